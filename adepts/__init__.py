@@ -1,0 +1,1 @@
+"""Who knows what: workpads, rosters, drift and lint. The files are the truth."""

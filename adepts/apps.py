@@ -1,0 +1,15 @@
+from django.apps import AppConfig
+
+
+class AdeptsConfig(AppConfig):
+    name = "adepts"
+
+    def ready(self) -> None:
+        from adepts import workpads
+        from adepts.workpad.texts import skills
+        from fleet import extensions
+
+        extensions.jobs |= {"workpad": workpads.run_job, "register workpad": workpads.register_job}
+        extensions.worktree_readers.append(workpads.read_for)
+        extensions.retention.append(workpads.forget_readings)
+        extensions.skills.append(skills)

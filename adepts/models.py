@@ -1,0 +1,35 @@
+from django.db import models
+from django.urls import reverse
+
+from fleet.models import Agent
+from fleet.models.base import Record
+
+
+class Workpad(Record):
+    host = models.CharField(max_length=255)
+    path = models.TextField()
+    checkout = models.TextField()  # the working tree that `covers` refers to
+    repository = models.TextField(default="")
+    agents = models.ManyToManyField(Agent, related_name="workpads", through="Use")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_workpad", fields=["host", "path"])]
+
+    def get_absolute_url(self) -> str:
+        return reverse("roster", args=[self.pk])
+
+
+class Use(Record):
+    agent = models.OneToOneField(Agent, models.CASCADE, related_name="+")
+    workpad = models.ForeignKey(Workpad, models.CASCADE, related_name="+")
+
+
+class Reading(Record):
+    """The last answer to one question about a workpad, for when its host is away."""
+
+    workpad = models.ForeignKey(Workpad, models.CASCADE, related_name="readings")
+    question = models.CharField(max_length=64)
+    answer = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_reading", fields=["workpad", "question"])]

@@ -1,0 +1,95 @@
+"""The files that `init` and `found` write, and the adept skill."""
+
+import json
+import shlex
+
+from fleet.home import fleet_program
+from fleet.terminal.runtime import Skill
+
+GENERATED = "---\nstatus: generated\n---\n"
+
+CONVENTIONS = f"""{GENERATED}# Adepts
+
+Each folder here is one area of the code, kept by the adept who knows it. `fleet roster` lists them.
+To make this file your own, delete its `status` line; `fleet adepts init` then leaves it alone.
+
+- Prefer a narrow domain. When two could claim a file, the narrower one has it.
+- `CLAUDE.md` only says what to read and when. Hold it to 60 lines, and name every document in it.
+- A document holds what is true on the main branch. Split one that passes 200 lines.
+- `journal/YYYY-MM-DD-HH-topic.md` holds what happened: branches, trials, dead ends. Add, never edit.
+- `handoff.md` is the present state in 40 lines. Replace it whole, early and often.
+- Set `verified-at` only to a commit against which you really checked the documents.
+- Write no counts or dates of activity. They are worked out from the journal's file names.
+"""
+
+HANDOFF_SECTIONS = ("State", "In flight", "Open threads", "Successor: read first")
+
+
+def index_text(
+    title: str,
+    summary: str,
+    covers: list[str],
+    related: list[str],
+    reading: dict[str, list[str]],
+    scope: str = "",
+    questions: str = "## Open questions",
+) -> str:
+    fields = {"domain": title, "summary": summary, "covers": covers, "related": related}
+    head = [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in fields.items()]
+    blocks = ["\n".join(["---", *head, "status: active", "---"]), scope or f"# {title}"]
+    for tier, lines in reading.items():
+        blocks += [f"## {tier}", "\n".join(f"- {line}" for line in lines)]
+    return "\n\n".join(filter(None, [*blocks, questions])) + "\n"
+
+
+def starter_reading() -> dict[str, list[str]]:
+    return {
+        "Must-read": ["`handoff.md` — the present state.", "`key-files.md` — a map of the code."],
+        "Good-to-read-if": ["`journal/` — if the handoff names an entry."],
+    }
+
+
+def handoff_text(title: str, fields: dict[str, str], **sections: str) -> str:
+    head = "\n".join(["---", *(f"{name}: {value}" for name, value in fields.items()), "---"])
+    blocks = [head, f"# Handoff — {title}"]
+    for heading in HANDOFF_SECTIONS:
+        blocks += [f"## {heading}", sections.get(heading.split()[0].lower().rstrip(":"), "")]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def templates() -> dict[str, str]:
+    index = index_text("<name>", "<one line>", ["<path>"], [], starter_reading())
+    return {
+        "adepts/CLAUDE.md": CONVENTIONS,
+        "adepts/_template/CLAUDE.md": index.replace("status: active", "status: generated"),
+        "adepts/_template/handoff.md": handoff_text("<name>", {"status": "generated"}),
+    }
+
+
+def skills() -> list[Skill]:
+    fleet = shlex.quote(fleet_program())
+    body = f"""\
+# Adepts
+
+An adept is the agent that knows one area of this repository, and writes it down for the next one.
+
+**To find one.** `{fleet} roster` lists the domains, and `{fleet} adepts who PATH` names the
+one for a file. Use a domain only if it truly fits; otherwise found a new, narrow one.
+`{fleet} adepts brief SLUG` prints the words to start its adept with.
+
+**To be one.** Start with `{fleet} adepts pack SLUG`. It prints all that you need and no more:
+do not read the rest of the journal. If it reports drift, check those files against the documents
+before you answer anything, and correct what is wrong.
+
+- What is true on the main branch goes into a document that the index names.
+- What you saw on a branch, tried, or gave up on: `{fleet} adepts journal SLUG TOPIC FILE`.
+- When the state changes: `{fleet} adepts handoff SLUG` prints the file and its version, and
+  `{fleet} adepts handoff SLUG FILE --version VERSION` replaces it. Do this early. A session can
+  end without warning.
+- A question outside your domain belongs to its own adept. Name them, and leave it.
+
+Before you stop, run `{fleet} adepts lint`.
+"""
+    return [
+        Skill("fleet-adept", "Find, consult or act as the adept for an area of the code.", body)
+    ]

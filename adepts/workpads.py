@@ -1,0 +1,133 @@
+"""Workpads as the service knows them. Only the worker of a workpad's host opens its files."""
+
+import hashlib
+import json
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from adepts.models import Reading, Use, Workpad
+from adepts.workpad import files, operations
+from adepts.workpad.files import Pad
+from fleet import agents, clock, dispatch
+from fleet.access import Caller
+from fleet.errors import Problem
+from fleet.models import Agent, Worker
+from fleet.repo import git
+
+READ_SECONDS = 5
+
+
+def question(operation: str, arguments: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps([operation, arguments], sort_keys=True).encode()).hexdigest()
+
+
+def visible_to(caller: Caller) -> QuerySet[Workpad]:
+    rows = Workpad.objects.order_by("repository", "path")
+    if agent := caller.agent:
+        own = Use.objects.filter(agent=agent).values("workpad")
+        return rows.filter(Q(pk__in=own) | (Q(repository=agent.repository) & ~Q(repository="")))
+    return rows
+
+
+def read(workpad: Workpad, operation: str, **arguments: Any) -> dict[str, Any]:
+    """A fresh answer if the host gives one soon, else its last one. `read_at` tells the age."""
+    key, fresh = question(operation, arguments), False
+    if Worker.alive().filter(host=workpad.host).exists():
+        try:
+            ask(workpad, operation, arguments)
+            fresh = True
+        except Problem as problem:
+            if problem.code != "no-worker":
+                raise
+    if not (reading := workpad.readings.filter(question=key).first()):
+        raise Problem(
+            "no-worker", f"No worker on {workpad.host} has read this yet. Start one.", 409
+        )
+    return {**reading.answer, "read_at": reading.created_at, "fresh": fresh}
+
+
+def ask(workpad: Workpad, operation: str, arguments: dict[str, Any]) -> Any:
+    job = {"workpad_id": workpad.pk, "operation": operation, "arguments": arguments}
+    return dispatch.ask("workpad", workpad.host, "", READ_SECONDS, **job)
+
+
+def write(caller: Caller, workpad: Workpad, operation: str, **arguments: Any) -> dict[str, Any]:
+    result: dict[str, Any] = ask(workpad, operation, arguments)
+    if arguments.get("apply", True):
+        caller.audit(f"workpad {operation}", f"workpad {workpad.pk}", arguments.get("slug", ""))
+    return result
+
+
+def register(caller: Caller, host: str, path: str, checkout: str) -> Workpad:
+    path, checkout = (
+        agents.absolute(path, "workpad"),
+        checkout and agents.absolute(checkout, "checkout"),
+    )
+    pk = dispatch.ask(
+        "register workpad", host, "", READ_SECONDS, host=host, path=path, checkout=checkout
+    )
+    caller.audit("register workpad", f"workpad {pk}", path)
+    return Workpad.objects.get(pk=pk)
+
+
+def of_agent(agent: Agent) -> Workpad | None:
+    return agent.workpads.first()
+
+
+def roster_for(agent: Agent) -> str:
+    rows = Reading.objects.filter(workpad__agents=agent, question=question("roster", {}))
+    if not (reading := rows.first()) or not reading.answer["items"]:
+        return ""
+    old = reading.created_at < clock.ago(60)
+    return str(reading.answer["text"]) + f"\n(Read {clock.age(reading.created_at)} ago.)" * old
+
+
+def forget_readings(cutoff: datetime) -> None:
+    Reading.objects.filter(created_at__lt=cutoff).delete()
+
+
+# In the worker
+
+
+def run_job(workpad_id: int, operation: str, arguments: dict[str, Any]) -> Any:
+    workpad = Workpad.objects.get(pk=workpad_id)
+    pad = Pad(Path(workpad.path), Path(workpad.checkout))
+    if not pad.root.is_dir():
+        raise Problem("workpad-gone", f"{workpad.path} no longer exists on {workpad.host}.", 404)
+    if operation in operations.WRITES:
+        return operations.WRITES[operation](pad, **arguments)
+    answer = json.loads(
+        json.dumps(operations.READS[operation](pad, **arguments), ensure_ascii=False).encode(
+            errors="replace"
+        )
+    )
+    fields = {"answer": answer, "created_at": clock.now()}
+    workpad.readings.update_or_create(question=question(operation, arguments), defaults=fields)
+    return None
+
+
+def remember(host: str, pad: Pad, repository: str) -> Workpad:
+    fields = {"checkout": str(pad.checkout), "repository": repository}
+    workpad, _ = Workpad.objects.update_or_create(host=host, path=str(pad.root), defaults=fields)
+    run_job(workpad.pk, "roster", {})
+    return workpad
+
+
+def register_job(host: str, path: str, checkout: str) -> int:
+    if not Path(path).is_dir():
+        raise Problem("no-such-folder", f"{path} is not a folder on {host}.", 404)
+    pad = Pad.at(Path(path), files.tree_above(Path(checkout).resolve()) if checkout else None)
+    files.register(pad)
+    return remember(host, pad, git.repository(pad.checkout)).pk
+
+
+def read_for(agent: Agent) -> None:
+    """Register the workpad of the agent's worktree, if it has one, and read its roster."""
+    with suppress(Problem, OSError):  # a workpad is never a reason to stop a handoff
+        if pad := files.locate(Path(agent.worktree), agent.launch_env.get("WORKPAD_FOLDER", "")):
+            workpad = remember(agent.host, pad, agent.repository)
+            Use.objects.update_or_create(agent=agent, defaults={"workpad": workpad})

@@ -1,0 +1,133 @@
+"""Who is calling, and the users, tokens and sign-in links that say so."""
+
+import hashlib
+import re
+import secrets
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from fleet import clock
+from fleet.errors import Problem
+from fleet.models import Agent, AuditEntry, Binding, Role, SignInLink, Token, User
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+LINK_SECONDS = 15 * 60
+LAST_USE_SECONDS = 60  # how exact "last used" is; it saves a write on most requests
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    role: str
+    agent: Agent | None = None
+    token: Token | None = None
+
+    def audit(self, what: str, subject: object, detail: str = "") -> None:
+        AuditEntry.objects.create(who=self.name, what=what, subject=str(subject), detail=detail)
+
+    def as_agent(self) -> Agent:
+        if not self.agent:
+            detail = f"{self.name} is not an agent. Name one, or use an agent's token."
+            raise Problem("not-an-agent", detail, 403)
+        return self.agent
+
+    def may_act_for(self, agent: Agent) -> None:
+        if self.agent and self.agent != agent:
+            raise Problem("forbidden", "An agent acts only for itself.", 403)
+
+
+def digest(secret: str) -> str:
+    # Secrets are 256 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def new_secret() -> str:
+    return f"fleet_{secrets.token_urlsafe(32)}"
+
+
+def check_name(name: str) -> None:
+    if not NAME.fullmatch(name):
+        detail = (
+            "A name is up to 64 letters, digits, `-` and `_`, and starts with a letter or digit."
+        )
+        raise Problem("bad-name", detail)
+
+
+def mint(holder: User | Agent, binding: Binding | None = None) -> tuple[Token, str]:
+    secret = new_secret()
+    owner = {"user" if isinstance(holder, User) else "agent": holder}
+    token = Token.objects.create(digest=digest(secret), hint=secret[:10], binding=binding, **owner)
+    return token, secret
+
+
+def identify(secret: str) -> Caller | None:
+    tokens = Token.objects.select_related(
+        "user", "agent__binding", "agent__session", "agent__socket"
+    )
+    token = next(iter(tokens.filter(digest=digest(secret), revoked_at=None)), None)
+    if not token or (token.user and not token.user.is_active):
+        return None
+    if not token.last_used_at or token.last_used_at < clock.ago(LAST_USE_SECONDS):
+        token.change(last_used_at=clock.now())
+    return Caller(token.name, token.role, token.agent, token)
+
+
+def find_user(name: str) -> User:
+    if user := User.objects.filter(name=name).first():
+        return user
+    raise Problem("no-such-user", f"There is no user {name!r}. See `fleet user list`.", 404)
+
+
+@transaction.atomic
+def save_user(caller: Caller, name: str, role: str, active: bool = True) -> User:
+    """Add a user, change their role, or shut them out."""
+    check_name(name)
+    if role not in (Role.COORDINATOR, Role.OPERATOR):
+        raise Problem("bad-role", "A user is a coordinator or an operator.")
+    if name == caller.name and not (active and role == Role.OPERATOR):
+        raise Problem("own-access", "Ask another operator to take away your own access.", 409)
+    user, _ = User.objects.update_or_create(name=name, defaults={"role": role, "is_active": active})
+    caller.audit("save user", name, role if active else "disabled")
+    return user
+
+
+@transaction.atomic
+def add_token(caller: Caller, name: str, role: str) -> tuple[Token, str]:
+    holder: User | Agent | None
+    if role == Role.AGENT:
+        if not (holder := Agent.objects.filter(name=name, retired_at=None).first()):
+            raise Problem("no-such-agent", f"Add the agent first: fleet agent add {name}", 404)
+    else:
+        holder = User.objects.filter(name=name).first() or save_user(caller, name, role)
+        if holder.role != role or not holder.is_active:
+            detail = f"{name} is not an active {role}. First: fleet user add {name} --role {role}"
+            raise Problem("role-differs", detail, 409)
+    caller.audit("add token", name, role)
+    return mint(holder)
+
+
+def revoke(caller: Caller, token: Token) -> None:
+    if not token.change({"revoked_at": None}, revoked_at=clock.now()):
+        raise Problem("already-revoked", "That token is already revoked.", 409)
+    caller.audit("revoke token", token.name, token.hint)
+
+
+@transaction.atomic
+def rotate(caller: Caller, token: Token) -> tuple[Token, str]:
+    if token.binding:
+        raise Problem("pane-token", "A pane's token is replaced by binding its agent again.", 409)
+    revoke(caller, token)
+    return add_token(caller, token.name, token.role)
+
+
+def sign_in_secret(user: User) -> str:
+    secret = new_secret()
+    SignInLink.objects.create(digest=digest(secret), user=user)
+    return secret
+
+
+def redeem(secret: str) -> User | None:
+    links = SignInLink.objects.filter(digest=digest(secret), created_at__gt=clock.ago(LINK_SECONDS))
+    link = links.filter(user__is_active=True).first()
+    return link.user if link and link.change({"used": False}, used=True) else None

@@ -1,0 +1,1 @@
+"""The JSON API. Its routes are thin doors onto the functions of this app."""

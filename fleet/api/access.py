@@ -1,0 +1,149 @@
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from ninja import Router, Schema, Status
+
+from fleet import access, health
+from fleet.api.base import ANYONE, PEOPLE, Input, Name, Page, Paged, Request, page_of
+from fleet.errors import Problem
+from fleet.models import Alert, AuditEntry, Role, Token, User
+
+router = Router()
+
+
+class WhoAmI(Schema):
+    name: str
+    role: str
+    runtime: str | None = None
+    worktree: str | None = None
+    repository: str | None = None
+    coordinator: str | None = None
+    session: int | None = None
+
+
+class Holder(Input):
+    name: Name
+    role: Role
+
+
+class UserIn(Holder):
+    active: bool = True
+
+
+class UserOut(Schema):
+    name: str
+    role: str
+    is_active: bool
+    last_login: datetime | None
+
+
+class TokenOut(Schema):
+    id: int
+    name: str
+    role: str
+    hint: str
+    created_at: datetime
+    last_used_at: datetime | None
+    revoked_at: datetime | None
+
+
+class NewToken(Schema):
+    id: int
+    name: str
+    role: str
+    token: str
+
+
+class LinkIn(Input):
+    user: Name = ""
+
+
+class AuditOut(Schema):
+    created_at: datetime
+    who: str
+    what: str
+    subject: str
+    detail: str
+
+
+class AlertOut(Schema):
+    id: int
+    created_at: datetime
+    message: str
+    url: str
+
+
+def shown_once(token: Token, secret: str) -> Status[NewToken]:
+    return Status(201, NewToken(id=token.pk, name=token.name, role=token.role, token=secret))
+
+
+@router.get("/whoami", auth=ANYONE, response=WhoAmI)
+def whoami(request: Request) -> dict[str, Any]:
+    caller = request.caller
+    found: dict[str, Any] = {"name": caller.name, "role": caller.role}
+    if agent := caller.agent:
+        found |= {
+            f: getattr(agent, f) for f in ("runtime", "worktree", "repository", "coordinator")
+        }
+        found["session"] = agent.session_id
+    return found
+
+
+@router.post("/sign-in-links", auth=PEOPLE)
+def add_sign_in_link(request: Request, body: LinkIn) -> dict[str, str]:
+    caller = request.caller
+    if body.user not in ("", caller.name):
+        if caller.role != Role.OPERATOR:
+            raise Problem("forbidden", "Only an operator makes links for others.", 403)
+        caller.audit("sign-in link", body.user)
+    secret = access.sign_in_secret(access.find_user(body.user or caller.name))
+    return {"link": settings.FLEET_PUBLIC_URL + reverse("sign-in-link", args=[secret])}
+
+
+@router.get("/users", response=Page[UserOut])
+def list_users(request: Request, paging: Paged) -> dict[str, Any]:
+    return page_of(User.objects.order_by("name"), paging)
+
+
+@router.post("/users", response=UserOut)
+def save_user(request: Request, body: UserIn) -> User:
+    return access.save_user(request.caller, body.name, body.role, body.active)
+
+
+@router.get("/tokens", response=Page[TokenOut])
+def list_tokens(request: Request, paging: Paged) -> dict[str, Any]:
+    return page_of(Token.objects.select_related("user", "agent").order_by("-pk"), paging)
+
+
+@router.post("/tokens", response={201: NewToken})
+def add_token(request: Request, body: Holder) -> Status[NewToken]:
+    return shown_once(*access.add_token(request.caller, body.name, body.role))
+
+
+@router.post("/tokens/{int:id}/rotate", response={201: NewToken})
+def rotate_token(request: Request, id: int) -> Status[NewToken]:
+    return shown_once(*access.rotate(request.caller, get_object_or_404(Token, pk=id)))
+
+
+@router.post("/tokens/{int:id}/revoke", response=TokenOut)
+def revoke_token(request: Request, id: int) -> Token:
+    access.revoke(request.caller, token := get_object_or_404(Token, pk=id))
+    return token
+
+
+@router.get("/audit", auth=PEOPLE, response=Page[AuditOut])
+def list_audit(request: Request, paging: Paged) -> dict[str, Any]:
+    return page_of(AuditEntry.objects.order_by("-pk"), paging)
+
+
+@router.get("/alerts", auth=PEOPLE, response=Page[AlertOut])
+def list_alerts(request: Request, paging: Paged) -> dict[str, Any]:
+    return page_of(Alert.objects.order_by("-pk"), paging)
+
+
+@router.get("/doctor", auth=PEOPLE)
+def doctor(request: Request) -> dict[str, Any]:
+    return {"items": list(health.examine())}

@@ -1,0 +1,132 @@
+from typing import Any
+
+from ninja import Field, Router, Schema, Status
+
+from fleet import agents, console, events, sends
+from fleet.api.base import AGENTS, PEOPLE, Input, Name, Page, Paged, PathText, Request, page_of
+from fleet.errors import Problem
+from fleet.models import Agent, Binding
+
+router = Router()
+
+
+class AgentIn(Input):
+    name: Name
+    runtime: Name
+    worktree: str = Field("", max_length=1000)
+    host: PathText = ""
+    coordinator: Name = ""
+    role: Name = ""
+
+
+class AgentOut(Schema):
+    name: str
+    role: str
+    runtime: str
+    state: str
+    trouble: str
+    host: str
+    worktree: str
+    repository: str
+    coordinator: str
+    headline: str
+    socket: str | None = Field(None, alias="socket.path")
+    pane: str | None = Field(None, alias="binding.pane")
+    context_percent: float | None = Field(None, alias="session.context_percent")
+
+
+class BindIn(Input):
+    socket: PathText
+    pane: Name
+
+
+class CommandIn(Input):
+    runtime: Name = ""
+    argv: list[str] = []
+    env: dict[str, str] = {}
+
+
+class LaunchIn(Input):
+    socket: PathText = ""
+
+
+class ScreenOut(Schema):
+    state: str
+    screen: str
+    capture: str
+
+
+class AnswerIn(Input):
+    key: Name
+    screen: Name
+
+
+def record(agent: Agent) -> dict[str, Any]:
+    return AgentOut.from_orm(agent).model_dump()
+
+
+@router.get("/agents", auth=PEOPLE, response=Page[AgentOut])
+def list_agents(request: Request, paging: Paged, retired: bool = False) -> dict[str, Any]:
+    return page_of(agents.everyone().filter(**{} if retired else {"retired_at": None}), paging)
+
+
+@router.post("/agents", response={201: dict[str, Any]})
+def add_agent(request: Request, body: AgentIn) -> Status[dict[str, Any]]:
+    """The agent, with its `token`."""
+    agent, secret = agents.add(request.caller, **body.model_dump())
+    return Status(201, record(agent) | {"token": secret})
+
+
+@router.get("/agents/{name}", auth=PEOPLE, response=AgentOut)
+def show_agent(request: Request, name: str) -> Agent:
+    return agents.find(name)
+
+
+@router.post("/agents/{name}/bind", response=AgentOut)
+def bind_agent(request: Request, name: str, body: BindIn) -> Agent:
+    return agents.bind(request.caller, agents.find(name), body.socket, body.pane)
+
+
+@router.post("/agents/{name}/command", response=AgentOut)
+def set_launch_command(request: Request, name: str, body: CommandIn) -> Agent:
+    agent = agents.find(name)
+    runtime = body.runtime or agent.runtime
+    agents.set_launch_command(request.caller, agent, runtime, body.argv, body.env)
+    return agent
+
+
+@router.post("/agents/{name}/launch", response=AgentOut)
+def launch_agent(request: Request, name: str, body: LaunchIn) -> Agent:
+    agent = agents.find(name)
+    if agent.runtime not in agent.launch_commands:
+        raise Problem(
+            "no-launch-command", f"First: fleet agent command {name} -- PROGRAM ARGS", 409
+        )
+    return agents.launch(request.caller, agent, body.socket)
+
+
+@router.post("/agents/{name}/retire", response=AgentOut)
+def retire_agent(request: Request, name: str) -> Agent:
+    agents.retire(request.caller, agent := agents.find(name))
+    return agent
+
+
+@router.get("/agents/{name}/screen", auth=PEOPLE, response=ScreenOut)
+def show_screen(request: Request, name: str) -> Binding:
+    """The last look at the pane. Actions carry its `screen` back."""
+    agent = agents.find(name)
+    if not agent.binding:
+        raise sends.no_pane(agent)
+    return agent.binding
+
+
+@router.post("/agents/{name}/answer", response=ScreenOut)
+def answer_dialog(request: Request, name: str, body: AnswerIn) -> Binding:
+    console.answer(request.caller, agents.find(name), body.key, body.screen)
+    return show_screen(request, name)
+
+
+@router.post("/events", auth=AGENTS, response=events.Reply)
+def report_event(request: Request, body: events.HookEvent) -> events.Reply:
+    """For the hooks that `fleet install` sets up."""
+    return events.receive(request.caller.as_agent(), body)

@@ -1,0 +1,1 @@
+"""The `fleet` command and the hooks: an HTTP client. It imports lazily, to start fast."""

@@ -1,0 +1,5 @@
+import sys
+
+from fleet.client.main import main
+
+sys.exit(main())

@@ -1,0 +1,118 @@
+import time
+from contextlib import suppress
+
+from fleet.client.commands import AGENT
+from fleet.client.http import Api
+from fleet.client.output import cell, read_input, show, show_table
+from fleet.client.parser import Options, arg, command, flag
+from fleet.errors import Problem
+
+EXITS = {"delivered": 0, "held": 3, "unconfirmed": 4, "queued": 5, "sending": 5}
+SUMMARY = ("id", "state", "reason", "typed", "detail")
+SCREEN = arg(
+    "--screen", required=True, help="as `fleet sends show` or `fleet dialog show` printed it"
+)
+ID = arg("id", type=int)
+
+
+def plain_screen(capture: str) -> str:
+    from fleet.terminal.screen import Screen
+
+    return "\n".join(Screen(capture).filled())
+
+
+@command(
+    "send",
+    arg("name"),
+    arg("text", help="or - for standard input"),
+    flag("--wait", "exit 0 delivered, 3 held, 4 unconfirmed, 5 still waiting, 1 otherwise"),
+    arg("--timeout", type=float, default=60, metavar="S"),
+    flag("--force", "allow a slash command or a ! command"),
+    arg("--expires-in", type=int, metavar="S", help="give up on an agent that stays busy"),
+)
+def send(options: Options) -> int:
+    """Type a prompt into an agent's pane, when that is safe."""
+    from fleet.markup.lines import decode
+
+    text = decode(read_input("-"), "The text") if options.text == "-" else options.text
+    body = {"agent": options.name, "text": text, "force": options.force}
+    api, deadline = Api(), time.monotonic() + options.timeout
+    found = api.post("/sends", body | {"expires_in": options.expires_in})
+    while options.wait and EXITS.get(found["state"]) == 5 and time.monotonic() < deadline:
+        time.sleep(0.1)
+        with suppress(Problem):  # the send outlives a restart of the server
+            found = api.get(f"/sends/{found['id']}")
+    show(options, found, *SUMMARY)
+    return EXITS.get(found["state"], 1) if options.wait else 0
+
+
+@command("sends list", AGENT, flag("--all", "the latest of any state, not only the stuck ones"))
+def sends_list(options: Options) -> None:
+    """List the sends that need a person."""
+    found = Api().get("/sends", agent=options.agent, stuck=not options.all)["items"]
+    columns = ("id", "agent", "state", "reason", "typed", "created_at")
+    show_table(options, found, *columns, empty="No send needs you.")
+
+
+@command("sends show", ID)
+def sends_show(options: Options) -> None:
+    """Show a send's receipt and, if it is stuck, the screen."""
+    api = Api()
+    found = api.get(f"/sends/{options.id}")
+    lines = [f"{name}: {cell(found[name])}" for name in ("agent", "text", *SUMMARY)]
+    lines += [f"  {s['created_at']} {s['what']} {s['by']} {s['detail']}" for s in found["steps"]]
+    if found["state"] in ("held", "unconfirmed"):
+        found |= {
+            k: v for k, v in api.get(f"/agents/{found['agent']}/screen").items() if k != "state"
+        }
+        lines += [f"screen: {found['screen']}", plain_screen(found["capture"])]
+    show(options, found, text="\n".join(lines))
+
+
+def act(options: Options, action: str) -> None:
+    body = {"screen": getattr(options, "screen", "")}
+    show(options, Api().post(f"/sends/{options.id}/{action}", body), *SUMMARY)
+
+
+@command("sends release", ID, SCREEN)
+def release(options: Options) -> None:
+    """Press Enter, if the composer holds exactly our text."""
+    act(options, "release")
+
+
+@command("sends clear", ID, SCREEN)
+def clear(options: Options) -> None:
+    """Delete our text from the composer, and cancel the send."""
+    act(options, "clear")
+
+
+@command("sends cancel", ID)
+def cancel(options: Options) -> None:
+    """Cancel a send, and press nothing."""
+    act(options, "cancel")
+
+
+@command("sends confirm", ID)
+def confirm(options: Options) -> None:
+    """Mark a typed send as delivered, because you saw it arrive."""
+    act(options, "confirm")
+
+
+@command("dialog show", arg("name"))
+def dialog_show(options: Options) -> None:
+    """Show an agent's screen."""
+    found = Api().get(f"/agents/{options.name}/screen")
+    head = f"state: {found['state']}\nscreen: {found['screen']}"
+    show(options, found, text=f"{head}\n{plain_screen(found['capture'])}")
+
+
+@command(
+    "dialog answer",
+    arg("name"),
+    arg("key", help="Enter, Escape, Up, Down, y, n or a digit"),
+    SCREEN,
+)
+def dialog_answer(options: Options) -> None:
+    """Press one key in the dialog that you saw."""
+    body = {"key": options.key, "screen": options.screen}
+    show(options, Api().post(f"/agents/{options.name}/answer", body), "state", "screen")

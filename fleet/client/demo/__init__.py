@@ -1,0 +1,1 @@
+"""`fleet up --demo`: stand-in agents that run the real pipeline."""

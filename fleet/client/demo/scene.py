@@ -1,0 +1,80 @@
+"""Sets the demo up in a folder of its own, and clears all of it away afterwards."""
+
+import os
+import shutil
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from adepts.workpad import writing
+from adepts.workpad.files import Pad
+from fleet.client import supervisor
+from fleet.client.demo.story import snapshot
+from fleet.client.http import Api
+from fleet.errors import Problem
+from fleet.home import fleet_program, write_file
+from fleet.repo.git import git
+from fleet.terminal.tmux import Tmux, TmuxError
+
+TOPICS = {"checkout": "the checkout", "refunds": "refunds", "catalog": "catalog search"}
+
+
+def commit(shop: Path, message: str) -> None:
+    git(shop, "add", ".")
+    who = ("-c", "user.name=Stand-in", "-c", "user.email=demo@example.invalid")
+    git(shop, *who, "-c", "commit.gpgsign=false", "commit", "--no-verify", "-m", message)
+
+
+def make_shop(shop: Path) -> None:
+    for name in ("checkout/cart.py", "refunds/rules.py", "catalog/search.py"):
+        write_file(shop / "shop" / name, '"""Invented for the demo."""\n', 0o644)
+    git(shop, "init", "--initial-branch=main")
+    commit(shop, "Start the shop")
+    pad, tip = Pad.at(shop / "docs/workpad"), git(shop, "rev-parse", "--short", "HEAD").strip()
+    writing.init(pad)
+    for slug, topic in TOPICS.items():
+        writing.found(pad, slug, slug.title(), f"All about {topic}.", [f"shop/{slug}/"], [])
+        writing.add_journal_entry(pad, slug, "genesis", f"# Genesis\n\nMapped `shop/{slug}/`.")
+        handoff = f"---\nverified-at: {tip}\n---\n## State\n\n`key-files.md` agrees with the code."
+        writing.replace_handoff(pad, slug, handoff, writing.read_handoff(pad, slug)["version"])
+    write_file(shop / "shop/refunds/rules.py", "DAYS_TO_REFUND = 30\n", 0o644)
+    commit(shop, "Limit refunds to 30 days")
+
+
+def populate(folder: Path, api: Api) -> None:
+    make_shop(shop := folder / "shop")
+    for slug, topic in TOPICS.items():
+        name, argv = f"stand-in-{slug}", [f"{fleet_program()}-stand-in", "--topic", topic]
+        api.post(
+            "/agents", {"name": name, "runtime": "stand-in", "worktree": str(shop), "role": "demo"}
+        )
+        for step in range(3):
+            saved = time.time() - 3600 * (3 - step) * len(slug)
+            api.post("/imports", snapshot(topic, step).encode(), agent=name, modified=saved)
+        api.post(f"/agents/{name}/command", {"argv": argv + ["--interrupt"] * (slug == "refunds")})
+        api.post(f"/agents/{name}/launch", {"socket": str(folder / "tmux.sock")})
+    order = {"text": "Never deploy on a Friday.", "tag": "hard"}
+    api.post("/directives", order | {"agent": "stand-in-checkout"})
+    api.post("/sends", {"agent": "stand-in-catalog", "text": "Index the new titles."})
+    api.post("/sends", {"agent": "stand-in-refunds", "text": "Please add the changelog entry."})
+    api.post("/handoffs", {"agent": "stand-in-checkout", "action": "compact"})
+    print("Demo: one stand-in is handing off, and one send is held for you to release.")
+
+
+def run(port: int) -> None:
+    if missing := [program for program in ("tmux", "git") if not shutil.which(program)]:
+        raise Problem("program-missing", f"The demo needs {' and '.join(missing)}.")
+    with tempfile.TemporaryDirectory(prefix="fleet-demo-", ignore_cleanup_errors=True) as name:
+        for setting in list(os.environ):  # nothing of a real installation is touched
+            if setting.startswith("FLEET_") or setting in ("DATABASE_URL", "REDIS_URL"):
+                del os.environ[setting]
+        os.environ["FLEET_HOME"] = str((folder := Path(name).resolve()) / "state")
+        print(f"To use `fleet` on the demo: export FLEET_HOME={folder / 'state'}", file=sys.stderr)
+        try:
+            supervisor.up(port, partial(populate, folder))
+        finally:
+            with suppress(TmuxError):
+                Tmux(str(folder / "tmux.sock")).call("kill-server")

@@ -1,0 +1,30 @@
+"""The invented work of the demo's agents."""
+
+from handoffs.formats.compose import compose
+from handoffs.formats.structures import STANDARD
+
+PROGRESS = (
+    "A first design for {} is written down. No code depends on it yet.",
+    "The model and the migration for {} are merged. The pages are still to do.",
+    "The pages for {} work, and the tests pass. Rounding is wrong for split payments.",
+    "Rounding in {} is mended and in review. Only the changelog entry is left.",
+)
+
+
+def snapshot(topic: str, step: int, nonce: str = "") -> str:
+    fields = {
+        1: PROGRESS[step].format(topic),
+        2: "| Artifact | State |\n|---|---|\n| `shop/checkout/cart.py` | merged |\n"
+        f"| `shop/refunds/rules.py` | {'in review' if step > 1 else 'drafted'} |",
+        3: "- This agent is a stand-in, and its work is invented for the demo.",
+        4: "- Amounts are whole cents, because floats lost a cent in the tests."
+        + "\n- Refunds go back to the card that paid." * (step > 0),
+        5: f"- Should {topic} ship behind a flag?" if step > 1 else "N/A: nothing is unclear yet.",
+        6: "- A changelog entry.",
+        7: "- **Worked:** one test for each rule.\n- **Burned us:** a stale local database.",
+        8: "- `shop/refunds/rules.py`: the rules.",
+        9: f"1. Run the tests for {topic}.\n2. Write the changelog entry.",
+        10: "- Whether the nightly build has the last commit.",
+        11: "Nothing is half edited.",
+    }
+    return compose(STANDARD, fields, action="compact", nonce=nonce)

@@ -1,0 +1,145 @@
+"""`fleet hook HOME RUNTIME EVENT [PART]`: what a runtime's hooks run.
+
+A hook never breaks or stalls its agent. Whatever goes wrong, it exits 0 within a second.
+"""
+
+import json
+import os
+import re
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from fleet.client import identity
+from fleet.client.http import Api
+from fleet.errors import Problem
+from fleet.terminal import local, runtimes
+from fleet.terminal.runtime import Event, Json, Runtime
+
+SERVER_SECONDS = 0.65
+SHELL_TOOLS = ("Bash", "run_shell_command", "exec_command", "shell", "PowerShell")
+# Calls that serve the handoff itself, and so do not make its snapshot stale
+HOUSEKEEPING = re.compile(
+    r"\.fleet/restart/|\bfleet'? (handoff|check|brief|whoami)\b|/api/v1/handoffs"
+)
+LONGEST_TEXT = 200_000
+
+
+def run(words: list[str]) -> int:
+    if len(words) < 3:
+        print("Hooks run this. See `fleet install --help`.", file=sys.stderr)
+        return 0 if words[:1] in (["-h"], ["--help"]) else 1
+    with suppress(Exception):
+        os.environ["FLEET_HOME"], name, hook, *part = words
+        given = sys.stdin.buffer.read()
+        if hook == "status-tee":  # the user's own status line reads the same input
+            sys.stdout.buffer.write(given)
+            sys.stdout.flush()
+        if output := respond(
+            runtimes.get(name), hook, int(part[0]) if part else 1, json.loads(given)
+        ):
+            print(output, flush=True)
+    os._exit(0)  # tearing the interpreter down takes longer than the rest
+
+
+def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
+    if not (credential := identity.of_agent()):
+        return ""
+    event = Event.STATUS if hook.startswith("status") else runtime.events[hook]
+    report = (
+        describe(runtime, event, payload) if part == 1 else {"source": payload.get("source", "")}
+    )
+    report |= {"event": event, "part": part, **whereabouts(runtime)}
+    working = event == Event.TOOL and not report["housekeeping"]
+    if (working or event in (Event.PROMPT, Event.TURN_END)) and report["process"]:
+        local.leave_trail(report["process"], event)
+    if event == Event.TURN_END and credential.agent:
+        staged = Path(credential.worktree, ".fleet", "restart").glob(f"{credential.agent}.*.md")
+        report["staged"] = any(staged)
+    if event == Event.STATUS:
+        if "usage_key" not in report:
+            return ""
+        tell(credential, report)
+        return f"{report['usage_percent']:.0f}% of context used" if hook == "status" else ""
+    if (reply := tell(credential, report)) is None:
+        tripped = local.matching_gates(
+            local.read_gates(credential.agent), report.get("command", "")
+        )
+        reply = {"deny": local.denial(tripped[0])} if tripped and report.get("command") else {}
+    if reply.get("deny"):
+        return json.dumps(runtime.denial_output(hook, reply["deny"]))
+    return (
+        json.dumps(runtime.context_output(hook, reply["context"])) if reply.get("context") else ""
+    )
+
+
+def tell(credential: identity.Credential, report: Json) -> Json | None:
+    """None if the server did not answer in time. The timer also covers a name lookup that hangs."""
+
+    def give_up(*_: Any) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, give_up)
+    import http.client  # noqa: F401  (loading it on a busy machine is not the server's delay)
+
+    signal.setitimer(signal.ITIMER_REAL, SERVER_SECONDS)
+    try:
+        return Api(credential.url, credential.token).post("/events", report)
+    except (Problem, TimeoutError):
+        return None
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def whereabouts(runtime: Runtime) -> Json:
+    from fleet.terminal.processes import above
+
+    process, socket = above(runtime), os.environ.get("TMUX", "").rsplit(",", 2)[0]
+    return {
+        "process": process.key if process else "",
+        "socket": socket,
+        "pane": os.environ.get("TMUX_PANE", ""),
+    }
+
+
+def clean(value: object, limit: int = LONGEST_TEXT) -> str:
+    return str(value or "")[:limit].replace("\0", "").encode(errors="replace").decode()
+
+
+def describe(runtime: Runtime, event: Event, payload: Json) -> Json:
+    report: Json = {"source": clean(payload.get("source") or payload.get("trigger"), 255)}
+    if event == Event.PROMPT:
+        report["prompt"] = clean(payload.get("prompt"))
+    if event in (Event.TOOL, Event.TOOL_DONE):
+        tool = payload.get("tool_input")
+        tool = tool if isinstance(tool, dict) else {"command": tool}
+        target = tool.get("file_path") or tool.get("command") or tool.get("cmd") or ""
+        target = " ".join(map(str, target)) if isinstance(target, list) else str(target)
+        ours = str(payload.get("tool_name")).endswith("_handoff")  # our MCP tools
+        report["housekeeping"] = ours or bool(HOUSEKEEPING.search(target))
+        if event == Event.TOOL and payload.get("tool_name") in SHELL_TOOLS:
+            report["command"] = clean(target)
+    if event == Event.TURN_END and "background_tasks" in payload:
+        report["background"] = background(payload)
+    if event in (Event.STATUS, Event.TOOL_DONE, Event.TURN_END) and (
+        usage := runtime.usage(payload)
+    ):
+        report |= {f"usage_{name}": value for name, value in usage._asdict().items()}
+    return report
+
+
+def background(payload: Json) -> list[Json]:
+    tasks = [(str(task.get("type")), task) for task in payload["background_tasks"] or []]
+    tasks += [("schedule", task) for task in payload.get("session_crons") or []]
+    return [
+        {
+            "kind": "subagent" if re.search("agent|teammate|workflow", kind) else clean(kind, 40),
+            "label": clean(
+                task.get("command") or task.get("description") or task.get("prompt"), 200
+            ),
+        }
+        for kind, task in tasks[:100]
+        if task.get("status") not in ("completed", "failed", "killed", "stopped")
+    ]

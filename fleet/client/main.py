@@ -1,0 +1,26 @@
+import os
+import sys
+
+
+def main() -> int:
+    if sys.argv[1:2] == ["hook"]:  # an agent is waiting, so not even argparse is loaded
+        from fleet.client.hook import run
+
+        return run(sys.argv[2:])
+
+    from fleet.client.output import show_problem
+    from fleet.client.parser import parse
+    from fleet.errors import Problem
+
+    options = parse(sys.argv[1:])
+    try:
+        return options.run(options) or 0
+    except Problem as problem:
+        show_problem(options, problem)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        show_problem(options, Problem("file-error", f"{error.filename or ''}: {error.strerror}"))
+    except KeyboardInterrupt:
+        return 130
+    return 1

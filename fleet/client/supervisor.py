@@ -1,0 +1,143 @@
+"""`fleet up`: the web server and a worker, kept running until Ctrl-C."""
+
+import fcntl
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from fleet.client import identity
+from fleet.client.http import Api
+from fleet.errors import Problem
+from fleet.home import home
+
+FLEET = [sys.executable, "-P", "-m", "fleet.client"]
+START_SECONDS = 60
+
+
+@contextmanager
+def only_one() -> Iterator[None]:
+    home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (home() / "up.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            where = identity.stored().get("url", "another terminal")
+            detail = f"`fleet up` is already running, at {where}. For a link, run `fleet login`."
+            raise Problem("already-running", detail) from None
+        yield
+
+
+def free_port(port: int) -> int:
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", port))
+        except (OSError, OverflowError) as error:
+            detail = f"Port {port} is in use or not allowed ({error}). Choose another with --port."
+            raise Problem("port-busy", detail) from error
+        return int(probe.getsockname()[1])
+
+
+def follow_parent() -> None:
+    """In a child: stop when `fleet up` is killed outright, so that nothing keeps its port."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os.killpg(0, signal.SIGKILL)
+
+    if parent := os.environ.pop("FLEET_SUPERVISOR", ""):
+        threading.Thread(target=watch, args=[int(parent)], daemon=True).start()
+
+
+class Child:
+    def __init__(self, words: list[str], env: dict[str, str]) -> None:
+        self.words, self.env = words, env
+        self.start()
+
+    def start(self) -> None:
+        self.started = time.monotonic()
+        self.process = subprocess.Popen(
+            [*FLEET, *self.words], env=self.env, stdin=subprocess.DEVNULL, start_new_session=True
+        )
+
+    def signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, number)
+
+    def revive(self) -> None:
+        if self.process.poll() is not None and time.monotonic() - self.started > 1:
+            self.signal(signal.SIGKILL)  # whatever it left behind
+            print(f"`fleet {self.words[0]}` stopped; starting it again.", file=sys.stderr)
+            self.start()
+
+
+def healthy(url: str) -> bool:
+    import http.client
+
+    connection = http.client.HTTPConnection(url.removeprefix("http://"), timeout=2)
+    with suppress(OSError, http.client.HTTPException):
+        connection.request("GET", "/healthz")
+        return connection.getresponse().status == 200
+    return False
+
+
+def up(port: int, when_ready: Callable[[Api], None] | None = None) -> None:
+    if not shutil.which("tmux"):
+        print("tmux is missing, so only manual agents will work. Install tmux.", file=sys.stderr)
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    with only_one():
+        url = f"http://127.0.0.1:{free_port(port)}"
+        env = os.environ | {"FLEET_URL": url}
+        if subprocess.run([*FLEET, "setup"], env=env, check=False).returncode:
+            raise Problem("setup-failed", "The database could not be prepared. See above.")
+        env["FLEET_SUPERVISOR"] = str(os.getpid())
+        children = [
+            Child(["serve", "--bind", url.removeprefix("http://")], env),
+            Child(["worker"], env),
+        ]
+        try:
+            supervise(children, stop, url, when_ready)
+        finally:
+            shut_down(children)
+
+
+def supervise(
+    children: list[Child], stop: threading.Event, url: str, when_ready: Callable[[Api], None] | None
+) -> None:
+    announced, deadline = False, time.monotonic() + START_SECONDS
+    while not stop.wait(0.5 if announced else 0.1):
+        for child in children:
+            child.revive()
+        if not announced and (announced := healthy(url)):
+            api = Api(url, identity.stored()["token"])
+            if when_ready:
+                when_ready(api)
+            link = api.post("/sign-in-links")["link"]
+            print(
+                f"Fleet Handoffs is running. Ctrl-C stops it.\nSign in (works once): {link}",
+                flush=True,
+            )
+        elif not announced and time.monotonic() > deadline:
+            raise Problem("start-failed", "The service did not come up. See above.")
+
+
+def shut_down(children: list[Child]) -> None:
+    """Every step is recorded before it is taken, so a child that lingers can be killed."""
+    for child in children:
+        child.process.terminate()
+    deadline = time.monotonic() + 4
+    for child in children:
+        with suppress(subprocess.TimeoutExpired):
+            child.process.wait(max(0, deadline - time.monotonic()))
+        child.signal(signal.SIGKILL)
+        child.process.wait()

@@ -1,0 +1,1 @@
+"""Settings, URLs and WSGI. The other apps are named by dotted string only."""

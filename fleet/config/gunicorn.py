@@ -1,0 +1,22 @@
+"""Gunicorn's settings, for `fleet serve`."""
+
+import os
+from typing import Any
+
+wsgi_app = "fleet.config.wsgi:application"
+worker_class = "gthread"
+workers = int(os.environ.get("FLEET_WEB_PROCESSES") or 1)
+threads = 16
+graceful_timeout = 3
+loglevel = "warning"
+control_socket_disable = True
+
+
+def post_worker_init(worker: Any) -> None:
+    # Deadlines and alerts must not depend on the workers whose loss they report.
+    from django.urls import get_resolver
+
+    from fleet import chores
+
+    get_resolver().check()  # imports every view before the first request
+    chores.start()

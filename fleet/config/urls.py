@@ -1,0 +1,22 @@
+from django.urls import include, path
+
+from fleet.api.base import build_api
+
+api = build_api(
+    "fleet.api.access",
+    "fleet.api.agents",
+    "fleet.api.sends",
+    "adepts.api",
+    "handoffs.api.snapshots",
+    "handoffs.api.cycle",
+    "handoffs.api.review",
+    "handoffs.api.memory",
+    "handoffs.api.spools",
+)
+
+urlpatterns = [
+    path("api/v1/", api.urls),
+    path("", include("fleet.urls")),
+    path("", include("adepts.urls")),
+    path("", include("handoffs.urls")),
+]

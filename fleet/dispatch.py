@@ -1,0 +1,117 @@
+"""Telling a worker to look at something. A lost message costs a second: the sweep finds the row."""
+
+import hashlib
+import json
+import logging
+import os
+import time
+from contextlib import suppress
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.db import transaction
+
+from fleet import clock
+from fleet.errors import Problem
+from fleet.models import Agent, Job
+
+if TYPE_CHECKING:
+    from celery import Celery
+
+logger = logging.getLogger(__name__)
+ATTEND, RUN_JOB = "fleet.attend", "fleet.run_job"
+
+
+def queue_name(host: str, socket_path: str) -> str:
+    """One queue for each tmux socket, and one for a host's other work."""
+    return f"fleet.{hashlib.sha256(f'{host}:{socket_path}'.encode()).hexdigest()[:16]}"
+
+
+def doorbell() -> str:
+    """The embedded broker lives inside the worker, which reads other processes' calls from here."""
+    return str(settings.FLEET_HOME / "doorbell")
+
+
+@cache
+def celery_app() -> "Celery":
+    from celery import Celery
+
+    # Celery's Django fixup would reconnect to the database for every task.
+    app = Celery("fleet", broker=settings.REDIS_URL or "memory://", fixups=[])
+    quick = {"socket_timeout": 2, "socket_connect_timeout": 1, "max_retries": 0}
+    app.conf.update(
+        broker_transport_options=quick if settings.REDIS_URL else {"polling_interval": 0.02},
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_prefetch_multiplier=0,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_redirect_stdouts=False,
+    )
+    return app
+
+
+def publish(task: str, pk: int, host: str, socket_path: str) -> None:
+    from kombu.exceptions import OperationalError
+
+    try:
+        celery_app().send_task(task, [pk], queue=queue_name(host, socket_path))
+    except OperationalError as error:
+        logger.warning("The broker took no message: %s", error)
+
+
+def ring(task: str, pk: int, host: str, socket_path: str) -> None:
+    if settings.REDIS_URL:
+        publish(task, pk, host, socket_path)
+        return
+    with suppress(OSError):  # no worker is listening
+        descriptor = os.open(doorbell(), os.O_WRONLY | os.O_NONBLOCK)
+        with os.fdopen(descriptor, "wb", buffering=0) as bell:
+            bell.write(json.dumps([task, pk, host, socket_path]).encode() + b"\n")
+
+
+def nudge(agent: Agent) -> None:
+    """Have the agent's worker look at it, once the current transaction commits."""
+    path = agent.socket.path if agent.socket else ""
+    transaction.on_commit(partial(ring, ATTEND, agent.pk, agent.host, path))
+
+
+def start_job(kind: str, host: str, socket_path: str, within: float, /, **arguments: Any) -> Job:
+    job = Job.objects.create(
+        kind=kind,
+        host=host,
+        socket_path=socket_path,
+        arguments=arguments,
+        start_by=clock.after(within),
+    )
+    transaction.on_commit(partial(ring, RUN_JOB, job.pk, host, socket_path))
+    return job
+
+
+def result_of(job: Job, wait: float) -> Any:
+    """Wait for the worker's answer. Its refusal is raised here."""
+    deadline, pause = time.monotonic() + wait, 0.01
+    while job.state in (Job.State.PENDING, Job.State.RUNNING):
+        unclaimed = job.state == Job.State.PENDING and job.start_by < clock.now()
+        if unclaimed or time.monotonic() > deadline:
+            detail = f"No worker on {job.host} answered in time. Is `fleet worker` running there?"
+            raise Problem("no-worker", detail, 409)
+        time.sleep(pause)
+        pause = min(pause * 1.2, 0.1)
+        job.refresh_from_db(fields=["state", "result"])
+    if job.state == Job.State.FAILED:
+        raise Problem.from_json(job.result or {})
+    return job.result
+
+
+def ask(kind: str, host: str, socket_path: str, wait: float, /, **arguments: Any) -> Any:
+    """Run a job and return its answer. One that no worker takes up soon never runs."""
+    return result_of(start_job(kind, host, socket_path, min(wait, 5), **arguments), wait)
+
+
+def ask_about(agent: Agent, kind: str, wait: float, /, **arguments: Any) -> Any:
+    path = agent.socket.path if agent.socket else ""
+    return ask(kind, agent.host, path, wait, agent_id=agent.pk, **arguments)

@@ -1,0 +1,95 @@
+"""What an agent's hooks report, and what they are told in return."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.db.models import F
+from pydantic import Field
+
+from fleet import clock, dispatch, extensions, sends
+from fleet.api.base import Input
+from fleet.models import Agent, Session
+from fleet.models.sends import OWN_PROMPT
+from fleet.terminal.runtime import Event
+
+Short = Annotated[str, Field(max_length=255)]
+
+
+class Background(Input):
+    kind: Short  # subagent, shell or schedule
+    label: Short
+
+
+class HookEvent(Input):
+    event: Event
+    part: int = Field(1, ge=1, le=20)
+    process: Short = ""
+    socket: Short = ""
+    pane: Short = ""
+    source: Short = ""  # why a session started, or what set off a compaction
+    prompt: str = ""
+    command: str = ""  # of a shell tool
+    housekeeping: bool = False  # a tool call that only serves the handoff
+    staged: bool = False  # whether a spool, directives or to-dos wait as files
+    background: list[Background] | None = Field(None, max_length=100)
+    usage_key: Short = ""
+    usage_percent: float | None = Field(None, ge=0, le=1000)
+    usage_tokens: int | None = Field(None, ge=0, le=10**12)
+
+
+class Reply(Input):
+    context: str = ""  # for the model to read
+    deny: str = ""
+
+
+def receive(agent: Agent, event: HookEvent) -> Reply:
+    if not from_its_own_pane(agent, event):
+        return Reply()
+    if event.part == 1 and event.event != Event.STATUS:
+        record(agent, event)
+    replies = [reply for handler in extensions.event_handlers if (reply := handler(agent, event))]
+    if event.part == 1 and event.event in (Event.START, Event.TURN_END, Event.COMPACTED):
+        dispatch.nudge(agent)
+    return Reply(
+        context="\n\n".join(reply.context for reply in replies if reply.context),
+        deny=" ".join(reply.deny for reply in replies if reply.deny),
+    )
+
+
+def from_its_own_pane(agent: Agent, event: HookEvent) -> bool:
+    """A runtime that the agent started inherits its token, but is not the agent."""
+    if agent.is_manual or not event.process:
+        return True
+    if agent.binding and agent.binding.process_key == event.process:
+        return True
+    if event.event in (Event.START, Event.PROMPT) and event.part == 1 and event.socket:
+        claim = {"socket_path": event.socket, "pane_id": event.pane, "claimed": event.process}
+        dispatch.start_job("bind", agent.host, event.socket, 10, agent_id=agent.pk, **claim)
+    # Gates hold for whatever runs under the agent's token.
+    return not agent.has_live_pane or event.event == Event.TOOL
+
+
+def record(agent: Agent, event: HookEvent) -> None:
+    now: datetime = clock.now()
+    changes: dict[str, Any] = {"event_at": now}
+    if agent.binding and not agent.binding.hooked:
+        agent.binding.change(hooked=True)
+    if event.event == Event.PROMPT:
+        changes["prompted_at"] = now
+        Session.objects.filter(pk=agent.session_id or 0).update(
+            prompts=F("prompts") + 1,
+            own_prompts=F("own_prompts") + int(event.prompt.startswith(OWN_PROMPT)),
+        )
+    elif event.event == Event.TOOL and not event.housekeeping:
+        changes["worked_at"] = now
+    elif event.event == Event.TURN_END:
+        changes["turn_ended_at"] = now
+        if event.background is not None:
+            changes["background"] = [each.model_dump() for each in event.background]
+    agent.change(**changes)
+    if event.event == Event.PROMPT:
+        sends.confirm(agent, event.prompt, "The prompt hook reported the text.")
+    elif event.event == Event.COMPACTING and event.source != "auto" and not agent.is_manual:
+        sends.confirm(agent, agent.terminal.commands["compact"], "The compaction hook fired.")
+    elif event.event == Event.START and event.source == "clear" and not agent.is_manual:
+        sends.confirm(agent, agent.terminal.commands["clear"], "A new conversation started.")

@@ -1,0 +1,27 @@
+"""Where the apps above `fleet` plug in. They register in `AppConfig.ready`."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from django.db.models import QuerySet
+
+    from fleet.events import HookEvent, Reply
+    from fleet.models import Agent, Send
+    from fleet.terminal.runtime import Skill
+
+# In the web process
+event_handlers: list[Callable[["Agent", "HookEvent"], "Reply | None"]] = []
+retirements: list[Callable[["Agent"], None]] = []
+chores: list[Callable[[], None]] = []
+retention: list[Callable[[Any], None]] = []  # each is given the time before which to delete
+needing_a_person: list[Callable[[], int]] = []
+gauges: dict[str, Callable[[], "QuerySet[Any]"]] = {}  # rows to count by their `state`
+
+# In a host's worker
+jobs: dict[str, Callable[..., Any]] = {}
+send_guards: list[Callable[["Send"], str]] = []  # each returns why the send must wait, if it must
+attendants: list[Callable[["Agent"], bool]] = []  # each says whether it moved anything on
+agents_with_work: list[Callable[[], "QuerySet[Any, Any]"]] = []  # values of agent ids
+worktree_readers: list[Callable[["Agent"], None]] = []
+skills: list[Callable[[], Iterable["Skill"]]] = []

@@ -1,0 +1,20 @@
+"""Log lines that hold no tokens and none of our users' text."""
+
+import logging
+import re
+import traceback
+from typing import Any
+
+
+class Formatter(logging.Formatter):
+    def __init__(self) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+
+    def formatException(self, ei: Any) -> str:
+        """Database errors quote the row that failed, after their first line."""
+        kind, error, trace = ei
+        said = str(error).partition("\n")[0][:160]
+        return f"{''.join(traceback.format_tb(trace))}{kind.__name__}: {said}"
+
+    def format(self, record: logging.LogRecord) -> str:
+        return re.sub(r"fleet_[\w-]{40,}", "fleet_[hidden]", super().format(record))

@@ -1,0 +1,1 @@
+"""Markdown as agents write it, shared by snapshots and workpads. No Django."""

@@ -1,0 +1,23 @@
+from fleet.models.access import IdempotentReply, Role, SignInLink, Token, User
+from fleet.models.agents import Agent, Binding, Session, Socket
+from fleet.models.records import Alert, AuditEntry
+from fleet.models.sends import Send, SendStep
+from fleet.models.work import Job, Worker
+
+__all__ = [
+    "Agent",
+    "Alert",
+    "AuditEntry",
+    "Binding",
+    "IdempotentReply",
+    "Job",
+    "Role",
+    "Send",
+    "SendStep",
+    "Session",
+    "SignInLink",
+    "Socket",
+    "Token",
+    "User",
+    "Worker",
+]

@@ -1,0 +1,166 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from fleet import clock
+from fleet.models.base import Record
+from fleet.terminal import runtimes
+from fleet.terminal.runtime import Runtime
+from fleet.terminal.screen import PaneState
+
+
+class Socket(Record):
+    """One tmux server on one host."""
+
+    host = models.CharField(max_length=255)
+    path = models.CharField(max_length=255)
+    seen_at = models.DateTimeField(default=clock.now)  # by a worker that serves it
+    error = models.TextField(default="")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_socket", fields=["host", "path"])]
+
+    @property
+    def trouble(self) -> str:
+        if self.seen_at < clock.ago(settings.FLEET_WORKER_LOST_SECONDS):
+            return f"No worker serves {self.path} on {self.host}. Run `fleet worker` there."
+        return self.error
+
+
+class Agent(Record):
+    name = models.CharField(max_length=64, unique=True)
+    role = models.CharField(max_length=64, default="")
+    runtime = models.CharField(max_length=16)
+    coordinator = models.CharField(max_length=64, default="")
+    host = models.CharField(max_length=255)
+    worktree = models.TextField(default="")
+    repository = models.TextField(default="", db_index=True)
+    # The socket outlives a binding, so that a sleeping agent wakes where it was.
+    socket = models.ForeignKey(Socket, models.PROTECT, null=True, related_name="agents")
+    binding = models.OneToOneField("Binding", models.PROTECT, null=True, related_name="+")
+    session = models.OneToOneField("Session", models.PROTECT, null=True, related_name="+")
+    launch_commands = models.JSONField(default=dict)  # argv by runtime, set by operators only
+    launch_env = models.JSONField(default=dict)
+    asleep = models.BooleanField(default=False)
+    retired_at = models.DateTimeField(null=True)
+
+    # What its hooks last reported
+    event_at = models.DateTimeField(null=True)
+    prompted_at = models.DateTimeField(null=True)
+    worked_at = models.DateTimeField(null=True)
+    turn_ended_at = models.DateTimeField(null=True)
+    background = models.JSONField(default=list)
+
+    # Kept by the apps above, so that the board is one query
+    headline = models.TextField(default="")
+    notice = models.CharField(max_length=64, default="")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("agent", args=[self.name])
+
+    @property
+    def is_manual(self) -> bool:
+        return self.runtime == runtimes.MANUAL
+
+    @property
+    def terminal(self) -> Runtime:
+        return runtimes.get(self.runtime)
+
+    @property
+    def has_live_pane(self) -> bool:
+        return self.binding is not None and not self.binding.is_over
+
+    @property
+    def state(self) -> str:
+        if self.retired_at or self.asleep:
+            return "retired" if self.retired_at else "asleep"
+        if not self.binding:
+            return "manual" if self.is_manual else "unbound"
+        return PaneState.UNKNOWN if self.trouble else self.binding.state
+
+    @property
+    def trouble(self) -> str:
+        return self.socket.trouble if self.socket and self.has_live_pane else ""
+
+    def open_session(self, cause: str) -> "Session":
+        """End the current context window and start the next."""
+        self.close_session()
+        session = Session.objects.create(agent=self, cause=cause, runtime=self.runtime)
+        self.change(session=session)
+        return session
+
+    def close_session(self) -> None:
+        self.sessions.filter(ended_at=None).update(ended_at=clock.now())
+
+
+class Binding(Record):
+    """An agent's tie to one process in one pane of one tmux server, with the last look at it."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="bindings")
+    socket = models.ForeignKey(Socket, models.PROTECT, related_name="bindings")
+    runtime = models.CharField(max_length=16)
+    server_pid = models.BigIntegerField()
+    server_started = models.BigIntegerField()
+    pane = models.CharField(max_length=16)
+    pid = models.BigIntegerField()
+    pid_started = models.BigIntegerField()
+    hooked = models.BooleanField(default=False)  # whether a hook has ever reported from it
+    ended_at = models.DateTimeField(null=True)
+
+    state = models.CharField(max_length=12, default=PaneState.UNKNOWN)
+    state_at = models.DateTimeField(default=clock.now)
+    fingerprint = models.CharField(max_length=16, default="")
+    serial = models.BigIntegerField(default=0)  # rises when the screen changes or someone acts
+    capture = models.TextField(default="")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_pane_per_agent", fields=["agent"], condition=models.Q(ended_at=None)
+            ),
+            models.UniqueConstraint(
+                name="one_agent_per_pane",
+                fields=["server_pid", "server_started", "pane", "pid", "pid_started"],
+                condition=models.Q(ended_at=None),
+            ),
+        ]
+
+    @property
+    def process_key(self) -> str:
+        return f"{self.pid}-{self.pid_started}"
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in (PaneState.EXITED, PaneState.GONE)
+
+    @property
+    def screen(self) -> str:
+        """Names what an operator saw. An action carries it back."""
+        return f"{self.pk}.{self.serial}"
+
+
+class Session(Record):
+    """One context window of an agent."""
+
+    UNPLANNED = "unplanned"
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="sessions")
+    cause = models.CharField(max_length=16)  # start, cleared, unplanned, or a handoff's action
+    runtime = models.CharField(max_length=16)
+    ended_at = models.DateTimeField(null=True)
+    prompts = models.PositiveIntegerField(default=0)
+    own_prompts = models.PositiveIntegerField(default=0)  # those that the service sent itself
+    context_percent = models.FloatField(null=True)
+    context_tokens = models.BigIntegerField(null=True)
+    briefed = models.BooleanField(default=False)
+    advised = models.BooleanField(default=False)
+    reviewed_by = models.CharField(max_length=64, default="")
+
+    class Meta:
+        indexes = [models.Index(fields=["cause", "created_at"], name="sessions_by_cause")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("session", args=[self.pk])

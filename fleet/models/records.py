@@ -1,0 +1,30 @@
+from django.conf import settings
+from django.db import models
+
+from fleet import clock
+from fleet.models.base import Record
+
+
+class AuditEntry(Record):
+    who = models.CharField(max_length=64)
+    what = models.CharField(max_length=32)
+    subject = models.CharField(max_length=128)
+    detail = models.TextField(default="")
+
+
+class Alert(Record):
+    key = models.CharField(max_length=128, unique=True)
+    message = models.TextField()
+    path = models.CharField(max_length=255)
+    webhook_due_at = models.DateTimeField(null=True, db_index=True)
+    webhook_attempts = models.PositiveSmallIntegerField(default=0)
+    webhook_error = models.TextField(default="")
+
+    @classmethod
+    def raise_once(cls, key: str, message: str, path: str) -> None:
+        alert = cls(key=key, message=message, path=path, webhook_due_at=clock.now())
+        Alert.objects.bulk_create([alert], ignore_conflicts=True)
+
+    @property
+    def url(self) -> str:
+        return f"{settings.FLEET_PUBLIC_URL}{self.path}"

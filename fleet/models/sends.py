@@ -1,0 +1,109 @@
+from typing import Any
+
+from django.db import models, transaction
+from django.urls import reverse
+
+from fleet import clock
+from fleet.models.agents import Agent, Binding
+from fleet.models.base import Record
+from fleet.models.records import Alert
+
+OWN_PROMPT = "[fleet]"  # opens every prompt that the service writes itself
+
+
+class Send(Record):
+    """Text to submit in a pane. This row is the truth about it."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        SENDING = "sending"
+        DELIVERED = "delivered"
+        HELD = "held"
+        UNCONFIRMED = "unconfirmed"
+        FAILED = "failed"
+        EXPIRED = "expired"
+        CANCELLED = "cancelled"
+
+    class Step(models.TextChoices):
+        """Each is recorded before it is taken."""
+
+        WAITING = "waiting"
+        TYPING = "typing"
+        ENTERING = "entering"
+
+    OPEN = (State.QUEUED, State.SENDING, State.HELD, State.UNCONFIRMED)
+    STUCK = (State.HELD, State.UNCONFIRMED)
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="sends")
+    binding = models.ForeignKey(Binding, models.PROTECT, related_name="sends")
+    text = models.TextField()
+    author = models.CharField(max_length=64)
+    urgent = models.BooleanField(default=False)  # part of a handoff, so it goes first
+    state = models.CharField(max_length=12, choices=State, default=State.QUEUED, db_index=True)
+    step = models.CharField(max_length=8, choices=Step, default=Step.WAITING)
+    version = models.PositiveIntegerField(default=0)
+    reason = models.CharField(max_length=32, default="")
+    detail = models.TextField(default="")
+    capture = models.TextField(default="")  # the screen at the hold, or just before Enter
+    changed_at = models.DateTimeField(default=clock.now)
+    entered_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField()
+    claimed_by = models.ForeignKey("Worker", models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_typed_send_per_pane",
+                fields=["binding"],
+                condition=models.Q(state__in=["sending", "held", "unconfirmed"])
+                & ~models.Q(step="waiting"),
+            )
+        ]
+        indexes = [models.Index(fields=["agent", "state"], name="sends_by_agent")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("send", args=[self.pk])
+
+    @property
+    def typed(self) -> bool:
+        return self.step != self.Step.WAITING
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in self.OPEN
+
+    def move(
+        self, state: str, reason: str = "", detail: str = "", by: str = "", **more: Any
+    ) -> bool:
+        """Make a transition, unless the send has ended or someone else moved it first."""
+        with transaction.atomic():
+            moved = self.change(
+                {"version": self.version, "state__in": self.OPEN},
+                state=state,
+                reason=reason,
+                detail=detail,
+                version=self.version + 1,
+                changed_at=clock.now(),
+                **more,
+            )
+            if moved:
+                what = self.step if state == self.State.SENDING else state
+                self.steps.create(what=what, detail=detail or reason, by=by)
+            if moved and state in (*self.STUCK, self.State.EXPIRED, self.State.FAILED):
+                said = f"Send {self.pk} to {self.agent} is {state}: {reason}."
+                Alert.raise_once(
+                    f"send:{self.pk}:{state}:{self.step}", said, self.get_absolute_url()
+                )
+        return moved
+
+
+class SendStep(Record):
+    """One line of a send's receipt."""
+
+    send = models.ForeignKey(Send, models.CASCADE, related_name="steps")
+    what = models.CharField(max_length=16)
+    detail = models.TextField(default="")
+    by = models.CharField(max_length=64, default="")
+
+    class Meta:
+        ordering = ["pk"]

@@ -1,0 +1,1 @@
+"""Terminals and the programs that run in them. No Django."""

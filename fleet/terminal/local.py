@@ -1,0 +1,76 @@
+"""Files that a host's worker and its agents' hooks share, so both work with the server down."""
+
+import json
+import re
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from fleet.home import home, write_file
+from fleet.terminal.runtime import Event
+
+
+def identity_file(process_key: str) -> Path:
+    return home() / "identities" / f"{process_key}.json"
+
+
+def write_identity(process_key: str, **identity: str) -> None:
+    write_file(identity_file(process_key), json.dumps(identity))
+
+
+def forget(process_key: str) -> None:
+    """Remove what belonged to a process that has ended."""
+    identity_file(process_key).unlink(missing_ok=True)
+    for mark in (home() / "trails").glob(f"{process_key}.*"):
+        mark.unlink(missing_ok=True)
+
+
+def leave_trail(process_key: str, event: Event) -> None:
+    """Note an event as a file's time, where a stopped server cannot lose it."""
+    folder = home() / "trails"
+    with suppress(OSError):
+        folder.mkdir(exist_ok=True)
+        (folder / f"{process_key}.{event}").touch()
+        if event == Event.PROMPT:  # keeps the time of the last turn end that a turn followed
+            (folder / f"{process_key}.{Event.TURN_END}").replace(folder / f"{process_key}.followed")
+
+
+def trail_age(process_key: str, mark: str) -> float | None:
+    """Seconds since `leave_trail` noted an event, or `followed`."""
+    with suppress(OSError):
+        return time.time() - (home() / "trails" / f"{process_key}.{mark}").stat().st_mtime
+    return None
+
+
+def gates_file(agent: str) -> Path:
+    return home() / "gates" / f"{agent}.json"
+
+
+def read_gates(agent: str) -> list[dict[str, Any]]:
+    with suppress(FileNotFoundError):
+        gates: list[dict[str, Any]] = json.loads(gates_file(agent).read_text())
+        return gates
+    return []
+
+
+def matching_gates(gates: Iterable[dict[str, Any]], command: str) -> list[dict[str, Any]]:
+    """The gates that a shell command trips. Case and spacing do not get round one."""
+    command = " ".join(command.replace("\\\n", " ").split())
+    return [
+        gate
+        for gate in gates
+        if re.search(
+            gate["pattern"] if gate["regex"] else re.escape(" ".join(gate["pattern"].split())),
+            command,
+            re.IGNORECASE,
+        )
+    ]
+
+
+def denial(gate: dict[str, Any]) -> str:
+    return (
+        f"Gate {gate['id']} denies this command. The directive: {gate['directive']} "
+        "Do not work round it. An operator can unlock the gate for one use."
+    )

@@ -1,0 +1,17 @@
+"""One module for each runtime. To add one, write its module and name it here."""
+
+from importlib import import_module
+
+from fleet.errors import Problem
+from fleet.terminal.runtime import Runtime
+
+MODULES = {"claude": "claude", "codex": "codex", "gemini": "gemini", "stand-in": "standin"}
+MANUAL = "manual"  # an agent outside tmux: it has no screen, no hooks and so no module
+NAMES = (*MODULES, MANUAL)
+
+
+def get(name: str) -> Runtime:
+    if name not in MODULES:
+        raise Problem("unknown-runtime", f"{name!r} has no terminal. Use {', '.join(MODULES)}.")
+    runtime: Runtime = import_module(f"{__name__}.{MODULES[name]}").RUNTIME
+    return runtime

@@ -1,0 +1,17 @@
+"""The demo's stand-in agent, which draws its screen and calls its hooks as Claude Code does."""
+
+from fleet.terminal.runtimes.claude import Claude
+
+
+class StandIn(Claude):
+    name = "stand-in"
+    label = "Stand-in"
+    program = "fleet-stand-in"
+    process_names = ("fleet-stand-in",)
+    banner = r"Stand-in agent"
+    briefing_parts = 1
+    settings_file = user_settings_file = ".stand-in/settings.json"
+    skills_folder = ".stand-in/skills"
+
+
+RUNTIME = StandIn()

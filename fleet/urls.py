@@ -1,0 +1,25 @@
+from django.urls import path
+
+from fleet.views import access, board, monitoring
+
+urlpatterns = [
+    path("", board.board, name="board"),
+    path("console/", board.console_page, name="console"),
+    path("console/items/", board.attention_items, name="attention"),
+    path("pulse/", board.pulse, name="pulse"),
+    path("agents/<slug:name>/", board.agent_page, name="agent"),
+    path("agents/<slug:name>/send/", board.add_send, name="add-send"),
+    path("agents/<slug:name>/answer/", board.answer, name="answer"),
+    path("sends/<int:pk>/", board.send_page, name="send"),
+    path("sends/<int:pk>/act/", board.act_on_send, name="act-on-send"),
+    path("audit/", board.audit, name="audit"),
+    path("access/", access.access_page, name="access"),
+    path("account/", access.account, name="account"),
+    path("sign-in/", access.sign_in, name="sign-in"),
+    path("sign-in/<slug:secret>/", access.sign_in_link, name="sign-in-link"),
+    path("sign-out/", access.sign_out, name="sign-out"),
+    path("healthz", monitoring.healthz),
+    path("readyz", monitoring.readyz),
+    path("metrics", monitoring.metrics),
+    path("palette.css", monitoring.palette, name="palette"),
+]

@@ -1,0 +1,1 @@
+"""Pages. Each view declares who may open it, with `allow` or `public`."""

@@ -1,0 +1,1 @@
+"""The worker of a host: the only code that touches tmux, git and agents' files."""

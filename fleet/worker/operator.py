@@ -1,0 +1,84 @@
+"""An operator's keys. The worker looks again, and acts only on the screen that they saw."""
+
+from fleet import agents, console, dispatch, sends
+from fleet.errors import Problem
+from fleet.models import Agent, Send, Worker
+from fleet.terminal.screen import PaneState
+from fleet.worker import delivery, panes
+from fleet.worker.panes import Sight
+
+
+def same_screen(agent_id: int, seen: str) -> tuple[Agent, Sight]:
+    agent = agents.everyone().get(pk=agent_id)
+    if not agent.binding:
+        raise sends.no_pane(agent)
+    sight = panes.look(agent.binding)
+    if sight.reading.fingerprint != seen:
+        panes.record(agent.binding, sight)
+        raise console.screen_changed(agent.binding)
+    return agent, sight
+
+
+def press(agent: Agent, sight: Sight, key: str, times: int = 1) -> None:
+    assert agent.binding and sight.pane
+    # A dialog's title may blink. Its cursor and its text were checked.
+    blinks = sight.state == PaneState.DIALOG
+    if not panes.tmux_of(agent.binding).press(sight.pane, key, times, any_title=blinks):
+        raise console.screen_changed(agent.binding)
+
+
+def answer(agent_id: int, seen: str, by: str, key: str) -> None:
+    agent, sight = same_screen(agent_id, seen)
+    if sight.state != PaneState.DIALOG or not agent.binding:
+        raise Problem("no-dialog", f"No dialog is open: {agent} is {sight.state}.", 409)
+    if sight.reading.composer:
+        detail = "Text in the composer would take the key. Clear it first."
+        raise Problem("composer-has-focus", detail, 409)
+    press(agent, sight, key)
+    for _ in delivery.polls(1):
+        if (sight := panes.look(agent.binding)).reading.fingerprint != seen:
+            break
+    panes.record(agent.binding, sight)
+    dispatch.nudge(agent)
+
+
+def our_text(agent_id: int, seen: str, send_id: int) -> tuple[Send, Sight]:
+    agent, sight = same_screen(agent_id, seen)
+    send = agent.sends.get(pk=send_id)
+    if send.state not in Send.STUCK:
+        raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
+    if not agent.terminal.shows(sight.reading, send.text):
+        detail = "The composer does not show exactly our text. Mend it in the pane, or cancel."
+        raise Problem("not-our-text", detail, 409)
+    return send, sight
+
+
+def release(worker: Worker, agent_id: int, seen: str, by: str, send_id: int) -> None:
+    send, sight = our_text(agent_id, seen, send_id)
+    if why := (sight.state != PaneState.DRAFT and sight.explanation) or delivery.guarded(send):
+        raise Problem("not-ready", f"Enter is still unsafe. {why}", 409)
+    if not delivery.enter(send, sight, by, claimed_by=worker):
+        send.move(Send.State.HELD, PaneState.DRAFT, "The pane changed first.", entered_at=None)
+        raise console.screen_changed(send.binding)
+    dispatch.nudge(send.agent)
+
+
+def clear(agent_id: int, seen: str, by: str, send_id: int) -> None:
+    send, sight = our_text(agent_id, seen, send_id)
+    # Ctrl-C would be shorter, but it arms "again to exit" and interrupts a turn.
+    for _ in range(20):
+        left = sight.reading.composer
+        press(send.agent, sight, "BSpace", len(left))
+        for _ in delivery.polls(2):
+            if not (sight := panes.look(send.binding)).reading.composer:
+                break
+        rest = "".join(sight.reading.composer.split())
+        if not rest or sight.reading.composer == left or rest not in "".join(send.text.split()):
+            break
+    panes.record(send.binding, sight)
+    if sight.reading.composer:
+        raise Problem(
+            "not-cleared", "Some text is still in the composer. Mend it in the pane.", 409
+        )
+    send.move(Send.State.CANCELLED, "operator", "The text was cleared from the composer.", by)
+    dispatch.nudge(send.agent)

@@ -1,0 +1,1 @@
+"""The JSON API of the archive and the cycle."""

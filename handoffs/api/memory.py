@@ -1,0 +1,142 @@
+from typing import Any, Literal
+
+from django.shortcuts import get_object_or_404
+from ninja import Field, Router, Schema, Status
+
+from fleet import agents
+from fleet.api.base import (
+    AGENTS,
+    ANYONE,
+    OPERATORS,
+    PEOPLE,
+    Input,
+    Name,
+    Page,
+    Paged,
+    Request,
+    page_of,
+)
+from handoffs import gates, memory
+from handoffs.api.review import Entry, Text
+from handoffs.archive import author_of
+from handoffs.models import Directive, Gate, Proposal, Todo
+
+router = Router(auth=ANYONE)
+
+
+class DirectiveIn(Text):
+    agent: Name = ""
+    tag: Literal["auto", "confirm", "hard"] = "confirm"
+
+
+class GateIn(Input):
+    pattern: str
+    regex: bool = False
+
+
+class GateOut(Schema):
+    id: int
+    pattern: str
+    regex: bool
+    unlocked: bool
+
+
+class DirectiveOut(Entry):
+    tag: str
+    author: str
+    gates: list[GateOut]
+
+
+class ValueIn(Input):
+    agent: Name = ""
+    key: str = Field(min_length=1, max_length=128)
+    value: str = Field("", description="Empty removes the key")
+
+
+class TodoStatus(Input):
+    status: Todo.Status = Todo.Status.PENDING
+
+
+class TodoIn(Text, TodoStatus):
+    agent: Name = ""
+
+
+class TodoOut(Entry):
+    status: str
+
+
+@router.get("/directives", response=Page[DirectiveOut])
+def list_directives(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
+    rows = memory.directives(agents.acted_for(request.caller, agent))
+    return page_of(rows.prefetch_related("gates"), paging)
+
+
+@router.post("/directives", response={201: DirectiveOut})
+def add_directive(request: Request, body: DirectiveIn) -> Status[Directive]:
+    agent = agents.acted_for(request.caller, body.agent)
+    return Status(201, memory.add_directive(agent, body.text, body.tag, author_of(request.caller)))
+
+
+@router.post("/directives/{int:id}/retire", response=DirectiveOut)
+def retire_directive(request: Request, id: int) -> Directive:
+    memory.retire_directive(request.caller, directive := get_object_or_404(Directive, pk=id))
+    return directive
+
+
+@router.post("/directives/{int:id}/gates", auth=OPERATORS, response={201: GateOut})
+def add_gate(request: Request, id: int, body: GateIn) -> Status[Gate]:
+    directive = get_object_or_404(Directive, pk=id)
+    return Status(201, gates.promote(request.caller, directive, body.pattern, body.regex))
+
+
+@router.post("/gates/{int:id}/unlock", auth=OPERATORS, response=GateOut)
+def unlock_gate(request: Request, id: int) -> Gate:
+    gates.unlock(request.caller, gate := get_object_or_404(Gate, pk=id))
+    return gate
+
+
+@router.post("/gates/{int:id}/remove", auth=OPERATORS)
+def remove_gate(request: Request, id: int) -> dict[str, int]:
+    gates.remove(request.caller, get_object_or_404(Gate, pk=id))
+    return {"id": id}
+
+
+@router.get("/state")
+def show_state(request: Request, agent: str = "") -> dict[str, Any]:
+    return {"items": list(agents.acted_for(request.caller, agent).values.values("key", "value"))}
+
+
+@router.post("/state")
+def set_state(request: Request, body: ValueIn) -> dict[str, str]:
+    agent = agents.acted_for(request.caller, body.agent)
+    memory.set_value(agent, body.key, body.value, author_of(request.caller))
+    return {"key": body.key, "value": body.value}
+
+
+@router.get("/todos", response=Page[TodoOut])
+def list_todos(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
+    return page_of(memory.todos(agents.acted_for(request.caller, agent)), paging)
+
+
+@router.post("/todos", response={201: TodoOut})
+def add_todo(request: Request, body: TodoIn) -> Status[Todo]:
+    agent = agents.acted_for(request.caller, body.agent)
+    return Status(201, memory.save_todo(agent, body.text, body.status, author_of(request.caller)))
+
+
+@router.post("/todos/{int:id}", response=TodoOut)
+def set_todo_status(request: Request, id: int, body: TodoStatus) -> Todo:
+    todo = get_object_or_404(Todo, pk=id)
+    request.caller.may_act_for(todo.agent)
+    todo.change(status=body.status)
+    return todo
+
+
+@router.get("/proposals", auth=PEOPLE, response=Page[Entry])
+def list_proposals(request: Request, paging: Paged) -> dict[str, Any]:
+    return page_of(memory.open_proposals(), paging)
+
+
+@router.post("/proposals", auth=AGENTS, response={201: Entry})
+def add_proposal(request: Request, body: Text) -> Status[Proposal]:
+    return Status(201, memory.propose(request.caller.as_agent(), body.text))

@@ -1,0 +1,58 @@
+from datetime import datetime
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from ninja import Field, Router, Schema, Status
+
+from fleet import agents
+from fleet.api.base import PEOPLE, Input, Name, Page, Paged, Request, page_of
+from fleet.models import Session
+from handoffs import review
+from handoffs.models import Note, Question
+
+router = Router(auth=PEOPLE)
+
+
+class Text(Input):
+    text: str
+
+
+class NoteIn(Text):
+    agent: Name
+    for_briefing: bool = False
+
+
+class Entry(Schema):
+    id: int
+    agent: str = Field(alias="agent.name")
+    text: str
+    created_at: datetime
+
+
+class Reviewed(Input):
+    reviewed: bool = True
+
+
+@router.post("/notes", response={201: Entry})
+def add_note(request: Request, body: NoteIn) -> Status[Note]:
+    agent = agents.find(body.agent)
+    return Status(201, review.add_note(request.caller, agent, body.text, body.for_briefing))
+
+
+@router.post("/sessions/{int:id}/review")
+def review_session(request: Request, id: int, body: Reviewed) -> dict[str, Any]:
+    review.mark_reviewed(
+        request.caller, session := get_object_or_404(Session, pk=id), body.reviewed
+    )
+    return {"id": id, "reviewed_by": session.reviewed_by}
+
+
+@router.get("/questions", response=Page[Entry])
+def list_questions(request: Request, paging: Paged) -> dict[str, Any]:
+    return page_of(review.open_questions(), paging)
+
+
+@router.post("/questions/{int:id}/answer", response=Entry)
+def answer_question(request: Request, id: int, body: Text) -> Question:
+    review.answer(request.caller, question := get_object_or_404(Question, pk=id), body.text)
+    return question

@@ -1,0 +1,28 @@
+"""Cutting a briefing to the size that a hook may print."""
+
+PART_BYTES = 9_600  # runtimes cut a hook's output at 10,000
+WHOLE_BYTES = 72_000  # for a runtime that lets one hook print it all
+CUT = "\n[Cut for length. The briefing file has all of it.]"
+
+
+def first(data: bytes, limit: int) -> bytes:
+    """At most `limit` bytes: up to a line's end if one is near, and never half a character."""
+    if len(data) <= limit:
+        return data
+    if (end := data.rfind(b"\n", max(0, limit - 1000), limit)) > 0:
+        return data[: end + 1]
+    return data[:limit].decode(errors="ignore").encode()
+
+
+def clip(text: str, limit: int) -> str:
+    data = text.encode()
+    return text if len(data) <= limit else first(data, limit - len(CUT)).decode() + CUT
+
+
+def split(text: str, most: int) -> list[str]:
+    data, parts = text.encode(), list[str]()
+    while data and len(parts) < most - 1:
+        piece = first(data, PART_BYTES)
+        parts.append(piece.decode())
+        data = data[len(piece) :]
+    return [*parts, clip(data.decode(), PART_BYTES)] if data else parts

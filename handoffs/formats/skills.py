@@ -1,0 +1,128 @@
+"""What agents are told: the skills that `fleet install` writes, and the prompts of the cycle."""
+
+import re
+import shlex
+
+from fleet.home import fleet_program
+from fleet.terminal.runtime import Skill
+from handoffs.formats import structures
+from handoffs.formats.compose import nonce_comment, template
+
+ACTIONS = {
+    "compact": "compact your context and carry on",
+    "clear": "start a new conversation in this process",
+    "restart": "continue in a fresh process",
+    "sleep": "stop until an operator wakes you",
+}
+INVOKED = re.compile(rf"\s*(?:[/$]|Skill: )fleet-({'|'.join(ACTIONS)})(-extended)?(?![\w-])")
+
+DISCIPLINE = """\
+- Write the big picture first. If your context runs out halfway, it is the part that counts.
+- Work from what you already know. Start no subagents, re-read no files, search for nothing:
+  each of those spends the context that you are trying to save.
+- Your reader is a stranger who has the repository and this file, and nothing else.
+  Spell out names, paths and commits. "As discussed" means nothing to them.
+- Mark what you have not checked as unknown. A wrong fact does more harm than a gap.
+- Keep every section. Where one does not apply, write `N/A:` and the reason.
+- Leave out secrets. The archive keeps this file for ever."""
+
+
+def instructions(action: str, form: str, agent: str, path: str, nonce: str) -> str:
+    blank = template(structures.form(form), action, agent, nonce)
+    written = f"Write your snapshot to {path} with your file tool, in one go, and end your turn."
+    where = written if path else "Write your snapshot and submit it to this handoff."
+    return (
+        f"A {action} handoff has begun. {where} Do no other work after it: that would make it stale. "
+        f"Fleet Handoffs then checks it, archives it, and has you {ACTIONS[action]}. "
+        f"Do not run the command for that yourself.\n\n{DISCIPLINE}\n\n"
+        f"Use this form, and keep its last line, {nonce_comment(nonce)}:\n\n{blank}"
+    )
+
+
+def handoff_skill(action: str, form: str, fleet: str) -> Skill:
+    extended = form == "extended"
+    use = "design or coordination work with many decisions" if extended else "everyday work"
+    body = f"""\
+# Hand off: {action}
+
+Fleet Handoffs has normally just told you a path and a nonce. If it has not, get them with:
+
+    {fleet} handoff begin --action {action} --form {form}
+
+Write the snapshot to that path in one go, end it with `{nonce_comment("NONCE")}`, and end your
+turn. The service checks and archives the file, and only then has you {ACTIONS[action]}.
+If it refuses the file, it tells you why: mend it and end your turn again.
+
+{DISCIPLINE}
+
+If the user gave you standing orders in this session, record them first, with the fleet-remember skill.
+
+## The form
+
+{template(structures.form(form), action)}"""
+    description = f"Write the {form} handoff snapshot, then {ACTIONS[action]}. For {use}."
+    return Skill(f"fleet-{action}{'-extended' * extended}", description, body)
+
+
+def spool_skill(fleet: str) -> Skill:
+    sections = "\n".join(f"- `## {s.title}`: {s.guidance}" for s in structures.SPOOL.sections)
+    body = f"""\
+# Spools
+
+A spool is a short note that lets a fresh session pick up a long effort. It points at the files
+that hold the truth and copies none of them.
+
+## To make one
+
+Write a draft with front matter `title:`, and these sections:
+
+{sections}
+
+If you cannot recall why this session's commits were made, your context was compacted. Tell the
+user, and if they still want a spool, add `context: compacted`.
+
+Run `{fleet} spool create DRAFT`. If the repository disagrees with the draft, you get one numbered
+list. Put the whole list to the user at once, then run it again with `--resolve N=repo`, `N=drop`,
+`N=unverified` or `N=agent:REASON` for each, or with `--default`.
+
+In a sandbox, save the draft as `.fleet/restart/<your agent name>.spool.md` and end your turn.
+The answer comes with your next prompt. Resolve in the front matter: `resolve: [default]`.
+
+## To resume one
+
+`{fleet} spool list` shows them; ask which, if the user did not say. `{fleet} spool resume ID`
+prints the spool under what has changed since. Believe the repository over the spool. Tell the user
+where you think the work stands and what comes next, and wait for their yes.
+"""
+    return Skill("fleet-spool", "Save or resume a short, verified pointer to a long effort.", body)
+
+
+def remember_skill(fleet: str) -> Skill:
+    body = f"""\
+# What should outlive this context?
+
+Go through what you were told and what you learned, and send each thing to one place.
+
+| It is | Do this |
+|---|---|
+| An order that holds for this effort | `{fleet} directive add --tag TAG "the user's own words"` |
+| A rule for the project, for good | `{fleet} propose "the rule"`. A person decides; never edit the instructions file yourself. |
+| A lesson | Write it to a file and `{fleet} snapshot post FILE`. `{fleet} search` finds it later. |
+| A task for the project | File it in the project's tracker. |
+| A small step of your own | `{fleet} todo add "the step"` |
+| A value that you will need again | `{fleet} state set KEY VALUE` |
+
+Tags: `auto` you simply follow; `confirm` you ask about before acting; `hard` must never be broken,
+and an operator may turn it into a gate. Directives come back word for word after every handoff.
+
+In a sandbox, write lists instead and end your turn: `.fleet/restart/<your agent name>.directives.md`
+with items such as `- [confirm] Ask before changing prices.`, and `<your agent name>.todos.md` with
+items such as `- [ ] Add the test` or `- [x] Add the test`.
+"""
+    return Skill("fleet-remember", "Record directives, lessons and to-dos before a handoff.", body)
+
+
+def skills() -> list[Skill]:
+    fleet = shlex.quote(fleet_program())
+    handoffs = [handoff_skill(a, form, fleet) for a in ACTIONS for form in structures.FORMS]
+    return [*handoffs, spool_skill(fleet), remember_skill(fleet)]

@@ -1,0 +1,112 @@
+"""Probing an agent's repository for a snapshot. The probes run in the host's worker."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from django.db import transaction
+
+from fleet import clock
+from fleet.access import Caller
+from fleet.errors import Problem
+from fleet.repo import anchors, git
+from fleet.repo.anchors import Anchors
+from handoffs.formats import findings
+from handoffs.formats.claims import claims
+from handoffs.formats.document import Document
+from handoffs.memory import checked
+from handoffs.models import Finding, ProjectAnchor, Snapshot
+
+LATE_SECONDS = 60  # a first probe later than this says nothing about the time before it
+
+
+def probe_job(
+    worktree: str,
+    repository: str = "",
+    shas: Iterable[str] = (),
+    cited: Iterable[str] = (),
+    since: str = "",
+) -> Anchors:
+    repository = repository or git.repository(Path(worktree))
+    project = {each.name: each.argv for each in ProjectAnchor.objects.filter(repository=repository)}
+    found = anchors.probe(Path(worktree), shas, cited, since, project)
+    found["repository"] = repository
+    return found
+
+
+def probe_for(document: Document, worktree: str, repository: str) -> Anchors:
+    claimed = claims(document)
+    return probe_job(worktree, repository, claimed.shas, claimed.paths)
+
+
+def ground_job(snapshot_id: int) -> None:
+    ground(Snapshot.objects.get(pk=snapshot_id))
+
+
+def ground(snapshot: Snapshot) -> None:
+    """Record the anchors that drift is measured from, and where the snapshot disagrees."""
+    agent = snapshot.agent
+    if snapshot.anchors_at or not agent or not agent.worktree:
+        return
+    found, now = probe_for(snapshot.document, agent.worktree, agent.repository), clock.now()
+    rows = [
+        Finding(snapshot=snapshot, **difference._asdict())
+        for difference in findings.differences(snapshot.document, found)
+    ]
+    with transaction.atomic():
+        first = {"anchors_at": None, "state__in": ["kept", "superseded"]}
+        latest = {"latest_anchors": found, "latest_anchors_at": now}
+        if snapshot.change(first, anchors=found, anchors_at=now, **latest):
+            Finding.objects.bulk_create(rows)
+        else:
+            snapshot.refresh_from_db()
+
+
+def probe_again(snapshot: Snapshot, worktree: str) -> None:
+    then = baseline(snapshot)
+    now = probe_job(worktree, snapshot.repository, (), then.get("files", {}), then.get("tip", ""))
+    snapshot.change(latest_anchors=now, latest_anchors_at=clock.now())
+
+
+def baseline(snapshot: Snapshot) -> Anchors:
+    """The anchors at the snapshot. Where none were probed, what it says of itself."""
+    if snapshot.anchors:
+        found: Anchors = snapshot.anchors
+        return found
+    branch, tip = snapshot.document.position
+    if not (branch and tip):
+        return Anchors(failed={"git": "the repository was not probed when this was saved"})
+    return Anchors(branch=branch, tip=tip, failed={"files": "not probed when this was saved"})
+
+
+def drift(snapshot: Snapshot, now: Anchors | None) -> list[str]:
+    if not now:
+        return ["Unverified: the repository could not be probed. Check it yourself."]
+    then = baseline(snapshot)
+    if then.get("tip") and now.get("tip", "").startswith(then["tip"]):
+        then = then | Anchors(tip=now["tip"])
+    lines = findings.drift(then, now)
+    if (
+        snapshot.anchors_at
+        and (snapshot.anchors_at - snapshot.saved_at).total_seconds() > LATE_SECONDS
+    ):
+        lines.append(
+            f"Unverified: changes before the first probe, {clock.age(snapshot.anchors_at)} ago."
+        )
+    return lines
+
+
+def describe(finding: Finding) -> str:
+    said = str(findings.Difference(finding.kind, finding.subject, finding.claimed, finding.actual))
+    if finding.keep == "agent":
+        return f"{said} {finding.resolved_by} keeps what was written, because: {finding.reason}"
+    return said
+
+
+def resolve(caller: Caller, finding: Finding, keep: str, reason: str) -> None:
+    if caller.agent and finding.snapshot.agent != caller.agent:
+        raise Problem("forbidden", "An agent resolves only its own findings.", 403)
+    if keep not in ("repo", "agent", "drop"):
+        raise Problem("bad-resolution", "Keep `repo` or `agent`, or `drop` the finding.")
+    if keep != "repo" and not reason.strip():
+        raise Problem("reason-needed", "The repository wins unless you give a reason.")
+    finding.change(keep=keep, reason=reason and checked(reason), resolved_by=caller.name)

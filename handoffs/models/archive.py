@@ -1,0 +1,132 @@
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+
+from fleet import clock
+from fleet.models import Agent, Session
+from fleet.models.base import Record
+from handoffs.formats.document import Document, parse
+
+
+class Snapshot(Record):
+    """An archived document. Its bytes never change, unless an operator purges them."""
+
+    class State(models.TextChoices):
+        KEPT = "kept"
+        CONSUMED = "consumed"
+        SUPERSEDED = "superseded"
+        EXPIRED = "expired"
+        PURGED = "purged"
+
+    agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="snapshots")
+    session = models.ForeignKey(Session, models.PROTECT, null=True, related_name="snapshots")
+    author = models.CharField(max_length=64, default="")  # empty if the agent wrote it
+    repository = models.TextField(default="")
+    action = models.CharField(max_length=16, default="")
+    format = models.CharField(max_length=16)
+    state = models.CharField(max_length=12, choices=State, default=State.KEPT)
+    valid = models.BooleanField(default=True)  # only an import keeps an invalid one
+    saved_at = models.DateTimeField(default=clock.now)
+    big_picture = models.TextField(default="")
+    size = models.PositiveIntegerField()
+    sha256 = models.CharField(max_length=64, db_index=True)
+    # The repository when the snapshot was archived, and at the latest look since
+    anchors = models.JSONField(null=True)
+    anchors_at = models.DateTimeField(null=True)
+    latest_anchors = models.JSONField(null=True)
+    latest_anchors_at = models.DateTimeField(null=True)
+    raw = models.BinaryField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=[*lead, "-saved_at", "-id"], name=f"log_by_{(lead or ['time'])[0]}")
+            for lead in ([], ["agent"], ["repository"], ["format"], ["action"])
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("snapshot", args=[self.pk])
+
+    @cached_property
+    def document(self) -> Document:
+        return parse(bytes(self.raw))
+
+
+class SearchEntry(models.Model):
+    """A snapshot's words. The table is FTS5 on SQLite and has a GIN index on PostgreSQL."""
+
+    snapshot = models.OneToOneField(
+        Snapshot, models.DO_NOTHING, primary_key=True, db_column="rowid", related_name="entry"
+    )
+    words = models.TextField()
+
+    class Meta:
+        managed = False
+        db_table = "handoffs_search"
+
+
+class Draft(Record):
+    """A form that is being filled in, or a post that was refused."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="drafts")
+    author = models.CharField(max_length=64)
+    form = models.CharField(max_length=16)
+    action = models.CharField(max_length=16, default="")
+    fields = models.JSONField(default=dict)
+    refused = models.BinaryField(null=True)  # the bytes as posted
+    saved_at = models.DateTimeField(default=clock.now)
+
+    def get_absolute_url(self) -> str:
+        return reverse("draft", args=[self.pk])
+
+
+class Finding(Record):
+    """A place where a snapshot and its repository disagree."""
+
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="findings")
+    kind = models.CharField(max_length=16)  # conflict, unverifiable or omitted
+    subject = models.TextField()
+    claimed = models.TextField()
+    actual = models.TextField()
+    keep = models.CharField(max_length=16, default="repo")
+    reason = models.TextField(default="")
+    resolved_by = models.CharField(max_length=64, default="")
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Note(Record):
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="notes")
+    session = models.ForeignKey(Session, models.CASCADE, null=True, related_name="notes")
+    author = models.CharField(max_length=64)
+    text = models.TextField()
+    for_briefing = models.BooleanField(default=False)
+    for_prompt = models.BooleanField(default=False)  # the service's answer to a staged file
+    briefed_in = models.ForeignKey(Session, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Question(Record):
+    """Something that an agent's latest snapshot asks the owner."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="questions")
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="questions")
+    text = models.TextField()
+    is_open = models.BooleanField(default=True, db_index=True)
+    answer = models.OneToOneField(Note, models.SET_NULL, null=True, related_name="question")
+
+
+class Spool(Record):
+    LIFETIME_SECONDS = 14 * 86400
+
+    name = models.CharField(max_length=128, unique=True)
+    snapshot = models.OneToOneField(Snapshot, models.CASCADE, related_name="spool")
+
+    @property
+    def state(self) -> str:
+        old = self.snapshot.saved_at < clock.ago(self.LIFETIME_SECONDS)
+        kept = self.snapshot.state == Snapshot.State.KEPT
+        return Snapshot.State.EXPIRED if old and kept else self.snapshot.state

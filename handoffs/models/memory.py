@@ -1,0 +1,74 @@
+from typing import Any
+
+from django.db import models
+
+from fleet.models import Agent
+from fleet.models.base import Record
+from handoffs.models.archive import Snapshot
+
+
+class Directive(Record):
+    """An order that is carried word for word through every handoff, until it is retired."""
+
+    class Tag(models.TextChoices):
+        AUTO = "auto"
+        CONFIRM = "confirm"
+        HARD = "hard"
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="directives")
+    text = models.TextField()
+    tag = models.CharField(max_length=8, choices=Tag)
+    author = models.CharField(max_length=64, default="")  # empty if the agent recorded it
+    source = models.ForeignKey(Snapshot, models.SET_NULL, null=True, related_name="directives")
+    retired_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Gate(Record):
+    """A hard directive that the tool hook enforces."""
+
+    directive = models.ForeignKey(Directive, models.CASCADE, related_name="gates")
+    pattern = models.CharField(max_length=500)
+    regex = models.BooleanField(default=False)
+    unlocked = models.BooleanField(default=False)
+
+    def as_rule(self) -> dict[str, Any]:
+        rule = {"id": self.pk, "pattern": self.pattern, "regex": self.regex}
+        return rule | {"directive": self.directive.text}
+
+
+class StateValue(Record):
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="values")
+    key = models.CharField(max_length=128)
+    value = models.TextField()
+    author = models.CharField(max_length=64, default="")
+
+    class Meta:
+        ordering = ["key"]
+        constraints = [models.UniqueConstraint(name="one_value_per_key", fields=["agent", "key"])]
+
+
+class Todo(Record):
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        IN_PROGRESS = "in_progress"
+        BLOCKED = "blocked"
+        DONE = "done"
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="todos")
+    text = models.TextField()
+    status = models.CharField(max_length=12, choices=Status, default=Status.PENDING)
+    author = models.CharField(max_length=64, default="")
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Proposal(Record):
+    """A lasting rule for the project's instructions file. A person makes the edit, or does not."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="proposals")
+    text = models.TextField()
+    closed_by = models.CharField(max_length=64, default="")

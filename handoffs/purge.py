@@ -1,0 +1,60 @@
+"""Removing a snapshot that holds a secret. A tombstone stays."""
+
+import hashlib
+
+from django.conf import settings
+from django.core.cache import caches
+from django.db import connection, transaction
+
+from fleet import dispatch
+from fleet.access import Caller
+from fleet.errors import Problem
+from fleet.models import Agent, IdempotentReply, Job
+from fleet.repo import staging
+from handoffs import archive, gates, search
+from handoffs.models import Snapshot
+from handoffs.models.cycle import LIVE
+
+
+def purge(caller: Caller, snapshot: Snapshot, reason: str) -> None:
+    if not reason.strip():
+        raise Problem("reason-needed", "Say why, for the audit log. Do not quote the secret.")
+    if snapshot.handoffs.filter(state__in=LIVE).exists():
+        raise Problem("handoff-live", "A handoff is carrying this snapshot. Cancel it first.", 409)
+    with transaction.atomic():
+        emptied = dict.fromkeys(["anchors", "latest_anchors"])
+        snapshot.change(state=Snapshot.State.PURGED, raw=b"", big_picture="", **emptied)
+        search.erase(snapshot)
+        for derived in (snapshot.findings, snapshot.questions, snapshot.directives):
+            derived.all().delete()
+        IdempotentReply.objects.filter(body__has_key="big_picture").update(body={"purged": True})
+        Job.objects.filter(kind="preview").update(result=None)
+        if agent := snapshot.agent:
+            forget_copies(agent, snapshot)
+        caller.audit("purge", f"snapshot {snapshot.pk}", reason)
+    caches["html"].clear()
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def forget_copies(agent: Agent, snapshot: Snapshot) -> None:
+    latest = archive.latest(agent)
+    agent.change(headline=latest.big_picture if latest else "")
+    agent.drafts.exclude(refused=None).delete()  # earlier tries at the same text
+    agent.sends.update(capture="")  # screens show what was written
+    agent.bindings.update(capture="")
+    gates.changed(agent)
+    if agent.worktree:
+        arguments = {"agent_id": agent.pk, "sha256": snapshot.sha256}
+        dispatch.start_job("purge files", agent.host, "", 365 * 86400, **arguments)
+
+
+def purge_files(agent_id: int, sha256: str) -> None:
+    """The briefing file is written anew at the next handoff."""
+    agent = Agent.objects.get(pk=agent_id)
+    staging.briefing_path(agent.worktree, agent.name).unlink(missing_ok=True)
+    path = staging.staged_path(agent.worktree, agent.name)
+    staged = staging.read(path, settings.FLEET_SNAPSHOT_BYTES)
+    if staged and hashlib.sha256(staged.content).hexdigest() == sha256:
+        path.unlink()

@@ -1,0 +1,45 @@
+import os
+
+import pytest
+
+from tests.support import need
+from tests.support.documents import repository
+from tests.support.service import Service
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI allows no skips: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def running():
+    need("tmux", "apt-get install tmux")
+    with Service(FLEET_EVIDENCE_SECONDS=8) as service:
+        yield service
+
+
+@pytest.fixture
+def service(running):
+    """A `fleet up` that tests share. Each has its own agents and tmux servers."""
+    logged = len(running.log())
+    yield running
+    for socket in list(running.sockets):
+        running.end_tmux(socket)
+    assert "Traceback" not in running.log()[logged:]
+
+
+@pytest.fixture
+def parts():
+    """A web server and a worker for this test alone, to stop and to kill."""
+    need("tmux", "apt-get install tmux")
+    with Service(up=False, FLEET_EVIDENCE_SECONDS=4) as service:
+        yield service
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return repository(tmp_path / "shop")

@@ -1,0 +1,209 @@
+"""Agents in real tmux panes: the lab's real CLIs, and a fake for faults that they cannot show."""
+
+import json
+import os
+import secrets
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from fleet.client.http import Api
+from fleet.terminal import runtimes
+from fleet.terminal.tmux import Tmux
+from tests.support import LAB, need, until
+from tests.support.documents import repository, snapshot
+
+FAKE = Path(__file__).with_name("fleet-stand-in.py")
+
+
+def lines_of(path):
+    text = Path(path).read_text() if Path(path).exists() else ""
+    return [json.loads(line) for line in text.split("\n")[:-1]]
+
+
+class Agent:
+    def __init__(self, service, runtime, socket=None, worktree=None, name="", **fields):
+        need("tmux", "apt-get install tmux")
+        self.service, self.runtime = service, runtime
+        self.name = name or f"{runtime}-{secrets.token_hex(3)}"
+        self.worktree = worktree or repository(service.folder / f"{self.name} tree")
+        self.socket = socket or service.folder / f"{self.name}.sock"
+        service.sockets.add(self.socket)
+        body = {"name": self.name, "runtime": runtime, "worktree": str(self.worktree), **fields}
+        self.token = service.api.post("/agents", body)["token"]
+        self.api = Api(service.url, self.token)
+
+    def tmux(self, *words):
+        command = ["tmux", "-u", "-S", self.socket, "-f", "/dev/null", *map(str, words)]
+        done = subprocess.run(command, env=self.service.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def bind(self):
+        body = {"socket": str(self.socket), "pane": self.pane}
+        return self.service.api.post(f"/agents/{self.name}/bind", body)
+
+    def refresh_pane(self):
+        self.pane = self.service.api.get(f"/agents/{self.name}")["pane"]
+
+    def reading(self):
+        pane = Tmux(str(self.socket)).look([self.pane])[self.pane]
+        return runtimes.get(self.runtime).read(pane.screen())
+
+    def screen(self):
+        return self.tmux("capture-pane", "-p", "-t", self.pane)
+
+    def shows(self, *states):
+        until(lambda: self.reading().state in states, 60, self.screen)
+
+    def seen_as(self, *states):
+        return self.service.state_of(f"/agents/{self.name}", *states)
+
+    def keys(self, *keys):
+        self.tmux("send-keys", "-t", self.pane, *keys)
+
+    def paste(self, text):
+        (file := self.service.folder / f"{self.name}.paste").write_text(text)
+        self.tmux(
+            "load-buffer",
+            "-b",
+            self.name,
+            file,
+            ";",
+            "paste-buffer",
+            "-p",
+            "-d",
+            "-b",
+            self.name,
+            "-t",
+            self.pane,
+        )
+
+    def type(self, text):
+        """Submit a prompt as a person at the pane would, behind the service's back."""
+        self.shows("ready")
+        self.paste(text)
+        self.shows("draft")
+
+        def submitted():
+            self.keys("Enter")
+            with_text = self.reading
+            try:
+                return until(lambda: with_text().state != "draft", 1)
+            except AssertionError:
+                return False
+
+        until(submitted, 30, self.screen)
+
+    def send(self, text, **more):
+        return self.service.api.post("/sends", {"agent": self.name, "text": text, **more})
+
+    def say(self, text, **more):
+        return self.service.send_is(self.send(text, **more), "delivered")
+
+    def begin(self, action="compact", **more):
+        return self.api.post("/handoffs", {"action": action, **more})
+
+    def request(self, action="compact", **more):
+        return self.service.api.post("/handoffs", {"agent": self.name, "action": action, **more})
+
+    def submit(self, handoff, text=None):
+        text = snapshot(handoff["nonce"]) if text is None else text
+        return self.api.post(f"/handoffs/{handoff['id']}/snapshot", text.encode())
+
+    def screen_token(self):
+        return self.service.api.get(f"/agents/{self.name}/screen")["screen"]
+
+    def briefing_file(self):
+        return (self.worktree / f".fleet/briefings/{self.name}.md").read_text()
+
+
+class Fake(Agent):
+    """It runs under a shell whose prompt is `❯`, and logs every key and every submitted text."""
+
+    def __init__(self, service, *faults, hooks=False, size=(80, 30), session="", bind=True, **more):
+        super().__init__(service, "stand-in", **more)
+        self.log = service.folder / f"{self.name}.jsonl"
+        self.argv = [sys.executable, str(FAKE), str(self.log), *faults]
+        if hooks:
+            service.fleet("install", "stand-in", "--project", self.worktree)
+        shell = ["env", "PS1=❯ ", "bash", "--noprofile", "--norc"]
+        where = ["-s", session or self.name, "-x", size[0], "-y", size[1], "-c", self.worktree]
+        self.pane = self.tmux("new-session", "-d", "-P", "-F", "#{pane_id}", *where, *shell)
+        self.keys(shlex.join(self.argv), "Enter")
+        self.shows("ready")
+        if bind:
+            self.bind()
+
+    def events(self, kind):
+        return [event["value"] for event in lines_of(self.log) if event["kind"] == kind]
+
+    def submitted(self):
+        return self.events("submit")
+
+    def allow_restart(self):
+        self.service.api.post(f"/agents/{self.name}/command", {"argv": self.argv})
+
+
+class Real(Agent):
+    """A real CLI from the lab, adopted where it runs. Its hooks come from `fleet install`."""
+
+    def __init__(self, service, runtime, *options, hooks=True, size="100x40", bind=True, **more):
+        if not os.environ.get("LOOPBACK_ONLY"):
+            pytest.skip("real CLIs run only under tests/lab/loopback-only: use scripts/test")
+        super().__init__(service, runtime, **more)
+        if hooks:
+            service.fleet("install", runtime, "--project", self.worktree)
+        self.lab = self.start_lab(runtime, hooks, size, *options)
+        self.pane = self.lab["pane"]
+        if bind:
+            self.bind()
+
+    def start_lab(self, runtime, hooks, size, *options):
+        trust = ["--arg=--dangerously-bypass-hook-trust"] * (hooks is True and runtime == "codex")
+        command = [
+            sys.executable,
+            LAB / "start-agent",
+            runtime,
+            self.socket,
+            f"{self.name}-{runtime}",
+        ]
+        command += [self.worktree, "--netns", "inherit", "--size", size, *trust, *options]
+        command += ["--env", f"FLEET_HOME={self.service.home}"]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if "no network in here" in done.stderr:
+            pytest.skip(f"{runtime} is missing: tests/lab/start-agent install {runtime}")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def requests(self, kind="turn", lab=None):
+        return [each for each in lines_of((lab or self.lab)["requests"]) if each["kind"] == kind]
+
+    def prompts(self):
+        return [each["prompt"].strip() for each in self.requests()]
+
+    def turn_with(self, words, lab=None):
+        found = lambda: [r for r in self.requests(lab=lab) if words in r["prompt"]]  # noqa: E731
+        return until(found, 60, self.screen)[-1]
+
+    def control(self, **values):
+        Path(self.lab["control"]).write_text(json.dumps(values))
+
+    def stage_and_end_turn(self, handoff, text=None):
+        Path(handoff["path"]).write_text(snapshot(handoff["nonce"]) if text is None else text)
+        self.type("I have written it")
+
+    def launch_settings(self, lab=None, runtime=""):
+        """The lab's scratch home, dummy key and mock, for a process that the service starts."""
+        lab, runtime = lab or self.lab, runtime or self.runtime
+        exports = shlex.split(Path(lab["home"], "agent.env").read_text())
+        env = dict(word.split("=", 1) for word in exports if "=" in word)
+        env |= {"HOME": lab["home"], "PATH": f"{lab['state']}/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
+        argv = [runtime, *["--dangerously-bypass-hook-trust"] * (runtime == "codex")]
+        return {"runtime": runtime, "argv": argv, "env": env}
+
+    def allow_restart(self, lab=None, runtime=""):
+        self.service.api.post(f"/agents/{self.name}/command", self.launch_settings(lab, runtime))
