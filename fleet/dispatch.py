@@ -38,7 +38,7 @@ def celery_app() -> "Celery":
     from celery import Celery
 
     # Celery's Django fixup would reconnect to the database for every task.
-    app = Celery("fleet", broker=settings.REDIS_URL or "memory://", fixups=[])
+    app = Celery("fleet", broker=settings.REDIS_URL or "memory://localhost", fixups=[])
     quick = {"socket_timeout": 2, "socket_connect_timeout": 1, "max_retries": 0}
     app.conf.update(
         broker_transport_options=quick if settings.REDIS_URL else {"polling_interval": 0.02},

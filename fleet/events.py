@@ -89,7 +89,7 @@ def record(agent: Agent, event: HookEvent) -> None:
     agent.change(**changes)
     if event.event == Event.PROMPT:
         sends.confirm(agent, event.prompt, "The prompt hook reported the text.")
-    elif event.event == Event.COMPACTING and event.source != "auto" and not agent.is_manual:
+    elif event.event == Event.COMPACTED and event.source != "auto" and not agent.is_manual:
         sends.confirm(agent, agent.terminal.commands["compact"], "The compaction hook fired.")
     elif event.event == Event.START and event.source == "clear" and not agent.is_manual:
         sends.confirm(agent, agent.terminal.commands["clear"], "A new conversation started.")

@@ -6,6 +6,13 @@ import traceback
 from typing import Any
 
 
+class OnlyFaults(logging.Filter):
+    """Django logs every 503, and a health check that says "not yet" is no fault."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        return bool(record.exc_info)
+
+
 class Formatter(logging.Formatter):
     def __init__(self) -> None:
         super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")

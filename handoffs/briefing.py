@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from django.db.models import Q
@@ -14,7 +15,7 @@ from fleet.repo import staging
 from fleet.repo.anchors import Anchors
 from handoffs import archive, grounding, memory
 from handoffs.formats import findings
-from handoffs.formats.parts import clip
+from handoffs.formats.parts import WHOLE_BYTES, clip, split
 from handoffs.models import Handoff, Snapshot
 
 OPENINGS = {
@@ -34,10 +35,11 @@ FRESH_SECONDS = 10
 HEAD_BYTES = 9_500
 
 
-def start_session(agent: Agent, cause: str) -> Session:
-    """Notes that waited for the next briefing belong to the session that now begins."""
+def start_session(agent: Agent, cause: str, written: datetime | None = None) -> Session:
+    """Notes that were there when its briefing was `written` belong to the session that begins."""
     session = agent.open_session(cause)
-    agent.notes.filter(for_briefing=True, briefed_in=None).update(briefed_in=session)
+    waiting = agent.notes.filter(for_briefing=True, briefed_in=None)
+    waiting.filter(created_at__lte=written or clock.now()).update(briefed_in=session)
     return session
 
 
@@ -93,6 +95,14 @@ class Briefing:
 
     def text(self) -> str:
         return f"{self.head()}\n\n{self.body()}\n"
+
+    def for_hooks(self) -> list[str]:
+        """The text for each of the runtime's handlers."""
+        if (count := self.agent.terminal.briefing_parts) == 1:
+            return [clip(self.text(), WHOLE_BYTES)]
+        pieces = [self.head(), *split(self.body(), count - 1)]
+        label = f"[Briefing for {self.agent}, part {{}} of {len(pieces)}]\n"
+        return [label.format(number) + piece for number, piece in enumerate(pieces, 1)]
 
     def head(self) -> str:
         """The part that stands alone, and the only one that depends on a fresh probe."""

@@ -16,7 +16,7 @@ HOOK_PATIENCE = 0.45  # how long a hook's answer may wait for the worker
 
 
 def on_event(agent: Agent, event: HookEvent) -> Reply | None:
-    if agent.is_manual or event.event in (Event.STATUS, Event.TOOL, Event.COMPACTING):
+    if agent.is_manual or event.event in (Event.STATUS, Event.TOOL):
         return None
     if event.event == Event.TURN_END:
         if event.staged:
@@ -69,18 +69,11 @@ def wants_briefing(agent: Agent, event: HookEvent) -> bool:
 
 
 def briefing_part(agent: Agent, part: int) -> str:
-    count = agent.terminal.briefing_parts
-    if part > 1:
-        pieces = parts.split(Briefing(agent).body(), count - 1)
-        if part - 1 > len(pieces):
-            return ""
-        return f"[Briefing for {agent}, part {part} of {len(pieces) + 1}]\n{pieces[part - 2]}"
     if Briefing(agent).is_empty():
         return ""
-    briefing.refresh(agent, HOOK_PATIENCE)
-    if count > 1:
-        return f"[Briefing for {agent}, part 1. Its parts arrive in any order.]\n{Briefing(agent).head()}"
-    return parts.clip(Briefing(agent).text(), parts.WHOLE_BYTES)
+    if part == 1:
+        briefing.refresh(agent, HOOK_PATIENCE)
+    return "".join(Briefing(agent).for_hooks()[part - 1 : part])
 
 
 def instructions(handoff: Handoff) -> str:

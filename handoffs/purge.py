@@ -11,6 +11,7 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, IdempotentReply, Job
 from fleet.repo import staging
+from fleet.terminal import local
 from handoffs import archive, gates, search
 from handoffs.models import Snapshot
 from handoffs.models.cycle import LIVE
@@ -54,6 +55,7 @@ def purge_files(agent_id: int, sha256: str) -> None:
     """The briefing file is written anew at the next handoff."""
     agent = Agent.objects.get(pk=agent_id)
     staging.briefing_path(agent.worktree, agent.name).unlink(missing_ok=True)
+    local.parts_file(agent.name).unlink(missing_ok=True)
     path = staging.staged_path(agent.worktree, agent.name)
     staged = staging.read(path, settings.FLEET_SNAPSHOT_BYTES)
     if staged and hashlib.sha256(staged.content).hexdigest() == sha256:

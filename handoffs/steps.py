@@ -4,6 +4,7 @@ Each step reads the row, does what is due and records it, so any step can be run
 crash. It returns whether it moved anything.
 """
 
+import json
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +17,7 @@ from django.db.models import QuerySet
 from adepts import workpads
 from fleet import agents, clock, sends
 from fleet.errors import Problem
+from fleet.home import write_file
 from fleet.models import Agent, Send
 from fleet.models.sends import OWN_PROMPT
 from fleet.repo import staging
@@ -42,6 +44,9 @@ def agents_with_work() -> "QuerySet[Any, Any]":
 def attend(agent: Agent) -> bool:
     handoff = Handoff.live(agent)
     if not handoff or handoff.halted or agent.is_manual:
+        session = agent.session
+        if not session or session.prompts or not (agent.binding and agent.binding.hooked):
+            local.parts_file(agent.name).unlink(missing_ok=True)  # its hooks have had their turn
         return False
     try:
         return STEPS[handoff.stage](handoff)
@@ -201,7 +206,7 @@ def await_end(handoff: Handoff) -> bool:
     with transaction.atomic():
         send.move(Send.State.DELIVERED, detail=evidence)
         if moved := handoff.proceed(State.RESUMING, end_evidence=evidence, send=None):
-            briefing.start_session(agent, handoff.action)
+            briefing.start_session(agent, handoff.action, handoff.verified_at)
     return moved
 
 
@@ -275,6 +280,8 @@ STEPS: dict[str, Callable[[Handoff], bool]] = {
 def write_briefing(agent: Agent) -> None:
     text = Briefing(agent)
     staging.write(Path(text.path), text.text())
+    if text.handoff and not agent.is_manual:
+        write_file(local.parts_file(agent.name), json.dumps(text.for_hooks()))
 
 
 def prepare_briefing(agent: Agent, unless_since: datetime | None = None) -> None:

@@ -1,8 +1,11 @@
+import json
 import os
 
 import pytest
+from django.core.cache import cache
 
-from tests.support import need
+from fleet.client.main import main
+from tests.support import need, rows
 from tests.support.documents import repository
 from tests.support.service import Service
 
@@ -43,3 +46,36 @@ def parts():
 @pytest.fixture
 def repo(tmp_path):
     return repository(tmp_path / "shop")
+
+
+@pytest.fixture
+def fleet(capsys, monkeypatch, tmp_path):
+    """Run a command that needs no server, in this process and with a scratch home."""
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("FLEET_HOME", str(tmp_path / "state"))
+    monkeypatch.delenv("WORKPAD_FOLDER", raising=False)
+
+    def run(*words, code=0):
+        monkeypatch.setattr("sys.argv", ["fleet", *map(str, words)])
+        exited, printed = main(), capsys.readouterr()
+        assert exited == code, printed
+        return json.loads(printed.out) if "--json" in words else printed.out + printed.err
+
+    return run
+
+
+@pytest.fixture
+def operator(db):
+    cache.clear()
+    return rows.person("operator")
+
+
+@pytest.fixture
+def coordinator(db):
+    return rows.person("coordinator")
+
+
+@pytest.fixture
+def agent(db):
+    cache.clear()
+    return rows.Caller(rows.agent("agent-1", repository="git.example/shop"))

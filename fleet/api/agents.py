@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from ninja import Field, Router, Schema, Status
@@ -30,6 +31,8 @@ class AgentOut(Schema):
     repository: str
     coordinator: str
     headline: str
+    prompted_at: datetime | None
+    turn_ended_at: datetime | None
     socket: str | None = Field(None, alias="socket.path")
     pane: str | None = Field(None, alias="binding.pane")
     context_percent: float | None = Field(None, alias="session.context_percent")

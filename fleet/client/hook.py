@@ -16,14 +16,13 @@ from fleet.client import identity
 from fleet.client.http import Api
 from fleet.errors import Problem
 from fleet.terminal import local, runtimes
+from fleet.terminal.lineage import ancestors
 from fleet.terminal.runtime import Event, Json, Runtime
 
 SERVER_SECONDS = 0.65
 SHELL_TOOLS = ("Bash", "run_shell_command", "exec_command", "shell", "PowerShell")
 # Calls that serve the handoff itself, and so do not make its snapshot stale
-HOUSEKEEPING = re.compile(
-    r"\.fleet/restart/|\bfleet'? (handoff|check|brief|whoami)\b|/api/v1/handoffs"
-)
+HOUSEKEEPING = r"\.fleet/restart/|\bfleet'? (handoff|check|brief|whoami)\b|/api/v1/handoffs"
 LONGEST_TEXT = 200_000
 
 
@@ -48,6 +47,10 @@ def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
     if not (credential := identity.of_agent()):
         return ""
     event = Event.STATUS if hook.startswith("status") else runtime.events[hook]
+    briefs = event == runtime.briefs_on == Event.START and payload.get("source") != "resume"
+    prepared = local.read_part(credential.agent, part) if briefs else None
+    if prepared is not None and part > 1:  # only the first part can have changed since
+        return prepared and json.dumps(runtime.context_output(hook, prepared))
     report = (
         describe(runtime, event, payload) if part == 1 else {"source": payload.get("source", "")}
     )
@@ -68,6 +71,7 @@ def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
             local.read_gates(credential.agent), report.get("command", "")
         )
         reply = {"deny": local.denial(tripped[0])} if tripped and report.get("command") else {}
+        reply["context"] = prepared
     if reply.get("deny"):
         return json.dumps(runtime.denial_output(hook, reply["deny"]))
     return (
@@ -82,6 +86,8 @@ def tell(credential: identity.Credential, report: Json) -> Json | None:
         raise TimeoutError
 
     signal.signal(signal.SIGALRM, give_up)
+    if credential.url.startswith("http:"):  # http.client then skips TLS, half of its import time
+        sys.modules["ssl"] = None  # type: ignore[assignment]
     import http.client  # noqa: F401  (loading it on a busy machine is not the server's delay)
 
     signal.setitimer(signal.ITIMER_REAL, SERVER_SECONDS)
@@ -94,14 +100,14 @@ def tell(credential: identity.Credential, report: Json) -> Json | None:
 
 
 def whereabouts(runtime: Runtime) -> Json:
-    from fleet.terminal.processes import above
-
-    process, socket = above(runtime), os.environ.get("TMUX", "").rsplit(",", 2)[0]
-    return {
-        "process": process.key if process else "",
-        "socket": socket,
-        "pane": os.environ.get("TMUX_PANE", ""),
-    }
+    """The nearest runtime above this hook, where a launcher and its child count as one."""
+    process, socket = "", os.environ.get("TMUX", "").rsplit(",", 2)[0]
+    for key, argv in ancestors():
+        if runtime.runs(argv):
+            process = key
+        elif process:
+            break
+    return {"process": process, "socket": socket, "pane": os.environ.get("TMUX_PANE", "")}
 
 
 def clean(value: object, limit: int = LONGEST_TEXT) -> str:
@@ -118,7 +124,7 @@ def describe(runtime: Runtime, event: Event, payload: Json) -> Json:
         target = tool.get("file_path") or tool.get("command") or tool.get("cmd") or ""
         target = " ".join(map(str, target)) if isinstance(target, list) else str(target)
         ours = str(payload.get("tool_name")).endswith("_handoff")  # our MCP tools
-        report["housekeeping"] = ours or bool(HOUSEKEEPING.search(target))
+        report["housekeeping"] = ours or bool(re.search(HOUSEKEEPING, target))
         if event == Event.TOOL and payload.get("tool_name") in SHELL_TOOLS:
             report["command"] = clean(target)
     if event == Event.TURN_END and "background_tasks" in payload:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from fleet.errors import Problem
 from fleet.home import home
 from fleet.terminal import local
+from fleet.terminal.lineage import ancestors
 
 
 class Credential(NamedTuple):
@@ -28,12 +29,8 @@ def server_url() -> str:
 
 def bound_agent() -> Credential | None:
     """The identity of the bound runtime that this process runs under."""
-    if not any((home() / "identities").glob("*.json")):
-        return None
-    from fleet.terminal.processes import Process, ancestors
-
-    for process in ancestors():
-        if (path := local.identity_file(Process.of(process).key)).exists():
+    for key, _ in ancestors():
+        if (path := local.identity_file(key)).exists():
             return Credential(**json.loads(path.read_text()))
     return None
 

@@ -144,12 +144,17 @@ WHITENOISE_USE_FINDERS = True
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-# There is no access log, and request paths are never logged: a sign-in link is a secret.
+# There is no access log: a sign-in link is a secret, and a search is our users' text.
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"()": "fleet.logs.Formatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "filters": {"faults": {"()": "fleet.logs.OnlyFaults"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["faults"]},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
+    },
 }

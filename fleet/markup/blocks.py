@@ -14,12 +14,15 @@ RULE = re.compile(r"([-*_])(?: *\1){2,} *$")
 TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ |:-]+$")
 
 
+QUOTE = re.compile(r"^(`{3,}|~{3,}).*\n(?:.*\n)*?\1$|(?:^>.*\n?)+", re.MULTILINE)
+
+
 class Level(NamedTuple):
     content: int  # the column at which the item's own text starts
     ordered: bool
 
 
-def normalise(text: str) -> str:
+def normalise(text: str, quotes: bool = True) -> str:
     lines = scan(text).lines
     out: list[str] = []
     levels: list[Level] = []
@@ -96,4 +99,12 @@ def normalise(text: str) -> str:
         previous = previous if lazy else kind
     if closer:
         emit(closer, len(levels), False)
-    return "\n".join(out)
+    return QUOTE.sub(requote, "\n".join(out)) if quotes else "\n".join(out)
+
+
+def requote(quote: re.Match[str]) -> str:
+    """The inside of a quotation needs the same care. A fence is matched only to skip it."""
+    if quote[1]:
+        return quote[0]
+    inside = normalise(re.sub(r"(?m)^> ?", "", quote[0]).rstrip("\n"), quotes=False)
+    return "".join(f"> {line}\n" for line in inside.split("\n"))

@@ -44,6 +44,17 @@ def trail_age(process_key: str, mark: str) -> float | None:
     return None
 
 
+def parts_file(agent: str) -> Path:
+    """While a handoff is under way, what each of the briefing's hooks should print."""
+    return home() / "briefings" / f"{agent}.json"
+
+
+def read_part(agent: str, part: int) -> str | None:
+    with suppress(FileNotFoundError):
+        return "".join(json.loads(parts_file(agent).read_text())[part - 1 : part])
+    return None
+
+
 def gates_file(agent: str) -> Path:
     return home() / "gates" / f"{agent}.json"
 

@@ -1,6 +1,6 @@
 """Finding, recognising and ending the process of a runtime."""
 
-from collections.abc import Iterator
+import time
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -49,7 +49,6 @@ class Process(NamedTuple):
 
 
 def end(family: list[Process], signal: int, patience: float) -> bool:
-    import time
 
     for member in family:
         with suppress(psutil.Error):
@@ -67,26 +66,6 @@ def argv(process: psutil.Process) -> list[str]:
     with suppress(psutil.Error):
         return process.cmdline()
     return []
-
-
-def ancestors() -> Iterator[psutil.Process]:
-    """The parents of this process, nearest first."""
-    with suppress(psutil.Error):
-        process = psutil.Process()
-        while process.ppid() > 0:
-            process = psutil.Process(process.ppid())
-            yield process
-
-
-def above(runtime: Runtime) -> Process | None:
-    """The nearest runtime that this process runs under. A launcher and its child are one."""
-    found = None
-    for process in ancestors():
-        if runtime.runs(argv(process)):
-            found = process
-        elif found:
-            break
-    return Process.of(found) if found else None
 
 
 def below(pane_pid: int, runtime: Runtime) -> tuple[Process, list[str]] | None:

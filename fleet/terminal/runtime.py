@@ -19,7 +19,7 @@ class Event(StrEnum):
     TOOL = "tool"
     TOOL_DONE = "tool-done"
     TURN_END = "turn-end"
-    COMPACTING = "compacting"
+
     COMPACTED = "compacted"
     STATUS = "status"
 
@@ -150,7 +150,13 @@ def between_rules(screen: Screen, prompts: str) -> tuple[int, int] | None:
     first, *rest = screen.lines[top + 1 : bottom] or [""]
     indented = all(line[:1] == " " for line in [*rest, *screen.lines[bottom + 1 :]] if line)
     inside = screen.cursor is None or top < screen.cursor.y < bottom
-    return (top, bottom) if first and first[0] in prompts and indented and inside else None
+    prompted = scrolled(screen, top) or (first and first[0] in prompts)
+    return (top, bottom) if prompted and indented and inside else None
+
+
+def scrolled(screen: Screen, rule: int) -> bool:
+    """Whether the rule above a composer says that its first rows are out of sight."""
+    return bool(re.match(r"─+ ↑ \d+ more", screen.lines[rule]))
 
 
 def read_composer(screen: Screen, top: int, bottom: int) -> Reading:
@@ -163,18 +169,23 @@ def read_composer(screen: Screen, top: int, bottom: int) -> Reading:
         if not character.isspace()
     ]
     # A suggestion or placeholder is dim, apart from a first letter under the drawn cursor.
-    faint = styles[1:] if len(styles) > 1 and styles[0].inverse else styles
-    ghost = bool(faint) and all(style.dim for style in faint)
+    # Light themes use grey instead.
+    under_cursor = len(styles) > 1 and styles[0].inverse
+    faint = [style.dim or (under_cursor and style.grey) for style in styles[under_cursor:]]
+    ghost = bool(faint) and all(faint)
     lines = [row.text[2:].rstrip() for row in rows]
+    marked = len(rows) > 1 and lines[0].endswith(" ↑")
+    if marked:
+        lines[0] = lines[0].removesuffix("↑").rstrip()
     composer = "" if ghost else unwrap(lines, len(screen.lines[bottom]) - 4)
-    if rows[0].text[0] == "!":
+    if rows[0].text[:1] == "!":
         composer = "!" + composer
     spaces = not styles and screen.cursor is not None and screen.cursor.x > 2
     return Reading(
         PaneState.DRAFT if composer or spaces else PaneState.READY,
         composer,
         transcript=tuple(screen.filled(0, top)),
-        clipped=len(rows) >= max(3, len(screen.rows) // 4),
+        clipped=marked or scrolled(screen, top),
     )
 
 

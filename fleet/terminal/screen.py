@@ -29,6 +29,13 @@ class Style(NamedTuple):
     dim: bool = False
     inverse: bool = False
 
+    @property
+    def grey(self) -> bool:
+        numbers = [int(number) for number in re.findall(r"\d+", self.colour)]
+        if len(numbers) == 5:
+            return max(numbers[2:]) - min(numbers[2:]) < 20 and 60 < numbers[2] < 200
+        return numbers in ([90], [38, 5, 8]) or (len(numbers) == 3 and 237 < numbers[2] < 252)
+
     def after(self, parameters: str) -> "Style":
         colour, background, bold, dim, inverse = self
         for code in re.findall(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+", parameters or "0"):
@@ -97,7 +104,7 @@ class Reading(NamedTuple):
     composer: str = ""
     dialog: str = ""
     transcript: tuple[str, ...] = ()  # the lines above the composer
-    clipped: bool = False  # the composer is tall enough to have scrolled
+    clipped: bool = False  # the composer has scrolled, and shows only its end
 
     @property
     def fingerprint(self) -> str:

@@ -24,6 +24,7 @@ from fleet.worker.panes import Sight
 
 State, Step = Send.State, Send.Step
 PASTE_SECONDS = 4.0
+START_SECONDS = 10
 SETTLE_SECONDS = 1.5  # a runtime is busy until its hooks return, and redraws after that
 ENTER_AGAIN_SECONDS = 0.7
 MOST_ENTERS = 4
@@ -124,7 +125,12 @@ def blocked(send: Send, sight: Sight) -> bool:
         panes.record(send.binding, sight)
     if sight.state == PaneState.GONE:
         return send.move(State.FAILED, sight.state, sight.explanation)
-    if sight.state != PaneState.BUSY:
+    starting = sight.state == PaneState.UNKNOWN and send.binding.created_at > clock.ago(
+        START_SECONDS
+    )
+    if starting and sight.pane and not sight.trouble:
+        wait(send, State.QUEUED, "starting", "The runtime has not drawn its screen yet.")
+    elif sight.state != PaneState.BUSY:
         wait(send, State.HELD, sight.state, sight.explanation, capture=sight.capture)
     elif send.reason == PaneState.BUSY and send.expires_at < clock.now():
         return send.move(State.EXPIRED, sight.state, "The agent stayed busy until it expired.")

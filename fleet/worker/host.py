@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import threading
+import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -188,7 +189,8 @@ class Host:
 
         signals.worker_ready.connect(ready, weak=False)
         signals.setup_logging.connect(lambda **_: None, weak=False)  # keep Django's logging
-        os.environ.setdefault("C_FORCE_ROOT", "1")
+        # A worker must be the user who owns the tmux sockets, even if that is root.
+        warnings.filterwarnings("ignore", "You're running the worker with superuser")
         try:
             app.Worker(
                 hostname=f"fleet-{os.getpid()}@{self.name}",

@@ -89,7 +89,7 @@ class Document:
         """Thrum writes the summary above §1 too, under the standard form's heading."""
         prose = "\n".join(line.prose for line in self.preface)
         heading = re.search(r"(?im)^#+ .{0,8}big picture.*$", prose)
-        return summary(prose[heading.end() :]) if heading else ""
+        return summary(re.split(r"(?m)^(?:#|---)", prose[heading.end() :])[0]) if heading else ""
 
     @cached_property
     def resume_steps(self) -> int | None:

@@ -51,7 +51,8 @@ def test_h1_h3_h5_h6_nothing_is_typed_into_a_dialog_a_draft_copy_mode_or_a_shell
     agent.shows("ready")
     agent.paste("half a li")
     agent.shows("draft")
-    assert service.send_is(send := agent.send("after the draft"), "held")["reason"] == "draft"
+    send = agent.send("after the draft")
+    assert service.send_is(send, "held")["reason"] == "draft"
     assert agent.reading().composer == "half a li"
     agent.tmux("copy-mode", "-t", agent.pane)
     until(lambda: service.api.get(f"/sends/{send['id']}")["reason"] == "copy-mode")

@@ -22,7 +22,7 @@ def briefed(turn):
 def test_claude_writes_40_kb_with_its_own_tool_and_gets_it_back_from_the_briefing(service):
     agent = Real(service, "claude", "--record-hooks")
     agent.say("hello")
-    agent.shows("ready")
+    agent.idle()
     agent.type("/fleet-compact-extended SLOW 1")
     told = "\n".join(agent.turn_with("Hand off")["context"])
     handoff = agent.api.get("/handoffs")["items"][0]
@@ -30,7 +30,7 @@ def test_claude_writes_40_kb_with_its_own_tool_and_gets_it_back_from_the_briefin
     assert handoff["nonce"] in told
     agent.api.post(f"/handoffs/{handoff['id']}/cancel")
 
-    agent.shows("ready")
+    agent.idle()
     handoff = agent.begin(form="extended")
     text = long_snapshot(handoff["nonce"], 40, MARKER)
     assert len(text.encode()) > 40_000
@@ -57,11 +57,11 @@ def test_compact_and_then_clear_each_carry_50_kb_whole(service, runtime):
     agent.api.post("/directives", {"text": "Never deploy on Friday.", "tag": "hard"})
     agent.say("hello")
     for number, action in enumerate(["compact", "clear"], 1):
-        agent.shows("ready")
+        agent.idle()
         handoff = agent.begin(action)
         text = long_snapshot(handoff["nonce"], 48, f"{MARKER} {action}")
         agent.stage_and_end_turn(handoff, text)
-        service.handoff_is(handoff, "done", seconds=90)
+        service.handoff_is(handoff, "done", seconds=45)
         until(lambda n=number: sum(RESUME in p for p in agent.prompts()) == n, 30, agent.screen)
         context = briefed(agent.turn_with(RESUME)).replace("&lt;", "<").replace("&gt;", ">")
         assert all(line in context for line in text.splitlines())
@@ -76,18 +76,18 @@ def test_restart_and_sleep_end_the_process_and_brief_a_new_one(service, runtime)
     agent.allow_restart()
     agent.say("hello")
     for action in ("restart", "sleep"):
-        agent.shows("ready")
+        agent.idle()
         handoff = agent.begin(action)
         late = agent.send("meant for the old process")
         agent.stage_and_end_turn(
             handoff, snapshot(handoff["nonce"], big_picture=f"Before {action}.")
         )
-        service.handoff_is(handoff, "done", seconds=90)
+        service.handoff_is(handoff, "done", seconds=45)
         service.send_is(late, "failed")
         if action == "sleep":
             agent.seen_as("asleep")
             [woken] = service.fleet("wake", agent.name, "--json")["items"]
-            service.handoff_is(woken, "done", seconds=90)
+            service.handoff_is(woken, "done", seconds=45)
         agent.refresh_pane()
         turn = agent.turn_with("You were restarted" if action == "restart" else "been woken")
         assert f"Before {action}." in briefed(turn)
@@ -100,12 +100,10 @@ def test_c14_saved_under_claude_and_resumed_under_codex(service):
     agent = Real(service, "claude")
     codex = agent.start_lab("codex", False, "80x30")
     agent.allow_restart(codex, "codex")
+    agent.say("SLOW 2")
     handoff = agent.request("restart", runtime="codex")
     agent.submit(handoff, snapshot(handoff["nonce"], big_picture="Written under Claude."))
-    until(lambda: service.api.get(f"/handoffs/{handoff['id']}")["state"] != "verified")
-    if (again := service.api.get(f"/handoffs/{handoff['id']}"))["state"] == "requested":
-        pytest.fail(f"The snapshot went stale: {again}")
-    service.handoff_is(handoff, "done", seconds=90)
+    service.handoff_is(handoff, "done", seconds=45)
     assert "Written under Claude." in briefed(agent.turn_with(RESUME, codex))
     assert service.api.get(f"/agents/{agent.name}")["runtime"] == "codex"
     assert len(service.api.get("/snapshots", agent=agent.name)["items"]) == 1
@@ -114,7 +112,7 @@ def test_c14_saved_under_claude_and_resumed_under_codex(service):
 def test_c3_c8_the_resume_waits_for_a_slow_compaction_and_opens_with_the_drift(service):
     agent = Real(service, "claude")
     agent.say("hello")
-    agent.shows("ready")
+    agent.idle()
     agent.control(compact_seconds=4)
     agent.stage_and_end_turn(handoff := agent.begin())
     service.handoff_is(handoff, "acting")
@@ -125,7 +123,7 @@ def test_c3_c8_the_resume_waits_for_a_slow_compaction_and_opens_with_the_drift(s
     service.handoff_is(handoff, "done")
     turn = agent.turn_with(RESUME)
     assert turn["time"] > agent.requests("compact")[0]["time"] + 4
-    head = briefed(turn).partition("part 1.")[2].partition("## Big picture")[0]
+    head = briefed(turn).partition("part 1 of")[2].partition("## Big picture")[0]
     for change in ("was main, is now hotfix", "Add one.py", "Add two.py"):
         assert change in head
 
@@ -134,7 +132,7 @@ def test_c3_c8_the_resume_waits_for_a_slow_compaction_and_opens_with_the_drift(s
 def test_c3_a_failed_compaction_is_held_and_can_be_retried(service, runtime):
     agent = Real(service, runtime)
     agent.say("hello")
-    agent.shows("ready")
+    agent.idle()
     agent.control(compact_status=400)
     agent.stage_and_end_turn(handoff := agent.begin())
     assert service.handoff_is(handoff, "held")["reason"] == "action-failed"
@@ -188,13 +186,14 @@ def test_codex_hands_off_from_its_sandbox_after_a_person_reviews_its_hooks(servi
     send = agent.send("$fleet-compact SLOW 4")
     until(lambda: service.api.get(f"/sends/{send['id']}")["reason"] == "dialog", 60, agent.screen)
     assert not service.api.get(f"/sends/{send['id']}")["typed"]
-    service.fleet("dialog", "answer", agent.name, "2", "--screen", agent.screen_token())
+    for key in ("2", "Enter"):
+        service.fleet("dialog", "answer", agent.name, key, "--screen", agent.screen_token())
     service.send_is(send, "delivered")
     handoff = until(lambda: agent.api.get("/handoffs")["items"])[0]
     assert handoff["nonce"] in "\n".join(agent.turn_with("$fleet-compact")["context"])
     service.api.post(f"/handoffs/{handoff['id']}/cancel")
 
-    agent.shows("ready")
+    agent.idle()
     handoff = agent.begin()
     (agent.worktree / "draft.md").write_text(snapshot(handoff["nonce"]))
     script = f"curl -sm2 {service.url}/healthz || cp draft.md .fleet/restart/{agent.name}.md"
@@ -246,6 +245,7 @@ def test_a_gate_denies_a_command_and_an_unlock_is_good_once(service, runtime):
 def test_claude_calls_an_mcp_tool_as_itself(service):
     config = {"mcpServers": {"fleet": {"command": service.program, "args": ["mcp"]}}}
     options = [f"--arg=--mcp-config={json.dumps(config)}", "--arg=--allowedTools=mcp__fleet"]
+    options += ["--env", "ENABLE_TOOL_SEARCH=false"]
     agent = Real(service, "claude", *options)
     agent.api.post("/snapshots", snapshot(big_picture="Found through MCP.").encode())
 

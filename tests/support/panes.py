@@ -59,6 +59,16 @@ class Agent:
     def shows(self, *states):
         until(lambda: self.reading().state in states, 60, self.screen)
 
+    def idle(self):
+        """Wait until the hooks have reported the end of the last turn, and the screen agrees."""
+
+        def ended():
+            known = self.service.api.get(f"/agents/{self.name}")
+            return (known["turn_ended_at"] or "") >= (known["prompted_at"] or "")
+
+        until(ended, 30, self.screen)
+        self.shows("ready")
+
     def seen_as(self, *states):
         return self.service.state_of(f"/agents/{self.name}", *states)
 
@@ -90,9 +100,9 @@ class Agent:
 
         def submitted():
             self.keys("Enter")
-            with_text = self.reading
+
             try:
-                return until(lambda: with_text().state != "draft", 1)
+                return until(lambda: self.reading().state != "draft", 1)
             except AssertionError:
                 return False
 

@@ -155,7 +155,16 @@ class Service:
             with suppress(Problem):
                 return found if (found := self.api.get(path))["state"] in states else None
 
-        return until(reached, seconds, lambda: f"{self.api.get(path)}\n{self.log()[-3000:]}")
+        def story():
+            found = self.api.get(path)
+            name = found.get("agent") or found["name"]
+            sends = [
+                (s["text"][:90], s["state"], s["detail"])
+                for s in self.api.get("/sends", agent=name)["items"]
+            ]
+            return "\n".join(map(str, [*found.items(), *sends[:6], self.log()[-2000:]]))
+
+        return until(reached, seconds, story)
 
     def send_is(self, send, *states, **more):
         return self.state_of(f"/sends/{send['id']}", *states, **more)

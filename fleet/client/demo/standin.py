@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import termios
+import textwrap
 import time
 import tty
 from pathlib import Path
@@ -68,8 +69,8 @@ class StandIn:
         sys.stdout.write("\x1b[H" + "\x1b[K\r\n".join(lines) + f"\x1b[J{cursor}")
         sys.stdout.flush()
 
-    def say(self, line: str) -> None:
-        self.transcript += [line, ""]
+    def say(self, *lines: str) -> None:
+        self.transcript = [*self.transcript[-100:], *lines, ""]
         self.draw()
 
     def on_paste(self, text: str) -> None:
@@ -88,7 +89,8 @@ class StandIn:
             self.dialog = "" if key in "12\r\x1b" else self.dialog
         elif key == "\r" and self.composer:
             text, self.composer, self.busy = self.composer, "", True
-            self.say(f"\x1b[48;5;236m❯ {' '.join(text.split())[-34:]}\x1b[0m")
+            echo = textwrap.wrap(f"❯ {text[-300:]}", 36, subsequent_indent="  ")
+            self.say(*(f"\x1b[48;5;236m{line}\x1b[0m" for line in echo))
             self.submit(text)
             self.busy = False
         elif key == "\x7f":
@@ -98,7 +100,6 @@ class StandIn:
 
     def submit(self, text: str) -> None:
         if text == "/compact":
-            self.hook("PreCompact", trigger="manual")
             time.sleep(2 * self.pace)
             self.percent = 8
             self.hook("SessionStart", source="compact")

@@ -30,7 +30,6 @@ class Claude(Runtime):
         "PostToolUse": Event.TOOL_DONE,
         "Stop": Event.TURN_END,
         "StopFailure": Event.TURN_END,
-        "PreCompact": Event.COMPACTING,
         "PostCompact": Event.COMPACTED,
     }
     briefing_parts = 8
@@ -49,7 +48,7 @@ class Claude(Runtime):
         footer = " ".join(screen.filled(bottom + 1))
         # While text streams past a draft, the tinted prompt is the only sign of a turn.
         prompt = screen.rows[top + 1]
-        tinted = prompt.text[0] == "❯" and (prompt.styles[0].colour or prompt.styles[0].dim)
+        tinted = prompt.text[:1] == "❯" and (prompt.styles[0].colour or prompt.styles[0].dim)
         busy = tinted or "esc to interrupt" in footer
         # A dialog that opens over a draft leaves the composer in place, below its own rule.
         above = "\n".join(screen.filled(screen.rules[-3], top)) if len(screen.rules) > 2 else ""

@@ -32,7 +32,6 @@ class Codex(Runtime):
         "PreToolUse": Event.TOOL,
         "PostToolUse": Event.TOOL_DONE,
         "Stop": Event.TURN_END,
-        "PreCompact": Event.COMPACTING,
         "PostCompact": Event.COMPACTED,
     }
     settings_file = user_settings_file = ".codex/hooks.json"
@@ -50,7 +49,9 @@ class Codex(Runtime):
         top, bottom = frame
         reading = read_composer(screen, top, bottom)
         status = [line for line in reading.transcript[-3:] if line[0] in "•◦"]
-        busy = (
+        # The composer is drawn before the session exists, and a startup dialog may still come.
+        starting = [line.strip() for line in screen.filled(bottom + 1)] == ["? for shortcuts"]
+        busy = (starting and not any(line[0] == "•" for line in reading.transcript)) or (
             re.match(r"[\u2800-\u28ff]", screen.title)
             or "esc to interrupt" in " ".join(screen.filled(bottom + 1))
             or (not screen.title and any("• esc to interrupt)" in line for line in status))

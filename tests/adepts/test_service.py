@@ -1,0 +1,36 @@
+import shutil
+
+import pytest
+
+from tests.support import SAMPLES
+from tests.support.panes import Fake
+
+pytestmark = pytest.mark.both_stacks
+
+
+def test_a_workpad_is_registered_read_live_briefed_and_remembered(parts, repo):
+    shutil.copytree(SAMPLES / "workpad", repo / ".workpad")
+    agent = Fake(parts, worktree=repo)
+    [workpad] = agent.api.get("/workpads")["items"]
+    base = f"/workpads/{workpad['id']}"
+    assert "**catalog-clean**" in agent.api.get("/briefing")["text"]
+    assert (
+        agent.api.get(f"{base}/who", path=["src/holds/a.py"])["items"][0]["domain"]
+        == "holds-status-comment"
+    )
+    parts.api.post(f"{base}/domains", {"slug": "fresh", "summary": "Just founded."})
+    assert "Just founded." in agent.api.get(f"{base}/roster")["text"]
+    with pytest.raises(Exception, match="outside the workpad"):
+        agent.api.get(f"{base}/document", path="../cart.py")
+    assert Fake(parts).api.get("/workpads")["items"] == []
+    parts.stop("worker")
+    remembered = agent.api.get(f"{base}/roster")
+    assert (remembered["fresh"], len(remembered["items"])) == (False, 13)
+
+
+def test_a_registered_workpad_outside_the_repository_is_found_from_inside_it(
+    service, repo, tmp_path
+):
+    shutil.copytree(SAMPLES / "workpad", tmp_path / "tickets")
+    service.fleet("adepts", "register", tmp_path / "tickets", cwd=repo)
+    assert "catalog-clean" in service.fleet("roster", cwd=repo)

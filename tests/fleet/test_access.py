@@ -1,0 +1,228 @@
+import re
+
+import pytest
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from fleet import access
+from fleet.config.urls import api
+from fleet.models import Token
+from tests.support import rows
+from tests.support.documents import snapshot
+
+pytestmark = pytest.mark.both_stacks
+
+# A route that is not listed here is for operators only.
+PUBLIC = {"sign-in/", "sign-in/*/", "healthz", "readyz", "palette.css"}
+FOR_AGENTS_ONLY = {"POST /events", "POST /handoffs/*/snapshot", "POST /proposals"}
+FOR_EVERYONE = {
+    *(
+        f"GET /{path}"
+        for path in [
+            "whoami",
+            "briefing",
+            "snapshots",
+            "snapshots/template",
+            "snapshots/*",
+            "snapshots/*/raw",
+            "drafts/*/raw",
+            "handoffs",
+            "handoffs/*",
+            "directives",
+            "state",
+            "todos",
+            "spools",
+            "workpads",
+        ]
+    ),
+    *(
+        f"GET /workpads/*/{path}"
+        for path in [
+            "roster",
+            "who",
+            "coverage",
+            "lint",
+            "document",
+            "domains/*",
+            "domains/*/brief",
+        ]
+    ),
+    *(
+        f"POST /{path}"
+        for path in [
+            "snapshots",
+            "findings/*",
+            "handoffs",
+            "handoffs/*/retry",
+            "handoffs/*/cancel",
+            "directives",
+            "directives/*/retire",
+            "state",
+            "todos",
+            "todos/*",
+            "spools",
+            "spools/*/resume",
+        ]
+    ),
+}
+FOR_COORDINATORS = {
+    *(
+        f"GET /{path}"
+        for path in [
+            "audit",
+            "alerts",
+            "doctor",
+            "agents",
+            "agents/*",
+            "agents/*/screen",
+            "sends",
+            "sends/*",
+            "autopilot",
+            "anchors",
+            "questions",
+            "proposals",
+        ]
+    ),
+    *(
+        f"POST /{path}"
+        for path in ["sign-in-links", "sleep", "notes", "sessions/*/review", "questions/*/answer"]
+    ),
+}
+OPERATORS_PAGES = {
+    *["access/", "autopilot/", "gates/", "sends/*/act/", "snapshots/*/purge/", "workpads/*/write/"],
+    *(f"agents/*/{action}/" for action in ("send", "answer", "wake")),
+}
+
+
+def pages(patterns):
+    for pattern in patterns:
+        if not isinstance(pattern, URLResolver):
+            yield re.sub(r"<[^>]+>", "*", str(pattern.pattern))
+        elif str(pattern.pattern) != "api/v1/":
+            yield from pages(pattern.url_patterns)
+
+
+def test_every_api_route_admits_exactly_its_roles(operator, coordinator, agent):
+    callers = {"operator": operator, "coordinator": coordinator, "agent": agent, "nobody": Client()}
+    for path, methods in api.get_openapi_schema()["paths"].items():
+        for method in map(str.upper, methods):
+            shape = re.sub(r"{\w+}", "*", path)
+            route = f"{method} {shape.removeprefix('/api/v1')}"
+            admitted = set()
+            for role, client in callers.items():
+                response = client.generic(
+                    method, shape.replace("*", "999999"), "{}", "application/json"
+                )
+                assert response.status_code < 500, route
+                refused = (
+                    response.status_code in (401, 403) and response.json()["code"] != "not-an-agent"
+                )
+                assert (
+                    response.status_code < 400
+                    or response["Content-Type"] == "application/problem+json"
+                )
+                admitted |= set() if refused else {role}
+            expected = {"operator"} | (
+                {"coordinator"} if route in FOR_COORDINATORS | FOR_EVERYONE else set()
+            )
+            expected |= {"agent"} if route in FOR_EVERYONE else set()
+            assert admitted == ({"agent"} if route in FOR_AGENTS_ONLY else expected), route
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_every_page_admits_exactly_its_roles(operator, coordinator, agent, method):
+    for shape in set(pages(get_resolver().url_patterns)) - PUBLIC - {"sign-out/"}:
+        path = "/" + shape.replace("*", "999999")
+        for stranger in (Client(), agent):
+            response = stranger.generic(method, path)
+            assert response.status_code in (401, 403) or response.url.startswith("/sign-in/"), path
+        assert (coordinator.generic(method, path).status_code == 403) == (
+            shape in OPERATORS_PAGES
+        ), path
+        assert operator.generic(method, path).status_code in (200, 302, 404, 405, 422), path
+
+
+def test_an_agent_keeps_to_its_own_repository_and_its_own_records(agent):
+    mate = rows.Caller(rows.agent("mate", repository="git.example/shop"))
+    stranger = rows.Caller(rows.agent("stranger"))
+    posted = agent.call("/snapshots", snapshot())
+    assert mate.read(f"/snapshots/{posted['id']}/raw")
+    stranger.read(f"/snapshots/{posted['id']}/raw", 404)
+    assert (
+        stranger.read("/snapshots", q="cents")["items"]
+        == stranger.read("/snapshots")["items"]
+        == []
+    )
+    handoff = agent.call("/handoffs", {"action": "compact"})
+    todo, directive = agent.call("/todos", {"text": "x"}), agent.call("/directives", {"text": "x"})
+    for path, body in [
+        (f"/handoffs/{handoff['id']}/snapshot", snapshot(handoff["nonce"])),
+        (f"/handoffs/{handoff['id']}/cancel", {}),
+        ("/handoffs", {"action": "compact", "agent": "agent-1"}),
+        ("/handoffs", {"action": "restart", "runtime": "codex"}),
+        ("/snapshots?agent=agent-1", snapshot()),
+        ("/state", {"agent": "agent-1", "key": "k", "value": "v"}),
+        (f"/todos/{todo['id']}", {"status": "done"}),
+        (f"/directives/{directive['id']}/retire", {}),
+    ]:
+        mate.call(path, body, 403)
+    for path in ("/briefing", "/handoffs", "/directives", "/todos", "/state"):
+        mate.read(path, 403, agent="agent-1")
+
+
+def test_tokens_are_hashed_rotated_revoked_and_ended_with_their_holder(
+    operator, agent, coordinator
+):
+    def works(secret):
+        return (
+            Client()
+            .get("/api/v1/whoami", headers={"Authorization": f"Bearer {secret}"})
+            .status_code
+            == 200
+        )
+
+    first = operator.call("/tokens", {"name": "ci", "role": "coordinator"})
+    assert first["token"] not in str(list(Token.objects.values()))
+    assert works(first["token"])
+    assert operator.read("/tokens")["items"][0]["last_used_at"]
+    second = operator.call(f"/tokens/{first['id']}/rotate")
+    assert [works(first["token"]), works(second["token"])] == [False, True]
+    operator.call(f"/tokens/{second['id']}/revoke")
+    assert not works(second["token"])
+    agent.call("/snapshots", snapshot())
+    operator.call("/agents/agent-1/retire")
+    agent.read("/whoami", 401)
+    assert operator.read("/snapshots", agent="agent-1")["items"]
+    operator.call("/users", {"name": "coordinator", "role": "coordinator", "active": False})
+    coordinator.read("/whoami", 401)
+    assert coordinator.get("/").status_code == 302
+
+
+def test_a_sign_in_link_works_once_and_passwords_are_throttled(operator):
+    link = f"/sign-in/{access.sign_in_secret(operator.holder)}/"
+    assert [Client().get(link).status_code for _ in "12"] == [302, 403]
+    operator.post(
+        "/account/", {"new_password1": "quiet control room", "new_password2": "quiet control room"}
+    )
+
+    def attempt(password):
+        return (
+            Client().post("/sign-in/", {"username": "operator", "password": password}).status_code
+        )
+
+    assert attempt("quiet control room") == 302
+    assert [attempt("guess") for _ in range(11)][-2:] == [200, 429]
+
+
+def test_foreign_hosts_and_cross_site_posts_are_rejected(operator):
+    assert operator.get("/api/v1/whoami", headers={"Host": "evil.example"}).status_code == 400
+    browser = Client(enforce_csrf_checks=True)
+    browser.force_login(operator.holder)
+    assert (
+        browser.post(
+            "/access/", {"action": "token"}, headers={"Origin": "https://evil.example"}
+        ).status_code
+        == 403
+    )
+    assert browser.post("/api/v1/tokens", "{}", "application/json").status_code == 401
+    assert "default-src 'none'" in browser.get("/")["Content-Security-Policy"]

@@ -1,0 +1,213 @@
+"""Pages in Chromium."""
+
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import SAMPLES, need, until
+from tests.support.documents import snapshot
+from tests.support.panes import Agent, Fake, Real
+from tests.support.service import Service
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture
+def context():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=need("chromium", "apt-get install chromium")
+        )
+        yield browser.new_context()
+        browser.close()
+
+
+@pytest.fixture
+def page(context, service):
+    page, faults = context.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on(
+        "console",
+        lambda message: "Content Security" in message.text and faults.append(message.text),
+    )
+    page.goto(service.fleet("login").strip())
+    yield page
+    assert faults == []
+
+
+def test_a_send_is_held_at_a_real_permission_dialog_and_arrives_once_after_it(service, page):
+    agent = Real(service, "claude")
+    page.context.grant_permissions(["notifications"])
+    page.evaluate(
+        "window.told = []; window.Notification = Object.assign(function (_, o) { told.push(o.body) }, { permission: 'granted' }); 0"
+    )
+    agent.say("RUN touch approved")
+    agent.shows("dialog")
+    before = agent.reading().dialog
+    send = agent.send("1 and then carry on")
+    card = page.locator(f"#send-{send['id']}")
+    expect(card).to_contain_text("Do you want to proceed?")
+    expect(card).to_contain_text("Nothing was typed")
+    expect(page).to_have_title(re.compile(r"^\(\d+\) Board"))
+    until(lambda: f"Send {send['id']} " in str(page.evaluate("told")))
+    assert agent.reading().dialog == before
+    card.get_by_role("button", name="Escape").click()
+    service.send_is(send, "delivered")
+    agent.turn_with("carry on")
+    assert sum("carry on" in prompt for prompt in agent.prompts()) == 1
+    assert not (agent.worktree / "approved").exists()
+
+
+def test_the_button_hands_off_and_live_updates_keep_half_typed_text(service, page):
+    agent = Fake(service, "pace=1", hooks=True)
+    page.goto(f"{service.url}/agents/{agent.name}/")
+    page.get_by_role("button", name="Request handoff").click()
+    page.get_by_label("Text to send").fill("half typ")
+    expect(page.locator("#log .card")).to_contain_text("done")
+    expect(page.get_by_label("Text to send")).to_be_focused()
+    expect(page.get_by_label("Text to send")).to_have_value("half typ")
+    page.locator("#log").get_by_role("link", name=re.compile(r"^session \d+")).click()
+    page.get_by_label("Leave a note").fill("Mind the <b>rounding</b>.")
+    page.get_by_label("next briefing").check()
+    page.get_by_role("button", name="Add note").click()
+    page.get_by_role("button", name="Mark as reviewed").click()
+    expect(page.locator(".timeline")).to_contain_text(
+        re.compile("Began.*handoff.*Rounding.*/compact.*Went on", re.S)
+    )
+    assert "operator writes: Mind the <b>rounding</b>." in agent.api.get("/briefing")["text"]
+    page.route("**/pulse/", lambda route: route.abort())
+    expect(page.get_by_text("The connection is lost")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("form", "first", "plan"), [("Standard", "1.", "9."), ("Extended", "§3.", "§16.")]
+)
+def test_a_form_is_filled_in_survives_an_expired_sign_in_and_is_archived(
+    service, page, form, first, plan
+):
+    agent = Agent(service, "manual")
+    page.goto(f"{service.url}/drafts/")
+    page.locator("[name=agent]").select_option(agent.name)
+    page.get_by_role("button", name=form).click()
+    expect(page.locator("fieldset").first).to_contain_text(f"{first} Big picture")
+    page.locator("textarea").first.fill("Saved by the server.")
+    expect(page.locator("#preview")).to_contain_text(re.compile("Saved by the server|Fill in"))
+    page.get_by_role("button", name="Archive").click()
+    expect(page.locator("#preview")).to_contain_text("Not archived")
+    address = page.url
+    page.context.clear_cookies(name=re.compile("^fleet-"))
+    page.get_by_label(re.compile(f"^{plan}")).fill("1. Kept by the browser.")
+    expect(page.get_by_text("You are signed out")).to_be_visible()
+    page.goto(service.fleet("login").strip())
+    page.goto(address)
+    expect(page.locator("textarea").first).to_have_value("Saved by the server.")
+    for box in page.get_by_label("N/A").all()[2 if form == "Extended" else 0 :]:
+        box.check()
+    expect(page.locator("#preview")).to_contain_text("Valid.")
+    page.get_by_role("button", name="Archive").click()
+    expect(page.locator("article")).to_contain_text("Kept by the browser.")
+    [stored] = agent.api.get("/snapshots", agent=agent.name)["items"]
+    assert (stored["format"], stored["author"]) == (form.lower(), "operator")
+    assert (
+        form == "Standard" or f"Worktree: {agent.worktree}" in page.locator("article").inner_text()
+    )
+
+
+def test_a_coordinator_searches_compares_and_answers(service, page):
+    agent = Agent(service, "manual")
+    for verdict in ("slow", "fast"):
+        danger = "<script>document.title='run'</script> ![x](http://127.0.0.1:9/x.png)"
+        agent.api.post(
+            "/snapshots",
+            snapshot(
+                big_picture=f"The quokka is {verdict}.", s4=danger, s5="- Ship the quokka?"
+            ).encode(),
+        )
+    page.get_by_role("link", name="Log", exact=True).click()
+    page.get_by_label("Search").fill("quokka")
+    page.keyboard.press("Enter")
+    expect(page.locator("mark").first).to_have_text("quokka")
+    for box in page.get_by_label("Compare snapshot").all():
+        box.check()
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("del")).to_have_text("The quokka is slow.")
+    expect(page.locator("ins")).to_have_text("The quokka is fast.")
+    page.get_by_role("link", name="snapshot").last.click()
+    expect(page.locator("article")).to_contain_text("<script>")
+    assert page.locator("article img").count() == 0
+    page.get_by_role("link", name="Questions", exact=True).click()
+    card = page.locator("form", has_text="Ship the quokka?")
+    card.get_by_role("textbox").fill("On Monday.")
+    card.get_by_role("button").click()
+    expect(page.get_by_role("status")).to_contain_text("next briefing")
+    assert "operator answers: On Monday." in agent.api.get("/briefing")["text"]
+
+
+def test_from_the_roster_to_a_domain_to_its_journal(service, page, repo):
+    shutil.copytree(SAMPLES / "workpad", pad := repo / "docs/workpad")
+    (pad / "journals").mkdir()
+    (pad / "journals/2026-10-12-09-catalog.md").write_text(
+        "## Adepts\n\n- catalog-clean — consulted twice\n"
+    )
+    agent = Agent(service, "manual", worktree=repo)
+    posted = agent.api.post("/snapshots", snapshot(s8="- `src/catalog/shelf.py`").encode())
+    page.goto(f"{service.url}/snapshots/{posted['id']}/")
+    expect(page.get_by_role("link", name="catalog-clean")).to_be_visible()
+    page.get_by_role("link", name="Adepts").click()
+    page.get_by_role("link", name=str(pad)).click()
+    page.get_by_label("Sort by").select_option("active")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator("tbody tr").first).to_contain_text("loans-block-related")
+    page.get_by_role("link", name="catalog-clean").click()
+    expect(page.get_by_text("consulted twice")).to_be_visible()
+    page.get_by_role("link", name="2026-09-02-15-barcodes.md").click()
+    (pad / "adepts/catalog-clean/journal/2026-09-02-15-barcodes.md").write_text(
+        "See [the map](../key-files.md)."
+    )
+    page.reload()
+    page.get_by_role("link", name="the map").click()
+    expect(page.get_by_role("heading").first).to_have_text("adepts/catalog-clean/key-files.md")
+
+
+def test_the_demo_hands_off_releases_its_held_send_passes_axe_and_cleans_up(context):
+    need("tmux", "apt-get install tmux")
+    demo, page = Service(), context.new_page()
+    try:
+        demo.start("up", "--demo")
+        link = until(lambda: re.search(r"http\S+/sign-in/\S+", demo.log()), 90, demo.log)[0]
+        page.goto(link)
+        release = page.get_by_role("button", name="Release")
+        expect(release).to_be_enabled()
+        expect(page.locator("#figures")).to_contain_text("1 handoff completed", timeout=40_000)
+        page.goto(f"{demo.url}/drafts/")
+        page.get_by_role("button", name="Extended").click()
+        paths = "/ /agents/stand-in-checkout/ /log/?q=cents /snapshots/10/ /sessions/1/ /sends/2/ /questions/"
+        paths += (
+            " /drafts/1/ /compare/?id=1&id=3 /access/ /workpads/1/ /workpads/1/domains/refunds/"
+        )
+        for path in paths.split():
+            assert page.goto(demo.url + path, wait_until="networkidle").ok
+            for scheme, width in [("light", 1280), ("dark", 390)]:
+                page.emulate_media(color_scheme=scheme)
+                page.set_viewport_size({"width": width, "height": 800})
+                found = Axe().run(page).response["violations"]
+                assert [
+                    (v["id"], v["nodes"][0]["html"])
+                    for v in found
+                    if v["impact"] in ("serious", "critical")
+                ] == [], path
+                assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        page.goto(demo.url)
+        release.click()
+        expect(page.get_by_role("status")).to_contain_text("is delivered")
+        folder = Path(re.search(r"FLEET_HOME=(\S+)", demo.log())[1]).parent
+        assert demo.stop("up", signal.SIGINT) == 0
+        assert not folder.exists()
+        assert not demo.home.exists()
+    finally:
+        demo.__exit__()

@@ -1,0 +1,258 @@
+import hashlib
+import hmac
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import urllib.request
+from datetime import timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import psutil
+import pytest
+import yaml
+from django.core.management import call_command
+
+from fleet import chores, clock
+from fleet.models import Alert, Send
+from tests.support import ROOT, need, rows, stack, until
+from tests.support.documents import snapshot
+from tests.support.panes import Fake, Real
+from tests.support.service import Service
+
+SECRET = "hunter2xylophone"
+
+
+@pytest.fixture(scope="module")
+def servers():
+    if not stack.postgres_folder():
+        pytest.skip(f"PostgreSQL or Redis is missing: {stack.INSTALL}")
+    with stack.servers() as (database, broker):
+        yield lambda: {"DATABASE_URL": stack.new_database(database.url), "REDIS_URL": broker.url}
+
+
+def test_up_restarts_a_child_refuses_a_second_start_and_stops_everything():
+    with Service() as service:
+        assert service.healthy()
+        assert "already running" in service.fleet("up", "--port", 0, code=1)
+        elsewhere = {"FLEET_HOME": str(service.folder / "other")}
+        assert "is in use" in service.fleet("up", "--port", service.port, code=1, **elsewhere)
+        supervisor = psutil.Process(service.processes["up"].pid)
+        for child in supervisor.children():
+            child.kill()
+        until(lambda: service.log().count("starting it again") == 2 and service.healthy())
+        Fake(service).say("still here")
+        family = [each for each in supervisor.children(recursive=True) if "tmux" not in each.name()]
+        assert service.stop("up", signal.SIGINT) == 0
+        assert psutil.wait_procs(family, 10)[1] == []
+
+
+def test_a_live_sqlite_backup_moves_to_postgresql_and_back(parts, servers, tmp_path):
+    agent, text = Fake(parts), snapshot(big_picture="運賃 survives the move.")
+    posted = agent.api.post("/snapshots", text.encode())
+    agent.say("spin")
+    waiting = agent.send("open at the backup")
+    parts.fleet("backup", tmp_path / "one.db")
+    assert "not empty" in parts.fleet("restore", tmp_path / "one.db", code=1)
+    for source, env, target in [("one.db", servers(), "two.db"), ("two.db", {}, "three.db")]:
+        moved = Service(up=False, **env)
+        moved.fleet("restore", tmp_path / source)
+        with moved:
+            assert moved.api.raw(f"/snapshots/{posted['id']}/raw") == text.encode()
+            assert moved.fleet("whoami", "--json", FLEET_TOKEN=agent.token)["name"] == agent.name
+            assert moved.api.get("/snapshots", q="運賃")["items"][-1]["id"] == posted["id"]
+            assert moved.api.get(f"/sends/{waiting['id']}")["state"] == "failed"
+            assert moved.api.post("/snapshots", b"A new one.")["id"] > posted["id"]
+            assert moved.fleet("verify", "--json")["damaged"] == []
+            moved.fleet("backup", tmp_path / target)
+
+
+def test_verify_finds_damage_and_purge_leaves_no_copy_on_disk(parts):
+    agent = Fake(parts, hooks=True)
+    agent.submit(
+        handoff := agent.begin(),
+        text := snapshot(handoff["nonce"], big_picture=SECRET, s5=f"- {SECRET}?"),
+    )
+    (agent.worktree / f".fleet/restart/{agent.name}.md").write_text(text)
+    done = parts.handoff_is(handoff, "done")
+    other = parts.api.post("/snapshots", b"Another.")
+    parts.fleet("snapshot", "purge", done["snapshot"], "--reason", "It holds a password.")
+    assert "purged" in parts.fleet("snapshot", "show", done["snapshot"], code=1)
+    assert parts.api.get("/snapshots", agent=agent.name)["items"][0]["state"] == "purged"
+
+    def copies():
+        return [
+            p for p in parts.folder.rglob("*") if p.is_file() and SECRET.encode() in p.read_bytes()
+        ]
+
+    until(lambda: not copies(), 20, copies)
+    with sqlite3.connect(parts.home / "fleet.sqlite3") as database:
+        database.execute("UPDATE handoffs_snapshot SET raw = x'00' WHERE id = ?", [other["id"]])
+    assert parts.fleet("verify", "--json", code=1)["damaged"] == [other["id"]]
+
+
+def test_two_hosts_with_clocks_apart_take_only_their_own_sockets(servers):
+    need("faketime", "apt-get install faketime")
+    with Service(up=False, **servers()) as service:
+        far = ["faketime", "-f", "+2h", service.program]
+        service.start("worker-far", program=far, FLEET_HOST="far", FAKETIME_DONT_FAKE_MONOTONIC="1")
+        until(lambda: "ok    worker on far" in service.fleet("doctor"))
+        near, remote = Real(service, "claude"), Fake(service, host="far")
+        near.say("hello")
+        near.idle()
+        near.stage_and_end_turn(handoff := near.begin())
+        service.handoff_is(handoff, "done")
+        remote.submit(theirs := remote.begin())
+        service.handoff_is(theirs, "done")
+        service.stop("worker-far")
+        waiting = remote.send("for the far host")
+        near.say("for the near host")
+        assert service.api.get(f"/sends/{waiting['id']}")["state"] == "queued"
+        request = urllib.request.Request(
+            f"{service.url}/metrics", headers={"Authorization": f"Bearer {service.token}"}
+        )
+        assert b'fleet_handoffs{state="done"} 2.0' in urllib.request.urlopen(request).read()
+        assert "fleet_" not in service.log()
+
+
+def test_the_compose_file_is_valid_and_its_commands_run_natively(servers):
+    compose = [
+        need("docker-compose", "micromamba create -p DIR -c conda-forge docker-compose"),
+        "config",
+    ]
+    secrets = {
+        "POSTGRES_PASSWORD": "a",
+        "REDIS_PASSWORD": "b",
+        "FLEET_SECRET_KEY": os.urandom(32).hex(),
+    }
+    for left_out in secrets:
+        given = {name: value for name, value in secrets.items() if name != left_out}
+        assert (
+            left_out.encode()
+            in subprocess.run(compose, cwd=ROOT, env=given, capture_output=True).stderr
+        )
+    done = subprocess.run(compose, cwd=ROOT, env=secrets, capture_output=True, check=True)
+    parts = yaml.safe_load(done.stdout)["services"]
+    assert all(
+        port["host_ip"] == "127.0.0.1" for part in parts.values() for port in part.get("ports", [])
+    )
+    assert all("healthcheck" in part for part in parts.values())
+
+    service = Service(up=False, **servers())
+    here = {
+        name: service.env[name] for name in ("DATABASE_URL", "REDIS_URL", "FLEET_URL", "FLEET_HOME")
+    }
+
+    def natively(words):
+        return [
+            w.replace("0.0.0.0:8765", "127.0.0.1:8765").replace(":8765", f":{service.port}")
+            for w in words
+        ]
+
+    try:
+        for name in ("web", "worker"):
+            env = service.env | parts[name]["environment"] | here
+            service.processes[name] = subprocess.Popen(
+                natively(parts[name]["command"]), env=env, start_new_session=True
+            )
+            check = natively(parts[name]["healthcheck"]["test"][1:])
+            until(
+                lambda c=check, e=env: (
+                    subprocess.run(c, env=e, capture_output=True).returncode == 0
+                ),
+                60,
+            )
+        assert "/sign-in/" in service.fleet("login")
+    finally:
+        service.__exit__()
+
+
+def test_production_settings_pass_the_deploy_check(tmp_path):
+    env = {"FLEET_HOME": str(tmp_path), "FLEET_PUBLIC_URL": "https://fleet.example"}
+    command = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--fail-level", "WARNING"]
+    assert subprocess.run(command, env=env, capture_output=True).stdout.startswith(
+        b"System check identified no"
+    )
+
+
+def test_the_migrations_match_the_models(db, capsys):
+    call_command("makemigrations", "--check", "--dry-run")
+    assert "No changes" in capsys.readouterr().out
+
+
+def test_a_webhook_is_signed_retried_and_sent_once(db, settings):
+    received = []
+
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append((self.rfile.read(int(self.headers["Content-Length"])), self.headers))
+            self.send_response(500 if len(received) == 1 else 204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        settings.FLEET_WEBHOOK_URL = f"http://127.0.0.1:{server.server_port}/"
+        settings.FLEET_WEBHOOK_SECRET = "shared"
+        for _ in range(4):
+            Alert.raise_once("send:1", "Held.", "/sends/1/")
+            Alert.objects.exclude(webhook_due_at=None).update(webhook_due_at=clock.ago(1))
+            chores.post_webhooks()
+        server.shutdown()
+    [_, (body, headers)] = received
+    assert json.loads(body)["id"] == "send:1"
+    assert (
+        headers["X-Fleet-Signature"]
+        == "sha256=" + hmac.new(b"shared", body, hashlib.sha256).hexdigest()
+    )
+
+
+@pytest.mark.both_stacks
+def test_retention_takes_old_captures_and_events_and_never_a_snapshot(operator, monkeypatch):
+    agent = rows.bound_agent()
+    rows.Caller(agent).call("/snapshots", snapshot())
+    for state in ("delivered", "held"):
+        Send.objects.get(pk=operator.call("/sends", {"agent": agent.name, "text": "x"})["id"]).move(
+            state, capture="screen"
+        )
+    later = clock.now() + timedelta(days=400)
+    monkeypatch.setattr(clock, "now", lambda: later)
+    chores.apply_retention()
+    assert [(s.capture, s.steps.count()) for s in Send.objects.order_by("pk")] == [
+        ("", 0),
+        ("screen", 2),
+    ]
+    assert (agent.snapshots.count(), Alert.objects.count()) == (1, 0)
+
+
+@pytest.mark.both_stacks
+def test_schemathesis_finds_no_server_error():
+    with Service(FLEET_REQUESTS_PER_MINUTE=100_000) as service:
+        agent = Fake(service)
+        agent.api.post("/snapshots", snapshot(s5="- Why?").encode())
+        agent.begin()
+        # Left out: routes that start programs or reach sockets and folders, and those that end tokens
+        unsafe = r"/(launch|bind|command|wake|anchors|spools|revoke|rotate|retire|users)|/workpads$|/agents$"
+        for token in (agent.token, service.token):
+            command = [
+                "schemathesis",
+                "run",
+                f"{service.url}/api/v1/openapi.json",
+                "--seed",
+                "7",
+                "-n",
+                "12",
+            ]
+            command += [
+                "-c",
+                "not_a_server_error",
+                "--phases",
+                "fuzzing",
+                "--exclude-path-regex",
+                unsafe,
+            ]
+            command += ["--exclude-path", "/api/v1/events", "-H", f"Authorization: Bearer {token}"]
+            done = subprocess.run(command, cwd=service.folder, capture_output=True, text=True)
+            assert done.returncode == 0, done.stdout[-5000:] + service.log()[-3000:]

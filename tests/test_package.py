@@ -1,0 +1,119 @@
+"""The product as strangers get it: the wheel, MCP, and the commands in the docs."""
+
+import asyncio
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import urllib.request
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from fleet.client import parser
+from tests.support import ROOT
+from tests.support.documents import repository, snapshot
+from tests.support.panes import Agent
+from tests.support.service import Service
+
+DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_wheel_runs_the_main_job_outside_the_checkout_in_a_path_with_spaces(tmp_path):
+    place = tmp_path / "my tools"
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
+    subprocess.run([sys.executable, "-m", "venv", place], check=True)
+    [wheel], [packages] = tmp_path.glob("*.whl"), place.glob("lib/*/site-packages")
+    subprocess.run(
+        [place / "bin/python", "-m", "pip", "install", "--no-deps", "--no-index", wheel], check=True
+    )
+    # Tests have no network, so the dependencies are borrowed. The checkout is not on that path.
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    env = {"PATH": f"{place}/bin:{os.environ['PATH']}", "FLEET_HOME": tmp_path / "my state"}
+    service = Service(program=str(place / "bin/fleet"), **env)
+    service.home = env["FLEET_HOME"]
+    with service:
+        tree = repository(tmp_path / "my shop")
+        service.sockets.add(socket := service.folder / "my tmux")
+        service.fleet(
+            "launch", "first", "--runtime", "stand-in", "--worktree", tree, "--socket", socket
+        )
+        service.handoff_is(service.fleet("handoff", "request", "first", "--json"), "done")
+        assert service.api.get("/agents/first")["turn_ended_at"]
+        assert str(place) in (tree / ".stand-in/skills/fleet-compact/SKILL.md").read_text()
+        page = urllib.request.urlopen(f"{service.url}/sign-in/").read().decode()
+        for asset in re.findall(r'"(/static/[^"]+)"', page):
+            assert urllib.request.urlopen(service.url + asset).read()
+        assert re.fullmatch(r"fleet \d+\.\d+\.\d+\n", service.fleet("--version"))
+
+
+def test_the_official_mcp_client_runs_a_whole_handoff_within_its_role(service):
+    agent = Agent(service, "manual")
+
+    async def session(token, run):
+        server = StdioServerParameters(
+            command=service.program, args=["mcp"], env=service.env | {"FLEET_TOKEN": token}
+        )
+        async with Client(server) as client:
+            await run(client.call_tool)
+
+    async def as_agent(call):
+        begun = (await call("begin_handoff", {"action": "clear"})).structured_content
+        refused = await call("submit_handoff", {"id": begun["id"], "snapshot": snapshot()})
+        assert refused.is_error
+        assert "nonce-missing" in refused.content[0].text
+        text = snapshot(begun["nonce"], big_picture="Sent as a tool call.")
+        assert (
+            await call("submit_handoff", {"id": begun["id"], "snapshot": text})
+        ).structured_content["state"] == "done"
+        assert "Sent as a tool call." in (await call("read_briefing", {})).content[0].text
+        assert (await call("search_archive", {"query": "tool call"})).structured_content["items"]
+        assert (await call("read_briefing", {"agent": Agent(service, "manual").name})).is_error
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, session(agent.token, as_agent)).result()
+
+
+def test_completion_is_a_script_that_bash_accepts(fleet):
+    script = fleet("completion", "bash")
+    assert "handoff" in script
+    assert subprocess.run([shutil.which("bash"), "-n"], input=script, text=True).returncode == 0
+
+
+@pytest.mark.parametrize("doc", DOCS, ids=lambda path: path.name)
+def test_the_commands_and_links_in_a_doc_are_true(doc):
+    text, parser_ = doc.read_text(), parser.build()
+    names = [name for name, _, _ in parser.COMMANDS]
+    for line in re.findall(r"(?m)^(?:[A-Z_]+=\S+ )?fleet (.+)$", text):
+        words = shlex.split(re.split(r" [>|] ", line)[0], comments=True)
+        assert "run" in parser_.parse_args(words[: words.index("--")] if "--" in words else words)
+    for quoted in re.findall(r"`fleet ([a-z][^`]*)`", text):
+        assert any(
+            f"{quoted} ".startswith(f"{name} ") or name.startswith(f"{quoted} ")
+            for name in [*names, "hook"]
+        ), quoted
+    for link in re.findall(r"\]\(((?!http)[^)#]+)", text):
+        assert (doc.parent / link).exists(), link
+
+
+def test_the_reference_names_every_command_and_setting():
+    reference = (ROOT / "docs/reference.md").read_text()
+    parser.build()
+    for name, _, _ in parser.COMMANDS:
+        group, _, leaf = name.rpartition(" ")
+        assert re.search(
+            rf"`fleet {group or leaf}\b.*" + (rf"\b{leaf}\b" if group else ""), reference
+        ), name
+    for setting in re.findall(
+        r'(?:env|number)\("(\w+)"', (ROOT / "fleet/config/settings.py").read_text()
+    ):
+        assert setting in reference or setting == "FLEET_BACKUP_FILE"
