@@ -18,7 +18,10 @@ def timed(action, times=1):
 
 
 def compare(label, ours, baseline, target):
-    print(f"{label}: {ours:.1f} ms against {baseline:.1f} ms, ratio {ours / baseline:.2f} (target {target})", flush=True)
+    print(
+        f"{label}: {ours:.1f} ms against {baseline:.1f} ms, ratio {ours / baseline:.2f} (target {target})",
+        flush=True,
+    )
 
 
 def cpu_percent(processes, seconds):

@@ -52,12 +52,24 @@ def by_script(agent, number):
 
 
 if __name__ == "__main__":
-    marks = {name: [{"hooks": [{"type": "command", "command": f"touch {name}"}]}] for name in ("Stop", "PostCompact")}
+    marks = {
+        name: [{"hooks": [{"type": "command", "command": f"touch {name}"}]}]
+        for name in ("Stop", "PostCompact")
+    }
     with Service() as service:
         for runtime in ("claude", "codex"):
             ours = Real(service, runtime)
-            bare = Real(service, runtime, "--settings", json.dumps({"hooks": marks}), hooks=False, bind=False)
-            pairs = [(through_the_service(ours, n), by_script(bare, n)) for n in range(ROUNDS + 1)][1:]
+            bare = Real(
+                service,
+                runtime,
+                "--settings",
+                json.dumps({"hooks": marks}),
+                hooks=False,
+                bind=False,
+            )
+            pairs = [(through_the_service(ours, n), by_script(bare, n)) for n in range(ROUNDS + 1)][
+                1:
+            ]
             compare(runtime, *map(statistics.median, zip(*pairs, strict=True)), "at most 2")
             for agent in (ours, bare):
                 service.end_tmux(agent.socket)

@@ -22,5 +22,12 @@ if __name__ == "__main__":
                 shutil.copy(SAMPLES / "workpad/adepts/catalog-clean/CLAUDE.md", journal.parent)
                 for day in range(10, 20):
                     (journal / f"2026-09-{day}-10-topic.md").write_text("An entry.\n")
-            floor = run("sh", "-c", "cat adepts/*/CLAUDE.md; ls adepts/*/ adepts/*/journal/", folder=folder)
-            compare(f"{count} domains", run(fleet_program(), "roster", ".", folder=folder), floor, "0.2 s for 200, linear")
+            floor = run(
+                "sh", "-c", "cat adepts/*/CLAUDE.md; ls adepts/*/ adepts/*/journal/", folder=folder
+            )
+            compare(
+                f"{count} domains",
+                run(fleet_program(), "roster", ".", folder=folder),
+                floor,
+                "0.2 s for 200, linear",
+            )

@@ -31,7 +31,10 @@ if __name__ == "__main__":
         for runtime in ("claude", "codex"):
             ours, bare = Real(service, runtime), Real(service, runtime, hooks=False, bind=False)
             pairs = [
-                (latency(ours, ours.send, f"prompt {n}."), latency(bare, lambda t, a=bare: bare_send(a, t), f"prompt {n}."))
+                (
+                    latency(ours, ours.send, f"prompt {n}."),
+                    latency(bare, lambda t, a=bare: bare_send(a, t), f"prompt {n}."),
+                )
                 for n in range(ROUNDS + 2)
             ][2:]
             compare(runtime, *map(statistics.median, zip(*pairs, strict=True)), "at most 6")

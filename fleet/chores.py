@@ -19,7 +19,7 @@ from fleet import clock, extensions
 from fleet.models import Alert, IdempotentReply, Job, Send, SendStep, SignInLink, Worker
 
 logger = logging.getLogger(__name__)
-WEBHOOK_ATTEMPTS = 12  # at doubling gaps, about an hour in all
+WEBHOOK_ATTEMPTS = 12  # at doubling gaps, about two hours in all
 
 
 def start() -> None:

@@ -31,6 +31,7 @@ OPENINGS = {
     "start": "This is a new session.",
 }
 LIGHT = ("compact", "unplanned")
+JUST_PROBED_SECONDS = 1  # within a handoff, a probe this recent is not repeated
 FRESH_SECONDS = 10
 HEAD_BYTES = 9_500
 

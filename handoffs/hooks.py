@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from fleet import dispatch
+from fleet import clock, dispatch
 from fleet.errors import Problem
 from fleet.events import HookEvent, Reply
 from fleet.models import Agent, Session
@@ -51,6 +51,12 @@ def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) ->
     used = session.prompts or (agent.worked_at and agent.worked_at > session.created_at)
     # Codex announces a compaction a second time, with the next prompt.
     echo = starting and compacted and not session.briefed and session.cause in briefing.LIGHT
+    # A hook that runs in the background may report our own compaction after the resume prompt.
+    echo |= (
+        event.source == "manual"
+        and session.cause == "compact"
+        and session.created_at > clock.ago(5)
+    )
     if (used and not echo) or session.ended_at or (compacted and session.cause == "start"):
         cause = (
             Session.UNPLANNED if compacted else "cleared" if event.source == "clear" else "start"
@@ -69,11 +75,14 @@ def wants_briefing(agent: Agent, event: HookEvent) -> bool:
 
 
 def briefing_part(agent: Agent, part: int) -> str:
-    if Briefing(agent).is_empty():
+    found = Briefing(agent)
+    if found.is_empty():
         return ""
-    if part == 1:
+    probed = found.snapshot.latest_anchors_at if found.handoff and found.snapshot else None
+    if part == 1 and not (probed and probed > clock.ago(briefing.JUST_PROBED_SECONDS)):
         briefing.refresh(agent, HOOK_PATIENCE)
-    return "".join(Briefing(agent).for_hooks()[part - 1 : part])
+        found = Briefing(agent)
+    return "".join(found.for_hooks()[part - 1 : part])
 
 
 def instructions(handoff: Handoff) -> str:

@@ -55,7 +55,8 @@ def purge_files(agent_id: int, sha256: str) -> None:
     """The briefing file is written anew at the next handoff."""
     agent = Agent.objects.get(pk=agent_id)
     staging.briefing_path(agent.worktree, agent.name).unlink(missing_ok=True)
-    local.parts_file(agent.name).unlink(missing_ok=True)
+    if agent.binding:
+        local.remove_parts(agent.binding.process_key)
     path = staging.staged_path(agent.worktree, agent.name)
     staged = staging.read(path, settings.FLEET_SNAPSHOT_BYTES)
     if staged and hashlib.sha256(staged.content).hexdigest() == sha256:

@@ -17,7 +17,6 @@ from django.db.models import QuerySet
 from adepts import workpads
 from fleet import agents, clock, sends
 from fleet.errors import Problem
-from fleet.home import write_file
 from fleet.models import Agent, Send
 from fleet.models.sends import OWN_PROMPT
 from fleet.repo import staging
@@ -44,9 +43,8 @@ def agents_with_work() -> "QuerySet[Any, Any]":
 def attend(agent: Agent) -> bool:
     handoff = Handoff.live(agent)
     if not handoff or handoff.halted or agent.is_manual:
-        session = agent.session
-        if not session or session.prompts or not (agent.binding and agent.binding.hooked):
-            local.parts_file(agent.name).unlink(missing_ok=True)  # its hooks have had their turn
+        if agent.binding and agent.session and (agent.session.prompts or not agent.binding.hooked):
+            local.remove_parts(agent.binding.process_key)  # its hooks have had their turn
         return False
     try:
         return STEPS[handoff.stage](handoff)
@@ -232,6 +230,7 @@ def replace_process(handoff: Handoff) -> bool:
         except Problem as problem:
             if problem.code != "already-running":
                 raise
+        write_briefing(agents.everyone().get(pk=agent.pk))  # for the hooks of the new process
     return handoff.proceed(State.RESUMING)
 
 
@@ -260,7 +259,7 @@ def resume(handoff: Handoff) -> bool:
     if send:
         delivered = send.state == Send.State.DELIVERED
         return handoff.move(State.DONE) if delivered else follow_send(handoff, send)
-    prepare_briefing(agent, unless_since=clock.ago(0.3))
+    prepare_briefing(agent, unless_since=clock.ago(briefing.JUST_PROBED_SECONDS))
     news = briefing.OPENINGS[handoff.action].split(". ")[0]
     prompt = (
         f"{OWN_PROMPT} {news}. Your briefing is in your context; if you cannot see all of it, "
@@ -280,14 +279,19 @@ STEPS: dict[str, Callable[[Handoff], bool]] = {
 def write_briefing(agent: Agent) -> None:
     text = Briefing(agent)
     staging.write(Path(text.path), text.text())
-    if text.handoff and not agent.is_manual:
-        write_file(local.parts_file(agent.name), json.dumps(text.for_hooks()))
+    if text.handoff and agent.binding:
+        runtime, pieces = agent.terminal, text.for_hooks()
+        outputs = [json.dumps(runtime.context_output("SessionStart", each)) for each in pieces]
+        unused = [""] * (runtime.briefing_parts - len(outputs))
+        local.write_parts(agent.binding.process_key, outputs + unused)
 
 
 def prepare_briefing(agent: Agent, unless_since: datetime | None = None) -> None:
     text = Briefing(agent)
     probed = text.snapshot and text.snapshot.latest_anchors_at
-    if text.snapshot and not (probed and unless_since and probed > unless_since):
+    if probed and unless_since and probed > unless_since and text.cause in briefing.LIGHT:
+        return
+    if text.snapshot:
         grounding.probe_again(text.snapshot, agent.worktree)
     if text.cause not in briefing.LIGHT:
         workpads.read_for(agent)

@@ -47,7 +47,7 @@ class Pad:
 
 
 def read_text(path: Path | str, name: str) -> str:
-    with open(path, "rb") as file:  # noqa: PTH123
+    with open(path, "rb") as file:
         content = file.read(LARGEST_FILE + 1)
     if len(content) > LARGEST_FILE:
         raise Problem("file-too-large", f"{name} is over 1 MB. Split it.", 413)

@@ -47,10 +47,6 @@ def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
     if not (credential := identity.of_agent()):
         return ""
     event = Event.STATUS if hook.startswith("status") else runtime.events[hook]
-    briefs = event == runtime.briefs_on == Event.START and payload.get("source") != "resume"
-    prepared = local.read_part(credential.agent, part) if briefs else None
-    if prepared is not None and part > 1:  # only the first part can have changed since
-        return prepared and json.dumps(runtime.context_output(hook, prepared))
     report = (
         describe(runtime, event, payload) if part == 1 else {"source": payload.get("source", "")}
     )
@@ -66,12 +62,13 @@ def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
             return ""
         tell(credential, report)
         return f"{report['usage_percent']:.0f}% of context used" if hook == "status" else ""
-    if (reply := tell(credential, report)) is None:
+    if (reply := tell(credential, report)) is None:  # make do with what the worker left here
         tripped = local.matching_gates(
             local.read_gates(credential.agent), report.get("command", "")
         )
         reply = {"deny": local.denial(tripped[0])} if tripped and report.get("command") else {}
-        reply["context"] = prepared
+        if event == runtime.briefs_on == Event.START and part == 1:
+            return local.first_part(report["process"])
     if reply.get("deny"):
         return json.dumps(runtime.denial_output(hook, reply["deny"]))
     return (

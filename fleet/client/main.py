@@ -4,6 +4,10 @@ import sys
 
 def main() -> int:
     if sys.argv[1:2] == ["hook"]:  # an agent is waiting, so not even argparse is loaded
+        if len(sys.argv) == 6:
+            from fleet.client.prepared import print_part
+
+            print_part(sys.argv[2], sys.argv[5])
         from fleet.client.hook import run
 
         return run(sys.argv[2:])

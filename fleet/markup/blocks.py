@@ -14,7 +14,7 @@ RULE = re.compile(r"([-*_])(?: *\1){2,} *$")
 TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ |:-]+$")
 
 
-QUOTE = re.compile(r"^(`{3,}|~{3,}).*\n(?:.*\n)*?\1$|(?:^>.*\n?)+", re.MULTILINE)
+QUOTE = re.compile(r"^(`{3,}+|~{3,}+).*\n(?:.*\n)*?\1$|(?:^>.*\n?)+", re.MULTILINE)
 
 
 class Level(NamedTuple):

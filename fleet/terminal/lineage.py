@@ -2,12 +2,10 @@
 
 import os
 import sys
-from functools import cache
 
 Ancestor = tuple[str, list[str]]  # a process's key, and its command line
 
 
-@cache
 def ancestors() -> list[Ancestor]:
     """Nearest first. Importing psutil would add a third to a hook's time, so Linux does without."""
     return from_proc() if sys.platform == "linux" else from_psutil()
@@ -20,7 +18,7 @@ def from_proc() -> list[Ancestor]:
             with (
                 open(f"/proc/{pid}/stat", "rb") as stat,
                 open(f"/proc/{pid}/cmdline", "rb") as line,
-            ):  # noqa: PTH123
+            ):
                 fields, argv = stat.read().rpartition(b")")[2].split(), os.fsdecode(line.read())
         except OSError:
             break

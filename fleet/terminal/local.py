@@ -23,6 +23,7 @@ def write_identity(process_key: str, **identity: str) -> None:
 def forget(process_key: str) -> None:
     """Remove what belonged to a process that has ended."""
     identity_file(process_key).unlink(missing_ok=True)
+    remove_parts(process_key)
     for mark in (home() / "trails").glob(f"{process_key}.*"):
         mark.unlink(missing_ok=True)
 
@@ -44,15 +45,21 @@ def trail_age(process_key: str, mark: str) -> float | None:
     return None
 
 
-def parts_file(agent: str) -> Path:
+def write_parts(process_key: str, outputs: list[str]) -> None:
     """While a handoff is under way, what each of the briefing's hooks should print."""
-    return home() / "briefings" / f"{agent}.json"
+    for part, output in enumerate(outputs, 1):
+        write_file(home() / "briefings" / f"{process_key}.{part}", output)
 
 
-def read_part(agent: str, part: int) -> str | None:
+def first_part(process_key: str) -> str:
     with suppress(FileNotFoundError):
-        return "".join(json.loads(parts_file(agent).read_text())[part - 1 : part])
-    return None
+        return (home() / "briefings" / f"{process_key}.1").read_text()
+    return ""
+
+
+def remove_parts(process_key: str) -> None:
+    for path in (home() / "briefings").glob(f"{process_key}.*"):
+        path.unlink(missing_ok=True)
 
 
 def gates_file(agent: str) -> Path:

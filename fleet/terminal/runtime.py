@@ -194,7 +194,7 @@ def transcript_tail(payload: Json, containing: bytes) -> Iterator[Json]:
     import json
 
     try:
-        with open(payload.get("transcript_path") or "", "rb") as file:  # noqa: PTH123
+        with open(payload.get("transcript_path") or "", "rb") as file:
             file.seek(max(0, os.fstat(file.fileno()).st_size - 512 * 1024))
             lines = file.read().splitlines()
     except OSError:

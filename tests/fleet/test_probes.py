@@ -1,14 +1,10 @@
-import json
-import os
-import subprocess
-
 import pytest
 
 from fleet.repo import git as probes
 from fleet.repo.anchors import probe
 from handoffs.formats.document import parse
 from handoffs.formats.findings import differences, drift
-from tests.support import need
+from tests.support.beads import tracker
 from tests.support.documents import commit, git, snapshot
 
 
@@ -80,28 +76,11 @@ def test_the_addresses_of_one_remote_are_one_repository(address):
 
 
 def test_the_real_bd_gives_all_its_open_items_or_reads_unverified(repo, tmp_path, monkeypatch):
-    need("bd", "micromamba create -p DIR -c conda-forge beads")
-    monkeypatch.setenv("HOME", str(tmp_path))
-
-    def bd(*words):
-        subprocess.run(["bd", *words], cwd=repo, env=os.environ, check=True, capture_output=True)
-
-    bd("init", "--prefix", "shop", "--quiet")
-    rows = [
-        {
-            "id": f"shop-{n}",
-            "title": f"Task {n}",
-            "status": "open",
-            "priority": 2,
-            "issue_type": "task",
-        }
-        for n in range(1, 63)
-    ]
-    (tmp_path / "items.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    bd("import", str(tmp_path / "items.jsonl"))
-    bd("update", "shop-7", "--status", "in_progress")
-    bd("close", "shop-9")
-    found = probe(repo)
+    statuses = {7: "in_progress", 9: "closed"}
+    rows = ", ".join(f"('shop-{n}', 'Task', '{statuses.get(n, 'open')}')" for n in range(1, 63))
+    with tracker(repo, tmp_path, monkeypatch) as sql:
+        assert sql(f"INSERT INTO shop.issues (id, title, status) VALUES {rows}")
+        found = probe(repo)
     assert len(found["items"]) == 61
     document = parse(snapshot(s2="- shop-3 is done; shop-9 is still open").encode())
     assert [(each.kind, each.subject) for each in differences(document, found)] == [
@@ -109,9 +88,6 @@ def test_the_real_bd_gives_all_its_open_items_or_reads_unverified(repo, tmp_path
         ("conflict", "Item shop-9"),
         ("omitted", "Item shop-7"),
     ]
-    (repo / ".beads").rename(tmp_path / "elsewhere")
-    (repo / ".beads").mkdir()
-    (repo / ".beads/metadata.json").write_text("{ broken")
-    lines = drift(found, probe(repo))
+    lines = drift(found, probe(repo))  # its database has gone
     assert lines[0].startswith("Unverified (items): bd")
     assert not any("Items closed" in line for line in lines)

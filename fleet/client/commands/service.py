@@ -53,14 +53,20 @@ def serve(options: Options) -> None:
 
 
 @command(
-    "worker", arg("--socket", action="append", default=[], metavar="PATH", help="only this one")
+    "worker",
+    arg("--socket", action="append", default=[], metavar="PATH", help="only this one"),
+    flag("--check", "only exit 0 if a worker of this host is alive"),
 )
 def worker(options: Options) -> None:
     """Serve this host's tmux sockets, worktrees and workpads."""
     from fleet.client.supervisor import follow_parent
 
     follow_parent()
-    manage("worker", *(str(Path(path).absolute()) for path in options.socket))
+    manage(
+        "worker",
+        *["--check"] * options.check,
+        *(str(Path(path).absolute()) for path in options.socket),
+    )
 
 
 def copy_database(direction: str, source: Path | None, target: Path | None) -> None:

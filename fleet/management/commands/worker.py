@@ -1,8 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
 
+from fleet.models import Worker
 from fleet.worker.host import Host
 
 
@@ -12,6 +14,10 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("sockets", nargs="*")
+        parser.add_argument("--check", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        Host(list(options["sockets"])).run()
+        if not options["check"]:
+            Host(list(options["sockets"])).run()
+        elif not Worker.alive().filter(host=settings.FLEET_HOST).exists():
+            raise CommandError(f"No worker is alive on {settings.FLEET_HOST}.")

@@ -72,6 +72,10 @@ class Claude(Runtime):
         key = f"{payload.get('session_id')}:{tokens}:{cost.get('total_cost_usd')}"
         return Usage(key, window["used_percentage"], tokens)
 
+    def handler(self, hook: str, command: str) -> Json:
+        # It only reports, so the pane need not stay busy for it.
+        return super().handler(hook, command) | ({"async": True} if hook == "PostCompact" else {})
+
     def settings(self, command: str) -> Json:
         # The first rule is relative to a project's settings, the second to where Claude runs.
         allow = ["Edit(/.fleet/restart/**)", "Edit(./.fleet/restart/**)"]

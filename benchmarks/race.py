@@ -1,0 +1,76 @@
+"""Permission dialogs that open around our paste and our Enter, in the real Codex.
+
+A rival starts a turn whose command needs approval, and the send follows after a delay that sweeps
+across the moment at which the dialog opens. A bare sender gets the same schedule. Each approved
+command leaves a file.
+"""
+
+import random
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from benchmarks.send import bare_send
+from fleet.errors import Problem
+from fleet.terminal.tmux import Tmux
+from tests.support import until
+from tests.support.panes import Real
+from tests.support.service import Service
+
+SENDS = int(sys.argv[1]) if sys.argv[1:] else 200
+
+
+def tidy(agent, calm=0.25):
+    """Refuse any dialog and empty the composer, as a person would."""
+    since = time.monotonic()
+    while time.monotonic() - since < calm:
+        state = agent.reading().state
+        if state != "ready":
+            since = time.monotonic()
+        if state in ("dialog", "draft"):
+            agent.keys(*(["Escape"] if state == "dialog" else ["C-e", "C-u"]))
+            time.sleep(0.1)
+        time.sleep(0.02)
+
+
+def race(agent, send):
+    chance, outcomes = random.Random(7), Counter()
+    for number in range(SENDS):
+        agent.paste(f"RUN touch approved-{number}")
+        agent.shows("draft")
+        Tmux(str(agent.socket)).call("send-keys", "-t", agent.pane, "Enter")
+        time.sleep(chance.uniform(0, 0.25) * chance.random())
+        outcomes[send(f"send {number}")] += 1
+        tidy(agent)
+    return len(list(agent.worktree.glob("approved-*"))), dict(outcomes)
+
+
+def through_the_service(agent, text):
+    send = agent.service.send_is(agent.send(text), "delivered", "held", "unconfirmed")
+    with suppress(Problem):
+        agent.service.api.post(f"/sends/{send['id']}/cancel")
+    return f"{send['state']}{', typed' * (send['typed'] and send['state'] == 'held')}"
+
+
+def bare(agent, text):
+    bare_send(agent, text)
+    with suppress(AssertionError):
+        until(lambda: agent.reading().state == "busy", 0.3)
+    return "sent"
+
+
+if __name__ == "__main__":
+    with Service(FLEET_EVIDENCE_SECONDS=2) as service, ThreadPoolExecutor() as pool:
+        # Without hooks, so that the screen is all that the service has to go by
+        ours, theirs = (
+            Real(service, "codex", hooks=False),
+            Real(service, "codex", hooks=False, bind=False),
+        )
+        runs = [
+            pool.submit(race, ours, lambda t: through_the_service(ours, t)),
+            pool.submit(race, theirs, lambda t: bare(theirs, t)),
+        ]
+        for name, run in zip(("service", "bare sender"), runs, strict=True):
+            print(f"{name}: approved {run.result()[0]} of {SENDS}; {run.result()[1]}", flush=True)

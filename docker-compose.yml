@@ -1,0 +1,75 @@
+# The service for a team. docs/deployment.md says how to fill in .env and add hosts.
+name: fleet-handoffs
+
+x-fleet: &fleet
+  build: .
+  restart: unless-stopped
+  init: true
+
+x-environment: &environment
+  DATABASE_URL: postgres://fleet:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}@postgres/fleet
+  REDIS_URL: redis://:${REDIS_PASSWORD:?Set REDIS_PASSWORD in .env}@redis/0
+  FLEET_SECRET_KEY: ${FLEET_SECRET_KEY:?Set FLEET_SECRET_KEY in .env}
+  FLEET_PUBLIC_URL: ${FLEET_PUBLIC_URL:-http://127.0.0.1:8765}
+  FLEET_URL: http://web:8765
+  FLEET_HOST: compose
+  FLEET_WEBHOOK_URL: ${FLEET_WEBHOOK_URL:-}
+  FLEET_WEBHOOK_SECRET: ${FLEET_WEBHOOK_SECRET:-}
+
+services:
+  web:
+    <<: *fleet
+    command: ["sh", "-c", "fleet setup && exec fleet serve --bind 0.0.0.0:8765"]
+    environment: *environment
+    ports: ["127.0.0.1:8765:8765"]
+    volumes: ["web:/state"]
+    healthcheck:
+      test: ["CMD", "curl", "-fsS", "http://127.0.0.1:8765/healthz"]
+      interval: 5s
+      start_period: 60s
+    depends_on:
+      postgres: { condition: service_healthy }
+      redis: { condition: service_healthy }
+
+  worker:
+    <<: *fleet
+    command: ["fleet", "worker"]
+    environment: *environment
+    volumes: ["worker:/state"]
+    healthcheck:
+      test: ["CMD", "fleet", "worker", "--check"]
+      interval: 30s
+      start_period: 30s
+    depends_on:
+      web: { condition: service_healthy }
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: fleet
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
+    command: ["postgres", "-c", "max_connections=300"]
+    ports: ["127.0.0.1:5432:5432"]
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    healthcheck:
+      test: ["CMD", "pg_isready", "-h", "127.0.0.1", "-U", "fleet"]
+      interval: 5s
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    user: redis
+    # Its messages only say "look at this pane", so it keeps nothing on disk.
+    command: ["sh", "-c", 'exec redis-server --save "" --requirepass "$$REDISCLI_AUTH"']
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?Set REDIS_PASSWORD in .env}
+    ports: ["127.0.0.1:6379:6379"]
+    healthcheck:
+      test: ["CMD-SHELL", "redis-cli ping | grep -q PONG"]
+      interval: 5s
+
+volumes:
+  web:
+  worker:
+  postgres:
