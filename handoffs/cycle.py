@@ -89,7 +89,7 @@ def begin_own(agent: Agent, action: str, form: str = "standard", rejoin: bool = 
             withdraw_send(live, "The agent began by itself.")
             live.proceed(State.REQUESTED, send=None, asked_at=clock.now())
             return live
-    return begin(agent, action, form)
+    return begin(agent, action, form, requested_by="its skill" if rejoin else "")
 
 
 @transaction.atomic

@@ -95,6 +95,7 @@ def snippet_parts(snapshot: Snapshot, query: str) -> list[str]:
     first = pattern.search(text)
     left, right = first.span() if first else (0, 0)
     window = " ".join(text[max(0, left - SNIPPET) : right + SNIPPET].split())
+    window = re.sub(r"#{2,} |\*\*", "", window)
     return pattern.split(f"{'…' * (left > SNIPPET)}{window}{'…' * (right + SNIPPET < len(text))}")
 
 

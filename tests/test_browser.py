@@ -96,7 +96,7 @@ def test_a_form_is_filled_in_survives_an_expired_sign_in_and_is_archived(
     page.get_by_role("button", name=form).click()
     expect(page.locator("fieldset").first).to_contain_text(f"{first} Big picture")
     page.locator("textarea").first.fill("Saved by the server.")
-    expect(page.locator("#preview")).to_contain_text(re.compile("Saved by the server|Fill in"))
+    expect(page.locator("#preview")).to_contain_text("Saved by the server")
     page.get_by_role("button", name="Archive").click()
     expect(page.locator("#preview")).to_contain_text("Not archived")
     address = page.url

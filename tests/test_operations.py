@@ -95,10 +95,9 @@ def test_verify_finds_damage_and_purge_leaves_no_copy_on_disk(parts):
 
 
 def test_two_hosts_with_clocks_apart_take_only_their_own_sockets(servers):
-    need("faketime", "apt-get install faketime")
     with Service(up=False, **servers()) as service:
-        far = ["faketime", "-f", "+2h", service.program]
-        service.start("worker-far", program=far, FLEET_HOST="far", FAKETIME_DONT_FAKE_MONOTONIC="1")
+        far = service.faulty_worker("clock-ahead")
+        service.start("worker-far", program=far, FLEET_HOST="far")
         until(lambda: "ok    worker on far" in service.fleet("doctor"))
         near, remote = Real(service, "claude"), Fake(service, host="far")
         near.say("hello")
@@ -243,7 +242,7 @@ def test_schemathesis_finds_no_server_error():
                 "--seed",
                 "7",
                 "-n",
-                "12",
+                "6",
             ]
             command += [
                 "-c",

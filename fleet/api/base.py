@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Annotated, Any, Generic, TypeVar
 
-from django.db import OperationalError
+from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Query, Schema
@@ -124,6 +124,7 @@ def build_api(*modules: str) -> NinjaAPI:
         HttpError: lambda error: Problem("bad-request", str(error), error.status_code),
         Http404: lambda _: Problem("not-found", "There is no such record.", 404),
         OperationalError: storage_failed,
+        InterfaceError: storage_failed,
     }
     for kind, translate in translations.items():
         api.add_exception_handler(kind, lambda _, error, to=translate: problem_response(to(error)))  # type: ignore[misc]

@@ -1,3 +1,4 @@
+import io
 import os
 import sys
 
@@ -16,6 +17,9 @@ def main() -> int:
     from fleet.client.parser import parse
     from fleet.errors import Problem
 
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
     options = parse(sys.argv[1:])
     try:
         return options.run(options) or 0

@@ -75,7 +75,7 @@ class Screen:
     @cached_property
     def rows(self) -> list[Row]:
         rows, style = [], Style()  # attributes carry over from one line to the next
-        for line in self.capture.replace("\r\n", "\n").split("\n"):
+        for line in re.split(r"\r\n?|\n", self.capture):
             text, styles = "", []
             for index, piece in enumerate(re.split(ESCAPE, line)):
                 if index % 2 == 0:

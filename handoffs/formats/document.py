@@ -115,10 +115,11 @@ class Document:
 
     @cached_property
     def statements(self) -> dict[str, str]:
-        """Lines such as `- **Branch:** main`, by their label in lower case. The first one counts."""
+        """Lines such as `- **Branch:** main`, and table rows, by their label in lower case."""
         found: dict[str, str] = {}
         for line in self.scanned.lines:
-            label, colon, value = line.prose[:300].replace("`", "").replace("**", "").partition(":")
+            text = line.prose[:300].replace("`", "").replace("**", "")
+            label, colon, value = text.strip("| ").partition("|" if text[:1] == "|" else ":")
             if colon:
                 found.setdefault(" ".join(label.lower().split()).lstrip("-*+ "), value.strip())
         return found

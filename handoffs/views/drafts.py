@@ -56,13 +56,18 @@ def drafts(request: Request) -> HttpResponse:
     )
 
 
-def markdown_of(draft: Draft) -> bytes:
+def filled_fields(draft: Draft) -> dict[int, str]:
     """A ticked N/A turns the section's text into the reason."""
     fields = {}
     for section in structures.form(draft.form).sections:
         text = draft.fields.get(str(section.number), "")
         marked = draft.fields.get(f"na{section.number}")
         fields[section.number] = f"N/A: {text}".strip(": ") if marked else text
+    return {number: text for number, text in fields.items() if text.strip()}
+
+
+def markdown_of(draft: Draft) -> bytes:
+    fields = filled_fields(draft)
     name = draft.agent.name if draft.agent else ""
     return compose.compose(structures.form(draft.form), fields, name, draft.action).encode()
 
@@ -72,9 +77,19 @@ def preview(draft: Draft) -> dict[str, Any]:
         document = archive.read(markdown_of(draft))
     except Problem as problem:
         return {"draft": draft, "report": {"causes": [{"message": problem.detail}]}}
-    report = checks.report(document)
-    if document.format != draft.form:  # too little is filled in to tell
-        report |= {"valid": False, "causes": [{"message": "Fill in the sections."}]}
+    report, form = checks.report(document), structures.form(draft.form)
+    # A form has no lines and no headings to add, so its empty fields are listed in one go.
+    filled = filled_fields(draft)
+    empty = [
+        (s.number, form.label(s.number))
+        for s in form.sections
+        if not (s.omit or filled.get(s.number))
+    ]
+    report |= {"valid": report["valid"] and not empty, "empty": empty}
+    report["causes"] = [each for each in report["causes"] if filled.get(each["section"])]
+    report["warnings"] = [
+        w for w in report["warnings"] if not empty or w["cause"] != "optional-omitted"
+    ]
     return {"draft": draft, "report": report, "blocks": rendered(document, draft.action)}
 
 

@@ -1,9 +1,11 @@
 import json
 import re
 import shutil
+import subprocess
 
 import pytest
 
+from fleet.home import fleet_program
 from tests.support import SAMPLES
 from tests.support.documents import commit
 
@@ -210,3 +212,9 @@ def test_migration_previews_keeps_every_line_and_invents_no_verification(fleet, 
     )
     assert domain["covers"] == ["src/fines/rules.py"]
     assert "journal/2026-06-18-08-grace-days.md" in domain["journal"]
+
+
+def test_the_roster_prints_in_an_ascii_locale(adepts, tmp_path):
+    env = {"PYTHONIOENCODING": "ascii", "FLEET_HOME": str(tmp_path)}
+    done = subprocess.run([fleet_program(), "roster"], env=env, capture_output=True, check=True)
+    assert done.stdout.decode().splitlines()[1:] == EXPECTED[1:]

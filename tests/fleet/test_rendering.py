@@ -68,4 +68,4 @@ def test_scripts_links_and_images_are_inert():
 
 @pytest.mark.parametrize("piece", ["[", "`a", "*a ", "[a](", "- ", "> "])
 def test_markup_too_dense_to_parse_is_shown_as_text(piece):
-    assert render(piece * 20_000 + "end").endswith("end</code></pre>")
+    assert render(piece * 20_000 + "end").replace("\n", "").endswith("end</code></pre>")

@@ -3,6 +3,9 @@
 import os
 import signal
 import sys
+from datetime import UTC, datetime, timedelta
+
+from django.utils import timezone
 
 from fleet.client.main import main
 from fleet.terminal.tmux import Tmux
@@ -33,6 +36,8 @@ def strike(moment, tmux, pane):
         fault = ""
 
 
+if fault == "clock-ahead":
+    timezone.now = lambda: datetime.now(UTC) + timedelta(hours=2)
 around("paste", "paste")
 around("press", "enter")
 sys.exit(main())
