@@ -1,11 +1,12 @@
 """Permission dialogs that open around our paste and our Enter, in the real Codex.
 
-A rival starts a turn whose command needs approval, and the send follows after a delay that sweeps
-across the moment at which the dialog opens. A bare sender gets the same schedule. Each approved
+A rival starts a turn whose command needs approval, and the send follows: half of the time before the
+turn shows, and half around the moment at which the dialog opens. A bare sender gets the same schedule. Each approved
 command leaves a file.
 """
 
 import random
+import statistics
 import sys
 import time
 from collections import Counter
@@ -35,13 +36,33 @@ def tidy(agent, calm=0.25):
         time.sleep(0.02)
 
 
-def race(agent, send):
+def window(agent):
+    """After a rival's Enter: how soon the screen stops reading as safe, and how soon a dialog opens."""
+    samples = []
+    for _ in range(20):
+        agent.paste("RUN true")
+        agent.shows("draft")
+        agent.keys("Enter")
+        start, seen = time.perf_counter(), {}
+        while "dialog" not in seen:
+            seen.setdefault(agent.reading().state, 1000 * (time.perf_counter() - start))
+        samples.append((seen.get("busy", seen["dialog"]), seen["dialog"]))
+        tidy(agent)
+    busy, dialog = zip(*samples, strict=True)
+    lead = min(opened - shown for shown, opened in samples)
+    print(
+        f"a turn shows after {statistics.median(busy):.0f} ms, its dialog after {statistics.median(dialog):.0f} ms; least lead {lead:.0f} ms"
+    )
+    return statistics.median(dialog) / 1000
+
+
+def race(agent, send, opens):
     chance, outcomes = random.Random(7), Counter()
     for number in range(SENDS):
         agent.paste(f"RUN touch approved-{number}")
         agent.shows("draft")
         Tmux(str(agent.socket)).call("send-keys", "-t", agent.pane, "Enter")
-        time.sleep(chance.uniform(0, 0.25) * chance.random())
+        time.sleep(opens * chance.uniform(*((0, 0.2) if number % 2 else (0.5, 1.5))))
         outcomes[send(f"send {number}")] += 1
         tidy(agent)
     return len(list(agent.worktree.glob("approved-*"))), dict(outcomes)
@@ -68,9 +89,10 @@ if __name__ == "__main__":
             Real(service, "codex", hooks=False),
             Real(service, "codex", hooks=False, bind=False),
         )
+        opens = window(theirs)
         runs = [
-            pool.submit(race, ours, lambda t: through_the_service(ours, t)),
-            pool.submit(race, theirs, lambda t: bare(theirs, t)),
+            pool.submit(race, ours, lambda t: through_the_service(ours, t), opens),
+            pool.submit(race, theirs, lambda t: bare(theirs, t), opens),
         ]
         for name, run in zip(("service", "bare sender"), runs, strict=True):
             print(f"{name}: approved {run.result()[0]} of {SENDS}; {run.result()[1]}", flush=True)

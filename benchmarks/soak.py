@@ -61,12 +61,15 @@ if __name__ == "__main__":
                 kills, last_kill = kills + 1, time.monotonic()
                 print(f"{len(done)} done; killed the service", flush=True)
             time.sleep(0.2)
-        by_hooks = 0
+        time.sleep(3)  # the last resume prompt is on its way to the model
+        by_hooks, in_order = 0, True
         for agent in agents:
             own = [handoff for handoff in done if handoff["agent"] == agent.name]
             resumes = [turn for turn in agent.requests() if RESUME in turn["prompt"]]
             archived = service.api.get("/snapshots", agent=agent.name, limit=200)["items"]
-            assert len(own) <= len(resumes) <= len(agent.requests("compact")) <= len(archived)
+            counts = [len(own), len(resumes), len(agent.requests("compact")), len(archived)]
+            print(f"{agent.name}: done, resumed, compacted, archived: {counts}", flush=True)
+            in_order &= counts == sorted(counts)
             contexts = ["\n".join(turn["context"]) for turn in resumes]
             for handoff in own:
                 assert (
@@ -81,3 +84,4 @@ if __name__ == "__main__":
         print(
             f"snapshot and directive in the model's context: {by_hooks}; operator needed: {dict(interventions)}"
         )
+        assert in_order

@@ -28,7 +28,7 @@ class Caller:
 
     def as_agent(self) -> Agent:
         if not self.agent:
-            detail = f"{self.name} is not an agent. Name one, or use an agent's token."
+            detail = f"{self.name} is not an agent. Name one with --agent, or use an agent's token."
             raise Problem("not-an-agent", detail, 403)
         return self.agent
 

@@ -1,5 +1,6 @@
 """What is wrong with the service, for `fleet doctor`, the console and monitoring."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -43,7 +44,8 @@ def examine() -> Iterator[dict[str, Any]]:
         yield check(f"worker on {host}", lost, "Run `fleet up` or `fleet worker` on that host.")
     for agent in fleet:
         if not agent.has_live_pane:
-            mend = f"fleet agent bind {agent} --socket PATH --pane %N, or fleet launch {agent}"
+            launch = f"--runtime {agent.runtime} --worktree {shlex.quote(agent.worktree)}"
+            mend = f"fleet launch {agent} {launch}, or adopt a pane with fleet agent bind"
             yield check(f"agent {agent}", f"It is {agent.state}.", mend)
         elif agent.state == PaneState.UNKNOWN:
             problem = agent.trouble or "Its screen cannot be read."

@@ -125,7 +125,8 @@ def start(agent: Agent, socket_path: str, tag: str) -> None:
         raise Problem("already-running", f"{agent} is running. Use: fleet attach {agent}", 409)
     argv, runtime = agent.launch_commands[agent.runtime], agent.terminal
     if not shutil.which(argv[0], path=agent.launch_env.get("PATH")):
-        raise Problem("program-missing", f"{argv[0]} is not on the PATH on {agent.host}.", 409)
+        detail = f"{argv[0]} is not on the PATH on {agent.host}. Install it, then launch again."
+        raise Problem("program-missing", detail, 409)
     describe(agent.pk)
     if not install.is_installed(runtime, None):
         skills = [skill for provide in extensions.skills for skill in provide()]
