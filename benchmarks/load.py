@@ -1,12 +1,15 @@
 """The service idle, watching 200 panes, and under load. Under tests.support.stack, at scale."""
 
+import os
 import re
 import statistics
 import threading
 import time
 import urllib.request
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import partial
 
 import psutil
 
@@ -90,7 +93,7 @@ def board_poller(service):
 
 
 if __name__ == "__main__":
-    with Service() as service:
+    with Service(FLEET_WEB_PROCESSES=os.environ.get("FLEET_WEB_PROCESSES", "")) as service:
         time.sleep(3)
         memory = sum(process.memory_full_info().pss for process in family(service)) / 1e6
         print(
@@ -132,7 +135,12 @@ if __name__ == "__main__":
         )
         traffic.add("board refreshes", BOARDS / 2, 4, board_poller(service))
         with traffic:
+            costs = ThreadPoolExecutor().map(
+                partial(cpu_percent, seconds=15),
+                [[p] for p in [*family(service), psutil.Process()]],
+            )
             loaded = send_latency(first, "loaded")
+        print("processor, by process:", [f"{cost:.0f}%" for cost in costs])
         print(
             {
                 name: f"{count / traffic.seconds:.1f} a second"

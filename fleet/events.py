@@ -48,7 +48,8 @@ def receive(agent: Agent, event: HookEvent) -> Reply:
     if event.part == 1 and event.event != Event.STATUS:
         record(agent, event)
     replies = [reply for handler in extensions.event_handlers if (reply := handler(agent, event))]
-    if event.part == 1 and event.event in (Event.START, Event.TURN_END, Event.COMPACTED):
+    pane_may_be_free = event.event in (Event.START, Event.TURN_END, Event.COMPACTED)
+    if event.part == 1 and pane_may_be_free and not agent.is_manual:
         dispatch.nudge(agent)
     return Reply(
         context="\n\n".join(reply.context for reply in replies if reply.context),

@@ -18,6 +18,7 @@ from handoffs.formats.compose import fields_of
 from handoffs.formats.document import Document, headline, parse
 from handoffs.models import Draft, Snapshot, Spool
 
+CARRIED = (*structures.FORMS, structures.WORKING_MEMORY.name)
 BULKY = ("raw", "anchors", "latest_anchors")
 
 
@@ -77,7 +78,7 @@ def store(agent: Agent | None, content: bytes, document: Document, **fields: Any
             name = document.field("id")[:100] or "spool"
             taken = Spool.objects.filter(name=name).exists()
             Spool.objects.create(snapshot=snapshot, name=f"{name}-{snapshot.pk}" if taken else name)
-        if agent and document.structure.big_picture and latest(agent) == snapshot:
+        if agent and document.structure.big_picture and not is_overtaken(snapshot):
             agent.change(headline=big_picture)
             review.replace_questions(agent, snapshot)
         for tag, text in document.directives if agent and snapshot.state == "kept" else ():
@@ -89,8 +90,16 @@ def store(agent: Agent | None, content: bytes, document: Document, **fields: Any
 def latest(agent: Agent) -> Snapshot | None:
     """What the agent's next briefing carries. A lesson or a spool does not displace a snapshot."""
     usable = agent.snapshots.exclude(state=Snapshot.State.PURGED).order_by("-saved_at", "-pk")
-    carried = usable.filter(format__in=[*structures.FORMS, structures.WORKING_MEMORY.name])
-    return carried.defer("raw").first() or usable.defer("raw").first()
+    return usable.filter(format__in=CARRIED).defer("raw").first() or usable.defer("raw").first()
+
+
+def is_overtaken(snapshot: Snapshot) -> bool:
+    """Whether its agent has a later one, as it may when history is imported."""
+    later = Snapshot.objects.filter(agent=snapshot.agent_id, saved_at__gt=snapshot.saved_at)
+    return any(
+        state != Snapshot.State.PURGED and kind in CARRIED
+        for state, kind in later.values_list("state", "format")
+    )
 
 
 def visible_to(caller: Caller) -> QuerySet[Snapshot]:

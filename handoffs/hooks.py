@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from django.conf import settings
+
 from fleet import clock, dispatch
 from fleet.errors import Problem
 from fleet.events import HookEvent, Reply
@@ -12,7 +14,8 @@ from handoffs.briefing import Briefing
 from handoffs.formats import parts, skills
 from handoffs.models import Handoff
 
-HOOK_PATIENCE = 0.45  # how long a hook's answer may wait for the worker
+# How long a hook's answer may wait for the worker
+HOOK_PATIENCE = 0.6 * settings.FLEET_HOOK_MILLISECONDS / 1000
 
 
 def on_event(agent: Agent, event: HookEvent) -> Reply | None:

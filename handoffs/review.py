@@ -37,6 +37,8 @@ def replace_questions(agent: Agent, snapshot: Snapshot) -> None:
     """A question stays open while the latest snapshot asks it and nobody has answered."""
     asked = list(dict.fromkeys(snapshot.document.questions))[:MOST_QUESTIONS]
     agent.questions.filter(is_open=True).exclude(text__in=asked).update(is_open=False)
+    if not asked:
+        return
     # An answer that no briefing has carried yet cannot be known to the agent.
     known = agent.questions.filter(text__in=asked).exclude(is_open=False, answer=None)
     known = known.filter(answer__briefed_in=None)

@@ -1,6 +1,7 @@
 """`fleet hook HOME RUNTIME EVENT [PART]`: what a runtime's hooks run.
 
-A hook never breaks or stalls its agent. Whatever goes wrong, it exits 0 within a second.
+A hook never breaks or stalls its agent. Whatever goes wrong, it exits 0 within a second,
+unless FLEET_HOOK_MILLISECONDS allows the server more.
 """
 
 import json
@@ -19,11 +20,11 @@ from fleet.terminal import local, runtimes
 from fleet.terminal.lineage import ancestors
 from fleet.terminal.runtime import Event, Json, Runtime
 
-SERVER_SECONDS = 0.65
 SHELL_TOOLS = ("Bash", "run_shell_command", "exec_command", "shell", "PowerShell")
 # Calls that serve the handoff itself, and so do not make its snapshot stale
 HOUSEKEEPING = r"\.fleet/restart/|\bfleet'? (handoff|check|brief|whoami)\b|/api/v1/handoffs"
 LONGEST_TEXT = 200_000
+UNBRIEFED = "Fleet Handoffs could not fetch your briefing in time. Run `fleet brief` to read it."
 
 
 def run(words: list[str]) -> int:
@@ -68,7 +69,9 @@ def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
         )
         reply = {"deny": local.denial(tripped[0])} if tripped and report.get("command") else {}
         if event == runtime.briefs_on == Event.START and part == 1:
-            return local.first_part(report["process"])
+            if prepared := local.first_part(report["process"]):
+                return prepared
+            reply = {"context": UNBRIEFED} if report["source"] in ("compact", "clear") else {}
     if reply.get("deny"):
         return json.dumps(runtime.denial_output(hook, reply["deny"]))
     return (
@@ -87,7 +90,7 @@ def tell(credential: identity.Credential, report: Json) -> Json | None:
         sys.modules["ssl"] = None  # type: ignore[assignment]
     import http.client  # noqa: F401  (loading it on a busy machine is not the server's delay)
 
-    signal.setitimer(signal.ITIMER_REAL, SERVER_SECONDS)
+    signal.setitimer(signal.ITIMER_REAL, credential.hook_seconds)
     try:
         return Api(credential.url, credential.token).post("/events", report)
     except (Problem, TimeoutError):

@@ -14,7 +14,7 @@ class Api:
         if not token:
             from fleet.client.identity import of_anyone
 
-            url, token, _, _ = of_anyone()
+            url, token, *_ = of_anyone()
         self.url, self.token, self.timeout = url.rstrip("/"), token, timeout
 
     def request(self, method: str, path: str, body: Json | bytes | None, query: Json) -> bytes:

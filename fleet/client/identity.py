@@ -16,6 +16,7 @@ class Credential(NamedTuple):
     # Known only from a binding's identity file
     agent: str = ""
     worktree: str = ""
+    hook_seconds: float = 0.65
 
 
 def stored() -> dict[str, str]:

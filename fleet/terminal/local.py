@@ -16,7 +16,7 @@ def identity_file(process_key: str) -> Path:
     return home() / "identities" / f"{process_key}.json"
 
 
-def write_identity(process_key: str, **identity: str) -> None:
+def write_identity(process_key: str, **identity: object) -> None:
     write_file(identity_file(process_key), json.dumps(identity))
 
 

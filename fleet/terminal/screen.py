@@ -105,6 +105,7 @@ class Reading(NamedTuple):
     dialog: str = ""
     transcript: tuple[str, ...] = ()  # the lines above the composer
     clipped: bool = False  # the composer has scrolled, and shows only its end
+    menu_astray: bool = False  # Enter could run another command than the one in the composer
 
     @property
     def fingerprint(self) -> str:

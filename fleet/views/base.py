@@ -1,11 +1,13 @@
 """What all pages share: roles, errors as messages, paging and the content security policy."""
 
+import hashlib
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
+from django.core.cache import cache
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect, render
@@ -72,6 +74,23 @@ def allow(role: Role, *methods: str) -> Callable[[View], View]:
         return guarded
 
     return decorate
+
+
+def shared_by_viewers(view: View) -> View:
+    """Render a polled fragment once a second, however many browsers have it open."""
+
+    @wraps(view)
+    def sharing(request: Request) -> HttpResponse:
+        if not request.headers.get("HX-Request"):
+            return view(request)
+        path = hashlib.sha256(request.get_full_path().encode()).hexdigest()
+        if (content := cache.get(key := f"fragment:{request.caller.role}:{path}")) is None:
+            content = view(request).content
+            if not request.META.get("CSRF_COOKIE_NEEDS_UPDATE"):  # a form's token is one person's
+                cache.set(key, content, 1)
+        return HttpResponse(content)
+
+    return sharing
 
 
 def error_page(request: HttpRequest, problem: Problem) -> HttpResponse:

@@ -6,7 +6,7 @@ from fleet import agents, console, health, sends
 from fleet.api.base import Request
 from fleet.errors import Problem
 from fleet.models import Alert, AuditEntry, Role
-from fleet.views.base import allow, back, paged
+from fleet.views.base import allow, back, paged, shared_by_viewers
 
 
 def attention() -> dict[str, object]:
@@ -19,6 +19,7 @@ def attention() -> dict[str, object]:
 
 
 @allow(Role.COORDINATOR)
+@shared_by_viewers
 def board(request: Request) -> HttpResponse:
     rows = agents.everyone().defer("binding__capture")
     rows = rows.filter(retired_at__isnull=not request.GET.get("retired"))
@@ -31,6 +32,7 @@ def board(request: Request) -> HttpResponse:
 
 
 @allow(Role.COORDINATOR)
+@shared_by_viewers
 def attention_items(request: Request) -> HttpResponse:
     return render(request, "fleet/parts/attention_items.html", attention())
 
@@ -42,6 +44,7 @@ def console_page(request: Request) -> HttpResponse:
 
 
 @allow(Role.COORDINATOR)
+@shared_by_viewers
 def pulse(request: Request) -> HttpResponse:
     """The count for the navigation and the tab, and the alerts to notify of."""
     context = {"count": health.needing_a_person(), "alerts": Alert.objects.order_by("-pk")[:5]}

@@ -95,7 +95,8 @@ def attach(
     except IntegrityError as error:
         raise Problem("bind-raced", "Another bind got there first. Look again.", 409) from error
     known_as = {"agent": agent.name, "worktree": agent.worktree}
-    local.write_identity(process.key, url=settings.FLEET_URL, token=secret, **known_as)
+    server = {"url": settings.FLEET_URL, "hook_seconds": settings.FLEET_HOOK_MILLISECONDS / 1000}
+    local.write_identity(process.key, token=secret, **known_as, **server)
     panes.record(binding, panes.interpret(binding, pane))
     dispatch.nudge(agent)
 

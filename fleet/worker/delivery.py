@@ -29,6 +29,7 @@ SETTLE_SECONDS = 1.5  # a runtime is busy until its hooks return, and redraws af
 ENTER_AGAIN_SECONDS = 0.7
 MOST_ENTERS = 4
 CLAIM_SECONDS = 60
+MIXED = "The composer holds something other than exactly our text."
 
 
 def polls(seconds: float) -> Iterator[None]:
@@ -140,7 +141,15 @@ def blocked(send: Send, sight: Sight) -> bool:
 
 
 def holds_our_text(send: Send, sight: Sight) -> bool:
-    return sight.state == PaneState.DRAFT and send.agent.terminal.shows(sight.reading, send.text)
+    """Whether Enter would submit our text, and nothing else."""
+    plain_draft = sight.state == PaneState.DRAFT and not sight.reading.menu_astray
+    return plain_draft and send.agent.terminal.shows(sight.reading, send.text)
+
+
+def unsafe_to_enter(sight: Sight) -> str:
+    if sight.state != PaneState.DRAFT:
+        return sight.explanation or "The composer is empty."
+    return "The command menu does not offer this command first." * sight.reading.menu_astray
 
 
 def enter_when_shown(send: Send) -> None:
@@ -166,11 +175,7 @@ def enter_when_shown(send: Send) -> None:
     if sight.state == PaneState.READY:
         reason, why = PaneState.UNKNOWN, "The text has not appeared in the composer."
     else:
-        mixed = "The composer holds something other than exactly our text."
-        reason, why = (
-            sight.state,
-            why or (mixed if sight.state == PaneState.DRAFT else sight.explanation),
-        )
+        reason, why = sight.state, why or unsafe_to_enter(sight) or MIXED
     send.move(
         State.HELD, reason, f"Enter was withheld. {why}", capture=sight.capture, entered_at=None
     )

@@ -55,7 +55,7 @@ def our_text(agent_id: int, seen: str, send_id: int) -> tuple[Send, Sight]:
 
 def release(worker: Worker, agent_id: int, seen: str, by: str, send_id: int) -> None:
     send, sight = our_text(agent_id, seen, send_id)
-    if why := (sight.state != PaneState.DRAFT and sight.explanation) or delivery.guarded(send):
+    if why := delivery.unsafe_to_enter(sight) or delivery.guarded(send):
         raise Problem("not-ready", f"Enter is still unsafe. {why}", 409)
     if not delivery.enter(send, sight, by, claimed_by=worker):
         send.move(Send.State.HELD, PaneState.DRAFT, "The pane changed first.", entered_at=None)

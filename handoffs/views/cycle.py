@@ -10,7 +10,7 @@ from fleet import agents, clock
 from fleet.api.base import Request
 from fleet.errors import Problem
 from fleet.models import Agent, Role, Session
-from fleet.views.base import allow, back, whole_number
+from fleet.views.base import allow, back, shared_by_viewers, whole_number
 from handoffs import archive, autopilot, briefing, cycle, gates, memory
 from handoffs.formats.skills import ACTIONS
 from handoffs.models import Directive, Gate, Handoff, Todo
@@ -31,6 +31,7 @@ def week_in_figures() -> dict[str, Any]:
 
 
 @allow(Role.COORDINATOR)
+@shared_by_viewers
 def attention(request: Request) -> HttpResponse:
     context = {"handoffs": cycle.needing_a_person()[:50], "paused": autopilot.paused()[:50]}
     return render(request, "handoffs/parts/attention.html", context)

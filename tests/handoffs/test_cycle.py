@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import until
+from fleet.home import fleet_program
+from tests.support import free_port, until
 from tests.support.documents import commit, git, repository, snapshot
 from tests.support.panes import Fake
 from tests.support.service import Service
@@ -151,7 +152,16 @@ def test_an_agent_that_exits_fails_its_handoff_and_cannot_begin_another(service)
     assert service.refusal("/handoffs", {"action": "compact"}, agent.api).code == "no-pane"
 
 
+def test_an_agent_whose_briefing_cannot_be_fetched_is_told_how_to_get_it(tmp_path):
+    env = {"FLEET_TOKEN": "any", "FLEET_URL": f"http://127.0.0.1:{free_port()}"}
+    hook = [fleet_program(), "hook", tmp_path, "claude", "SessionStart"]
+    done = subprocess.run(hook, env=env, input=b'{"source": "compact"}', capture_output=True)
+    assert "fleet brief" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+
+
 def test_c7_with_the_server_down_hooks_return_and_the_handoff_goes_on_from_files(parts):
+    parts.stop("worker")
+    parts.start("worker", FLEET_HOOK_MILLISECONDS="")
     agent = Fake(parts, "compact-waits", hooks=True)
     directive = parts.api.post(
         "/directives", {"agent": agent.name, "text": "No pushes.", "tag": "hard"}

@@ -97,14 +97,25 @@ def test_h4_a_dim_suggestion_is_no_draft_in_the_light_theme(service):
         "--settings",
         '{"theme": "light"}',
     ]
-    agent = Real(service, "claude", *options)
+    agent = Real(service, "claude", *options, hooks=False)
     agent.control(suggestion="run the tests")
     agent.say("hello")
     agent.say("SLOW 2")
-    agent.shows("busy")
     until(lambda: "run the tests" in agent.screen(), 30, agent.screen)
     agent.say("our own words")
     assert agent.turn_with("our own words")["prompt"].strip() == "our own words"
+
+
+def test_enter_waits_until_geminis_menu_offers_our_command(service):
+    agent = Real(service, "gemini", hooks=False, size="40x30")
+    agent.say("hello")
+    agent.say("/compress", force=True)
+    until(lambda: agent.requests("compact"), 30, agent.screen)
+    held = service.send_is(agent.send("/cle", force=True), "held")  # its menu offers /clear
+    assert held["typed"]
+    assert "menu" in held["detail"]
+    seen = ["--screen", agent.screen_token()]
+    assert "menu" in service.fleet("sends", "release", held["id"], *seen, code=1)
 
 
 def test_h1_the_trust_dialog_gets_no_key(service):

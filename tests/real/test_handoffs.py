@@ -23,11 +23,12 @@ def test_claude_writes_40_kb_with_its_own_tool_and_gets_it_back_from_the_briefin
     agent = Real(service, "claude", "--record-hooks")
     agent.say("hello")
     agent.idle()
-    agent.type("/fleet-compact-extended SLOW 1")
+    agent.type("/fleet-compact-extended now")
     told = "\n".join(agent.turn_with("Hand off")["context"])
     handoff = agent.api.get("/handoffs")["items"][0]
     assert handoff["path"] in told
     assert handoff["nonce"] in told
+    service.handoff_is(handoff, "held")  # the mock model writes nothing unless told to
     agent.api.post(f"/handoffs/{handoff['id']}/cancel")
 
     agent.idle()
@@ -100,9 +101,11 @@ def test_c14_saved_under_claude_and_resumed_under_codex(service):
     agent = Real(service, "claude")
     codex = agent.start_lab("codex", False, "80x30")
     agent.allow_restart(codex, "codex")
-    agent.say("SLOW 2")
+    agent.paste("a draft")  # holds the request, which the mock model could not answer
+    agent.shows("draft")
     handoff = agent.request("restart", runtime="codex")
     agent.submit(handoff, snapshot(handoff["nonce"], big_picture="Written under Claude."))
+    agent.keys("C-u")
     service.handoff_is(handoff, "done", seconds=45)
     assert "Written under Claude." in briefed(agent.turn_with(RESUME, codex))
     assert service.api.get(f"/agents/{agent.name}")["runtime"] == "codex"
@@ -183,14 +186,15 @@ def test_codex_hands_off_from_its_sandbox_after_a_person_reviews_its_hooks(servi
         "workspace-write",
     )
     agent.refresh_pane()
-    send = agent.send("$fleet-compact SLOW 4")
+    send = agent.send("$fleet-compact")
     until(lambda: service.api.get(f"/sends/{send['id']}")["reason"] == "dialog", 60, agent.screen)
     assert not service.api.get(f"/sends/{send['id']}")["typed"]
     for key in ("2", "Enter"):
         service.fleet("dialog", "answer", agent.name, key, "--screen", agent.screen_token())
     service.send_is(send, "delivered")
     handoff = until(lambda: agent.api.get("/handoffs")["items"])[0]
-    assert handoff["nonce"] in "\n".join(agent.turn_with("$fleet-compact")["context"])
+    assert handoff["nonce"] in "\n".join(agent.turn_with("Hand off")["context"])
+    service.handoff_is(handoff, "held")
     service.api.post(f"/handoffs/{handoff['id']}/cancel")
 
     agent.idle()

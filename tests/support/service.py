@@ -46,6 +46,7 @@ class Service:
             "FLEET_HOME": str(self.home),
             "FLEET_HOST": f"host-{secrets.token_hex(3)}",  # services may share one Redis
             "FLEET_URL": self.url,
+            "FLEET_HOOK_MILLISECONDS": "5000",  # tests share a few cores with many CLIs
         }
         if "DATABASE_URL" not in env and (url := os.environ.get("TEST_DATABASE_URL")):
             self.env |= {

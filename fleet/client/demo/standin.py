@@ -5,8 +5,8 @@ import codecs
 import json
 import os
 import re
-import select
 import shutil
+import signal
 import subprocess
 import sys
 import termios
@@ -141,12 +141,12 @@ class StandIn:
         sys.stdout.write("\x1b[?2004h\x1b[2J")
         self.hook("SessionStart", source="startup")
         try:
+            signal.signal(signal.SIGWINCH, lambda *_: self.draw())
             while True:
                 self.draw()
-                if select.select([0], [], [], 2)[0]:
-                    if (data := os.read(0, 65536)) in (b"", b"\x03", b"\x04"):
-                        return
-                    pending = self.take(pending + decoder.decode(data))
+                if (data := os.read(0, 65536)) in (b"", b"\x03", b"\x04"):
+                    return
+                pending = self.take(pending + decoder.decode(data))
         finally:
             sys.stdout.write("\x1b[?2004l\x1b[H\x1b[J")
             termios.tcsetattr(0, termios.TCSADRAIN, saved)

@@ -7,6 +7,7 @@ from fleet.terminal.screen import PaneState, Reading, Screen, unwrap
 
 SPINNER = r"^ ?[\u2800-\u28ff] "
 PLACEHOLDER = "  Type your message or @path/to/file"
+ALIASES = {"compact": "compress", "summarize": "compress", "new": "clear", "exit": "quit"}
 
 
 class Gemini(Runtime):
@@ -61,7 +62,16 @@ class Gemini(Runtime):
             state = PaneState.BUSY
         else:
             state = PaneState.READY if empty and not composer else PaneState.DRAFT
-        return Reading(state, composer, transcript=transcript, clipped=len(rows) >= 10)
+        astray = self.menu_astray(composer, screen.filled(span.stop))
+        return Reading(state, composer, "", transcript, len(rows) >= 10, astray)
+
+    def menu_astray(self, composer: str, below: list[str]) -> bool:
+        """After a paste, the menu lists every command for a moment, and Enter runs /clear."""
+        if not (command := re.fullmatch(r"/([\w:-]+)", composer)):
+            return False
+        first, second, *_ = [line.split() for line in below if line[0] == " "] + [[""], [""]]
+        wrapped = second[0] if len(second) == 1 else ""
+        return first[0] + wrapped != ALIASES.get(command[1], command[1])
 
     def composer_rows(self, screen: Screen) -> range | None:
         """Past prompts look the same, so the composer is the one below the last rule."""

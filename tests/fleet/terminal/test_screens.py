@@ -53,6 +53,24 @@ def test_a_screen_is_never_ready_for_another_runtime_or_with_output_below_it(row
     assert runtimes.get(row["runtime"]).read(Screen(f"{text}\n❯ \n")).state != "ready"
 
 
+@pytest.mark.parametrize(
+    ("typed", "menu", "astray"),
+    [
+        ("/compress", [], True),
+        ("/compress", ["clear      Clear the screen", "compress   Compresses"], True),
+        ("/compress", ["compress   Compresses"], False),
+        ("/compact", ["compress   Compresses", "fleet-compact   Write"], False),
+        ("/fleet-compact-extended", ["fleet-compact-extend   Write", "ed"], False),
+        ("/fleet-compact now", [], False),
+    ],
+)
+def test_a_gemini_command_is_safe_to_enter_only_when_its_menu_agrees(typed, menu, astray):
+    rows = [f"\x1b[48;5;240m > {typed}\x1b[49m", *(f" {row}" for row in menu)]
+    screen = Screen("\n".join(["─" * 40, *rows, " workspace (/directory)   branch"]))
+    reading = runtimes.get("gemini").read(screen)
+    assert (reading.composer, reading.menu_astray) == (typed, astray)
+
+
 def test_timers_and_spinners_do_not_make_another_screen():
     def dialog(text):
         return Reading(PaneState.DIALOG, dialog=text).fingerprint
