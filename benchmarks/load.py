@@ -93,7 +93,7 @@ def board_poller(service):
 
 
 if __name__ == "__main__":
-    with Service(FLEET_WEB_PROCESSES=os.environ.get("FLEET_WEB_PROCESSES", "")) as service:
+    with Service(FLEET_WEB_PROCESSES=os.environ.get("FLEET_WEB_PROCESSES", 2)) as service:
         time.sleep(3)
         memory = sum(process.memory_full_info().pss for process in family(service)) / 1e6
         print(

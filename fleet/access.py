@@ -62,9 +62,7 @@ def mint(holder: User | Agent, binding: Binding | None = None) -> tuple[Token, s
 
 
 def identify(secret: str) -> Caller | None:
-    tokens = Token.objects.select_related(
-        "user", "agent__binding", "agent__session", "agent__socket"
-    )
+    tokens = Token.objects.select_related("agent")
     token = next(iter(tokens.filter(digest=digest(secret), revoked_at=None)), None)
     if not token or (token.user and not token.user.is_active):
         return None

@@ -77,7 +77,8 @@ def record(agent: Agent, event: HookEvent) -> None:
         agent.binding.change(hooked=True)
     if event.event == Event.PROMPT:
         changes["prompted_at"] = now
-        Session.objects.filter(pk=agent.session_id or 0).update(
+        session = agent.session  # loaded first, so that handlers see the count before this prompt
+        Session.objects.filter(pk=session.pk if session else 0).update(
             prompts=F("prompts") + 1,
             own_prompts=F("own_prompts") + int(event.prompt.startswith(OWN_PROMPT)),
         )

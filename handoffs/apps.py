@@ -6,7 +6,20 @@ class HandoffsConfig(AppConfig):
 
     def ready(self) -> None:
         from fleet import extensions
-        from handoffs import autopilot, cycle, gates, grounding, hooks, outbox, purge, spools, steps
+        from handoffs import (
+            autopilot,
+            briefing_files,
+            cycle,
+            gates,
+            grounding,
+            hooks,
+            outbox,
+            preview,
+            purge,
+            safety,
+            spools,
+            steps,
+        )
         from handoffs.formats.skills import skills
         from handoffs.models import Handoff, Snapshot
 
@@ -21,13 +34,13 @@ class HandoffsConfig(AppConfig):
         extensions.jobs |= {
             "ground": grounding.ground_job,
             "probe": grounding.probe_job,
-            "prepare briefing": steps.prepare_briefing_job,
-            "preview": steps.preview_job,
+            "prepare briefing": briefing_files.prepare_briefing_job,
+            "preview": preview.preview_job,
             "outbox": outbox.collect,
             "gates": gates.write_local,
             "purge files": purge.purge_files,
         }
-        extensions.send_guards.append(steps.guard)
+        extensions.send_guards.append(safety.guard)
         extensions.attendants.append(steps.attend)
         extensions.agents_with_work.append(steps.agents_with_work)
         extensions.worktree_readers.append(lambda agent: gates.write_local(agent.pk))

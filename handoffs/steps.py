@@ -4,9 +4,7 @@ Each step reads the row, does what is due and records it, so any step can be run
 crash. It returns whether it moved anything.
 """
 
-import json
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +12,6 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from adepts import workpads
 from fleet import agents, clock, sends
 from fleet.errors import Problem
 from fleet.models import Agent, Send
@@ -25,13 +22,13 @@ from fleet.terminal.screen import PaneState, Screen
 from fleet.worker import binding, delivery, panes
 from handoffs import briefing, cycle, grounding, verify
 from handoffs.briefing import Briefing
-from handoffs.formats import checks, findings
+from handoffs.briefing_files import prepare_briefing, write_briefing
 from handoffs.models import Handoff
 from handoffs.models.cycle import LIVE
-from handoffs.verify import Activity, Refused
+from handoffs.safety import TYPED_ACTIONS, activity, is_stale, obstacle
+from handoffs.verify import Refused
 
 State = Handoff.State
-TYPED_ACTIONS = ("compact", "clear")
 MOST_REASKS = 2
 QUIET_SECONDS = 3  # with no end of turn reported, a file must lie this long before it is taken
 
@@ -50,49 +47,6 @@ def attend(agent: Agent) -> bool:
         return STEPS[handoff.stage](handoff)
     except (Problem, OSError) as error:
         return handoff.hold(getattr(error, "code", "host-error"), str(error), halt=True)
-
-
-def guard(send: Send) -> str:
-    """Asked just before the paste, and again just before Enter."""
-    if not (handoff := Handoff.live(send.agent)):
-        return ""
-    if handoff.send_id != send.pk:
-        reserved = handoff.reserves_pane and not send.typed
-        return f"Handoff {handoff.pk} has reserved the pane." if reserved else ""
-    if handoff.stage not in (State.VERIFIED, State.ACTING):
-        return ""
-    handoff.agent = agents.everyone().get(pk=send.agent_id)
-    return "The agent has worked since its snapshot." if is_stale(handoff) else obstacle(handoff)
-
-
-def activity(agent: Agent) -> Activity:
-    """What the hooks reported, and what they noted on this host while the server was away."""
-
-    def later(reported: datetime | None, mark: str) -> datetime | None:
-        age = local.trail_age(agent.binding.process_key, mark) if agent.binding else None
-        return max(filter(None, [reported, None if age is None else clock.ago(age)]), default=None)
-
-    marks = ("prompt", "tool", "turn-end", "followed")
-    return Activity(*map(later, Activity.reported(agent), marks))
-
-
-def is_stale(handoff: Handoff) -> bool:
-    assert handoff.written_at and handoff.verified_at
-    done = activity(handoff.agent)
-    prompted = done.prompted is not None and done.prompted > handoff.verified_at
-    return prompted or done.went_on_after(handoff.written_at)
-
-
-def obstacle(handoff: Handoff) -> str:
-    """Shells and schedules outlive a compact or a clear. Nothing outlives its process."""
-    lost = [
-        f"{task['kind']} {task['label']}"
-        for task in handoff.agent.background
-        if task["kind"] == "subagent" or handoff.action not in TYPED_ACTIONS
-    ]
-    return (
-        f"The {handoff.action} would lose running work: {findings.some(lost, 5)}." if lost else ""
-    )
 
 
 def follow_send(handoff: Handoff, send: Send) -> bool:
@@ -274,50 +228,3 @@ STEPS: dict[str, Callable[[Handoff], bool]] = {
     State.ACTING: act,
     State.RESUMING: resume,
 }
-
-
-def write_briefing(agent: Agent) -> None:
-    text = Briefing(agent)
-    staging.write(Path(text.path), text.text())
-    if text.handoff and agent.binding:
-        runtime, pieces = agent.terminal, text.for_hooks()
-        outputs = [json.dumps(runtime.context_output("SessionStart", each)) for each in pieces]
-        unused = [""] * (runtime.briefing_parts - len(outputs))
-        local.write_parts(agent.binding.process_key, outputs + unused)
-
-
-def prepare_briefing(agent: Agent, unless_since: datetime | None = None) -> None:
-    text = Briefing(agent)
-    probed = text.snapshot and text.snapshot.latest_anchors_at
-    if probed and unless_since and probed > unless_since and text.cause in briefing.LIGHT:
-        return
-    if text.snapshot:
-        grounding.probe_again(text.snapshot, agent.worktree)
-    if text.cause not in briefing.LIGHT:
-        workpads.read_for(agent)
-    write_briefing(agent)
-
-
-def prepare_briefing_job(agent_id: int) -> None:
-    prepare_briefing(agents.everyone().get(pk=agent_id))
-
-
-def preview_job(agent_id: int) -> str:
-    """What the agent should know about the file that it has just written, while it can mend it."""
-    agent = agents.everyone().get(pk=agent_id)
-    if not (handoff := Handoff.live(agent)):
-        return ""
-    staged = staging.read(Path(handoff.path), settings.FLEET_SNAPSHOT_BYTES)
-    if not staged or staged.age > QUIET_SECONDS:
-        return ""
-    try:
-        document = verify.verified(handoff, staged, activity(agent), handoff.path)
-    except Refused as refusal:
-        return f"As it stands, your snapshot will be refused. {refusal.detail}"
-    anchors = grounding.probe_for(document, agent.worktree, agent.repository)
-    lines = [str(each) for each in sorted(findings.differences(document, anchors))]
-    lines += [warning["message"] for warning in checks.report(document)["warnings"]]
-    advice = (
-        "Your snapshot is valid. Mend these if you can, then end your turn. The repository wins:"
-    )
-    return "\n- ".join([advice, *lines[:30]]) if lines else ""

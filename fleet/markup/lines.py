@@ -10,6 +10,9 @@ HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000\xa0]+(.*)")
 ITEM = re.compile(r"([ \t]*)([-*+]|\d{1,9}[.)])(?:[ \t]+|$)(.*)")
 CODE_OR_COMMENT = re.compile(r"`[^`]*`|<!--")
 NESTING = re.compile(r"(?:[ \t]{0,8}(?:>|[-*+][ \t]|\d{1,9}[.)][ \t])){33}(?![-* \t]*$)")
+BLOCK_MARK = re.compile(r"(?m)^[ \t]*(?:(?:>[ \t]?)+|#{1,6} |[-*+] |[-*_]{3,}$)")
+LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
+EMPHASIS = re.compile(r"(?<![\w*])[*_]{1,3}(?=[^\s*_])|(?<=[^\s*_])[*_]{1,3}(?![\w*])|~~")
 DEEPEST_INDENT = 160
 
 
@@ -106,9 +109,6 @@ def list_items(lines: list[Line]) -> list[tuple[str, str]]:
 
 def plain(markdown: str) -> str:
     """Text without its Markdown marks, on one line."""
-    text = re.sub(r"(?m)^[ \t]*(?:(?:>[ \t]?)+|#{1,6} |[-*+] |[-*_]{3,}$)", "", markdown)
-    text = re.sub(r"!?\[([^\[\]]*)\]\([^()\s]*\)", r"\1", text)
-    pieces = text.split("`")
-    emphasis = r"(?<![\w*])[*_]{1,3}(?=[^\s*_])|(?<=[^\s*_])[*_]{1,3}(?![\w*])|~~"
-    pieces[::2] = [re.sub(emphasis, "", f"x{p}x" if p in ("*", "_") else p) for p in pieces[::2]]
+    pieces = LINK.sub(r"\1", BLOCK_MARK.sub("", markdown)).split("`")
+    pieces[::2] = [EMPHASIS.sub("", f"x{p}x" if p in ("*", "_") else p) for p in pieces[::2]]
     return " ".join("".join(pieces).replace("**", "").split())

@@ -17,6 +17,10 @@ SECRET = re.compile(
 )
 
 
+# Most lines have none of these, and plain words are found ten times faster.
+SECRET_HINT = re.compile(r"-----|sk-|gh[pousr]_|github_|akia|xox|fleet_|passw|secret|api|token|://")
+
+
 class Remark(TypedDict):
     cause: str
     section: int | None
@@ -68,7 +72,7 @@ def warnings(document: Document) -> Iterator[Remark]:
         message = f"The big picture has {len(sentences)} sentences. Cut it to three."
         yield remark("big-picture-long", message, part.number, part.line)
     for number, part in document.parts.items() if document.format in structures.FORMS else ():
-        text = plain(part.prose)
+        text = plain(part.prose[:500]) or plain(part.prose)
         if not text and number != document.structure.big_picture:
             message = f"Section {number} is empty. Fill it, or write N/A and why."
             yield remark("section-empty", message, number, part.line)
@@ -83,7 +87,7 @@ def warnings(document: Document) -> Iterator[Remark]:
         if PLACEHOLDER.search(line.prose[:200]):
             yield remark("placeholder", "This looks like a leftover placeholder.", line=line.number)
     for number, text in enumerate(document.text.split("\n"), 1):
-        if SECRET.search(text):
+        if SECRET_HINT.search(text.lower()) and SECRET.search(text):
             message = "This looks like a secret. Snapshots are kept for ever, so take it out."
             yield remark("possible-secret", message, line=number)
 

@@ -14,6 +14,8 @@ NUMBERED = re.compile(
 )
 BOLD = re.compile(r" {0,3}(?:\*\*|__)(.{1,200}?)(?:\*\*|__)(.*)")
 LISTED = re.compile(r" {0,2}(§?\d{1,2}[.)])\s+(?:(?:\*\*|__)(.{1,200}?)(?:\*\*|__)(.*)|(.{1,90}))$")
+CRAMPED = re.compile(r"(#{2,6})([§\d].*)")  # a heading with no space after its marks
+UNDERLINE = re.compile(r"={3,}|-{3,}")
 BOLD_LEVEL, LIST_LEVEL = 7, 8  # below the six levels of heading
 
 
@@ -42,14 +44,14 @@ def titles(lines: list[Line]) -> Iterator[Title]:
         if not line.prose:
             continue
         below = lines[position + 1].prose if position + 1 < len(lines) else ""
-        if heading := HEADING.match(line.prose) or re.match(r"(#{2,6})([§\d].*)", line.prose):
+        if heading := HEADING.match(line.prose) or CRAMPED.match(line.prose):
             yield title(position, len(heading[1]), heading[2])
         elif bold := BOLD.match(line.prose):
             if re.fullmatch(r"§? ?\d+[.)]?", bold[1]):
                 yield title(position, BOLD_LEVEL, f"{bold[1]} {bold[2]}")
             else:
                 yield title(position, BOLD_LEVEL, bold[1], bold[2])
-        elif re.fullmatch(r"={3,}|-{3,}", below) and not lines[position - 1].prose:
+        elif UNDERLINE.fullmatch(below) and not lines[position - 1].prose:
             yield title(position, 1 if below[0] == "=" else 2, line.prose)
         elif listed := LISTED.match(line.prose):
             yield title(
@@ -67,11 +69,12 @@ def match(
     strays = [each for each in candidates if each.level not in (level, LIST_LEVEL)]
 
     def claim(pool: list[Title], by_number: bool, by_words: bool) -> None:
-        for section in structure.sections:
+        for section in structure.sections if pool else ():
+            spelled = re.compile(section.spellings).search
             for each in pool if section.number not in found else ():
                 if each.position in taken or (by_number and each.number != section.number):
                     continue
-                if not by_words or re.search(section.spellings, each.text):
+                if not by_words or spelled(each.text):
                     found[section.number] = each
                     taken.add(each.position)
                     break
