@@ -28,7 +28,7 @@ def family(service):
     return [top, *top.children(recursive=True)]
 
 
-def send_latency(agent, label, times=20):
+def send_latency(agent, label, times=30):
     """From the call until the send's receipt says that Enter is being pressed."""
     samples = []
     for number in range(times):

@@ -1,6 +1,7 @@
 """Gunicorn's settings, for `fleet serve`."""
 
 import os
+import sys
 from typing import Any
 
 wsgi_app = "fleet.config.wsgi:application"
@@ -20,3 +21,4 @@ def post_worker_init(worker: Any) -> None:
 
     get_resolver().check()  # imports every view before the first request
     chores.start()
+    sys.setswitchinterval(0.001)  # else each query of a send waits 5 ms behind a snapshot's parser
