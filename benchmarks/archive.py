@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import django
 
@@ -85,6 +86,7 @@ def documents():
     from tests.support.documents import snapshot
 
     def read(text):
+        re.purge()  # or only the small document, which is read thrice, finds its patterns compiled
         with suppress(Problem):
             parsed = document.parse(text.encode())
             checks.report(parsed), claims.claims(parsed), document.headline(parsed), render(text)

@@ -25,6 +25,8 @@ OPEN = ("queued", "sending")
 class Service:
     """With `up`, one `fleet up`. Without, a web server and a worker that a test may kill."""
 
+    defaults = {}
+
     def __init__(self, up=True, program=None, **env):
         self.folder = Path(tempfile.mkdtemp(prefix="fleet-")).resolve()  # short, for sockets
         self.home, self.port, self.program = (
@@ -46,7 +48,7 @@ class Service:
             "FLEET_HOME": str(self.home),
             "FLEET_HOST": f"host-{secrets.token_hex(3)}",  # services may share one Redis
             "FLEET_URL": self.url,
-            "FLEET_HOOK_MILLISECONDS": "5000",  # tests share a few cores with many CLIs
+            **self.defaults,
         }
         if "DATABASE_URL" not in env and (url := os.environ.get("TEST_DATABASE_URL")):
             self.env |= {
