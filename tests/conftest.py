@@ -9,7 +9,6 @@ from tests.support import need, rows
 from tests.support.documents import repository
 from tests.support.service import Service
 
-
 Service.defaults["FLEET_HOOK_MILLISECONDS"] = "5000"  # tests share a few cores with many CLIs
 
 
