@@ -82,7 +82,7 @@ def test_d9_screens_read_rightly_at_other_sizes(service, runtime):
         agent.tmux("resize-window", "-t", agent.pane, "-x", width, "-y", height)
         until(lambda w=width: "─" * w in agent.screen().split("\n"), 30, agent.screen)
         agent.shows("ready")
-        agent.type("SLOW 1")
+        agent.type("SLOW 2")
         agent.shows("busy")
         agent.type("RUN touch nothing")
         agent.shows("dialog")
@@ -109,6 +109,7 @@ def test_h4_a_dim_suggestion_is_no_draft_in_the_light_theme(service):
 def test_enter_waits_until_geminis_menu_offers_our_command(service):
     agent = Real(service, "gemini", hooks=False, size="40x30")
     agent.say("hello")
+    agent.turn_with("hello")
     agent.say("/compress", force=True)
     until(lambda: agent.requests("compact"), 30, agent.screen)
     held = service.send_is(agent.send("/cle", force=True), "held")  # its menu offers /clear

@@ -157,6 +157,7 @@ def test_c12_a_compaction_without_a_snapshot_is_unplanned_and_still_briefed(serv
     agent = Real(service, runtime)
     agent.api.post("/snapshots", snapshot(big_picture="From an hour of work.").encode())
     agent.say("hello")
+    agent.idle()
     first = agent.api.get("/whoami")["session"]
     agent.type("/compact")
     second = until(lambda: (now := agent.api.get("/whoami")["session"]) != first and now)

@@ -7,6 +7,7 @@ from fleet.terminal.screen import PaneState, Reading, Screen, unwrap
 
 SPINNER = r"^ ?[\u2800-\u28ff] "
 PLACEHOLDER = "  Type your message or @path/to/file"
+QUEUED = "  Queued (press ↑"
 ALIASES = {"compact": "compress", "summarize": "compress", "new": "clear", "exit": "quit"}
 
 
@@ -58,7 +59,10 @@ class Gemini(Runtime):
         if first.text[1] == "!":
             composer = "!" + composer
         transcript = tuple(screen.filled(0, rule))
-        if screen.title.startswith("✦") or any(re.match(SPINNER, s) for s in transcript[-3:]):
+        spinning = any(re.match(SPINNER, line) for line in transcript[-3:])
+        # While it starts up it looks idle, but queues prompts, and joins them into one.
+        queued = any(line.startswith(QUEUED) for line in transcript[-7:])
+        if screen.title.startswith("✦") or spinning or queued:
             state = PaneState.BUSY
         else:
             state = PaneState.READY if empty and not composer else PaneState.DRAFT

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 
@@ -69,6 +70,12 @@ def test_a_gemini_command_is_safe_to_enter_only_when_its_menu_agrees(typed, menu
     screen = Screen("\n".join(["─" * 40, *rows, " workspace (/directory)   branch"]))
     reading = runtimes.get("gemini").read(screen)
     assert (reading.composer, reading.menu_astray) == (typed, astray)
+
+
+def test_gemini_is_busy_with_a_queued_prompt_though_nothing_spins():
+    text = (SCREENS / "gemini/busy-queued-message-w80.ansi").read_text()
+    still = re.sub("[\u2800-\u28ff]", " ", text)
+    assert runtimes.get("gemini").read(Screen(still, "◇  Ready")).state == "busy"
 
 
 def test_timers_and_spinners_do_not_make_another_screen():
