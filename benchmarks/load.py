@@ -15,7 +15,6 @@ import psutil
 
 from benchmarks import compare, cpu_percent
 from fleet.client.http import Api
-from tests.support import until
 from tests.support.documents import snapshot
 from tests.support.panes import Fake
 from tests.support.service import Service
@@ -110,7 +109,8 @@ if __name__ == "__main__":
         for pane in panes[:10]:
             start = time.monotonic()
             pane.keys("x")
-            until(lambda p=pane: service.api.get(f"/agents/{p.name}")["state"] == "draft")
+            while service.api.get(f"/agents/{pane.name}")["state"] != "draft":
+                time.sleep(0.03)
             delays.append(time.monotonic() - start)
         print(
             f"watching {PANES} panes: {watching:.1f}% of a core, a change shown within {max(delays):.2f} s",

@@ -25,7 +25,7 @@ from fleet.errors import Problem
 from fleet.models import Agent, Alert, Job, Send, Socket, Worker
 from fleet.terminal.processes import Process
 from fleet.worker import binding, delivery, operator
-from fleet.worker.watcher import Watcher
+from fleet.worker.watcher import Watcher, watched_bindings
 
 logger = logging.getLogger(__name__)
 THREADS = 16
@@ -146,8 +146,13 @@ class Host:
 
     def watch(self) -> None:
         """A socket that hangs keeps one thread busy, and holds up no other."""
+        in_use = set(
+            watched_bindings().filter(socket__host=self.name).values_list("socket", flat=True)
+        )
         for socket in self.sockets():
             self.listen(socket.path)
+            if socket.pk not in in_use and not socket.error:
+                continue
             watcher, running = self.watchers.get(socket.pk) or (Watcher(socket), None)
             if not running or running.done():
                 watcher.socket = socket

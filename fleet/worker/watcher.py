@@ -1,12 +1,18 @@
 """Keeps the state of every pane current, with one tmux call for each socket."""
 
+from django.db.models import QuerySet
+
 from fleet import dispatch
-from fleet.models import Socket
+from fleet.models import Binding, Socket
 from fleet.terminal.screen import PaneState
 from fleet.terminal.tmux import Pane, Tmux, TmuxError
 from fleet.worker import panes
 
 FULL_ROUND = 10  # looks after which even a pane that has not changed is read again
+
+
+def watched_bindings() -> QuerySet[Binding]:
+    return Binding.objects.filter(ended_at=None).exclude(state=PaneState.GONE)
 
 
 class Watcher:
@@ -17,7 +23,7 @@ class Watcher:
         self.seen: dict[int, tuple[Pane | None, str]] = {}
 
     def watch(self) -> None:
-        live = self.socket.bindings.filter(ended_at=None).exclude(state=PaneState.GONE)
+        live = watched_bindings().filter(socket=self.socket)
         rows = list(live.values_list("pk", "pane", "fingerprint"))
         failure, found = None, {}
         try:

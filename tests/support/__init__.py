@@ -14,14 +14,15 @@ LAB = ROOT / "tests/lab"
 
 def until(check, seconds=30, what=""):
     """Wait for a condition, and return its value. A refused connection counts as "not yet"."""
-    deadline, last = time.monotonic() + seconds, None
+    deadline, last, pause = time.monotonic() + seconds, None, 0.03
     while time.monotonic() < deadline:
         try:
             if last := check():
                 return last
         except ConnectionError as error:
             last = error
-        time.sleep(0.03)
+        time.sleep(pause)
+        pause = min(pause * 1.25, 0.2)  # or waiting would take the processor from the awaited
     raise AssertionError(f"Still {last!r} after {seconds} s. {what() if callable(what) else what}")
 
 

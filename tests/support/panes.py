@@ -6,6 +6,7 @@ import secrets
 import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -99,10 +100,10 @@ class Agent:
         self.shows("draft")
 
         def submitted():
+            time.sleep(runtimes.get(self.runtime).enter_pause)
             self.keys("Enter")
-
             try:
-                return until(lambda: self.reading().state != "draft", 1)
+                return until(lambda: self.reading().state not in ("draft", "unknown"), 1)
             except AssertionError:
                 return False
 
