@@ -77,6 +77,7 @@ def run(disk):
             service.api.raw(f"/snapshots/{pk}/raw") == text for pk, text in acknowledged.items()
         )
         assert "Number" not in service.log()
+        assert "Internal Server Error" not in service.log()
         print(f"{dict(traffic.counts)}\nall {len(acknowledged)} acknowledged snapshots are whole")
         print(
             f"sends, none twice: {audit(agents, list(service.api.every('/sends')))}; needed an operator: {dict(seen)}"

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -20,7 +21,7 @@ from fleet import chores, clock
 from fleet.models import Alert, Send
 from tests.support import ROOT, need, rows, stack, until
 from tests.support.documents import snapshot
-from tests.support.panes import Fake, Real
+from tests.support.panes import Agent, Fake, Real
 from tests.support.service import Service
 
 SECRET = "hunter2xylophone"
@@ -224,6 +225,16 @@ def test_retention_takes_old_captures_and_events_and_never_a_snapshot(operator, 
         ("screen", 2),
     ]
     assert (agent.snapshots.count(), Alert.objects.count()) == (1, 0)
+
+
+@pytest.mark.both_stacks
+def test_a_web_server_that_has_just_started_takes_a_burst(parts):
+    agent = Agent(parts, "stand-in")
+    parts.stop("serve")
+    parts.start("serve")
+    with ThreadPoolExecutor(12) as pool:
+        posts = pool.map(lambda _: agent.api.post("/snapshots", snapshot().encode()), range(12))
+        assert len({post["id"] for post in posts}) == 12
 
 
 @pytest.mark.both_stacks
