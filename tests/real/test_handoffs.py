@@ -19,7 +19,7 @@ def briefed(turn):
     return "\n".join(text for text in turn["context"] if "Briefing for" in text)
 
 
-def test_claude_writes_40_kb_with_its_own_tool_and_gets_it_back_from_the_briefing(service):
+def test_c6_claude_writes_40_kb_with_its_own_tool_and_gets_it_back_from_the_briefing(service):
     agent = Real(service, "claude", "--record-hooks")
     agent.say("hello")
     agent.idle()

@@ -93,7 +93,7 @@ class Agent:
             self.pane,
         )
 
-    def type(self, text):
+    def type(self, text, before_enter=lambda: None):
         """Submit a prompt as a person at the pane would, behind the service's back."""
         self.shows("ready")
         self.paste(text)
@@ -101,6 +101,7 @@ class Agent:
 
         def submitted():
             time.sleep(runtimes.get(self.runtime).enter_pause)
+            before_enter()
             self.keys("Enter")
             try:
                 return until(lambda: self.reading().state not in ("draft", "unknown"), 1)
@@ -204,8 +205,9 @@ class Real(Agent):
         Path(self.lab["control"]).write_text(json.dumps(values))
 
     def stage_and_end_turn(self, handoff, text=None):
-        Path(handoff["path"]).write_text(snapshot(handoff["nonce"]) if text is None else text)
-        self.type("I have written it")
+        """The file is written last: one that lies for a while is taken without a turn."""
+        text = snapshot(handoff["nonce"]) if text is None else text
+        self.type("I have written it", lambda: Path(handoff["path"]).write_text(text))
 
     def launch_settings(self, lab=None, runtime=""):
         """The lab's scratch home, dummy key and mock, for a process that the service starts."""
