@@ -96,10 +96,7 @@ def latest(agent: Agent) -> Snapshot | None:
 def is_overtaken(snapshot: Snapshot) -> bool:
     """Whether its agent has a later one, as it may when history is imported."""
     later = Snapshot.objects.filter(agent=snapshot.agent_id, saved_at__gt=snapshot.saved_at)
-    return any(
-        state != Snapshot.State.PURGED and kind in CARRIED
-        for state, kind in later.values_list("state", "format")
-    )
+    return later.filter(format__in=CARRIED).exclude(state=Snapshot.State.PURGED).exists()
 
 
 def visible_to(caller: Caller) -> QuerySet[Snapshot]:

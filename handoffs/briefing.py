@@ -91,6 +91,11 @@ class Briefing:
         worktree = self.agent.worktree
         return str(staging.briefing_path(worktree, self.agent.name)) if worktree else ""
 
+    @property
+    def just_probed(self) -> bool:
+        probed = self.snapshot.latest_anchors_at if self.handoff and self.snapshot else None
+        return probed is not None and probed > clock.ago(JUST_PROBED_SECONDS)
+
     def is_empty(self) -> bool:
         return not self.snapshot and not self.body()
 

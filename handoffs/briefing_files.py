@@ -1,7 +1,6 @@
 """Writing a briefing on its agent's host, where hooks find it with the server down."""
 
 import json
-from datetime import datetime
 from pathlib import Path
 
 from adepts import workpads
@@ -23,11 +22,8 @@ def write_briefing(agent: Agent) -> None:
         local.write_parts(agent.binding.process_key, outputs + unused)
 
 
-def prepare_briefing(agent: Agent, unless_since: datetime | None = None) -> None:
+def prepare_briefing(agent: Agent) -> None:
     text = Briefing(agent)
-    probed = text.snapshot and text.snapshot.latest_anchors_at
-    if probed and unless_since and probed > unless_since and text.cause in briefing.LIGHT:
-        return
     if text.snapshot:
         grounding.probe_again(text.snapshot, agent.worktree)
     if text.cause not in briefing.LIGHT:

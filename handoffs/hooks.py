@@ -81,8 +81,7 @@ def briefing_part(agent: Agent, part: int) -> str:
     found = Briefing(agent)
     if found.is_empty():
         return ""
-    probed = found.snapshot.latest_anchors_at if found.handoff and found.snapshot else None
-    if part == 1 and not (probed and probed > clock.ago(briefing.JUST_PROBED_SECONDS)):
+    if part == 1 and not found.just_probed:
         briefing.refresh(agent, HOOK_PATIENCE)
         found = Briefing(agent)
     return "".join(found.for_hooks()[part - 1 : part])

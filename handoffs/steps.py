@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from fleet import agents, clock, sends
+from fleet import agents, sends
 from fleet.errors import Problem
 from fleet.models import Agent, Send
 from fleet.models.sends import OWN_PROMPT
@@ -213,11 +213,13 @@ def resume(handoff: Handoff) -> bool:
     if send:
         delivered = send.state == Send.State.DELIVERED
         return handoff.move(State.DONE) if delivered else follow_send(handoff, send)
-    prepare_briefing(agent, unless_since=clock.ago(briefing.JUST_PROBED_SECONDS))
+    text = Briefing(agent)
+    if not (text.just_probed and text.cause in briefing.LIGHT):
+        prepare_briefing(agent)
     news = briefing.OPENINGS[handoff.action].split(". ")[0]
     prompt = (
         f"{OWN_PROMPT} {news}. Your briefing is in your context; if you cannot see all of it, "
-        f"read {Briefing(agent).path} first. Note what changed, then follow the resume plan."
+        f"read {text.path} first. Note what changed, then follow the resume plan."
     )
     return attach_send(handoff, State.RESUMING, prompt)
 

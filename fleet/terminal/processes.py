@@ -49,7 +49,6 @@ class Process(NamedTuple):
 
 
 def end(family: list[Process], signal: int, patience: float) -> bool:
-
     for member in family:
         with suppress(psutil.Error):
             if process := member.find():

@@ -19,7 +19,6 @@ class Event(StrEnum):
     TOOL = "tool"
     TOOL_DONE = "tool-done"
     TURN_END = "turn-end"
-
     COMPACTED = "compacted"
     STATUS = "status"
 

@@ -142,8 +142,7 @@ def blocked(send: Send, sight: Sight) -> bool:
 
 def holds_our_text(send: Send, sight: Sight) -> bool:
     """Whether Enter would submit our text, and nothing else."""
-    plain_draft = sight.state == PaneState.DRAFT and not sight.reading.menu_astray
-    return plain_draft and send.agent.terminal.shows(sight.reading, send.text)
+    return not unsafe_to_enter(sight) and send.agent.terminal.shows(sight.reading, send.text)
 
 
 def unsafe_to_enter(sight: Sight) -> str:

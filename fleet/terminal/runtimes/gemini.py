@@ -66,8 +66,8 @@ class Gemini(Runtime):
             state = PaneState.BUSY
         else:
             state = PaneState.READY if empty and not composer else PaneState.DRAFT
-        astray = self.menu_astray(composer, screen.filled(span.stop))
-        return Reading(state, composer, "", transcript, len(rows) >= 10, astray)
+        clipped, astray = len(rows) >= 10, self.menu_astray(composer, screen.filled(span.stop))
+        return Reading(state, composer, transcript=transcript, clipped=clipped, menu_astray=astray)
 
     def menu_astray(self, composer: str, below: list[str]) -> bool:
         """After a paste, the menu lists every command for a moment, and Enter runs /clear."""
