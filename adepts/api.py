@@ -6,7 +6,8 @@ from ninja import Field, Query, Router, Schema, Status
 
 from adepts import workpads
 from adepts.models import Workpad
-from fleet.api.base import ANYONE, Input, Name, Page, Paged, PathText, Request, page_of
+from fleet.api.base import ANYONE, Name, Page, Paged, PathText, Request, page_of
+from fleet.inputs import Input
 
 router = Router()
 Json = dict[str, Any]

@@ -5,11 +5,14 @@ class AdeptsConfig(AppConfig):
     name = "adepts"
 
     def ready(self) -> None:
-        from adepts import workpads
+        from adepts import jobs, workpads
         from adepts.workpad.texts import skills
         from fleet import extensions
+        from fleet.jobs import register
 
-        extensions.jobs |= {"workpad": workpads.run_job, "register workpad": workpads.register_job}
+        register(jobs.UseWorkpad, workpads.run_job)
+        register(jobs.RegisterWorkpad, workpads.register_job)
+
         extensions.worktree_readers.append(workpads.read_for)
         extensions.retention.append(workpads.forget_readings)
         extensions.skills.append(skills)

@@ -9,10 +9,11 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from adepts import jobs
 from adepts.models import Reading, Use, Workpad
 from adepts.workpad import files, operations
 from adepts.workpad.files import Pad
-from fleet import agents, clock, dispatch
+from fleet import agents, clock
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Worker
@@ -51,8 +52,7 @@ def read(workpad: Workpad, operation: str, **arguments: Any) -> dict[str, Any]:
 
 
 def ask(workpad: Workpad, operation: str, arguments: dict[str, Any]) -> Any:
-    job = {"workpad_id": workpad.pk, "operation": operation, "arguments": arguments}
-    return dispatch.ask("workpad", workpad.host, "", READ_SECONDS, **job)
+    return jobs.UseWorkpad(workpad.pk, operation, arguments).ask(workpad.host, wait=READ_SECONDS)
 
 
 def write(caller: Caller, workpad: Workpad, operation: str, **arguments: Any) -> dict[str, Any]:
@@ -67,9 +67,7 @@ def register(caller: Caller, host: str, path: str, checkout: str) -> Workpad:
         agents.absolute(path, "workpad"),
         checkout and agents.absolute(checkout, "checkout"),
     )
-    pk = dispatch.ask(
-        "register workpad", host, "", READ_SECONDS, host=host, path=path, checkout=checkout
-    )
+    pk = jobs.RegisterWorkpad(host, path, checkout).ask(host, wait=READ_SECONDS)
     caller.audit("register workpad", f"workpad {pk}", path)
     return Workpad.objects.get(pk=pk)
 

@@ -1,4 +1,5 @@
-"""Who and where: agents, sockets, sessions, access and sends.
+"""Who and where: agents, sockets, sessions, access and sends."""
 
-Every hook imports this package, so it imports nothing itself.
-"""
+from fleet.moved import keep_old_paths
+
+keep_old_paths()

@@ -5,7 +5,9 @@ import re
 import secrets
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.db import transaction
+from django.urls import reverse
 
 from fleet import clock
 from fleet.errors import Problem
@@ -129,3 +131,14 @@ def redeem(secret: str) -> User | None:
     links = SignInLink.objects.filter(digest=digest(secret), created_at__gt=clock.ago(LINK_SECONDS))
     link = links.filter(user__is_active=True).first()
     return link.user if link and link.change({"used": False}, used=True) else None
+
+
+def sign_in_link(caller: Caller, name: str = "") -> str:
+    """A one-time link for the caller or, from an operator, for another user."""
+    for_another = name not in ("", caller.name)
+    if for_another and caller.role != Role.OPERATOR:
+        raise Problem("forbidden", "Only an operator makes links for others.", 403)
+    secret = sign_in_secret(find_user(name or caller.name))
+    if for_another:
+        caller.audit("sign-in link", name)
+    return settings.FLEET_PUBLIC_URL + reverse("sign-in-link", args=[secret])

@@ -16,7 +16,16 @@ from django.db import close_old_connections
 from django.urls import reverse
 
 from fleet import clock, extensions
-from fleet.models import Alert, IdempotentReply, Job, Send, SendStep, SignInLink, Worker
+from fleet.models import (
+    Alert,
+    IdempotentReply,
+    Job,
+    Send,
+    SendStep,
+    SignInLink,
+    SubmittedForm,
+    Worker,
+)
 
 logger = logging.getLogger(__name__)
 WEBHOOK_ATTEMPTS = 12  # at doubling gaps, about two hours in all
@@ -90,7 +99,7 @@ def apply_retention() -> None:
     SendStep.objects.filter(send__in=settled).delete()
     Alert.objects.filter(created_at__lt=cutoff).delete()
     Job.objects.filter(start_by__lt=clock.ago(600)).delete()
-    for model in (IdempotentReply, SignInLink):
+    for model in (IdempotentReply, SignInLink, SubmittedForm):
         model.objects.filter(created_at__lt=clock.ago(86400)).delete()
     BrowserSession.objects.filter(expire_date__lt=clock.now()).delete()
     for trim in extensions.retention:

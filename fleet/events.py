@@ -1,45 +1,15 @@
 """What an agent's hooks report, and what they are told in return."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Any
 
 from django.db.models import F
-from pydantic import Field
 
 from fleet import clock, dispatch, extensions, sends
-from fleet.api.base import Input
 from fleet.models import Agent, Session
 from fleet.models.sends import OWN_PROMPT
+from fleet.reports import HookEvent, Reply
 from fleet.terminal.runtime import Event
-
-Short = Annotated[str, Field(max_length=255)]
-
-
-class Background(Input):
-    kind: Short  # subagent, shell or schedule
-    label: Short
-
-
-class HookEvent(Input):
-    event: Event
-    part: int = Field(1, ge=1, le=20)
-    process: Short = ""
-    socket: Short = ""
-    pane: Short = ""
-    source: Short = ""  # why a session started, or what set off a compaction
-    prompt: str = ""
-    command: str = ""  # of a shell tool
-    housekeeping: bool = False  # a tool call that only serves the handoff
-    staged: bool = False  # whether a spool, directives or to-dos wait as files
-    background: list[Background] | None = Field(None, max_length=100)
-    usage_key: Short = ""
-    usage_percent: float | None = Field(None, ge=0, le=1000)
-    usage_tokens: int | None = Field(None, ge=0, le=10**12)
-
-
-class Reply(Input):
-    context: str = ""  # for the model to read
-    deny: str = ""
 
 
 def receive(agent: Agent, event: HookEvent) -> Reply:

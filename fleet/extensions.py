@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from django.db.models import QuerySet
 
-    from fleet.events import HookEvent, Reply
     from fleet.models import Agent, Send
+    from fleet.reports import HookEvent, Reply
     from fleet.terminal.runtime import Skill
 
 # In the web process

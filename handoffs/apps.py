@@ -6,40 +6,32 @@ class HandoffsConfig(AppConfig):
 
     def ready(self) -> None:
         from fleet import extensions
-        from handoffs import (
-            autopilot,
-            briefing_files,
-            cycle,
-            gates,
-            grounding,
-            hooks,
-            outbox,
-            preview,
-            purge,
-            safety,
-            spools,
-            steps,
-        )
+        from fleet.jobs import register
+        from handoffs import jobs
+        from handoffs.archive import purge
+        from handoffs.briefing import grounding
+        from handoffs.cycle import autopilot, hooks, safety, settling
         from handoffs.formats.skills import skills
+        from handoffs.memory import gates, spools
         from handoffs.models import Handoff, Snapshot
+        from handoffs.worker import briefing_files, outbox, preview, steps
 
         extensions.event_handlers += [gates.on_event, hooks.on_event, autopilot.on_event]
-        extensions.retirements.append(cycle.cancel_for_retirement)
-        extensions.chores += [cycle.enforce_deadlines, autopilot.start_waiting]
+        extensions.retirements.append(settling.cancel_for_retirement)
+        extensions.chores += [settling.enforce_deadlines, autopilot.start_waiting]
         extensions.retention += [autopilot.forget_readings, spools.expire]
-        extensions.needing_a_person.append(lambda: cycle.needing_a_person().count())
+        extensions.needing_a_person.append(lambda: settling.needing_a_person().count())
         extensions.needing_a_person.append(lambda: autopilot.paused().count())
         extensions.gauges |= {"handoffs": Handoff.objects.all, "snapshots": Snapshot.objects.all}
 
-        extensions.jobs |= {
-            "ground": grounding.ground_job,
-            "probe": grounding.probe_job,
-            "prepare briefing": briefing_files.prepare_briefing_job,
-            "preview": preview.preview_job,
-            "outbox": outbox.collect,
-            "gates": gates.write_local,
-            "purge files": purge.purge_files,
-        }
+        register(jobs.Ground, grounding.ground_job)
+        register(jobs.Probe, grounding.probe_job)
+        register(jobs.PrepareBriefing, briefing_files.prepare_briefing_job)
+        register(jobs.Preview, preview.preview_job)
+        register(jobs.CollectOutbox, outbox.collect)
+        register(jobs.WriteGates, gates.write_local)
+        register(jobs.PurgeFiles, purge.purge_files)
+
         extensions.send_guards.append(safety.guard)
         extensions.attendants.append(steps.attend)
         extensions.agents_with_work.append(steps.agents_with_work)

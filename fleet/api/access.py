@@ -7,8 +7,9 @@ from django.urls import reverse
 from ninja import Router, Schema, Status
 
 from fleet import access, health
-from fleet.api.base import ANYONE, PEOPLE, Input, Name, Page, Paged, Request, page_of
+from fleet.api.base import ANYONE, PEOPLE, Name, Page, Paged, Request, page_of
 from fleet.errors import Problem
+from fleet.inputs import Input
 from fleet.models import Alert, AuditEntry, Role, Token, User
 
 router = Router()

@@ -3,9 +3,10 @@ from typing import Any
 
 from ninja import Field, Router, Schema, Status
 
-from fleet import agents, console, events, sends
-from fleet.api.base import AGENTS, PEOPLE, Input, Name, Page, Paged, PathText, Request, page_of
+from fleet import agents, console, events, reports, sends
+from fleet.api.base import AGENTS, PEOPLE, Name, Page, Paged, PathText, Request, page_of
 from fleet.errors import Problem
+from fleet.inputs import Input
 from fleet.models import Agent, Binding
 
 router = Router()
@@ -129,7 +130,7 @@ def answer_dialog(request: Request, name: str, body: AnswerIn) -> Binding:
     return show_screen(request, name)
 
 
-@router.post("/events", auth=AGENTS, response=events.Reply)
-def report_event(request: Request, body: events.HookEvent) -> events.Reply:
+@router.post("/events", auth=AGENTS, response=reports.Reply)
+def report_event(request: Request, body: reports.HookEvent) -> reports.Reply:
     """For the hooks that `fleet install` sets up."""
     return events.receive(request.caller.as_agent(), body)

@@ -1,7 +1,6 @@
 """What all routes share: roles, errors as problem+json, input rules and paging."""
 
 import logging
-import re
 from collections.abc import Callable
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -11,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Query, Schema
 from ninja.errors import HttpError, ValidationError
 from ninja.security import HttpBearer
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field
 
 from fleet.access import Caller
 from fleet.errors import Problem
@@ -55,25 +54,6 @@ ANYONE = Allow(*Role.values)
 AGENTS = Allow(Role.AGENT)
 PEOPLE = Allow(Role.COORDINATOR, Role.OPERATOR)
 OPERATORS = Allow(Role.OPERATOR)
-
-
-def unstorable(value: object) -> bool:
-    if isinstance(value, dict):
-        return any(map(unstorable, [*value, *value.values()]))
-    if isinstance(value, list):
-        return any(map(unstorable, value))
-    return isinstance(value, str) and bool(re.search("[\0\ud800-\udfff]", value))
-
-
-class Input(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    @field_validator("*")
-    @classmethod
-    def storable(cls, value: object) -> object:
-        if unstorable(value):
-            raise ValueError("holds a NUL character or half a surrogate pair")
-        return value
 
 
 class Paging(Schema):

@@ -5,7 +5,8 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
 from fleet import agents, console, sends
-from fleet.api.base import PEOPLE, Input, Name, Page, Paged, Request, page_of
+from fleet.api.base import PEOPLE, Name, Page, Paged, Request, page_of
+from fleet.inputs import Input
 from fleet.models import Send
 
 router = Router()

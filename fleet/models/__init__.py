@@ -1,5 +1,6 @@
 from fleet.models.access import IdempotentReply, Role, SignInLink, Token, User
 from fleet.models.agents import Agent, Binding, Session, Socket
+from fleet.models.forms import SubmittedForm
 from fleet.models.records import Alert, AuditEntry
 from fleet.models.sends import Send, SendStep
 from fleet.models.work import Job, Worker
@@ -17,6 +18,7 @@ __all__ = [
     "Session",
     "SignInLink",
     "Socket",
+    "SubmittedForm",
     "Token",
     "User",
     "Worker",

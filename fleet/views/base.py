@@ -14,8 +14,9 @@ from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from fleet.access import Caller
-from fleet.api.base import Paging, Request, page_of, unstorable
+from fleet.api.base import Paging, Request, page_of
 from fleet.errors import Problem
+from fleet.inputs import unstorable
 from fleet.models import Role, User
 
 View = Callable[..., HttpResponse]

@@ -7,12 +7,15 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
 from fleet import agents, dispatch
-from fleet.api.base import AGENTS, ANYONE, PEOPLE, Input, Name, Page, Paged, Request, page_of
+from fleet.api.base import AGENTS, ANYONE, PEOPLE, Name, Page, Paged, Request, page_of
 from fleet.errors import Problem
+from fleet.inputs import Input
 from fleet.models import Agent, Role
 from fleet.repo.staging import Staged
-from handoffs import archive, autopilot, briefing, cycle, hooks, verify
 from handoffs.api.snapshots import DOCUMENT_BODY, Action, Form, findings_of, posted
+from handoffs.archive import snapshots
+from handoffs.briefing import composing
+from handoffs.cycle import autopilot, beginning, hooks, prompts, settling, verify
 from handoffs.formats import checks
 from handoffs.models import Autopilot, Handoff, ProjectAnchor
 
@@ -53,7 +56,7 @@ class HandoffOut(Schema):
 
     @staticmethod
     def resolve_next(handoff: Handoff) -> str:
-        return cycle.next_step(handoff)
+        return prompts.next_step(handoff)
 
 
 class Several(Input):
@@ -101,9 +104,9 @@ def begin_handoff(request: Request, body: HandoffIn) -> Status[dict[str, Any]]:
     if body.runtime and caller.role != Role.OPERATOR:
         raise Problem("forbidden", "Only an operator chooses what is launched.", 403)
     if caller.agent:
-        handoff = cycle.begin_own(agent, body.action, body.form)
+        handoff = beginning.begin_own(agent, body.action, body.form)
     else:
-        handoff = cycle.request(caller.name, agent, body.action, body.form, body.runtime)
+        handoff = beginning.request(caller.name, agent, body.action, body.form, body.runtime)
         caller.audit("request handoff", agent, body.action)
     return Status(201, record(handoff) | {"instructions": hooks.instructions(handoff)})
 
@@ -136,7 +139,7 @@ def submit_snapshot(
         verify.refuse(handoff, refusal, prompt=False)
         with suppress(Problem):
             if content.strip() and not path:
-                draft = archive.keep_draft(agent.name, agent, content, archive.read(content))
+                draft = snapshots.keep_draft(agent.name, agent, content, snapshots.read(content))
                 refusal.extra["draft"] = draft.pk
         raise
     snapshot = handoff.snapshot
@@ -151,13 +154,13 @@ def submit_snapshot(
 
 @router.post("/handoffs/{int:id}/retry", auth=ANYONE, response=HandoffOut)
 def retry_handoff(request: Request, id: int) -> Handoff:
-    cycle.retry(request.caller, handoff := own(request, id))
+    settling.retry(request.caller, handoff := own(request, id))
     return handoff
 
 
 @router.post("/handoffs/{int:id}/cancel", auth=ANYONE, response=HandoffOut)
 def cancel_handoff(request: Request, id: int) -> Handoff:
-    cycle.cancel(request.caller, handoff := own(request, id))
+    settling.cancel(request.caller, handoff := own(request, id))
     return handoff
 
 
@@ -178,19 +181,21 @@ def for_each(body: Several, everyone: Any, start: Callable[[Agent], Handoff]) ->
 def sleep(request: Request, body: Several) -> dict[str, Any]:
     request.caller.audit("sleep", "fleet" if body.all else ", ".join(body.agents)[:128])
     running = agents.everyone().exclude(binding=None).exclude(binding__state__in=["exited", "gone"])
-    return for_each(body, running, lambda agent: cycle.request(request.caller.name, agent, "sleep"))
+    return for_each(
+        body, running, lambda agent: beginning.request(request.caller.name, agent, "sleep")
+    )
 
 
 @router.post("/wake")
 def wake(request: Request, body: Several) -> dict[str, Any]:
     asleep = agents.everyone().filter(asleep=True, retired_at=None)
-    return for_each(body, asleep, lambda agent: cycle.wake(request.caller, agent, body.runtime))
+    return for_each(body, asleep, lambda agent: beginning.wake(request.caller, agent, body.runtime))
 
 
 @router.get("/briefing", auth=ANYONE)
 def show_briefing(request: Request, agent: str = "") -> dict[str, Any]:
-    briefing.refresh(briefed := agents.acted_for(request.caller, agent), PROBE_SECONDS)
-    found = briefing.Briefing(briefed)
+    composing.refresh(briefed := agents.acted_for(request.caller, agent), PROBE_SECONDS)
+    found = composing.Briefing(briefed)
     snapshot = found.snapshot and found.snapshot.pk
     return {"agent": briefed.name, "snapshot": snapshot, "path": found.path, "text": found.text()}
 

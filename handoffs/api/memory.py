@@ -4,21 +4,11 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
 from fleet import agents
-from fleet.api.base import (
-    AGENTS,
-    ANYONE,
-    OPERATORS,
-    PEOPLE,
-    Input,
-    Name,
-    Page,
-    Paged,
-    Request,
-    page_of,
-)
-from handoffs import gates, memory
+from fleet.api.base import AGENTS, ANYONE, OPERATORS, PEOPLE, Name, Page, Paged, Request, page_of
+from fleet.inputs import Input
 from handoffs.api.review import Entry, Text
-from handoffs.archive import author_of
+from handoffs.archive.snapshots import author_of
+from handoffs.memory import gates, orders, proposals, state, todo_list
 from handoffs.models import Directive, Gate, Proposal, Todo
 
 router = Router(auth=ANYONE)
@@ -67,19 +57,19 @@ class TodoOut(Entry):
 
 @router.get("/directives", response=Page[DirectiveOut])
 def list_directives(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
-    rows = memory.directives(agents.acted_for(request.caller, agent))
+    rows = orders.directives(agents.acted_for(request.caller, agent))
     return page_of(rows.prefetch_related("gates"), paging)
 
 
 @router.post("/directives", response={201: DirectiveOut})
 def add_directive(request: Request, body: DirectiveIn) -> Status[Directive]:
     agent = agents.acted_for(request.caller, body.agent)
-    return Status(201, memory.add_directive(agent, body.text, body.tag, author_of(request.caller)))
+    return Status(201, orders.add_directive(agent, body.text, body.tag, author_of(request.caller)))
 
 
 @router.post("/directives/{int:id}/retire", response=DirectiveOut)
 def retire_directive(request: Request, id: int) -> Directive:
-    memory.retire_directive(request.caller, directive := get_object_or_404(Directive, pk=id))
+    orders.retire_directive(request.caller, directive := get_object_or_404(Directive, pk=id))
     return directive
 
 
@@ -109,19 +99,21 @@ def show_state(request: Request, agent: str = "") -> dict[str, Any]:
 @router.post("/state")
 def set_state(request: Request, body: ValueIn) -> dict[str, str]:
     agent = agents.acted_for(request.caller, body.agent)
-    memory.set_value(agent, body.key, body.value, author_of(request.caller))
+    state.set_value(agent, body.key, body.value, author_of(request.caller))
     return {"key": body.key, "value": body.value}
 
 
 @router.get("/todos", response=Page[TodoOut])
 def list_todos(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
-    return page_of(memory.todos(agents.acted_for(request.caller, agent)), paging)
+    return page_of(todo_list.todos(agents.acted_for(request.caller, agent)), paging)
 
 
 @router.post("/todos", response={201: TodoOut})
 def add_todo(request: Request, body: TodoIn) -> Status[Todo]:
     agent = agents.acted_for(request.caller, body.agent)
-    return Status(201, memory.save_todo(agent, body.text, body.status, author_of(request.caller)))
+    return Status(
+        201, todo_list.save_todo(agent, body.text, body.status, author_of(request.caller))
+    )
 
 
 @router.post("/todos/{int:id}", response=TodoOut)
@@ -134,9 +126,9 @@ def set_todo_status(request: Request, id: int, body: TodoStatus) -> Todo:
 
 @router.get("/proposals", auth=PEOPLE, response=Page[Entry])
 def list_proposals(request: Request, paging: Paged) -> dict[str, Any]:
-    return page_of(memory.open_proposals(), paging)
+    return page_of(proposals.open_proposals(), paging)
 
 
 @router.post("/proposals", auth=AGENTS, response={201: Entry})
 def add_proposal(request: Request, body: Text) -> Status[Proposal]:
-    return Status(201, memory.propose(request.caller.as_agent(), body.text))
+    return Status(201, proposals.propose(request.caller.as_agent(), body.text))

@@ -5,9 +5,10 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
 from fleet import agents
-from fleet.api.base import PEOPLE, Input, Name, Page, Paged, Request, page_of
+from fleet.api.base import PEOPLE, Name, Page, Paged, Request, page_of
+from fleet.inputs import Input
 from fleet.models import Session
-from handoffs import review
+from handoffs.archive import review
 from handoffs.models import Note, Question
 
 router = Router(auth=PEOPLE)

@@ -7,9 +7,11 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
 from fleet import agents
-from fleet.api.base import ANYONE, Input, Name, Page, Paged, PathText, Request, page_of
+from fleet.api.base import ANYONE, Name, Page, Paged, PathText, Request, page_of
 from fleet.errors import Problem
-from handoffs import archive, grounding, importing, purge, search
+from fleet.inputs import Input
+from handoffs.archive import importing, purge, search, snapshots
+from handoffs.briefing import grounding
 from handoffs.formats import checks, compose, structures
 from handoffs.models import Draft, Finding, Snapshot
 
@@ -116,7 +118,7 @@ def posted(request: Request, agent: str = "") -> tuple[bytes, BySection | None]:
 
 
 def readable(request: Request, id: int) -> Snapshot:
-    snapshot = get_object_or_404(archive.visible_to(request.caller), pk=id)
+    snapshot = get_object_or_404(snapshots.visible_to(request.caller), pk=id)
     if snapshot.state == Snapshot.State.PURGED:
         raise Problem("purged", f"An operator purged snapshot {id}.", 410)
     return snapshot
@@ -136,12 +138,12 @@ def post_snapshot(request: Request, agent: str = "") -> Status[dict[str, Any]]:
     caller, (content, form) = request.caller, posted(request, agent)
     name = agent or (form.agent if form else "")
     owner = agents.acted_for(caller, name) if name or caller.agent else None
-    return Status(201, archive.post(caller, owner, content, form.action if form else ""))
+    return Status(201, snapshots.post(caller, owner, content, form.action if form else ""))
 
 
 @router.get("/snapshots", auth=ANYONE, response=Page[SnapshotOut])
 def list_snapshots(request: Request, filters: Query[Filters], paging: Paged) -> dict[str, Any]:
-    page = page_of(archive.log(request.caller, **filters.model_dump()), paging)
+    page = page_of(snapshots.log(request.caller, **filters.model_dump()), paging)
     for snapshot in page["items"] if filters.q.strip() else ():
         snapshot.snippet = "**".join(search.snippet_parts(snapshot, filters.q))
     return page

@@ -3,9 +3,10 @@ from typing import Any
 
 from ninja import Field, Router, Schema, Status
 
-from fleet.api.base import ANYONE, Input, Name, Page, Paged, PathText, Request, page_of
-from handoffs import spools
-from handoffs.archive import author_of
+from fleet.api.base import ANYONE, Name, Page, Paged, PathText, Request, page_of
+from fleet.inputs import Input
+from handoffs.archive.snapshots import author_of
+from handoffs.memory import spools
 from handoffs.models import Spool
 
 router = Router(auth=ANYONE)

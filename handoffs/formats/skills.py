@@ -5,15 +5,11 @@ import shlex
 
 from fleet.home import fleet_program
 from fleet.terminal.runtime import Skill
+from handoffs.actions import Action
 from handoffs.formats import structures
 from handoffs.formats.compose import nonce_comment, template
 
-ACTIONS = {
-    "compact": "compact your context and carry on",
-    "clear": "start a new conversation in this process",
-    "restart": "continue in a fresh process",
-    "sleep": "stop until an operator wakes you",
-}
+ACTIONS = {action.value: action.rules.purpose for action in Action.requestable()}
 INVOKED = re.compile(rf"\s*(?:[/$]|Skill: )fleet-({'|'.join(ACTIONS)})(-extended)?(?![\w-])")
 
 DISCIPLINE = """\

@@ -12,11 +12,13 @@ from fleet.errors import Problem
 from fleet.markup.render import render as render_markdown
 from fleet.models import Role, Session
 from fleet.views.base import allow, back, paged, whole_number
-from handoffs import archive, grounding, memory, purge, review, search, spools
 from handoffs.api.snapshots import download, readable
+from handoffs.archive import purge, review, search, snapshots
+from handoffs.briefing import grounding
 from handoffs.formats import checks, skills, structures
 from handoffs.formats.claims import claims
 from handoffs.formats.document import Document, joined
+from handoffs.memory import proposals, spools
 from handoffs.models import Finding, Proposal, Question, Snapshot
 
 
@@ -52,7 +54,7 @@ def rendered(document: Document, action: str = "") -> list[dict[str, Any]]:
 def log(request: Request) -> HttpResponse:
     form = LogFilter(request.GET, label_suffix="")
     form.is_valid()
-    page = paged(request, archive.log(request.caller, **form.cleaned_data))
+    page = paged(request, snapshots.log(request.caller, **form.cleaned_data))
     for snapshot in page["items"] if form.cleaned_data.get("q") else ():
         snapshot.snippet = search.snippet_html(snapshot, form.cleaned_data["q"])
     return render(request, "handoffs/log.html", {"form": form, "page": page})
@@ -60,7 +62,7 @@ def log(request: Request) -> HttpResponse:
 
 @allow(Role.COORDINATOR)
 def snapshot_page(request: Request, pk: int) -> HttpResponse:
-    snapshot = get_object_or_404(archive.visible_to(request.caller), pk=pk)
+    snapshot = get_object_or_404(snapshots.visible_to(request.caller), pk=pk)
     earlier = Snapshot.objects.filter(agent=snapshot.agent, saved_at__lt=snapshot.saved_at)
     key = f"{snapshot.pk}:{snapshot.sha256}:{snapshot.state == Snapshot.State.PURGED}"
     context = {
@@ -162,7 +164,7 @@ def questions(request: Request) -> HttpResponse:
         return back(request, f"Your answer goes into the next briefing of {question.agent}.")
     context = {
         "page": paged(request, review.open_questions()),
-        "proposals": memory.open_proposals()[:50],
+        "proposals": proposals.open_proposals()[:50],
     }
     return render(request, "handoffs/questions.html", context)
 

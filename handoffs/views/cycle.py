@@ -11,8 +11,11 @@ from fleet.api.base import Request
 from fleet.errors import Problem
 from fleet.models import Agent, Role, Session
 from fleet.views.base import allow, back, shared_by_viewers, whole_number
-from handoffs import archive, autopilot, briefing, cycle, gates, memory
+from handoffs.archive import snapshots
+from handoffs.briefing import composing
+from handoffs.cycle import autopilot, beginning, prompts, settling
 from handoffs.formats.skills import ACTIONS
+from handoffs.memory import gates, orders, todo_list
 from handoffs.models import Directive, Gate, Handoff, Todo
 
 WEEK = 7 * 86400
@@ -33,7 +36,7 @@ def week_in_figures() -> dict[str, Any]:
 @allow(Role.COORDINATOR)
 @shared_by_viewers
 def attention(request: Request) -> HttpResponse:
-    context = {"handoffs": cycle.needing_a_person()[:50], "paused": autopilot.paused()[:50]}
+    context = {"handoffs": settling.needing_a_person()[:50], "paused": autopilot.paused()[:50]}
     return render(request, "handoffs/parts/attention.html", context)
 
 
@@ -79,10 +82,10 @@ def agent_log(request: Request, name: str) -> HttpResponse:
     context = {
         "agent": agent,
         "handoff": latest,
-        "next": latest and cycle.next_step(latest),
+        "next": latest and prompts.next_step(latest),
         "chart": chart(agent),
         "threshold_y": CHART_HEIGHT - setting.threshold,
-        "snapshots": archive.log(request.caller, agent=name)[:20],
+        "snapshots": snapshots.log(request.caller, agent=name)[:20],
     }
     return render(request, "handoffs/parts/agent_log.html", context)
 
@@ -92,8 +95,8 @@ def agent_controls(request: Request, name: str) -> HttpResponse:
     agent = agents.find(name)
     context = {"agent": agent, "actions": ACTIONS, "autopilot": autopilot.policy(agent)}
     context |= {
-        "directives": memory.directives(agent).prefetch_related("gates"),
-        "todos": memory.todos(agent),
+        "directives": orders.directives(agent).prefetch_related("gates"),
+        "todos": todo_list.todos(agent),
     }
     return render(request, "handoffs/parts/agent_controls.html", context)
 
@@ -106,29 +109,31 @@ def fleet_controls(request: Request) -> HttpResponse:
 
 @allow(Role.COORDINATOR)
 def briefing_page(request: Request, name: str) -> HttpResponse:
-    briefing.refresh(agent := agents.find(name), 2)
+    composing.refresh(agent := agents.find(name), 2)
     return render(
-        request, "handoffs/briefing.html", {"agent": agent, "text": briefing.Briefing(agent).text()}
+        request,
+        "handoffs/briefing.html",
+        {"agent": agent, "text": composing.Briefing(agent).text()},
     )
 
 
 @allow(Role.COORDINATOR, "POST")
 def request_handoff(request: Request, name: str) -> HttpResponse:
     action, form = request.POST.get("action", ""), request.POST.get("form", "standard")
-    cycle.request(request.caller.name, agent := agents.find(name), action, form)
+    beginning.request(request.caller.name, agent := agents.find(name), action, form)
     request.caller.audit("request handoff", agent, action)
     return back(request, f"Asked {agent} for a snapshot.")
 
 
 @allow(Role.OPERATOR, "POST")
 def wake(request: Request, name: str) -> HttpResponse:
-    cycle.wake(request.caller, agents.find(name))
+    beginning.wake(request.caller, agents.find(name))
     return back(request, f"Waking {name}.")
 
 
 @allow(Role.COORDINATOR, "POST")
 def act_on_handoff(request: Request, pk: int) -> HttpResponse:
-    act = cycle.retry if request.POST.get("action") == "retry" else cycle.cancel
+    act = settling.retry if request.POST.get("action") == "retry" else settling.cancel
     act(request.caller, get_object_or_404(Handoff, pk=pk))
     return back(request)
 
@@ -154,13 +159,13 @@ def change_memory(request: Request, name: str) -> HttpResponse:
     agent, field, author = agents.find(name), request.POST.get, request.caller.name
     if "retire" in request.POST:
         directive = get_object_or_404(agent.directives, pk=whole_number(field("retire", "")))
-        memory.retire_directive(request.caller, directive)
+        orders.retire_directive(request.caller, directive)
     elif "done" in request.POST:
         agent.todos.filter(pk=whole_number(field("done", ""))).update(status=Todo.Status.DONE)
     elif "tag" in request.POST:
-        memory.add_directive(agent, field("text", ""), field("tag"), author)
+        orders.add_directive(agent, field("text", ""), field("tag"), author)
     else:
-        memory.save_todo(agent, field("text", ""), Todo.Status.PENDING, author)
+        todo_list.save_todo(agent, field("text", ""), Todo.Status.PENDING, author)
     return back(request)
 
 

@@ -11,8 +11,8 @@ from fleet.api.base import Request
 from fleet.errors import Problem
 from fleet.models import Agent, Role
 from fleet.views.base import allow, paged, whole_number
-from handoffs import archive
 from handoffs.api.snapshots import download, readable
+from handoffs.archive import snapshots
 from handoffs.formats import checks, compose, skills, structures
 from handoffs.models import Draft
 from handoffs.views.archive import rendered
@@ -74,7 +74,7 @@ def markdown_of(draft: Draft) -> bytes:
 
 def preview(draft: Draft) -> dict[str, Any]:
     try:
-        document = archive.read(markdown_of(draft))
+        document = snapshots.read(markdown_of(draft))
     except Problem as problem:
         return {"draft": draft, "report": {"causes": [{"message": problem.detail}]}}
     report, form = checks.report(document), structures.form(draft.form)
@@ -108,7 +108,7 @@ def draft_page(request: Request, pk: int) -> HttpResponse:
         draft.change(fields=fields, saved_at=clock.now())
     context, live = preview(draft), bool(request.headers.get("HX-Request"))
     if intent == "archive" and context["report"].get("valid"):
-        posted = archive.post(request.caller, draft.agent, markdown_of(draft), draft.action)
+        posted = snapshots.post(request.caller, draft.agent, markdown_of(draft), draft.action)
         draft.delete()
         url = readable(request, posted["id"]).get_absolute_url()
         return HttpResponseClientRedirect(url) if live else redirect(url)

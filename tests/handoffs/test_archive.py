@@ -2,7 +2,7 @@ import pytest
 from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
-from handoffs import search
+from handoffs.archive import search
 from handoffs.models import Draft, Note, Snapshot
 from tests.support import SAMPLES, rows
 from tests.support.documents import snapshot
@@ -109,7 +109,7 @@ def test_c10_a_replayed_reading_or_one_of_unknown_size_triggers_nothing(operator
 
 
 def test_autopilot_has_a_cap_on_handoffs_at_once(operator, settings):
-    from handoffs import autopilot
+    from handoffs.cycle import autopilot
 
     settings.FLEET_AUTOPILOT_AT_ONCE = 2
     operator.call("/autopilot", {"mode": "handoff"})

@@ -11,10 +11,10 @@ from django.db.models import Q, QuerySet
 from fleet import agents, clock
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.events import HookEvent, Reply
 from fleet.models import Agent, Alert
+from fleet.reports import HookEvent, Reply
 from fleet.terminal.runtime import Event
-from handoffs import cycle, hooks
+from handoffs.cycle import beginning, hooks, settling
 from handoffs.formats import skills, structures
 from handoffs.models import Autopilot, ContextReading, Handoff
 
@@ -115,11 +115,13 @@ def start(agent: Agent, setting: Autopilot) -> Handoff | None:
         if looping(agent, setting.changed_at):
             pause(agent, setting, f"{LOOP} handoffs in a row made no progress.")
             return None
-        moving = Handoff.objects.filter(automatic=True, state__in=list(cycle.WAITING_FOR))
+        moving = Handoff.objects.filter(automatic=True, state__in=list(settling.WAITING_FOR))
         if moving.count() >= settings.FLEET_AUTOPILOT_AT_ONCE:
             return None
         try:
-            return cycle.request("Autopilot", agent, setting.action, setting.form, automatic=True)
+            return beginning.request(
+                "Autopilot", agent, setting.action, setting.form, automatic=True
+            )
         except Problem as problem:
             if problem.code != "handoff-live":
                 pause(agent, setting, problem.detail)

@@ -12,7 +12,9 @@ from fleet.errors import Problem
 from fleet.models import Agent
 from fleet.repo.staging import Staged
 from fleet.terminal.text import one_line
-from handoffs import archive, briefing, cycle
+from handoffs.archive import snapshots
+from handoffs.briefing import composing
+from handoffs.cycle import prompts
 from handoffs.formats import checks, structures
 from handoffs.formats.checks import Remark, remark
 from handoffs.formats.compose import nonce_comment
@@ -85,7 +87,7 @@ def verified(
     if staged is None:
         raise Refused([remark("missing", f"There is no file at {handoff.path}.")])
     try:
-        document = archive.read(staged.content)
+        document = snapshots.read(staged.content)
     except Problem as problem:
         if problem.status == 413 and not path:
             raise
@@ -108,9 +110,9 @@ def submit(handoff: Handoff, staged: Staged | None, activity: Activity, path: st
     assert staged
     try:
         with transaction.atomic():
-            snapshot = archive.store(agent, staged.content, document, action=handoff.action)
+            snapshot = snapshots.store(agent, staged.content, document, action=handoff.action)
             fields = {"snapshot": snapshot, "written_at": written, "verified_at": clock.now()}
-            cycle.withdraw_send(handoff, "The snapshot has arrived.")
+            prompts.withdraw_send(handoff, "The snapshot has arrived.")
             if moved := handoff.proceed(State.VERIFIED, causes=[], send=None, **fields):
                 finish_manual(handoff)
                 dispatch.nudge(agent)
@@ -132,7 +134,7 @@ def finish_manual(handoff: Handoff) -> None:
             agent.change(asleep=True)
             agent.close_session()
         else:
-            briefing.start_session(agent, handoff.action)
+            composing.start_session(agent, handoff.action)
         handoff.move(State.DONE)
 
 
@@ -143,5 +145,5 @@ def refuse(handoff: Handoff, refusal: Refused, prompt: bool) -> bool:
         return handoff.hold(refusal.code, refusal.detail, asked_at=clock.now(), **counted)
     if prompt:
         why = f"Your snapshot was refused ({refusal.code}). {one_line(refusal.detail, 320)}"
-        return cycle.ask(handoff, why, **counted)
+        return prompts.ask(handoff, why, **counted)
     return handoff.proceed(State.REQUESTED, **counted)

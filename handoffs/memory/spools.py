@@ -3,20 +3,21 @@
 import secrets
 from collections.abc import Callable
 from datetime import datetime
-from functools import partial
 from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import QuerySet
 
-from fleet import agents, clock, dispatch
+from fleet import agents, clock
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.markup.lines import plain
 from fleet.models import Agent
 from fleet.repo import git
 from fleet.repo.anchors import Anchors
-from handoffs import archive, grounding
+from handoffs import jobs
+from handoffs.archive import snapshots
+from handoffs.briefing import grounding
 from handoffs.formats import findings, launcher, structures
 from handoffs.formats.claims import claims
 from handoffs.models import Snapshot, Spool
@@ -39,7 +40,11 @@ def place_of(caller: Caller, agent_name: str, worktree: str, host: str) -> Place
     if not worktree:
         raise Problem("no-worktree", "A spool needs a git repository. Name an agent that has one.")
     worktree, host = agents.absolute(worktree, "worktree"), host or settings.FLEET_HOST
-    return Place(agent, worktree, partial(dispatch.ask, "probe", host, "", PROBE_SECONDS))
+
+    def probe(**arguments: Any) -> Anchors:
+        return jobs.Probe(**arguments).ask(host, wait=PROBE_SECONDS)
+
+    return Place(agent, worktree, probe)
 
 
 def probed(place: Place, **arguments: Any) -> Anchors:
@@ -54,7 +59,7 @@ def probed(place: Place, **arguments: Any) -> Anchors:
 def create(
     author: str, place: Place, content: bytes, resolve: list[str], compacted: bool = False
 ) -> Spool:
-    draft = archive.read(content)
+    draft = snapshots.read(content)
     if draft.structure != structures.SPOOL or not draft.field("title"):
         titles = ", ".join(f"`## {section.title}`" for section in structures.SPOOL.sections)
         raise Problem("not-a-spool", f"A draft needs front matter with a title, and {titles}.")
@@ -69,13 +74,13 @@ def create(
     )
     text = launcher.compose(draft, name, place.worktree, now, anchors, settled, compacted).encode()
     fields = {"repository": anchors["repository"], "anchors": anchors, "anchors_at": now}
-    return archive.store(place.agent, text, archive.read(text), author=author, **fields).spool
+    return snapshots.store(place.agent, text, snapshots.read(text), author=author, **fields).spool
 
 
 def listing(caller: Caller, everything: bool = False) -> QuerySet[Spool]:
     rows = Spool.objects.select_related("snapshot__agent").order_by("-snapshot__saved_at")
     if caller.agent:
-        rows = rows.filter(snapshot__in=archive.visible_to(caller).filter(format="spool"))
+        rows = rows.filter(snapshot__in=snapshots.visible_to(caller).filter(format="spool"))
     young = {"snapshot__saved_at__gt": clock.ago(Spool.LIFETIME_SECONDS)}
     return rows if everything else rows.filter(snapshot__state=Snapshot.State.KEPT, **young)
 

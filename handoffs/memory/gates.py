@@ -5,13 +5,13 @@ import re
 
 from django.db import transaction
 
-from fleet import dispatch
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.events import HookEvent, Reply
 from fleet.home import write_file
 from fleet.models import Agent, AuditEntry
+from fleet.reports import HookEvent, Reply
 from fleet.terminal import local
+from handoffs import jobs
 from handoffs.models import Directive, Gate
 
 
@@ -21,7 +21,7 @@ def active(agent: Agent) -> list[Gate]:
 
 
 def changed(agent: Agent) -> None:
-    dispatch.start_job("gates", agent.host, "", 30 * 86400, agent_id=agent.pk)
+    jobs.WriteGates(agent.pk).start(agent.host)
 
 
 def write_local(agent_id: int) -> None:

@@ -13,7 +13,7 @@ from fleet.repo.anchors import Anchors
 from handoffs.formats import findings
 from handoffs.formats.claims import claims
 from handoffs.formats.document import Document
-from handoffs.memory import checked
+from handoffs.memory.limits import checked
 from handoffs.models import Finding, ProjectAnchor, Snapshot
 
 LATE_SECONDS = 60  # a first probe later than this says nothing about the time before it

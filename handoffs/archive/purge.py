@@ -6,13 +6,14 @@ from django.conf import settings
 from django.core.cache import caches
 from django.db import connection, transaction
 
-from fleet import dispatch
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, IdempotentReply, Job
 from fleet.repo import staging
 from fleet.terminal import local
-from handoffs import archive, gates, search
+from handoffs import jobs
+from handoffs.archive import search, snapshots
+from handoffs.memory import gates
 from handoffs.models import Snapshot
 from handoffs.models.cycle import LIVE
 
@@ -29,7 +30,7 @@ def purge(caller: Caller, snapshot: Snapshot, reason: str) -> None:
         for derived in (snapshot.findings, snapshot.questions, snapshot.directives):
             derived.all().delete()
         IdempotentReply.objects.filter(body__has_key="big_picture").update(body={"purged": True})
-        Job.objects.filter(kind="preview").update(result=None)
+        Job.objects.filter(kind=jobs.Preview.kind).update(result=None)
         if agent := snapshot.agent:
             forget_copies(agent, snapshot)
         caller.audit("purge", f"snapshot {snapshot.pk}", reason)
@@ -40,15 +41,14 @@ def purge(caller: Caller, snapshot: Snapshot, reason: str) -> None:
 
 
 def forget_copies(agent: Agent, snapshot: Snapshot) -> None:
-    latest = archive.latest(agent)
+    latest = snapshots.latest(agent)
     agent.change(headline=latest.big_picture if latest else "")
     agent.drafts.exclude(refused=None).delete()  # earlier tries at the same text
     agent.sends.update(capture="")  # screens show what was written
     agent.bindings.update(capture="")
     gates.changed(agent)
     if agent.worktree:
-        arguments = {"agent_id": agent.pk, "sha256": snapshot.sha256}
-        dispatch.start_job("purge files", agent.host, "", 365 * 86400, **arguments)
+        jobs.PurgeFiles(agent.pk, snapshot.sha256).start(agent.host)
 
 
 def purge_files(agent_id: int, sha256: str) -> None:

@@ -8,8 +8,8 @@ from fleet import agents
 from fleet.models import Agent
 from fleet.repo import staging
 from fleet.terminal import local
-from handoffs import briefing, grounding
-from handoffs.briefing import Briefing
+from handoffs.briefing import composing, grounding
+from handoffs.briefing.composing import Briefing
 
 
 def write_briefing(agent: Agent) -> None:
@@ -26,7 +26,7 @@ def prepare_briefing(agent: Agent) -> None:
     text = Briefing(agent)
     if text.snapshot:
         grounding.probe_again(text.snapshot, agent.worktree)
-    if text.cause not in briefing.LIGHT:
+    if text.cause not in composing.LIGHT:
         workpads.read_for(agent)
     write_briefing(agent)
 

@@ -5,9 +5,9 @@ from datetime import datetime
 from fleet import agents, clock
 from fleet.models import Agent, Send
 from fleet.terminal import local
+from handoffs.cycle.verify import Activity
 from handoffs.formats import findings
 from handoffs.models import Handoff
-from handoffs.verify import Activity
 
 State = Handoff.State
 TYPED_ACTIONS = ("compact", "clear")

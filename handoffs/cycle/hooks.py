@@ -4,13 +4,15 @@ from contextlib import suppress
 
 from django.conf import settings
 
-from fleet import clock, dispatch
+from fleet import clock
 from fleet.errors import Problem
-from fleet.events import HookEvent, Reply
 from fleet.models import Agent, Session
+from fleet.reports import HookEvent, Reply
 from fleet.terminal.runtime import Event
-from handoffs import briefing, cycle
-from handoffs.briefing import Briefing
+from handoffs import jobs
+from handoffs.briefing import composing
+from handoffs.briefing.composing import Briefing
+from handoffs.cycle import beginning
 from handoffs.formats import parts, skills
 from handoffs.models import Handoff
 
@@ -23,7 +25,7 @@ def on_event(agent: Agent, event: HookEvent) -> Reply | None:
         return None
     if event.event == Event.TURN_END:
         if event.staged:
-            dispatch.start_job("outbox", agent.host, "", 3600, agent_id=agent.pk)
+            jobs.CollectOutbox(agent.pk).start(agent.host)
         return None
     handoff, texts = Handoff.live(agent), []
     if event.event in (Event.START, Event.COMPACTED) and event.part == 1:
@@ -53,7 +55,7 @@ def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) ->
     compacted = not starting or event.source == "compact"
     used = session.prompts or (agent.worked_at and agent.worked_at > session.created_at)
     # Codex announces a compaction a second time, with the next prompt.
-    echo = starting and compacted and not session.briefed and session.cause in briefing.LIGHT
+    echo = starting and compacted and not session.briefed and session.cause in composing.LIGHT
     # A hook that runs in the background may report our own compaction after the resume prompt.
     echo |= (
         event.source == "manual"
@@ -64,7 +66,7 @@ def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) ->
         cause = (
             Session.UNPLANNED if compacted else "cleared" if event.source == "clear" else "start"
         )
-        session = briefing.start_session(agent, cause)
+        session = composing.start_session(agent, cause)
     if starting:
         session.change(briefed=True)
 
@@ -82,7 +84,7 @@ def briefing_part(agent: Agent, part: int) -> str:
     if found.is_empty():
         return ""
     if part == 1 and not found.just_probed:
-        briefing.refresh(agent, HOOK_PATIENCE)
+        composing.refresh(agent, HOOK_PATIENCE)
         found = Briefing(agent)
     return "".join(found.for_hooks()[part - 1 : part])
 
@@ -97,7 +99,7 @@ def on_prompt(agent: Agent, prompt: str, handoff: Handoff | None) -> str:
     if invoked := skills.INVOKED.match(prompt):
         try:
             form = "extended" if invoked[2] else "standard"
-            return instructions(cycle.begin_own(agent, invoked[1], form, rejoin=True))
+            return instructions(beginning.begin_own(agent, invoked[1], form, rejoin=True))
         except Problem as problem:
             return f"The handoff cannot begin, so write no snapshot. Tell the user: {problem}"
     if handoff and handoff.stage == Handoff.State.REQUESTED and handoff.nonce in prompt:
@@ -116,7 +118,7 @@ def during_the_turn(agent: Agent, event: HookEvent, handoff: Handoff) -> str:
             return f"Your context is nearly full. Stop what you are doing. {instructions(handoff)}"
     elif event.housekeeping:
         with suppress(Problem):
-            return str(dispatch.ask_about(agent, "preview", HOOK_PATIENCE))
+            return jobs.Preview(agent.pk).ask_at_pane_of(agent, wait=HOOK_PATIENCE)
     return ""
 
 

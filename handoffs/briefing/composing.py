@@ -1,6 +1,5 @@
 """What a successor reads: drift, directives, the snapshot, open work and the roster."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -8,14 +7,16 @@ from functools import cached_property
 from django.db.models import Q
 
 from adepts import workpads
-from fleet import clock, dispatch
-from fleet.errors import Problem
+from fleet import clock
 from fleet.models import Agent, Session
 from fleet.repo import staging
 from fleet.repo.anchors import Anchors
-from handoffs import archive, grounding, memory
+from handoffs import jobs
+from handoffs.archive import snapshots
+from handoffs.briefing import grounding
 from handoffs.formats import findings
 from handoffs.formats.parts import WHOLE_BYTES, clip, split
+from handoffs.memory import orders, todo_list
 from handoffs.models import Handoff, Snapshot
 
 OPENINGS = {
@@ -47,9 +48,7 @@ def start_session(agent: Agent, cause: str, written: datetime | None = None) -> 
 def refresh(agent: Agent, wait: float) -> None:
     """Ask the host to probe again and to rewrite the briefing file. If it is slow, do without."""
     if agent.worktree:
-        with suppress(Problem):
-            job = dispatch.start_job("prepare briefing", agent.host, "", 30, agent_id=agent.pk)
-            dispatch.result_of(job, wait)
+        jobs.PrepareBriefing(agent.pk).start_and_wait(agent.host, wait=wait)
 
 
 def section(title: str, lines: list[str]) -> list[str]:
@@ -74,7 +73,7 @@ class Briefing:
 
     @cached_property
     def snapshot(self) -> Snapshot | None:
-        return self.handoff.snapshot if self.handoff else archive.latest(self.agent)
+        return self.handoff.snapshot if self.handoff else snapshots.latest(self.agent)
 
     @property
     def cause(self) -> str:
@@ -137,8 +136,10 @@ class Briefing:
     def body(self) -> str:
         """Hooks fetch their parts of this separately, so what may change meanwhile comes last."""
         agent, snapshot = self.agent, self.snapshot
-        orders = [attributed(f"[{d.tag}] {d.text}", d.author) for d in memory.directives(agent)]
-        blocks = section("Directives (auto: follow; confirm: ask first; hard: never break)", orders)
+        standing = [attributed(f"[{d.tag}] {d.text}", d.author) for d in orders.directives(agent)]
+        blocks = section(
+            "Directives (auto: follow; confirm: ask first; hard: never break)", standing
+        )
         if snapshot:
             whose = f"written by {snapshot.author}, not by you" if snapshot.author else "your own"
             text = bytes(snapshot.raw).decode("utf-8-sig")
@@ -148,8 +149,10 @@ class Briefing:
                 "## End of the snapshot",
             ]
         blocks += section("Notes and answers", self.notes())
-        todos = [attributed(f"[{t.status}] {t.text}", t.author) for t in memory.todos(agent)]
-        blocks += section("Your to-dos", todos)
+        open_todos = [
+            attributed(f"[{t.status}] {t.text}", t.author) for t in todo_list.todos(agent)
+        ]
+        blocks += section("Your to-dos", open_todos)
         state = [attributed(f"{v.key} = {v.value}", v.author) for v in agent.values.all()]
         blocks += section("Your state", state)
         running = [f"{task['kind']}: {task['label']}" for task in agent.background]

@@ -13,7 +13,7 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent
 from fleet.repo.git import same_remote
-from handoffs import archive
+from handoffs.archive import snapshots
 from handoffs.formats import checks
 from handoffs.formats.document import Document
 from handoffs.models import Snapshot
@@ -41,7 +41,7 @@ def take(
     dry_run: bool,
 ) -> bool:
     """True if the file is new. History is kept as it is, valid or not."""
-    document = archive.read(content)
+    document = snapshots.read(content)
     if not document.text.strip():
         raise Problem("empty", "The file is empty.")
     name = re.sub(r"[^\w-]", "-", agent_name or document.field("agent"), flags=re.ASCII)
@@ -57,7 +57,7 @@ def take(
             name=name, runtime="manual", role=role, host=settings.FLEET_HOST
         )
     repository = same_remote(document.field("repo")) or (agent.repository if agent else "")
-    archive.store(
+    snapshots.store(
         agent,
         content,
         document,

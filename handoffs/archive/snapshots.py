@@ -8,14 +8,15 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from fleet import dispatch
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent
-from handoffs import memory, review, search
+from handoffs import jobs
+from handoffs.archive import review, search
 from handoffs.formats import checks, structures
 from handoffs.formats.compose import fields_of
 from handoffs.formats.document import Document, headline, parse
+from handoffs.memory import orders
 from handoffs.models import Draft, Snapshot, Spool
 
 CARRIED = (*structures.FORMS, structures.WORKING_MEMORY.name)
@@ -43,7 +44,7 @@ def post(caller: Caller, agent: Agent | None, content: bytes, action: str = "") 
         raise Problem(report["cause"], detail, draft=draft.pk, **report)
     snapshot = store(agent, content, document, author=author_of(caller), action=action)
     if agent and agent.worktree and document.format != structures.FREEFORM.name:
-        dispatch.start_job("ground", agent.host, "", 30, snapshot_id=snapshot.pk)
+        jobs.Ground(snapshot.pk).start(agent.host)
     return {"id": snapshot.pk, **report}
 
 
@@ -83,7 +84,7 @@ def store(agent: Agent | None, content: bytes, document: Document, **fields: Any
             review.replace_questions(agent, snapshot)
         for tag, text in document.directives if agent and snapshot.state == "kept" else ():
             assert agent
-            memory.add_directive(agent, text, tag, snapshot.author, source=snapshot)
+            orders.add_directive(agent, text, tag, snapshot.author, source=snapshot)
     return snapshot
 
 

@@ -11,7 +11,7 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Session
 from handoffs.formats.document import Document
-from handoffs.memory import checked
+from handoffs.memory.limits import checked
 from handoffs.models import Note, Question, Snapshot
 
 MOST_QUESTIONS = 100

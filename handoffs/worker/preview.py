@@ -6,11 +6,12 @@ from django.conf import settings
 
 from fleet import agents
 from fleet.repo import staging
-from handoffs import grounding, verify
+from handoffs.briefing import grounding
+from handoffs.cycle import verify
+from handoffs.cycle.safety import activity
+from handoffs.cycle.verify import Refused
 from handoffs.formats import checks, findings
 from handoffs.models import Handoff
-from handoffs.safety import activity
-from handoffs.verify import Refused
 
 JUST_WRITTEN_SECONDS = 3
 

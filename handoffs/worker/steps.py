@@ -20,13 +20,14 @@ from fleet.repo import staging
 from fleet.terminal import local
 from fleet.terminal.screen import PaneState, Screen
 from fleet.worker import binding, delivery, panes
-from handoffs import briefing, cycle, grounding, verify
-from handoffs.briefing import Briefing
-from handoffs.briefing_files import prepare_briefing, write_briefing
+from handoffs.briefing import composing, grounding
+from handoffs.briefing.composing import Briefing
+from handoffs.cycle import prompts, settling, verify
+from handoffs.cycle.safety import TYPED_ACTIONS, activity, is_stale, obstacle
+from handoffs.cycle.verify import Refused
 from handoffs.models import Handoff
 from handoffs.models.cycle import LIVE
-from handoffs.safety import TYPED_ACTIONS, activity, is_stale, obstacle
-from handoffs.verify import Refused
+from handoffs.worker.briefing_files import prepare_briefing, write_briefing
 
 State = Handoff.State
 MOST_REASKS = 2
@@ -67,7 +68,7 @@ def lost_process(handoff: Handoff) -> bool:
 
 def fail(handoff: Handoff) -> bool:
     kept = "Its snapshot is archived." if handoff.snapshot_id else "It had written no snapshot."
-    return cycle.end(handoff, State.FAILED, "exited", f"The agent's process has ended. {kept}")
+    return settling.end(handoff, State.FAILED, "exited", f"The agent's process has ended. {kept}")
 
 
 def await_snapshot(handoff: Handoff) -> bool:
@@ -96,10 +97,10 @@ def reask(handoff: Handoff) -> bool:
     if send and send.is_open and send.typed:
         return follow_send(handoff, send)
     if handoff.reasks >= MOST_REASKS:
-        cycle.withdraw_send(handoff, why)
+        prompts.withdraw_send(handoff, why)
         return handoff.hold("stale", why, halt=True)
     told = "You went on working after your snapshot, so it is stale."
-    return cycle.ask_afresh(handoff, told, reasks=handoff.reasks + 1)
+    return prompts.ask_afresh(handoff, told, reasks=handoff.reasks + 1)
 
 
 def start_action(handoff: Handoff) -> bool:
@@ -158,7 +159,7 @@ def await_end(handoff: Handoff) -> bool:
     with transaction.atomic():
         send.move(Send.State.DELIVERED, detail=evidence)
         if moved := handoff.proceed(State.RESUMING, end_evidence=evidence, send=None):
-            briefing.start_session(agent, handoff.action, handoff.verified_at)
+            composing.start_session(agent, handoff.action, handoff.verified_at)
     return moved
 
 
@@ -204,7 +205,7 @@ def retire_process(handoff: Handoff) -> bool:
         agent.close_session()
     else:
         agent.change(runtime=handoff.next_runtime or agent.runtime)
-        briefing.start_session(agent, handoff.action)
+        composing.start_session(agent, handoff.action)
     return True
 
 
@@ -214,9 +215,9 @@ def resume(handoff: Handoff) -> bool:
         delivered = send.state == Send.State.DELIVERED
         return handoff.move(State.DONE) if delivered else follow_send(handoff, send)
     text = Briefing(agent)
-    if not (text.just_probed and text.cause in briefing.LIGHT):
+    if not (text.just_probed and text.cause in composing.LIGHT):
         prepare_briefing(agent)
-    news = briefing.OPENINGS[handoff.action].split(". ")[0]
+    news = composing.OPENINGS[handoff.action].split(". ")[0]
     prompt = (
         f"{OWN_PROMPT} {news}. Your briefing is in your context; if you cannot see all of it, "
         f"read {text.path} first. Note what changed, then follow the resume plan."

@@ -10,8 +10,10 @@ from fleet.errors import Problem
 from fleet.markup.lines import list_items
 from fleet.models import Agent
 from fleet.repo import staging
-from handoffs import archive, grounding, memory, spools
+from handoffs.archive import snapshots
+from handoffs.briefing import grounding
 from handoffs.formats.document import tagged_items
+from handoffs.memory import orders, spools, todo_list
 
 BOXES = {"x": "done", "~": "in_progress", "!": "blocked"}
 
@@ -23,22 +25,22 @@ def take_spool(agent: Agent, content: bytes) -> str:
 
 @transaction.atomic
 def take_directives(agent: Agent, content: bytes) -> str:
-    document = archive.read(content)
+    document = snapshots.read(content)
     if not (items := document.directives or tagged_items(document.scanned.lines)):
         raise Problem("no-items", "It has no list items. Start each with `- [auto]` or the like.")
     for tag, text in items:
-        memory.add_directive(agent, text, tag, "")
+        orders.add_directive(agent, text, tag, "")
     return ""
 
 
 @transaction.atomic
 def take_todos(agent: Agent, content: bytes) -> str:
-    if not (items := list_items(archive.read(content).scanned.lines)):
+    if not (items := list_items(snapshots.read(content).scanned.lines)):
         raise Problem("no-items", "It has no list items. Start each with `- [ ]`.")
     for _, item in items:
         box = re.match(r"\[(.?)\]\s*", item)
         status = BOXES.get(box[1].lower(), "pending") if box else "pending"
-        memory.save_todo(agent, item[box.end() :] if box else item, status, "")
+        todo_list.save_todo(agent, item[box.end() :] if box else item, status, "")
     return ""
 
 

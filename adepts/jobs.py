@@ -1,0 +1,28 @@
+"""What this app asks of a host. `apps.py` names the function that does each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fleet.jobs import HostJob
+
+
+@dataclass(frozen=True)
+class UseWorkpad(HostJob[Any]):
+    """Run one of the operations in `adepts.workpad.operations`."""
+
+    kind = "workpad"
+
+    workpad_id: int
+    operation: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class RegisterWorkpad(HostJob[int]):
+    """Look at a workpad for the first time. The answer is its id."""
+
+    kind = "register workpad"
+
+    host: str
+    path: str
+    checkout: str

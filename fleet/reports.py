@@ -1,0 +1,42 @@
+"""What a hook reports, and what it is told in return."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from fleet.inputs import Input
+from fleet.terminal.runtime import Event
+
+Short = Annotated[str, Field(max_length=255)]
+
+
+class Background(Input):
+    kind: Short  # subagent, shell or schedule
+    label: Short
+
+
+class HookEvent(Input):
+    event: Event
+    part: int = Field(1, ge=1, le=20)
+    process: Short = ""
+    socket: Short = ""
+    pane: Short = ""
+    source: Short = ""  # why a session started, or what set off a compaction
+    session_id: Short = ""  # the runtime's own name for the conversation
+    transcript_path: str = Field("", max_length=4096)
+    subagent: bool = False  # it comes from a subagent, not from the agent itself
+    planning: bool = False  # the runtime is in a mode in which it may not write files
+    answer: str = ""  # the last words of a turn
+    prompt: str = ""
+    command: str = ""  # of a shell tool
+    housekeeping: bool = False  # a tool call that only serves the handoff
+    staged: bool = False  # whether a spool, directives or to-dos wait as files
+    background: list[Background] | None = Field(None, max_length=100)
+    usage_key: Short = ""
+    usage_percent: float | None = Field(None, ge=0, le=1000)
+    usage_tokens: int | None = Field(None, ge=0, le=10**12)
+
+
+class Reply(Input):
+    context: str = ""  # for the model to read
+    deny: str = ""

@@ -1,0 +1,1 @@
+"""What was handed off: snapshots, search, review, import and purge."""

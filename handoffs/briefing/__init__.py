@@ -1,0 +1,1 @@
+"""What a successor is told, and its check against the repository."""

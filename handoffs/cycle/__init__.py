@@ -1,0 +1,1 @@
+"""The life of a handoff: its moves, beginning, verifying, safety and autopilot."""

@@ -1,0 +1,81 @@
+"""What this app asks of a host. `apps.py` names the function that does each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fleet.jobs import DAY, HostJob
+from fleet.repo.anchors import Anchors
+
+
+@dataclass(frozen=True)
+class Ground(HostJob[None]):
+    """Check a snapshot against its repository."""
+
+    kind = "ground"
+
+    snapshot_id: int
+
+
+@dataclass(frozen=True)
+class Probe(HostJob[Anchors]):
+    """Read the facts of a repository."""
+
+    kind = "probe"
+
+    worktree: str
+    repository: str = ""
+    shas: Iterable[str] = ()
+    cited: Iterable[str] = ()
+    since: str = ""
+
+
+@dataclass(frozen=True)
+class PrepareBriefing(HostJob[None]):
+    """Probe again, and rewrite the agent's briefing file."""
+
+    kind = "prepare briefing"
+
+    agent_id: int
+
+
+@dataclass(frozen=True)
+class Preview(HostJob[str]):
+    """Say what is wrong with the snapshot that the agent has just staged."""
+
+    kind = "preview"
+
+    agent_id: int
+
+
+@dataclass(frozen=True)
+class CollectOutbox(HostJob[None]):
+    """Take the spool, directives and to-dos that the agent has staged."""
+
+    kind = "outbox"
+    start_within = 3600
+    must_happen = True
+
+    agent_id: int
+
+
+@dataclass(frozen=True)
+class WriteGates(HostJob[None]):
+    """Copy the agent's gates to where its hooks read them."""
+
+    kind = "gates"
+    start_within = 30 * DAY
+    must_happen = True
+
+    agent_id: int
+
+
+@dataclass(frozen=True)
+class PurgeFiles(HostJob[None]):
+    """Remove the host's copies of a purged snapshot."""
+
+    kind = "purge files"
+    start_within = 365 * DAY
+    must_happen = True
+
+    agent_id: int
+    sha256: str
