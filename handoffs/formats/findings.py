@@ -108,3 +108,11 @@ def values(anchors: Anchors) -> dict[str, str]:
     found = {f"Item {item['id']}": item["status"] for item in anchors.get("items", [])}
     found |= {f"Gate {name}": command for name, command in anchors.get("gates", {}).items()}
     return found | anchors.get("project", {})
+
+
+def work_mark(anchors: Anchors | None) -> object:
+    """A value that is equal for two probes only if no work reached the repository between them."""
+    anchors = anchors or Anchors()
+    files = anchors.get("files", {})
+    uncommitted = [(name, files.get(name)) for name in anchors.get("dirty", [])]
+    return anchors.get("tip"), uncommitted, anchors.get("items")
