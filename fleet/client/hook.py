@@ -16,7 +16,7 @@ from typing import Any
 from fleet.client import identity
 from fleet.client.http import Api
 from fleet.errors import Problem
-from fleet.terminal import local, runtimes
+from fleet.terminal import gates, local, runtimes
 from fleet.terminal.lineage import ancestors
 from fleet.terminal.runtime import Event, Json, Runtime
 
@@ -64,10 +64,10 @@ def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
         tell(credential, report)
         return f"{report['usage_percent']:.0f}% of context used" if hook == "status" else ""
     if (reply := tell(credential, report)) is None:  # make do with what the worker left here
-        tripped = local.matching_gates(
-            local.read_gates(credential.agent), report.get("command", "")
+        tripped = gates.matching_gates(
+            gates.read_gates(credential.agent), report.get("command", "")
         )
-        reply = {"deny": local.denial(tripped[0])} if tripped and report.get("command") else {}
+        reply = {"deny": gates.denial(tripped[0])} if tripped and report.get("command") else {}
         if event == runtime.briefs_on == Event.START and part == 1:
             if prepared := local.first_part(report["process"]):
                 return prepared

@@ -1,12 +1,9 @@
 """Files that a host's worker and its agents' hooks share, so both work with the server down."""
 
 import json
-import re
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from fleet.home import home, write_file
 from fleet.terminal.runtime import Event
@@ -60,35 +57,3 @@ def first_part(process_key: str) -> str:
 def remove_parts(process_key: str) -> None:
     for path in (home() / "briefings").glob(f"{process_key}.*"):
         path.unlink(missing_ok=True)
-
-
-def gates_file(agent: str) -> Path:
-    return home() / "gates" / f"{agent}.json"
-
-
-def read_gates(agent: str) -> list[dict[str, Any]]:
-    with suppress(FileNotFoundError):
-        gates: list[dict[str, Any]] = json.loads(gates_file(agent).read_text())
-        return gates
-    return []
-
-
-def matching_gates(gates: Iterable[dict[str, Any]], command: str) -> list[dict[str, Any]]:
-    """The gates that a shell command trips. Case and spacing do not get round one."""
-    command = " ".join(command.replace("\\\n", " ").split())
-    return [
-        gate
-        for gate in gates
-        if re.search(
-            gate["pattern"] if gate["regex"] else re.escape(" ".join(gate["pattern"].split())),
-            command,
-            re.IGNORECASE,
-        )
-    ]
-
-
-def denial(gate: dict[str, Any]) -> str:
-    return (
-        f"Gate {gate['id']} denies this command. The directive: {gate['directive']} "
-        "Do not work round it. An operator can unlock the gate for one use."
-    )

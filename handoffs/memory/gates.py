@@ -10,7 +10,7 @@ from fleet.errors import Problem
 from fleet.home import write_file
 from fleet.models import Agent, AuditEntry
 from fleet.reports import HookEvent, Reply
-from fleet.terminal import local
+from fleet.terminal.gates import denial, gates_file, matching_gates
 from handoffs import jobs
 from handoffs.models import Directive, Gate
 
@@ -27,7 +27,7 @@ def changed(agent: Agent) -> None:
 def write_local(agent_id: int) -> None:
     """The copy that the hook falls back on. It is always locked: unlocking needs the server."""
     agent = Agent.objects.get(pk=agent_id)
-    write_file(local.gates_file(agent.name), json.dumps([gate.as_rule() for gate in active(agent)]))
+    write_file(gates_file(agent.name), json.dumps([gate.as_rule() for gate in active(agent)]))
 
 
 @transaction.atomic
@@ -61,7 +61,7 @@ def remove(caller: Caller, gate: Gate) -> None:
 def on_event(agent: Agent, event: HookEvent) -> Reply | None:
     if not event.command:
         return None
-    if not (tripped := local.matching_gates((g.as_rule() for g in active(agent)), event.command)):
+    if not (tripped := matching_gates((g.as_rule() for g in active(agent)), event.command)):
         return None
     with transaction.atomic():  # all the unlocks are spent, or none
         rows = Gate.objects.filter(unlocked=True)
@@ -69,4 +69,4 @@ def on_event(agent: Agent, event: HookEvent) -> Reply | None:
         transaction.set_rollback(bool(locked))
     what, named = "gate denied" if locked else "gate passed once", (locked or tripped)[0]
     AuditEntry.objects.create(who=agent.name, what=what, subject=f"gate {named['id']}")
-    return Reply(deny=local.denial(named)) if locked else None
+    return Reply(deny=denial(named)) if locked else None

@@ -1,9 +1,8 @@
-from typing import Any
-
 from django.db import models
 
 from fleet.models import Agent
 from fleet.models.base import Record
+from fleet.terminal.gates import Rule
 from handoffs.models.archive import Snapshot
 
 
@@ -34,9 +33,10 @@ class Gate(Record):
     regex = models.BooleanField(default=False)
     unlocked = models.BooleanField(default=False)
 
-    def as_rule(self) -> dict[str, Any]:
-        rule = {"id": self.pk, "pattern": self.pattern, "regex": self.regex}
-        return rule | {"directive": self.directive.text}
+    def as_rule(self) -> Rule:
+        return Rule(
+            id=self.pk, pattern=self.pattern, regex=self.regex, directive=self.directive.text
+        )
 
 
 class StateValue(Record):

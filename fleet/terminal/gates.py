@@ -1,0 +1,105 @@
+"""Which gates a shell command trips. The server and the hook's fallback both ask here."""
+
+import json
+import re
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NotRequired, TypedDict
+
+from fleet.home import home
+
+# Processor time for all the gates together, so a busy host does not deny a harmless command
+MATCHING_SECONDS = 0.2
+
+# The parts of a pattern that hold a `[` or a `{`
+BRACKETED = r"""(?xs)
+      \\N\{[^}]*\} | \\. | \(\?\#[^)]*\)      # an escape or a comment
+    | \{ (?: \d+ | \d*,\d* ) \}               # a count
+    | (?P<brace> \{ )
+    | \[ (?P<members> \^?+ \]?+ (?: \\. | [^\]\\] )* ) \]
+"""
+
+
+class Rule(TypedDict):
+    """A gate, as its host's file holds it."""
+
+    id: int
+    pattern: str
+    regex: bool
+    directive: str
+    undecided: NotRequired[bool]  # matching it against one command ran out of time
+
+
+def gates_file(agent: str) -> Path:
+    return home() / "gates" / f"{agent}.json"
+
+
+def read_gates(agent: str) -> list[Rule]:
+    try:
+        gates: list[Rule] = json.loads(gates_file(agent).read_text())
+    except FileNotFoundError:
+        return []
+    return gates
+
+
+def matching_gates(gates: Iterable[Rule], command: str) -> list[Rule]:
+    """The gates that a command trips, and then those that it could not be cleared of in time.
+
+    Case and spacing do not get round a gate.
+    """
+    command = single_spaced(command.replace("\\\n", " "))
+    deadline = time.thread_time() + MATCHING_SECONDS
+    tripped = []
+    undecided: list[Rule] = []
+    for gate in gates:
+        # Half of what is left, so that one slow pattern does not put the others in doubt.
+        seconds = (deadline - time.thread_time()) / 2
+        try:
+            if trips(gate, command, seconds):
+                tripped.append(gate)
+        except TimeoutError:
+            undecided.append(gate | {"undecided": True})
+    return tripped + undecided
+
+
+def single_spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
+def trips(gate: Rule, command: str, seconds: float) -> bool:
+    if seconds <= 0:
+        raise TimeoutError
+    if not gate["regex"]:
+        words = re.escape(single_spaced(gate["pattern"]))
+        return bool(re.search(words, command, re.IGNORECASE))
+
+    import regex  # it has a timeout, but is too slow to load in every hook
+
+    pattern = regex.compile(without_extensions(gate["pattern"]), regex.IGNORECASE)
+    # The timeout counts the whole process's time, so other threads must wait meanwhile.
+    return bool(pattern.search(command, timeout=seconds, concurrent=False))
+
+
+def without_extensions(pattern: str) -> str:
+    """Patterns are written for `re`, where `{d}` and `[:alpha:]` are not special."""
+
+    def escaped(part: re.Match[str]) -> str:
+        if part["brace"]:
+            return r"\{"
+        if part["members"]:
+            members = re.sub(r"(\\.)|\[", lambda found: found[1] or r"\[", part["members"])
+            return f"[{members}]"
+        return part[0]
+
+    return re.sub(BRACKETED, escaped, pattern)
+
+
+def denial(gate: Rule) -> str:
+    verdict = f"Gate {gate['id']} denies this command."
+    if gate.get("undecided"):
+        verdict += " Its pattern took too long to match, and in doubt a gate denies."
+    return (
+        f"{verdict} The directive: {gate['directive']} "
+        "Do not work round it. An operator can unlock the gate for one use."
+    )
