@@ -3,3 +3,16 @@ from django.apps import AppConfig
 
 class FleetConfig(AppConfig):
     name = "fleet"
+
+    def ready(self) -> None:
+        from fleet import jobs
+        from fleet.jobs import register
+        from fleet.worker import binding, operator
+
+        register(jobs.Describe, binding.describe)
+        register(jobs.Examine, binding.examine)
+        register(jobs.Bind, binding.bind)
+        register(jobs.Launch, binding.launch)
+        register(jobs.AnswerDialog, operator.answer)
+        register(jobs.Release, operator.release_here)
+        register(jobs.Clear, operator.clear)

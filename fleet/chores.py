@@ -15,7 +15,7 @@ from django.contrib.sessions.models import Session as BrowserSession
 from django.db import close_old_connections
 from django.urls import reverse
 
-from fleet import clock, extensions
+from fleet import clock, extensions, retries
 from fleet.models import (
     Alert,
     IdempotentReply,
@@ -32,12 +32,13 @@ WEBHOOK_ATTEMPTS = 12  # at doubling gaps, about two hours in all
 
 
 def start() -> None:
-    for seconds, chores in (
-        (2, [report_lost_workers, *extensions.chores]),
-        (2, [post_webhooks]),
-        (600, [apply_retention]),
-    ):
-        threading.Thread(target=repeat, args=(seconds, *chores), daemon=True).start()
+    repeat_in_background(2, report_lost_workers, retries.settle_lost_jobs, *extensions.chores)
+    repeat_in_background(2, post_webhooks)
+    repeat_in_background(600, apply_retention)
+
+
+def repeat_in_background(seconds: float, *steps: Callable[[], None]) -> None:
+    threading.Thread(target=repeat, args=(seconds, *steps), daemon=True).start()
 
 
 def repeat(seconds: float, *steps: Callable[[], None]) -> None:

@@ -1,4 +1,8 @@
-"""Telling a worker to look at something. A lost message costs a second: the sweep finds the row."""
+"""Telling a worker to look at something.
+
+The row says when it is due, and the message only hurries the worker. So a lost message costs a
+second: the scheduler finds the row.
+"""
 
 import hashlib
 import json
@@ -20,12 +24,15 @@ if TYPE_CHECKING:
     from celery import Celery
 
 logger = logging.getLogger(__name__)
-ATTEND, RUN_JOB = "fleet.attend", "fleet.run_job"
+ATTEND = "fleet.attend"
+RUN_JOB = "fleet.run_job"
+ASK_STARTS_WITHIN = 5  # seconds
 
 
 def queue_name(host: str, socket_path: str) -> str:
     """One queue for each tmux socket, and one for a host's other work."""
-    return f"fleet.{hashlib.sha256(f'{host}:{socket_path}'.encode()).hexdigest()[:16]}"
+    digest = hashlib.sha256(f"{host}:{socket_path}".encode()).hexdigest()
+    return f"fleet.{digest[:16]}"
 
 
 def doorbell() -> str:
@@ -39,9 +46,10 @@ def celery_app() -> "Celery":
 
     # Celery's Django fixup would reconnect to the database for every task.
     app = Celery("fleet", broker=settings.REDIS_URL or "memory://localhost", fixups=[])
-    quick = {"socket_timeout": 2, "socket_connect_timeout": 1, "max_retries": 0}
+    redis_options = {"socket_timeout": 2, "socket_connect_timeout": 1, "max_retries": 0}
+    memory_options = {"polling_interval": 0.02}
     app.conf.update(
-        broker_transport_options=quick if settings.REDIS_URL else {"polling_interval": 0.02},
+        broker_transport_options=redis_options if settings.REDIS_URL else memory_options,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         task_ignore_result=True,
@@ -73,10 +81,25 @@ def ring(task: str, pk: int, host: str, socket_path: str) -> None:
             bell.write(json.dumps([task, pk, host, socket_path]).encode() + b"\n")
 
 
+def look_again(agent: Agent, seconds: float) -> None:
+    """Have the agent's worker look at it in `seconds`, or up to a second later.
+
+    An agent has one due time, and the earliest wins. So whoever still waits for something after
+    a look asks again.
+    """
+    moment = clock.after(seconds)
+    Agent.objects.filter(pk=agent.pk).exclude(due_at__lte=moment).update(due_at=moment)
+
+
 def nudge(agent: Agent) -> None:
-    """Have the agent's worker look at it, once the current transaction commits."""
-    path = agent.socket.path if agent.socket else ""
-    transaction.on_commit(partial(ring, ATTEND, agent.pk, agent.host, path))
+    """Have the agent's worker look at it now, or once the current transaction commits."""
+
+    def wake() -> None:
+        look_again(agent, 0)
+        ring(ATTEND, agent.pk, agent.host, agent.socket_path)
+
+    # Inside the transaction, the lock on the agent's row could deadlock with another writer.
+    transaction.on_commit(wake, robust=True)
 
 
 def start_job(kind: str, host: str, socket_path: str, within: float, /, **arguments: Any) -> Job:
@@ -93,8 +116,9 @@ def start_job(kind: str, host: str, socket_path: str, within: float, /, **argume
 
 def result_of(job: Job, wait: float) -> Any:
     """Wait for the worker's answer. Its refusal is raised here."""
-    deadline, pause = time.monotonic() + wait, 0.01
-    while job.state in (Job.State.PENDING, Job.State.RUNNING):
+    deadline = time.monotonic() + wait
+    pause = 0.01
+    while job.is_open:
         unclaimed = job.state == Job.State.PENDING and job.start_by < clock.now()
         if unclaimed or time.monotonic() > deadline:
             detail = f"No worker on {job.host} answered in time. Is `fleet worker` running there?"
@@ -109,9 +133,9 @@ def result_of(job: Job, wait: float) -> Any:
 
 def ask(kind: str, host: str, socket_path: str, wait: float, /, **arguments: Any) -> Any:
     """Run a job and return its answer. One that no worker takes up soon never runs."""
-    return result_of(start_job(kind, host, socket_path, min(wait, 5), **arguments), wait)
+    job = start_job(kind, host, socket_path, min(wait, ASK_STARTS_WITHIN), **arguments)
+    return result_of(job, wait)
 
 
 def ask_about(agent: Agent, kind: str, wait: float, /, **arguments: Any) -> Any:
-    path = agent.socket.path if agent.socket else ""
-    return ask(kind, agent.host, path, wait, agent_id=agent.pk, **arguments)
+    return ask(kind, agent.host, agent.socket_path, wait, agent_id=agent.pk, **arguments)

@@ -7,7 +7,7 @@ that does it, and mypy checks that the two agree on the arguments and on the ans
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from typing import ClassVar, Generic, ParamSpec, TypeVar, cast
+from typing import Any, ClassVar, Generic, ParamSpec, TypeVar, cast
 
 from fleet import dispatch, extensions
 from fleet.errors import Problem
@@ -37,11 +37,106 @@ class HostJob(Generic[Answer]):
         return cast(Answer, dispatch.ask(self.kind, host, socket_path, wait, **asdict(self)))
 
     def ask_at_pane_of(self, agent: Agent, *, wait: float) -> Answer:
-        socket_path = agent.socket.path if agent.socket else ""
-        return self.ask(agent.host, socket_path, wait=wait)
+        return self.ask(agent.host, agent.socket_path, wait=wait)
+
+
+@dataclass(frozen=True)
+class PaneJob(HostJob[None]):
+    """A job that acts on an agent's pane. Nothing else is done for that agent meanwhile."""
+
+    agent_id: int
+
+
+declared: dict[str, type[HostJob[Any]]] = {}
 
 
 def register(
     job: Callable[Arguments, HostJob[Answer]], handler: Callable[Arguments, Answer]
 ) -> None:
-    extensions.jobs[cast(type[HostJob[Answer]], job).kind] = handler
+    declaration = cast(type[HostJob[Answer]], job)
+    declared[declaration.kind] = declaration
+    extensions.jobs[declaration.kind] = handler
+
+
+def declaration_of(job: Job) -> type[HostJob[Any]]:
+    """A handler that was put straight into `extensions.jobs` has the defaults."""
+    return declared.get(job.kind, HostJob)
+
+
+# What the core asks of a host. `apps.py` names the function that does each.
+
+
+@dataclass(frozen=True)
+class Describe(HostJob[None]):
+    """Read the agent's worktree, and make `.fleet/` in it."""
+
+    kind = "describe"
+    start_within = DAY
+    must_happen = True
+
+    agent_id: int
+
+
+@dataclass(frozen=True)
+class Examine(HostJob[tuple[str, str]]):
+    """Look for a problem with the agent's hooks. The answer is the problem and its mend."""
+
+    kind = "examine"
+
+    agent_id: int
+
+
+@dataclass(frozen=True)
+class Bind(PaneJob):
+    """Tie the agent to the process that runs in a pane."""
+
+    kind = "bind"
+    start_within = 10
+
+    socket_path: str
+    pane_id: str
+    claimed: str = ""  # the process that a hook says it runs under, when no operator asked
+
+
+@dataclass(frozen=True)
+class Launch(PaneJob):
+    """Start the agent's launch command, and bind it."""
+
+    kind = "launch"
+
+    socket_path: str
+
+
+@dataclass(frozen=True)
+class OperatorJob(PaneJob):
+    """An operator's act, which holds only for the screen that they saw."""
+
+    seen: str  # that screen's fingerprint
+    by: str
+
+
+@dataclass(frozen=True)
+class AnswerDialog(OperatorJob):
+    """Press one key at a dialog."""
+
+    kind = "answer"
+
+    key: str
+
+
+@dataclass(frozen=True)
+class Release(OperatorJob):
+    """Press the Enter that was withheld from a send."""
+
+    kind = "release"
+
+    send_id: int
+
+
+@dataclass(frozen=True)
+class Clear(OperatorJob):
+    """Take a send's text out of the composer, and cancel the send."""
+
+    kind = "clear"
+
+    send_id: int

@@ -43,6 +43,7 @@ class Agent(Record):
     launch_env = models.JSONField(default=dict)
     asleep = models.BooleanField(default=False)
     retired_at = models.DateTimeField(null=True)
+    due_at = models.DateTimeField(null=True, db_index=True)  # when its worker should look next
 
     # What its hooks last reported
     event_at = models.DateTimeField(null=True)
@@ -68,6 +69,10 @@ class Agent(Record):
     @property
     def terminal(self) -> Runtime:
         return runtimes.get(self.runtime)
+
+    @property
+    def socket_path(self) -> str:
+        return self.socket.path if self.socket else ""
 
     @property
     def has_live_pane(self) -> bool:

@@ -34,3 +34,19 @@ class Job(Record):
     state = models.CharField(max_length=8, choices=State, default=State.PENDING, db_index=True)
     result = models.JSONField(null=True)
     start_by = models.DateTimeField()  # later than this, nobody waits for it any more
+    due_at = models.DateTimeField(null=True)  # of the next try, after one that failed
+    tries = models.PositiveIntegerField(default=0)
+    claimed_by = models.ForeignKey(Worker, models.SET_NULL, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Job {self.pk} ({self.kind}) on {self.host}"
+
+    @classmethod
+    def due(cls) -> "models.QuerySet[Job]":
+        now = clock.now()
+        wanted = cls.objects.filter(state=cls.State.PENDING, start_by__gt=now)
+        return wanted.exclude(due_at__gt=now)
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in (self.State.PENDING, self.State.RUNNING)

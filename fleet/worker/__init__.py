@@ -1,1 +1,10 @@
-"""The worker of a host: the only code that touches tmux, git and agents' files."""
+"""The worker of a host: the only code that touches tmux, git and agents' files.
+
+host        starts the process
+presence    its row, its heartbeat and the sockets that it serves
+scheduler   finds due rows, and publishes a message for each
+tasks       takes the messages, and runs them within the limits of `lanes`
+attending   one agent's turn: the apps' attendants, then `delivery`
+running     one job's turn, such as those of `binding` and `operator`
+watcher     keeps the state of every pane current
+"""

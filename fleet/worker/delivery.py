@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from django.conf import settings
 from django.db import IntegrityError
 
-from fleet import clock, extensions
+from fleet import clock, dispatch, extensions
 from fleet.models import Agent, Send, Worker
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
 from fleet.terminal.text import is_command
@@ -65,6 +65,17 @@ def deliver_next(agent: Agent, worker: Worker) -> bool:
     elif send.state == State.UNCONFIRMED and (found := evidence(send, panes.look(send.binding))):
         delivered(send, found)
     return not send.is_open
+
+
+def plan_next_look(agent: Agent) -> None:
+    """Most waits end with a change of the pane's state, which wakes the agent. These do not."""
+    send = head(agent)
+    if not send or send.state == State.HELD or send.reason == "reserved":
+        return
+    if send.state == State.QUEUED and send.reason == PaneState.BUSY:
+        dispatch.look_again(agent, (send.expires_at - clock.now()).total_seconds())
+    elif send.changed_at > clock.ago(CLAIM_SECONDS):
+        dispatch.look_again(agent, 0)
 
 
 def guarded(send: Send) -> str:

@@ -6,6 +6,7 @@ from fleet.models import Agent, Send, Worker
 from fleet.terminal.screen import PaneState
 from fleet.worker import delivery, panes
 from fleet.worker.panes import Sight
+from fleet.worker.presence import here
 
 
 def same_screen(agent_id: int, seen: str) -> tuple[Agent, Sight]:
@@ -61,6 +62,10 @@ def release(worker: Worker, agent_id: int, seen: str, by: str, send_id: int) -> 
         send.move(Send.State.HELD, PaneState.DRAFT, "The pane changed first.", entered_at=None)
         raise console.screen_changed(send.binding)
     dispatch.nudge(send.agent)
+
+
+def release_here(agent_id: int, seen: str, by: str, send_id: int) -> None:
+    release(here.worker, agent_id, seen, by, send_id)
 
 
 def clear(agent_id: int, seen: str, by: str, send_id: int) -> None:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import F
 
-from fleet import clock
+from fleet import clock, dispatch
 from fleet.models import Agent, Binding
 from fleet.terminal import local, runtimes
 from fleet.terminal.processes import Process
@@ -105,4 +105,5 @@ def record(binding: Binding, sight: Sight) -> bool:
             )
     if binding.is_over and not process_of(binding).find():
         local.forget(binding.process_key)
+    dispatch.nudge(binding.agent)
     return True

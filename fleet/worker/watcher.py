@@ -1,14 +1,19 @@
 """Keeps the state of every pane current, with one tmux call for each socket."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
+
 from django.db.models import QuerySet
 
-from fleet import dispatch
+from fleet.chores import survive
 from fleet.models import Binding, Socket
 from fleet.terminal.screen import PaneState
 from fleet.terminal.tmux import Pane, Tmux, TmuxError
 from fleet.worker import panes
 
 FULL_ROUND = 10  # looks after which even a pane that has not changed is read again
+WATCHING_THREADS = 4
+
+Look = tuple[Pane | None, str]  # what tmux showed, and the fingerprint that is stored for it
 
 
 def watched_bindings() -> QuerySet[Binding]:
@@ -16,34 +21,71 @@ def watched_bindings() -> QuerySet[Binding]:
 
 
 class Watcher:
+    """Watches one socket."""
+
     def __init__(self, socket: Socket) -> None:
         self.socket = socket
         self.looks = 0
-        # For each binding, the last look and the fingerprint that was stored for it
-        self.seen: dict[int, tuple[Pane | None, str]] = {}
+        self.seen: dict[int, Look] = {}  # by binding
 
     def watch(self) -> None:
-        live = watched_bindings().filter(socket=self.socket)
-        rows = list(live.values_list("pk", "pane", "fingerprint"))
-        failure, found = None, {}
-        try:
-            found = Tmux(self.socket.path).look(pane for _, pane, _ in rows) if rows else {}
-        except TmuxError as error:
-            failure = error
-        if str(failure or "") != self.socket.error:
-            self.socket.change(error=str(failure or ""))
-        now = {pk: (found.get(pane), fingerprint) for pk, pane, fingerprint in rows}
-        for binding in live.filter(pk__in=[pk for pk in now if self.is_due(pk, now[pk])]):
-            pane = now[binding.pk][0]
+        bindings = watched_bindings().filter(socket=self.socket)
+        rows = list(bindings.values_list("pk", "pane", "fingerprint"))
+        found, failure = self.ask_tmux([pane_id for _, pane_id, _ in rows])
+        looks = {pk: (found.get(pane_id), fingerprint) for pk, pane_id, fingerprint in rows}
+        due = [pk for pk, look in looks.items() if self.is_due(pk, look)]
+        for binding in bindings.filter(pk__in=due):
+            pane = found.get(binding.pane)
             if failure:
-                sight = panes.without_answer(binding, failure)
+                panes.record(binding, panes.without_answer(binding, failure))
             else:
-                sight = panes.interpret(binding, pane)
-            if panes.record(binding, sight) and sight.state == PaneState.READY:
-                dispatch.ring(dispatch.ATTEND, binding.agent_id, self.socket.host, self.socket.path)
-            now[binding.pk] = pane, binding.fingerprint
-        self.seen, self.looks = now, self.looks + 1
+                panes.record(binding, panes.interpret(binding, pane))
+            looks[binding.pk] = (pane, binding.fingerprint)
+        self.seen = looks
+        self.looks += 1
 
-    def is_due(self, pk: int, look: tuple[Pane | None, str]) -> bool:
+    def ask_tmux(self, pane_ids: list[str]) -> tuple[dict[str, Pane], TmuxError | None]:
+        """The socket's row keeps the error, for as long as there is one."""
+        try:
+            found = Tmux(self.socket.path).look(pane_ids) if pane_ids else {}
+        except TmuxError as failure:
+            self.note_error(failure.detail)
+            return {}, failure
+        self.note_error("")
+        return found, None
+
+    def note_error(self, error: str) -> None:
+        if error != self.socket.error:
+            self.socket.change(error=error)
+
+    def is_due(self, pk: int, look: Look) -> bool:
         """Most panes are as they were. But a process can end and leave its screen behind."""
-        return not look[0] or look != self.seen.get(pk) or (pk + self.looks) % FULL_ROUND == 0
+        pane, _ = look
+        if not pane or look != self.seen.get(pk):
+            return True
+        return (pk + self.looks) % FULL_ROUND == 0
+
+
+class Watchers:
+    """A socket has one look under way at most. Those that have failed wait only for each other."""
+
+    def __init__(self) -> None:
+        self.healthy_pool = ThreadPoolExecutor(WATCHING_THREADS)
+        self.troubled_pool = ThreadPoolExecutor(WATCHING_THREADS)
+        self.watchers: dict[int, Watcher] = {}  # by socket
+        self.last_looks: dict[int, Future[None]] = {}
+
+    def watch(self, sockets: list[Socket]) -> None:
+        in_use = set(watched_bindings().values_list("socket", flat=True).distinct())
+        for socket in sockets:
+            if socket.pk in in_use or socket.error:
+                self.start_look(socket)
+
+    def start_look(self, socket: Socket) -> None:
+        last_look = self.last_looks.get(socket.pk)
+        if last_look and not last_look.done():
+            return
+        watcher = self.watchers.setdefault(socket.pk, Watcher(socket))
+        watcher.socket = socket
+        pool = self.troubled_pool if socket.error else self.healthy_pool
+        self.last_looks[socket.pk] = pool.submit(survive, watcher.watch)
