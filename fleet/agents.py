@@ -108,6 +108,9 @@ def set_launch_command(
 
 
 def launch(caller: Caller, agent: Agent, socket_path: str) -> Agent:
+    if agent.runtime not in agent.launch_commands:
+        detail = f"First: fleet agent command {agent} -- PROGRAM ARGS"
+        raise Problem("no-launch-command", detail, 409)
     if in_service(agent).asleep:
         raise Problem("agent-asleep", f"{agent} is asleep. Use: fleet wake {agent}", 409)
     path = socket_path or (agent.socket.path if agent.socket else "")

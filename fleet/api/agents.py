@@ -5,7 +5,6 @@ from ninja import Field, Router, Schema, Status
 
 from fleet import agents, console, events, reports, sends
 from fleet.api.base import AGENTS, PEOPLE, Name, Page, Paged, PathText, Request, page_of
-from fleet.errors import Problem
 from fleet.inputs import Input
 from fleet.models import Agent, Binding
 
@@ -101,12 +100,7 @@ def set_launch_command(request: Request, name: str, body: CommandIn) -> Agent:
 
 @router.post("/agents/{name}/launch", response=AgentOut)
 def launch_agent(request: Request, name: str, body: LaunchIn) -> Agent:
-    agent = agents.find(name)
-    if agent.runtime not in agent.launch_commands:
-        raise Problem(
-            "no-launch-command", f"First: fleet agent command {name} -- PROGRAM ARGS", 409
-        )
-    return agents.launch(request.caller, agent, body.socket)
+    return agents.launch(request.caller, agents.find(name), body.socket)
 
 
 @router.post("/agents/{name}/retire", response=AgentOut)
