@@ -70,7 +70,7 @@ def confirm(agent: Agent, prompt: str, evidence: str) -> None:
     """Settle the typed send if `prompt` is its text. This works however late it comes."""
     while send := in_the_composer(agent):
         ours, theirs = squeeze(send.text), squeeze(prompt)
-        wrapped = "<pasted_content" in prompt or len(ours) > 200
+        wrapped = agent.terminal.wraps_paste(prompt) or len(ours) > 200
         if not (ours in theirs if wrapped else ours == theirs):
             return
         if send.move(Send.State.DELIVERED, detail=evidence):

@@ -6,7 +6,6 @@ unless FLEET_HOOK_MILLISECONDS allows the server more.
 
 import json
 import os
-import re
 import signal
 import sys
 from contextlib import suppress
@@ -20,10 +19,6 @@ from fleet.terminal import gates, local, runtimes
 from fleet.terminal.lineage import ancestors
 from fleet.terminal.runtime import Event, Json, Runtime
 
-SHELL_TOOLS = ("Bash", "run_shell_command", "exec_command", "shell", "PowerShell")
-# Calls that serve the handoff itself, and so do not make its snapshot stale
-HOUSEKEEPING = r"\.fleet/restart/|\bfleet'? (handoff|check|brief|whoami)\b|/api/v1/handoffs"
-LONGEST_TEXT = 200_000
 UNBRIEFED = "Fleet Handoffs could not fetch your briefing in time. Run `fleet brief` to read it."
 
 
@@ -47,11 +42,8 @@ def run(words: list[str]) -> int:
 def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
     if not (credential := identity.of_agent()):
         return ""
-    event = Event.STATUS if hook.startswith("status") else runtime.events[hook]
-    report = (
-        describe(runtime, event, payload) if part == 1 else {"source": payload.get("source", "")}
-    )
-    report |= {"event": event, "part": part, **whereabouts(runtime)}
+    event = runtime.event_of(hook)
+    report: Json = runtime.report(hook, payload) | {"part": part, **whereabouts(runtime)}
     working = event == Event.TOOL and not report["housekeeping"]
     if (working or event in (Event.PROMPT, Event.TURN_END)) and report["process"]:
         local.leave_trail(report["process"], event)
@@ -108,44 +100,3 @@ def whereabouts(runtime: Runtime) -> Json:
         elif process:
             break
     return {"process": process, "socket": socket, "pane": os.environ.get("TMUX_PANE", "")}
-
-
-def clean(value: object, limit: int = LONGEST_TEXT) -> str:
-    return str(value or "")[:limit].replace("\0", "").encode(errors="replace").decode()
-
-
-def describe(runtime: Runtime, event: Event, payload: Json) -> Json:
-    report: Json = {"source": clean(payload.get("source") or payload.get("trigger"), 255)}
-    if event == Event.PROMPT:
-        report["prompt"] = clean(payload.get("prompt"))
-    if event in (Event.TOOL, Event.TOOL_DONE):
-        tool = payload.get("tool_input")
-        tool = tool if isinstance(tool, dict) else {"command": tool}
-        target = tool.get("file_path") or tool.get("command") or tool.get("cmd") or ""
-        target = " ".join(map(str, target)) if isinstance(target, list) else str(target)
-        ours = str(payload.get("tool_name")).endswith("_handoff")  # our MCP tools
-        report["housekeeping"] = ours or bool(re.search(HOUSEKEEPING, target))
-        if event == Event.TOOL and payload.get("tool_name") in SHELL_TOOLS:
-            report["command"] = clean(target)
-    if event == Event.TURN_END and "background_tasks" in payload:
-        report["background"] = background(payload)
-    if event in (Event.STATUS, Event.TOOL_DONE, Event.TURN_END) and (
-        usage := runtime.usage(payload)
-    ):
-        report |= {f"usage_{name}": value for name, value in usage._asdict().items()}
-    return report
-
-
-def background(payload: Json) -> list[Json]:
-    tasks = [(str(task.get("type")), task) for task in payload["background_tasks"] or []]
-    tasks += [("schedule", task) for task in payload.get("session_crons") or []]
-    return [
-        {
-            "kind": "subagent" if re.search("agent|teammate|workflow", kind) else clean(kind, 40),
-            "label": clean(
-                task.get("command") or task.get("description") or task.get("prompt"), 200
-            ),
-        }
-        for kind, task in tasks[:100]
-        if task.get("status") not in ("completed", "failed", "killed", "stopped")
-    ]

@@ -1,1 +1,17 @@
-MOVED: dict[str, str] = {}
+MOVED = {
+    "fleet.client.hook:HOUSEKEEPING": "fleet.moved.terminal_leftovers:HOUSEKEEPING",
+    "fleet.client.hook:LONGEST_TEXT": "fleet.terminal.payloads:LONGEST_TEXT",
+    "fleet.client.hook:SHELL_TOOLS": "fleet.moved.terminal_leftovers:SHELL_TOOLS",
+    "fleet.client.hook:background": "fleet.terminal.runtimes.claude.hooks:running_tasks",
+    "fleet.client.hook:clean": "fleet.terminal.payloads:clean",
+    "fleet.client.hook:describe": "fleet.moved.terminal_leftovers:describe",
+    "fleet.terminal.runtime:between_rules": "fleet.terminal.composer:between_rules",
+    "fleet.terminal.runtime:read_composer": "fleet.terminal.composer:read_composer",
+    "fleet.terminal.runtime:scrolled": "fleet.terminal.composer:scrolled",
+    "fleet.terminal.runtime:transcript_tail": "fleet.terminal.payloads:transcript_tail",
+    "fleet.terminal.runtimes.claude:DIALOG_HINT": "fleet.terminal.runtimes.claude.screen:DIALOG_HINT",
+    "fleet.terminal.runtimes.gemini:ALIASES": "fleet.terminal.runtimes.gemini.screen:ALIASES",
+    "fleet.terminal.runtimes.gemini:PLACEHOLDER": "fleet.terminal.runtimes.gemini.screen:PLACEHOLDER",
+    "fleet.terminal.runtimes.gemini:QUEUED": "fleet.terminal.runtimes.gemini.screen:QUEUED",
+    "fleet.terminal.runtimes.gemini:SPINNER": "fleet.terminal.runtimes.gemini.screen:SPINNER",
+}

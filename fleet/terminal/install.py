@@ -11,6 +11,7 @@ from typing import Any
 from fleet.errors import Problem
 from fleet.home import fleet_program, home, write_file
 from fleet.repo import git
+from fleet.terminal import runtimes
 from fleet.terminal.runtime import Json, Runtime, Skill
 
 OURS = re.compile(r"fleet'? hook ")
@@ -20,6 +21,11 @@ SHARED_STATUS = re.compile(r"^.*?fleet'? hook .* status-tee \| \( (.*) \)$", re.
 def hook_command(runtime: Runtime) -> str:
     """It names the state folder because an adopted agent's environment may not."""
     return shlex.join([fleet_program(), "hook", str(home()), runtime.name])
+
+
+def is_ours(command: str) -> bool:
+    """Whether a command in the settings runs `hook_command`, as any version wrote it."""
+    return bool(OURS.search(command))
 
 
 def settings_path(runtime: Runtime, project: Path | None) -> Path:
@@ -39,9 +45,7 @@ def read_settings(path: Path) -> Json:
 
 
 def is_installed(runtime: Runtime, project: Path | None) -> bool:
-    return bool(
-        OURS.search(json.dumps(read_settings(settings_path(runtime, project)).get("hooks")))
-    )
+    return is_ours(json.dumps(read_settings(settings_path(runtime, project)).get("hooks")))
 
 
 def merged(theirs: Any, ours: Any) -> Any:
@@ -55,7 +59,7 @@ def merged(theirs: Any, ours: Any) -> Any:
 def without_ours(value: Any) -> Any:
     """`value` less our entries, and less the containers that held nothing else."""
     if isinstance(value, str):
-        return None if value.startswith("Edit(") and "/.fleet/restart/" in value else value
+        return None if any(each.is_our_rule(value) for each in runtimes.every()) else value
     if isinstance(value, list):
         items = [kept for item in value if (kept := without_ours(item)) is not None or item is None]
         return items if items or not value else None
@@ -63,7 +67,7 @@ def without_ours(value: Any) -> Any:
         return value
     if shared := SHARED_STATUS.match(command := str(value.get("command"))):
         return value | {"command": shared[1]}
-    if OURS.search(command):
+    if is_ours(command):
         return None
     pairs = {
         k: kept for k, v in value.items() if (kept := without_ours(v)) is not None or v is None
@@ -75,7 +79,7 @@ def their_status_line(runtime: Runtime, project: Path | None, own: Json) -> Json
     """The user's status line, from whichever settings file would give it."""
     others = [project / runtime.user_settings_file, settings_path(runtime, None)] if project else []
     for settings in (own, *map(read_settings, others)):
-        if isinstance(line := without_ours(settings.get("statusLine")), dict):
+        if isinstance(line := without_ours(settings.get(runtime.status_line_key)), dict):
             return line
     return None
 
@@ -96,11 +100,11 @@ def install(
     before, command = read_settings(path), hook_command(runtime)
     theirs, ours = without_ours(before) or {}, runtime.settings(command)
     notes = [f"Installed hooks and skills for {runtime.label} in {path}."]
-    if "statusLine" in ours and (line := their_status_line(runtime, project, theirs)):
-        del ours["statusLine"]
-        if share_status or "status-tee" in str(before.get("statusLine")):
+    if runtime.status_line_key in ours and (line := their_status_line(runtime, project, theirs)):
+        del ours[runtime.status_line_key]
+        if share_status or "status-tee" in str(before.get(runtime.status_line_key)):
             piped = f"{command} status-tee | ( {line.get('command')} )"
-            theirs["statusLine"] = line | {"command": piped}
+            theirs[runtime.status_line_key] = line | {"command": piped}
         else:
             notes.append(
                 "Your status line is untouched, so context use will read unknown. "

@@ -1,14 +1,17 @@
-"""What every runtime module provides. The hook imports this, so it stays light."""
+"""What the rest of the product asks of a runtime. The defaults suit what most CLIs do.
 
-import os
+Each runtime answers in its own folder under `runtimes/`, with one module for each section here.
+"""
+
 import re
-from collections.abc import Iterator
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from fleet.terminal.screen import PaneState, Reading, Screen, squeeze, unwrap
-
-Json = dict[str, Any]
+from fleet.terminal import housekeeping, shell
+from fleet.terminal.composer import new_line
+from fleet.terminal.payloads import LONGEST_NAME, LONGEST_PATH, ToolCall, clean
+from fleet.terminal.payloads import Json as Json
+from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
 
 
 class Event(StrEnum):
@@ -40,10 +43,8 @@ class Skill(NamedTuple):
 class Runtime:
     name: str
     label: str
-    program: str
-    process_names: tuple[str, ...]
-    required_flags: tuple[str, ...] = ()
-    flags_reason = ""
+
+    # The screen
 
     enter_pause = 0.0
     commands = {"compact": "/compact", "clear": "/clear"}
@@ -54,16 +55,6 @@ class Runtime:
         r"(?:^|\s)[@$]\S*\Z": "ends in @word or $word, so Enter would pick a completion"
     }
 
-    events: dict[str, Event]
-    briefs_on = Event.START
-    briefing_parts = 1
-    settings_file: str
-    user_settings_file: str
-    skills_folder: str
-    hook_options: Json = {"timeout": 10}
-
-    # The screen
-
     def read(self, screen: Screen) -> Reading:
         raise NotImplementedError
 
@@ -73,7 +64,8 @@ class Runtime:
 
     def shows(self, reading: Reading, text: str) -> bool:
         """Whether the composer holds `text` and nothing else."""
-        seen, ours = squeeze(reading.composer), squeeze(text)
+        seen = squeeze(reading.composer)
+        ours = squeeze(text)
         if reading.clipped and len(seen) > 20 and ours.endswith(seen):
             return True
         return seen == ours or self.folds_to(seen, text)
@@ -83,28 +75,96 @@ class Runtime:
         if after.state not in (PaneState.READY, PaneState.DRAFT):
             return None
         if action == "clear":
-            lines = after.transcript
-            shorter = len(lines) < len(before.transcript) or lines[:1] != before.transcript[:1]
-            fresh = shorter and any(re.search(self.banner, line) for line in lines)
-            return (True, "the screen shows a new conversation") if fresh else None
+            if self.began_afresh(before.transcript, after.transcript):
+                return True, "the screen shows a new conversation"
+            return None
         for succeeded, pattern in ((False, self.compact_failed), (True, self.compacted)):
-            if line := new_line(pattern, before.transcript, after.transcript):
+            line = new_line(pattern, before.transcript, after.transcript)
+            if line:
                 return succeeded, line
         return None
 
-    # The process
+    def began_afresh(self, before: tuple[str, ...], after: tuple[str, ...]) -> bool:
+        was_redrawn = len(after) < len(before) or after[:1] != before[:1]
+        return was_redrawn and any(re.search(self.banner, line) for line in after)
 
-    def runs(self, argv: list[str]) -> bool:
-        """Whether a command line is this runtime, directly or through an interpreter."""
-        interpreted = argv and re.match(r"(?i)node|bun|python", argv[0].rpartition("/")[2])
-        words = [word for word in argv if not word.startswith("-")][: 2 if interpreted else 1]
-        names = (re.sub(r"\.(m?js|py|exe)$", "", word.rpartition("/")[2]) for word in words)
-        return any(name in self.process_names for name in names)
+    # Hooks. These depend on the payload alone, so that any process of the host can call them.
 
-    # Hooks and settings
+    events: dict[str, Event]
+    briefs_on = Event.START
+    briefing_parts = 1
+    command_tools: tuple[str, ...] = ()  # if none is named, any tool that is given a command
+
+    def event_of(self, hook: str) -> Event:
+        return Event.STATUS if hook.startswith("status") else self.events[hook]
+
+    def report(self, hook: str, payload: Json) -> Json:
+        """The fields of a `HookEvent` that come from a hook's name and payload."""
+        event = self.event_of(hook)
+        report: Json = {
+            "event": event,
+            "source": clean(payload.get("source") or payload.get("trigger"), LONGEST_NAME),
+            "session_id": clean(payload.get("session_id"), LONGEST_NAME),
+            "transcript_path": clean(payload.get("transcript_path"), LONGEST_PATH),
+            "subagent": self.is_from_subagent(payload),
+            "planning": self.is_planning(payload),
+        }
+        if event == Event.PROMPT:
+            report["prompt"] = clean(payload.get("prompt"))
+        if event == Event.TOOL:
+            report["command"] = clean(self.command_of(ToolCall.of(payload)))
+        if event in (Event.TOOL, Event.TOOL_DONE):
+            report["housekeeping"] = self.is_housekeeping(ToolCall.of(payload))
+        if event == Event.TURN_END:
+            report["answer"] = clean(self.answer(payload))
+            report["background"] = self.background(payload)
+        if event in (Event.STATUS, Event.TOOL_DONE, Event.TURN_END):
+            report |= usage_fields(self.usage(payload))
+        return report
+
+    def is_from_subagent(self, payload: Json) -> bool:
+        return bool(payload.get("agent_id"))
+
+    def is_planning(self, payload: Json) -> bool:
+        return payload.get("permission_mode") == "plan"
+
+    def answer(self, payload: Json) -> str:
+        """The last words of the turn that has just ended."""
+        return payload.get("last_assistant_message") or ""
+
+    def background(self, payload: Json) -> list[Json] | None:
+        """What still runs at the end of a turn, or None if the runtime does not say."""
+        return None
 
     def usage(self, payload: Json) -> Usage | None:
         return None
+
+    def wraps_paste(self, prompt: str) -> bool:
+        """Whether the runtime put words of its own round the pasted text of a reported prompt."""
+        return False
+
+    def command_of(self, call: ToolCall) -> str:
+        """The shell command that a tool call runs, if it runs one."""
+        tool = call.name.rpartition("__")[2].lower()  # without the name of an MCP server
+        if self.command_tools and tool not in map(str.lower, self.command_tools):
+            return ""
+        return call.text("command", "cmd")
+
+    def files_of(self, call: ToolCall) -> list[str]:
+        """The files that a tool call reads or writes."""
+        path = call.text("file_path")
+        return [path] if path else []
+
+    def is_housekeeping(self, call: ToolCall) -> bool:
+        if housekeeping.is_our_tool(call.name):
+            return True
+        commands = shell.commands(self.command_of(call))
+        if commands:
+            return all(self.serves_handoff(command, call.cwd) for command in commands)
+        return housekeeping.are_staged_files(self.files_of(call), call.cwd)
+
+    def serves_handoff(self, command: shell.Command, cwd: str) -> bool:
+        return housekeeping.serves_handoff(command, cwd)
 
     def context_output(self, hook: str, text: str) -> Json:
         return {"hookSpecificOutput": {"hookEventName": hook, "additionalContext": text}}
@@ -113,94 +173,52 @@ class Runtime:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": hook, **decision}}
 
+    # Installing
+
+    settings_file: str  # from the top of a project
+    user_settings_file: str  # from the user's home
+    skills_folder: str  # from either
+    hook_options: Json = {"timeout": 10}
+    status_line_key = ""  # the setting whose command is told how full the context is
+
     def handler(self, hook: str, command: str) -> Json:
         return {"type": "command", "command": command, **self.hook_options}
 
+    def handlers(self, hook: str, command: str) -> list[Json]:
+        """A hook's output is cut at some length, so a briefing may need several."""
+        commands = [f"{command} {hook}"]
+        if self.events[hook] == self.briefs_on:
+            commands += [f"{command} {hook} {part}" for part in range(2, self.briefing_parts + 1)]
+        return [self.handler(hook, each) for each in commands]
+
     def settings(self, command: str) -> Json:
         """What to merge into the runtime's settings, given the command that runs our hook."""
-        hooks = {}
-        for hook, event in self.events.items():
-            parts = range(2, self.briefing_parts + 1) if event == self.briefs_on else ()
-            commands = [f"{command} {hook}", *(f"{command} {hook} {part}" for part in parts)]
-            hooks[hook] = [{"hooks": [self.handler(hook, each) for each in commands]}]
-        return {"hooks": hooks}
+        return {"hooks": {hook: [{"hooks": self.handlers(hook, command)}] for hook in self.events}}
+
+    def is_our_rule(self, text: str) -> bool:
+        """Whether a text in the settings is a permission that `settings` gave, in any version."""
+        return False
 
     def skill_file(self, skill: Skill) -> tuple[str, str]:
         head = f'---\nname: {skill.name}\ndescription: "{skill.description}"\n---\n\n'
         return f"{self.skills_folder}/{skill.name}/SKILL.md", head + skill.body
 
+    # Launching
 
-def new_line(pattern: str, before: tuple[str, ...], after: tuple[str, ...]) -> str:
-    """A matching line that was not there before. Old ones stay on screen, but only move up."""
-    old, new = (
-        [height for height, line in enumerate(reversed(lines)) if re.search(pattern, line)]
-        for lines in (before, after)
-    )
-    if new and (len(new) > len(old) or new[0] < old[0]):
-        return after[-1 - new[0]].strip(" ⎿■•✦\xa0")
-    return ""
+    program: str
+    process_names: tuple[str, ...]
+    required_flags: tuple[str, ...] = ()
+    flags_reason = ""
 
-
-def between_rules(screen: Screen, prompts: str) -> tuple[int, int] | None:
-    """The last two rules, if a composer stands between them and only a footer below."""
-    if len(screen.rules) < 2:
-        return None
-    top, bottom = screen.rules[-2:]
-    first, *rest = screen.lines[top + 1 : bottom] or [""]
-    indented = all(line[:1] == " " for line in [*rest, *screen.lines[bottom + 1 :]] if line)
-    inside = screen.cursor is None or top < screen.cursor.y < bottom
-    prompted = scrolled(screen, top) or (first and first[0] in prompts)
-    return (top, bottom) if prompted and indented and inside else None
+    def runs(self, argv: list[str]) -> bool:
+        """Whether a command line is this runtime, directly or through an interpreter."""
+        interpreted = argv and re.match(r"(?i)node|bun|python", argv[0].rpartition("/")[2])
+        words = [word for word in argv if not word.startswith("-")][: 2 if interpreted else 1]
+        names = (re.sub(r"\.(m?js|py|exe)$", "", word.rpartition("/")[2]) for word in words)
+        return any(name in self.process_names for name in names)
 
 
-def scrolled(screen: Screen, rule: int) -> bool:
-    """Whether the rule above a composer says that its first rows are out of sight."""
-    return bool(re.match(r"─+ ↑ \d+ more", screen.lines[rule]))
-
-
-def read_composer(screen: Screen, top: int, bottom: int) -> Reading:
-    """The reading of an idle screen whose composer lies between two rules."""
-    rows = screen.rows[top + 1 : bottom]
-    styles = [
-        style
-        for row in rows
-        for character, style in zip(row.text[2:], row.styles[2:], strict=True)
-        if not character.isspace()
-    ]
-    # A suggestion or placeholder is dim, apart from a first letter under the drawn cursor.
-    # Light themes use grey instead.
-    under_cursor = len(styles) > 1 and styles[0].inverse
-    faint = [style.dim or (under_cursor and style.grey) for style in styles[under_cursor:]]
-    ghost = bool(faint) and all(faint)
-    lines = [row.text[2:].rstrip() for row in rows]
-    marked = len(rows) > 1 and lines[0].endswith(" ↑")
-    if marked:
-        lines[0] = lines[0].removesuffix("↑").rstrip()
-    composer = "" if ghost else unwrap(lines, len(screen.lines[bottom]) - 4)
-    if rows[0].text[:1] == "!":
-        composer = "!" + composer
-    spaces = not styles and screen.cursor is not None and screen.cursor.x > 2
-    return Reading(
-        PaneState.DRAFT if composer or spaces else PaneState.READY,
-        composer,
-        transcript=tuple(screen.filled(0, top)),
-        clipped=marked or scrolled(screen, top),
-    )
-
-
-def transcript_tail(payload: Json, containing: bytes) -> Iterator[Json]:
-    """Records near the end of the runtime's JSON-lines transcript, newest first."""
-    import json
-
-    try:
-        with open(payload.get("transcript_path") or "", "rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - 512 * 1024))
-            lines = file.read().splitlines()
-    except OSError:
-        return
-    for line in reversed(lines):
-        if containing in line:
-            try:
-                yield json.loads(line)
-            except ValueError:
-                continue  # cut by the seek, or still being written
+def usage_fields(usage: Usage | None) -> Json:
+    if usage is None:
+        return {}
+    return {"usage_key": usage.key, "usage_percent": usage.percent, "usage_tokens": usage.tokens}

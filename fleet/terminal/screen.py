@@ -130,3 +130,8 @@ def unwrap(lines: list[str], width: int) -> str:
         wrapped = line and len(before) + 1 + len(line.split(" ")[0]) > width
         text += (" " if wrapped else "\n") + line
     return text.rstrip(" ")
+
+
+def utf16_length(text: str) -> int:
+    """The length of a text as a program in JavaScript counts it."""
+    return len(text.encode("utf-16-le")) // 2

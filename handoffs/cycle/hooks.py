@@ -54,7 +54,7 @@ def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) ->
         return
     compacted = not starting or event.source == "compact"
     used = session.prompts or (agent.worked_at and agent.worked_at > session.created_at)
-    # Codex announces a compaction a second time, with the next prompt.
+    # A runtime may announce a compaction a second time, with the next prompt.
     echo = starting and compacted and not session.briefed and session.cause in composing.LIGHT
     # A hook that runs in the background may report our own compaction after the resume prompt.
     echo |= (

@@ -9,11 +9,12 @@ from fleet.client.output import read_input, show, show_table
 from fleet.client.parser import Options, arg, command, flag
 from fleet.errors import Problem
 from fleet.home import host_name
+from fleet.terminal import runtimes
 
 if TYPE_CHECKING:
     from fleet.terminal.runtime import Skill
 
-RUNTIME = "claude, codex or gemini"
+RUNTIME = ", ".join(runtimes.CHOICES)
 DESCRIPTION = (
     arg("name"),
     arg("--coordinator", default="", metavar="NAME"),
@@ -61,8 +62,6 @@ def launch(options: Options) -> None:
 
     Arguments after `--` go to the runtime. An agent whose process has ended is started again.
     """
-    from fleet.terminal import runtimes
-
     api, program = Api(), runtimes.get(options.runtime).program
     try:
         agent = add_agent(api, options)
@@ -158,7 +157,7 @@ def all_skills() -> "list[Skill]":
 )
 def install(options: Options) -> None:
     """Merge our hooks and skills into a runtime's settings."""
-    from fleet.terminal import install, runtimes
+    from fleet.terminal import install
 
     runtime = runtimes.get(options.runtime)
     if options.print:
@@ -172,7 +171,7 @@ def install(options: Options) -> None:
 @command("uninstall", arg("runtime", help=RUNTIME), PROJECT)
 def uninstall(options: Options) -> None:
     """Take out what `install` put in."""
-    from fleet.terminal import install, runtimes
+    from fleet.terminal import install
 
     project = options.project and options.project.absolute()
     install.uninstall(runtimes.get(options.runtime), project, all_skills())
@@ -191,7 +190,6 @@ def screen(options: Options) -> None:
     """Read a captured screen, as the worker would. Needs no server."""
     import re
 
-    from fleet.terminal import runtimes
     from fleet.terminal.screen import Cursor, PaneState, Reading, Screen
 
     runtime, cursor = runtimes.get(options.runtime), None

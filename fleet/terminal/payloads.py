@@ -1,0 +1,60 @@
+"""Reading what a runtime hands to a hook, and the transcript that it names."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+LONGEST_TEXT = 200_000
+LONGEST_NAME = 255
+LONGEST_PATH = 4096
+TAIL_BYTES = 512 * 1024
+
+
+class ToolCall(NamedTuple):
+    name: str
+    arguments: Json
+    cwd: str
+
+    @classmethod
+    def of(cls, payload: Json) -> "ToolCall":
+        arguments = payload.get("tool_input")
+        if not isinstance(arguments, dict):
+            arguments = {"command": arguments}
+        return cls(clean(payload.get("tool_name")), arguments, clean(payload.get("cwd")))
+
+    def text(self, *names: str) -> str:
+        """The first of these arguments that was given. A list is taken for a command's words."""
+        value = next(filter(None, map(self.arguments.get, names)), "")
+        if not isinstance(value, list):
+            return str(value)
+        words = [str(word) for word in value]
+        is_script = len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc")
+        return words[2] if is_script else shlex.join(words)
+
+
+def clean(value: object, limit: int = LONGEST_TEXT) -> str:
+    """Text that any database will store."""
+    text = str(value or "")[:limit].replace("\0", "")
+    return text.encode(errors="replace").decode()
+
+
+def transcript_tail(payload: Json, containing: bytes) -> Iterator[Json]:
+    """Records near the end of the runtime's JSON-lines transcript, newest first."""
+    try:
+        with open(payload.get("transcript_path") or "", "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            file.seek(max(0, size - TAIL_BYTES))
+            lines = file.read().splitlines()
+    except OSError:
+        return
+    for line in reversed(lines):
+        if containing not in line:
+            continue
+        try:
+            yield json.loads(line)
+        except ValueError:
+            continue  # cut by the seek, or still being written
