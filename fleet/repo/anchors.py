@@ -1,17 +1,20 @@
 """Anchors: the facts of a repository that a handoff is checked against."""
 
-import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypedDict, cast
+from typing import TypedDict
 
 import yaml
 
-from fleet.repo import git, trackers
+from fleet.repo import fingerprints, git, trackers
 from fleet.repo.git import ProbeFailed
+from fleet.repo.inventory import Inventory
+from fleet.repo.text import storable
 
-MOST_FILES = 500
-HASHED_BYTES = 4 * 1024 * 1024
+MOST_FILES = 500  # dirty files that anchors list in the clear, and as many cited ones
+MOST_WATCHED = 100_000  # of each kind
+LONGEST_VALUE = 200
 
 
 class Anchors(TypedDict, total=False):
@@ -21,17 +24,37 @@ class Anchors(TypedDict, total=False):
     repository: str
     branch: str
     tip: str
-    dirty: list[str]
     commits: list[str]
     new_commits: list[str]  # since the tip given as `since`
     rewritten: bool  # that tip is no longer in the branch's history
     known_commits: list[str]  # of those asked about
-    files: dict[str, str]  # cited and dirty paths: a digest, or "" if missing
+    dirty: list[str]  # the first uncommitted files
+    dirty_count: int
+    files: dict[str, str]  # the fingerprints of the first cited and dirty paths
+    inventory: str  # all of them, packed, if there are more than `dirty` and `files` hold
+    file_drift: list[str]  # in place of `inventory`, once that has been compared
     shipped: list[str]
     ongoing: list[str]
     gates: dict[str, str]
     items: list[trackers.Item]
     project: dict[str, str]
+
+
+def dirty_count(anchors: Anchors) -> int:
+    return anchors.get("dirty_count", len(anchors.get("dirty", [])))
+
+
+def inventory(anchors: Anchors) -> Inventory:
+    if "inventory" in anchors:
+        return Inventory.unpack(anchors["inventory"])
+    return Inventory(anchors.get("dirty", []), anchors.get("files", {}))
+
+
+def watched(anchors: Anchors) -> list[str]:
+    """What a later probe must be told to read. It finds the uncommitted files by itself."""
+    dirty, files = inventory(anchors)
+    found_again = set(dirty[MOST_FILES:])
+    return [name for name in files if name not in found_again]
 
 
 def probe(
@@ -42,61 +65,76 @@ def probe(
     project: Mapping[str, list[str]] | None = None,
 ) -> Anchors:
     """Probe everything that can be probed. `project` holds the operator's own commands."""
-    failed: dict[str, str] = {}
-    found: dict[str, Any] = {"failed": failed}
+    found = Anchors(failed={})
+    root = worktree
+    with noting_failure(found, "git"):
+        root = git.root(worktree)
+        found |= read_history(root, list(shas), since)
+    if not worktree.is_dir():
+        return storable(found)
 
-    def attempt(name: str, read: Callable[[], Any]) -> None:
-        try:
-            found[name] = read()
-        except (ProbeFailed, OSError, ValueError, yaml.YAMLError) as error:
-            failed[name] = " ".join(str(error).split())[:200]
-
-    attempt("git", lambda: read_git(worktree, list(shas), since))
-    found |= found.pop("git", {})
-    if worktree.is_dir():
-        root = found.pop("root", worktree)
-        names = [*list(cited)[:MOST_FILES], *found.get("dirty", [])[:MOST_FILES]]
-        attempt("files", lambda: digests(root, worktree, names))
-        attempt("shipped", lambda: listing(root / "docs/tasks/completed"))
-        attempt("ongoing", lambda: listing(root / "docs/tasks/ongoing"))
-        attempt("gates", lambda: gate_commands(root / "substrate.yaml"))
-        attempt("items", lambda: trackers.open_items(root))
-        found["project"] = {}
-        for name, argv in (project or {}).items():
-            try:
-                found["project"][name] = " ".join(git.run(worktree, argv).split())[:200]
-            except ProbeFailed as error:
-                failed[f"anchor {name}"] = str(error)
-    return cast(Anchors, found)
+    with noting_failure(found, "files"):
+        watch_files(found, root, worktree, list(cited))
+    with noting_failure(found, "shipped"):
+        found["shipped"] = listing(root / "docs/tasks/completed")
+    with noting_failure(found, "ongoing"):
+        found["ongoing"] = listing(root / "docs/tasks/ongoing")
+    with noting_failure(found, "gates"):
+        found["gates"] = gate_commands(root / "substrate.yaml")
+    with noting_failure(found, "items"):
+        found["items"] = trackers.open_items(root)
+    found["project"] = {}
+    for name, argv in (project or {}).items():
+        with noting_failure(found, f"anchor {name}"):
+            found["project"][name] = abridged(git.run(worktree, argv))
+    return storable(found)
 
 
-def read_git(worktree: Path, shas: list[str], since: str) -> dict[str, Any]:
-    root = git.root(worktree)
+@contextmanager
+def noting_failure(found: Anchors, name: str) -> Iterator[None]:
+    try:
+        yield
+    except (ProbeFailed, OSError, ValueError, RecursionError, yaml.YAMLError) as error:
+        found["failed"][name] = " ".join(str(error).split())[:LONGEST_VALUE]
+
+
+def read_history(root: Path, shas: list[str], since: str) -> Anchors:
     branch, tip, dirty = git.status(root)
-    found = {"root": root, "branch": branch, "tip": tip, "dirty": dirty}
+    found = Anchors(branch=branch, tip=tip, dirty=dirty)
     found["commits"] = git.log(root, limit=15) if tip else []
     found["known_commits"] = git.known_commits(root, shas)
     if since and tip and since != tip:
-        base = git.answer(root, "merge-base", since, tip) if git.SHA.fullmatch(since) else ""
-        new = git.log(root, f"{base}..{tip}", limit=50) if base else []
-        return found | {"rewritten": not base.startswith(since), "new_commits": new}
+        base = git.merge_base(root, since, tip)
+        found["rewritten"] = not base.startswith(since)
+        found["new_commits"] = git.log(root, f"{base}..{tip}", limit=50) if base else []
     return found
 
 
-def digests(root: Path, worktree: Path, names: list[str]) -> dict[str, str]:
-    """Paths outside the repository are left out: they are not ours to read."""
-    found = {}
-    for name in names:
-        path = (root / name if (root / name).exists() else worktree / name).resolve()
-        if not path.is_relative_to(root.resolve()):
-            continue
-        if path.is_file():
-            with path.open("rb") as file:
-                digest = hashlib.sha256(file.read(HASHED_BYTES)).hexdigest()[:16]
-            found[name] = f"{digest}:{path.stat().st_size}"
-        else:
-            found[name] = "folder" if path.is_dir() else ""
-    return found
+def watch_files(found: Anchors, root: Path, worktree: Path, cited: list[str]) -> None:
+    """Add the files' fingerprints to `found`, and pack what is too long to list."""
+    # A file can be dirty twice: deleted from the index, and untracked.
+    dirty = list(dict.fromkeys(found.get("dirty", [])))
+    if "dirty" in found:
+        found["dirty"] = dirty[:MOST_FILES]
+        found["dirty_count"] = len(dirty)
+    for kind, names in {"cited": cited, "uncommitted": dirty}.items():
+        if len(names) > MOST_WATCHED:
+            why = f"only the first {MOST_WATCHED:,} of {len(names):,} are watched"
+            found["failed"][f"further {kind} files"] = why
+
+    files = fingerprints.digests(root, worktree, cited[:MOST_WATCHED] + dirty[:MOST_WATCHED])
+    listed = cited[:MOST_FILES] + dirty[:MOST_FILES]
+    found["files"] = {name: files[name] for name in listed if name in files}
+    if len(dirty) > MOST_FILES or len(files) > len(found["files"]):
+        found["inventory"] = Inventory(dirty[:MOST_WATCHED], files).pack()
+
+
+def abridged(output: str) -> str:
+    """Output on one line. A long one ends in a digest, so that a change in its tail still shows."""
+    line = " ".join(output.split())
+    if len(line) <= LONGEST_VALUE:
+        return line
+    return f"{line[:LONGEST_VALUE]}… ({fingerprints.digest(line.encode())})"
 
 
 def listing(folder: Path) -> list[str]:
@@ -110,6 +148,10 @@ def gate_commands(path: Path) -> dict[str, str]:
     config = yaml.load(path.read_text(encoding="utf-8-sig"), yaml.BaseLoader)
     if not isinstance(config, dict):
         return {}
-    gate = config["gate"] if isinstance(config.get("gate"), dict) else {}
-    commands = {n: gate.get(n) or config.get(f"gate.{n}") for n in ("compile", "test", "lint")}
-    return {name: command for name, command in commands.items() if isinstance(command, str)}
+    nested = config["gate"] if isinstance(config.get("gate"), dict) else {}
+    commands = {}
+    for name in ("compile", "test", "lint"):
+        command = nested.get(name) or config.get(f"gate.{name}")
+        if isinstance(command, str):
+            commands[name] = command
+    return commands

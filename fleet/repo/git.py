@@ -1,4 +1,4 @@
-"""Git, with a time limit, without locks, and without the programs a repository can configure."""
+"""Git, with a time limit, and without locks, the network or a repository's own monitors."""
 
 import os
 import re
@@ -6,39 +6,55 @@ import subprocess
 from pathlib import Path
 
 from fleet.home import host_name, write_file
+from fleet.repo.text import on_disk, storable
 
 SHA = re.compile(r"[0-9a-fA-F]{4,64}")
+REMOTE = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?(?P<host>[^:/]+)(?::\d+(?=/))?[:/]+(?P<path>.+)")
+# How many words precede the path in each kind of entry: changed, unmerged and untracked
+WORDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
+# A partial clone would otherwise ask its remote for each object that it lacks.
+PROBE_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 
 
 class ProbeFailed(Exception):
     """A probe gave no answer. Callers say "unverified", never "nothing changed"."""
 
 
-def run(folder: Path, argv: list[str], stdin: str = "", timeout: float = 10) -> str:
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+def output_of(
+    folder: Path, argv: list[str], stdin: str = "", timeout: float = 10, **environment: str
+) -> bytes:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
         done = subprocess.run(
             argv,
             cwd=folder,
-            input=stdin,
+            input=stdin.encode(),
             capture_output=True,
-            encoding="utf-8",
-            errors="replace",
             timeout=timeout,
-            env=env | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"},
+            env=inherited | PROBE_ENVIRONMENT | environment,
             check=False,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        raise ProbeFailed(f"{argv[0]}: {error}") from error
+        raise ProbeFailed(storable(f"{argv[0]}: {error}")) from error
     if done.returncode:
-        said = (done.stderr or done.stdout).strip().partition("\n")[0][:200]
-        raise ProbeFailed(f"{argv[0]} exited with {done.returncode}: {said}")
+        said = as_text(done.stderr or done.stdout)
+        first_line = said.strip().partition("\n")[0][:200]
+        raise ProbeFailed(storable(f"{argv[0]} exited with {done.returncode}: {first_line}"))
     return done.stdout
+
+
+def as_text(output: bytes) -> str:
+    return output.decode(errors="backslashreplace")
+
+
+def run(folder: Path, argv: list[str], stdin: str = "", timeout: float = 10) -> str:
+    return as_text(output_of(folder, argv, stdin, timeout))
 
 
 def git(folder: Path, *words: str, stdin: str = "") -> str:
     quiet = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]
-    return run(folder, ["git", *quiet, *words], stdin)
+    # Allowing no protocol also stops a git that is too old to know GIT_NO_LAZY_FETCH.
+    return as_text(output_of(folder, ["git", *quiet, *words], stdin, GIT_ALLOW_PROTOCOL=""))
 
 
 def answer(folder: Path, *words: str) -> str:
@@ -54,42 +70,53 @@ def paths(folder: Path, command: str, *words: str) -> list[str]:
 
 
 def root(folder: Path) -> Path:
-    return Path(git(folder, "rev-parse", "--show-toplevel").rstrip("\n"))
+    return Path(on_disk(git(folder, "rev-parse", "--show-toplevel").rstrip("\n")))
 
 
 def status(folder: Path, *pathspecs: str) -> tuple[str, str, list[str]]:
     """The branch, the tip (empty before the first commit) and the uncommitted files."""
     options = ("--porcelain=v2", "--branch", "--no-renames", "--untracked-files=all", "--")
-    entries = paths(folder, "status", *options, *pathspecs)
-    head = dict(entry[2:].split(" ", 1) for entry in entries if entry[0] == "#")
-    columns = {"1": 8, "u": 10, "?": 1}
-    dirty = [entry.split(" ", columns[entry[0]])[-1] for entry in entries if entry[0] in columns]
-    tip = head["branch.oid"]
-    return head["branch.head"], "" if tip == "(initial)" else tip, dirty
+    headers = {}
+    dirty = []
+    for entry in paths(folder, "status", *options, *pathspecs):
+        kind = entry[0]
+        if kind == "#":
+            _, name, value = entry.split(" ", 2)
+            headers[name] = value
+        elif kind in WORDS_BEFORE_PATH:
+            dirty.append(entry.split(" ", WORDS_BEFORE_PATH[kind])[-1])
+    tip = headers["branch.oid"].removeprefix("(initial)")
+    return headers["branch.head"], tip, dirty
 
 
 def log(folder: Path, *words: str, limit: int) -> list[str]:
-    return git(folder, "log", f"-{limit}", "--format=%h %s", *words).splitlines()
+    return paths(folder, "log", f"-{limit}", "--format=%h %s", *words)
+
+
+def merge_base(folder: Path, sha: str, tip: str) -> str:
+    """The last commit that the two share, or nothing."""
+    if not SHA.fullmatch(sha):
+        return ""
+    return answer(folder, "merge-base", sha, tip)
 
 
 def known_commits(folder: Path, shas: list[str]) -> list[str]:
     shas = [sha for sha in shas if SHA.fullmatch(sha)]
     if not shas:
         return []
-    lines = git(
-        folder, "cat-file", "--batch-check", stdin="".join(f"{s}^{{commit}}\n" for s in shas)
-    )
-    return [sha for sha, line in zip(shas, lines.splitlines(), strict=True) if " commit " in line]
+    questions = "".join(f"{sha}^{{commit}}\n" for sha in shas)
+    answers = git(folder, "cat-file", "--batch-check", stdin=questions).splitlines()
+    return [sha for sha, line in zip(shas, answers, strict=True) if " commit " in line]
 
 
 def same_remote(address: str) -> str:
     """One spelling for the ssh and https addresses of a remote, without credentials."""
-    match = re.fullmatch(
-        r"(?:[\w+]+://)?(?:[^/]*@)?([^:/]+)(?::\d+(?=/))?[:/]+(.+)", address.strip()
-    )
-    if not match:
-        return address.strip().rstrip("/")
-    return f"{match[1].lower()}/{match[2].rstrip('/').removesuffix('.git')}"
+    address = address.strip()
+    remote = REMOTE.fullmatch(address)
+    if not remote:
+        return address.rstrip("/")
+    path = remote["path"].rstrip("/").removesuffix(".git")
+    return f"{remote['host'].lower()}/{path}"
 
 
 def repository(folder: Path) -> str:
@@ -98,8 +125,10 @@ def repository(folder: Path) -> str:
     if origin and not origin.startswith(("/", ".")):
         return same_remote(origin)
     common = answer(folder, "rev-parse", "--git-common-dir")
-    place = (folder / (origin or common)).resolve()
-    return f"{host_name()}:{place.parent if place.name == '.git' else place}"
+    place = (folder / on_disk(origin or common)).resolve()
+    if place.name == ".git":
+        place = place.parent
+    return storable(f"{host_name()}:{place}")
 
 
 def is_tracked(folder: Path, name: str) -> bool:
@@ -108,15 +137,20 @@ def is_tracked(folder: Path, name: str) -> bool:
 
 def exclude(folder: Path, label: str, names: list[str]) -> None:
     """Keep exactly these files out of `git status`, in a labelled block of info/exclude."""
-    if not (found := answer(folder, "rev-parse", "--git-path", "info/exclude")):
+    place = answer(folder, "rev-parse", "--git-path", "info/exclude")
+    if not place:
         return
-    path, prefix = folder / found, answer(folder, "rev-parse", "--show-prefix")
-    # Worktrees share this file, so each has its own block.
-    start, end = f"# fleet {label} {folder.resolve()}\n", "# end fleet\n"
+    path = folder / on_disk(place)
     old = path.read_text(errors="surrogateescape") if path.exists() else ""
+
+    # Worktrees share this file, so each has its own block.
+    start = f"# fleet {label} {folder.resolve()}\n"
+    end = "# end fleet\n"
     text = re.sub(f"{re.escape(start)}.*?{end}", "", old, flags=re.DOTALL)
     if names:
-        text += "\n" * (text[-1:] not in ("", "\n"))
+        if text and not text.endswith("\n"):
+            text += "\n"
+        prefix = on_disk(answer(folder, "rev-parse", "--show-prefix"))
         text += start + "".join(f"/{prefix}{name}\n" for name in names) + end
     if text != old:
         write_file(path, text.encode(errors="surrogateescape"), 0o644)

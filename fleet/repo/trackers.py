@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import TypedDict
 
-from fleet.repo.git import ProbeFailed, run
+from fleet.repo.git import ProbeFailed, output_of
 
 FINISHED = ("closed", "done", "tombstone")
 COMMANDS = {
@@ -23,20 +23,28 @@ class Item(TypedDict):
 def open_items(root: Path) -> list[Item]:
     for marker, argv in COMMANDS.items():
         if (root / marker).exists():
-            return parse(run(root, argv, timeout=15), argv[0])
+            # A stray byte is left for `storable`: spelled out, it would be a broken JSON escape.
+            output = output_of(root, argv, timeout=15).decode(errors="surrogateescape")
+            return parse(output, argv[0])
     return [from_file(path) for path in sorted(root.glob("docs/tasks/ongoing/*/bead.md"))]
 
 
 def parse(output: str, program: str) -> list[Item]:
     try:
-        listing = json.loads(output)
+        listing = json.loads(output, strict=False)
         rows = listing["data"] if isinstance(listing, dict) else listing
-        items = [Item(id=row["id"], title=row["title"], status=row["status"]) for row in rows or []]
+        items = [from_row(row) for row in rows or []]
     except (ValueError, KeyError, TypeError) as error:
         raise ProbeFailed(f"{program} printed something other than a list of items") from error
     return [item for item in items if item["status"] not in FINISHED]
 
 
+def from_row(row: dict[str, object]) -> Item:
+    return Item(id=str(row["id"]), title=str(row["title"] or ""), status=str(row["status"]))
+
+
 def from_file(path: Path) -> Item:
-    title = re.search(r"(?m)^# +(.+)", path.read_text(encoding="utf-8-sig", errors="replace"))
-    return Item(id=path.parent.name, title=title[1].strip() if title else "", status="open")
+    text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
+    heading = re.search(r"(?m)^# +(.+)", text)
+    title = heading[1].strip() if heading else ""
+    return Item(id=path.parent.name, title=title, status="open")

@@ -83,7 +83,7 @@ class Briefing:
 
     @property
     def anchors(self) -> Anchors:
-        return (self.snapshot and self.snapshot.latest_anchors) or Anchors()
+        return grounding.stored(self.snapshot.latest_anchors if self.snapshot else None)
 
     @property
     def path(self) -> str:
@@ -181,7 +181,7 @@ class Briefing:
             "Coordinator": agent.coordinator,
             "Worktree": agent.worktree,
             "Branch": anchors.get("branch"),
-            "Uncommitted": findings.some(anchors.get("dirty", [])),
+            "Uncommitted": findings.uncommitted(anchors),
             "Shipped specs": findings.some(anchors.get("shipped", [])),
             "Ongoing specs": findings.some(anchors.get("ongoing", [])),
             **{f"Gate command, {name}": line for name, line in anchors.get("gates", {}).items()},

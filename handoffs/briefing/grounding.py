@@ -10,7 +10,8 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.repo import anchors, git
 from fleet.repo.anchors import Anchors
-from handoffs.formats import findings
+from fleet.repo.text import storable
+from handoffs.formats import changes, findings
 from handoffs.formats.claims import claims
 from handoffs.formats.document import Document
 from handoffs.memory.limits import checked
@@ -47,15 +48,26 @@ def ground(snapshot: Snapshot) -> None:
     agent = snapshot.agent
     if snapshot.anchors_at or not agent or not agent.worktree:
         return
-    found, now = probe_for(snapshot.document, agent.worktree, agent.repository), clock.now()
+    found = probe_for(snapshot.document, agent.worktree, agent.repository)
+    now = clock.now()
+    condensed = changes.condensed(found, found)
     rows = [
         Finding(snapshot=snapshot, **difference._asdict())
         for difference in findings.differences(snapshot.document, found)
     ]
+    not_yet_grounded = {
+        "anchors_at": None,
+        "state__in": [Snapshot.State.KEPT, Snapshot.State.SUPERSEDED],
+    }
     with transaction.atomic():
-        first = {"anchors_at": None, "state__in": ["kept", "superseded"]}
-        latest = {"latest_anchors": found, "latest_anchors_at": now}
-        if snapshot.change(first, anchors=found, anchors_at=now, **latest):
+        was_first = snapshot.change(
+            not_yet_grounded,
+            anchors=found,
+            anchors_at=now,
+            latest_anchors=condensed,
+            latest_anchors_at=now,
+        )
+        if was_first:
             Finding.objects.bulk_create(rows)
         else:
             snapshot.refresh_from_db()
@@ -63,35 +75,38 @@ def ground(snapshot: Snapshot) -> None:
 
 def probe_again(snapshot: Snapshot, worktree: str) -> None:
     then = baseline(snapshot)
-    now = probe_job(worktree, snapshot.repository, (), then.get("files", {}), then.get("tip", ""))
-    snapshot.change(latest_anchors=now, latest_anchors_at=clock.now())
+    now = probe_job(
+        worktree, snapshot.repository, cited=anchors.watched(then), since=then.get("tip", "")
+    )
+    snapshot.change(latest_anchors=changes.condensed(then, now), latest_anchors_at=clock.now())
 
 
 def baseline(snapshot: Snapshot) -> Anchors:
     """The anchors at the snapshot. Where none were probed, what it says of itself."""
     if snapshot.anchors:
-        found: Anchors = snapshot.anchors
-        return found
+        return stored(snapshot.anchors)
     branch, tip = snapshot.document.position
     if not (branch and tip):
         return Anchors(failed={"git": "the repository was not probed when this was saved"})
     return Anchors(branch=branch, tip=tip, failed={"files": "not probed when this was saved"})
 
 
+def stored(column: Anchors | None) -> Anchors:
+    """Anchors from a row. On SQLite, version 0.1 stored names that cannot be written as UTF-8."""
+    return storable(column or Anchors())
+
+
 def drift(snapshot: Snapshot, now: Anchors | None) -> list[str]:
     if not now:
         return ["Unverified: the repository could not be probed. Check it yourself."]
     then = baseline(snapshot)
+    # A tip that comes from the snapshot's own text may be abbreviated.
     if then.get("tip") and now.get("tip", "").startswith(then["tip"]):
-        then = then | Anchors(tip=now["tip"])
-    lines = findings.drift(then, now)
-    if (
-        snapshot.anchors_at
-        and (snapshot.anchors_at - snapshot.saved_at).total_seconds() > LATE_SECONDS
-    ):
-        lines.append(
-            f"Unverified: changes before the first probe, {clock.age(snapshot.anchors_at)} ago."
-        )
+        then["tip"] = now["tip"]
+    lines = changes.drift(then, now)
+    first_probe = snapshot.anchors_at
+    if first_probe and (first_probe - snapshot.saved_at).total_seconds() > LATE_SECONDS:
+        lines.append(f"Unverified: changes before the first probe, {clock.age(first_probe)} ago.")
     return lines
 
 
@@ -109,4 +124,6 @@ def resolve(caller: Caller, finding: Finding, keep: str, reason: str) -> None:
         raise Problem("bad-resolution", "Keep `repo` or `agent`, or `drop` the finding.")
     if keep != "repo" and not reason.strip():
         raise Problem("reason-needed", "The repository wins unless you give a reason.")
-    finding.change(keep=keep, reason=reason and checked(reason), resolved_by=caller.name)
+    if reason:
+        reason = checked(reason)
+    finding.change(keep=keep, reason=reason, resolved_by=caller.name)

@@ -12,7 +12,8 @@ ITEM = re.compile(r"(?<![\w/.-])[A-Za-z][\w-]{0,30}-[a-z0-9]{1,8}(?:\.\d+)*(?![\
 STATE = re.compile(
     r"(?i)\b(not (?:yet )?)?(?:(closed|done|finished|shipped|completed?)|open|in.progress|blocked)\b"
 )
-MOST = 200
+CLAUSE_END = re.compile(r";|\. |, and ")
+MOST = 200  # commit ids that are looked up, and missing paths that are reported one by one
 
 
 class Claims(NamedTuple):
@@ -24,15 +25,25 @@ class Claims(NamedTuple):
 
 
 def claims(document: Document) -> Claims:
-    shas: dict[str, None] = {}
-    paths: dict[str, None] = {}
+    shas: list[str] = []
+    paths: list[str] = []
     finished: dict[str, bool] = {}
-    for line in document.scanned.lines:
-        shas |= dict.fromkeys(SHA.findall(line.prose))
-        paths |= dict.fromkeys(path for path in PATH.findall(line.prose) if FILE.search(path))
-        for clause in re.split(r";|\. |, and ", line.prose):
-            states = {bool(done) != bool(negated) for negated, done in STATE.findall(clause)}
-            if len(states) == 1:  # a clause that says both is no claim
-                finished |= dict.fromkeys(ITEM.findall(clause), states.pop())
+    for prose in filter(None, (line.prose for line in document.scanned.lines)):
+        shas += SHA.findall(prose)
+        paths += [path for path in PATH.findall(prose) if FILE.search(path)]
+        for clause in CLAUSE_END.split(prose):
+            finished |= item_states(clause)
     branch, tip = document.position
-    return Claims(branch, tip, list(shas)[:MOST], list(paths)[:MOST], finished)
+    return Claims(branch, tip, distinct(shas)[:MOST], distinct(paths), finished)
+
+
+def item_states(clause: str) -> dict[str, bool]:
+    """Whether the clause calls its items finished. One that says both, or neither, is no claim."""
+    states = {bool(done) != bool(negated) for negated, done in STATE.findall(clause)}
+    if len(states) != 1:
+        return {}
+    return dict.fromkeys(ITEM.findall(clause), states.pop())
+
+
+def distinct(names: list[str]) -> list[str]:
+    return list(dict.fromkeys(names))

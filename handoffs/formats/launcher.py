@@ -7,7 +7,7 @@ from datetime import datetime
 from fleet.errors import Problem
 from fleet.repo.anchors import Anchors
 from handoffs.formats.document import Document
-from handoffs.formats.findings import Difference, some
+from handoffs.formats.findings import Difference, some, uncommitted
 from handoffs.formats.structures import SPOOL
 
 PROBED = r"(?i)\s*[-*]\s*\W*(branch|tip|head|shipped|ongoing|gates|working tree)\b[^:]{0,12}:"
@@ -105,7 +105,7 @@ def position(anchors: Anchors) -> list[str]:
         "Ongoing": some(anchors.get("ongoing", [])),
         "Gates": " / ".join(f"`{command}`" for command in anchors.get("gates", {}).values()),
         **anchors.get("project", {}),
-        "Working tree": some(anchors["dirty"]) or "clean",
+        "Working tree": uncommitted(anchors) or "clean",
         **{f"‹unverified› {name}": why for name, why in anchors.get("failed", {}).items()},
     }
     return [f"- {name}: {value}" for name, value in facts.items() if value]

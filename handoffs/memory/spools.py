@@ -14,7 +14,7 @@ from fleet.errors import Problem
 from fleet.markup.lines import plain
 from fleet.models import Agent
 from fleet.repo import git
-from fleet.repo.anchors import Anchors
+from fleet.repo.anchors import Anchors, dirty_count, watched
 from handoffs import jobs
 from handoffs.archive import snapshots
 from handoffs.briefing import grounding
@@ -95,7 +95,7 @@ def resume(caller: Caller, place: Place, name: str, keep: bool, anyway: bool) ->
             f"spool-{spool.state}" if spool else "no-such-spool", detail, 409 if spool else 404
         )
     snapshot, then = spool.snapshot, grounding.baseline(spool.snapshot)
-    now = probed(place, cited=list(then.get("files", {})), since=then.get("tip", ""))
+    now = probed(place, cited=watched(then), since=then.get("tip", ""))
     document, warnings = snapshot.document, []
     origin = git.same_remote(document.field("repo"))
     if now["repository"] not in (snapshot.repository, origin) and place.worktree != origin:
@@ -114,7 +114,7 @@ def resume(caller: Caller, place: Place, name: str, keep: bool, anyway: bool) ->
     following = plain(document.parts[6].prose) if 6 in document.parts else "not stated"
     position = (
         f"{snapshot.big_picture}. The repository is on {now['branch']} at {now['tip'][:7]}, with "
-        f"{len(now['dirty'])} uncommitted files. Likely next: {following}"
+        f"{dirty_count(now)} uncommitted files. Likely next: {following}"
     )
     blocks = [
         *(f"Warning: {warning}" for warning in warnings),

@@ -2,8 +2,9 @@ import pytest
 
 from fleet.repo import git as probes
 from fleet.repo.anchors import probe
+from handoffs.formats.changes import drift
 from handoffs.formats.document import parse
-from handoffs.formats.findings import differences, drift
+from handoffs.formats.findings import differences
 from tests.support.beads import tracker
 from tests.support.documents import commit, git, snapshot
 
