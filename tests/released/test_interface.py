@@ -1,0 +1,72 @@
+"""All that the released version offered is still offered. Additions are free."""
+
+import json
+import re
+import sys
+import zipfile
+
+import pytest
+from django.urls import resolve
+
+from tests.released import hook_lines
+from tests.released.record import declared_by
+from tests.released.tour import Tour
+from tests.support import ROOT
+from tests.support.installation import RELEASED, RELEASED_WHEEL
+
+# These defaults were a fault: changing one setting of autopilot reset the others.
+CORRECTED = ("POST /autopilot | defaults", "fleet autopilot | defaults")
+
+
+def pinned(name):
+    text = (RELEASED / name).read_text()
+    return json.loads(text) if name.endswith(".json") else text.splitlines()
+
+
+@pytest.fixture(scope="module")
+def declared(tmp_path_factory):
+    return declared_by(sys.executable, tmp_path_factory.mktemp("home"))
+
+
+@pytest.mark.parametrize("part", ["routes", "commands", "tools", "settings"])
+def test_what_was_taken_is_taken_and_what_was_given_is_given(declared, part):
+    promised = [fact for fact in pinned(f"{part}.txt") if not fact.startswith(CORRECTED)]
+    today = set(declared[part])
+    assert [fact for fact in promised if fact not in today and " | needs " not in fact] == []
+
+
+@pytest.mark.parametrize("part", ["routes", "commands", "tools"])
+def test_nothing_released_needs_more_than_it_did(declared, part):
+    released = pinned(f"{part}.txt")
+    added = [fact for fact in declared[part] if " | needs " in fact and fact not in released]
+    assert [fact for fact in added if fact.partition(" | ")[0] in released] == []
+
+
+def test_every_released_page_keeps_its_address():
+    for page in pinned("pages.txt"):
+        assert resolve(re.sub(r"<.+?>", "1", page))
+
+
+def test_real_answers_keep_their_fields_and_pages_still_open(parts):
+    tour = Tour(parts).take()
+    released = pinned("answers.json")
+    assert [name for name in released if name not in tour.answers] == []
+    kinds = {name: {kind, tour.answers[name]} - {"null"} for name, kind in released.items()}
+    assert {name: both for name, both in kinds.items() if len(both) > 1} == {}
+
+    pages = pinned("pages-that-open.txt")
+    assert tour.pages_that_open(pages) == pages
+
+
+@pytest.mark.parametrize("runtime", hook_lines.RUNTIMES)
+def test_each_installed_hook_command_answers_as_it_did(service, runtime):
+    released = pinned("hooks.json")[runtime]
+    assert hook_lines.answers(service, runtime, released) == released
+
+
+def test_the_released_migrations_are_unedited():
+    with zipfile.ZipFile(RELEASED_WHEEL) as wheel:
+        migrations = [name for name in wheel.namelist() if "/migrations/0" in name]
+        assert len(migrations) == 4
+        for name in migrations:
+            assert (ROOT / name).read_bytes() == wheel.read(name), name

@@ -1,0 +1,113 @@
+"""A database and a backup that the released version wrote open whole, on either stack."""
+
+import gzip
+import os
+import subprocess
+
+import pytest
+
+from fleet.client.http import Api
+from tests.released import rows
+from tests.released.browsing import Browser
+from tests.released.tour import BIG_PICTURE, DIRECTIVE
+from tests.support.documents import snapshot
+from tests.support.installation import RELEASED, Installation
+from tests.support.service import Service
+
+pytestmark = pytest.mark.both_stacks
+OPEN = ("queued", "sending", "held", "unconfirmed")
+
+
+def unpack(name, path):
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(gzip.decompress((RELEASED / name).read_bytes()))
+    return path
+
+
+def differences(released, today):
+    """Each released value that is gone or changed. New tables, rows and columns are free."""
+    return [
+        (table, key, column, value)
+        for table, found in released.items()
+        for key, row in found.items()
+        for column, value in row.items()
+        if today[table].get(key, {}).get(column, "(gone)") != value
+    ]
+
+
+def as_restored(tables):
+    """A restore drops jobs and workers, and fails the sends that may have been typed since."""
+    del tables["fleet_job"], tables["fleet_worker"]
+    for send in tables["fleet_send"].values():
+        send["claimed_by_id"] = None
+    [send] = [send for send in tables["fleet_send"].values() if send["state"] in OPEN]
+    send |= {"state": "failed", "reason": "restored"}
+    del send["detail"], send["version"], send["changed_at"]
+    return tables
+
+
+def check_that_it_serves(service):
+    [found] = service.api.get("/snapshots", q="運賃")["items"]
+    assert found["big_picture"] == BIG_PICTURE
+    assert service.fleet("verify", "--json")["damaged"] == []
+    briefing = service.api.get("/briefing", agent="manual")["text"]
+    for words in (BIG_PICTURE, DIRECTIVE, "Write the changelog.", "Mind the refunds."):
+        assert words in briefing
+
+    browser = Browser(service)
+    for address, words in {
+        "/": "launched",
+        "/log/": BIG_PICTURE,
+        f"/snapshots/{found['id']}/": BIG_PICTURE,
+        f"/sessions/{found['session_id']}/": "manual",
+        "/agents/manual/controls/": DIRECTIVE,
+        "/agents/launched/log/": "sleep",
+        "/sends/1/": "Add the tests.",
+        "/spools/": "Ferrylog",
+        "/drafts/": "manual",
+        "/audit/": "purge",
+    }.items():
+        assert words in browser.read(address), address
+
+
+def check_that_the_live_handoff_finishes(service):
+    token = service.api.post("/tokens", {"name": "manual", "role": "agent"})["token"]
+    agent = Api(service.url, token)
+    [live] = agent.get("/handoffs")["items"]
+    text = snapshot(live["nonce"], big_picture="Written after the upgrade.")
+    agent.post(f"/handoffs/{live['id']}/snapshot", text.encode())
+    service.handoff_is(live, "done")
+    assert "Written after the upgrade." in agent.get("/briefing")["text"]
+
+
+def test_a_released_database_migrates_whole(tmp_path):
+    service = Service(up=False)
+    if os.environ.get("TEST_DATABASE_URL"):  # the released code writes PostgreSQL's rows now
+        backup = unpack("backup.gz", tmp_path / "backup")
+        released = Installation(tmp_path / "released")
+        subprocess.run([released.fleet, "restore", backup], env=service.env, check=True)
+    else:
+        unpack("fleet.sqlite3.gz", service.home / "fleet.sqlite3")
+    before = rows.of(service)
+
+    service.fleet("setup")
+
+    after = rows.of(service)
+    with service:
+        assert differences(before, after) == []
+        check_that_it_serves(service)
+        check_that_the_live_handoff_finishes(service)
+
+
+def test_a_released_backup_restores_whole(tmp_path):
+    service = Service(up=False)
+    backup = unpack("backup.gz", tmp_path / "backup")
+    expected = as_restored(rows.in_sqlite(backup))
+
+    service.fleet("restore", backup)
+
+    restored = rows.of(service)
+    with service:
+        assert differences(expected, restored) == []
+        check_that_it_serves(service)
+        check_that_the_live_handoff_finishes(service)
