@@ -109,6 +109,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "fleet.views.base.content_security_policy",
+    "fleet.views.outages.StorageFailureMiddleware",
 ]
 ROOT_URLCONF = "fleet.config.urls"
 WSGI_APPLICATION = "fleet.config.wsgi.application"
