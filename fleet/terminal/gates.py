@@ -8,17 +8,10 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from fleet.home import home
+from fleet.terminal import patterns
 
 # Processor time for all the gates together, so a busy host does not deny a harmless command
 MATCHING_SECONDS = 0.2
-
-# The parts of a pattern that hold a `[` or a `{`
-BRACKETED = r"""(?xs)
-      \\N\{[^}]*\} | \\. | \(\?\#[^)]*\)      # an escape or a comment
-    | \{ (?: \d+ | \d*,\d* ) \}               # a count
-    | (?P<brace> \{ )
-    | \[ (?P<members> \^?+ \]?+ (?: \\. | [^\]\\] )* ) \]
-"""
 
 
 class Rule(TypedDict):
@@ -70,29 +63,10 @@ def single_spaced(text: str) -> str:
 def trips(gate: Rule, command: str, seconds: float) -> bool:
     if seconds <= 0:
         raise TimeoutError
-    if not gate["regex"]:
-        words = re.escape(single_spaced(gate["pattern"]))
-        return bool(re.search(words, command, re.IGNORECASE))
-
-    import regex  # it has a timeout, but is too slow to load in every hook
-
-    pattern = regex.compile(without_extensions(gate["pattern"]), regex.IGNORECASE)
-    # The timeout counts the whole process's time, so other threads must wait meanwhile.
-    return bool(pattern.search(command, timeout=seconds, concurrent=False))
-
-
-def without_extensions(pattern: str) -> str:
-    """Patterns are written for `re`, where `{d}` and `[:alpha:]` are not special."""
-
-    def escaped(part: re.Match[str]) -> str:
-        if part["brace"]:
-            return r"\{"
-        if part["members"]:
-            members = re.sub(r"(\\.)|\[", lambda found: found[1] or r"\[", part["members"])
-            return f"[{members}]"
-        return part[0]
-
-    return re.sub(BRACKETED, escaped, pattern)
+    if gate["regex"]:
+        return patterns.search(gate["pattern"], command, seconds)
+    words = re.escape(single_spaced(gate["pattern"]))
+    return bool(re.search(words, command, re.IGNORECASE))
 
 
 def denial(gate: Rule) -> str:

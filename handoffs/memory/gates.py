@@ -1,7 +1,6 @@
 """Hard directives that deny shell commands. They guard against mistakes, not a hostile agent."""
 
 import json
-import re
 
 from django.db import transaction
 
@@ -10,14 +9,21 @@ from fleet.errors import Problem
 from fleet.home import write_file
 from fleet.models import Agent, AuditEntry
 from fleet.reports import HookEvent, Reply
-from fleet.terminal.gates import denial, gates_file, matching_gates
+from fleet.terminal import patterns
+from fleet.terminal.gates import Rule, denial, gates_file, matching_gates
 from handoffs import jobs
 from handoffs.models import Directive, Gate
+
+LONGEST_PATTERN = 500
 
 
 def active(agent: Agent) -> list[Gate]:
     rows = Gate.objects.filter(directive__agent=agent, directive__retired_at=None)
     return list(rows.select_related("directive"))
+
+
+def rules_of(agent: Agent) -> list[Rule]:
+    return [gate.as_rule() for gate in active(agent)]
 
 
 def changed(agent: Agent) -> None:
@@ -27,25 +33,26 @@ def changed(agent: Agent) -> None:
 def write_local(agent_id: int) -> None:
     """The copy that the hook falls back on. It is always locked: unlocking needs the server."""
     agent = Agent.objects.get(pk=agent_id)
-    write_file(gates_file(agent.name), json.dumps([gate.as_rule() for gate in active(agent)]))
+    write_file(gates_file(agent.name), json.dumps(rules_of(agent)))
 
 
 @transaction.atomic
 def promote(caller: Caller, directive: Directive, pattern: str, regex: bool) -> Gate:
     if directive.tag != Directive.Tag.HARD or directive.retired_at:
         raise Problem("not-hard", "Only a hard directive in force can become a gate.", 409)
-    if not 0 < len(pattern.strip()) <= 500:
-        raise Problem("bad-pattern", "Give 1 to 500 characters that the command must not contain.")
-    try:
-        re.compile(pattern if regex else "")
-    except (re.error, OverflowError, RecursionError) as error:
-        raise Problem("bad-pattern", f"That is not a regular expression: {error}.") from error
-    gate = directive.gates.create(pattern=pattern.strip(), regex=regex)
+    pattern = pattern.strip()
+    if not 0 < len(pattern) <= LONGEST_PATTERN:
+        detail = f"Give 1 to {LONGEST_PATTERN} characters that the command must not contain."
+        raise Problem("bad-pattern", detail)
+    if regex:
+        patterns.check(pattern)
+    gate = directive.gates.create(pattern=pattern, regex=regex)
     caller.audit("add gate", directive.agent, f"gate {gate.pk}: {pattern}")
     changed(directive.agent)
     return gate
 
 
+@transaction.atomic
 def unlock(caller: Caller, gate: Gate) -> None:
     gate.change(unlocked=True)
     caller.audit("unlock gate", gate.directive.agent, f"gate {gate.pk}")
@@ -61,12 +68,32 @@ def remove(caller: Caller, gate: Gate) -> None:
 def on_event(agent: Agent, event: HookEvent) -> Reply | None:
     if not event.command:
         return None
-    if not (tripped := matching_gates((g.as_rule() for g in active(agent)), event.command)):
+    tripped = matching_gates(rules_of(agent), event.command)
+    if not tripped:
         return None
-    with transaction.atomic():  # all the unlocks are spent, or none
-        rows = Gate.objects.filter(unlocked=True)
-        locked = [rule for rule in tripped if not rows.filter(pk=rule["id"]).update(unlocked=False)]
-        transaction.set_rollback(bool(locked))
-    what, named = "gate denied" if locked else "gate passed once", (locked or tripped)[0]
-    AuditEntry.objects.create(who=agent.name, what=what, subject=f"gate {named['id']}")
-    return Reply(deny=denial(named)) if locked else None
+    locked = spend_unlocks(tripped)
+    if locked:
+        audit(agent, "gate denied", locked[0])
+        return Reply(deny=denial(locked[0]))
+    audit(agent, "gate passed once", tripped[0])
+    return None
+
+
+@transaction.atomic
+def spend_unlocks(tripped: list[Rule]) -> list[Rule]:
+    """The gates that are locked. If there is one, no unlock is spent."""
+    locked = []
+    for rule in tripped:
+        was_unlocked = Gate.objects.filter(pk=rule["id"], unlocked=True).update(unlocked=False)
+        if not was_unlocked:
+            locked.append(rule)
+    if locked:
+        transaction.set_rollback(True)
+    return locked
+
+
+def audit(agent: Agent, what: str, rule: Rule) -> None:
+    detail = "Its pattern took too long to match." if rule.get("undecided") else ""
+    AuditEntry.objects.create(
+        who=agent.name, what=what, subject=f"gate {rule['id']}", detail=detail
+    )
