@@ -119,8 +119,7 @@ def add_todo(request: Request, body: TodoIn) -> Status[Todo]:
 @router.post("/todos/{int:id}", response=TodoOut)
 def set_todo_status(request: Request, id: int, body: TodoStatus) -> Todo:
     todo = get_object_or_404(Todo, pk=id)
-    request.caller.may_act_for(todo.agent)
-    todo.change(status=body.status)
+    todo_list.set_status(request.caller, todo, body.status)
     return todo
 
 

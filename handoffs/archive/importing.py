@@ -16,21 +16,13 @@ from fleet.repo.git import same_remote
 from handoffs.archive import snapshots
 from handoffs.formats import checks
 from handoffs.formats.document import Document
+from handoffs.memory import orders
 from handoffs.models import Snapshot
 
-
-def saved_at(document: Document, file_name: str, modified: datetime | None) -> datetime:
-    written = [document.field(name) for name in ("saved_at", "captured", "externalized_at")]
-    if stamp := re.match(r"(\d{8}T\d{6})(\d{3})Z", file_name):
-        written.append(f"{stamp[1]}.{stamp[2]}Z")
-    for text in written:
-        with suppress(ValueError, OverflowError):
-            moment = datetime.fromisoformat(text.upper().replace("/", "-").removesuffix(" UTC"))
-            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    return modified or clock.now()
+DATE_FIELDS = ("saved_at", "captured", "externalized_at")
+DATED_NAME = re.compile(r"(?P<second>\d{8}T\d{6})(?P<milliseconds>\d{3})Z")
 
 
-@transaction.atomic
 def take(
     caller: Caller,
     content: bytes,
@@ -44,28 +36,88 @@ def take(
     document = snapshots.read(content)
     if not document.text.strip():
         raise Problem("empty", "The file is empty.")
-    name = re.sub(r"[^\w-]", "-", agent_name or document.field("agent"), flags=re.ASCII)
-    name = name.lstrip("_-")[:64]
-    agent = Agent.objects.filter(name__iexact=name).first() if name else None
-    same = Snapshot.objects.filter(sha256=hashlib.sha256(content).hexdigest())
-    if (agent or not name) and same.filter(agent=agent).exists():
+    name = as_agent_name(agent_name or document.field("agent"))
+    if is_known(content, name):
         return False
+    state = Snapshot.State.CONSUMED if ".consumed." in file_name else Snapshot.State.KEPT
+    if name and state == Snapshot.State.KEPT:
+        check_directives(document, name)
     if dry_run:
         return True
-    if name and not agent:
-        agent = Agent.objects.create(
-            name=name, runtime="manual", role=role, host=settings.FLEET_HOST
+
+    valid = not any(checks.errors(document))
+    with transaction.atomic():
+        if is_known(content, name):  # another import was quicker
+            return False
+        agent = owner(name, role)
+        snapshots.store(
+            agent,
+            content,
+            document,
+            author="" if agent else caller.name,
+            session_id=None,
+            repository=repository_of(document, agent),
+            valid=valid,
+            saved_at=saved_at(document, file_name, modified),
+            state=state,
         )
-    repository = same_remote(document.field("repo")) or (agent.repository if agent else "")
-    snapshots.store(
-        agent,
-        content,
-        document,
-        author="" if agent else caller.name,
-        session_id=None,
-        repository=repository[:1000],
-        valid=not any(checks.errors(document)),
-        saved_at=saved_at(document, file_name, modified),
-        state=Snapshot.State.CONSUMED if ".consumed." in file_name else Snapshot.State.KEPT,
-    )
     return True
+
+
+def as_agent_name(text: str) -> str:
+    name = re.sub(r"[^\w-]", "-", text, flags=re.ASCII)
+    return name.lstrip("_-")[:64]
+
+
+def agent_named(name: str) -> Agent | None:
+    return Agent.objects.filter(name__iexact=name).first()
+
+
+def is_known(content: bytes, name: str) -> bool:
+    same_bytes = Snapshot.objects.filter(sha256=hashlib.sha256(content).hexdigest())
+    if name:
+        return same_bytes.filter(agent__name__iexact=name).exists()
+    return same_bytes.filter(agent=None).exists()
+
+
+def check_directives(document: Document, name: str) -> None:
+    """Refuse too many before anything is locked, and in a dry run too."""
+    wanted = orders.listed(document.directives)
+    agent = agent_named(name)
+    if agent:
+        orders.check_room(agent, wanted, author="")
+
+
+def owner(name: str, role: str) -> Agent | None:
+    """An agent that we do not know yet is added as a manual one."""
+    if not name:
+        return None
+    return agent_named(name) or Agent.objects.create(
+        name=name, runtime="manual", role=role, host=settings.FLEET_HOST
+    )
+
+
+def repository_of(document: Document, agent: Agent | None) -> str:
+    stated = same_remote(document.field("repo"))
+    if agent and not stated:
+        return agent.repository
+    return stated[:1000]
+
+
+def saved_at(document: Document, file_name: str, modified: datetime | None) -> datetime:
+    """The first date that can be read: in the front matter, in the name, or of the file."""
+    written = [document.field(name) for name in DATE_FIELDS]
+    stamp = DATED_NAME.match(file_name)
+    if stamp:
+        written.append(f"{stamp['second']}.{stamp['milliseconds']}Z")
+    for text in written:
+        with suppress(ValueError, OverflowError):
+            return in_utc(text)
+    return modified or clock.now()
+
+
+def in_utc(text: str) -> datetime:
+    moment = datetime.fromisoformat(text.upper().replace("/", "-").removesuffix(" UTC"))
+    if moment.tzinfo:
+        return moment.astimezone(UTC)
+    return moment.replace(tzinfo=UTC)

@@ -1,12 +1,12 @@
 """Keeping snapshots, and finding them again."""
 
 import hashlib
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from fleet.access import Caller
 from fleet.errors import Problem
@@ -20,7 +20,12 @@ from handoffs.memory import orders
 from handoffs.models import Draft, Snapshot, Spool
 
 CARRIED = (*structures.FORMS, structures.WORKING_MEMORY.name)
-BULKY = ("raw", "anchors", "latest_anchors")
+ANCHORS = ("anchors", "latest_anchors")
+BULKY = ("raw", *ANCHORS)
+LONGEST_HEADLINE = 2000
+
+# We date a snapshot within this of its arrival. Only an import brings a date of its own.
+A_MOMENT = timedelta(seconds=1)
 
 
 def read(content: bytes) -> Document:
@@ -35,34 +40,44 @@ def author_of(caller: Caller) -> str:
 
 
 def post(caller: Caller, agent: Agent | None, content: bytes, action: str = "") -> dict[str, Any]:
-    """Archive a document outside any handoff. An invalid one is kept as a draft."""
+    """Archive a document outside any handoff. A refused one is kept as a draft."""
     document = read(content)
     report = checks.report(document)
-    if not report["valid"]:
-        draft = keep_draft(caller.name, agent, content, document)
-        detail = " ".join(cause["message"] for cause in report["causes"])
-        raise Problem(report["cause"], detail, draft=draft.pk, **report)
-    snapshot = store(agent, content, document, author=author_of(caller), action=action)
+    try:
+        if not report["valid"]:
+            detail = " ".join(cause["message"] for cause in report["causes"])
+            raise Problem(report["cause"], detail, **report)
+        snapshot = store(agent, content, document, author=author_of(caller), action=action)
+    except Problem as refusal:
+        refusal.extra["draft"] = keep_draft(caller.name, agent, content, document).pk
+        raise
     if agent and agent.worktree and document.format != structures.FREEFORM.name:
         jobs.Ground(snapshot.pk).start(agent.host)
     return {"id": snapshot.pk, **report}
 
 
 def keep_draft(author: str, agent: Agent | None, content: bytes, document: Document) -> Draft:
-    known = document.format in structures.FORMS
+    if document.format in structures.FORMS:
+        form = document.format
+        fields = fields_of(document)
+    else:
+        form = structures.STANDARD.name
+        fields = {1: document.text}
     return Draft.objects.create(
-        agent=agent,
-        author=author,
-        form=document.format if known else "standard",
-        fields=fields_of(document) if known else {1: document.text},
-        refused=content,
+        agent=agent, author=author, form=form, fields=fields, refused=content
     )
 
 
 def store(agent: Agent | None, content: bytes, document: Document, **fields: Any) -> Snapshot:
+    """Archive a document with all that follows from it, or refuse it whole."""
     if agent:
         fields = {"session_id": agent.session_id, "repository": agent.repository} | fields
-    words, big_picture = search.index_words(document.text), headline(document)[:2000]
+    # All that takes time comes first: on SQLite, a transaction makes every other writer wait.
+    wanted: orders.Orders = {}
+    if agent and fields.get("state") != Snapshot.State.CONSUMED:
+        wanted = orders.listed(document.directives)
+    words = search.index_words(document.text)
+    big_picture = headline(document)[:LONGEST_HEADLINE]
     with transaction.atomic():
         snapshot = Snapshot.objects.create(
             agent=agent,
@@ -74,38 +89,62 @@ def store(agent: Agent | None, content: bytes, document: Document, **fields: Any
             **fields,
         )
         snapshot.document = document
-        search.add(snapshot, words)
+        if agent:
+            update_agent(agent, snapshot, wanted)
         if document.format == structures.SPOOL.name:
-            name = document.field("id")[:100] or "spool"
-            taken = Spool.objects.filter(name=name).exists()
-            Spool.objects.create(snapshot=snapshot, name=f"{name}-{snapshot.pk}" if taken else name)
-        if agent and document.structure.big_picture and not is_overtaken(snapshot):
-            agent.change(headline=big_picture)
-            review.replace_questions(agent, snapshot)
-        for tag, text in document.directives if agent and snapshot.state == "kept" else ():
-            assert agent
-            orders.add_directive(agent, text, tag, snapshot.author, source=snapshot)
+            name_spool(snapshot)
+        search.add(snapshot, words)
     return snapshot
+
+
+def update_agent(agent: Agent, snapshot: Snapshot, wanted: orders.Orders) -> None:
+    if wanted:
+        orders.add_all(agent, wanted, snapshot.author, source=snapshot)
+    if snapshot.document.structure.big_picture and not is_overtaken(snapshot):
+        agent.change(headline=snapshot.big_picture)
+        review.replace_questions(agent, snapshot)
+
+
+def name_spool(snapshot: Snapshot) -> None:
+    name = snapshot.document.field("id")[:100] or "spool"
+    if Spool.objects.filter(name=name).exists():
+        name = f"{name}-{snapshot.pk}"
+    Spool.objects.create(snapshot=snapshot, name=name)
 
 
 def latest(agent: Agent) -> Snapshot | None:
     """What the agent's next briefing carries. A lesson or a spool does not displace a snapshot."""
-    usable = agent.snapshots.exclude(state=Snapshot.State.PURGED).order_by("-saved_at", "-pk")
-    return usable.filter(format__in=CARRIED).defer("raw").first() or usable.defer("raw").first()
+    usable = agent.snapshots.exclude(state=Snapshot.State.PURGED).defer("raw")
+    return newest(usable.filter(format__in=CARRIED)) or newest(usable)
+
+
+def newest(rows: QuerySet[Snapshot]) -> Snapshot | None:
+    """An import from the future has a wrong clock, so it never displaces what we dated."""
+    rows = rows.order_by("-saved_at", "-pk")
+    first = rows.first()
+    if not first or first.saved_at <= first.created_at + A_MOMENT:
+        return first
+    believable = rows.filter(saved_at__lte=F("created_at") + A_MOMENT)
+    dated_by_us = believable.filter(saved_at__gte=F("created_at") - A_MOMENT)
+    return believable.first() if dated_by_us.exists() else first
 
 
 def is_overtaken(snapshot: Snapshot) -> bool:
     """Whether its agent has a later one, as it may when history is imported."""
-    later = Snapshot.objects.filter(agent=snapshot.agent_id, saved_at__gt=snapshot.saved_at)
-    return later.filter(format__in=CARRIED).exclude(state=Snapshot.State.PURGED).exists()
+    rows = Snapshot.objects.filter(agent=snapshot.agent_id).exclude(state=Snapshot.State.PURGED)
+    rivals = rows.filter(Q(format__in=CARRIED) | Q(pk=snapshot.pk))
+    return newest(rivals.defer(*BULKY)) != snapshot
 
 
 def visible_to(caller: Caller) -> QuerySet[Snapshot]:
+    """A person sees all. An agent sees its own, and those of its repository."""
     rows = Snapshot.objects.select_related("agent", "session")
-    if not (agent := caller.agent):
+    agent = caller.agent
+    if not agent:
         return rows
-    shared = Q(repository=agent.repository) if agent.repository else Q(pk=None)
-    return rows.filter(Q(agent=agent) | shared)
+    if not agent.repository:
+        return rows.filter(agent=agent)
+    return rows.filter(Q(agent=agent) | Q(repository=agent.repository))
 
 
 def log(
@@ -119,15 +158,12 @@ def log(
     until: date | None = None,
 ) -> QuerySet[Snapshot]:
     """Newest first. A search goes by order of arrival, which is the order of its index."""
-    given = {
-        "agent__name": agent,
-        "repository": repository,
-        "action": action,
-        "format": format,
-        "saved_at__gte": since and datetime.combine(since, time.min, UTC),
-        "saved_at__lte": until and datetime.combine(until, time.max, UTC),
-    }
-    rows = visible_to(caller).filter(**{name: value for name, value in given.items() if value})
+    exact = {"agent__name": agent, "repository": repository, "action": action, "format": format}
+    rows = visible_to(caller).filter(**{name: value for name, value in exact.items() if value})
+    if since:
+        rows = rows.filter(saved_at__gte=datetime.combine(since, time.min, UTC))
+    if until:
+        rows = rows.filter(saved_at__lte=datetime.combine(until, time.max, UTC))
     if q.strip():
-        return search.matching(rows.defer(*BULKY[1:]), q)
+        return search.matching(rows.defer(*ANCHORS), q)
     return rows.defer(*BULKY).order_by("-saved_at", "-pk")

@@ -1,10 +1,13 @@
 """How much an agent may keep. Every briefing carries all of it."""
 
-from typing import Any
+from collections.abc import Iterator, Sized
+from contextlib import contextmanager
 
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Model, QuerySet
 
 from fleet.errors import Problem
+from fleet.models import Agent
 
 LONGEST_TEXT = 4000
 MOST_ENTRIES = 200
@@ -17,7 +20,22 @@ def checked(text: str) -> str:
     return text
 
 
-def make_room(rows: QuerySet[Any], what: str) -> None:
-    if rows.count() >= MOST_ENTRIES:
+def check_list(items: Sized, what: str) -> None:
+    """Refuse a file's list by its length, before the database is asked anything."""
+    if len(items) > MOST_ENTRIES:
+        detail = f"This lists {len(items)} {what}, and the limit is {MOST_ENTRIES}. Shorten it."
+        raise Problem("too-many", detail, 409)
+
+
+def make_room(rows: QuerySet[Model], what: str, adding: int = 1) -> None:
+    if adding and rows.count() + adding > MOST_ENTRIES:
         detail = f"An agent has at most {MOST_ENTRIES} {what}. Finish or retire some first."
         raise Problem("too-many", detail, 409)
+
+
+@contextmanager
+def one_writer(agent: Agent) -> Iterator[None]:
+    """A transaction in which what was counted of an agent's memory stays true."""
+    with transaction.atomic():
+        Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
+        yield

@@ -1,4 +1,9 @@
-"""Standing orders, which every briefing repeats word for word."""
+"""Standing orders, which every briefing repeats word for word.
+
+A directive's text and tag are its author's. Whoever else wants it stricter gets one of their own.
+"""
+
+from collections.abc import Iterable
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -6,40 +11,107 @@ from django.db.models import QuerySet
 from fleet import clock
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent
-from handoffs.memory import gates
-from handoffs.memory.limits import checked, make_room
+from fleet.models import Agent, Role
+from handoffs.memory import authors, gates
+from handoffs.memory.limits import LONGEST_TEXT, check_list, checked, make_room, one_writer
 from handoffs.models import Directive, Snapshot
+
+Tag = Directive.Tag
+Orders = dict[str, Tag]  # by their text
 
 
 def directives(agent: Agent) -> QuerySet[Directive]:
     return agent.directives.filter(retired_at=None)
 
 
+def tag_named(name: str | None) -> Tag:
+    """An untagged order is one to confirm. Working memory spells `hard` as a candidate, 候補."""
+    if not name:
+        return Tag.CONFIRM
+    name = name.removesuffix("候補")
+    if name not in Tag.values:
+        raise Problem("bad-tag", "Tag a directive auto, confirm or hard.")
+    return Tag(name)
+
+
+def listed(items: Iterable[tuple[str | None, str]]) -> Orders:
+    """A file's (tag, text) items as orders: each text once, under its strictest tag."""
+    wanted: Orders = {}
+    for name, text in items:
+        if len(text) > LONGEST_TEXT:
+            detail = f"A directive is at most {LONGEST_TEXT} characters. Shorten {text[:40]!r}."
+            raise Problem("bad-text", detail)
+        tag = tag_named(name)
+        if text not in wanted or tag.is_stricter_than(wanted[text]):
+            wanted[text] = tag
+    wanted.pop("", None)
+    check_list(wanted, "directives")
+    return wanted
+
+
 def add_directive(
     agent: Agent, text: str, tag: str | None, author: str, source: Snapshot | None = None
 ) -> Directive:
-    """An untagged order is one to confirm. A file that repeats a retired one does not revive it."""
-    tag = (tag or "confirm").removesuffix("候補")
-    if tag not in Directive.Tag.values:
-        raise Problem("bad-tag", "Tag a directive auto, confirm or hard.")
-    if not source:  # what was archived is never refused in part
-        text = checked(text)
-    if known := (agent.directives if source else directives(agent)).filter(text=text).first():
-        if Directive.Tag.values.index(tag) > Directive.Tag.values.index(known.tag):
-            known.change(tag=tag)
-        return known
-    if not source:
-        make_room(directives(agent), "directives")
-    return agent.directives.create(text=text, tag=tag, author=author, source=source)
+    wanted = {checked(text): tag_named(tag)}
+    return add_all(agent, wanted, author, source)[0]
+
+
+def add_all(
+    agent: Agent, wanted: Orders, author: str, source: Snapshot | None = None
+) -> list[Directive]:
+    """Add every order, or refuse them all."""
+    with one_writer(agent):
+        known = repeated(agent, wanted, author, archived=source is not None)
+        new = [
+            Directive(agent=agent, text=text, tag=tag, author=author, source=source)
+            for text, tag in wanted.items()
+            if text not in known
+        ]
+        make_room(directives(agent), "directives", adding=len(new))
+        for directive in known.values():
+            tighten(directive, wanted[directive.text], author)
+        return [*known.values(), *Directive.objects.bulk_create(new)]
+
+
+def check_room(agent: Agent, wanted: Orders, author: str) -> None:
+    """Refuse a document's orders as `add_all` would, but with no lock and no write."""
+    known = repeated(agent, wanted, author, archived=True)
+    make_room(directives(agent), "directives", adding=len(wanted) - len(known))
+
+
+def repeated(agent: Agent, wanted: Orders, author: str, archived: bool) -> dict[str, Directive]:
+    """The directive that already stands for each order, where there is one.
+
+    An archived document that repeats a retired directive does not revive it.
+    """
+    same_text = agent.directives.filter(text__in=wanted)
+    in_force = list(same_text.filter(retired_at=None))
+    known: dict[str, Directive] = {}
+    if archived:
+        known |= {each.text: each for each in same_text.exclude(retired_at=None)}
+    # Only the agent leans on another's: it could retire its own from under a person.
+    if not author:
+        known |= {
+            each.text: each for each in in_force if not wanted[each.text].is_stricter_than(each.tag)
+        }
+    return known | {each.text: each for each in in_force if each.author == author}
+
+
+def tighten(directive: Directive, tag: Tag, author: str) -> None:
+    if directive.author != author or directive.retired_at:
+        return
+    if tag.is_stricter_than(directive.tag):
+        detail = f"directive {directive.pk}: from {directive.tag} to {tag}"
+        authors.audit(directive.agent, author, "retag directive", detail)
+        directive.change(tag=tag)
 
 
 @transaction.atomic
 def retire_directive(caller: Caller, directive: Directive) -> None:
     caller.may_act_for(directive.agent)
-    if directive.gates.exists() and caller.role != "operator":
+    if directive.gates.exists() and caller.role != Role.OPERATOR:
         raise Problem("forbidden", "Only an operator retires a directive that is a gate.", 403)
-    if caller.agent and (directive.author or directive.tag == Directive.Tag.HARD):
+    if caller.agent and (directive.author or directive.tag == Tag.HARD):
         raise Problem("forbidden", "Only a person retires a hard directive, or a person's.", 403)
     directive.change(retired_at=clock.now())
     caller.audit("retire directive", directive.agent, f"directive {directive.pk}")

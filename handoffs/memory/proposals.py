@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from fleet.access import Caller
 from fleet.models import Agent
-from handoffs.memory.limits import checked, make_room
+from handoffs.memory.limits import checked, make_room, one_writer
 from handoffs.models import Proposal
 
 
@@ -13,8 +13,9 @@ def open_proposals() -> QuerySet[Proposal]:
 
 
 def propose(agent: Agent, text: str) -> Proposal:
-    make_room(open_proposals().filter(agent=agent), "open proposals")
-    return agent.proposals.create(text=checked(text))
+    with one_writer(agent):
+        make_room(open_proposals().filter(agent=agent), "open proposals")
+        return agent.proposals.create(text=checked(text))
 
 
 def close(caller: Caller, proposal: Proposal) -> None:

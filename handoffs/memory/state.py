@@ -1,17 +1,30 @@
 """Values that an agent keeps for its later sessions."""
 
-from fleet import clock
 from fleet.models import Agent
-from handoffs.memory.limits import checked, make_room
+from handoffs.memory import authors
+from handoffs.memory.limits import checked, make_room, one_writer
 from handoffs.models import StateValue
 
 
 def set_value(agent: Agent, key: str, value: str, author: str) -> None:
     """An empty value removes the key."""
-    others = agent.values.exclude(key=key)
-    if not value:
-        agent.values.filter(key=key).delete()
-        return
-    make_room(others, "state values")
-    fields = {"value": checked(value), "author": author, "created_at": clock.now()}
-    StateValue.objects.update_or_create(agent=agent, key=key, defaults=fields)
+    if value:
+        value = checked(value)
+    with one_writer(agent):
+        old = agent.values.filter(key=key).first()
+        if old and old.value == value:
+            return
+        if old:
+            remove(old, author, replacement=value)
+        if value:
+            make_room(agent.values.all(), "state values")
+            agent.values.create(key=key, value=value, author=author)
+
+
+def remove(old: StateValue, author: str, replacement: str) -> None:
+    """The audit log keeps a value that someone other than its author takes away."""
+    if old.author != author:
+        what = "replace value" if replacement else "remove value"
+        detail = f"{old.key} = {old.value} (from {authors.name_of(old.agent, old.author)})"
+        authors.audit(old.agent, author, what, detail)
+    old.delete()

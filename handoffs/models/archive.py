@@ -40,8 +40,11 @@ class Snapshot(Record):
 
     class Meta:
         indexes = [
-            models.Index(fields=[*lead, "-saved_at", "-id"], name=f"log_by_{(lead or ['time'])[0]}")
-            for lead in ([], ["agent"], ["repository"], ["format"], ["action"])
+            models.Index(fields=["-saved_at", "-id"], name="log_by_time"),
+            models.Index(fields=["agent", "-saved_at", "-id"], name="log_by_agent"),
+            models.Index(fields=["repository", "-saved_at", "-id"], name="log_by_repository"),
+            models.Index(fields=["format", "-saved_at", "-id"], name="log_by_format"),
+            models.Index(fields=["action", "-saved_at", "-id"], name="log_by_action"),
         ]
 
     def get_absolute_url(self) -> str:
@@ -97,6 +100,8 @@ class Finding(Record):
 
 
 class Note(Record):
+    """What a person, or the service, writes to or about an agent."""
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="notes")
     session = models.ForeignKey(Session, models.CASCADE, null=True, related_name="notes")
     author = models.CharField(max_length=64)
@@ -120,6 +125,8 @@ class Question(Record):
 
 
 class Spool(Record):
+    """The name under which a fresh session resumes a snapshot, once."""
+
     LIFETIME_SECONDS = 14 * 86400
 
     name = models.CharField(max_length=128, unique=True)
@@ -127,6 +134,8 @@ class Spool(Record):
 
     @property
     def state(self) -> str:
-        old = self.snapshot.saved_at < clock.ago(self.LIFETIME_SECONDS)
-        kept = self.snapshot.state == Snapshot.State.KEPT
-        return Snapshot.State.EXPIRED if old and kept else self.snapshot.state
+        """It expires on time, even if no chore has recorded that yet."""
+        too_old = self.snapshot.saved_at < clock.ago(self.LIFETIME_SECONDS)
+        if too_old and self.snapshot.state == Snapshot.State.KEPT:
+            return Snapshot.State.EXPIRED
+        return self.snapshot.state

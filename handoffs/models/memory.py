@@ -10,9 +10,15 @@ class Directive(Record):
     """An order that is carried word for word through every handoff, until it is retired."""
 
     class Tag(models.TextChoices):
+        """From the loosest to the strictest."""
+
         AUTO = "auto"
         CONFIRM = "confirm"
         HARD = "hard"
+
+        def is_stricter_than(self, other: str) -> bool:
+            in_order = type(self).values
+            return in_order.index(self) > in_order.index(other)
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="directives")
     text = models.TextField()
@@ -31,7 +37,7 @@ class Gate(Record):
     directive = models.ForeignKey(Directive, models.CASCADE, related_name="gates")
     pattern = models.CharField(max_length=500)
     regex = models.BooleanField(default=False)
-    unlocked = models.BooleanField(default=False)
+    unlocked = models.BooleanField(default=False)  # for one command
 
     def as_rule(self) -> Rule:
         return Rule(
@@ -40,6 +46,8 @@ class Gate(Record):
 
 
 class StateValue(Record):
+    """A fact that an agent keeps for its later sessions, such as a port."""
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="values")
     key = models.CharField(max_length=128)
     value = models.TextField()
@@ -51,6 +59,8 @@ class StateValue(Record):
 
 
 class Todo(Record):
+    """One of an agent's next steps."""
+
     class Status(models.TextChoices):
         PENDING = "pending"
         IN_PROGRESS = "in_progress"
