@@ -1,11 +1,16 @@
 """The `.fleet/` folder of a worktree: files that an agent stages, and its briefing."""
 
+import hashlib
+import os
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from fleet.errors import Problem
 from fleet.home import write_file
+
+ASIDE = ".aside-"
 
 
 class Staged(NamedTuple):
@@ -13,8 +18,20 @@ class Staged(NamedTuple):
     age: float  # in seconds, by the clock of the host that holds the file
 
 
+class Version(NamedTuple):
+    """One writing of a file. It is the same however often it is read, and under any name."""
+
+    content: bytes
+    written_ns: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.written_ns}:{hashlib.sha256(self.content).hexdigest()}"
+
+
 def staged_path(worktree: str, agent: str, kind: str = "") -> Path:
-    return Path(worktree, ".fleet", "restart", ".".join(filter(None, [agent, kind, "md"])))
+    name = f"{agent}.{kind}.md" if kind else f"{agent}.md"
+    return Path(worktree, ".fleet", "restart", name)
 
 
 def briefing_path(worktree: str, agent: str) -> Path:
@@ -37,16 +54,60 @@ def prepare(worktree: str) -> None:
         write_file(folder / ".gitignore", "*\n", 0o644)
 
 
+def write(path: Path, text: str) -> None:
+    worktree = path.parents[2]
+    prepare(str(worktree))
+    refuse_links(path)
+    write_file(path, text)
+
+
 def read(path: Path, limit: int) -> Staged | None:
+    version = read_version(path, limit)
+    if not version:
+        return None
+    return Staged(version.content, age=time.time() - version.written_ns / 1e9)
+
+
+def read_version(path: Path, limit: int) -> Version | None:
     """At most one byte more than `limit`, which is enough to refuse it."""
     refuse_links(path)
     if not path.is_file():
         return None
-    with path.open("rb") as file:
-        return Staged(file.read(limit + 1), time.time() - path.stat().st_mtime)
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+            return Version(content, os.fstat(file.fileno()).st_mtime_ns)
+    except FileNotFoundError:
+        return None
 
 
-def write(path: Path, text: str) -> None:
-    prepare(str(path.parents[2]))
-    refuse_links(path)
-    write_file(path, text)
+def remove_if_unchanged(path: Path, content: bytes) -> bool:
+    """False if the file has been rewritten since it held `content`. It is then kept.
+
+    The agent could write between a comparison and a deletion, so the file is first set aside.
+    """
+    stem = path.stem.partition(ASIDE)[0]
+    aside = path.with_stem(f"{stem}{ASIDE}{time.time_ns()}")
+    try:
+        path.rename(aside)
+    except FileNotFoundError:  # another worker was quicker
+        return True
+    found = read_version(aside, len(content))
+    if found and found.content != content:
+        put_back(aside, path)
+        return False
+    aside.unlink(missing_ok=True)
+    return True
+
+
+def put_back(aside: Path, path: Path) -> None:
+    """Unlike a rename, a link replaces no newer file. If it fails, `waiting` finds this one."""
+    with suppress(OSError):
+        path.hardlink_to(aside)
+        aside.unlink()
+
+
+def waiting(path: Path) -> list[Path]:
+    """Where the versions of a staged file may lie, oldest first."""
+    set_aside = sorted(path.parent.glob(f"{path.stem}{ASIDE}*.md"))
+    return [*set_aside, path]

@@ -24,20 +24,29 @@ def purge(caller: Caller, snapshot: Snapshot, reason: str) -> None:
     if snapshot.handoffs.filter(state__in=LIVE).exists():
         raise Problem("handoff-live", "A handoff is carrying this snapshot. Cancel it first.", 409)
     with transaction.atomic():
-        emptied = dict.fromkeys(["anchors", "latest_anchors"])
-        snapshot.change(state=Snapshot.State.PURGED, raw=b"", big_picture="", **emptied)
-        search.erase(snapshot)
-        for derived in (snapshot.findings, snapshot.questions, snapshot.directives):
-            derived.all().delete()
-        IdempotentReply.objects.filter(body__has_key="big_picture").update(body={"purged": True})
-        Job.objects.filter(kind=jobs.Preview.kind).update(result=None)
-        if agent := snapshot.agent:
-            forget_copies(agent, snapshot)
+        leave_tombstone(snapshot)
+        forget_replies()
+        if snapshot.agent:
+            forget_copies(snapshot.agent, snapshot)
         caller.audit("purge", f"snapshot {snapshot.pk}", reason)
     caches["html"].clear()
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    empty_write_ahead_log()
+
+
+def leave_tombstone(snapshot: Snapshot) -> None:
+    snapshot.change(
+        state=Snapshot.State.PURGED, raw=b"", big_picture="", anchors=None, latest_anchors=None
+    )
+    search.erase(snapshot)
+    snapshot.findings.all().delete()
+    snapshot.questions.all().delete()
+    snapshot.directives.all().delete()
+
+
+def forget_replies() -> None:
+    """Stored answers that may quote a snapshot."""
+    IdempotentReply.objects.filter(body__has_key="big_picture").update(body={"purged": True})
+    Job.objects.filter(kind=jobs.Preview.kind).update(result=None)
 
 
 def forget_copies(agent: Agent, snapshot: Snapshot) -> None:
@@ -51,6 +60,13 @@ def forget_copies(agent: Agent, snapshot: Snapshot) -> None:
         jobs.PurgeFiles(agent.pk, snapshot.sha256).start(agent.host)
 
 
+def empty_write_ahead_log() -> None:
+    """SQLite's log keeps old pages, and the secret with them."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 def purge_files(agent_id: int, sha256: str) -> None:
     """The briefing file is written anew at the next handoff."""
     agent = Agent.objects.get(pk=agent_id)
@@ -58,6 +74,7 @@ def purge_files(agent_id: int, sha256: str) -> None:
     if agent.binding:
         local.remove_parts(agent.binding.process_key)
     path = staging.staged_path(agent.worktree, agent.name)
-    staged = staging.read(path, settings.FLEET_SNAPSHOT_BYTES)
-    if staged and hashlib.sha256(staged.content).hexdigest() == sha256:
-        path.unlink()
+    for file in staging.waiting(path):
+        staged = staging.read(file, settings.FLEET_SNAPSHOT_BYTES)
+        if staged and hashlib.sha256(staged.content).hexdigest() == sha256:
+            staging.remove_if_unchanged(file, staged.content)
