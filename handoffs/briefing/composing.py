@@ -12,29 +12,33 @@ from fleet.models import Agent, Session
 from fleet.repo import staging
 from fleet.repo.anchors import Anchors
 from handoffs import jobs
+from handoffs.actions import Action
 from handoffs.archive import snapshots
 from handoffs.briefing import grounding
 from handoffs.formats import findings
 from handoffs.formats.parts import WHOLE_BYTES, clip, split
 from handoffs.memory import orders, todo_list
-from handoffs.models import Handoff, Snapshot
+from handoffs.models import Handoff, Note, Snapshot
 
+# By the cause of the session: a handoff's action, or one of three that had no handoff
+NOT_IN_IT = (
+    "The snapshot below is the last one that you wrote: whatever you did after it is not in it."
+)
 OPENINGS = {
-    "compact": "You were compacted, not restarted. Your process, shells and schedules still run.",
-    "unplanned": "You were compacted, not restarted, and with no handoff. The snapshot below is "
-    "the last one that you wrote: whatever you did after it is not in it.",
-    "clear": "Your conversation was cleared. Your process, shells and schedules still run.",
-    "cleared": "Your conversation was cleared with no handoff. The snapshot below is the last one "
-    "that you wrote: whatever you did after it is not in it.",
-    "restart": "You were restarted. This is a new process; nothing of the old one still runs.",
-    "sleep": "You were put to sleep. Nothing of your old process still runs.",
-    "wake": "You were asleep and have been woken. Nothing of your old process still runs.",
+    **{action.value: action.opening for action in Action},
+    Session.UNPLANNED: f"You were compacted, not restarted, and with no handoff. {NOT_IN_IT}",
+    "cleared": f"Your conversation was cleared with no handoff. {NOT_IN_IT}",
     "start": "This is a new session.",
 }
-LIGHT = ("compact", "unplanned")
+# After these the runtime's own summary remains, so the agent still knows its surroundings.
+LIGHT = (*(action.value for action in Action if action.rules.keeps_summary), Session.UNPLANNED)
+
 JUST_PROBED_SECONDS = 1  # within a handoff, a probe this recent is not repeated
 FRESH_SECONDS = 10
 HEAD_BYTES = 9_500
+BIG_PICTURE_BYTES = 1500
+MOST_DOUBTS = 30
+MOST_TRACKER_ITEMS = 40
 
 
 def start_session(agent: Agent, cause: str, written: datetime | None = None) -> Session:
@@ -52,11 +56,19 @@ def refresh(agent: Agent, wait: float) -> None:
 
 
 def section(title: str, lines: list[str]) -> list[str]:
-    return [f"## {title}", "\n".join(f"- {line}" for line in lines)] if lines else []
+    if not lines:
+        return []
+    return [f"## {title}", "\n".join(f"- {line}" for line in lines)]
 
 
 def attributed(text: str, author: str) -> str:
     return f"{text} (from {author})" if author else text
+
+
+def quoted(note: Note) -> str:
+    if hasattr(note, "question"):
+        return f"You asked: {note.question.text}\n  {note.author} answers: {note.text}"
+    return f"{note.author} writes: {note.text}"
 
 
 @dataclass
@@ -69,7 +81,9 @@ class Briefing:
     def handoff(self) -> Handoff | None:
         """The handoff that is carrying a snapshot across, if one is."""
         handoff = Handoff.live(self.agent)
-        return handoff if handoff and handoff.snapshot_id and not handoff.halted else None
+        if handoff and handoff.snapshot_id and not handoff.halted:
+            return handoff
+        return None
 
     @cached_property
     def snapshot(self) -> Snapshot | None:
@@ -82,18 +96,27 @@ class Briefing:
         return self.agent.session.cause if self.agent.session else "start"
 
     @property
+    def is_light(self) -> bool:
+        return self.cause in LIGHT
+
+    @property
     def anchors(self) -> Anchors:
-        return grounding.stored(self.snapshot.latest_anchors if self.snapshot else None)
+        if not self.snapshot:
+            return Anchors()
+        return grounding.stored(self.snapshot.latest_anchors)
 
     @property
     def path(self) -> str:
-        worktree = self.agent.worktree
-        return str(staging.briefing_path(worktree, self.agent.name)) if worktree else ""
+        if not self.agent.worktree:
+            return ""
+        return str(staging.briefing_path(self.agent.worktree, self.agent.name))
 
     @property
     def just_probed(self) -> bool:
-        probed = self.snapshot.latest_anchors_at if self.handoff and self.snapshot else None
-        return probed is not None and probed > clock.ago(JUST_PROBED_SECONDS)
+        if not self.handoff or not self.snapshot:
+            return False
+        probed_at = self.snapshot.latest_anchors_at
+        return probed_at is not None and probed_at > clock.ago(JUST_PROBED_SECONDS)
 
     def is_empty(self) -> bool:
         return not self.snapshot and not self.body()
@@ -103,83 +126,119 @@ class Briefing:
 
     def for_hooks(self) -> list[str]:
         """The text for each of the runtime's handlers."""
-        if (count := self.agent.terminal.briefing_parts) == 1:
+        handlers = self.agent.terminal.briefing_parts
+        if handlers == 1:
             return [clip(self.text(), WHOLE_BYTES)]
-        pieces = [self.head(), *split(self.body(), count - 1)]
-        label = f"[Briefing for {self.agent}, part {{}} of {len(pieces)}]\n"
-        return [label.format(number) + piece for number, piece in enumerate(pieces, 1)]
+        parts = [self.head(), *split(self.body(), handlers - 1)]
+        return [
+            f"[Briefing for {self.agent}, part {number} of {len(parts)}]\n{part}"
+            for number, part in enumerate(parts, 1)
+        ]
+
+    # The head
 
     def head(self) -> str:
         """The part that stands alone, and the only one that depends on a fresh probe."""
-        agent, snapshot = self.agent, self.snapshot
-        blocks = [f"# Briefing for {agent}", OPENINGS[self.cause]]
+        blocks = [f"# Briefing for {self.agent}", OPENINGS[self.cause]]
+        snapshot = self.snapshot
         if not snapshot:
             return "\n\n".join([*blocks, "You have no snapshot yet."])
         blocks += section("What changed since the snapshot", self.drift(snapshot))
-        ending = [
-            f"## Big picture, {clock.age(snapshot.saved_at)} ago",
-            attributed(clip(snapshot.big_picture, 1500), snapshot.author),
-            "Where the snapshot and the repository disagree, believe the repository."
-            + (f" The whole briefing is also in {self.path}" if self.path else ""),
-        ]
-        rows = snapshot.findings.exclude(keep="drop").order_by("kind", "pk")[:30]
-        blocks += section("Where the snapshot was in doubt", [grounding.describe(f) for f in rows])
-        tail = "\n\n".join(ending)
-        return clip("\n\n".join(blocks), HEAD_BYTES - len(tail.encode())) + "\n\n" + tail
+        blocks += section("Where the snapshot was in doubt", self.doubts(snapshot))
+        ending = self.ending(snapshot)
+        beginning = clip("\n\n".join(blocks), HEAD_BYTES - len(ending.encode()))
+        return f"{beginning}\n\n{ending}"
 
     def drift(self, snapshot: Snapshot) -> list[str]:
-        lines, probed = grounding.drift(snapshot, self.anchors), snapshot.latest_anchors_at
-        if probed and probed < clock.ago(FRESH_SECONDS):
-            return [f"Unverified since the last probe, {clock.age(probed)} ago.", *lines]
+        lines = grounding.drift(snapshot, self.anchors)
+        probed_at = snapshot.latest_anchors_at
+        if probed_at and probed_at < clock.ago(FRESH_SECONDS):
+            return [f"Unverified since the last probe, {clock.age(probed_at)} ago.", *lines]
         return lines or ["Nothing: the branch, the tip, and the cited and uncommitted files agree."]
+
+    def doubts(self, snapshot: Snapshot) -> list[str]:
+        standing = snapshot.findings.exclude(keep="drop").order_by("kind", "pk")
+        return [grounding.describe(finding) for finding in standing[:MOST_DOUBTS]]
+
+    def ending(self, snapshot: Snapshot) -> str:
+        """What the head keeps, however much else must be cut."""
+        heading = f"## Big picture, {clock.age(snapshot.saved_at)} ago"
+        big_picture = attributed(clip(snapshot.big_picture, BIG_PICTURE_BYTES), snapshot.author)
+        advice = "Where the snapshot and the repository disagree, believe the repository."
+        if self.path:
+            advice += f" The whole briefing is also in {self.path}"
+        return "\n\n".join([heading, big_picture, advice])
+
+    # The body
 
     def body(self) -> str:
         """Hooks fetch their parts of this separately, so what may change meanwhile comes last."""
-        agent, snapshot = self.agent, self.snapshot
-        standing = [attributed(f"[{d.tag}] {d.text}", d.author) for d in orders.directives(agent)]
-        blocks = section(
-            "Directives (auto: follow; confirm: ask first; hard: never break)", standing
-        )
-        if snapshot:
-            whose = f"written by {snapshot.author}, not by you" if snapshot.author else "your own"
-            text = bytes(snapshot.raw).decode("utf-8-sig")
-            blocks += [
-                f"## Snapshot {snapshot.pk} ({whose})",
-                text.rstrip(),
-                "## End of the snapshot",
-            ]
-        blocks += section("Notes and answers", self.notes())
-        open_todos = [
-            attributed(f"[{t.status}] {t.text}", t.author) for t in todo_list.todos(agent)
+        tags = "auto: follow; confirm: ask first; hard: never break"
+        blocks = [
+            *section(f"Directives ({tags})", self.directives()),
+            *self.whole_snapshot(),
+            *section("Notes and answers", self.notes()),
+            *section("Your to-dos", self.todos()),
+            *section("Your state", self.state()),
+            *section("Still running, so do not start it again", self.still_running()),
         ]
-        blocks += section("Your to-dos", open_todos)
-        state = [attributed(f"{v.key} = {v.value}", v.author) for v in agent.values.all()]
-        blocks += section("Your state", state)
-        running = [f"{task['kind']}: {task['label']}" for task in agent.background]
-        blocks += section("Still running, so do not start it again", running)
-        if self.cause not in LIGHT:
-            blocks += [*self.surroundings(), workpads.roster_for(agent)]
-        return "\n\n".join(filter(None, blocks))
+        if not self.is_light:
+            blocks += self.surroundings()
+            blocks.append(workpads.roster_for(self.agent))
+        return "\n\n".join(block for block in blocks if block)
+
+    def directives(self) -> list[str]:
+        return [
+            attributed(f"[{directive.tag}] {directive.text}", directive.author)
+            for directive in orders.directives(self.agent)
+        ]
+
+    def whole_snapshot(self) -> list[str]:
+        snapshot = self.snapshot
+        if not snapshot:
+            return []
+        whose = f"written by {snapshot.author}, not by you" if snapshot.author else "your own"
+        text = bytes(snapshot.raw).decode("utf-8-sig").rstrip()
+        return [f"## Snapshot {snapshot.pk} ({whose})", text, "## End of the snapshot"]
 
     def notes(self) -> list[str]:
-        waiting = Q(briefed_in=None)
-        if not self.handoff or self.handoff.session_id != self.agent.session_id:
-            waiting |= Q(briefed_in=self.agent.session_id)
+        """Those that no session has had, and this session's own unless it is being handed off."""
+        session_id = self.agent.session_id
+        session_is_ending = self.handoff is not None and self.handoff.session_id == session_id
+        due = Q(briefed_in=None)
+        if not session_is_ending:
+            due |= Q(briefed_in=session_id)
+        notes = self.agent.notes.filter(due, for_briefing=True).select_related("question")
+        return [quoted(note) for note in notes]
+
+    def todos(self) -> list[str]:
         return [
-            f"You asked: {note.question.text}\n  {note.author} answers: {note.text}"
-            if hasattr(note, "question")
-            else f"{note.author} writes: {note.text}"
-            for note in self.agent.notes.filter(waiting, for_briefing=True).select_related(
-                "question"
-            )
+            attributed(f"[{todo.status}] {todo.text}", todo.author)
+            for todo in todo_list.todos(self.agent)
         ]
 
+    def state(self) -> list[str]:
+        return [
+            attributed(f"{entry.key} = {entry.value}", entry.author)
+            for entry in self.agent.values.all()
+        ]
+
+    def still_running(self) -> list[str]:
+        return [f"{task['kind']}: {task['label']}" for task in self.agent.background]
+
     def surroundings(self) -> list[str]:
-        agent, anchors = self.agent, self.anchors
+        return [
+            *section("Where you are", self.whereabouts()),
+            *section("Recent commits", self.anchors.get("commits", [])),
+            *section("Open in the tracker", self.tracker_items()),
+        ]
+
+    def whereabouts(self) -> list[str]:
+        anchors = self.anchors
         facts = {
-            "Role": agent.role,
-            "Coordinator": agent.coordinator,
-            "Worktree": agent.worktree,
+            "Role": self.agent.role,
+            "Coordinator": self.agent.coordinator,
+            "Worktree": self.agent.worktree,
             "Branch": anchors.get("branch"),
             "Uncommitted": findings.uncommitted(anchors),
             "Shipped specs": findings.some(anchors.get("shipped", [])),
@@ -187,13 +246,14 @@ class Briefing:
             **{f"Gate command, {name}": line for name, line in anchors.get("gates", {}).items()},
             **anchors.get("project", {}),
         }
-        items = sorted(anchors.get("items", []), key=lambda item: item["status"] != "in_progress")
-        work = [f"{item['id']} [{item['status']}] {item['title']}" for item in items[:40]]
-        work += [f"and {len(items) - 40} more"] * (len(items) > 40)
-        return [
-            *section(
-                "Where you are", [f"{name}: {value}" for name, value in facts.items() if value]
-            ),
-            *section("Recent commits", anchors.get("commits", [])),
-            *section("Open in the tracker", work),
-        ]
+        return [f"{name}: {value}" for name, value in facts.items() if value]
+
+    def tracker_items(self) -> list[str]:
+        """Those in progress come first."""
+        items = self.anchors.get("items", [])
+        items = sorted(items, key=lambda item: item["status"] != "in_progress")
+        shown = items[:MOST_TRACKER_ITEMS]
+        lines = [f"{item['id']} [{item['status']}] {item['title']}" for item in shown]
+        if len(items) > len(shown):
+            lines.append(f"and {len(items) - len(shown)} more")
+        return lines

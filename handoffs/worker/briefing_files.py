@@ -8,25 +8,33 @@ from fleet import agents
 from fleet.models import Agent
 from fleet.repo import staging
 from fleet.terminal import local
-from handoffs.briefing import composing, grounding
+from handoffs.briefing import grounding
 from handoffs.briefing.composing import Briefing
 
 
 def write_briefing(agent: Agent) -> None:
-    text = Briefing(agent)
-    staging.write(Path(text.path), text.text())
-    if text.handoff and agent.binding:
-        runtime, pieces = agent.terminal, text.for_hooks()
-        outputs = [json.dumps(runtime.context_output("SessionStart", each)) for each in pieces]
-        unused = [""] * (runtime.briefing_parts - len(outputs))
-        local.write_parts(agent.binding.process_key, outputs + unused)
+    briefing = Briefing(agent)
+    staging.write(Path(briefing.path), briefing.text())
+    if briefing.handoff and agent.binding:
+        local.write_parts(agent.binding.process_key, hook_outputs(briefing))
+
+
+def hook_outputs(briefing: Briefing) -> list[str]:
+    """What each of the runtime's handlers prints. Those that are not needed print nothing."""
+    runtime = briefing.agent.terminal
+    outputs = [
+        json.dumps(runtime.context_output("SessionStart", part)) for part in briefing.for_hooks()
+    ]
+    while len(outputs) < runtime.briefing_parts:
+        outputs.append("")
+    return outputs
 
 
 def prepare_briefing(agent: Agent) -> None:
-    text = Briefing(agent)
-    if text.snapshot:
-        grounding.probe_again(text.snapshot, agent.worktree)
-    if text.cause not in composing.LIGHT:
+    briefing = Briefing(agent)
+    if briefing.snapshot:
+        grounding.probe_again(briefing.snapshot, agent.worktree)
+    if not briefing.is_light:
         workpads.read_for(agent)
     write_briefing(agent)
 
