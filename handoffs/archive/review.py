@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from fleet.access import Caller
 from fleet.errors import Problem
@@ -37,13 +37,13 @@ def replace_questions(agent: Agent, snapshot: Snapshot) -> None:
     """A question stays open while the latest snapshot asks it and nobody has answered."""
     asked = list(dict.fromkeys(snapshot.document.questions))[:MOST_QUESTIONS]
     agent.questions.filter(is_open=True).exclude(text__in=asked).update(is_open=False)
-    if not asked:
-        return
     # An answer that no briefing has carried yet cannot be known to the agent.
-    known = agent.questions.filter(text__in=asked).exclude(is_open=False, answer=None)
-    known = known.filter(answer__briefed_in=None)
-    new = [text for text in asked if text not in {question.text for question in known}]
-    Question.objects.bulk_create(Question(agent=agent, snapshot=snapshot, text=t) for t in new)
+    answer_is_on_its_way = Q(answer__isnull=False, answer__briefed_in=None)
+    standing = agent.questions.filter(Q(is_open=True) | answer_is_on_its_way, text__in=asked)
+    known = set(standing.values_list("text", flat=True))
+    Question.objects.bulk_create(
+        Question(agent=agent, snapshot=snapshot, text=text) for text in asked if text not in known
+    )
 
 
 def open_questions() -> QuerySet[Question]:
@@ -54,7 +54,8 @@ def open_questions() -> QuerySet[Question]:
 @transaction.atomic
 def answer(caller: Caller, question: Question, text: str) -> None:
     note = add_note(caller, question.agent, text, for_briefing=True)
-    if not question.change({"answer": None}, answer=note, is_open=False):
+    is_first = question.change({"answer": None}, answer=note, is_open=False)
+    if not is_first:
         raise Problem("already-answered", "Someone answered first. Add a note instead.", 409)
 
 
@@ -72,22 +73,35 @@ def by_topic(document: Document) -> dict[str, str]:
         structure.questions: "Questions",
         structure.resume_plan: "Resume plan",
     }
-    return {
-        shared.get(number) or structure.sections[number - 1].title.split(" — ")[0]: part.text
-        for number, part in sorted(document.parts.items())
-    } or {"Text": document.text}
+    topics = {}
+    for number, part in sorted(document.parts.items()):
+        own_title = structure.sections[number - 1].title.split(" — ")[0]
+        topics[shared.get(number, own_title)] = part.text
+    return topics or {"Text": document.text}
 
 
 def compare(older: Snapshot, newer: Snapshot) -> Iterator[Comparison]:
-    before, after = by_topic(older.document), by_topic(newer.document)
+    before = by_topic(older.document)
+    after = by_topic(newer.document)
     for title in after | before:
-        old, new = before.get(title, "").splitlines(), after.get(title, "").splitlines()
-        steps = [("replace", 0, len(old), 0, len(new))]
-        if len(old) + len(new) <= MOST_DIFF_LINES:  # matching is quadratic
-            steps = list(difflib.SequenceMatcher(None, old, new).get_opcodes())
-        lines: list[tuple[str, str]] = []
-        for kind, old_start, old_end, new_start, new_end in steps:
-            same = kind == "equal"
-            lines += [("same" if same else "removed", line) for line in old[old_start:old_end]]
-            lines += [] if same else [("added", line) for line in new[new_start:new_end]]
-        yield Comparison(title, old != new, lines)
+        old = before.get(title, "").splitlines()
+        new = after.get(title, "").splitlines()
+        yield Comparison(title, changed=old != new, lines=marked_lines(old, new))
+
+
+def marked_lines(old: list[str], new: list[str]) -> list[tuple[str, str]]:
+    if len(old) + len(new) > MOST_DIFF_LINES:  # matching is quadratic
+        return marked("removed", old) + marked("added", new)
+    lines = []
+    steps = difflib.SequenceMatcher(None, old, new).get_opcodes()
+    for step, old_start, old_end, new_start, new_end in steps:
+        if step == "equal":
+            lines += marked("same", old[old_start:old_end])
+        else:
+            lines += marked("removed", old[old_start:old_end])
+            lines += marked("added", new[new_start:new_end])
+    return lines
+
+
+def marked(mark: str, lines: list[str]) -> list[tuple[str, str]]:
+    return [(mark, line) for line in lines]

@@ -17,48 +17,66 @@ from django.utils.safestring import SafeString, mark_safe
 from fleet.errors import Problem
 from handoffs.models import SearchEntry, Snapshot
 
+# Thai, kana, kanji and hangul: each character counts as a word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
-WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+LETTER = rf"[^\W_{UNSPACED}]"
+WORD = re.compile(rf"[{UNSPACED}]|{LETTER}+")
+WORD_EDGE = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
 SHA = re.compile(r"(?=.*[a-f])[0-9a-f]{8,64}")
+SHORT_SHA = re.compile(r"[0-9a-f]{7}")
+TERM = re.compile(r'["“]([^"“”]*)["”]|(\S+)')
+LONGEST_WORD = 60
 MOST_WORDS = 32
-SNIPPET = 90
+SNIPPET = 90  # characters on each side of a match
 
 
 def words_of(text: str) -> list[str]:
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return [shortened(word) for word in WORD.findall(folded)]
+
+
+def shortened(word: str) -> str:
     """Commits are cut to seven characters, so that the long and the short form find each other."""
-    words = WORD.findall(unicodedata.normalize("NFKC", text).casefold())
-    return [word[:7] if len(word) > 7 and SHA.fullmatch(word) else word[:60] for word in words]
+    if len(word) > 7 and SHA.fullmatch(word):
+        return word[:7]
+    return word[:LONGEST_WORD]
+
+
+def spaced(words: list[str]) -> str:
+    return f" {' '.join(words)} "
 
 
 def index_words(text: str) -> str:
-    return f" {' '.join(words_of(text))} "
+    return spaced(words_of(text))
 
 
 def phrases(query: str) -> list[list[str]]:
-    terms = re.findall(r'["“]([^"“”]*)["”]|(\S+)', query)
-    found = [words for quoted, bare in terms if (words := words_of(quoted or bare))]
-    if sum(map(len, found)) > MOST_WORDS:
+    terms = [words_of(quoted or bare) for quoted, bare in TERM.findall(query)]
+    if sum(len(words) for words in terms) > MOST_WORDS:
         raise Problem("query-too-long", f"Search for at most {MOST_WORDS} words at once.")
-    return found
+    return [words for words in terms if words]
 
 
 class Holds(Lookup):
+    """`words__holds=phrases`: the entry has every phrase."""
+
     lookup_name = "holds"
     prepare_rhs = False
 
     def as_sqlite(self, compiler: Any, connection: Any) -> Any:
         column, _ = self.process_lhs(compiler, connection)
-        return f"{column} MATCH %s", [" ".join(f'"{" ".join(words)}"' for words in self.rhs)]
+        quoted = ['"' + " ".join(words) + '"' for words in self.rhs]
+        return f"{column} MATCH %s", [" ".join(quoted)]
 
     def as_postgresql(self, compiler: Any, connection: Any) -> Any:
         # The index finds the words, and LIKE checks their order. A tsvector would forget the
         # positions past 16,383.
         column, _ = self.process_lhs(compiler, connection)
-        ordered = [f"% {' '.join(words)} %" for words in self.rhs if len(words) > 1]
-        sql = f"string_to_array({column}, ' ') @> %s::text[]" + f" AND {column} LIKE %s" * len(
-            ordered
-        )
-        return sql, [[word for words in self.rhs for word in words], *ordered]
+        every_word = [word for words in self.rhs for word in words]
+        in_order = [f"%{spaced(words)}%" for words in self.rhs if len(words) > 1]
+        conditions = [f"string_to_array({column}, ' ') @> %s::text[]"]
+        conditions += [f"{column} LIKE %s" for _ in in_order]
+        return " AND ".join(conditions), [every_word, *in_order]
 
 
 SearchEntry._meta.get_field("words").register_lookup(Holds)
@@ -76,7 +94,8 @@ def erase(snapshot: Snapshot) -> None:
 
 
 def matching(rows: QuerySet[Snapshot], query: str) -> QuerySet[Snapshot]:
-    if not (wanted := phrases(query)):
+    wanted = phrases(query)
+    if not wanted:
         return rows.none()
     newest_first = RawSQL("handoffs_search.rowid", []).desc()
     return rows.filter(entry__words__holds=wanted).order_by(newest_first)
@@ -85,21 +104,36 @@ def matching(rows: QuerySet[Snapshot], query: str) -> QuerySet[Snapshot]:
 def snippet_parts(snapshot: Snapshot, query: str) -> list[str]:
     """Text around the first match. The odd items are the matches."""
     text = unicodedata.normalize("NFKC", bytes(snapshot.raw).decode("utf-8-sig"))
-    terms = (
-        r"[\W_]*".join(f"{w}[0-9a-f]*" if re.fullmatch("[0-9a-f]{7}", w) else w for w in words)
-        for words in phrases(query)
-    )
-    edge = rf"[^\W_{UNSPACED}]"
-    start, end = rf"(?:(?<!{edge})|(?!{edge}))", rf"(?:(?!{edge})|(?<!{edge}))"
-    pattern = re.compile(rf"{start}({'|'.join(terms)}){end}", re.IGNORECASE)
+    pattern = pattern_for(query)
     first = pattern.search(text)
-    left, right = first.span() if first else (0, 0)
-    window = " ".join(text[max(0, left - SNIPPET) : right + SNIPPET].split())
-    window = re.sub(r"#{2,} |\*\*", "", window)
-    return pattern.split(f"{'…' * (left > SNIPPET)}{window}{'…' * (right + SNIPPET < len(text))}")
+    start, end = first.span() if first else (0, 0)
+    return pattern.split(window(text, start - SNIPPET, end + SNIPPET))
+
+
+def pattern_for(query: str) -> re.Pattern[str]:
+    """Finds the query's phrases in text as it was written."""
+    terms = [r"[\W_]*".join(map(as_written, words)) for words in phrases(query)]
+    return re.compile(f"{WORD_EDGE}({'|'.join(terms)}){WORD_EDGE}", re.IGNORECASE)
+
+
+def as_written(word: str) -> str:
+    return f"{word}[0-9a-f]*" if SHORT_SHA.fullmatch(word) else word
+
+
+def window(text: str, start: int, end: int) -> str:
+    """A part of the text on one line, without heading and bold marks."""
+    shown = " ".join(text[max(0, start) : end].split())
+    shown = re.sub(r"#{2,} |\*\*", "", shown)
+    if start > 0:
+        shown = f"…{shown}"
+    if end < len(text):
+        shown = f"{shown}…"
+    return shown
 
 
 def snippet_html(snapshot: Snapshot, query: str) -> SafeString:
-    parts = enumerate(snippet_parts(snapshot, query))
-    marked = (format_html("<mark>{}</mark>", text) if n % 2 else escape(text) for n, text in parts)
-    return mark_safe("".join(marked))
+    html = []
+    for position, text in enumerate(snippet_parts(snapshot, query)):
+        is_match = position % 2 == 1
+        html.append(format_html("<mark>{}</mark>", text) if is_match else escape(text))
+    return mark_safe("".join(html))

@@ -3,6 +3,7 @@ from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from handoffs.archive import search
+from handoffs.cycle import autopilot
 from handoffs.models import Draft, Note, Snapshot
 from tests.support import SAMPLES, rows
 from tests.support.documents import snapshot
@@ -29,7 +30,8 @@ def test_json_by_section_comes_back_as_the_same_fields(agent):
 
 
 def test_an_invalid_post_is_refused_with_its_causes_and_kept_as_a_draft(agent):
-    refused = agent.call("/snapshots", text := snapshot(s9="Later."), 422)
+    text = snapshot(s9="Later.")
+    refused = agent.call("/snapshots", text, 422)
     assert refused["cause"] == "resume-plan-no-step"
     assert agent.read(f"/drafts/{refused['draft']}/raw") == text.encode()
     assert Draft.objects.get().fields["9"] == "Later."
@@ -37,12 +39,11 @@ def test_an_invalid_post_is_refused_with_its_causes_and_kept_as_a_draft(agent):
 
 
 def test_the_limits_are_refused_by_name(agent, operator, settings):
-    settings.FLEET_SNAPSHOT_BYTES, settings.FLEET_SEND_BYTES = 100, 10
+    settings.FLEET_SNAPSHOT_BYTES = 100
     assert "FLEET_SNAPSHOT_BYTES" in agent.call("/snapshots", snapshot(), 413)["detail"]
-    assert (
-        "FLEET_SEND_BYTES"
-        in operator.call("/sends", {"agent": "agent-1", "text": "x" * 11}, 413)["detail"]
-    )
+    settings.FLEET_SEND_BYTES = 10
+    refusal = operator.call("/sends", {"agent": "agent-1", "text": "x" * 11}, 413)
+    assert "FLEET_SEND_BYTES" in refusal["detail"]
     settings.FLEET_REQUESTS_PER_MINUTE = 0
     assert "FLEET_REQUESTS_PER_MINUTE" in agent.read("/whoami", 429)["detail"]
     assert operator.read("/whoami")["role"] == "operator"
@@ -50,35 +51,32 @@ def test_the_limits_are_refused_by_name(agent, operator, settings):
 
 def test_a_repeated_idempotency_key_has_one_effect_and_stores_no_secret(agent, operator):
     key = {"Idempotency-Key": "once"}
-    assert agent.call("/snapshots", snapshot(), **key) == agent.call(
-        "/snapshots", snapshot(), **key
-    )
+    posted = agent.call("/snapshots", snapshot(), **key)
+    assert agent.call("/snapshots", snapshot(), **key) == posted
     assert agent.call("/snapshots", snapshot(s2="Other."), 422, **key)["code"] == "key-reused"
     assert Snapshot.objects.count() == 1
-    first, second = (
-        operator.call("/tokens", {"name": "ci", "role": "coordinator"}, **key) for _ in "12"
-    )
+    body = {"name": "ci", "role": "coordinator"}
+    first = operator.call("/tokens", body, **key)
+    second = operator.call("/tokens", body, **key)
     assert first["token"]
     assert second == first | {"token": None}
 
 
-def test_c1_a_snapshot_that_cannot_be_stored_starts_no_action(db, monkeypatch):
+def test_a_snapshot_that_cannot_be_stored_starts_no_action(db, monkeypatch):
     def full(*_):
         raise OperationalError("database or disk is full")
 
     agent = rows.Caller(rows.bound_agent())
     handoff = agent.call("/handoffs", {"action": "compact"})
     monkeypatch.setattr(search, "add", full)
-    assert (
-        agent.call(f"/handoffs/{handoff['id']}/snapshot", snapshot(handoff["nonce"]), 422)["cause"]
-        == "not-stored"
-    )
+    refusal = agent.call(f"/handoffs/{handoff['id']}/snapshot", snapshot(handoff["nonce"]), 422)
+    assert refusal["cause"] == "not-stored"
     after = agent.read(f"/handoffs/{handoff['id']}")
     assert (after["state"], after["causes"][0]["cause"]) == ("requested", "not-stored")
     assert not Snapshot.objects.exists()
 
 
-def test_c15_the_server_derives_identity_and_a_nonce_is_good_once(agent):
+def test_the_server_derives_identity_and_a_nonce_is_good_once(agent):
     session = agent.read("/whoami")["session"]
     done = cycle(
         agent, lambda nonce: f"---\nsession_id: current\nagent: me\n---\n{snapshot(nonce)}"
@@ -88,7 +86,7 @@ def test_c15_the_server_derives_identity_and_a_nonce_is_good_once(agent):
     agent.call(f"/handoffs/{done['id']}/snapshot", snapshot(done["nonce"]), 409)
 
 
-def test_c10_a_replayed_reading_or_one_of_unknown_size_triggers_nothing(operator):
+def test_a_replayed_reading_or_one_of_unknown_size_triggers_nothing(operator):
     agent = rows.Caller(rows.bound_agent("full"))
 
     def percent_after(**usage):
@@ -109,12 +107,11 @@ def test_c10_a_replayed_reading_or_one_of_unknown_size_triggers_nothing(operator
 
 
 def test_autopilot_has_a_cap_on_handoffs_at_once(operator, settings):
-    from handoffs.cycle import autopilot
-
     settings.FLEET_AUTOPILOT_AT_ONCE = 2
     operator.call("/autopilot", {"mode": "handoff"})
     for _ in range(3):
-        (agent := rows.Caller(rows.bound_agent())).event("prompt")
+        agent = rows.Caller(rows.bound_agent())
+        agent.event("prompt")
         agent.event("status", usage_key="k", usage_percent=95)
     started = operator.read("/handoffs")["items"]
     assert len(started) == 2
@@ -179,7 +176,9 @@ def test_a_page_makes_the_same_number_of_queries_for_any_number_of_rows(coordina
 
 
 def test_an_answer_and_a_note_reach_the_next_briefing_only_and_are_attributed(agent, coordinator):
-    asking = lambda nonce: snapshot(nonce, s5="- Which site first?\n- And when?")  # noqa: E731
+    def asking(nonce):
+        return snapshot(nonce, s5="- Which site first?\n- And when?")
+
     cycle(agent, asking)
     first, _ = coordinator.read("/questions")["items"]
     coordinator.call(f"/questions/{first['id']}/answer", {"text": "The north one."})
@@ -192,7 +191,8 @@ def test_an_answer_and_a_note_reach_the_next_briefing_only_and_are_attributed(ag
         assert "Private" not in text
     cycle(agent)
     assert "north" not in agent.read("/briefing")["text"]
-    assert (coordinator.read("/questions")["items"], Note.objects.count()) == ([], 2)
+    assert coordinator.read("/questions")["items"] == []
+    assert Note.objects.count() == 2
 
 
 def test_a_briefing_is_light_after_a_compact_and_a_lesson_does_not_displace_the_snapshot(agent):

@@ -9,7 +9,8 @@ pytestmark = pytest.mark.both_stacks
 
 
 def test_import_adds_each_file_once_and_export_gives_the_bytes_back(service, tmp_path):
-    (sessions := tmp_path / "main/.thrum/agents/old_timer/sessions").mkdir(parents=True)
+    sessions = tmp_path / "main/.thrum/agents/old_timer/sessions"
+    sessions.mkdir(parents=True)
     files = {
         "20260517T153218421Z-restart.md": snapshot().replace("\n", "\r\n").encode(),
         "20260517T153218421Z-restart-1.md": b"# Restart Snapshot \xe2\x80\x94 old_timer\n=== USER ===\nhi\n",
@@ -19,44 +20,38 @@ def test_import_adds_each_file_once_and_export_gives_the_bytes_back(service, tmp
     }
     for name, content in {**files, "20260101T000000000Z-restart.md": b"\xff\xfe"}.items():
         (sessions / name).write_bytes(content)
-    (linked := tmp_path / "linked/.thrum").mkdir(parents=True)
+    linked = tmp_path / "linked/.thrum"
+    linked.mkdir(parents=True)
     (linked / "redirect").write_text(f"{tmp_path}/main/.thrum\r\n")
 
     def imported(*options):
         found = service.fleet("import", linked.parent, *options, "--json", code=1)
-        return (
-            found["added"],
-            found["known"],
-            ["not UTF-8" in each["detail"] for each in found["failed"]],
-        )
+        [failure] = found["failed"]
+        assert "not UTF-8" in failure["detail"]
+        return found["added"], found["known"]
 
-    assert [imported("--dry-run"), imported(), imported()] == [
-        (3, 0, [True]),
-        (3, 0, [True]),
-        (0, 3, [True]),
-    ]
+    assert imported("--dry-run") == (3, 0)
+    assert imported() == (3, 0)
+    assert imported() == (0, 3)
     log = service.fleet("sessions", "list", "old_timer", "--json")["items"]
     assert [(each["saved_at"][:10], each["valid"]) for each in log][:2] == [
         ("2026-06-01", False),
         ("2026-05-17", True),
     ]
-    for written in (3, 0):
-        assert (
-            service.fleet("export", tmp_path / "out", "--agent", "old_timer", "--json")["written"]
-            == written
-        )
+    export = ("export", tmp_path / "out", "--agent", "old_timer", "--json")
+    assert service.fleet(*export)["written"] == 3
+    assert service.fleet(*export)["written"] == 0
     out = list((tmp_path / "out/.thrum/agents/old_timer/sessions").iterdir())
-    assert ({f.name for f in out}, {f.read_bytes() for f in out}) == (
-        set(files),
-        set(files.values()),
-    )
-    assert {f.stat().st_mode & 0o777 for f in out} == {0o600}
+    assert {file.name for file in out} == set(files)
+    assert {file.read_bytes() for file in out} == set(files.values())
+    assert {file.stat().st_mode & 0o777 for file in out} == {0o600}
     assert service.fleet("agent", "add", "old_timer", "--runtime", "manual", "--json")["token"]
     assert "**whole cents**" in service.fleet("search", '"whole cents"', "--agent", "old_timer")
 
 
 def test_import_takes_working_memory_and_spools(service, tmp_path):
-    (folder := tmp_path / "work/.claude-session").mkdir(parents=True)
+    folder = tmp_path / "work/.claude-session"
+    folder.mkdir(parents=True)
     shutil.copy(SAMPLES / "working-memory-clean.md", folder / "working-memory.s2.md")
     shutil.copy(
         SAMPLES / "working-memory-legacy-three-sections.md",
@@ -64,7 +59,8 @@ def test_import_takes_working_memory_and_spools(service, tmp_path):
     )
     assert "2 added" in service.fleet("import", folder.parent, "--agent", "remembers")
     assert len(service.fleet("directive", "list", "--agent", "remembers", "--json")["items"]) == 4
-    (spools := tmp_path / "spool").mkdir()
+    spools = tmp_path / "spool"
+    spools.mkdir()
     shutil.copy(SAMPLES / "spool-title-colon-hash.md", spools)
     service.fleet("import", spools)
     assert "plot-map-0e12" in service.fleet("spool", "list", "--all")

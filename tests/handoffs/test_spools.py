@@ -26,21 +26,10 @@ def test_a_spool_is_checked_once_saved_and_consumed_on_resume(service, repo, tmp
 
     git(repo, "remote", "add", "origin", "git@git.example:us/shop.git")
     checkpoint = spool("create", "-", "--resolve", "1=agent", "--json", stdin=DRAFT, code=1)
-    assert [each["claimed"] for each in checkpoint["findings"]] == [
-        "dev",
-        "1234abc",
-        "docs/plan.md",
-    ]
-    made = spool(
-        "create",
-        "-",
-        "--resolve",
-        "1=agent:it is next",
-        "--default",
-        "--compacted",
-        "--json",
-        stdin=DRAFT,
-    )
+    claimed = [each["claimed"] for each in checkpoint["findings"]]
+    assert claimed == ["dev", "1234abc", "docs/plan.md"]
+    resolved = ("--resolve", "1=agent:it is next", "--default")
+    made = spool("create", "-", *resolved, "--compacted", "--json", stdin=DRAFT)
     assert re.fullmatch(r"shop-mvp-[0-9a-f]{4}", made["id"])
     stored = service.api.get(f"/snapshots/{made['snapshot']}")
     assert (stored["branch"], stored["sections"]) == ("main", [1, 2, 3, 4, 5, 6])
