@@ -14,6 +14,8 @@ BLOCK_MARK = re.compile(r"(?m)^[ \t]*(?:(?:>[ \t]?)+|#{1,6} |[-*+] |[-*_]{3,}$)"
 LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 EMPHASIS = re.compile(r"(?<![\w*])[*_]{1,3}(?=[^\s*_])|(?<=[^\s*_])[*_]{1,3}(?![\w*])|~~")
 DEEPEST_INDENT = 160
+COMMENT_START = "<!--"
+COMMENT_END = "-->"
 
 
 class Line(NamedTuple):
@@ -21,6 +23,11 @@ class Line(NamedTuple):
     raw: str
     prose: str  # without comments; empty inside a fence
     fenced: bool
+
+    @property
+    def visible(self) -> str:
+        """What a reader sees of it: code or prose, but no comment."""
+        return self.raw if self.fenced else self.prose
 
 
 class Scan(NamedTuple):
@@ -37,46 +44,77 @@ def decode(content: bytes, what: str = "The document") -> str:
         raise Problem("not-utf-8", detail) from error
     if "\0" in text:
         raise Problem("not-utf-8", f"{what} holds NUL bytes, as UTF-16 does. Save it as UTF-8.")
+    return with_unix_newlines(text)
+
+
+def with_unix_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def indentation(text: str) -> int:
+    return len(text) - len(text.lstrip())
+
+
+def closes_fence(text: str, mark: str) -> bool:
+    text = text.strip()
+    return text.startswith(mark) and not text.strip(mark[0])
 
 
 def scan(text: str, first: int = 1) -> Scan:
     lines: list[Line] = []
-    closer, indent, opened_at = "", 0, 0
+    fence_mark = ""
+    fence_indent = 0
+    in_comment = False
+    opened_at = 0
     for number, raw in enumerate(text.split("\n"), first):
-        if closer and closer != "-->":
-            mark = raw.strip()
-            depth = len(raw) - len(raw.lstrip())
-            if mark.startswith(closer) and not mark.strip(closer[0]) and depth < indent + 4:
-                closer = ""
-            lines.append(Line(number, raw, "", True))
-        elif not closer and (fence := FENCE.match(raw)):
-            closer, indent, opened_at = fence[2], len(fence[1]), number
-            lines.append(Line(number, raw, "", True))
+        if fence_mark:
+            if closes_fence(raw, fence_mark) and indentation(raw) < fence_indent + 4:
+                fence_mark = ""
+            lines.append(Line(number, raw, "", fenced=True))
+        elif not in_comment and (fence := FENCE.match(raw)):
+            fence_mark = fence[2]
+            fence_indent = len(fence[1])
+            opened_at = number
+            lines.append(Line(number, raw, "", fenced=True))
         else:
-            prose, commented = without_comments(raw, bool(closer))
-            opened_at = number if commented and not closer else opened_at
-            closer = "-->" * commented
-            lines.append(Line(number, raw, prose.rstrip(), False))
-    return Scan(lines, closer, opened_at)
+            prose, ends_in_comment = without_comments(raw, in_comment)
+            if ends_in_comment and not in_comment:
+                opened_at = number
+            in_comment = ends_in_comment
+            lines.append(Line(number, raw, prose.rstrip(), fenced=False))
+    return Scan(lines, COMMENT_END if in_comment else fence_mark, opened_at)
 
 
 def without_comments(raw: str, commented: bool) -> tuple[str, bool]:
-    if not commented and "<!--" not in raw:
+    """The line's prose, and whether it ends inside a comment. `commented` says it starts in one."""
+    if not commented and COMMENT_START not in raw:
         return raw, False
-    kept, position = list[str](), 0
+    kept: list[str] = []
+    position = 0
     while True:
         if commented:
-            if (end := raw.find("-->", position)) < 0:
+            end = raw.find(COMMENT_END, position)
+            if end < 0:
                 return "".join(kept), True
-            position, commented = end + 3, False
-        opening = (m for m in CODE_OR_COMMENT.finditer(raw, position) if m[0] == "<!--")
-        found = next(opening, None)
-        # As in CommonMark, only a comment that starts its line may run on to later ones.
-        if not found or (raw.find("-->", found.end()) < 0 and raw[: found.start()].strip()):
+            position = end + len(COMMENT_END)
+        opening = next_comment(raw, position)
+        if not opening:
             return "".join([*kept, raw[position:]]), False
-        kept.append(raw[position : found.start()])
-        position, commented = found.end(), True
+        kept.append(raw[position : opening.start()])
+        position = opening.end()
+        commented = True
+
+
+def next_comment(raw: str, position: int) -> re.Match[str] | None:
+    for found in CODE_OR_COMMENT.finditer(raw, position):
+        if found[0] != COMMENT_START:
+            continue
+        ends_on_this_line = raw.find(COMMENT_END, found.end()) >= 0
+        # As in CommonMark, only a comment that starts its line may run on to later ones.
+        if ends_on_this_line or found.start() == indentation(raw):
+            return found
+        break
+    return None
 
 
 def refuse_deep_nesting(lines: list[Line]) -> None:
@@ -90,25 +128,29 @@ def refuse_deep_nesting(lines: list[Line]) -> None:
 def list_items(lines: list[Line]) -> list[tuple[str, str]]:
     """The outermost list items, as (marker, text), with their indented lines joined on."""
     items: list[tuple[str, list[str]]] = []
-    content, inside = 0, False
+    open_item: list[str] = []  # the lines of the item that is being read
+    column = 0  # where its text starts
     for line in lines:
-        text = (line.raw if line.fenced else line.prose).expandtabs(4)
-        depth = len(text) - len(text.lstrip())
+        text = line.visible.expandtabs(4)
+        indent = indentation(text)
         item = None if line.fenced else ITEM.match(text)
-        if item and not (inside and depth >= content):
-            items.append((item[2], [item[3]]))
-            content, inside = depth + 2, True
-        elif inside and (depth >= content or not text):
-            items[-1][1].append(text[min(depth, content) :])
-        elif inside and items[-1][1][-1] and not line.fenced and not HEADING.match(text):
-            items[-1][1].append(text)  # a wrapped line that was not indented
+        if open_item and (indent >= column or not text):
+            open_item.append(text[min(indent, column) :])
+        elif item:
+            open_item = [item[3]]
+            column = indent + 2
+            items.append((item[2], open_item))
+        elif open_item and open_item[-1] and not line.fenced and not HEADING.match(text):
+            open_item.append(text)  # a wrapped line that was not indented
         else:
-            inside = False
+            open_item = []
     return [(marker, "\n".join(parts).strip()) for marker, parts in items]
 
 
 def plain(markdown: str) -> str:
     """Text without its Markdown marks, on one line."""
-    pieces = LINK.sub(r"\1", BLOCK_MARK.sub("", markdown)).split("`")
-    pieces[::2] = [EMPHASIS.sub("", f"x{p}x" if p in ("*", "_") else p) for p in pieces[::2]]
+    text = LINK.sub(r"\1", BLOCK_MARK.sub("", markdown))
+    pieces = text.split("`")
+    outside_code = slice(None, None, 2)
+    pieces[outside_code] = [EMPHASIS.sub("", piece) for piece in pieces[outside_code]]
     return " ".join("".join(pieces).replace("**", "").split())

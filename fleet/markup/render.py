@@ -8,38 +8,17 @@ import markdown
 import nh3
 
 from fleet.markup.blocks import normalise
-from fleet.markup.lines import NESTING, scan
+from fleet.markup.cost import Allowance, BoundedLinks, BoundedTables, TooCostly
+from fleet.markup.lines import scan
 
 TAGS = {
-    "a",
-    "blockquote",
-    "br",
-    "code",
-    "del",
-    "em",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-    "hr",
-    "input",
-    "li",
-    "ol",
-    "p",
-    "pre",
-    "strong",
-    "table",
-    "tbody",
-    "td",
-    "th",
-    "thead",
-    "tr",
-    "ul",
+    *("h1", "h2", "h3", "h4", "h5", "h6"),
+    *("p", "blockquote", "pre", "hr", "br"),
+    *("ol", "ul", "li", "input"),
+    *("table", "thead", "tbody", "tr", "th", "td"),
+    *("a", "code", "del", "em", "strong"),
 }
 CHUNK = 8_000
-MOST_MARKS = 600
 
 
 def converter() -> markdown.Markdown:
@@ -63,6 +42,10 @@ def converter() -> markdown.Markdown:
     for name in ("html", "image_link", "image_reference", "short_image_ref"):
         md.inlinePatterns.deregister(name)
     md.inlinePatterns["link"].compiled_re = re.compile(r"\[")
+
+    tables = BoundedTables(md.parser, {"use_align_attribute": False})
+    md.parser.blockprocessors.register(tables, "table", priority=75)  # in the stock one's place
+    md.treeprocessors.register(BoundedLinks(md), "bounded_links", priority=19)  # just after inline
     return md
 
 
@@ -71,34 +54,24 @@ def chunks(text: str) -> Iterator[str]:
     piece: list[str] = []
     size = 0
     for line in scan(text).lines:
-        if size > CHUNK and not piece[-1] and line.prose[:1].strip():
+        is_unindented = bool(line.prose[:1].strip())
+        if size > CHUNK and is_unindented and not piece[-1]:
             yield "\n".join(piece)
-            piece, size = [], 0
+            piece = []
+            size = 0
         piece.append(line.raw)
         size += len(line.raw) + 1
     yield "\n".join(piece)
 
 
-def too_dense(chunk: str) -> bool:
-    """Whether inline parsing, which is quadratic within a paragraph, would take too long."""
-    prose = [line.prose for line in scan(chunk).lines]
-    if len(prose) > 5_000 or any(NESTING.match(line) for line in prose):
-        return True
-    paragraphs = re.split(r"\n\n|\n(?= *\|)", "\n".join(prose))
-    return any(sum(map(text.count, "[]*_`<\\~")) > MOST_MARKS for text in paragraphs)
-
-
 def render(text: str, link: Callable[[str], str | None] | None = None) -> str:
     """`link` may rewrite or drop the address of each link."""
-    md, pieces = converter(), []
-    for chunk in chunks(normalise(text)):
-        try:
-            html = None if too_dense(chunk) else md.reset().convert(chunk)
-        except RecursionError:
-            md, html = converter(), None
-        pieces.append(f"<pre><code>{escape(chunk)}</code></pre>" if html is None else html)
-    html = nh3.clean(
-        "\n".join(pieces),
+
+    def rewrite(tag: str, attribute: str, value: str) -> str | None:
+        return link(value) if link and attribute == "href" else value
+
+    return nh3.clean(
+        "\n".join(converted(text)),
         tags=TAGS,
         attributes={"a": {"href"}, "ol": {"start"}, "input": {"checked"}},
         set_tag_attribute_values={
@@ -106,7 +79,28 @@ def render(text: str, link: Callable[[str], str | None] | None = None) -> str:
             "pre": {"tabindex": "0"},
             "table": {"tabindex": "0"},
         },
-        attribute_filter=lambda _, name, value: link(value) if link and name == "href" else value,
+        attribute_filter=rewrite,
         url_schemes={"http", "https", "mailto"},
     )
-    return str(html)
+
+
+def converted(text: str) -> Iterator[str]:
+    """Each chunk's HTML, not yet cleaned."""
+    try:
+        respelled = normalise(text)
+    except TooCostly:
+        yield as_typed(text)
+        return
+    md = converter()
+    allowance = Allowance()
+    for chunk in chunks(respelled):
+        try:
+            allowance.spend_on(chunk)
+            yield md.reset().convert(chunk)
+        except (TooCostly, RecursionError):
+            md = converter()  # one that was interrupted keeps its state
+            yield as_typed(chunk)
+
+
+def as_typed(text: str) -> str:
+    return f"<pre><code>{escape(text)}</code></pre>"

@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from fleet.markup import frontmatter
-from fleet.markup.lines import decode, scan
+from fleet.markup.lines import decode, plain, scan
 from fleet.markup.render import render
 from tests.support import SAMPLES
 
@@ -29,24 +29,30 @@ class Shape(HTMLParser):
 
     def __init__(self, html):
         super().__init__()
-        self.found, self.code = [], False
+        self.found = []
+        self.in_code = False
         self.feed(html)
 
     def handle_starttag(self, tag, _):
-        self.found += [tag] * (tag in BLOCKS)
-        self.code |= tag == "pre"
+        if tag in BLOCKS:
+            self.found.append(tag)
+        if tag == "pre":
+            self.in_code = True
 
     def handle_endtag(self, tag):
-        self.found += [f"/{tag}"] * (tag in BLOCKS)
-        self.code &= tag != "pre"
+        if tag in BLOCKS:
+            self.found.append(f"/{tag}")
+        if tag == "pre":
+            self.in_code = False
 
     def handle_data(self, data):
-        self.found += [data.strip()] * self.code
+        if self.in_code:
+            self.found.append(data.strip())
 
 
 def body(path):
     lines = scan(frontmatter.split(decode(path.read_bytes()))[1]).lines
-    return "\n".join(line.raw if line.fenced else line.prose for line in lines)
+    return "\n".join(line.visible for line in lines)
 
 
 @pytest.mark.parametrize(
@@ -69,3 +75,49 @@ def test_scripts_links_and_images_are_inert():
 @pytest.mark.parametrize("piece", ["[", "`a", "*a ", "[a](", "- ", "> "])
 def test_markup_too_dense_to_parse_is_shown_as_text(piece):
     assert render(piece * 20_000 + "end").replace("\n", "").endswith("end</code></pre>")
+
+
+MULTIPLYING = {
+    "short rows under a wide header": "|a" * 1500 + "|\n" + "|-" * 1500 + "|\n" + "|a|\n" * 1500,
+    "such a table in a quotation": "> " + "|a" * 500 + "|\n> " + "|-" * 500 + "|\n" + "> a\n" * 500,
+    "many such tables": ("|a" * 50 + "|\n" + "|-" * 50 + "|\n" + "|a|\n" * 50 + "\n") * 30,
+    "a long reference": "[a] " * 250 + "\n\n[a]: https://e.example/" + "x" * 20_000,
+    "lines that run on in a deep list": (
+        "".join("  " * depth + "- a\n" for depth in range(70)) + "a\n" * 4000
+    ),
+    "a long list": "- a\n" * 20_000,
+}
+
+
+@pytest.mark.parametrize("shape", MULTIPLYING)
+def test_a_page_is_in_proportion_to_its_text_and_loses_none(shape):
+    text = f"{MULTIPLYING[shape]}\n\nThe end."
+    html = render(text)
+    assert len(html) < 4 * len(text)
+    assert html.count("a") >= text.count("a")
+    assert "The end." in html
+
+
+def test_a_short_row_and_a_reference_used_twice_are_rendered():
+    html = render("| a | b | c |\n|-|-|-|\n| [x], [x] |\n\n[x]: https://e.example/")
+    assert html.count("<td>") == 3
+    assert html.count('href="https://e.example/"') == 2
+
+
+def test_a_long_ordinary_list_is_a_list_to_its_end():
+    html = render("- The ledger in `cart.py` keeps whole cents.\n" * 4000)
+    assert html.count("<li>") == 4000
+
+
+def test_ordinary_text_after_crowded_markup_is_rendered_again():
+    ordinary = "The ledger keeps whole cents, and has done so since spring.\n\n" * 300
+    html = render("- a\n" * 10_000 + f"\n{ordinary}**The end.**")
+    assert html.endswith("<p><strong>The end.</strong></p>")
+
+
+def test_a_fence_that_opens_a_numbered_item_below_text_keeps_its_code():
+    assert "make test" in render("Then:\n2. ```sh\n   make test\n   ```").partition("<code>")[2]
+
+
+def test_plain_text_gains_no_letters():
+    assert plain("`a`*`b`") == "a*b"

@@ -1,0 +1,93 @@
+"""Keeps the time and the size of a rendering in proportion to the text."""
+
+import re
+from xml.etree.ElementTree import Element
+
+from markdown.extensions.tables import TableProcessor
+from markdown.treeprocessors import Treeprocessor
+
+from fleet.markup.lines import FENCE, NESTING, Line, scan
+
+MARKS = "[]*_`<\\~"
+MOST_MARKS = 600  # in one paragraph
+MOST_LINES = 5_000  # in one chunk
+PARAGRAPH_END = re.compile(r"\n\n|\n(?= *\|)")
+NESTED_MARKER = re.compile(r"[-*+.)>] (?=[-*+>] |\d+[.)] )")
+
+# Effort is counted in list items, each of which takes Python-Markdown about 0.1 ms.
+MARKS_PER_ITEM = 4
+SEARCHED_CHARACTERS_PER_ITEM = 1_500
+CHARACTERS_THAT_PAY_FOR_AN_ITEM = 20
+SPARE_EFFORT = 3_000
+
+
+class TooCostly(Exception):
+    """The markup is out of all proportion to its text, so it is shown as text."""
+
+
+def room_for(text: str) -> int:
+    """How many characters a rendering may add by repeating something."""
+    return 1_000 + 8 * len(text)
+
+
+def paragraphs(lines: list[Line]) -> list[str]:
+    return PARAGRAPH_END.split("\n".join(line.prose for line in lines))
+
+
+def marks_in(text: str) -> int:
+    return sum(text.count(mark) for mark in MARKS)
+
+
+def too_dense(chunk: str) -> bool:
+    """Whether inline parsing, which is quadratic within a paragraph, would take too long."""
+    lines = scan(chunk).lines
+    if len(lines) > MOST_LINES or any(NESTING.match(line.prose) for line in lines):
+        return True
+    return any(marks_in(paragraph) > MOST_MARKS for paragraph in paragraphs(lines))
+
+
+def effort(chunk: str) -> float:
+    lines = scan(chunk).lines
+    total: float = sum(bool(line.prose or FENCE.match(line.raw)) for line in lines)
+    for paragraph in paragraphs(lines):
+        marks = marks_in(paragraph) + paragraph.count("&")
+        total += len(NESTED_MARKER.findall(paragraph))
+        total += (marks + paragraph.count("|")) / MARKS_PER_ITEM
+        # From each mark, the parser may search the rest of the paragraph for its partner.
+        total += marks * len(paragraph) / SEARCHED_CHARACTERS_PER_ITEM
+    return total
+
+
+class Allowance:
+    """The effort that one document may take. Ordinary text pays its own way, however long."""
+
+    def __init__(self) -> None:
+        self.spare: float = SPARE_EFFORT
+
+    def spend_on(self, chunk: str) -> None:
+        written = sum(len(line.strip()) for line in chunk.split("\n"))
+        excess = effort(chunk) - written / CHARACTERS_THAT_PAY_FOR_AN_ITEM
+        if excess > self.spare or too_dense(chunk):
+            raise TooCostly
+        self.spare -= max(excess, 0)
+
+
+class BoundedTables(TableProcessor):
+    """Short rows are padded to the header's width, so a few kilobytes can ask for a million cells."""
+
+    def run(self, parent: Element, blocks: list[str]) -> None:
+        table = blocks[0]
+        cells = len(self.separator) * table.count("\n")
+        if cells > len(table):
+            raise TooCostly
+        super().run(parent, blocks)
+
+
+class BoundedLinks(Treeprocessor):
+    """A reference repeats its address and title wherever it is used."""
+
+    def run(self, root: Element) -> None:
+        values = [value for link in root.iter("a") for value in link.attrib.values()]
+        written = "".join([*root.itertext(), *set(values)])
+        if sum(len(value) for value in values) > room_for(written):
+            raise TooCostly
