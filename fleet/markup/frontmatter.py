@@ -1,51 +1,77 @@
 """Front matter as its writers mean it: every scalar is text, and a stray colon is no error."""
 
+import json
 import re
 
 Value = str | list[str]
 FIELD = re.compile(r"([A-Za-z_][\w .-]{0,63}):(?:[ \t]*(.*))")
 SIMPLE_LIST = re.compile(r"\[([\w\s,./*-]*)\]")
 YAML_MARKS = "\"'[>|"
+RULE = "---"
+LATEST_START = 6  # blank lines or a title may stand above it
+
+# `#12` is never a remark. `#word` is one after two spaces, or wherever YAML's rule is asked for.
+REMARK = re.compile(r"(?:^|\s)#+(?!\S)|\s\s#(?!\d)")
+YAML_REMARK = re.compile(r"(?:^|\s)#(?!\d)")
 
 
 def split(text: str) -> tuple[list[str], str, int]:
     """The front matter's lines, the rest, and the line number on which the rest begins."""
     lines = text.split("\n")
-    # Blank lines or a title may stand above it.
-    start = next((n for n, line in enumerate(lines[:6]) if line.strip()[:2] not in ("", "# ")), 0)
-    if lines[start].rstrip() != "---":
-        return [], text, 1
-    end = next((n for n in range(start + 1, len(lines)) if lines[n].rstrip() == "---"), None)
-    block = lines[start + 1 : end]
-    first = next((line for line in block if line.strip() and line[0] != "#"), "")
-    if end is None or not FIELD.match(first):
-        return [], text, 1
-    return block, "\n".join(lines[end + 1 :]), end + 2
+    rules = [number for number, line in enumerate(lines) if line.rstrip() == RULE]
+    if len(rules) >= 2:
+        start, end = rules[:2]
+        block = lines[start + 1 : end]
+        if may_stand_above(lines[:start]) and begins_with_a_field(block):
+            return block, "\n".join(lines[end + 1 :]), end + 2
+    return [], text, 1
+
+
+def may_stand_above(lines: list[str]) -> bool:
+    filled = [line.strip() for line in lines if line.strip()]
+    return len(lines) < LATEST_START and all(line.startswith("# ") for line in filled)
+
+
+def begins_with_a_field(block: list[str]) -> bool:
+    for line in block:
+        if line.strip() and not line.startswith("#"):
+            return bool(FIELD.match(line))
+    return False
 
 
 def read(block: list[str], comments: bool = False) -> dict[str, Value]:
-    """With `comments`, ` # ...` ends a plain value, as in YAML. Spool titles need it kept."""
+    """` # a remark` ends a plain value. With `comments`, so does ` #remark`, as in YAML."""
     entries: list[tuple[str, str, list[str]]] = []
+    more: list[str] = []  # the lines below the latest field
     for line in block:
         if field := FIELD.match(line):
-            entries.append((field[1].strip(), field[2].strip(), []))
-        elif entries and line[:1] != "#":
-            entries[-1][2].append(line)
+            more = []
+            entries.append((field[1].strip(), field[2].strip(), more))
+        elif not line.startswith("#"):
+            more.append(line)
     return {key: value(first, more, comments) for key, first, more in entries}
 
 
 def value(first: str, more: list[str], comments: bool) -> Value:
-    def bare(text: str) -> str:
-        return (re.split(r"(?:^|\s)#", text)[0] if comments else text).strip()
+    """A field's value, from the rest of its own line and the lines below."""
+    remark = YAML_REMARK if comments else REMARK
 
-    rest = [line.strip() for line in more if bare(line)]
-    if not rest and (simple := SIMPLE_LIST.fullmatch(bare(first))):
-        return [item.strip() for item in simple[1].split(",") if item.strip()]
-    if not bare(first) and rest and all(line.startswith("- ") for line in rest):
-        return [str(value(line[2:].strip(), [], comments)) for line in rest]
-    if first and first[0] in YAML_MARKS and (parsed := as_yaml(first, more)) is not None:
-        return parsed
-    return " ".join(filter(None, map(bare, [first, *rest])))
+    def bare(text: str) -> str:
+        return remark.split(text, maxsplit=1)[0].strip()
+
+    head = bare(first)
+    rest = [bare(line) for line in more if bare(line)]
+    simple_list = SIMPLE_LIST.fullmatch(head)
+    if simple_list and not rest:
+        return [item.strip() for item in simple_list[1].split(",") if item.strip()]
+    if not head and rest and all(line.startswith("- ") for line in rest):
+        items = [line.strip()[2:].strip() for line in more if bare(line)]
+        return [str(value(item, [], comments)) for item in items]
+    if first.startswith(tuple(YAML_MARKS)):
+        parsed = as_yaml(first, more)
+        if parsed is not None:
+            return parsed
+    return " ".join([head, *rest]).strip()
 
 
 def as_yaml(first: str, more: list[str]) -> Value | None:
@@ -59,6 +85,20 @@ def as_yaml(first: str, more: list[str]) -> Value | None:
         parsed = yaml.load(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader))["key"]
     except (yaml.YAMLError, ValueError):
         return None
+    if isinstance(parsed, str):
+        return parsed.strip().replace("\0", "")
     if isinstance(parsed, list) and all(isinstance(item, str) for item in parsed):
         return parsed
-    return parsed.strip().replace("\0", "") if isinstance(parsed, str) else None
+    return None
+
+
+def write(fields: dict[str, str]) -> str:
+    """Front matter that `read` gives back unchanged."""
+    lines = [f"{key}: {quoted_if_need_be(text)}" for key, text in fields.items()]
+    return "\n".join([RULE, *lines, RULE])
+
+
+def quoted_if_need_be(text: str) -> str:
+    if "\n" not in text and value(text, [], comments=False) == text:
+        return text
+    return json.dumps(text, ensure_ascii=False)

@@ -1,51 +1,86 @@
 """A spool's text: the agent's draft, with its position written from the repository."""
 
 import re
-from collections.abc import Mapping
 from datetime import datetime
+from enum import StrEnum
 
 from fleet.errors import Problem
+from fleet.markup import frontmatter
 from fleet.repo.anchors import Anchors
 from handoffs.formats.document import Document
-from handoffs.formats.findings import Difference, some, uncommitted
+from handoffs.formats.findings import Difference, Kind, some, uncommitted
 from handoffs.formats.structures import SPOOL
 
 PROBED = r"(?i)\s*[-*]\s*\W*(branch|tip|head|shipped|ongoing|gates|working tree)\b[^:]{0,12}:"
-CHOICES = {
-    "conflict": ("repo", "agent"),
-    "unverifiable": ("unverified", "drop"),
-    "omitted": ("repo", "drop"),
+
+# The numbers of the sections that we write in
+POSITION = 2
+LOOSE_ENDS = 3
+
+
+class Choice(StrEnum):
+    """What an agent may do about a difference between its draft and the repository."""
+
+    REPO = "repo"
+    AGENT = "agent"  # needs a reason
+    UNVERIFIED = "unverified"
+    DROP = "drop"
+
+
+# The first of each is the default.
+CHOICES: dict[str, tuple[Choice, Choice]] = {
+    Kind.CONFLICT: (Choice.REPO, Choice.AGENT),
+    Kind.UNVERIFIABLE: (Choice.UNVERIFIED, Choice.DROP),
+    Kind.OMITTED: (Choice.REPO, Choice.DROP),
 }
 
+Settled = tuple[Difference, str, str]  # with its choice, and the reason for it
 
-def checkpoint(found: list[Difference], given: list[str]) -> list[tuple[Difference, str, str]]:
+
+def checkpoint(found: list[Difference], given: list[str]) -> list[Settled]:
     """Every difference with its (choice, reason). Refuses, listing all, while any lacks one."""
-    answers: dict[str, tuple[str, str]] = {}
-    for entry in given:
-        key, _, rest = entry.partition("=")
-        choice, _, reason = rest.partition(":")
-        answers[key.strip().lower()] = choice.strip().lower(), " ".join(reason.split())
-    settled, items = [], []
+    answers = read_answers(given)
+    settled = []
     for number, difference in enumerate(found, 1):
         choices = CHOICES[difference.kind]
-        choice, reason = answers.get(str(number), (choices[0] * ("default" in answers), ""))
-        if choice in choices and (reason or choice != "agent"):
-            settled.append((difference, choice, reason))
-        options = " or ".join(f"{number}={c}{':REASON' * (c == 'agent')}" for c in choices)
-        items.append(
-            {"number": number, **difference._asdict(), "text": f"{difference} [{options}]"}
-        )
-    if len(settled) < len(found):
-        lines = "".join(f"\n{item['number']}. {item['text']}" for item in items)
-        detail = (
-            f"Resolve each of these first, or take the first choice of each with default:{lines}"
-        )
-        raise Problem("checkpoint", detail, 409, findings=items)
+        default = choices[0] if "default" in answers else ""
+        choice, reason = answers.get(str(number), (default, ""))
+        if choice not in choices or (choice == Choice.AGENT and not reason):
+            raise unsettled(found)
+        settled.append((difference, choice, reason))
     return settled
 
 
+def read_answers(given: list[str]) -> dict[str, tuple[str, str]]:
+    """Entries such as `2=agent:it is next`, as a choice and a reason for each number."""
+    answers = {}
+    for entry in given:
+        key, _, answer = entry.partition("=")
+        choice, _, reason = answer.partition(":")
+        answers[key.strip().lower()] = (choice.strip().lower(), " ".join(reason.split()))
+    return answers
+
+
+def unsettled(found: list[Difference]) -> Problem:
+    detail = "Resolve each of these first, or take the first choice of each with default:"
+    items = []
+    for number, difference in enumerate(found, 1):
+        options = " or ".join(option(number, choice) for choice in CHOICES[difference.kind])
+        text = f"{difference} [{options}]"
+        detail += f"\n{number}. {text}"
+        items.append({"number": number, **difference._asdict(), "text": text})
+    return Problem("checkpoint", detail, 409, findings=items)
+
+
+def option(number: int, choice: Choice) -> str:
+    if choice == Choice.AGENT:
+        return f"{number}={choice}:REASON"
+    return f"{number}={choice}"
+
+
 def slug(title: str) -> str:
-    words = re.findall(r"[a-z0-9]+", re.split(r" [—–-] |:", title.lower())[0])
+    subject = re.split(r" [—–-] |:", title.lower())[0]
+    words = re.findall(r"[a-z0-9]+", subject)
     return "-".join(words[:4])[:40] or "spool"
 
 
@@ -55,22 +90,11 @@ def compose(
     worktree: str,
     captured: datetime,
     anchors: Anchors,
-    settled: list[tuple[Difference, str, str]],
+    settled: list[Settled],
     compacted: bool,
 ) -> str:
-    texts = {number: part.text for number, part in draft.parts.items()}
-    own = [line for line in texts.get(2, "").split("\n") if not re.match(PROBED, line)]
-    own = [line for line in own if not any(f"{key}:" in line for key in anchors.get("project", {}))]
-    texts[2] = "\n".join([*position(anchors), *own])
-    for difference, choice, reason in settled:
-        if difference.kind == "unverifiable":
-            texts = {n: mark(text, difference.claimed, choice) for n, text in texts.items()}
-        if choice == "agent":
-            texts[2] += f"\n- Kept against the repository: {difference} Why: {reason}"
-        elif choice == "repo" and difference.subject.startswith("Item"):
-            texts[3] = f"{texts.get(3, '')}\n- From the tracker: {difference}".strip()
     title = " ".join(draft.field("title").split())
-    fields: Mapping[str, str] = {
+    fields = {
         "id": name,
         "title": title,
         "repo": anchors["repository"],
@@ -78,34 +102,63 @@ def compose(
         "context": "compacted" if compacted else "full",
     }
     blocks = [
-        "\n".join(["---", *(f"{key}: {value}" for key, value in fields.items()), "---"]),
+        frontmatter.write(fields),
         f"# {title}",
         f"The work is in `{worktree}`. Read its instructions file first: this note only points.",
     ]
+    texts = section_texts(draft, anchors, settled)
     for section in SPOOL.sections:
-        verified = " (VERIFIED against the repository)" * (section.number == 2)
-        blocks += [
-            f"## {section.title}{verified}",
-            texts.get(section.number, "").strip() or "None.",
-        ]
-    return "\n\n".join([*blocks, "Ask the user before you start on it."]) + "\n"
+        heading = f"## {section.title}"
+        if section.number == POSITION:
+            heading += " (VERIFIED against the repository)"
+        blocks += [heading, texts.get(section.number, "").strip() or "None."]
+    blocks.append("Ask the user before you start on it.")
+    return "\n\n".join(blocks) + "\n"
+
+
+def section_texts(draft: Document, anchors: Anchors, settled: list[Settled]) -> dict[int, str]:
+    """The draft's sections, corrected by the repository and by the agent's choices."""
+    texts = {number: part.text for number, part in draft.parts.items()}
+    written = texts.get(POSITION, "").split("\n")
+    beliefs = [line for line in written if not is_probed(line, anchors)]
+    texts[POSITION] = "\n".join([*position(anchors), *beliefs])
+
+    for difference, choice, reason in settled:
+        if difference.kind == Kind.UNVERIFIABLE:
+            texts = {n: mark(text, difference.claimed, choice) for n, text in texts.items()}
+        elif choice == Choice.AGENT:
+            texts[POSITION] += f"\n- Kept against the repository: {difference} Why: {reason}"
+        elif choice == Choice.REPO and difference.subject.startswith("Item"):
+            loose_ends = texts.get(LOOSE_ENDS, "")
+            texts[LOOSE_ENDS] = f"{loose_ends}\n- From the tracker: {difference}".strip()
+    return texts
+
+
+def is_probed(line: str, anchors: Anchors) -> bool:
+    """Whether the line states something that we take from the repository instead."""
+    if re.match(PROBED, line):
+        return True
+    return any(f"{name}:" in line for name in anchors.get("project", {}))
 
 
 def mark(text: str, claim: str, choice: str) -> str:
-    pattern = rf"`{re.escape(claim)}(?::[\d-]+)?`|\b(?=[0-9a-f]{{7}}){re.escape(claim)}\b"
-    return re.sub(
-        pattern, lambda m: "‹dropped›" if choice == "drop" else f"{m[0]} ‹unverified›", text
-    )
+    """Drop or flag each mention of a path or a commit."""
+    as_path = rf"`{re.escape(claim)}(?::[\d-]+)?`"
+    as_commit = rf"\b(?=[0-9a-f]{{7}}){re.escape(claim)}\b"
+    replacement = "‹dropped›" if choice == Choice.DROP else r"\g<0> ‹unverified›"
+    return re.sub(f"{as_path}|{as_commit}", replacement, text)
 
 
 def position(anchors: Anchors) -> list[str]:
+    tip = anchors["tip"][:7] or "none"
     facts = {
-        "Branch / tip": f"{anchors['branch']} @ {anchors['tip'][:7] or 'none'}",
+        "Branch / tip": f"{anchors['branch']} @ {tip}",
         "Shipped": some(anchors.get("shipped", [])),
         "Ongoing": some(anchors.get("ongoing", [])),
         "Gates": " / ".join(f"`{command}`" for command in anchors.get("gates", {}).values()),
         **anchors.get("project", {}),
         "Working tree": uncommitted(anchors) or "clean",
-        **{f"‹unverified› {name}": why for name, why in anchors.get("failed", {}).items()},
     }
+    for name, why in anchors.get("failed", {}).items():
+        facts[f"‹unverified› {name}"] = why
     return [f"- {name}: {value}" for name, value in facts.items() if value]
