@@ -130,7 +130,8 @@ def test_a_change_at_the_end_of_a_long_anchor_is_noticed(repo):
     project = {"Schema": ["cat", str(write(repo.parent, "schema", b"x" * 300 + b"7"))]}
     before = probe(repo, project=project)
     write(repo.parent, "schema", b"x" * 300 + b"8")
-    [line] = drift(before, now := probe(repo, project=project))
+    now = probe(repo, project=project)
+    [line] = drift(before, now)
     assert line.startswith("Schema: was ")
     [line] = drift(before | {"project": {"Schema": "x" * 200}}, now)
     assert line.startswith("Unverified (Schema)")

@@ -63,7 +63,8 @@ def test_a_trackers_output_is_spelled_out(repo, tmp_path, monkeypatch):
 
 
 def test_a_repository_in_an_oddly_named_folder_is_probed(repo):
-    (link := repo.with_name("link")).symlink_to(repo.rename(repo.with_name(LATIN_1_NAME)))
+    link = repo.with_name("link")
+    link.symlink_to(repo.rename(repo.with_name(LATIN_1_NAME)))
     assert probe(link)["failed"] == {}
     assert probes.repository(link).endswith("/caf\\xe9")
 
