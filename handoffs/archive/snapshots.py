@@ -28,11 +28,11 @@ LONGEST_HEADLINE = 2000
 A_MOMENT = timedelta(seconds=1)
 
 
-def read(content: bytes) -> Document:
+def read(content: bytes, expecting_form: bool = False) -> Document:
     if len(content) > settings.FLEET_SNAPSHOT_BYTES:
         limit = f"{settings.FLEET_SNAPSHOT_BYTES} bytes (FLEET_SNAPSHOT_BYTES)"
         raise Problem("snapshot-too-large", f"A snapshot is at most {limit}.", 413)
-    return parse(content)
+    return parse(content, expecting_form)
 
 
 def author_of(caller: Caller) -> str:

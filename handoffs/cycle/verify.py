@@ -87,7 +87,7 @@ def verified(
     if staged is None:
         raise Refused([remark("missing", f"There is no file at {handoff.path}.")])
     try:
-        document = snapshots.read(staged.content)
+        document = snapshots.read(staged.content, expecting_form=True)
     except Problem as problem:
         if problem.status == 413 and not path:
             raise

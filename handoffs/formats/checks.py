@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, TypedDict
 
 from fleet.markup.lines import plain
 from handoffs.formats import structures
-from handoffs.formats.document import NOT_APPLICABLE, Document
+from handoffs.formats.document import NOT_APPLICABLE, Document, Part
 
 PLACEHOLDER = re.compile(r"^\W*(TODO|TBD|FIXME|<[a-z][^<>]{2,80}>|\{\{[^{}]*\}\})\W*$|\[fill in")
 SECRET = re.compile(
@@ -15,10 +16,10 @@ SECRET = re.compile(
     r"|(?i:password|secret|api[_-]?key|token) ?[=:] ?[\"']?(?=[\w/+-]{0,40}\d)[\w/+-]{12}"
     r"|://[^\s:/@]{1,80}:[^\s/@]{4,80}@"
 )
-
-
 # Most lines have none of these, and plain words are found ten times faster.
 SECRET_HINT = re.compile(r"-----|sk-|gh[pousr]_|github_|akia|xox|fleet_|passw|secret|api|token|://")
+SENTENCE_END = re.compile(r"[.!?](?=\s+[A-Z]|$)|[。！？]")
+MOST_WARNINGS = 50
 
 
 class Remark(TypedDict):
@@ -29,7 +30,8 @@ class Remark(TypedDict):
 
 
 def remark(cause: str, message: str, section: int | None = None, line: int | None = None) -> Remark:
-    message = f"Line {line}: {message}" if line else message
+    if line:
+        message = f"Line {line}: {message}"
     return Remark(cause=cause, section=section, line=line, message=message)
 
 
@@ -40,49 +42,43 @@ def missing(document: Document) -> list[structures.Section]:
 
 
 def errors(document: Document) -> Iterator[Remark]:
-    structure, parts = document.structure, document.parts
+    structure = document.structure
     if not document.text.strip():
         yield remark("empty", "The document is empty. Write the snapshot into it.")
-    if (part := parts.get(structure.big_picture)) and (
-        not document.big_picture or part.not_applicable
-    ):
-        message = f"Section {part.number}, Big picture, is empty. Write one to three sentences."
-        yield remark("big-picture-empty", message, part.number, part.line)
+
+    picture = document.parts.get(structure.big_picture)
+    if picture and (picture.not_applicable or not document.big_picture):
+        message = f"Section {picture.number}, Big picture, is empty. Write one to three sentences."
+        yield remark("big-picture-empty", message, picture.number, picture.line)
+
     for section in missing(document):
-        if section.omit or (section.number == structure.big_picture and document.big_picture):
-            continue
-        later = (part.line for number, part in parts.items() if number > section.number)
-        heading = f"## {structure.label(section.number)} {section.title}"
-        message = (
-            f"Section {section.number} is missing. Add `{heading}`, with N/A and why if unused."
-        )
-        line = next(later, document.scanned.lines[-1].number)
-        if document.scanned.unclosed:
-            line = document.scanned.opened_at
-            message += f" What opens on this line is never closed by `{document.scanned.unclosed}`."
-        yield remark("section-missing", message, section.number, line)
-    if (part := parts.get(structure.resume_plan)) and not document.resume_steps:
-        message = f"Section {part.number} has no numbered step. Start a line with `1.`."
-        yield remark("resume-plan-no-step", message, part.number, part.line)
+        is_in_the_preface = section.number == structure.big_picture and document.big_picture
+        if not section.omit and not is_in_the_preface:
+            yield section_missing(document, section)
+
+    plan = document.parts.get(structure.resume_plan)
+    if plan and not document.resume_steps:
+        message = f"Section {plan.number} has no numbered step. Start a line with `1.`."
+        yield remark("resume-plan-no-step", message, plan.number, plan.line)
+
+
+def section_missing(document: Document, section: structures.Section) -> Remark:
+    """Points at where the section belongs, or at the open fence or comment that swallowed it."""
+    scanned = document.scanned
+    heading = f"## {document.structure.label(section.number)} {section.title}"
+    message = f"Section {section.number} is missing. Add `{heading}`, with N/A and why if unused."
+    if scanned.unclosed:
+        message += f" What opens on this line is never closed by `{scanned.unclosed}`."
+        line = scanned.opened_at
+    else:
+        later = (part.line for part in document.parts.values() if part.number > section.number)
+        line = next(later, scanned.lines[-1].number)
+    return remark("section-missing", message, section.number, line)
 
 
 def warnings(document: Document) -> Iterator[Remark]:
-    sentences = re.findall(r"[.!?](?=\s+[A-Z]|$)|[。！？]", document.big_picture or "")
-    if len(sentences) > 3 and (part := document.parts.get(document.structure.big_picture)):
-        message = f"The big picture has {len(sentences)} sentences. Cut it to three."
-        yield remark("big-picture-long", message, part.number, part.line)
-    for number, part in document.parts.items() if document.format in structures.FORMS else ():
-        text = plain(part.prose[:500]) or plain(part.prose)
-        if not text and number != document.structure.big_picture:
-            message = f"Section {number} is empty. Fill it, or write N/A and why."
-            yield remark("section-empty", message, number, part.line)
-        elif part.not_applicable and not NOT_APPLICABLE.sub("", text, count=1).strip(" .:—–-"):
-            message = f"Section {number} says N/A without a reason. Add a few words on why."
-            yield remark("bare-na", message, number, part.line)
-    for section in missing(document):
-        if section.omit:
-            message = f"Section {section.number}, {section.title}, is left out. Write N/A and why."
-            yield remark("optional-omitted", message, section.number)
+    if document.format in structures.FORMS:
+        yield from form_warnings(document)
     for line in document.scanned.lines:
         if PLACEHOLDER.search(line.prose[:200]):
             yield remark("placeholder", "This looks like a leftover placeholder.", line=line.number)
@@ -92,13 +88,44 @@ def warnings(document: Document) -> Iterator[Remark]:
             yield remark("possible-secret", message, line=number)
 
 
+def form_warnings(document: Document) -> Iterator[Remark]:
+    picture = document.parts.get(document.structure.big_picture)
+    sentences = len(SENTENCE_END.findall(document.big_picture or ""))
+    if picture and sentences > 3:
+        message = f"The big picture has {sentences} sentences. Cut it to three."
+        yield remark("big-picture-long", message, picture.number, picture.line)
+
+    for number, part in document.parts.items():
+        if part is not picture and not first_words(part):
+            message = f"Section {number} is empty. Fill it, or write N/A and why."
+            yield remark("section-empty", message, number, part.line)
+        elif part.not_applicable and not reason_in(part):
+            message = f"Section {number} says N/A without a reason. Add a few words on why."
+            yield remark("bare-na", message, number, part.line)
+
+    for section in missing(document):
+        if section.omit:
+            message = f"Section {section.number}, {section.title}, is left out. Write N/A and why."
+            yield remark("optional-omitted", message, section.number)
+
+
+def first_words(part: Part) -> str:
+    """A long section is read to its end only if its beginning holds no words."""
+    return plain(part.prose[:500]) or plain(part.prose)
+
+
+def reason_in(part: Part) -> str:
+    return NOT_APPLICABLE.sub("", first_words(part), count=1).strip(" .:—–-")
+
+
 def report(document: Document) -> dict[str, Any]:
     """The record that `fleet check` prints."""
-    found, (branch, tip) = list(errors(document)), document.position
+    causes = list(errors(document))
+    branch, tip = document.position
     return {
         "format": document.format,
-        "valid": not found,
-        "cause": found[0]["cause"] if found else None,
+        "valid": not causes,
+        "cause": causes[0]["cause"] if causes else None,
         "sections": sorted(document.parts),
         "big_picture": document.big_picture,
         "resume_steps": document.resume_steps,
@@ -109,6 +136,6 @@ def report(document: Document) -> dict[str, Any]:
         "branch": branch or None,
         "tip": tip or None,
         "directive_tags": [tag for tag, _ in document.directives],
-        "causes": found,
-        "warnings": [warning for warning, _ in zip(warnings(document), range(50), strict=False)],
+        "causes": causes,
+        "warnings": list(islice(warnings(document), MOST_WARNINGS)),
     }

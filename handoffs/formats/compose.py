@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from fleet.errors import Problem
-from fleet.markup.lines import scan
+from fleet.markup.lines import Line, scan, with_unix_newlines
 from handoffs.formats.document import NONCE, Document
 from handoffs.formats.structures import Structure
 
@@ -23,25 +23,33 @@ def heading(structure: Structure, number: int, action: str = "") -> str:
 
 def shield(text: str) -> str:
     """A field's text, changed only so far that it stays inside its own section."""
-    scanned = scan(text.replace("\r\n", "\n").replace("\r", "\n").strip("\n"))
-    lines, above = [], ""
+    scanned = scan(with_unix_newlines(text).strip("\n"))
+    lines = []
+    above = ""
     for line in scanned.lines:
-        found = TITLE_LIKE.match(line.raw) if line.prose else None
-        if found and (above or not found[2].startswith("-")):  # a lone `---` is only a rule
-            lines.append(f"{found[1]}\\{line.raw[len(found[1]) :]}")
-        else:
-            lines.append(line.raw)
+        lines.append(escaped(line, above))
         above = line.prose
     return "\n".join([*lines, scanned.unclosed]).rstrip("\n")
 
 
+def escaped(line: Line, above: str) -> str:
+    found = TITLE_LIKE.match(line.raw)
+    if not found or not line.prose:
+        return line.raw
+    indent, marks = found.groups()
+    if marks.startswith("-") and not above:  # with no text to underline, it is only a rule
+        return line.raw
+    return f"{indent}\\{line.raw.removeprefix(indent)}"
+
+
 def unshield(text: str) -> str:
-    return "\n".join(
-        line.raw.replace("\\", "", 1)
-        if line.prose.lstrip().startswith("\\") and TITLE_LIKE.match(line.raw)
-        else line.raw
-        for line in scan(text).lines
-    )
+    return "\n".join(unescaped(line) for line in scan(text).lines)
+
+
+def unescaped(line: Line) -> str:
+    if line.prose.lstrip().startswith("\\") and TITLE_LIKE.match(line.raw):
+        return line.raw.replace("\\", "", 1)
+    return line.raw
 
 
 def compose(
@@ -52,20 +60,25 @@ def compose(
     nonce: str = "",
 ) -> str:
     """Empty sections are left out, so that the checks name them."""
-    if unknown := sorted(set(fields) - {section.number for section in structure.sections}):
-        detail = f"The {structure.name} form has no section {unknown[0]}."
+    unknown = set(fields) - {section.number for section in structure.sections}
+    if unknown:
+        detail = f"The {structure.name} form has no section {min(unknown)}."
         raise Problem("unknown-section", f"{detail} Use 1 to {len(structure.sections)}.")
-    blocks = [" — ".join(filter(None, ["# Handoff snapshot", agent]))]
+    blocks = [f"# Handoff snapshot — {agent}" if agent else "# Handoff snapshot"]
     for section in structure.sections:
         text = fields.get(section.number, "")
         if text.strip() or section.number == structure.big_picture:
             blocks += [heading(structure, section.number, action), shield(text)]
-    return "\n\n".join(filter(None, [*blocks, nonce and nonce_comment(nonce)])) + "\n"
+    if nonce:
+        blocks.append(nonce_comment(nonce))
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def fields_of(document: Document) -> dict[int, str]:
-    texts = {number: part.text for number, part in document.parts.items()}
-    return {n: unshield(NONCE.sub("", text).strip("\n")) for n, text in texts.items()}
+    return {
+        number: unshield(NONCE.sub("", part.text).strip("\n"))
+        for number, part in document.parts.items()
+    }
 
 
 def template(structure: Structure, action: str = "", agent: str = "", nonce: str = "") -> str:

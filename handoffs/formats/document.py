@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -19,8 +18,9 @@ from fleet.markup.lines import (
     scan,
 )
 from handoffs.formats import structures
-from handoffs.formats.outline import BOLD_LEVEL, LIST_LEVEL, outline
+from handoffs.formats.outline import outline
 from handoffs.formats.structures import Structure
+from handoffs.formats.titles import LIST_LEVEL, Title
 
 NONCE = re.compile(r"<!--\s*snapshot-nonce\s*:\s*([\w-]{1,100}?)\s*-->", re.IGNORECASE)
 NOT_APPLICABLE = re.compile(
@@ -28,6 +28,11 @@ NOT_APPLICABLE = re.compile(
 )
 STEP = re.compile(r"(?:#+ |\*\*)(?:step )?\d+[.):]|step \d+[.):]", re.IGNORECASE)
 TAG = re.compile(r"[*`]*[\[［]\s*(auto|confirm|hard(?:\s*候補)?)\s*[\]］][*`]*\s*", re.IGNORECASE)
+STAMP = re.compile(r"(?im)^[ *_]*authored.against\b.*(?:\n[ \t]*)*(?:>.*\n?)*")
+BIG_PICTURE_HEADING = re.compile(r"(?im)^#+ .{0,8}big picture.*$")
+HEADING_OR_RULE = re.compile(r"(?m)^(?:#|---)")
+BRANCH_AT_TIP = re.compile(r"(?P<branch>[^\s,;@]*)(?: *@ *(?P<tip>[0-9a-fA-F]{4,40})\b)?")
+TIP = re.compile(r"[0-9a-fA-F]{7,40}\b")
 
 
 class Part(NamedTuple):
@@ -45,12 +50,14 @@ class Part(NamedTuple):
 
     @property
     def prose(self) -> str:
-        return "\n".join(line.raw if line.fenced else line.prose for line in self.lines)
+        return "\n".join(line.visible for line in self.lines)
 
     @property
     def not_applicable(self) -> bool:
         filled = [line for line in self.prose.split("\n") if line.strip()]
-        return 0 < len(filled) <= 3 and bool(NOT_APPLICABLE.match(plain(filled[0])))
+        if not filled or len(filled) > 3:
+            return False
+        return bool(NOT_APPLICABLE.match(plain(filled[0])))
 
 
 def joined(lines: list[Line]) -> str:
@@ -83,22 +90,28 @@ class Document:
         if not self.structure.big_picture:
             return None
         part = self.parts.get(self.structure.big_picture)
-        return summary(part.prose if part else "") or self.prefaced_big_picture()
+        own = summary(part.prose) if part else ""
+        return own or self.prefaced_big_picture()
 
     def prefaced_big_picture(self) -> str:
         """Thrum writes the summary above §1 too, under the standard form's heading."""
         prose = "\n".join(line.prose for line in self.preface)
-        heading = re.search(r"(?im)^#+ .{0,8}big picture.*$", prose)
-        return summary(re.split(r"(?m)^(?:#|---)", prose[heading.end() :])[0]) if heading else ""
+        heading = BIG_PICTURE_HEADING.search(prose)
+        if not heading:
+            return ""
+        below = prose[heading.end() :]
+        return summary(HEADING_OR_RULE.split(below, maxsplit=1)[0])
 
     @cached_property
     def resume_steps(self) -> int | None:
         if not self.structure.resume_plan:
             return None
-        if not (part := self.parts.get(self.structure.resume_plan)):
+        part = self.parts.get(self.structure.resume_plan)
+        if not part:
             return 0
-        listed = sum(marker[0].isdigit() and bool(text) for marker, text in list_items(part.lines))
-        return listed or sum(bool(STEP.match(line.prose)) for line in part.lines)
+        numbered = [text for marker, text in list_items(part.lines) if marker[0].isdigit() and text]
+        titled = [line for line in part.lines if STEP.match(line.prose)]
+        return len(numbered) or len(titled)
 
     @property
     def questions(self) -> list[str]:
@@ -106,12 +119,15 @@ class Document:
         if not part or part.not_applicable:
             return []
         items = [text for _, text in list_items(part.lines)]
-        return [text for text in items or [part.prose.strip()] if plain(text)]
+        asked = items or [part.prose.strip()]
+        return [text for text in asked if plain(text)]
 
     @property
     def directives(self) -> list[tuple[str | None, str]]:
-        part = self.parts.get(2) if self.structure == structures.WORKING_MEMORY else None
-        return tagged_items(part.lines) if part else []
+        part = self.parts.get(structures.DIRECTIVES)
+        if not part or self.structure != structures.WORKING_MEMORY:
+            return []
+        return tagged_items(part.lines)
 
     @cached_property
     def statements(self) -> dict[str, str]:
@@ -119,13 +135,19 @@ class Document:
         found: dict[str, str] = {}
         for line in self.scanned.lines:
             text = line.prose[:300].replace("`", "").replace("**", "")
-            label, colon, value = text.strip("| ").partition("|" if text[:1] == "|" else ":")
-            if colon:
-                found.setdefault(" ".join(label.lower().split()).lstrip("-*+ "), value.strip())
+            separator = "|" if text.startswith("|") else ":"
+            label, separated, value = text.strip("| ").partition(separator)
+            if separated:
+                label = " ".join(label.lower().split()).lstrip("-*+ ")
+                found.setdefault(label, value.strip())
         return found
 
     def stated(self, *labels: str) -> str:
-        return next(filter(None, (self.statements.get(label.lower()) for label in labels)), "")
+        """The value under the first of these labels that has one."""
+        for label in labels:
+            if value := self.statements.get(label.lower()):
+                return value
+        return ""
 
     def mentions(self, name: str) -> bool:
         return bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", self.text))
@@ -134,61 +156,78 @@ class Document:
     def position(self) -> tuple[str, str]:
         """The branch and the tip that the document claims, each empty if it claims none."""
         said = self.stated("branch / tip", "branch/tip", "branch", "current branch")
-        branch = re.match(r"([^\s,;@]*)(?: *@ *([0-9a-fA-F]{4,40})\b)?", said)
-        tip = re.match(r"[0-9a-fA-F]{7,40}\b", self.stated("tip", "head"))
-        assert branch
-        return branch[1].rstrip("."), (branch[2] or (tip[0] if tip else "")).lower()
+        together = BRANCH_AT_TIP.match(said)
+        assert together  # it matches the empty text too
+        apart = TIP.match(self.stated("tip", "head"))
+        tip = together["tip"] or ""
+        if apart and not tip:
+            tip = apart[0]
+        return together["branch"].rstrip("."), tip.lower()
 
 
 def tagged_items(lines: list[Line]) -> list[tuple[str | None, str]]:
     found: list[tuple[str | None, str]] = []
     for _, text in list_items(lines):
         if tag := TAG.match(text):
-            found.append(("".join(tag[1].lower().split()), text[tag.end() :]))
+            name = "".join(tag[1].lower().split())
+            found.append((name, text[tag.end() :]))
         elif text:
             found.append((None, text))
     return found
 
 
 def summary(prose: str) -> str:
-    stamp = r"(?im)^[ *_]*authored.against\b.*(?:\n[ \t]*)*(?:>.*\n?)*"
-    return plain(re.sub(stamp, "", prose))
+    """Plain text, without Thrum's "authored against" stamp."""
+    return plain(STAMP.sub("", prose))
 
 
-def parse(content: bytes) -> Document:
+def parse(content: bytes, expecting_form: bool = False) -> Document:
+    """With `expecting_form`, whatever begins like a form is read as one, so its gaps are named."""
     text = decode(content)
-    block, body, first = frontmatter.split(text)
-    scanned = scan(body, first)
+    block, body, first_number = frontmatter.split(text)
+    scanned = scan(body, first_number)
     lines = scanned.lines
     refuse_deep_nesting(lines)
-    structure, found, candidates = outline(lines)
-    starts = [*sorted(title.position for title in found.values()), len(lines)]
+    structure, found, candidates = outline(lines, expecting_form)
+
+    in_order = sorted(found, key=lambda number: found[number].position)
+    bounds = [*(found[number].position for number in in_order), len(lines)]
     parts = {}
-    for number, title in sorted(found.items(), key=lambda pair: pair[1].position):
-        stop = starts[bisect_right(starts, title.position)]
-        others = (
-            other.position
-            for other in candidates
-            if title.position < other.position < stop
-            and other.level <= title.level
-            and (other.level < BOLD_LEVEL or (other.number or 0) > len(structure.sections))
-        )
-        end, head = next(others, stop), lines[title.position]
-        own = lines[title.position + 1 : end]
-        if title.level == LIST_LEVEL:
-            dedented = textwrap.dedent("\n".join(line.raw for line in own))
-            own = scan(dedented, head.number + 1).lines
-        elif title.level < BOLD_LEVEL and own and not re.match(r" *#", head.prose):
-            own = own[1:]  # the underline of the heading
-        if title.inline:
-            own = [Line(head.number, title.inline, title.inline, False), *own]
-        parts[number] = Part(number, head.number, own, lines[end:stop])
-    return Document(text, structure, frontmatter.read(block), lines[: starts[0]], parts, scanned)
+    for number, stop in zip(in_order, bounds[1:], strict=True):
+        title = found[number]
+        end = own_end(title, stop, candidates, structure)
+        own = own_lines(title, lines[title.position], lines[title.position + 1 : end])
+        parts[number] = Part(number, lines[title.position].number, own, extra=lines[end:stop])
+    return Document(text, structure, frontmatter.read(block), lines[: bounds[0]], parts, scanned)
+
+
+def own_end(title: Title, stop: int, candidates: list[Title], structure: Structure) -> int:
+    """Where a section's own text ends: at a title that is not in the form, else at `stop`."""
+    for other in candidates:
+        if title.position < other.position < stop and other.level <= title.level:
+            is_numbered_past_the_form = (other.number or 0) > len(structure.sections)
+            if other.is_heading or is_numbered_past_the_form:
+                return other.position
+    return stop
+
+
+def own_lines(title: Title, head: Line, below: list[Line]) -> list[Line]:
+    """A section's text, without what belongs to the markup of its title."""
+    is_underlined = title.is_heading and not head.prose.lstrip(" ").startswith("#")
+    if is_underlined:
+        below = below[1:]
+    elif title.level == LIST_LEVEL:
+        dedented = textwrap.dedent("\n".join(line.raw for line in below))
+        below = scan(dedented, head.number + 1).lines
+    if title.inline:
+        return [Line(head.number, title.inline, title.inline, fenced=False), *below]
+    return below
 
 
 def headline(document: Document) -> str:
     """What stands for the document in a log: its big picture, else its title or first words."""
-    if document.big_picture or document.field("title"):
-        return document.big_picture or document.field("title")
-    prose = (line.prose for line in document.scanned.lines if not HEADING.match(line.prose))
-    return plain("\n".join(prose).strip()[:2000])[:240]
+    if given := document.big_picture or document.field("title"):
+        return given
+    prose = [line.prose for line in document.scanned.lines if not HEADING.match(line.prose)]
+    beginning = "\n".join(prose).strip()[:2000]
+    return plain(beginning)[:240]

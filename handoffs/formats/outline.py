@@ -1,121 +1,148 @@
-"""Finds a document's format and where each section starts, however the titles are spelled."""
+"""Finds a document's format, and which of its titles starts each section."""
 
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from fleet.markup.lines import HEADING, Line
+from fleet.markup.lines import Line
 from handoffs.formats import structures
-from handoffs.formats.structures import Structure
+from handoffs.formats.structures import Section, Structure
+from handoffs.formats.titles import BOLD_LEVEL, LIST_LEVEL, Title, titles
 
-NUMBERED = re.compile(
-    r"[^\w§]{0,12}(§ ?|section )?(\d{1,2})(?!\d|\.\d)[.):]?\s*(.*)", re.IGNORECASE
-)
-BOLD = re.compile(r" {0,3}(?:\*\*|__)(.{1,200}?)(?:\*\*|__)(.*)")
-LISTED = re.compile(r" {0,2}(§?\d{1,2}[.)])\s+(?:(?:\*\*|__)(.{1,200}?)(?:\*\*|__)(.*)|(.{1,90}))$")
-CRAMPED = re.compile(r"(#{2,6})([§\d].*)")  # a heading with no space after its marks
-UNDERLINE = re.compile(r"={3,}|-{3,}")
-BOLD_LEVEL, LIST_LEVEL = 7, 8  # below the six levels of heading
+KNOWN = (*structures.FORMS.values(), structures.SPOOL, structures.WORKING_MEMORY)
+CERTAIN_SCORE = 6  # such as three titles with both the right number and the right words
 
 
-class Title(NamedTuple):
-    """A line that could be a section's title."""
+class Reading(NamedTuple):
+    """One way to read a document: as this structure, with its titles at this level."""
 
-    position: int
+    structure: Structure
     level: int
-    number: int | None
-    signed: bool
-    text: str
-    inline: str = ""  # text of the section that shares the title's line
+    found: dict[int, Title]
+    score: int
+
+    @property
+    def weight(self) -> float:
+        # Section signs break a tie in favour of the form that has them.
+        signs = sum(each.signed for each in self.found.values()) if self.structure.sign else 0
+        weight = self.score + signs / 100
+        # Numbered steps can mimic titles, so real headings win a close contest.
+        return weight / 2 if self.level == LIST_LEVEL else weight
 
 
-def title(position: int, level: int, text: str, inline: str = "") -> Title:
-    text = " ".join(unicodedata.normalize("NFKC", text[:300]).replace("*", "").split())
-    inline = inline.lstrip(" :—–-")
-    if numbered := NUMBERED.match(text):
-        signed = "§" in (numbered[1] or "")
-        return Title(position, level, int(numbered[2]), signed, numbered[3].lower(), inline)
-    return Title(position, level, None, False, re.sub(r"^\W+", "", text).lower(), inline)
+def outline(
+    lines: list[Line], expecting_form: bool = False
+) -> tuple[Structure, dict[int, Title], list[Title]]:
+    """The format, its sections by number, and every line that could be a title."""
+    candidates = list(titles(lines))
+    possible = list(readings(candidates))
+    if not expecting_form:
+        possible = [each for each in possible if not goes_its_own_way(each, candidates)]
+    freeform = Reading(structures.FREEFORM, level=0, found={}, score=0)
+    structure, _, found, _ = max(possible, key=lambda reading: reading.weight, default=freeform)
+
+    lacks_directives = structures.DIRECTIVES not in found
+    if structure in (structures.FREEFORM, structures.WORKING_MEMORY) and lacks_directives:
+        for level in range(1, BOLD_LEVEL):
+            legacy, _ = match(structures.LEGACY_MEMORY, candidates, level)
+            if legacy:
+                return structures.WORKING_MEMORY, found | legacy, candidates
+    return structure, found, candidates
 
 
-def titles(lines: list[Line]) -> Iterator[Title]:
-    for position, line in enumerate(lines):
-        if not line.prose:
-            continue
-        below = lines[position + 1].prose if position + 1 < len(lines) else ""
-        if heading := HEADING.match(line.prose) or CRAMPED.match(line.prose):
-            yield title(position, len(heading[1]), heading[2])
-        elif bold := BOLD.match(line.prose):
-            if re.fullmatch(r"§? ?\d+[.)]?", bold[1]):
-                yield title(position, BOLD_LEVEL, f"{bold[1]} {bold[2]}")
-            else:
-                yield title(position, BOLD_LEVEL, bold[1], bold[2])
-        elif UNDERLINE.fullmatch(below) and not lines[position - 1].prose:
-            yield title(position, 1 if below[0] == "=" else 2, line.prose)
-        elif listed := LISTED.match(line.prose):
-            yield title(
-                position, LIST_LEVEL, f"{listed[1]} {listed[2] or listed[4]}", listed[3] or ""
-            )
+def readings(candidates: list[Title]) -> Iterator[Reading]:
+    for level in sorted({each.level for each in candidates}):
+        for structure in KNOWN:
+            found, score = match(structure, candidates, level)
+            if convincing(structure, found, score):
+                yield Reading(structure, level, found, score)
 
 
 def match(
     structure: Structure, candidates: list[Title], level: int
 ) -> tuple[dict[int, Title], int]:
-    """The sections found when titles stand at `level`, and how many of them are certain."""
+    """The sections found when titles stand at `level`, and a score for the evidence.
+
+    A title at that level scores two for its number and its words, and one for its words alone.
+    Weaker evidence then fills the gaps, and scores nothing.
+    """
     found: dict[int, Title] = {}
-    taken: set[int] = set()
-    own = [each for each in candidates if each.level == level]
-    strays = [each for each in candidates if each.level not in (level, LIST_LEVEL)]
 
-    def claim(pool: list[Title], by_number: bool, by_words: bool) -> None:
-        for section in structure.sections if pool else ():
-            spelled = re.compile(section.spellings).search
-            for each in pool if section.number not in found else ():
-                if each.position in taken or (by_number and each.number != section.number):
-                    continue
-                if not by_words or spelled(each.text):
-                    found[section.number] = each
-                    taken.add(each.position)
-                    break
+    def claim(pool: list[Title], fits: Callable[[Title, Section], bool]) -> None:
+        for section in structure.sections:
+            if section.number in found:
+                continue
+            fitting = (each for each in pool if fits(each, section) and each not in found.values())
+            if first := next(fitting, None):
+                found[section.number] = first
 
-    claim(own, by_number=True, by_words=True)
+    # One search sets most titles aside, which spares a long document a search for each section.
+    any_spelling = re.compile("|".join(section.spellings for section in structure.sections))
+    familiar = [each for each in candidates if any_spelling.search(each.text)]
+    own = [each for each in familiar if each.level == level]
+    strays = [each for each in familiar if each.level not in (level, LIST_LEVEL)]
+    claim(own, has_number_and_words)
     exact = len(found)
     if level != LIST_LEVEL:
-        claim(own, by_number=False, by_words=True)
+        claim(own, has_words)
     score = exact + len(found)
-    claim(strays, by_number=True, by_words=True)
+
+    claim(strays, has_number_and_words)
     if level < BOLD_LEVEL:
-        headings = [each for each in strays if each.level < BOLD_LEVEL and each.level > 1]
-        claim(headings if not exact else [], by_number=False, by_words=True)
-        claim(own if exact else [], by_number=True, by_words=False)
+        if exact:
+            claim([each for each in candidates if each.level == level], has_number)
+        else:
+            claim([each for each in strays if each.is_heading and each.level > 1], has_words)
     return found, score
+
+
+def has_number(title: Title, section: Section) -> bool:
+    return title.number == section.number
+
+
+def has_words(title: Title, section: Section) -> bool:
+    return bool(re.search(section.spellings, title.text))
+
+
+def has_number_and_words(title: Title, section: Section) -> bool:
+    return has_number(title, section) and has_words(title, section)
 
 
 def convincing(structure: Structure, found: dict[int, Title], score: int) -> bool:
     if not structure.big_picture:
-        return len(found) >= min(3, len(structure.sections) - 1 or 1)
+        all_but_one = max(len(structure.sections) - 1, 1)
+        return len(found) >= min(all_but_one, 3)
+    if score >= CERTAIN_SCORE:
+        return True
     # A snapshot cut off after its first section is a broken snapshot, not a free-form note.
     first = found.get(1)
-    begun = first is not None and first.number == 1 and score >= 2
-    return score >= 6 or (begun and first is not None and first.level != LIST_LEVEL)
+    if not first or first.level == LIST_LEVEL:
+        return False
+    return first.number == 1 and score >= 2
 
 
-def outline(lines: list[Line]) -> tuple[Structure, dict[int, Title], list[Title]]:
-    """The format, its sections by number, and every line that could be a title."""
-    candidates = list(titles(lines))
-    best: tuple[float, Structure, dict[int, Title]] = (0, structures.FREEFORM, {})
-    for level in sorted({each.level for each in candidates}):
-        for structure in (*structures.FORMS.values(), structures.SPOOL, structures.WORKING_MEMORY):
-            found, score = match(structure, candidates, level)
-            signed = sum(each.signed for each in found.values()) if structure.sign else 0
-            # Numbered steps can mimic titles, so real headings win a close contest.
-            weight = (score + signed / 100) * (0.5 if level == LIST_LEVEL else 1)
-            if weight > best[0] and convincing(structure, found, score):
-                best = (weight, structure, found)
-    _, structure, found = best
-    if structure in (structures.FREEFORM, structures.WORKING_MEMORY) and 2 not in found:
-        for level in range(1, BOLD_LEVEL):
-            if legacy := match(structures.LEGACY_MEMORY, candidates, level)[0]:
-                return structures.WORKING_MEMORY, found | legacy, candidates
-    return structure, found, candidates
+def goes_its_own_way(reading: Reading, candidates: list[Title]) -> bool:
+    """Whether the document only begins like a form, and then has titles of its own."""
+    structure, level, found, score = reading
+    is_complete = all(each.omit or each.number in found for each in structure.sections)
+    if not structure.big_picture or score >= CERTAIN_SCORE or is_complete:
+        return False
+    # Bold words often lead a paragraph. Only a number makes them a title.
+    peers = [
+        each
+        for each in candidates
+        if each.level == level
+        and each.position >= found[1].position
+        and (each.is_heading or each.number)
+    ]
+    familiar = sum(is_of_the_form(each, structure) for each in peers)
+    foreign = len(peers) - familiar
+    return foreign >= familiar
+
+
+def is_of_the_form(title: Title, structure: Structure) -> bool:
+    """A file may end in the middle of a title, so the beginning of one counts too."""
+    return any(
+        has_words(title, section) or section.title.lower().startswith(title.text)
+        for section in structure.sections
+    )

@@ -9,20 +9,27 @@ def first(data: bytes, limit: int) -> bytes:
     """At most `limit` bytes: up to a line's end if one is near, and never half a character."""
     if len(data) <= limit:
         return data
-    if (end := data.rfind(b"\n", max(0, limit - 1000), limit)) > 0:
-        return data[: end + 1]
+    line_end = data.rfind(b"\n", max(0, limit - 1000), limit)
+    if line_end > 0:
+        return data[: line_end + 1]
     return data[:limit].decode(errors="ignore").encode()
 
 
 def clip(text: str, limit: int) -> str:
     data = text.encode()
-    return text if len(data) <= limit else first(data, limit - len(CUT)).decode() + CUT
+    if len(data) <= limit:
+        return text
+    return first(data, limit - len(CUT)).decode() + CUT
 
 
 def split(text: str, most: int) -> list[str]:
-    data, parts = text.encode(), list[str]()
+    """At most `most` parts. If the text needs more, the last one says that it was cut."""
+    data = text.encode()
+    parts: list[str] = []
     while data and len(parts) < most - 1:
         piece = first(data, PART_BYTES)
         parts.append(piece.decode())
         data = data[len(piece) :]
-    return [*parts, clip(data.decode(), PART_BYTES)] if data else parts
+    if data:
+        parts.append(clip(data.decode(), PART_BYTES))
+    return parts

@@ -16,7 +16,8 @@ class Section(NamedTuple):
 class Structure(NamedTuple):
     name: str
     sections: tuple[Section, ...]
-    sign: str = ""
+    sign: str = ""  # what stands before each section's number
+    # The numbers of the sections that we read, or 0 where the format has no such section
     big_picture: int = 0
     questions: int = 0
     resume_plan: int = 0
@@ -27,11 +28,12 @@ class Structure(NamedTuple):
     def title(self, section: Section, action: str = "") -> str:
         if section.number != self.big_picture:
             return section.title
-        return f"{section.title} — {BIG_PICTURE_SUBTITLES.get(action, 'what shipped this session')}"
+        subtitle = BIG_PICTURE_SUBTITLES.get(action, "what shipped this session")
+        return f"{section.title} — {subtitle}"
 
     def guidance(self, section: Section, action: str = "") -> str:
-        extra = BIG_PICTURE_ADVICE.get(action, "") if section.number == self.big_picture else ""
-        return " ".join(filter(None, [section.guidance, extra, section.omit]))
+        advice = BIG_PICTURE_ADVICE.get(action, "") if section.number == self.big_picture else ""
+        return " ".join(filter(None, [section.guidance, advice, section.omit]))
 
     def in_writing_order(self) -> list[Section]:
         return sorted(self.sections, key=lambda section: section.number != self.big_picture)
@@ -124,6 +126,7 @@ LEGACY_MEMORY = Structure("working-memory", sections=(
 ))
 # fmt: on
 
+DIRECTIVES = 2  # the section of working memory that lists them
 FREEFORM = Structure("freeform", sections=())
 FORMS = {structure.name: structure for structure in (STANDARD, EXTENDED)}
 FORMATS = (*FORMS, SPOOL.name, WORKING_MEMORY.name, FREEFORM.name)

@@ -26,32 +26,9 @@ VARIANTS = {
 }
 seeded = settings(max_examples=150, derandomize=True, deadline=None)
 PIECES = [
-    "## 5. Questions",
-    "## §3. Big picture",
-    "**9. Numbered resume plan**",
-    "1. ",
-    "- ",
-    "```",
-    "~~~",
-]
-PIECES += [
-    "<!--",
-    "-->",
-    "\n",
-    "\n",
-    "\n\n",
-    "---",
-    "===",
-    "\\",
-    "#",
-    "  ",
-    "> ",
-    "|",
-    "`",
-    "*",
-    "[",
-    "台",
-    "a: b",
+    *("## 5. Questions", "## §3. Big picture", "**9. Numbered resume plan**"),
+    *("1. ", "- ", "```", "~~~", "<!--", "-->", "\n", "\n", "\n\n", "---", "==="),
+    *("\\", "#", "  ", "> ", "|", "`", "*", "[", "台", "a: b"),
 ]
 markup = st.lists(st.sampled_from(PIECES) | st.text("abc .:", max_size=5), max_size=14).map("".join)
 
@@ -63,11 +40,11 @@ def report(text):
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_sample_gives_its_expected_entry(fleet, tmp_path, name, variant):
-    text = (SAMPLES / name).read_text(encoding="utf-8-sig")
-    content = (
-        (SAMPLES / name).read_bytes() if variant == "as it is" else VARIANTS[variant](text).encode()
-    )
-    (path := tmp_path / name).write_bytes(content)
+    path = SAMPLES / name
+    if variant != "as it is":
+        text = path.read_text(encoding="utf-8-sig")
+        path = tmp_path / name
+        path.write_bytes(VARIANTS[variant](text).encode())
     expected = {key: value for key, value in EXPECTED[name].items() if key != "judgement"}
     found = fleet("check", path, "--json", code=int(not expected["valid"]))
     found["big_picture"] = found["big_picture"] and found["big_picture"][:60]
