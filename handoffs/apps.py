@@ -10,7 +10,7 @@ class HandoffsConfig(AppConfig):
         from handoffs import jobs
         from handoffs.archive import purge
         from handoffs.briefing import grounding
-        from handoffs.cycle import autopilot, hooks, safety, settling
+        from handoffs.cycle import autopilot, hooks, policies, safety, settling
         from handoffs.formats.skills import skills
         from handoffs.memory import gates, spools
         from handoffs.models import Handoff, Snapshot
@@ -21,7 +21,7 @@ class HandoffsConfig(AppConfig):
         extensions.chores += [settling.enforce_deadlines, autopilot.start_waiting]
         extensions.retention += [autopilot.forget_readings, spools.expire]
         extensions.needing_a_person.append(lambda: settling.needing_a_person().count())
-        extensions.needing_a_person.append(lambda: autopilot.paused().count())
+        extensions.needing_a_person.append(lambda: policies.paused().count())
         extensions.gauges |= {"handoffs": Handoff.objects.all, "snapshots": Snapshot.objects.all}
 
         register(jobs.Ground, grounding.ground_job)

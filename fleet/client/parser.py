@@ -8,7 +8,17 @@ from typing import Any
 Options = argparse.Namespace
 Run = Callable[[Options], int | None]
 Argument = tuple[tuple[str, ...], dict[str, Any]]
-MODULES = ("service", "agents", "sends", "handoffs", "archive", "memory", "adepts", "access")
+MODULES = (
+    "service",
+    "agents",
+    "sends",
+    "handoffs",
+    "spools",
+    "archive",
+    "memory",
+    "adepts",
+    "access",
+)
 COMMANDS: list[tuple[str, Run, tuple[Argument, ...]]] = []
 
 

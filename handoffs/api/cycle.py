@@ -1,26 +1,29 @@
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
+from pydantic import BaseModel
 
-from fleet import agents, dispatch
+from fleet import agents
 from fleet.api.base import AGENTS, ANYONE, PEOPLE, Name, Page, Paged, Request, page_of
 from fleet.errors import Problem
 from fleet.inputs import Input
-from fleet.models import Agent, Role
+from fleet.models import Agent
 from fleet.repo.staging import Staged
-from handoffs.api.snapshots import DOCUMENT_BODY, Action, Form, findings_of, posted
-from handoffs.archive import snapshots
-from handoffs.briefing import composing
-from handoffs.cycle import autopilot, beginning, hooks, prompts, settling, verify
+from handoffs.api.snapshots import DOCUMENT_BODY, Action, FindingOut, Form, posted
+from handoffs.briefing import composing, project_anchors
+from handoffs.briefing.composing import Briefing
+from handoffs.cycle import beginning, hooks, policies, prompts, settling, verify
 from handoffs.formats import checks
-from handoffs.models import Autopilot, Handoff, ProjectAnchor
+from handoffs.formats.checks import Remark
+from handoffs.models import Autopilot, Finding, Handoff, ProjectAnchor
 
 router = Router()
 PROBE_SECONDS = 3
+OLDEST_SECONDS = 10**9
 
 
 class HandoffIn(Input):
@@ -30,21 +33,37 @@ class HandoffIn(Input):
     runtime: Name = Field("", description="The runtime to restart under; operators only")
 
 
-class HandoffOut(Schema):
+class HandoffRemark(BaseModel):
+    cause: str
+    section: int | None
+    line: int | None
+    message: str
+
+
+class HandoffFields(BaseModel):
     id: int
-    agent: str = Field(alias="agent.name")
+    agent: str
     action: str
     form: str
     state: str
     reason: str | None
     detail: str
-    causes: list[dict[str, Any]]
+    dismissed: bool
+    causes: list[HandoffRemark]
     path: str | None
     nonce: str
-    snapshot: int | None = Field(alias="snapshot_id")
-    send: int | None = Field(alias="send_id")
+    snapshot: int | None
+    send: int | None
     created_at: datetime
     next: str
+
+
+class HandoffOut(HandoffFields, Schema):
+    """Those fields, read from the row."""
+
+    agent: str = Field(alias="agent.name")
+    snapshot: int | None = Field(alias="snapshot_id")
+    send: int | None = Field(alias="send_id")
 
     @staticmethod
     def resolve_reason(handoff: Handoff) -> str | None:
@@ -59,18 +78,75 @@ class HandoffOut(Schema):
         return prompts.next_step(handoff)
 
 
+class MoveOut(Schema):
+    created_at: datetime
+    move: str
+    state: str
+    reason: str
+    text: str
+    by: str
+
+
+class HandoffWithHistory(HandoffOut):
+    moves: list[MoveOut]
+
+
+class Begun(HandoffOut):
+    instructions: str
+
+    @staticmethod
+    def resolve_instructions(handoff: Handoff) -> str:
+        return hooks.instructions(handoff)
+
+
+class Submitted(HandoffOut):
+    warnings: list[HandoffRemark]
+    findings: list[FindingOut]
+
+    @staticmethod
+    def resolve_warnings(handoff: Handoff) -> list[Remark]:
+        assert handoff.snapshot
+        warnings: list[Remark] = checks.report(handoff.snapshot.document)["warnings"]
+        return warnings
+
+    @staticmethod
+    def resolve_findings(handoff: Handoff) -> list[Finding]:
+        assert handoff.snapshot
+        return list(handoff.snapshot.findings.all())
+
+
 class Several(Input):
     agents: list[Name] = Field([], max_length=1000)
     all: bool = False
     runtime: Name = ""
 
 
+class NotBegun(BaseModel):
+    id: None = None
+    agent: str
+    state: Literal["refused"] = "refused"
+    detail: str
+
+
+class SeveralOut(BaseModel):
+    items: list[NotBegun | HandoffFields]
+
+
+class BriefingOut(Schema):
+    agent: str = Field(alias="agent.name")
+    snapshot: int | None = Field(None, alias="snapshot.pk")
+    path: str
+    text: str
+
+
 class AutopilotIn(Input):
+    """What is left out stays as it is."""
+
     agent: Name = ""
-    mode: Name
-    threshold: int = 80
-    action: Action = "compact"
-    form: Form = "standard"
+    mode: Name | None = None
+    threshold: int | None = None
+    action: Action | None = None
+    form: Form | None = None
 
 
 class AutopilotOut(Schema):
@@ -87,6 +163,16 @@ class AnchorIn(Input):
     argv: list[str] = Field([], description="Empty removes the anchor")
 
 
+class AnchorOut(Schema):
+    repository: str
+    name: str
+    argv: list[str]
+
+
+class AnchorList(Schema):
+    items: list[AnchorOut]
+
+
 def record(handoff: Handoff) -> dict[str, Any]:
     return HandoffOut.from_orm(handoff).model_dump()
 
@@ -97,18 +183,12 @@ def own(request: Request, id: int) -> Handoff:
     return handoff
 
 
-@router.post("/handoffs", auth=ANYONE, response={201: dict[str, Any]})
-def begin_handoff(request: Request, body: HandoffIn) -> Status[dict[str, Any]]:
+@router.post("/handoffs", auth=ANYONE, response={201: Begun})
+def begin_handoff(request: Request, body: HandoffIn) -> Status[Handoff]:
     """An agent begins its own; a person requests one. Returns `id`, `path` and `nonce`."""
-    caller, agent = request.caller, agents.acted_for(request.caller, body.agent)
-    if body.runtime and caller.role != Role.OPERATOR:
-        raise Problem("forbidden", "Only an operator chooses what is launched.", 403)
-    if caller.agent:
-        handoff = beginning.begin_own(agent, body.action, body.form)
-    else:
-        handoff = beginning.request(caller.name, agent, body.action, body.form, body.runtime)
-        caller.audit("request handoff", agent, body.action)
-    return Status(201, record(handoff) | {"instructions": hooks.instructions(handoff)})
+    agent = agents.acted_for(request.caller, body.agent)
+    handoff = beginning.request_as(request.caller, agent, body.action, body.form, body.runtime)
+    return Status(201, handoff)
 
 
 @router.get("/handoffs", auth=ANYONE, response=Page[HandoffOut])
@@ -118,112 +198,98 @@ def list_handoffs(
     rows = Handoff.objects.select_related("agent").order_by("-pk")
     if agent or request.caller.agent:
         rows = rows.filter(agent=agents.acted_for(request.caller, agent))
-    return page_of(rows.filter(state=state) if state else rows, paging)
+    if state:
+        rows = rows.filter(state=state)
+    return page_of(rows, paging)
 
 
-@router.get("/handoffs/{int:id}", auth=ANYONE, response=HandoffOut)
+@router.get("/handoffs/{int:id}", auth=ANYONE, response=HandoffWithHistory)
 def show_handoff(request: Request, id: int) -> Handoff:
     return own(request, id)
 
 
-@router.post("/handoffs/{int:id}/snapshot", auth=AGENTS, openapi_extra=DOCUMENT_BODY)
+@router.post(
+    "/handoffs/{int:id}/snapshot", auth=AGENTS, response=Submitted, openapi_extra=DOCUMENT_BODY
+)
 def submit_snapshot(
     request: Request, id: int, path: str = "", age: float = 0, missing: bool = False
-) -> dict[str, Any]:
+) -> Handoff:
     """`fleet handoff commit` adds the file's `path` and `age`. Otherwise the nonce stands in."""
-    handoff, (content, _) = own(request, id), posted(request)
-    agent, staged = handoff.agent, Staged(content, min(age, 10**9) if age > 0 else 0)
-    try:
-        verify.submit(handoff, None if missing else staged, verify.Activity.reported(agent), path)
-    except verify.Refused as refusal:
-        verify.refuse(handoff, refusal, prompt=False)
-        with suppress(Problem):
-            if content.strip() and not path:
-                draft = snapshots.keep_draft(agent.name, agent, content, snapshots.read(content))
-                refusal.extra["draft"] = draft.pk
-        raise
-    snapshot = handoff.snapshot
-    assert snapshot
-    if agent.worktree:
-        with suppress(Problem):
-            job = dispatch.start_job("ground", agent.host, "", 30, snapshot_id=snapshot.pk)
-            dispatch.result_of(job, PROBE_SECONDS)
-    warnings = checks.report(snapshot.document)["warnings"]
-    return record(handoff) | {"warnings": warnings, "findings": findings_of(snapshot)}
+    handoff = own(request, id)
+    content, _ = posted(request)
+    plausible_age = min(age, OLDEST_SECONDS) if age > 0 else 0
+    staged = None if missing else Staged(content, plausible_age)
+    verify.submit_posted(handoff, staged, path)
+    return handoff
 
 
 @router.post("/handoffs/{int:id}/retry", auth=ANYONE, response=HandoffOut)
 def retry_handoff(request: Request, id: int) -> Handoff:
-    settling.retry(request.caller, handoff := own(request, id))
+    handoff = own(request, id)
+    settling.retry(request.caller, handoff)
     return handoff
 
 
 @router.post("/handoffs/{int:id}/cancel", auth=ANYONE, response=HandoffOut)
 def cancel_handoff(request: Request, id: int) -> Handoff:
-    settling.cancel(request.caller, handoff := own(request, id))
+    """Cancels a live handoff, or dismisses a failed one."""
+    handoff = own(request, id)
+    settling.cancel(request.caller, handoff)
     return handoff
 
 
-def for_each(body: Several, everyone: Any, start: Callable[[Agent], Handoff]) -> dict[str, Any]:
+def for_each(
+    body: Several, everyone: Iterable[Agent], start: Callable[[Agent], Handoff]
+) -> dict[str, Any]:
     """One agent that cannot does not stop the others."""
+    chosen = everyone if body.all else [agents.find(name) for name in body.agents]
     items = []
-    for agent in everyone if body.all else [agents.find(name) for name in body.agents]:
+    for agent in chosen:
         try:
             items.append(record(start(agent)))
         except Problem as problem:
-            items.append(
-                {"id": None, "agent": agent.name, "state": "refused", "detail": str(problem)}
-            )
+            items.append(NotBegun(agent=agent.name, detail=problem.detail).model_dump())
     return {"items": items}
 
 
-@router.post("/sleep", auth=PEOPLE)
+@router.post("/sleep", auth=PEOPLE, response=SeveralOut)
 def sleep(request: Request, body: Several) -> dict[str, Any]:
-    request.caller.audit("sleep", "fleet" if body.all else ", ".join(body.agents)[:128])
-    running = agents.everyone().exclude(binding=None).exclude(binding__state__in=["exited", "gone"])
-    return for_each(
-        body, running, lambda agent: beginning.request(request.caller.name, agent, "sleep")
-    )
+    put_to_sleep = partial(beginning.put_to_sleep, request.caller)
+    return for_each(body, beginning.running_agents(), put_to_sleep)
 
 
-@router.post("/wake")
+@router.post("/wake", response=SeveralOut)
 def wake(request: Request, body: Several) -> dict[str, Any]:
-    asleep = agents.everyone().filter(asleep=True, retired_at=None)
-    return for_each(body, asleep, lambda agent: beginning.wake(request.caller, agent, body.runtime))
+    wake_one = partial(beginning.wake, request.caller, runtime=body.runtime)
+    return for_each(body, beginning.sleeping_agents(), wake_one)
 
 
-@router.get("/briefing", auth=ANYONE)
-def show_briefing(request: Request, agent: str = "") -> dict[str, Any]:
-    composing.refresh(briefed := agents.acted_for(request.caller, agent), PROBE_SECONDS)
-    found = composing.Briefing(briefed)
-    snapshot = found.snapshot and found.snapshot.pk
-    return {"agent": briefed.name, "snapshot": snapshot, "path": found.path, "text": found.text()}
+@router.get("/briefing", auth=ANYONE, response=BriefingOut)
+def show_briefing(request: Request, agent: str = "") -> Briefing:
+    briefed = agents.acted_for(request.caller, agent)
+    composing.refresh(briefed, PROBE_SECONDS)
+    return Briefing(briefed)
 
 
 @router.get("/autopilot", auth=PEOPLE, response=AutopilotOut)
 def show_autopilot(request: Request, agent: str = "") -> Autopilot:
-    return autopilot.policy(agents.find(agent) if agent else None)
+    return policies.policy(agents.find(agent) if agent else None)
 
 
 @router.post("/autopilot", response=AutopilotOut)
 def set_autopilot(request: Request, body: AutopilotIn) -> Autopilot:
     agent = agents.find(body.agent) if body.agent else None
-    return autopilot.configure(request.caller, agent, **body.model_dump(exclude={"agent"}))
+    return policies.configure(
+        request.caller, agent, body.mode, body.threshold, body.action, body.form
+    )
 
 
-@router.get("/anchors", auth=PEOPLE)
+@router.get("/anchors", auth=PEOPLE, response=AnchorList)
 def list_anchors(request: Request) -> dict[str, Any]:
-    return {"items": list(ProjectAnchor.objects.values("repository", "name", "argv"))}
+    return {"items": ProjectAnchor.objects.order_by("repository", "name")}
 
 
-@router.post("/anchors")
-def set_anchor(request: Request, body: AnchorIn) -> dict[str, Any]:
-    if not (repository := agents.find(body.agent).repository):
-        raise Problem("no-repository", f"No worker has read {body.agent}'s repository yet.", 409)
-    key: dict[str, Any] = {"repository": repository, "name": body.name}
-    if body.argv:
-        ProjectAnchor.objects.update_or_create(defaults={"argv": body.argv}, **key)
-    else:
-        ProjectAnchor.objects.filter(**key).delete()
-    request.caller.audit("set anchor", body.name, " ".join(body.argv))
-    return key | {"argv": body.argv}
+@router.post("/anchors", response=AnchorOut)
+def set_anchor(request: Request, body: AnchorIn) -> ProjectAnchor:
+    agent = agents.find(body.agent)
+    return project_anchors.set_anchor(request.caller, agent, body.name, body.argv)

@@ -4,18 +4,21 @@ from typing import Any
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from fleet import agents, clock, dispatch, sends
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Role
 from fleet.repo import staging
+from fleet.terminal.screen import PaneState
 from fleet.terminal.text import one_line
+from handoffs.actions import Action
 from handoffs.archive import snapshots
 from handoffs.briefing import composing
-from handoffs.cycle.prompts import State, ask, new_nonce, withdraw_send
-from handoffs.cycle.settling import end
-from handoffs.formats import skills, structures
+from handoffs.cycle import prompts, settling
+from handoffs.cycle.moves import Move, State
+from handoffs.formats import structures
 from handoffs.models import Handoff
 
 
@@ -24,58 +27,81 @@ def create(agent: Agent, **fields: Any) -> Handoff:
         with transaction.atomic():
             handoff = agent.handoffs.create(
                 session=agent.session,
-                nonce=new_nonce(),
+                nonce=prompts.new_nonce(),
                 deadline=clock.after(settings.FLEET_HANDOFF_STEP_SECONDS),
                 **fields,
             )
+            handoff.record(Move.BEGIN, by=handoff.requested_by or agent.name)
     except IntegrityError:
-        live = Handoff.live(agent)
-        number = live.pk if live else "ID"
-        detail = f"{agent} is already in a handoff. To drop it: fleet handoff cancel {number}"
-        raise Problem("handoff-live", detail, 409, id=number) from None
-    agent.change(notice=f"{handoff.action} {handoff.state}")
+        raise already_in_a_handoff(agent) from None
+    dispatch.nudge(agent)
     return handoff
+
+
+def already_in_a_handoff(agent: Agent) -> Problem:
+    live = Handoff.live(agent)
+    number = live.pk if live else "ID"
+    detail = f"{agent} is already in a handoff. To drop it: fleet handoff cancel {number}"
+    return Problem("handoff-live", detail, 409, id=number)
 
 
 def begin(
     agent: Agent, action: str, form: str = "standard", runtime: str = "", **fields: Any
 ) -> Handoff:
     """Fails before anything is written if the action could not be carried out."""
-    if action not in skills.ACTIONS:
-        raise Problem("unknown-action", f"Use one of these actions: {', '.join(skills.ACTIONS)}.")
+    kind = Action.requested_as(action)
     structures.form(form)
-    if agents.in_service(agent).asleep or not (agent.is_manual or agent.has_live_pane):
+    agents.in_service(agent)
+    reachable = agent.is_manual or agent.has_live_pane
+    if agent.asleep or not reachable:
         raise sends.no_pane(agent)
-    if runtime and action not in ("restart", "sleep"):
-        raise Problem("needs-restart", "Only a restart or a sleep can change the runtime.")
-    if action == "restart" or runtime:
+    if not kind.keeps_process:
         need_launch_command(agent, runtime)
-    path = str(staging.staged_path(agent.worktree, agent.name)) if agent.worktree else ""
-    fields |= {"path": path, "binding": agent.binding, "next_runtime": runtime}
-    return create(agent, action=action, form=form, **fields)
+    elif runtime:
+        raise Problem("needs-restart", "Only a restart or a sleep can change the runtime.")
+    path = staging.staged_path(agent.worktree, agent.name) if agent.worktree else ""
+    return create(
+        agent,
+        action=kind.value,
+        form=form,
+        path=str(path),
+        binding=agent.binding,
+        next_runtime=runtime,
+        **fields,
+    )
 
 
 def need_launch_command(agent: Agent, runtime: str) -> None:
+    """We end no process that we could not start again."""
     runtime = runtime or agent.runtime
-    if not agent.is_manual and runtime not in agent.launch_commands:
-        mend = f"fleet agent command {agent} --runtime {runtime} -- PROGRAM ARGS"
-        raise Problem(
-            "no-launch-command", f"An operator must say how to start {agent}: {mend}", 409
-        )
+    if agent.is_manual or runtime in agent.launch_commands:
+        return
+    command = f"fleet agent command {agent} --runtime {runtime} -- PROGRAM ARGS"
+    raise Problem("no-launch-command", f"An operator must say how to start {agent}: {command}", 409)
 
 
 @transaction.atomic
 def begin_own(agent: Agent, action: str, form: str = "standard", rejoin: bool = False) -> Handoff:
-    """An agent that was asked to hand off, and then begins by itself, joins the same handoff."""
+    """An agent that was asked to hand off, and then begins by itself, joins the same handoff.
+
+    With `rejoin` it began through its skill, which a person may well invoke twice.
+    """
     live = Handoff.live(agent)
     if live and live.stage == State.REQUESTED:
-        if live.state == State.HELD or (rejoin and live.action != action):
-            end(live, State.CANCELLED, "superseded", "The agent began another handoff.")
-        elif live.action == action and (rejoin or live.requested_by):
-            withdraw_send(live, "The agent began by itself.")
-            live.proceed(State.REQUESTED, send=None, asked_at=clock.now())
-            return live
+        same_action = live.action == action
+        if live.state == State.HELD or (rejoin and not same_action):
+            settling.end(live, State.CANCELLED, "superseded", "The agent began another handoff.")
+        elif same_action and (rejoin or live.requested_by):
+            return join(live)
     return begin(agent, action, form, requested_by="its skill" if rejoin else "")
+
+
+def join(handoff: Handoff) -> Handoff:
+    why = "The agent began by itself."
+    prompts.withdraw_send(handoff, why)
+    if not handoff.make(Move.ASK, by=handoff.agent.name, send=None, asked_at=clock.now()):
+        raise already_in_a_handoff(handoff.agent)
+    return handoff
 
 
 @transaction.atomic
@@ -83,30 +109,7 @@ def request(
     by: str, agent: Agent, action: str, form: str = "standard", runtime: str = "", **fields: Any
 ) -> Handoff:
     handoff = begin(agent, action, form, runtime, requested_by=by, **fields)
-    ask(handoff, f"{one_line(by)} requests a {action} handoff.")
-    return handoff
-
-
-@transaction.atomic
-def wake(caller: Caller, agent: Agent, runtime: str = "") -> Handoff:
-    """The second half of a sleep. It is a handoff too, so it has deadlines and can be retried."""
-    if not agents.in_service(agent).asleep:
-        raise Problem("not-asleep", f"{agent} is {agent.state}, not asleep.", 409)
-    slept = agent.handoffs.filter(action="sleep", state=State.DONE).order_by("pk").last()
-    runtime = runtime or (slept.next_runtime if slept else "")
-    need_launch_command(agent, runtime)
-    fields = {
-        "snapshot": snapshots.latest(agent),
-        "requested_by": caller.name,
-        "next_runtime": runtime,
-    }
-    handoff = create(agent, action="wake", state=State.ACTING, stage=State.ACTING, **fields)
-    caller.audit("wake", agent)
-    if agent.is_manual:
-        agent.change(asleep=False)
-        composing.start_session(agent, "wake")
-        handoff.move(State.DONE)
-    dispatch.nudge(agent)
+    prompts.ask(handoff, f"{one_line(by)} requests a {action} handoff.")
     return handoff
 
 
@@ -122,4 +125,47 @@ def request_as(
         return begin_own(agent, action, form)
     handoff = request(caller.name, agent, action, form, runtime)
     caller.audit("request handoff", agent, action)
+    return handoff
+
+
+def running_agents() -> QuerySet[Agent]:
+    bound = agents.everyone().exclude(binding=None)
+    return bound.exclude(binding__state__in=[PaneState.EXITED, PaneState.GONE])
+
+
+def sleeping_agents() -> QuerySet[Agent]:
+    return agents.everyone().filter(asleep=True, retired_at=None)
+
+
+@transaction.atomic
+def put_to_sleep(caller: Caller, agent: Agent) -> Handoff:
+    handoff = request(caller.name, agent, Action.SLEEP)
+    caller.audit("sleep", agent)
+    return handoff
+
+
+@transaction.atomic
+def wake(caller: Caller, agent: Agent, runtime: str = "") -> Handoff:
+    """The second half of a sleep. It is a handoff too, so it has deadlines and can be retried."""
+    agents.in_service(agent)
+    if not agent.asleep:
+        raise Problem("not-asleep", f"{agent} is {agent.state}, not asleep.", 409)
+    last_sleep = agent.handoffs.filter(action=Action.SLEEP, state=State.DONE).order_by("pk").last()
+    if last_sleep and not runtime:
+        runtime = last_sleep.next_runtime
+    need_launch_command(agent, runtime)
+    handoff = create(
+        agent,
+        action=Action.WAKE.value,
+        state=State.ACTING,
+        stage=State.ACTING,
+        snapshot=snapshots.latest(agent),
+        requested_by=caller.name,
+        next_runtime=runtime,
+    )
+    caller.audit("wake", agent)
+    if agent.is_manual:
+        agent.change(asleep=False)
+        composing.start_session(agent, Action.WAKE)
+        handoff.make(Move.LEAVE_TO_PERSON)
     return handoff

@@ -1,4 +1,4 @@
-"""Asking an agent for its snapshot."""
+"""What the cycle types to an agent: the request for a snapshot, and the resume prompt."""
 
 import secrets
 from typing import Any
@@ -8,10 +8,10 @@ from django.db import transaction
 from fleet import clock, sends
 from fleet.models import Send
 from fleet.models.sends import OWN_PROMPT
+from handoffs.cycle.moves import Move, State
+from handoffs.formats import skills
 from handoffs.formats.compose import nonce_comment
-from handoffs.models import Handoff
-
-State = Handoff.State
+from handoffs.models import Handoff, Snapshot
 
 
 def new_nonce() -> str:
@@ -20,38 +20,18 @@ def new_nonce() -> str:
 
 def asking(handoff: Handoff, why: str) -> str:
     where = f"to {handoff.path}" if handoff.path else f"and post it to handoff {handoff.pk}"
-    skill = f"fleet-{handoff.action}{'-extended' * (handoff.form == 'extended')}"
+    skill = skills.skill_name(handoff.action, handoff.form)
     return (
         f"{OWN_PROMPT} {why} Write your {handoff.form} snapshot {where}, as the {skill} skill "
         f"describes, with {nonce_comment(handoff.nonce)} as its last line. Then end your turn."
     )
 
 
-def ask(handoff: Handoff, why: str, **values: Any) -> bool:
-    """Prompt the agent for a snapshot. A manual agent's person reads the same words in `next`."""
-    with transaction.atomic():
-        withdraw_send(handoff, "A newer request replaces it.")
-        if not handoff.proceed(State.REQUESTED, asked_at=clock.now(), send=None, **values):
-            transaction.set_rollback(True)
-            return False
-        if not handoff.agent.is_manual:
-            handoff.change(send=sends.enqueue(handoff.agent, asking(handoff, why), "fleet", True))
-    return True
-
-
-def ask_afresh(handoff: Handoff, why: str, **values: Any) -> bool:
-    """A nonce is good for one snapshot. The one it replaces stays in the archive."""
-    old = handoff.snapshot
-    values |= {"nonce": new_nonce(), "snapshot": None, "refusals": 0, "causes": []}
-    moved = ask(handoff, why, binding=handoff.agent.binding, end_evidence="", **values)
-    if moved and old:
-        old.change({"state": "kept"}, state="superseded")
-    return moved
-
-
-def withdraw_send(handoff: Handoff, why: str) -> None:
-    while handoff.send_id and (send := Send.objects.get(pk=handoff.send_id)).is_open:
-        send.move(Send.State.CANCELLED, "handoff", why)
+def resuming(handoff: Handoff, briefing_path: str) -> str:
+    return (
+        f"{OWN_PROMPT} {handoff.kind.rules.news} Your briefing is in your context; if you cannot "
+        f"see all of it, read {briefing_path} first. Note what changed, then follow the resume plan."
+    )
 
 
 def next_step(handoff: Handoff) -> str:
@@ -60,14 +40,52 @@ def next_step(handoff: Handoff) -> str:
         return ""
     if handoff.state == State.REQUESTED:
         return f"Tell the agent: {asking(handoff, 'It is time to hand off.')}"
-    resume = (
-        "tell the agent: Run `fleet brief` (or GET /api/v1/briefing) and follow its resume plan."
+    if handoff.state == State.DONE:
+        return handoff.kind.rules.by_hand.format(agent=handoff.agent)
+    return ""
+
+
+@transaction.atomic
+def ask(handoff: Handoff, why: str, **values: Any) -> bool:
+    """Prompt the agent for a snapshot. A manual agent's person reads the same words in `next`."""
+    withdraw_send(handoff, "A newer request replaces it.")
+    if not handoff.make(Move.ASK, asked_at=clock.now(), send=None, **values):
+        transaction.set_rollback(True)
+        return False
+    if not handoff.agent.is_manual:
+        queue(handoff, asking(handoff, why))
+    return True
+
+
+@transaction.atomic
+def ask_afresh(handoff: Handoff, why: str, **values: Any) -> bool:
+    """A nonce is good for one snapshot. The one it replaces stays in the archive."""
+    old_snapshot = handoff.snapshot
+    asked = ask(
+        handoff,
+        why,
+        nonce=new_nonce(),
+        binding=handoff.agent.binding,
+        snapshot=None,
+        refusals=0,
+        causes=[],
+        end_evidence="",
+        **values,
     )
-    actions = {
-        "compact": f"Type /compact, wait for it to finish, then {resume}",
-        "clear": f"Type /clear, then {resume}",
-        "restart": f"Quit the agent, start it again, then {resume}",
-        "sleep": f"Quit the agent. Later, run `fleet wake {handoff.agent}`.",
-        "wake": f"Start the agent, then {resume}",
-    }
-    return actions[handoff.action] if handoff.state == State.DONE else ""
+    if asked and old_snapshot:
+        old_snapshot.change({"state": Snapshot.State.KEPT}, state=Snapshot.State.SUPERSEDED)
+    return asked
+
+
+def queue(handoff: Handoff, text: str) -> None:
+    """Call this in the transaction of the move that wants the text typed."""
+    handoff.change(send=sends.enqueue(handoff.agent, text, "fleet", urgent=True))
+
+
+@transaction.atomic
+def withdraw_send(handoff: Handoff, why: str) -> None:
+    if not handoff.send_id:
+        return
+    handoff.lock()
+    send = Send.objects.select_for_update().get(pk=handoff.send_id)
+    send.move(Send.State.CANCELLED, "handoff", why)

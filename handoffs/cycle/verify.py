@@ -1,6 +1,7 @@
-"""Submitting a snapshot to a handoff: the one function behind all three doors."""
+"""Submitting a snapshot to a handoff: the one function behind every door."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -12,17 +13,20 @@ from fleet.errors import Problem
 from fleet.models import Agent
 from fleet.repo.staging import Staged
 from fleet.terminal.text import one_line
+from handoffs import jobs
 from handoffs.archive import snapshots
 from handoffs.briefing import composing
 from handoffs.cycle import prompts
+from handoffs.cycle.moves import Move, State
 from handoffs.formats import checks, structures
 from handoffs.formats.checks import Remark, remark
 from handoffs.formats.compose import nonce_comment
 from handoffs.formats.document import Document
-from handoffs.models import Handoff
+from handoffs.models import Handoff, Snapshot
 
-State = Handoff.State
 MOST_REFUSALS = 2  # after these, the handoff is held
+MOST_COUNTED = 100
+GROUNDING_SECONDS = 3
 
 
 class Activity(NamedTuple):
@@ -43,32 +47,50 @@ class Activity(NamedTuple):
 
 class Refused(Problem):
     def __init__(self, causes: list[Remark]) -> None:
+        first = causes[0]["cause"]
         detail = " ".join(cause["message"] for cause in causes)
-        super().__init__(causes[0]["cause"], detail, cause=causes[0]["cause"], causes=causes)
+        super().__init__(first, detail, cause=first, causes=causes)
         self.causes = causes
+
+
+class NonceSpent(Problem):
+    def __init__(self, handoff: Handoff) -> None:
+        detail = f"Handoff {handoff.pk} is {handoff.state} and its nonce is spent. Begin another."
+        super().__init__("not-awaiting-snapshot", detail, 409)
 
 
 def faults(
     handoff: Handoff, document: Document, age: float, activity: Activity
 ) -> Iterator[Remark]:
-    agent, comment = handoff.agent, nonce_comment(handoff.nonce)
     if not document.text.strip():
         yield from checks.errors(document)
         return
-    if not document.nonces:
-        yield remark(
-            "nonce-missing", f"The nonce is missing, so the file may be cut. Add {comment}."
-        )
-    elif handoff.nonce not in document.nonces:
-        yield remark("nonce-mismatch", f"The nonce is of another handoff. This one's is {comment}.")
-    if age > settings.FLEET_SNAPSHOT_AGE_SECONDS:
-        yield remark("stale", f"The file was written {clock.span(age)} ago. Write it again.")
-    elif activity.went_on_after(clock.ago(age)):
-        yield remark("stale", "You went on working after writing it. Write it again, last of all.")
+    yield from nonce_faults(handoff, document)
+    yield from age_faults(age, activity)
     if document.format not in structures.FORMS:
         message = f"This reads as {document.format}. A handoff needs the standard or extended form."
         yield remark("not-a-snapshot", message)
     yield from checks.errors(document)
+    yield from agent_faults(handoff.agent, document)
+
+
+def nonce_faults(handoff: Handoff, document: Document) -> Iterator[Remark]:
+    comment = nonce_comment(handoff.nonce)
+    if not document.nonces:
+        message = f"The nonce is missing, so the file may be cut. Add {comment}."
+        yield remark("nonce-missing", message)
+    elif handoff.nonce not in document.nonces:
+        yield remark("nonce-mismatch", f"The nonce is of another handoff. This one's is {comment}.")
+
+
+def age_faults(age: float, activity: Activity) -> Iterator[Remark]:
+    if age > settings.FLEET_SNAPSHOT_AGE_SECONDS:
+        yield remark("stale", f"The file was written {clock.span(age)} ago. Write it again.")
+    elif activity.went_on_after(clock.ago(age)):
+        yield remark("stale", "You went on working after writing it. Write it again, last of all.")
+
+
+def agent_faults(agent: Agent, document: Document) -> Iterator[Remark]:
     named = document.field("agent")
     if named != agent.name and Agent.objects.filter(name=named).exists():
         yield remark("wrong-agent", f"The front matter names {named}, but you are {agent}.")
@@ -79,71 +101,116 @@ def faults(
 def verified(
     handoff: Handoff, staged: Staged | None, activity: Activity, path: str = ""
 ) -> Document:
-    """The parsed document, or Refused with every cause."""
+    """The parsed document, or Refused with every cause. `path` is where it was read, if anywhere."""
     if path and path != handoff.path:
-        raise Refused(
-            [remark("wrong-path", f"The snapshot belongs in {handoff.path}, not {path}.")]
-        )
+        message = f"The snapshot belongs in {handoff.path}, not {path}."
+        raise Refused([remark("wrong-path", message)])
     if staged is None:
         raise Refused([remark("missing", f"There is no file at {handoff.path}.")])
     try:
         document = snapshots.read(staged.content, expecting_form=True)
     except Problem as problem:
-        if problem.status == 413 and not path:
+        if problem.status == 413 and not path:  # a body that is too large is refused as any is
             raise
         raise Refused([remark(problem.code, problem.detail)]) from problem
-    if causes := list(faults(handoff, document, staged.age, activity)):
+    causes = list(faults(handoff, document, staged.age, activity))
+    if causes:
         raise Refused(causes)
     return document
 
 
 def submit(handoff: Handoff, staged: Staged | None, activity: Activity, path: str = "") -> None:
     """Verify and archive. The action may start only once this transaction has committed."""
+    while handoff.is_live and handoff.stage == State.REQUESTED:
+        written_at = clock.ago(staged.age if staged else 0)
+        document = verified(handoff, staged, activity, path)
+        assert staged
+        try:
+            if accept(handoff, staged.content, document, written_at):
+                return
+        except DatabaseError as error:
+            handoff.refresh_from_db()
+            message = "The snapshot could not be stored. Keep working; an operator has to look."
+            raise Refused([remark("not-stored", message)]) from error
+        handoff.refresh_from_db()
+
+    came_by_another_door = staged and handoff.snapshot and handoff.snapshot.raw == staged.content
+    if not came_by_another_door:
+        raise NonceSpent(handoff)
+
+
+@transaction.atomic
+def accept(handoff: Handoff, content: bytes, document: Document, written_at: datetime) -> bool:
+    """False, with nothing stored, if the handoff has moved meanwhile."""
+    handoff.lock()
+    snapshot = snapshots.store(handoff.agent, content, document, action=handoff.action)
+    prompts.withdraw_send(handoff, "The snapshot has arrived.")
+    accepted = handoff.make(
+        Move.VERIFY,
+        snapshot=snapshot,
+        written_at=written_at,
+        verified_at=clock.now(),
+        causes=[],
+        send=None,
+    )
+    if not accepted:
+        transaction.set_rollback(True)
+        return False
+    finish_manual(handoff)
+    dispatch.nudge(handoff.agent)
+    return True
+
+
+def submit_posted(handoff: Handoff, staged: Staged | None, path: str = "") -> Snapshot:
+    """For an agent that hands the text in itself, and reads the refusal in the answer."""
     agent = handoff.agent
-    if not handoff.is_live or handoff.stage != State.REQUESTED:
-        if staged and handoff.snapshot and bytes(handoff.snapshot.raw) == staged.content:
-            return  # it came through another door first
-        detail = f"Handoff {handoff.pk} is {handoff.state} and its nonce is spent. Begin another."
-        raise Problem("not-awaiting-snapshot", detail, 409)
-    written = clock.ago(staged.age if staged else 0)
-    document = verified(handoff, staged, activity, path)
-    assert staged
     try:
-        with transaction.atomic():
-            snapshot = snapshots.store(agent, staged.content, document, action=handoff.action)
-            fields = {"snapshot": snapshot, "written_at": written, "verified_at": clock.now()}
-            prompts.withdraw_send(handoff, "The snapshot has arrived.")
-            if moved := handoff.proceed(State.VERIFIED, causes=[], send=None, **fields):
-                finish_manual(handoff)
-                dispatch.nudge(agent)
-            transaction.set_rollback(not moved)
-    except DatabaseError as error:
-        handoff.refresh_from_db()
-        message = "The snapshot could not be stored. Keep working; an operator has to look."
-        raise Refused([remark("not-stored", message)]) from error
-    if not moved:
-        handoff.refresh_from_db()
-        submit(handoff, staged, activity, path)
+        submit(handoff, staged, Activity.reported(agent), path)
+    except Refused as refusal:
+        refuse(handoff, refusal, prompt=False)
+        if staged and staged.content.strip() and not path:  # no file has a copy of it
+            keep_as_draft(agent, staged.content, refusal)
+        raise
+    snapshot = handoff.snapshot
+    assert snapshot
+    if agent.worktree:
+        jobs.Ground(snapshot.pk).start_and_wait(agent.host, wait=GROUNDING_SECONDS)
+    return snapshot
+
+
+def keep_as_draft(agent: Agent, content: bytes, refusal: Refused) -> None:
+    with suppress(Problem):  # it was refused for being unreadable
+        draft = snapshots.keep_draft(agent.name, agent, content, snapshots.read(content))
+        refusal.extra["draft"] = draft.pk
 
 
 def finish_manual(handoff: Handoff) -> None:
     """Without a pane, the service's part ends with the archive. A person does the rest."""
     agent = handoff.agent
-    if agent.is_manual:
-        if handoff.action == "sleep":
-            agent.change(asleep=True)
-            agent.close_session()
-        else:
-            composing.start_session(agent, handoff.action)
-        handoff.move(State.DONE)
+    if not agent.is_manual:
+        return
+    if handoff.kind.leaves_asleep:
+        agent.change(asleep=True)
+        agent.close_session()
+    else:
+        composing.start_session(agent, handoff.action)
+    handoff.make(Move.LEAVE_TO_PERSON)
 
 
 def refuse(handoff: Handoff, refusal: Refused, prompt: bool) -> bool:
     """Record a refusal where the operator sees it. With `prompt`, type it to the agent too."""
-    counted: dict[str, Any] = {"causes": refusal.causes, "refusals": min(handoff.refusals + 1, 100)}
+    if handoff.stage != State.REQUESTED:  # another door's snapshot was accepted meanwhile
+        return False
+    counted: dict[str, Any] = {
+        "causes": refusal.causes,
+        "refusals": min(handoff.refusals + 1, MOST_COUNTED),
+    }
     if handoff.refusals >= MOST_REFUSALS:
         return handoff.hold(refusal.code, refusal.detail, asked_at=clock.now(), **counted)
-    if prompt:
-        why = f"Your snapshot was refused ({refusal.code}). {one_line(refusal.detail, 320)}"
-        return prompts.ask(handoff, why, **counted)
-    return handoff.proceed(State.REQUESTED, **counted)
+    with transaction.atomic():
+        if not handoff.make(Move.REFUSE, refusal.code, refusal.detail, **counted):
+            return False
+        if prompt:
+            why = f"Your snapshot was refused ({refusal.code}). {one_line(refusal.detail, 320)}"
+            prompts.ask(handoff, why)
+    return True

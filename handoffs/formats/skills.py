@@ -23,10 +23,16 @@ DISCIPLINE = """\
 - Leave out secrets. The archive keeps this file for ever."""
 
 
+def skill_name(action: str, form: str) -> str:
+    return f"fleet-{action}-extended" if form == "extended" else f"fleet-{action}"
+
+
 def instructions(action: str, form: str, agent: str, path: str, nonce: str) -> str:
     blank = template(structures.form(form), action, agent, nonce)
-    written = f"Write your snapshot to {path} with your file tool, in one go, and end your turn."
-    where = written if path else "Write your snapshot and submit it to this handoff."
+    if path:
+        where = f"Write your snapshot to {path} with your file tool, in one go, and end your turn."
+    else:
+        where = "Write your snapshot and submit it to this handoff."
     return (
         f"A {action} handoff has begun. {where} Do no other work after it: that would make it stale. "
         f"Fleet Handoffs then checks it, archives it, and has you {ACTIONS[action]}. "
@@ -36,8 +42,9 @@ def instructions(action: str, form: str, agent: str, path: str, nonce: str) -> s
 
 
 def handoff_skill(action: str, form: str, fleet: str) -> Skill:
-    extended = form == "extended"
-    use = "design or coordination work with many decisions" if extended else "everyday work"
+    use = (
+        "design or coordination work with many decisions" if form == "extended" else "everyday work"
+    )
     body = f"""\
 # Hand off: {action}
 
@@ -57,7 +64,7 @@ If the user gave you standing orders in this session, record them first, with th
 
 {template(structures.form(form), action)}"""
     description = f"Write the {form} handoff snapshot, then {ACTIONS[action]}. For {use}."
-    return Skill(f"fleet-{action}{'-extended' * extended}", description, body)
+    return Skill(skill_name(action, form), description, body)
 
 
 def spool_skill(fleet: str) -> Skill:
@@ -120,5 +127,7 @@ items such as `- [ ] Add the test` or `- [x] Add the test`.
 
 def skills() -> list[Skill]:
     fleet = shlex.quote(fleet_program())
-    handoffs = [handoff_skill(a, form, fleet) for a in ACTIONS for form in structures.FORMS]
+    handoffs = [
+        handoff_skill(action, form, fleet) for action in ACTIONS for form in structures.FORMS
+    ]
     return [*handoffs, spool_skill(fleet), remember_skill(fleet)]

@@ -1,5 +1,7 @@
+from handoffs.models.anchors import ProjectAnchor
 from handoffs.models.archive import Draft, Finding, Note, Question, SearchEntry, Snapshot, Spool
-from handoffs.models.cycle import Autopilot, ContextReading, Handoff, ProjectAnchor
+from handoffs.models.autopilot import Autopilot, ContextReading
+from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, Proposal, StateValue, Todo
 
 __all__ = [
@@ -10,6 +12,7 @@ __all__ = [
     "Finding",
     "Gate",
     "Handoff",
+    "HandoffMove",
     "Note",
     "ProjectAnchor",
     "Proposal",

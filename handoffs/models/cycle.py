@@ -7,23 +7,18 @@ from django.urls import reverse
 from fleet import clock
 from fleet.models import Agent, Alert, Binding, Send, Session
 from fleet.models.base import Record
+from handoffs.actions import Action
+from handoffs.cycle.moves import MOVES, STAGES, IllegalMove, Move, State
+from handoffs.leftovers_cycle import MovesByState
 from handoffs.models.archive import Snapshot
 
 LIVE = ("requested", "verified", "acting", "resuming", "held")
 
 
-class Handoff(Record):
-    """One cycle. `stage` is how far it got; `state` is the same, unless it is held or over."""
+class Handoff(MovesByState, Record):
+    """One cycle. It changes only by the moves in `handoffs.cycle.moves`."""
 
-    class State(models.TextChoices):
-        REQUESTED = "requested"
-        VERIFIED = "verified"
-        ACTING = "acting"
-        RESUMING = "resuming"
-        DONE = "done"
-        HELD = "held"
-        FAILED = "failed"
-        CANCELLED = "cancelled"
+    State = State
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="handoffs")
     session = models.ForeignKey(Session, models.PROTECT, null=True, related_name="handoffs")
@@ -40,6 +35,8 @@ class Handoff(Record):
     stage = models.CharField(max_length=12, choices=State, default=State.REQUESTED)
     version = models.PositiveIntegerField(default=0)
     halted = models.BooleanField(default=False)  # held, and only a person can move it on
+    dismissed = models.BooleanField(default=False)  # failed, and a person has seen that
+    claimed_until = models.DateTimeField(null=True)  # while the worker ends or starts a process
     reason = models.CharField(max_length=32, default="")
     detail = models.TextField(default="")
     causes = models.JSONField(default=list)  # of the latest refusal
@@ -77,81 +74,109 @@ class Handoff(Record):
         return self.state in LIVE
 
     @property
+    def kind(self) -> Action:
+        """The action, with its rules."""
+        return Action.of(self.action)
+
+    @property
+    def is_claimed(self) -> bool:
+        return self.claimed_until is not None and self.claimed_until > clock.now()
+
+    @property
     def action_begun(self) -> bool:
-        if self.stage == self.State.VERIFIED:
+        if self.stage == State.VERIFIED:
             return self.send is not None and self.send.typed
-        return self.stage != self.State.REQUESTED
+        return self.stage != State.REQUESTED
 
     @property
     def reserves_pane(self) -> bool:
         """One that is held before its action lets an operator talk to the agent."""
-        return self.state != self.State.HELD or (self.action_begun and not self.halted)
+        if self.state != State.HELD:
+            return True
+        return self.action_begun and not self.halted
 
-    def move(self, state: str, **values: Any) -> bool:
-        """Make a transition, unless someone else moved the handoff first."""
-        now = clock.now()
-        waited = (now - self.changed_at).total_seconds() * (self.state == self.State.HELD)
-        values = {"reason": "", "detail": "", "halted": False} | values
-        values |= {"state": state, "changed_at": now, "held_seconds": self.held_seconds + waited}
+    def lock(self) -> None:
+        """Take the row until the transaction ends. Lock it before its send or its agent."""
+        Handoff.objects.select_for_update().filter(pk=self.pk).exists()
+
+    def make(
+        self, move: Move, reason: str = "", detail: str = "", by: str = "", **values: Any
+    ) -> bool:
+        """Make a move and record it. False if the handoff is over, or someone moved it first."""
+        if not self.may_make(move):
+            return False
+        changes = self.changes_of(move, reason, detail) | values
         with transaction.atomic():
-            mine = {"version": self.version, "state__in": LIVE}
-            if not self.change(mine, version=self.version + 1, **values):
+            if not self.change({"version": self.version}, **changes):
                 return False
-            self.agent.change(notice=f"{self.action} {state}" if self.is_live else "")
+            self.record(move, reason, detail, by)
         return True
 
-    def proceed(self, stage: str, **values: Any) -> bool:
-        deadline = clock.after(settings.FLEET_HANDOFF_STEP_SECONDS)
-        return self.move(stage, stage=stage, deadline=deadline, **values)
+    def may_make(self, move: Move) -> bool:
+        rule = MOVES[move]
+        if self.stage not in rule.stages:
+            raise IllegalMove(f"A handoff that got as far as {self.stage} cannot {move}.")
+        if rule.interrupts and self.is_claimed:
+            return False
+        if rule.only_if:
+            return self.state == rule.only_if
+        return self.is_live
+
+    def changes_of(self, move: Move, reason: str, detail: str) -> dict[str, Any]:
+        rule = MOVES[move]
+        state = rule.to or self.stage
+        now = clock.now()
+        changes = {
+            "state": state,
+            "version": self.version + 1,
+            "changed_at": now,
+            "halted": False,
+            "claimed_until": clock.after(rule.claims) if rule.claims else None,
+        }
+        if state in STAGES:
+            changes["stage"] = state
+            changes["deadline"] = clock.after(settings.FLEET_HANDOFF_STEP_SECONDS)
+        if self.is_live:  # the row says why it has stopped; the history says why it moved
+            stopped = state in (State.HELD, State.FAILED, State.CANCELLED)
+            changes["reason"] = reason if stopped else ""
+            changes["detail"] = detail if stopped else ""
+        if self.state == State.HELD:
+            changes["held_seconds"] = self.held_seconds + (now - self.changed_at).total_seconds()
+        return changes
+
+    def record(self, move: Move, reason: str = "", detail: str = "", by: str = "") -> None:
+        """Tell the history, the board and, if need be, a person."""
+        self.moves.create(move=move, state=self.state, reason=reason, detail=detail, by=by)
+        if move == Move.DISMISS:  # the agent may be in another handoff by now
+            return
+        self.agent.change(notice=f"{self.action} {self.state}" if self.is_live else "")
+        needs_a_person = self.state in (State.HELD, State.FAILED)
+        if needs_a_person and reason != "send-held":  # a send raises its own alert
+            said = f"The {self.action} handoff of {self.agent} is {self.state}: {reason}."
+            key = f"handoff:{self.pk}:{self.stage}:{reason}:{self.deadline.timestamp():.0f}"
+            Alert.raise_once(key, said, reverse("console"))
 
     def hold(self, reason: str, detail: str, halt: bool = False, **values: Any) -> bool:
         """Unless halted, the handoff still goes on by itself when its obstacle goes."""
-        if (self.state, self.reason) == (self.State.HELD, reason) and not values:
+        already = (self.state, self.reason, self.halted) == (State.HELD, reason, halt)
+        if already and not values:
             return False
-        return self.announce(self.State.HELD, reason=reason, detail=detail, halted=halt, **values)
-
-    @transaction.atomic
-    def announce(self, state: str, **values: Any) -> bool:
-        moved = self.move(state, **values)
-        if moved and self.reason != "send-held":  # the send has raised its own alert
-            said = f"The {self.action} handoff of {self.agent} is {state}: {self.reason}."
-            key = f"handoff:{self.pk}:{self.stage}:{self.reason}:{self.deadline.timestamp():.0f}"
-            Alert.raise_once(key, said, reverse("console"))
-        return moved
+        return self.make(Move.HOLD, reason, detail, halted=halt, **values)
 
 
-class Autopilot(Record):
-    """What to do as a context fills up. The row without an agent is the fleet's."""
+class HandoffMove(Record):
+    """One line of a handoff's history."""
 
-    class Mode(models.TextChoices):
-        OFF = "off"
-        ADVISE = "advise"
-        HANDOFF = "handoff"
-
-    agent = models.OneToOneField(Agent, models.CASCADE, null=True, related_name="+")
-    mode = models.CharField(max_length=8, choices=Mode, default=Mode.ADVISE)
-    threshold = models.PositiveSmallIntegerField(default=80)
-    action = models.CharField(max_length=16, default="compact")
-    form = models.CharField(max_length=16, default="standard")
-    paused = models.TextField(default="")  # why the loop breaker tripped
-    changed_at = models.DateTimeField(default=clock.now)
-
-
-class ContextReading(Record):
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="readings")
-    key = models.CharField(max_length=255)
-    percent = models.FloatField(null=True)
+    handoff = models.ForeignKey(Handoff, models.CASCADE, related_name="moves")
+    move = models.CharField(max_length=16)
+    state = models.CharField(max_length=12)  # that it led to
+    reason = models.CharField(max_length=32, default="")
+    detail = models.TextField(default="")
+    by = models.CharField(max_length=64, default="")  # empty if the service made it
 
     class Meta:
-        constraints = [models.UniqueConstraint(name="no_replayed_reading", fields=["agent", "key"])]
+        ordering = ["pk"]
 
-
-class ProjectAnchor(Record):
-    """A command of the operator's whose output is a fact of a repository, such as a schema head."""
-
-    repository = models.TextField()
-    name = models.CharField(max_length=64)
-    argv = models.JSONField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(name="one_anchor", fields=["repository", "name"])]
+    @property
+    def text(self) -> str:
+        return f"{Move(self.move).label} {self.detail}".strip()

@@ -13,7 +13,7 @@ from fleet.models import Agent, Role, Session
 from fleet.views.base import allow, back, shared_by_viewers, whole_number
 from handoffs.archive import snapshots
 from handoffs.briefing import composing
-from handoffs.cycle import autopilot, beginning, prompts, settling
+from handoffs.cycle import beginning, policies, prompts, settling
 from handoffs.formats.skills import ACTIONS
 from handoffs.memory import gates, orders, todo_list
 from handoffs.models import Directive, Gate, Handoff, Todo
@@ -36,7 +36,7 @@ def week_in_figures() -> dict[str, Any]:
 @allow(Role.COORDINATOR)
 @shared_by_viewers
 def attention(request: Request) -> HttpResponse:
-    context = {"handoffs": settling.needing_a_person()[:50], "paused": autopilot.paused()[:50]}
+    context = {"handoffs": settling.needing_a_person()[:50], "paused": policies.paused()[:50]}
     return render(request, "handoffs/parts/attention.html", context)
 
 
@@ -78,7 +78,7 @@ def chart(agent: Agent) -> dict[str, Any]:
 @allow(Role.COORDINATOR)
 def agent_log(request: Request, name: str) -> HttpResponse:
     agent = agents.find(name)
-    latest, setting = agent.handoffs.order_by("pk").last(), autopilot.policy(agent)
+    latest, setting = agent.handoffs.order_by("pk").last(), policies.policy(agent)
     context = {
         "agent": agent,
         "handoff": latest,
@@ -93,7 +93,7 @@ def agent_log(request: Request, name: str) -> HttpResponse:
 @allow(Role.COORDINATOR)
 def agent_controls(request: Request, name: str) -> HttpResponse:
     agent = agents.find(name)
-    context = {"agent": agent, "actions": ACTIONS, "autopilot": autopilot.policy(agent)}
+    context = {"agent": agent, "actions": ACTIONS, "autopilot": policies.policy(agent)}
     context |= {
         "directives": orders.directives(agent).prefetch_related("gates"),
         "todos": todo_list.todos(agent),
@@ -103,7 +103,7 @@ def agent_controls(request: Request, name: str) -> HttpResponse:
 
 @allow(Role.COORDINATOR)
 def fleet_controls(request: Request) -> HttpResponse:
-    context = {"actions": ACTIONS, "autopilot": autopilot.policy(None)}
+    context = {"actions": ACTIONS, "autopilot": policies.policy(None)}
     return render(request, "handoffs/parts/autopilot.html", context)
 
 
@@ -143,7 +143,7 @@ def set_autopilot(request: Request) -> HttpResponse:
     field = request.POST.get
     agent = agents.find(field("agent", "")) if field("agent") else None
     threshold = whole_number(field("threshold", ""))
-    autopilot.configure(
+    policies.configure(
         request.caller,
         agent,
         field("mode", ""),

@@ -1,37 +1,40 @@
-"""Moving a handoff along, in the worker of the agent's host.
+"""Moving a handoff along, in the worker of the agent's host. There is one step for each stage.
 
-Each step reads the row, does what is due and records it, so any step can be run again after a
+A step reads the row, does what is due and records it, so any step can be run again after a
 crash. It returns whether it moved anything.
 """
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 
-from fleet import agents, sends
+from fleet import clock, dispatch
 from fleet.errors import Problem
 from fleet.models import Agent, Send
-from fleet.models.sends import OWN_PROMPT
 from fleet.repo import staging
+from fleet.repo.staging import Staged
 from fleet.terminal import local
 from fleet.terminal.screen import PaneState, Screen
-from fleet.worker import binding, delivery, panes
+from fleet.terminal.text import one_line
+from fleet.worker import panes
 from handoffs.briefing import composing, grounding
 from handoffs.briefing.composing import Briefing
-from handoffs.cycle import prompts, settling, verify
-from handoffs.cycle.safety import TYPED_ACTIONS, activity, is_stale, obstacle
-from handoffs.cycle.verify import Refused
+from handoffs.cycle import prompts, safety, settling, verify
+from handoffs.cycle.moves import Move, State
+from handoffs.cycle.verify import Activity, Refused
 from handoffs.models import Handoff
 from handoffs.models.cycle import LIVE
+from handoffs.worker import process, waiting
 from handoffs.worker.briefing_files import prepare_briefing, write_briefing
 
-State = Handoff.State
-MOST_REASKS = 2
+logger = logging.getLogger(__name__)
 QUIET_SECONDS = 3  # with no end of turn reported, a file must lie this long before it is taken
+LONGEST_PAUSE_SECONDS = 10
 
 
 def agents_with_work() -> "QuerySet[Any, Any]":
@@ -41,188 +44,177 @@ def agents_with_work() -> "QuerySet[Any, Any]":
 def attend(agent: Agent) -> bool:
     handoff = Handoff.live(agent)
     if not handoff or handoff.halted or agent.is_manual:
-        if agent.binding and agent.session and (agent.session.prompts or not agent.binding.hooked):
-            local.remove_parts(agent.binding.process_key)  # its hooks have had their turn
+        remove_spent_briefing(agent)
         return False
     try:
-        return STEPS[handoff.stage](handoff)
-    except (Problem, OSError) as error:
-        return handoff.hold(getattr(error, "code", "host-error"), str(error), halt=True)
+        moved = STEPS[handoff.stage](handoff)
+    except (OperationalError, InterfaceError):
+        raise  # the database is away; the step runs again when it is back
+    except Exception as error:
+        return halt_after(error, handoff)
+    if not moved:
+        dispatch.look_again(agent, pause_before_next_look(handoff))
+    return moved
 
 
-def follow_send(handoff: Handoff, send: Send) -> bool:
-    """A handoff is held for as long as its send is, and halts if that ends undelivered."""
-    said = f"Send {send.pk} is {send.state}: {send.reason}. {send.detail}"
-    if send.state in Send.STUCK:
-        return handoff.hold("send-held", said)
-    if not send.is_open and send.state != Send.State.DELIVERED:
-        return handoff.hold(f"send-{send.state}", said, halt=True)
-    return handoff.reason in ("send-held", "running-work") and handoff.proceed(handoff.stage)
+def pause_before_next_look(handoff: Handoff) -> float:
+    """Hooks and the watcher wake us for most things. A file that is staged wakes nobody."""
+    waited = (clock.now() - handoff.changed_at).total_seconds()
+    return min(waited / 10, LONGEST_PAUSE_SECONDS)
 
 
-def lost_process(handoff: Handoff) -> bool:
-    """Whether the process that wrote, or was to write, the snapshot has ended."""
-    own = handoff.binding
-    return not own or handoff.agent.binding_id != own.pk or not panes.process_of(own).find()
+def remove_spent_briefing(agent: Agent) -> None:
+    if not agent.binding or not agent.session:
+        return
+    hooks_had_their_turn = agent.session.prompts or not agent.binding.hooked
+    if hooks_had_their_turn:
+        local.remove_parts(agent.binding.process_key)
 
 
-def fail(handoff: Handoff) -> bool:
-    kept = "Its snapshot is archived." if handoff.snapshot_id else "It had written no snapshot."
-    return settling.end(handoff, State.FAILED, "exited", f"The agent's process has ended. {kept}")
+def halt_after(error: Exception, handoff: Handoff) -> bool:
+    """A step that raises would raise again, so it waits for a person, and says why."""
+    if isinstance(error, Problem):
+        reason, detail = error.code, error.detail
+    elif isinstance(error, OSError):
+        reason, detail = "host-error", str(error)
+    else:
+        logger.exception("The %s step of handoff %s failed", handoff.stage, handoff.pk)
+        first_line = str(error).partition("\n")[0]  # a database quotes the row after it
+        reason, detail = "step-failed", f"{type(error).__name__}: {first_line}"
+    handoff.refresh_from_db()  # the step's transaction was rolled back
+    return settling.halt(handoff, reason, one_line(detail, 1000))
 
 
 def await_snapshot(handoff: Handoff) -> bool:
-    agent, send = handoff.agent, handoff.send
-    if lost_process(handoff):
-        return fail(handoff)
-    staging.prepare(agent.worktree)
-    if send and (follow_send(handoff, send) or send.is_open):
-        return not send.is_open
-    done, asked = activity(agent), send.entered_at if send and send.entered_at else handoff.asked_at
-    asked = max(asked, handoff.asked_at)
-    ended = done.turn_ended is not None and done.turn_ended > asked
+    if waiting.lost_process(handoff):
+        return waiting.fail(handoff)
+    staging.prepare(handoff.agent.worktree)
+    request = handoff.send
+    if request and waiting.follow_send(handoff, request):
+        return True
+    if request and request.is_open:
+        return False
+
+    done = safety.activity(handoff.agent)
     staged = staging.read(Path(handoff.path), settings.FLEET_SNAPSHOT_BYTES)
-    lying = staged and staged.age > QUIET_SECONDS and handoff.nonce.encode() in staged.content
-    if not ended and not (lying and agent.state == PaneState.READY):
+    turn_is_over = has_answered(handoff, done)
+    if not turn_is_over and not lies_finished(handoff, staged):
         return False
     try:
         verify.submit(handoff, staged, done, handoff.path)
     except Refused as refusal:
-        return ended and verify.refuse(handoff, refusal, prompt=True)
+        if not turn_is_over:  # it may yet mend the file
+            return False
+        return verify.refuse(handoff, refusal, prompt=True)
+    except verify.NonceSpent:
+        pass  # it was cancelled meanwhile, or a snapshot came by another door
     return True
 
 
-def reask(handoff: Handoff) -> bool:
-    send, why = handoff.send, "The agent went on working after its snapshot."
-    if send and send.is_open and send.typed:
-        return follow_send(handoff, send)
-    if handoff.reasks >= MOST_REASKS:
-        prompts.withdraw_send(handoff, why)
-        return handoff.hold("stale", why, halt=True)
-    told = "You went on working after your snapshot, so it is stale."
-    return prompts.ask_afresh(handoff, told, reasks=handoff.reasks + 1)
+def has_answered(handoff: Handoff, done: Activity) -> bool:
+    """Whether a turn has ended since the agent was asked."""
+    asked_at = handoff.asked_at
+    if handoff.send and handoff.send.entered_at:
+        asked_at = max(asked_at, handoff.send.entered_at)
+    return done.turn_ended is not None and done.turn_ended > asked_at
+
+
+def lies_finished(handoff: Handoff, staged: Staged | None) -> bool:
+    if not staged or handoff.nonce.encode() not in staged.content:
+        return False
+    return staged.age > QUIET_SECONDS and handoff.agent.state == PaneState.READY
 
 
 def start_action(handoff: Handoff) -> bool:
-    agent, send = handoff.agent, handoff.send
+    command = handoff.send
+    if command and (command.entered_at or command.state == Send.State.DELIVERED):
+        return handoff.make(Move.ACT)
     assert handoff.snapshot
-    if send and (send.entered_at or send.state == Send.State.DELIVERED):
-        return handoff.proceed(State.ACTING)
     grounding.ground(handoff.snapshot)
-    if lost_process(handoff):
-        return fail(handoff)
-    if is_stale(handoff):
-        return reask(handoff)
-    if why := obstacle(handoff):
-        return handoff.hold("running-work", why)
-    if send:
-        return follow_send(handoff, send)
-    write_briefing(agent)  # now, so that it is there even if the server goes down in the action
-    if handoff.action not in TYPED_ACTIONS:
-        return pane_is_free(handoff) and handoff.proceed(State.ACTING)
-    return attach_send(handoff, State.VERIFIED, agent.terminal.commands[handoff.action])
+    if waiting.lost_process(handoff):
+        return waiting.fail(handoff)
+    if safety.is_stale(handoff):
+        return waiting.reask(handoff)
+    running_work = safety.obstacle(handoff)
+    if running_work:
+        return handoff.hold("running-work", running_work)
+    if command:
+        return waiting.follow_send(handoff, command)
+
+    write_briefing(handoff.agent)  # now, so that it is there whatever goes down in the action
+    if handoff.kind.keeps_process:
+        return attach_send(handoff, State.VERIFIED, handoff.agent.terminal.commands[handoff.action])
+    if not process.pane_is_free(handoff):
+        return False
+    return handoff.make(Move.ACT)
 
 
 @transaction.atomic
 def attach_send(handoff: Handoff, stage: str, text: str) -> bool:
-    if moved := handoff.proceed(stage):
-        handoff.change(send=sends.enqueue(handoff.agent, text, "fleet", urgent=True))
-    return moved
-
-
-def pane_is_free(handoff: Handoff) -> bool:
-    """Ending a process would also lose a draft, or cut a turn short."""
-    sight = delivery.settled_sight(handoff.agent)
-    if sight.state not in (PaneState.READY, PaneState.BUSY):
-        handoff.hold(sight.state, sight.explanation)
-    return sight.state == PaneState.READY
+    move = Move.QUEUE_COMMAND if stage == State.VERIFIED else Move.QUEUE_PROMPT
+    if not handoff.make(move):
+        return False
+    prompts.queue(handoff, text)
+    return True
 
 
 def act(handoff: Handoff) -> bool:
-    return await_end(handoff) if handoff.action in TYPED_ACTIONS else replace_process(handoff)
+    if handoff.kind.keeps_process:
+        return await_end(handoff)
+    return process.replace_process(handoff)
 
 
 def await_end(handoff: Handoff) -> bool:
-    agent, send = handoff.agent, handoff.send
-    assert send
-    if lost_process(handoff):
-        return fail(handoff)
-    if not (evidence := handoff.end_evidence):
-        before, after = agent.terminal.read(Screen(send.capture)), panes.look(send.binding).reading
-        outcome = send.entered_at and agent.terminal.outcome(handoff.action, before, after)
-        if not outcome:
-            return follow_send(handoff, send)
-        succeeded, evidence = outcome
-        if not succeeded:
-            send.move(Send.State.DELIVERED, detail="The runtime answered the command.")
-            return handoff.hold("action-failed", f"The {handoff.action} failed: {evidence}", True)
-    with transaction.atomic():
-        send.move(Send.State.DELIVERED, detail=evidence)
-        if moved := handoff.proceed(State.RESUMING, end_evidence=evidence, send=None):
-            composing.start_session(agent, handoff.action, handoff.verified_at)
-    return moved
+    """Wait until a hook or the screen says how the typed command ended."""
+    command = handoff.send
+    assert command
+    if waiting.lost_process(handoff):
+        return waiting.fail(handoff)
+    if handoff.end_evidence:
+        return record_end(handoff, command, handoff.end_evidence)
+    outcome = outcome_on_screen(handoff, command)
+    if not outcome:
+        return waiting.follow_send(handoff, command)
+    succeeded, line = outcome
+    if succeeded:
+        return record_end(handoff, command, line)
+    command.move(Send.State.DELIVERED, detail="The runtime answered the command.")
+    return settling.halt(handoff, "action-failed", f"The {handoff.action} failed: {line}")
 
 
-def replace_process(handoff: Handoff) -> bool:
-    agent, old = handoff.agent, handoff.binding
-    if old and (process := panes.process_of(old)).find():
-        free = pane_is_free(handoff)
-        handoff.agent = agent = agents.everyone().get(pk=agent.pk)
-        if is_stale(handoff):
-            return reask(handoff)
-        if not free:
-            return False
-        if not process.stop():
-            return handoff.hold("still-running", f"Process {old.pid} does not end.", halt=True)
-    if old:
-        local.forget(old.process_key)
-    if not handoff.end_evidence:
-        return retire_process(handoff)
-    if not agent.has_live_pane:
-        prepare_briefing(agent)
-        try:
-            binding.launch(agent.pk, agent.socket.path if agent.socket else "", f"{handoff.pk}")
-        except Problem as problem:
-            if problem.code != "already-running":
-                raise
-        write_briefing(agents.everyone().get(pk=agent.pk))  # for the hooks of the new process
-    return handoff.proceed(State.RESUMING)
+def outcome_on_screen(handoff: Handoff, command: Send) -> tuple[bool, str] | None:
+    if not command.entered_at:
+        return None
+    runtime = handoff.agent.terminal
+    before = runtime.read(Screen(command.capture))
+    after = panes.look(command.binding).reading
+    return runtime.outcome(handoff.action, before, after)
 
 
 @transaction.atomic
-def retire_process(handoff: Handoff) -> bool:
-    """Record that the old process is gone. Sends that waited for it end here."""
-    agent, old = handoff.agent, handoff.binding
-    evidence = f"Process {old.pid} has ended." if old else "The agent was asleep."
-    if not handoff.move(
-        State.DONE if handoff.action == "sleep" else State.ACTING, end_evidence=evidence
-    ):
+def record_end(handoff: Handoff, command: Send, evidence: str) -> bool:
+    if not handoff.make(Move.RESUME, detail=evidence, end_evidence=evidence, send=None):
         return False
-    if old and agent.binding_id == old.pk:
-        agents.unbind(agent, f"Its process was ended by a {handoff.action}.")
-    if handoff.action == "sleep":
-        agent.change(asleep=True)
-        agent.close_session()
-    else:
-        agent.change(runtime=handoff.next_runtime or agent.runtime)
-        composing.start_session(agent, handoff.action)
+    command.move(Send.State.DELIVERED, detail=evidence)
+    composing.start_session(handoff.agent, handoff.action, handoff.verified_at)
     return True
 
 
 def resume(handoff: Handoff) -> bool:
-    agent, send = handoff.agent, handoff.send
-    if send:
-        delivered = send.state == Send.State.DELIVERED
-        return handoff.move(State.DONE) if delivered else follow_send(handoff, send)
-    text = Briefing(agent)
-    if not (text.just_probed and text.cause in composing.LIGHT):
+    agent = handoff.agent
+    prompt = handoff.send
+    if prompt and prompt.state == Send.State.DELIVERED:
+        return handoff.make(Move.FINISH)
+    if not waiting.is_running(handoff, prompt.binding if prompt else agent.binding):
+        return waiting.fail(handoff)
+    if prompt:
+        return waiting.follow_send(handoff, prompt)
+
+    briefing = Briefing(agent)
+    is_current = briefing.just_probed and handoff.kind.rules.keeps_summary
+    if not is_current:
         prepare_briefing(agent)
-    news = composing.OPENINGS[handoff.action].split(". ")[0]
-    prompt = (
-        f"{OWN_PROMPT} {news}. Your briefing is in your context; if you cannot see all of it, "
-        f"read {text.path} first. Note what changed, then follow the resume plan."
-    )
-    return attach_send(handoff, State.RESUMING, prompt)
+    return attach_send(handoff, State.RESUMING, prompts.resuming(handoff, briefing.path))
 
 
 STEPS: dict[str, Callable[[Handoff], bool]] = {

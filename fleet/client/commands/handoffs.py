@@ -1,16 +1,17 @@
-import sys
+from datetime import datetime
 from pathlib import Path
 
-from fleet.client.commands import AGENT, HOST
+from fleet.client.commands import AGENT
 from fleet.client.http import Api, Json
-from fleet.client.output import read_input, show, show_table
+from fleet.client.output import cell, show, show_table
 from fleet.client.parser import Options, arg, command, flag
 from fleet.errors import Problem
-from fleet.home import host_name
+from handoffs.actions import Action
 
-ACTIONS = ["compact", "clear", "restart", "sleep"]
+ACTIONS = [action.value for action in Action.requestable()]
 ACTION = arg("--action", choices=ACTIONS, default="compact")
-FORM = arg("--form", choices=["standard", "extended"], default="standard")
+FORMS = ["standard", "extended"]
+FORM = arg("--form", choices=FORMS, default="standard")
 SEVERAL = (arg("names", nargs="*", metavar="NAME"), flag("--all", "the whole fleet"))
 SUMMARY = ("id", "agent", "action", "state", "reason", "detail", "next")
 ID = arg("id", type=int)
@@ -33,26 +34,31 @@ def commit(options: Options) -> None:
     api = Api()
     if api.get("/whoami")["role"] != "agent":
         raise Problem("not-an-agent", "Only an agent commits a handoff. Set its FLEET_TOKEN.")
-    if not (latest := api.get("/handoffs", limit=1)["items"]):
+    latest = api.get("/handoffs", limit=1)["items"]
+    if not latest:
         raise Problem("no-handoff", "No handoff has begun. Run `fleet handoff begin` first.")
-    path = str(Path(options.file).absolute()) if options.file else latest[0]["path"]
+    handoff = latest[0]
+    path = str(Path(options.file).absolute()) if options.file else handoff["path"]
     if not path:
         raise Problem("file-needed", "You have no worktree, so name the file to commit.")
     staged = staging.read(Path(path), LARGEST_FILE)
-    facts = {
-        "path": latest[0]["path"] and path,
-        "age": staged and staged.age,
-        "missing": not staged,
-    }
     found = api.post(
-        f"/handoffs/{latest[0]['id']}/snapshot", staged.content if staged else b"", **facts
+        f"/handoffs/{handoff['id']}/snapshot",
+        staged.content if staged else b"",
+        path=path if handoff["path"] else "",
+        age=staged.age if staged else None,
+        missing=not staged,
     )
+    show(options, found, text=receipt(found))
+
+
+def receipt(found: Json) -> str:
     lines = [f"Archived as snapshot {found['snapshot']}. {found['next'] or 'Now end your turn.'}"]
     lines += [f"- {warning['message']}" for warning in found["warnings"]]
     lines += [f"- Finding {each['id']}: {each['text']}" for each in found["findings"]]
     if found["findings"]:
         lines.append("The repository wins, unless: fleet handoff keep FINDING --reason WHY")
-    show(options, found, text="\n".join(lines))
+    return "\n".join(lines)
 
 
 @command("handoff keep", arg("finding", type=int), arg("--reason", required=True))
@@ -71,16 +77,37 @@ def keep(options: Options) -> None:
 )
 def request(options: Options) -> None:
     """Ask an agent for a snapshot, then run the cycle."""
-    body = {"agent": options.name} | {f: getattr(options, f) for f in ("action", "form", "runtime")}
+    body = {
+        "agent": options.name,
+        "action": options.action,
+        "form": options.form,
+        "runtime": options.runtime,
+    }
     show(options, Api().post("/handoffs", body), *SUMMARY)
 
 
 @command("handoff show", ID)
 def handoff_show(options: Options) -> None:
-    """Show a handoff's state."""
+    """Show a handoff's state, and every move that it has made."""
     found = Api().get(f"/handoffs/{options.id}")
-    refused = {"refused": [cause["message"] for cause in found["causes"]]}
-    show(options, found if options.json else found | refused, *SUMMARY, "refused")
+    lines = summary(found)
+    lines += [f"refused: {cell(cause['message'])}" for cause in found["causes"]]
+    if found["moves"]:
+        lines += ["history:", *map(history_line, found["moves"])]
+    show(options, found, text="\n".join(lines))
+
+
+def summary(handoff: Json) -> list[str]:
+    lines = [f"{name}: {cell(handoff[name])}" for name in SUMMARY if handoff[name]]
+    if handoff["dismissed"]:
+        lines.append("dismissed: yes")
+    return lines
+
+
+def history_line(move: Json) -> str:
+    moment = datetime.fromisoformat(move["created_at"]).astimezone()
+    line = f"  {moment:%Y-%m-%d %H:%M:%S}  {move['state']:9}  {cell(move['text'])}"
+    return f"{line} (by {move['by']})" if move["by"] else line
 
 
 @command("handoff list", AGENT, arg("--state", default=""))
@@ -98,8 +125,9 @@ def retry(options: Options) -> None:
 
 @command("handoff cancel", ID)
 def cancel(options: Options) -> None:
-    """End a handoff. Its snapshot, if any, stays in the archive."""
-    show(options, Api().post(f"/handoffs/{options.id}/cancel"), *SUMMARY)
+    """End a handoff, or dismiss one that has failed. Its snapshot stays in the archive."""
+    found = Api().post(f"/handoffs/{options.id}/cancel")
+    show(options, found, text="\n".join(summary(found)))
 
 
 @command("brief", AGENT)
@@ -133,22 +161,20 @@ def wake(options: Options) -> int:
     "autopilot",
     arg("mode", nargs="?", choices=["off", "advise", "handoff", "inherit"]),
     arg("--agent", default="", metavar="NAME", help="the whole fleet by default"),
-    arg("--threshold", type=int, default=80, metavar="PERCENT"),
-    ACTION,
-    FORM,
+    arg("--threshold", type=int, metavar="PERCENT", help="80 until you set it"),
+    arg("--action", choices=ACTIONS, help="compact until you set it"),
+    arg("--form", choices=FORMS, help="standard until you set it"),
 )
 def autopilot(options: Options) -> None:
-    """Show or set what happens as a context fills up."""
-    body = {
-        name: getattr(options, name) for name in ("agent", "mode", "threshold", "action", "form")
-    }
+    """Show or set what happens as a context fills up. What you do not name stays as it is."""
     api = Api()
-    show(
-        options,
-        api.post("/autopilot", body)
-        if options.mode
-        else api.get("/autopilot", agent=options.agent),
-    )
+    given = {name: getattr(options, name) for name in ("mode", "threshold", "action", "form")}
+    named = {name: value for name, value in given.items() if value is not None}
+    if options.mode == "inherit":  # it resets every setting, so the others come after it
+        api.post("/autopilot", {"agent": options.agent, "mode": named.pop("mode")})
+    if named:
+        api.post("/autopilot", {"agent": options.agent, **named})
+    show(options, api.get("/autopilot", agent=options.agent))
 
 
 @command("anchor set", arg("agent", help="any agent of the repository"), arg("name"))
@@ -165,58 +191,3 @@ def anchor_list(options: Options) -> None:
     show_table(
         options, found, "repository", "name", "argv", empty="None. See `fleet anchor set -h`."
     )
-
-
-def place(options: Options) -> Json:
-    return {
-        "agent": options.agent,
-        "worktree": str(Path.cwd()),
-        "host": options.host or host_name(),
-    }
-
-
-@command(
-    "spool create",
-    arg("draft", help="a Markdown file, or - for standard input"),
-    arg("--resolve", action="append", default=[], metavar="N=CHOICE"),
-    flag("--default", "let the repository win, and mark the rest unverified"),
-    flag("--compacted", "the context that wrote it had been compacted"),
-    AGENT,
-    HOST,
-)
-def spool_create(options: Options) -> None:
-    """Check a draft against the repository, and save it as a spool."""
-    from fleet.markup.lines import decode
-
-    body = {"draft": decode(read_input(options.draft)), "compacted": options.compacted}
-    resolve = [*options.resolve, *["default"] * options.default]
-    found = Api().post("/spools", body | place(options) | {"resolve": resolve})
-    show(options, found, text=f"Saved. In a fresh session: fleet spool resume {found['id']}")
-
-
-@command("spool list", flag("--all", "consumed and expired ones too"))
-def spool_list(options: Options) -> None:
-    """List the spools that can be resumed."""
-    found = Api().every("/spools", all=getattr(options, "all", False))
-    columns = ("id", "state", "captured", "repo", "title")
-    show_table(options, found, *columns, empty="No spools. Make one with `fleet spool create`.")
-
-
-@command(
-    "spool resume",
-    arg("id", nargs="?"),
-    flag("--keep", "do not use it up"),
-    flag("--anyway", "although it is another repository's"),
-    AGENT,
-    HOST,
-)
-def spool_resume(options: Options) -> int:
-    """Print a spool under what has changed since, and use it up."""
-    if not options.id:
-        spool_list(options)
-        print("Which one? Run `fleet spool resume ID`.", file=sys.stderr)
-        return 1
-    body = place(options) | {"keep": options.keep, "anyway": options.anyway}
-    found = Api().post(f"/spools/{options.id}/resume", body)
-    show(options, found, text=found["text"])
-    return 0

@@ -1,0 +1,91 @@
+"""Telling why a context ended: by a handoff's action, or without one."""
+
+from fleet import clock
+from fleet.models import Agent, Session
+from fleet.reports import HookEvent
+from fleet.terminal.runtime import Event
+from handoffs.actions import Action
+from handoffs.briefing import composing
+from handoffs.cycle import settling
+from handoffs.cycle.moves import State
+from handoffs.models import Handoff
+
+ECHO_SECONDS = 5
+
+
+def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) -> None:
+    """Either the end of a handoff's action, or a context that was lost without one."""
+    if handoff and handoff.action_begun and not handoff.halted:
+        note_end_of_action(handoff, event)
+        return
+    session = agent.session
+    if not session or event.source == "resume":
+        return
+    if ends_session(agent, session, event):
+        session = composing.start_session(agent, cause_of(event))
+        if handoff and is_overtaken(handoff, event):
+            why = "The context ended by itself first, so there is nothing left to make room for."
+            settling.end(handoff, State.CANCELLED, "overtaken", why)
+    if event.event == Event.START:
+        session.change(briefed=True)
+
+
+def note_end_of_action(handoff: Handoff, event: HookEvent) -> None:
+    if reported_action(event) != handoff.action:
+        return
+    same_try = {"send": handoff.send_id, "stage__in": [State.VERIFIED, State.ACTING]}
+    handoff.change(same_try, end_evidence=f"The runtime's hook reported the {handoff.action}.")
+
+
+def reported_action(event: HookEvent) -> Action | None:
+    if event.event == Event.COMPACTED and event.source != "auto":
+        return Action.COMPACT
+    if event.source == "clear":
+        return Action.CLEAR
+    return None
+
+
+def is_compaction(event: HookEvent) -> bool:
+    return event.event == Event.COMPACTED or event.source == "compact"
+
+
+def cause_of(event: HookEvent) -> str:
+    if is_compaction(event):
+        return Session.UNPLANNED
+    return "cleared" if event.source == "clear" else "start"
+
+
+def is_overtaken(handoff: Handoff, event: HookEvent) -> bool:
+    """Going on would take a snapshot of the summary, and then compact a second time."""
+    if handoff.action_begun:
+        return False
+    return handoff.automatic or (handoff.kind.rules.keeps_summary and is_compaction(event))
+
+
+def has_been_used(agent: Agent, session: Session) -> bool:
+    worked = agent.worked_at is not None and agent.worked_at > session.created_at
+    return worked or session.prompts > 0
+
+
+def ends_session(agent: Agent, session: Session, event: HookEvent) -> bool:
+    if session.ended_at:
+        return True
+    if is_compaction(event) and session.cause == "start":
+        return True
+    if is_second_announcement(session, event) or is_late_report(session, event):
+        return False
+    return has_been_used(agent, session)
+
+
+def is_second_announcement(session: Session, event: HookEvent) -> bool:
+    """Some runtimes announce a compaction again, with the next prompt."""
+    announces = event.event == Event.START and is_compaction(event)
+    return announces and session.cause in composing.LIGHT and not session.briefed
+
+
+def is_late_report(session: Session, event: HookEvent) -> bool:
+    """A hook that runs in the background may report our own compaction after the resume prompt."""
+    just_compacted = session.cause == Action.COMPACT and session.created_at > clock.ago(
+        ECHO_SECONDS
+    )
+    return event.source == "manual" and just_compacted

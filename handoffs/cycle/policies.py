@@ -1,0 +1,97 @@
+"""Autopilot's settings: the fleet's, and those in which an agent differs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from fleet import clock
+from fleet.access import Caller
+from fleet.errors import Problem
+from fleet.models import Agent, Alert
+from handoffs.actions import Action
+from handoffs.formats import structures
+from handoffs.models import Autopilot
+
+INHERIT = "inherit"
+
+
+def policy(agent: Agent | None) -> Autopilot:
+    """The settings in force for an agent, or for the fleet."""
+    return in_force(agent, Autopilot.objects.filter(Q(agent=agent) | Q(agent=None)))
+
+
+def in_force(agent: Agent | None, rows: Iterable[Autopilot]) -> Autopilot:
+    by_agent = {row.agent_id: row for row in rows}
+    fleet = by_agent.get(None) or Autopilot()
+    own = by_agent.get(agent.pk) if agent else None
+    if not own:
+        return fleet
+    for name in own.inherited:
+        setattr(own, name, getattr(fleet, name))
+    return own
+
+
+def paused() -> QuerySet[Autopilot]:
+    rows = Autopilot.objects.exclude(paused="").filter(agent__retired_at=None)
+    return rows.select_related("agent")
+
+
+def check_settings(mode: str | None, threshold: int | None, action: str | None) -> None:
+    if mode not in (*Autopilot.Mode.values, INHERIT, None):
+        raise Problem("bad-setting", "The mode is off, advise, handoff or inherit.")
+    if threshold is not None and not 1 <= threshold <= 100:
+        raise Problem("bad-setting", "The threshold is a percentage from 1 to 100.")
+    if action not in (*Action.requestable(), None):
+        raise Problem("bad-setting", f"The action is one of: {', '.join(Action.requestable())}.")
+
+
+@transaction.atomic
+def configure(
+    caller: Caller,
+    agent: Agent | None,
+    mode: str | None = None,
+    threshold: int | None = None,
+    action: str | None = None,
+    form: str | None = None,
+) -> Autopilot:
+    """Change the settings that are named, and no other. Any change resets the loop breaker.
+
+    The mode `inherit` returns an agent to the fleet's settings, all of them.
+    """
+    check_settings(mode, threshold, action)
+    if form is not None:
+        structures.form(form)
+    given = {"mode": mode, "threshold": threshold, "action": action, "form": form}
+    named = {name: value for name, value in given.items() if value is not None}
+    if not named:
+        raise Problem("bad-setting", "Name a mode, a threshold, an action or a form.")
+    if mode == INHERIT:
+        Autopilot.objects.filter(agent=agent).delete()
+    else:
+        override(agent, named)
+    now = policy(agent)
+    caller.audit("autopilot", agent or "fleet", f"{mode or now.mode} at {now.threshold}%")
+    return now
+
+
+def own_row(agent: Agent | None) -> Autopilot:
+    """A new one follows the fleet in everything."""
+    rows = Autopilot.objects.select_for_update().filter(agent=agent)
+    inherited = list(Autopilot.SETTINGS) if agent else []
+    return rows.order_by("pk").last() or Autopilot.objects.create(agent=agent, inherited=inherited)
+
+
+def override(agent: Agent | None, named: dict[str, Any]) -> None:
+    row = own_row(agent)
+    inherited = [name for name in row.inherited if name not in named]
+    row.change(**named, inherited=inherited, paused="", changed_at=clock.now())
+
+
+@transaction.atomic
+def pause(agent: Agent, why: str) -> None:
+    """Stop for this agent alone. Its settings stay as they are."""
+    own_row(agent).change(paused=why)
+    key = f"autopilot:{agent.pk}:{clock.now().timestamp():.0f}"
+    Alert.raise_once(key, f"Autopilot stopped for {agent}. {why}", agent.get_absolute_url())

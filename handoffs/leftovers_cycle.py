@@ -1,0 +1,38 @@
+"""Released names of the cycle that only other people's programs still call."""
+
+from typing import TYPE_CHECKING, Any, cast
+
+from handoffs.actions import Action
+from handoffs.cycle.moves import MOVES, IllegalMove, Move, State
+
+if TYPE_CHECKING:
+    from fleet.models import Agent
+    from handoffs.models import Autopilot, Handoff
+
+TYPED_ACTIONS = tuple(action for action in Action if action.keeps_process)
+
+
+def pause(agent: "Agent", setting: "Autopilot", why: str) -> None:
+    from handoffs.cycle import policies
+
+    policies.pause(agent, why)
+
+
+class MovesByState:
+    """Moves a handoff by naming the state that it should reach, if the table has a way there."""
+
+    def move(self, state: str, **values: Any) -> bool:
+        handoff = cast("Handoff", self)
+        values.pop("stage", None)
+        if state == handoff.stage and handoff.state == State.HELD:
+            return handoff.make(Move.GO_ON, **values)
+        for move, rule in MOVES.items():
+            if rule.to == state and handoff.stage in rule.stages and not rule.claims:
+                return handoff.make(move, **values)
+        raise IllegalMove(f"No move leads from {handoff.stage} to {state}.")
+
+    def proceed(self, stage: str, **values: Any) -> bool:
+        return self.move(stage, **values)
+
+    def announce(self, state: str, **values: Any) -> bool:
+        return self.move(state, **values)

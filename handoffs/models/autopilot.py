@@ -1,0 +1,34 @@
+from django.db import models
+
+from fleet import clock
+from fleet.models import Agent
+from fleet.models.base import Record
+
+
+class Autopilot(Record):
+    """What to do as a context fills up. The row without an agent is the fleet's."""
+
+    class Mode(models.TextChoices):
+        OFF = "off"
+        ADVISE = "advise"
+        HANDOFF = "handoff"
+
+    SETTINGS = ("mode", "threshold", "action", "form")
+
+    agent = models.OneToOneField(Agent, models.CASCADE, null=True, related_name="+")
+    mode = models.CharField(max_length=8, choices=Mode, default=Mode.ADVISE)
+    threshold = models.PositiveSmallIntegerField(default=80)
+    action = models.CharField(max_length=16, default="compact")
+    form = models.CharField(max_length=16, default="standard")
+    inherited = models.JSONField(default=list)  # the settings in which it follows the fleet's row
+    paused = models.TextField(default="")  # why the loop breaker tripped
+    changed_at = models.DateTimeField(default=clock.now)
+
+
+class ContextReading(Record):
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="readings")
+    key = models.CharField(max_length=255)
+    percent = models.FloatField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="no_replayed_reading", fields=["agent", "key"])]

@@ -1,0 +1,113 @@
+"""The action of a restart, a sleep and a wake: ending one process, and starting the next.
+
+Each act is claimed by a move first. A cancel that came before the claim has won, and the act is
+not taken. One that comes after it is refused.
+"""
+
+import shutil
+
+from django.db import transaction
+
+from fleet import agents
+from fleet.errors import Problem
+from fleet.terminal import local
+from fleet.terminal.screen import PaneState
+from fleet.worker import binding, delivery, panes
+from handoffs.briefing import composing
+from handoffs.cycle import beginning, safety, settling
+from handoffs.cycle.moves import Move
+from handoffs.models import Handoff
+from handoffs.worker import waiting
+from handoffs.worker.briefing_files import prepare_briefing, write_briefing
+
+
+def replace_process(handoff: Handoff) -> bool:
+    if handoff.end_evidence:
+        return start_process(handoff)
+    old = handoff.binding
+    if old and handoff.agent.binding_id not in (old.pk, None):  # someone bound another meanwhile
+        return waiting.fail(handoff)
+    if old and panes.process_of(old).find():
+        return end_process(handoff)
+    return retire_process(handoff)
+
+
+def pane_is_free(handoff: Handoff) -> bool:
+    """Ending a process would also lose a draft, or cut a turn short."""
+    sight = delivery.settled_sight(handoff.agent)
+    if sight.state not in (PaneState.READY, PaneState.BUSY):
+        handoff.hold(sight.state, sight.explanation)
+    return sight.state == PaneState.READY
+
+
+def need_way_back(handoff: Handoff) -> None:
+    agent = handoff.agent
+    beginning.need_launch_command(agent, handoff.next_runtime)
+    program = agent.launch_commands[handoff.next_runtime or agent.runtime][0]
+    if not shutil.which(program, path=agent.launch_env.get("PATH")):
+        detail = f"{program} is not on the PATH on {agent.host}, so {agent} was left running."
+        raise Problem("program-missing", detail, 409)
+
+
+def end_process(handoff: Handoff) -> bool:
+    old = handoff.binding
+    assert old
+    need_way_back(handoff)
+    is_free = pane_is_free(handoff)
+    handoff.agent = agents.everyone().get(pk=handoff.agent_id)  # looking at the pane took time
+    if safety.is_stale(handoff):
+        return waiting.reask(handoff)
+    if not is_free:
+        return False
+    running_work = safety.obstacle(handoff)
+    if running_work:
+        return handoff.hold("running-work", running_work)
+
+    if not handoff.make(Move.END_PROCESS):
+        return True
+    if not panes.process_of(old).stop():
+        return settling.halt(handoff, "still-running", f"Process {old.pid} does not end.")
+    return retire_process(handoff)
+
+
+def retire_process(handoff: Handoff) -> bool:
+    """Record that the old process is gone."""
+    agent = handoff.agent
+    old = handoff.binding
+    if old:
+        local.forget(old.process_key)
+    evidence = f"Process {old.pid} has ended." if old else "The agent was asleep."
+    move = Move.FALL_ASLEEP if handoff.kind.leaves_asleep else Move.RETIRE_PROCESS
+    with transaction.atomic():
+        if not handoff.make(move, end_evidence=evidence):
+            return False
+        if old:
+            agents.unbind(agent, f"Its process was ended by a {handoff.action}.")
+        if handoff.kind.leaves_asleep:
+            agent.change(asleep=True)
+            agent.close_session()
+        else:
+            agent.change(runtime=handoff.next_runtime or agent.runtime)
+            composing.start_session(agent, handoff.action)
+    return True
+
+
+def start_process(handoff: Handoff) -> bool:
+    agent = handoff.agent
+    if not agent.has_live_pane:
+        prepare_briefing(agent)
+        if not handoff.make(Move.LAUNCH):
+            return True
+        launch(handoff)
+        write_briefing(agents.everyone().get(pk=agent.pk))  # for the hooks of the new process
+    return handoff.make(Move.RESUME)
+
+
+def launch(handoff: Handoff) -> None:
+    agent = handoff.agent
+    socket_path = agent.socket.path if agent.socket else ""
+    try:
+        binding.launch(agent.pk, socket_path, tag=str(handoff.pk))
+    except Problem as problem:
+        if problem.code != "already-running":  # another worker of this host was quicker
+            raise
