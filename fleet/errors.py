@@ -4,11 +4,17 @@ from typing import Any
 
 
 class Problem(Exception):
-    """A refusal with a stable `code`, and a `detail` that says what to do next."""
+    """A refusal with a stable `code`, and a `detail` that says what to do next.
+
+    Every code has a line in `error_codes.toml`.
+    """
 
     def __init__(self, code: str, detail: str, status: int = 422, **extra: Any) -> None:
         super().__init__(detail)
-        self.code, self.detail, self.status, self.extra = code, detail, status, extra
+        self.code = code
+        self.detail = detail
+        self.status = status
+        self.extra = extra
 
     def as_json(self) -> dict[str, Any]:
         return {
