@@ -1,10 +1,10 @@
-"""What all routes share: roles, errors as problem+json, input rules and paging."""
+"""What all routes share: roles, paging, and errors as problem+json."""
 
 import logging
-from collections.abc import Callable
+import time
 from typing import Annotated, Any, Generic, TypeVar
 
-from django.db import InterfaceError, OperationalError
+from django import db
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Query, Schema
@@ -13,6 +13,7 @@ from ninja.security import HttpBearer
 from pydantic import Field
 
 from fleet.access import Caller
+from fleet.api.openapi import PROBLEM_JSON, DocumentedAPI
 from fleet.errors import Problem
 from fleet.models import Role
 
@@ -22,6 +23,9 @@ Name = Annotated[str, Field(max_length=64)]
 PathText = Annotated[str, Field(max_length=255)]
 PAGE_SIZE = 50
 
+# The database works, and turned down what our code asked of it.
+BAD_QUERIES = (db.IntegrityError, db.DataError, db.ProgrammingError, db.NotSupportedError)
+
 
 class Request(HttpRequest):
     """A request as the middleware leaves it."""
@@ -30,6 +34,8 @@ class Request(HttpRequest):
 
 
 class Allow(HttpBearer):
+    """Admits some roles. The middleware has already read the token."""
+
     def __init__(self, *roles: str) -> None:
         super().__init__()
         self.roles = roles
@@ -43,9 +49,8 @@ class Allow(HttpBearer):
             detail = "Send a valid token, as `Authorization: Bearer TOKEN`."
             raise Problem("unauthorized", detail, 401)
         if caller.role not in self.roles:
-            detail = (
-                f"This needs the role {' or '.join(self.roles)}; {caller.name} is {caller.role}."
-            )
+            needed = " or ".join(self.roles)
+            detail = f"This needs the role {needed}; {caller.name} is {caller.role}."
             raise Problem("forbidden", detail, 403)
         return caller
 
@@ -64,6 +69,12 @@ class Paging(Schema):
 Paged = Annotated[Paging, Query()]
 
 
+class Listing(Schema, Generic[T]):
+    """A list that always comes whole."""
+
+    items: list[T]
+
+
 class Page(Schema, Generic[T]):
     items: list[T]
     next_page: int | None = None
@@ -73,21 +84,56 @@ def page_of(rows: "QuerySet[Any]", paging: Paging) -> dict[str, Any]:
     """One more row than asked for tells whether there is a next page, without a count."""
     start = (paging.page - 1) * paging.limit
     items = list(rows[start : start + paging.limit + 1])
-    more = len(items) > paging.limit
-    return {"items": items[: paging.limit], "next_page": paging.page + 1 if more else None}
+    has_more = len(items) > paging.limit
+    return {"items": items[: paging.limit], "next_page": paging.page + 1 if has_more else None}
 
 
 def problem_response(problem: Problem) -> HttpResponse:
-    body, kind = problem.as_json(), "application/problem+json"
-    response = JsonResponse(body, status=problem.status, content_type=kind)
+    response = JsonResponse(problem.as_json(), status=problem.status, content_type=PROBLEM_JSON)
     if problem.status == 401:
         response["WWW-Authenticate"] = "Bearer"
+    if problem.status == 429:
+        response["Retry-After"] = str(60 - int(time.time()) % 60)
     return response
 
 
+def as_problem(response: HttpResponse) -> HttpResponse:
+    """Django's own error pages, as problem+json."""
+    status = response.status_code
+    if status < 400 or "json" in response.get("Content-Type", ""):
+        return response
+
+    detail = f"{response.reason_phrase}. The routes are in /api/v1/openapi.json."
+    if status == 403:
+        return problem_response(Problem("forbidden", detail, 403))
+    if status == 404:
+        return problem_response(Problem("not-found", detail, 404))
+    if status == 405:
+        refusal = problem_response(Problem("method-not-allowed", detail, 405))
+        refusal["Allow"] = response["Allow"]
+        return refusal
+    if status < 500:
+        return problem_response(Problem("bad-request", detail, status))
+    detail = "The server failed, and this may be partly done. Its log says why."
+    return problem_response(Problem("internal-server-error", detail, status))
+
+
+def is_storage_failure(error: BaseException | None) -> bool:
+    """The database is away, full, locked, read-only or damaged."""
+    return isinstance(error, db.Error) and not isinstance(error, BAD_QUERIES)
+
+
+def log_storage_failure(error: BaseException | None) -> None:
+    first_line = str(error).partition("\n")[0]  # later lines quote the row
+    logger.error("The database failed: %s", first_line)
+
+
 def storage_failed(error: Exception) -> Problem:
-    logger.error("The database failed: %s", str(error).partition("\n")[0])
-    detail = "The database is unreachable or its disk is full. Nothing was stored; try again."
+    log_storage_failure(error)
+    detail = (
+        "The database is unreachable or its disk is full. "
+        "Once it is back, check whether this took effect before you repeat it."
+    )
     return Problem("storage-failed", detail, 503)
 
 
@@ -96,20 +142,35 @@ def invalid(error: ValidationError) -> Problem:
     return Problem("invalid-request", "; ".join(faults))
 
 
+def refusal_for(error: Exception) -> Problem:
+    """What the caller is told. An error that is a fault of ours is raised again."""
+    match error:
+        case Problem() if is_storage_failure(error.__cause__):
+            log_storage_failure(error.__cause__)
+            error.status = 503
+            return error
+        case Problem():
+            return error
+        case ValidationError():
+            return invalid(error)
+        case HttpError():
+            return Problem("bad-request", str(error), error.status_code)
+        case Http404():
+            return Problem("not-found", "There is no such record.", 404)
+        case _ if is_storage_failure(error):
+            return storage_failed(error)
+    raise error
+
+
+def refuse(request: HttpRequest, error: Any) -> HttpResponse:
+    return problem_response(refusal_for(error))
+
+
 def build_api(*modules: str) -> NinjaAPI:
-    api = NinjaAPI(title="Fleet Handoffs", version="1", docs_url=None, auth=OPERATORS)
-    translations: dict[type[Exception], Callable[[Any], Problem]] = {
-        Problem: lambda problem: problem,
-        ValidationError: invalid,
-        HttpError: lambda error: Problem("bad-request", str(error), error.status_code),
-        Http404: lambda _: Problem("not-found", "There is no such record.", 404),
-        OperationalError: storage_failed,
-        InterfaceError: storage_failed,
-    }
-    for kind, translate in translations.items():
-        api.add_exception_handler(kind, lambda _, error, to=translate: problem_response(to(error)))  # type: ignore[misc]
+    api = DocumentedAPI(title="Fleet Handoffs", version="1", docs_url=None, auth=OPERATORS)
+    for kind in (Problem, ValidationError, HttpError, Http404, db.Error):
+        api.add_exception_handler(kind, refuse)
     for module in modules:
-        api.add_router(
-            "", f"{module}.router", tags=[module.rpartition(".api")[2].strip(".") or "adepts"]
-        )
+        subject = module.removesuffix(".api").rpartition(".")[2]
+        api.add_router("", f"{module}.router", tags=[subject])
     return api

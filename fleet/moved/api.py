@@ -1,1 +1,5 @@
-MOVED: dict[str, str] = {}
+MOVED: dict[str, str] = {
+    "adepts.api:HandoffIn": "adepts.api:DomainHandoffIn",
+    "fleet.api.middleware:ABANDONED_SECONDS": "fleet.api.idempotency:ABANDONED_SECONDS",
+    "fleet.api.middleware:ATOMIC": "fleet.api.idempotency:ATOMIC",
+}

@@ -5,6 +5,7 @@ import hashlib
 from django.conf import settings
 from django.core.cache import caches
 from django.db import connection, transaction
+from django.db.models import Q
 
 from fleet.access import Caller
 from fleet.errors import Problem
@@ -16,6 +17,9 @@ from handoffs.archive import search, snapshots
 from handoffs.memory import gates
 from handoffs.models import Snapshot
 from handoffs.models.cycle import LIVE
+
+# The fields of a reply that can hold a snapshot's words, or a screen that showed them
+QUOTING_FIELDS = ("big_picture", "captured", "findings", "claimed", "text", "capture", "context")
 
 
 def purge(caller: Caller, snapshot: Snapshot, reason: str) -> None:
@@ -45,7 +49,9 @@ def leave_tombstone(snapshot: Snapshot) -> None:
 
 def forget_replies() -> None:
     """Stored answers that may quote a snapshot."""
-    IdempotentReply.objects.filter(body__has_key="big_picture").update(body={"purged": True})
+    quoting = IdempotentReply.objects.filter(body__has_any_keys=QUOTING_FIELDS)
+    sends = Q(body__has_key="typed")  # their text is their author's own
+    quoting.exclude(sends).update(body={"purged": True})
     Job.objects.filter(kind=jobs.Preview.kind).update(result=None)
 
 

@@ -69,7 +69,7 @@ def test_a_snapshot_that_cannot_be_stored_starts_no_action(db, monkeypatch):
     agent = rows.Caller(rows.bound_agent())
     handoff = agent.call("/handoffs", {"action": "compact"})
     monkeypatch.setattr(search, "add", full)
-    refusal = agent.call(f"/handoffs/{handoff['id']}/snapshot", snapshot(handoff["nonce"]), 422)
+    refusal = agent.call(f"/handoffs/{handoff['id']}/snapshot", snapshot(handoff["nonce"]), 503)
     assert refusal["cause"] == "not-stored"
     after = agent.read(f"/handoffs/{handoff['id']}")
     assert (after["state"], after["causes"][0]["cause"]) == ("requested", "not-stored")
