@@ -4,13 +4,14 @@ from django.conf import settings
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
-from adepts import workpads
+from adepts import answers, workpads
 from adepts.models import Workpad
 from fleet.api.base import ANYONE, Name, Page, Paged, PathText, Request, page_of
 from fleet.inputs import Input
 
 router = Router()
 Json = dict[str, Any]
+MOST_PATHS = 200
 
 
 class WorkpadIn(Input):
@@ -40,7 +41,7 @@ class JournalIn(Input):
     text: str
 
 
-class HandoffIn(Input):
+class DomainHandoffIn(Input):
     text: str
     version: str = Field(description="Of the handoff that you read")
 
@@ -55,7 +56,8 @@ def read(request: Request, id: int, operation: str, **arguments: Any) -> Json:
 
 
 def write(request: Request, id: int, operation: str, **arguments: Any) -> Json:
-    return workpads.write(request.caller, get_object_or_404(Workpad, pk=id), operation, **arguments)
+    workpad = get_object_or_404(Workpad, pk=id)
+    return workpads.write(request.caller, workpad, operation, **arguments)
 
 
 @router.get("/workpads", auth=ANYONE, response=Page[WorkpadOut])
@@ -69,62 +71,64 @@ def register_workpad(request: Request, body: WorkpadIn) -> Status[Workpad]:
     return Status(201, workpads.register(request.caller, host, body.path, body.checkout))
 
 
-@router.get("/workpads/{int:id}/roster", auth=ANYONE)
+@router.get("/workpads/{int:id}/roster", auth=ANYONE, response=answers.RosterOut)
 def show_roster(request: Request, id: int, recent: Annotated[int, Query(ge=0)] = 0) -> Json:
-    return read(request, id, "roster", **{"recent": recent} if recent else {})
+    if recent:
+        return read(request, id, "roster", recent=recent)
+    return read(request, id, "roster")
 
 
-@router.get("/workpads/{int:id}/who", auth=ANYONE)
+@router.get("/workpads/{int:id}/who", auth=ANYONE, response=answers.WhoKnowsOut)
 def who_knows(request: Request, id: int, path: Query[list[str]]) -> Json:
-    return read(request, id, "who", paths=path[:200])
+    return read(request, id, "who", paths=path[:MOST_PATHS])
 
 
-@router.get("/workpads/{int:id}/coverage", auth=ANYONE)
+@router.get("/workpads/{int:id}/coverage", auth=ANYONE, response=answers.CoverageOut)
 def show_coverage(request: Request, id: int) -> Json:
     return read(request, id, "coverage")
 
 
-@router.get("/workpads/{int:id}/lint", auth=ANYONE)
+@router.get("/workpads/{int:id}/lint", auth=ANYONE, response=answers.LintOut)
 def lint_workpad(request: Request, id: int) -> Json:
     return read(request, id, "lint")
 
 
-@router.get("/workpads/{int:id}/document", auth=ANYONE)
+@router.get("/workpads/{int:id}/document", auth=ANYONE, response=answers.DocumentOut)
 def show_document(request: Request, id: int, path: str) -> Json:
     return read(request, id, "document", path=path)
 
 
-@router.get("/workpads/{int:id}/domains/{slug}", auth=ANYONE)
+@router.get("/workpads/{int:id}/domains/{slug}", auth=ANYONE, response=answers.DomainOut)
 def show_domain(request: Request, id: int, slug: str) -> Json:
     """With its reading list, handoff and drift."""
     return read(request, id, "domain", slug=slug)
 
 
-@router.get("/workpads/{int:id}/domains/{slug}/brief", auth=ANYONE)
+@router.get("/workpads/{int:id}/domains/{slug}/brief", auth=ANYONE, response=answers.BriefOut)
 def show_brief(request: Request, id: int, slug: str, kind: str = "auto", journal: str = "") -> Json:
     return read(request, id, "brief", slug=slug, kind=kind, journal=journal)
 
 
-@router.post("/workpads/{int:id}/init")
+@router.post("/workpads/{int:id}/init", response=answers.InitOut)
 def init_workpad(request: Request, id: int) -> Json:
     return write(request, id, "init")
 
 
-@router.post("/workpads/{int:id}/domains")
+@router.post("/workpads/{int:id}/domains", response=answers.WrittenOut)
 def found_domain(request: Request, id: int, body: DomainIn) -> Json:
     return write(request, id, "found", **body.model_dump())
 
 
-@router.post("/workpads/{int:id}/domains/{slug}/journal")
+@router.post("/workpads/{int:id}/domains/{slug}/journal", response=answers.WrittenOut)
 def add_journal_entry(request: Request, id: int, slug: str, body: JournalIn) -> Json:
     return write(request, id, "journal", slug=slug, **body.model_dump())
 
 
-@router.post("/workpads/{int:id}/domains/{slug}/handoff")
-def replace_handoff(request: Request, id: int, slug: str, body: HandoffIn) -> Json:
+@router.post("/workpads/{int:id}/domains/{slug}/handoff", response=answers.DomainHandoffOut)
+def replace_handoff(request: Request, id: int, slug: str, body: DomainHandoffIn) -> Json:
     return write(request, id, "handoff", slug=slug, **body.model_dump())
 
 
-@router.post("/workpads/{int:id}/domains/{slug}/migrate")
+@router.post("/workpads/{int:id}/domains/{slug}/migrate", response=answers.MigrationOut)
 def migrate_domain(request: Request, id: int, slug: str, body: MigrateIn) -> Json:
     return write(request, id, "migrate", slug=slug, apply=body.apply)

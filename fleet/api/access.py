@@ -1,14 +1,12 @@
 from datetime import datetime
 from typing import Any
 
-from django.conf import settings
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
-from ninja import Router, Schema, Status
+from ninja import Field, Router, Schema, Status
 
 from fleet import access, health
-from fleet.api.base import ANYONE, PEOPLE, Name, Page, Paged, Request, page_of
-from fleet.errors import Problem
+from fleet.api.base import ANYONE, PEOPLE, Listing, Name, Page, Paged, Request, page_of
+from fleet.api.openapi import SHOWN_ONCE_NOTE
 from fleet.inputs import Input
 from fleet.models import Alert, AuditEntry, Role, Token, User
 
@@ -55,11 +53,15 @@ class NewToken(Schema):
     id: int
     name: str
     role: str
-    token: str
+    token: str | None = Field(description=SHOWN_ONCE_NOTE)
 
 
 class LinkIn(Input):
     user: Name = ""
+
+
+class LinkOut(Schema):
+    link: str | None = Field(description=SHOWN_ONCE_NOTE)
 
 
 class AuditOut(Schema):
@@ -77,6 +79,13 @@ class AlertOut(Schema):
     url: str
 
 
+class CheckOut(Schema):
+    subject: str
+    ok: bool
+    problem: str
+    mend: str
+
+
 def shown_once(token: Token, secret: str) -> Status[NewToken]:
     return Status(201, NewToken(id=token.pk, name=token.name, role=token.role, token=secret))
 
@@ -84,24 +93,23 @@ def shown_once(token: Token, secret: str) -> Status[NewToken]:
 @router.get("/whoami", auth=ANYONE, response=WhoAmI)
 def whoami(request: Request) -> dict[str, Any]:
     caller = request.caller
-    found: dict[str, Any] = {"name": caller.name, "role": caller.role}
-    if agent := caller.agent:
-        found |= {
-            f: getattr(agent, f) for f in ("runtime", "worktree", "repository", "coordinator")
-        }
-        found["session"] = agent.session_id
-    return found
+    identity = {"name": caller.name, "role": caller.role}
+    agent = caller.agent
+    if not agent:
+        return identity
+    return {
+        **identity,
+        "runtime": agent.runtime,
+        "worktree": agent.worktree,
+        "repository": agent.repository,
+        "coordinator": agent.coordinator,
+        "session": agent.session_id,
+    }
 
 
-@router.post("/sign-in-links", auth=PEOPLE)
+@router.post("/sign-in-links", auth=PEOPLE, response=LinkOut)
 def add_sign_in_link(request: Request, body: LinkIn) -> dict[str, str]:
-    caller = request.caller
-    if body.user not in ("", caller.name):
-        if caller.role != Role.OPERATOR:
-            raise Problem("forbidden", "Only an operator makes links for others.", 403)
-        caller.audit("sign-in link", body.user)
-    secret = access.sign_in_secret(access.find_user(body.user or caller.name))
-    return {"link": settings.FLEET_PUBLIC_URL + reverse("sign-in-link", args=[secret])}
+    return {"link": access.sign_in_link(request.caller, body.user)}
 
 
 @router.get("/users", response=Page[UserOut])
@@ -121,17 +129,20 @@ def list_tokens(request: Request, paging: Paged) -> dict[str, Any]:
 
 @router.post("/tokens", response={201: NewToken})
 def add_token(request: Request, body: Holder) -> Status[NewToken]:
-    return shown_once(*access.add_token(request.caller, body.name, body.role))
+    token, secret = access.add_token(request.caller, body.name, body.role)
+    return shown_once(token, secret)
 
 
 @router.post("/tokens/{int:id}/rotate", response={201: NewToken})
 def rotate_token(request: Request, id: int) -> Status[NewToken]:
-    return shown_once(*access.rotate(request.caller, get_object_or_404(Token, pk=id)))
+    token, secret = access.rotate(request.caller, get_object_or_404(Token, pk=id))
+    return shown_once(token, secret)
 
 
 @router.post("/tokens/{int:id}/revoke", response=TokenOut)
 def revoke_token(request: Request, id: int) -> Token:
-    access.revoke(request.caller, token := get_object_or_404(Token, pk=id))
+    token = get_object_or_404(Token, pk=id)
+    access.revoke(request.caller, token)
     return token
 
 
@@ -145,6 +156,6 @@ def list_alerts(request: Request, paging: Paged) -> dict[str, Any]:
     return page_of(Alert.objects.order_by("-pk"), paging)
 
 
-@router.get("/doctor", auth=PEOPLE)
+@router.get("/doctor", auth=PEOPLE, response=Listing[CheckOut])
 def doctor(request: Request) -> dict[str, Any]:
     return {"items": list(health.examine())}

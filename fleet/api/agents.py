@@ -5,6 +5,7 @@ from ninja import Field, Router, Schema, Status
 
 from fleet import agents, console, events, reports, sends
 from fleet.api.base import AGENTS, PEOPLE, Name, Page, Paged, PathText, Request, page_of
+from fleet.api.openapi import SHOWN_ONCE_NOTE
 from fleet.inputs import Input
 from fleet.models import Agent, Binding
 
@@ -36,6 +37,10 @@ class AgentOut(Schema):
     socket: str | None = Field(None, alias="socket.path")
     pane: str | None = Field(None, alias="binding.pane")
     context_percent: float | None = Field(None, alias="session.context_percent")
+
+
+class NewAgent(AgentOut, populate_by_name=True):
+    token: str | None = Field(description=SHOWN_ONCE_NOTE)
 
 
 class BindIn(Input):
@@ -70,10 +75,13 @@ def record(agent: Agent) -> dict[str, Any]:
 
 @router.get("/agents", auth=PEOPLE, response=Page[AgentOut])
 def list_agents(request: Request, paging: Paged, retired: bool = False) -> dict[str, Any]:
-    return page_of(agents.everyone().filter(**{} if retired else {"retired_at": None}), paging)
+    rows = agents.everyone()
+    if not retired:
+        rows = rows.filter(retired_at=None)
+    return page_of(rows, paging)
 
 
-@router.post("/agents", response={201: dict[str, Any]})
+@router.post("/agents", response={201: NewAgent})
 def add_agent(request: Request, body: AgentIn) -> Status[dict[str, Any]]:
     """The agent, with its `token`."""
     agent, secret = agents.add(request.caller, **body.model_dump())
@@ -105,7 +113,8 @@ def launch_agent(request: Request, name: str, body: LaunchIn) -> Agent:
 
 @router.post("/agents/{name}/retire", response=AgentOut)
 def retire_agent(request: Request, name: str) -> Agent:
-    agents.retire(request.caller, agent := agents.find(name))
+    agent = agents.find(name)
+    agents.retire(request.caller, agent)
     return agent
 
 

@@ -33,12 +33,15 @@ class SendOut(Schema):
 
     @staticmethod
     def resolve_reason(send: Send) -> str | None:
-        unserved = send.state == Send.State.QUEUED and send.binding.socket.trouble
-        return "no-worker" if unserved else send.reason or None
+        if send.state == Send.State.QUEUED and send.binding.socket.trouble:
+            return "no-worker"
+        return send.reason or None
 
     @staticmethod
     def resolve_detail(send: Send) -> str:
-        return (send.is_open and send.binding.socket.trouble) or send.detail
+        if send.is_open and send.binding.socket.trouble:
+            return send.binding.socket.trouble
+        return send.detail
 
 
 class StepOut(Schema):
@@ -60,7 +63,8 @@ class ActionIn(Input):
 @router.post("/sends", response={202: SendOut})
 def add_send(request: Request, body: SendIn) -> Status[Send]:
     agent = agents.find(body.agent)
-    return Status(202, sends.submit(request.caller, agent, body.text, body.force, body.expires_in))
+    send = sends.submit(request.caller, agent, body.text, body.force, body.expires_in)
+    return Status(202, send)
 
 
 @router.get("/sends", auth=PEOPLE, response=Page[SendOut])
@@ -68,7 +72,9 @@ def list_sends(
     request: Request, paging: Paged, agent: str = "", stuck: bool = False
 ) -> dict[str, Any]:
     rows = sends.stuck() if stuck else sends.listing()
-    return page_of(rows.filter(agent__name=agent) if agent else rows, paging)
+    if agent:
+        rows = rows.filter(agent__name=agent)
+    return page_of(rows, paging)
 
 
 @router.get("/sends/{int:id}", auth=PEOPLE, response=Receipt)
@@ -85,4 +91,5 @@ def act_on_send(
 ) -> Send:
     """Release and clear need the `screen` that the operator saw."""
     send = get_object_or_404(sends.listing(), pk=id)
-    return console.act(request.caller, send, action, body.screen if body else "")
+    screen = body.screen if body else ""
+    return console.act(request.caller, send, action, screen)

@@ -4,7 +4,18 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
 from fleet import agents
-from fleet.api.base import AGENTS, ANYONE, OPERATORS, PEOPLE, Name, Page, Paged, Request, page_of
+from fleet.api.base import (
+    AGENTS,
+    ANYONE,
+    OPERATORS,
+    PEOPLE,
+    Listing,
+    Name,
+    Page,
+    Paged,
+    Request,
+    page_of,
+)
 from fleet.inputs import Input
 from handoffs.api.review import Entry, Text
 from handoffs.archive.snapshots import author_of
@@ -37,10 +48,19 @@ class DirectiveOut(Entry):
     gates: list[GateOut]
 
 
+class GateRemoved(Schema):
+    id: int
+
+
 class ValueIn(Input):
     agent: Name = ""
     key: str = Field(min_length=1, max_length=128)
     value: str = Field("", description="Empty removes the key")
+
+
+class ValueOut(Schema):
+    key: str
+    value: str
 
 
 class TodoStatus(Input):
@@ -64,12 +84,14 @@ def list_directives(request: Request, paging: Paged, agent: str = "") -> dict[st
 @router.post("/directives", response={201: DirectiveOut})
 def add_directive(request: Request, body: DirectiveIn) -> Status[Directive]:
     agent = agents.acted_for(request.caller, body.agent)
-    return Status(201, orders.add_directive(agent, body.text, body.tag, author_of(request.caller)))
+    directive = orders.add_directive(agent, body.text, body.tag, author_of(request.caller))
+    return Status(201, directive)
 
 
 @router.post("/directives/{int:id}/retire", response=DirectiveOut)
 def retire_directive(request: Request, id: int) -> Directive:
-    orders.retire_directive(request.caller, directive := get_object_or_404(Directive, pk=id))
+    directive = get_object_or_404(Directive, pk=id)
+    orders.retire_directive(request.caller, directive)
     return directive
 
 
@@ -81,22 +103,24 @@ def add_gate(request: Request, id: int, body: GateIn) -> Status[Gate]:
 
 @router.post("/gates/{int:id}/unlock", auth=OPERATORS, response=GateOut)
 def unlock_gate(request: Request, id: int) -> Gate:
-    gates.unlock(request.caller, gate := get_object_or_404(Gate, pk=id))
+    gate = get_object_or_404(Gate, pk=id)
+    gates.unlock(request.caller, gate)
     return gate
 
 
-@router.post("/gates/{int:id}/remove", auth=OPERATORS)
+@router.post("/gates/{int:id}/remove", auth=OPERATORS, response=GateRemoved)
 def remove_gate(request: Request, id: int) -> dict[str, int]:
     gates.remove(request.caller, get_object_or_404(Gate, pk=id))
     return {"id": id}
 
 
-@router.get("/state")
+@router.get("/state", response=Listing[ValueOut])
 def show_state(request: Request, agent: str = "") -> dict[str, Any]:
-    return {"items": list(agents.acted_for(request.caller, agent).values.values("key", "value"))}
+    owner = agents.acted_for(request.caller, agent)
+    return {"items": list(owner.values.values("key", "value"))}
 
 
-@router.post("/state")
+@router.post("/state", response=ValueOut)
 def set_state(request: Request, body: ValueIn) -> dict[str, str]:
     agent = agents.acted_for(request.caller, body.agent)
     state.set_value(agent, body.key, body.value, author_of(request.caller))
@@ -105,15 +129,15 @@ def set_state(request: Request, body: ValueIn) -> dict[str, str]:
 
 @router.get("/todos", response=Page[TodoOut])
 def list_todos(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
-    return page_of(todo_list.todos(agents.acted_for(request.caller, agent)), paging)
+    owner = agents.acted_for(request.caller, agent)
+    return page_of(todo_list.todos(owner), paging)
 
 
 @router.post("/todos", response={201: TodoOut})
 def add_todo(request: Request, body: TodoIn) -> Status[Todo]:
     agent = agents.acted_for(request.caller, body.agent)
-    return Status(
-        201, todo_list.save_todo(agent, body.text, body.status, author_of(request.caller))
-    )
+    todo = todo_list.save_todo(agent, body.text, body.status, author_of(request.caller))
+    return Status(201, todo)
 
 
 @router.post("/todos/{int:id}", response=TodoOut)

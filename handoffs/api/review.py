@@ -34,17 +34,21 @@ class Reviewed(Input):
     reviewed: bool = True
 
 
+class ReviewOut(Schema):
+    id: int
+    reviewed_by: str
+
+
 @router.post("/notes", response={201: Entry})
 def add_note(request: Request, body: NoteIn) -> Status[Note]:
     agent = agents.find(body.agent)
     return Status(201, review.add_note(request.caller, agent, body.text, body.for_briefing))
 
 
-@router.post("/sessions/{int:id}/review")
+@router.post("/sessions/{int:id}/review", response=ReviewOut)
 def review_session(request: Request, id: int, body: Reviewed) -> dict[str, Any]:
-    review.mark_reviewed(
-        request.caller, session := get_object_or_404(Session, pk=id), body.reviewed
-    )
+    session = get_object_or_404(Session, pk=id)
+    review.mark_reviewed(request.caller, session, body.reviewed)
     return {"id": id, "reviewed_by": session.reviewed_by}
 
 
@@ -55,5 +59,6 @@ def list_questions(request: Request, paging: Paged) -> dict[str, Any]:
 
 @router.post("/questions/{int:id}/answer", response=Entry)
 def answer_question(request: Request, id: int, body: Text) -> Question:
-    review.answer(request.caller, question := get_object_or_404(Question, pk=id), body.text)
+    question = get_object_or_404(Question, pk=id)
+    review.answer(request.caller, question, body.text)
     return question

@@ -8,12 +8,13 @@ from ninja import Field, Query, Router, Schema, Status
 
 from fleet import agents
 from fleet.api.base import ANYONE, Name, Page, Paged, PathText, Request, page_of
+from fleet.api.openapi import MARKDOWN_BODY, TEXT, TEXT_RESPONSE
 from fleet.errors import Problem
 from fleet.inputs import Input
 from handoffs.archive import importing, purge, search, snapshots
 from handoffs.briefing import grounding
 from handoffs.formats import checks, compose, structures
-from handoffs.models import Draft, Finding, Snapshot
+from handoffs.models import Finding, Snapshot
 
 router = Router()
 Form = Literal["standard", "extended"]
@@ -34,7 +35,7 @@ DOCUMENT_BODY = {
     "requestBody": {
         "required": True,
         "content": {
-            "text/markdown": {"schema": {"type": "string"}},
+            "text/markdown": TEXT,
             "application/json": {"schema": BySection.model_json_schema()},
         },
     }
@@ -73,6 +74,43 @@ class FindingOut(Schema):
         return grounding.describe(finding)
 
 
+class SnapshotRemark(Schema):
+    cause: str = Field(description="One of the error codes")
+    section: int | None
+    line: int | None
+    message: str
+
+
+class CheckReport(Schema):
+    """What `fleet check` prints."""
+
+    format: str
+    valid: bool
+    cause: str | None
+    sections: list[int]
+    big_picture: str | None
+    resume_steps: int | None
+    frontmatter: dict[str, str | list[str]]
+    missing: list[int]
+    na_sections: list[int]
+    nonce: str | None
+    branch: str | None
+    tip: str | None
+    directive_tags: list[str | None]
+    causes: list[SnapshotRemark]
+    warnings: list[SnapshotRemark]
+
+
+class PostedSnapshot(CheckReport):
+    id: int
+
+
+class SnapshotDetail(SnapshotOut, CheckReport, populate_by_name=True):
+    big_picture: str
+    fields: dict[int, str] = Field(description="The text of each section, by its number")
+    findings: list[FindingOut]
+
+
 class Filters(Schema):
     agent: str = ""
     q: str = ""
@@ -99,28 +137,38 @@ class ImportOptions(Schema):
     dry_run: bool = False
 
 
+class ImportOut(Schema):
+    new: bool
+
+
 def posted(request: Request, agent: str = "") -> tuple[bytes, BySection | None]:
     """JSON is a snapshot by section. Any other body is Markdown, whatever its type claims."""
     if request.content_type != "application/json":
         return request.body, None
-    try:
-        form = BySection.model_validate_json(request.body)
-    except pydantic.ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
-        raise Problem(
-            "invalid-request", f"Expected format and sections. {'; '.join(faults)}"
-        ) from error
-    name = agent or form.agent or (request.caller.agent.name if request.caller.agent else "")
-    text = compose.compose(
-        structures.form(form.format), form.sections, name, form.action, form.nonce
-    )
+    form = by_section(request.body)
+    name = agent or form.agent
+    if not name and request.caller.agent:
+        name = request.caller.agent.name
+    structure = structures.form(form.format)
+    text = compose.compose(structure, form.sections, name, form.action, form.nonce)
     return text.encode(), form
+
+
+def by_section(body: bytes) -> BySection:
+    try:
+        return BySection.model_validate_json(body)
+    except pydantic.ValidationError as error:
+        faults = []
+        for fault in error.errors()[:5]:
+            field = ".".join(map(str, fault["loc"]))
+            faults.append(f"{field}: {fault['msg']}")
+        detail = f"Expected format and sections. {'; '.join(faults)}"
+        raise Problem("invalid-request", detail) from error
 
 
 def readable(request: Request, id: int) -> Snapshot:
     snapshot = get_object_or_404(snapshots.visible_to(request.caller), pk=id)
-    if snapshot.state == Snapshot.State.PURGED:
-        raise Problem("purged", f"An operator purged snapshot {id}.", 410)
+    snapshots.check_not_purged(snapshot)
     return snapshot
 
 
@@ -132,55 +180,63 @@ def findings_of(snapshot: Snapshot) -> list[dict[str, Any]]:
     return [FindingOut.from_orm(finding).model_dump() for finding in snapshot.findings.all()]
 
 
-@router.post("/snapshots", auth=ANYONE, response={201: dict[str, Any]}, openapi_extra=DOCUMENT_BODY)
+@router.post("/snapshots", auth=ANYONE, response={201: PostedSnapshot}, openapi_extra=DOCUMENT_BODY)
 def post_snapshot(request: Request, agent: str = "") -> Status[dict[str, Any]]:
     """Archives only. Returns `id` and the fields of `fleet check`."""
-    caller, (content, form) = request.caller, posted(request, agent)
-    name = agent or (form.agent if form else "")
-    owner = agents.acted_for(caller, name) if name or caller.agent else None
-    return Status(201, snapshots.post(caller, owner, content, form.action if form else ""))
+    caller = request.caller
+    content, form = posted(request, agent)
+    action = ""
+    if form:
+        agent = agent or form.agent
+        action = form.action
+    owner = agents.acted_for(caller, agent) if agent or caller.agent else None
+    return Status(201, snapshots.post(caller, owner, content, action))
 
 
 @router.get("/snapshots", auth=ANYONE, response=Page[SnapshotOut])
 def list_snapshots(request: Request, filters: Query[Filters], paging: Paged) -> dict[str, Any]:
     page = page_of(snapshots.log(request.caller, **filters.model_dump()), paging)
-    for snapshot in page["items"] if filters.q.strip() else ():
-        snapshot.snippet = "**".join(search.snippet_parts(snapshot, filters.q))
+    if filters.q.strip():
+        for snapshot in page["items"]:
+            snapshot.snippet = "**".join(search.snippet_parts(snapshot, filters.q))
     return page
 
 
-@router.get("/snapshots/template", auth=ANYONE)
+@router.get("/snapshots/template", auth=ANYONE, openapi_extra=TEXT_RESPONSE)
 def show_template(
     request: Request, form: Form = "standard", action: Action | None = None
 ) -> HttpResponse:
-    return download(compose.template(structures.form(form), action or "").encode())
+    template = compose.template(structures.form(form), action or "")
+    return download(template.encode())
 
 
-@router.get("/snapshots/{int:id}", auth=ANYONE)
+@router.get("/snapshots/{int:id}", auth=ANYONE, response=SnapshotDetail)
 def show_snapshot(request: Request, id: int) -> dict[str, Any]:
     snapshot = readable(request, id)
-    record = checks.report(snapshot.document) | SnapshotOut.from_orm(snapshot).model_dump()
-    return record | {
+    return {
+        **checks.report(snapshot.document),
+        **SnapshotOut.from_orm(snapshot).model_dump(),
         "fields": compose.fields_of(snapshot.document),
-        "findings": findings_of(snapshot),
+        "findings": snapshot.findings.all(),
     }
 
 
-@router.get("/snapshots/{int:id}/raw", auth=ANYONE)
+@router.get("/snapshots/{int:id}/raw", auth=ANYONE, openapi_extra=TEXT_RESPONSE)
 def show_raw(request: Request, id: int) -> HttpResponse:
     return download(bytes(readable(request, id).raw))
 
 
 @router.post("/snapshots/{int:id}/purge", response=SnapshotOut)
 def purge_snapshot(request: Request, id: int, body: Reason) -> Snapshot:
-    purge.purge(request.caller, snapshot := readable(request, id), body.reason)
+    snapshot = readable(request, id)
+    purge.purge(request.caller, snapshot, body.reason)
     return snapshot
 
 
-@router.get("/drafts/{int:id}/raw", auth=ANYONE)
+@router.get("/drafts/{int:id}/raw", auth=ANYONE, openapi_extra=TEXT_RESPONSE)
 def show_refused(request: Request, id: int) -> HttpResponse:
-    drafts = request.caller.agent.drafts.all() if request.caller.agent else Draft.objects.all()
-    return download(bytes(get_object_or_404(drafts.exclude(refused=None), pk=id).refused or b""))
+    draft = get_object_or_404(snapshots.refused_drafts(request.caller), pk=id)
+    return download(bytes(draft.refused or b""))
 
 
 @router.post("/findings/{int:id}", auth=ANYONE, response=FindingOut)
@@ -190,9 +246,17 @@ def resolve_finding(request: Request, id: int, body: Resolution) -> Finding:
     return finding
 
 
-@router.post("/imports")
+@router.post("/imports", response=ImportOut, openapi_extra=MARKDOWN_BODY)
 def import_file(request: Request, options: Query[ImportOptions]) -> dict[str, bool]:
     """The body is one file of another tool's archive."""
     modified = datetime.fromtimestamp(options.modified, UTC) if options.modified else None
-    names = (options.file_name, options.agent, options.role)
-    return {"new": importing.take(request.caller, request.body, *names, modified, options.dry_run)}
+    is_new = importing.take(
+        request.caller,
+        request.body,
+        options.file_name,
+        options.agent,
+        options.role,
+        modified,
+        options.dry_run,
+    )
+    return {"new": is_new}

@@ -40,12 +40,22 @@ class SpoolOut(Schema):
     state: str
 
 
+class ResumedSpool(Schema):
+    id: str
+    state: str
+    drift: list[str]
+    warnings: list[str]
+    position: str
+    text: str
+
+
 @router.post("/spools", response={201: SpoolOut})
 def create_spool(request: Request, body: SpoolIn) -> Status[Spool]:
     """409 `checkpoint` lists what must be resolved first."""
     place = spools.place_of(request.caller, body.agent, body.worktree, body.host)
-    draft, author = body.draft.encode(), author_of(request.caller)
-    return Status(201, spools.create(author, place, draft, body.resolve, body.compacted))
+    author = author_of(request.caller)
+    spool = spools.create(author, place, body.draft.encode(), body.resolve, body.compacted)
+    return Status(201, spool)
 
 
 @router.get("/spools", response=Page[SpoolOut])
@@ -53,7 +63,7 @@ def list_spools(request: Request, paging: Paged, all: bool = False) -> dict[str,
     return page_of(spools.listing(request.caller, all), paging)
 
 
-@router.post("/spools/{id}/resume")
+@router.post("/spools/{id}/resume", response=ResumedSpool)
 def resume_spool(request: Request, id: str, body: ResumeIn) -> dict[str, Any]:
     place = spools.place_of(request.caller, body.agent, body.worktree, body.host)
     return spools.resume(request.caller, place, id, body.keep, body.anyway)

@@ -147,6 +147,17 @@ def visible_to(caller: Caller) -> QuerySet[Snapshot]:
     return rows.filter(Q(agent=agent) | Q(repository=agent.repository))
 
 
+def check_not_purged(snapshot: Snapshot) -> None:
+    if snapshot.state == Snapshot.State.PURGED:
+        raise Problem("purged", f"An operator purged snapshot {snapshot.pk}.", 410)
+
+
+def refused_drafts(caller: Caller) -> QuerySet[Draft]:
+    """An agent sees only its own."""
+    drafts = Draft.objects.exclude(refused=None)
+    return drafts.filter(agent=caller.agent) if caller.agent else drafts
+
+
 def log(
     caller: Caller,
     agent: str = "",

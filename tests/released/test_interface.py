@@ -16,6 +16,9 @@ from tests.support.installation import RELEASED, RELEASED_WHEEL
 
 # These defaults were a fault: changing one setting of autopilot reset the others.
 CORRECTED = ("POST /autopilot | defaults", "fleet autopilot | defaults")
+# Two schemas shared a name, so the released document gave this route the body of another.
+MISDECLARED = "POST /workpads/{id}/domains/{slug}/handoff"
+CORRECTED += tuple(f"{MISDECLARED} | {verb} body." for verb in ("takes", "needs", "defaults"))
 
 
 def pinned(name):
@@ -39,6 +42,7 @@ def test_what_was_taken_is_taken_and_what_was_given_is_given(declared, part):
 def test_nothing_released_needs_more_than_it_did(declared, part):
     released = pinned(f"{part}.txt")
     added = [fact for fact in declared[part] if " | needs " in fact and fact not in released]
+    added = [fact for fact in added if not fact.startswith(CORRECTED)]
     assert [fact for fact in added if fact.partition(" | ")[0] in released] == []
 
 
