@@ -52,7 +52,7 @@ class CollectOutbox(HostJob[None]):
     """Take the spool, directives and to-dos that the agent has staged."""
 
     kind = "outbox"
-    start_within = 3600
+    start_within = 30 * DAY
     must_happen = True
 
     agent_id: int

@@ -82,3 +82,13 @@ class Proposal(Record):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="proposals")
     text = models.TextField()
     closed_by = models.CharField(max_length=64, default="")
+
+
+class Receipt(Record):
+    """Proof that one version of a staged file was taken, so that it is not taken again."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="receipts")
+    version = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="taken_once", fields=["agent", "version"])]
