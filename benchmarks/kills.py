@@ -22,18 +22,20 @@ def settle(service, agents, seen):
                 service.api.post(f"/sends/{send['id']}/cancel")
                 seen[send["state"]] += 1
         elif send["reason"] == "draft":
-            next(agent for agent in agents if agent.name == send["agent"]).keys("-N", 40, "BSpace")
+            [agent] = [agent for agent in agents if agent.name == send["agent"]]
+            agent.keys("-N", 40, "BSpace")
 
 
 def audit(agents, sends):
     """No text twice, none out of order, and none missing whose send claims to be delivered."""
     for agent in agents:
-        pasted, submitted = agent.events("paste"), agent.submitted()
+        pasted = agent.events("paste")
+        submitted = agent.submitted()
         assert pasted == sorted(set(pasted)), pasted
         assert submitted == sorted(set(submitted)), submitted
-        assert {
-            s["text"] for s in sends if s["agent"] == agent.name and s["state"] == "delivered"
-        } <= set(submitted)
+        for send in sends:
+            if send["agent"] == agent.name and send["state"] == "delivered":
+                assert send["text"] in submitted, send
     return dict(Counter(send["state"] for send in sends))
 
 
@@ -48,7 +50,9 @@ if __name__ == "__main__":
         service.stop("worker")
         for number in range(500):
             agents[number % 10].send(f"text {number:03}.")
-        chance, kills, seen = random.Random(3), Counter(), Counter()
+        chance = random.Random(3)
+        kills = Counter()
+        seen = Counter()
         for fault in itertools.cycle([*STEPS, *["random"] * 4]):
             if drained(service):
                 break
@@ -59,4 +63,5 @@ if __name__ == "__main__":
             kills[fault] += 1
             settle(service, agents, seen)
         print(f"kills: {dict(kills)}\nshown to the operator: {dict(seen)}")
-        print(f"none twice, none out of order: {audit(agents, list(service.api.every('/sends')))}")
+        outcomes = audit(agents, list(service.api.every("/sends")))
+        print(f"none twice, none out of order: {outcomes}")

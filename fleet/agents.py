@@ -1,18 +1,18 @@
 """Adding, binding, launching and retiring agents, as the web process sees it."""
 
 import re
-from contextlib import suppress
 from pathlib import PurePosixPath
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from fleet import access, clock, dispatch, extensions
+from fleet import access, clock, extensions, jobs
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
 from fleet.terminal import runtimes
+from fleet.terminal.screen import PaneState
 
 
 def everyone() -> QuerySet[Agent]:
@@ -20,9 +20,10 @@ def everyone() -> QuerySet[Agent]:
 
 
 def find(name: str) -> Agent:
-    if agent := everyone().filter(name=name).first():
-        return agent
-    raise Problem("no-such-agent", f"There is no agent {name!r}. See `fleet agent list`.", 404)
+    agent = everyone().filter(name=name).first()
+    if not agent:
+        raise Problem("no-such-agent", f"There is no agent {name!r}. See `fleet agent list`.", 404)
+    return agent
 
 
 def acted_for(caller: Caller, name: str | None) -> Agent:
@@ -62,8 +63,13 @@ def add(
     # Names are also file names. An imported agent has never had a token, and may be taken over.
     if Agent.objects.filter(name__iexact=name).exclude(name=name, tokens=None).exists():
         raise taken
-    fields = {"runtime": runtime, "worktree": worktree, "coordinator": coordinator, "role": role}
-    fields["host"] = host or settings.FLEET_HOST
+    fields = {
+        "runtime": runtime,
+        "worktree": worktree,
+        "host": host or settings.FLEET_HOST,
+        "coordinator": coordinator,
+        "role": role,
+    }
     try:
         with transaction.atomic():
             agent, _ = Agent.objects.update_or_create(name=name, retired_at=None, defaults=fields)
@@ -75,10 +81,17 @@ def add(
     except IntegrityError as error:
         raise taken from error
     if worktree:
-        job = dispatch.start_job("describe", agent.host, "", 86400, agent_id=agent.pk)
-        with suppress(Problem):  # a host that is away reads the worktree when it is back
-            dispatch.result_of(job, 2 if Worker.alive().filter(host=agent.host).exists() else 0)
+        have_worktree_read(agent)
     return find(name), secret
+
+
+def have_worktree_read(agent: Agent) -> None:
+    """A host that is away reads it when it is back."""
+    job = jobs.Describe(agent.pk)
+    if Worker.alive().filter(host=agent.host).exists():
+        job.start_and_wait(agent.host, wait=2)
+    else:
+        job.start(agent.host)
 
 
 def bind(caller: Caller, agent: Agent, socket_path: str, pane: str) -> Agent:
@@ -88,7 +101,7 @@ def bind(caller: Caller, agent: Agent, socket_path: str, pane: str) -> Agent:
         detail = "Name the pane by its id, such as %3. Inside it, `echo $TMUX_PANE` prints that."
         raise Problem("bad-pane", detail)
     path = absolute(socket_path, "socket")
-    dispatch.ask("bind", agent.host, path, 15, agent_id=agent.pk, socket_path=path, pane_id=pane)
+    jobs.Bind(agent.pk, path, pane).ask(agent.host, path, wait=15)
     caller.audit("bind", agent, f"{path} {pane}")
     return find(agent.name)
 
@@ -98,11 +111,12 @@ def set_launch_command(
 ) -> None:
     """What a launch, a restart or a wake under `runtime` runs."""
     terminal = runtimes.get(runtime)
-    if bad := [name for name in env if not re.fullmatch(r"[A-Za-z_]\w*", name)]:
-        raise Problem("bad-variable", f"{bad[0]!r} is no name for an environment variable.")
-    program, *rest = argv or [terminal.program]
-    argv = [program, *(flag for flag in terminal.required_flags if flag not in rest), *rest]
-    commands = agent.launch_commands | {runtime: argv}
+    for name in env:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise Problem("bad-variable", f"{name!r} is no name for an environment variable.")
+    program, *arguments = argv or [terminal.program]
+    missing_flags = [flag for flag in terminal.required_flags if flag not in arguments]
+    commands = agent.launch_commands | {runtime: [program, *missing_flags, *arguments]}
     agent.change(launch_commands=commands, launch_env=agent.launch_env | env)
     caller.audit("set launch command", agent, program)
 
@@ -113,23 +127,29 @@ def launch(caller: Caller, agent: Agent, socket_path: str) -> Agent:
         raise Problem("no-launch-command", detail, 409)
     if in_service(agent).asleep:
         raise Problem("agent-asleep", f"{agent} is asleep. Use: fleet wake {agent}", 409)
-    path = socket_path or (agent.socket.path if agent.socket else "")
-    path = path and absolute(path, "socket")
-    dispatch.ask("launch", agent.host, path, 40, agent_id=agent.pk, socket_path=path)
+    path = absolute(socket_path, "socket") if socket_path else agent.socket_path
+    jobs.Launch(agent.pk, path).ask(agent.host, path, wait=40)
     caller.audit("launch", agent)
     return find(agent.name)
 
 
 @transaction.atomic
 def unbind(agent: Agent, why: str) -> None:
-    """End the binding. Sends that were meant for its process never reach another."""
-    if not (binding := agent.bindings.filter(ended_at=None).first()):
+    """End the binding. Sends that suit a successor wait for one, and the others fail."""
+    binding = agent.bindings.filter(ended_at=None).first()
+    if not binding:
         return
     binding.change(ended_at=clock.now(), capture="")
     binding.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
     agent.change(binding=None, background=[])
     for send in binding.sends.filter(state__in=Send.OPEN):
-        send.move(Send.State.FAILED, "gone", why)
+        if not send.suits_a_successor:
+            fail_send(send, why)
+
+
+def fail_send(send: Send, why: str) -> None:
+    while send.is_open and not send.move(Send.State.FAILED, PaneState.GONE, why):
+        send.refresh_from_db()
 
 
 @transaction.atomic
@@ -137,7 +157,10 @@ def retire(caller: Caller, agent: Agent) -> None:
     in_service(agent).change(retired_at=clock.now())
     for handler in extensions.retirements:
         handler(agent)
-    unbind(agent, "The agent was retired.")
+    why = "The agent was retired."
+    unbind(agent, why)
+    for send in agent.sends.filter(state__in=Send.OPEN):
+        fail_send(send, why)
     agent.close_session()
     agent.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
     caller.audit("retire", agent)

@@ -1,14 +1,20 @@
-"""What the web process does by the clock: lost workers, webhooks, deadlines and retention."""
+"""What the web process does by the clock: lost workers, webhooks, deadlines and retention.
+
+They run here because they must not depend on the workers whose loss they report. Every web process
+runs them, so each chore claims a row before it acts, or bears repeating.
+"""
 
 import hashlib
 import hmac
 import http.client
 import json
 import logging
+import os
 import threading
 import time
 import urllib.request
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from django.conf import settings
 from django.contrib.sessions.models import Session as BrowserSession
@@ -16,6 +22,7 @@ from django.db import close_old_connections
 from django.urls import reverse
 
 from fleet import clock, extensions, retries
+from fleet.jobs import DAY
 from fleet.models import (
     Alert,
     IdempotentReply,
@@ -28,13 +35,43 @@ from fleet.models import (
 )
 
 logger = logging.getLogger(__name__)
-WEBHOOK_ATTEMPTS = 12  # at doubling gaps, about two hours in all
+WEBHOOK_ATTEMPTS = 12  # at doubling gaps
+WEBHOOK_SECONDS = 5
+ROUND_SECONDS = 2
+RETENTION_ROUND_SECONDS = 600
+STALLED_SECONDS = 60
+
+
+@dataclass
+class Progress:
+    pid: int = 0  # of the process that started the threads, which a fork does not inherit
+    last_round: float | None = None  # by `time.monotonic`
+
+
+progress = Progress()
+starting = threading.Lock()
 
 
 def start() -> None:
-    repeat_in_background(2, report_lost_workers, retries.settle_lost_jobs, *extensions.chores)
-    repeat_in_background(2, post_webhooks)
-    repeat_in_background(600, apply_retention)
+    """Start this process's threads, unless it has them."""
+    with starting:
+        if progress.pid == os.getpid():
+            return
+        progress.pid = os.getpid()
+    own = (note_round, report_lost_workers, retries.settle_lost_jobs)
+    repeat_in_background(ROUND_SECONDS, *own, *extensions.chores)
+    repeat_in_background(ROUND_SECONDS, post_webhooks)
+    repeat_in_background(RETENTION_ROUND_SECONDS, apply_retention)
+
+
+def note_round() -> None:
+    progress.last_round = time.monotonic()
+
+
+def are_running() -> bool:
+    if progress.last_round is None:
+        return False
+    return time.monotonic() - progress.last_round < STALLED_SECONDS
 
 
 def repeat_in_background(seconds: float, *steps: Callable[[], None]) -> None:
@@ -72,36 +109,51 @@ def post_webhooks() -> None:
             due.update(webhook_due_at=None)
         return
     for alert in due.order_by("pk")[:20]:
-        attempts = alert.webhook_attempts + 1
-        retry = clock.after(2**attempts) if attempts < WEBHOOK_ATTEMPTS else None
-        mine = {"webhook_attempts": alert.webhook_attempts}
-        if alert.change(mine, webhook_attempts=attempts, webhook_due_at=retry):
-            try:
-                post(alert)
-                alert.change(webhook_due_at=None, webhook_error="")
-            except (OSError, ValueError, http.client.HTTPException) as error:
-                alert.change(webhook_error=type(error).__name__)
+        if claim_attempt(alert):
+            attempt_post(alert)
+
+
+def claim_attempt(alert: Alert) -> bool:
+    """The next attempt is not due before this one has had its time, whichever process takes it."""
+    attempts = alert.webhook_attempts + 1
+    retry_at = clock.after(WEBHOOK_SECONDS + 2**attempts)
+    return alert.change(
+        {"webhook_attempts": alert.webhook_attempts},
+        webhook_attempts=attempts,
+        webhook_due_at=retry_at if attempts < WEBHOOK_ATTEMPTS else None,
+    )
+
+
+def attempt_post(alert: Alert) -> None:
+    try:
+        post(alert)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        alert.change(webhook_error=type(error).__name__)
+    else:
+        alert.change(webhook_due_at=None, webhook_error="")
 
 
 def post(alert: Alert) -> None:
-    fields = {"id": alert.key, "text": alert.message, "url": alert.url}
-    body = json.dumps(fields | {"at": alert.created_at.isoformat()}).encode()
+    raised_at = alert.created_at.isoformat()
+    fields = {"id": alert.key, "text": alert.message, "url": alert.url, "at": raised_at}
+    body = json.dumps(fields).encode()
     signature = hmac.new(settings.FLEET_WEBHOOK_SECRET.encode(), body, hashlib.sha256).hexdigest()
     headers = {"Content-Type": "application/json", "X-Fleet-Signature": f"sha256={signature}"}
     request = urllib.request.Request(settings.FLEET_WEBHOOK_URL, body, headers)
-    urllib.request.urlopen(request, timeout=5).close()
+    urllib.request.urlopen(request, timeout=WEBHOOK_SECONDS).close()
 
 
 def apply_retention() -> None:
     """Captures and events go. Snapshots, sessions, sends and the audit log stay."""
-    cutoff = clock.ago(settings.FLEET_RETENTION_DAYS * 86400)
+    cutoff = clock.ago(settings.FLEET_RETENTION_DAYS * DAY)
     settled = Send.objects.filter(changed_at__lt=cutoff).exclude(state__in=Send.OPEN)
     settled.exclude(capture="").update(capture="")
     SendStep.objects.filter(send__in=settled).delete()
     Alert.objects.filter(created_at__lt=cutoff).delete()
-    Job.objects.filter(start_by__lt=clock.ago(600)).delete()
+    ended = (Job.State.DONE, Job.State.FAILED)
+    Job.objects.filter(state__in=ended, start_by__lt=clock.ago(600)).delete()
     for model in (IdempotentReply, SignInLink, SubmittedForm):
-        model.objects.filter(created_at__lt=clock.ago(86400)).delete()
+        model.objects.filter(created_at__lt=clock.ago(DAY)).delete()
     BrowserSession.objects.filter(expire_date__lt=clock.now()).delete()
     for trim in extensions.retention:
         trim(cutoff)

@@ -2,24 +2,42 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from django.db import connection
 from django.utils import timezone
 
 RESYNC_SECONDS = 60
-_reading: tuple[datetime, float] | None = None
+UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
+
+
+class Reading(NamedTuple):
+    moment: datetime
+    taken: float  # by `time.monotonic`
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.taken
+
+
+_reading: Reading | None = None
 
 
 def now() -> datetime:
     global _reading
     if connection.vendor == "sqlite":  # then there is only one host
         return timezone.now()
-    if _reading is None or time.monotonic() - _reading[1] > RESYNC_SECONDS:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT clock_timestamp()")
-            _reading = cursor.fetchone()[0].astimezone(UTC), time.monotonic()
-    moment, at = _reading
-    return moment + timedelta(seconds=time.monotonic() - at)
+    if _reading is None or _reading.age > RESYNC_SECONDS:
+        _reading = read_the_database_clock()
+    reading = _reading  # another thread may replace it
+    return reading.moment + timedelta(seconds=reading.age)
+
+
+def read_the_database_clock() -> Reading:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT clock_timestamp()")
+        [moment] = cursor.fetchone()
+    return Reading(moment.astimezone(UTC), time.monotonic())
 
 
 def after(seconds: float) -> datetime:
@@ -32,9 +50,10 @@ def ago(seconds: float) -> datetime:
 
 def span(seconds: float) -> str:
     """A length of time in its largest unit, such as `3 min`."""
-    units = ((86400, "d"), (3600, "h"), (60, "min"))
-    size, name = next((unit for unit in units if seconds >= unit[0]), (1, "s"))
-    return f"{int(max(seconds, 0) // size)} {name}"
+    for size, name in UNITS:
+        if seconds >= size:
+            return f"{int(seconds // size)} {name}"
+    return f"{int(max(seconds, 0))} s"
 
 
 def age(moment: datetime) -> str:

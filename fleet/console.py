@@ -1,8 +1,10 @@
 """What an operator can do about a stuck send or an open dialog."""
 
+from enum import StrEnum
+
 from django.db import transaction
 
-from fleet import dispatch, sends
+from fleet import dispatch, jobs, sends
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Binding, Send
@@ -10,13 +12,25 @@ from fleet.models import Agent, Binding, Send
 KEYS = ("Enter", "Escape", "Up", "Down", "Tab", "Space", "y", "n", *"123456789")
 
 
+class SendAction(StrEnum):
+    RELEASE = "release"
+    CLEAR = "clear"
+    CANCEL = "cancel"
+    CONFIRM = "confirm"
+
+
+def binding_of(agent: Agent) -> Binding:
+    if not agent.binding:
+        raise sends.no_pane(agent)
+    return agent.binding
+
+
 def claim_screen(agent: Agent, screen: str) -> Binding:
     """Take the right to act on the screen that the operator saw. Only one caller gets it."""
-    if not (binding := agent.binding):
-        raise sends.no_pane(agent)
-    if screen != binding.screen or not binding.change(
-        {"serial": binding.serial}, serial=binding.serial + 1
-    ):
+    binding = binding_of(agent)
+    if screen != binding.screen:
+        raise screen_changed(binding)
+    if not binding.change({"serial": binding.serial}, serial=binding.serial + 1):
         raise screen_changed(binding)
     return binding
 
@@ -27,41 +41,56 @@ def screen_changed(binding: Binding) -> Problem:
     return Problem("screen-changed", detail, 409, screen=binding.screen, capture=binding.capture)
 
 
-def on_screen(caller: Caller, agent: Agent, screen: str, kind: str, **arguments: object) -> None:
+def do_on_screen(
+    caller: Caller, agent: Agent, screen: str, job: jobs.OperatorJob, audited_as: str
+) -> None:
     with transaction.atomic():
-        binding = claim_screen(agent, screen)
-        caller.audit(kind, agent, ", ".join(f"{k} {v}" for k, v in arguments.items()))
+        claim_screen(agent, screen)
+        caller.audit(job.kind, agent, audited_as)
     try:
-        dispatch.ask_about(agent, kind, 20, seen=binding.fingerprint, by=caller.name, **arguments)
+        job.ask_at_pane_of(agent, wait=20)
     except Problem as refusal:
-        caller.audit(f"{kind} refused", agent, refusal.code)
+        caller.audit(f"{job.kind} refused", agent, refusal.code)
         raise
 
 
 def answer(caller: Caller, agent: Agent, key: str, screen: str) -> None:
     if key not in KEYS:
         raise Problem("bad-key", f"Answer with one of: {', '.join(KEYS)}.")
-    on_screen(caller, agent, screen, "answer", key=key)
+    job = jobs.AnswerDialog(agent.pk, binding_of(agent).fingerprint, caller.name, key)
+    do_on_screen(caller, agent, screen, job, f"key {key}")
 
 
 def act(caller: Caller, send: Send, action: str, screen: str = "") -> Send:
     """Release, clear, cancel or confirm a send."""
+    if action not in list(SendAction):
+        raise Problem("bad-action", f"Use one of these actions: {', '.join(SendAction)}.")
     if not send.is_open or send.state == Send.State.SENDING:
         raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
-    if action != "cancel" and not send.typed:
+    if action != SendAction.CANCEL and not send.typed:
         detail = "Nothing was typed. The send goes on by itself once the pane is ready."
         raise Problem("not-typed", detail, 409)
-    if action in ("release", "clear"):
-        on_screen(caller, send.agent, screen, action, send_id=send.pk)
+    if action == SendAction.RELEASE:
+        act_in_composer(caller, send, jobs.Release, screen)
+    elif action == SendAction.CLEAR:
+        act_in_composer(caller, send, jobs.Clear, screen)
     else:
         settle(caller, send, action)
     send.refresh_from_db()
     return send
 
 
+def act_in_composer(
+    caller: Caller, send: Send, job_type: type[jobs.Release | jobs.Clear], screen: str
+) -> None:
+    agent = send.agent
+    job = job_type(agent.pk, binding_of(agent).fingerprint, caller.name, send.pk)
+    do_on_screen(caller, agent, screen, job, f"send {send.pk}")
+
+
 @transaction.atomic
 def settle(caller: Caller, send: Send, action: str) -> None:
-    if action == "confirm":
+    if action == SendAction.CONFIRM:
         moved = send.move(Send.State.DELIVERED, "", "An operator saw it arrive.", caller.name)
     else:
         left = "Whatever was typed stays in the pane." if send.typed else ""

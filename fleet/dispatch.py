@@ -135,7 +135,3 @@ def ask(kind: str, host: str, socket_path: str, wait: float, /, **arguments: Any
     """Run a job and return its answer. One that no worker takes up soon never runs."""
     job = start_job(kind, host, socket_path, min(wait, ASK_STARTS_WITHIN), **arguments)
     return result_of(job, wait)
-
-
-def ask_about(agent: Agent, kind: str, wait: float, /, **arguments: Any) -> Any:
-    return ask(kind, agent.host, agent.socket_path, wait, agent_id=agent.pk, **arguments)

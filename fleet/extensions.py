@@ -1,6 +1,7 @@
 """Where the apps above `fleet` plug in. They register in `AppConfig.ready`."""
 
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,14 +15,20 @@ if TYPE_CHECKING:
 event_handlers: list[Callable[["Agent", "HookEvent"], "Reply | None"]] = []
 retirements: list[Callable[["Agent"], None]] = []
 chores: list[Callable[[], None]] = []
-retention: list[Callable[[Any], None]] = []  # each is given the time before which to delete
+retention: list[Callable[[datetime], None]] = []  # each is given the time before which to delete
 needing_a_person: list[Callable[[], int]] = []
 gauges: dict[str, Callable[[], "QuerySet[Any]"]] = {}  # rows to count by their `state`
 
 # In a host's worker
-jobs: dict[str, Callable[..., Any]] = {}
+jobs: dict[str, Callable[..., Any]] = {}  # by kind, from `fleet.jobs.register`
 send_guards: list[Callable[["Send"], str]] = []  # each returns why the send must wait, if it must
-attendants: list[Callable[["Agent"], bool]] = []  # each says whether it moved anything on
-agents_with_work: list[Callable[[], "QuerySet[Any, Any]"]] = []  # values of agent ids
+# Each says whether it moved anything on. One that waits for a time calls `dispatch.look_again`.
+attendants: list[Callable[["Agent"], bool]] = []
+# Values of agent ids, for the slow sweep that finds work whose due time was lost
+agents_with_work: list[Callable[[], "QuerySet[Any, Any]"]] = []
 worktree_readers: list[Callable[["Agent"], None]] = []
 skills: list[Callable[[], Iterable["Skill"]]] = []
+
+
+def all_skills() -> list["Skill"]:
+    return [skill for provide in skills for skill in provide()]

@@ -2,20 +2,29 @@
 
 import shlex
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypedDict
 
 from django.conf import settings
 from django.db.models import Count, QuerySet
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
-from fleet import agents, dispatch, extensions, sends
+from fleet import agents, extensions, jobs, sends
 from fleet.errors import Problem
 from fleet.models import Agent, Alert, Binding, Send, Socket, Worker
+from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
 
 
+class Check(TypedDict):
+    subject: str
+    ok: bool
+    problem: str
+    mend: str
+
+
 def troubled_sockets() -> list[Socket]:
-    in_use = Binding.objects.filter(ended_at=None).exclude(state__in=["gone", "exited"])
+    over = (PaneState.GONE, PaneState.EXITED)
+    in_use = Binding.objects.filter(ended_at=None).exclude(state__in=over)
     sockets = Socket.objects.filter(pk__in=in_use.values("socket"))
     return [socket for socket in sockets if socket.trouble]
 
@@ -32,33 +41,44 @@ def needing_a_person() -> int:
     return own + sum(count() for count in extensions.needing_a_person)
 
 
-def check(subject: str, problem: str = "", mend: str = "") -> dict[str, Any]:
-    return {"subject": subject, "ok": not problem, "problem": problem, "mend": problem and mend}
+def check(subject: str, problem: str = "", mend: str = "") -> Check:
+    return Check(subject=subject, ok=not problem, problem=problem, mend=mend if problem else "")
 
 
-def examine() -> Iterator[dict[str, Any]]:
-    hosts = set(Worker.alive().values_list("host", flat=True))
-    fleet = agents.everyone().filter(retired_at=None, asleep=False).exclude(runtime="manual")
-    for host in sorted(hosts | {agent.host for agent in fleet}) or [settings.FLEET_HOST]:
-        lost = "" if host in hosts else "No worker is running."
-        yield check(f"worker on {host}", lost, "Run `fleet up` or `fleet worker` on that host.")
-    for agent in fleet:
-        if not agent.has_live_pane:
-            launch = f"--runtime {agent.runtime} --worktree {shlex.quote(agent.worktree)}"
-            mend = f"fleet launch {agent} {launch}, or adopt a pane with fleet agent bind"
-            yield check(f"agent {agent}", f"It is {agent.state}.", mend)
-        elif agent.state == PaneState.UNKNOWN:
-            problem = agent.trouble or "Its screen cannot be read."
-            yield check(f"agent {agent}", problem, f"Look at it: fleet attach {agent}")
-        else:
-            try:
-                yield check(f"agent {agent}", *dispatch.ask_about(agent, "examine", 5))
-            except Problem as failure:
-                yield check(f"agent {agent}", failure.detail, "Look at the worker's log.")
-    if failed := Alert.objects.exclude(webhook_error="").order_by("-pk").first():
-        yield check(
-            "webhook", f"A post failed: {failed.webhook_error}.", "Check FLEET_WEBHOOK_URL."
-        )
+def examine() -> Iterator[Check]:
+    awake = agents.everyone().filter(retired_at=None, asleep=False)
+    in_tmux = list(awake.exclude(runtime=runtimes.MANUAL))
+    yield from examine_workers({agent.host for agent in in_tmux})
+    for agent in in_tmux:
+        yield examine_agent(agent)
+    failed = Alert.objects.exclude(webhook_error="").order_by("-pk").first()
+    if failed:
+        problem = f"A post failed: {failed.webhook_error}."
+        yield check("webhook", problem, "Check FLEET_WEBHOOK_URL.")
+
+
+def examine_workers(hosts_with_agents: set[str]) -> Iterator[Check]:
+    served = set(Worker.alive().values_list("host", flat=True))
+    hosts = sorted(served | hosts_with_agents) or [settings.FLEET_HOST]
+    for host in hosts:
+        problem = "" if host in served else "No worker is running."
+        yield check(f"worker on {host}", problem, "Run `fleet up` or `fleet worker` on that host.")
+
+
+def examine_agent(agent: Agent) -> Check:
+    subject = f"agent {agent}"
+    if not agent.has_live_pane:
+        flags = f"--runtime {agent.runtime} --worktree {shlex.quote(agent.worktree)}"
+        mend = f"fleet launch {agent} {flags}, or adopt a pane with fleet agent bind"
+        return check(subject, f"It is {agent.state}.", mend)
+    if agent.state == PaneState.UNKNOWN:
+        problem = agent.trouble or "Its screen cannot be read."
+        return check(subject, problem, f"Look at it: fleet attach {agent}")
+    try:
+        problem, mend = jobs.Examine(agent.pk).ask_at_pane_of(agent, wait=5)
+    except Problem as failure:
+        return check(subject, failure.detail, "Look at the worker's log.")
+    return check(subject, problem, mend)
 
 
 def metrics() -> bytes:

@@ -21,7 +21,8 @@ class Formatter(logging.Formatter):
         """Database errors quote the row that failed, after their first line."""
         kind, error, trace = ei
         said = str(error).partition("\n")[0][:160]
-        return f"{''.join(traceback.format_tb(trace))}{kind.__name__}: {said}"
+        frames = "".join(traceback.format_tb(trace))
+        return f"{frames}{kind.__name__}: {said}"
 
     def format(self, record: logging.LogRecord) -> str:
         return re.sub(r"fleet_[\w-]{40,}", "fleet_[hidden]", super().format(record))

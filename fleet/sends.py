@@ -4,12 +4,15 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from fleet import agents, clock, dispatch
+from fleet import agents, clock, dispatch, extensions
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent, Send
+from fleet.models import Agent, Binding, Send
 from fleet.terminal import text as texts
 from fleet.terminal.screen import squeeze
+
+LATEST_HOOK_SECONDS = 3600  # after this, a settled send's hook is taken as lost
+LONG_PASTE = 200  # characters from which a runtime may wrap a paste in words of its own
 
 
 def submit(
@@ -18,34 +21,65 @@ def submit(
     if len(text.encode(errors="replace")) > settings.FLEET_SEND_BYTES:
         limit = f"{settings.FLEET_SEND_BYTES} bytes (FLEET_SEND_BYTES)"
         raise Problem("send-too-large", f"A send is at most {limit}. Point to a file.", 413)
-    if not agents.in_service(agent).binding:
+    if not next_binding(agents.in_service(agent)):
         raise no_pane(agent)
+    if not force:
+        refuse_unknown_skill(text)
     text = texts.pasteable(text, agent.terminal, force)
+    forced = texts.is_command(text) or invokes_unknown_skill(text)
     with transaction.atomic():
         send = enqueue(agent, text, caller.name, expires_in=expires_in)
-        caller.audit("force send" if texts.is_command(text) else "send", agent, f"send {send.pk}")
+        caller.audit("force send" if forced else "send", agent, f"send {send.pk}")
     return send
 
 
+def skill_names() -> list[str]:
+    return sorted(skill.name for skill in extensions.all_skills())
+
+
+def invokes_unknown_skill(text: str) -> bool:
+    name = texts.skill_invoked(text)
+    return bool(name) and name not in skill_names()
+
+
+def refuse_unknown_skill(text: str) -> None:
+    if invokes_unknown_skill(text):
+        detail = f"That is no skill of ours. Use one of these: {', '.join(skill_names())}."
+        raise Problem("unknown-skill", f"{detail} To type it anyway, add --force.")
+
+
 def no_pane(agent: Agent) -> Problem:
-    mend = f"fleet wake {agent}" if agent.asleep else f"fleet agent bind {agent}, or fleet launch"
     detail = f"{agent} has no live pane: it is {agent.state}."
-    return Problem("no-pane", detail if agent.is_manual else f"{detail} Use: {mend}", 409)
+    if agent.is_manual:
+        return Problem("no-pane", detail, 409)
+    mend = f"fleet wake {agent}" if agent.asleep else f"fleet agent bind {agent}, or fleet launch"
+    return Problem("no-pane", f"{detail} Use: {mend}", 409)
+
+
+def next_binding(agent: Agent) -> Binding | None:
+    """What a new send is filed under. During a restart, that is the process that has ended."""
+    if agent.binding or agent.asleep:
+        return agent.binding
+    return agent.bindings.order_by("pk").last()
 
 
 def enqueue(
     agent: Agent, text: str, author: str, urgent: bool = False, expires_in: int | None = None
 ) -> Send:
-    if not agent.binding:
+    binding = next_binding(agent)
+    if not binding:
         raise no_pane(agent)
-    send = Send.objects.create(
+    send = Send(
         agent=agent,
-        binding=agent.binding,
+        binding=binding,
         text=text,
         author=author,
         urgent=urgent,
         expires_at=clock.after(expires_in or settings.FLEET_SEND_EXPIRY_SECONDS),
     )
+    if not agent.binding and not send.suits_a_successor:
+        raise no_pane(agent)
+    send.save()
     send.steps.create(what=Send.State.QUEUED, by=author)
     dispatch.nudge(agent)
     return send
@@ -56,23 +90,43 @@ def listing() -> QuerySet[Send]:
 
 
 def stuck() -> QuerySet[Send]:
-    """Sends that wait for a person: held, unconfirmed, or on a socket that nobody serves."""
-    lost = Q(binding__socket__seen_at__lt=clock.ago(settings.FLEET_WORKER_LOST_SECONDS))
-    return listing().filter(Q(state__in=Send.STUCK) | lost, state__in=Send.OPEN).order_by("pk")
-
-
-def in_the_composer(agent: Agent) -> Send | None:
-    """The one send that was typed and is not settled yet."""
-    return agent.sends.filter(state__in=Send.OPEN).exclude(step=Send.Step.WAITING).first()
+    """Sends that are held or unconfirmed, or that have no worker or no process to go to."""
+    unserved = Q(binding__socket__seen_at__lt=clock.ago(settings.FLEET_WORKER_LOST_SECONDS))
+    blocked = Q(state__in=Send.STUCK) | unserved | Q(agent__binding=None)
+    return listing().filter(blocked, state__in=Send.OPEN).order_by("pk")
 
 
 def confirm(agent: Agent, prompt: str, evidence: str) -> None:
-    """Settle the typed send if `prompt` is its text. This works however late it comes."""
-    while send := in_the_composer(agent):
-        ours, theirs = squeeze(send.text), squeeze(prompt)
-        wrapped = agent.terminal.wraps_paste(prompt) or len(ours) > 200
-        if not (ours in theirs if wrapped else ours == theirs):
-            return
-        if send.move(Send.State.DELIVERED, detail=evidence):
+    """Count a hook's report of `prompt` for one send: the oldest that it could be about.
+
+    That send may be settled already, by the screen. Then the report proves nothing about a later
+    send of the same text.
+    """
+    while send := oldest_unreported(agent, prompt):
+        if not send.is_open:
+            if send.change({"reported": False}, reported=True):
+                return
+        elif send.move(Send.State.DELIVERED, detail=evidence, reported=True):
             dispatch.nudge(agent)
             return
+
+
+def oldest_unreported(agent: Agent, prompt: str) -> Send | None:
+    maybe_submitted = Q(state=Send.State.DELIVERED) | Q(entered_at__isnull=False)
+    lately_settled = maybe_submitted & Q(changed_at__gt=clock.ago(LATEST_HOOK_SECONDS))
+    candidates = (
+        agent.sends.filter(Q(state__in=Send.OPEN) | lately_settled)
+        .filter(reported=False, binding__ended_at=None)
+        .exclude(step=Send.Step.WAITING)
+        .defer("capture")
+        .order_by("changed_at")
+    )
+    return next((send for send in candidates if is_report_of(send, prompt)), None)
+
+
+def is_report_of(send: Send, prompt: str) -> bool:
+    ours = squeeze(send.text)
+    theirs = squeeze(prompt)
+    if send.agent.terminal.wraps_paste(prompt) or len(ours) > LONG_PASTE:
+        return ours in theirs
+    return ours == theirs

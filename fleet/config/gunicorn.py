@@ -14,14 +14,10 @@ control_socket_disable = True
 
 
 def post_worker_init(worker: Any) -> None:
-    # Deadlines and alerts must not depend on the workers whose loss they report.
-    from django.conf import settings
     from django.urls import get_resolver
 
-    from fleet import chores, dispatch
+    from fleet import chores
 
     get_resolver().check()  # imports every view before the first request
-    if settings.REDIS_URL:
-        dispatch.celery_app()  # importing Celery from two threads at once fails
-    chores.start()
+    chores.start()  # without waiting for that request
     sys.setswitchinterval(0.001)  # else each query of a send waits 5 ms behind a snapshot's parser

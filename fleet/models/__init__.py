@@ -1,7 +1,7 @@
 from fleet.models.access import IdempotentReply, Role, SignInLink, Token, User
 from fleet.models.agents import Agent, Binding, Session, Socket
 from fleet.models.forms import SubmittedForm
-from fleet.models.records import Alert, AuditEntry
+from fleet.models.records import Alert, AuditEntry, WriteCheck
 from fleet.models.sends import Send, SendStep
 from fleet.models.work import Job, Worker
 
@@ -22,4 +22,5 @@ __all__ = [
     "Token",
     "User",
     "Worker",
+    "WriteCheck",
 ]

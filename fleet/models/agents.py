@@ -80,15 +80,19 @@ class Agent(Record):
 
     @property
     def state(self) -> str:
-        if self.retired_at or self.asleep:
-            return "retired" if self.retired_at else "asleep"
+        if self.retired_at:
+            return "retired"
+        if self.asleep:
+            return "asleep"
         if not self.binding:
             return "manual" if self.is_manual else "unbound"
         return PaneState.UNKNOWN if self.trouble else self.binding.state
 
     @property
     def trouble(self) -> str:
-        return self.socket.trouble if self.socket and self.has_live_pane else ""
+        if self.socket and self.has_live_pane:
+            return self.socket.trouble
+        return ""
 
     def open_session(self, cause: str) -> "Session":
         """End the current context window and start the next."""

@@ -28,3 +28,9 @@ class Alert(Record):
     @property
     def url(self) -> str:
         return f"{settings.FLEET_PUBLIC_URL}{self.path}"
+
+
+class WriteCheck(models.Model):
+    """One row, which the health checks write to prove that the database takes writes."""
+
+    written_at = models.DateTimeField()

@@ -1,5 +1,7 @@
+from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.db import models, transaction
 from django.urls import reverse
 
@@ -7,6 +9,7 @@ from fleet import clock
 from fleet.models.agents import Agent, Binding
 from fleet.models.base import Record
 from fleet.models.records import Alert
+from fleet.terminal.text import is_command, skill_invoked
 
 OWN_PROMPT = "[fleet]"  # opens every prompt that the service writes itself
 
@@ -33,8 +36,10 @@ class Send(Record):
 
     OPEN = (State.QUEUED, State.SENDING, State.HELD, State.UNCONFIRMED)
     STUCK = (State.HELD, State.UNCONFIRMED)
+    ALARMING = (*STUCK, State.EXPIRED, State.FAILED)
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="sends")
+    # The process that it is typed into. Between two processes, this is still the earlier one.
     binding = models.ForeignKey(Binding, models.PROTECT, related_name="sends")
     text = models.TextField()
     author = models.CharField(max_length=64)
@@ -47,6 +52,7 @@ class Send(Record):
     capture = models.TextField(default="")  # the screen at the hold, or just before Enter
     changed_at = models.DateTimeField(default=clock.now)
     entered_at = models.DateTimeField(null=True)
+    reported = models.BooleanField(default=False)  # whether a hook's word was counted for it
     expires_at = models.DateTimeField()
     claimed_by = models.ForeignKey("Worker", models.SET_NULL, null=True, related_name="+")
 
@@ -72,6 +78,17 @@ class Send(Record):
     def is_open(self) -> bool:
         return self.state in self.OPEN
 
+    @property
+    def suits_a_successor(self) -> bool:
+        """A prompt is for the agent. Commands, skills and a handoff's sends are for one process."""
+        if self.typed or self.urgent:
+            return False
+        return not is_command(self.text) and not skill_invoked(self.text)
+
+    def renewed_expiry(self) -> datetime:
+        """Time spent waiting for a person, a handoff or a process does not count towards expiry."""
+        return max(self.expires_at, clock.after(settings.FLEET_SEND_EXPIRY_SECONDS))
+
     def move(
         self, state: str, reason: str = "", detail: str = "", by: str = "", **more: Any
     ) -> bool:
@@ -87,14 +104,19 @@ class Send(Record):
                 **more,
             )
             if moved:
-                what = self.step if state == self.State.SENDING else state
-                self.steps.create(what=what, detail=detail or reason, by=by)
-            if moved and state in (*self.STUCK, self.State.EXPIRED, self.State.FAILED):
-                said = f"Send {self.pk} to {self.agent} is {state}: {reason}."
-                Alert.raise_once(
-                    f"send:{self.pk}:{state}:{self.step}", said, self.get_absolute_url()
-                )
+                self.write_receipt_line(by)
+                self.alert_if_alarming()
         return moved
+
+    def write_receipt_line(self, by: str) -> None:
+        what = self.step if self.state == self.State.SENDING else self.state
+        self.steps.create(what=what, detail=self.detail or self.reason, by=by)
+
+    def alert_if_alarming(self) -> None:
+        if self.state in self.ALARMING:
+            key = f"send:{self.pk}:{self.state}:{self.step}"
+            said = f"Send {self.pk} to {self.agent} is {self.state}: {self.reason}."
+            Alert.raise_once(key, said, self.get_absolute_url())
 
 
 class SendStep(Record):

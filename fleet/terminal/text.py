@@ -8,10 +8,17 @@ from fleet.terminal.runtime import Runtime
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # Menus complete `/compac`, and aliases abound, so every slash command but our skills counts.
 COMMAND = re.compile(r"(?i)!|/(?!fleet-[a-z-]+(\s|\Z))|(exit|quit|:w?q!?)\Z")
+SKILL = re.compile(r"(?i)[/$](fleet-[\w-]*)")
 
 
 def is_command(text: str) -> bool:
     return bool(COMMAND.match(text.strip()))
+
+
+def skill_invoked(text: str) -> str:
+    """The name in a leading `/fleet-NAME` or `$fleet-NAME`, whether or not there is such a skill."""
+    found = SKILL.match(text.removeprefix("\ufeff").strip())
+    return found[1] if found else ""
 
 
 def pasteable(text: str, runtime: Runtime, force: bool) -> str:
@@ -19,10 +26,11 @@ def pasteable(text: str, runtime: Runtime, force: bool) -> str:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip()
     if not text:
         raise Problem("text-empty", "There is no text to send.")
-    if found := CONTROL.search(text):
+    control = CONTROL.search(text)
+    if control:
         raise Problem(
             "control-character",
-            f"The text holds the control character U+{ord(found[0]):04X}, which a terminal "
+            f"The text holds the control character U+{ord(control[0]):04X}, which a terminal "
             "would act on. Remove it.",
         )
     if is_command(text) and not force:
@@ -31,11 +39,12 @@ def pasteable(text: str, runtime: Runtime, force: bool) -> str:
             f"{runtime.label} would run this as a command, with no snapshot and no dialog. "
             "Request a handoff, or send it with --force.",
         )
+    if text == f"${skill_invoked(text)}":
+        return f"{text} "  # the space closes the completion menu of a skill's name
     for pattern, reason in runtime.refused_text.items():
-        if re.search(pattern, text) and not re.fullmatch(r"\$fleet-[a-z-]+", text):
+        if re.search(pattern, text):
             raise Problem("text-unsafe", f"For {runtime.label}, the text {reason}. Reword it.")
-    # The space closes the completion menu of a skill's name.
-    return text + " " if text.startswith("$fleet-") and " " not in text else text
+    return text
 
 
 def one_line(text: str, limit: int = 300) -> str:

@@ -1,12 +1,10 @@
 from django.conf import settings
-from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import cache_control
 
-from fleet import health
+from fleet import chores, health, readiness
 from fleet.api.base import PEOPLE, problem_response
 from fleet.errors import Problem
-from fleet.models import Worker
 from fleet.terminal.html import palette_css
 from fleet.views.base import public
 
@@ -16,36 +14,30 @@ def verdict(checks: dict[str, bool]) -> HttpResponse:
 
 
 def own_checks() -> dict[str, bool]:
-    try:
-        return {"database": True, "worker": Worker.alive().exists()}
-    except DatabaseError:
+    if not readiness.database_takes_writes():
         return {"database": False}
+    return {"database": True, "worker": readiness.a_worker_is_alive()}
 
 
 @public
 def healthz(request: HttpRequest) -> HttpResponse:
-    """At scale, work is taken as soon as it can be stored: workers come and go."""
     checks = own_checks()
-    return verdict({"database": checks["database"]} if settings.REDIS_URL else checks)
+    if settings.REDIS_URL:  # at scale workers come and go, and work is taken once it is stored
+        checks.pop("worker", None)
+    return verdict(checks)
 
 
 @public
 def readyz(request: HttpRequest) -> HttpResponse:
     checks = own_checks()
+    checks["chores"] = chores.are_running()
     if settings.REDIS_URL:
-        import redis
-
-        try:
-            with redis.Redis.from_url(settings.REDIS_URL, socket_timeout=1) as broker:
-                checks["broker"] = bool(broker.ping())
-        except redis.RedisError:
-            checks["broker"] = False
+        checks["broker"] = readiness.broker_answers()
     return verdict(checks)
 
 
 def metrics(request: HttpRequest) -> HttpResponse:
     """For Prometheus, with a coordinator's token."""
-
     try:
         PEOPLE(request)
     except Problem as problem:

@@ -2,9 +2,9 @@
 
 import logging
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable
+from time import monotonic
 from typing import NamedTuple
 
 from fleet import agents, clock, dispatch, extensions
@@ -64,15 +64,15 @@ def contained(attendant: Attendant, agent: Agent) -> bool:
     """One that raises rests, for twice as long each time. The others carry on without it."""
     key = (agent.pk, attendant)
     rest = rests.get(key)
-    if rest and rest.ends > time.monotonic():
-        dispatch.look_again(agent, rest.ends - time.monotonic())
+    if rest and rest.ends > monotonic():
+        dispatch.look_again(agent, rest.ends - monotonic())
         return False
     try:
         moved = attendant(agent)
     except Exception:
         seconds = min(2 * rest.seconds, LONGEST_REST_SECONDS) if rest else 1
         logger.exception("Attending to %s failed. The next try is in %g s.", agent, seconds)
-        rests[key] = Rest(seconds, time.monotonic() + seconds)
+        rests[key] = Rest(seconds, monotonic() + seconds)
         dispatch.look_again(agent, seconds)
         return False
     rests.pop(key, None)

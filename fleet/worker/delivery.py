@@ -15,14 +15,15 @@ from django.conf import settings
 from django.db import IntegrityError
 
 from fleet import clock, dispatch, extensions
-from fleet.models import Agent, Send, Worker
+from fleet.models import Agent, Binding, Send, Worker
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
 from fleet.terminal.text import is_command
 from fleet.terminal.tmux import TmuxError
-from fleet.worker import panes
+from fleet.worker import panes, succession
 from fleet.worker.panes import Sight
 
-State, Step = Send.State, Send.Step
+State = Send.State
+Step = Send.Step
 PASTE_SECONDS = 4.0
 START_SECONDS = 10
 SETTLE_SECONDS = 1.5  # a runtime is busy until its hooks return, and redraws after that
@@ -30,11 +31,15 @@ ENTER_AGAIN_SECONDS = 0.7
 MOST_ENTERS = 4
 CLAIM_SECONDS = 60
 MIXED = "The composer holds something other than exactly our text."
+RESERVED = "reserved"  # the reason of a send that a guard keeps waiting
+ECHO_LENGTH = 40  # of the end of a text, which is looked for in the transcript
+MAY_YET_SHOW_THE_TEXT = (PaneState.READY, PaneState.BUSY, PaneState.DRAFT, PaneState.UNKNOWN)
 
 
 def polls(seconds: float) -> Iterator[None]:
     """Yield at once, then at growing gaps until the time is up."""
-    deadline, pause = time.monotonic() + seconds, 0.008
+    deadline = time.monotonic() + seconds
+    pause = 0.008
     yield
     while time.monotonic() < deadline:
         time.sleep(pause)
@@ -53,33 +58,46 @@ def head(agent: Agent) -> Send | None:
 
 def deliver_next(agent: Agent, worker: Worker) -> bool:
     """Move the agent's first open send on. True if there may be more to do at once."""
-    if not (send := head(agent)):
+    send = head(agent)
+    if not send:
         return False
     if send.state == State.SENDING:
-        owned = Worker.alive().filter(pk=send.claimed_by_id or 0).exclude(pk=worker.pk).exists()
-        if owned and send.changed_at > clock.ago(CLAIM_SECONDS):
+        if is_in_other_hands(send, worker):
             return False
         recover(send, worker)
     elif not send.typed:
         return attempt(send, worker)
-    elif send.state == State.UNCONFIRMED and (found := evidence(send, panes.look(send.binding))):
-        delivered(send, found)
+    elif send.state == State.UNCONFIRMED:
+        settle_by_screen(send, panes.look(send.binding))
     return not send.is_open
+
+
+def is_in_other_hands(send: Send, worker: Worker) -> bool:
+    if send.claimed_by_id is None or send.claimed_by_id == worker.pk:
+        return False
+    if send.changed_at < clock.ago(CLAIM_SECONDS):
+        return False
+    return Worker.alive().filter(pk=send.claimed_by_id).exists()
 
 
 def plan_next_look(agent: Agent) -> None:
     """Most waits end with a change of the pane's state, which wakes the agent. These do not."""
     send = head(agent)
-    if not send or send.state == State.HELD or send.reason == "reserved":
+    if not send or send.state == State.HELD or send.reason == RESERVED:
         return
     if send.state == State.QUEUED and send.reason == PaneState.BUSY:
         dispatch.look_again(agent, (send.expires_at - clock.now()).total_seconds())
     elif send.changed_at > clock.ago(CLAIM_SECONDS):
-        dispatch.look_again(agent, 0)
+        dispatch.look_again(agent, 1)
 
 
 def guarded(send: Send) -> str:
-    return next(filter(None, (guard(send) for guard in extensions.send_guards)), "")
+    """Why an app wants the send to wait, if one does."""
+    for guard in extensions.send_guards:
+        why = guard(send)
+        if why:
+            return why
+    return ""
 
 
 def settled_sight(agent: Agent, send: Send | None = None) -> Sight:
@@ -87,19 +105,40 @@ def settled_sight(agent: Agent, send: Send | None = None) -> Sight:
     binding = send.binding if send else agent.binding
     if not binding:
         return Sight(Reading(PaneState.GONE))
-    moments = [agent.turn_ended_at, send.created_at if send and send.urgent else None]
-    ending = any(moment and moment > clock.ago(SETTLE_SECONDS) for moment in moments)
+    if binding.socket.error and binding.state == PaneState.UNKNOWN:
+        # The watcher keeps asking this tmux server, and wakes the agent when it answers.
+        return Sight(Reading(PaneState.UNKNOWN), trouble=binding.socket.error)
+    ending = turn_is_ending(agent, send)
     for _ in polls(SETTLE_SECONDS):
         sight = panes.look_for_input(agent, binding)
-        redraw = sight.state == PaneState.UNKNOWN and sight.pane and binding.state != sight.state
-        if not (redraw or (ending and sight.state == PaneState.BUSY)):
+        in_the_tail = ending and sight.state == PaneState.BUSY
+        if not in_the_tail and not is_redrawing(binding, sight):
             break
     return sight
 
 
+def turn_is_ending(agent: Agent, send: Send | None) -> bool:
+    """A handoff's send is often made by the hook that ends the turn."""
+    just_now = clock.ago(SETTLE_SECONDS)
+    if send and send.urgent and send.created_at > just_now:
+        return True
+    return agent.turn_ended_at is not None and agent.turn_ended_at > just_now
+
+
+def is_redrawing(binding: Binding, sight: Sight) -> bool:
+    unreadable = sight.pane is not None and sight.state == PaneState.UNKNOWN
+    return unreadable and binding.state != PaneState.UNKNOWN
+
+
 def attempt(send: Send, worker: Worker) -> bool:
-    if why := guarded(send):
-        wait(send, State.QUEUED, "reserved", why)
+    if send.binding.ended_at and succession.pass_on(send):
+        return True
+    why = guarded(send)
+    if why:
+        wait(send, State.QUEUED, RESERVED, why)
+        return False
+    if send.binding.ended_at:
+        wait(send, State.HELD, *succession.why_it_waits(send.agent))
         return False
     sight = settled_sight(send.agent, send)
     if sight.state != PaneState.READY or not sight.pane:
@@ -123,32 +162,38 @@ def attempt(send: Send, worker: Worker) -> bool:
 
 
 def wait(send: Send, state: str, reason: str, detail: str, **more: object) -> None:
-    if (send.state, send.reason) != (state, reason):
-        # Time spent waiting for a person or a handoff does not count towards expiry.
-        if send.state == State.HELD or send.reason == "reserved":
-            more["expires_at"] = max(
-                send.expires_at, clock.after(settings.FLEET_SEND_EXPIRY_SECONDS)
-            )
-        send.move(state, reason, detail, "", **more)
+    if send.state == state and send.reason == reason:
+        return
+    if send.state == State.HELD or send.reason == RESERVED:
+        more["expires_at"] = send.renewed_expiry()
+    send.move(state, reason, detail, "", **more)
 
 
 def blocked(send: Send, sight: Sight) -> bool:
+    """Record why the pane takes no text. True if that ends the send."""
     if sight.pane or sight.state == PaneState.GONE:
         panes.record(send.binding, sight)
-    if sight.state == PaneState.GONE:
+    if sight.state == PaneState.GONE and not succession.outlasts_its_pane(send):
         return send.move(State.FAILED, sight.state, sight.explanation)
-    starting = sight.state == PaneState.UNKNOWN and send.binding.created_at > clock.ago(
-        START_SECONDS
-    )
-    if starting and sight.pane and not sight.trouble:
-        wait(send, State.QUEUED, "starting", "The runtime has not drawn its screen yet.")
-    elif sight.state != PaneState.BUSY:
-        wait(send, State.HELD, sight.state, sight.explanation, capture=sight.capture)
-    elif send.reason == PaneState.BUSY and send.expires_at < clock.now():
+    if sight.state == PaneState.BUSY and has_expired(send):
         return send.move(State.EXPIRED, sight.state, "The agent stayed busy until it expired.")
-    else:
+    if sight.state == PaneState.BUSY:
         wait(send, State.QUEUED, sight.state, sight.explanation)
+    elif is_starting(send.binding, sight):
+        wait(send, State.QUEUED, "starting", "The runtime has not drawn its screen yet.")
+    else:
+        wait(send, State.HELD, sight.state, sight.explanation, capture=sight.capture)
     return False
+
+
+def has_expired(send: Send) -> bool:
+    return send.reason == PaneState.BUSY and send.expires_at < clock.now()
+
+
+def is_starting(binding: Binding, sight: Sight) -> bool:
+    if sight.state != PaneState.UNKNOWN or sight.trouble or not sight.pane:
+        return False
+    return binding.created_at > clock.ago(START_SECONDS)
 
 
 def holds_our_text(send: Send, sight: Sight) -> bool:
@@ -159,7 +204,9 @@ def holds_our_text(send: Send, sight: Sight) -> bool:
 def unsafe_to_enter(sight: Sight) -> str:
     if sight.state != PaneState.DRAFT:
         return sight.explanation or "The composer is empty."
-    return "The command menu does not offer this command first." * sight.reading.menu_astray
+    if sight.reading.menu_astray:
+        return "The command menu does not offer this command first."
+    return ""
 
 
 def enter_when_shown(send: Send) -> None:
@@ -167,28 +214,36 @@ def enter_when_shown(send: Send) -> None:
     for _ in polls(PASTE_SECONDS):
         sight = panes.look(send.binding)
         if holds_our_text(send, sight):
-            if pause := send.agent.terminal.enter_pause:
-                time.sleep(pause)
-                sight = panes.look(send.binding)
-            if why := guarded(send):
+            sight = after_enter_pause(send, sight)
+            why = guarded(send)
+            if why:
                 break
             if holds_our_text(send, sight) and enter(send, sight):
                 return
-        elif sight.state not in (
-            PaneState.READY,
-            PaneState.BUSY,
-            PaneState.DRAFT,
-            PaneState.UNKNOWN,
-        ):
+        elif sight.state not in MAY_YET_SHOW_THE_TEXT:
             break
+    withhold_enter(send, sight, why)
+
+
+def after_enter_pause(send: Send, sight: Sight) -> Sight:
+    """A runtime may take an Enter that closely follows a paste as part of it."""
+    pause = send.agent.terminal.enter_pause
+    if not pause:
+        return sight
+    time.sleep(pause)
+    return panes.look(send.binding)
+
+
+def withhold_enter(send: Send, sight: Sight, why: str) -> None:
     panes.record(send.binding, sight)
     if sight.state == PaneState.READY:
-        reason, why = PaneState.UNKNOWN, "The text has not appeared in the composer."
+        reason = PaneState.UNKNOWN
+        why = "The text has not appeared in the composer."
     else:
-        reason, why = sight.state, why or unsafe_to_enter(sight) or MIXED
-    send.move(
-        State.HELD, reason, f"Enter was withheld. {why}", capture=sight.capture, entered_at=None
-    )
+        reason = sight.state
+        why = why or unsafe_to_enter(sight) or MIXED
+    detail = f"Enter was withheld. {why}"
+    send.move(State.HELD, reason, detail, capture=sight.capture, entered_at=None)
 
 
 def enter(send: Send, sight: Sight, by: str = "", **claim: object) -> bool:
@@ -207,28 +262,43 @@ def enter(send: Send, sight: Sight, by: str = "", **claim: object) -> bool:
 
 
 def await_evidence(send: Send) -> None:
-    enters, last_enter = 1, time.monotonic()
+    enters = 1
+    last_enter = time.monotonic()
     time.sleep(0.05)  # no runtime reacts sooner, and a look now would compete with its hook
     for _ in polls(settings.FLEET_EVIDENCE_SECONDS):
         if not Send.objects.filter(pk=send.pk, version=send.version).exists():
             send.refresh_from_db(fields=["state", "version"])  # a hook settled it
             return
         sight = panes.look(send.binding)
-        if found := evidence(send, sight):
-            delivered(send, found)
+        if settle_by_screen(send, sight):
             return
         overdue = time.monotonic() - last_enter > ENTER_AGAIN_SECONDS * enters
-        if overdue and enters < MOST_ENTERS and holds_our_text(send, sight) and sight.pane:
-            if guarded(send):
+        if overdue and enters < MOST_ENTERS and holds_our_text(send, sight):
+            if not enter_again(send, sight):
                 break
-            send.steps.create(what="enter again", detail="The text was still in the composer.")
-            try:
-                panes.tmux_of(send.binding).press(sight.pane, "Enter")
-            except TmuxError:
-                break
-            enters, last_enter = enters + 1, time.monotonic()
+            enters += 1
+            last_enter = time.monotonic()
     reason = PaneState.UNKNOWN if sight.state == PaneState.READY else sight.state
     send.move(State.UNCONFIRMED, reason, "Nothing shows that the runtime took the text.")
+
+
+def enter_again(send: Send, sight: Sight) -> bool:
+    """False if a guard forbids it or tmux does not answer."""
+    if not sight.pane or guarded(send):
+        return False
+    send.steps.create(what="enter again", detail="The text was still in the composer.")
+    try:
+        panes.tmux_of(send.binding).press(sight.pane, "Enter")
+    except TmuxError:
+        return False
+    return True
+
+
+def settle_by_screen(send: Send, sight: Sight) -> bool:
+    found = evidence(send, sight)
+    if found:
+        delivered(send, found)
+    return bool(found)
 
 
 def evidence(send: Send, sight: Sight) -> str:
@@ -243,16 +313,26 @@ def evidence(send: Send, sight: Sight) -> str:
     before = send.agent.terminal.read(Screen(send.capture))
     if is_command(send.text) and after.transcript != before.transcript:
         return "The composer emptied and the command changed the screen."
-    echo = squeeze(send.text)[-40:]
-    old, new = (squeeze("".join(reading.transcript)) for reading in (before, after))
-    lower = echo in new and len(new) - new.rfind(echo) < len(old) - old.rfind(echo)
-    if new.count(echo) > old.count(echo) or (echo in old and lower):
+    if has_new_echo(send.text, before, after):
         return "The text moved from the composer into the transcript."
     return ""
 
 
+def has_new_echo(text: str, before: Reading, after: Reading) -> bool:
+    echo = squeeze(text)[-ECHO_LENGTH:]
+    old = squeeze("".join(before.transcript))
+    new = squeeze("".join(after.transcript))
+    if new.count(echo) > old.count(echo):
+        return True
+    if echo not in old or echo not in new:
+        return False
+    # An older copy may have scrolled away. A new one then lies nearer to the end.
+    return len(new) - new.rfind(echo) < len(old) - old.rfind(echo)
+
+
 def delivered(send: Send, found: str) -> None:
-    if send.move(State.DELIVERED, detail=found) and not is_command(send.text):
+    moved = send.move(State.DELIVERED, detail=found)
+    if moved and not is_command(send.text):
         earlier = Agent.objects.filter(pk=send.agent_id).exclude(prompted_at__gte=send.entered_at)
         earlier.update(prompted_at=send.entered_at)
 
@@ -263,15 +343,12 @@ def recover(send: Send, worker: Worker) -> None:
         return
     for _ in polls(SETTLE_SECONDS):
         sight = panes.look(send.binding)
-        if found := evidence(send, sight):
-            delivered(send, found)
+        if settle_by_screen(send, sight):
             return
         if send.step == Step.TYPING and holds_our_text(send, sight):
             break
     if holds_our_text(send, sight):
         enter_when_shown(send)
-    else:
-        detail = (
-            f"The worker stopped while {send.step}, and the screen does not say how far it got."
-        )
-        send.move(State.UNCONFIRMED, PaneState.UNKNOWN, detail)
+        return
+    detail = f"The worker stopped while {send.step}, and the screen does not say how far it got."
+    send.move(State.UNCONFIRMED, PaneState.UNKNOWN, detail)

@@ -1,22 +1,23 @@
 """An operator's keys. The worker looks again, and acts only on the screen that they saw."""
 
-from fleet import agents, console, dispatch, sends
+from fleet import agents, console, dispatch
 from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
-from fleet.terminal.screen import PaneState
+from fleet.terminal.screen import PaneState, squeeze
 from fleet.worker import delivery, panes
 from fleet.worker.panes import Sight
 from fleet.worker.presence import here
 
+MOST_ERASURES = 20
+
 
 def same_screen(agent_id: int, seen: str) -> tuple[Agent, Sight]:
     agent = agents.everyone().get(pk=agent_id)
-    if not agent.binding:
-        raise sends.no_pane(agent)
-    sight = panes.look(agent.binding)
+    binding = console.binding_of(agent)
+    sight = panes.look(binding)
     if sight.reading.fingerprint != seen:
-        panes.record(agent.binding, sight)
-        raise console.screen_changed(agent.binding)
+        panes.record(binding, sight)
+        raise console.screen_changed(binding)
     return agent, sight
 
 
@@ -37,7 +38,8 @@ def answer(agent_id: int, seen: str, by: str, key: str) -> None:
         raise Problem("composer-has-focus", detail, 409)
     press(agent, sight, key)
     for _ in delivery.polls(1):
-        if (sight := panes.look(agent.binding)).reading.fingerprint != seen:
+        sight = panes.look(agent.binding)
+        if sight.reading.fingerprint != seen:
             break
     panes.record(agent.binding, sight)
     dispatch.nudge(agent)
@@ -56,7 +58,8 @@ def our_text(agent_id: int, seen: str, send_id: int) -> tuple[Send, Sight]:
 
 def release(worker: Worker, agent_id: int, seen: str, by: str, send_id: int) -> None:
     send, sight = our_text(agent_id, seen, send_id)
-    if why := delivery.unsafe_to_enter(sight) or delivery.guarded(send):
+    why = delivery.unsafe_to_enter(sight) or delivery.guarded(send)
+    if why:
         raise Problem("not-ready", f"Enter is still unsafe. {why}", 409)
     if not delivery.enter(send, sight, by, claimed_by=worker):
         send.move(Send.State.HELD, PaneState.DRAFT, "The pane changed first.", entered_at=None)
@@ -70,20 +73,38 @@ def release_here(agent_id: int, seen: str, by: str, send_id: int) -> None:
 
 def clear(agent_id: int, seen: str, by: str, send_id: int) -> None:
     send, sight = our_text(agent_id, seen, send_id)
-    # Ctrl-C would be shorter, but it arms "again to exit" and interrupts a turn.
-    for _ in range(20):
-        left = sight.reading.composer
-        press(send.agent, sight, "BSpace", len(left))
-        for _ in delivery.polls(2):
-            if not (sight := panes.look(send.binding)).reading.composer:
-                break
-        rest = "".join(sight.reading.composer.split())
-        if not rest or sight.reading.composer == left or rest not in "".join(send.text.split()):
-            break
+    sight = erase(send, sight)
     panes.record(send.binding, sight)
     if sight.reading.composer:
-        raise Problem(
-            "not-cleared", "Some text is still in the composer. Mend it in the pane.", 409
-        )
+        detail = "Some text is still in the composer. Mend it in the pane."
+        raise Problem("not-cleared", detail, 409)
     send.move(Send.State.CANCELLED, "operator", "The text was cleared from the composer.", by)
     dispatch.nudge(send.agent)
+
+
+def erase(send: Send, sight: Sight) -> Sight:
+    """Press Backspace for what shows, for as long as that uncovers more of our own text.
+
+    Ctrl-C would be shorter, but it arms "again to exit" and interrupts a turn.
+    """
+    for _ in range(MOST_ERASURES):
+        before = sight.reading.composer
+        press(send.agent, sight, "BSpace", len(before))
+        sight = look_once_empty(send)
+        left = sight.reading.composer
+        if left == before or not is_part_of(send.text, left):
+            break
+    return sight
+
+
+def look_once_empty(send: Send) -> Sight:
+    for _ in delivery.polls(2):
+        sight = panes.look(send.binding)
+        if not sight.reading.composer:
+            break
+    return sight
+
+
+def is_part_of(text: str, composer: str) -> bool:
+    left = squeeze(composer)
+    return bool(left) and left in squeeze(text)

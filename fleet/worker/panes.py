@@ -1,6 +1,6 @@
 """Looking at a bound pane, and keeping its row current."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import F
 
@@ -64,46 +64,68 @@ def interpret(binding: Binding, pane: Pane | None) -> Sight:
 
 def without_answer(binding: Binding, error: TmuxError) -> Sight:
     """An error is not "no panes". Even a missing socket file may hide a live server."""
-    gone = isinstance(error, NoServer) and not process_of(binding).find()
-    return Sight(Reading(PaneState.GONE if gone else PaneState.UNKNOWN), None, error.detail)
+    if isinstance(error, NoServer) and not process_of(binding).find():
+        return Sight(Reading(PaneState.GONE), trouble=error.detail)
+    return Sight(Reading(PaneState.UNKNOWN), trouble=error.detail)
 
 
 def look(binding: Binding) -> Sight:
     try:
-        return interpret(binding, tmux_of(binding).look([binding.pane]).get(binding.pane))
+        found = tmux_of(binding).look([binding.pane])
     except TmuxError as error:
         return without_answer(binding, error)
+    return interpret(binding, found.get(binding.pane))
 
 
 def look_for_input(agent: Agent, binding: Binding) -> Sight:
     """As `look`, with the hooks as further evidence that a turn has just begun."""
-    sight, prompted, ended = look(binding), agent.prompted_at, agent.turn_ended_at
-    begun = prompted and prompted > clock.ago(TURN_SHOWS_WITHIN) and (not ended or ended < prompted)
-    if sight.state == PaneState.READY and begun:
+    sight = look(binding)
+    if sight.state == PaneState.READY and turn_has_just_begun(agent):
         return sight._replace(reading=sight.reading._replace(state=PaneState.BUSY))
     return sight
 
 
+def turn_has_just_begun(agent: Agent) -> bool:
+    if not agent.prompted_at or agent.prompted_at <= clock.ago(TURN_SHOWS_WITHIN):
+        return False
+    return not agent.turn_ended_at or agent.turn_ended_at < agent.prompted_at
+
+
 def record(binding: Binding, sight: Sight) -> bool:
-    """Store the look if an operator would call it a different screen. True if the state changed."""
-    before, fingerprint = binding.state, sight.reading.fingerprint
-    unreadable = sight.state == PaneState.UNKNOWN and sight.capture != binding.capture
-    if fingerprint == binding.fingerprint and not unreadable:
+    """Store the look if an operator would call it a different screen.
+
+    True if the state changed. That also wakes the agent, whoever saw it first.
+    """
+    if not is_new_screen(binding, sight):
         return False
-    changes: dict[str, Any] = {"fingerprint": fingerprint, "capture": sight.capture}
-    if sight.state != before:
-        changes |= {"state": sight.state, "state_at": clock.now()}
-    binding.change({"ended_at": None}, serial=F("serial") + 1, **changes)
+    before = binding.state
+    screen = {
+        "fingerprint": sight.reading.fingerprint,
+        "capture": sight.capture,
+        "serial": F("serial") + 1,
+    }
     if sight.state == before:
+        binding.change({"ended_at": None}, **screen)
         return False
-    if not binding.hooked and PaneState.BUSY in (before, sight.state):
-        # Without hooks, the screen is all that tells of turns.
-        mark = {PaneState.BUSY: "prompted_at", PaneState.READY: "turn_ended_at"}.get(sight.state)
-        if mark and before != PaneState.DIALOG:
-            Agent.objects.filter(binding=binding, binding__hooked=False).update(
-                **{mark: clock.now()}
-            )
+    binding.change({"ended_at": None}, state=sight.state, state_at=clock.now(), **screen)
+    if not binding.hooked:
+        infer_turn(binding, before, sight.state)
     if binding.is_over and not process_of(binding).find():
         local.forget(binding.process_key)
     dispatch.nudge(binding.agent)
     return True
+
+
+def is_new_screen(binding: Binding, sight: Sight) -> bool:
+    if sight.reading.fingerprint != binding.fingerprint:
+        return True
+    return sight.state == PaneState.UNKNOWN and sight.capture != binding.capture
+
+
+def infer_turn(binding: Binding, before: str, after: PaneState) -> None:
+    """Without hooks, the screen is all that tells of turns."""
+    unhooked = Agent.objects.filter(binding=binding, binding__hooked=False)
+    if after == PaneState.BUSY and before != PaneState.DIALOG:
+        unhooked.update(prompted_at=clock.now())
+    elif after == PaneState.READY and before == PaneState.BUSY:
+        unhooked.update(turn_ended_at=clock.now())

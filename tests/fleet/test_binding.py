@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from fleet.terminal import processes, runtimes
 from tests.support import until
 from tests.support.panes import Fake
 
@@ -20,22 +21,17 @@ def test_bind_checks_the_runtime_and_the_panes_owner(service):
 
     panes = [agent.pane, shell, "%99", "main:0.0"]
     assert list(map(refusal, panes)) == ["pane-taken", "wrong-runtime", "no-such-pane", "bad-pane"]
-    assert f"FAIL  agent {agent.name}: Its hooks are not installed" in service.fleet(
-        "doctor", code=1
-    )
-    files = [
-        path for path in (service.home / "identities").iterdir() if agent.name in path.read_text()
-    ]
-    assert [path.stat().st_mode & 0o777 for path in (*files, service.home / "client.json")] == [
-        0o600
-    ] * 2
+    report = service.fleet("doctor", code=1)
+    assert f"FAIL  agent {agent.name}: Its hooks are not installed" in report
+    identities = (service.home / "identities").iterdir()
+    [identity] = [path for path in identities if agent.name in path.read_text()]
+    for secret_file in (identity, service.home / "client.json"):
+        assert secret_file.stat().st_mode & 0o777 == 0o600
 
 
-def test_h10_a_known_agent_binds_its_own_new_process_and_no_other_pane(service):
+def test_a_known_agent_binds_its_own_new_process_and_no_other_pane(service):
     agent = Fake(service, hooks=True, bind=False)
     victim = Fake(service, socket=agent.socket, bind=False)
-    from fleet.terminal import processes, runtimes
-
     pid = int(victim.tmux("display", "-p", "-t", victim.pane, "#{pane_pid}"))
     process, _ = processes.below(pid, runtimes.get("stand-in"))
     claim = {

@@ -1,4 +1,4 @@
-"""Sends on real tmux, with a fake agent for faults. D and H numbers: see docs/guarantees.md."""
+"""Sends on real tmux, with a fake agent for faults."""
 
 import os
 import signal
@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fleet.errors import Problem
+from fleet.terminal.tmux import Tmux
 from tests.support import until
 from tests.support.panes import Fake
 from tests.support.service import Service
@@ -19,7 +20,20 @@ def steps(service, send):
     return [step["what"] for step in service.api.get(f"/sends/{send['id']}")["steps"]]
 
 
-def test_d8_a_send_has_a_receipt_with_its_evidence(service):
+def accepted_of_two_clicks(service, path, **body):
+    def click():
+        try:
+            service.api.post(path, body)
+        except Problem:
+            return False
+        return True
+
+    with ThreadPoolExecutor() as operators:
+        clicks = [operators.submit(click), operators.submit(click)]
+    return sum(each.result() for each in clicks)
+
+
+def test_a_send_has_a_receipt_with_its_evidence(service):
     agent = Fake(service, hooks=True)
     send = service.fleet("send", agent.name, "hello", "--wait", "--json")
     assert (send["state"], send["reason"], send["typed"]) == ("delivered", None, True)
@@ -29,29 +43,26 @@ def test_d8_a_send_has_a_receipt_with_its_evidence(service):
 
 
 @pytest.mark.parametrize("fault", ["digests=1", "drops-enter"])
-def test_d1_d2_only_enter_is_repeated_until_the_text_is_really_submitted(service, fault):
+def test_only_enter_is_repeated_until_the_text_is_really_submitted(service, fault):
     agent = Fake(service, fault)
     assert "enter again" in steps(service, agent.say(LONG))
     assert agent.submitted() == agent.events("paste") == [LONG]
 
 
-def test_d3_discarded_input_is_a_visible_failure_that_blocks_the_pane(service):
+def test_discarded_input_is_a_visible_failure_that_blocks_the_pane(service):
     agent = Fake(service, "discards-paste")
-    lost, behind = agent.send("first"), agent.send("second")
+    lost = agent.send("first")
+    behind = agent.send("second")
     assert service.send_is(lost, "held")["typed"]
-    assert (
-        service.fleet("send", agent.name, "third", "--wait", "--timeout", 1.5, "--json", code=5)[
-            "state"
-        ]
-        == "queued"
-    )
+    third = service.fleet("send", agent.name, "third", "--wait", "--timeout", 1.5, "--json", code=5)
+    assert third["state"] == "queued"
     assert agent.events("key") == []
     service.fleet("sends", "cancel", lost["id"])
     service.send_is(behind, "delivered")
     assert agent.submitted()[0] == "second"
 
 
-def test_d4_a_runtime_that_looks_idle_gets_one_copy_and_no_other_key(service):
+def test_a_runtime_that_looks_idle_gets_one_copy_and_no_other_key(service):
     agent = Fake(service, "looks-idle=5")
     agent.say("once")
     assert (agent.submitted(), agent.events("key")) == (["once"], ["\r"])
@@ -65,7 +76,7 @@ def test_an_emptied_composer_alone_is_unconfirmed_until_an_operator_says(parts):
     assert agent.events("paste") == ["into the void"]
 
 
-def test_d6_four_workers_and_doubled_messages_deliver_each_send_once_in_order(parts):
+def test_four_workers_and_doubled_messages_deliver_each_send_once_in_order(parts):
     for number in range(3):
         parts.start(f"worker-{number}")
     first = Fake(parts)
@@ -75,14 +86,11 @@ def test_d6_four_workers_and_doubled_messages_deliver_each_send_once_in_order(pa
     for send in sends:
         parts.send_is(send, "delivered", seconds=120)
     for offset, agent in enumerate(agents):
-        assert (
-            agent.events("paste")
-            == agent.submitted()
-            == [f"text {n}" for n in range(offset, 100, 10)]
-        )
+        its_own = [f"text {n}" for n in range(offset, 100, 10)]
+        assert agent.events("paste") == agent.submitted() == its_own
 
 
-def test_d7_a_worker_killed_at_any_step_never_causes_a_second_paste(parts):
+def test_a_worker_killed_at_any_step_never_causes_a_second_paste(parts):
     outcomes = {
         "before-paste": ("unconfirmed", []),
         "after-paste": ("delivered", ["text"]),
@@ -100,7 +108,7 @@ def test_d7_a_worker_killed_at_any_step_never_causes_a_second_paste(parts):
     assert any("died" in alert["message"] for alert in parts.api.get("/alerts")["items"])
 
 
-def test_d11_a_send_to_an_agent_that_spins_for_ever_expires_visibly(service):
+def test_a_send_to_an_agent_that_spins_for_ever_expires_visibly(service):
     agent = Fake(service)
     agent.say("spin")
     send = service.send_is(agent.send("later", expires_in=1), "expired")
@@ -108,8 +116,9 @@ def test_d11_a_send_to_an_agent_that_spins_for_ever_expires_visibly(service):
     assert any(f"Send {send['id']} " in a["message"] for a in service.api.get("/alerts")["items"])
 
 
-def test_d12_h11_a_frozen_tmux_hangs_no_worker_and_gets_nothing_twice(parts):
-    agent, other = Fake(parts), Fake(parts)
+def test_a_frozen_tmux_hangs_no_worker_and_gets_nothing_twice(parts):
+    agent = Fake(parts)
+    other = Fake(parts)
     server = int(agent.tmux("display", "-p", "#{pid}"))
     parts.stop("worker")
     parts.start(
@@ -118,9 +127,7 @@ def test_d12_h11_a_frozen_tmux_hangs_no_worker_and_gets_nothing_twice(parts):
     try:
         send = parts.send_is(agent.send("late"), "unconfirmed")
         other.say("台帳 meanwhile")
-        assert "did not answer" in agent.seen_as("unknown")["trouble"] or until(
-            lambda: parts.api.get(f"/agents/{agent.name}")["trouble"]
-        )
+        assert "did not answer" in agent.seen_as("unknown")["trouble"]
     finally:
         os.kill(server, signal.SIGCONT)
     agent.seen_as("ready")
@@ -129,7 +136,7 @@ def test_d12_h11_a_frozen_tmux_hangs_no_worker_and_gets_nothing_twice(parts):
     assert agent.events("paste") == ["next"]
 
 
-def test_h1_a_hold_at_a_dialog_outlasts_the_expiry_and_goes_on_by_itself(service):
+def test_a_hold_at_a_dialog_outlasts_the_expiry_and_goes_on_by_itself(service):
     agent = Fake(service)
     agent.keys("C-o")
     agent.shows("dialog")
@@ -143,14 +150,12 @@ def test_h1_a_hold_at_a_dialog_outlasts_the_expiry_and_goes_on_by_itself(service
     service.send_is(send, "delivered")
 
 
-def test_h2_h7_enter_is_withheld_and_an_operator_acts_only_on_the_screen_they_saw(service):
+def test_enter_is_withheld_and_an_operator_acts_only_on_the_screen_they_saw(service):
     agent = Fake(service, "dialog-on-paste")
     send = service.send_is(agent.send("careful"), "held")
     assert (send["reason"], send["typed"]) == ("dialog", True)
-    assert (
-        service.refusal(f"/sends/{send['id']}/release", {"screen": agent.screen_token()}).status
-        == 409
-    )
+    too_soon = service.refusal(f"/sends/{send['id']}/release", {"screen": agent.screen_token()})
+    assert too_soon.status == 409
     seen = agent.screen_token()
     agent.keys("C-o")
     until(lambda: "Drop the table?" in agent.screen())
@@ -159,24 +164,15 @@ def test_h2_h7_enter_is_withheld_and_an_operator_acts_only_on_the_screen_they_sa
     assert "Drop the table?" in refusal.extra["capture"]
     assert agent.events("answer") == ["\x0f"]
 
-    def click(path, **body):
-        try:
-            return bool(service.api.post(path, body))
-        except Problem:
-            return False
-
-    for path, body in [
-        (f"/agents/{agent.name}/answer", {"key": "2"}),
-        (f"/sends/{send['id']}/release", {}),
-    ]:
-        body["screen"] = agent.screen_token()
-        with ThreadPoolExecutor() as operators:
-            assert sum(operators.map(lambda _, p=path, b=body: click(p, **b), range(2))) == 1
+    answer = f"/agents/{agent.name}/answer"
+    assert accepted_of_two_clicks(service, answer, key="2", screen=agent.screen_token()) == 1
+    release = f"/sends/{send['id']}/release"
+    assert accepted_of_two_clicks(service, release, screen=agent.screen_token()) == 1
     service.send_is(send, "delivered")
     assert (agent.events("answer"), agent.submitted()) == (["\x0f", "2"], ["careful"])
 
 
-def test_h3_text_that_a_person_adds_during_our_paste_is_never_submitted_or_cleared(service):
+def test_text_that_a_person_adds_during_our_paste_is_never_submitted_or_cleared(service):
     agent = Fake(service, "person-types")
     send = service.send_is(agent.send("ours"), "held")
     assert (send["reason"], send["typed"]) == ("draft", True)
@@ -186,7 +182,7 @@ def test_h3_text_that_a_person_adds_during_our_paste_is_never_submitted_or_clear
     assert (agent.reading().composer, agent.submitted()) == ("ours and mine", [])
 
 
-def test_h6_a_shell_whose_prompt_looks_like_a_composer_gets_no_key(service):
+def test_a_shell_whose_prompt_looks_like_a_composer_gets_no_key(service):
     agent = Fake(service)
     agent.keys("C-d")
     agent.seen_as("exited")
@@ -195,7 +191,7 @@ def test_h6_a_shell_whose_prompt_looks_like_a_composer_gets_no_key(service):
     assert not (agent.worktree / "marker").exists()
 
 
-def test_h8_a_session_with_a_similar_name_gets_nothing(service):
+def test_a_session_with_a_similar_name_gets_nothing(service):
     billing = Fake(service, session="billing")
     billing.tmux("set", "-g", "base-index", "1", ";", "set", "-g", "pane-base-index", "1")
     bill = Fake(service, session="bill", socket=billing.socket)
@@ -205,7 +201,7 @@ def test_h8_a_session_with_a_similar_name_gets_nothing(service):
     assert billing.events("paste") == []
 
 
-def test_h9_the_same_pane_id_on_a_new_tmux_server_is_refused(service):
+def test_the_same_pane_id_on_a_new_tmux_server_is_refused(service):
     old = Fake(service)
     service.end_tmux(old.socket)
     new = Fake(service, socket=old.socket, bind=False)
@@ -221,8 +217,6 @@ def test_synchronised_panes_hold_a_send(service):
 
 
 def test_tmux_itself_refuses_a_key_once_the_pane_has_changed(service):
-    from fleet.terminal.tmux import Tmux
-
     agent = Fake(service)
     tmux = Tmux(str(agent.socket))
     seen = tmux.look([agent.pane])[agent.pane]

@@ -29,9 +29,14 @@ class Killed(BaseException):
 class Delivery(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.agent, self.worker = bound_agent(), Worker.objects.create(pid=1, pid_started=1)
-        self.dialog, self.composer, self.faults = False, "", []
-        self.pasted, self.submitted, self.ended = [], [], {}
+        self.agent = bound_agent()
+        self.worker = Worker.objects.create(pid=1, pid_started=1)
+        self.dialog = False
+        self.composer = ""
+        self.faults = []
+        self.pasted = []
+        self.submitted = []
+        self.ended = {}
         self.patches = [
             mock.patch.object(panes, "look", self.look),
             mock.patch.object(panes, "tmux_of", lambda _: self),
@@ -46,31 +51,33 @@ class Delivery(RuleBasedStateMachine):
         for patch in self.patches:
             patch.stop()
 
+    def pane_state(self):
+        if self.dialog:
+            return PaneState.DIALOG
+        return PaneState.DRAFT if self.composer else PaneState.READY
+
     def look(self, _):
-        state = (
-            PaneState.DIALOG
-            if self.dialog
-            else PaneState.DRAFT
-            if self.composer
-            else PaneState.READY
-        )
         capture = "\n".join([*self.submitted, "───", f"❯ {self.composer}", "───"])
-        reading = Reading(
-            state, "" if self.dialog else self.composer, transcript=tuple(self.submitted)
-        )
+        visible = "" if self.dialog else self.composer
+        reading = Reading(self.pane_state(), visible, transcript=tuple(self.submitted))
         return panes.Sight(reading, Pane({"seen": (self.dialog, self.composer)}, capture))
 
     def call(self, pane, act):
         fault = self.faults.pop() if self.faults else ""
-        if fault in ("die-before", "timeout"):
-            raise Killed if fault == "die-before" else TmuxError("slow")
-        self.dialog |= fault == "dialog"
+        if fault == "die-before":
+            raise Killed
+        if fault == "timeout":
+            raise TmuxError("slow")
+        if fault == "dialog":
+            self.dialog = True
         if pane.fields["seen"] != (self.dialog, self.composer):
             return False
         assert not self.dialog
         act()
-        if fault in ("die-after", "late"):
-            raise Killed if fault == "die-after" else TmuxError("slow")
+        if fault == "die-after":
+            raise Killed
+        if fault == "late":
+            raise TmuxError("slow")
         return True
 
     def paste(self, pane, text):
@@ -102,8 +109,12 @@ class Delivery(RuleBasedStateMachine):
 
     @rule(act=st.sampled_from(["type", "wipe", "wipe", "dialog", "answer", "answer"]))
     def person(self, act):
-        self.composer = {"type": f"{self.composer}mine", "wipe": ""}.get(act, self.composer)
-        self.dialog = {"dialog": True, "answer": False}.get(act, self.dialog)
+        if act == "type":
+            self.composer += "mine"
+        elif act == "wipe":
+            self.composer = ""
+        else:
+            self.dialog = act == "dialog"
 
     @rule()
     def cancel(self):
@@ -126,6 +137,5 @@ class Delivery(RuleBasedStateMachine):
 def test_no_sequence_of_faults_breaks_the_guarantees():
     chosen = settings(max_examples=40, stateful_step_count=40, derandomize=True, deadline=None)
     run_state_machine_as_test(Delivery, settings=chosen)
-    assert {"delivered", "held", "unconfirmed", "cancelled"} <= set(
-        Send.objects.values_list("state", flat=True)
-    )
+    reached = set(Send.objects.values_list("state", flat=True))
+    assert {"delivered", "held", "unconfirmed", "cancelled"} <= reached

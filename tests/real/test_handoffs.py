@@ -79,12 +79,11 @@ def test_restart_and_sleep_end_the_process_and_brief_a_new_one(service, runtime)
     for action in ("restart", "sleep"):
         agent.idle()
         handoff = agent.begin(action)
-        late = agent.send("meant for the old process")
+        late = agent.send(f"sent during the {action}")
         agent.stage_and_end_turn(
             handoff, snapshot(handoff["nonce"], big_picture=f"Before {action}.")
         )
         service.handoff_is(handoff, "done", seconds=45)
-        service.send_is(late, "failed")
         if action == "sleep":
             agent.seen_as("asleep")
             [woken] = service.fleet("wake", agent.name, "--json")["items"]
@@ -94,7 +93,9 @@ def test_restart_and_sleep_end_the_process_and_brief_a_new_one(service, runtime)
         assert f"Before {action}." in briefed(turn)
         assert "## Where you are" in briefed(turn)
         assert "hello" not in turn["context"]
-    assert "meant for the old process" not in agent.prompts()
+        service.send_is(late, "delivered")
+        assert agent.turn_with(late["text"])["time"] > turn["time"]
+        assert agent.prompts().count(late["text"]) == 1
 
 
 def test_c14_saved_under_claude_and_resumed_under_codex(service):

@@ -5,6 +5,7 @@ import signal
 import sys
 from datetime import UTC, datetime, timedelta
 
+import django
 from django.utils import timezone
 
 from fleet.client.main import main
@@ -28,7 +29,7 @@ def around(method, step):
 def strike(moment, tmux, pane):
     global fault
     if fault == f"die-{moment}":
-        os.kill(os.getpid(), signal.SIGKILL)
+        die()
     if fault == f"copy-mode-{moment}":
         tmux.run(f"copy-mode -t {pane.id}")
     if fault == f"freeze-tmux-{moment}":
@@ -36,6 +37,33 @@ def strike(moment, tmux, pane):
         fault = ""
 
 
+def at_start():
+    """Faults in modules that can be imported only once Django is set up."""
+    from fleet import extensions
+    from fleet.worker import lanes
+
+    if fault == "die-in-job":
+        extensions.jobs.update(dict.fromkeys(extensions.jobs, die))
+    if fault == "attendant-raises":
+        extensions.attendants.insert(0, lambda agent: 1 / 0)
+    if fault == "few-threads-and-no-timeout":
+        lanes.THREADS = 4
+        lanes.THREADS_PER_SOCKET = 2
+        lanes.SPARE_THREADS = 1
+        real_init = Tmux.__init__
+        Tmux.__init__ = lambda tmux, socket, timeout=0: real_init(tmux, socket, timeout=600)
+
+
+def setup_with_faults(real_setup=django.setup):
+    real_setup()
+    at_start()
+
+
+def die(**_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+django.setup = setup_with_faults
 if fault == "clock-ahead":
     timezone.now = lambda: datetime.now(UTC) + timedelta(hours=2)
 around("paste", "paste")

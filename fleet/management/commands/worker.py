@@ -5,7 +5,6 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from fleet.models import Worker
-from fleet.worker.host import Host
 
 
 class Command(BaseCommand):
@@ -17,7 +16,16 @@ class Command(BaseCommand):
         parser.add_argument("--check", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not options["check"]:
-            Host(list(options["sockets"])).run()
-        elif not Worker.alive().filter(host=settings.FLEET_HOST).exists():
+        if options["check"]:
+            self.check_alive()
+        else:
+            self.serve(list(options["sockets"]))
+
+    def serve(self, socket_paths: list[str]) -> None:
+        from fleet.worker.host import Host  # Celery is slow to import, and a check needs none
+
+        Host(socket_paths).run()
+
+    def check_alive(self) -> None:
+        if not Worker.alive().filter(host=settings.FLEET_HOST).exists():
             raise CommandError(f"No worker is alive on {settings.FLEET_HOST}.")
