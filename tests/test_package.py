@@ -20,6 +20,7 @@ from tests.support.panes import Agent
 from tests.support.service import Service
 
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SETTINGS_FILES = ("fleet/config/settings.py", "fleet/environment.py")
 
 
 def test_the_wheel_runs_the_main_job_outside_the_checkout_in_a_path_with_spaces(tmp_path):
@@ -113,7 +114,6 @@ def test_the_reference_names_every_command_and_setting():
         assert re.search(
             rf"`fleet {group or leaf}\b.*" + (rf"\b{leaf}\b" if group else ""), reference
         ), name
-    for setting in re.findall(
-        r'(?:env|number)\("(\w+)"', (ROOT / "fleet/config/settings.py").read_text()
-    ):
+    source = "".join((ROOT / name).read_text() for name in SETTINGS_FILES)
+    for setting in re.findall(r'(?:env|number|url)\("(\w+)"', source):
         assert setting in reference or setting == "FLEET_BACKUP_FILE"

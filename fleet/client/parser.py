@@ -10,7 +10,10 @@ Run = Callable[[Options], int | None]
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 MODULES = (
     "service",
+    "doctor",
+    "backups",
     "agents",
+    "screens",
     "sends",
     "handoffs",
     "spools",
@@ -18,6 +21,7 @@ MODULES = (
     "memory",
     "adepts",
     "access",
+    "integrations",
 )
 COMMANDS: list[tuple[str, Run, tuple[Argument, ...]]] = []
 

@@ -45,6 +45,16 @@ def free_port(port: int) -> int:
         return int(probe.getsockname()[1])
 
 
+def run_or_exit(*words: str, env: dict[str, str] | None = None) -> None:
+    """Run another `fleet` command. If it fails, it has already said why."""
+    if subprocess.run([*FLEET, *words], env=env, check=False).returncode:
+        raise SystemExit(1)
+
+
+def is_supervised() -> bool:
+    return "FLEET_SUPERVISOR" in os.environ
+
+
 def follow_parent() -> None:
     """In a child: stop when `fleet up` is killed outright, so that nothing keeps its port."""
 
@@ -98,8 +108,7 @@ def up(port: int, when_ready: Callable[[Api], None] | None = None) -> None:
     with only_one():
         url = f"http://127.0.0.1:{free_port(port)}"
         env = os.environ | {"FLEET_URL": url}
-        if subprocess.run([*FLEET, "setup"], env=env, check=False).returncode:
-            raise Problem("setup-failed", "The database could not be prepared. See above.")
+        run_or_exit("setup", env=env)
         env["FLEET_SUPERVISOR"] = str(os.getpid())
         children = [
             Child(["serve", "--bind", url.removeprefix("http://")], env),

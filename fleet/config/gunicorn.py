@@ -1,12 +1,13 @@
 """Gunicorn's settings, for `fleet serve`."""
 
-import os
 import sys
 from typing import Any
 
+from fleet import environment
+
 wsgi_app = "fleet.config.wsgi:application"
 worker_class = "gthread"
-workers = int(os.environ.get("FLEET_WEB_PROCESSES") or 1)
+workers = environment.web_processes()
 threads = 16
 graceful_timeout = 3
 loglevel = "warning"

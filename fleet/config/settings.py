@@ -3,27 +3,30 @@
 import hashlib
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
+from django.utils.functional import SimpleLazyObject
 
+from fleet import environment
+from fleet.environment import bad_setting, number, web_url
 from fleet.home import home, host_name, write_file
 
 env = os.environ.get
-
-
-def number(name: str, default: int) -> int:
-    try:
-        return int(env(name) or default)
-    except ValueError:
-        raise SystemExit(f"{name} must be a whole number, not {env(name)!r}.") from None
+environment.forget_celery_variables()
 
 
 def stored_secret() -> str:
-    if not (path := FLEET_HOME / "secret-key").exists():
-        write_file(path, secrets.token_urlsafe(50))
+    path = FLEET_HOME / "secret-key"
+    if not path.exists():
+        proposal = path.with_suffix(f".{secrets.token_hex(8)}")
+        write_file(proposal, secrets.token_urlsafe(50))
+        with suppress(FileExistsError):  # another thread or process was first, and its key counts
+            path.hardlink_to(proposal)
+        proposal.unlink()
     return path.read_text()
 
 
@@ -33,14 +36,22 @@ def sqlite(path: Path | str) -> dict[str, Any]:
     return {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
 
 
-FLEET_HOME = home()
-FLEET_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-FLEET_HOST = host_name()
-FLEET_URL = (env("FLEET_URL") or env("FLEET_PUBLIC_URL") or "http://127.0.0.1:8765").rstrip("/")
-FLEET_PUBLIC_URL = (env("FLEET_PUBLIC_URL") or FLEET_URL).rstrip("/")
-REDIS_URL = env("REDIS_URL", "")
+def postgresql(url: str) -> dict[str, Any]:
+    database = dj_database_url.parse(url, conn_health_checks=True)
+    database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    return dict(database)
 
-FLEET_SNAPSHOT_BYTES = number("FLEET_SNAPSHOT_BYTES", 1024 * 1024)
+
+FLEET_HOME = home()
+FLEET_HOST = host_name()
+FLEET_URL = web_url("FLEET_URL") or web_url("FLEET_PUBLIC_URL") or "http://127.0.0.1:8765"
+FLEET_URL = FLEET_URL.rstrip("/")
+FLEET_PUBLIC_URL = web_url("FLEET_PUBLIC_URL").rstrip("/") or FLEET_URL
+FLEET_WEB_PROCESSES = environment.web_processes()
+DATABASE_URL = environment.url("DATABASE_URL", "postgres", "postgresql", "pgsql")
+REDIS_URL = environment.redis_url()
+
+FLEET_SNAPSHOT_BYTES = environment.snapshot_bytes()
 FLEET_SEND_BYTES = number("FLEET_SEND_BYTES", 64 * 1024)
 FLEET_REQUESTS_PER_MINUTE = number("FLEET_REQUESTS_PER_MINUTE", 600)
 FLEET_SNAPSHOT_AGE_SECONDS = number("FLEET_SNAPSHOT_AGE_SECONDS", 300)
@@ -51,12 +62,14 @@ FLEET_HANDOFF_STEP_SECONDS = number("FLEET_HANDOFF_STEP_SECONDS", 900)
 FLEET_WORKER_LOST_SECONDS = number("FLEET_WORKER_LOST_SECONDS", 15)
 FLEET_AUTOPILOT_AT_ONCE = number("FLEET_AUTOPILOT_AT_ONCE", 3)
 FLEET_RETENTION_DAYS = number("FLEET_RETENTION_DAYS", 30)
-FLEET_WEBHOOK_URL = env("FLEET_WEBHOOK_URL", "")
+FLEET_WEBHOOK_URL = web_url("FLEET_WEBHOOK_URL")
 FLEET_WEBHOOK_SECRET = env("FLEET_WEBHOOK_SECRET", "")
 if FLEET_WEBHOOK_URL and not FLEET_WEBHOOK_SECRET:
-    raise SystemExit("FLEET_WEBHOOK_URL needs FLEET_WEBHOOK_SECRET, to sign with.")
+    raise bad_setting("FLEET_WEBHOOK_URL needs FLEET_WEBHOOK_SECRET, to sign with.")
 
-SECRET_KEY = env("FLEET_SECRET_KEY") or stored_secret()
+FLEET_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+# Made at its first use, so that a command that signs nothing leaves no key behind.
+SECRET_KEY = env("FLEET_SECRET_KEY") or SimpleLazyObject(stored_secret)
 DEBUG = False
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 ALLOWED_HOSTS += [urlsplit(url).hostname or "" for url in (FLEET_URL, FLEET_PUBLIC_URL)]
@@ -65,18 +78,20 @@ CSRF_TRUSTED_ORIGINS = [FLEET_PUBLIC_URL]
 SESSION_COOKIE_NAME = f"fleet-{hashlib.sha256(FLEET_PUBLIC_URL.encode()).hexdigest()[:8]}"
 if FLEET_PUBLIC_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SESSION_COOKIE_SECURE = True
+    CSRF_COOKIE_SECURE = True
+    SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|api/)"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_HSTS_PRELOAD = True
 
-DATABASES: dict[str, Any] = {"default": sqlite(FLEET_HOME / "fleet.sqlite3")}
-if database_url := env("DATABASE_URL"):
-    DATABASES["default"] = dj_database_url.parse(database_url, conn_health_checks=True)
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+DATABASES = {
+    "default": postgresql(DATABASE_URL) if DATABASE_URL else sqlite(FLEET_HOME / "fleet.sqlite3")
+}
 DATABASES["default"]["CONN_MAX_AGE"] = None
-if backup_file := env("FLEET_BACKUP_FILE"):  # set by `fleet backup` and `fleet restore`
-    DATABASES["backup"] = sqlite(backup_file)
+if env("FLEET_BACKUP_FILE"):  # set by `fleet backup` and `fleet restore`
+    DATABASES["backup"] = sqlite(os.environ["FLEET_BACKUP_FILE"])
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {
     "default": {
@@ -117,10 +132,11 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * FLEET_SNAPSHOT_BYTES  # room for JSON and form
 
 AUTH_USER_MODEL = "fleet.User"
 AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
-    for name in ("MinimumLength", "CommonPassword")
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_URL = "sign-in"
+LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "board"
 
 # The wheel keeps templates and static files inside the package; a checkout, beside it.

@@ -1,3 +1,5 @@
+"""Adding, starting and adopting agents, and giving their runtimes our hooks."""
+
 import json
 import os
 from pathlib import Path
@@ -5,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fleet.client.commands import HOST
 from fleet.client.http import Api, Json
-from fleet.client.output import read_input, show, show_table
+from fleet.client.output import show, show_table
 from fleet.client.parser import Options, arg, command, flag
 from fleet.errors import Problem
 from fleet.home import host_name
@@ -24,29 +26,58 @@ DESCRIPTION = (
 ENV = arg("--env", action="append", default=[], metavar="KEY=VALUE", help="stored, so no secrets")
 PROJECT = arg("--project", type=Path, metavar="DIR", help="for one worktree, not for your user")
 SUMMARY = ("name", "runtime", "state", "worktree", "socket", "pane")
+NOT_RUNNING = ("unbound", "exited", "gone", "asleep")
+INHERITED = ("PATH", "WORKPAD_FOLDER")
 
 
 def absolute(path: str) -> str:
-    return path and os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
+    """An empty path stays empty, and links are not followed."""
+    if not path:
+        return ""
+    return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
 
 
 def add_agent(api: Api, options: Options) -> Json:
-    here = options.host in ("", host_name())
+    host = options.host or host_name()
     worktree = absolute(options.worktree)
-    if here and worktree and not Path(worktree).is_dir():
+    if host == host_name() and worktree and not Path(worktree).is_dir():
         raise Problem("no-such-folder", f"The worktree {worktree} is not a folder.")
-    body = {field: getattr(options, field) for field in ("name", "runtime", "coordinator", "role")}
-    return api.post("/agents", body | {"worktree": worktree, "host": options.host or host_name()})
+    body = {
+        "name": options.name,
+        "runtime": options.runtime,
+        "coordinator": options.coordinator,
+        "role": options.role,
+        "worktree": worktree,
+        "host": host,
+    }
+    return api.post("/agents", body)
+
+
+def add_or_reuse_agent(api: Api, options: Options) -> Json:
+    """A name may be taken by the very same agent, if its process has ended."""
+    try:
+        return add_agent(api, options)
+    except Problem as problem:
+        if problem.code != "name-taken":
+            raise
+        agent = api.get(f"/agents/{options.name}")
+        same_runtime = agent["runtime"] == options.runtime
+        same_worktree = agent["worktree"] == absolute(options.worktree)
+        if same_runtime and same_worktree and agent["state"] in NOT_RUNNING:
+            return agent
+        raise
 
 
 def set_command(api: Api, agent: Json, runtime: str, argv: list[str], pairs: list[str]) -> Json:
     """On this host, the agent gets the PATH of the shell that launched it."""
-    inherited = ("PATH", "WORKPAD_FOLDER") if agent["host"] == host_name() else ()
-    env = {name: os.environ[name] for name in inherited if name in os.environ}
-    env |= dict(pair.partition("=")[::2] for pair in pairs)
-    return api.post(
-        f"/agents/{agent['name']}/command", {"runtime": runtime, "argv": argv, "env": env}
-    )
+    env = {}
+    if agent["host"] == host_name():
+        env = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    for pair in pairs:
+        name, _, value = pair.partition("=")
+        env[name] = value
+    body = {"runtime": runtime, "argv": argv, "env": env}
+    return api.post(f"/agents/{agent['name']}/command", body)
 
 
 @command(
@@ -62,19 +93,9 @@ def launch(options: Options) -> None:
 
     Arguments after `--` go to the runtime. An agent whose process has ended is started again.
     """
-    api, program = Api(), runtimes.get(options.runtime).program
-    try:
-        agent = add_agent(api, options)
-    except Problem as problem:
-        if problem.code != "name-taken":
-            raise
-        agent = api.get(f"/agents/{options.name}")
-        same = (agent["runtime"], agent["worktree"]) == (
-            options.runtime,
-            absolute(options.worktree),
-        )
-        if not same or agent["state"] not in ("unbound", "exited", "gone", "asleep"):
-            raise
+    program = runtimes.get(options.runtime).program
+    api = Api()
+    agent = add_or_reuse_agent(api, options)
     set_command(api, agent, options.runtime, [program, *options.passed_on], options.env)
     found = api.post(f"/agents/{options.name}/launch", {"socket": absolute(options.socket)})
     said = f"{options.name} runs in pane {found['pane']}. To open it: fleet attach {options.name}"
@@ -89,8 +110,8 @@ def attach(options: Options) -> None:
         raise Problem("no-pane", f"{options.name} has no pane: it is {agent['state']}.")
     if agent["host"] != host_name():
         raise Problem("other-host", f"{options.name} runs on {agent['host']}. Attach from there.")
-    inside = os.environ.pop("TMUX", "").rsplit(",", 2)[0] == agent["socket"]
-    verb = "switch-client" if inside else "attach-session"
+    our_socket = os.environ.pop("TMUX", "").rsplit(",", 2)[0]
+    verb = "switch-client" if our_socket == agent["socket"] else "attach-session"
     os.execvp("tmux", ["tmux", "-u", "-S", agent["socket"], verb, "-t", agent["pane"]])
 
 
@@ -122,9 +143,8 @@ def agent_command(options: Options) -> None:
     """Set what a restart or a wake runs: give the program and its arguments after `--`."""
     api = Api()
     agent = api.get(f"/agents/{options.name}")
-    show(
-        options, set_command(api, agent, options.runtime, options.passed_on, options.env), *SUMMARY
-    )
+    changed = set_command(api, agent, options.runtime, options.passed_on, options.env)
+    show(options, changed, *SUMMARY)
 
 
 @command("agent list", flag("--all", "retired ones too"))
@@ -176,32 +196,3 @@ def uninstall(options: Options) -> None:
     project = options.project and options.project.absolute()
     install.uninstall(runtimes.get(options.runtime), project, all_skills())
     show(options, {"uninstalled": options.runtime})
-
-
-@command(
-    "screen",
-    arg("file", help="the output of `tmux capture-pane -p -e`, or - for standard input"),
-    arg("--runtime", required=True, help=RUNTIME),
-    arg("--title", default=""),
-    arg("--command", default="", help="the pane's current command"),
-    arg("--cursor", metavar="X,Y,FLAG"),
-)
-def screen(options: Options) -> None:
-    """Read a captured screen, as the worker would. Needs no server."""
-    import re
-
-    from fleet.terminal.screen import Cursor, PaneState, Reading, Screen
-
-    runtime, cursor = runtimes.get(options.runtime), None
-    if options.cursor:
-        if not (numbers := re.fullmatch(r"(\d+), *(\d+), *([01])", options.cursor)):
-            raise Problem("bad-cursor", "Give the cursor as X,Y,FLAG, such as 2,27,0.")
-        cursor = Cursor(int(numbers[1]), int(numbers[2]), numbers[3] == "1")
-    capture = read_input(options.file).decode("utf-8-sig", errors="replace")
-    if re.fullmatch(r"-?(ba|z|da|k|c|tc|fi|a)?sh|nu|pwsh", options.command):
-        reading = Reading(PaneState.EXITED)
-    elif re.fullmatch(rf"|node|bun|[\d.]+|{runtime.program}\S*", options.command):
-        reading = runtime.read(Screen(capture, options.title, cursor))
-    else:
-        reading = Reading(PaneState.UNKNOWN)
-    show(options, {"state": reading.state, "composer": reading.composer})

@@ -21,11 +21,11 @@ def verdict(report: Json) -> str:
 @command("check", FILE)
 def check(options: Options) -> int:
     """Check a snapshot's structure. Needs no server. Exits 1 if it is invalid."""
-    import os
-
+    from fleet import environment
     from handoffs.formats import checks, document
 
-    content, limit = read_input(options.file), int(os.environ.get("FLEET_SNAPSHOT_BYTES") or 2**20)
+    limit = environment.snapshot_bytes()
+    content = read_input(options.file)
     try:
         if len(content) > limit:
             raise Problem(

@@ -10,12 +10,14 @@ from django.core.management.color import no_style
 from django.db import connections, transaction
 from django.db.models import Model
 
+from fleet.management.database import OUR_APPS, refuse_if_newer, require_migrated
 from fleet.models import Agent, Job, Send, Worker
+
+BATCH = 200
 
 
 def our_models() -> list[type[Model]]:
-    labels = ("fleet", "adepts", "handoffs")
-    return [model for label in labels for model in apps.get_app_config(label).get_models()]
+    return [model for label in OUR_APPS for model in apps.get_app_config(label).get_models()]
 
 
 def copy(source: str, target: str) -> None:
@@ -27,13 +29,33 @@ def copy(source: str, target: str) -> None:
         for model in our_models():
             model._base_manager.using(target).all()._raw_delete(target)
         for model in our_models():
-            rows = model._base_manager.using(source).iterator(chunk_size=200)
-            while batch := list(islice(rows, 200)):
-                model._base_manager.using(target).bulk_create(batch)
+            copy_rows(model, source, target)
         cursor.execute("COMMIT")
-        with connections[target].cursor() as writer:
-            for statement in connections[target].ops.sequence_reset_sql(no_style(), our_models()):
-                writer.execute(statement)
+        continue_numbering(target)
+
+
+def copy_rows(model: type[Model], source: str, target: str) -> None:
+    rows = model._base_manager.using(source).iterator(chunk_size=BATCH)
+    while batch := list(islice(rows, BATCH)):
+        model._base_manager.using(target).bulk_create(batch)
+
+
+def continue_numbering(alias: str) -> None:
+    """The rows came with their ids, which PostgreSQL's sequences know nothing of."""
+    connection = connections[alias]
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), our_models()):
+            cursor.execute(statement)
+
+
+def has_table(alias: str, model: type[Model]) -> bool:
+    return model._meta.db_table in connections[alias].introspection.table_names()
+
+
+def refuse_unless_empty() -> None:
+    for model in (Agent, apps.get_model("handoffs.Snapshot")):
+        if has_table("default", model) and model._base_manager.exists():
+            raise CommandError("The database is not empty. Restore into a new one.")
 
 
 class Command(BaseCommand):
@@ -43,23 +65,30 @@ class Command(BaseCommand):
         parser.add_argument("direction", choices=["backup", "restore"])
 
     def handle(self, *args: Any, **options: Any) -> None:
-        backup = connections["backup"]
         if options["direction"] == "backup":
-            call_command("migrate", database="backup", verbosity=0)
-            copy("default", "backup")
+            self.back_up()
         else:
-            if Agent._meta.db_table not in backup.introspection.table_names():
-                raise CommandError("That file is not a backup of Fleet Handoffs.")
-            for alias in ("backup", "default"):
-                call_command("migrate", database=alias, verbosity=0)
+            self.prepare_to_restore()
             self.restore()
-        backup.close()
+        connections["backup"].close()
+
+    def back_up(self) -> None:
+        require_migrated()
+        refuse_if_newer("default", "the database")
+        call_command("migrate", database="backup", verbosity=0)
+        copy("default", "backup")
+
+    def prepare_to_restore(self) -> None:
+        if not has_table("backup", Agent):
+            raise CommandError("That file is not a backup of Fleet Handoffs.")
+        refuse_if_newer("backup", "that backup")
+        refuse_unless_empty()  # before a refusal would have migrated it
+        call_command("migrate", database="backup", verbosity=0)
+        call_command("migrate", verbosity=0)
 
     @transaction.atomic
     def restore(self) -> None:
-        kept = (model for model in our_models() if model.__name__ in ("Agent", "Snapshot"))
-        if any(model._base_manager.exists() for model in kept):
-            raise CommandError("The database is not empty. Restore into a new one.")
+        refuse_unless_empty()
         copy("backup", "default")
         for send in Send.objects.filter(state__in=Send.OPEN):
             why = "It was open at the backup, so it may have been typed since."

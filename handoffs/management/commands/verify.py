@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
+from fleet.management.database import require_migrated
 from handoffs.models import Snapshot
 
 
@@ -15,15 +16,18 @@ class Command(BaseCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        rows = Snapshot.objects.exclude(state=Snapshot.State.PURGED)
-        checked, damaged = 0, []
-        for pk, raw, digest in rows.values_list("pk", "raw", "sha256").iterator(chunk_size=100):
+        require_migrated()
+        kept = Snapshot.objects.exclude(state=Snapshot.State.PURGED)
+        checked = 0
+        damaged = []
+        for pk, raw, digest in kept.values_list("pk", "raw", "sha256").iterator(chunk_size=100):
             checked += 1
             if hashlib.sha256(raw).hexdigest() != digest:
                 damaged.append(pk)
-        found = json.dumps({"checked": checked, "damaged": damaged})
-        self.stdout.write(
-            found if options["json"] else f"{checked} checked, {len(damaged)} damaged."
-        )
+
+        if options["json"]:
+            self.stdout.write(json.dumps({"checked": checked, "damaged": damaged}))
+        else:
+            self.stdout.write(f"{checked} checked, {len(damaged)} damaged.")
         if damaged:
             raise CommandError(f"Restore these snapshots from a backup: {damaged}")
