@@ -51,9 +51,8 @@ def start_loops(sender: Any, **_: object) -> None:
 
     repeat_in_background(presence.HEARTBEAT_SECONDS, here.beat)
     repeat_in_background(scheduler.SWEEP_SECONDS, watch_sockets, schedule.sweep_due_rows)
-    repeat_in_background(scheduler.APPS_SWEEP_SECONDS, schedule.sweep_apps_work)
     repeat_in_background(
-        scheduler.SLOW_SWEEP_SECONDS, schedule.sweep_open_sends, schedule.sweep_interrupted_jobs
+        scheduler.SLOW_SWEEP_SECONDS, schedule.sweep_open_work, schedule.sweep_interrupted_jobs
     )
     if not settings.REDIS_URL:
         repeat_in_background(1, schedule.answer_doorbell)

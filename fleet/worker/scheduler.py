@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from fleet import clock, dispatch, extensions, retries
 from fleet.models import Agent, Job, Send
@@ -15,9 +15,8 @@ from fleet.worker import tasks
 from fleet.worker.presence import here
 
 SWEEP_SECONDS = 1.0
-# A worker that dies in an agent's turn leaves open work with no due time. Slow sweeps find it.
+# A worker that dies in an agent's turn leaves open work with no due time. The slow sweep finds it.
 SLOW_SWEEP_SECONDS = 10.0
-APPS_SWEEP_SECONDS = 1.0
 
 
 class Scheduler:
@@ -31,13 +30,11 @@ class Scheduler:
                 self.publish(dispatch.RUN_JOB, job.pk, job.host, job.socket_path)
         self.call_for(agents_here().filter(due_at__lte=clock.now()))
 
-    def sweep_open_sends(self) -> None:
-        open_sends = Send.objects.filter(state__in=Send.OPEN)
-        self.call_for(agents_here().filter(pk__in=open_sends.values("agent")))
-
-    def sweep_apps_work(self) -> None:
+    def sweep_open_work(self) -> None:
+        has_work = Q(pk__in=Send.objects.filter(state__in=Send.OPEN).values("agent"))
         for agents_with_work in extensions.agents_with_work:
-            self.call_for(agents_here().filter(pk__in=agents_with_work()))
+            has_work |= Q(pk__in=agents_with_work())
+        self.call_for(agents_here().filter(has_work))
 
     def sweep_interrupted_jobs(self) -> None:
         """Those of dead workers, and those of ours whose outcome the database did not take."""
