@@ -8,7 +8,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from fleet import agents, clock, dispatch, extensions
-from fleet.models import Agent
+from fleet.models import Agent, Alert
 from fleet.worker import delivery
 from fleet.worker.presence import here
 
@@ -74,6 +74,13 @@ def contained(attendant: Attendant, agent: Agent) -> bool:
         logger.exception("Attending to %s failed. The next try is in %g s.", agent, seconds)
         rests[key] = Rest(seconds, monotonic() + seconds)
         dispatch.look_again(agent, seconds)
+        if seconds == LONGEST_REST_SECONDS:
+            alert_of_failures(agent)
         return False
     rests.pop(key, None)
     return moved
+
+
+def alert_of_failures(agent: Agent) -> None:
+    said = f"The worker on {agent.host} keeps failing at work for {agent}. Its log says why."
+    Alert.raise_once(f"attend:{agent.pk}:{here.worker.pk}", said, agent.get_absolute_url())

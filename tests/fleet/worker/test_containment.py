@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fleet import clock, dispatch, extensions, sends
-from fleet.models import Agent, Worker
+from fleet.models import Agent, Alert, Worker
 from fleet.terminal.screen import PaneState, Reading
 from fleet.worker import attending, lanes, panes
 from fleet.worker.lanes import Errand, Lanes
@@ -93,7 +93,7 @@ def test_an_attendant_that_raises_does_not_stop_the_agents_sends(parts):
     assert "ZeroDivisionError" in parts.log()
 
 
-def test_an_attendant_that_raises_rests_for_twice_as_long_each_time(served, monkeypatch):
+def test_an_attendant_that_raises_rests_ever_longer_and_alerts_once(served, monkeypatch):
     now = [0.0]
     calls = []
 
@@ -103,10 +103,11 @@ def test_an_attendant_that_raises_rests_for_twice_as_long_each_time(served, monk
 
     monkeypatch.setattr(extensions, "attendants", [broken])
     monkeypatch.setattr(attending, "monotonic", lambda: now[0])
-    for tenth in range(80):
-        now[0] = tenth / 10
+    for second in range(130):
+        now[0] = second
         attending.attend(served.pk)
-    assert calls == [0, 1, 3, 7]
+    assert calls == [0, 1, 3, 7, 15, 31, 63, 123]
+    assert "keeps failing" in Alert.objects.get().message
     assert due_in(served) is not None
 
 
