@@ -28,6 +28,7 @@ NOT_APPLICABLE = re.compile(
 )
 STEP = re.compile(r"(?:#+ |\*\*)(?:step )?\d+[.):]|step \d+[.):]", re.IGNORECASE)
 TAG = re.compile(r"[*`]*[\[［]\s*(auto|confirm|hard(?:\s*候補)?)\s*[\]］][*`]*\s*", re.IGNORECASE)
+COLOUR = re.compile(r"\x1b\[[0-9;:]*m")  # as in text captured from a terminal
 STAMP = re.compile(r"(?im)^[ *_]*authored.against\b.*(?:\n[ \t]*)*(?:>.*\n?)*")
 BIG_PICTURE_HEADING = re.compile(r"(?im)^#+ .{0,8}big picture.*$")
 HEADING_OR_RULE = re.compile(r"(?m)^(?:#|---)")
@@ -183,7 +184,7 @@ def summary(prose: str) -> str:
 
 def parse(content: bytes, expecting_form: bool = False) -> Document:
     """With `expecting_form`, whatever begins like a form is read as one, so its gaps are named."""
-    text = decode(content)
+    text = COLOUR.sub("", decode(content))
     block, body, first_number = frontmatter.split(text)
     scanned = scan(body, first_number)
     lines = scanned.lines

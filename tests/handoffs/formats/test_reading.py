@@ -22,6 +22,7 @@ VARIANTS = {
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
     "blank lines around": lambda text: f"\n\n{text}\n\n",
     "a title on top": lambda text: f"# My notes\n\n{text}",
+    "coloured headings": lambda text: re.sub(r"(?m)^#.*", "\x1b[1;32m\\g<0>\x1b[0m", text),
     "upper-case headings": lambda text: re.sub(r"(?m)^#.*", lambda line: line[0].upper(), text),
 }
 seeded = settings(max_examples=150, derandomize=True, deadline=None)
