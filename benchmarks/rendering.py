@@ -1,4 +1,4 @@
-"""A megabyte of each awkward shape of Markdown, beside a megabyte of a real snapshot."""
+"""Each awkward shape of Markdown, beside a real snapshot of the same size."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ from benchmarks import compare, timed
 from fleet.markup.render import render
 from tests.support import SAMPLES
 
-SIZE = 1_000_000
+SIZES = (190_000, 1_000_000)  # the first is too small for any shape to be refused for its lines
 SHAPES = {
     "a list of short items": "- an `item`\n",
     "a list of single letters": "- a\n",
@@ -19,18 +19,19 @@ SHAPES = {
 }
 
 
-def filled_with(piece):
-    return piece * (SIZE // len(piece))
+def filled_with(piece, size):
+    return piece * (size // len(piece))
 
 
-def main():
-    real = filled_with((SAMPLES / "extended-clean.md").read_text())
+def measure(size):
+    real = filled_with((SAMPLES / "extended-clean.md").read_text(), size)
     baseline = timed(partial(render, real), 3)
     for name, piece in SHAPES.items():
-        text = filled_with(piece)
-        compare(name, timed(partial(render, text)), baseline, "at most 3")
+        text = filled_with(piece, size)
+        compare(f"{size // 1000} KB of {name}", timed(partial(render, text)), baseline, "under 10")
         print(f"  its page is {len(render(text)) / len(text):.1f} times its size")
 
 
 if __name__ == "__main__":
-    main()
+    for size in SIZES:
+        measure(size)

@@ -10,7 +10,8 @@ from fleet.markup.lines import FENCE, NESTING, Line, scan
 
 MARKS = "[]*_`<\\~"
 MOST_MARKS = 600  # in one paragraph
-MOST_LINES = 5_000  # in one chunk
+MOST_CHUNK_LINES = 5_000
+MOST_LINES = 50_000  # a megabyte of ordinary text has half as many
 PARAGRAPH_END = re.compile(r"\n\n|\n(?= *\|)")
 NESTED_MARKER = re.compile(r"[-*+.)>] (?=[-*+>] |\d+[.)] )")
 
@@ -30,6 +31,11 @@ def room_for(text: str) -> int:
     return 1_000 + 8 * len(text)
 
 
+def refuse_too_many_lines(text: str) -> None:
+    if text.count("\n") > MOST_LINES:
+        raise TooCostly
+
+
 def paragraphs(lines: list[Line]) -> list[str]:
     return PARAGRAPH_END.split("\n".join(line.prose for line in lines))
 
@@ -41,7 +47,7 @@ def marks_in(text: str) -> int:
 def too_dense(chunk: str) -> bool:
     """Whether inline parsing, which is quadratic within a paragraph, would take too long."""
     lines = scan(chunk).lines
-    if len(lines) > MOST_LINES or any(NESTING.match(line.prose) for line in lines):
+    if len(lines) > MOST_CHUNK_LINES or any(NESTING.match(line.prose) for line in lines):
         return True
     return any(marks_in(paragraph) > MOST_MARKS for paragraph in paragraphs(lines))
 

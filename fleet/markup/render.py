@@ -8,7 +8,13 @@ import markdown
 import nh3
 
 from fleet.markup.blocks import normalise
-from fleet.markup.cost import Allowance, BoundedLinks, BoundedTables, TooCostly
+from fleet.markup.cost import (
+    Allowance,
+    BoundedLinks,
+    BoundedTables,
+    TooCostly,
+    refuse_too_many_lines,
+)
 from fleet.markup.lines import scan
 
 TAGS = {
@@ -87,6 +93,7 @@ def render(text: str, link: Callable[[str], str | None] | None = None) -> str:
 def converted(text: str) -> Iterator[str]:
     """Each chunk's HTML, not yet cleaned."""
     try:
+        refuse_too_many_lines(text)
         respelled = normalise(text)
     except TooCostly:
         yield as_typed(text)

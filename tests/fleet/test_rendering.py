@@ -86,6 +86,7 @@ MULTIPLYING = {
         "".join("  " * depth + "- a\n" for depth in range(70)) + "a\n" * 4000
     ),
     "a long list": "- a\n" * 20_000,
+    "a list of a megabyte": "- a\n" * 250_000,
 }
 
 
