@@ -14,6 +14,7 @@ from fleet.repo.text import storable
 from handoffs.formats import changes, findings
 from handoffs.formats.claims import claims
 from handoffs.formats.document import Document
+from handoffs.formats.launcher import Choice
 from handoffs.memory.limits import checked
 from handoffs.models import Finding, ProjectAnchor, Snapshot
 
@@ -112,7 +113,7 @@ def drift(snapshot: Snapshot, now: Anchors | None) -> list[str]:
 
 def describe(finding: Finding) -> str:
     said = str(findings.Difference(finding.kind, finding.subject, finding.claimed, finding.actual))
-    if finding.keep == "agent":
+    if finding.keep == Choice.AGENT:
         return f"{said} {finding.resolved_by} keeps what was written, because: {finding.reason}"
     return said
 
@@ -120,9 +121,9 @@ def describe(finding: Finding) -> str:
 def resolve(caller: Caller, finding: Finding, keep: str, reason: str) -> None:
     if caller.agent and finding.snapshot.agent != caller.agent:
         raise Problem("forbidden", "An agent resolves only its own findings.", 403)
-    if keep not in ("repo", "agent", "drop"):
+    if keep not in (Choice.REPO, Choice.AGENT, Choice.DROP):
         raise Problem("bad-resolution", "Keep `repo` or `agent`, or `drop` the finding.")
-    if keep != "repo" and not reason.strip():
+    if keep != Choice.REPO and not reason.strip():
         raise Problem("reason-needed", "The repository wins unless you give a reason.")
     if reason:
         reason = checked(reason)
