@@ -4,7 +4,7 @@ from django.conf import settings
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 
-from adepts import answers, workpads
+from adepts import schemas, workpads
 from adepts.models import Workpad
 from fleet.api.base import ANYONE, Name, Page, Paged, PathText, Request, page_of
 from fleet.inputs import Input
@@ -71,64 +71,64 @@ def register_workpad(request: Request, body: WorkpadIn) -> Status[Workpad]:
     return Status(201, workpads.register(request.caller, host, body.path, body.checkout))
 
 
-@router.get("/workpads/{int:id}/roster", auth=ANYONE, response=answers.RosterOut)
+@router.get("/workpads/{int:id}/roster", auth=ANYONE, response=schemas.RosterOut)
 def show_roster(request: Request, id: int, recent: Annotated[int, Query(ge=0)] = 0) -> Json:
     if recent:
         return read(request, id, "roster", recent=recent)
     return read(request, id, "roster")
 
 
-@router.get("/workpads/{int:id}/who", auth=ANYONE, response=answers.WhoKnowsOut)
+@router.get("/workpads/{int:id}/who", auth=ANYONE, response=schemas.WhoKnowsOut)
 def who_knows(request: Request, id: int, path: Query[list[str]]) -> Json:
     return read(request, id, "who", paths=path[:MOST_PATHS])
 
 
-@router.get("/workpads/{int:id}/coverage", auth=ANYONE, response=answers.CoverageOut)
+@router.get("/workpads/{int:id}/coverage", auth=ANYONE, response=schemas.CoverageOut)
 def show_coverage(request: Request, id: int) -> Json:
     return read(request, id, "coverage")
 
 
-@router.get("/workpads/{int:id}/lint", auth=ANYONE, response=answers.LintOut)
+@router.get("/workpads/{int:id}/lint", auth=ANYONE, response=schemas.LintOut)
 def lint_workpad(request: Request, id: int) -> Json:
     return read(request, id, "lint")
 
 
-@router.get("/workpads/{int:id}/document", auth=ANYONE, response=answers.DocumentOut)
+@router.get("/workpads/{int:id}/document", auth=ANYONE, response=schemas.DocumentOut)
 def show_document(request: Request, id: int, path: str) -> Json:
     return read(request, id, "document", path=path)
 
 
-@router.get("/workpads/{int:id}/domains/{slug}", auth=ANYONE, response=answers.DomainOut)
+@router.get("/workpads/{int:id}/domains/{slug}", auth=ANYONE, response=schemas.DomainOut)
 def show_domain(request: Request, id: int, slug: str) -> Json:
     """With its reading list, handoff and drift."""
     return read(request, id, "domain", slug=slug)
 
 
-@router.get("/workpads/{int:id}/domains/{slug}/brief", auth=ANYONE, response=answers.BriefOut)
+@router.get("/workpads/{int:id}/domains/{slug}/brief", auth=ANYONE, response=schemas.BriefOut)
 def show_brief(request: Request, id: int, slug: str, kind: str = "auto", journal: str = "") -> Json:
     return read(request, id, "brief", slug=slug, kind=kind, journal=journal)
 
 
-@router.post("/workpads/{int:id}/init", response=answers.InitOut)
+@router.post("/workpads/{int:id}/init", response=schemas.InitOut)
 def init_workpad(request: Request, id: int) -> Json:
     return write(request, id, "init")
 
 
-@router.post("/workpads/{int:id}/domains", response=answers.WrittenOut)
+@router.post("/workpads/{int:id}/domains", response=schemas.WrittenOut)
 def found_domain(request: Request, id: int, body: DomainIn) -> Json:
     return write(request, id, "found", **body.model_dump())
 
 
-@router.post("/workpads/{int:id}/domains/{slug}/journal", response=answers.WrittenOut)
+@router.post("/workpads/{int:id}/domains/{slug}/journal", response=schemas.WrittenOut)
 def add_journal_entry(request: Request, id: int, slug: str, body: JournalIn) -> Json:
     return write(request, id, "journal", slug=slug, **body.model_dump())
 
 
-@router.post("/workpads/{int:id}/domains/{slug}/handoff", response=answers.DomainHandoffOut)
+@router.post("/workpads/{int:id}/domains/{slug}/handoff", response=schemas.DomainHandoffOut)
 def replace_handoff(request: Request, id: int, slug: str, body: DomainHandoffIn) -> Json:
     return write(request, id, "handoff", slug=slug, **body.model_dump())
 
 
-@router.post("/workpads/{int:id}/domains/{slug}/migrate", response=answers.MigrationOut)
+@router.post("/workpads/{int:id}/domains/{slug}/migrate", response=schemas.MigrationOut)
 def migrate_domain(request: Request, id: int, slug: str, body: MigrateIn) -> Json:
     return write(request, id, "migrate", slug=slug, apply=body.apply)

@@ -20,35 +20,46 @@ from fleet.models import Agent, Worker
 from fleet.repo import git
 
 READ_SECONDS = 5
+FRESH_SECONDS = 60  # a briefing gives the age of an older roster
 
 
 def question(operation: str, arguments: dict[str, Any]) -> str:
+    """The key under which a reading is kept."""
     return hashlib.sha256(json.dumps([operation, arguments], sort_keys=True).encode()).hexdigest()
 
 
 def visible_to(caller: Caller) -> QuerySet[Workpad]:
     rows = Workpad.objects.order_by("repository", "path")
-    if agent := caller.agent:
-        own = Use.objects.filter(agent=agent).values("workpad")
-        return rows.filter(Q(pk__in=own) | (Q(repository=agent.repository) & ~Q(repository="")))
-    return rows
+    agent = caller.agent
+    if not agent:
+        return rows
+    visible = Q(pk__in=Use.objects.filter(agent=agent).values("workpad"))
+    if agent.repository:
+        visible |= Q(repository=agent.repository)
+    return rows.filter(visible)
 
 
 def read(workpad: Workpad, operation: str, **arguments: Any) -> dict[str, Any]:
     """A fresh answer if the host gives one soon, else its last one. `read_at` tells the age."""
-    key, fresh = question(operation, arguments), False
-    if Worker.alive().filter(host=workpad.host).exists():
-        try:
-            ask(workpad, operation, arguments)
-            fresh = True
-        except Problem as problem:
-            if problem.code != "no-worker":
-                raise
-    if not (reading := workpad.readings.filter(question=key).first()):
-        raise Problem(
-            "no-worker", f"No worker on {workpad.host} has read this yet. Start one.", 409
-        )
+    fresh = read_again(workpad, operation, arguments)
+    reading = workpad.readings.filter(question=question(operation, arguments)).first()
+    if not reading:
+        detail = f"No worker on {workpad.host} has read this yet. Start one."
+        raise Problem("no-worker", detail, 409)
     return {**reading.answer, "read_at": reading.created_at, "fresh": fresh}
+
+
+def read_again(workpad: Workpad, operation: str, arguments: dict[str, Any]) -> bool:
+    """Have the host store a new reading. False if it is away or too slow."""
+    if not Worker.alive().filter(host=workpad.host).exists():
+        return False
+    try:
+        ask(workpad, operation, arguments)
+    except Problem as problem:
+        if problem.code == "no-worker":
+            return False
+        raise
+    return True
 
 
 def ask(workpad: Workpad, operation: str, arguments: dict[str, Any]) -> Any:
@@ -57,16 +68,16 @@ def ask(workpad: Workpad, operation: str, arguments: dict[str, Any]) -> Any:
 
 def write(caller: Caller, workpad: Workpad, operation: str, **arguments: Any) -> dict[str, Any]:
     result: dict[str, Any] = ask(workpad, operation, arguments)
-    if arguments.get("apply", True):
+    is_preview = not arguments.get("apply", True)
+    if not is_preview:
         caller.audit(f"workpad {operation}", f"workpad {workpad.pk}", arguments.get("slug", ""))
     return result
 
 
 def register(caller: Caller, host: str, path: str, checkout: str) -> Workpad:
-    path, checkout = (
-        agents.absolute(path, "workpad"),
-        checkout and agents.absolute(checkout, "checkout"),
-    )
+    path = agents.absolute(path, "workpad")
+    if checkout:
+        checkout = agents.absolute(checkout, "checkout")
     pk = jobs.RegisterWorkpad(host, path, checkout).ask(host, wait=READ_SECONDS)
     caller.audit("register workpad", f"workpad {pk}", path)
     return Workpad.objects.get(pk=pk)
@@ -78,10 +89,13 @@ def of_agent(agent: Agent) -> Workpad | None:
 
 def roster_for(agent: Agent) -> str:
     rows = Reading.objects.filter(workpad__agents=agent, question=question("roster", {}))
-    if not (reading := rows.first()) or not reading.answer["items"]:
+    reading = rows.first()
+    if not reading or not reading.answer["items"]:
         return ""
-    old = reading.created_at < clock.ago(60)
-    return str(reading.answer["text"]) + f"\n(Read {clock.age(reading.created_at)} ago.)" * old
+    text: str = reading.answer["text"]
+    if reading.created_at < clock.ago(FRESH_SECONDS):
+        text += f"\n(Read {clock.age(reading.created_at)} ago.)"
+    return text
 
 
 def forget_readings(cutoff: datetime) -> None:
@@ -92,20 +106,22 @@ def forget_readings(cutoff: datetime) -> None:
 
 
 def run_job(workpad_id: int, operation: str, arguments: dict[str, Any]) -> Any:
+    """A write returns its answer. A read stores its own, for when this host is away."""
     workpad = Workpad.objects.get(pk=workpad_id)
     pad = Pad(Path(workpad.path), Path(workpad.checkout))
     if not pad.root.is_dir():
         raise Problem("workpad-gone", f"{workpad.path} no longer exists on {workpad.host}.", 404)
     if operation in operations.WRITES:
-        return operations.WRITES[operation](pad, **arguments)
-    answer = json.loads(
-        json.dumps(operations.READS[operation](pad, **arguments), ensure_ascii=False).encode(
-            errors="replace"
-        )
-    )
+        return storable(operations.WRITES[operation](pad, **arguments))
+    answer = storable(operations.READS[operation](pad, **arguments))
     fields = {"answer": answer, "created_at": clock.now()}
     workpad.readings.update_or_create(question=question(operation, arguments), defaults=fields)
     return None
+
+
+def storable(answer: object) -> object:
+    """A file's name need not be UTF-8, but a database's text must be."""
+    return json.loads(json.dumps(answer, ensure_ascii=False).encode(errors="replace"))
 
 
 def remember(host: str, pad: Pad, repository: str) -> Workpad:
@@ -118,7 +134,8 @@ def remember(host: str, pad: Pad, repository: str) -> Workpad:
 def register_job(host: str, path: str, checkout: str) -> int:
     if not Path(path).is_dir():
         raise Problem("no-such-folder", f"{path} is not a folder on {host}.", 404)
-    pad = Pad.at(Path(path), files.tree_above(Path(checkout).resolve()) if checkout else None)
+    tree = files.tree_above(Path(checkout).resolve()) if checkout else None
+    pad = Pad.at(Path(path), tree)
     files.register(pad)
     return remember(host, pad, git.repository(pad.checkout)).pk
 
@@ -126,6 +143,7 @@ def register_job(host: str, path: str, checkout: str) -> int:
 def read_for(agent: Agent) -> None:
     """Register the workpad of the agent's worktree, if it has one, and read its roster."""
     with suppress(Problem, OSError):  # a workpad is never a reason to stop a handoff
-        if pad := files.locate(Path(agent.worktree), agent.launch_env.get("WORKPAD_FOLDER", "")):
+        pad = files.locate(Path(agent.worktree), agent.launch_env.get("WORKPAD_FOLDER", ""))
+        if pad:
             workpad = remember(agent.host, pad, agent.repository)
             Use.objects.update_or_create(agent=agent, defaults={"workpad": workpad})

@@ -50,23 +50,22 @@ def new_secret() -> str:
 
 def check_name(name: str) -> None:
     if not NAME.fullmatch(name):
-        detail = (
-            "A name is up to 64 letters, digits, `-` and `_`, and starts with a letter or digit."
-        )
-        raise Problem("bad-name", detail)
+        allowed = "up to 64 letters, digits, `-` and `_`"
+        raise Problem("bad-name", f"A name is {allowed}, and starts with a letter or digit.")
 
 
 def mint(holder: User | Agent, binding: Binding | None = None) -> tuple[Token, str]:
     secret = new_secret()
-    owner = {"user" if isinstance(holder, User) else "agent": holder}
-    token = Token.objects.create(digest=digest(secret), hint=secret[:10], binding=binding, **owner)
+    token = holder.tokens.create(digest=digest(secret), hint=secret[:10], binding=binding)
     return token, secret
 
 
 def identify(secret: str) -> Caller | None:
-    tokens = Token.objects.select_related("agent")
-    token = next(iter(tokens.filter(digest=digest(secret), revoked_at=None)), None)
-    if not token or (token.user and not token.user.is_active):
+    try:
+        token = Token.objects.select_related("agent").get(digest=digest(secret), revoked_at=None)
+    except Token.DoesNotExist:
+        return None
+    if token.user and not token.user.is_active:
         return None
     if not token.last_used_at or token.last_used_at < clock.ago(LAST_USE_SECONDS):
         token.change(last_used_at=clock.now())
@@ -74,9 +73,10 @@ def identify(secret: str) -> Caller | None:
 
 
 def find_user(name: str) -> User:
-    if user := User.objects.filter(name=name).first():
-        return user
-    raise Problem("no-such-user", f"There is no user {name!r}. See `fleet user list`.", 404)
+    user = User.objects.filter(name=name).first()
+    if not user:
+        raise Problem("no-such-user", f"There is no user {name!r}. See `fleet user list`.", 404)
+    return user
 
 
 @transaction.atomic
@@ -85,7 +85,8 @@ def save_user(caller: Caller, name: str, role: str, active: bool = True) -> User
     check_name(name)
     if role not in (Role.COORDINATOR, Role.OPERATOR):
         raise Problem("bad-role", "A user is a coordinator or an operator.")
-    if name == caller.name and not (active and role == Role.OPERATOR):
+    stays_operator = active and role == Role.OPERATOR
+    if name == caller.name and not stays_operator:
         raise Problem("own-access", "Ask another operator to take away your own access.", 409)
     user, _ = User.objects.update_or_create(name=name, defaults={"role": role, "is_active": active})
     caller.audit("save user", name, role if active else "disabled")
@@ -94,17 +95,27 @@ def save_user(caller: Caller, name: str, role: str, active: bool = True) -> User
 
 @transaction.atomic
 def add_token(caller: Caller, name: str, role: str) -> tuple[Token, str]:
-    holder: User | Agent | None
-    if role == Role.AGENT:
-        if not (holder := Agent.objects.filter(name=name, retired_at=None).first()):
-            raise Problem("no-such-agent", f"Add the agent first: fleet agent add {name}", 404)
-    else:
-        holder = User.objects.filter(name=name).first() or save_user(caller, name, role)
-        if holder.role != role or not holder.is_active:
-            detail = f"{name} is not an active {role}. First: fleet user add {name} --role {role}"
-            raise Problem("role-differs", detail, 409)
+    holder = agent_to_hold(name) if role == Role.AGENT else user_to_hold(caller, name, role)
     caller.audit("add token", name, role)
     return mint(holder)
+
+
+def agent_to_hold(name: str) -> Agent:
+    agent = Agent.objects.filter(name=name, retired_at=None).first()
+    if not agent:
+        raise Problem("no-such-agent", f"Add the agent first: fleet agent add {name}", 404)
+    return agent
+
+
+def user_to_hold(caller: Caller, name: str, role: str) -> User:
+    """A new name makes a new user. A token never changes the role of an old one."""
+    user = User.objects.filter(name=name).first()
+    if not user:
+        return save_user(caller, name, role)
+    if user.role != role or not user.is_active:
+        detail = f"{name} is not an active {role}. First: fleet user add {name} --role {role}"
+        raise Problem("role-differs", detail, 409)
+    return user
 
 
 def revoke(caller: Caller, token: Token) -> None:
@@ -130,7 +141,10 @@ def sign_in_secret(user: User) -> str:
 def redeem(secret: str) -> User | None:
     links = SignInLink.objects.filter(digest=digest(secret), created_at__gt=clock.ago(LINK_SECONDS))
     link = links.filter(user__is_active=True).first()
-    return link.user if link and link.change({"used": False}, used=True) else None
+    if not link:
+        return None
+    is_first_use = link.change({"used": False}, used=True)
+    return link.user if is_first_use else None
 
 
 def sign_in_link(caller: Caller, name: str = "") -> str:

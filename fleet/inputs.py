@@ -4,13 +4,16 @@ import re
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
+NUL_OR_SURROGATE = re.compile("[\0\ud800-\udfff]")
+
 
 def unstorable(value: object) -> bool:
+    """Whether it holds, at any depth, text that a database would refuse."""
     if isinstance(value, dict):
-        return any(map(unstorable, [*value, *value.values()]))
+        return unstorable([*value.keys(), *value.values()])
     if isinstance(value, list):
         return any(map(unstorable, value))
-    return isinstance(value, str) and bool(re.search("[\0\ud800-\udfff]", value))
+    return isinstance(value, str) and bool(NUL_OR_SURROGATE.search(value))
 
 
 class Input(BaseModel):

@@ -1,6 +1,7 @@
 """A domain folder, read. Every date and count is derived; none is stored."""
 
 import os
+import posixpath
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,7 +12,9 @@ from fleet.errors import Problem
 from fleet.markup import frontmatter
 
 STAMP = re.compile(r"(\d{4})-(\d\d)-(\d\d)-(\d\d)(?!\d)")
+STAMP_LENGTH = len("YYYY-MM-DD-HH")
 STATUSES = ("active", "split", "merged")
+UNCLOSED_FRONT_MATTER = re.compile(r"\s*---\s*\n\w+:")
 
 
 @dataclass
@@ -23,7 +26,7 @@ class Domain:
     covers: list[str] = field(default_factory=list)
     related: list[str] = field(default_factory=list)
     unmigrated: bool = False
-    broken: str = ""
+    broken: str = ""  # why the folder cannot be read
     last_active: str = ""
     sessions: int = 0
     documents: list[str] = field(default_factory=list)
@@ -34,18 +37,26 @@ class Domain:
     def handoff_name(self) -> str:
         return next((name for name in self.documents if name.lower() == HANDOFF), HANDOFF)
 
+    @property
+    def has_moved(self) -> bool:
+        """Its work went to the domains in `related`."""
+        return self.status in ("split", "merged")
+
 
 @cache
 def real_hour(stamp: str) -> bool:
+    day, _, hour = stamp.rpartition("-")
     try:
-        return bool(datetime.fromisoformat(f"{stamp[:10]}T{stamp[11:]}"))
+        datetime.fromisoformat(f"{day}T{hour}")
     except ValueError:
         return False
+    return True
 
 
 def stamp_of(name: str) -> str:
     """The `YYYY-MM-DD-HH` that a journal file's name starts with, if that is a real hour."""
-    return name[:13] if STAMP.match(name) and real_hour(name[:13]) else ""
+    stamp = STAMP.match(name)
+    return stamp[0] if stamp and real_hour(stamp[0]) else ""
 
 
 def fields_of(text: str) -> tuple[dict[str, frontmatter.Value], str]:
@@ -56,52 +67,78 @@ def fields_of(text: str) -> tuple[dict[str, frontmatter.Value], str]:
 
 def as_list(value: frontmatter.Value) -> list[str]:
     items = value.strip("[]").split(",") if isinstance(value, str) else value
-    return [text for item in items if (text := item.strip().strip("\"'"))]
+    unquoted = (item.strip().strip("\"'") for item in items)
+    return [item for item in unquoted if item]
 
 
 def as_text(value: frontmatter.Value) -> str:
-    return " ".join((value if isinstance(value, str) else f"[{', '.join(value)}]").split())
+    text = value if isinstance(value, str) else f"[{', '.join(value)}]"
+    return " ".join(text.split())
 
 
 def entries(pad: Pad, folder: str) -> list[os.DirEntry[str]]:
     """What a folder holds, less hidden files and links that leave the workpad."""
     with os.scandir(folder) as listing:
-        return [
-            entry
-            for entry in listing
-            if entry.name[0] != "."
-            and (not entry.is_symlink() or os.path.realpath(entry).startswith(f"{pad.root}/"))
-        ]
+        visible = [entry for entry in listing if not entry.name.startswith(".")]
+    return [entry for entry in visible if stays_inside(pad, entry)]
+
+
+def stays_inside(pad: Pad, entry: os.DirEntry[str]) -> bool:
+    return not entry.is_symlink() or os.path.realpath(entry).startswith(f"{pad.root}/")
 
 
 def fill(domain: Domain, pad: Pad, folder: str) -> None:
-    text = None
+    """The files come first, so that a domain with a broken index still shows its activity."""
+    index_path = sort_files(domain, pad, folder)
+    count_sessions(domain)
+    if not index_path:
+        raise Problem("no-index", f"no {INDEX} inside the workpad")
+    read_front_matter(domain, read_text(index_path, INDEX))
+
+
+def sort_files(domain: Domain, pad: Pad, folder: str) -> str | None:
+    """Tell documents from journal entries, and return the path of the index."""
+    index_path = None
     for entry in entries(pad, folder):
         name = entry.name
-        if entry.is_dir():
-            found = entries(pad, entry.path) if name.lower() == "journal" else []
-            domain.journal += [f"{name}/{each.name}" for each in found if each.is_file()]
-        elif name.lower() == INDEX.lower() and entry.is_file():
-            domain.index_name, text = name, entry.path
-        elif entry.is_file():
-            (domain.journal if STAMP.match(name) else domain.documents).append(name)
+        if entry.is_dir() and name.lower() == "journal":
+            inner = entries(pad, entry.path)
+            domain.journal += [f"{name}/{each.name}" for each in inner if each.is_file()]
+        elif not entry.is_file():
+            continue
+        elif name.lower() == INDEX.lower():
+            domain.index_name = name
+            index_path = entry.path
+        elif STAMP.match(name):  # the old layout had no journal folder
+            domain.journal.append(name)
+        else:
+            domain.documents.append(name)
     domain.documents.sort()
-    domain.journal.sort(key=lambda name: name.rpartition("/")[2], reverse=True)
-    stamps = {stamp_of(name.rpartition("/")[2]) for name in domain.journal} - {""}
-    domain.last_active, domain.sessions = max(stamps, default=""), len(stamps)
-    if text is None:
-        raise Problem("no-index", f"no {INDEX} inside the workpad")
-    fields, body = fields_of(read_text(text, INDEX))
-    if not fields and re.match(r"\s*---\s*\n\w+:", body):
+    domain.journal.sort(key=posixpath.basename, reverse=True)
+    return index_path
+
+
+def count_sessions(domain: Domain) -> None:
+    """Entries of one hour are one session's."""
+    stamps = {stamp_of(posixpath.basename(name)) for name in domain.journal} - {""}
+    domain.sessions = len(stamps)
+    domain.last_active = max(stamps, default="")
+
+
+def read_front_matter(domain: Domain, index: str) -> None:
+    fields, body = fields_of(index)
+    if not fields and UNCLOSED_FRONT_MATTER.match(body):
         raise Problem("front-matter-open", "its front matter has no closing ---")
     domain.unmigrated = not fields
     domain.title = as_text(fields.get("domain", "")) or domain.slug
     domain.summary = as_text(fields.get("summary", ""))
     domain.status = as_text(fields.get("status", "")).lower() or "active"
-    domain.covers = [
-        re.sub(r"^(\./|/)+", "", each) or "." for each in as_list(fields.get("covers", ""))
-    ]
+    domain.covers = [from_the_top(pattern) for pattern in as_list(fields.get("covers", ""))]
     domain.related = as_list(fields.get("related", ""))
+
+
+def from_the_top(pattern: str) -> str:
+    return re.sub(r"^(\./|/)+", "", pattern) or "."
 
 
 def read_domain(pad: Pad, slug: str, folder: str = "") -> Domain:
@@ -115,16 +152,28 @@ def read_domain(pad: Pad, slug: str, folder: str = "") -> Domain:
 
 def scan(pad: Pad) -> list[Domain]:
     """Every domain, by name. A broken folder is flagged and hides no other."""
-    if not (folder := pad.inside("adepts")).is_dir():
+    folder = pad.inside("adepts")
+    if not folder.is_dir():
         return []
     with os.scandir(folder) as listing:
-        found = [entry for entry in listing if entry.name[0] not in "._" and entry.is_dir()]
+        found = [entry for entry in listing if can_be_a_domain(entry.name) and entry.is_dir()]
     found.sort(key=lambda entry: entry.name)
-    return [read_domain(pad, e.name, "" if e.is_symlink() else e.path) for e in found]
+    return [read_listed(pad, entry) for entry in found]
+
+
+def read_listed(pad: Pad, entry: os.DirEntry[str]) -> Domain:
+    """Checking that a path stays inside is slow, and only a link needs it."""
+    if entry.is_symlink():
+        return read_domain(pad, entry.name)
+    return read_domain(pad, entry.name, entry.path)
+
+
+def can_be_a_domain(name: str) -> bool:
+    return bool(name) and "/" not in name and not name.startswith((".", "_"))
 
 
 def find(pad: Pad, slug: str) -> Domain:
-    if "/" in slug or slug[:1] in "._" or not pad.inside("adepts", slug).is_dir():
+    if not can_be_a_domain(slug) or not pad.inside("adepts", slug).is_dir():
         raise Problem("no-such-domain", f"There is no domain {slug!r}. See `fleet roster`.", 404)
     return read_domain(pad, slug)
 
@@ -137,16 +186,15 @@ def most_recent(domains: list[Domain], count: int | None) -> list[Domain]:
 
 def roster_line(domain: Domain) -> str:
     active = f"last active {domain.last_active or 'never'}"
-    if domain.broken or domain.unmigrated:
-        flag = f"broken: {domain.broken}" if domain.broken else "unmigrated: no frontmatter"
-        return f"- **{domain.slug}** — ({flag}) · {active}"
-    facts = [
-        domain.summary or "(no summary)",
-        active,
-        f"{domain.sessions} session(s)",
-        domain.status,
-    ]
-    facts += [f"related: [{', '.join(domain.related)}]"] * bool(domain.related)
+    if domain.broken:
+        facts = [f"(broken: {domain.broken})", active]
+    elif domain.unmigrated:
+        facts = ["(unmigrated: no frontmatter)", active]
+    else:
+        summary = domain.summary or "(no summary)"
+        facts = [summary, active, f"{domain.sessions} session(s)", domain.status]
+        if domain.related:
+            facts.append(f"related: [{', '.join(domain.related)}]")
     return f"- **{domain.slug}** — {' · '.join(facts)}"
 
 

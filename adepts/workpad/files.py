@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from fleet.home import home, write_file
 from fleet.markup.lines import decode
 
 LARGEST_FILE = 1024 * 1024
-INDEX, HANDOFF = "CLAUDE.md", "handoff.md"
+INDEX = "CLAUDE.md"
+HANDOFF = "handoff.md"
+USUAL_PLACES = ("docs/workpad", ".workpad")
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,7 @@ class Pad:
         root = path.resolve()
         if root.name == "adepts" and not (root / "adepts").exists():
             root = root.parent
-        known = (Path(tree) for tree, pad in registered().items() if Path(pad) == root)
-        return cls(root, checkout or next(known, None) or tree_above(root) or root)
+        return cls(root, checkout or registered_tree(root) or tree_above(root) or root)
 
     def inside(self, *names: str) -> Path:
         """A path in the workpad, after `..` and links are followed."""
@@ -34,7 +36,8 @@ class Pad:
         return path
 
     def read(self, *names: str) -> str:
-        path, name = self.inside(*names), "/".join(names)
+        path = self.inside(*names)
+        name = "/".join(names)
         if not path.is_file():
             raise Problem("no-such-file", f"There is no {name} in the workpad.", 404)
         return read_text(path, name)
@@ -64,25 +67,41 @@ def registered() -> dict[str, str]:
     return json.loads(path.read_text()) if path.exists() else {}
 
 
+def registered_tree(root: Path) -> Path | None:
+    return next((Path(tree) for tree, pad in registered().items() if Path(pad) == root), None)
+
+
 def register(pad: Pad) -> None:
-    write_file(
-        home() / "workpads.json", json.dumps(registered() | {str(pad.checkout): str(pad.root)})
-    )
+    known = registered() | {str(pad.checkout): str(pad.root)}
+    write_file(home() / "workpads.json", json.dumps(known))
 
 
 def locate(start: Path, chosen: str = "") -> Pad | None:
     """Search upwards to the repository's top. `chosen` is the value of WORKPAD_FOLDER."""
     start = start.resolve()
-    tree, known = tree_above(start), registered()
+    tree = tree_above(start)
+    known = registered()
     for folder in (start, *start.parents):
-        usual = [known.get(str(folder), ""), "docs/workpad", ".workpad"]
-        for name in filter(None, [os.path.expanduser(chosen)] if chosen else usual):  # noqa: PTH111
-            path = (folder / name).resolve()
-            # A repository's own link may not choose which folder of this machine we read.
-            if path.is_dir() and (chosen or name == usual[0] or path.is_relative_to(folder)):
+        for path in candidates(folder, chosen, known):
+            if path.is_dir():
                 return Pad.at(path, tree)
-        if not chosen and (folder / "adepts" / INDEX).is_file():
+        is_a_workpad = (folder / "adepts" / INDEX).is_file()
+        if is_a_workpad and not chosen:
             return Pad.at(folder)
         if folder == tree:
             break
     return None
+
+
+def candidates(folder: Path, chosen: str, known: dict[str, str]) -> Iterator[Path]:
+    """Where the workpad of `folder` may be, likeliest first."""
+    if chosen:
+        yield folder / os.path.expanduser(chosen)  # noqa: PTH111  (Path's raises on an unknown user)
+        return
+    if str(folder) in known:
+        yield folder / known[str(folder)]
+    for name in USUAL_PLACES:
+        path = (folder / name).resolve()
+        # A repository's own link may not choose which folder of this machine we read.
+        if path.is_relative_to(folder):
+            yield path

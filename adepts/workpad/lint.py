@@ -7,10 +7,12 @@ from typing import NamedTuple
 from adepts.workpad.coverage import Coverage
 from adepts.workpad.domains import STATUSES, Domain, scan, stamp_of
 from adepts.workpad.files import Pad
-from adepts.workpad.index import line_count, read_index, unlisted
+from adepts.workpad.index import Index, line_count, read_index, unlisted
 from fleet.errors import Problem
 
-INDEX_LINES, HANDOFF_LINES, DOCUMENT_LINES = 60, 40, 200
+INDEX_LINES = 60
+HANDOFF_LINES = 40
+DOCUMENT_LINES = 200
 MOST_MUST_READS = 4
 
 
@@ -21,74 +23,111 @@ class Lint(NamedTuple):
     message: str
 
 
+class Breach(NamedTuple):
+    level: str
+    rule: str
+    message: str
+
+
+def error(rule: str, message: str) -> Breach:
+    return Breach("error", rule, message)
+
+
+def warning(rule: str, message: str) -> Breach:
+    return Breach("warning", rule, message)
+
+
 def lint(pad: Pad) -> list[Lint]:
     domains = scan(pad)
-    slugs, coverage, found = {d.slug for d in domains}, Coverage(pad, domains), []
+    slugs = {domain.slug for domain in domains}
+    coverage = Coverage(pad, domains)
+    found = []
     for domain in domains:
         try:
-            for level, rule, message in examine(pad, domain, slugs, coverage):
-                found.append(Lint(domain.slug, level, rule, message))
-        except (Problem, OSError) as error:
-            found.append(Lint(domain.slug, "error", "broken", str(error)))
+            for breach in examine(pad, domain, slugs, coverage):
+                found.append(Lint(domain.slug, *breach))
+        except (Problem, OSError) as failure:
+            found.append(Lint(domain.slug, *error("broken", str(failure))))
     return found
 
 
-def examine(
-    pad: Pad, domain: Domain, slugs: set[str], coverage: Coverage
-) -> Iterator[tuple[str, str, str]]:
+def examine(pad: Pad, domain: Domain, slugs: set[str], coverage: Coverage) -> Iterator[Breach]:
     if domain.broken:
-        raise Problem("broken", f"The folder cannot be read: {domain.broken}.")
-    if domain.unmigrated:
-        yield (
-            "warning",
-            "unmigrated",
-            f"It has no front matter. Run: fleet adepts migrate {domain.slug}",
-        )
+        yield error("broken", f"The folder cannot be read: {domain.broken}.")
         return
+    if domain.unmigrated:
+        mend = f"fleet adepts migrate {domain.slug}"
+        yield warning("unmigrated", f"It has no front matter. Run: {mend}")
+        return
+    yield from check_status(domain)
+    yield from check_related(domain, slugs)
+    yield from check_covers(domain, coverage)
+    yield from check_journal_names(domain)
+    index = read_index(pad, domain)
+    yield from check_index_size(index)
+    yield from check_reading_list(pad, domain, index)
+    yield from check_document_sizes(pad, domain)
+
+
+def check_status(domain: Domain) -> Iterator[Breach]:
     if domain.status not in STATUSES:
-        yield "error", "status", f"status is {domain.status!r}. Use {', '.join(STATUSES)}."
-    elif domain.status != "active" and not domain.related:
-        yield "error", "status", f"It is {domain.status}, so `related` must say where it went."
-    for slug in (slug for slug in domain.related if slug not in slugs):
-        yield "error", "related", f"`related` names {slug}, which does not exist."
-    for pattern in domain.covers if coverage.files is not None else ():
+        yield error("status", f"status is {domain.status!r}. Use {', '.join(STATUSES)}.")
+    elif domain.has_moved and not domain.related:
+        yield error("status", f"It is {domain.status}, so `related` must say where it went.")
+
+
+def check_related(domain: Domain, slugs: set[str]) -> Iterator[Breach]:
+    for slug in domain.related:
+        if slug not in slugs:
+            yield error("related", f"`related` names {slug}, which does not exist.")
+
+
+def check_covers(domain: Domain, coverage: Coverage) -> Iterator[Breach]:
+    if coverage.files is None:
+        return
+    for pattern in domain.covers:
         if not coverage.matched(pattern):
-            yield "error", "covers", f"`{pattern}` in `covers` matches no file."
+            yield error("covers", f"`{pattern}` in `covers` matches no file.")
+
+
+def check_journal_names(domain: Domain) -> Iterator[Breach]:
     for name in domain.journal:
         folder, _, file = name.rpartition("/")
-        if not (folder and stamp_of(file) and re.fullmatch(r".{13}-.+\.md", file)):
-            yield "error", "journal-name", f"Rename {name} to journal/YYYY-MM-DD-HH-topic.md."
-    index = read_index(pad, domain)
+        stamp = stamp_of(file)
+        has_topic = re.fullmatch(r"-.+\.md", file.removeprefix(stamp))
+        if not (folder and stamp and has_topic):
+            yield error("journal-name", f"Rename {name} to journal/YYYY-MM-DD-HH-topic.md.")
+
+
+def check_index_size(index: Index) -> Iterator[Breach]:
     if index.lines > INDEX_LINES:
-        yield (
-            "warning",
-            "index-long",
-            f"The index has {index.lines} lines. Keep it to {INDEX_LINES}.",
-        )
-    if (count := sum(entry.tier == "Must-read" for entry in index.reading)) > MOST_MUST_READS:
-        yield (
-            "warning",
-            "must-reads",
-            f"There are {count} must-reads. Keep them to {MOST_MUST_READS}.",
-        )
+        yield warning("index-long", f"The index has {index.lines} lines. Keep it to {INDEX_LINES}.")
+    count = len(index.must_reads)
+    if count > MOST_MUST_READS:
+        message = f"There are {count} must-reads. Keep them to {MOST_MUST_READS}."
+        yield warning("must-reads", message)
+
+
+def check_reading_list(pad: Pad, domain: Domain, index: Index) -> Iterator[Breach]:
     for name in unlisted(domain, index):
-        yield "error", "unlisted", f"{name} is not in the reading list. Add it, or remove it."
+        yield error("unlisted", f"{name} is not in the reading list. Add it, or remove it.")
     for entry in index.reading:
-        if (
-            entry.path != "journal/"
-            and "://" not in entry.path
-            and not exists(pad, domain, entry.path)
-        ):
-            yield (
-                "error",
-                "missing",
-                f"The reading list names {entry.path}, which is not in the workpad.",
-            )
-    for name in (name for name in domain.documents if name.lower().endswith(".md")):
-        limit = HANDOFF_LINES if name == domain.handoff_name else DOCUMENT_LINES
-        if (lines := line_count(pad.read("adepts", domain.slug, name))) > limit:
-            rule = "handoff-long" if limit == HANDOFF_LINES else "document-long"
-            yield "warning", rule, f"{name} has {lines} lines. Keep it to {limit}."
+        names_a_file = entry.path != "journal/" and "://" not in entry.path
+        if names_a_file and not exists(pad, domain, entry.path):
+            message = f"The reading list names {entry.path}, which is not in the workpad."
+            yield error("missing", message)
+
+
+def check_document_sizes(pad: Pad, domain: Domain) -> Iterator[Breach]:
+    for name in domain.documents:
+        if not name.lower().endswith(".md"):
+            continue
+        lines = line_count(pad.read("adepts", domain.slug, name))
+        if name == domain.handoff_name and lines > HANDOFF_LINES:
+            yield warning("handoff-long", f"{name} has {lines} lines. Keep it to {HANDOFF_LINES}.")
+        elif lines > DOCUMENT_LINES:
+            message = f"{name} has {lines} lines. Keep it to {DOCUMENT_LINES}."
+            yield warning("document-long", message)
 
 
 def exists(pad: Pad, domain: Domain, name: str) -> bool:

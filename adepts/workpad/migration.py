@@ -1,10 +1,10 @@
 """The mechanical part of bringing an old one-file domain into the tiered layout."""
 
 import re
-from typing import Any
 
 from adepts.workpad import texts, writing
-from adepts.workpad.domains import Domain, find, scan
+from adepts.workpad.answers import Migration
+from adepts.workpad.domains import STAMP_LENGTH, Domain, find, scan
 from adepts.workpad.files import HANDOFF, Pad
 from adepts.workpad.index import names_in, sections
 from fleet.errors import Problem
@@ -20,72 +20,122 @@ DESTINATIONS = {
 REFINEMENT = r".*(refine|\d{4}-\d\d-\d\d)"
 
 
+def destination_of(title: str) -> str:
+    for name, words in DESTINATIONS.items():
+        if re.match(words, title, re.IGNORECASE):
+            return name
+    return "architecture.md"
+
+
 def sorted_text(text: str) -> dict[str, str]:
     """Every line of the old index, under the name of the place that it goes to."""
     piles: dict[str, list[str]] = {}
     place = "scope"
     for title, lines in sections(text):
-        named = (
-            name for name, words in DESTINATIONS.items() if re.match(words, title, re.IGNORECASE)
-        )
-        if title and not re.match(REFINEMENT, title, re.IGNORECASE):  # that stays with its parent
-            place = next(named, "architecture.md")
+        refines_the_last_section = re.match(REFINEMENT, title, re.IGNORECASE)
+        if title and not refines_the_last_section:
+            place = destination_of(title)
         piles.setdefault(place, []).extend(line.raw for line in lines)
-    return {
-        name: joined for name, lines in piles.items() if (joined := "\n".join(lines).strip("\n"))
-    }
+    joined = {name: "\n".join(lines).strip("\n") for name, lines in piles.items()}
+    return {name: pile for name, pile in joined.items() if pile}
 
 
 def journal_moves(pad: Pad, domain: Domain) -> dict[str, str]:
+    """The new name of each entry that lies outside the journal folder."""
     moves: dict[str, str] = {}
-    for name in (name for name in domain.journal if "/" not in name):
-        target = f"journal/{name[:13]}{re.sub(r'^-journal(?=-)', '', name[13:])}"
+    for name in domain.journal:
+        if "/" in name:
+            continue
+        stamp = name[:STAMP_LENGTH]
+        topic = re.sub(r"^-journal(?=-)", "", name[STAMP_LENGTH:])
+        target = f"journal/{stamp}{topic}"
         if target in moves.values() or pad.inside("adepts", domain.slug, target).exists():
-            raise Problem(
-                "would-overwrite", f"Moving {name} would overwrite {target}. Rename one.", 409
-            )
+            detail = f"Moving {name} would overwrite {target}. Rename one."
+            raise Problem("would-overwrite", detail, 409)
         moves[name] = target
     return moves
 
 
 def planned_files(pad: Pad, domain: Domain, moves: dict[str, str]) -> dict[str, str]:
-    old = pad.read("adepts", domain.slug, domain.index_name)
-    piles = sorted_text(old)
-    scope, questions = piles.pop("scope", ""), piles.pop("questions", "## Open questions")
-    files = {}
-    for name, text in piles.items():
-        current = pad.read_or_empty("adepts", domain.slug, name)
-        files[name] = current if text in current else f"{current}\n{text}\n".lstrip("\n")
-    heading = re.search(r"(?m)^# +(.+)", scope)
-    title = plain(heading[1]) if heading else domain.slug
+    old_index = pad.read("adepts", domain.slug, domain.index_name)
+    piles = sorted_text(old_index)
+    scope = piles.pop("scope", "")
+    questions = piles.pop("questions", "## Open questions")
+    title = title_in(scope, default=domain.slug)
+
+    files = {name: appended(pad, domain, name, text) for name, text in piles.items()}
     if domain.handoff_name not in domain.documents:
-        newest = [f"1. `{moves.get(name, name)}`" for name in domain.journal[:1]]
-        files[HANDOFF] = texts.handoff_text(
-            title,
-            {"updated": writing.this_hour()},
-            state="Migrated by a tool. Nobody has checked the documents, so there is no verified-at.",
-            open=questions.partition("\n")[2].strip(),
-            successor="\n".join(newest),
-        )
-    must = [domain.handoff_name, "key-files.md", "conventions.md"]
-    names = sorted({*files, *domain.documents})
-    others = [f"`{name}` — if the must-reads do not answer." for name in names if name not in must]
-    reading = {
-        "Must-read": [f"`{name}`" for name in must if name in names],
-        "Good-to-read-if": [*others, "`journal/` — if the handoff names an entry."],
-    }
-    cited = [name for name in names_in(piles.get("key-files.md", "")) if "/" in name]
-    related = [d.slug for d in scan(pad) if d.slug != domain.slug and f"../{d.slug}/" in old]
-    summary = re.split(r"(?<=\.) ", plain(re.sub(r"(?m)^#.*", "", scope)))[0][:200] or title
-    covers = list(dict.fromkeys(name.partition(":")[0] for name in cited))
+        files[HANDOFF] = first_handoff(domain, title, questions, moves)
     # Last, so that the old text is still there if anything before it fails.
     files[domain.index_name] = texts.index_text(
-        title, summary, covers, related, reading, scope, questions
+        title,
+        summary=first_sentence(scope) or title,
+        covers=cited_paths(piles.get("key-files.md", "")),
+        related=linked_domains(pad, domain, old_index),
+        reading=reading_list(domain, {*files, *domain.documents}),
+        scope=scope,
+        questions=questions,
     )
     return files
 
 
-def migrate(pad: Pad, slug: str, apply: bool) -> dict[str, Any]:
+def title_in(scope: str, default: str) -> str:
+    heading = re.search(r"(?m)^# +(.+)", scope)
+    return plain(heading[1]) if heading else default
+
+
+def first_sentence(scope: str) -> str:
+    prose = plain(re.sub(r"(?m)^#.*", "", scope))
+    return re.split(r"(?<=\.) ", prose)[0][:200]
+
+
+def appended(pad: Pad, domain: Domain, name: str, text: str) -> str:
+    """A migration that was cut short may have added the text already."""
+    current = pad.read_or_empty("adepts", domain.slug, name)
+    if text in current:
+        return current
+    return f"{current}\n{text}\n".lstrip("\n")
+
+
+def first_handoff(domain: Domain, title: str, questions: str, moves: dict[str, str]) -> str:
+    _, _, below_the_heading = questions.partition("\n")
+    read_first = ""
+    if domain.journal:
+        newest = domain.journal[0]
+        read_first = f"1. `{moves.get(newest, newest)}`"
+    return texts.handoff_text(
+        title,
+        {"updated": writing.this_hour()},
+        state="Migrated by a tool. Nobody has checked the documents, so there is no verified-at.",
+        open=below_the_heading.strip(),
+        successor=read_first,
+    )
+
+
+def cited_paths(key_files: str) -> list[str]:
+    """Each once, and without its line number."""
+    paths = (name.partition(":")[0] for name in names_in(key_files) if "/" in name)
+    return list(dict.fromkeys(paths))
+
+
+def linked_domains(pad: Pad, domain: Domain, text: str) -> list[str]:
+    others = (other.slug for other in scan(pad) if other.slug != domain.slug)
+    return [slug for slug in others if f"../{slug}/" in text]
+
+
+def reading_list(domain: Domain, names: set[str]) -> dict[str, list[str]]:
+    must_reads = [domain.handoff_name, "key-files.md", "conventions.md"]
+    others = sorted(names.difference(must_reads))
+    return {
+        "Must-read": [f"`{name}`" for name in must_reads if name in names],
+        "Good-to-read-if": [
+            *(f"`{name}` — if the must-reads do not answer." for name in others),
+            "`journal/` — if the handoff names an entry.",
+        ],
+    }
+
+
+def migrate(pad: Pad, slug: str, apply: bool) -> Migration:
     with writing.locked(pad, slug):
         domain = find(pad, slug)
         if not domain.unmigrated:
@@ -94,15 +144,19 @@ def migrate(pad: Pad, slug: str, apply: bool) -> dict[str, Any]:
         moves = journal_moves(pad, domain)
         files = planned_files(pad, domain, moves)
         if apply:
-            folder = pad.inside("adepts", slug)
-            pad.inside("adepts", slug, "journal").mkdir(exist_ok=True)
-            for name, target in moves.items():
-                (folder / name).rename(folder / target)
-            for name, text in files.items():
-                pad.write(f"adepts/{slug}/{name}", text)
-            done = [f"- Moved {a} to {b}." for a, b in moves.items()] + [
-                f"- Wrote {n}." for n in files
-            ]
-            entry = "\n".join(["# Migration\n", *done, "\nNothing was checked against the code.\n"])
-            pad.write(writing.journal_name(pad, slug, "migration"), entry)
-    return {"applied": apply, "moves": moves, "files": files}
+            carry_out(pad, slug, moves, files)
+    return Migration(applied=apply, moves=moves, files=files)
+
+
+def carry_out(pad: Pad, slug: str, moves: dict[str, str], files: dict[str, str]) -> None:
+    folder = pad.inside("adepts", slug)
+    pad.inside("adepts", slug, "journal").mkdir(exist_ok=True)
+    entry = ["# Migration\n"]
+    for name, target in moves.items():
+        (folder / name).rename(folder / target)
+        entry.append(f"- Moved {name} to {target}.")
+    for name, text in files.items():
+        pad.write(f"adepts/{slug}/{name}", text)
+        entry.append(f"- Wrote {name}.")
+    entry.append("\nNothing was checked against the code.\n")
+    pad.write(writing.journal_name(pad, slug, "migration"), "\n".join(entry))

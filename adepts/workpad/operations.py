@@ -3,21 +3,27 @@
 The `fleet` command calls these directly. Pages and the API have the host's worker call them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 from adepts.workpad import briefs, coverage, domains, index, lint, migration, writing
+from adepts.workpad.answers import Survey
 from adepts.workpad.files import Pad
 
 Json = dict[str, Any]
+Operation = Callable[..., Json]  # given a Pad, and its own arguments by name
+NOT_ON_THE_ROSTER = ("documents", "journal", "index_name")
 
 
 def roster(pad: Pad, recent: int | None = None) -> Json:
     found = domains.most_recent(domains.scan(pad), recent)
-    bulky = ("documents", "journal", "index_name")
-    items = [{k: v for k, v in vars(domain).items() if k not in bulky} for domain in found]
+    items = [roster_entry(each) for each in found]
     return {"items": items, "text": domains.roster(found, str(pad.root))}
+
+
+def roster_entry(found: domains.Domain) -> Json:
+    return {name: value for name, value in vars(found).items() if name not in NOT_ON_THE_ROSTER}
 
 
 def domain(pad: Pad, slug: str) -> Json:
@@ -36,8 +42,10 @@ def domain(pad: Pad, slug: str) -> Json:
 
 
 def drift(pad: Pad, slugs: list[str]) -> Json:
-    chosen = [domains.find(pad, slug) for slug in slugs]
-    chosen = chosen or [each for each in domains.scan(pad) if each.status == "active"]
+    if slugs:
+        chosen = [domains.find(pad, slug) for slug in slugs]
+    else:
+        chosen = [each for each in domains.scan(pad) if each.status == "active"]
     return {"items": [coverage.drift(pad, each) for each in chosen]}
 
 
@@ -46,20 +54,41 @@ def who(pad: Pad, paths: list[str]) -> Json:
     return {"items": [known.who(path.removeprefix(f"{pad.checkout}/")) for path in paths]}
 
 
-READS: dict[str, Callable[..., Json]] = {
-    "roster": roster,
-    "domain": domain,
-    "drift": drift,
-    "who": who,
-    "document": lambda pad, path: {"path": path, "text": pad.read(path)},
-    "coverage": lambda pad: coverage.Coverage(pad, domains.scan(pad)).survey(),
-    "lint": lambda pad: {"items": [each._asdict() for each in lint.lint(pad)]},
-    "brief": lambda pad, **arguments: {"text": briefs.brief(pad, **arguments)},
-}
-WRITES: dict[str, Callable[..., Json]] = {
-    "init": writing.init,
-    "found": writing.found,
-    "journal": writing.add_journal_entry,
-    "handoff": writing.replace_handoff,
-    "migrate": migration.migrate,
-}
+def document(pad: Pad, path: str) -> Json:
+    return {"path": path, "text": pad.read(path)}
+
+
+def survey(pad: Pad) -> Survey:
+    return coverage.Coverage(pad, domains.scan(pad)).survey()
+
+
+def breaches(pad: Pad) -> Json:
+    return {"items": [each._asdict() for each in lint.lint(pad)]}
+
+
+def brief(pad: Pad, slug: str, kind: str = "auto", journal: str = "") -> Json:
+    return {"text": briefs.brief(pad, slug, kind, journal)}
+
+
+def by_name(**operations: Callable[..., Mapping[str, object]]) -> dict[str, Operation]:
+    """To a caller that picks an operation by its name, every answer is plain JSON."""
+    return cast(dict[str, Operation], operations)
+
+
+READS = by_name(
+    roster=roster,
+    domain=domain,
+    drift=drift,
+    who=who,
+    document=document,
+    coverage=survey,
+    lint=breaches,
+    brief=brief,
+)
+WRITES = by_name(
+    init=writing.init,
+    found=writing.found,
+    journal=writing.add_journal_entry,
+    handoff=writing.replace_handoff,
+    migrate=migration.migrate,
+)

@@ -25,6 +25,15 @@ To make this file your own, delete its `status` line; `fleet adepts init` then l
 HANDOFF_SECTIONS = ("State", "In flight", "Open threads", "Successor: read first")
 
 
+def front_matter(fields: dict[str, str]) -> str:
+    lines = [f"{name}: {value}" for name, value in fields.items()]
+    return "\n".join(["---", *lines, "---"])
+
+
+def paragraphs(blocks: list[str]) -> str:
+    return "\n\n".join(block for block in blocks if block) + "\n"
+
+
 def index_text(
     title: str,
     summary: str,
@@ -35,11 +44,11 @@ def index_text(
     questions: str = "## Open questions",
 ) -> str:
     fields = {"domain": title, "summary": summary, "covers": covers, "related": related}
-    head = [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in fields.items()]
-    blocks = ["\n".join(["---", *head, "status: active", "---"]), scope or f"# {title}"]
+    quoted = {name: json.dumps(value, ensure_ascii=False) for name, value in fields.items()}
+    blocks = [front_matter(quoted | {"status": "active"}), scope or f"# {title}"]
     for tier, lines in reading.items():
         blocks += [f"## {tier}", "\n".join(f"- {line}" for line in lines)]
-    return "\n\n".join(filter(None, [*blocks, questions])) + "\n"
+    return paragraphs([*blocks, questions])
 
 
 def starter_reading() -> dict[str, list[str]]:
@@ -50,11 +59,12 @@ def starter_reading() -> dict[str, list[str]]:
 
 
 def handoff_text(title: str, fields: dict[str, str], **sections: str) -> str:
-    head = "\n".join(["---", *(f"{name}: {value}" for name, value in fields.items()), "---"])
-    blocks = [head, f"# Handoff — {title}"]
+    """Name each section by the first word of its heading, as in `open="..."`."""
+    blocks = [front_matter(fields), f"# Handoff — {title}"]
     for heading in HANDOFF_SECTIONS:
-        blocks += [f"## {heading}", sections.get(heading.split()[0].lower().rstrip(":"), "")]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+        first_word = heading.split()[0].lower().rstrip(":")
+        blocks += [f"## {heading}", sections.get(first_word, "")]
+    return paragraphs(blocks)
 
 
 def templates() -> dict[str, str]:
@@ -90,6 +100,5 @@ before you answer anything, and correct what is wrong.
 
 Before you stop, run `{fleet} adepts lint`.
 """
-    return [
-        Skill("fleet-adept", "Find, consult or act as the adept for an area of the code.", body)
-    ]
+    description = "Find, consult or act as the adept for an area of the code."
+    return [Skill("fleet-adept", description, body)]

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import count
 
 from adepts.workpad import texts
+from adepts.workpad.answers import VersionedText, Written, WrittenAndKept
 from adepts.workpad.domains import fields_of, find
 from adepts.workpad.files import HANDOFF, INDEX, LARGEST_FILE, Pad
 from fleet.errors import Problem
@@ -26,7 +26,8 @@ def version_of(text: str) -> str:
 @contextmanager
 def locked(pad: Pad, slug: str) -> Iterator[None]:
     """One writer at a time in a domain. The lock is on the folder, so it leaves no file."""
-    descriptor = os.open(pad.inside("adepts", find(pad, slug).slug), os.O_RDONLY)
+    domain = find(pad, slug)
+    descriptor = os.open(pad.inside("adepts", domain.slug), os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
@@ -40,20 +41,27 @@ def as_file(text: str) -> str:
     return text.replace("\r\n", "\n").rstrip() + "\n"
 
 
-def init(pad: Pad) -> dict[str, list[str]]:
-    result: dict[str, list[str]] = {"written": [], "kept": []}
+def is_generated(text: str) -> bool:
+    fields, _ = fields_of(text)
+    return fields.get("status") == "generated"
+
+
+def init(pad: Pad) -> WrittenAndKept:
+    written = []
+    kept = []
     for name, text in texts.templates().items():
         current = pad.read_or_empty(name)
-        ours = not current or fields_of(current)[0].get("status") == "generated"
-        if ours:
+        if current and not is_generated(current):
+            kept.append(name)
+        else:
             pad.write(name, text)
-        result["written" if ours else "kept"].append(name)
-    return result
+            written.append(name)
+    return WrittenAndKept(written=written, kept=kept)
 
 
 def found(
     pad: Pad, slug: str, title: str, summary: str, covers: list[str], related: list[str]
-) -> dict[str, list[str]]:
+) -> Written:
     if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", slug):
         raise Problem("bad-slug", "A slug is lower-case letters, digits and hyphens.")
     if not summary.strip():
@@ -71,27 +79,35 @@ def found(
     }
     for name, text in files.items():
         pad.write(f"adepts/{slug}/{name}", text)
-    return {"written": [f"adepts/{slug}/{name}" for name in files]}
+    return Written(written=[f"adepts/{slug}/{name}" for name in files])
 
 
 def journal_name(pad: Pad, slug: str, topic: str) -> str:
-    stem = "-".join(re.findall(r"[^\W_]+", topic.lower()))[:60] or "note"
-    names = (f"adepts/{slug}/journal/{this_hour()}-{stem}{f'-{n}' * (n > 1)}.md" for n in count(1))
-    return next(name for name in names if not os.path.lexists(pad.root / name))
+    """A name for a new entry, numbered if this hour already has one on the topic."""
+    words = re.findall(r"[^\W_]+", topic.lower())
+    short_topic = "-".join(words)[:60] or "note"
+    stem = f"adepts/{slug}/journal/{this_hour()}-{short_topic}"
+    name = f"{stem}.md"
+    number = 1
+    while os.path.lexists(pad.root / name):
+        number += 1
+        name = f"{stem}-{number}.md"
+    return name
 
 
-def add_journal_entry(pad: Pad, slug: str, topic: str, text: str) -> dict[str, list[str]]:
+def add_journal_entry(pad: Pad, slug: str, topic: str, text: str) -> Written:
     with locked(pad, slug):
-        pad.write(name := journal_name(pad, slug, topic), as_file(text))
-    return {"written": [name]}
+        name = journal_name(pad, slug, topic)
+        pad.write(name, as_file(text))
+    return Written(written=[name])
 
 
-def read_handoff(pad: Pad, slug: str) -> dict[str, str]:
+def read_handoff(pad: Pad, slug: str) -> VersionedText:
     text = pad.read_or_empty("adepts", slug, find(pad, slug).handoff_name)
-    return {"text": text, "version": version_of(text)}
+    return VersionedText(text=text, version=version_of(text))
 
 
-def replace_handoff(pad: Pad, slug: str, text: str, version: str) -> dict[str, str]:
+def replace_handoff(pad: Pad, slug: str, text: str, version: str) -> VersionedText:
     with locked(pad, slug):
         if read_handoff(pad, slug)["version"] != version:
             detail = f"{HANDOFF} changed since you read it. Read it again and merge your text."
