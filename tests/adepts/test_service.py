@@ -1,7 +1,11 @@
 import shutil
+from unittest.mock import ANY
 
 import pytest
 
+from adepts import workpads
+from adepts.models import Workpad
+from fleet.errors import Problem
 from tests.support import SAMPLES
 from tests.support.panes import Fake
 
@@ -14,13 +18,11 @@ def test_a_workpad_is_registered_read_live_briefed_and_remembered(parts, repo):
     [workpad] = agent.api.get("/workpads")["items"]
     base = f"/workpads/{workpad['id']}"
     assert "**catalog-clean**" in agent.api.get("/briefing")["text"]
-    assert (
-        agent.api.get(f"{base}/who", path=["src/holds/a.py"])["items"][0]["domain"]
-        == "holds-status-comment"
-    )
+    [owners] = agent.api.get(f"{base}/who", path=["src/holds/a.py"])["items"]
+    assert owners["domain"] == "holds-status-comment"
     parts.api.post(f"{base}/domains", {"slug": "fresh", "summary": "Just founded."})
     assert "Just founded." in agent.api.get(f"{base}/roster")["text"]
-    with pytest.raises(Exception, match="outside the workpad"):
+    with pytest.raises(Problem, match="outside the workpad"):
         agent.api.get(f"{base}/document", path="../cart.py")
     assert Fake(parts).api.get("/workpads")["items"] == []
     parts.stop("worker")
@@ -34,3 +36,30 @@ def test_a_registered_workpad_outside_the_repository_is_found_from_inside_it(
     shutil.copytree(SAMPLES / "workpad", tmp_path / "tickets")
     service.fleet("adepts", "register", tmp_path / "tickets", cwd=repo)
     assert "catalog-clean" in service.fleet("roster", cwd=repo)
+
+
+@pytest.fixture
+def workpad(db, repo):
+    shutil.copytree(SAMPLES / "workpad", repo / ".workpad")
+    return Workpad.objects.create(host="away", path=repo / ".workpad", checkout=repo)
+
+
+@pytest.mark.parametrize(
+    ("route", "operation", "arguments"),
+    [
+        ("roster", "roster", {}),
+        ("coverage", "coverage", {}),
+        ("lint", "lint", {}),
+        ("who?path=src/holds/a.py", "who", {"paths": ["src/holds/a.py"]}),
+        ("domains/catalog-clean", "domain", {"slug": "catalog-clean"}),
+        ("domains/fines-legacy", "domain", {"slug": "fines-legacy"}),
+    ],
+)
+def test_the_api_leaves_out_nothing_that_the_host_read(
+    operator, workpad, route, operation, arguments
+):
+    workpads.run_job(workpad.pk, operation, arguments)
+
+    answer = operator.get(f"/api/v1/workpads/{workpad.pk}/{route}").json()
+
+    assert answer == workpad.readings.get().answer | {"fresh": False, "read_at": ANY}

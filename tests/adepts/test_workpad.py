@@ -44,9 +44,8 @@ def test_the_sample_workpad_gives_its_roster_from_a_subfolder(fleet, adepts, res
 
 
 def test_the_sample_domains_read_as_expected(fleet, adepts):
-    for slug, expected in json.loads(
-        (SAMPLES / "workpad/expected-domains.json").read_text()
-    ).items():
+    domains = json.loads((SAMPLES / "workpad/expected-domains.json").read_text())
+    for slug, expected in domains.items():
         domain = fleet("adepts", "show", slug, "--json")
         assert {key: domain[key] for key in expected} == expected
     recent = fleet("roster", "--recent", 2, "--json")["items"]
@@ -56,7 +55,8 @@ def test_the_sample_domains_read_as_expected(fleet, adepts):
 def test_a_broken_folder_is_flagged_and_hides_no_other(fleet, adepts, tmp_path):
     (adepts / "catalog-clean/CLAUDE.md").write_bytes(b"\xff")
     (adepts / "kiosk-no-journal/2026-13-45-99-impossible.md").touch()
-    (outside := tmp_path / "outside").mkdir()
+    outside = tmp_path / "outside"
+    outside.mkdir()
     (outside / "CLAUDE.md").write_text("---\nsummary: Secret\n---\n")
     (adepts / "linked").symlink_to(outside)
     (adepts / "lure").mkdir()
@@ -68,7 +68,8 @@ def test_a_broken_folder_is_flagged_and_hides_no_other(fleet, adepts, tmp_path):
 
 
 def test_nothing_is_read_or_written_through_a_link_or_dots(fleet, adepts, tmp_path):
-    (outside := tmp_path / "outside.md").write_text("Secret")
+    outside = tmp_path / "outside.md"
+    outside.write_text("Secret")
     folder = adepts / "kiosk-no-journal"
     (folder / "journal").symlink_to(tmp_path)
     (folder / "handoff.md").unlink()
@@ -120,18 +121,14 @@ def test_who_gives_the_strictest_domain_and_coverage_the_gaps(fleet, repo, monke
 def test_lint_names_each_broken_convention(fleet, adepts):
     folder = adepts / "catalog-clean"
     text = (folder / "CLAUDE.md").read_text().replace("status: active", "status: dormant")
-    text = text.replace("imports-overlong-index", "nobody").replace(
-        "## Good", "- `a.md`\n" * 3 + "## Good"
-    )
+    text = text.replace("imports-overlong-index", "nobody")
+    text = text.replace("## Good", "- `a.md`\n" * 3 + "## Good")
     (folder / "CLAUDE.md").write_text(text + "more\n" * 60)
     (folder / "handoff.md").write_text("line\n" * 41)
     (folder / "stray.md").write_text("line\n" * 201)
     (folder / "journal/notes.md").touch()
-    rules = {
-        e["rule"]
-        for e in fleet("adepts", "lint", "--json", code=1)["items"]
-        if e["domain"] == folder.name
-    }
+    breaches = fleet("adepts", "lint", "--json", code=1)["items"]
+    rules = {each["rule"] for each in breaches if each["domain"] == folder.name}
     assert rules == {
         "status",
         "related",
@@ -178,16 +175,15 @@ def test_the_folder_decides_the_brief(fleet, adepts, words, says):
 
 def test_writing_never_overwrites_what_was_not_read(fleet, adepts, tmp_path):
     assert fleet("adepts", "init", "--json")["written"] == []
-    (text := tmp_path / "text.md").write_text("New state")
-    first, second = (
-        fleet("adepts", "journal", "catalog-clean", "A/b", text, "--json") for _ in "12"
-    )
+    text = tmp_path / "text.md"
+    text.write_text("New state")
+    first = fleet("adepts", "journal", "catalog-clean", "A/b", text, "--json")
+    second = fleet("adepts", "journal", "catalog-clean", "A/b", text, "--json")
     assert first != second
     version = fleet("adepts", "handoff", "catalog-clean", "--json")["version"]
     fleet("adepts", "handoff", "catalog-clean", text, "--version", version)
-    assert "handoff-changed" in fleet(
-        "adepts", "handoff", "catalog-clean", text, "--version", version, code=1
-    )
+    refusal = fleet("adepts", "handoff", "catalog-clean", text, "--version", version, code=1)
+    assert "handoff-changed" in refusal
     assert (adepts / "catalog-clean/handoff.md").read_text() == "New state\n"
 
 
@@ -197,7 +193,8 @@ def test_migration_previews_keeps_every_line_and_invents_no_verification(fleet, 
         index.write(
             "\n## Refined 2026-06-01\nLater.\n\n## History\nOld.\n\n## Open questions\n- Why?\n"
         )
-    old, names = (folder / "CLAUDE.md").read_text(), sorted(folder.iterdir())
+    old = (folder / "CLAUDE.md").read_text()
+    names = sorted(folder.iterdir())
     fleet("adepts", "migrate", "fines-legacy")
     assert sorted(folder.iterdir()) == names
     fleet("adepts", "migrate", "fines-legacy", "--apply")
@@ -205,11 +202,9 @@ def test_migration_previews_keeps_every_line_and_invents_no_verification(fleet, 
     assert set(old.splitlines()) <= kept
     assert "Later." in (folder / "conventions.md").read_text()
     domain = fleet("adepts", "show", "fines-legacy", "--json")
-    assert (domain["verified_at"], domain["unlisted_docs"], domain["questions"]) == (
-        None,
-        [],
-        ["Why?"],
-    )
+    assert domain["verified_at"] is None
+    assert domain["unlisted_docs"] == []
+    assert domain["questions"] == ["Why?"]
     assert domain["covers"] == ["src/fines/rules.py"]
     assert "journal/2026-06-18-08-grace-days.md" in domain["journal"]
 

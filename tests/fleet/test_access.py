@@ -16,77 +16,58 @@ pytestmark = pytest.mark.both_stacks
 PUBLIC = {"sign-in/", "sign-in/*/", "healthz", "readyz", "palette.css"}
 FOR_AGENTS_ONLY = {"POST /events", "POST /handoffs/*/snapshot", "POST /proposals"}
 FOR_EVERYONE = {
-    *(
-        f"GET /{path}"
-        for path in [
-            "whoami",
-            "briefing",
-            "snapshots",
-            "snapshots/template",
-            "snapshots/*",
-            "snapshots/*/raw",
-            "drafts/*/raw",
-            "handoffs",
-            "handoffs/*",
-            "directives",
-            "state",
-            "todos",
-            "spools",
-            "workpads",
-        ]
-    ),
-    *(
-        f"GET /workpads/*/{path}"
-        for path in [
-            "roster",
-            "who",
-            "coverage",
-            "lint",
-            "document",
-            "domains/*",
-            "domains/*/brief",
-        ]
-    ),
-    *(
-        f"POST /{path}"
-        for path in [
-            "snapshots",
-            "findings/*",
-            "handoffs",
-            "handoffs/*/retry",
-            "handoffs/*/cancel",
-            "directives",
-            "directives/*/retire",
-            "state",
-            "todos",
-            "todos/*",
-            "spools",
-            "spools/*/resume",
-        ]
-    ),
+    "GET /briefing",
+    "GET /directives",
+    "POST /directives",
+    "POST /directives/*/retire",
+    "GET /drafts/*/raw",
+    "POST /findings/*",
+    "GET /handoffs",
+    "POST /handoffs",
+    "GET /handoffs/*",
+    "POST /handoffs/*/cancel",
+    "POST /handoffs/*/retry",
+    "GET /snapshots",
+    "POST /snapshots",
+    "GET /snapshots/*",
+    "GET /snapshots/*/raw",
+    "GET /snapshots/template",
+    "GET /spools",
+    "POST /spools",
+    "POST /spools/*/resume",
+    "GET /state",
+    "POST /state",
+    "GET /todos",
+    "POST /todos",
+    "POST /todos/*",
+    "GET /whoami",
+    "GET /workpads",
+    "GET /workpads/*/coverage",
+    "GET /workpads/*/document",
+    "GET /workpads/*/domains/*",
+    "GET /workpads/*/domains/*/brief",
+    "GET /workpads/*/lint",
+    "GET /workpads/*/roster",
+    "GET /workpads/*/who",
 }
 FOR_COORDINATORS = {
-    *(
-        f"GET /{path}"
-        for path in [
-            "audit",
-            "alerts",
-            "doctor",
-            "agents",
-            "agents/*",
-            "agents/*/screen",
-            "sends",
-            "sends/*",
-            "autopilot",
-            "anchors",
-            "questions",
-            "proposals",
-        ]
-    ),
-    *(
-        f"POST /{path}"
-        for path in ["sign-in-links", "sleep", "notes", "sessions/*/review", "questions/*/answer"]
-    ),
+    "GET /agents",
+    "GET /agents/*",
+    "GET /agents/*/screen",
+    "GET /alerts",
+    "GET /anchors",
+    "GET /audit",
+    "GET /autopilot",
+    "GET /doctor",
+    "POST /notes",
+    "GET /proposals",
+    "GET /questions",
+    "POST /questions/*/answer",
+    "GET /sends",
+    "GET /sends/*",
+    "POST /sessions/*/review",
+    "POST /sign-in-links",
+    "POST /sleep",
 }
 OPERATORS_PAGES = {
     *["access/", "autopilot/", "gates/", "sends/*/act/", "snapshots/*/purge/", "workpads/*/write/"],
@@ -102,31 +83,39 @@ def pages(patterns):
             yield from pages(pattern.url_patterns)
 
 
+def api_routes():
+    for path, methods in api.get_openapi_schema()["paths"].items():
+        shape = re.sub(r"{\w+}", "*", path).removeprefix("/api/v1")
+        for method in methods:
+            yield f"{method.upper()} {shape}"
+
+
+def roles_meant_for(route):
+    if route in FOR_AGENTS_ONLY:
+        return {"agent"}
+    if route in FOR_EVERYONE:
+        return {"operator", "coordinator", "agent"}
+    if route in FOR_COORDINATORS:
+        return {"operator", "coordinator"}
+    return {"operator"}
+
+
+def is_admitted(client, route):
+    method, shape = route.split()
+    path = "/api/v1" + shape.replace("*", "999999")
+    response = client.generic(method, path, "{}", "application/json")
+    assert response.status_code < 500, route
+    if response.status_code < 400:
+        return True
+    assert response["Content-Type"] == "application/problem+json", route
+    return response.json()["code"] not in ("unauthorized", "forbidden")
+
+
 def test_every_api_route_admits_exactly_its_roles(operator, coordinator, agent):
     callers = {"operator": operator, "coordinator": coordinator, "agent": agent, "nobody": Client()}
-    for path, methods in api.get_openapi_schema()["paths"].items():
-        for method in map(str.upper, methods):
-            shape = re.sub(r"{\w+}", "*", path)
-            route = f"{method} {shape.removeprefix('/api/v1')}"
-            admitted = set()
-            for role, client in callers.items():
-                response = client.generic(
-                    method, shape.replace("*", "999999"), "{}", "application/json"
-                )
-                assert response.status_code < 500, route
-                refused = (
-                    response.status_code in (401, 403) and response.json()["code"] != "not-an-agent"
-                )
-                assert (
-                    response.status_code < 400
-                    or response["Content-Type"] == "application/problem+json"
-                )
-                admitted |= set() if refused else {role}
-            expected = {"operator"} | (
-                {"coordinator"} if route in FOR_COORDINATORS | FOR_EVERYONE else set()
-            )
-            expected |= {"agent"} if route in FOR_EVERYONE else set()
-            assert admitted == ({"agent"} if route in FOR_AGENTS_ONLY else expected), route
+    for route in api_routes():
+        admitted = {role for role, client in callers.items() if is_admitted(client, route)}
+        assert admitted == roles_meant_for(route), route
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])
@@ -136,9 +125,8 @@ def test_every_page_admits_exactly_its_roles(operator, coordinator, agent, metho
         for stranger in (Client(), agent):
             response = stranger.generic(method, path)
             assert response.status_code in (401, 403) or response.url.startswith("/sign-in/"), path
-        assert (coordinator.generic(method, path).status_code == 403) == (
-            shape in OPERATORS_PAGES
-        ), path
+        refuses_coordinators = coordinator.generic(method, path).status_code == 403
+        assert refuses_coordinators == (shape in OPERATORS_PAGES), path
         assert operator.generic(method, path).status_code in (200, 302, 404, 405, 422), path
 
 
@@ -148,13 +136,11 @@ def test_an_agent_keeps_to_its_own_repository_and_its_own_records(agent):
     posted = agent.call("/snapshots", snapshot())
     assert mate.read(f"/snapshots/{posted['id']}/raw")
     stranger.read(f"/snapshots/{posted['id']}/raw", 404)
-    assert (
-        stranger.read("/snapshots", q="cents")["items"]
-        == stranger.read("/snapshots")["items"]
-        == []
-    )
+    assert stranger.read("/snapshots")["items"] == []
+    assert stranger.read("/snapshots", q="cents")["items"] == []
     handoff = agent.call("/handoffs", {"action": "compact"})
-    todo, directive = agent.call("/todos", {"text": "x"}), agent.call("/directives", {"text": "x"})
+    todo = agent.call("/todos", {"text": "x"})
+    directive = agent.call("/directives", {"text": "x"})
     for path, body in [
         (f"/handoffs/{handoff['id']}/snapshot", snapshot(handoff["nonce"])),
         (f"/handoffs/{handoff['id']}/cancel", {}),
@@ -174,12 +160,8 @@ def test_tokens_are_hashed_rotated_revoked_and_ended_with_their_holder(
     operator, agent, coordinator
 ):
     def works(secret):
-        return (
-            Client()
-            .get("/api/v1/whoami", headers={"Authorization": f"Bearer {secret}"})
-            .status_code
-            == 200
-        )
+        response = Client().get("/api/v1/whoami", headers={"Authorization": f"Bearer {secret}"})
+        return response.status_code == 200
 
     first = operator.call("/tokens", {"name": "ci", "role": "coordinator"})
     assert first["token"] not in str(list(Token.objects.values()))
@@ -200,15 +182,15 @@ def test_tokens_are_hashed_rotated_revoked_and_ended_with_their_holder(
 
 def test_a_sign_in_link_works_once_and_passwords_are_throttled(operator):
     link = f"/sign-in/{access.sign_in_secret(operator.holder)}/"
-    assert [Client().get(link).status_code for _ in "12"] == [302, 403]
+    assert Client().get(link).status_code == 302
+    assert Client().get(link).status_code == 403
     operator.post(
         "/account/", {"new_password1": "quiet control room", "new_password2": "quiet control room"}
     )
 
     def attempt(password):
-        return (
-            Client().post("/sign-in/", {"username": "operator", "password": password}).status_code
-        )
+        response = Client().post("/sign-in/", {"username": "operator", "password": password})
+        return response.status_code
 
     assert attempt("quiet control room") == 302
     assert [attempt("guess") for _ in range(11)][-2:] == [200, 429]
@@ -218,11 +200,7 @@ def test_foreign_hosts_and_cross_site_posts_are_rejected(operator):
     assert operator.get("/api/v1/whoami", headers={"Host": "evil.example"}).status_code == 400
     browser = Client(enforce_csrf_checks=True)
     browser.force_login(operator.holder)
-    assert (
-        browser.post(
-            "/access/", {"action": "token"}, headers={"Origin": "https://evil.example"}
-        ).status_code
-        == 403
-    )
+    elsewhere = {"Origin": "https://evil.example"}
+    assert browser.post("/access/", {"action": "token"}, headers=elsewhere).status_code == 403
     assert browser.post("/api/v1/tokens", "{}", "application/json").status_code == 401
     assert "default-src 'none'" in browser.get("/")["Content-Security-Policy"]
