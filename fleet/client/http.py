@@ -2,63 +2,40 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from fleet.client.retrying import Unanswered, post_once
 from fleet.errors import Problem
 
+if TYPE_CHECKING:
+    from http.client import HTTPConnection, HTTPResponse
+
+    from fleet.client.identity import Credential
+
 Json = dict[str, Any]
+HOOK_EVENTS = "/events"  # an agent is waiting, so it gets one try, and no reply is stored
+PATIENCE = 3  # a POST is given this many timeouts in all
+GATEWAY_ERRORS = (502, 503, 504)
 
 
 class Api:
     def __init__(self, url: str = "", token: str = "", timeout: float = 60) -> None:
         if not token:
-            from fleet.client.identity import of_anyone
-
-            url, token, *_ = of_anyone()
-        self.url, self.token, self.timeout = url.rstrip("/"), token, timeout
-
-    def request(self, method: str, path: str, body: Json | bytes | None, query: Json) -> bytes:
-        import http.client
-        from urllib.parse import quote, urlencode, urlsplit
-
-        given = {name: value for name, value in query.items() if value not in (None, "")}
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "text/markdown"}
-        if isinstance(body, dict):
-            body, headers["Content-Type"] = json.dumps(body).encode(), "application/json"
-        try:
-            url = urlsplit(self.url)
-            connect = (
-                http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
-            )
-            connection = connect(url.netloc, timeout=self.timeout)
-            target = f"{url.path}/api/v1{quote(path)}?{urlencode(given, doseq=True)}"
-            try:
-                connection.request(method, target.rstrip("?"), body, headers)
-                response = connection.getresponse()
-                content = response.read()
-            finally:
-                connection.close()
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            detail = f"The server at {self.url} does not answer ({error}). Is `fleet up` running?"
-            raise Problem("no-server", detail, 503) from error
-        if response.status < 300:
-            return content
-        if response.getheader("Content-Type") == "application/problem+json":
-            raise Problem.from_json(json.loads(content))
-        raise Problem(
-            "bad-answer", f"{self.url} answered {response.status} {response.reason}.", 502
-        )
+            credential = own_credential()
+            url = credential.url
+            token = credential.token
+        self.url = url.rstrip("/")
+        self.token = token
+        self.timeout = timeout
 
     def raw(self, path: str, /, **query: Any) -> bytes:
         return self.request("GET", path, None, query)
 
     def get(self, path: str, /, **query: Any) -> Json:
-        answer: Json = json.loads(self.raw(path, **query))
-        return answer
+        return self.record(self.raw(path, **query))
 
     def post(self, path: str, body: Json | bytes | None = None, /, **query: Any) -> Json:
-        answer: Json = json.loads(self.request("POST", path, {} if body is None else body, query))
-        return answer
+        return self.record(self.request("POST", path, {} if body is None else body, query))
 
     def every(self, path: str, /, **query: Any) -> Iterator[Json]:
         page: int | None = 1
@@ -66,3 +43,117 @@ class Api:
             found = self.get(path, page=page, limit=500, **query)
             yield from found["items"]
             page = found.get("next_page")
+
+    def request(self, method: str, path: str, body: Json | bytes | None, query: Json) -> bytes:
+        target = self.target(path, query)
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "text/markdown"}
+        if isinstance(body, dict):
+            body = json.dumps(body).encode()
+            headers["Content-Type"] = "application/json"
+        if method != "POST" or path == HOOK_EVENTS:
+            return self.exchange(method, target, body, headers)
+
+        def attempt(key: str) -> bytes:
+            return self.exchange(method, target, body, headers | {"Idempotency-Key": key})
+
+        return post_once(attempt, path, (target, body), PATIENCE * self.timeout)
+
+    def target(self, path: str, query: Json) -> str:
+        from urllib.parse import quote, urlencode
+
+        given = {name: value for name, value in query.items() if value not in (None, "")}
+        return f"/api/v1{quote(path)}?{urlencode(given, doseq=True)}".rstrip("?")
+
+    def exchange(
+        self, method: str, target: str, body: bytes | None, headers: dict[str, str]
+    ) -> bytes:
+        """One request and its answer."""
+        from contextlib import closing
+        from http.client import HTTPException
+        from urllib.parse import urlsplit
+
+        try:
+            connection = self.connect()
+        except (OSError, ValueError, HTTPException) as error:
+            raise Problem("no-server", self.silence(error), 503) from error
+        with closing(connection):
+            try:
+                send(connection, method, urlsplit(self.url).path + target, body, headers)
+                response = connection.getresponse()
+                content = response.read()
+            except ValueError as error:  # it would quote the token
+                detail = f"{self.url} or the token holds a character that HTTP does not allow."
+                raise Problem("bad-credential", detail) from error
+            except (OSError, HTTPException) as error:
+                raise Unanswered("no-server", self.silence(error), 503) from error
+        if response.status >= 300:
+            raise self.refusal(response, content)
+        return content
+
+    def connect(self) -> "HTTPConnection":
+        import http.client
+        from urllib.parse import urlsplit
+
+        url = urlsplit(self.url)
+        connection: HTTPConnection
+        if url.scheme == "https":
+            connection = http.client.HTTPSConnection(url.netloc, timeout=self.timeout)
+        elif url.scheme == "http":
+            connection = http.client.HTTPConnection(url.netloc, timeout=self.timeout)
+        else:
+            raise Problem("bad-setting", "FLEET_URL must be a URL that begins with http://.")
+        connection.connect()
+        return connection
+
+    def silence(self, error: Exception) -> str:
+        return f"The server at {self.url} does not answer ({error}). Is `fleet up` running?"
+
+    def refusal(self, response: "HTTPResponse", content: bytes) -> Problem:
+        if response.getheader("Content-Type") == "application/problem+json":
+            return Problem.from_json(self.record(content))
+        # A proxy that gave up on the server may have passed the request on first.
+        kind = Unanswered if response.status in GATEWAY_ERRORS else Problem
+        return kind("bad-answer", f"{self.url} answered {response.status} {response.reason}.", 502)
+
+    def record(self, content: bytes) -> Json:
+        try:
+            answer: Json = json.loads(content)
+        except ValueError as error:
+            detail = f"{self.url} did not answer with JSON. Is that Fleet Handoffs?"
+            raise Problem("bad-answer", detail, 502) from error
+        return answer
+
+
+def send(
+    connection: "HTTPConnection",
+    method: str,
+    target: str,
+    body: bytes | None,
+    headers: dict[str, str],
+) -> None:
+    try:
+        connection.request(method, target, body, headers)
+    except ConnectionError:
+        pass  # a server that refuses a large body stops reading it, but has answered
+    except (TimeoutError, KeyboardInterrupt):
+        reset_on_close(connection)
+        raise
+
+
+def reset_on_close(connection: "HTTPConnection") -> None:
+    """After an orderly close, the server would take the part that it got for the whole body."""
+    import socket
+    import struct
+
+    connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+
+def own_credential() -> "Credential":
+    from fleet.client.identity import of_anyone
+    from fleet.home import home
+
+    try:
+        return of_anyone()
+    except (ValueError, AttributeError) as error:
+        detail = f"{home() / 'client.json'} is damaged. `fleet up` or `fleet setup` writes it anew."
+        raise Problem("credential-damaged", detail) from error

@@ -2,6 +2,9 @@ import io
 import os
 import sys
 
+EXIT_OUTCOME_UNKNOWN = 6
+EXIT_INTERRUPTED = 130
+
 
 def main() -> int:
     if sys.argv[1:2] == ["hook"]:  # an agent is waiting, so not even argparse is loaded
@@ -13,22 +16,32 @@ def main() -> int:
 
         return run(sys.argv[2:])
 
+    return run_command(sys.argv[1:])
+
+
+def run_command(words: list[str]) -> int:
     from fleet.client.output import show_problem
     from fleet.client.parser import parse
+    from fleet.client.retrying import OutcomeUnknown
     from fleet.errors import Problem
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    options = parse(sys.argv[1:])
+    options = parse(words)
     try:
         return options.run(options) or 0
+    except OutcomeUnknown as problem:
+        show_problem(options, problem)
+        return EXIT_OUTCOME_UNKNOWN
     except Problem as problem:
         show_problem(options, problem)
-    except BrokenPipeError:
+    except BrokenPipeError:  # the reader has gone, and Python would complain of it again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         show_problem(options, Problem("file-error", f"{error.filename or ''}: {error.strerror}"))
-    except KeyboardInterrupt:
-        return 130
+    except KeyboardInterrupt as interrupt:
+        for note in getattr(interrupt, "__notes__", []):
+            print(f"fleet: {note}", file=sys.stderr)
+        return EXIT_INTERRUPTED
     return 1

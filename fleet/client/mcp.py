@@ -6,8 +6,13 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from fleet.client.http import Api, Json
+from fleet.client.retrying import OutcomeUnknown
 from fleet.errors import Problem
 
+CALL_AGAIN = (
+    "The server gave no answer, so this may or may not have been done. "
+    "To find out, call this tool again with the same arguments. It will not be done twice."
+)
 server = MCPServer(
     "fleet", instructions="Hand off before your context runs out; look up past work."
 )
@@ -16,15 +21,20 @@ server = MCPServer(
 def call(method: Literal["get", "post"], *arguments: Any, **query: Any) -> Json:
     try:
         answer: Json = getattr(Api(), method)(*arguments, **query)
+    except OutcomeUnknown as problem:
+        raise ToolError(f"{CALL_AGAIN} ({problem.code})") from problem
     except Problem as problem:
         raise ToolError(f"{problem.detail} ({problem.code})") from problem
     return answer
 
 
 def own_workpad(workpad: int | None) -> int:
-    if workpad is None and not (found := call("get", "/workpads")["items"]):
+    if workpad is not None:
+        return workpad
+    known = call("get", "/workpads")["items"]
+    if not known:
         raise ToolError("No workpad is known for this repository. Run `fleet adepts init`.")
-    return found[0]["id"] if workpad is None else workpad
+    return int(known[0]["id"])
 
 
 @server.tool()

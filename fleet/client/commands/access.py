@@ -1,5 +1,7 @@
-from fleet.client.http import Api
-from fleet.client.output import show, show_table
+"""Sign-in links, tokens, users and the audit log."""
+
+from fleet.client.http import Api, Json
+from fleet.client.output import require_secret, show, show_table
 from fleet.client.parser import Options, arg, command
 
 
@@ -7,6 +9,7 @@ from fleet.client.parser import Options, arg, command
 def login(options: Options) -> None:
     """Print a new one-time sign-in link."""
     found = Api().post("/sign-in-links", {"user": options.user})
+    require_secret(found, "link", f"fleet login {options.user}".strip())
     show(options, found, text=found["link"])
 
 
@@ -16,6 +19,11 @@ def whoami(options: Options) -> None:
     show(options, Api().get("/whoami"))
 
 
+def show_new_token(options: Options, token: Json) -> None:
+    require_secret(token, "token", f"fleet token rotate {token['id']}")
+    show(options, token, text=token["token"])
+
+
 @command(
     "token add",
     arg("name"),
@@ -23,8 +31,7 @@ def whoami(options: Options) -> None:
 )
 def token_add(options: Options) -> None:
     """Make a token, and its user if need be. It is shown once."""
-    found = Api().post("/tokens", {"name": options.name, "role": options.role})
-    show(options, found, text=found["token"])
+    show_new_token(options, Api().post("/tokens", {"name": options.name, "role": options.role}))
 
 
 @command("token list")
@@ -37,8 +44,7 @@ def token_list(options: Options) -> None:
 @command("token rotate", arg("id", type=int))
 def token_rotate(options: Options) -> None:
     """Revoke a token and print its replacement."""
-    found = Api().post(f"/tokens/{options.id}/rotate")
-    show(options, found, text=found["token"])
+    show_new_token(options, Api().post(f"/tokens/{options.id}/rotate"))
 
 
 @command("token revoke", arg("id", type=int))
@@ -50,9 +56,8 @@ def token_revoke(options: Options) -> None:
 @command("user add", arg("name"), arg("--role", required=True, choices=["coordinator", "operator"]))
 def user_add(options: Options) -> None:
     """Add a user, or change their role. `fleet login NAME` then gives them a link."""
-    show(
-        options, Api().post("/users", {"name": options.name, "role": options.role}), "name", "role"
-    )
+    user = Api().post("/users", {"name": options.name, "role": options.role})
+    show(options, user, "name", "role")
 
 
 @command("user disable", arg("name"))

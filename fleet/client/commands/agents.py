@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fleet.client.commands import HOST
 from fleet.client.http import Api, Json
-from fleet.client.output import show, show_table
+from fleet.client.output import require_secret, show, show_table
 from fleet.client.parser import Options, arg, command, flag
 from fleet.errors import Problem
 from fleet.home import host_name
@@ -123,7 +123,9 @@ def attach(options: Options) -> None:
 )
 def agent_add(options: Options) -> None:
     """Register an agent. Its token is shown once."""
-    show(options, add_agent(Api(), options), "name", "token")
+    agent = add_agent(Api(), options)
+    require_secret(agent, "token", f"fleet token add {options.name} --role agent")
+    show(options, agent, "name", "token")
 
 
 @command(

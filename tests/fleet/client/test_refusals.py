@@ -98,3 +98,20 @@ def test_a_bad_limit_is_not_the_fault_of_the_checked_snapshot(fleet, monkeypatch
     problem = fleet("check", SAMPLES / "standard-clean.md", "--json", code=1)
     assert problem["detail"].startswith("FLEET_SNAPSHOT_BYTES must be a whole number")
     assert "valid" not in problem
+
+
+@pytest.mark.parametrize("content", ["", '{"url": "http://127', "[]"])
+def test_a_damaged_credential(refusal, tmp_path, content):
+    (tmp_path / "state").mkdir()
+    (tmp_path / "state/client.json").write_text(content)
+    assert "client.json is damaged" in refusal("whoami")
+
+
+def test_setup_writes_a_damaged_credential_anew(service):
+    (service.home / "client.json").write_text("{")
+    service.fleet("setup")
+    assert service.fleet("whoami", "--json")["role"] == "operator"
+
+
+def test_a_server_address_without_its_scheme(refusal):
+    assert "begins with http://" in refusal("whoami", FLEET_URL="localhost:8765", FLEET_TOKEN="a")
