@@ -3,7 +3,10 @@
 import argparse
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    Choices = argparse._SubParsersAction[argparse.ArgumentParser]
 
 Options = argparse.Namespace
 Run = Callable[[Options], int | None]
@@ -17,13 +20,30 @@ MODULES = (
     "sends",
     "handoffs",
     "spools",
+    "snapshots",
     "archive",
+    "review",
     "memory",
     "adepts",
     "access",
     "integrations",
 )
-COMMANDS: list[tuple[str, Run, tuple[Argument, ...]]] = []
+# For these, whatever follows `--` belongs to another program.
+PASSING_ON = (["launch"], ["agent", "command"], ["anchor", "set"])
+ABOUT = "Keep a fleet of coding agents working across context limits."
+
+
+class Command(NamedTuple):
+    name: str  # one word, or a group's and its own
+    run: Run
+    arguments: tuple[Argument, ...]
+
+    @property
+    def words(self) -> list[str]:
+        return self.name.split()
+
+
+COMMANDS: list[Command] = []
 
 
 def arg(*names: str, **settings: Any) -> Argument:
@@ -38,7 +58,7 @@ def command(name: str, *arguments: Argument) -> Callable[[Run], Run]:
     """The function's docstring is the command's help."""
 
     def register(run: Run) -> Run:
-        COMMANDS.append((name, run, arguments))
+        COMMANDS.append(Command(name, run, arguments))
         return run
 
     return register
@@ -48,35 +68,47 @@ def build(only: str = "") -> argparse.ArgumentParser:
     """With `only`, just that command or group, which is most of the time that a start takes."""
     for module in MODULES:
         import_module(f"fleet.client.commands.{module}")
-    about = "Keep a fleet of coding agents working across context limits."
-    parser = argparse.ArgumentParser("fleet", description=about)
+    chosen = [each for each in COMMANDS if each.words[0] == only] or COMMANDS
+
+    parser = argparse.ArgumentParser("fleet", description=ABOUT)
     parser.add_argument("--version", action="store_true", help="print the version")
-    top = parser.add_subparsers(metavar="COMMAND")
-    groups: dict[str, Any] = {}
-    chosen = [entry for entry in COMMANDS if entry[0].split()[0] == only] or COMMANDS
-    for name, run, arguments in chosen:
-        group, _, leaf = name.rpartition(" ")
-        if group and group not in groups:
-            members = ", ".join(n.split()[1] for n, _, _ in COMMANDS if n.startswith(f"{group} "))
-            groups[group] = top.add_parser(group, help=members).add_subparsers(
-                metavar="COMMAND", required=True
-            )
-        summary = (run.__doc__ or "").partition("\n")[0]
-        sub = groups.get(group, top).add_parser(leaf, help=summary, description=run.__doc__)
-        for names, settings in arguments:
-            sub.add_argument(*names, **settings)
-        sub.add_argument("--json", action="store_true", help="print JSON")
-        sub.set_defaults(run=run)
+    groups = {"": parser.add_subparsers(metavar="COMMAND")}
+    for each in chosen:
+        group = each.name.rpartition(" ")[0]
+        if group not in groups:
+            groups[group] = add_group(groups[""], group)
+        add_command(groups[group], each)
     return parser
 
 
+def add_group(top: "Choices", group: str) -> "Choices":
+    members = [each.words[1] for each in COMMANDS if each.name.startswith(f"{group} ")]
+    parser = top.add_parser(group, help=", ".join(members))
+    return parser.add_subparsers(metavar="COMMAND", required=True)
+
+
+def add_command(group: "Choices", command: Command) -> None:
+    description = command.run.__doc__ or ""
+    summary = description.partition("\n")[0]
+    parser = group.add_parser(command.words[-1], help=summary, description=description)
+    for names, settings in command.arguments:
+        parser.add_argument(*names, **settings)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.set_defaults(run=command.run)
+
+
+def split_off_passed_on(words: list[str]) -> tuple[list[str], list[str]]:
+    passes_on = any(words[: len(name)] == name for name in PASSING_ON)
+    if not passes_on or "--" not in words:
+        return words, []
+    dashes = words.index("--")
+    return words[:dashes], words[dashes + 1 :]
+
+
 def parse(words: list[str]) -> Options:
-    """For a command with ARGS, whatever follows `--` belongs to another program."""
-    parser, passed_on = build(words[0] if words else ""), []
-    takes_rest = (" ".join(words[:2]) + " ").startswith(("launch ", "agent command", "anchor set"))
-    if takes_rest and "--" in words:
-        words, passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
-    options = parser.parse_args(words, Options(passed_on=passed_on))
+    parser = build(words[0] if words else "")
+    ours, passed_on = split_off_passed_on(words)
+    options = parser.parse_args(ours, Options(passed_on=passed_on))
     if options.version:
         from importlib.metadata import version
 

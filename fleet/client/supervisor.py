@@ -19,6 +19,8 @@ from fleet.home import home
 
 FLEET = [sys.executable, "-P", "-m", "fleet.client"]
 START_SECONDS = 60
+STOP_SECONDS = 4
+PARENT_VARIABLE = "FLEET_SUPERVISOR"
 
 
 @contextmanager
@@ -28,10 +30,16 @@ def only_one() -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            where = identity.stored().get("url", "another terminal")
-            detail = f"`fleet up` is already running, at {where}. For a link, run `fleet login`."
-            raise Problem("already-running", detail) from None
+            raise already_running() from None
         yield
+
+
+def already_running() -> Problem:
+    where = "another terminal"
+    with suppress(ValueError, KeyError, TypeError):
+        where = identity.stored()["url"]
+    detail = f"`fleet up` is already running, at {where}. For a link, run `fleet login`."
+    return Problem("already-running", detail)
 
 
 def free_port(port: int) -> int:
@@ -52,7 +60,7 @@ def run_or_exit(*words: str, env: dict[str, str] | None = None) -> None:
 
 
 def is_supervised() -> bool:
-    return "FLEET_SUPERVISOR" in os.environ
+    return PARENT_VARIABLE in os.environ
 
 
 def follow_parent() -> None:
@@ -63,13 +71,15 @@ def follow_parent() -> None:
             time.sleep(0.5)
         os.killpg(0, signal.SIGKILL)
 
-    if parent := os.environ.pop("FLEET_SUPERVISOR", ""):
-        threading.Thread(target=watch, args=[int(parent)], daemon=True).start()
+    if is_supervised():
+        parent = int(os.environ.pop(PARENT_VARIABLE))
+        threading.Thread(target=watch, args=[parent], daemon=True).start()
 
 
 class Child:
     def __init__(self, words: list[str], env: dict[str, str]) -> None:
-        self.words, self.env = words, env
+        self.words = words
+        self.env = env
         self.start()
 
     def start(self) -> None:
@@ -83,7 +93,9 @@ class Child:
             os.killpg(self.process.pid, number)
 
     def revive(self) -> None:
-        if self.process.poll() is not None and time.monotonic() - self.started > 1:
+        has_stopped = self.process.poll() is not None
+        has_rested = time.monotonic() - self.started > 1
+        if has_stopped and has_rested:
             self.signal(signal.SIGKILL)  # whatever it left behind
             print(f"`fleet {self.words[0]}` stopped; starting it again.", file=sys.stderr)
             self.start()
@@ -106,14 +118,12 @@ def up(port: int, when_ready: Callable[[Api], None] | None = None) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
     with only_one():
-        url = f"http://127.0.0.1:{free_port(port)}"
+        address = f"127.0.0.1:{free_port(port)}"
+        url = f"http://{address}"
         env = os.environ | {"FLEET_URL": url}
         run_or_exit("setup", env=env)
-        env["FLEET_SUPERVISOR"] = str(os.getpid())
-        children = [
-            Child(["serve", "--bind", url.removeprefix("http://")], env),
-            Child(["worker"], env),
-        ]
+        env[PARENT_VARIABLE] = str(os.getpid())
+        children = [Child(["serve", "--bind", address], env), Child(["worker"], env)]
         try:
             supervise(children, stop, url, when_ready)
         finally:
@@ -123,28 +133,37 @@ def up(port: int, when_ready: Callable[[Api], None] | None = None) -> None:
 def supervise(
     children: list[Child], stop: threading.Event, url: str, when_ready: Callable[[Api], None] | None
 ) -> None:
-    announced, deadline = False, time.monotonic() + START_SECONDS
-    while not stop.wait(0.5 if announced else 0.1):
-        for child in children:
-            child.revive()
-        if not announced and (announced := healthy(url)):
-            api = Api(url, identity.stored()["token"])
-            if when_ready:
-                when_ready(api)
-            link = api.post("/sign-in-links")["link"]
-            print(
-                f"Fleet Handoffs is running. Ctrl-C stops it.\nSign in (works once): {link}",
-                flush=True,
-            )
-        elif not announced and time.monotonic() > deadline:
+    deadline = time.monotonic() + START_SECONDS
+    while not healthy(url):
+        if stop.wait(0.1):
+            return
+        if time.monotonic() > deadline:
             raise Problem("start-failed", "The service did not come up. See above.")
+        revive(children)
+
+    api = Api(url, identity.stored()["token"])
+    if when_ready:
+        when_ready(api)
+    announce(api)
+    while not stop.wait(0.5):
+        revive(children)
+
+
+def revive(children: list[Child]) -> None:
+    for child in children:
+        child.revive()
+
+
+def announce(api: Api) -> None:
+    link = api.post("/sign-in-links")["link"] or "run `fleet login` for a link"
+    print(f"Fleet Handoffs is running. Ctrl-C stops it.\nSign in (works once): {link}", flush=True)
 
 
 def shut_down(children: list[Child]) -> None:
     """Every step is recorded before it is taken, so a child that lingers can be killed."""
     for child in children:
         child.process.terminate()
-    deadline = time.monotonic() + 4
+    deadline = time.monotonic() + STOP_SECONDS
     for child in children:
         with suppress(subprocess.TimeoutExpired):
             child.process.wait(max(0, deadline - time.monotonic()))

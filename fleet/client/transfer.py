@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,11 +13,14 @@ from rich.console import Console
 from rich.progress import track
 
 from fleet.client.http import Api, Json
+from fleet.client.retrying import OutcomeUnknown
 from fleet.errors import Problem
 from fleet.home import write_file
 
 T = TypeVar("T")
 NO_AGENT = "_none"
+# A folder with one of these is a project or an archive, and its own Markdown files are no spools.
+SIGNS_OF_A_TREE = (".git", ".thrum", ".claude-session", "agents")
 
 
 def progress(items: list[T], label: str) -> Iterable[T]:
@@ -28,20 +30,27 @@ def progress(items: list[T], label: str) -> Iterable[T]:
 def discover(path: Path) -> Iterator[tuple[Path, str]]:
     """Each file to import, with the agent that its place names."""
     if not path.is_dir():
-        path.stat()
+        path.stat()  # raises if it is missing
         yield path, ""
         return
-    thrum = path / ".thrum" if (path / ".thrum").is_dir() else path
-    trees = [thrum]
-    if (redirect := thrum / "redirect").is_file():  # a linked worktree
-        trees.append(thrum / redirect.read_text(encoding="utf-8-sig").strip())
-    for tree in trees:
+    for tree in thrum_trees(path):
         for file in tree.glob("agents/*/sessions/*.md"):
             yield file, file.parents[1].name.replace(NO_AGENT, "")
-        yield from ((file, file.stem) for file in tree.glob("restart/*.md"))
-    yield from ((file, "") for file in path.glob(".claude-session/working-memory*.md"))
-    if not any((path / name).exists() for name in (".git", ".thrum", ".claude-session", "agents")):
-        yield from ((file, "") for file in path.glob("*.[mM][dD]"))
+        for file in tree.glob("restart/*.md"):
+            yield file, file.stem
+    for file in path.glob(".claude-session/working-memory*.md"):
+        yield file, ""
+    if not any((path / name).exists() for name in SIGNS_OF_A_TREE):
+        for file in path.glob("*.[mM][dD]"):
+            yield file, ""
+
+
+def thrum_trees(folder: Path) -> Iterator[Path]:
+    tree = folder / ".thrum" if (folder / ".thrum").is_dir() else folder
+    yield tree
+    redirect = tree / "redirect"
+    if redirect.is_file():  # a linked worktree
+        yield tree / redirect.read_text(encoding="utf-8-sig").strip()
 
 
 def role_of(file: Path, agent: str) -> str:
@@ -60,32 +69,58 @@ def import_files(api: Api, path: Path, agent: str, dry_run: bool) -> Json:
     result: Json = {"added": 0, "known": 0, "failed": []}
     for file, owner in progress(files, "Importing"):
         try:
-            facts = {"file_name": file.name, "modified": file.stat().st_mtime, "dry_run": dry_run}
-            facts |= {"agent": agent or owner, "role": role_of(file, owner)}
-            result[
-                "added" if api.post("/imports", file.read_bytes(), **facts)["new"] else "known"
-            ] += 1
+            is_new = import_file(api, file, agent or owner, role_of(file, owner), dry_run)
         except (Problem, OSError) as error:
-            if isinstance(error, Problem) and error.status in (401, 403):
+            if befalls_every_file(error):
                 raise
             result["failed"].append({"file": str(file), "detail": str(error)})
+        else:
+            result["added" if is_new else "known"] += 1
     return result
+
+
+def import_file(api: Api, file: Path, agent: str, role: str, dry_run: bool) -> bool:
+    answer = api.post(
+        "/imports",
+        file.read_bytes(),
+        file_name=file.name,
+        modified=file.stat().st_mtime,
+        agent=agent,
+        role=role,
+        dry_run=dry_run,
+    )
+    return bool(answer["new"])
+
+
+def befalls_every_file(error: Exception) -> bool:
+    if isinstance(error, OutcomeUnknown):
+        return True
+    return isinstance(error, Problem) and error.status in (401, 403)
 
 
 def export_files(api: Api, folder: Path, agent: str) -> Json:
     root = folder if folder.name == ".thrum" else folder / ".thrum"
-    snapshots = [each for each in api.every("/snapshots", agent=agent) if each["state"] != "purged"]
+    newest_first = api.every("/snapshots", agent=agent)
+    snapshots = [each for each in newest_first if each["state"] != "purged"]
+    snapshots.reverse()
     written = 0
-    for snapshot in progress(snapshots[::-1], "Exporting"):
+    for snapshot in progress(snapshots, "Exporting"):
         content = api.raw(f"/snapshots/{snapshot['id']}/raw")
-        saved = datetime.fromisoformat(snapshot["saved_at"])
-        stamp = f"{saved:%Y%m%dT%H%M%S}{saved.microsecond // 1000:03}Z"
-        sessions = (
-            root / "agents" / re.sub(r"[^\w-]", "-", snapshot["agent"] or NO_AGENT) / "sessions"
-        )
-        names = (sessions / f"{stamp}-restart{f'-{n}' * (n > 0)}.md" for n in count())
-        target = next(name for name in names if not name.exists() or name.read_bytes() == content)
+        target = place_for(root, snapshot, content)
         if not target.exists():
             write_file(target, content)
             written += 1
     return {"folder": str(root), "written": written, "already_there": len(snapshots) - written}
+
+
+def place_for(root: Path, snapshot: Json, content: bytes) -> Path:
+    """The first of a snapshot's possible names that is free, or that already holds it."""
+    agent = re.sub(r"[^\w-]", "-", snapshot["agent"] or NO_AGENT)
+    saved = datetime.fromisoformat(snapshot["saved_at"])
+    stem = f"{saved:%Y%m%dT%H%M%S}{saved.microsecond // 1000:03}Z-restart"
+    path = root / "agents" / agent / "sessions" / f"{stem}.md"
+    number = 0
+    while path.exists() and path.read_bytes() != content:
+        number += 1
+        path = path.with_stem(f"{stem}-{number}")
+    return path

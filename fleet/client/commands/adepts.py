@@ -16,35 +16,59 @@ if TYPE_CHECKING:
 JUST = flag("--just", "ask `just workpad-folder`, which runs the repository's code")
 WHERE = (arg("--workpad", metavar="DIR", help="found from the current folder by default"), JUST)
 SLUG = arg("slug")
+USUAL_FOLDER = "docs/workpad"
+DOMAIN_FIELDS = (
+    "title",
+    "summary",
+    "status",
+    "broken",
+    "covers",
+    "related",
+    "last_active",
+    "sessions",
+    "verified_at",
+    "documents",
+    "questions",
+)
 
 
 def workpad(options: Options, create: bool = False) -> "Pad":
     from adepts.workpad import files
 
-    chosen = os.environ.get("WORKPAD_FOLDER", "")
-    if options.just and not options.workpad:
-        from fleet.repo import git
+    if options.workpad:
+        if create or Path(options.workpad).is_dir():
+            return files.Pad.at(Path(options.workpad))
+        raise no_workpad_at(options.workpad)
 
-        try:
-            chosen = git.run(Path.cwd(), ["just", "workpad-folder"]).strip()
-        except git.ProbeFailed as error:
-            raise Problem("no-workpad", str(error)) from error
-    if options.workpad and (create or Path(options.workpad).is_dir()):
-        return files.Pad.at(Path(options.workpad))
-    if not options.workpad and (found := files.locate(Path.cwd(), chosen)):
-        return found
-    if create:
-        return files.Pad.at(
-            (files.tree_above(Path.cwd()) or Path.cwd()) / (chosen or "docs/workpad")
-        )
-    looked = options.workpad or chosen or "docs/workpad or .workpad, here or above"
-    raise Problem("no-workpad", f"There is no workpad at {looked}. Run `fleet adepts init`.")
+    chosen = folder_from_just() if options.just else os.environ.get("WORKPAD_FOLDER", "")
+    pad = files.locate(Path.cwd(), chosen)
+    if pad:
+        return pad
+    if not create:
+        raise no_workpad_at(chosen or f"{USUAL_FOLDER} or .workpad, here or above")
+    checkout = files.tree_above(Path.cwd()) or Path.cwd()
+    return files.Pad.at(checkout / (chosen or USUAL_FOLDER))
+
+
+def no_workpad_at(place: str) -> Problem:
+    return Problem("no-workpad", f"There is no workpad at {place}. Run `fleet adepts init`.")
+
+
+def folder_from_just() -> str:
+    from fleet.repo import git
+
+    try:
+        return git.run(Path.cwd(), ["just", "workpad-folder"]).strip()
+    except git.ProbeFailed as error:
+        raise Problem("no-workpad", str(error)) from error
 
 
 def ask(options: Options, operation: str, **arguments: Any) -> Json:
     from adepts.workpad.operations import READS, WRITES
 
-    return (READS | WRITES)[operation](workpad(options, operation == "init"), **arguments)
+    pad = workpad(options, create=operation == "init")
+    perform = (READS | WRITES)[operation]
+    return perform(pad, **arguments)
 
 
 def text_of(name: str) -> str:
@@ -60,36 +84,23 @@ def roster(options: Options) -> None:
         raise Problem("bad-count", "--recent needs a number of 1 or more.")
     if options.json:
         show(options, ask(options, "roster", recent=options.recent))
-        return
+    else:
+        show(options, None, text=roster_text(workpad(options), options.recent))
+
+
+def roster_text(pad: "Pad", recent: int | None) -> str:
     from adepts.workpad import domains
 
-    pad = workpad(options)
-    label = pad.root.relative_to(Path.cwd()) if pad.root.is_relative_to(Path.cwd()) else pad.root
-    found = domains.most_recent(domains.scan(pad), options.recent)
-    show(options, None, text=domains.roster(found, str(label)))
+    label = pad.root
+    if label.is_relative_to(Path.cwd()):
+        label = label.relative_to(Path.cwd())
+    return domains.roster(domains.most_recent(domains.scan(pad), recent), str(label))
 
 
 @command("adepts show", SLUG, *WHERE)
 def adepts_show(options: Options) -> None:
     """Show one domain."""
-    fields = (
-        "title",
-        "summary",
-        "status",
-        "broken",
-        "covers",
-        "related",
-        "last_active",
-        "sessions",
-    )
-    show(
-        options,
-        ask(options, "domain", slug=options.slug),
-        *fields,
-        "verified_at",
-        "documents",
-        "questions",
-    )
+    show(options, ask(options, "domain", slug=options.slug), *DOMAIN_FIELDS)
 
 
 @command("adepts drift", arg("slugs", nargs="*", metavar="SLUG"), *WHERE)
@@ -104,14 +115,12 @@ def drift(options: Options) -> None:
 @command("adepts who", arg("paths", nargs="+", metavar="PATH"), *WHERE)
 def who(options: Options) -> None:
     """Name the strictest domain that covers each path."""
-    inside = Path.cwd().is_relative_to(workpad(options).checkout)
-    paths = [os.path.realpath(path) if inside else path for path in options.paths]
+    paths = options.paths
+    if Path.cwd().is_relative_to(workpad(options).checkout):
+        paths = [os.path.realpath(path) for path in paths]
     found = ask(options, "who", paths=paths)["items"]
-    found = (
-        found
-        if options.json
-        else [each | {"domain": each["domain"] or "(nobody)"} for each in found]
-    )
+    if not options.json:
+        found = [each | {"domain": each["domain"] or "(nobody)"} for each in found]
     show_table(options, found, "path", "domain", "also", empty="")
 
 
@@ -119,14 +128,14 @@ def who(options: Options) -> None:
 def coverage(options: Options) -> None:
     """Show where domains overlap, and what no domain covers."""
     found = ask(options, "coverage")
-    lines = [
-        f"overlap: {' and '.join(e['domains'])}, {e['files']} file(s)" for e in found["overlaps"]
-    ]
-    lines += [f"uncovered: {each['path']}, {each['files']} file(s)" for each in found["uncovered"]]
-    nothing = (
-        "Every file has one domain." if found["known"] else "Unknown: this is no git repository."
-    )
-    show(options, found, text="\n".join(lines) or nothing)
+    lines = []
+    for overlap in found["overlaps"]:
+        lines.append(f"overlap: {' and '.join(overlap['domains'])}, {overlap['files']} file(s)")
+    for gap in found["uncovered"]:
+        lines.append(f"uncovered: {gap['path']}, {gap['files']} file(s)")
+    if not found["known"]:
+        lines.append("Unknown: this is no git repository.")
+    show(options, found, text="\n".join(lines) or "Every file has one domain.")
 
 
 @command("adepts lint", flag("--lenient", "exit 0 if there are only warnings"), *WHERE)
@@ -134,7 +143,9 @@ def lint(options: Options) -> int:
     """Check the workpad's conventions. Exits 1 if it finds anything."""
     found = ask(options, "lint")["items"]
     show_table(options, found, "domain", "level", "rule", "message", empty="The workpad is clean.")
-    return int(any(not options.lenient or each["level"] == "error" for each in found))
+    if options.lenient:
+        found = [each for each in found if each["level"] == "error"]
+    return 1 if found else 0
 
 
 @command(
@@ -176,8 +187,16 @@ def init(options: Options) -> None:
 )
 def found(options: Options) -> None:
     """Create a domain."""
-    fields = ("slug", "title", "summary", "covers", "related")
-    show(options, ask(options, "found", **{name: getattr(options, name) for name in fields}))
+    founded = ask(
+        options,
+        "found",
+        slug=options.slug,
+        title=options.title,
+        summary=options.summary,
+        covers=options.covers,
+        related=options.related,
+    )
+    show(options, founded)
 
 
 @command("adepts journal", SLUG, arg("topic"), arg("file", help="or - for standard input"), *WHERE)
@@ -198,11 +217,8 @@ def handoff(options: Options) -> None:
     """Print handoff.md with its version, or replace it if it is still that version."""
     if options.file:
         text = text_of(options.file)
-        show(
-            options,
-            ask(options, "handoff", slug=options.slug, text=text, version=options.read),
-            "version",
-        )
+        written = ask(options, "handoff", slug=options.slug, text=text, version=options.read)
+        show(options, written, "version")
     else:
         current = ask(options, "domain", slug=options.slug)["handoff"]
         show(options, current, text=f"version: {current['version']}\n{current['text']}")

@@ -1,80 +1,11 @@
-import sys
+"""The archive as a whole: its log, search, import and export."""
+
 from pathlib import Path
 
 from fleet.client.commands import AGENT
-from fleet.client.commands.handoffs import ACTIONS, FORM
-from fleet.client.http import Api, Json
-from fleet.client.output import cell, read_input, show, show_table
+from fleet.client.http import Api
+from fleet.client.output import cell, show, show_table
 from fleet.client.parser import Options, arg, command, flag
-from fleet.errors import Problem
-
-FILE = arg("file", help="or - for standard input")
-ID = arg("id", type=int)
-
-
-def verdict(report: Json) -> str:
-    lines = [f"{report['format']}: {'valid' if report['valid'] else 'invalid'}"]
-    lines += [f"error: {each['message']} ({each['cause']})" for each in report["causes"]]
-    return "\n".join(lines + [f"warning: {each['message']}" for each in report["warnings"]])
-
-
-@command("check", FILE)
-def check(options: Options) -> int:
-    """Check a snapshot's structure. Needs no server. Exits 1 if it is invalid."""
-    from fleet import environment
-    from handoffs.formats import checks, document
-
-    limit = environment.snapshot_bytes()
-    content = read_input(options.file)
-    try:
-        if len(content) > limit:
-            raise Problem(
-                "snapshot-too-large", f"A snapshot is at most {limit} bytes (FLEET_SNAPSHOT_BYTES)."
-            )
-        report = checks.report(document.parse(content))
-    except Problem as problem:
-        problem.extra |= {"valid": False, "cause": problem.code}
-        raise
-    show(options, report, text=verdict(report))
-    return int(not report["valid"])
-
-
-@command("snapshot template", FORM, arg("--action", choices=ACTIONS, default=""))
-def template(options: Options) -> None:
-    """Print a blank form. Needs no server."""
-    from handoffs.formats import compose, structures
-
-    text = compose.template(structures.form(options.form), options.action)
-    show(options, {"text": text}, text=text.removesuffix("\n"))
-
-
-@command("snapshot post", FILE, AGENT)
-def post(options: Options) -> None:
-    """Archive a document, with no handoff."""
-    found = Api().post("/snapshots", read_input(options.file), agent=options.agent)
-    show(options, found, text=f"Archived as snapshot {found['id']}.\n{verdict(found)}")
-
-
-@command("snapshot show", ID)
-def snapshot_show(options: Options) -> None:
-    """Print a snapshot. Into a file or a pipe, these are the bytes as posted."""
-    if options.json:
-        show(options, Api().get(f"/snapshots/{options.id}"))
-    elif (content := Api().raw(f"/snapshots/{options.id}/raw")) and sys.stdout.isatty():
-        show(options, None, text=content.decode("utf-8-sig"))
-    else:
-        sys.stdout.buffer.write(content)
-
-
-@command("snapshot purge", ID, arg("--reason", required=True, help="for the audit log"))
-def purge(options: Options) -> None:
-    """Erase a snapshot that holds a secret. A tombstone stays."""
-    show(
-        options,
-        Api().post(f"/snapshots/{options.id}/purge", {"reason": options.reason}),
-        "id",
-        "state",
-    )
 
 
 @command(
@@ -86,57 +17,36 @@ def purge(options: Options) -> None:
 def sessions_list(options: Options) -> None:
     """Show the session log, newest first. An agent sees its own by default."""
     api = Api()
-    me = api.get("/whoami")
-    agent = options.agent or (me["name"] if me["role"] == "agent" and not options.all else "")
-    found = (
-        api.every("/snapshots", agent=agent)
-        if options.all
-        else api.get("/snapshots", agent=agent)["items"]
-    )
-    if not options.verbose and not options.json:
-        found = (each | {"big_picture": each["big_picture"][:100]} for each in found)
-    more = ("size", "sha256", "state") if options.verbose else ()
-    columns = ("id", "saved_at", "agent", "action", "format", *more, "big_picture")
-    show_table(
-        options, found, *columns, empty="Nothing is archived. Try `fleet snapshot post FILE`."
-    )
+    if options.all:
+        snapshots = list(api.every("/snapshots", agent=options.agent))
+    else:
+        snapshots = api.get("/snapshots", agent=options.agent or own_name(api))["items"]
+
+    columns = ["id", "saved_at", "agent", "action", "format"]
+    if options.verbose:
+        columns += ["size", "sha256", "state"]
+    elif not options.json:
+        for snapshot in snapshots:
+            snapshot["big_picture"] = snapshot["big_picture"][:100]
+    empty = "Nothing is archived. Try `fleet snapshot post FILE`."
+    show_table(options, snapshots, *columns, "big_picture", empty=empty)
+
+
+def own_name(api: Api) -> str:
+    """The caller's name, if it is an agent."""
+    caller = api.get("/whoami")
+    return str(caller["name"]) if caller["role"] == "agent" else ""
 
 
 @command("search", arg("words", nargs="+", help='put a phrase in "double quotes"'), AGENT)
 def search(options: Options) -> None:
     """Search the archive."""
     found = Api().get("/snapshots", q=" ".join(options.words), agent=options.agent)
-    lines = (
-        f"{e['id']}  {cell(e['agent'])}  {e['saved_at'][:10]}\n    {e['snippet']}"
-        for e in found["items"]
-    )
+    lines = []
+    for match in found["items"]:
+        lines.append(f"{match['id']}  {cell(match['agent'])}  {match['saved_at'][:10]}")
+        lines.append(f"    {match['snippet']}")
     show(options, found, text="\n".join(lines) or "Nothing matches.")
-
-
-@command("note", arg("name"), arg("text"), flag("--brief", "put it into the next briefing"))
-def note(options: Options) -> None:
-    """Leave a note on an agent's session."""
-    body = {"agent": options.name, "text": options.text, "for_briefing": options.brief}
-    show(options, Api().post("/notes", body), "id", "agent")
-
-
-@command("question list")
-def question_list(options: Options) -> None:
-    """List what the agents ask the owner."""
-    show_table(
-        options, Api().every("/questions"), "id", "agent", "text", empty="No open questions."
-    )
-
-
-@command("question answer", ID, arg("text"))
-def question_answer(options: Options) -> None:
-    """Answer a question, in the agent's next briefing."""
-    show(
-        options,
-        Api().post(f"/questions/{options.id}/answer", {"text": options.text}),
-        "id",
-        "agent",
-    )
 
 
 @command("import", arg("path", type=Path), AGENT, flag("--dry-run", "only say what is new"))
@@ -149,7 +59,7 @@ def import_(options: Options) -> int:
     added = f"{found['added']} {'would be added' if options.dry_run else 'added'}"
     lines.append(f"{added}, {found['known']} already archived, {len(found['failed'])} failed.")
     show(options, found, text="\n".join(lines))
-    return int(bool(found["failed"]))
+    return 1 if found["failed"] else 0
 
 
 @command("export", arg("folder", type=Path), AGENT)

@@ -1,3 +1,5 @@
+"""What an agent carries beside its snapshots: directives, gates, values and to-dos."""
+
 from fleet.client.commands import AGENT
 from fleet.client.http import Api
 from fleet.client.output import show, show_table
@@ -21,13 +23,11 @@ def directive_add(options: Options) -> None:
 @command("directive list", AGENT)
 def directive_list(options: Options) -> None:
     """List the directives in force, with their gates."""
-    found = [
-        each | {"gate": [f"{gate['id']}: {gate['pattern']}" for gate in each["gates"]]}
-        for each in Api().every("/directives", agent=options.agent)
-    ]
-    show_table(
-        options, found, "id", "tag", "gate", "text", empty="None. See `fleet directive add -h`."
-    )
+    directives = list(Api().every("/directives", agent=options.agent))
+    for directive in directives:
+        directive["gate"] = [f"{gate['id']}: {gate['pattern']}" for gate in directive["gates"]]
+    columns = ("id", "tag", "gate", "text")
+    show_table(options, directives, *columns, empty="None. See `fleet directive add -h`.")
 
 
 @command("directive retire", ID)
@@ -72,9 +72,8 @@ def state_list(options: Options) -> None:
 @command("todo add", arg("text"), AGENT)
 def todo_add(options: Options) -> None:
     """Add a to-do."""
-    show(
-        options, Api().post("/todos", {"agent": options.agent, "text": options.text}), "id", "text"
-    )
+    todo = Api().post("/todos", {"agent": options.agent, "text": options.text})
+    show(options, todo, "id", "text")
 
 
 @command("todo list", AGENT)

@@ -1,13 +1,17 @@
+"""Typing a prompt, and settling the sends and dialogs that need a person."""
+
 import time
 from contextlib import suppress
 
 from fleet.client.commands import AGENT
-from fleet.client.http import Api
+from fleet.client.http import Api, Json
 from fleet.client.output import cell, read_input, show, show_table
 from fleet.client.parser import Options, arg, command, flag
 from fleet.errors import Problem
 
 EXITS = {"delivered": 0, "held": 3, "unconfirmed": 4, "queued": 5, "sending": 5}
+UNDER_WAY = ("queued", "sending")
+STUCK = ("held", "unconfirmed")
 SUMMARY = ("id", "state", "reason", "typed", "detail")
 SCREEN = arg(
     "--screen", required=True, help="as `fleet sends show` or `fleet dialog show` printed it"
@@ -35,15 +39,27 @@ def send(options: Options) -> int:
     from fleet.markup.lines import decode
 
     text = decode(read_input("-"), "The text") if options.text == "-" else options.text
-    body = {"agent": options.name, "text": text, "force": options.force}
-    api, deadline = Api(), time.monotonic() + options.timeout
-    found = api.post("/sends", body | {"expires_in": options.expires_in})
-    while options.wait and EXITS.get(found["state"]) == 5 and time.monotonic() < deadline:
-        time.sleep(0.1)
-        with suppress(Problem):  # the send outlives a restart of the server
-            found = api.get(f"/sends/{found['id']}")
+    body = {
+        "agent": options.name,
+        "text": text,
+        "force": options.force,
+        "expires_in": options.expires_in,
+    }
+    api = Api()
+    deadline = time.monotonic() + options.timeout
+    found = api.post("/sends", body)
+    if options.wait:
+        found = wait_for_outcome(api, found, deadline)
     show(options, found, *SUMMARY)
     return EXITS.get(found["state"], 1) if options.wait else 0
+
+
+def wait_for_outcome(api: Api, send: Json, deadline: float) -> Json:
+    while send["state"] in UNDER_WAY and time.monotonic() < deadline:
+        time.sleep(0.1)
+        with suppress(Problem):  # the send outlives a restart of the server
+            send = api.get(f"/sends/{send['id']}")
+    return send
 
 
 @command("sends list", AGENT, flag("--all", "the latest of any state, not only the stuck ones"))
@@ -60,11 +76,11 @@ def sends_show(options: Options) -> None:
     api = Api()
     found = api.get(f"/sends/{options.id}")
     lines = [f"{name}: {cell(found[name])}" for name in ("agent", "text", *SUMMARY)]
-    lines += [f"  {s['created_at']} {s['what']} {s['by']} {s['detail']}" for s in found["steps"]]
-    if found["state"] in ("held", "unconfirmed"):
-        found |= {
-            k: v for k, v in api.get(f"/agents/{found['agent']}/screen").items() if k != "state"
-        }
+    for step in found["steps"]:
+        lines.append(f"  {step['created_at']} {step['what']} {step['by']} {step['detail']}")
+    if found["state"] in STUCK:
+        pane = api.get(f"/agents/{found['agent']}/screen")
+        found |= {"screen": pane["screen"], "capture": pane["capture"]}
         lines += [f"screen: {found['screen']}", plain_screen(found["capture"])]
     show(options, found, text="\n".join(lines))
 

@@ -33,29 +33,43 @@ def make_shop(shop: Path) -> None:
         write_file(shop / "shop" / name, '"""Invented for the demo."""\n', 0o644)
     git(shop, "init", "--initial-branch=main")
     commit(shop, "Start the shop")
-    pad, tip = Pad.at(shop / "docs/workpad"), git(shop, "rev-parse", "--short", "HEAD").strip()
+    make_workpad(shop)
+    write_file(shop / "shop/refunds/rules.py", "DAYS_TO_REFUND = 30\n", 0o644)
+    commit(shop, "Limit refunds to 30 days")  # so that one domain has drifted
+
+
+def make_workpad(shop: Path) -> None:
+    pad = Pad.at(shop / "docs/workpad")
+    tip = git(shop, "rev-parse", "--short", "HEAD").strip()
     writing.init(pad)
     for slug, topic in TOPICS.items():
         writing.found(pad, slug, slug.title(), f"All about {topic}.", [f"shop/{slug}/"], [])
         writing.add_journal_entry(pad, slug, "genesis", f"# Genesis\n\nMapped `shop/{slug}/`.")
         handoff = f"---\nverified-at: {tip}\n---\n## State\n\n`key-files.md` agrees with the code."
         writing.replace_handoff(pad, slug, handoff, writing.read_handoff(pad, slug)["version"])
-    write_file(shop / "shop/refunds/rules.py", "DAYS_TO_REFUND = 30\n", 0o644)
-    commit(shop, "Limit refunds to 30 days")
+
+
+def launch_stand_in(api: Api, slug: str, shop: Path, socket: Path) -> None:
+    name = f"stand-in-{slug}"
+    topic = TOPICS[slug]
+    agent = {"name": name, "runtime": "stand-in", "worktree": str(shop), "role": "demo"}
+    api.post("/agents", agent)
+    for step in range(3):
+        hours_ago = (3 - step) * len(slug)  # a different pace for each agent
+        saved = time.time() - 3600 * hours_ago
+        api.post("/imports", snapshot(topic, step).encode(), agent=name, modified=saved)
+    argv = [f"{fleet_program()}-stand-in", "--topic", topic]
+    if slug == "refunds":
+        argv.append("--interrupt")
+    api.post(f"/agents/{name}/command", {"argv": argv})
+    api.post(f"/agents/{name}/launch", {"socket": str(socket)})
 
 
 def populate(folder: Path, api: Api) -> None:
-    make_shop(shop := folder / "shop")
-    for slug, topic in TOPICS.items():
-        name, argv = f"stand-in-{slug}", [f"{fleet_program()}-stand-in", "--topic", topic]
-        api.post(
-            "/agents", {"name": name, "runtime": "stand-in", "worktree": str(shop), "role": "demo"}
-        )
-        for step in range(3):
-            saved = time.time() - 3600 * (3 - step) * len(slug)
-            api.post("/imports", snapshot(topic, step).encode(), agent=name, modified=saved)
-        api.post(f"/agents/{name}/command", {"argv": argv + ["--interrupt"] * (slug == "refunds")})
-        api.post(f"/agents/{name}/launch", {"socket": str(folder / "tmux.sock")})
+    shop = folder / "shop"
+    make_shop(shop)
+    for slug in TOPICS:
+        launch_stand_in(api, slug, shop, folder / "tmux.sock")
     order = {"text": "Never deploy on a Friday.", "tag": "hard"}
     api.post("/directives", order | {"agent": "stand-in-checkout"})
     api.post("/sends", {"agent": "stand-in-catalog", "text": "Index the new titles."})
@@ -64,14 +78,20 @@ def populate(folder: Path, api: Api) -> None:
     print("Demo: one stand-in is handing off, and one send is held for you to release.")
 
 
+def forget_real_settings() -> None:
+    for setting in list(os.environ):
+        if setting.startswith("FLEET_") or setting in ("DATABASE_URL", "REDIS_URL"):
+            del os.environ[setting]
+
+
 def run(port: int) -> None:
-    if missing := [program for program in ("tmux", "git") if not shutil.which(program)]:
+    missing = [program for program in ("tmux", "git") if not shutil.which(program)]
+    if missing:
         raise Problem("program-missing", f"The demo needs {' and '.join(missing)}.")
     with tempfile.TemporaryDirectory(prefix="fleet-demo-", ignore_cleanup_errors=True) as name:
-        for setting in list(os.environ):  # nothing of a real installation is touched
-            if setting.startswith("FLEET_") or setting in ("DATABASE_URL", "REDIS_URL"):
-                del os.environ[setting]
-        os.environ["FLEET_HOME"] = str((folder := Path(name).resolve()) / "state")
+        folder = Path(name).resolve()
+        forget_real_settings()
+        os.environ["FLEET_HOME"] = str(folder / "state")
         print(f"To use `fleet` on the demo: export FLEET_HOME={folder / 'state'}", file=sys.stderr)
         try:
             supervisor.up(port, partial(populate, folder))

@@ -19,53 +19,84 @@ from fleet.client.demo.story import snapshot
 
 PASTE = re.compile(r"\x1b\[200~(.*?)\x1b\[201~", re.DOTALL)
 REQUEST = re.compile(r"snapshot to (/.+?\.md), .*snapshot-nonce: (\w+)")
+OTHER_ESCAPE = re.compile(r"\x1b\[(?!200~)[\d;]*[A-Z~]")
 BANNER = "\x1b[1mStand-in agent\x1b[0m \x1b[38;5;248m(part of the demo; no model runs here)\x1b[0m"
+SETTINGS = Path(".stand-in/settings.json")
+RULE_GREY = "38;5;244"
+TEXT_GREY = "38;5;248"
+BLUE = "38;5;153"
+SHADED = "48;5;236"
+ENTER = "\r"
+ESCAPE = "\x1b"
+BACKSPACE = "\x7f"
+ENDS_OF_INPUT = (b"", b"\x03", b"\x04")
+
+
+def painted(colour: str, text: str) -> str:
+    return f"\x1b[{colour}m{text}\x1b[0m"
+
+
+def hook_commands(name: str) -> list[str]:
+    settings = json.loads(SETTINGS.read_text()) if SETTINGS.exists() else {}
+    if name == "status" and "statusLine" in settings:
+        return [settings["statusLine"]["command"]]
+    groups = settings.get("hooks", {}).get(name, [])
+    return [handler["command"] for group in groups for handler in group["hooks"]]
+
+
+def cut_into_rows(text: str, width: int) -> list[str]:
+    rows = []
+    for line in text.split("\n"):
+        pieces = [line[start : start + width] for start in range(0, len(line), width)]
+        rows += pieces or [""]
+    return rows
 
 
 class StandIn:
     def __init__(self, topic: str = "the shop", interrupt: bool = False, pace: float = 1.0) -> None:
-        self.topic, self.interrupt, self.pace = topic, interrupt, pace
+        self.topic = topic
+        self.interrupt = interrupt
+        self.pace = pace
         self.transcript = [BANNER, ""]
-        self.composer, self.dialog, self.busy, self.percent = "", "", False, 35
+        self.composer = ""
+        self.dialog = ""
+        self.busy = False
+        self.percent = 35
 
     def hook(self, name: str, **payload: object) -> None:
-        path = Path(".stand-in/settings.json")
-        settings = json.loads(path.read_text()) if path.exists() else {}
-        handlers = [h for group in settings.get("hooks", {}).get(name, []) for h in group["hooks"]]
-        if name == "status" and "statusLine" in settings:
-            handlers = [settings["statusLine"]]
-        for handler in handlers:
-            given = json.dumps(payload).encode()
-            subprocess.run(
-                handler["command"], shell=True, input=given, capture_output=True, check=False
-            )
+        given = json.dumps(payload).encode()
+        for command in hook_commands(name):
+            subprocess.run(command, shell=True, input=given, capture_output=True, check=False)
 
     def shown(self) -> str:
+        """The composer's text, which is folded when it is long."""
         breaks = self.composer.count("\n")
-        if len(self.composer) > 800 or breaks > 2:
-            return f"[Pasted text #1{f' +{breaks} lines' * bool(breaks)}]"
-        return self.composer
+        if len(self.composer) <= 800 and breaks <= 2:
+            return self.composer
+        return f"[Pasted text #1 +{breaks} lines]" if breaks else "[Pasted text #1]"
+
+    def dialog_lines(self, rule: str) -> list[str]:
+        chosen = painted(BLUE, "❯ 1. Yes")
+        return [rule, f" {self.dialog}", f" {chosen}", "   2. No", " esc to cancel"]
+
+    def composer_lines(self, rule: str, rows: list[str]) -> list[str]:
+        prompt = painted(TEXT_GREY, "❯") if self.busy else "❯"
+        footer = painted(TEXT_GREY, "esc to interrupt" if self.busy else "stand-in")
+        later_rows = [f"  {row}" for row in rows[1:]]
+        return [rule, f"{prompt}\xa0{rows[0]}", *later_rows, rule, f"  {footer}"]
 
     def draw(self) -> None:
         width, height = shutil.get_terminal_size()
-        rule, room = f"\x1b[38;5;244m{'─' * width}\x1b[0m", width - 4
-        rows = [
-            s[n : n + room] for s in self.shown().split("\n") for n in range(0, len(s) or 1, room)
-        ]
+        rule = painted(RULE_GREY, "─" * width)
         if self.dialog:
-            foot = [
-                rule,
-                f" {self.dialog}",
-                " \x1b[38;5;153m❯ 1. Yes\x1b[0m",
-                "   2. No",
-                " esc to cancel",
-            ]
+            foot = self.dialog_lines(rule)
+            column = 2
         else:
-            prompt = "\x1b[38;5;248m❯\x1b[0m" if self.busy else "❯"
-            foot = [rule, f"{prompt}\xa0{rows[0]}", *(f"  {row}" for row in rows[1:]), rule]
-            foot.append(f"  \x1b[38;5;248m{'esc to interrupt' if self.busy else 'stand-in'}\x1b[0m")
+            rows = cut_into_rows(self.shown(), width - 4)
+            foot = self.composer_lines(rule, rows)
+            column = len(rows[-1]) + 3
         lines = [*self.transcript, *foot][-height:]
-        cursor = f"\x1b[{len(lines) - 2};{2 if self.dialog else len(rows[-1]) + 3}H"
+        cursor = f"\x1b[{len(lines) - 2};{column}H"
         sys.stdout.write("\x1b[H" + "\x1b[K\r\n".join(lines) + f"\x1b[J{cursor}")
         sys.stdout.flush()
 
@@ -76,27 +107,32 @@ class StandIn:
     def on_paste(self, text: str) -> None:
         self.composer += text.replace("\r", "\n")
         if self.interrupt:  # as when a dialog opens between the paste and Enter
-            self.interrupt, self.dialog = (
-                False,
-                "An update is ready. Install it? (closes by itself)",
-            )
+            self.interrupt = False
+            self.dialog = "An update is ready. Install it? (closes by itself)"
             self.draw()
             time.sleep(2)
             self.dialog = ""
 
     def on_key(self, key: str) -> None:
         if self.dialog:
-            self.dialog = "" if key in "12\r\x1b" else self.dialog
-        elif key == "\r" and self.composer:
-            text, self.composer, self.busy = self.composer, "", True
-            echo = textwrap.wrap(f"❯ {text[-300:]}", 36, subsequent_indent="  ")
-            self.say(*(f"\x1b[48;5;236m{line}\x1b[0m" for line in echo))
-            self.submit(text)
-            self.busy = False
-        elif key == "\x7f":
-            self.composer = self.composer[:-1] if self.shown() == self.composer else ""
+            if key in ("1", "2", ENTER, ESCAPE):
+                self.dialog = ""
+        elif key == ENTER and self.composer:
+            self.take_turn()
+        elif key == BACKSPACE:
+            is_folded = self.shown() != self.composer
+            self.composer = "" if is_folded else self.composer[:-1]
         elif key.isprintable():
             self.composer += key
+
+    def take_turn(self) -> None:
+        text = self.composer
+        self.composer = ""
+        self.busy = True
+        echo = textwrap.wrap(f"❯ {text[-300:]}", 36, subsequent_indent="  ")
+        self.say(*(painted(SHADED, line) for line in echo))
+        self.submit(text)
+        self.busy = False
 
     def submit(self, text: str) -> None:
         if text == "/compact":
@@ -106,7 +142,8 @@ class StandIn:
             self.hook("PostCompact", trigger="manual")
             self.say("  ⎿  Compacted")
         elif text == "/clear":
-            self.transcript, self.percent = [BANNER, ""], 4
+            self.transcript = [BANNER, ""]
+            self.percent = 4
             self.hook("SessionStart", source="clear")
         else:
             self.hook("UserPromptSubmit", prompt=text)
@@ -115,9 +152,13 @@ class StandIn:
 
     def work(self, text: str) -> None:
         time.sleep(self.pace)
-        if asked := REQUEST.search(text):
-            Path(asked[1]).write_text(snapshot(self.topic, 3, asked[2]))
-        self.say("● Wrote my snapshot." if asked else f"● Carried on with {self.topic}.")
+        request = REQUEST.search(text)
+        if request:
+            path, nonce = request.groups()
+            Path(path).write_text(snapshot(self.topic, 3, nonce))
+            self.say("● Wrote my snapshot.")
+        else:
+            self.say(f"● Carried on with {self.topic}.")
         self.percent = min(self.percent + 12, 99)
         window = {"used_percentage": self.percent, "total_input_tokens": self.percent * 2000}
         self.hook("status", context_window=window, cost={"total_cost_usd": time.time()})
@@ -125,28 +166,38 @@ class StandIn:
     def take(self, pending: str) -> str:
         """Act on input, and return what is left of a paste that has not ended yet."""
         while pending:
-            if paste := PASTE.match(pending):
+            paste = PASTE.match(pending)
+            escape = OTHER_ESCAPE.match(pending)
+            if paste:
                 self.on_paste(paste[1])
+                pending = pending[paste.end() :]
+            elif escape:
+                pending = pending[escape.end() :]
             elif pending.startswith("\x1b["):
-                if not (paste := re.match(r"\x1b\[(?!200~)[\d;]*[A-Z~]", pending)):
-                    break
+                break
             else:
                 self.on_key(pending[0])
-            pending = pending[paste.end() if paste else 1 :]
+                pending = pending[1:]
         return pending
 
+    def read_keys(self) -> None:
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        pending = ""
+        while True:
+            self.draw()
+            data = os.read(0, 65536)
+            if data in ENDS_OF_INPUT:
+                return
+            pending = self.take(pending + decoder.decode(data))
+
     def run(self) -> None:
-        saved, decoder, pending = termios.tcgetattr(0), codecs.getincrementaldecoder("utf-8")(), ""
+        saved = termios.tcgetattr(0)
         tty.setraw(0)
         sys.stdout.write("\x1b[?2004h\x1b[2J")
         self.hook("SessionStart", source="startup")
         try:
             signal.signal(signal.SIGWINCH, lambda *_: self.draw())
-            while True:
-                self.draw()
-                if (data := os.read(0, 65536)) in (b"", b"\x03", b"\x04"):
-                    return
-                pending = self.take(pending + decoder.decode(data))
+            self.read_keys()
         finally:
             sys.stdout.write("\x1b[?2004l\x1b[H\x1b[J")
             termios.tcsetattr(0, termios.TCSADRAIN, saved)

@@ -12,13 +12,15 @@ PROGRESS = (
 
 
 def snapshot(topic: str, step: int, nonce: str = "") -> str:
+    lessons = "- Amounts are whole cents, because floats lost a cent in the tests."
+    if step > 0:
+        lessons += "\n- Refunds go back to the card that paid."
     fields = {
         1: PROGRESS[step].format(topic),
         2: "| Artifact | State |\n|---|---|\n| `shop/checkout/cart.py` | merged |\n"
         f"| `shop/refunds/rules.py` | {'in review' if step > 1 else 'drafted'} |",
         3: "- This agent is a stand-in, and its work is invented for the demo.",
-        4: "- Amounts are whole cents, because floats lost a cent in the tests."
-        + "\n- Refunds go back to the card that paid." * (step > 0),
+        4: lessons,
         5: f"- Should {topic} ship behind a flag?" if step > 1 else "N/A: nothing is unclear yet.",
         6: "- A changelog entry.",
         7: "- **Worked:** one test for each rule.\n- **Burned us:** a stale local database.",
