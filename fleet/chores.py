@@ -140,7 +140,9 @@ def post(alert: Alert) -> None:
     signature = hmac.new(settings.FLEET_WEBHOOK_SECRET.encode(), body, hashlib.sha256).hexdigest()
     headers = {"Content-Type": "application/json", "X-Fleet-Signature": f"sha256={signature}"}
     request = urllib.request.Request(settings.FLEET_WEBHOOK_URL, body, headers)
-    urllib.request.urlopen(request, timeout=WEBHOOK_SECONDS).close()
+    # On macOS, `urlopen` asks the system for its proxies, which can crash a forked process.
+    proxies = urllib.request.ProxyHandler(urllib.request.getproxies_environment())
+    urllib.request.build_opener(proxies).open(request, timeout=WEBHOOK_SECONDS).close()
 
 
 def apply_retention() -> None:

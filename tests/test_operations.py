@@ -2,6 +2,7 @@ import hashlib
 import hmac
 import json
 import os
+import re
 import signal
 import sqlite3
 import subprocess
@@ -10,7 +11,9 @@ import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import psutil
 import pytest
@@ -25,6 +28,15 @@ from tests.support.panes import Agent, Fake, Real
 from tests.support.service import Service
 
 SECRET = "hunter2xylophone"
+COMPOSE_SECRETS = {
+    "POSTGRES_PASSWORD": "a",
+    "REDIS_PASSWORD": "b",
+    "FLEET_SECRET_KEY": os.urandom(32).hex(),
+}
+# Routes that start programs or reach sockets and folders, and those that end tokens
+UNSAFE_TO_FUZZ = (
+    r"/(launch|bind|command|wake|anchors|spools|revoke|rotate|retire|users)|/workpads$|/agents$"
+)
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +64,8 @@ def test_up_restarts_a_child_refuses_a_second_start_and_stops_everything():
 
 
 def test_a_live_sqlite_backup_moves_to_postgresql_and_back(parts, servers, tmp_path):
-    agent, text = Fake(parts), snapshot(big_picture="運賃 survives the move.")
+    agent = Fake(parts)
+    text = snapshot(big_picture="運賃 survives the move.")
     posted = agent.api.post("/snapshots", text.encode())
     agent.say("spin")
     waiting = agent.send("open at the backup")
@@ -73,10 +86,9 @@ def test_a_live_sqlite_backup_moves_to_postgresql_and_back(parts, servers, tmp_p
 
 def test_verify_finds_damage_and_purge_leaves_no_copy_on_disk(parts):
     agent = Fake(parts, hooks=True)
-    agent.submit(
-        handoff := agent.begin(),
-        text := snapshot(handoff["nonce"], big_picture=SECRET, s5=f"- {SECRET}?"),
-    )
+    handoff = agent.begin()
+    text = snapshot(handoff["nonce"], big_picture=SECRET, s5=f"- {SECRET}?")
+    agent.submit(handoff, text)
     (agent.worktree / f".fleet/restart/{agent.name}.md").write_text(text)
     done = parts.handoff_is(handoff, "done")
     other = parts.api.post("/snapshots", b"Another.")
@@ -85,9 +97,8 @@ def test_verify_finds_damage_and_purge_leaves_no_copy_on_disk(parts):
     assert parts.api.get("/snapshots", agent=agent.name)["items"][0]["state"] == "purged"
 
     def copies():
-        return [
-            p for p in parts.folder.rglob("*") if p.is_file() and SECRET.encode() in p.read_bytes()
-        ]
+        files = filter(Path.is_file, parts.folder.rglob("*"))
+        return [file for file in files if SECRET.encode() in file.read_bytes()]
 
     until(lambda: not copies(), 20, copies)
     with sqlite3.connect(parts.home / "fleet.sqlite3") as database:
@@ -100,12 +111,15 @@ def test_two_hosts_with_clocks_apart_take_only_their_own_sockets(servers):
         far = service.faulty_worker("clock-ahead")
         service.start("worker-far", program=far, FLEET_HOST="far")
         until(lambda: "ok    worker on far" in service.fleet("doctor"))
-        near, remote = Real(service, "claude"), Fake(service, host="far")
+        near = Real(service, "claude")
+        remote = Fake(service, host="far")
         near.say("hello")
         near.idle()
-        near.stage_and_end_turn(handoff := near.begin())
+        handoff = near.begin()
+        near.stage_and_end_turn(handoff)
         service.handoff_is(handoff, "done")
-        remote.submit(theirs := remote.begin())
+        theirs = remote.begin()
+        remote.submit(theirs)
         service.handoff_is(theirs, "done")
         service.stop("worker-far")
         waiting = remote.send("for the far host")
@@ -118,53 +132,49 @@ def test_two_hosts_with_clocks_apart_take_only_their_own_sockets(servers):
         assert "fleet_" not in service.log()
 
 
-def test_the_compose_file_is_valid_and_its_commands_run_natively(servers):
-    compose = [
-        need("docker-compose", "micromamba create -p DIR -c conda-forge docker-compose"),
-        "config",
-    ]
-    secrets = {
-        "POSTGRES_PASSWORD": "a",
-        "REDIS_PASSWORD": "b",
-        "FLEET_SECRET_KEY": os.urandom(32).hex(),
-    }
-    for left_out in secrets:
-        given = {name: value for name, value in secrets.items() if name != left_out}
-        assert (
-            left_out.encode()
-            in subprocess.run(compose, cwd=ROOT, env=given, capture_output=True).stderr
-        )
-    done = subprocess.run(compose, cwd=ROOT, env=secrets, capture_output=True, check=True)
-    parts = yaml.safe_load(done.stdout)["services"]
-    assert all(
-        port["host_ip"] == "127.0.0.1" for part in parts.values() for port in part.get("ports", [])
-    )
-    assert all("healthcheck" in part for part in parts.values())
+def compose_config(secrets):
+    program = need("docker-compose", "micromamba create -p DIR -c conda-forge docker-compose")
+    return subprocess.run([program, "config"], cwd=ROOT, env=secrets, capture_output=True)
 
+
+def compose_services():
+    done = compose_config(COMPOSE_SECRETS)
+    assert done.returncode == 0, done.stderr
+    return yaml.safe_load(done.stdout)["services"]
+
+
+def succeeds(command, env):
+    return subprocess.run(command, env=env, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("left_out", COMPOSE_SECRETS)
+def test_the_compose_file_has_no_default_for_a_secret(left_out):
+    given = {name: value for name, value in COMPOSE_SECRETS.items() if name != left_out}
+    assert left_out.encode() in compose_config(given).stderr
+
+
+def test_each_compose_service_has_a_health_check_and_is_published_on_loopback_only():
+    for part in compose_services().values():
+        assert "healthcheck" in part
+        assert all(port["host_ip"] == "127.0.0.1" for port in part.get("ports", []))
+
+
+def test_the_commands_of_the_compose_file_run_natively(servers):
+    parts = compose_services()
     service = Service(up=False, **servers())
-    here = {
-        name: service.env[name] for name in ("DATABASE_URL", "REDIS_URL", "FLEET_URL", "FLEET_HOME")
-    }
+    local_settings = ("DATABASE_URL", "REDIS_URL", "FLEET_URL", "FLEET_HOME")
+    here = {name: service.env[name] for name in local_settings}
 
     def natively(words):
-        return [
-            w.replace("0.0.0.0:8765", "127.0.0.1:8765").replace(":8765", f":{service.port}")
-            for w in words
-        ]
+        return [re.sub(r"[\d.]+:8765", f"127.0.0.1:{service.port}", word) for word in words]
 
     try:
         for name in ("web", "worker"):
             env = service.env | parts[name]["environment"] | here
-            service.processes[name] = subprocess.Popen(
-                natively(parts[name]["command"]), env=env, start_new_session=True
-            )
-            check = natively(parts[name]["healthcheck"]["test"][1:])
-            until(
-                lambda c=check, e=env: (
-                    subprocess.run(c, env=e, capture_output=True).returncode == 0
-                ),
-                60,
-            )
+            command = natively(parts[name]["command"])
+            service.processes[name] = subprocess.Popen(command, env=env, start_new_session=True)
+            health_check = natively(parts[name]["healthcheck"]["test"][1:])
+            until(partial(succeeds, health_check, env), 60)
         assert "/sign-in/" in service.fleet("login")
     finally:
         service.__exit__()
@@ -173,9 +183,8 @@ def test_the_compose_file_is_valid_and_its_commands_run_natively(servers):
 def test_production_settings_pass_the_deploy_check(tmp_path):
     env = {"FLEET_HOME": str(tmp_path), "FLEET_PUBLIC_URL": "https://fleet.example"}
     command = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--fail-level", "WARNING"]
-    assert subprocess.run(command, env=env, capture_output=True).stdout.startswith(
-        b"System check identified no"
-    )
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert done.stdout.startswith("System check identified no"), done.stderr
 
 
 def test_the_migrations_match_the_models(db, capsys):
@@ -183,12 +192,15 @@ def test_the_migrations_match_the_models(db, capsys):
     assert "No changes" in capsys.readouterr().out
 
 
-def test_a_webhook_is_signed_retried_and_sent_once(db, settings):
+@pytest.fixture
+def receiver(db, settings):
+    """Where webhooks go. It fails the first post, and takes the others."""
     received = []
 
     class Receiver(BaseHTTPRequestHandler):
         def do_POST(self):
-            received.append((self.rfile.read(int(self.headers["Content-Length"])), self.headers))
+            self.body = self.rfile.read(int(self.headers["Content-Length"]))
+            received.append(self)
             self.send_response(500 if len(received) == 1 else 204)
             self.end_headers()
 
@@ -196,17 +208,34 @@ def test_a_webhook_is_signed_retried_and_sent_once(db, settings):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         settings.FLEET_WEBHOOK_URL = f"http://127.0.0.1:{server.server_port}/"
         settings.FLEET_WEBHOOK_SECRET = "shared"
-        for _ in range(4):
-            Alert.raise_once("send:1", "Held.", "/sends/1/")
-            Alert.objects.exclude(webhook_due_at=None).update(webhook_due_at=clock.ago(1))
-            chores.post_webhooks()
+        yield received
         server.shutdown()
-    [_, (body, headers)] = received
-    assert json.loads(body)["id"] == "send:1"
-    assert (
-        headers["X-Fleet-Signature"]
-        == "sha256=" + hmac.new(b"shared", body, hashlib.sha256).hexdigest()
-    )
+
+
+def raise_and_post_an_alert():
+    Alert.raise_once("send:1", "Held.", "/sends/1/")
+    Alert.objects.exclude(webhook_due_at=None).update(webhook_due_at=clock.ago(1))
+    chores.post_webhooks()
+
+
+def test_a_webhook_is_signed_retried_and_sent_once(receiver):
+    for _ in range(4):
+        raise_and_post_an_alert()
+    [_, taken] = receiver
+    assert json.loads(taken.body)["id"] == "send:1"
+    signature = hmac.new(b"shared", taken.body, hashlib.sha256).hexdigest()
+    assert taken.headers["X-Fleet-Signature"] == f"sha256={signature}"
+
+
+def test_a_webhook_takes_its_proxy_from_the_environment_alone(receiver, settings, monkeypatch):
+    """`getproxies` is what asks macOS, and so what can crash a forked process."""
+    monkeypatch.setattr(urllib.request, "getproxies", lambda: pytest.fail("It asked the system."))
+    monkeypatch.setattr(urllib.request, "_opener", None)
+    monkeypatch.setenv("http_proxy", settings.FLEET_WEBHOOK_URL)
+    monkeypatch.setenv("no_proxy", "")
+    raise_and_post_an_alert()
+    [post] = receiver
+    assert post.path == settings.FLEET_WEBHOOK_URL  # only a proxy is sent the whole URL
 
 
 @pytest.mark.both_stacks
@@ -214,16 +243,16 @@ def test_retention_takes_old_captures_and_events_and_never_a_snapshot(operator, 
     agent = rows.bound_agent()
     rows.Caller(agent).call("/snapshots", snapshot())
     for state in ("delivered", "held"):
-        Send.objects.get(pk=operator.call("/sends", {"agent": agent.name, "text": "x"})["id"]).move(
-            state, capture="screen"
-        )
+        posted = operator.call("/sends", {"agent": agent.name, "text": "x"})
+        Send.objects.get(pk=posted["id"]).move(state, capture="screen")
     later = clock.now() + timedelta(days=400)
     monkeypatch.setattr(clock, "now", lambda: later)
+
     chores.apply_retention()
-    assert [(s.capture, s.steps.count()) for s in Send.objects.order_by("pk")] == [
-        ("", 0),
-        ("screen", 2),
-    ]
+
+    delivered, held = Send.objects.order_by("pk")
+    assert (delivered.capture, delivered.steps.count()) == ("", 0)
+    assert (held.capture, held.steps.count()) == ("screen", 2)
     assert (agent.snapshots.count(), Alert.objects.count()) == (1, 0)
 
 
@@ -243,26 +272,10 @@ def test_schemathesis_finds_no_server_error():
         agent = Fake(service)
         agent.api.post("/snapshots", snapshot(s5="- Why?").encode())
         agent.begin()
-        # Left out: routes that start programs or reach sockets and folders, and those that end tokens
-        unsafe = r"/(launch|bind|command|wake|anchors|spools|revoke|rotate|retire|users)|/workpads$|/agents$"
+        fuzz = ["schemathesis", "run", f"{service.url}/api/v1/openapi.json"]
+        fuzz += ["--seed", "7", "-n", "6", "-c", "not_a_server_error", "--phases", "fuzzing"]
+        fuzz += ["--exclude-path-regex", UNSAFE_TO_FUZZ, "--exclude-path", "/api/v1/events"]
         for token in (agent.token, service.token):
-            command = [
-                "schemathesis",
-                "run",
-                f"{service.url}/api/v1/openapi.json",
-                "--seed",
-                "7",
-                "-n",
-                "6",
-            ]
-            command += [
-                "-c",
-                "not_a_server_error",
-                "--phases",
-                "fuzzing",
-                "--exclude-path-regex",
-                unsafe,
-            ]
-            command += ["--exclude-path", "/api/v1/events", "-H", f"Authorization: Bearer {token}"]
+            command = [*fuzz, "-H", f"Authorization: Bearer {token}"]
             done = subprocess.run(command, cwd=service.folder, capture_output=True, text=True)
             assert done.returncode == 0, done.stdout[-5000:] + service.log()[-3000:]

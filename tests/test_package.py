@@ -9,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -16,6 +17,7 @@ from mcp import Client, StdioServerParameters
 from fleet.client import parser
 from tests.support import ROOT
 from tests.support.documents import repository, snapshot
+from tests.support.installation import build_wheel
 from tests.support.panes import Agent
 from tests.support.service import Service
 
@@ -25,16 +27,10 @@ SETTINGS_FILES = ("fleet/config/settings.py", "fleet/environment.py")
 
 def test_the_wheel_runs_the_main_job_outside_the_checkout_in_a_path_with_spaces(tmp_path):
     place = tmp_path / "my tools"
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
-        cwd=ROOT,
-        check=True,
-    )
     subprocess.run([sys.executable, "-m", "venv", place], check=True)
-    [wheel], [packages] = tmp_path.glob("*.whl"), place.glob("lib/*/site-packages")
-    subprocess.run(
-        [place / "bin/python", "-m", "pip", "install", "--no-deps", "--no-index", wheel], check=True
-    )
+    pip = [place / "bin/python", "-m", "pip"]
+    subprocess.run([*pip, "install", "--no-deps", "--no-index", build_wheel(tmp_path)], check=True)
+    [packages] = place.glob("lib/*/site-packages")
     # Tests have no network, so the dependencies are borrowed. The checkout is not on that path.
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     env = {"PATH": f"{place}/bin:{os.environ['PATH']}", "FLEET_HOME": tmp_path / "my state"}
@@ -42,10 +38,10 @@ def test_the_wheel_runs_the_main_job_outside_the_checkout_in_a_path_with_spaces(
     service.home = env["FLEET_HOME"]
     with service:
         tree = repository(tmp_path / "my shop")
-        service.sockets.add(socket := service.folder / "my tmux")
-        service.fleet(
-            "launch", "first", "--runtime", "stand-in", "--worktree", tree, "--socket", socket
-        )
+        socket = service.folder / "my tmux"
+        service.sockets.add(socket)
+        where = ["--worktree", tree, "--socket", socket]
+        service.fleet("launch", "first", "--runtime", "stand-in", *where)
         service.handoff_is(service.fleet("handoff", "request", "first", "--json"), "done")
         assert service.api.get("/agents/first")["turn_ended_at"]
         assert str(place) in (tree / ".stand-in/skills/fleet-compact/SKILL.md").read_text()
@@ -71,14 +67,11 @@ def test_the_official_mcp_client_runs_a_whole_handoff_within_its_role(service):
         assert refused.is_error
         assert "nonce-missing" in refused.content[0].text
         text = snapshot(begun["nonce"], big_picture="Sent as a tool call.")
-        assert (
-            await call("submit_handoff", {"id": begun["id"], "snapshot": text})
-        ).structured_content["state"] == "done"
+        submitted = await call("submit_handoff", {"id": begun["id"], "snapshot": text})
+        assert submitted.structured_content["state"] == "done"
         assert "Sent as a tool call." in (await call("read_briefing", {})).content[0].text
         assert (await call("search_archive", {"query": "tool call"})).structured_content["items"]
         assert (await call("read_briefing", {"agent": Agent(service, "manual").name})).is_error
-
-    from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor() as pool:
         pool.submit(asyncio.run, session(agent.token, as_agent)).result()
@@ -90,18 +83,22 @@ def test_completion_is_a_script_that_bash_accepts(fleet):
     assert subprocess.run([shutil.which("bash"), "-n"], input=script, text=True).returncode == 0
 
 
+def names_a_command_or_group(quoted):
+    words = quoted.split()
+    known = [command.words for command in parser.COMMANDS] + [["hook"]]
+    return any(words[: len(name)] == name[: len(words)] for name in known)
+
+
 @pytest.mark.parametrize("doc", DOCS, ids=lambda path: path.name)
 def test_the_commands_and_links_in_a_doc_are_true(doc):
-    text, parser_ = doc.read_text(), parser.build()
-    names = [name for name, _, _ in parser.COMMANDS]
+    text = doc.read_text()
+    command_line = parser.build()
     for line in re.findall(r"(?m)^(?:[A-Z_]+=\S+ )?fleet (.+)$", text):
-        words = shlex.split(re.split(r" [>|] ", line)[0], comments=True)
-        assert "run" in parser_.parse_args(words[: words.index("--")] if "--" in words else words)
+        before_redirection = re.split(r" [>|] ", line)[0]
+        words, _ = parser.split_off_passed_on(shlex.split(before_redirection, comments=True))
+        assert "run" in command_line.parse_args(words)
     for quoted in re.findall(r"`fleet ([a-z][^`]*)`", text):
-        assert any(
-            f"{quoted} ".startswith(f"{name} ") or name.startswith(f"{quoted} ")
-            for name in [*names, "hook"]
-        ), quoted
+        assert names_a_command_or_group(quoted), quoted
     for link in re.findall(r"\]\(((?!http)[^)#]+)", text):
         assert (doc.parent / link).exists(), link
 
@@ -109,11 +106,9 @@ def test_the_commands_and_links_in_a_doc_are_true(doc):
 def test_the_reference_names_every_command_and_setting():
     reference = (ROOT / "docs/reference.md").read_text()
     parser.build()
-    for name, _, _ in parser.COMMANDS:
-        group, _, leaf = name.rpartition(" ")
-        assert re.search(
-            rf"`fleet {group or leaf}\b.*" + (rf"\b{leaf}\b" if group else ""), reference
-        ), name
+    for command in parser.COMMANDS:
+        in_one_row = r"\b.*\b".join(command.words)
+        assert re.search(rf"`fleet {in_one_row}\b", reference), command.name
     source = "".join((ROOT / name).read_text() for name in SETTINGS_FILES)
     for setting in re.findall(r'(?:env|number|url)\("(\w+)"', source):
         assert setting in reference or setting == "FLEET_BACKUP_FILE"

@@ -19,7 +19,13 @@ from fleet.errors import Problem
 from fleet.home import fleet_program
 from tests.support import free_port, stack, until
 
-OPEN = ("queued", "sending")
+
+def kill_with_descendants(pid):
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        for process in [*parent.children(recursive=True), parent]:
+            with suppress(psutil.Error):
+                process.kill()
 
 
 class Service:
@@ -29,17 +35,13 @@ class Service:
 
     def __init__(self, up=True, program=None, **env):
         self.folder = Path(tempfile.mkdtemp(prefix="fleet-")).resolve()  # short, for sockets
-        self.home, self.port, self.program = (
-            self.folder / "state",
-            free_port(),
-            program or fleet_program(),
-        )
-        self.url, self.up, self.processes, self.sockets = (
-            f"http://127.0.0.1:{self.port}",
-            up,
-            {},
-            set(),
-        )
+        self.home = self.folder / "state"
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.program = program or fleet_program()
+        self.up = up
+        self.processes = {}
+        self.sockets = set()
         (self.folder / "home").mkdir()
         self.env = {
             "PATH": os.environ["PATH"],
@@ -50,11 +52,9 @@ class Service:
             "FLEET_URL": self.url,
             **self.defaults,
         }
-        if "DATABASE_URL" not in env and (url := os.environ.get("TEST_DATABASE_URL")):
-            self.env |= {
-                "DATABASE_URL": stack.new_database(url),
-                "REDIS_URL": os.environ["TEST_REDIS_URL"],
-            }
+        if "DATABASE_URL" not in env and "TEST_DATABASE_URL" in os.environ:
+            self.env["DATABASE_URL"] = stack.new_database(os.environ["TEST_DATABASE_URL"])
+            self.env["REDIS_URL"] = os.environ["TEST_REDIS_URL"]
         self.env |= {name: str(value) for name, value in env.items()}
 
     def __enter__(self):
@@ -72,7 +72,7 @@ class Service:
         self.token = json.loads((self.home / "client.json").read_text())["token"]
         self.api = Api(self.url, self.token)
         if not self.up:
-            until(lambda: any(c["ok"] for c in self.api.get("/doctor")["items"]), 60, self.log)
+            until(self.has_worker, 60, self.log)
         return self
 
     def __exit__(self, *_):
@@ -85,14 +85,10 @@ class Service:
     def end_tmux(self, socket):
         """A runtime that outlives its terminal would go on using the processor."""
         command = ["tmux", "-S", socket, "display", "-p", "#{pid}"]
-        if Path(socket).exists() and (
-            pid := subprocess.run(command, capture_output=True).stdout.strip()
-        ):
-            with suppress(psutil.Error):
-                server = psutil.Process(int(pid))
-                for process in [*server.children(recursive=True), server]:
-                    with suppress(psutil.Error):
-                        process.kill()
+        if Path(socket).exists():
+            pid = subprocess.run(command, capture_output=True).stdout.strip()
+            if pid:
+                kill_with_descendants(int(pid))
         self.sockets.discard(socket)
 
     def start(self, name, *words, program=None, **env):
@@ -120,19 +116,21 @@ class Service:
         except Problem as problem:
             return problem.status == 401
 
+    def has_worker(self):
+        return any(check["ok"] for check in self.api.get("/doctor")["items"])
+
     def healthy(self):
         return healthy(self.url)
 
     def stop(self, name, sign=signal.SIGKILL):
         process = self.processes.pop(name)
-        with suppress(psutil.Error):
-            # Under `fleet up`, the children have groups of their own.
-            groups = [child.pid for child in psutil.Process(process.pid).children()] * (
-                name == "up"
-            )
-            for group in [process.pid, *groups * (sign == signal.SIGKILL)]:
-                with suppress(ProcessLookupError):
-                    os.killpg(group, sign)
+        groups = [process.pid]
+        if name == "up" and sign == signal.SIGKILL:  # its children have groups of their own
+            with suppress(psutil.Error):
+                groups += [child.pid for child in psutil.Process(process.pid).children()]
+        for group in groups:
+            with suppress(ProcessLookupError):
+                os.killpg(group, sign)
         return process.wait(30)
 
     def log(self):
@@ -156,14 +154,15 @@ class Service:
 
         def reached():
             with suppress(Problem):
-                return found if (found := self.api.get(path))["state"] in states else None
+                found = self.api.get(path)
+                return found if found["state"] in states else None
 
         def story():
             found = self.api.get(path)
             name = found.get("agent") or found["name"]
             sends = [
-                (s["text"][:90], s["state"], s["detail"])
-                for s in self.api.get("/sends", agent=name)["items"]
+                (send["text"][:90], send["state"], send["detail"])
+                for send in self.api.get("/sends", agent=name)["items"]
             ]
             return "\n".join(map(str, [*found.items(), *sends[:6], self.log()[-2000:]]))
 

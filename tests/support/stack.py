@@ -18,14 +18,18 @@ INSTALL = "apt-get install postgresql redis-server"
 
 
 def postgres_folder():
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    found = shutil.which("initdb") or (debian and debian[-1])
-    return Path(found).resolve().parent if found and shutil.which("redis-server") else None
+    """Where PostgreSQL's programs are, or None if it or Redis is missing."""
+    on_debian = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    initdb = shutil.which("initdb") or on_debian
+    if not initdb or not shutil.which("redis-server"):
+        return None
+    return Path(initdb).resolve().parent
 
 
 class Postgres:
     def __init__(self, parent=None):
-        self.folder, self.port = Path(tempfile.mkdtemp(prefix="fleet-pg-", dir=parent)), free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="fleet-pg-", dir=parent))
+        self.port = free_port()
         self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         self.password = secrets.token_hex(8)
         (self.folder / "password").write_text(self.password)
@@ -50,7 +54,8 @@ class Postgres:
 
 class Redis:
     def __init__(self):
-        self.port, self.password = free_port(), secrets.token_hex(8)
+        self.port = free_port()
+        self.password = secrets.token_hex(8)
         self.url = f"redis://:{self.password}@127.0.0.1:{self.port}/0"
         self.start()
 
@@ -73,7 +78,8 @@ class Redis:
 
 @contextmanager
 def servers(parent=None):
-    database, broker = Postgres(parent), Redis()
+    database = Postgres(parent)
+    broker = Redis()
     try:
         yield database, broker
     finally:

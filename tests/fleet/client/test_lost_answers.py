@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 from contextlib import contextmanager
 from functools import partial
@@ -31,6 +32,11 @@ def frozen(service):
         os.killpg(group, signal.SIGCONT)
 
 
+def heed_ctrl_c():
+    """A test run in the background inherits SIGINT as ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def through(relay, service):
     return {"FLEET_URL": relay.url, "FLEET_TOKEN": service.token}
 
@@ -46,7 +52,9 @@ def test_a_send_into_a_frozen_server_is_typed_once_however_it_is_repeated(parts)
 
     with frozen(parts):
         command = [parts.program, "send", agent.name, "interrupted"]
-        client = subprocess.Popen(command, env=parts.env, stderr=subprocess.PIPE, text=True)
+        client = subprocess.Popen(
+            command, env=parts.env, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+        )
         until(psutil.Process(client.pid).net_connections)
         client.send_signal(signal.SIGINT)
         [key] = re.findall(r"FLEET_IDEMPOTENCY_KEY=(\w+)", client.communicate()[1])
@@ -126,3 +134,13 @@ def test_a_refused_connection_is_a_plain_failure():
 
 def test_a_body_that_the_server_will_not_read_is_refused_with_its_reason(service):
     assert service.refusal("/snapshots", b"x" * 20_000_000).code == "snapshot-too-large"
+
+
+def test_a_body_that_was_cut_short_does_not_arrive_as_a_whole_one():
+    with socket.create_server(("127.0.0.1", 0)) as stalled:
+        api = Api(f"http://127.0.0.1:{stalled.getsockname()[1]}", "token", timeout=0.1)
+        with pytest.raises(OutcomeUnknown):
+            api.post("/snapshots", b"x" * 50_000_000)
+        connection, _ = stalled.accept()
+        with connection, connection.makefile("rb") as request, pytest.raises(ConnectionResetError):
+            request.read()
