@@ -13,7 +13,7 @@ from fleet.errors import Problem
 
 
 def bad_setting(detail: str) -> Problem:
-    return Problem("bad-setting", detail)
+    return Problem("bad-environment", detail)
 
 
 def number(name: str, default: int, least: int = 0) -> int:

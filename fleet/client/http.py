@@ -101,7 +101,7 @@ class Api:
         elif url.scheme == "http":
             connection = http.client.HTTPConnection(url.netloc, timeout=self.timeout)
         else:
-            raise Problem("bad-setting", "FLEET_URL must be a URL that begins with http://.")
+            raise Problem("bad-environment", "FLEET_URL must be a URL that begins with http://.")
         connection.connect()
         return connection
 
