@@ -6,7 +6,7 @@ from typing import cast
 from django.conf import settings
 from django.core.cache import cache
 from django.db import Error as DatabaseError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, UnreadablePostError
 
 from fleet import access
 from fleet.access import Caller
@@ -51,6 +51,7 @@ def guarded(request: Request, get_response: Handler) -> HttpResponse:
     if caller.agent:
         count_request(caller.token)
     check_length(request)
+    check_body_is_whole(request)
 
     key = request.headers.get("Idempotency-Key")
     if key and request.method == "POST":
@@ -75,11 +76,25 @@ def count_request(token: Token) -> None:
         raise Problem("rate-limited", f"An agent's token makes at most {allowed}.", 429)
 
 
-def check_length(request: HttpRequest) -> None:
+def announced_length(request: HttpRequest) -> int:
     length = request.headers.get("Content-Length", "")
-    if length.isdecimal() and int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+    return int(length) if length.isdecimal() else 0
+
+
+def check_length(request: HttpRequest) -> None:
+    if announced_length(request) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
         limit = f"{settings.FLEET_SNAPSHOT_BYTES} bytes (FLEET_SNAPSHOT_BYTES)"
         detail = f"The body is too large. A snapshot is at most {limit}."
         raise Problem("snapshot-too-large", detail, 413)
     if "chunked" in request.headers.get("Transfer-Encoding", ""):
         raise Problem("length-required", "Send the body with a Content-Length.", 411)
+
+
+def check_body_is_whole(request: HttpRequest) -> None:
+    """Django takes whatever arrived before the connection ended for the body."""
+    try:
+        is_whole = len(request.body) >= announced_length(request)
+    except UnreadablePostError:
+        is_whole = False
+    if not is_whole:
+        raise Problem("body-cut-short", "Only part of the body arrived. Send it again.", 400)

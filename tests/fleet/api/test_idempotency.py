@@ -1,7 +1,10 @@
 """A POST under one key acts at most once, whatever became of the first request."""
 
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.request import Request, urlopen
 
 import pytest
@@ -152,3 +155,18 @@ def test_a_purge_takes_the_snapshots_words_out_of_stored_replies(operator, agent
     assert "swordfish" not in str(list(IdempotentReply.objects.values()))
     assert agent.call("/snapshots", text, **KEY) == {"purged": True}
     assert operator.call("/sends", send, **{"Idempotency-Key": "send"}) == sent
+
+
+def test_an_upload_that_is_cut_short_stores_nothing_and_leaves_its_key_free(service):
+    body = b"Notes that go on. " * 100
+    headers = {"Authorization": f"Bearer {service.token}", "Idempotency-Key": "cut"}
+    with closing(HTTPConnection("127.0.0.1", service.port)) as connection:
+        announced = {"Content-Length": len(body)}
+        connection.request("POST", "/api/v1/snapshots", body[:900], headers | announced)
+        connection.sock.shutdown(socket.SHUT_WR)
+        assert json.load(connection.getresponse()).get("code") == "body-cut-short"
+
+    with urlopen(Request(f"{service.url}/api/v1/snapshots", body, headers)) as response:
+        posted = json.load(response)
+
+    assert service.api.raw(f"/snapshots/{posted['id']}/raw") == body
