@@ -176,10 +176,6 @@ def download(content: bytes) -> HttpResponse:
     return HttpResponse(content, content_type="text/plain; charset=utf-8")
 
 
-def findings_of(snapshot: Snapshot) -> list[dict[str, Any]]:
-    return [FindingOut.from_orm(finding).model_dump() for finding in snapshot.findings.all()]
-
-
 @router.post("/snapshots", auth=ANYONE, response={201: PostedSnapshot}, openapi_extra=DOCUMENT_BODY)
 def post_snapshot(request: Request, agent: str = "") -> Status[dict[str, Any]]:
     """Archives only. Returns `id` and the fields of `fleet check`."""
