@@ -7,10 +7,10 @@ class FleetConfig(AppConfig):
     def ready(self) -> None:
         from fleet import jobs
         from fleet.jobs import register
-        from fleet.worker import binding, operator
+        from fleet.worker import binding, examining, operator
 
         register(jobs.Describe, binding.describe)
-        register(jobs.Examine, binding.examine)
+        register(jobs.Examine, examining.examine)
         register(jobs.Bind, binding.bind)
         register(jobs.Launch, binding.launch)
         register(jobs.AnswerDialog, operator.answer)

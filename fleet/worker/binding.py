@@ -204,18 +204,3 @@ def await_runtime(agent: Agent, tmux: Tmux, pane_id: str) -> Pane:
             return pane
     last_words = " ".join(pane.screen().filled()[-4:]) if pane else ""
     raise LaunchFailed(f"{agent.terminal.label} did not start. {last_words}".strip())
-
-
-def examine(agent_id: int) -> tuple[str, str]:
-    """A problem with the agent's hooks, and its mend."""
-    agent = agents.everyone().get(pk=agent_id)
-    runtime = agent.terminal
-    if agent.binding and agent.binding.hooked:
-        return "", ""
-    if not any(install.is_installed(runtime, where) for where in (Path(agent.worktree), None)):
-        mend = f"fleet install {runtime.name} --project {agent.worktree}, then restart the runtime"
-        return "Its hooks are not installed.", mend
-    if agent.prompted_at:
-        mend = f"Restart {runtime.label}, and accept the hooks if it asks."
-        return "It has taken prompts, but no hook has reported.", mend
-    return "", ""
