@@ -22,7 +22,6 @@ def main() -> int:
 def run_command(words: list[str]) -> int:
     from fleet.client.output import show_problem
     from fleet.client.parser import parse
-    from fleet.client.retrying import OutcomeUnknown
     from fleet.errors import Problem
 
     for stream in (sys.stdout, sys.stderr):
@@ -31,11 +30,10 @@ def run_command(words: list[str]) -> int:
     options = parse(words)
     try:
         return options.run(options) or 0
-    except OutcomeUnknown as problem:
-        show_problem(options, problem)
-        return EXIT_OUTCOME_UNKNOWN
     except Problem as problem:
         show_problem(options, problem)
+        if problem.code == "outcome-unknown":  # the client's word, or the server's
+            return EXIT_OUTCOME_UNKNOWN
     except BrokenPipeError:  # the reader has gone, and Python would complain of it again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
