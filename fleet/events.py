@@ -2,25 +2,35 @@
 
 from django.db.models import F
 
-from fleet import clock, dispatch, extensions, jobs, sends
-from fleet.models import Agent, Session
+from fleet import dispatch, extensions, jobs, sends
+from fleet.models import Agent, Binding, Session
 from fleet.models.sends import OWN_PROMPT
 from fleet.reports import HookEvent, Reply
 from fleet.terminal.runtime import Event
 
 MAY_FREE_THE_PANE = (Event.START, Event.TURN_END, Event.COMPACTED)
+TOOL_EVENTS = (Event.TOOL, Event.TOOL_DONE)
 
 
 def receive(agent: Agent, event: HookEvent) -> Reply:
     if not from_its_own_pane(agent, event):
         return Reply()
-    is_news = event.part == 1  # later parts repeat the event, to fetch more of a long answer
-    if is_news and event.event != Event.STATUS:
+    if event.subagent and event.event not in TOOL_EVENTS:  # its turns are not the agent's
+        return Reply()
+    if is_from_another_process(agent, event):
+        event = event.model_copy(update={"subagent": True, "session_id": "", "transcript_path": ""})
+    if event.is_news:
         record(agent, event)
     replies = [handler(agent, event) for handler in extensions.event_handlers]
-    if is_news and event.event in MAY_FREE_THE_PANE and not agent.is_manual:
+    if event.is_news and event.event in MAY_FREE_THE_PANE and not agent.is_manual:
         dispatch.nudge(agent)
     return joined([reply for reply in replies if reply])
+
+
+def is_from_another_process(agent: Agent, event: HookEvent) -> bool:
+    if not event.process or not agent.binding or not agent.has_live_pane:
+        return False
+    return event.process != agent.binding.process_key
 
 
 def joined(replies: list[Reply]) -> Reply:
@@ -44,12 +54,32 @@ def from_its_own_pane(agent: Agent, event: HookEvent) -> bool:
 
 
 def record(agent: Agent, event: HookEvent) -> None:
-    if agent.binding and not agent.binding.hooked:
-        agent.binding.change(hooked=True)
+    if agent.binding:
+        note_evidence(agent.binding, event)
+    if event.event == Event.STATUS:
+        return
     if event.event == Event.PROMPT:
         count_prompt(agent, event.prompt)
+    note_conversation(agent, event)
     note_activity(agent, event)
     confirm_send(agent, event)
+
+
+def note_evidence(binding: Binding, event: HookEvent) -> None:
+    """A status line is no hook: it runs where hooks are turned off, too."""
+    heard = binding.heard | {event.event: event.at.isoformat()}
+    binding.change(heard=heard, hooked=binding.hooked or event.event != Event.STATUS)
+
+
+def note_conversation(agent: Agent, event: HookEvent) -> None:
+    if event.subagent or not event.session_id:
+        return
+    rows: list[Binding | Session | None] = [agent.binding]
+    if event.event != Event.START:  # that one names the conversation of a session yet to begin
+        rows.append(agent.session)
+    for row in filter(None, rows):
+        if (row.conversation, row.transcript_path) != (event.session_id, event.transcript_path):
+            row.change(conversation=event.session_id, transcript_path=event.transcript_path)
 
 
 def count_prompt(agent: Agent, prompt: str) -> None:
@@ -63,9 +93,9 @@ def count_prompt(agent: Agent, prompt: str) -> None:
 
 
 def note_activity(agent: Agent, event: HookEvent) -> None:
-    now = clock.now()
+    now = event.at
     if event.event == Event.PROMPT:
-        agent.change(event_at=now, prompted_at=now)
+        agent.change(event_at=now, prompted_at=now, followed_at=agent.turn_ended_at)
     elif event.event == Event.TOOL and not event.housekeeping:
         agent.change(event_at=now, worked_at=now)
     elif event.event == Event.TURN_END and event.background is not None:

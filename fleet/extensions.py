@@ -11,8 +11,12 @@ if TYPE_CHECKING:
     from fleet.reports import HookEvent, Reply
     from fleet.terminal.runtime import Skill
 
+EventHandler = Callable[["Agent", "HookEvent"], "Reply | None"]
+
+# Wherever a hook's event arrives. They run in a transaction, so they touch only the database.
+event_handlers: list[EventHandler] = []
+
 # In the web process
-event_handlers: list[Callable[["Agent", "HookEvent"], "Reply | None"]] = []
 retirements: list[Callable[["Agent"], None]] = []
 chores: list[Callable[[], None]] = []
 retention: list[Callable[[datetime], None]] = []  # each is given the time before which to delete
@@ -20,6 +24,9 @@ needing_a_person: list[Callable[[], int]] = []
 gauges: dict[str, Callable[[], "QuerySet[Any]"]] = {}  # rows to count by their `state`
 
 # In a host's worker
+before_events: list[EventHandler] = []  # these may touch the host, and must bear repeating
+after_events: list[EventHandler] = []
+tool_checks: list[Callable[["Agent", "HookEvent"], bool]] = []  # whether a call may be denied
 jobs: dict[str, Callable[..., Any]] = {}  # by kind, from `fleet.jobs.register`
 send_guards: list[Callable[["Send"], str]] = []  # each returns why the send must wait, if it must
 # Each says whether it moved anything on. One that waits for a time calls `dispatch.look_again`.

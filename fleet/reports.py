@@ -1,9 +1,11 @@
 """What a hook reports, and what it is told in return."""
 
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
 
+from fleet import clock
 from fleet.inputs import Input
 from fleet.terminal.runtime import Event
 
@@ -30,11 +32,50 @@ class HookEvent(Input):
     prompt: str = ""
     command: str = ""  # of a shell tool
     housekeeping: bool = False  # a tool call that only serves the handoff
+    staging: bool = False  # a tool call that is about to write one of the staged files
     staged: bool = False  # whether a spool, directives or to-dos wait as files
     background: list[Background] | None = Field(None, max_length=100)
     usage_key: Short = ""
     usage_percent: float | None = Field(None, ge=0, le=1000)
     usage_tokens: int | None = Field(None, ge=0, le=10**12)
+
+    @property
+    def at(self) -> datetime:
+        return clock.now()
+
+    @property
+    def age(self) -> float:
+        return (clock.now() - self.at).total_seconds()
+
+    @property
+    def is_news(self) -> bool:
+        """Other parts repeat the event, to fetch more of a long answer."""
+        return self.part == 1
+
+    @property
+    def is_heard(self) -> bool:
+        """Whether the hook still waits. If not, nothing that is said only once may be said."""
+        return True
+
+
+class HostEvent(HookEvent):
+    """One that the worker read from its host's mailbox, perhaps long after it happened."""
+
+    happened_at: datetime
+    first: bool = True
+    heard: bool = True
+
+    @property
+    def at(self) -> datetime:
+        return self.happened_at
+
+    @property
+    def is_news(self) -> bool:
+        return self.first
+
+    @property
+    def is_heard(self) -> bool:
+        return self.heard
 
 
 class Reply(Input):

@@ -15,6 +15,7 @@ class HandoffsConfig(AppConfig):
         from handoffs.memory import gates, spools
         from handoffs.models import Handoff, Snapshot
         from handoffs.worker import briefing_files, outbox, preview, steps
+        from handoffs.worker import hooks as on_host
 
         extensions.event_handlers += [gates.on_event, hooks.on_event, autopilot.on_event]
         extensions.retirements.append(settling.cancel_for_retirement)
@@ -32,6 +33,14 @@ class HandoffsConfig(AppConfig):
         register(jobs.WriteGates, gates.write_local)
         register(jobs.PurgeFiles, purge.purge_files)
 
+        extensions.before_events += [
+            on_host.collect_staged_files,
+            on_host.stage_answer,
+            on_host.probe_for_briefing,
+            on_host.check_staged_snapshot,
+        ]
+        extensions.after_events.append(on_host.write_briefing_file)
+        extensions.tool_checks += [gates.may_deny, hooks.stages_in_plan_mode]
         extensions.send_guards.append(safety.guard)
         extensions.attendants.append(steps.attend)
         extensions.agents_with_work.append(steps.agents_with_work)

@@ -9,8 +9,6 @@ from tests.support import need, rows
 from tests.support.documents import repository
 from tests.support.service import Service
 
-Service.defaults["FLEET_HOOK_MILLISECONDS"] = "5000"  # tests share a few cores with many CLIs
-
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

@@ -1,25 +1,29 @@
-"""`fleet hook HOME RUNTIME EVENT [PART]`: what a runtime's hooks run.
+"""`fleet hook HOME RUNTIME HOOK [PART]`: the part of a hook that is not `hook.sh`.
 
-A hook never breaks or stalls its agent. Whatever goes wrong, it exits 0 within a second,
-unless FLEET_HOOK_MILLISECONDS allows the server more.
+A bound agent's event goes to the script, and so to the host's worker. If that does not answer,
+the script comes back here for an answer from files. An agent that is known only by its token
+reports to the server. Whatever goes wrong, a hook exits 0.
 """
 
 import json
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from fleet.client import identity
 from fleet.client.http import Api
+from fleet.client.prepared import hand_over
 from fleet.errors import Problem
-from fleet.terminal import gates, local, runtimes
+from fleet.terminal import gates, hook_script, local, runtimes
 from fleet.terminal.lineage import ancestors
 from fleet.terminal.runtime import Event, Json, Runtime
 
 UNBRIEFED = "Fleet Handoffs could not fetch your briefing in time. Run `fleet brief` to read it."
+BINDING_SECONDS = 5
 
 
 def run(words: list[str]) -> int:
@@ -27,48 +31,89 @@ def run(words: list[str]) -> int:
         print("Hooks run this. See `fleet install --help`.", file=sys.stderr)
         return 0 if words[:1] in (["-h"], ["--help"]) else 1
     with suppress(Exception):
-        os.environ["FLEET_HOME"], name, hook, *part = words
-        given = sys.stdin.buffer.read()
-        if hook == "status-tee":  # the user's own status line reads the same input
-            sys.stdout.buffer.write(given)
-            sys.stdout.flush()
-        if output := respond(
-            runtimes.get(name), hook, int(part[0]) if part else 1, json.loads(given)
-        ):
+        os.environ["FLEET_HOME"] = words[0]
+        output = output_for(words)
+        if output:
             print(output, flush=True)
     os._exit(0)  # tearing the interpreter down takes longer than the rest
 
 
+def output_for(words: list[str]) -> str:
+    _, name, hook, *rest = words
+    runtime = runtimes.get(name)
+    part = int(rest[0]) if rest else 1
+    unanswered = os.environ.get("FLEET_HOOK_UNANSWERED")
+    if unanswered:
+        payload = json.loads(sys.stdin.buffer.read())
+        return answer_from_files(runtime, hook, part, payload, unanswered)
+
+    if is_being_launched(runtime, hook):
+        await_binding()
+    if identity.bound_agent():
+        with suppress(OSError):  # the script cannot be written or run here
+            hook_script.write()
+            hand_over(words)
+    given = sys.stdin.buffer.read()
+    if hook == "status-tee":  # the user's own status line reads the same input
+        sys.stdout.buffer.write(given)
+        sys.stdout.flush()
+    return respond(runtime, hook, part, json.loads(given))
+
+
+def is_being_launched(runtime: Runtime, hook: str) -> bool:
+    """A process that we start may fire its first hook before the worker has bound it."""
+    is_ours = "FLEET_LAUNCHED" in os.environ and "FLEET_TOKEN" in os.environ
+    return is_ours and runtime.event_of(hook) == Event.START
+
+
+def await_binding() -> None:
+    deadline = time.monotonic() + BINDING_SECONDS
+    while not identity.bound_agent() and time.monotonic() < deadline:
+        time.sleep(0.05)
+
+
+def answer_from_files(runtime: Runtime, hook: str, part: int, payload: Json, bound: str) -> str:
+    """Make do with what the worker left on this host."""
+    report = runtime.report(hook, payload)
+    if report["event"] == runtime.briefs_on == Event.START:
+        prepared = local.prepared_part(bound, part)
+        if prepared or part > 1 or report["source"] not in ("compact", "clear"):
+            return prepared
+        return runtime.output(hook, report, context=UNBRIEFED)
+    command = report.get("command")
+    if not command or not bound:
+        return runtime.output(hook, report)
+    agent = json.loads(local.identity_file(bound).read_text())["agent"]
+    tripped = gates.matching_gates(gates.read_gates(agent), command)
+    return runtime.output(hook, report, deny=gates.denial(tripped[0]) if tripped else "")
+
+
 def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
-    if not (credential := identity.of_agent()):
+    """Ask the server."""
+    credential = identity.of_agent()
+    if not credential:
         return ""
-    event = runtime.event_of(hook)
     report: Json = runtime.report(hook, payload) | {"part": part, **whereabouts(runtime)}
-    working = event == Event.TOOL and not report["housekeeping"]
-    if (working or event in (Event.PROMPT, Event.TURN_END)) and report["process"]:
+    if report["event"] == Event.STATUS and "usage_key" not in report:
+        return ""
+    if credential.agent:
+        note_on_this_host(credential, report)
+    reply = tell(credential, report)
+    if reply is None:
+        bound = report["process"] if credential.agent else ""
+        return answer_from_files(runtime, hook, part, payload, bound)
+    return runtime.output(hook, report, reply["context"], reply["deny"])
+
+
+def note_on_this_host(credential: identity.Credential, report: Json) -> None:
+    """For a bound agent whose host cannot run the script: the server may not hear of this."""
+    event = report["event"]
+    is_work = event == Event.TOOL and not report["housekeeping"]
+    if is_work or event in (Event.PROMPT, Event.TURN_END):
         local.leave_trail(report["process"], event)
-    if event == Event.TURN_END and credential.agent:
+    if event == Event.TURN_END:
         staged = Path(credential.worktree, ".fleet", "restart").glob(f"{credential.agent}.*.md")
         report["staged"] = any(staged)
-    if event == Event.STATUS:
-        if "usage_key" not in report:
-            return ""
-        tell(credential, report)
-        return f"{report['usage_percent']:.0f}% of context used" if hook == "status" else ""
-    if (reply := tell(credential, report)) is None:  # make do with what the worker left here
-        tripped = gates.matching_gates(
-            gates.read_gates(credential.agent), report.get("command", "")
-        )
-        reply = {"deny": gates.denial(tripped[0])} if tripped and report.get("command") else {}
-        if event == runtime.briefs_on == Event.START and part == 1:
-            if prepared := local.first_part(report["process"]):
-                return prepared
-            reply = {"context": UNBRIEFED} if report["source"] in ("compact", "clear") else {}
-    if reply.get("deny"):
-        return json.dumps(runtime.denial_output(hook, reply["deny"]))
-    return (
-        json.dumps(runtime.context_output(hook, reply["context"])) if reply.get("context") else ""
-    )
 
 
 def tell(credential: identity.Credential, report: Json) -> Json | None:
@@ -93,10 +138,11 @@ def tell(credential: identity.Credential, report: Json) -> Json | None:
 
 def whereabouts(runtime: Runtime) -> Json:
     """The nearest runtime above this hook, where a launcher and its child count as one."""
-    process, socket = "", os.environ.get("TMUX", "").rsplit(",", 2)[0]
+    process = ""
     for key, argv in ancestors():
         if runtime.runs(argv):
             process = key
         elif process:
             break
+    socket = os.environ.get("TMUX", "").rsplit(",", 2)[0]
     return {"process": process, "socket": socket, "pane": os.environ.get("TMUX_PANE", "")}

@@ -8,13 +8,7 @@ EXIT_INTERRUPTED = 130
 
 def main() -> int:
     if sys.argv[1:2] == ["hook"]:  # an agent is waiting, so not even argparse is loaded
-        if len(sys.argv) == 6:
-            from fleet.client.prepared import print_part
-
-            print_part(sys.argv[2], sys.argv[5])
-        from fleet.client.hook import run
-
-        return run(sys.argv[2:])
+        return hook(sys.argv[2:])
 
     return run_command(sys.argv[1:])
 
@@ -43,3 +37,17 @@ def run_command(words: list[str]) -> int:
             print(f"fleet: {note}", file=sys.stderr)
         return EXIT_INTERRUPTED
     return 1
+
+
+def hook(words: list[str]) -> int:
+    """Each way out is tried before the next one's imports are paid for."""
+    from fleet.client.prepared import hand_over, print_part
+
+    if len(words) >= 3 and "FLEET_HOOK_UNANSWERED" not in os.environ:
+        hand_over(words)
+    if len(words) == 4:
+        print_part(home=words[0], part=words[3])
+
+    from fleet.client.hook import run
+
+    return run(words)

@@ -50,11 +50,15 @@ class Agent(Record):
     prompted_at = models.DateTimeField(null=True)
     worked_at = models.DateTimeField(null=True)
     turn_ended_at = models.DateTimeField(null=True)
+    followed_at = models.DateTimeField(null=True)  # the last end of a turn that another followed
     background = models.JSONField(default=list)
 
     # Kept by the apps above, so that the board is one query
     headline = models.TextField(default="")
     notice = models.CharField(max_length=64, default="")
+    # Two hooks tell of each compaction. This is the event of the first, until the second comes.
+    half_compaction = models.CharField(max_length=12, default="")
+    briefing_owed = models.BooleanField(default=False)  # the hook that was to carry it had gone
 
     def __str__(self) -> str:
         return self.name
@@ -119,6 +123,14 @@ class Binding(Record):
     hooked = models.BooleanField(default=False)  # whether a hook has ever reported from it
     ended_at = models.DateTimeField(null=True)
 
+    # What its hooks have shown
+    heard = models.JSONField(default=dict)  # by event, when the last one happened
+    hook_error = models.TextField(default="")  # why the last event that failed did so
+    conversation = models.CharField(max_length=255, default="")  # the runtime's session id
+    transcript_path = models.TextField(default="")
+    last_event = models.CharField(max_length=64, default="")  # its file's name in the mailbox
+    parts_seen = models.JSONField(default=dict)  # of the briefing that hooks last fetched
+
     state = models.CharField(max_length=12, default=PaneState.UNKNOWN)
     state_at = models.DateTimeField(default=clock.now)
     fingerprint = models.CharField(max_length=16, default="")
@@ -166,6 +178,8 @@ class Session(Record):
     context_tokens = models.BigIntegerField(null=True)
     briefed = models.BooleanField(default=False)
     advised = models.BooleanField(default=False)
+    conversation = models.CharField(max_length=255, default="")  # the runtime's session id
+    transcript_path = models.TextField(default="")
     reviewed_by = models.CharField(max_length=64, default="")
 
     class Meta:

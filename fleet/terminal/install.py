@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from fleet.errors import Problem
-from fleet.home import fleet_program, home, write_file
+from fleet.home import home, write_file
 from fleet.repo import git
-from fleet.terminal import runtimes
+from fleet.terminal import hook_script, runtimes
 from fleet.terminal.runtime import Json, Runtime, Skill
 
 OURS = re.compile(r"fleet'? hook ")
@@ -20,7 +20,7 @@ SHARED_STATUS = re.compile(r"^.*?fleet'? hook .* status-tee \| \( (.*) \)$", re.
 
 def hook_command(runtime: Runtime) -> str:
     """It names the state folder because an adopted agent's environment may not."""
-    return shlex.join([fleet_program(), "hook", str(home()), runtime.name])
+    return shlex.join([hook_script.program(), "hook", str(home()), runtime.name])
 
 
 def is_ours(command: str) -> bool:

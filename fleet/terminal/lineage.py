@@ -1,9 +1,10 @@
-"""The processes that this one runs under. Every hook needs them, and needs them fast."""
+"""The processes that this one runs under. Hooks need them, and need them fast."""
 
 import os
 import sys
 
 Ancestor = tuple[str, list[str]]  # a process's key, and its command line
+PARENT, START_TIME = 1, 19  # places in /proc/PID/stat, after the name
 
 
 def ancestors() -> list[Ancestor]:
@@ -11,21 +12,35 @@ def ancestors() -> list[Ancestor]:
     return from_proc() if sys.platform == "linux" else from_psutil()
 
 
+def own_key() -> str:
+    if sys.platform == "linux":
+        return key_and_parent(os.getpid())[0]
+    import psutil
+
+    from fleet.terminal.processes import Process
+
+    return Process.of(psutil.Process()).key
+
+
+def key_and_parent(pid: int) -> tuple[str, int]:
+    with open(f"/proc/{pid}/stat", "rb") as stat:
+        fields = stat.read().rpartition(b")")[2].split()
+    started = round(int(fields[START_TIME]) * 100 / os.sysconf("SC_CLK_TCK"))
+    return f"{pid}-{started}", int(fields[PARENT])
+
+
 def from_proc() -> list[Ancestor]:
-    found, pid, ticks = [], os.getppid(), os.sysconf("SC_CLK_TCK")
+    found = []
+    pid = os.getppid()
     while pid > 0:
         try:
-            with (
-                open(f"/proc/{pid}/stat", "rb") as stat,
-                open(f"/proc/{pid}/cmdline", "rb") as line,
-            ):
-                fields, argv = stat.read().rpartition(b")")[2].split(), os.fsdecode(line.read())
+            key, parent = key_and_parent(pid)
+            with open(f"/proc/{pid}/cmdline", "rb") as line:
+                argv = os.fsdecode(line.read()).rstrip("\0").split("\0")
         except OSError:
             break
-        found.append(
-            (f"{pid}-{round(int(fields[19]) * 100 / ticks)}", argv.rstrip("\0").split("\0"))
-        )
-        pid = int(fields[1])
+        found.append((key, argv))
+        pid = parent
     return found
 
 

@@ -1,4 +1,4 @@
-"""Files that a host's worker and its agents' hooks share, so both work with the server down."""
+"""Files that a host's worker and its agents' hooks share, besides the events in `mailbox`."""
 
 import json
 import time
@@ -26,7 +26,7 @@ def forget(process_key: str) -> None:
 
 
 def leave_trail(process_key: str, event: Event) -> None:
-    """Note an event as a file's time, where a stopped server cannot lose it."""
+    """Where `hook.sh` cannot run, note an event as a file's time. The server may not hear of it."""
     folder = home() / "trails"
     with suppress(OSError):
         folder.mkdir(exist_ok=True)
@@ -48,10 +48,14 @@ def write_parts(process_key: str, outputs: list[str]) -> None:
         write_file(home() / "briefings" / f"{process_key}.{part}", output)
 
 
-def first_part(process_key: str) -> str:
+def prepared_part(process_key: str, part: int) -> str:
     with suppress(FileNotFoundError):
-        return (home() / "briefings" / f"{process_key}.1").read_text()
+        return (home() / "briefings" / f"{process_key}.{part}").read_text()
     return ""
+
+
+def first_part(process_key: str) -> str:
+    return prepared_part(process_key, 1)
 
 
 def remove_parts(process_key: str) -> None:

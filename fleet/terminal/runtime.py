@@ -3,6 +3,7 @@
 Each runtime answers in its own folder under `runtimes/`, with one module for each section here.
 """
 
+import json
 import re
 from enum import StrEnum
 from typing import NamedTuple
@@ -112,7 +113,9 @@ class Runtime:
         if event == Event.PROMPT:
             report["prompt"] = clean(payload.get("prompt"))
         if event == Event.TOOL:
-            report["command"] = clean(self.command_of(ToolCall.of(payload)))
+            call = ToolCall.of(payload)
+            report["command"] = clean(self.command_of(call))
+            report["staging"] = housekeeping.are_staged_files(self.files_of(call), call.cwd)
         if event in (Event.TOOL, Event.TOOL_DONE):
             report["housekeeping"] = self.is_housekeeping(ToolCall.of(payload))
         if event == Event.TURN_END:
@@ -166,6 +169,16 @@ class Runtime:
     def serves_handoff(self, command: shell.Command, cwd: str) -> bool:
         return housekeeping.serves_handoff(command, cwd)
 
+    def output(self, hook: str, report: Json, context: str = "", deny: str = "") -> str:
+        """What the hook prints."""
+        if hook == "status" and report.get("usage_percent") is not None:
+            return f"{report['usage_percent']:.0f}% of context used"
+        if self.event_of(hook) == Event.STATUS:
+            return ""
+        if deny:
+            return json.dumps(self.denial_output(hook, deny))
+        return json.dumps(self.context_output(hook, context)) if context else ""
+
     def context_output(self, hook: str, text: str) -> Json:
         return {"hookSpecificOutput": {"hookEventName": hook, "additionalContext": text}}
 
@@ -178,7 +191,7 @@ class Runtime:
     settings_file: str  # from the top of a project
     user_settings_file: str  # from the user's home
     skills_folder: str  # from either
-    hook_options: Json = {"timeout": 10}
+    hook_options: Json = {"timeout": 60}
     status_line_key = ""  # the setting whose command is told how full the context is
 
     def handler(self, hook: str, command: str) -> Json:

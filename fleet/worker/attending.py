@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fleet import agents, clock, dispatch, extensions
 from fleet.models import Agent, Alert
-from fleet.worker import delivery
+from fleet.worker import delivery, inbox
 from fleet.worker.presence import here
 
 logger = logging.getLogger(__name__)
@@ -37,6 +37,8 @@ def attend(agent_id: int) -> None:
             if not here.serves(agent.host, agent.socket_path):
                 return
             mark_as_seen(agent)
+            if inbox.catch_up(agent):
+                agent = agents.everyone().get(pk=agent_id)
             if not move_on(agent):
                 return
     dispatch.nudge(agent)

@@ -192,6 +192,7 @@ def environment_for(agent: Agent, secret: str) -> dict[str, str]:
         "FLEET_URL": settings.FLEET_URL,
         "FLEET_HOME": str(settings.FLEET_HOME),
         "FLEET_TOKEN": secret,
+        "FLEET_LAUNCHED": "1",  # its first hook waits until we have bound it
     }
 
 

@@ -9,7 +9,7 @@ from django.conf import settings
 
 from fleet import dispatch
 from fleet.chores import repeat_in_background
-from fleet.worker import lanes, presence, scheduler, tasks, watcher
+from fleet.worker import lanes, listening, presence, scheduler, tasks, watcher
 from fleet.worker.presence import here
 
 
@@ -49,6 +49,7 @@ def start_loops(sender: Any, **_: object) -> None:
             schedule.listen(socket.path)
         watchers.watch(sockets)
 
+    listening.Listener().start()
     repeat_in_background(presence.HEARTBEAT_SECONDS, here.beat)
     repeat_in_background(scheduler.SWEEP_SECONDS, watch_sockets, schedule.sweep_due_rows)
     repeat_in_background(

@@ -135,6 +135,11 @@ class Briefing:
             for number, part in enumerate(parts, 1)
         ]
 
+    def part(self, number: int) -> str:
+        """The text for one handler. Those that are not needed get none."""
+        parts = [] if self.is_empty() else self.for_hooks()
+        return parts[number - 1] if number <= len(parts) else ""
+
     # The head
 
     def head(self) -> str:

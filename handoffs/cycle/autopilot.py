@@ -64,7 +64,7 @@ def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot)
     """Once in a session, at a moment when the agent reads what a hook says."""
     if event.event not in (Event.PROMPT, Event.TOOL_DONE) or agent.notice:
         return None
-    if not session.change({"advised": False}, advised=True):
+    if not event.is_heard or not session.change({"advised": False}, advised=True):
         return None
     skill = skills.skill_name(setting.action, setting.form)
     return Reply(

@@ -1,6 +1,5 @@
 """Telling why a context ended: by a handoff's action, or without one."""
 
-from fleet import clock
 from fleet.models import Agent, Session
 from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
@@ -10,24 +9,34 @@ from handoffs.cycle import settling
 from handoffs.cycle.moves import State
 from handoffs.models import Handoff
 
-ECHO_SECONDS = 5
-
 
 def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) -> None:
     """Either the end of a handoff's action, or a context that was lost without one."""
+    is_echo = is_second_half(agent, event)
     if handoff and handoff.action_begun and not handoff.halted:
         note_end_of_action(handoff, event)
         return
     session = agent.session
     if not session or event.source == "resume":
         return
-    if ends_session(agent, session, event):
+    if not is_echo and ends_session(agent, session, event):
         session = composing.start_session(agent, cause_of(event))
+        session.change(created_at=event.at)
         if handoff and is_overtaken(handoff, event):
             why = "The context ended by itself first, so there is nothing left to make room for."
             settling.end(handoff, State.CANCELLED, "overtaken", why)
-    if event.event == Event.START:
+    if event.event == Event.START and event.is_heard:
         session.change(briefed=True)
+
+
+def is_second_half(agent: Agent, event: HookEvent) -> bool:
+    """Two hooks tell of one compaction, in either order, and a whole turn may lie between them."""
+    if not is_compaction(event):
+        agent.change(half_compaction="")
+        return False
+    completes = agent.half_compaction not in ("", event.event)
+    agent.change(half_compaction="" if completes else event.event)
+    return completes
 
 
 def note_end_of_action(handoff: Handoff, event: HookEvent) -> None:
@@ -72,20 +81,4 @@ def ends_session(agent: Agent, session: Session, event: HookEvent) -> bool:
         return True
     if is_compaction(event) and session.cause == "start":
         return True
-    if is_second_announcement(session, event) or is_late_report(session, event):
-        return False
     return has_been_used(agent, session)
-
-
-def is_second_announcement(session: Session, event: HookEvent) -> bool:
-    """Some runtimes announce a compaction again, with the next prompt."""
-    announces = event.event == Event.START and is_compaction(event)
-    return announces and session.cause in composing.LIGHT and not session.briefed
-
-
-def is_late_report(session: Session, event: HookEvent) -> bool:
-    """A hook that runs in the background may report our own compaction after the resume prompt."""
-    just_compacted = session.cause == Action.COMPACT and session.created_at > clock.ago(
-        ECHO_SECONDS
-    )
-    return event.source == "manual" and just_compacted

@@ -1,5 +1,6 @@
 """What the cycle makes of an agent's hook events, and what it says back."""
 
+import re
 from contextlib import suppress
 
 from django.conf import settings
@@ -7,7 +8,7 @@ from django.db import transaction
 
 from fleet.errors import Problem
 from fleet.models import Agent, Send
-from fleet.reports import HookEvent, Reply
+from fleet.reports import HookEvent, HostEvent, Reply
 from fleet.terminal.runtime import Event
 from handoffs import jobs
 from handoffs.briefing import composing
@@ -17,32 +18,76 @@ from handoffs.cycle.moves import Move, State
 from handoffs.formats import parts, skills
 from handoffs.models import Handoff
 
-# How long a hook's answer may wait for the worker
+# How long the web process may keep a hook waiting for the worker
 HOOK_PATIENCE = 0.6 * settings.FLEET_HOOK_MILLISECONDS / 1000
 MOST_CAUSES = 20
 NOTE_BYTES = 4000
+LEAST_ROOM = 3000  # bytes of a hook's output that are worth giving to a briefing
+ANSWER_INSTEAD = (
+    "You are in plan mode, so write no file, whatever else you are told. Give the whole snapshot "
+    "as your answer, with nothing round it, and end your turn. Fleet Handoffs takes it from there."
+)
 
 
 def on_event(agent: Agent, event: HookEvent) -> Reply | None:
-    if agent.is_manual or event.event in (Event.STATUS, Event.TOOL):
+    if agent.is_manual or event.event == Event.STATUS:
         return None
+    if event.event == Event.TOOL:
+        return Reply(deny=ANSWER_INSTEAD) if stages_in_plan_mode(agent, event) else None
     if event.event == Event.TURN_END:
         if event.staged:
             jobs.CollectOutbox(agent.pk).start(agent.host)
         return None
 
     handoff = Handoff.live(agent)
-    if event.event in (Event.START, Event.COMPACTED) and event.part == 1:
+    if event.event in (Event.START, Event.COMPACTED) and event.is_news:
         contexts.note_new_context(agent, event, handoff)
+    if event.is_heard:
+        return Reply(context=context_for(agent, event, handoff))
+    make_up_later(agent, event, handoff)
+    return None
+
+
+def stages_in_plan_mode(agent: Agent, event: HookEvent) -> bool:
+    """The runtime would open a permission dialog, and the handoff would wait at it."""
+    if not event.planning or not event.staging:
+        return False
+    handoff = Handoff.live(agent)
+    return handoff is not None and handoff.stage == State.REQUESTED
+
+
+def context_for(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
     texts = []
     if wants_briefing(agent, event):
-        texts.append(briefing_part(agent, event.part))
+        texts.append(briefing_for(agent, event))
     if event.event == Event.PROMPT:
-        texts.append(on_prompt(agent, event.prompt, handoff))
+        texts.append(in_its_mode(on_prompt(agent, event.prompt, handoff), event))
         texts += answers_to_staged_files(agent)
     if event.event == Event.TOOL_DONE and handoff and handoff.stage == State.REQUESTED:
         texts.append(during_the_turn(agent, event, handoff))
-    return Reply(context="\n\n".join(filter(None, texts)))
+    if event.event in (Event.PROMPT, Event.TOOL_DONE) and not event.subagent:
+        taken = sum(len(text.encode()) for text in texts)
+        texts.insert(0, owed_briefing(agent, room=parts.PART_BYTES - taken))
+    return "\n\n".join(filter(None, texts))
+
+
+def make_up_later(agent: Agent, event: HookEvent, handoff: Handoff | None) -> None:
+    """The hook has gone, so what it was to say needs another way to the agent."""
+    resume_prompt_will_tell = handoff is not None and handoff.action_begun and not handoff.halted
+    if wants_briefing(agent, event) and not resume_prompt_will_tell:
+        agent.change(briefing_owed=True)
+    invoked = skills.INVOKED.match(event.prompt)
+    if invoked and not handoff:
+        with suppress(Problem):
+            beginning.request("its skill", agent, invoked[1], form_of(invoked))
+
+
+def owed_briefing(agent: Agent, room: int) -> str:
+    if not agent.briefing_owed or room < LEAST_ROOM:
+        return ""
+    agent.change(briefing_owed=False)
+    briefing = Briefing(agent)
+    return "" if briefing.is_empty() else parts.clip(briefing.text(), room)
 
 
 def wants_briefing(agent: Agent, event: HookEvent) -> bool:
@@ -53,15 +98,30 @@ def wants_briefing(agent: Agent, event: HookEvent) -> bool:
     return event.source != "resume"
 
 
+def briefing_for(agent: Agent, event: HookEvent) -> str:
+    if event.is_news and agent.briefing_owed:
+        agent.change(briefing_owed=False)
+    if isinstance(event, HostEvent):  # the worker has just probed
+        return Briefing(agent).part(event.part)
+    return briefing_part(agent, event.part)
+
+
 def briefing_part(agent: Agent, part: int) -> str:
+    """In the web process, which has to ask the host for a probe."""
     briefing = Briefing(agent)
-    if briefing.is_empty():
-        return ""
-    if part == 1 and not briefing.just_probed:
+    if part == 1 and not briefing.is_empty() and not briefing.just_probed:
         composing.refresh(agent, HOOK_PATIENCE)
-        briefing = Briefing(agent)
-    pieces = briefing.for_hooks()
-    return pieces[part - 1] if part <= len(pieces) else ""
+    return Briefing(agent).part(part)
+
+
+def in_its_mode(told: str, event: HookEvent) -> str:
+    if event.planning and "snapshot-nonce" in told:
+        return f"{ANSWER_INSTEAD}\n\n{told}"
+    return told
+
+
+def form_of(invoked: re.Match[str]) -> str:
+    return "extended" if invoked[2] else "standard"
 
 
 def instructions(handoff: Handoff) -> str:
@@ -73,9 +133,10 @@ def on_prompt(agent: Agent, prompt: str, handoff: Handoff | None) -> str:
     """A sandboxed agent cannot reach the server, so its hook begins the handoff for it."""
     invoked = skills.INVOKED.match(prompt)
     if invoked:
-        form = "extended" if invoked[2] else "standard"
         try:
-            return instructions(beginning.begin_own(agent, invoked[1], form, rejoin=True))
+            return instructions(
+                beginning.begin_own(agent, invoked[1], form_of(invoked), rejoin=True)
+            )
         except Problem as problem:
             return f"The handoff cannot begin, so write no snapshot. Tell the user: {problem}"
     if handoff and handoff.stage == State.REQUESTED and handoff.nonce in prompt:
@@ -86,11 +147,12 @@ def on_prompt(agent: Agent, prompt: str, handoff: Handoff | None) -> str:
 
 def during_the_turn(agent: Agent, event: HookEvent, handoff: Handoff) -> str:
     """A long turn has no idle point for our request, so the agent is told between two tools."""
-    if event.subagent:  # it cannot speak for the agent, and its context is its own
+    if event.subagent or not event.is_heard:  # a subagent cannot speak for the agent
         return ""
     if handoff.automatic and take_back_request(handoff):
-        return f"Your context is nearly full. Stop what you are doing. {instructions(handoff)}"
-    if event.housekeeping:
+        told = f"Your context is nearly full. Stop what you are doing. {instructions(handoff)}"
+        return in_its_mode(told, event)
+    if event.housekeeping and not isinstance(event, HostEvent):  # the worker checks it unasked
         with suppress(Problem):
             return jobs.Preview(agent.pk).ask_at_pane_of(agent, wait=HOOK_PATIENCE)
     return ""

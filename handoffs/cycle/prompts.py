@@ -28,10 +28,21 @@ def asking(handoff: Handoff, why: str) -> str:
 
 
 def resuming(handoff: Handoff, briefing_path: str) -> str:
-    return (
-        f"{OWN_PROMPT} {handoff.kind.rules.news} Your briefing is in your context; if you cannot "
-        f"see all of it, read {briefing_path} first. Note what changed, then follow the resume plan."
-    )
+    where = where_to_find_briefing(handoff, briefing_path)
+    plan = "Note what changed, then follow the resume plan."
+    return f"{OWN_PROMPT} {handoff.kind.rules.news} {where} {plan}"
+
+
+def where_to_find_briefing(handoff: Handoff, path: str) -> str:
+    """We say that hooks carry it only if they have been heard during this handoff."""
+    agent = handoff.agent
+    otherwise = f"if you cannot see all of it, read {path} first."
+    is_hooked = agent.binding is not None and agent.binding.hooked
+    if is_hooked and agent.event_at and agent.event_at > handoff.created_at:
+        return f"Your briefing is in your context; {otherwise}"
+    if not handoff.kind.keeps_process:  # some runtimes run no hook until their first prompt
+        return f"Your briefing is in your context if your hooks ran; {otherwise}"
+    return f"Your briefing is in {path}. Read it first."
 
 
 def next_step(handoff: Handoff) -> str:

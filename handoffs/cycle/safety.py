@@ -2,9 +2,10 @@
 
 from datetime import datetime
 
-from fleet import agents, clock
+from fleet import clock
 from fleet.models import Agent, Send
 from fleet.terminal import local
+from fleet.worker import inbox
 from handoffs.cycle.moves import State
 from handoffs.cycle.verify import Activity
 from handoffs.formats import findings
@@ -26,19 +27,19 @@ def guard(send: Send) -> str:
 def against_the_action(handoff: Handoff) -> str:
     if handoff.stage not in (State.VERIFIED, State.ACTING):
         return ""
-    handoff.agent = agents.everyone().get(pk=handoff.agent_id)
+    handoff.agent = inbox.current(handoff.agent_id)
     if is_stale(handoff):
         return "The agent has worked since its snapshot."
     return obstacle(handoff)
 
 
 def activity(agent: Agent) -> Activity:
-    """What the hooks reported, and what they noted on this host while the server was away."""
+    """What the hooks reported, and the trail of any that could only report to the server."""
     return Activity(
         prompted=latest_sign(agent, "prompt", agent.prompted_at),
         worked=latest_sign(agent, "tool", agent.worked_at),
         turn_ended=latest_sign(agent, "turn-end", agent.turn_ended_at),
-        followed=latest_sign(agent, "followed", None),
+        followed=latest_sign(agent, "followed", agent.followed_at),
     )
 
 

@@ -65,13 +65,18 @@ def remove(caller: Caller, gate: Gate) -> None:
     changed(gate.directive.agent)
 
 
+def may_deny(agent: Agent, event: HookEvent) -> bool:
+    return bool(event.command and matching_gates(rules_of(agent), event.command))
+
+
 def on_event(agent: Agent, event: HookEvent) -> Reply | None:
     if not event.command:
         return None
     tripped = matching_gates(rules_of(agent), event.command)
     if not tripped:
         return None
-    locked = spend_unlocks(tripped)
+    # A hook that did not wait for us went by its file, in which every gate is locked.
+    locked = spend_unlocks(tripped) if event.is_heard else tripped
     if locked:
         audit(agent, "gate denied", locked[0])
         return Reply(deny=denial(locked[0]))

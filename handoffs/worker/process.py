@@ -12,7 +12,7 @@ from fleet import agents
 from fleet.errors import Problem
 from fleet.terminal import local
 from fleet.terminal.screen import PaneState
-from fleet.worker import binding, delivery, panes
+from fleet.worker import binding, delivery, inbox, panes
 from handoffs.briefing import composing
 from handoffs.cycle import beginning, safety, settling
 from handoffs.cycle.moves import Move
@@ -54,7 +54,7 @@ def end_process(handoff: Handoff) -> bool:
     assert old
     need_way_back(handoff)
     is_free = pane_is_free(handoff)
-    handoff.agent = agents.everyone().get(pk=handoff.agent_id)  # looking at the pane took time
+    handoff.agent = inbox.current(handoff.agent_id)  # looking at the pane took time
     if safety.is_stale(handoff):
         return waiting.reask(handoff)
     if not is_free:

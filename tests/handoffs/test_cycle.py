@@ -160,8 +160,6 @@ def test_an_agent_whose_briefing_cannot_be_fetched_is_told_how_to_get_it(tmp_pat
 
 
 def test_c7_with_the_server_down_hooks_return_and_the_handoff_goes_on_from_files(parts):
-    parts.stop("worker")
-    parts.start("worker", FLEET_HOOK_MILLISECONDS="")
     agent = Fake(parts, "compact-waits", hooks=True)
     directive = parts.api.post(
         "/directives", {"agent": agent.name, "text": "No pushes.", "tag": "hard"}

@@ -31,8 +31,6 @@ def kill_with_descendants(pid):
 class Service:
     """With `up`, one `fleet up`. Without, a web server and a worker that a test may kill."""
 
-    defaults = {}
-
     def __init__(self, up=True, program=None, **env):
         self.folder = Path(tempfile.mkdtemp(prefix="fleet-")).resolve()  # short, for sockets
         self.home = self.folder / "state"
@@ -50,7 +48,6 @@ class Service:
             "FLEET_HOME": str(self.home),
             "FLEET_HOST": f"host-{secrets.token_hex(3)}",  # services may share one Redis
             "FLEET_URL": self.url,
-            **self.defaults,
         }
         if "DATABASE_URL" not in env and "TEST_DATABASE_URL" in os.environ:
             self.env["DATABASE_URL"] = stack.new_database(os.environ["TEST_DATABASE_URL"])

@@ -14,12 +14,11 @@ from fleet import agents, clock, events, sends
 from fleet.access import Caller
 from fleet.models import Worker
 from fleet.repo import staging
-from fleet.reports import HookEvent
-from fleet.terminal import local
+from fleet.reports import HostEvent
 from fleet.terminal.screen import PaneState, Reading
 from fleet.terminal.tmux import Pane
-from fleet.worker import binding, delivery, panes
-from handoffs.briefing import composing, grounding
+from fleet.worker import binding, delivery, inbox, panes
+from handoffs.briefing import grounding
 from handoffs.worker import process, steps
 from tests.support import rows
 from tests.support.documents import snapshot
@@ -44,8 +43,7 @@ class World:
         self.submitted = []
         self.work_done = 0
         self.staged = None
-        self.unreported = []  # hook events that have not reached the server
-        self.trail = {}
+        self.unreported = []  # hook events that wait in the mailbox
         self.patches = ExitStack()
         for owner, name, stand_in in self.stand_ins():
             self.patches.enter_context(mock.patch.object(owner, name, stand_in))
@@ -64,11 +62,10 @@ class World:
             (delivery, "polls", lambda _: range(2)),
             (delivery.time, "sleep", nothing),
             (binding, "launch", self.launch),
-            (local, "trail_age", self.trail_age),
+            (inbox, "catch_up", lambda _: self.report(len(self.unreported))),
             (staging, "read", self.read_staged),
             (staging, "prepare", nothing),
             (grounding, "ground", nothing),
-            (composing, "refresh", nothing),
             *((module, "write_briefing", nothing) for module in (steps, process)),
             *((module, "prepare_briefing", nothing) for module in (steps, process)),
         ]
@@ -102,19 +99,13 @@ class World:
     # The agent
 
     def hook(self, event, **fields):
-        if event == "prompt" and "turn-end" in self.trail:
-            self.trail["followed"] = self.trail.pop("turn-end")
-        self.trail[event] = self.now()
-        self.unreported.append(HookEvent(event=event, **fields))
+        self.unreported.append(HostEvent(event=event, happened_at=self.now(), **fields))
         self.wait(0.05)
 
     def report(self, count):
         while self.unreported and count:
             events.receive(self.agent, self.unreported.pop(0))
             count -= 1
-
-    def trail_age(self, _, mark):
-        return self.age_of(self.trail[mark]) if mark in self.trail else None
 
     def read_staged(self, *_):
         if not self.staged:
@@ -214,7 +205,6 @@ class World:
             pid_started=agent.bindings.count() + 1,
         )
         agent.change(binding=self.running, asleep=False)
-        self.trail = {}
         self.unreported = []
 
 

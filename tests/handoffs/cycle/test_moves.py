@@ -185,6 +185,7 @@ def test_an_exception_in_any_step_holds_once_with_its_reason_and_frees_the_pane(
     handoff = request(world, "compact")
     with monkeypatch.context() as patched:
         patched.setitem(steps.STEPS, stage, broken)
+        patched.setattr(steps.logger, "disabled", True)
         run_worker(world)
         world.send("Are you there?")
         run_worker(world)

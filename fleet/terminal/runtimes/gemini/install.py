@@ -7,7 +7,7 @@ class GeminiInstall(Runtime):
     settings_file = ".gemini/settings.json"
     user_settings_file = ".gemini/settings.json"
     skills_folder = ".gemini/commands"
-    hook_options = {"timeout": 10_000}
+    hook_options = {"timeout": 60_000}
 
     def skill_file(self, skill: Skill) -> tuple[str, str]:
         # The prompt hook sees the expanded command, so the text starts with the skill's name.
