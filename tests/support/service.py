@@ -45,6 +45,7 @@ class Service:
             "PATH": os.environ["PATH"],
             "HOME": str(self.folder / "home"),
             "LANG": "C.UTF-8",
+            "TMUX_TMPDIR": str(self.folder),  # or looking for agents would reach the user's own
             "FLEET_HOME": str(self.home),
             "FLEET_HOST": f"host-{secrets.token_hex(3)}",  # services may share one Redis
             "FLEET_URL": self.url,

@@ -10,6 +10,7 @@ from django.core.management.color import no_style
 from django.db import connections, transaction
 from django.db.models import Model
 
+from fleet import clock, jobs
 from fleet.management.database import OUR_APPS, refuse_if_newer, require_migrated
 from fleet.models import Agent, Job, Send, Worker
 
@@ -58,6 +59,20 @@ def refuse_unless_empty() -> None:
             raise CommandError("The database is not empty. Restore into a new one.")
 
 
+def keep_jobs_that_must_happen() -> None:
+    """Each begins afresh, however old the backup is. Nobody waits for the others any more."""
+    unfinished = Job.objects.filter(state__in=(Job.State.PENDING, Job.State.RUNNING))
+    kinds = [kind for kind, job in jobs.declared.items() if job.must_happen]
+    Job.objects.exclude(pk__in=unfinished.filter(kind__in=kinds)).delete()
+    for kind in kinds:
+        Job.objects.filter(kind=kind).update(
+            state=Job.State.PENDING,
+            start_by=clock.after(jobs.declared[kind].start_within),
+            due_at=None,
+            claimed_by=None,
+        )
+
+
 class Command(BaseCommand):
     help = "Copy the database to or from FLEET_BACKUP_FILE. Use `fleet backup` and `fleet restore`."
 
@@ -93,5 +108,5 @@ class Command(BaseCommand):
         for send in Send.objects.filter(state__in=Send.OPEN):
             why = "It was open at the backup, so it may have been typed since."
             send.move(Send.State.FAILED, "restored", why)
-        Job.objects.all().delete()
+        keep_jobs_that_must_happen()
         Worker.objects.all().delete()
