@@ -33,6 +33,7 @@ send_guards: list[Callable[["Send"], str]] = []  # each returns why the send mus
 attendants: list[Callable[["Agent"], bool]] = []
 # Values of agent ids, for the slow sweep that finds work whose due time was lost
 agents_with_work: list[Callable[[], "QuerySet[Any, Any]"]] = []
+loops: list[tuple[float, Callable[[], None]]] = []  # each in its own thread, every so many seconds
 worktree_readers: list[Callable[["Agent"], None]] = []
 skills: list[Callable[[], Iterable["Skill"]]] = []
 

@@ -14,9 +14,11 @@ class HandoffsConfig(AppConfig):
         from handoffs.formats.skills import skills
         from handoffs.memory import gates, spools
         from handoffs.models import Handoff, Snapshot
+        from handoffs.transcripts import following, naming
         from handoffs.worker import briefing_files, outbox, preview, steps
         from handoffs.worker import hooks as on_host
 
+        extensions.event_handlers.append(naming.on_event)  # first, so that others can catch up
         extensions.event_handlers += [gates.on_event, hooks.on_event, autopilot.on_event]
         extensions.retirements.append(settling.cancel_for_retirement)
         extensions.chores += [settling.enforce_deadlines, autopilot.start_waiting]
@@ -45,4 +47,5 @@ class HandoffsConfig(AppConfig):
         extensions.attendants.append(steps.attend)
         extensions.agents_with_work.append(steps.agents_with_work)
         extensions.worktree_readers.append(lambda agent: gates.write_local(agent.pk))
+        extensions.loops.append((following.ROUND_SECONDS, following.Follower().follow))
         extensions.skills.append(skills)

@@ -22,6 +22,7 @@ MODULES = (
     "spools",
     "snapshots",
     "archive",
+    "transcripts",
     "review",
     "memory",
     "adepts",

@@ -12,6 +12,7 @@ api = build_api(
     "handoffs.api.review",
     "handoffs.api.memory",
     "handoffs.api.spools",
+    "handoffs.api.transcripts",
 )
 
 urlpatterns = [

@@ -6,13 +6,16 @@ Each runtime answers in its own folder under `runtimes/`, with one module for ea
 import json
 import re
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fleet.terminal import housekeeping, shell
 from fleet.terminal.composer import new_line
 from fleet.terminal.payloads import LONGEST_NAME, LONGEST_PATH, ToolCall, clean
 from fleet.terminal.payloads import Json as Json
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
+
+if TYPE_CHECKING:
+    from fleet.terminal.transcripts.reader import Reader
 
 
 class Event(StrEnum):
@@ -185,6 +188,13 @@ class Runtime:
     def denial_output(self, hook: str, reason: str) -> Json:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": hook, **decision}}
+
+    # The transcript. A runtime with no reader has none.
+
+    @property
+    def transcript_reader(self) -> "type[Reader] | None":
+        """Import it here, since hooks load a runtime too, and must start quickly."""
+        return None
 
     # Installing
 

@@ -7,7 +7,7 @@ from typing import Any
 from celery import signals
 from django.conf import settings
 
-from fleet import dispatch
+from fleet import dispatch, extensions
 from fleet.chores import repeat_in_background
 from fleet.worker import lanes, listening, presence, scheduler, tasks, watcher
 from fleet.worker.presence import here
@@ -55,6 +55,8 @@ def start_loops(sender: Any, **_: object) -> None:
     repeat_in_background(
         scheduler.SLOW_SWEEP_SECONDS, schedule.sweep_open_work, schedule.sweep_interrupted_jobs
     )
+    for seconds, step in extensions.loops:
+        repeat_in_background(seconds, step)
     if not settings.REDIS_URL:
         repeat_in_background(1, schedule.answer_doorbell)
 

@@ -15,13 +15,14 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from fleet.errors import Problem
-from handoffs.models import SearchEntry, Snapshot
+from handoffs.models import EntryWords, SearchEntry, Snapshot
 
 # Thai, kana, kanji and hangul: each character counts as a word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
 LETTER = rf"[^\W_{UNSPACED}]"
 WORD = re.compile(rf"[{UNSPACED}]|{LETTER}+")
 WORD_EDGE = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
+SEPARATORS = {code: " " for code in range(128) if not chr(code).isalnum()}
 SHA = re.compile(r"(?=.*[a-f])[0-9a-f]{8,64}")
 SHORT_SHA = re.compile(r"[0-9a-f]{7}")
 TERM = re.compile(r'["“]([^"“”]*)["”]|(\S+)')
@@ -32,7 +33,9 @@ SNIPPET = 90  # characters on each side of a match
 
 def words_of(text: str) -> list[str]:
     folded = unicodedata.normalize("NFKC", text).casefold()
-    return [shortened(word) for word in WORD.findall(folded)]
+    # Splitting is several times faster than the pattern, and transcripts run to gigabytes.
+    words = folded.translate(SEPARATORS).split() if folded.isascii() else WORD.findall(folded)
+    return [word if len(word) <= 7 else shortened(word) for word in words]
 
 
 def shortened(word: str) -> str:
@@ -80,6 +83,7 @@ class Holds(Lookup):
 
 
 SearchEntry._meta.get_field("words").register_lookup(Holds)
+EntryWords._meta.get_field("words").register_lookup(Holds)
 
 
 def add(snapshot: Snapshot, words: str) -> None:
@@ -88,9 +92,27 @@ def add(snapshot: Snapshot, words: str) -> None:
 
 def erase(snapshot: Snapshot) -> None:
     SearchEntry.objects.filter(pk=snapshot.pk).delete()
-    if connection.vendor == "sqlite":  # FTS5 keeps deleted words until it merges its segments
+    drop_deleted_words(SearchEntry._meta.db_table)
+
+
+def drop_deleted_words(table: str) -> None:
+    """FTS5 keeps them until it merges its segments."""
+    if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
-            cursor.execute("INSERT INTO handoffs_search(handoffs_search) VALUES ('optimize')")
+            cursor.execute(f"INSERT INTO {table}({table}) VALUES ('optimize')")
+
+
+def add_entries(words_by_id: dict[int, str]) -> None:
+    rows = (EntryWords(entry_id=id, words=words) for id, words in words_by_id.items())
+    EntryWords.objects.bulk_create(rows)
+
+
+def remove_entries(ids: list[int]) -> None:
+    EntryWords.objects.filter(pk__in=ids).delete()
+
+
+def entries_holding(wanted: list[list[str]]) -> QuerySet[EntryWords, Any]:
+    return EntryWords.objects.filter(words__holds=wanted).values("pk")
 
 
 def matching(rows: QuerySet[Snapshot], query: str) -> QuerySet[Snapshot]:
@@ -102,8 +124,12 @@ def matching(rows: QuerySet[Snapshot], query: str) -> QuerySet[Snapshot]:
 
 
 def snippet_parts(snapshot: Snapshot, query: str) -> list[str]:
-    """Text around the first match. The odd items are the matches."""
-    text = unicodedata.normalize("NFKC", bytes(snapshot.raw).decode("utf-8-sig"))
+    return around_first_match(bytes(snapshot.raw).decode("utf-8-sig"), query)
+
+
+def around_first_match(text: str, query: str) -> list[str]:
+    """The odd items are the matches."""
+    text = unicodedata.normalize("NFKC", text)
     pattern = pattern_for(query)
     first = pattern.search(text)
     start, end = first.span() if first else (0, 0)

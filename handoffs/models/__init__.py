@@ -3,19 +3,33 @@ from handoffs.models.archive import Draft, Finding, Note, Question, SearchEntry,
 from handoffs.models.autopilot import Autopilot, ContextReading
 from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, Proposal, Receipt, StateValue, Todo
+from handoffs.models.transcripts import (
+    Entry,
+    EntryWords,
+    ImportedSession,
+    ModelReply,
+    PurgedLines,
+    Transcript,
+    TranscriptPause,
+)
 
 __all__ = [
     "Autopilot",
     "ContextReading",
     "Directive",
     "Draft",
+    "Entry",
+    "EntryWords",
     "Finding",
     "Gate",
     "Handoff",
     "HandoffMove",
+    "ImportedSession",
+    "ModelReply",
     "Note",
     "ProjectAnchor",
     "Proposal",
+    "PurgedLines",
     "Question",
     "Receipt",
     "SearchEntry",
@@ -23,4 +37,6 @@ __all__ = [
     "Spool",
     "StateValue",
     "Todo",
+    "Transcript",
+    "TranscriptPause",
 ]

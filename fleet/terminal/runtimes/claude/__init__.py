@@ -1,14 +1,25 @@
 """Claude Code."""
 
+from typing import TYPE_CHECKING
+
 from fleet.terminal.runtimes.claude.hooks import ClaudeHooks
 from fleet.terminal.runtimes.claude.install import ClaudeInstall
 from fleet.terminal.runtimes.claude.launch import ClaudeLaunch
 from fleet.terminal.runtimes.claude.screen import ClaudeScreen
 
+if TYPE_CHECKING:
+    from fleet.terminal.transcripts.reader import Reader
+
 
 class Claude(ClaudeScreen, ClaudeHooks, ClaudeInstall, ClaudeLaunch):
     name = "claude"
     label = "Claude Code"
+
+    @property
+    def transcript_reader(self) -> "type[Reader]":
+        from fleet.terminal.runtimes.claude.transcript import ClaudeReader
+
+        return ClaudeReader
 
 
 RUNTIME = Claude()

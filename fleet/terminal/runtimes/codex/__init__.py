@@ -1,14 +1,25 @@
 """Codex."""
 
+from typing import TYPE_CHECKING
+
 from fleet.terminal.runtimes.codex.hooks import CodexHooks
 from fleet.terminal.runtimes.codex.install import CodexInstall
 from fleet.terminal.runtimes.codex.launch import CodexLaunch
 from fleet.terminal.runtimes.codex.screen import CodexScreen
 
+if TYPE_CHECKING:
+    from fleet.terminal.transcripts.reader import Reader
+
 
 class Codex(CodexScreen, CodexHooks, CodexInstall, CodexLaunch):
     name = "codex"
     label = "Codex"
+
+    @property
+    def transcript_reader(self) -> "type[Reader]":
+        from fleet.terminal.runtimes.codex.transcript import CodexReader
+
+        return CodexReader
 
 
 RUNTIME = Codex()

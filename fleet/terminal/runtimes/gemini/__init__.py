@@ -1,14 +1,25 @@
 """Gemini CLI."""
 
+from typing import TYPE_CHECKING
+
 from fleet.terminal.runtimes.gemini.hooks import GeminiHooks
 from fleet.terminal.runtimes.gemini.install import GeminiInstall
 from fleet.terminal.runtimes.gemini.launch import GeminiLaunch
 from fleet.terminal.runtimes.gemini.screen import GeminiScreen
 
+if TYPE_CHECKING:
+    from fleet.terminal.transcripts.reader import Reader
+
 
 class Gemini(GeminiScreen, GeminiHooks, GeminiInstall, GeminiLaunch):
     name = "gemini"
     label = "Gemini CLI"
+
+    @property
+    def transcript_reader(self) -> "type[Reader]":
+        from fleet.terminal.runtimes.gemini.transcript import GeminiReader
+
+        return GeminiReader
 
 
 RUNTIME = Gemini()

@@ -1,0 +1,81 @@
+"""Reading transcripts where they lie, with no server."""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from fleet.client.http import Json
+from fleet.terminal import runtimes
+from fleet.terminal.transcripts import files
+from fleet.terminal.transcripts.entries import Batch, Tokens
+from fleet.terminal.transcripts.reader import Reader
+from handoffs.transcripts.masking import fit_text
+
+
+class Source(NamedTuple):
+    path: Path
+    runtime: str
+    reader_class: type[Reader]
+
+
+def recognise(path: Path) -> Source | None:
+    for runtime in runtimes.every():
+        reader_class = runtime.transcript_reader
+        if reader_class and files.is_read_by(path, reader_class):
+            return Source(path, runtime.name, reader_class)
+    return None
+
+
+def batches_with_subagents(source: Source) -> Iterator[Batch]:
+    paths = [source.path]
+    for path in paths:  # subagents' files join the list
+        if not files.is_read_by(path, source.reader_class):
+            continue
+        started: list[str] = []
+        for stretch in files.read_whole(path, source.reader_class):
+            started += [entry.started for entry in stretch.batch.entries.values() if entry.started]
+            yield stretch.batch
+        paths += [file for file in stretch.reader.subagent_files(started) if file not in paths]
+
+
+class Conversation:
+    """A whole file. Any line may edit an earlier one, so entries wait in a temporary database."""
+
+    def __init__(self, source: Source) -> None:
+        self.skipped = 0
+        self.replies: dict[str, Tokens] = {}
+        self.database = sqlite3.connect("")
+        self.database.execute("CREATE TABLE entries (key UNIQUE, kind, at, subagent, text)")
+        for batch in batches_with_subagents(source):
+            self.add(batch)
+
+    def add(self, batch: Batch) -> None:
+        self.skipped += batch.skipped
+        for key, reply in batch.replies.items():
+            self.replies[key] = reply.tokens.largest(self.replies.get(key, Tokens()))
+        self.database.executemany(
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT (key) DO UPDATE SET text = excluded.text",
+            (
+                (key, entry.kind, entry.at.isoformat(), entry.subagent, fit_text(entry.text))
+                for key, entry in batch.entries.items()
+            ),
+        )
+        self.database.executemany(
+            "UPDATE entries SET text = ? WHERE key = ?",
+            ((fit_text(text), key) for key, text in batch.new_texts.items()),
+        )
+
+    @property
+    def tokens(self) -> Tokens:
+        return sum(self.replies.values(), Tokens())
+
+    def entries(self) -> Iterator[Json]:
+        oldest_first = "SELECT kind, text, at, subagent FROM entries ORDER BY at, rowid"
+        for kind, text, at, subagent in self.database.execute(oldest_first):
+            at = at.replace("+00:00", "Z")
+            yield {"kind": kind, "text": text, "at": at, "subagent": bool(subagent)}
+
+    def close(self) -> None:
+        self.database.close()

@@ -1,0 +1,262 @@
+"""Codex's rollout. It has most things twice, as sent to the model and as shown: we take one."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from fleet.terminal.payloads import Json, ToolCall
+from fleet.terminal.transcripts.entries import Edit, Kind, Tokens, Trouble
+from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
+from fleet.terminal.transcripts.values import (
+    as_count,
+    as_list,
+    as_name,
+    as_object,
+    as_text,
+    parsed,
+    text_of,
+)
+
+LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
+CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
+RESULTS = ("function_call_output", "custom_tool_call_output")
+COMMAND_TOOLS = ("exec_command", "shell", "shell_command", "local_shell_call", "container.exec")
+# Older versions do not say what kind a message is, so the CLI's own are told by how they open.
+ADDED_BY_THE_CLI = re.compile(
+    r"<(environment_context|user_instructions|user_shell_command|subagent_notification"
+    r"|turn_aborted|skill)>|# AGENTS\.md instructions"
+)
+EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
+REFUSAL = re.compile(r"apply_patch verification failed|aborted|.{0,40}(rejected|failed)\b")
+PATCHED_FILE = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
+
+
+class CodexReader(Reader):
+    patterns = ("rollout-*.jsonl",)
+
+    @classmethod
+    def recognises(cls, record: Json) -> bool:
+        return record.get("type") in LINE_TYPES and isinstance(record.get("payload"), dict)
+
+    def subagent_files(self, started: Iterable[str]) -> list[Path]:
+        """They lie in the folder of the day on which they began: `sessions/Y/M/D`."""
+        is_filed_by_day = self.path.parent.name.isdecimal() and len(self.path.parents) > 4
+        top = self.path.parents[3] if is_filed_by_day else self.path.parent
+        days = "*/*/*/" if is_filed_by_day else ""
+        ids = filter(can_name_a_file, started)
+        return [file for id in ids for file in top.glob(f"{days}rollout-*-{id}.jsonl")]
+
+    def read(self, record: Json) -> None:
+        payload = as_object(record.get("payload"))
+        if payload.get("type") != "thread_rolled_back":
+            self.note_time(record.get("timestamp"))
+        match record.get("type"):
+            case "session_meta":
+                self.read_heading(payload)
+            case "turn_context":
+                self.memory.model = as_name(payload.get("model")) or self.memory.model
+            case "event_msg":
+                self.read_event(payload)
+            case "response_item":
+                self.read_item(payload)
+            case "token_usage_record":
+                self.read_usage(payload)
+            case "compacted":
+                summary = as_text(payload.get("message"))
+                self.add(self.key_by_history(summary), Kind.COMPACTION, summary)
+
+    def key_by_history(self, text: str) -> str:
+        """For a line with no id. A fork's copy has another time, but the same lines before it."""
+        key = key_of(self.memory.own.get("history"), text)
+        self.memory.own["history"] = key
+        return key
+
+    def key_for(self, item: Json, text: str) -> str:
+        id = as_name(item.get("id"))
+        return key_of(id) if id else self.key_by_history(text)
+
+    def read_heading(self, heading: Json) -> None:
+        """An older fork has two: its own, and then its parent's with the copied lines."""
+        memory = self.memory
+        thread = as_name(heading.get("id"))
+        memory.own["thread"] = thread
+        memory.own["history"] = thread
+        if heading.get("history_base"):
+            memory.own["history"] = key_of(thread, self.now.isoformat())
+            memory.own["usage"] = "recorded"
+        if memory.conversation:
+            return
+        memory.folder = as_text(heading.get("cwd"))
+        memory.conversation = thread
+        if heading.get("parent_thread_id") or "subagent" in as_object(heading.get("source")):
+            memory.subagent = thread
+            parent = heading.get("session_id") or heading.get("parent_thread_id")
+            memory.conversation = as_name(parent) or thread
+
+    def read_event(self, event: Json) -> None:
+        match event.get("type"):
+            case "item_completed":
+                self.read_shown(as_object(event.get("item")))
+            case "user_message":
+                self.read_prompt(event, as_text(event.get("message")))
+            case "agent_message":
+                text = as_text(event.get("message"))
+                self.add(self.key_by_history(text), Kind.ANSWER, text)
+            case "task_started":
+                self.note_window(event)
+            case "token_count":
+                self.read_running_total(as_object(event.get("info")))
+            case "task_complete":
+                self.read_error(as_object(event.get("error")))
+            case "error":
+                self.read_error(event)
+            case "thread_rolled_back":
+                self.roll_back(as_count(event.get("num_turns")))
+
+    def read_shown(self, item: Json) -> None:
+        text = text_of(item.get("content"))
+        if item.get("type") == "UserMessage":
+            self.read_prompt(item, text)
+        elif item.get("type") == "AgentMessage":
+            self.add(self.key_for(item, text), Kind.ANSWER, text)
+        elif item.get("type") == "Plan":
+            plan = as_text(item.get("text"))
+            self.add(self.key_for(item, plan), Kind.ANSWER, plan)
+
+    def read_prompt(self, item: Json, text: str) -> None:
+        key = self.key_for(item, text)
+        if ADDED_BY_THE_CLI.match(text) and "client_id" not in item:
+            return  # it is a notice already
+        self.add_prompt(key, text)
+        # Named by time, since a database need not keep the order of a JSON object
+        self.remember_prompt(f"{self.now.isoformat(timespec='microseconds')} {key}", key)
+
+    def roll_back(self, turns: int) -> None:
+        if turns == 0:
+            return
+        names = sorted(self.memory.prompts)[-turns:]
+        keys = [self.memory.prompts.pop(name) for name in names]
+        if keys:
+            self.rewind_to(keys[0])
+
+    def read_error(self, error: Json) -> None:
+        text = as_text(error.get("message"))
+        if not text:
+            return
+        is_limit = error.get("codex_error_info") == "usage_limit_exceeded" or "usage limit" in text
+        trouble = Trouble.LIMIT if is_limit else Trouble.ERROR
+        self.add(self.key_by_history(text), Kind.NOTICE, text, trouble=trouble)
+
+    def read_item(self, item: Json) -> None:
+        if item.get("type") in CALLS:
+            self.read_call(item)
+        elif item.get("type") in RESULTS:
+            self.read_result(item)
+        elif item.get("type") == "message":
+            text = text_of(item.get("content"))
+            if is_added_by_the_cli(item, text):
+                self.add(self.key_for(item, text), Kind.NOTICE, text)
+
+    def read_call(self, item: Json) -> None:
+        tool = as_name(item.get("name") or item.get("type"))
+        call_id = as_name(item.get("call_id"))
+        arguments = arguments_of(item)
+        command = ""
+        if tool in COMMAND_TOOLS:
+            command = as_text(ToolCall(tool, arguments, "").text("cmd", "command"))
+        patch = as_text(arguments.get("input")) if tool == "apply_patch" else command
+        self.add_call(
+            key_of("call", call_id) if call_id else self.key_for(item, tool),
+            tool,
+            arguments,
+            command,
+            call_id=call_id,
+            edits=edits_in(patch),
+            plan=tasks_in(arguments.get("plan"), "step") if tool == "update_plan" else None,
+        )
+
+    def read_result(self, item: Json) -> None:
+        call_id = as_name(item.get("call_id"))
+        text = text_of(item.get("output"))
+        fields = parsed(text) or {}
+        exit_code = as_object(fields.get("metadata")).get("exit_code")
+        if exit_code is not None:  # older versions wrap a command's output in JSON
+            text = as_text(fields.get("output"))
+        self.add(
+            key_of("result", call_id) if call_id else self.key_for(item, text),
+            Kind.RESULT,
+            text,
+            call_id=call_id,
+            failed=tells_of_failure(text) if exit_code is None else exit_code != 0,
+            started=as_name(fields.get("agent_id")),
+        )
+
+    def note_window(self, holder: Json) -> None:
+        self.memory.window = as_count(holder.get("model_context_window")) or self.memory.window
+
+    def read_usage(self, record: Json) -> None:
+        self.memory.own["usage"] = "recorded"
+        self.memory.model = as_name(record.get("model")) or self.memory.model
+        key = key_of(as_name(record.get("response_id")) or record)
+        self.add_reply(key, tokens_in(as_object(record.get("usage"))))
+
+    def read_running_total(self, info: Json) -> None:
+        """All that older versions have. It is repeated, and grows only with a new reply."""
+        self.note_window(info)
+        tokens = tokens_in(as_object(info.get("last_token_usage")))
+        if "usage" in self.memory.own or tokens == Tokens():
+            return
+        total = tokens_in(as_object(info.get("total_token_usage")))
+        self.add_reply(key_of(self.memory.own.get("thread"), total), tokens)
+
+
+def is_added_by_the_cli(message: Json, text: str) -> bool:
+    if message.get("role") != "user":
+        return message.get("role") == "developer"
+    about = as_object(message.get("internal_chat_message_metadata_passthrough"))
+    kinds = as_list(about.get("content_item_kinds"))
+    if kinds:
+        return not any(as_text(kind).startswith("user.") for kind in kinds)
+    return bool(ADDED_BY_THE_CLI.match(text))
+
+
+def arguments_of(call: Json) -> Json:
+    if "action" in call:
+        return as_object(call["action"])
+    written = as_text(call.get("arguments") or call.get("input"))
+    arguments = parsed(written)
+    return {"input": written} if arguments is None else arguments
+
+
+def tells_of_failure(output: str) -> bool:
+    heading = output[:400].partition("Output:")[0]
+    exit_code = EXIT_CODE.search(heading)
+    if exit_code:
+        return exit_code[1] != "0"
+    return bool(REFUSAL.match(heading)) and not heading.startswith("{")
+
+
+def tokens_in(usage: Json) -> Tokens:
+    cache_read = as_count(usage.get("cached_input_tokens"))
+    cache_write = as_count(usage.get("cache_write_input_tokens"))
+    uncached = max(0, as_count(usage.get("input_tokens")) - cache_read - cache_write)
+    return Tokens(uncached, as_count(usage.get("output_tokens")), cache_read, cache_write)
+
+
+def edits_in(patch: str) -> list[Edit]:
+    """One edit for each hunk of a patch."""
+    body = patch.partition("*** Begin Patch")[2].partition("\n*** End Patch")[0]
+    hunks: list[tuple[str, list[str]]] = []
+    for line in body.split("\n"):
+        file = PATCHED_FILE.match(line)
+        if file:
+            hunks.append((file[1].strip(), []))
+        elif hunks and not line.startswith("@@"):
+            hunks[-1][1].append(line)
+        elif hunks and hunks[-1][1]:
+            hunks.append((hunks[-1][0], []))
+    return [Edit(path, side_of(lines, "-"), side_of(lines, "+")) for path, lines in hunks]
+
+
+def side_of(hunk: list[str], sign: str) -> str:
+    return "\n".join(line[1:] for line in hunk if line[:1] in (sign, " ", ""))

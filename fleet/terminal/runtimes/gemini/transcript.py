@@ -1,0 +1,221 @@
+"""Gemini CLI's transcript, in which later lines edit earlier ones.
+
+Older versions wrote one JSON document, whose `messages` are what are now lines.
+"""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from fleet.terminal.payloads import Json
+from fleet.terminal.transcripts.entries import Edit, Kind, Tokens, Trouble
+from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
+from fleet.terminal.transcripts.values import (
+    as_count,
+    as_name,
+    as_object,
+    as_objects,
+    as_text,
+    spelled_out,
+    text_of,
+)
+
+ADDED_BY_THE_CLI = ("<session_context>", "<hook_context>", "System: Please continue.")
+ATTACHED_FILES = "\n--- Content from referenced files ---"
+THANKS_FOR_THE_SUMMARY = "Got it. Thanks for the additional context!"
+ENDED = ("success", "error", "cancelled")
+EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+LIMIT_WORDS = re.compile(r"(?i)quota|usage limit|rate.?limit|\b429\b")
+UUID_LENGTH = 36
+
+# A compaction has no mark. The session's id is set again, as on a resume. Then come the summary as
+# if it were a prompt, the model's thanks, and the turns that are kept, under new ids.
+STAGE = "stage"
+REOPENED = "reopened"
+COPYING = "copying"
+
+
+class GeminiReader(Reader):
+    patterns = ("*.jsonl", "session-*.json")
+    prompt_or_summary: Json | None = None
+
+    @classmethod
+    def recognises(cls, record: Json) -> bool:
+        is_heading = "sessionId" in record and "projectHash" in record
+        return is_heading or (record.get("type") == "gemini" and "id" in record)
+
+    def subagent_files(self, started: Iterable[str]) -> list[Path]:
+        if not can_name_a_file(self.memory.conversation):
+            return []
+        return sorted((self.path.parent / self.memory.conversation).glob("*.jsonl"))
+
+    @property
+    def is_undecided(self) -> bool:
+        return self.prompt_or_summary is not None
+
+    def read(self, record: Json) -> None:
+        if self.prompt_or_summary:
+            self.decide(self.prompt_or_summary, record)
+        if "id" in record:
+            self.read_line(record)
+        elif "sessionId" in record:
+            self.read_heading(record)
+        else:
+            self.read_change(record)
+
+    def key_for(self, id: object, *more: str) -> str:
+        """An id that is no UUID is used again in other conversations."""
+        name = as_name(id)
+        scope = "" if len(name) == UUID_LENGTH else self.memory.subagent or self.memory.conversation
+        return key_of(scope, name, *more)
+
+    def read_heading(self, heading: Json) -> None:
+        self.note_time(heading.get("startTime"))
+        self.memory.conversation = as_name(heading["sessionId"])
+        if heading.get("kind") == "subagent":
+            self.memory.subagent = self.memory.conversation
+            self.memory.conversation = as_name(self.path.parent.name)
+        self.memory.folder = self.project_folder()
+        for message in as_objects(heading.get("messages")):
+            self.read_message(message)
+
+    def project_folder(self) -> str:
+        """The transcript has only a hash of it, but a file above `chats` names it."""
+        marker = self.path.parent.parent / ".project_root"
+        if not marker.is_file():
+            return ""
+        return as_text(marker.read_text(encoding="utf-8", errors="replace").strip())
+
+    def read_change(self, record: Json) -> None:
+        settings = as_object(record.get("$set"))
+        if "sessionId" in settings:
+            self.memory.own[STAGE] = REOPENED
+        elif settings or "$patch" in record:
+            self.memory.own.pop(STAGE, None)
+        for update in as_objects(as_object(record.get("$patch")).get("updates")):
+            words = words_of(update)
+            if words:
+                self.change_text(self.key_for(update.get("id")), words)
+        if "$rewindTo" in record:
+            self.rewind_to(self.key_for(record["$rewindTo"]))
+
+    def read_line(self, message: Json) -> None:
+        stage = self.memory.own.get(STAGE)
+        if stage == COPYING and "tokens" not in message:
+            return
+        if stage == REOPENED and message.get("type") == "user" and words_of(message):
+            self.prompt_or_summary = message
+        else:
+            self.read_message(message)
+
+    def decide(self, message: Json, following: Json) -> None:
+        self.prompt_or_summary = None
+        if words_of(following) == THANKS_FOR_THE_SUMMARY:
+            self.note_time(message.get("timestamp"))
+            self.add(self.key_for(message["id"]), Kind.COMPACTION, words_of(message))
+            self.memory.own[STAGE] = COPYING
+        else:
+            self.memory.own.pop(STAGE, None)
+            self.read_message(message)
+
+    def read_message(self, message: Json) -> None:
+        self.note_time(message.get("timestamp"))
+        id = message.get("id")
+        key = self.key_for(id)
+        text = words_of(message)
+        match message.get("type"):
+            case "user":
+                self.add_prompt(key, text)
+                self.add(self.key_for(id, "added"), Kind.NOTICE, added_to(message))
+            case "gemini":
+                self.add(key, Kind.ANSWER, text)
+                self.read_usage(key, message)
+                for call in as_objects(message.get("toolCalls")):
+                    self.read_call(id, call)
+            case "error":
+                self.add(key, Kind.NOTICE, text, trouble=trouble_in(text))
+            case "info" | "warning":
+                self.add(key, Kind.NOTICE, text)
+
+    def read_usage(self, key: str, message: Json) -> None:
+        usage = as_object(message.get("tokens"))
+        if not usage:
+            return
+        self.memory.model = as_name(message.get("model")) or self.memory.model
+        cached = as_count(usage.get("cached"))
+        uncached = max(0, as_count(usage.get("input")) - cached)
+        output = as_count(usage.get("output")) + as_count(usage.get("thoughts"))
+        self.add_reply(key, Tokens(uncached, output, cache_read=cached))
+
+    def read_call(self, message_id: object, call: Json) -> None:
+        tool = as_name(call.get("name"))
+        call_id = as_name(call.get("id"))
+        arguments = as_object(call.get("args"))
+        command = as_text(arguments.get("command")) if tool == "run_shell_command" else ""
+        self.add_call(
+            self.key_for(message_id, "call", call_id),
+            tool,
+            arguments,
+            command,
+            call_id=call_id,
+            edits=edits_of(tool, arguments),
+            plan=tasks_in(arguments.get("todos"), "description") if tool == "write_todos" else None,
+        )
+        if call.get("status") not in ENDED:
+            return
+        output = output_of(call)
+        exited_badly = bool(command and EXIT_CODE.search(output))
+        self.add(
+            self.key_for(message_id, "result", call_id),
+            Kind.RESULT,
+            output,
+            call_id=call_id,
+            failed=call["status"] != "success" or exited_badly,
+            started=as_name(call.get("agentId")),
+        )
+
+
+def parts_of(content: object) -> list[Json]:
+    return [{"text": content}] if isinstance(content, str) else as_objects(content)
+
+
+def is_added(part: Json) -> bool:
+    return as_text(part.get("text")).lstrip().startswith(ADDED_BY_THE_CLI)
+
+
+def words_of(message: Json) -> str:
+    """What its author said: no thoughts, no context from hooks, no files that `@` brought in."""
+    parts = parts_of(message.get("displayContent") or message.get("content"))
+    if any("functionResponse" in part for part in parts):
+        return ""
+    said = [part for part in parts if not is_added(part) and not part.get("thought")]
+    words, attached, _ = text_of(said).partition(ATTACHED_FILES)
+    return words.rstrip("\n") if attached else words
+
+
+def added_to(message: Json) -> str:
+    return text_of([part for part in parts_of(message.get("content")) if is_added(part)])
+
+
+def trouble_in(text: str) -> Trouble:
+    if "API Error" not in text:
+        return Trouble.NONE
+    return Trouble.LIMIT if LIMIT_WORDS.search(text) else Trouble.ERROR
+
+
+def output_of(call: Json) -> str:
+    texts = []
+    for part in as_objects(call.get("result")):
+        response = as_object(as_object(part.get("functionResponse")).get("response"))
+        texts += [spelled_out(value) for value in response.values()]
+    return "\n".join(texts)
+
+
+def edits_of(tool: str, arguments: Json) -> list[Edit]:
+    path = as_text(arguments.get("file_path"))
+    if tool == "write_file":
+        return [Edit(path, new=as_text(arguments.get("content")))]
+    if tool == "replace":
+        old = as_text(arguments.get("old_string"))
+        return [Edit(path, old, as_text(arguments.get("new_string")))]
+    return []

@@ -1,0 +1,133 @@
+"""What a transcript holds, whichever runtime wrote it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    PROMPT = "prompt"
+    ANSWER = "answer"
+    TOOL = "tool"
+    RESULT = "result"
+    COMPACTION = "compaction"  # its text is the runtime's summary, if the file has it
+    NOTICE = "notice"  # text that the CLI or a hook added
+
+
+class Trouble(StrEnum):
+    """Why a turn ended without its answer."""
+
+    NONE = ""
+    ERROR = "error"
+    LIMIT = "limit"
+
+
+@dataclass
+class Edit:
+    """One stretch of a file, before and after. A file that is written whole has no `old`."""
+
+    path: str
+    old: str = ""
+    new: str = ""
+
+
+@dataclass
+class Task:
+    """An item of the runtime's plan. One with an `id` changes that item and leaves the others."""
+
+    text: str
+    status: str  # the runtime's own word, such as pending, in_progress or completed
+    id: str = ""
+
+
+@dataclass
+class Entry:
+    key: str  # the same wherever and however often it is read
+    kind: Kind
+    text: str
+    at: datetime
+    subagent: str = ""  # the runtime's id for it
+    by_person: bool = False
+    trouble: Trouble = Trouble.NONE
+    call_id: str = ""  # ties a result to its call
+
+    # Of a call
+    tool: str = ""
+    command: str = ""
+    edits: list[Edit] = field(default_factory=list)
+    plan: list[Task] | None = None  # also of a result, where only that has the task's id
+
+    # Of a result
+    failed: bool = False
+    started: str = ""  # the subagent that the call started
+
+
+@dataclass
+class Tokens:
+    input: int = 0  # without those read from the cache or written to it
+    output: int = 0  # with thinking
+    cache_read: int = 0
+    cache_write: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+        )
+
+    def largest(self, other: "Tokens") -> "Tokens":
+        """Copies of a reply differ: an early one is partial, and a fork's may be zeroed."""
+        return Tokens(
+            max(self.input, other.input),
+            max(self.output, other.output),
+            max(self.cache_read, other.cache_read),
+            max(self.cache_write, other.cache_write),
+        )
+
+
+@dataclass
+class Reply:
+    """One call of a model."""
+
+    key: str
+    at: datetime
+    model: str
+    tokens: Tokens
+    subagent: str = ""
+    window: int | None = None  # the size of the context, if the file says
+
+
+@dataclass
+class Rewind:
+    """The entry with this key was taken back, with all that followed it until then."""
+
+    key: str
+    until: datetime
+
+
+@dataclass
+class Batch:
+    """What some lines of one file said. Entries and replies are by key, in the file's order."""
+
+    entries: dict[str, Entry] = field(default_factory=dict)
+    replies: dict[str, Reply] = field(default_factory=dict)
+    new_texts: dict[str, str] = field(default_factory=dict)  # for entries of earlier batches
+    rewinds: list[Rewind] = field(default_factory=list)
+    skipped: int = 0  # damaged lines
+
+
+def latest_plan(plans: Iterable[list[Task]]) -> list[Task]:
+    """The list as it stands after each of these, oldest first."""
+    tasks: dict[str, Task] = {}
+    for plan in plans:
+        if not any(task.id for task in plan):
+            tasks = {f"item {number}": task for number, task in enumerate(plan)}
+            continue
+        for change in plan:
+            before = tasks.get(change.id, change)
+            status = change.status or before.status
+            tasks[change.id] = Task(change.text or before.text, status, change.id)
+    return [task for task in tasks.values() if task.text and task.status != "deleted"]

@@ -1,0 +1,120 @@
+"""What every runtime's reader is built on."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from fleet.terminal.payloads import Json
+from fleet.terminal.transcripts.entries import Batch, Entry, Kind, Reply, Rewind, Task, Tokens
+from fleet.terminal.transcripts.values import as_name, as_objects, as_text, as_time, spelled_out
+
+REMEMBERED_PROMPTS = 100
+
+
+@dataclass
+class Memory:
+    """What a reader carries from line to line. It is stored, so it holds nobody's words."""
+
+    conversation: str = ""  # the runtime's id for it; in a subagent's file, the parent's
+    subagent: str = ""
+    folder: str = ""
+    model: str = ""
+    window: int | None = None
+    time: str = ""  # of the last line that had one
+    prompts: dict[str, str] = field(default_factory=dict)  # recent keys, to find a rewind by
+    own: dict[str, str] = field(default_factory=dict)  # whatever else one runtime needs
+
+
+class Reader:
+    """Is given the lines of one file in order, and collects what they say in `batch`."""
+
+    patterns: tuple[str, ...] = ("*.jsonl",)  # of the names of its files
+
+    def __init__(self, path: Path, stored: Json | None = None) -> None:
+        self.path = path
+        self.memory = Memory(**(stored or {}))
+        self.now = as_time(self.memory.time) or datetime.fromtimestamp(0, UTC)
+        self.batch = Batch()
+
+    @classmethod
+    def recognises(cls, record: Json) -> bool:
+        """Whether this line shows that the file is one of this runtime's transcripts."""
+        raise NotImplementedError
+
+    def read(self, record: Json) -> None:
+        raise NotImplementedError
+
+    def subagent_files(self, started: Iterable[str]) -> list[Path]:
+        """Where this file's subagents write, given the ids of those that it is known to have."""
+        return []
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether only the next line can tell what the last one was."""
+        return False
+
+    def stored(self) -> Json:
+        self.memory.time = self.now.isoformat()
+        return asdict(self.memory)
+
+    # For `read` to call
+
+    def note_time(self, written: object) -> None:
+        self.now = as_time(written) or self.now
+
+    def add(self, key: str, kind: Kind, text: str, **details: Any) -> None:
+        """A key that was added before replaces that entry. A message without words is none."""
+        if not text.strip() and kind not in (Kind.RESULT, Kind.COMPACTION):
+            return
+        self.batch.entries[key] = Entry(key, kind, text, self.now, self.memory.subagent, **details)
+        self.batch.new_texts.pop(key, None)
+
+    def add_prompt(self, key: str, text: str) -> None:
+        self.add(key, Kind.PROMPT, text, by_person=not self.memory.subagent)
+
+    def add_call(self, key: str, tool: str, arguments: Json, command: str, **details: Any) -> None:
+        text = f"{tool} {command}" if command else f"{tool}\n{spelled_out(arguments)}"
+        self.add(key, Kind.TOOL, text.strip(), tool=tool, command=command, **details)
+
+    def add_reply(self, key: str, tokens: Tokens) -> None:
+        earlier = self.batch.replies.get(key)
+        memory = self.memory
+        if earlier:
+            earlier.tokens = earlier.tokens.largest(tokens)
+        else:
+            reply = Reply(key, self.now, memory.model, tokens, memory.subagent, memory.window)
+            self.batch.replies[key] = reply
+
+    def change_text(self, key: str, text: str) -> None:
+        if key in self.batch.entries:
+            self.batch.entries[key].text = text
+        else:
+            self.batch.new_texts[key] = text
+
+    def rewind_to(self, key: str) -> None:
+        self.batch.rewinds.append(Rewind(key, self.now))
+
+    def remember_prompt(self, name: str, key: str) -> None:
+        prompts = self.memory.prompts
+        prompts[name] = key
+        if len(prompts) > REMEMBERED_PROMPTS:
+            del prompts[next(iter(prompts))]
+
+
+def key_of(*parts: object) -> str:
+    return hashlib.blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
+
+
+def tasks_in(items: object, text_field: str) -> list[Task]:
+    return [
+        Task(as_text(item.get(text_field)), as_name(item.get("status")))
+        for item in as_objects(items)
+    ]
+
+
+def can_name_a_file(subagent: str) -> bool:
+    """An id comes from a transcript, so it must not lead out of a folder or act as a pattern."""
+    return subagent.isascii() and len(subagent) < 100 and subagent.replace("-", "").isalnum()

@@ -1,0 +1,87 @@
+"""Taking values out of JSON that may hold anything. One of the wrong type counts as missing."""
+
+import json
+from datetime import UTC, datetime
+
+from fleet.terminal.payloads import LONGEST_NAME, Json
+
+MOST_TOKENS = 10**12
+IMAGE = "[image]"
+
+
+def as_text(value: object) -> str:
+    """Text that any database will store."""
+    if not isinstance(value, str):
+        return ""
+    text = value.replace("\0", "")
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def as_name(value: object) -> str:
+    return as_text(value)[:LONGEST_NAME]
+
+
+def as_object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
+
+
+def as_objects(value: object) -> list[Json]:
+    return [item for item in as_list(value) if isinstance(item, dict)]
+
+
+def as_count(value: object) -> int:
+    if isinstance(value, int) and 0 < value <= MOST_TOKENS:
+        return int(value)
+    return 0
+
+
+def as_time(value: object) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(as_text(value))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def parsed(text: str) -> Json | None:
+    """The object that a text holds, if it holds one."""
+    try:
+        value = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def text_of(content: object) -> str:
+    """A message's words, whether it is a string or a list of blocks. Images are left out."""
+    if isinstance(content, str):
+        return as_text(content)
+    blocks = as_objects(content)
+    texts = [as_text(block.get("text")) for block in blocks]
+    if not any(texts) and any(map(is_image, blocks)):
+        return IMAGE
+    return "\n".join(filter(None, texts))
+
+
+def is_image(block: Json) -> bool:
+    return "image" in as_text(block.get("type")) or "inlineData" in block
+
+
+def spelled_out(value: object, depth: int = 6) -> str:
+    """Arguments as plain lines. In JSON, escapes would hide their words from masking and search."""
+    if not isinstance(value, dict | list):
+        return as_text(str(value))
+    if depth == 0:
+        return "…"
+    if isinstance(value, list):
+        return "\n".join(spelled_out(item, depth - 1) for item in value)
+    lines = []
+    for name, item in value.items():
+        text = spelled_out(item, depth - 1)
+        gap = "\n" if "\n" in text else " "
+        lines.append(f"{as_text(name)}:{gap}{text}")
+    return "\n".join(lines)

@@ -1,0 +1,71 @@
+"""The shapes of secrets that we know. Many have none, so finding them is no promise."""
+
+import re
+from typing import NamedTuple
+
+MASK = "[masked]"
+
+
+class Shape(NamedTuple):
+    """Its pattern opens with plain letters, which are found many times faster than a class."""
+
+    pattern: re.Pattern[str]  # the group `secret` is masked, or else the whole match
+    any_case: bool = False  # then the pattern is in lower case
+
+
+def key(opening: str, rest: str) -> Shape:
+    """A token that is known by how it opens, and that is not the end of another word."""
+    return Shape(re.compile(rf"{opening}(?<![A-Za-z0-9]{opening}){rest}"))
+
+
+def setting(name: str) -> Shape:
+    """`NAME = value`, where the value has a digit, as a word of code or prose seldom has."""
+    value = r"(?=[\w/+.~!@#$%^&*-]{0,40}\d)[\w/+.~!@#$%^&*=-]{12,}"
+    return Shape(re.compile(rf"{name}\\?[\"']? ?[=:] ?\\?[\"']?(?P<secret>{value})"), any_case=True)
+
+
+# To its end line or, where that was cut off, as far as the text looks like a key
+PRIVATE_KEY = (
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-*"
+    r"(?:(?:[^-]|-(?!----)){0,16000}+-----END [A-Z ]{0,40}-*|(?:[\s\\\d→+]{1,20}[\w+/=]{16,})*)"
+)
+SHAPES = (
+    Shape(re.compile(PRIVATE_KEY)),
+    key("sk-", r"[\w-]{20,}"),
+    Shape(re.compile(r"_live_(?<=[sr]k_live_)(?P<secret>\w{16,})")),
+    key("gh", r"[pousr]_\w{30,}"),
+    key("github_pat_", r"\w{20,}"),
+    key("glpat-", r"[\w-]{20,}"),
+    key("A", r"(?:[KS]IA[A-Z0-9]{16,}|Iza[\w-]{35,})"),
+    key("xox", r"[abprs]-[\w-]{10,}"),
+    key("npm_", r"[A-Za-z0-9]{36,}"),
+    key("hf_", r"[A-Za-z0-9]{34,}"),
+    key("fleet_", r"[\w-]{40,}"),
+    key("eyJ", r"[\w-]{8,2000}+\.eyJ[\w-]{8,}\.[\w-]{8,}"),
+    Shape(re.compile(r"://[^\s:/@]{0,80}:(?!\[masked\])(?P<secret>[^\s/]{1,200})@")),
+    Shape(re.compile(r"bearer (?P<secret>(?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{16,})"), any_case=True),
+    Shape(re.compile(r"authorization: basic (?P<secret>[\w+/=]{8,})"), any_case=True),
+    setting("passw(?:or)?d"),
+    setting("secret(?:[_-]?(?:access[_-]?)?key)?"),
+    setting("api[_-]?key"),
+    setting("token"),
+)
+
+
+def spans(text: str) -> list[tuple[int, int]]:
+    lowered = text.encode(errors="replace").lower().decode()  # `str.lower` may change the length
+    found = []
+    for pattern, any_case in SHAPES:
+        for match in pattern.finditer(lowered if any_case else text):
+            found.append(match.span(match.lastgroup or 0))
+    return sorted(found)
+
+
+def masked(text: str) -> str:
+    pieces = []
+    position = 0
+    for start, end in spans(text):
+        if start >= position:
+            pieces += [text[position:start], MASK]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])

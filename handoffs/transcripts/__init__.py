@@ -1,0 +1,34 @@
+"""What was said and done in agents' sessions, read from the runtimes' own files.
+
+A hook names a file (`naming`). The host's worker reads it from a bookmark (`following`) with the
+runtime's reader, masks it (`masking`) and keeps it (`storing`). `log` finds entries, `pauses` turns
+transcripts off, `erasing` purges and expires them, and `importing` takes in past sessions.
+
+Entries are `agent.entries` and `session.entries`, oldest first. For a caller, start from
+`log.visible_to(caller)`, and search with `log.matching(entries, words)`.
+
+- `kind` is a `fleet.terminal.transcripts.entries.Kind`. Text may hold HTML and escape sequences.
+- What people asked is `filter(by_person=True, rewound=False)`. That leaves out our own prompts, a
+  parent's prompts to its subagents, and all that a hook or the CLI added, which is a `notice`.
+- A `tool` entry has `tool`, `command` and `file_edits`, each a path with `old` and `new`. Its
+  `result` has the same `call_id`, and says whether it `failed`.
+- `subagent` is empty for the agent itself. Otherwise it is an id, which the result of the call that
+  began that subagent has as `started`.
+- `log.plan_in(entries)` is the runtime's plan or to-do list.
+- A `compaction` has the runtime's summary as its text. A `notice` with `trouble` is an API error or
+  a usage limit.
+- An entry that is `erased` was purged or has expired. Its row stays, with no words. Whatever keeps
+  a copy of an entry's words must add itself to `erasing.purge_listeners`.
+
+Tokens are in `agent.replies` and `session.replies`: one `ModelReply` for each call of a model. The
+newest with no `subagent` has the context's use as `context_tokens`, and its `window` if the file
+says. Where the runtime worked is `reply.transcript.folder`.
+
+An entry belongs to the last session that had begun, by `created_at`, at the entry's own time.
+Imported sessions have the cause `ImportedSession.CAUSE`.
+
+In the host's worker, outside a transaction, `following.catch_up(agent)` reads to the end at once.
+Functions in `following.listeners` are called there, with the agent, after each new batch.
+
+In tests, `tests.support.transcripts` writes files, and has an agent follow them with no worker.
+"""

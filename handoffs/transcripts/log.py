@@ -1,0 +1,34 @@
+"""Finding stored entries."""
+
+from django.db.models import QuerySet
+
+from fleet.access import Caller
+from fleet.models import Agent
+from fleet.terminal.transcripts.entries import Task, latest_plan
+from handoffs.archive import search
+from handoffs.models import Entry
+
+
+def visible_to(caller: Caller) -> QuerySet[Entry]:
+    """Oldest first. An agent reads only its own."""
+    entries = Entry.objects.filter(erased=Entry.Erased.NO)
+    return entries.filter(agent=caller.agent) if caller.agent else entries
+
+
+def of_agent(caller: Caller, agent: Agent) -> QuerySet[Entry]:
+    caller.may_act_for(agent)
+    return visible_to(caller).filter(agent=agent)
+
+
+def matching(entries: QuerySet[Entry], query: str) -> QuerySet[Entry]:
+    """Newest first."""
+    wanted = search.phrases(query)
+    if not wanted:
+        return entries.none()
+    return entries.filter(pk__in=search.entries_holding(wanted)).order_by("-at", "-pk")
+
+
+def plan_in(entries: QuerySet[Entry]) -> list[Task]:
+    """The agent's own plan or to-do list, as these entries leave it."""
+    planning = entries.filter(plan__isnull=False, subagent="", rewound=False).only("plan")
+    return latest_plan(entry.tasks for entry in planning)
