@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -39,12 +40,20 @@ class Faulty(StandIn):
 
     def on_key(self, key):
         self.note("answer" if self.dialog else "key", key)
-        if key == "\x0f":  # Ctrl-O opens a dialog, or changes the one that is open
+        if key == "\x12":  # Ctrl-R runs the command that the test has left beside the log
+            self.run_for_test()
+        elif key == "\x0f":  # Ctrl-O opens a dialog, or changes the one that is open
             self.dialog = "Drop the table?" if self.dialog else "Run the tests?"
         elif key == "\r" and not self.dialog and self.ignores_enter():
             return
         else:
             super().on_key(key)
+
+    def run_for_test(self):
+        order = json.loads(self.log.with_suffix(".order").read_text())
+        payload = order["payload"].encode()
+        done = subprocess.run(order["command"], shell=True, input=payload, capture_output=True)
+        self.note("ran", [done.returncode, done.stdout.decode(), done.stderr.decode()])
 
     def ignores_enter(self):
         if self.faults.pop("drops-enter", 0):

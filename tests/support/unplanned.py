@@ -1,0 +1,20 @@
+"""Making a real CLI compact by itself."""
+
+from tests.support import until
+
+NEARLY_FULL = {"claude": 990_000, "codex": 195_000}  # tokens
+
+
+def compact_unplanned(agent, number):
+    """Fill the context, and give one more prompt. Returns all that the model then had."""
+    compactions = len(agent.requests("compact"))
+    for prompt in (f"TOKENS {NEARLY_FULL[agent.runtime]} fill {number}.", f"go on {number}."):
+        agent.type(prompt)
+        turn = agent.turn_with(prompt)
+    until(lambda: len(agent.requests("compact")) > compactions, 1, agent.screen)
+    return "\n".join(turn["context"])
+
+
+def missing_lines(text, context):
+    briefing = context[context.find("Briefing for") :] if "Briefing for" in context else ""
+    return [line for line in text.splitlines() if line not in briefing]
