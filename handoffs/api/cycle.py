@@ -13,7 +13,7 @@ from fleet.errors import Problem
 from fleet.inputs import Input
 from fleet.models import Agent
 from fleet.repo.staging import Staged
-from handoffs.api.snapshots import DOCUMENT_BODY, Action, FindingOut, Form, posted
+from handoffs.api.snapshots import DOCUMENT_BODY, Action, FindingOut, Form, SnapshotRemark, posted
 from handoffs.briefing import composing, project_anchors
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import beginning, hooks, policies, prompts, settling, verify
@@ -33,13 +33,6 @@ class HandoffIn(Input):
     runtime: Name = Field("", description="The runtime to restart under; operators only")
 
 
-class HandoffRemark(BaseModel):
-    cause: str
-    section: int | None
-    line: int | None
-    message: str
-
-
 class HandoffFields(BaseModel):
     id: int
     agent: str
@@ -49,7 +42,7 @@ class HandoffFields(BaseModel):
     reason: str | None
     detail: str
     dismissed: bool
-    causes: list[HandoffRemark]
+    causes: list[SnapshotRemark]
     path: str | None
     nonce: str
     snapshot: int | None
@@ -100,7 +93,7 @@ class Begun(HandoffOut):
 
 
 class Submitted(HandoffOut):
-    warnings: list[HandoffRemark]
+    warnings: list[SnapshotRemark]
     findings: list[FindingOut]
 
     @staticmethod

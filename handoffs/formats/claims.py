@@ -1,6 +1,7 @@
 """What a document asserts that a repository can confirm or deny."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from handoffs.formats.document import Document
@@ -34,7 +35,8 @@ def claims(document: Document) -> Claims:
         for clause in CLAUSE_END.split(prose):
             finished |= item_states(clause)
     branch, tip = document.position
-    return Claims(branch, tip, distinct(shas)[:MOST], distinct(paths), finished)
+    first_items = dict(islice(finished.items(), MOST))
+    return Claims(branch, tip, distinct(shas)[:MOST], distinct(paths), first_items)
 
 
 def item_states(clause: str) -> dict[str, bool]:
