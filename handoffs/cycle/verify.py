@@ -1,5 +1,6 @@
 """Submitting a snapshot to a handoff: the one function behind every door."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -24,6 +25,7 @@ from handoffs.formats.compose import nonce_comment
 from handoffs.formats.document import Document
 from handoffs.models import Handoff, Snapshot
 
+logger = logging.getLogger(__name__)
 MOST_REFUSALS = 2  # after these, the handoff is held
 MOST_COUNTED = 100
 GROUNDING_SECONDS = 3
@@ -129,6 +131,7 @@ def submit(handoff: Handoff, staged: Staged | None, activity: Activity, path: st
             if accept(handoff, staged.content, document, written_at):
                 return
         except DatabaseError as error:
+            logger.error("A snapshot was not stored: %s", str(error).partition("\n")[0])
             handoff.refresh_from_db()
             message = "The snapshot could not be stored. Keep working; an operator has to look."
             raise Refused([remark("not-stored", message)]) from error

@@ -13,7 +13,9 @@ ACTIONS = {action.value: action.rules.purpose for action in Action.requestable()
 INVOKED = re.compile(rf"\s*(?:[/$]|Skill: )fleet-({'|'.join(ACTIONS)})(-extended)?(?![\w-])")
 
 DISCIPLINE = """\
-- Write the big picture first. If your context runs out halfway, it is the part that counts.
+- If you were given standing orders in this session, record them before you write, with the
+  fleet-remember skill. Recorded orders come back word for word after every handoff.
+- In the snapshot, write the big picture first. If your context runs out halfway, it is the part that counts.
 - Work from what you already know. Start no subagents, re-read no files, search for nothing:
   each of those spends the context that you are trying to save.
 - Your reader is a stranger who has the repository and this file, and nothing else.
@@ -57,8 +59,6 @@ turn. The service checks and archives the file, and only then has you {ACTIONS[a
 If it refuses the file, it tells you why: mend it and end your turn again.
 
 {DISCIPLINE}
-
-If the user gave you standing orders in this session, record them first, with the fleet-remember skill.
 
 ## The form
 

@@ -67,7 +67,9 @@ def test_a_subagent_is_never_told_to_hand_off_and_its_parent_is(operator):
     agent = rows.Caller(full_agent(95))
     agent.event("status", usage_key="k", usage_percent=95)
     assert agent.event("tool-done", subagent=True)["context"] == ""
-    assert "Your context is nearly full" in agent.event("tool-done")["context"]
+    told = agent.event("tool-done")["context"]
+    assert "Your context is nearly full" in told
+    assert "standing orders" in told
 
 
 def test_a_compaction_that_overtakes_the_request_is_the_only_one(operator):
