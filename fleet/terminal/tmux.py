@@ -14,6 +14,9 @@ from types import SimpleNamespace
 from typing import Any
 
 import libtmux
+from libtmux._internal.query_list import QueryList
+from libtmux.common import raise_if_stderr
+from libtmux.exc import LibTmuxException
 
 from fleet.errors import Problem
 from fleet.terminal.screen import Cursor, Screen
@@ -33,6 +36,21 @@ FIELDS = [
     "pane_current_command",
     "pane_title",
 ]
+SESSION_FIELDS = ("session_id", "session_name")
+PANE_FIELDS = (
+    *SESSION_FIELDS,
+    "window_id",
+    "window_name",
+    "pane_id",
+    "pane_pid",
+    "pane_dead",
+    "pane_current_command",
+    "pane_current_path",
+    "pane_start_command",
+)
+TAG_OPTION = "@fleet-launch"
+PLACEHOLDER = "sleep 300"
+DOLLAR = "$x"
 # The service's own settings must not reach the agents of a tmux server that we start.
 PRIVATE = re.compile(r"FLEET_|DJANGO_|CELERY_|DATABASE_URL$|REDIS_URL$|TMUX$|TMUX_PANE$")
 
@@ -71,16 +89,30 @@ class Pane:
         return self.fields[name] not in ("", "0")
 
     def screen(self) -> Screen:
-        x, y = int(self.fields["cursor_x"]), int(self.fields["cursor_y"])
-        return Screen(
-            self.capture, self.fields["pane_title"], Cursor(x, y, self.flag("cursor_flag"))
+        cursor = Cursor(
+            x=int(self.fields["cursor_x"]),
+            y=int(self.fields["cursor_y"]),
+            visible=self.flag("cursor_flag"),
         )
+        return Screen(self.capture, self.fields["pane_title"], cursor)
 
 
 def quote(text: str) -> str:
     """One word of a tmux script. Octal escapes leave nothing for the parser to act on."""
     escaped = re.sub(rb"[^\w ]", lambda byte: b"\\%03o" % byte[0][0], os.fsencode(text))
     return f'"{escaped.decode()}"'
+
+
+def literal(text: str) -> str:
+    """A text as a tmux format that expands to it. Before `[`, tmux leaves any `#` as it is."""
+    return re.sub(r"#(?!#*\[)|[,}]", r"#\g<0>", text)
+
+
+def as_stored(printed: str, printed_dollar: str) -> str:
+    """tmux 3.4 prints `$word` with a backslash in front. `DOLLAR` shows whether this one does."""
+    if printed_dollar == DOLLAR:
+        return printed
+    return re.sub(r"\\(?=\$[A-Za-z_{])", "", printed)
 
 
 class Tmux(libtmux.Server):
@@ -90,10 +122,12 @@ class Tmux(libtmux.Server):
         super().__init__(socket_path=socket)
         self.timeout = timeout
 
+    # The runner
+
     def call(self, *words: str, script: str = "") -> subprocess.CompletedProcess[str]:
         """Run a tmux client. libtmux's own runner has no time limit and no standard input."""
         argv = ["tmux", "-u", "-S", str(self.socket_path), *words]
-        env = {name: value for name, value in os.environ.items() if not PRIVATE.match(name)}
+        env = {name: os.environ[name] for name in os.environ if not PRIVATE.match(name)}
         try:
             process = subprocess.Popen(
                 argv,
@@ -116,17 +150,68 @@ class Tmux(libtmux.Server):
             raise NoServer(f"No tmux server runs on {self.socket_path}.")
         return subprocess.CompletedProcess(argv, process.returncode, output, errors)
 
-    def cmd(self, cmd: str, *args: Any, target: str | int | None = None) -> Any:
-        """Route libtmux's own methods through `call`."""
-        done = self.call(cmd, *(["-t", str(target)] if target else []), *map(str, args))
-        out, err = done.stdout.splitlines(), done.stderr.splitlines()
-        return SimpleNamespace(cmd=done.args, returncode=done.returncode, stdout=out, stderr=err)
+    def source(self, script: str, start: bool = False) -> subprocess.CompletedProcess[str]:
+        """After the script's own output, a new server may print the errors in its config file."""
+        first = ["start-server", ";"] if start else []
+        return self.call(*first, "source-file", "-", script=script + "\n")
 
     def run(self, script: str, start: bool = False) -> str:
-        done = self.call(*["start-server", ";"] * start, "source-file", "-", script=script + "\n")
+        done = self.source(script, start)
         if done.returncode:
             raise TmuxError(f"tmux refused: {(done.stderr or done.stdout).strip()[:300]}")
         return done.stdout
+
+    # libtmux's objects, over that runner
+
+    def cmd(self, cmd: str, *args: Any, target: str | int | None = None) -> Any:
+        """Every method of a session, a window or a pane ends here."""
+        words = [cmd] if target is None else [cmd, "-t", target]
+        script = " ".join(quote(str(word)) for word in [*words, *args])
+        done = self.source(script, start=cmd == "new-session")
+        return SimpleNamespace(
+            cmd=done.args,
+            returncode=done.returncode,
+            stdout=done.stdout.splitlines(),
+            stderr=done.stderr.splitlines(),
+        )
+
+    @property
+    def sessions(self) -> QueryList[libtmux.Session]:
+        rows = self.listing("list-sessions", SESSION_FIELDS)
+        return QueryList(libtmux.Session(server=self, **row) for row in rows)
+
+    @property
+    def panes(self) -> QueryList[libtmux.Pane]:
+        return self.panes_where("1")
+
+    def panes_where(self, condition: str) -> QueryList[libtmux.Pane]:
+        if not self.sessions:  # tmux takes it for an error to list the panes of none
+            return QueryList([])
+        rows = self.listing(f"list-panes -a -f {quote(condition)}", PANE_FIELDS)
+        return QueryList(libtmux.Pane(server=self, **row) for row in rows)
+
+    def listing(self, command: str, fields: tuple[str, ...]) -> list[dict[str, Any]]:
+        """libtmux makes its own listings without `cmd`, and so without a time limit."""
+        mark = secrets.token_hex(8)
+        template = "".join(f"#{{{field}}}{mark}" for field in fields) + DOLLAR + mark
+        try:
+            printed = self.run(f"{command} -F {quote(template)}")
+        except NoServer:
+            return []
+        rows = []
+        for line in printed.split(mark + "\n")[:-1]:
+            *values, dollar = line.split(mark)
+            stored = [as_stored(value, dollar) for value in values]
+            rows.append(dict(zip(fields, stored, strict=True)))
+        return rows
+
+    def has_session(self, target_session: str, exact: bool = True) -> bool:
+        try:
+            return super().has_session(target_session, exact)
+        except NoServer:
+            return False
+
+    # Looking and typing
 
     def look(self, ids: Iterable[str]) -> dict[str, Pane]:
         """Capture many panes in one call. A pane that does not exist is left out."""
@@ -136,16 +221,16 @@ class Tmux(libtmux.Server):
             f"capture-pane -p -e -t {quote(pane)} ; display -p -t {quote(pane)} '{header}'"
             for pane in ids
         ]
-        script = "\n".join([*lines, f"display -p {mark}", ""])
-        done = self.call("source-file", "-", script=script)
-        *pieces, rest = re.split(rf"{mark}(.*)\n", done.stdout)
+        done = self.source("\n".join([*lines, f"display -p '{mark}{DOLLAR}'"]))
+        pieces = re.split(rf"{mark}(.*)\n", done.stdout)[:-1]
         faults = [line for line in done.stderr.splitlines() if "can't find pane" not in line]
-        if faults or rest or not pieces or pieces[-1]:
+        is_whole = bool(pieces) and pieces[-1].removeprefix("\\") == DOLLAR
+        if faults or not is_whole:
             raise TmuxError(f"tmux could not list its panes: {' '.join(faults)[:300]}")
-        panes = (
-            Pane(dict(zip(FIELDS, values.split("\t", len(FIELDS) - 1), strict=True)), capture)
-            for capture, values in zip(pieces[:-2:2], pieces[1:-2:2], strict=True)
-        )
+        panes = []
+        for capture, printed in zip(pieces[:-2:2], pieces[1:-2:2], strict=True):
+            values = as_stored(printed, pieces[-1]).split("\t", len(FIELDS) - 1)
+            panes.append(Pane(dict(zip(FIELDS, values, strict=True)), capture))
         return {pane.id: pane for pane in panes}
 
     def paste(self, pane: Pane, text: str) -> bool:
@@ -164,44 +249,65 @@ class Tmux(libtmux.Server):
         """
         fields = [field for field in FIELDS if not (any_title and field == "pane_title")]
         now = "|".join(f"#{{{field}}}" for field in fields)
-        then = re.sub(r"([#,}])", r"#\1", "|".join(pane.fields[field] for field in fields))
+        then = literal("|".join(pane.fields[field] for field in fields))
         condition = quote(f"#{{==:{now},{then}}}")
         script = f"if -F -t {pane.id} {condition} {{ {commands} ; display -p acted }}"
-        return self.run(script).strip() == "acted"
+        return self.run(script).startswith("acted\n")
+
+    # Starting
 
     def tagged(self, tag: str) -> str | None:
         """The live pane that `start` opened with this tag, if there is one."""
-        try:
-            listing = self.run("list-panes -a -F '#{pane_id} #{pane_dead} #{@fleet-launch}'")
-        except NoServer:
-            return None
-        rows = (line.split(" ", 1) for line in listing.splitlines())
-        return next((pane for pane, rest in rows if rest == f"0 {tag}"), None)
+        for pane in self.panes_where(f"#{{==:#{{{TAG_OPTION}}},{literal(tag)}}}"):
+            was_started = str(pane.pane_start_command).strip('"') != PLACEHOLDER
+            if was_started and pane.pane_dead == "0":
+                return pane.pane_id
+        return None
 
     def start(
         self, name: str, folder: str, argv: list[str], env: Mapping[str, str], tag: str, reuse: str
     ) -> str:
         """Run `argv` in the dead pane `reuse`, or else in a new session. Returns the pane's id."""
-        settings = " ".join(f"-e {quote(f'{key}={value}')}" for key, value in env.items())
-        # With `env` in front there are always two words, so tmux starts no shell.
-        path = [f"PATH={env['PATH']}"] if "PATH" in env else []
-        command = " ".join(map(quote, ["env", *path, *argv]))
-        what = f"-c {quote(folder.replace('#', '##'))} {settings} -- {command}"
-        if reuse:
-            target, steps = reuse, [f"respawn-pane -t {reuse} {what}"]
-        else:
-            try:
-                taken = self.has_session(name)
-            except NoServer:
-                taken = False
-            name += f"-{secrets.token_hex(2)}" * taken
-            target = quote(f"={name}:")
-            steps = [f"new-session -d -s {quote(name)} -x 120 -y 40 {what}"]
-            # Windows that a person opens in this session later are not the agent.
-            steps.append(f"set-environment -r -t {target} FLEET_TOKEN")
-        steps += [
-            f"set -p -t {target} remain-on-exit on",
-            f"set -p -t {target} @fleet-launch {quote(tag)}",
-            f"display -p -t {target} '#{{pane_id}}'",
-        ]
-        return self.run(" ; ".join(steps), start=True).strip()
+        try:
+            pane = self.dead_pane(reuse) if reuse else self.new_pane(name, folder, env)
+            pane.set_option("remain-on-exit", "on")
+            pane.set_option(TAG_OPTION, tag)
+            respawn(pane, folder, argv, env, kill=not reuse)
+        except (LibTmuxException, ValueError) as error:
+            raise TmuxError(f"tmux refused: {error}") from error
+        return str(pane.pane_id)
+
+    def dead_pane(self, pane_id: str) -> libtmux.Pane:
+        found = self.panes.filter(pane_id=pane_id, pane_dead="1")
+        if not found:
+            raise TmuxError(f"Pane {pane_id} is gone, or still active.")
+        return found[0]
+
+    def new_pane(self, name: str, folder: str, env: Mapping[str, str]) -> libtmux.Pane:
+        """A session's only pane. It holds a placeholder, so it can be set up before the agent runs."""
+        if self.has_session(name):
+            name += f"-{secrets.token_hex(2)}"
+        # Windows that a person opens in this session later are not the agent.
+        shared = {key: value for key, value in env.items() if key != "FLEET_TOKEN"}
+        session = self.new_session(
+            name,
+            start_directory=literal(folder),
+            window_command=PLACEHOLDER,
+            x=120,
+            y=40,
+            environment=shared,
+        )
+        session.remove_environment("FLEET_TOKEN")
+        return self.panes.filter(session_id=session.session_id)[0]
+
+
+def respawn(
+    pane: libtmux.Pane, folder: str, argv: list[str], env: Mapping[str, str], kill: bool
+) -> None:
+    """libtmux's own `respawn` takes the command as one text, which the user's shell would read."""
+    options = ["-c", literal(folder), *(f"-e{key}={value}" for key, value in env.items())]
+    if kill:
+        options.append("-k")
+    # With `env` in front there are always two words, so tmux starts no shell.
+    path = [f"PATH={env['PATH']}"] if "PATH" in env else []
+    raise_if_stderr(pane.cmd("respawn-pane", *options, "--", "env", *path, *argv), "respawn-pane")
