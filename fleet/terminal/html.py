@@ -1,9 +1,15 @@
 """A captured pane as HTML. Colours are classes, as the content security policy bars styles."""
 
 from html import escape
-from itertools import groupby
+from itertools import groupby, product
 
-from fleet.terminal.screen import Screen, Style
+from fleet.terminal.screen import Row, Screen, Style
+
+BASE_COLOURS = (
+    "1b1f24 f47067 57ab5a c69026 539bf5 b083f0 39c5cf b1bac4 "
+    "8b949e ff938a 6bc46d daaa3f 6cb6ff dcbdfb 56d4dd f0f6fc"
+)
+CUBE_STEPS = ("00", "5f", "87", "af", "d7", "ff")
 
 
 def palette_index(code: str) -> int:
@@ -12,7 +18,10 @@ def palette_index(code: str) -> int:
     if len(rest) > 3:
         red, green, blue = (round(min(value, 255) / 51) for value in rest[-3:])
         return 16 + 36 * red + 6 * green + blue
-    return rest[-1] % 256 if rest else first % 10 + (8 if first >= 90 else 0)
+    if rest:
+        return rest[-1] % 256
+    is_bright = first >= 90
+    return first % 10 + 8 if is_bright else first % 10
 
 
 def classes(style: Style) -> str:
@@ -27,18 +36,27 @@ def classes(style: Style) -> str:
 def to_html(capture: str) -> str:
     lines: list[str] = []
     for row in Screen(capture).rows:
-        runs = groupby(zip(row.text, row.styles, strict=True), key=lambda cell: cell[1])
-        spans = ((classes(style), escape("".join(c for c, _ in run))) for style, run in runs)
-        line = "".join(f'<span class="{c}">{text}</span>' if c else text for c, text in spans)
-        if row.text.strip() or (lines and lines[-1]):  # runs of blank rows fold to one
-            lines.append(line if row.text.strip() else "")
+        if row.text.strip():
+            lines.append(row_html(row))
+        elif lines and lines[-1]:  # a run of blank rows folds to one
+            lines.append("")
     return "\n".join(lines).rstrip()
 
 
+def row_html(row: Row) -> str:
+    cells = zip(row.text, row.styles, strict=True)
+    html = ""
+    for style, run in groupby(cells, key=lambda cell: cell[1]):
+        text = escape("".join(character for character, _ in run))
+        names = classes(style)
+        html += f'<span class="{names}">{text}</span>' if names else text
+    return html
+
+
 def palette_css() -> str:
-    base = "1b1f24 f47067 57ab5a c69026 539bf5 b083f0 39c5cf b1bac4 "
-    base += "8b949e ff938a 6bc46d daaa3f 6cb6ff dcbdfb 56d4dd f0f6fc"
-    steps = [f"{value:02x}" for value in (0, 95, 135, 175, 215, 255)]
-    colours = base.split() + [r + g + b for r in steps for g in steps for b in steps]
-    colours += [f"{8 + 10 * grey:02x}" * 3 for grey in range(24)]
-    return "".join(f".f{n}{{color:#{c}}}.b{n}{{background:#{c}}}" for n, c in enumerate(colours))
+    cube = ["".join(steps) for steps in product(CUBE_STEPS, repeat=3)]
+    greys = [f"{8 + 10 * step:02x}" * 3 for step in range(24)]
+    return "".join(
+        f".f{index}{{color:#{colour}}}.b{index}{{background:#{colour}}}"
+        for index, colour in enumerate([*BASE_COLOURS.split(), *cube, *greys])
+    )

@@ -3,9 +3,11 @@
 import re
 from enum import StrEnum
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 ESCAPE = r"\x1b\[([\d;:]*)m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]"
+SGR_CODE = r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+"
 TIMER_OR_SPINNER = r"\((?:\d+[hms] ?)+|^[●⏺•◦✻✽✶✳✢·*]|[\u2800-\u28ff]"
 
 
@@ -31,28 +33,44 @@ class Style(NamedTuple):
 
     @property
     def grey(self) -> bool:
-        numbers = [int(number) for number in re.findall(r"\d+", self.colour)]
-        if len(numbers) == 5:
-            return max(numbers[2:]) - min(numbers[2:]) < 20 and 60 < numbers[2] < 200
-        return numbers in ([90], [38, 5, 8]) or (len(numbers) == 3 and 237 < numbers[2] < 252)
+        match [int(number) for number in re.findall(r"\d+", self.colour)]:
+            case [_, _, red, green, blue]:
+                return max(red, green, blue) - min(red, green, blue) < 20 and 60 < red < 200
+            case [_, _, index]:
+                return index == 8 or 237 < index < 252
+            case numbers:
+                return numbers == [90]
 
     def after(self, parameters: str) -> "Style":
-        colour, background, bold, dim, inverse = self
-        for code in re.findall(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+", parameters or "0"):
-            number = int(re.split("[;:]", code)[0][:3] or 0)
-            if number == 0:
-                colour, background, bold, dim, inverse = Style()
-            elif number in (1, 2, 22):
-                bold, dim = (
-                    (bold or number == 1, dim or number == 2) if number < 3 else (False,) * 2
-                )
-            elif number in (7, 27):
-                inverse = number == 7
-            elif 30 <= number <= 39 or 90 <= number <= 97:
-                colour = "" if number == 39 else code
-            elif 40 <= number <= 49 or 100 <= number <= 107:
-                background = "" if number == 49 else code
-        return Style(colour, background, bold, dim, inverse)
+        style = self
+        for code in re.findall(SGR_CODE, parameters or "0"):
+            style = style.after_code(code)
+        return style
+
+    def after_code(self, code: str) -> "Style":
+        number = int(re.split("[;:]", code)[0][:3] or 0)
+        match number:
+            case 0:
+                return Style()
+            case 1:
+                return self._replace(bold=True)
+            case 2:
+                return self._replace(dim=True)
+            case 22:
+                return self._replace(bold=False, dim=False)
+            case 7:
+                return self._replace(inverse=True)
+            case 27:
+                return self._replace(inverse=False)
+            case 39:
+                return self._replace(colour="")
+            case 49:
+                return self._replace(background="")
+        if 30 <= number <= 38 or 90 <= number <= 97:
+            return self._replace(colour=code)
+        if 40 <= number <= 48 or 100 <= number <= 107:
+            return self._replace(background=code)
+        return self
 
 
 class Row(NamedTuple):
@@ -70,15 +88,20 @@ class Screen:
     """The output of `capture-pane -e`, with what tmux knows about the pane."""
 
     def __init__(self, capture: str, title: str = "", cursor: Cursor | None = None) -> None:
-        self.capture, self.title, self.cursor = capture, title, cursor
+        self.capture = capture
+        self.title = title
+        self.cursor = cursor
 
     @cached_property
     def rows(self) -> list[Row]:
-        rows, style = [], Style()  # attributes carry over from one line to the next
+        rows = []
+        style = Style()  # attributes carry over from one line to the next
         for line in re.split(r"\r\n?|\n", self.capture):
-            text, styles = "", []
+            text = ""
+            styles: list[Style] = []
             for index, piece in enumerate(re.split(ESCAPE, line)):
-                if index % 2 == 0:
+                is_text = index % 2 == 0  # between the texts stand the escapes' parameters
+                if is_text:
                     text += piece
                     styles += [style] * len(piece)
                 elif piece is not None:
@@ -113,9 +136,8 @@ class Reading(NamedTuple):
         import hashlib
 
         dialog = re.sub(TIMER_OR_SPINNER, "", self.dialog, flags=re.MULTILINE).split()
-        return hashlib.sha256(repr((str(self.state), self.composer, dialog)).encode()).hexdigest()[
-            :16
-        ]
+        essence = repr((str(self.state), self.composer, dialog))
+        return hashlib.sha256(essence.encode()).hexdigest()[:16]
 
 
 def squeeze(text: str) -> str:
@@ -126,9 +148,11 @@ def squeeze(text: str) -> str:
 def unwrap(lines: list[str], width: int) -> str:
     """Join the rows of a composer: by a space where the next word could not have fitted."""
     text = lines[0]
-    for before, line in zip(lines, lines[1:], strict=False):  # noqa: RUF007
-        wrapped = line and len(before) + 1 + len(line.split(" ")[0]) > width
-        text += (" " if wrapped else "\n") + line
+    for before, line in pairwise(lines):
+        first_word = line.partition(" ")[0]
+        was_wrapped = bool(line) and len(before) + 1 + len(first_word) > width
+        text += " " if was_wrapped else "\n"
+        text += line
     return text.rstrip(" ")
 
 
