@@ -1,4 +1,4 @@
-"""Sends into the real CLIs. D and H numbers name the situations in docs/guarantees.md."""
+"""Sends into the real CLIs."""
 
 import json
 from pathlib import Path
@@ -26,7 +26,7 @@ TEXTS = [
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_d5_d8_d10_awkward_texts_arrive_once_and_unchanged_in_40_columns(service, runtime):
+def test_awkward_texts_arrive_once_and_unchanged_in_40_columns(service, runtime):
     agent = Real(service, runtime, size="40x30")
     for text in TEXTS:
         send = service.send_is(agent.send(text), "delivered", "held", "unconfirmed", seconds=60)
@@ -37,7 +37,7 @@ def test_d5_d8_d10_awkward_texts_arrive_once_and_unchanged_in_40_columns(service
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_h1_h3_h5_h6_nothing_is_typed_into_a_dialog_a_draft_copy_mode_or_a_shell(service, runtime):
+def test_nothing_is_typed_into_a_dialog_a_draft_copy_mode_or_a_shell(service, runtime):
     agent = Real(service, runtime, hooks=runtime != "gemini")
     agent.say("RUN touch approved")
     agent.shows("dialog")
@@ -65,7 +65,7 @@ def test_h1_h3_h5_h6_nothing_is_typed_into_a_dialog_a_draft_copy_mode_or_a_shell
     assert not any("half a li" in prompt for prompt in agent.prompts())
 
     agent.shows("ready")
-    agent.send("/quit" if runtime != "claude" else "/exit", force=True)
+    agent.send("/exit" if runtime == "claude" else "/quit", force=True)
     agent.seen_as("exited")
     for stuck in service.api.get("/sends", agent=agent.name, limit=1)["items"]:
         if service.send_is(stuck, "delivered", "unconfirmed")["state"] == "unconfirmed":
@@ -75,22 +75,23 @@ def test_h1_h3_h5_h6_nothing_is_typed_into_a_dialog_a_draft_copy_mode_or_a_shell
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_d9_screens_read_rightly_at_other_sizes(service, runtime):
+def test_screens_read_rightly_at_other_sizes(service, runtime):
     agent = Real(service, runtime, hooks=False)
     agent.say("SAY Do you want to proceed?\\n❯ 1. Yes\\n  2. No\\nesc to cancel · esc to interrupt")
     for width, height in [(47, 22), (173, 55)]:
         agent.tmux("resize-window", "-t", agent.pane, "-x", width, "-y", height)
         until(lambda w=width: "─" * w in agent.screen().split("\n"), 30, agent.screen)
         agent.shows("ready")
-        agent.type("SLOW 2")
+        agent.stream_until_stopped(f"SLOW {width}")
         agent.shows("busy")
+        agent.keys("Escape")
         agent.type("RUN touch nothing")
         agent.shows("dialog")
         agent.keys("Escape")
         agent.shows("ready")
 
 
-def test_h4_a_dim_suggestion_is_no_draft_in_the_light_theme(service):
+def test_a_dim_suggestion_is_no_draft_in_the_light_theme(service):
     options = [
         "--env",
         "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION=1",
@@ -119,13 +120,13 @@ def test_enter_waits_until_geminis_menu_offers_our_command(service):
     assert "menu" in service.fleet("sends", "release", held["id"], *seen, code=1)
 
 
-def test_h1_the_trust_dialog_gets_no_key(service):
+def test_the_trust_dialog_gets_no_key(service):
     agent = Real(service, "claude", "--untrusted")
     assert service.send_is(agent.send("hello"), "held")["reason"] == "dialog"
     assert "trust" in agent.screen()
 
 
-def test_h10_codex_with_its_shared_server_is_refused_with_the_mend(service):
+def test_codex_with_its_shared_server_is_refused_with_the_mend(service):
     agent = Real(service, "codex", bind=False)
     # The launcher of the real CLI, stopped before it could start a server that outlives tmux
     settings = agent.launch_settings()

@@ -18,6 +18,7 @@ from tests.support import LAB, need, until
 from tests.support.documents import repository, snapshot
 
 FAKE = Path(__file__).with_name("fleet-stand-in.py")
+TRUST_HOOKS = "--dangerously-bypass-hook-trust"  # or Codex would ask a person to review them
 
 
 def lines_of(path):
@@ -28,7 +29,8 @@ def lines_of(path):
 class Agent:
     def __init__(self, service, runtime, socket=None, worktree=None, name="", **fields):
         need("tmux", "apt-get install tmux")
-        self.service, self.runtime = service, runtime
+        self.service = service
+        self.runtime = runtime
         self.name = name or f"{runtime}-{secrets.token_hex(3)}"
         self.worktree = worktree or repository(service.folder / f"{self.name} tree")
         self.socket = socket or service.folder / f"{self.name}.sock"
@@ -77,21 +79,10 @@ class Agent:
         self.tmux("send-keys", "-t", self.pane, *keys)
 
     def paste(self, text):
-        (file := self.service.folder / f"{self.name}.paste").write_text(text)
-        self.tmux(
-            "load-buffer",
-            "-b",
-            self.name,
-            file,
-            ";",
-            "paste-buffer",
-            "-p",
-            "-d",
-            "-b",
-            self.name,
-            "-t",
-            self.pane,
-        )
+        file = self.service.folder / f"{self.name}.paste"
+        file.write_text(text)
+        self.tmux("load-buffer", "-b", self.name, file)
+        self.tmux("paste-buffer", "-p", "-d", "-b", self.name, "-t", self.pane)
 
     def type(self, text, before_enter=lambda: None):
         """Submit a prompt as a person at the pane would, behind the service's back."""
@@ -175,16 +166,19 @@ class Real(Agent):
             self.bind()
 
     def start_lab(self, runtime, hooks, size, *options):
-        trust = ["--arg=--dangerously-bypass-hook-trust"] * (hooks is True and runtime == "codex")
+        session = f"{self.name}-{runtime}"
         command = [
             sys.executable,
             LAB / "start-agent",
             runtime,
             self.socket,
-            f"{self.name}-{runtime}",
+            session,
+            self.worktree,
         ]
-        command += [self.worktree, "--netns", "inherit", "--size", size, *trust, *options]
-        command += ["--env", f"FLEET_HOME={self.service.home}"]
+        command += ["--netns", "inherit", "--size", size]
+        if runtime == "codex" and hooks is True:
+            command.append(f"--arg={TRUST_HOOKS}")
+        command += [*options, "--env", f"FLEET_HOME={self.service.home}"]
         done = subprocess.run(command, capture_output=True, text=True)
         if "no network in here" in done.stderr:
             pytest.skip(f"{runtime} is missing: tests/lab/start-agent install {runtime}")
@@ -198,8 +192,15 @@ class Real(Agent):
         return [each["prompt"].strip() for each in self.requests()]
 
     def turn_with(self, words, lab=None):
-        found = lambda: [r for r in self.requests(lab=lab) if words in r["prompt"]]  # noqa: E731
-        return until(found, 60, self.screen)[-1]
+        def turns():
+            return [each for each in self.requests(lab=lab) if words in each["prompt"]]
+
+        return until(turns, 60, self.screen)[-1]
+
+    def stream_until_stopped(self, prompt):
+        """Start a turn too long to miss, and wait for its first words."""
+        self.type(prompt)
+        until(lambda: "of the work" in self.screen().rpartition(prompt)[2], 60, self.screen)
 
     def control(self, **values):
         Path(self.lab["control"]).write_text(json.dumps(values))
@@ -211,11 +212,12 @@ class Real(Agent):
 
     def launch_settings(self, lab=None, runtime=""):
         """The lab's scratch home, dummy key and mock, for a process that the service starts."""
-        lab, runtime = lab or self.lab, runtime or self.runtime
+        lab = lab or self.lab
+        runtime = runtime or self.runtime
         exports = shlex.split(Path(lab["home"], "agent.env").read_text())
         env = dict(word.split("=", 1) for word in exports if "=" in word)
         env |= {"HOME": lab["home"], "PATH": f"{lab['state']}/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
-        argv = [runtime, *["--dangerously-bypass-hook-trust"] * (runtime == "codex")]
+        argv = [runtime, TRUST_HOOKS] if runtime == "codex" else [runtime]
         return {"runtime": runtime, "argv": argv, "env": env}
 
     def allow_restart(self, lab=None, runtime=""):

@@ -78,6 +78,15 @@ def test_gemini_is_busy_with_a_queued_prompt_though_nothing_spins():
     assert runtimes.get("gemini").read(Screen(still, "◇  Ready")).state == "busy"
 
 
+def test_geminis_title_alone_does_not_keep_it_busy():
+    def state(text):
+        return runtimes.get("gemini").read(Screen(text, "✦  Working…")).state
+
+    streaming = (SCREENS / "gemini/busy-streaming-w80.ansi").read_text()
+    assert state(re.sub("[\u2800-\u28ff]", " ", streaming)) == "busy"
+    assert state((SCREENS / "gemini/idle-empty-after-turn-w80.ansi").read_text()) == "ready"
+
+
 def test_timers_and_spinners_do_not_make_another_screen():
     def dialog(text):
         return Reading(PaneState.DIALOG, dialog=text).fingerprint
@@ -130,7 +139,7 @@ def test_a_placeholder_is_our_text_only_at_the_right_size(runtime, composer, our
         ("a\tb", "text-unsafe"),
     ],
 )
-def test_d10_a_text_that_would_not_arrive_as_it_is_is_refused_by_name(text, code):
+def test_a_text_that_would_not_arrive_as_it_is_is_refused_by_name(text, code):
     with pytest.raises(Problem) as refusal:
         pasteable(text, runtimes.get("claude"), force=False)
     assert refusal.value.code == code

@@ -6,6 +6,7 @@ from fleet.terminal.runtime import Runtime
 from fleet.terminal.screen import PaneState, Reading, Row, Screen, unwrap, utf16_length
 
 SPINNER = r"^ ?[\u2800-\u28ff] "
+TIMER = r"\(esc to cancel, \d"
 PLACEHOLDER = "  Type your message or @path/to/file"
 QUEUED = "  Queued (press ↑"
 ALIASES = {"compact": "compress", "summarize": "compress", "new": "clear", "exit": "quit"}
@@ -37,7 +38,7 @@ class GeminiScreen(Runtime):
         rows = screen.rows[span.start : span.stop]
         composer = draft_in(rows, width=len(screen.lines[rule]) - 2 * MARGIN)
         transcript = tuple(screen.filled(0, rule))
-        if is_working(screen.title, transcript):
+        if is_working(screen, transcript):
             state = PaneState.BUSY
         elif shows_placeholder(rows[0]) and not composer:
             state = PaneState.READY
@@ -117,11 +118,21 @@ def draft_in(rows: list[Row], width: int) -> str:
     return shell_sign + unwrap(lines, width).rstrip("\n")
 
 
-def is_working(title: str, transcript: tuple[str, ...]) -> bool:
-    is_spinning = any(re.match(SPINNER, line) for line in transcript[-3:])
+def is_working(screen: Screen, transcript: tuple[str, ...]) -> bool:
+    if any(re.match(SPINNER, line) for line in transcript[-3:]):
+        return True
     # While it starts up it looks idle, but queues prompts, and joins them into one.
-    holds_a_prompt = any(line.startswith(QUEUED) for line in transcript[-7:])
-    return title.startswith("✦") or is_spinning or holds_a_prompt
+    if any(line.startswith(QUEUED) for line in transcript[-7:]):
+        return True
+    # A resize during a turn can leave the title at "Working" for good, so it needs a second sign.
+    return screen.title.startswith("✦") and has_status(screen, transcript)
+
+
+def has_status(screen: Screen, transcript: tuple[str, ...]) -> bool:
+    """Whether the place of the spinner holds anything. A user can hide the spinner itself."""
+    above_rule = screen.lines[screen.rules[-1] - 1].strip()
+    has_timer = any(re.search(TIMER, line) for line in transcript[-3:])
+    return has_timer or above_rule not in ("", "? for shortcuts")
 
 
 def first_in_menu(below: list[str]) -> str:
