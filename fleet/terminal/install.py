@@ -1,21 +1,28 @@
-"""Merging our hooks and skills into a runtime's settings, and taking them out again."""
+"""Merging our hooks and skills into a runtime's settings. `places` explains the arguments."""
 
 import json
 import re
 import shlex
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from fleet.errors import Problem
 from fleet.home import home, write_file
 from fleet.repo import git
-from fleet.terminal import hook_script, runtimes
+from fleet.terminal import checkouts, hook_script, ledger, runtimes, status_line
+from fleet.terminal.places import (
+    Env,
+    has_tracked_settings,
+    overriding_path,
+    path_of,
+    settings_in,
+    settings_path,
+)
 from fleet.terminal.runtime import Json, Runtime, Skill
+from fleet.terminal.settings_files import merged, save
 
 OURS = re.compile(r"fleet'? hook ")
-SHARED_STATUS = re.compile(r"^.*?fleet'? hook .* status-tee \| \( (.*) \)$", re.DOTALL)
 
 
 def hook_command(runtime: Runtime) -> str:
@@ -28,115 +35,159 @@ def is_ours(command: str) -> bool:
     return bool(OURS.search(command))
 
 
-def settings_path(runtime: Runtime, project: Path | None) -> Path:
-    return project / runtime.settings_file if project else Path.home() / runtime.user_settings_file
-
-
-def read_settings(path: Path) -> Json:
-    try:
-        settings = json.loads(path.read_text(encoding="utf-8-sig").strip() or "{}")
-    except FileNotFoundError:
-        return {}
-    except ValueError as error:
-        raise Problem("settings-unreadable", f"{path} is not JSON ({error}). Mend it.") from error
-    if not isinstance(settings, dict):
-        raise Problem("settings-unreadable", f"{path} must hold a JSON object. Mend it.")
-    return settings
-
-
-def is_installed(runtime: Runtime, project: Path | None) -> bool:
-    return is_ours(json.dumps(read_settings(settings_path(runtime, project)).get("hooks")))
-
-
-def merged(theirs: Any, ours: Any) -> Any:
-    if isinstance(theirs, dict) and isinstance(ours, dict):
-        return theirs | {k: merged(theirs[k], v) if k in theirs else v for k, v in ours.items()}
-    if isinstance(theirs, list) and isinstance(ours, list):
-        return theirs + [item for item in ours if item not in theirs]
-    raise Problem("settings-unreadable", f"The settings hold {theirs!r} where hooks belong.")
-
-
-def without_ours(value: Any) -> Any:
-    """`value` less our entries, and less the containers that held nothing else."""
+def without_ours(value: Any, place: str = "") -> Any:
+    """`value` less our entries, or None if nothing else is in it. `place` is its dotted key."""
     if isinstance(value, str):
-        return None if any(each.is_our_rule(value) for each in runtimes.every()) else value
-    if isinstance(value, list):
-        items = [kept for item in value if (kept := without_ours(item)) is not None or item is None]
-        return items if items or not value else None
-    if not isinstance(value, dict):
-        return value
-    if shared := SHARED_STATUS.match(command := str(value.get("command"))):
-        return value | {"command": shared[1]}
-    if is_ours(command):
-        return None
-    pairs = {
-        k: kept for k, v in value.items() if (kept := without_ours(v)) is not None or v is None
-    }
-    return pairs if pairs or not value else None
+        is_our_entry = any(each.is_our_entry(place, value) for each in runtimes.every())
+        return None if is_our_entry else value
+    if isinstance(value, dict) and is_ours(str(value.get("command"))):
+        own = status_line.own_command(str(value["command"]))
+        return value | {"command": own} if own else None
+    if value and isinstance(value, list):
+        return their_items(value, place) or None
+    if value and isinstance(value, dict):
+        return their_pairs(value, place) or None
+    return value
 
 
-def their_status_line(runtime: Runtime, project: Path | None, own: Json) -> Json | None:
-    """The user's status line, from whichever settings file would give it."""
-    others = [project / runtime.user_settings_file, settings_path(runtime, None)] if project else []
-    for settings in (own, *map(read_settings, others)):
-        if isinstance(line := without_ours(settings.get(runtime.status_line_key)), dict):
-            return line
-    return None
+def their_items(items: list[Any], place: str) -> list[Any]:
+    theirs = []
+    for item in items:
+        rest = without_ours(item, place)
+        if rest is not None or item is None:
+            theirs.append(rest)
+    return theirs
+
+
+def their_pairs(pairs: Json, place: str) -> Json:
+    theirs = {}
+    for key, value in pairs.items():
+        rest = without_ours(value, f"{place}.{key}".removeprefix("."))
+        if rest is not None or value is None:
+            theirs[key] = rest
+    return theirs
+
+
+def is_installed(runtime: Runtime, project: Path | None, env: Env = None) -> bool:
+    settings = settings_in(runtime, settings_path(runtime, project, env))
+    return is_ours(json.dumps(settings.get("hooks")))
+
+
+def our_files(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -> dict[str, str]:
+    return dict(map(runtime.skill_file, skills)) | runtime.extra_files(for_project=bool(project))
+
+
+# Installing
 
 
 def install(
-    runtime: Runtime, project: Path | None, skills: Iterable[Skill], share_status: bool = False
+    runtime: Runtime,
+    project: Path | None,
+    skills: Iterable[Skill],
+    share_status: bool = False,
+    env: Env = None,
 ) -> list[str]:
-    """Install for a project, or for the user. Returns what the user should be told."""
-    path = settings_path(runtime, project)
+    """Returns what the user should be told. A status line is shared whatever `share_status` is."""
+    write_everything(runtime, project, list(skills), env)
+    if project:
+        record(runtime, project, asked_for=True)
+    path = settings_path(runtime, project, env)
+    return [f"Installed hooks and skills for {runtime.label} in {path}."]
+
+
+def prepare(runtime: Runtime, project: Path, skills: Iterable[Skill], env: Env = None) -> None:
+    """Give an agent's worktree what the user's own install does not give it."""
+    if is_installed(runtime, None, env) and not is_installed(runtime, project):
+        write_all_but_hooks_and_skills(runtime, project, list(skills), env)
+    else:
+        write_everything(runtime, project, list(skills), env)
+    record(runtime, project, asked_for=False)
+
+
+def write_everything(runtime: Runtime, project: Path | None, skills: list[Skill], env: Env) -> None:
     if project and not project.is_dir():
         raise Problem("no-such-folder", f"{project} is not a folder.")
-    if project and git.is_tracked(project, runtime.settings_file):
+    if project and has_tracked_settings(runtime, project):
         raise Problem(
             "settings-tracked",
-            f"{path} is tracked by git, and hooks name paths of this machine. "
-            f"Install for your user instead: fleet install {runtime.name}",
+            f"{settings_path(runtime, project)} is tracked by git, and hooks name paths of this "
+            f"machine. Install for your user instead: fleet install {runtime.name}",
         )
-    before, command = read_settings(path), hook_command(runtime)
-    theirs, ours = without_ours(before) or {}, runtime.settings(command)
-    notes = [f"Installed hooks and skills for {runtime.label} in {path}."]
-    if runtime.status_line_key in ours and (line := their_status_line(runtime, project, theirs)):
-        del ours[runtime.status_line_key]
-        if share_status or "status-tee" in str(before.get(runtime.status_line_key)):
-            piped = f"{command} status-tee | ( {line.get('command')} )"
-            theirs[runtime.status_line_key] = line | {"command": piped}
-        else:
-            notes.append(
-                "Your status line is untouched, so context use will read unknown. "
-                "To let both of us read its figures, add --share-status-line."
-            )
+    write_settings(runtime, project, our_settings(runtime, project, skills), env)
+    write_files(runtime, project, our_files(runtime, project, skills), env)
+
+
+def write_all_but_hooks_and_skills(
+    runtime: Runtime, project: Path, skills: list[Skill], env: Env
+) -> None:
+    if not has_tracked_settings(runtime, project):
+        ours = our_settings(runtime, project, skills)
+        ours.pop("hooks", None)
+        write_settings(runtime, project, ours, env)
+    write_files(runtime, project, runtime.extra_files(for_project=True), env)
+
+
+def our_settings(runtime: Runtime, project: Path | None, skills: list[Skill]) -> Json:
+    extra = runtime.extra_settings(skills, for_project=bool(project))
+    settings: Json = merged(runtime.settings(hook_command(runtime)), extra)
+    return settings
+
+
+def write_settings(runtime: Runtime, project: Path | None, ours: Json, env: Env) -> None:
+    path = settings_path(runtime, project, env)
+    before = settings_in(runtime, path)
+    theirs = without_ours(before) or {}
+    key = runtime.status_line_key
+    if key in ours:
+        theirs[key] = status_line_for(runtime, project, theirs, ours.pop(key), env)
     save(path, merged(theirs, ours), before)
-    files = dict(map(runtime.skill_file, skills))
+    if project:
+        share_overriding_status_line(runtime, project)
+
+
+def write_files(runtime: Runtime, project: Path | None, files: dict[str, str], env: Env) -> None:
     for name, text in files.items():
-        write_file((project or Path.home()) / name, text, 0o644)
+        write_file(path_of(runtime, project, name, env), text, 0o644)
     if project:
         git.exclude(project, runtime.name, [runtime.settings_file, *files])
-    return notes
 
 
-def uninstall(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -> None:
-    path, root = settings_path(runtime, project), project or Path.home()
-    before = read_settings(path)
-    leftovers = [root / runtime.skill_file(skill)[0] for skill in skills]
-    if theirs := without_ours(before):
-        save(path, theirs, before)
-    elif before:
-        leftovers.append(path)
-    for file in leftovers:
-        file.unlink(missing_ok=True)
-        with suppress(OSError):  # a folder that holds anything else stays
-            for folder in file.relative_to(root).parents[:-1]:
-                (root / folder).rmdir()
+def record(runtime: Runtime, project: Path, asked_for: bool) -> None:
+    main = checkouts.in_main_checkout(project)
+    ledger.add(runtime, ledger.Entry(str(project), str(main), asked_for))
+
+
+# The status line
+
+
+def their_status_line(
+    runtime: Runtime, project: Path | None, own: Json, env: Env = None
+) -> Json | None:
+    """The user's status line, from whichever settings file would give it."""
+    candidates = [own]
     if project:
-        git.exclude(project, runtime.name, [])
+        inherited = (project / runtime.user_settings_file, settings_path(runtime, None, env))
+        candidates += [settings_in(runtime, path) for path in inherited]
+    lines = (without_ours(settings.get(runtime.status_line_key)) for settings in candidates)
+    return next(filter(status_line.is_usable, lines), None)
 
 
-def save(path: Path, settings: Json, before: Json) -> None:
-    if settings != before:
-        mode = path.stat().st_mode & 0o777 if path.exists() else 0o644
-        write_file(path.resolve(), json.dumps(settings, indent=2, ensure_ascii=False) + "\n", mode)
+def status_line_for(
+    runtime: Runtime, project: Path | None, own: Json, ours: Json, env: Env
+) -> Json:
+    theirs = their_status_line(runtime, project, own, env)
+    if not theirs:
+        return ours
+    return status_line.shared(ours, theirs, is_borrowed=theirs != own.get(runtime.status_line_key))
+
+
+def share_overriding_status_line(runtime: Runtime, project: Path) -> None:
+    path = overriding_path(runtime, project)
+    if not path:
+        return
+    key = runtime.status_line_key
+    before = settings_in(runtime, path)
+    theirs = their_status_line(runtime, None, before)
+    if theirs:
+        ours = runtime.settings(hook_command(runtime))[key]
+        save(path, before | {key: status_line.shared(ours, theirs)}, before)

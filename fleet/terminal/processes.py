@@ -1,11 +1,15 @@
 """Finding, recognising and ending the process of a runtime."""
 
+import os
 import time
 from contextlib import suppress
+from pathlib import Path
+from signal import SIGKILL, SIGTERM
 from typing import NamedTuple
 
 import psutil
 
+from fleet.terminal.command_lines import without_interpreter
 from fleet.terminal.runtime import Runtime
 
 
@@ -17,9 +21,9 @@ class Process(NamedTuple):
 
     @classmethod
     def of(cls, process: psutil.Process) -> "Process":
-        # On Linux the start time moves when the clock is set; time since boot does not.
-        origin = psutil.boot_time() if psutil.LINUX else 0
-        return cls(process.pid, round((process.create_time() - origin) * 100))
+        # The public `create_time` moves when the clock is set. The kernel's own figure does not.
+        started = process._proc.create_time(monotonic=True)  # type: ignore[attr-defined]
+        return cls(process.pid, round(started * 100))
 
     @property
     def key(self) -> str:
@@ -42,16 +46,20 @@ class Process(NamedTuple):
     def stop(self, patience: float = 5.0) -> bool:
         """End the process and its children. True once it is known to be gone."""
         with suppress(psutil.NoSuchProcess):
-            if process := self.find():
-                family = [Process.of(each) for each in (process, *process.children(True))]
-                return end(family, 15, patience) or end(family, 9, patience)
+            process = self.find()
+            if process:
+                family = [Process.of(each) for each in (process, *process.children(recursive=True))]
+                if end(family, SIGTERM, patience):
+                    return True
+                return end(family, SIGKILL, patience)
         return self.find() is None
 
 
 def end(family: list[Process], signal: int, patience: float) -> bool:
     for member in family:
         with suppress(psutil.Error):
-            if process := member.find():
+            process = member.find()
+            if process:
                 process.send_signal(signal)
     deadline = time.monotonic() + patience
     while any(member.find() for member in family):
@@ -67,13 +75,36 @@ def argv(process: psutil.Process) -> list[str]:
     return []
 
 
+def is_runtime(process: psutil.Process, runtime: Runtime) -> bool:
+    """By its command line, or else by the file behind it: a link or a wrapper may rename it."""
+    words = argv(process)
+    if runtime.runs(words):
+        return True
+    with suppress(psutil.Error):
+        return runtime.runs([real_file(process, words)])
+    return False
+
+
+def real_file(process: psutil.Process, words: list[str]) -> str:
+    own_words = without_interpreter(words)
+    if own_words == words:
+        return process.exe()
+    return os.path.realpath(Path(process.cwd(), own_words[0]))
+
+
+def children(process: psutil.Process) -> list[psutil.Process]:
+    with suppress(psutil.Error):
+        return process.children()
+    return []
+
+
 def below(pane_pid: int, runtime: Runtime) -> tuple[Process, list[str]] | None:
     """The outermost runtime in a pane, with its command line."""
     with suppress(psutil.Error):
         level = [psutil.Process(pane_pid)]
         while level:
             for process in level:
-                if runtime.runs(words := argv(process)) and Process.of(process).takes_input():
-                    return Process.of(process), words
-            level = [child for process in level for child in process.children()]
+                if is_runtime(process, runtime) and Process.of(process).takes_input():
+                    return Process.of(process), argv(process)
+            level = [child for process in level for child in children(process)]
     return None

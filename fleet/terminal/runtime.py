@@ -8,7 +8,8 @@ import re
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
-from fleet.terminal import housekeeping, shell
+from fleet.terminal import command_lines, housekeeping, shell
+from fleet.terminal.command_lines import Flags
 from fleet.terminal.composer import new_line
 from fleet.terminal.payloads import LONGEST_NAME, LONGEST_PATH, ToolCall, clean
 from fleet.terminal.payloads import Json as Json
@@ -203,6 +204,12 @@ class Runtime:
     skills_folder: str  # from either
     hook_options: Json = {"timeout": 60}
     status_line_key = ""  # the setting whose command is told how full the context is
+    settings_allow_comments = False
+    folder_variable = ""  # the environment variable that moves...
+    movable_folder = ""  # ...this folder of the user's home, or else the whole home
+    # What it does in a linked git worktree
+    reads_only_main_checkout = False
+    prefers_main_checkout = False
 
     def handler(self, hook: str, command: str) -> Json:
         return {"type": "command", "command": command, **self.hook_options}
@@ -218,9 +225,17 @@ class Runtime:
         """What to merge into the runtime's settings, given the command that runs our hook."""
         return {"hooks": {hook: [{"hooks": self.handlers(hook, command)}] for hook in self.events}}
 
-    def is_our_rule(self, text: str) -> bool:
-        """Whether a text in the settings is a permission that `settings` gave, in any version."""
+    def extra_settings(self, skills: list[Skill], for_project: bool) -> Json:
+        """More to merge, which depends on what is installed and where."""
+        return {}
+
+    def is_our_entry(self, place: str, text: str) -> bool:
+        """Whether any version of ours put this text in the settings' list at a dotted key."""
         return False
+
+    def extra_files(self, for_project: bool) -> dict[str, str]:
+        """The files of our own that it needs beside the skills: each one's name and text."""
+        return {}
 
     def skill_file(self, skill: Skill) -> tuple[str, str]:
         head = f'---\nname: {skill.name}\ndescription: "{skill.description}"\n---\n\n'
@@ -232,13 +247,23 @@ class Runtime:
     process_names: tuple[str, ...]
     required_flags: tuple[str, ...] = ()
     flags_reason = ""
+    packages: tuple[str, ...] = ()  # patterns for its file's path, where that has another name
+    flags = Flags()
 
     def runs(self, argv: list[str]) -> bool:
         """Whether a command line is this runtime, directly or through an interpreter."""
-        interpreted = argv and re.match(r"(?i)node|bun|python", argv[0].rpartition("/")[2])
-        words = [word for word in argv if not word.startswith("-")][: 2 if interpreted else 1]
-        names = (re.sub(r"\.(m?js|py|exe)$", "", word.rpartition("/")[2]) for word in words)
-        return any(name in self.process_names for name in names)
+        path = command_lines.program_of(argv)
+        is_packaged = any(re.search(pattern, path) for pattern in self.packages)
+        return is_packaged or command_lines.plain_name(path) in self.process_names
+
+    def restart_command(self, argv: list[str]) -> list[str]:
+        """What starts a running process's like again, with its flags, in a new conversation."""
+        path, *arguments = command_lines.without_interpreter(argv)
+        # Any other file belongs to one version, or needs the launcher that ran it.
+        program = path if path.rpartition("/")[2] == self.program else self.program
+        kept = self.flags.lasting(arguments)
+        missing = [flag for flag in self.required_flags if flag not in kept]
+        return [program, *missing, *kept]
 
 
 def usage_fields(usage: Usage | None) -> Json:

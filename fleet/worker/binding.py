@@ -1,6 +1,7 @@
 """Tying an agent to a process in a pane: one that runs already, or one that we start."""
 
 import fcntl
+import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -142,6 +143,11 @@ def launch(agent_id: int, socket_path: str, tag: str = "launch") -> None:
         start(agents.everyone().get(pk=agent_id), socket_path, tag)
 
 
+def env_of(agent: Agent) -> dict[str, str]:
+    """As a launch gives it: the agent's own variables, over those of this worker."""
+    return {**os.environ, **agent.launch_env}
+
+
 def dead_pane(agent: Agent, socket_path: str) -> str:
     """The pane of the agent's last process, if nothing runs there. Whoever watches it stays put."""
     last = agent.bindings.filter(socket__path=socket_path).order_by("pk").last()
@@ -164,8 +170,7 @@ def start(agent: Agent, socket_path: str, tag: str) -> None:
         detail = f"{argv[0]} is not on the PATH on {agent.host}. Install it, then launch again."
         raise Problem("program-missing", detail, 409)
     describe(agent.pk)
-    if not install.is_installed(agent.terminal, None):
-        install.install(agent.terminal, Path(agent.worktree), extensions.all_skills())
+    install.prepare(agent.terminal, Path(agent.worktree), extensions.all_skills(), env_of(agent))
 
     socket_path = socket_path or str(settings.FLEET_HOME / "tmux.sock")
     tmux = Tmux(socket_path, timeout=10)

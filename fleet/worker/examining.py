@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fleet import agents
 from fleet.terminal import install
+from fleet.worker.binding import env_of
 
 
 def examine(agent_id: int) -> tuple[str, str]:
@@ -12,7 +13,8 @@ def examine(agent_id: int) -> tuple[str, str]:
     runtime = agent.terminal
     if agent.binding and agent.binding.hooked:
         return "", ""
-    if not any(install.is_installed(runtime, where) for where in (Path(agent.worktree), None)):
+    places = (Path(agent.worktree), None)
+    if not any(install.is_installed(runtime, place, env_of(agent)) for place in places):
         mend = f"fleet install {runtime.name} --project {agent.worktree}, then restart the runtime"
         return "Its hooks are not installed.", mend
     if agent.prompted_at:

@@ -196,7 +196,7 @@ def speaks_for(speaker: str, bound: str, runtime_name: str) -> bool:
     for ancestor in (process, *process.parents()):
         if processes.Process.of(ancestor).key == bound:
             return True
-        if runtime.runs(processes.argv(ancestor)):
+        if processes.is_runtime(ancestor, runtime):
             is_inside_a_runtime = True
         elif is_inside_a_runtime:
             return False

@@ -69,10 +69,11 @@ def add_or_reuse_agent(api: Api, options: Options) -> Json:
 
 
 def set_command(api: Api, agent: Json, runtime: str, argv: list[str], pairs: list[str]) -> Json:
-    """On this host, the agent gets the PATH of the shell that launched it."""
+    """On this host, the agent finds programs and settings where the launching shell does."""
     env = {}
     if agent["host"] == host_name():
-        env = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        inherited = (*INHERITED, *runtimes.folder_variables())
+        env = {name: os.environ[name] for name in inherited if name in os.environ}
     for pair in pairs:
         name, _, value = pair.partition("=")
         env[name] = value
@@ -175,7 +176,7 @@ def all_skills() -> "list[Skill]":
     arg("runtime", help=RUNTIME),
     PROJECT,
     flag("--print", "only print the settings"),
-    flag("--share-status-line", "read context use from the input of your own status line"),
+    flag("--share-status-line", "not needed: a status line of your own is always shared"),
 )
 def install(options: Options) -> None:
     """Merge our hooks and skills into a runtime's settings."""
@@ -186,15 +187,29 @@ def install(options: Options) -> None:
         print(json.dumps(runtime.settings(install.hook_command(runtime)), indent=2))
         return
     project = options.project and options.project.absolute()
-    notes = install.install(runtime, project, all_skills(), options.share_status_line)
+    notes = install.install(runtime, project, all_skills())
     show(options, {"notes": notes}, text="\n".join(notes))
 
 
 @command("uninstall", arg("runtime", help=RUNTIME), PROJECT)
 def uninstall(options: Options) -> None:
-    """Take out what `install` put in."""
-    from fleet.terminal import install
+    """Take out what `install` put in. Without --project, also what `launch` put in worktrees."""
+    from fleet.terminal import uninstall
 
-    project = options.project and options.project.absolute()
-    install.uninstall(runtimes.get(options.runtime), project, all_skills())
-    show(options, {"uninstalled": options.runtime})
+    runtime = runtimes.get(options.runtime)
+    if options.project:
+        notes = uninstall.uninstall(runtime, options.project.absolute(), all_skills())
+    else:
+        notes = uninstall.everywhere(runtime, all_skills(), worktrees_here())
+    said = "\n".join(notes) or f"Found nothing of ours for {runtime.label}."
+    show(options, {"uninstalled": options.runtime, "notes": notes}, text=said)
+
+
+def worktrees_here() -> list[Path]:
+    """Those of this host's agents, if a server can tell us."""
+    try:
+        found = list(Api(timeout=5).every("/agents", retired=True))
+    except Problem:
+        return []
+    here = [agent for agent in found if agent["host"] == host_name()]
+    return [Path(agent["worktree"]) for agent in here if agent["worktree"]]

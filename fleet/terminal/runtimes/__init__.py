@@ -20,3 +20,8 @@ def get(name: str) -> Runtime:
 
 def every() -> list[Runtime]:
     return [get(name) for name in MODULES]
+
+
+def folder_variables() -> list[str]:
+    """The environment variables that move a runtime's settings."""
+    return [runtime.folder_variable for runtime in every() if runtime.folder_variable]

@@ -1,9 +1,12 @@
 import json
-import subprocess
+import re
 import tomllib
 
 import pytest
 
+from fleet.client.commands.agents import all_skills
+from fleet.terminal.permissions import SKILL_STEPS
+from fleet.terminal.settings_files import read_settings
 from tests.support.documents import commit, git
 
 THEIRS = {
@@ -23,30 +26,17 @@ def settings_file(repo):
 
 
 def test_install_keeps_the_users_settings_is_idempotent_and_is_undone(fleet, repo, settings_file):
-    assert "status line is untouched" in fleet("install", "claude", "--project", repo)
+    fleet("install", "claude", "--project", repo)
     once = settings_file.read_text()
     fleet("install", "claude", "--project", repo)
     assert settings_file.read_text() == once
     merged = json.loads(once)
-    assert merged["statusLine"] == THEIRS["statusLine"]
     assert merged["hooks"]["Stop"][0] == THEIRS["hooks"]["Stop"][0]
     assert merged["hooks"]["Stop"][1]["hooks"][0]["command"].startswith("/")
     assert "Edit(/.fleet/restart/**)" in merged["permissions"]["allow"]
     fleet("uninstall", "claude", "--project", repo)
     assert json.loads(settings_file.read_text()) == THEIRS
     assert list((repo / ".claude").iterdir()) == [settings_file]
-
-
-def test_a_shared_status_line_still_prints_the_users_own(fleet, repo, settings_file):
-    fleet("install", "claude", "--project", repo, "--share-status-line")
-    fleet("install", "claude", "--project", repo)
-    command = json.loads(settings_file.read_text())["statusLine"]["command"]
-    assert command.count("status-tee") == 1
-    assert (
-        subprocess.run(command, shell=True, input=b"{}", capture_output=True).stdout == b"my line\n"
-    )
-    fleet("uninstall", "claude", "--project", repo)
-    assert json.loads(settings_file.read_text()) == THEIRS
 
 
 @pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
@@ -74,8 +64,60 @@ def test_broken_or_tracked_settings_are_refused_and_left_alone(fleet, repo, sett
 
 
 def test_print_writes_nothing(fleet, tmp_path):
-    assert (
-        len(json.loads(fleet("install", "claude", "--print"))["hooks"]["SessionStart"][0]["hooks"])
-        == 8
-    )
+    printed = json.loads(fleet("install", "claude", "--print"))
+    assert len(printed["hooks"]["SessionStart"][0]["hooks"]) == 8
     assert not (tmp_path / "home").exists()
+
+
+@pytest.mark.parametrize(
+    ("runtime", "variable", "settings"),
+    [
+        ("claude", "CLAUDE_CONFIG_DIR", "settings.json"),
+        ("codex", "CODEX_HOME", "hooks.json"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini/settings.json"),
+    ],
+)
+def test_a_moved_folder_is_honoured(fleet, tmp_path, monkeypatch, runtime, variable, settings):
+    moved = tmp_path / "moved"
+    monkeypatch.setenv(variable, str(moved))
+    assert str(moved / settings) in fleet("install", runtime)
+    assert "hooks" in json.loads((moved / settings).read_text())
+    assert not (tmp_path / f"home/.{runtime}").exists()
+    fleet("uninstall", runtime)
+    assert list(moved.iterdir()) == []
+
+
+def test_every_command_that_a_skill_names_is_allowed():
+    texts = "\n".join(skill.body for skill in all_skills())
+    named = re.findall(r"/fleet'? ([a-z]+(?: [a-z]+)?)", texts)
+    assert len(named) > 10
+    assert [step for step in named if step not in SKILL_STEPS] == []
+
+
+COMMENTED = [
+    '// Mine\n{\n  // Dark at night\n  "ui": {"theme": "a // b"} // for now, at least\n}\n',
+    """{
+  "hooks": { /* first */
+    "AfterAgent": [
+      {"hooks": [{"type": "command", "command": "beep"}]} // when it is done
+    ]
+  },
+  "skills": {"disabled": [
+    "old", // too slow
+    "older"
+  ]}
+}""",
+]
+
+
+@pytest.mark.parametrize("text", COMMENTED)
+def test_comments_in_geminis_settings_stay_where_they_are(fleet, repo, text):
+    path = repo / ".gemini/settings.json"
+    path.parent.mkdir()
+    path.write_text(text)
+    fleet("install", "gemini", "--project", repo)
+    comments = re.findall(r"(?<!a )(?://|/\*).*", text)
+    assert re.findall(r"(?<!a )(?://|/\*).*", path.read_text()) == comments
+    assert "BeforeTool" in read_settings(path, allow_comments=True)["hooks"]
+    fleet("uninstall", "gemini", "--project", repo)
+    assert path.read_text() == text

@@ -1,9 +1,13 @@
 """Where Claude Code keeps its settings, and what we put there."""
 
+import re
+
+from fleet.terminal import permissions
 from fleet.terminal.runtime import Json, Runtime
 
 # The first is relative to a project's settings, the second to where Claude Code runs.
 EDIT_RULES = ["Edit(/.fleet/restart/**)", "Edit(./.fleet/restart/**)"]
+COMMAND_RULE = re.compile(r"Bash\((.*):\*\)")
 
 
 class ClaudeInstall(Runtime):
@@ -11,6 +15,9 @@ class ClaudeInstall(Runtime):
     user_settings_file = ".claude/settings.json"
     skills_folder = ".claude/skills"
     status_line_key = "statusLine"
+    folder_variable = "CLAUDE_CONFIG_DIR"
+    movable_folder = ".claude"
+    prefers_main_checkout = True
 
     def handler(self, hook: str, command: str) -> Json:
         handler = super().handler(hook, command)
@@ -19,11 +26,15 @@ class ClaudeInstall(Runtime):
         return handler
 
     def settings(self, command: str) -> Json:
+        command_rules = [f"Bash({step}:*)" for step in permissions.typed_steps()]
         return {
             **super().settings(command),
-            "permissions": {"allow": EDIT_RULES},
+            "permissions": {"allow": EDIT_RULES + command_rules},
             self.status_line_key: {"type": "command", "command": f"{command} status"},
         }
 
-    def is_our_rule(self, text: str) -> bool:
-        return text in EDIT_RULES
+    def is_our_entry(self, place: str, text: str) -> bool:
+        if place != "permissions.allow":
+            return False
+        rule = COMMAND_RULE.fullmatch(text)
+        return permissions.is_step(rule[1]) if rule else text in EDIT_RULES

@@ -4,6 +4,10 @@ from fleet.terminal.payloads import transcript_tail
 from fleet.terminal.runtime import Event, Json, Runtime, Usage
 
 SUBAGENT_TOOL = "invoke_agent"
+ESCAPES = (
+    "Below, &lt; and &gt; stand for the less-than and greater-than signs. "
+    "Write the signs themselves in files and commands.\n\n"
+)
 
 
 class GeminiHooks(Runtime):
@@ -34,6 +38,12 @@ class GeminiHooks(Runtime):
             if tokens:
                 return Usage(f"{record.get('id')}:{tokens}", None, tokens)
         return None
+
+    def context_output(self, hook: str, text: str) -> Json:
+        """It escapes angle brackets on their way to the model, and nothing turns that off."""
+        if "<" in text or ">" in text:
+            text = ESCAPES + text
+        return super().context_output(hook, text)
 
     def denial_output(self, hook: str, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}

@@ -1,6 +1,29 @@
 """Where Gemini CLI keeps its settings, and what we put there."""
 
-from fleet.terminal.runtime import Runtime, Skill
+import json
+
+from fleet.terminal import permissions
+from fleet.terminal.runtime import Json, Runtime, Skill
+
+POLICY_FILE = ".gemini/policies/fleet.toml"
+# Naming any policy path drops the user's own folder, so we name that too. The dot marks it as ours.
+POLICY_PATHS = ["~/.gemini/policies/.", POLICY_FILE]
+# The priority is just above that of the rules that ask. \x00 sets off a call's arguments.
+POLICY = r"""[[rule]]
+toolName = "run_shell_command"
+commandPrefix = {steps}
+decision = "allow"
+priority = 20
+
+[[rule]]
+toolName = ["write_file", "replace"]
+argsPattern = '\x00"file_path":"(|[^"]*/)\.fleet/restart/[\w.-]+\.md"'
+decision = "allow"
+priority = 20
+"""
+# It refuses to read what git ignores, unless a file such as this takes that back.
+READABLE_FILE = ".gemini/fleet-readable"
+READABLE = "!/.fleet/\n!/.fleet/*/\n!/.fleet/briefings/*\n!/.fleet/restart/*\n"
 
 
 class GeminiInstall(Runtime):
@@ -8,6 +31,35 @@ class GeminiInstall(Runtime):
     user_settings_file = ".gemini/settings.json"
     skills_folder = ".gemini/commands"
     hook_options = {"timeout": 60_000}
+    settings_allow_comments = True
+    folder_variable = "GEMINI_CLI_HOME"
+
+    def extra_settings(self, skills: list[Skill], for_project: bool) -> Json:
+        settings: Json = {
+            "context": {"fileFiltering": {"customIgnoreFilePaths": [READABLE_FILE]}},
+            # It also finds the copies that we install for Codex, and would rename both.
+            "skills": {"disabled": [skill.name for skill in skills]},
+        }
+        if for_project:  # by itself it loads only the user's policies
+            settings["policyPaths"] = POLICY_PATHS
+        return settings
+
+    def is_our_entry(self, place: str, text: str) -> bool:
+        match place:
+            case "context.fileFiltering.customIgnoreFilePaths":
+                return text == READABLE_FILE
+            case "skills.disabled":
+                return text.startswith("fleet-")
+            case "policyPaths":
+                return text in POLICY_PATHS
+        return False
+
+    def extra_files(self, for_project: bool) -> dict[str, str]:
+        steps = json.dumps(permissions.typed_steps(), ensure_ascii=False)
+        files = {POLICY_FILE: POLICY.format(steps=steps)}
+        if for_project:
+            files[READABLE_FILE] = READABLE
+        return files
 
     def skill_file(self, skill: Skill) -> tuple[str, str]:
         # The prompt hook sees the expanded command, so the text starts with the skill's name.

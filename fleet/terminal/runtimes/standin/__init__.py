@@ -12,6 +12,9 @@ class StandIn(Claude):
     briefing_parts = 1
     settings_file = user_settings_file = ".stand-in/settings.json"
     skills_folder = ".stand-in/skills"
+    folder_variable = ""
+    prefers_main_checkout = False
+    packages = ()
 
 
 RUNTIME = StandIn()

@@ -1,0 +1,64 @@
+"""The command line of a running process: which program it is, and which of its flags last."""
+
+import re
+from itertools import takewhile
+from typing import NamedTuple
+
+INTERPRETER = re.compile(r"(?i)node(js)?[-\d.]*|bun|deno|python[\d.]*|ld-(linux|musl).*")
+# Those of an interpreter's flags whose value is the next word
+TAKE_A_VALUE = ("-r", "--require", "--import", "--loader", "--library-path", "--argv0", "-W", "-X")
+
+
+def plain_name(path: str) -> str:
+    """A program's name, without its file's ending or the marks of a Nix wrapper."""
+    name = path.rpartition("/")[2]
+    name = re.sub(r"^\.+(.+?)(-(un)?wrapped_*)+$", r"\1", name)
+    return re.sub(r"\.([cm]?js|py|exe)$", "", name)
+
+
+def without_interpreter(argv: list[str]) -> list[str]:
+    """The program's own file, and its arguments."""
+    words = list(argv)
+    while words and INTERPRETER.fullmatch(plain_name(words[0])):
+        del words[0]
+        while words and (words[0].startswith("-") or words[0] == "run"):
+            del words[: 2 if words[0] in TAKE_A_VALUE else 1]
+    return words or list(argv)
+
+
+def program_of(argv: list[str]) -> str:
+    return without_interpreter(argv)[0] if argv else ""
+
+
+class Flags(NamedTuple):
+    """A runtime's flags, set off by spaces. Any other takes the next word, unless that is a flag."""
+
+    switches: str = ""  # take no value
+    lists: str = ""  # take every word up to the next flag
+    once: str = "--continue --resume"  # choose a conversation or a first prompt, or make a worktree
+
+    def lasting(self, arguments: list[str]) -> list[str]:
+        """Words that belong to no flag are a prompt, or name a conversation, and so go too."""
+        kept: list[str] = []
+        for position, word in enumerate(arguments):
+            if word == "--":
+                break
+            if is_flag(word) and name_of(word) not in self.once.split():
+                kept += [word, *self.values_of(word, arguments[position + 1 :])]
+        return kept
+
+    def values_of(self, flag: str, following: list[str]) -> list[str]:
+        holds_its_value = flag != name_of(flag)
+        if holds_its_value or flag in self.switches.split():
+            return []
+        values = list(takewhile(lambda word: not is_flag(word), following))
+        return values if flag in self.lists.split() else values[:1]
+
+
+def is_flag(word: str) -> bool:
+    """A text may start with a dash, but a flag's name has no space."""
+    return bool(re.match(r"--?[\w-]+(=|\Z)|--\Z", word))
+
+
+def name_of(flag: str) -> str:
+    return flag.partition("=")[0] if flag.startswith("--") else flag[:2]

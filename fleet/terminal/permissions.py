@@ -1,0 +1,33 @@
+"""The commands that our skills tell an agent to run, and so that it may run without a dialog."""
+
+import re
+import shlex
+
+from fleet.home import fleet_program
+from fleet.terminal.housekeeping import HANDOFF_STEPS
+
+SKILL_STEPS = (
+    *HANDOFF_STEPS,
+    "adepts brief",
+    "adepts handoff",
+    "adepts journal",
+    "adepts lint",
+    "adepts pack",
+    "adepts who",
+    "roster",
+    "search",
+    "spool list",
+    "spool resume",
+)
+
+
+def typed_steps() -> list[str]:
+    """How each begins on a command line. Skills give the program's path, and prompts its name."""
+    programs = (shlex.quote(fleet_program()), "fleet")
+    return [f"{program} {step}" for program in programs for step in SKILL_STEPS]
+
+
+def is_step(command: str) -> bool:
+    """Whether this is one of `typed_steps`, wherever the program was installed at the time."""
+    typed = re.fullmatch(r"(?:'?/.*/)?fleet'? (.+)", command)
+    return typed is not None and typed[1] in SKILL_STEPS

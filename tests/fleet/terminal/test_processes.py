@@ -1,0 +1,94 @@
+"""Knowing a runtime's process however it was installed, and starting its like again."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from fleet import home
+from fleet.terminal import processes, runtimes
+from fleet.terminal.processes import Process
+from tests.support import until
+
+
+@pytest.mark.parametrize(
+    ("line", "runtime"),
+    [
+        ("claude --model opus", "claude"),
+        ("/home/dev/.local/share/claude/versions/2.1.358", "claude"),
+        ("/nix/store/a1-claude-code-2.1/bin/.claude-wrapped", "claude"),
+        ("/nix/store/a1-claude-code-2.1/bin/..claude-wrapped-wrapped", "claude"),
+        ("/nix/store/a1-glibc/lib/ld-linux-x86-64.so.2 --library-path /lib /opt/claude", "claude"),
+        ("node --require /x/patch.js /lib/node_modules/@anthropic-ai/claude-code/cli.js", "claude"),
+        ("/opt/homebrew/Caskroom/codex/0.177.3/codex-aarch64-apple-darwin", "codex"),
+        ("node /home/dev/.nvm/versions/node/v22.1.0/bin/codex --no-daemon", "codex"),
+        ("bun run /home/dev/.bun/bin/gemini", "gemini"),
+        ("node --no-warnings /libexec/node_modules/@google/gemini-cli/dist/index.js", "gemini"),
+        ("vim claude", None),
+        ("less /home/dev/.local/share/claude/versions/2.1.358", None),
+        ("bash /home/dev/bin/claude", None),
+        ("node /home/dev/codex/index.js gemini", None),
+        ("nodemon claude", None),
+        ("claude-monitor", None),
+        ("node", None),
+        ("", None),
+    ],
+)
+def test_a_command_line_is_of_one_runtime_or_of_none(line, runtime):
+    found = [each.name for each in runtimes.every() if each.runs(shlex.split(line))]
+    assert found == ([runtime] if runtime else [])
+
+
+def test_a_runtime_is_found_behind_a_wrapper_script_and_a_link_of_another_name(tmp_path):
+    program = tmp_path / "claude/versions/2.1.358"
+    program.parent.mkdir(parents=True)
+    shutil.copy(shutil.which("dash") or shutil.which("bash"), program)
+    (tmp_path / "assistant").symlink_to(program)
+    script = f"{tmp_path}/assistant -c 'read line'; true"
+    with subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE) as wrapper:
+        process, argv = until(lambda: processes.below(wrapper.pid, runtimes.get("claude")))
+        assert process.pid != wrapper.pid
+        assert argv[0] == f"{tmp_path}/assistant"
+        assert processes.below(wrapper.pid, runtimes.get("codex")) is None
+
+
+@pytest.mark.parametrize(
+    ("runtime", "running", "restart"),
+    [
+        ("claude", "claude --model opus 'Fix the cart'", "claude --model opus"),
+        ("claude", "claude --verbose fix -c", "claude --verbose"),
+        ("claude", "claude --resume 9e40 --fork-session --effort=high", "claude --effort=high"),
+        ("claude", "claude -r --add-dir a b -w task -- -x", "claude --add-dir a b"),
+        ("claude", "claude --system-prompt '- Be brief'", "claude --system-prompt '- Be brief'"),
+        ("claude", "/share/claude/versions/2.1.358 --ide", "claude --ide"),
+        ("codex", "node /bin/codex --no-daemon -c a=1 hello", "/bin/codex --no-daemon -c a=1"),
+        ("codex", "codex resume --last -m big -i a.png b.png", "codex --no-daemon -m big"),
+        ("codex", "codex --search fork 01a2 'Go on'", "codex --no-daemon --search"),
+        ("gemini", "node --max-old-space-size=9 /b/gemini.js -y hello", "gemini -y"),
+        ("gemini", "gemini -i 'Go on' -r latest -m pro", "gemini -m pro"),
+    ],
+)
+def test_a_restart_keeps_flags_and_drops_the_conversation(runtime, running, restart):
+    assert runtimes.get(runtime).restart_command(shlex.split(running)) == shlex.split(restart)
+
+
+def test_a_process_is_still_itself_after_the_clock_is_set(monkeypatch):
+    before = Process.of(psutil.Process())
+    create_time = psutil.Process.create_time
+    monkeypatch.setattr(psutil.Process, "create_time", lambda self: create_time(self) + 3600)
+    assert before.find() is not None
+
+
+@pytest.mark.parametrize(("platform", "later"), [("darwin", "desk.local"), ("linux", "guest-12")])
+def test_a_mac_keeps_its_name_on_another_network(monkeypatch, tmp_path, platform, later):
+    monkeypatch.setenv("FLEET_HOME", str(tmp_path))
+    monkeypatch.delenv("FLEET_HOST", raising=False)
+    monkeypatch.setattr(home, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(nodename="desk.local"))
+    assert home.host_name() == "desk.local"
+    monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(nodename="guest-12"))
+    assert home.host_name() == later
