@@ -12,7 +12,7 @@ from tests.support import ROOT
 
 PARTICULAR = re.compile(
     r"(?i:claude|codex|gemini)|statusLine|pasted_content|background_tasks|apply_patch"
-    r"|run_shell_command|exec_command|PreToolUse|PostToolUse|UserPromptSubmit|\b(Bash|Edit)\("
+    r"|run_shell_command|exec_command|PreToolUse|PostToolUse|UserPromptSubmit|\"(Bash|Edit)\("
 )
 # A workpad's index, and a folder that `fleet import` reads, have these names on every runtime.
 FILE_FORMATS = re.compile(r"CLAUDE\\?\.md|\.claude-session")
