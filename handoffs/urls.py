@@ -1,6 +1,6 @@
 from django.urls import path
 
-from handoffs.views import archive, cycle, drafts
+from handoffs.views import archive, cycle, drafts, rescues
 
 urlpatterns = [
     path("log/", archive.log, name="log"),
@@ -12,6 +12,8 @@ urlpatterns = [
     path("snapshots/<int:pk>/raw/", archive.snapshot_raw, name="snapshot-raw"),
     path("snapshots/<int:pk>/adepts/", archive.snapshot_adepts, name="snapshot-adepts"),
     path("snapshots/<int:pk>/purge/", archive.purge_snapshot, name="purge"),
+    path("rescues/", rescues.rescue_list, name="rescues"),
+    path("rescues/<int:pk>/", rescues.rescue_page, name="rescue"),
     path("findings/<int:pk>/", archive.resolve_finding, name="finding"),
     path("drafts/", drafts.drafts, name="drafts"),
     path("drafts/<int:pk>/", drafts.draft_page, name="draft"),

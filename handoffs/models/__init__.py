@@ -3,6 +3,7 @@ from handoffs.models.archive import Draft, Finding, Note, Question, SearchEntry,
 from handoffs.models.autopilot import Autopilot, ContextReading
 from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, Proposal, Receipt, StateValue, Todo
+from handoffs.models.rescues import HeardPrompt, Rescue
 from handoffs.models.transcripts import (
     Entry,
     EntryWords,
@@ -24,6 +25,7 @@ __all__ = [
     "Gate",
     "Handoff",
     "HandoffMove",
+    "HeardPrompt",
     "ImportedSession",
     "ModelReply",
     "Note",
@@ -32,6 +34,7 @@ __all__ = [
     "PurgedLines",
     "Question",
     "Receipt",
+    "Rescue",
     "SearchEntry",
     "Snapshot",
     "Spool",

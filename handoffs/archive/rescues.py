@@ -1,0 +1,18 @@
+"""Finding stored rescues."""
+
+from django.db.models import QuerySet
+
+from fleet.access import Caller
+from handoffs.models import Rescue
+
+
+def visible_to(caller: Caller) -> QuerySet[Rescue]:
+    """An agent reads only its own."""
+    rescues = Rescue.objects.select_related("agent", "successor")
+    return rescues.filter(agent=caller.agent) if caller.agent else rescues
+
+
+def log(caller: Caller, agent: str = "") -> QuerySet[Rescue]:
+    """Those that say something, newest first."""
+    rescues = visible_to(caller).exclude(text="")
+    return rescues.filter(agent__name=agent) if agent else rescues
