@@ -10,4 +10,7 @@ urlpatterns = [
     path("workpads/<int:pk>/write/", views.write, name="workpad-write"),
     path("workpads/<int:pk>/domains/<str:slug>/", views.domain, name="domain"),
     path("workpads/<int:pk>/domains/<str:slug>/brief/", views.brief, name="domain-brief"),
+    path(
+        "workpads/<int:pk>/domains/<str:slug>/migration/", views.migration, name="domain-migration"
+    ),
 ]

@@ -1,103 +1,165 @@
-// Live updates that never get in the way, alerts, and drafts that outlast a lost connection.
+// Live updates that never get in the way, times that stay current, and alerts.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
 const on = (name, handle) => document.addEventListener(name, handle);
-const FOCUSABLE = "a, button, summary, [tabindex]";
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-// A sign-in in another tab replaces the CSRF token.
-on("htmx:configRequest", ({ detail }) => {
-  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/);
-  if (token && detail.verb === "post") detail.parameters.csrfmiddlewaretoken = token[1];
-});
+// The state of the connection
 
-const failing = new Set();
+const failingPolls = new Set();
+
 on("htmx:afterRequest", ({ detail: { xhr, elt } }) => {
-  failing[xhr.status === 0 || xhr.status >= 500 ? "add" : "delete"](elt);
-  byId("offline").hidden = failing.size === 0;
-  if (xhr.status) byId("signed-out").hidden = xhr.status !== 401;
+  const answered = xhr.status !== 0;
+  if (answered) byId("signed-out").hidden = xhr.status !== 401;
+  if (elt.matches("form")) return; // a form shows its own failure
+
+  if (answered && xhr.status < 500) {
+    failingPolls.delete(elt);
+  } else {
+    failingPolls.add(elt);
+  }
+  byId("offline").hidden = failingPolls.size === 0;
 });
+
+// Live regions
+
+const FOCUSABLE = "a, button, summary, [tabindex]";
+const DIFFERS_EVERY_TIME = /name="(csrfmiddlewaretoken|form_key)" value="\w+"|>\d+ \w+ ago</g;
 
 let pressing = false;
+
+function endPress() {
+  setTimeout(() => (pressing = false)); // after the click that follows
+}
+
 on("pointerdown", () => (pressing = true));
-for (const name of ["pointerup", "pointercancel"]) on(name, () => setTimeout(() => (pressing = false)));
+on("pointerup", endPress);
+on("pointercancel", endPress);
+
+function isEdited(field) {
+  if (field.type === "checkbox") return field.checked !== field.defaultChecked;
+  if (field.options) return field.selectedIndex !== defaultIndex(field);
+  return field.value !== field.defaultValue;
+}
+
+function defaultIndex(select) {
+  const marked = [...select.options].findIndex((option) => option.defaultSelected);
+  return Math.max(marked, 0);
+}
+
+// A refused form comes back with the typed text as its default.
+function holdsTyping(field) {
+  if (field.type === "hidden") return false;
+  return isEdited(field) || field.closest(".refused") !== null;
+}
 
 function inUse(region) {
   const selection = getSelection();
-  const typed = (field) => field.value !== field.defaultValue || field.checked !== field.defaultChecked;
-  return (
-    pressing ||
-    (!selection.isCollapsed && selection.containsNode(region, true)) ||
-    [...region.querySelectorAll("input, textarea")].some((f) => typed(f) || f === document.activeElement)
-  );
+  const selected = !selection.isCollapsed && selection.containsNode(region, true);
+  const submitting = region.querySelector("form.htmx-request") !== null;
+  const fields = all("input, textarea, select", region);
+  const typing = fields.includes(document.activeElement) || fields.some(holdsTyping);
+  return pressing || selected || submitting || typing;
 }
 
 // Focus returns only to the very same control, and never to one that now acts on another screen.
-const identity = (el) => [el.tagName, el.id, el.href, el.form?.getAttribute("action"), el.form?.elements.screen?.value, el.value].join();
+function identity(control) {
+  const { tagName, id, href, value, form } = control;
+  return [tagName, id, href, value, form?.dataset.form, form?.elements.screen?.value].join();
+}
+
+function rememberPlace(region) {
+  const focused = document.activeElement;
+  return {
+    focus: region.contains(focused) ? identity(focused) : null,
+    scrolls: all("pre[id]", region).map((screen) => [screen.id, screen.scrollLeft]),
+    refusals: all("form .refusal", region).map((notice) => [notice.closest("form").dataset.form, notice]),
+  };
+}
+
+function restorePlace(region, { focus, scrolls, refusals }) {
+  for (const [id, left] of scrolls) {
+    byId(id)?.scrollTo({ left });
+  }
+  for (const [name, notice] of refusals) {
+    const form = region.querySelector(`[data-form="${name}"]`);
+    (form ?? byId("messages")).append(notice);
+  }
+  const control = all(FOCUSABLE, region).find((each) => identity(each) === focus);
+  control?.focus({ preventScroll: true });
+}
 
 on("htmx:beforeSwap", ({ detail }) => {
   const region = detail.target;
   if (!region.classList.contains("live") || !detail.shouldSwap) return;
-  const content = detail.serverResponse.replace(/name="csrfmiddlewaretoken" value="\w+"|>\d+ \w+ ago</g, "");
+
+  const content = detail.serverResponse.replace(DIFFERS_EVERY_TIME, "");
   if (content === region.shown || inUse(region)) {
     detail.shouldSwap = false;
     return;
   }
   region.shown = content;
-  region.focused = region.contains(document.activeElement) && identity(document.activeElement);
-  region.scrolled = [...region.querySelectorAll("pre[id]")].map((pre) => [pre.id, pre.scrollLeft]);
+  region.place = rememberPlace(region);
 });
 
-on("htmx:afterSwap", ({ detail: { target: region } }) => {
-  if (region.id === "pulse") return pulse(region);
-  for (const [id, left] of region.scrolled ?? []) byId(id)?.scrollTo({ left });
-  const same = region.focused && [...region.querySelectorAll(FOCUSABLE)].find((el) => identity(el) === region.focused);
-  if (same) same.focus({ preventScroll: true });
+on("htmx:afterSwap", ({ detail: { target } }) => {
+  if (target.place) restorePlace(target, target.place);
 });
+
+// Times
+
+const UNITS = [
+  [86400, "d"],
+  [3600, "h"],
+  [60, "min"],
+];
+
+function age(moment) {
+  const seconds = Math.max(0, (Date.now() - Date.parse(moment)) / 1000);
+  const [size, unit] = UNITS.find(([size]) => seconds >= size) ?? [1, "s"];
+  return `${Math.floor(seconds / size)} ${unit} ago`;
+}
 
 setInterval(() => {
-  for (const time of document.querySelectorAll("time")) {
-    const seconds = Math.max(0, (Date.now() - Date.parse(time.dateTime)) / 1000);
-    const [size, unit] = [[86400, "d"], [3600, "h"], [60, "min"]].find(([s]) => seconds >= s) ?? [1, "s"];
-    time.firstChild.nodeValue = `${Math.floor(seconds / size)} ${unit} ago`;
+  for (const time of all("time")) {
+    time.firstChild.nodeValue = age(time.dateTime);
   }
 }, 5000);
 
-const title = document.title;
-function pulse(region) {
-  const count = Number(region.querySelector(".count").dataset.count);
-  document.title = count ? `(${count}) ${title}` : title;
-  const alerts = [...region.querySelectorAll("data")];
-  const seen = localStorage.getItem("alert"); // shared by all tabs, so each alert shows once
+// The count in the tab, and notifications
+
+const plainTitle = document.title;
+
+function showCount(pulse) {
+  const count = Number(pulse.querySelector(".count").dataset.count);
+  document.title = count ? `(${count}) ${plainTitle}` : plainTitle;
+}
+
+function notifyOfNewAlerts(pulse) {
+  const alerts = all("data", pulse);
+  const lastSeen = localStorage.getItem("alert"); // shared by all tabs, so each alert shows once
   localStorage.setItem("alert", alerts[0]?.value ?? 0);
-  if (seen === null || window.Notification?.permission !== "granted") return;
-  for (const { value, dataset } of alerts.filter((alert) => Number(alert.value) > Number(seen))) {
+  if (lastSeen === null || window.Notification?.permission !== "granted") return;
+
+  const unseen = alerts.filter((alert) => Number(alert.value) > Number(lastSeen));
+  for (const { value, dataset } of unseen) {
     const shown = new Notification("Fleet Handoffs", { body: dataset.text, tag: `fleet-${value}` });
     shown.onclick = () => open(dataset.path);
   }
 }
 
-if (byId("notify") && window.Notification?.permission === "default") {
-  byId("notify").hidden = false;
-  byId("notify").onclick = () => Notification.requestPermission().then(() => (byId("notify").hidden = true));
-}
+on("htmx:afterSwap", ({ detail: { target } }) => {
+  if (target.id !== "pulse") return;
+  showCount(target);
+  notifyOfNewAlerts(target);
+});
 
-// The browser keeps whatever the server has not saved yet.
-const draft = byId("draft");
-if (draft) {
-  const key = `draft-${draft.dataset.keep}`;
-  const fields = [...draft.querySelectorAll("textarea, [type=checkbox]")];
-  const slot = (field) => (field.type === "checkbox" ? "checked" : "value");
-  const now = () => JSON.stringify(fields.map((field) => field[slot(field)]));
-  let sent;
-  draft.addEventListener("input", () => localStorage.setItem(key, now()));
-  draft.addEventListener("htmx:beforeSend", () => (sent = now()));
-  draft.addEventListener("htmx:afterRequest", ({ detail }) => {
-    if (detail.xhr.status === 200 && localStorage.getItem(key) === sent) localStorage.removeItem(key);
-  });
-  const unsaved = JSON.parse(localStorage.getItem(key));
-  if (unsaved) {
-    fields.forEach((field, index) => (field[slot(field)] = unsaved[index]));
-    addEventListener("load", () => draft.dispatchEvent(new Event("input")));
-  }
+const notifyButton = byId("notify");
+if (notifyButton && window.Notification?.permission === "default") {
+  notifyButton.hidden = false;
+  notifyButton.onclick = async () => {
+    await Notification.requestPermission();
+    notifyButton.hidden = true;
+  };
 }

@@ -9,6 +9,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from fleet.client.http import Api
 from tests.support import SAMPLES, need, until
 from tests.support.documents import snapshot
 from tests.support.panes import Agent, Fake, Real
@@ -67,6 +68,7 @@ def test_the_button_hands_off_and_live_updates_keep_half_typed_text(service, pag
     agent = Fake(service, "pace=1", hooks=True)
     page.goto(f"{service.url}/agents/{agent.name}/")
     page.get_by_role("button", name="Request handoff").click()
+    expect(page.get_by_role("status")).to_contain_text("for a snapshot")
     page.get_by_label("Text to send").fill("half typ")
     expect(page.locator("#log .card")).to_contain_text("done")
     expect(page.get_by_label("Text to send")).to_be_focused()
@@ -75,6 +77,7 @@ def test_the_button_hands_off_and_live_updates_keep_half_typed_text(service, pag
     page.get_by_label("Leave a note").fill("Mind the <b>rounding</b>.")
     page.get_by_label("next briefing").check()
     page.get_by_role("button", name="Add note").click()
+    expect(page.get_by_role("status")).to_contain_text("Your note is added")
     page.get_by_role("button", name="Mark as reviewed").click()
     expect(page.locator(".timeline")).to_contain_text(
         re.compile("Began.*handoff.*Rounding.*/compact.*Went on", re.S)
@@ -148,6 +151,75 @@ def test_a_coordinator_searches_compares_and_answers(service, page):
     assert "operator answers: On Monday." in agent.api.get("/briefing")["text"]
 
 
+@pytest.mark.parametrize("javascript", [True, False])
+def test_a_double_click_adds_one_note_and_rotates_one_token(service, context, javascript):
+    agent = Agent(service, "manual")
+    page = context.browser.new_context(java_script_enabled=javascript).new_page()
+    page.goto(service.fleet("login").strip())
+    posted = agent.api.post("/snapshots", snapshot().encode())
+    page.goto(f"{service.url}/snapshots/{posted['id']}/")
+    page.get_by_role("link", name=re.compile(r"^session \d+")).click()
+    page.get_by_label("Leave a note").fill("Only once.")
+    page.get_by_role("button", name="Add note").dblclick(delay=10)
+    expect(page.get_by_role("status").last).to_contain_text("Your note is added")
+    page.reload()
+    expect(page.get_by_text("Only once.")).to_have_count(1)
+
+    page.goto(f"{service.url}/access/")
+    row = page.locator("tr", has_text=agent.name)
+    row.get_by_role("button", name="Rotate").dblclick(delay=10)
+    secret = page.locator("#secret").inner_text()
+    assert Api(service.url, secret).get("/whoami")["name"] == agent.name
+    expect(row).to_have_count(1)
+    expect(row).to_contain_text(secret[:10])
+
+
+def test_an_error_is_shown_in_place_and_no_form_loses_its_text(service, page):
+    agent = Agent(service, "manual")
+    agent.api.post("/directives", {"text": "Never force.", "tag": "hard"})
+    page.goto(f"{service.url}/agents/{agent.name}/")
+    page.get_by_label("New to-do").fill("half typ")
+    page.get_by_text("Add a gate").click()
+    pattern = page.get_by_label("Deny commands containing")
+    pattern.fill("(--force")
+    page.get_by_label("Regex").check()
+    page.get_by_role("button", name="Add gate").click()
+    refusal = page.locator("form", has=pattern).get_by_role("alert")
+    expect(refusal).to_contain_text("regular expression")
+    expect(pattern).to_have_value("(--force")
+    expect(pattern).to_be_focused()
+    expect(page.get_by_label("New to-do")).to_have_value("half typ")
+
+    pattern.fill("--force")
+    page.route("**/gates/", lambda route: route.abort(), times=1)
+    pattern.press("Enter")
+    expect(refusal).to_contain_text("The server did not answer")
+    pattern.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("Added gate")
+    expect(page.get_by_label("New to-do")).to_have_value("half typ")
+
+
+def test_a_polled_form_stays_put_and_its_error_outlasts_an_update(service, page):
+    agent = Agent(service, "manual")
+    handoff = agent.api.post("/handoffs", {"action": "compact"})
+    page.goto(f"{service.url}/agents/{agent.name}/")
+    key = page.locator("#log [name=form_key]")
+    first_key = key.input_value()
+    for _ in range(2):  # the first poll has been dealt with by the time that the second ends
+        page.wait_for_event("requestfinished", lambda request: request.url.endswith("/log/"))
+    assert key.input_value() == first_key
+
+    cancel = page.get_by_role("button", name="Cancel handoff")
+    cancel.evaluate("button => button.value = 'retry'")  # as on a page from when it was held
+    cancel.click()
+    expect(page.locator("#log form").get_by_role("alert")).to_contain_text("not held")
+    agent.api.post("/snapshots", snapshot(big_picture="News for the log.").encode())
+    expect(page.locator("#log")).to_contain_text("News for the log.")
+    expect(page.locator("#log form").get_by_role("alert")).to_contain_text("not held")
+    cancel.click()
+    expect(page.get_by_role("status")).to_contain_text(f"Cancelled handoff {handoff['id']}")
+
+
 def test_from_the_roster_to_a_domain_to_its_journal(service, page, repo):
     shutil.copytree(SAMPLES / "workpad", pad := repo / "docs/workpad")
     (pad / "journals").mkdir()
@@ -186,7 +258,7 @@ def test_the_demo_hands_off_releases_its_held_send_passes_axe_and_cleans_up(cont
         expect(page.locator("#figures")).to_contain_text("1 handoff completed", timeout=40_000)
         page.goto(f"{demo.url}/drafts/")
         page.get_by_role("button", name="Extended").click()
-        paths = "/ /agents/stand-in-checkout/ /log/?q=cents /snapshots/10/ /sessions/1/ /sends/2/ /questions/"
+        paths = "/ /agents/stand-in-checkout/ /log/?q=cents /snapshots/10/ /sessions/1/ /sends/2/ /handoffs/1/ /questions/"
         paths += (
             " /drafts/1/ /compare/?id=1&id=3 /access/ /workpads/1/ /workpads/1/domains/refunds/"
         )

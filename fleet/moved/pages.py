@@ -1,1 +1,16 @@
-MOVED: dict[str, str] = {}
+MOVED = {
+    "adepts.views:ORDERS": "adepts.forms:ORDERS",
+    "fleet.views.access:MOST_FAILURES": "fleet.throttle:MOST_FAILURES",
+    "fleet.views.access:THROTTLED": "fleet.throttle:THROTTLED",
+    "fleet.views.access:WINDOW_SECONDS": "fleet.throttle:WINDOW_SECONDS",
+    "fleet.views.access:change_access": "fleet.moved.pages_leftovers:change_access",
+    "fleet.views.access:over_limit": "fleet.throttle:over_limit",
+    "fleet.views.base:back": "fleet.moved.pages_leftovers:back",
+    "handoffs.views.archive:choices": "fleet.forms:choices",
+    "handoffs.views.cycle:CHART_HEIGHT": "handoffs.views.charts:CHART_HEIGHT",
+    "handoffs.views.cycle:CHART_WIDTH": "handoffs.views.charts:CHART_WIDTH",
+    "handoffs.views.cycle:WEEK": "handoffs.cycle.figures:WEEK",
+    "handoffs.views.drafts:filled_fields": "handoffs.archive.drafts:filled_fields",
+    "handoffs.views.drafts:identity": "handoffs.archive.drafts:identity",
+    "handoffs.views.drafts:markdown_of": "handoffs.archive.drafts:markdown_of",
+}

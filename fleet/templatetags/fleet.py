@@ -1,10 +1,16 @@
+"""The tags and filters that every template has."""
+
 from datetime import datetime
 
-from django import template
+from django import forms, template
+from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.module_loading import import_string
 from django.utils.safestring import SafeString, mark_safe
 
 from fleet import clock
+from fleet.forms import Pressed
 from fleet.markup.render import render
 from fleet.terminal.html import to_html
 
@@ -18,6 +24,35 @@ TONES = {
     "bad": "exited gone failed expired conflict broken hard error",
 }
 TONE_OF = {word: tone for tone, words in TONES.items() for word in words.split()}
+
+
+@register.simple_tag(takes_context=True, name="form")
+def draw_form(
+    context: template.RequestContext, path: str, subject: object = None, **initial: object
+) -> SafeString:
+    """Draw the `ActionForm` at a dotted path. Keywords give its fields their first values."""
+    form = import_string(path)(context.request, subject, **initial)
+    return render_to_string(form.template, {"form": form}, context.request)
+
+
+@register.filter
+def carried_fields(form: forms.BaseForm) -> list[forms.BoundField]:
+    """The hidden fields, but for one whose value comes from a button."""
+    return [each for each in form.hidden_fields() if not isinstance(each.field, Pressed)]
+
+
+@register.filter
+def general_errors(form: forms.BaseForm) -> list[str]:
+    """The errors that have no visible field to stand beside."""
+    lists = [form.non_field_errors(), *(each.errors for each in form.hidden_fields())]
+    return [str(error) for errors in lists for error in errors]
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.RequestContext, route: str, label: str) -> SafeString:
+    url = reverse(route)
+    current = "page" if url == context.request.path else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, label)
 
 
 @register.filter

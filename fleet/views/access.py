@@ -1,39 +1,48 @@
-from django.conf import settings
-from django.contrib import auth, messages
-from django.contrib.auth.forms import SetPasswordForm
+"""Signing in, one's own account, and the operators' page of users and tokens."""
+
+from typing import Any
+
+from django.contrib import auth
 from django.contrib.auth.views import LoginView
-from django.core.cache import cache
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
+from django_htmx.http import reselect, retarget
 
-from fleet import access
+from fleet import access, throttle
 from fleet.api.base import Request
 from fleet.errors import Problem
+from fleet.forms import ActionForm
 from fleet.models import Role, Token, User
-from fleet.views.base import allow, back, error_page, paged, public, whole_number
+from fleet.submissions import Outcome
+from fleet.views.access_forms import (
+    ChangeToken,
+    ChangeUser,
+    GrantAccess,
+    SetPassword,
+    SignIn,
+    SignOut,
+)
+from fleet.views.base import allow, error_page, paged, public
+from fleet.views.submitting import go_on, posted_row, refused, submit
 
-MOST_FAILURES, WINDOW_SECONDS = 10, 300
-THROTTLED = Problem("too-many-attempts", "Too many failed sign-ins. Wait five minutes.", 429)
 
+class SignInView(LoginView):
+    template_name = "fleet/sign_in.html"
+    authentication_form = SignIn
 
-def over_limit(key: str) -> bool:
-    """Count an attempt. One that succeeds deletes the count."""
-    cache.add(key, 0, WINDOW_SECONDS)
-    return cache.incr(key) > MOST_FAILURES
+    def form_invalid(self, form: Any) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.has_error(NON_FIELD_ERRORS, throttle.THROTTLED.code):
+            response.status_code = throttle.THROTTLED.status
+        return response
 
 
 @public
 def sign_in(request: HttpRequest) -> HttpResponse:
-    # By name, since behind a proxy everyone has one address.
-    key = f"sign-in:{access.digest(request.POST.get('username', '').strip().lower())}"
-    if request.method == "POST" and over_limit(key):
-        return error_page(request, THROTTLED)
-    response = LoginView.as_view(template_name="fleet/sign_in.html")(request)
-    if response.status_code == 302:
-        cache.delete(key)
+    response = SignInView.as_view()(request)
     assert isinstance(response, HttpResponse)
     return response
 
@@ -44,56 +53,55 @@ def sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
     if user := access.redeem(secret):
         auth.login(request, user)
         return redirect("board")
-    if over_limit(f"sign-in-link:{request.META.get('REMOTE_ADDR')}"):
-        return error_page(request, THROTTLED)
+    if throttle.over_limit(throttle.link_key(request.META.get("REMOTE_ADDR", ""))):
+        return error_page(request, throttle.THROTTLED)
     detail = "This link was used or has expired. Run `fleet login` for a new one."
     return error_page(request, Problem("link-spent", detail, 403))
 
 
 @allow(Role.COORDINATOR, "POST")
 def sign_out(request: Request) -> HttpResponse:
-    auth.logout(request)
-    return redirect("sign-in")
+    return submit(request, SignOut, None)
 
 
 @allow(Role.COORDINATOR, "GET", "POST")
 def account(request: Request) -> HttpResponse:
-    form = SetPasswordForm(access.find_user(request.caller.name), request.POST or None)
-    if form.is_valid():
-        auth.update_session_auth_hash(request, form.save())
-        return back(request, "Your password is set.")
-    return render(request, "fleet/account.html", {"form": form})
+    if request.method == "POST":
+        return submit(request, SetPassword, access.find_user(request.caller.name))
+    return render(request, "fleet/account.html")
 
 
 @allow(Role.OPERATOR, "GET", "POST")
 @never_cache
 def access_page(request: Request) -> HttpResponse:
-    """A new secret is shown in the reply to the POST, so that it is stored nowhere."""
-    secret = change_access(request) if request.method == "POST" else ""
-    if request.method == "POST" and not secret:
-        return back(request)
-    tokens = Token.objects.filter(revoked_at=None).select_related("user", "agent").order_by("-pk")
-    users = User.objects.order_by("name")
-    context = {"users": users, "page": paged(request, tokens), "secret": secret}
+    if request.method == "GET":
+        return users_and_tokens(request)
+    form = posted_access_form(request)
+    outcome = form.submit()
+    if not outcome:
+        return refused(request, form)
+    if not outcome.secret:
+        return go_on(request, outcome)
+    # A secret is shown in the reply to the POST itself, so that it is stored nowhere.
+    page = users_and_tokens(request, outcome)
+    return retarget(reselect(page, "#main"), "#main")
+
+
+def posted_access_form(request: Request) -> ActionForm[Any]:
+    if "token" in request.POST:
+        token = posted_row(request, "token", Token.objects.all())
+        return ChangeToken(request, token, request.POST)
+    if request.POST.get("action") in ChangeUser.ACTIONS:
+        user = access.find_user(request.POST.get("name", "").strip())
+        return ChangeUser(request, user, request.POST)
+    return GrantAccess(request, None, request.POST)
+
+
+def users_and_tokens(request: Request, outcome: Outcome | None = None) -> HttpResponse:
+    tokens = Token.objects.filter(revoked_at=None).select_related("user", "agent")
+    context = {
+        "users": User.objects.order_by("name"),
+        "page": paged(request, tokens.order_by("-pk")),
+        "outcome": outcome,
+    }
     return render(request, "fleet/access.html", context)
-
-
-def change_access(request: Request) -> str:
-    caller, field = request.caller, request.POST.get
-    action, name, role = field("action", ""), field("name", "").strip(), field("role", "")
-    if action == "token":
-        return access.add_token(caller, name, role)[1]
-    if action == "link":
-        secret = access.sign_in_secret(access.find_user(name))
-        caller.audit("sign-in link", name)
-        return f"{settings.FLEET_PUBLIC_URL}{reverse('sign-in-link', args=[secret])}"
-    if action in ("user", "disable"):
-        access.save_user(caller, name, role, active=action == "user")
-        messages.success(request, f"Saved {name}.")
-        return ""
-    token = get_object_or_404(Token, pk=whole_number(field("token", "")))
-    if action == "rotate":
-        return access.rotate(caller, token)[1]
-    access.revoke(caller, token)
-    messages.success(request, f"Revoked a token of {token.name}.")
-    return ""

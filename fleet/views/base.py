@@ -1,25 +1,26 @@
-"""What all pages share: roles, errors as messages, paging and the content security policy."""
+"""What all pages share: roles, error pages, paging and the content security policy."""
 
 import hashlib
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
 
-from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.cache import cache
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
-from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import render
 
+from fleet import submissions
 from fleet.access import Caller
-from fleet.api.base import Paging, Request, page_of
+from fleet.api.base import PAGE_SIZE, Paging, Request, page_of
 from fleet.errors import Problem
 from fleet.inputs import unstorable
 from fleet.models import Role, User
+from fleet.views.submitting import go_on, is_htmx
 
 View = Callable[..., HttpResponse]
+LAST_PAGE = 1_000_000
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -41,35 +42,27 @@ def public(view: View) -> View:
 
 
 def allow(role: Role, *methods: str) -> Callable[[View], View]:
-    """Let in `role`, and operators. A Problem becomes a message on the page that the user was on."""
-    roles, methods = {role, Role.OPERATOR}, methods or ("GET", "HEAD")
+    """Let in `role`, and operators. A Problem that no form has shown becomes an error page."""
+    roles = {role, Role.OPERATOR}
+    methods = methods or ("GET", "HEAD")
 
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
             user = request.user
             if not isinstance(user, User):
-                if request.headers.get("HX-Request"):  # the page stays, with all that was typed
-                    return HttpResponse(status=401)
-                return redirect_to_login(
-                    request.get_full_path() if request.method == "GET" else "/"
-                )
+                return ask_to_sign_in(request)
+            request = cast(Request, request)
+            request.caller = Caller(user.name, user.role)
             if user.role not in roles:
-                return error_page(
-                    request, Problem("forbidden", "Only an operator may do this.", 403)
-                )
+                refusal = Problem("forbidden", "Only an operator may do this.", 403)
+                return error_page(request, refusal)
             if request.method not in methods:
                 return HttpResponseNotAllowed(methods)
-            cast(Request, request).caller = Caller(user.name, user.role)
             try:
-                if unstorable(dict(request.POST)):
-                    raise Problem("bad-request", "The form holds a NUL character. Remove it.")
-                return view(request, **arguments)
+                return respond(request, view, arguments)
             except Problem as problem:
-                if request.method != "POST":
-                    return error_page(request, problem)
-                messages.error(request, problem.detail)
-                return back(request)
+                return error_page(request, problem)
 
         guarded.roles = roles  # type: ignore[attr-defined]
         return guarded
@@ -77,40 +70,62 @@ def allow(role: Role, *methods: str) -> Callable[[View], View]:
     return decorate
 
 
+def ask_to_sign_in(request: HttpRequest) -> HttpResponse:
+    if is_htmx(request):  # the page stays, with all that was typed
+        return HttpResponse(status=401)
+    if request.method == "GET":
+        return redirect_to_login(request.get_full_path())
+    return redirect_to_login("/")
+
+
+def respond(request: Request, view: View, arguments: dict[str, Any]) -> HttpResponse:
+    if unstorable(dict(request.POST)):
+        raise Problem("bad-request", "The form holds a NUL character. Remove it.")
+    try:
+        return view(request, **arguments)
+    except Http404:
+        # A form that deletes its subject, such as a draft, finds nothing when it is repeated.
+        if outcome := submissions.earlier_outcome(request):
+            return go_on(request, outcome)
+        raise
+
+
 def shared_by_viewers(view: View) -> View:
     """Render a polled fragment once a second, however many browsers have it open."""
 
     @wraps(view)
     def sharing(request: Request) -> HttpResponse:
-        if not request.headers.get("HX-Request"):
+        if not is_htmx(request):
             return view(request)
         path = hashlib.sha256(request.get_full_path().encode()).hexdigest()
-        if (content := cache.get(key := f"fragment:{request.caller.role}:{path}")) is None:
+        key = f"fragment:{request.caller.role}:{path}"
+        content = cache.get(key)
+        if content is None:
             content = view(request).content
-            if not request.META.get("CSRF_COOKIE_NEEDS_UPDATE"):  # a form's token is one person's
+            if not drew_a_form(request):  # its CSRF token and its key are one person's
                 cache.set(key, content, 1)
         return HttpResponse(content)
 
     return sharing
 
 
+def drew_a_form(request: HttpRequest) -> bool:
+    """Django sets this whenever a template asks for the CSRF token."""
+    return bool(request.META.get("CSRF_COOKIE_NEEDS_UPDATE"))
+
+
 def error_page(request: HttpRequest, problem: Problem) -> HttpResponse:
     return render(request, "problem.html", problem.as_json(), status=problem.status)
 
 
-def back(request: HttpRequest, message: str = "") -> HttpResponse:
-    if message:
-        messages.success(request, message)
-    referer = request.headers.get("Referer", "")
-    return redirect(
-        referer if url_has_allowed_host_and_scheme(referer, request.get_host()) else "/"
-    )
-
-
 def whole_number(text: str, default: int = 0) -> int:
-    return int(text) if text.isdecimal() and len(text) < 12 else default
+    if text.isdecimal() and len(text) < 12:
+        return int(text)
+    return default
 
 
 def paged(request: HttpRequest, rows: "QuerySet[Any]") -> dict[str, Any]:
-    number = min(max(whole_number(request.GET.get("page", ""), 1), 1), 1_000_000)
-    return page_of(rows, Paging(page=number, limit=50)) | {"previous_page": number - 1}
+    asked_for = whole_number(request.GET.get("page", ""))
+    number = min(max(asked_for, 1), LAST_PAGE)
+    page = page_of(rows, Paging(page=number, limit=PAGE_SIZE))
+    return {**page, "previous_page": number - 1}

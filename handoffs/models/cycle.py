@@ -62,7 +62,7 @@ class Handoff(MovesByState, Record):
         indexes = [models.Index(fields=["created_at", "state"], name="handoffs_by_time")]
 
     def get_absolute_url(self) -> str:
-        return self.agent.get_absolute_url()
+        return reverse("handoff", args=[self.pk])
 
     @classmethod
     def live(cls, agent: Agent) -> "Handoff | None":

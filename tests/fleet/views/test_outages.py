@@ -24,7 +24,8 @@ def test_a_page_says_that_the_database_is_down_and_logs_it(operator, caplog, pat
     assert "the server closed the connection" in caplog.text
 
 
-def test_an_unknown_address_needs_no_database(operator):
+def test_an_unknown_address_is_not_found_with_or_without_a_database(operator):
+    operator.read("/no-such-route", 404)
     with failing_with(OperationalError("down")):
         assert operator.get("/no-such-page/").status_code == 404
 

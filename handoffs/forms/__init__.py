@@ -1,0 +1,1 @@
+"""The forms of this app's pages. `fleet.forms` says how one is written."""

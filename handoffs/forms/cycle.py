@@ -1,0 +1,106 @@
+"""Beginning and settling handoffs, and setting the autopilot."""
+
+from django import forms
+from django.urls import reverse
+
+from fleet.access import Caller
+from fleet.forms import ActionForm, Button, Layout, Pressed, choices, hidden_text
+from fleet.models import Agent
+from fleet.submissions import Outcome
+from handoffs.actions import Action
+from handoffs.cycle import beginning, policies, settling
+from handoffs.formats import structures
+from handoffs.models import Autopilot, Handoff
+
+
+class RequestHandoff(ActionForm[Agent]):
+    layout = Layout.LABELLED_ROW
+
+    action = forms.ChoiceField(choices=choices(Action.requestable()))
+    form = forms.ChoiceField(choices=choices(structures.FORMS), required=False)
+
+    def url(self) -> str:
+        return reverse("request-handoff", args=[self.subject.name])
+
+    def buttons(self) -> list[Button]:
+        return [Button("Request handoff", style="primary")]
+
+    def act(self, caller: Caller) -> Outcome:
+        form = self.cleaned_data["form"] or structures.STANDARD.name
+        beginning.request_as(caller, self.subject, self.cleaned_data["action"], form)
+        return Outcome(f"Asked {self.subject} for a snapshot.")
+
+
+class Wake(ActionForm[Agent]):
+    def url(self) -> str:
+        return reverse("wake", args=[self.subject.name])
+
+    def buttons(self) -> list[Button]:
+        return [Button("Wake", style="primary")]
+
+    def act(self, caller: Caller) -> Outcome:
+        beginning.wake(caller, self.subject)
+        return Outcome(f"Waking {self.subject}.")
+
+
+class SettleHandoff(ActionForm[Handoff]):
+    action = Pressed("retry", "cancel")
+
+    def url(self) -> str:
+        return self.subject.get_absolute_url()
+
+    def buttons(self) -> list[Button]:
+        handoff = self.subject
+        cancel = Button("Cancel handoff", "action", "cancel")
+        if handoff.state == Handoff.State.HELD:
+            return [Button("Retry", "action", "retry", style="primary"), cancel]
+        if handoff.is_live:
+            return [cancel]
+        if handoff.state == Handoff.State.FAILED and not handoff.dismissed:
+            return [Button("Dismiss", "action", "cancel")]
+        return []
+
+    def act(self, caller: Caller) -> Outcome:
+        handoff = self.subject
+        if self.cleaned_data["action"] == "retry":
+            settling.retry(caller, handoff)
+            return Outcome(f"Retried handoff {handoff.pk}.")
+        settling.cancel(caller, handoff)
+        if handoff.state == Handoff.State.FAILED:
+            return Outcome(f"Dismissed handoff {handoff.pk}.")
+        return Outcome(f"Cancelled handoff {handoff.pk}.")
+
+
+class SetAutopilot(ActionForm[Agent | None]):
+    """For one agent or, with none, for the fleet. A setting that is left empty stays as it is."""
+
+    layout = Layout.LABELLED_ROW
+
+    agent = hidden_text()
+    mode = forms.ChoiceField(choices=choices(Autopilot.Mode.values), required=False)
+    threshold = forms.IntegerField(label="At %", min_value=1, max_value=100, required=False)
+    action = forms.ChoiceField(label="By", choices=choices(Action.requestable()), required=False)
+    form = hidden_text()
+
+    def prepare(self) -> None:
+        setting = policies.policy(self.subject)
+        self.initial = {
+            "agent": self.subject,
+            "mode": setting.mode if setting.agent == self.subject else policies.INHERIT,
+            "threshold": setting.threshold,
+            "action": setting.action,
+        }
+        if self.subject:
+            modes = [(policies.INHERIT, "as the fleet"), *choices(Autopilot.Mode.values)]
+            self.fields["mode"] = forms.ChoiceField(choices=modes, required=False)
+
+    def url(self) -> str:
+        return reverse("autopilot")
+
+    def buttons(self) -> list[Button]:
+        return [Button("Set")]
+
+    def act(self, caller: Caller) -> Outcome:
+        named = {name: self.cleaned_data[name] or None for name in Autopilot.SETTINGS}
+        policies.configure(caller, self.subject, **named)
+        return Outcome("Autopilot is set.")

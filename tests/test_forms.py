@@ -1,0 +1,290 @@
+"""What holds for every form: it acts once, keeps what was typed, and knows its own actions."""
+
+import re
+import shutil
+from typing import NamedTuple
+
+import pytest
+from django.apps import apps
+from django.db import connection
+from django.utils.module_loading import import_string
+
+from adepts.models import Workpad
+from fleet import clock, dispatch, extensions, sends
+from fleet.forms import ActionForm
+from fleet.models import Send, SubmittedForm, Worker
+from fleet.submissions import REPEAT
+from handoffs.memory import orders, proposals, todo_list
+from handoffs.models import Draft, Handoff, Snapshot
+from tests.support import ROOT, SAMPLES, rows
+from tests.support.documents import snapshot
+from tests.support.forms import HTMX, form_in, forms_in
+
+TEMPLATES = sorted((ROOT / "templates").rglob("*.html"))
+PASSWORD = "quiet control room"
+
+
+class Case(NamedTuple):
+    form: str
+    page: str
+    button: str
+    typed: dict = {}
+    mistake: dict | None = None  # typed over the rest, it is refused
+
+
+CASES = [
+    Case("GrantAccess", "/access/", "Save user", {"name": "ci"}, {"name": "no <name>"}),
+    Case("GrantAccess", "/access/", "Make a token", {"name": "ci"}, {"role": "agent"}),
+    Case("ChangeUser", "/access/", "Disable"),
+    Case("ChangeUser", "/access/", "Sign-in link"),
+    Case("ChangeToken", "/access/", "Rotate"),
+    Case("ChangeToken", "/access/", "Revoke"),
+    Case("SetPassword", "/account/", "Set password", {f"new_password{n}": PASSWORD for n in "12"}),
+    Case("SendText", "/agents/busy/", "Send", {"text": "Go on."}, {"text": "/clear\n<all>"}),
+    Case("SettleSend", "/console/", "Cancel"),
+    Case("AnswerDialog", "/agents/busy/", "Escape"),
+    Case("RequestHandoff", "/agents/writer/controls/", "Request handoff"),
+    Case("Wake", "/agents/sleeper/controls/", "Wake"),
+    Case("SettleHandoff", "/handoffs/{handoff}/", "Cancel handoff"),
+    Case("SetAutopilot", "/handoffs/controls/", "Set", {"threshold": "60"}, {"threshold": "101"}),
+    Case("SetAutopilot", "/agents/busy/controls/", "Set", {"mode": "handoff"}),
+    Case("AddDirective", "/agents/writer/controls/", "Add", {"text": "Ask."}, {"text": "x" * 4001}),
+    Case("RetireDirective", "/agents/writer/controls/", "Retire"),
+    Case(
+        "AddGate",
+        "/agents/writer/controls/",
+        "Add gate",
+        {"pattern": "rm -rf"},
+        {"pattern": "(rm", "regex": "on"},
+    ),
+    Case("UnlockGate", "/agents/writer/controls/", "Unlock once"),
+    Case("RemoveGate", "/agents/writer/controls/", "Remove"),
+    Case("AddTodo", "/agents/writer/controls/", "Add", {"text": "Ship."}, {"text": "x" * 4001}),
+    Case("FinishTodo", "/agents/writer/controls/", "Done"),
+    Case("CloseProposal", "/questions/", "Dealt with"),
+    Case("AnswerQuestion", "/questions/", "Answer", {"text": "Yes."}, {"text": "x" * 4001}),
+    Case("MarkReviewed", "/sessions/{session}/", "Mark as reviewed"),
+    Case("AddNote", "/sessions/{session}/", "Add note", {"text": "Good."}, {"text": "x" * 4001}),
+    Case("ResolveFinding", "/snapshots/{snapshot}/", "Drop", {"reason": "Old."}, {"reason": " "}),
+    Case("PurgeSnapshot", "/snapshots/{snapshot}/", "Purge", {"reason": "Key."}, {"reason": " "}),
+    Case("StartDraftFromSnapshot", "/snapshots/{snapshot}/", "Start a draft from this"),
+    Case("StartDraft", "/drafts/", "Extended, §1 to §16"),
+    Case("WriteDraft", "/drafts/{draft}/", "Archive", {"1": "It rounds."}, {"9": ""}),
+    Case("DiscardDraft", "/drafts/{draft}/", "Discard this draft"),
+    Case("RegenerateTemplate", "/workpads/{workpad}/", "Regenerate the template"),
+    Case(
+        "FoundDomain",
+        "/workpads/{workpad}/",
+        "Found",
+        {"slug": "tax", "summary": "Rates.", "covers": "src/tax/ tests/tax/"},
+        {"slug": "Tax Rates"},
+    ),
+    Case(
+        "AddJournalEntry",
+        "/workpads/{workpad}/domains/catalog-clean/",
+        "Add",
+        {"topic": "Shelves", "text": "They moved."},
+        {"topic": " "},
+    ),
+    Case(
+        "ReplaceHandoff",
+        "/workpads/{workpad}/domains/catalog-clean/",
+        "Replace",
+        {"text": "All new."},
+        {"version": "an older one"},
+    ),
+    Case("MigrateDomain", "/workpads/{workpad}/domains/fines-legacy/migration/", "Migrate"),
+]
+
+
+def each_of(cases):
+    return pytest.mark.parametrize("case", cases, ids=lambda case: f"{case.form}: {case.button}")
+
+
+@pytest.fixture
+def host(db, monkeypatch, tmp_path):
+    """A worker in this process. It does a workpad's jobs, and agrees to any other."""
+
+    def result_of(job, wait):
+        assert len(connection.atomic_blocks) == outside, "a form waits inside a transaction"
+        if job.kind == "workpad":
+            return extensions.jobs[job.kind](**job.arguments)
+        return None
+
+    outside = len(connection.atomic_blocks)
+    monkeypatch.setattr(dispatch, "result_of", result_of)
+    Worker.objects.create(host="", pid=1, pid_started=1, seen_at=clock.after(3600))
+    shutil.copytree(SAMPLES / "workpad", tmp_path / "workpad")
+    return Workpad.objects.create(host="", path=tmp_path / "workpad", checkout=tmp_path)
+
+
+@pytest.fixture
+def scene(operator, coordinator, host):
+    """Something for each form to act on. Gives the ids that the pages' addresses need."""
+    busy = rows.bound_agent("busy")
+    busy.binding.change(state="dialog")
+    sends.enqueue(busy, "Wait.", "operator").move(Send.State.HELD, "dialog")
+    rows.agent("sleeper", asleep=True)
+    leaver = rows.Caller(rows.agent("leaver"))
+    handoff = leaver.call("/handoffs", {"action": "compact"})
+
+    writer = rows.agent("writer")
+    posted = rows.Caller(writer).call("/snapshots", snapshot(s5="- Ship it?"))
+    kept = Snapshot.objects.get(pk=posted["id"])
+    kept.findings.create(kind="conflict", subject="branch", claimed="main", actual="fix")
+    directive = orders.add_directive(writer, "Never force.", "hard", "operator")
+    directive.gates.create(pattern="--force")
+    todo_list.save_todo(writer, "Round.", "pending", "operator")
+    proposals.propose(writer, "Use cents.")
+    operator.post("/drafts/", {"snapshot": kept.pk})
+    return {
+        "handoff": handoff["id"],
+        "snapshot": kept.pk,
+        "session": writer.session_id,
+        "draft": Draft.objects.get().pk,
+        "workpad": host.pk,
+    }
+
+
+def everything(workpad):
+    """Every row and file that a form might change."""
+    bookkeeping = ("SubmittedForm", "Reading", "Job", "SearchEntry")
+    tables = {
+        model.__name__: list(model.objects.order_by("pk").values())
+        for app in ("fleet", "handoffs", "adepts")
+        for model in apps.get_app_config(app).get_models()
+        if model.__name__ not in bookkeeping
+    }
+    return tables, {path: path.read_bytes() for path in workpad.path.rglob("*.md")}
+
+
+def drawn(person, case, scene):
+    return form_in(person.page(case.page.format(**scene)), case.form)
+
+
+@each_of(CASES)
+def test_a_form_acts_once_and_its_repeat_says_so(operator, scene, host, case):
+    form = drawn(operator, case, scene)
+    fields = form.filled(case.button, case.typed)
+    before = everything(host)
+    first = operator.post(form.url, fields, follow=True)
+    after = everything(host)
+    assert first.status_code == 200
+    assert after != before
+    assert REPEAT not in first.text
+
+    second = operator.post(form.url, fields, follow=True)
+    assert everything(host) == after
+    assert REPEAT in second.text
+    assert second.redirect_chain == first.redirect_chain
+
+
+@each_of([case for case in CASES if case.mistake])
+def test_a_refused_form_keeps_its_text_and_its_key(operator, scene, case):
+    form = drawn(operator, case, scene)
+    typed = case.typed | case.mistake
+    refusal = operator.post(form.url, form.filled(case.button, typed))
+    assert 'role="alert"' in refusal.text.partition('id="messages"')[2]
+    assert form_in(refusal.text, case.form).values.items() >= typed.items()
+
+    mended = operator.post(form.url, form.filled(case.button, case.typed), follow=True)
+    assert mended.status_code == 200
+    assert REPEAT not in mended.text
+    assert SubmittedForm.objects.get().outcome
+
+
+@each_of(CASES)
+def test_an_unknown_action_is_refused(operator, scene, host, case):
+    form = drawn(operator, case, scene)
+    fields = form.filled(case.button, case.typed)
+    before = everything(host)
+    choosers = {*form.buttons[case.button], *fields.keys() & {"action", "tag", "mode", "role"}}
+    for name in choosers:
+        response = operator.post(form.url, fields | {name: "explode"})
+        assert response.status_code in (404, 422)
+    assert everything(host) == before
+
+
+def test_every_form_that_a_template_draws_is_tried_here():
+    text = "".join(path.read_text() for path in TEMPLATES)
+    kinds = {import_string(path) for path in re.findall(r'{% form "([\w.]+)"', text)}
+    assert all(issubclass(kind, ActionForm) for kind in kinds)
+    tried = {case.form for case in CASES} | {"SignOut"}  # the next test tries that
+    assert {kind.__name__ for kind in kinds} | {"WriteDraft"} == tried
+
+
+def test_signing_out_twice_leads_to_the_sign_in_page_twice(operator):
+    form = form_in(operator.page("/account/"), "SignOut")
+    for _ in range(2):
+        assert operator.post(form.url, form.filled("Sign out", {})).url.startswith("/sign-in/")
+
+
+def test_signing_in_keeps_the_name_and_leads_to_the_page_that_was_asked_for(operator, client):
+    operator.holder.set_password(PASSWORD)
+    operator.holder.save()
+    address = client.get("/log/").url
+    [form] = forms_in(client.post(address, {"username": "operator", "password": "guess"}).text)
+    assert form.url == ""  # so the browser posts to the same address, query and all
+    assert client.post(address, form.filled("Sign in", {"password": PASSWORD})).url == "/log/"
+
+
+def test_no_template_posts_but_through_the_one_part():
+    for path in TEMPLATES:
+        text = path.read_text()
+        if path != ROOT / "templates/parts/form.html":
+            assert not re.search(r"method\s*=\s*.?post|csrf_token", text, re.IGNORECASE), path
+            assert "hx-post" not in text or '{% extends "parts/form.html" %}' in text, path
+
+
+def test_no_line_of_a_template_passes_120_columns():
+    for path in TEMPLATES:
+        assert max(map(len, path.read_text().splitlines())) <= 120, path
+
+
+def test_a_migration_is_previewed_before_anything_is_written(operator, host):
+    form = form_in(operator.page(f"/workpads/{host.pk}/domains/fines-legacy/"), "MigrateDomain")
+    before = everything(host)
+    preview = operator.post(form.url, form.filled("Preview its migration", {}), follow=True)
+    assert "Nothing has been changed yet" in preview.text
+    assert everything(host) == before
+
+
+def test_htmx_gets_the_refused_form_alone(operator, scene):
+    response = operator.post("/agents/writer/memory/", {"text": " ", "tag": "hard"}, headers=HTMX)
+    assert response.status_code == 422
+    assert response.text.strip().startswith("<form")
+    assert [form.name for form in forms_in(response.text)] == ["AddDirective"]
+
+
+def test_a_polled_fragment_gives_each_viewer_a_key_of_their_own(operator, scene):
+    viewers = [operator, rows.person("operator", "second")]
+    pages = [viewer.get("/console/items/", headers=HTMX).text for viewer in viewers]
+    first, second = (form_in(page, "SettleSend").values["form_key"] for page in pages)
+    assert first != second
+
+
+def test_a_failed_handoff_is_dismissed_once_and_stays_failed(operator, scene):
+    handoff = Handoff.objects.get(pk=scene["handoff"])
+    handoff.change(state=Handoff.State.FAILED)
+    path = handoff.get_absolute_url()
+    assert f'href="{path}"' in operator.page(handoff.session.get_absolute_url())
+    form = form_in(operator.page(path), "SettleHandoff")
+    page = operator.post(path, form.filled("Dismiss", {}), headers={"Referer": path}, follow=True)
+    assert f"Dismissed handoff {handoff.pk}." in page.text
+    assert forms_in(page.text) == []
+    assert operator.read(f"/handoffs/{handoff.pk}")["state"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("path", "query", "error"),
+    [
+        ("/log/", {"since": "yesterday"}, "Enter a valid date"),
+        ("/log/", {"q": "word " * 40}, "Search for at most"),
+        ("/workpads/{workpad}/", {"status": "asleep", "q": "loans"}, "Select a valid choice"),
+    ],
+)
+def test_a_filter_that_is_refused_says_why_and_keeps_its_text(operator, scene, path, query, error):
+    page = operator.page(path.format(**scene), **query)
+    assert error in page
+    typed = {name: value for name, value in query.items() if name != "status"}
+    assert forms_in(page)[0].values.items() >= typed.items()
