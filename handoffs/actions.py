@@ -4,7 +4,7 @@ To add one, add a member and its rules here. Skills, forms, routes and commands 
 """
 
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from fleet.errors import Problem
 
@@ -124,3 +124,10 @@ class Action(StrEnum):
     def opening(self) -> str:
         """The first lines of the successor's briefing."""
         return f"{self.rules.news} {self.rules.what_runs}"
+
+
+# For the schemas of routes and MCP tools, which list the values that they take
+if TYPE_CHECKING:
+    ActionName = str
+else:
+    ActionName = Literal[tuple(action.value for action in Action.requestable())]

@@ -8,6 +8,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from fleet.client.http import Api, Json
 from fleet.client.retrying import OutcomeUnknown
 from fleet.errors import Problem
+from handoffs.actions import ActionName
 
 CALL_AGAIN = (
     "The server gave no answer, so this may or may not have been done. "
@@ -39,7 +40,7 @@ def own_workpad(workpad: int | None) -> int:
 
 @server.tool()
 def begin_handoff(
-    action: Literal["compact", "clear", "restart", "sleep"] = "compact",
+    action: ActionName = "compact",
     form: Literal["standard", "extended"] = "standard",
 ) -> Json:
     """Begin your handoff. Returns its id, a nonce, and the form to fill in."""

@@ -6,5 +6,6 @@ scheduler   finds due rows, and publishes a message for each
 tasks       takes the messages, and runs them within the limits of `lanes`
 attending   one agent's turn: the apps' attendants, then `delivery`
 running     one job's turn, such as those of `binding` and `operator`
+listening   hears hooks ring, and has `inbox` apply their events and answer them
 watcher     keeps the state of every pane current
 """

@@ -11,6 +11,7 @@ from fleet.api.base import ANYONE, Name, Page, Paged, PathText, Request, page_of
 from fleet.api.openapi import MARKDOWN_BODY, TEXT, TEXT_RESPONSE
 from fleet.errors import Problem
 from fleet.inputs import Input
+from handoffs.actions import ActionName
 from handoffs.archive import importing, purge, search, snapshots
 from handoffs.briefing import grounding
 from handoffs.formats import checks, compose, structures
@@ -18,7 +19,7 @@ from handoffs.models import Finding, Snapshot
 
 router = Router()
 Form = Literal["standard", "extended"]
-Action = Literal["compact", "clear", "restart", "sleep"]
+Action = ActionName
 
 
 class BySection(Input):
