@@ -15,7 +15,7 @@ class HandoffsConfig(AppConfig):
         from handoffs.memory import gates, spools
         from handoffs.models import Handoff, Snapshot
         from handoffs.transcripts import following, naming
-        from handoffs.worker import briefing_files, outbox, preview, steps
+        from handoffs.worker import briefing_files, outbox, preview, steps, unreported
         from handoffs.worker import hooks as on_host
 
         extensions.event_handlers.append(naming.on_event)  # first, so that others can catch up
@@ -36,6 +36,7 @@ class HandoffsConfig(AppConfig):
         register(jobs.PurgeFiles, purge.purge_files)
 
         extensions.before_events += [
+            unreported.look_before_answering,
             on_host.collect_staged_files,
             on_host.stage_answer,
             on_host.probe_for_briefing,
@@ -47,5 +48,6 @@ class HandoffsConfig(AppConfig):
         extensions.attendants.append(steps.attend)
         extensions.agents_with_work.append(steps.agents_with_work)
         extensions.worktree_readers.append(lambda agent: gates.write_local(agent.pk))
+        following.listeners.append(unreported.on_new_entries)
         extensions.loops.append((following.ROUND_SECONDS, following.Follower().follow))
         extensions.skills.append(skills)

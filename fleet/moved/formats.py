@@ -1,4 +1,5 @@
 MOVED: dict[str, str] = {
+    "handoffs.cycle.autopilot:record": "handoffs.cycle.readings:record",
     "fleet.markup.render:MOST_MARKS": "fleet.markup.cost:MOST_MARKS",
     "fleet.markup.render:too_dense": "fleet.markup.cost:too_dense",
     "fleet.repo.anchors:HASHED_BYTES": "fleet.repo.fingerprints:HASHED_BYTES",

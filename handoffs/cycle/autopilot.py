@@ -4,13 +4,13 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from fleet.errors import Problem
 from fleet.models import Agent, Session
 from fleet.reports import HookEvent, Reply
 from fleet.terminal.runtime import Event
-from handoffs.cycle import beginning, contexts, hooks, policies
+from handoffs.cycle import beginning, hooks, policies, readings
 from handoffs.cycle.moves import STAGES
 from handoffs.formats import findings, skills
 from handoffs.models import Autopilot, ContextReading, Handoff
@@ -19,22 +19,16 @@ Mode = Autopilot.Mode
 LOOP = 3  # automatic handoffs in a row with no progress
 
 
-def record(agent: Agent, event: HookEvent) -> None:
-    """A figure that we have seen, or one from before anything happened in this session, is old."""
-    session = agent.session
-    if not session or not contexts.has_been_used(agent, session):
-        return
-    _, is_new = agent.readings.get_or_create(
-        key=event.usage_key, defaults={"percent": event.usage_percent}
-    )
-    if is_new:
-        session.change(context_percent=event.usage_percent, context_tokens=event.usage_tokens)
-
-
 def is_full(session: Session | None, setting: Autopilot) -> bool:
-    if not session or session.context_percent is None:
+    if not session:
         return False
-    return session.context_percent >= setting.threshold
+    if setting.threshold_tokens:
+        return (session.context_tokens or 0) >= setting.threshold_tokens
+    return (session.context_percent or 0) >= setting.threshold
+
+
+def has_reading(session: Session) -> bool:
+    return session.context_percent is not None or session.context_tokens is not None
 
 
 def hands_off(setting: Autopilot) -> bool:
@@ -45,9 +39,9 @@ def on_event(agent: Agent, event: HookEvent) -> Reply | None:
     if event.subagent:  # its figures are of its own context, and only the agent can hand off
         return None
     if event.usage_key:
-        record(agent, event)
+        readings.record(agent, event)
     session = agent.session
-    if not session or session.context_percent is None or event.event == Event.START:
+    if not session or not has_reading(session) or event.event == Event.START:
         return None
     setting = policies.policy(agent)
     if setting.mode == Mode.OFF or not is_full(session, setting):
@@ -68,9 +62,15 @@ def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot)
         return None
     skill = skills.skill_name(setting.action, setting.form)
     return Reply(
-        context=f"Your context is {session.context_percent:.0f}% full. At the next good stopping "
-        f"point, hand off with the {skill} skill."
+        context=f"Your context {fullness(session, setting)}. At the next good stopping point, "
+        f"hand off with the {skill} skill."
     )
+
+
+def fullness(session: Session, setting: Autopilot) -> str:
+    if setting.threshold_tokens:
+        return f"holds {session.context_tokens:,} tokens"
+    return f"is {session.context_percent:.0f}% full"
 
 
 def has_room() -> bool:
@@ -78,16 +78,21 @@ def has_room() -> bool:
     return moving.count() < settings.FLEET_AUTOPILOT_AT_ONCE
 
 
-def candidates(lowest_threshold: int) -> QuerySet[Agent]:
+def candidates(rows: list[Autopilot]) -> QuerySet[Agent]:
     """Running agents whose context may be full, and that have had no attempt. Fullest first."""
     attempts = Handoff.objects.filter(session=OuterRef("session"), automatic=True)
+    past_a_threshold = Q(session__context_percent__gte=min(row.threshold for row in rows))
+    in_tokens = [row.threshold_tokens for row in rows if row.threshold_tokens]
+    if in_tokens:
+        past_a_threshold |= Q(session__context_tokens__gte=min(in_tokens))
     full = beginning.running_agents().filter(
         ~Exists(attempts),
-        session__context_percent__gte=lowest_threshold,
+        past_a_threshold,
         session__ended_at=None,
         notice="",
     )
-    return full.defer("binding__capture").order_by("-session__context_percent")
+    fullest = F("session__context_percent").desc(nulls_last=True)
+    return full.defer("binding__capture").order_by(fullest, "-session__context_tokens")
 
 
 def start_waiting() -> None:
@@ -95,14 +100,19 @@ def start_waiting() -> None:
     rows = list(Autopilot.objects.all())
     if not any(row.mode == Mode.HANDOFF for row in rows) or not has_room():
         return
-    lowest = min(row.threshold for row in [*rows, Autopilot()])
-    for agent in candidates(lowest):
+    for agent in candidates([*rows, Autopilot()]):
         setting = policies.in_force(agent, rows)
         if not hands_off(setting) or not is_full(agent.session, setting):
             continue
         start(agent, setting)
         if not has_room():
             return
+
+
+def start_if_full(agent: Agent) -> None:
+    setting = policies.policy(agent)
+    if hands_off(setting) and is_full(agent.session, setting):
+        start(agent, setting)
 
 
 def start(agent: Agent, setting: Autopilot) -> Handoff | None:

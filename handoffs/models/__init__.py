@@ -3,6 +3,7 @@ from handoffs.models.archive import Draft, Finding, Note, Question, SearchEntry,
 from handoffs.models.autopilot import Autopilot, ContextReading
 from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, Proposal, Receipt, StateValue, Todo
+from handoffs.models.prices import ModelListing
 from handoffs.models.rescues import HeardPrompt, Rescue
 from handoffs.models.transcripts import (
     Entry,
@@ -27,6 +28,7 @@ __all__ = [
     "HandoffMove",
     "HeardPrompt",
     "ImportedSession",
+    "ModelListing",
     "ModelReply",
     "Note",
     "ProjectAnchor",

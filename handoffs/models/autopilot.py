@@ -17,7 +17,8 @@ class Autopilot(Record):
 
     agent = models.OneToOneField(Agent, models.CASCADE, null=True, related_name="+")
     mode = models.CharField(max_length=8, choices=Mode, default=Mode.ADVISE)
-    threshold = models.PositiveSmallIntegerField(default=80)
+    threshold = models.PositiveSmallIntegerField(default=80)  # a percentage
+    threshold_tokens = models.BigIntegerField(null=True)  # if set, it takes that one's place
     action = models.CharField(max_length=16, default="compact")
     form = models.CharField(max_length=16, default="standard")
     inherited = models.JSONField(default=list)  # the settings in which it follows the fleet's row
@@ -26,9 +27,16 @@ class Autopilot(Record):
 
 
 class ContextReading(Record):
+    class Source(models.TextChoices):
+        """Of the percentage."""
+
+        RUNTIME = "runtime"
+        TRANSCRIPT = "transcript"
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="readings")
     key = models.CharField(max_length=255)
     percent = models.FloatField(null=True)
+    source = models.CharField(max_length=12, choices=Source, default=Source.RUNTIME)
 
     class Meta:
         constraints = [models.UniqueConstraint(name="no_replayed_reading", fields=["agent", "key"])]

@@ -1,0 +1,62 @@
+"""Models' list prices and window sizes. Each is asked of the library once, offline, and kept."""
+
+import json
+import logging
+import subprocess
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from django.db.models import QuerySet
+
+from handoffs.models import ModelListing
+
+logger = logging.getLogger(__name__)
+PROGRAM = Path(__file__).with_name("price_library.py")
+PATIENCE_SECONDS = 20
+
+
+@cache
+def edition() -> str:
+    return metadata.version("genai-prices")
+
+
+def listings() -> QuerySet[ModelListing]:
+    """Those that have been looked up. An upgrade of the library leaves none."""
+    return ModelListing.objects.filter(edition=edition())
+
+
+def look_up(models: Iterable[str]) -> bool:
+    """True if any was new. That takes a second, so never call this in a transaction."""
+    wanted = set(models)
+    new = wanted - set(listings().filter(model__in=wanted).values_list("model", flat=True))
+    if not new:
+        return False
+    try:
+        found = ask_library(sorted(new))
+    except (OSError, subprocess.SubprocessError):
+        logger.exception("The price library could not be read")
+        return False
+    ModelListing.objects.bulk_create(found, ignore_conflicts=True)
+    return True
+
+
+def ask_library(models: list[str]) -> list[ModelListing]:
+    answer = subprocess.check_output(
+        [sys.executable, "-P", PROGRAM],
+        input=json.dumps(models),
+        text=True,
+        timeout=PATIENCE_SECONDS,
+    )
+    return [
+        ModelListing(model=model, edition=edition(), **listing)
+        for model, listing in json.loads(answer).items()
+    ]
+
+
+def window_of(model: str) -> int | None:
+    """Unknown until the model has been looked up."""
+    listing = listings().filter(model=model).first()
+    return listing.window if listing else None
