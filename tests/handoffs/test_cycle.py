@@ -1,4 +1,4 @@
-"""The cycle through a real worker and real tmux. C numbers: see docs/guarantees.md."""
+"""The cycle through a real worker and real tmux."""
 
 import json
 import os
@@ -44,7 +44,7 @@ def test_a_request_runs_the_cycle_and_other_sends_wait_for_it(service, hooks):
     assert git(agent.worktree, "status", "--porcelain") == ""
 
 
-def test_c1_c2_each_bad_snapshot_has_its_own_cause_and_starts_no_action(service, tmp_path):
+def test_each_bad_snapshot_has_its_own_cause_and_starts_no_action(service, tmp_path):
     agent, elsewhere = Fake(service), repository(tmp_path / "other")
     as_agent = {"FLEET_TOKEN": agent.token, "cwd": elsewhere}
     texts = {
@@ -76,7 +76,7 @@ def test_c1_c2_each_bad_snapshot_has_its_own_cause_and_starts_no_action(service,
     service.handoff_is(handoff, "done")
 
 
-def test_c1_a_refused_snapshot_goes_back_a_bounded_number_of_times(service):
+def test_a_refused_snapshot_goes_back_a_bounded_number_of_times(service):
     agent = Fake(service, "writes-nothing", hooks=True)
     held = service.handoff_is(agent.request(), "held")
     assert held["reason"] == "missing"
@@ -88,7 +88,7 @@ def test_c1_a_refused_snapshot_goes_back_a_bounded_number_of_times(service):
     service.handoff_is(held, "done")
 
 
-def test_c4_c5_a_held_compact_is_not_overtaken_and_work_after_the_snapshot_voids_it(service):
+def test_a_held_compact_is_not_overtaken_and_work_after_the_snapshot_voids_it(service):
     agent = Fake(service, hooks=True)
     agent.paste("a person's draft")
     agent.shows("draft")
@@ -104,7 +104,7 @@ def test_c4_c5_a_held_compact_is_not_overtaken_and_work_after_the_snapshot_voids
     assert states == ["kept", "superseded"]
 
 
-def test_c5_an_agent_that_never_stops_working_is_asked_twice_more_and_then_held(service):
+def test_an_agent_that_never_stops_working_is_asked_twice_more_and_then_held(service):
     agent = Fake(service, hooks=True)
     agent.say("spin")
     handoff = agent.begin()
@@ -159,7 +159,7 @@ def test_an_agent_whose_briefing_cannot_be_fetched_is_told_how_to_get_it(tmp_pat
     assert "fleet brief" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
 
 
-def test_c7_with_the_server_down_hooks_return_and_the_handoff_goes_on_from_files(parts):
+def test_with_the_server_down_hooks_return_and_the_handoff_goes_on_from_files(parts):
     agent = Fake(parts, "compact-waits", hooks=True)
     directive = parts.api.post(
         "/directives", {"agent": agent.name, "text": "No pushes.", "tag": "hard"}
@@ -185,7 +185,7 @@ def test_c7_with_the_server_down_hooks_return_and_the_handoff_goes_on_from_files
     assert [rule["pattern"] for rule in rules] == ["git push"]
 
 
-def test_c5_a_turn_taken_while_the_server_was_down_still_voids_the_snapshot(parts):
+def test_a_turn_taken_while_the_server_was_down_still_voids_the_snapshot(parts):
     agent = Fake(parts, hooks=True)
     parts.stop("worker")
     agent.submit(handoff := agent.begin())
@@ -210,7 +210,7 @@ def test_every_live_state_has_a_deadline_that_ends_in_held():
         service.handoff_is(handoff, "done")
 
 
-def test_c9_c10_autopilot_stops_after_three_handoffs_without_progress(service):
+def test_autopilot_stops_after_three_handoffs_without_progress(service):
     agent = Fake(service, "stays-full", hooks=True)
     service.fleet("autopilot", "handoff", "--agent", agent.name)
     agent.say("work")
@@ -224,7 +224,7 @@ def test_c9_c10_autopilot_stops_after_three_handoffs_without_progress(service):
     )
 
 
-def test_c11_a_directive_passes_five_cycles_and_a_clear_word_for_word(service):
+def test_a_directive_passes_five_cycles_and_a_clear_word_for_word(service):
     agent = Fake(service, hooks=True)
     order = "Never deploy on Friday -- not even <!-- hotfixes -->."
     directive = service.fleet("directive", "add", order, "--agent", agent.name, "--json")
@@ -235,7 +235,7 @@ def test_c11_a_directive_passes_five_cycles_and_a_clear_word_for_word(service):
     assert "Friday" not in service.fleet("brief", FLEET_TOKEN=agent.token)
 
 
-def test_c13_a_fleet_sleeps_survives_a_reboot_and_wakes(parts):
+def test_a_fleet_sleeps_survives_a_reboot_and_wakes(parts):
     agents = [Fake(parts, hooks=True), Fake(parts, hooks=True)]
     for agent in agents:
         agent.allow_restart()
@@ -256,7 +256,7 @@ def test_c13_a_fleet_sleeps_survives_a_reboot_and_wakes(parts):
     assert parts.handoff_is(woken[agents[1].name], "held")["reason"] == "worktree-missing"
 
 
-def test_c16_a_launched_pane_has_its_own_token_and_none_of_the_services_settings(service):
+def test_a_launched_pane_has_its_own_token_and_none_of_the_services_settings(service):
     other = Fake(service)
     other.tmux("set-environment", "-g", "FLEET_TOKEN", other.token)
     name, tree = f"{other.name}-2", repository(service.folder / f"#{other.name} it's")

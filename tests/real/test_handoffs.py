@@ -19,7 +19,7 @@ def briefed(turn):
     return "\n".join(text for text in turn["context"] if "Briefing for" in text)
 
 
-def test_c6_claude_writes_40_kb_with_its_own_tool_and_gets_it_back_from_the_briefing(service):
+def test_claude_writes_40_kb_with_its_own_tool_and_gets_it_back_from_the_briefing(service):
     agent = Real(service, "claude", "--record-hooks")
     agent.say("hello")
     agent.idle()
@@ -98,7 +98,7 @@ def test_restart_and_sleep_end_the_process_and_brief_a_new_one(service, runtime)
         assert agent.prompts().count(late["text"]) == 1
 
 
-def test_c14_saved_under_claude_and_resumed_under_codex(service):
+def test_saved_under_claude_and_resumed_under_codex(service):
     agent = Real(service, "claude")
     codex = agent.start_lab("codex", False, "80x30")
     agent.allow_restart(codex, "codex")
@@ -113,7 +113,7 @@ def test_c14_saved_under_claude_and_resumed_under_codex(service):
     assert len(service.api.get("/snapshots", agent=agent.name)["items"]) == 1
 
 
-def test_c3_c8_the_resume_waits_for_a_slow_compaction_and_opens_with_the_drift(service):
+def test_the_resume_waits_for_a_slow_compaction_and_opens_with_the_drift(service):
     agent = Real(service, "claude")
     agent.say("hello")
     agent.idle()
@@ -133,7 +133,7 @@ def test_c3_c8_the_resume_waits_for_a_slow_compaction_and_opens_with_the_drift(s
 
 
 @pytest.mark.parametrize("runtime", ["claude", "codex"])
-def test_c3_a_failed_compaction_is_held_and_can_be_retried(service, runtime):
+def test_a_failed_compaction_is_held_and_can_be_retried(service, runtime):
     agent = Real(service, runtime)
     agent.say("hello")
     agent.idle()
@@ -146,7 +146,7 @@ def test_c3_a_failed_compaction_is_held_and_can_be_retried(service, runtime):
     service.handoff_is(handoff, "done")
 
 
-def test_c3_too_little_to_compact_is_shown(service):
+def test_too_little_to_compact_is_shown(service):
     agent = Real(service, "claude")
     agent.submit(handoff := agent.begin())
     assert "compact" in service.handoff_is(handoff, "held")["detail"].partition("failed:")[2]
@@ -154,7 +154,7 @@ def test_c3_too_little_to_compact_is_shown(service):
 
 
 @pytest.mark.parametrize("runtime", ["claude", "codex"])
-def test_c12_a_compaction_without_a_snapshot_is_unplanned_and_still_briefed(service, runtime):
+def test_a_compaction_without_a_snapshot_is_unplanned_and_still_briefed(service, runtime):
     agent = Real(service, runtime)
     agent.api.post("/snapshots", snapshot(big_picture="From an hour of work.").encode())
     agent.say("hello")
