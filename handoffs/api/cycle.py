@@ -137,7 +137,8 @@ class AutopilotIn(Input):
 
     agent: Name = ""
     mode: Name | None = None
-    threshold: int | None = None
+    threshold: int | None = Field(None, description="A percentage of the window")
+    threshold_tokens: int | None = Field(None, description="In place of `threshold`")
     action: Action | None = None
     form: Form | None = None
 
@@ -145,6 +146,7 @@ class AutopilotIn(Input):
 class AutopilotOut(Schema):
     mode: str
     threshold: int
+    threshold_tokens: int | None = Field(description="If set, `threshold` is not in force")
     action: str
     form: str
     paused: str
@@ -273,7 +275,13 @@ def show_autopilot(request: Request, agent: str = "") -> Autopilot:
 def set_autopilot(request: Request, body: AutopilotIn) -> Autopilot:
     agent = agents.find(body.agent) if body.agent else None
     return policies.configure(
-        request.caller, agent, body.mode, body.threshold, body.action, body.form
+        request.caller,
+        agent,
+        body.mode,
+        body.threshold,
+        body.action,
+        body.form,
+        body.threshold_tokens,
     )
 
 

@@ -1,7 +1,6 @@
 """Autopilot's settings: the fleet's, and those in which an agent differs."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -12,6 +11,7 @@ from fleet.errors import Problem
 from fleet.models import Agent, Alert
 from handoffs.actions import Action
 from handoffs.formats import structures
+from handoffs.formats.thresholds import Threshold
 from handoffs.models import Autopilot
 
 INHERIT = "inherit"
@@ -30,6 +30,8 @@ def in_force(agent: Agent | None, rows: Iterable[Autopilot]) -> Autopilot:
         return fleet
     for name in own.inherited:
         setattr(own, name, getattr(fleet, name))
+    if "threshold" in own.inherited:
+        own.threshold_tokens = fleet.threshold_tokens
     return own
 
 
@@ -38,11 +40,10 @@ def paused() -> QuerySet[Autopilot]:
     return rows.select_related("agent")
 
 
-def check_settings(mode: str | None, threshold: int | None, action: str | None) -> None:
+def check_settings(mode: str | None, threshold: Threshold, action: str | None) -> None:
     if mode not in (*Autopilot.Mode.values, INHERIT, None):
         raise Problem("bad-setting", "The mode is off, advise, handoff or inherit.")
-    if threshold is not None and not 1 <= threshold <= 100:
-        raise Problem("bad-setting", "The threshold is a percentage from 1 to 100.")
+    threshold.check()
     if action not in (*Action.requestable(), None):
         raise Problem("bad-setting", f"The action is one of: {', '.join(Action.requestable())}.")
 
@@ -55,16 +56,19 @@ def configure(
     threshold: int | None = None,
     action: str | None = None,
     form: str | None = None,
+    threshold_tokens: int | None = None,
 ) -> Autopilot:
     """Change the settings that are named, and no other. Any change resets the loop breaker.
 
     The mode `inherit` returns an agent to the fleet's settings, all of them.
     """
-    check_settings(mode, threshold, action)
+    check_settings(mode, Threshold(threshold, threshold_tokens), action)
     if form is not None:
         structures.form(form)
     given = {"mode": mode, "threshold": threshold, "action": action, "form": form}
-    named = {name: value for name, value in given.items() if value is not None}
+    named: dict[str, object] = {name: value for name, value in given.items() if value is not None}
+    if threshold or threshold_tokens:  # a percentage takes the place of tokens, too
+        named["threshold_tokens"] = threshold_tokens
     if not named:
         raise Problem("bad-setting", "Name a mode, a threshold, an action or a form.")
     if mode == INHERIT:
@@ -72,7 +76,7 @@ def configure(
     else:
         override(agent, named)
     now = policy(agent)
-    caller.audit("autopilot", agent or "fleet", f"{mode or now.mode} at {now.threshold}%")
+    caller.audit("autopilot", agent or "fleet", f"{mode or now.mode} at {now.acts_at}")
     return now
 
 
@@ -83,10 +87,11 @@ def own_row(agent: Agent | None) -> Autopilot:
     return rows.order_by("pk").last() or Autopilot.objects.create(agent=agent, inherited=inherited)
 
 
-def override(agent: Agent | None, named: dict[str, Any]) -> None:
+def override(agent: Agent | None, named: dict[str, object]) -> None:
     row = own_row(agent)
-    inherited = [name for name in row.inherited if name not in named]
-    row.change(**named, inherited=inherited, paused="", changed_at=clock.now())
+    settings = {name.removesuffix("_tokens") for name in named}
+    inherited = [name for name in row.inherited if name not in settings]
+    row.change(None, **named, inherited=inherited, paused="", changed_at=clock.now())
 
 
 @transaction.atomic

@@ -4,12 +4,13 @@ from django import forms
 from django.urls import reverse
 
 from fleet.access import Caller
+from fleet.errors import Problem
 from fleet.forms import ActionForm, Button, Layout, Pressed, choices, hidden_text
 from fleet.models import Agent
 from fleet.submissions import Outcome
 from handoffs.actions import Action
 from handoffs.cycle import beginning, policies, settling
-from handoffs.formats import structures
+from handoffs.formats import structures, thresholds
 from handoffs.models import Autopilot, Handoff
 
 
@@ -71,14 +72,24 @@ class SettleHandoff(ActionForm[Handoff]):
         return Outcome(f"Cancelled handoff {handoff.pk}.")
 
 
+class ThresholdField(forms.Field):
+    def to_python(self, value: str | None) -> thresholds.Threshold | None:
+        try:
+            return thresholds.parse(value) if value else None
+        except Problem as problem:
+            raise forms.ValidationError(problem.detail) from None
+
+
 class SetAutopilot(ActionForm[Agent | None]):
-    """For one agent or, with none, for the fleet. A setting that is left empty stays as it is."""
+    """For one agent or, with none, for the fleet. Only what was changed is set."""
 
     layout = Layout.LABELLED_ROW
 
     agent = hidden_text()
     mode = forms.ChoiceField(choices=choices(Autopilot.Mode.values), required=False)
-    threshold = forms.IntegerField(label="At %", min_value=1, max_value=100, required=False)
+    threshold = ThresholdField(
+        label="At (% or tokens)", required=False, widget=forms.TextInput({"size": 10})
+    )
     action = forms.ChoiceField(label="By", choices=choices(Action.requestable()), required=False)
     form = hidden_text()
 
@@ -87,7 +98,7 @@ class SetAutopilot(ActionForm[Agent | None]):
         self.initial = {
             "agent": self.subject,
             "mode": setting.mode if setting.agent == self.subject else policies.INHERIT,
-            "threshold": setting.threshold,
+            "threshold": setting.acts_at,
             "action": setting.action,
         }
         if self.subject:
@@ -101,6 +112,11 @@ class SetAutopilot(ActionForm[Agent | None]):
         return [Button("Set")]
 
     def act(self, caller: Caller) -> Outcome:
-        named = {name: self.cleaned_data[name] or None for name in Autopilot.SETTINGS}
+        changed = [name for name in Autopilot.SETTINGS if name in self.changed_data]
+        named = {name: self.cleaned_data[name] for name in changed if self.cleaned_data[name]}
+        if not named:  # to set it as it is starts a paused autopilot again
+            named["mode"] = self.initial["mode"]
+        if "threshold" in named:
+            named["threshold"], named["threshold_tokens"] = named["threshold"]
         policies.configure(caller, self.subject, **named)
         return Outcome("Autopilot is set.")

@@ -3,6 +3,7 @@ from django.db import models
 from fleet import clock
 from fleet.models import Agent
 from fleet.models.base import Record
+from handoffs.formats.thresholds import Threshold
 
 
 class Autopilot(Record):
@@ -24,6 +25,12 @@ class Autopilot(Record):
     inherited = models.JSONField(default=list)  # the settings in which it follows the fleet's row
     paused = models.TextField(default="")  # why the loop breaker tripped
     changed_at = models.DateTimeField(default=clock.now)
+
+    @property
+    def acts_at(self) -> Threshold:
+        if self.threshold_tokens:
+            return Threshold(tokens=self.threshold_tokens)
+        return Threshold(percent=self.threshold)
 
 
 class ContextReading(Record):

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import TypedDict
 
 from fleet.models import Agent, Session
+from handoffs.models import Autopilot
 
 CHART_WIDTH = 600
 CHART_HEIGHT = 100
@@ -20,6 +21,18 @@ class Chart(TypedDict, total=False):
 
 def height_of(percent: float) -> float:
     return CHART_HEIGHT - min(percent, 100)
+
+
+def threshold_height(agent: Agent, setting: Autopilot) -> float | None:
+    """One in tokens has a place only if a reading has shown how large the window is."""
+    if not setting.threshold_tokens:
+        return height_of(setting.threshold)
+    measured = agent.sessions.filter(context_percent__gt=0, context_tokens__gt=0).order_by("pk")
+    latest = measured.last()
+    if not latest or not latest.context_percent or not latest.context_tokens:
+        return None
+    percent = latest.context_percent * setting.threshold_tokens / latest.context_tokens
+    return round(height_of(percent), 1)
 
 
 def chart(agent: Agent) -> Chart:

@@ -19,7 +19,7 @@ from handoffs.forms import memory
 from handoffs.forms.cycle import RequestHandoff, SetAutopilot, SettleHandoff, Wake
 from handoffs.memory import orders, todo_list
 from handoffs.models import Directive, Gate, Handoff
-from handoffs.views.charts import chart, height_of
+from handoffs.views.charts import chart, threshold_height
 from handoffs.views.handoff import handoff_page
 
 
@@ -48,7 +48,7 @@ def agent_log(request: Request, name: str) -> HttpResponse:
         "handoff": latest,
         "next": prompts.next_step(latest) if latest else "",
         "chart": chart(agent),
-        "threshold_y": height_of(policies.policy(agent).threshold),
+        "threshold_y": threshold_height(agent, policies.policy(agent)),
         "snapshots": snapshots.log(request.caller, agent=name)[:20],
     }
     return render(request, "handoffs/parts/agent_log.html", context)

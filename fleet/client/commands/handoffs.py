@@ -7,6 +7,7 @@ from fleet.client.output import cell, show, show_table
 from fleet.client.parser import Options, arg, command, flag
 from fleet.errors import Problem
 from handoffs.actions import Action
+from handoffs.formats import thresholds
 
 ACTIONS = [action.value for action in Action.requestable()]
 ACTION = arg("--action", choices=ACTIONS, default="compact")
@@ -161,20 +162,26 @@ def wake(options: Options) -> int:
     "autopilot",
     arg("mode", nargs="?", choices=["off", "advise", "handoff", "inherit"]),
     arg("--agent", default="", metavar="NAME", help="the whole fleet by default"),
-    arg("--threshold", type=int, metavar="PERCENT", help="80 until you set it"),
+    arg("--threshold", help="a share, as 80%%, or tokens, as 200k; 80%% until you set it"),
     arg("--action", choices=ACTIONS, help="compact until you set it"),
     arg("--form", choices=FORMS, help="standard until you set it"),
 )
 def autopilot(options: Options) -> None:
     """Show or set what happens as a context fills up. What you do not name stays as it is."""
     api = Api()
-    given = {name: getattr(options, name) for name in ("mode", "threshold", "action", "form")}
+    given = {name: getattr(options, name) for name in ("mode", "action", "form")}
+    if options.threshold is not None:
+        given["threshold"], given["threshold_tokens"] = thresholds.parse(options.threshold)
     named = {name: value for name, value in given.items() if value is not None}
     if options.mode == "inherit":  # it resets every setting, so the others come after it
         api.post("/autopilot", {"agent": options.agent, "mode": named.pop("mode")})
     if named:
         api.post("/autopilot", {"agent": options.agent, **named})
-    show(options, api.get("/autopilot", agent=options.agent))
+    setting = api.get("/autopilot", agent=options.agent)
+    if not options.json:
+        threshold = thresholds.Threshold(setting["threshold"], setting.pop("threshold_tokens"))
+        setting["threshold"] = str(threshold)
+    show(options, setting)
 
 
 @command("anchor set", arg("agent", help="any agent of the repository"), arg("name"))
