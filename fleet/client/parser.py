@@ -23,6 +23,7 @@ MODULES = (
     "snapshots",
     "archive",
     "transcripts",
+    "usage",
     "review",
     "memory",
     "adepts",

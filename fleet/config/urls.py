@@ -13,6 +13,7 @@ api = build_api(
     "handoffs.api.memory",
     "handoffs.api.spools",
     "handoffs.api.transcripts",
+    "handoffs.api.usage",
 )
 
 urlpatterns = [

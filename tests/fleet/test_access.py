@@ -40,6 +40,7 @@ FOR_EVERYONE = {
     "GET /todos",
     "POST /todos",
     "POST /todos/*",
+    "GET /usage",
     "GET /whoami",
     "GET /workpads",
     "GET /workpads/*/coverage",

@@ -111,6 +111,7 @@ class CheckedTour(Tour):
     def take(self):
         super().take()
         self.call("POST /sleep", {"agents": ["retired"]})  # a refusal among the items
+        self.call("GET /usage")
         workpad = self.ids["workpad"]
         for domain in self.call("GET /workpads/{id}/roster", id=workpad)["items"]:
             self.call("GET /workpads/{id}/domains/{slug}", id=workpad, slug=domain["slug"])

@@ -1,0 +1,74 @@
+import time
+from datetime import datetime
+
+from fleet.client.http import Api, Json
+from fleet.client.output import cell, show
+from fleet.client.parser import Options, arg, command
+from handoffs.formats.figures import cost_note, dollars, rounded
+
+GROUPINGS = ["agent", "day", "model", "repository", "session"]
+TITLES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "TOKENS", "COST"]
+
+
+@command(
+    "usage",
+    arg("--since", default="", metavar="WHEN", help="7d, 24h, yesterday or a date; else all time"),
+    arg("--by", type=str.lower, choices=GROUPINGS, default="agent"),
+    arg("--agent", default="", metavar="NAME", help="only this agent's"),
+)
+def usage(options: Options) -> None:
+    """Show tokens and their estimated cost, from transcripts."""
+    query = {"by": options.by, "since": options.since, "agent": options.agent, "tz": local_zone()}
+    report = Api().get("/usage", **query)
+    show(options, report, text=as_text(report))
+
+
+def local_zone() -> str:
+    """Its name knows of summer time. A zone such as TZ=JST-9 has only an offset."""
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone_name() or time.strftime("%z")
+    except (LookupError, ValueError):
+        return time.strftime("%z")
+
+
+def as_text(report: Json) -> str:
+    if not report["items"]:
+        return (
+            f"No usage {period_of(report)}. It is counted from agents' transcripts. "
+            "For past sessions: fleet import ~/.claude/projects"
+        )
+    total = report["total"]
+    rows = [[report["by"].upper(), *TITLES]]
+    rows += [[heading_of(item), *figures_of(item)] for item in report["items"]]
+    rows.append(["Total", *figures_of(total)])
+    note = cost_note(total["unpriced_tokens"], total["unpriced_models"])
+    return f"Usage {period_of(report)}\n\n{aligned(rows)}\n\n{cell(note)}"
+
+
+def period_of(report: Json) -> str:
+    if not report["since"]:
+        return "so far"
+    return f"since {datetime.fromisoformat(report['since']).astimezone():%Y-%m-%d %H:%M %Z}"
+
+
+def heading_of(item: Json) -> str:
+    if item["agent"]:
+        return f"{item['key']} ({item['agent']})"
+    return cell(item["key"]) or "unknown"
+
+
+def figures_of(usage: Json) -> list[str]:
+    counts = [usage["tokens"][kind] for kind in ("input", "output", "cache_read", "cache_write")]
+    cost = dollars(usage["cost"], is_partial=bool(usage["unpriced_models"]))
+    return [*map(rounded, counts), rounded(usage["total_tokens"]), cost]
+
+
+def aligned(rows: list[list[str]]) -> str:
+    """Headings to the left, and figures to the right."""
+    heading_width, *widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([heading.ljust(heading_width), *map(str.rjust, figures, widths)])
+        for heading, *figures in rows
+    )

@@ -1,0 +1,60 @@
+"""Times and time zones, as people type them."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from fleet.errors import Problem
+
+AGO = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?([a-z]+?)s?(?: ago)?")
+UNITS = {
+    **dict.fromkeys(["m", "min", "minute"], timedelta(minutes=1)),
+    **dict.fromkeys(["h", "hr", "hour"], timedelta(hours=1)),
+    **dict.fromkeys(["d", "day"], timedelta(days=1)),
+    **dict.fromkeys(["w", "week"], timedelta(weeks=1)),
+}
+DAYS_BACK = {"today": 0, "yesterday": 1}
+EXAMPLES = "30m, 24h, 7d, 2w, today, yesterday, 2026-03-01 or 2026-03-01 14:30"
+
+
+def zone_named(name: str) -> tzinfo:
+    """By its name, or by its distance from UTC. With no name, UTC."""
+    name = name.strip()
+    if name.upper() in ("", "UTC"):
+        return UTC
+    with suppress(ValueError):
+        return datetime.strptime(name, "%z").tzinfo or UTC
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        detail = f"{name[:80]!r} is no known time zone. Name one such as Europe/Berlin or +01:00."
+        raise Problem("bad-request", detail) from None
+
+
+def start_of(day: date, zone: tzinfo | None) -> datetime:
+    return datetime.combine(day, time.min, zone).astimezone(UTC)
+
+
+def past_moment(text: str, now: datetime) -> datetime:
+    """Days begin, and times are read, in the zone of `now`."""
+    try:
+        moment = read_moment(" ".join(text.lower().split()), now)
+    except (ValueError, OverflowError):
+        detail = f"{text[:80]!r} is not a time that can be read. Give one such as {EXAMPLES}."
+        raise Problem("bad-request", detail) from None
+    if moment > now:
+        raise Problem(
+            "bad-request", f"{text[:80]!r} is in the future. Give a time that has passed."
+        )
+    return moment
+
+
+def read_moment(words: str, now: datetime) -> datetime:
+    if words in DAYS_BACK:
+        return start_of(now.date() - timedelta(days=DAYS_BACK[words]), now.tzinfo)
+    ago = AGO.fullmatch(words)
+    if ago and ago[2] in UNITS:
+        return now.astimezone(UTC) - float(ago[1]) * UNITS[ago[2]]
+    moment = datetime.fromisoformat(words.upper())
+    return moment.replace(tzinfo=moment.tzinfo or now.tzinfo).astimezone(UTC)
