@@ -108,7 +108,8 @@ def verified(
         message = f"The snapshot belongs in {handoff.path}, not {path}."
         raise Refused([remark("wrong-path", message)])
     if staged is None:
-        raise Refused([remark("missing", f"There is no file at {handoff.path}.")])
+        instead = "If you may not write files, give the whole snapshot as your answer."
+        raise Refused([remark("missing", f"There is no file at {handoff.path}. {instead}")])
     try:
         document = snapshots.read(staged.content, expecting_form=True)
     except Problem as problem:

@@ -22,7 +22,10 @@ from handoffs.formats.outline import outline
 from handoffs.formats.structures import Structure
 from handoffs.formats.titles import LIST_LEVEL, Title
 
-NONCE = re.compile(r"<!--\s*snapshot-nonce\s*:\s*([\w-]{1,100}?)\s*-->", re.IGNORECASE)
+# A runtime may escape the brackets in what our hook says, and its agent may copy them so.
+NONCE = re.compile(
+    r"(?:<|&lt;)!--\s*snapshot-nonce\s*:\s*([\w-]{1,100}?)\s*--(?:>|&gt;)", re.IGNORECASE
+)
 NOT_APPLICABLE = re.compile(
     r"\(?(?:n/a\b|not applicable\b|none(?=$|[.:)]| [—–-]))\)?", re.IGNORECASE
 )

@@ -42,6 +42,23 @@ def test_in_plan_mode_the_answer_is_the_snapshot_and_no_dialog_opens(service):
     assert "PermissionRequest" not in Path(agent.lab["hooks"]).read_text()
 
 
+@pytest.mark.parametrize("runtime", ["codex", "gemini"])
+def test_in_plan_mode_other_clis_hand_off_from_their_answer_too(service, runtime):
+    options = ["--arg=--approval-mode=plan"] if runtime == "gemini" else []
+    agent = Real(service, runtime, *options)
+    agent.say("hello")
+    agent.idle()
+    if runtime == "codex":
+        agent.keys("BTab")
+    until(lambda: "plan" in "".join(agent.screen().splitlines()[-7:]).lower(), 30, agent.screen)
+
+    handoff = service.handoff_is(agent.request(), "held", seconds=60)
+    assert "give the whole snapshot as your answer" in handoff["detail"]
+    agent.idle()
+    agent.type("SAY " + snapshot(handoff["nonce"]).replace("\n", "\\n"))
+    service.handoff_is(handoff, "done", seconds=60)
+
+
 def test_a_subagent_is_not_told_to_hand_off_and_the_handoff_waits_for_it(service):
     agent = Real(service, "claude", "--arg=--allowedTools=Bash")
     work = "RUN touch started; until test -e go; do sleep 0.1; done"

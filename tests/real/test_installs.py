@@ -7,7 +7,7 @@ import pytest
 
 from fleet.terminal import runtimes
 from tests.support import until
-from tests.support.documents import repository
+from tests.support.documents import repository, snapshot
 from tests.support.panes import TRUST_HOOKS, Real, lines_of
 from tests.support.worktrees import linked_worktree, write_json
 
@@ -40,8 +40,19 @@ def run(agent, command):
     return use_tool(agent, tool, command=command)
 
 
+def hand_off(agent):
+    """A whole compaction, after which hooks have given the model its snapshot."""
+    agent.idle()
+    handoff = agent.begin()
+    agent.stage_and_end_turn(handoff, snapshot(handoff["nonce"], big_picture="Carried across."))
+    agent.service.handoff_is(handoff, "done", seconds=60)
+    context = "\n".join(agent.turn_with("follow the resume plan")["context"])
+    assert "Carried across." in context.partition("Briefing for")[2]
+    agent.idle()
+
+
 @pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
-def test_in_a_linked_worktree_hooks_fire_and_only_a_skills_steps_need_no_dialog(
+def test_in_a_linked_worktree_a_handoff_works_and_only_a_skills_steps_need_no_dialog(
     service, worktree, runtime
 ):
     agent = Real(service, runtime, worktree=worktree)
@@ -55,12 +66,13 @@ def test_in_a_linked_worktree_hooks_fire_and_only_a_skills_steps_need_no_dialog(
         use_tool(agent, WRITE_TOOL[runtime], file_path=str(staged), content="A snapshot")
         assert staged.read_text().strip() == "A snapshot"
 
+    hand_off(agent)
     agent.say(f"RUN {service.program} brief && {service.program} directive retire 1")
     agent.shows("dialog")
 
 
 @pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
-def test_hooks_fire_from_a_moved_folder(service, tmp_path, runtime):
+def test_a_handoff_works_from_a_moved_folder(service, tmp_path, runtime):
     install = f"{service.program} install {runtime}"
     options = ["--config-dir", tmp_path / "moved", "--before", install]
     if runtime == "codex":
@@ -68,7 +80,7 @@ def test_hooks_fire_from_a_moved_folder(service, tmp_path, runtime):
     agent = Real(service, runtime, *options, hooks=False)
     run(agent, f"{service.program} state set port 80")
     assert "80" in service.fleet("state", "list", "--agent", agent.name)
-    assert service.api.get(f"/agents/{agent.name}")["turn_ended_at"]
+    hand_off(agent)
 
 
 def test_claude_shows_the_users_status_line_and_we_read_its_context(service, main, worktree):
@@ -78,6 +90,7 @@ def test_claude_shows_the_users_status_line_and_we_read_its_context(service, mai
     agent.say("TOKENS 150000")
     until(lambda: service.api.get(f"/agents/{agent.name}")["context_percent"], 30, agent.screen)
     until(lambda: "a line of my own" in agent.screen(), 30, agent.screen)
+    hand_off(agent)
 
 
 def test_gemini_reads_its_briefing_keeps_our_commands_and_the_users_policies(

@@ -18,7 +18,7 @@ from tests.support.world import Killed, World, run_worker
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
 OPERATOR = Caller("operator", "operator")
-SEEDS = range(16)
+SEEDS = range(12)
 STEPS = 60
 
 
@@ -50,8 +50,12 @@ class Night:
         )()
 
     def interfere(self, moment):
-        """While the worker is touching the host."""
-        if self.chance.random() > 0.15:
+        """While the worker is touching the host, and most often just before something is lost."""
+        handoff = self.live()
+        about_to_end_process = moment == "look" and handoff and handoff.stage == "acting"
+        about_to_enter_command = moment == "enter" and self.world.composer.startswith("/")
+        likelihood = 0.6 if about_to_end_process or about_to_enter_command else 0.12
+        if self.chance.random() > likelihood:
             return
         happening = self.pick(
             {

@@ -206,3 +206,9 @@ def test_retiring_an_agent_cancels_its_handoff(world):
     handoff = request(world, "compact")
     agents.retire(OPERATOR, world.agent)
     assert (again(handoff).state, again(handoff).reason) == ("cancelled", "retired")
+
+
+def test_a_nonce_whose_brackets_a_runtime_escaped_is_still_the_nonce(agent):
+    begun = agent.call("/handoffs", {"action": "compact"})
+    text = snapshot(begun["nonce"]).replace("<", "&lt;").replace(">", "&gt;")
+    assert agent.call(f"/handoffs/{begun['id']}/snapshot", text)["state"] == "done"
