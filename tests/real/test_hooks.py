@@ -52,7 +52,7 @@ def test_in_plan_mode_other_clis_hand_off_from_their_answer_too(service, runtime
         agent.keys("BTab")
     until(lambda: "plan" in "".join(agent.screen().splitlines()[-7:]).lower(), 30, agent.screen)
 
-    handoff = service.handoff_is(agent.request(), "held", seconds=60)
+    handoff = service.handoff_is(agent.request("clear"), "held", seconds=60)
     assert "give the whole snapshot as your answer" in handoff["detail"]
     agent.idle()
     agent.type("SAY " + snapshot(handoff["nonce"]).replace("\n", "\\n"))

@@ -12,7 +12,7 @@ from unittest import mock
 
 from fleet import agents, clock, events, sends
 from fleet.access import Caller
-from fleet.models import Worker
+from fleet.models import Send, Worker
 from fleet.repo import staging
 from fleet.reports import HostEvent
 from fleet.terminal.screen import PaneState, Reading
@@ -49,6 +49,7 @@ class World:
             self.patches.enter_context(mock.patch.object(owner, name, stand_in))
         self.name = rows.bound_agent(worktree="/shop", launch_commands={"claude": ["sh"]}).name
         self.running = self.agent.binding
+        self.agent_id = self.running.agent_id
         self.worker = Worker.objects.create(pid=1, pid_started=1)
 
     def stand_ins(self):
@@ -150,7 +151,7 @@ class World:
         return panes.Sight(reading, Pane({"seen": self.appearance()}, capture))
 
     def paste(self, pane, text):
-        send = self.agent.sends.get(state="sending")
+        send = Send.objects.get(agent=self.agent_id, state="sending")
         self.at_each_touch("paste")
         if not self.running or pane.fields["seen"] != self.appearance():
             return False
