@@ -10,7 +10,7 @@ class FleetConfig(AppConfig):
         from fleet.worker import binding, examining, operator
 
         register(jobs.Describe, binding.describe)
-        register(jobs.Examine, examining.examine)
+        register(jobs.Examine, examining.examine_all)
         register(jobs.Bind, binding.bind)
         register(jobs.Launch, binding.launch)
         register(jobs.AnswerDialog, operator.answer)

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from django.db.models import QuerySet
 
+    from fleet.diagnosis import Finding
     from fleet.models import Agent, Send
     from fleet.reports import HookEvent, Reply
+    from fleet.terminal.installed import Installed
     from fleet.terminal.runtime import Skill
 
 EventHandler = Callable[["Agent", "HookEvent"], "Reply | None"]
@@ -34,6 +36,8 @@ attendants: list[Callable[["Agent"], bool]] = []
 # Values of agent ids, for the slow sweep that finds work whose due time was lost
 agents_with_work: list[Callable[[], "QuerySet[Any, Any]"]] = []
 loops: list[tuple[float, Callable[[], None]]] = []  # each in its own thread, every so many seconds
+# For `fleet doctor`. Each is given the agent's settings, and what was found of its hooks.
+examiners: list[Callable[["Agent", "Installed", "Finding"], list["Finding"]]] = []
 worktree_readers: list[Callable[["Agent"], None]] = []
 skills: list[Callable[[], Iterable["Skill"]]] = []
 

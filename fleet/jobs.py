@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar, cast
 
 from fleet import dispatch, extensions
+from fleet.diagnosis import Finding
 from fleet.errors import Problem
 from fleet.models import Agent, Job
 
@@ -78,12 +79,12 @@ class Describe(HostJob[None]):
 
 
 @dataclass(frozen=True)
-class Examine(HostJob[tuple[str, str]]):
-    """Look for a problem with the agent's hooks. The answer is the problem and its mend."""
+class Examine(HostJob[dict[str, list[Finding]]]):
+    """Examine some of a host's agents. The answer is each one's findings, by its name."""
 
-    kind = "examine"
+    kind = "examine agents"
 
-    agent_id: int
+    agent_ids: list[int]
 
 
 @dataclass(frozen=True)

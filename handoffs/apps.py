@@ -15,7 +15,7 @@ class HandoffsConfig(AppConfig):
         from handoffs.memory import gates, spools
         from handoffs.models import Handoff, Snapshot
         from handoffs.transcripts import following, naming
-        from handoffs.worker import briefing_files, outbox, preview, steps, unreported
+        from handoffs.worker import briefing_files, examining, outbox, preview, steps, unreported
         from handoffs.worker import hooks as on_host
 
         extensions.event_handlers.append(naming.on_event)  # first, so that others can catch up
@@ -50,4 +50,5 @@ class HandoffsConfig(AppConfig):
         extensions.worktree_readers.append(lambda agent: gates.write_local(agent.pk))
         following.listeners.append(unreported.on_new_entries)
         extensions.loops.append((following.ROUND_SECONDS, following.Follower().follow))
+        extensions.examiners.append(examining.examine)
         extensions.skills.append(skills)

@@ -7,6 +7,7 @@ from ninja import Field, Router, Schema, Status
 from fleet import access, health
 from fleet.api.base import ANYONE, PEOPLE, Listing, Name, Page, Paged, Request, page_of
 from fleet.api.openapi import SHOWN_ONCE_NOTE
+from fleet.diagnosis import Topic, Verdict
 from fleet.inputs import Input
 from fleet.models import Alert, AuditEntry, Role, Token, User
 
@@ -79,11 +80,21 @@ class AlertOut(Schema):
     url: str
 
 
+class AgentFindingOut(Schema):
+    topic: Topic
+    verdict: Verdict
+    problem: str
+    evidence: str
+    mend: str
+
+
 class CheckOut(Schema):
     subject: str
-    ok: bool
+    ok: bool = Field(description="True only on evidence. `verdict` tells unproven from failed.")
     problem: str
     mend: str
+    verdict: Verdict
+    findings: list[AgentFindingOut]
 
 
 def shown_once(token: Token, secret: str) -> Status[NewToken]:

@@ -3,5 +3,5 @@ MOVED: dict[str, str] = {
     "fleet.api.middleware:ABANDONED_SECONDS": "fleet.api.idempotency:ABANDONED_SECONDS",
     "fleet.api.middleware:ATOMIC": "fleet.api.idempotency:ATOMIC",
     "handoffs.api.snapshots:findings_of": "handoffs.leftovers_api:findings_of",
-    "fleet.worker.binding:examine": "fleet.worker.examining:examine",
+    "fleet.worker.binding:examine": "fleet.moved.api_leftovers:examine",
 }

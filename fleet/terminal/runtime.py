@@ -16,6 +16,7 @@ from fleet.terminal.payloads import Json as Json
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
 
 if TYPE_CHECKING:
+    from fleet.terminal.installed import Installed
     from fleet.terminal.transcripts.reader import Reader
 
 
@@ -43,6 +44,13 @@ class Skill(NamedTuple):
     name: str
     description: str
     body: str
+
+
+class Obstacle(NamedTuple):
+    """Why a runtime does not run hooks that are installed."""
+
+    evidence: str
+    mend: str
 
 
 class Runtime:
@@ -240,6 +248,18 @@ class Runtime:
     def skill_file(self, skill: Skill) -> tuple[str, str]:
         head = f'---\nname: {skill.name}\ndescription: "{skill.description}"\n---\n\n'
         return f"{self.skills_folder}/{skill.name}/SKILL.md", head + skill.body
+
+    # Examining
+
+    gives_context_share = False  # whether `usage` can have a percentage
+    merges_equal_hooks = False  # a command that two settings files name runs once
+    accepting_hooks = "Accept the hooks if it asks."
+
+    def hooks_turned_off(self, installed: "Installed") -> Obstacle | None:
+        return None
+
+    def hooks_not_accepted(self, installed: "Installed") -> Obstacle | None:
+        return None
 
     # Launching
 

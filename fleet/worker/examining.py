@@ -1,23 +1,64 @@
-"""Examining agents on their own host, for `fleet doctor`."""
+"""Examining agents on their own host, for `fleet doctor`. It asks nothing of tmux."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from fleet import agents
-from fleet.terminal import install
+import psutil
+
+from fleet import agents, diagnosis, extensions
+from fleet.diagnosis import Finding, Topic
+from fleet.errors import Problem
+from fleet.models import Agent, Binding
+from fleet.terminal import installed
+from fleet.terminal.installed import Installed
+from fleet.worker import hook_evidence, hook_settings, panes
 from fleet.worker.binding import env_of
 
 
-def examine(agent_id: int) -> tuple[str, str]:
-    """A problem with the agent's hooks, and its mend."""
-    agent = agents.everyone().get(pk=agent_id)
-    runtime = agent.terminal
-    if agent.binding and agent.binding.hooked:
-        return "", ""
-    places = (Path(agent.worktree), None)
-    if not any(install.is_installed(runtime, place, env_of(agent)) for place in places):
-        mend = f"fleet install {runtime.name} --project {agent.worktree}, then restart the runtime"
-        return "Its hooks are not installed.", mend
-    if agent.prompted_at:
-        mend = f"Restart {runtime.label}, and accept the hooks if it asks."
-        return "It has taken prompts, but no hook has reported.", mend
-    return "", ""
+def examine_all(agent_ids: list[int]) -> dict[str, list[Finding]]:
+    """The findings for each agent, by name."""
+    return {agent.name: findings_for(agent) for agent in agents.everyone().filter(pk__in=agent_ids)}
+
+
+def findings_for(agent: Agent) -> list[Finding]:
+    """One agent's unreadable files do not keep its neighbours from being examined."""
+    if not agent.binding:
+        return [diagnosis.unproven(Topic.HOOKS, "It has no process.", "Run `fleet doctor` again.")]
+    try:
+        settings = settings_of(agent, agent.binding)
+        hooks = examine_hooks(agent, agent.binding, settings)
+        return [hooks, *findings_of_apps(agent, settings, hooks)]
+    except (Problem, OSError) as error:
+        cause = error.detail if isinstance(error, Problem) else str(error)
+        mend = "Put that right, and run `fleet doctor` again."
+        return [diagnosis.failed(Topic.HOOKS, "Its settings cannot be read.", cause, mend)]
+
+
+def findings_of_apps(agent: Agent, settings: Installed, hooks: Finding) -> list[Finding]:
+    findings = []
+    for examine in extensions.examiners:
+        findings += examine(agent, settings, hooks)
+    return findings
+
+
+def settings_of(agent: Agent, binding: Binding) -> Installed:
+    """The environment of the process itself says where an adopted agent keeps its settings."""
+    argv: list[str] = []
+    env = env_of(agent)
+    process = panes.process_of(binding).find()
+    if process:
+        with suppress(psutil.Error):
+            argv = process.cmdline()
+            env = process.environ()
+    return installed.read(agent.terminal, Path(agent.worktree), argv, env)
+
+
+def examine_hooks(agent: Agent, binding: Binding, settings: Installed) -> Finding:
+    """Settings can show that hooks do not work. Only a hook's own report shows that they do."""
+    fault = hook_settings.fault_in(settings)
+    if fault:
+        return fault
+    evidence = hook_evidence.weigh(agent, binding, settings)
+    if not diagnosis.works(evidence["verdict"]):
+        return evidence
+    return hook_settings.hint_for(settings, evidence["evidence"]) or evidence

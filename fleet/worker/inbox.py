@@ -91,6 +91,9 @@ def take_or_note_failure(agent: Agent, binding: Binding, letter: Letter) -> None
         with transaction.atomic():
             binding.change(hook_error=f"{letter.hook}: {type(error).__name__}: {cause}")
             agent.change(worked_at=clock.ago(letter.age))  # in doubt, a snapshot is stale
+    else:
+        if binding.hook_error.startswith(f"{letter.hook}:"):
+            binding.change(hook_error="")
 
 
 def is_our_fault(error: Exception) -> bool:

@@ -1,29 +1,23 @@
 """`fleet doctor`: what this machine can check, and then what the server reports."""
 
 import re
-from typing import TypedDict
+from collections import Counter
 
 from fleet.client.http import Api
-from fleet.client.output import show
+from fleet.client.output import cell, show
 from fleet.client.parser import Options, command
+from fleet.diagnosis import Check, Finding, Verdict, check
 from fleet.errors import Problem
 
 OLDEST_TMUX = (3, 2)
-
-
-class Check(TypedDict):
-    subject: str
-    ok: bool
-    problem: str
-    mend: str
-
-
-def passed(subject: str) -> Check:
-    return Check(subject=subject, ok=True, problem="", mend="")
-
-
-def failed(subject: str, problem: str, mend: str) -> Check:
-    return Check(subject=subject, ok=False, problem=problem, mend=mend)
+LABELS = {
+    Verdict.OFF: "-",
+    Verdict.OK: "ok",
+    Verdict.HINT: "hint",
+    Verdict.UNPROVEN: "?",
+    Verdict.FAILED: "FAIL",
+}
+MARGIN = " " * 6
 
 
 def check_tmux() -> Check:
@@ -33,27 +27,67 @@ def check_tmux() -> Check:
     installed = subprocess.getoutput("tmux -V") if shutil.which("tmux") else "No tmux"
     version = re.search(r"(\d+)\.(\d+)", installed)
     if version and (int(version[1]), int(version[2])) >= OLDEST_TMUX:
-        return passed("tmux")
-    return failed("tmux", f"{installed} is installed.", "Install tmux 3.2 or later.")
+        return check("tmux")
+    return check("tmux", f"{installed} is installed.", "Install tmux 3.2 or later.")
+
+
+def check_mailbox() -> list[Check]:
+    """Events pile up when no worker runs, and then no worker can say so."""
+    from fleet.terminal import backlog, mailbox
+
+    overdue = backlog.overdue_events(mailbox.file_names())
+    mend = "Start or restart this machine's worker: `fleet up` or `fleet worker`. None is lost."
+    return [check("mailbox", overdue, mend)] if overdue else []
 
 
 def check_service() -> list[Check]:
     try:
         reported = Api().get("/doctor")["items"]
     except Problem as problem:
-        return [failed("server", problem.detail, "Run `fleet up`.")]
-    return [passed("server"), *reported]
+        return [check("server", problem.detail, "Run `fleet up`.")]
+    # A server of an earlier version gives no verdicts.
+    checks = [check(item["subject"], item["problem"], item["mend"]) | item for item in reported]
+    return [check("server"), *checks]
 
 
-def describe(check: Check) -> str:
-    if check["ok"]:
-        return f"ok    {check['subject']}"
-    return f"FAIL  {check['subject']}: {check['problem']}\n      {check['mend']}"
+def describe(item: Check) -> list[str]:
+    headline = f"{LABELS[item['verdict']]:6}{item['subject']}"
+    if item["problem"]:
+        headline += f": {cell(item['problem'])}"
+    if item["findings"]:
+        return ["", headline, *(line for each in item["findings"] for line in rows_for(each))]
+    if item["mend"]:
+        return [headline, f"{MARGIN}-> {item['mend']}"]
+    return [headline]
+
+
+def rows_for(finding: Finding) -> list[str]:
+    opening = f"{MARGIN}{finding['topic']:11}{LABELS[finding['verdict']]:6}"
+    rows = [opening + cell(finding["evidence"])]
+    if finding["mend"]:
+        rows.append(f"{' ' * len(opening)}-> {finding['mend']}")
+    return rows
+
+
+def tally(checks: list[Check]) -> str:
+    verdicts = Counter(item["verdict"] for item in checks)
+    counts = {
+        "failed": verdicts[Verdict.FAILED],
+        "without evidence yet (?)": verdicts[Verdict.UNPROVEN],
+        "ok": sum(item["ok"] for item in checks),
+    }
+    return ", ".join(f"{count} {words}" for words, count in counts.items() if count) + "."
 
 
 @command("doctor")
 def doctor(options: Options) -> int:
-    """Check tmux, the server, workers, hooks and bindings, and say how to mend each."""
-    checks = [check_tmux(), *check_service()]
-    show(options, {"items": checks}, text="\n".join(map(describe, checks)))
-    return 0 if all(check["ok"] for check in checks) else 1
+    """Check tmux, the server, workers and each agent, and say how to mend what is wrong.
+
+    For an agent it shows whether hooks fire, context is read, gates hold and autopilot can act.
+    It exits 1 if anything has failed. What has no evidence yet is marked ?, and is no failure.
+    """
+    checks = [check_tmux(), *check_mailbox(), *check_service()]
+    brief_ones_first = sorted(checks, key=lambda item: bool(item["findings"]))
+    lines = [line for item in brief_ones_first for line in describe(item)]
+    show(options, {"items": checks}, text="\n".join([*lines, "", tally(checks)]))
+    return 1 if any(item["verdict"] == Verdict.FAILED for item in checks) else 0

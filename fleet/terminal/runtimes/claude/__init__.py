@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from fleet.terminal.runtimes.claude.examining import ClaudeExamining
 from fleet.terminal.runtimes.claude.hooks import ClaudeHooks
 from fleet.terminal.runtimes.claude.install import ClaudeInstall
 from fleet.terminal.runtimes.claude.launch import ClaudeLaunch
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from fleet.terminal.transcripts.reader import Reader
 
 
-class Claude(ClaudeScreen, ClaudeHooks, ClaudeInstall, ClaudeLaunch):
+class Claude(ClaudeScreen, ClaudeHooks, ClaudeInstall, ClaudeExamining, ClaudeLaunch):
     name = "claude"
     label = "Claude Code"
 

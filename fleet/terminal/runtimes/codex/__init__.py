@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from fleet.terminal.runtimes.codex.examining import CodexExamining
 from fleet.terminal.runtimes.codex.hooks import CodexHooks
 from fleet.terminal.runtimes.codex.install import CodexInstall
 from fleet.terminal.runtimes.codex.launch import CodexLaunch
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from fleet.terminal.transcripts.reader import Reader
 
 
-class Codex(CodexScreen, CodexHooks, CodexInstall, CodexLaunch):
+class Codex(CodexScreen, CodexHooks, CodexInstall, CodexExamining, CodexLaunch):
     name = "codex"
     label = "Codex"
 

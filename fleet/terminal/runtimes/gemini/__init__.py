@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from fleet.terminal.runtimes.gemini.examining import GeminiExamining
 from fleet.terminal.runtimes.gemini.hooks import GeminiHooks
 from fleet.terminal.runtimes.gemini.install import GeminiInstall
 from fleet.terminal.runtimes.gemini.launch import GeminiLaunch
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from fleet.terminal.transcripts.reader import Reader
 
 
-class Gemini(GeminiScreen, GeminiHooks, GeminiInstall, GeminiLaunch):
+class Gemini(GeminiScreen, GeminiHooks, GeminiInstall, GeminiExamining, GeminiLaunch):
     name = "gemini"
     label = "Gemini CLI"
 

@@ -1,0 +1,19 @@
+"""What keeps Claude Code from running hooks that are installed."""
+
+from typing import TYPE_CHECKING
+
+from fleet.terminal.runtime import Obstacle, Runtime
+
+if TYPE_CHECKING:
+    from fleet.terminal.installed import Installed
+
+
+class ClaudeExamining(Runtime):
+    gives_context_share = True
+    merges_equal_hooks = True
+
+    def hooks_turned_off(self, installed: "Installed") -> Obstacle | None:
+        match installed.first_to_set("disableAllHooks"):
+            case (path, True):
+                return Obstacle(f"{path} sets disableAllHooks.", "Remove that setting.")
+        return None
