@@ -1,7 +1,10 @@
 """Adding, binding, launching and retiring agents, as the web process sees it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -45,6 +48,15 @@ def absolute(path: str, what: str) -> str:
     return str(PurePosixPath(path))
 
 
+class Description(NamedTuple):
+    name: str
+    runtime: str
+    worktree: str = ""
+    host: str = ""
+    coordinator: str = ""
+    role: str = ""
+
+
 def add(
     caller: Caller,
     name: str,
@@ -54,35 +66,80 @@ def add(
     coordinator: str = "",
     role: str = "",
 ) -> tuple[Agent, str]:
-    access.check_name(name)
-    if runtime not in runtimes.NAMES:
+    agent, secret = register(caller, Description(name, runtime, worktree, host, coordinator, role))
+    if agent.worktree:
+        have_worktree_read(agent)
+    return find(name), secret
+
+
+def checked(given: Description) -> Description:
+    access.check_name(given.name)
+    if given.runtime not in runtimes.NAMES:
         raise Problem("unknown-runtime", f"Use one of these runtimes: {', '.join(runtimes.NAMES)}.")
-    if worktree or runtime != runtimes.MANUAL:
+    worktree = given.worktree
+    if worktree or given.runtime != runtimes.MANUAL:
         worktree = absolute(worktree, "worktree")
+    return given._replace(worktree=worktree, host=given.host or settings.FLEET_HOST)
+
+
+def register(caller: Caller, given: Description) -> tuple[Agent, str]:
+    fields = checked(given)._asdict()
+    name = given.name
     taken = Problem("name-taken", f"There is already an agent {name!r}. Pick another name.", 409)
     # Names are also file names. An imported agent has never had a token, and may be taken over.
     if Agent.objects.filter(name__iexact=name).exclude(name=name, tokens=None).exists():
         raise taken
-    fields = {
-        "runtime": runtime,
-        "worktree": worktree,
-        "host": host or settings.FLEET_HOST,
-        "coordinator": coordinator,
-        "role": role,
-    }
     try:
         with transaction.atomic():
             agent, _ = Agent.objects.update_or_create(name=name, retired_at=None, defaults=fields)
             if agent.tokens.exists():
                 raise taken
             agent.open_session("start")
-            caller.audit("add agent", name, runtime)
+            caller.audit("add agent", name, given.runtime)
             _, secret = access.mint(agent)
     except IntegrityError as error:
         raise taken from error
-    if worktree:
-        have_worktree_read(agent)
-    return find(name), secret
+    return agent, secret
+
+
+@contextmanager
+def on_trial(caller: Caller, given: Description) -> Iterator[Agent]:
+    """The very same agent, if its process has ended. Else a new one, which a refusal undoes."""
+    known = without_a_process(checked(given))
+    if known:
+        yield known
+        return
+    was_imported = Agent.objects.filter(name=given.name).exists()
+    agent, _ = register(caller, given)
+    try:
+        yield agent
+    except Problem as refusal:
+        withdraw(caller, find(agent.name), refusal, was_imported)
+        raise
+
+
+def without_a_process(given: Description) -> Agent | None:
+    same = everyone().filter(
+        name=given.name, runtime=given.runtime, worktree=given.worktree, host=given.host
+    )
+    agent = same.filter(retired_at=None).exclude(tokens=None).first()
+    if agent and not agent.has_live_pane:
+        return agent
+    return None
+
+
+@transaction.atomic
+def withdraw(caller: Caller, agent: Agent, why: Problem, keep_history: bool) -> None:
+    """Free the name of an agent that never ran."""
+    if agent.binding:  # the worker was only slow
+        return
+    caller.audit("withdraw agent", agent, why.code)
+    agent.close_session()
+    agent.change(session=None)
+    if keep_history:
+        agent.tokens.all().delete()
+    else:
+        agent.delete()
 
 
 def have_worktree_read(agent: Agent) -> None:
@@ -94,12 +151,16 @@ def have_worktree_read(agent: Agent) -> None:
         job.start(agent.host)
 
 
-def bind(caller: Caller, agent: Agent, socket_path: str, pane: str) -> Agent:
-    if in_service(agent).is_manual:
-        raise Problem("manual-agent", f"{agent} runs outside tmux, so it has no pane to bind.")
+def check_pane(pane: str) -> None:
     if not re.fullmatch(r"%[0-9]{1,9}", pane):
         detail = "Name the pane by its id, such as %3. Inside it, `echo $TMUX_PANE` prints that."
         raise Problem("bad-pane", detail)
+
+
+def bind(caller: Caller, agent: Agent, socket_path: str, pane: str) -> Agent:
+    if in_service(agent).is_manual:
+        raise Problem("manual-agent", f"{agent} runs outside tmux, so it has no pane to bind.")
+    check_pane(pane)
     path = absolute(socket_path, "socket")
     jobs.Bind(agent.pk, path, pane).ask(agent.host, path, wait=15)
     caller.audit("bind", agent, f"{path} {pane}")
@@ -131,6 +192,14 @@ def launch(caller: Caller, agent: Agent, socket_path: str) -> Agent:
     jobs.Launch(agent.pk, path).ask(agent.host, path, wait=40)
     caller.audit("launch", agent)
     return find(agent.name)
+
+
+def add_and_launch(
+    caller: Caller, given: Description, argv: list[str], env: dict[str, str], socket_path: str
+) -> Agent:
+    with on_trial(caller, given) as agent:
+        set_launch_command(caller, agent, agent.runtime, argv, env)
+        return launch(caller, agent, socket_path)
 
 
 @transaction.atomic

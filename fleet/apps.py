@@ -5,14 +5,17 @@ class FleetConfig(AppConfig):
     name = "fleet"
 
     def ready(self) -> None:
-        from fleet import jobs
+        from fleet import adoption, extensions, jobs
         from fleet.jobs import register
-        from fleet.worker import binding, examining, operator
+        from fleet.worker import adopting, binding, examining, launching, operator
 
         register(jobs.Describe, binding.describe)
         register(jobs.Examine, examining.examine_all)
         register(jobs.Bind, binding.bind)
-        register(jobs.Launch, binding.launch)
+        register(jobs.Launch, launching.launch_and_watch)
+        register(adoption.Search, adopting.search)
+        register(adoption.Adopt, adopting.adopt)
         register(jobs.AnswerDialog, operator.answer)
         register(jobs.Release, operator.release_here)
         register(jobs.Clear, operator.clear)
+        extensions.after_events.append(binding.share_conversation)

@@ -1,12 +1,14 @@
 from django.urls import path
 
-from fleet.views import access, board, monitoring
+from fleet.views import access, adoption, board, monitoring
 
 urlpatterns = [
     path("", board.board, name="board"),
     path("console/", board.console_page, name="console"),
     path("console/items/", board.attention_items, name="attention"),
     path("pulse/", board.pulse, name="pulse"),
+    path("adoption/", adoption.offer, name="adoption"),
+    path("adoption/all/", adoption.adopt, name="adopt"),
     path("agents/<slug:name>/", board.agent_page, name="agent"),
     path("agents/<slug:name>/send/", board.add_send, name="add-send"),
     path("agents/<slug:name>/answer/", board.answer, name="answer"),

@@ -210,6 +210,7 @@ def test_every_form_that_a_template_draws_is_tried_here():
     kinds = {import_string(path) for path in re.findall(r'{% form "([\w.]+)"', text)}
     assert all(issubclass(kind, ActionForm) for kind in kinds)
     tried = {case.form for case in CASES} | {"SignOut"}  # the next test tries that
+    tried.add("AdoptAll")  # it needs tmux, so tests/fleet/views/test_adoption.py tries it
     assert {kind.__name__ for kind in kinds} | {"WriteDraft"} == tried
 
 

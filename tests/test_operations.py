@@ -35,7 +35,8 @@ COMPOSE_SECRETS = {
 }
 # Routes that start programs or reach sockets and folders, and those that end tokens
 UNSAFE_TO_FUZZ = (
-    r"/(launch|bind|command|wake|anchors|spools|revoke|rotate|retire|users)|/workpads$|/agents$"
+    r"/(adoptions|launch|bind|command|wake|anchors|spools|revoke|rotate|retire|users)"
+    r"|/workpads$|/agents$"
 )
 
 

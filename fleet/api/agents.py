@@ -58,6 +58,11 @@ class LaunchIn(Input):
     socket: PathText = ""
 
 
+class FirstLaunchIn(AgentIn, LaunchIn):
+    argv: list[str] = []
+    env: dict[str, str] = {}
+
+
 class ScreenOut(Schema):
     state: str
     screen: str
@@ -109,6 +114,13 @@ def set_launch_command(request: Request, name: str, body: CommandIn) -> Agent:
 @router.post("/agents/{name}/launch", response=AgentOut)
 def launch_agent(request: Request, name: str, body: LaunchIn) -> Agent:
     return agents.launch(request.caller, agents.find(name), body.socket)
+
+
+@router.post("/launches", response=AgentOut)
+def add_and_launch_agent(request: Request, body: FirstLaunchIn) -> Agent:
+    """Add an agent, set its command and launch it. If a new one does not start, it is not kept."""
+    given = agents.Description(**body.model_dump(include=set(AgentIn.model_fields)))
+    return agents.add_and_launch(request.caller, given, body.argv, body.env, body.socket)
 
 
 @router.post("/agents/{name}/retire", response=AgentOut)

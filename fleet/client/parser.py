@@ -16,6 +16,7 @@ MODULES = (
     "doctor",
     "backups",
     "agents",
+    "adoption",
     "screens",
     "sends",
     "handoffs",

@@ -4,6 +4,7 @@ from fleet.api.base import build_api
 
 api = build_api(
     "fleet.api.access",
+    "fleet.api.adoption",
     "fleet.api.agents",
     "fleet.api.sends",
     "adepts.api",

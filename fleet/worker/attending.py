@@ -33,7 +33,10 @@ rests: dict[tuple[int, Attendant], Rest] = {}
 def attend(agent_id: int) -> None:
     with locks[agent_id]:
         for _ in range(MOST_MOVES):
-            agent = agents.everyone().get(pk=agent_id)
+            try:
+                agent = agents.everyone().get(pk=agent_id)
+            except Agent.DoesNotExist:  # its first launch failed, and it was withdrawn
+                return
             if not here.serves(agent.host, agent.socket_path):
                 return
             mark_as_seen(agent)

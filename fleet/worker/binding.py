@@ -1,8 +1,7 @@
-"""Tying an agent to a process in a pane: one that runs already, or one that we start."""
+"""Tying an agent to a process that runs in a pane."""
 
-import fcntl
+import json
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,20 +11,15 @@ from django.db import IntegrityError, transaction
 
 from fleet import access, agents, clock, dispatch, extensions
 from fleet.errors import Problem
+from fleet.inputs import unstorable
 from fleet.models import Agent, Binding, Socket, Token
 from fleet.repo import git, staging
-from fleet.terminal import install, local, processes
+from fleet.reports import HookEvent
+from fleet.terminal import local, processes, surroundings
 from fleet.terminal.processes import Process
+from fleet.terminal.recipes import Recipe
 from fleet.terminal.tmux import Pane, Tmux
 from fleet.worker import panes
-from fleet.worker.delivery import polls
-
-START_SECONDS = 20
-
-
-class LaunchFailed(Problem):
-    def __init__(self, detail: str) -> None:
-        super().__init__("launch-failed", detail, 409)
 
 
 def describe(agent_id: int) -> None:
@@ -35,6 +29,13 @@ def describe(agent_id: int) -> None:
     agent.change(repository=git.repository(Path(agent.worktree)))
     for read in extensions.worktree_readers:
         read(agent)
+
+
+def pane_at(socket_path: str, pane_id: str) -> Pane:
+    pane = Tmux(socket_path).look([pane_id]).get(pane_id)
+    if not pane:
+        raise Problem("no-such-pane", f"There is no pane {pane_id} on {socket_path}.", 404)
+    return pane
 
 
 def runtime_in(agent: Agent, pane: Pane) -> Process:
@@ -70,9 +71,7 @@ def is_running(agent: Agent) -> bool:
 def bind(agent_id: int, socket_path: str, pane_id: str, claimed: str = "") -> None:
     """`claimed` is the process that a hook says it runs under, when no operator asked."""
     agent = agents.in_service(agents.everyone().get(pk=agent_id))
-    pane = Tmux(socket_path).look([pane_id]).get(pane_id)
-    if not pane:
-        raise Problem("no-such-pane", f"There is no pane {pane_id} on {socket_path}.", 404)
+    pane = pane_at(socket_path, pane_id)
     process = runtime_in(agent, pane)
     if claimed and agent.binding and panes.process_of(agent.binding) == process:
         return
@@ -81,6 +80,19 @@ def bind(agent_id: int, socket_path: str, pane_id: str, claimed: str = "") -> No
     with suppress(Problem):  # a missing worktree fails the handoff, with a clearer message
         describe(agent.pk)
     attach(agent, socket_path, pane, process)
+    if not claimed:  # only an operator decides what we run
+        learn_launch_command(agent, process)
+
+
+def learn_launch_command(agent: Agent, process: Process) -> None:
+    """Unless it has one, the agent will be restarted as this process was started."""
+    recipe = Recipe.of(process, agent.terminal)
+    if agent.runtime in agent.launch_commands or not recipe or not recipe.can_be_followed:
+        return
+    commands = agent.launch_commands | {agent.runtime: recipe.storable_command}
+    env = recipe.storable_env | agent.launch_env
+    if not unstorable([commands, env]):
+        agent.change(launch_commands=commands, launch_env=env)
 
 
 def claim_holds(agent: Agent, process: Process, claimed: str) -> bool:
@@ -106,9 +118,21 @@ def attach(
         worktree=agent.worktree,
         url=settings.FLEET_URL,
         hook_seconds=settings.FLEET_HOOK_MILLISECONDS / 1000,
+        pane=surroundings.pane_key(binding.server_pid, pane.id),
     )
     panes.record(binding, panes.interpret(binding, pane))
     dispatch.nudge(agent)
+
+
+def share_conversation(agent: Agent, event: HookEvent) -> None:
+    """A command in a sandbox cannot see the agent's process, but is told its conversation."""
+    if not agent.binding or not agent.binding.conversation:
+        return
+    key = agent.binding.process_key
+    with suppress(FileNotFoundError):
+        identity = json.loads(local.identity_file(key).read_text())
+        if identity.get("conversation") != agent.binding.conversation:
+            local.write_identity(key, **identity | {"conversation": agent.binding.conversation})
 
 
 def binding_to(agent: Agent, socket_path: str, pane: Pane, process: Process) -> Binding:
@@ -136,77 +160,6 @@ def binding_to(agent: Agent, socket_path: str, pane: Pane, process: Process) -> 
     return binding
 
 
-def launch(agent_id: int, socket_path: str, tag: str = "launch") -> None:
-    """Start the agent's launch command. A second call with the same tag adopts the first's pane."""
-    with (settings.FLEET_HOME / f".launch-{agent_id}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # against this host's other workers
-        start(agents.everyone().get(pk=agent_id), socket_path, tag)
-
-
 def env_of(agent: Agent) -> dict[str, str]:
     """As a launch gives it: the agent's own variables, over those of this worker."""
     return {**os.environ, **agent.launch_env}
-
-
-def dead_pane(agent: Agent, socket_path: str) -> str:
-    """The pane of the agent's last process, if nothing runs there. Whoever watches it stays put."""
-    last = agent.bindings.filter(socket__path=socket_path).order_by("pk").last()
-    if not last:
-        return ""
-    for _ in polls(2):
-        pane = panes.look(last).pane
-        if not pane or pane.pid != last.pid:
-            break
-        if pane.flag("pane_dead"):
-            return pane.id
-    return ""
-
-
-def start(agent: Agent, socket_path: str, tag: str) -> None:
-    if is_running(agent):
-        raise Problem("already-running", f"{agent} is running. Use: fleet attach {agent}", 409)
-    argv = agent.launch_commands[agent.runtime]
-    if not shutil.which(argv[0], path=agent.launch_env.get("PATH")):
-        detail = f"{argv[0]} is not on the PATH on {agent.host}. Install it, then launch again."
-        raise Problem("program-missing", detail, 409)
-    describe(agent.pk)
-    install.prepare(agent.terminal, Path(agent.worktree), extensions.all_skills(), env_of(agent))
-
-    socket_path = socket_path or str(settings.FLEET_HOME / "tmux.sock")
-    tmux = Tmux(socket_path, timeout=10)
-    tag = f"{agent.name}:{tag}"
-    token = None
-    pane_id = tmux.tagged(tag)
-    if not pane_id:
-        token, secret = access.mint(agent)
-        env = environment_for(agent, secret)
-        reuse = dead_pane(agent, socket_path)
-        pane_id = tmux.start(agent.name, agent.worktree, argv, env, tag, reuse)
-    try:
-        pane = await_runtime(agent, tmux, pane_id)
-    except LaunchFailed:
-        if token:
-            token.change(revoked_at=clock.now())
-        raise
-    attach(agent, socket_path, pane, runtime_in(agent, pane), token)
-
-
-def environment_for(agent: Agent, secret: str) -> dict[str, str]:
-    return {
-        **agent.launch_env,
-        "FLEET_URL": settings.FLEET_URL,
-        "FLEET_HOME": str(settings.FLEET_HOME),
-        "FLEET_TOKEN": secret,
-        "FLEET_LAUNCHED": "1",  # its first hook waits until we have bound it
-    }
-
-
-def await_runtime(agent: Agent, tmux: Tmux, pane_id: str) -> Pane:
-    for _ in polls(START_SECONDS):
-        pane = tmux.look([pane_id]).get(pane_id)
-        if not pane or pane.flag("pane_dead"):
-            break
-        if processes.below(pane.pid, agent.terminal):
-            return pane
-    last_words = " ".join(pane.screen().filled()[-4:]) if pane else ""
-    raise LaunchFailed(f"{agent.terminal.label} did not start. {last_words}".strip())

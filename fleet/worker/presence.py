@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from fleet import clock
 from fleet.models import Alert, Socket, Worker
+from fleet.terminal import surroundings
 from fleet.terminal.processes import Process
 
 HEARTBEAT_SECONDS = 3.0
@@ -20,6 +21,7 @@ class Presence:
 
     def arrive(self, socket_paths: list[str]) -> None:
         self.only_sockets = frozenset(socket_paths)
+        surroundings.note_host_namespace()
         self.register()
 
     def register(self) -> None:

@@ -12,7 +12,7 @@ from fleet import agents
 from fleet.errors import Problem
 from fleet.terminal import local
 from fleet.terminal.screen import PaneState
-from fleet.worker import binding, delivery, inbox, panes
+from fleet.worker import delivery, inbox, launching, panes
 from handoffs.briefing import composing
 from handoffs.cycle import beginning, safety, settling
 from handoffs.cycle.moves import Move
@@ -65,6 +65,7 @@ def end_process(handoff: Handoff) -> bool:
 
     if not handoff.make(Move.END_PROCESS):
         return True
+    launching.make_way(old)
     if not panes.process_of(old).stop():
         return settling.halt(handoff, "still-running", f"Process {old.pid} does not end.")
     return retire_process(handoff)
@@ -107,7 +108,7 @@ def launch(handoff: Handoff) -> None:
     agent = handoff.agent
     socket_path = agent.socket.path if agent.socket else ""
     try:
-        binding.launch(agent.pk, socket_path, tag=str(handoff.pk))
+        launching.launch(agent.pk, socket_path, tag=str(handoff.pk))
     except Problem as problem:
         if problem.code != "already-running":  # another worker of this host was quicker
             raise

@@ -17,7 +17,7 @@ from fleet.repo import staging
 from fleet.reports import HostEvent
 from fleet.terminal.screen import PaneState, Reading
 from fleet.terminal.tmux import Pane
-from fleet.worker import binding, delivery, inbox, panes
+from fleet.worker import delivery, inbox, launching, panes
 from handoffs.briefing import grounding
 from handoffs.worker import process, steps
 from tests.support import rows
@@ -62,7 +62,8 @@ class World:
             (panes, "TURN_SHOWS_WITHIN", 0),
             (delivery, "polls", lambda _: range(2)),
             (delivery.time, "sleep", nothing),
-            (binding, "launch", self.launch),
+            (launching, "launch", self.launch),
+            (launching, "make_way", lambda old: None),
             (inbox, "catch_up", lambda _: self.report(len(self.unreported))),
             (staging, "read", self.read_staged),
             (staging, "prepare", nothing),

@@ -26,7 +26,6 @@ DESCRIPTION = (
 ENV = arg("--env", action="append", default=[], metavar="KEY=VALUE", help="stored, so no secrets")
 PROJECT = arg("--project", type=Path, metavar="DIR", help="for one worktree, not for your user")
 SUMMARY = ("name", "runtime", "state", "worktree", "socket", "pane")
-NOT_RUNNING = ("unbound", "exited", "gone", "asleep")
 INHERITED = ("PATH", "WORKPAD_FOLDER")
 
 
@@ -37,12 +36,12 @@ def absolute(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
 
 
-def add_agent(api: Api, options: Options) -> Json:
+def description_in(options: Options) -> Json:
     host = options.host or host_name()
     worktree = absolute(options.worktree)
     if host == host_name() and worktree and not Path(worktree).is_dir():
         raise Problem("no-such-folder", f"The worktree {worktree} is not a folder.")
-    body = {
+    return {
         "name": options.name,
         "runtime": options.runtime,
         "coordinator": options.coordinator,
@@ -50,34 +49,26 @@ def add_agent(api: Api, options: Options) -> Json:
         "worktree": worktree,
         "host": host,
     }
-    return api.post("/agents", body)
 
 
-def add_or_reuse_agent(api: Api, options: Options) -> Json:
-    """A name may be taken by the very same agent, if its process has ended."""
-    try:
-        return add_agent(api, options)
-    except Problem as problem:
-        if problem.code != "name-taken":
-            raise
-        agent = api.get(f"/agents/{options.name}")
-        same_runtime = agent["runtime"] == options.runtime
-        same_worktree = agent["worktree"] == absolute(options.worktree)
-        if same_runtime and same_worktree and agent["state"] in NOT_RUNNING:
-            return agent
-        raise
+def add_agent(api: Api, options: Options) -> Json:
+    return api.post("/agents", description_in(options))
 
 
-def set_command(api: Api, agent: Json, runtime: str, argv: list[str], pairs: list[str]) -> Json:
+def variables_for(host: str, pairs: list[str]) -> dict[str, str]:
     """On this host, the agent finds programs and settings where the launching shell does."""
     env = {}
-    if agent["host"] == host_name():
+    if host == host_name():
         inherited = (*INHERITED, *runtimes.folder_variables())
         env = {name: os.environ[name] for name in inherited if name in os.environ}
     for pair in pairs:
         name, _, value = pair.partition("=")
         env[name] = value
-    body = {"runtime": runtime, "argv": argv, "env": env}
+    return env
+
+
+def set_command(api: Api, agent: Json, runtime: str, argv: list[str], pairs: list[str]) -> Json:
+    body = {"runtime": runtime, "argv": argv, "env": variables_for(agent["host"], pairs)}
     return api.post(f"/agents/{agent['name']}/command", body)
 
 
@@ -95,10 +86,13 @@ def launch(options: Options) -> None:
     Arguments after `--` go to the runtime. An agent whose process has ended is started again.
     """
     program = runtimes.get(options.runtime).program
-    api = Api()
-    agent = add_or_reuse_agent(api, options)
-    set_command(api, agent, options.runtime, [program, *options.passed_on], options.env)
-    found = api.post(f"/agents/{options.name}/launch", {"socket": absolute(options.socket)})
+    agent = description_in(options)
+    how = {
+        "argv": [program, *options.passed_on],
+        "env": variables_for(agent["host"], options.env),
+        "socket": absolute(options.socket),
+    }
+    found = Api().post("/launches", agent | how)
     said = f"{options.name} runs in pane {found['pane']}. To open it: fleet attach {options.name}"
     show(options, found, text=said)
 

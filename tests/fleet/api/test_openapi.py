@@ -14,6 +14,7 @@ from handoffs.formats import checks
 from tests.released.tour import Tour
 from tests.support import SAMPLES
 from tests.support.documents import snapshot
+from tests.support.strays import stand_in_launch
 
 
 @pytest.fixture
@@ -112,6 +113,9 @@ class CheckedTour(Tour):
         super().take()
         self.call("POST /sleep", {"agents": ["retired"]})  # a refusal among the items
         self.call("GET /usage")
+        self.call("GET /adoptions")
+        self.call("POST /adoptions", {"all": True})
+        self.call("POST /launches", stand_in_launch(self.service, "in-one-call"))
         workpad = self.ids["workpad"]
         for domain in self.call("GET /workpads/{id}/roster", id=workpad)["items"]:
             self.call("GET /workpads/{id}/domains/{slug}", id=workpad, slug=domain["slug"])

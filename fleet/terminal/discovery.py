@@ -1,0 +1,102 @@
+"""Finding the runtimes that people have started in tmux."""
+
+import os
+import termios
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from fleet.terminal import processes, runtimes
+from fleet.terminal.processes import Process
+from fleet.terminal.runtime import Runtime
+from fleet.terminal.tmux import Tmux
+
+FIELDS = (
+    "pid",
+    "pane_id",
+    "pane_pid",
+    "pane_dead",
+    "pane_tty",
+    "session_name",
+    "window_name",
+    "automatic-rename",
+)
+LOCAL_MODES = 3  # their place among a terminal's attributes
+
+
+class Sighting(NamedTuple):
+    socket: str
+    server_pid: int
+    pane: str
+    session: str
+    window: str  # empty unless a person named it
+    runtime: Runtime
+    process: Process
+    argv: list[str]
+    folder: str
+    started_at: float
+
+
+def on_socket(socket: str) -> list[Sighting]:
+    tmux = Tmux(socket)
+    if not tmux.sessions:
+        return []
+    # A window that is linked into several sessions is listed for each.
+    rows = {row["pane_id"]: row for row in tmux.listing("list-panes -a", FIELDS)}
+    sightings = []
+    for row in rows.values():
+        with suppress(psutil.Error, OSError):  # it ended meanwhile, or is another user's
+            sighting = in_pane(socket, row)
+            if sighting:
+                sightings.append(sighting)
+    return sightings
+
+
+def in_pane(socket: str, row: dict[str, str]) -> Sighting | None:
+    """The outermost runtime, if a person could type to it. Any below it are its helpers."""
+    if row["pane_dead"] == "1" or not reads_single_keys(row["pane_tty"]):
+        return None
+    first = psutil.Process(int(row["pane_pid"]))
+    for process in (first, *first.children(recursive=True)):  # parents come before children
+        runtime = runtime_of(process)
+        if runtime and is_on_terminal_of(first, process):
+            return Sighting(
+                socket=socket,
+                server_pid=int(row["pid"]),
+                pane=row["pane_id"],
+                session=row["session_name"],
+                window="" if row["automatic-rename"] == "1" else row["window_name"],
+                runtime=runtime,
+                process=Process.of(process),
+                argv=processes.argv(process),
+                folder=process.cwd(),
+                started_at=process.create_time(),
+            )
+    return None
+
+
+def runtime_of(process: psutil.Process) -> Runtime | None:
+    return next((each for each in runtimes.every() if processes.is_runtime(process, each)), None)
+
+
+def is_on_terminal_of(first: psutil.Process, process: psutil.Process) -> bool:
+    """One in an editor's own terminal, or one that is suspended, does not get the pane's keys."""
+    return os.getsid(process.pid) == first.pid and Process.of(process).takes_input()
+
+
+def reads_single_keys(terminal: str) -> bool:
+    """A runtime that a script runs for one answer leaves the terminal reading whole lines."""
+    with suppress(OSError, termios.error), open(terminal, "rb", 0, opener=as_visitor) as device:
+        return not termios.tcgetattr(device)[LOCAL_MODES] & termios.ICANON
+    return False
+
+
+def as_visitor(path: str, flags: int) -> int:
+    """Open a terminal without making it ours, and without ever waiting for it."""
+    return os.open(path, flags & ~os.O_CREAT | os.O_NOCTTY | os.O_NONBLOCK)
+
+
+def sockets_in(folder: str) -> list[str]:
+    return sorted(str(path) for path in Path(folder).glob("*") if path.is_socket())

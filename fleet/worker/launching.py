@@ -1,0 +1,218 @@
+"""Starting an agent's process: the first, or one that follows another in its pane."""
+
+import fcntl
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+
+from fleet import access, agents, clock
+from fleet.errors import Problem
+from fleet.models import Agent, Binding
+from fleet.terminal import local, processes, runtimes, seats
+from fleet.terminal.recipes import Recipe
+from fleet.terminal.screen import PaneState
+from fleet.terminal.seats import Seat
+from fleet.terminal.tmux import Pane, Tmux, TmuxError
+from fleet.worker import binding, installing, panes
+from fleet.worker.delivery import polls
+
+START_SECONDS = 20
+FIRST_SCREEN_SECONDS = 10  # a process that lasts this long has started, whatever it shows
+SETTLE_SECONDS = 2  # for a pane to die, or its shell to come to rest
+
+# How each agent's last process ran, by the agent's id. It holds secrets, so it is never stored.
+predecessors: dict[int, Recipe] = {}
+
+
+class LaunchFailed(Problem):
+    def __init__(self, detail: str) -> None:
+        super().__init__("launch-failed", detail, 409)
+
+
+# Ending
+
+
+def make_way(old: Binding) -> None:
+    """Just before a process is ended, keep what its successor needs: its pane and its recipe."""
+    recipe = Recipe.of(panes.process_of(old), runtimes.get(old.runtime))
+    if recipe:
+        predecessors[old.agent_id] = recipe
+    with suppress(TmuxError):  # the successor then gets a new pane
+        seat = Seat(panes.tmux_of(old), old.pane)
+        seat.keep()
+        seat.wipe()
+
+
+# Starting
+
+
+def launch_and_watch(agent_id: int, socket_path: str) -> None:
+    """For a person who waits to hear. A runtime may start, and then refuse its flags."""
+    with only_launch_of(agent_id):
+        start(agents.everyone().get(pk=agent_id), socket_path, "launch", watch=True)
+
+
+def launch(agent_id: int, socket_path: str, tag: str = "launch") -> None:
+    """Start the agent's launch command. A second call with the same tag adopts the first's pane."""
+    with only_launch_of(agent_id):
+        start(agents.everyone().get(pk=agent_id), socket_path, tag)
+
+
+@contextmanager
+def only_launch_of(agent_id: int) -> Iterator[None]:
+    with (settings.FLEET_HOME / f".launch-{agent_id}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # against this host's other workers
+        yield
+
+
+def start(agent: Agent, socket_path: str, tag: str, watch: bool = False) -> None:
+    if binding.is_running(agent):
+        raise Problem("already-running", f"{agent} is running. Use: fleet attach {agent}", 409)
+    program = agent.launch_commands[agent.runtime][0]
+    if not shutil.which(program, path=agent.launch_env.get("PATH")):
+        detail = f"{program} is not on the PATH on {agent.host}. Install it, then launch again."
+        raise Problem("program-missing", detail, 409)
+    socket_path = socket_path or str(settings.FLEET_HOME / "tmux.sock")
+    with installing.on_trial(agent, binding.env_of(agent)):
+        start_in_tmux(agent, Tmux(socket_path, timeout=10), f"{agent.name}:{tag}", watch)
+    predecessors.pop(agent.pk, None)
+
+
+def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, watch: bool) -> None:
+    socket_path = str(tmux.socket_path)
+    had_a_pane = agent.bindings.exists()
+    token = None
+    pane_id = tmux.tagged(tag)
+    try:
+        if not pane_id:
+            token, secret = access.mint(agent)
+            pane_id = open_pane(agent, tmux, environment_for(agent, secret), tag)
+        pane = await_runtime(agent, tmux, pane_id)
+        binding.attach(agent, socket_path, pane, binding.runtime_in(agent, pane), token)
+        if watch:
+            await_first_screen(agent)
+    except TmuxError:
+        raise  # it may be running all the same, and its tag will find it
+    except Problem:
+        if token:
+            token.change(revoked_at=clock.now())
+        if pane_id:
+            clear_up(Seat(tmux, pane_id), had_a_pane)
+        raise
+    with suppress(TmuxError):
+        Seat(tmux, pane_id).give_back()
+
+
+def clear_up(seat: Seat, had_a_pane: bool) -> None:
+    """A pane that someone may be watching stays, for the next try."""
+    with suppress(TmuxError):
+        if had_a_pane:
+            seat.untag()
+        else:
+            seat.close()
+
+
+def environment_for(agent: Agent, secret: str) -> dict[str, str]:
+    predecessor = predecessors.get(agent.pk)
+    return {
+        **(predecessor.env if predecessor else {}),
+        **agent.launch_env,
+        "FLEET_URL": settings.FLEET_URL,
+        "FLEET_HOME": str(settings.FLEET_HOME),
+        "FLEET_TOKEN": secret,
+        "FLEET_LAUNCHED": "1",  # its first hook waits until we have bound it
+    }
+
+
+def command_for(agent: Agent) -> list[str]:
+    """The stored command, with any flags that were kept out of it for their secrets."""
+    stored: list[str] = agent.launch_commands[agent.runtime]
+    predecessor = predecessors.get(agent.pk)
+    if predecessor and predecessor.storable_command == stored:
+        return predecessor.command
+    return stored
+
+
+# Where it runs
+
+
+def open_pane(agent: Agent, tmux: Tmux, env: dict[str, str], tag: str) -> str:
+    """Run the agent where it last ran, if it can. Whoever watches that pane stays put."""
+    argv = command_for(agent)
+    socket_path = str(tmux.socket_path)
+    last = last_pane(agent, socket_path)
+    if not last or not Seat(tmux, last.id).is_kept:
+        return tmux.start(agent.name, agent.worktree, argv, env, tag, dead_pane(agent, socket_path))
+
+    seat = Seat(tmux, last.id)
+    for _ in polls(SETTLE_SECONDS):
+        if seat.value_of("pane_dead") == "1":
+            break
+        shell = seats.idle_shell(last.pid)
+        if shell:
+            argv = seats.then_a_shell(argv, shell)
+            break
+    else:  # something of the user's still runs there
+        seat.give_back()
+        seat = seat.next_door(agent.name)
+    seat.run(agent.worktree, argv, env, tag)
+    return seat.pane_id
+
+
+def last_binding(agent: Agent, socket_path: str) -> Binding | None:
+    return agent.bindings.filter(socket__path=socket_path).order_by("pk").last()
+
+
+def last_pane(agent: Agent, socket_path: str) -> Pane | None:
+    last = last_binding(agent, socket_path)
+    return panes.look(last).pane if last else None
+
+
+def dead_pane(agent: Agent, socket_path: str) -> str:
+    """The pane of the agent's last process, if nothing runs there."""
+    last = last_binding(agent, socket_path)
+    if not last:
+        return ""
+    for _ in polls(SETTLE_SECONDS):
+        pane = panes.look(last).pane
+        if pane and pane.flag("pane_dead"):
+            return pane.id
+        if not pane or pane.pid != last.pid:
+            break
+    return ""
+
+
+# Whether it started
+
+
+def await_runtime(agent: Agent, tmux: Tmux, pane_id: str) -> Pane:
+    for _ in polls(START_SECONDS):
+        pane = tmux.look([pane_id]).get(pane_id)
+        if not pane or pane.flag("pane_dead") or seats.idle_shell(pane.pid):
+            break
+        if processes.below(pane.pid, agent.terminal):
+            return pane
+    raise did_not_start(agent, tmux, pane_id)
+
+
+def await_first_screen(agent: Agent) -> None:
+    new = agent.binding
+    assert new
+    for _ in polls(FIRST_SCREEN_SECONDS):
+        sight = panes.look(new)
+        if sight.state in (PaneState.EXITED, PaneState.GONE):
+            agents.unbind(agent, "Its process ended as soon as it had started.")
+            local.forget(new.process_key)
+            raise did_not_start(agent, panes.tmux_of(new), new.pane)
+        if sight.state != PaneState.UNKNOWN:
+            panes.record(new, sight)
+            return
+
+
+def did_not_start(agent: Agent, tmux: Tmux, pane_id: str) -> LaunchFailed:
+    last_words = ""
+    with suppress(TmuxError):
+        last_words = Seat(tmux, pane_id).last_words()
+    return LaunchFailed(f"{agent.terminal.label} did not start. {last_words}".strip())
