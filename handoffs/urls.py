@@ -1,6 +1,6 @@
 from django.urls import path
 
-from handoffs.views import archive, cycle, drafts, rescues
+from handoffs.views import archive, cycle, drafts, rescues, usage
 
 urlpatterns = [
     path("log/", archive.log, name="log"),
@@ -15,6 +15,7 @@ urlpatterns = [
     path("rescues/", rescues.rescue_list, name="rescues"),
     path("rescues/<int:pk>/", rescues.rescue_page, name="rescue"),
     path("findings/<int:pk>/", archive.resolve_finding, name="finding"),
+    path("usage/", usage.usage_page, name="usage"),
     path("drafts/", drafts.drafts, name="drafts"),
     path("drafts/<int:pk>/", drafts.draft_page, name="draft"),
     path("handoffs/attention/", cycle.attention, name="handoff-attention"),

@@ -1,7 +1,5 @@
 """Gemini CLI's hooks give no share of the window and tell of no compaction. Its transcript does."""
 
-from pathlib import Path
-
 from tests.support import until
 from tests.support.documents import snapshot
 from tests.support.panes import Real
@@ -20,7 +18,7 @@ def test_gemini_is_handed_off_by_autopilot_and_briefed_after_its_own_compaction(
     agent.turn_with(handoff["nonce"])
     agent.idle()
     text = snapshot(handoff["nonce"], big_picture="Written when it was full.")
-    Path(handoff["path"]).write_text(text)
+    agent.submit(handoff, text)
     service.handoff_is(handoff, "done", seconds=60)
     resumed = agent.turn_with("Your briefing is in your context")
     assert "Written when it was full." in "\n".join(resumed["context"])

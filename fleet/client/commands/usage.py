@@ -1,5 +1,7 @@
 import time
+from contextlib import suppress
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from fleet.client.http import Api, Json
 from fleet.client.output import cell, show
@@ -27,10 +29,12 @@ def local_zone() -> str:
     """Its name knows of summer time. A zone such as TZ=JST-9 has only an offset."""
     import tzlocal
 
-    try:
-        return tzlocal.get_localzone_name() or time.strftime("%z")
-    except (LookupError, ValueError):
-        return time.strftime("%z")
+    offset = time.strftime("%z")
+    with suppress(LookupError, ValueError):
+        name = tzlocal.get_localzone_name()
+        if name and datetime.now(ZoneInfo(name)).strftime("%z") == offset:
+            return name
+    return offset
 
 
 def as_text(report: Json) -> str:
