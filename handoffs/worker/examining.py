@@ -53,8 +53,9 @@ def resting_on(other: Finding, topic: Topic, problem: str) -> Finding:
 def examine_context(agent: Agent, binding: Binding, settings: Installed, hooks: Finding) -> Finding:
     runtime = agent.terminal
     percent = agent.session.context_percent if agent.session else None
-    if percent is None and not runtime.gives_context_share:
-        return diagnosis.off(Topic.CONTEXT, f"{runtime.label} does not say how full it is.")
+    if percent is None and not runtime.gives_context_share and has_finished_a_turn(binding):
+        evidence = f"{runtime.label} does not say how full it is, and its transcript has not told."
+        return diagnosis.off(Topic.CONTEXT, evidence)
     if hooks["verdict"] == Verdict.FAILED:
         return resting_on(hooks, Topic.CONTEXT, NO_CONTEXT)
     if runtime.status_line_key:

@@ -74,7 +74,8 @@ def test_codex_runs_no_hook_until_it_is_trusted(service):
 
 
 def test_gemini_has_not_loaded_its_hooks_and_gives_no_share_of_its_context(service):
-    agent = Real(service, "gemini", hooks=False)
+    unlisted_model = '{"model": {"name": "house-model"}}'
+    agent = Real(service, "gemini", "--settings", unlisted_model, hooks=False)
     carry_out(agent, finds(agent, "hooks", "failed", "not installed"))
     carry_out(agent, finds(agent, "hooks", "unproven", "may not have loaded them"))
     finding = finds(agent, "hooks", "failed", "has not loaded its hooks")
