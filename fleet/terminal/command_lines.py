@@ -1,7 +1,7 @@
 """The command line of a running process: which program it is, and which of its flags last."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 INTERPRETER = re.compile(r"(?i)node(js)?[-\d.]*|bun|deno|python[\d.]*|ld-(linux|musl).*")
@@ -62,3 +62,12 @@ def is_flag(word: str) -> bool:
 
 def name_of(flag: str) -> str:
     return flag.partition("=")[0] if flag.startswith("--") else flag[:2]
+
+
+def value_of(flags: tuple[str, ...], argv: list[str]) -> str:
+    """What follows the first of these flags, as the next word or after `=`."""
+    for word, following in pairwise([*argv, ""]):
+        name, has_value, value = word.partition("=")
+        if name in flags:
+            return value if has_value else following
+    return ""

@@ -71,7 +71,7 @@ def in_pane(socket: str, row: dict[str, str]) -> Sighting | None:
                 runtime=runtime,
                 process=Process.of(process),
                 argv=processes.argv(process),
-                folder=process.cwd(),
+                folder=runtime.working_folder(processes.argv(process), process.cwd()),
                 started_at=process.create_time(),
             )
     return None

@@ -4,8 +4,10 @@ Each runtime answers in its own folder under `runtimes/`, with one module for ea
 """
 
 import json
+import os
 import re
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fleet.terminal import command_lines, housekeeping, shell
@@ -269,12 +271,16 @@ class Runtime:
     flags_reason = ""
     packages: tuple[str, ...] = ()  # patterns for its file's path, where that has another name
     flags = Flags()
+    folder_flags: tuple[str, ...] = ()  # they name where it works, if its process stays elsewhere
 
     def runs(self, argv: list[str]) -> bool:
         """Whether a command line is this runtime, directly or through an interpreter."""
         path = command_lines.program_of(argv)
         is_packaged = any(re.search(pattern, path) for pattern in self.packages)
         return is_packaged or command_lines.plain_name(path) in self.process_names
+
+    def working_folder(self, argv: list[str], cwd: str) -> str:
+        return os.path.realpath(Path(cwd, command_lines.value_of(self.folder_flags, argv)))
 
     def restart_command(self, argv: list[str]) -> list[str]:
         """What starts a running process's like again, with its flags, in a new conversation."""

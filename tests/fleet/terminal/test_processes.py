@@ -76,6 +76,14 @@ def test_a_restart_keeps_flags_and_drops_the_conversation(runtime, running, rest
     assert runtimes.get(runtime).restart_command(shlex.split(running)) == shlex.split(restart)
 
 
+@pytest.mark.parametrize("flag", ["-C shop", "--cd=shop", "--cd /srv/shop"])
+def test_codex_works_where_its_flag_says_and_a_restart_begins_there(flag):
+    codex = runtimes.get("codex")
+    argv = shlex.split(f"codex --no-daemon {flag}")
+    assert codex.working_folder(argv, "/srv") == "/srv/shop"
+    assert codex.restart_command(argv) == ["codex", "--no-daemon"]
+
+
 def test_a_process_is_still_itself_after_the_clock_is_set(monkeypatch):
     before = Process.of(psutil.Process())
     create_time = psutil.Process.create_time

@@ -10,6 +10,7 @@ class CodexLaunch(Runtime):
     required_flags = ("--no-daemon",)
     flags_reason = "its shared background server reports one pane for all agents"
     packages = (r"(^|/)codex-(aarch64|x86_64)-[\w-]+$",)
+    folder_flags = ("-C", "--cd")
     flags = Flags(
         switches="""
             --all --approve-for-me --dangerously-bypass-approvals-and-sandbox
@@ -17,5 +18,5 @@ class CodexLaunch(Runtime):
             --no-alt-screen --no-daemon --oss --search --strict-config --worktree --yolo
         """,
         lists="-i --image",
-        once="--all -i --image --include-non-interactive --last --worktree",
+        once="--all -C --cd -i --image --include-non-interactive --last --worktree",
     )
