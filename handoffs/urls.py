@@ -1,13 +1,14 @@
 from django.urls import path
 
-from handoffs.views import archive, cycle, drafts, rescues, usage
+from handoffs.views import archive, cycle, drafts, log, rescues, sessions, usage
 
 urlpatterns = [
-    path("log/", archive.log, name="log"),
+    path("log/", log.log, name="log"),
     path("compare/", archive.compare, name="compare"),
     path("questions/", archive.questions, name="questions"),
     path("spools/", archive.spool_list, name="spools"),
-    path("sessions/<int:pk>/", archive.session_page, name="session"),
+    path("sessions/<int:pk>/", sessions.session_page, name="session"),
+    path("entries/<int:pk>/", sessions.entry_link, name="entry"),
     path("snapshots/<int:pk>/", archive.snapshot_page, name="snapshot"),
     path("snapshots/<int:pk>/raw/", archive.snapshot_raw, name="snapshot-raw"),
     path("snapshots/<int:pk>/adepts/", archive.snapshot_adepts, name="snapshot-adepts"),

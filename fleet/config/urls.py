@@ -15,6 +15,7 @@ api = build_api(
     "handoffs.api.spools",
     "handoffs.api.transcripts",
     "handoffs.api.usage",
+    "handoffs.api.log",
 )
 
 urlpatterns = [

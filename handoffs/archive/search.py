@@ -158,8 +158,12 @@ def window(text: str, start: int, end: int) -> str:
 
 
 def snippet_html(snapshot: Snapshot, query: str) -> SafeString:
+    return with_marks(snippet_parts(snapshot, query))
+
+
+def with_marks(parts: list[str]) -> SafeString:
     html = []
-    for position, text in enumerate(snippet_parts(snapshot, query)):
+    for position, text in enumerate(parts):
         is_match = position % 2 == 1
         html.append(format_html("<mark>{}</mark>", text) if is_match else escape(text))
     return mark_safe("".join(html))

@@ -1,5 +1,7 @@
 """Finding snapshots, and what reviewers add to them."""
 
+from typing import Any
+
 from django import forms
 from django.urls import reverse
 
@@ -14,16 +16,39 @@ from handoffs.briefing import grounding
 from handoffs.formats import structures
 from handoffs.memory.limits import LONGEST_TEXT
 from handoffs.models import Finding, Question, Snapshot
+from handoffs.reading.listing import Scope
 
 
 class LogFilter(FilterForm):
     q = forms.CharField(label="Search", required=False, widget=forms.SearchInput)
+    kind = forms.ChoiceField(
+        label="In", required=False, choices=choices(["snapshots", "transcripts"], "both")
+    )
     agent = forms.CharField(required=False)
     repository = forms.CharField(required=False)
     action = forms.ChoiceField(required=False, choices=choices(Action.requestable(), "any"))
     format = forms.ChoiceField(required=False, choices=choices(structures.FORMATS, "any"))
     since = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
+
+    @property
+    def of_snapshots(self) -> dict[str, Any]:
+        return {name: value for name, value in self.chosen.items() if name != "kind"}
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(**{name: self.chosen[name] for name in Scope._fields if name in self.chosen})
+
+    @property
+    def wants_snapshots(self) -> bool:
+        return self.chosen.get("kind") != "transcripts"
+
+    @property
+    def wants_transcripts(self) -> bool:
+        """Only a snapshot has an action or a format."""
+        if self.chosen.get("action") or self.chosen.get("format"):
+            return False
+        return self.chosen.get("kind") != "snapshots"
 
 
 class TickedSnapshots(FilterForm):

@@ -1,4 +1,4 @@
-"""The log, and the pages of snapshots, sessions, questions and spools."""
+"""The pages of snapshots, questions and spools."""
 
 from typing import NotRequired, TypedDict
 
@@ -10,21 +10,18 @@ from django.utils.safestring import SafeString
 from adepts import workpads
 from fleet.api.base import Request
 from fleet.errors import Problem
-from fleet.models import Role, Session
+from fleet.models import Role
 from fleet.templatetags.fleet import markdown
 from fleet.views.base import allow, paged
 from fleet.views.submitting import posted_row, submit
 from handoffs.api.snapshots import download, readable
-from handoffs.archive import review, search, snapshots, story
+from handoffs.archive import review, snapshots
 from handoffs.briefing import grounding
 from handoffs.formats import checks
 from handoffs.formats.claims import claims
 from handoffs.formats.document import Document, joined
 from handoffs.forms.archive import (
-    AddNote,
     AnswerQuestion,
-    LogFilter,
-    MarkReviewed,
     PurgeSnapshot,
     ResolveFinding,
     TickedSnapshots,
@@ -64,21 +61,6 @@ def cached_blocks(snapshot: Snapshot) -> list[Block] | None:
         key, lambda: rendered(snapshot.document, snapshot.action), timeout=None
     )
     return blocks
-
-
-@allow(Role.COORDINATOR)
-def log(request: Request) -> HttpResponse:
-    filters = LogFilter(request.GET)
-    try:
-        rows = snapshots.log(request.caller, **filters.chosen)
-    except Problem as problem:
-        filters.add_error("q", problem.detail)
-        rows = Snapshot.objects.none()
-    page = paged(request, rows)
-    if query := filters.chosen.get("q"):
-        for snapshot in page["items"]:
-            snapshot.snippet = search.snippet_html(snapshot, query)
-    return render(request, "handoffs/log.html", {"filters": filters, "page": page})
 
 
 @allow(Role.COORDINATOR)
@@ -133,22 +115,6 @@ def compare(request: Request) -> HttpResponse:
     older, newer = ticked
     context = {"older": older, "newer": newer, "sections": list(review.compare(older, newer))}
     return render(request, "handoffs/compare.html", context)
-
-
-@allow(Role.COORDINATOR, "GET", "POST")
-def session_page(request: Request, pk: int) -> HttpResponse:
-    session = get_object_or_404(Session.objects.select_related("agent"), pk=pk)
-    if "reviewed" in request.POST:
-        return submit(request, MarkReviewed, session)
-    if request.method == "POST":
-        return submit(request, AddNote, session)
-    context = {
-        "session": session,
-        "story": story.story_of(session),
-        "predecessor": story.predecessor(session),
-        "successor": story.successor(session),
-    }
-    return render(request, "handoffs/session.html", context)
 
 
 @allow(Role.COORDINATOR, "GET", "POST")

@@ -11,7 +11,6 @@ from fleet.models import Role
 from fleet.views.base import allow, shared_by_viewers
 from fleet.views.board import MOST_CARDS
 from fleet.views.submitting import posted_row, submit
-from handoffs.archive import snapshots
 from handoffs.briefing import composing
 from handoffs.cycle import policies, prompts, settling
 from handoffs.cycle.figures import week_in_figures
@@ -19,6 +18,7 @@ from handoffs.forms import memory
 from handoffs.forms.cycle import RequestHandoff, SetAutopilot, SettleHandoff, Wake
 from handoffs.memory import orders, todo_list
 from handoffs.models import Directive, Gate, Handoff
+from handoffs.reading import listing
 from handoffs.views.charts import chart, threshold_height
 from handoffs.views.handoff import handoff_page
 
@@ -49,7 +49,7 @@ def agent_log(request: Request, name: str) -> HttpResponse:
         "next": prompts.next_step(latest) if latest else "",
         "chart": chart(agent),
         "threshold_y": threshold_height(agent, policies.policy(agent)),
-        "snapshots": snapshots.log(request.caller, agent=name)[:20],
+        "rows": listing.latest_of(request.caller, agent, most=20),
     }
     return render(request, "handoffs/parts/agent_log.html", context)
 

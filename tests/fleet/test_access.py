@@ -40,6 +40,8 @@ FOR_EVERYONE = {
     "GET /todos",
     "POST /todos",
     "POST /todos/*",
+    "GET /transcripts/hits",
+    "GET /transcripts/sessions",
     "GET /usage",
     "GET /whoami",
     "GET /workpads",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fleet.client.commands import AGENT
 from fleet.client.http import Api
-from fleet.client.output import cell, show, show_table
+from fleet.client.output import Json, cell, show, table
 from fleet.client.parser import Options, arg, command, flag
 
 
@@ -19,17 +19,30 @@ def sessions_list(options: Options) -> None:
     api = Api()
     if options.all:
         snapshots = list(api.every("/snapshots", agent=options.agent))
+        sessions = list(api.every("/transcripts/sessions", agent=options.agent))
     else:
-        snapshots = api.get("/snapshots", agent=options.agent or own_name(api))["items"]
+        agent = options.agent or own_name(api)
+        snapshots = api.get("/snapshots", agent=agent)["items"]
+        sessions = api.get("/transcripts/sessions", agent=agent)["items"]
 
-    columns = ["id", "saved_at", "agent", "action", "format"]
-    if options.verbose:
-        columns += ["size", "sha256", "state"]
-    elif not options.json:
-        for snapshot in snapshots:
-            snapshot["big_picture"] = snapshot["big_picture"][:100]
-    empty = "Nothing is archived. Try `fleet snapshot post FILE`."
-    show_table(options, snapshots, *columns, "big_picture", empty=empty)
+    tables = []
+    if snapshots:
+        columns = ["id", "saved_at", "agent", "action", "format"]
+        if options.verbose:
+            columns += ["size", "sha256", "state"]
+        tables.append(table_ending_in("big_picture", snapshots, columns, options.verbose))
+    if sessions:
+        columns = ["id", "created_at", "agent", "cause"]
+        listed = table_ending_in("opening", sessions, columns, options.verbose)
+        tables.append(f"Sessions with no snapshot:\n{listed}")
+    text = "\n\n".join(tables) or "Nothing is archived. Try `fleet snapshot post FILE`."
+    show(options, {"items": snapshots, "sessions": sessions}, text=text)
+
+
+def table_ending_in(prose: str, items: list[Json], columns: list[str], whole: bool) -> str:
+    if not whole:
+        items = [item | {prose: item[prose][:100]} for item in items]
+    return table(items, (*columns, prose))
 
 
 def own_name(api: Api) -> str:
@@ -40,13 +53,22 @@ def own_name(api: Api) -> str:
 
 @command("search", arg("words", nargs="+", help='put a phrase in "double quotes"'), AGENT)
 def search(options: Options) -> None:
-    """Search the archive."""
-    found = Api().get("/snapshots", q=" ".join(options.words), agent=options.agent)
+    """Search snapshots and transcripts."""
+    api = Api()
+    query = " ".join(options.words)
+    snapshots = api.get("/snapshots", q=query, agent=options.agent)
+    entries = api.get("/transcripts/hits", q=query, agent=options.agent)
+
     lines = []
-    for match in found["items"]:
+    for match in snapshots["items"]:
         lines.append(f"{match['id']}  {cell(match['agent'])}  {match['saved_at'][:10]}")
         lines.append(f"    {match['snippet']}")
-    show(options, found, text="\n".join(lines) or "Nothing matches.")
+    for hit in entries["items"]:
+        lines.append(f"{hit['kind']}  {hit['agent']}  {hit['at'][:10]}  {api.url}{hit['path']}")
+        lines.append(f"    {hit['snippet']}")
+    if snapshots["next_page"] or entries["next_page"]:
+        lines.append("These are the newest. Add words, or see all in the log's page.")
+    show(options, snapshots | {"entries": entries}, text="\n".join(lines) or "Nothing matches.")
 
 
 @command("import", arg("path", type=Path), AGENT, flag("--dry-run", "only say what is new"))

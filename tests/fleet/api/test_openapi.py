@@ -113,6 +113,8 @@ class CheckedTour(Tour):
         super().take()
         self.call("POST /sleep", {"agents": ["retired"]})  # a refusal among the items
         self.call("GET /usage")
+        self.call("GET /transcripts/hits")
+        self.call("GET /transcripts/sessions")
         self.call("GET /adoptions")
         self.call("POST /adoptions", {"all": True})
         self.call("POST /launches", stand_in_launch(self.service, "in-one-call"))

@@ -1,0 +1,48 @@
+"""A session's page, and the links to its entries."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from fleet.api.base import Request
+from fleet.models import Role, Session
+from fleet.views.base import allow
+from fleet.views.submitting import is_htmx, submit
+from handoffs.forms.archive import AddNote, MarkReviewed
+from handoffs.forms.sessions import WhichStretch
+from handoffs.models import Entry
+from handoffs.reading import story
+from handoffs.reading.stretches import address_of
+from handoffs.reading.words import Words
+
+
+@allow(Role.COORDINATOR, "GET", "POST")
+def session_page(request: Request, pk: int) -> HttpResponse:
+    session = get_object_or_404(Session.objects.select_related("agent"), pk=pk)
+    if "reviewed" in request.POST:
+        return submit(request, MarkReviewed, session)
+    if request.method == "POST":
+        return submit(request, AddNote, session)
+
+    which = WhichStretch(session, request.GET)
+    stretch = which.stretch()
+    context = {
+        "session": session,
+        "which": which,
+        "stretch": stretch,
+        "story": story.story_of(stretch, linked=which.chosen.get("entry")),
+        "follows": story.may_grow(stretch),
+        "successor": story.successor(session),
+    }
+    if is_htmx(request):
+        return render(request, "handoffs/story/story.html", context)
+    context["predecessor"] = story.predecessor(session)
+    return render(request, "handoffs/session.html", context)
+
+
+@allow(Role.COORDINATOR)
+def entry_link(request: Request, pk: int) -> HttpResponse:
+    """An entry's lasting address. To a page that shows it shortened, it gives the whole."""
+    entry = get_object_or_404(Entry, pk=pk)
+    if is_htmx(request):
+        return render(request, "handoffs/story/words.html", {"words": Words(entry, whole=True)})
+    return redirect(address_of(entry))
