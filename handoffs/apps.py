@@ -14,7 +14,7 @@ class HandoffsConfig(AppConfig):
         from handoffs.formats.skills import skills
         from handoffs.memory import gates, spools
         from handoffs.models import Handoff, Snapshot
-        from handoffs.transcripts import following, naming
+        from handoffs.transcripts import erasing, following, naming
         from handoffs.worker import briefing_files, examining, outbox, preview, steps, unreported
         from handoffs.worker import hooks as on_host
 
@@ -22,7 +22,7 @@ class HandoffsConfig(AppConfig):
         extensions.event_handlers += [gates.on_event, hooks.on_event, autopilot.on_event]
         extensions.retirements.append(settling.cancel_for_retirement)
         extensions.chores += [settling.enforce_deadlines, autopilot.start_waiting]
-        extensions.retention += [autopilot.forget_readings, spools.expire]
+        extensions.retention += [autopilot.forget_readings, spools.expire, erasing.expire_results]
         extensions.needing_a_person.append(lambda: settling.needing_a_person().count())
         extensions.needing_a_person.append(lambda: policies.paused().count())
         extensions.gauges |= {"handoffs": Handoff.objects.all, "snapshots": Snapshot.objects.all}

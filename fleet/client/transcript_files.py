@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,13 +18,19 @@ class Source(NamedTuple):
     path: Path
     runtime: str
     reader_class: type[Reader]
+    size: int
+    began: datetime
+    is_subagent: bool
 
 
 def recognise(path: Path) -> Source | None:
     for runtime in runtimes.every():
         reader_class = runtime.transcript_reader
         if reader_class and files.is_read_by(path, reader_class):
-            return Source(path, runtime.name, reader_class)
+            opening = files.read_opening(path, reader_class)
+            is_subagent = bool(opening.memory.subagent)
+            size = path.stat().st_size
+            return Source(path, runtime.name, reader_class, size, opening.now, is_subagent)
     return None
 
 

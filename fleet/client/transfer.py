@@ -64,7 +64,7 @@ def role_of(file: Path, agent: str) -> str:
 def import_files(api: Api, path: Path, agent: str, dry_run: bool) -> Json:
     files = sorted(discover(path.absolute()), key=lambda found: found[0].name)
     if not files:
-        detail = f"{path} holds no .thrum archive, spools or working-memory files."
+        detail = f"{path} holds no .thrum archive, spools, working-memory files or transcripts."
         raise Problem("nothing-to-import", detail)
     result: Json = {"added": 0, "known": 0, "failed": []}
     for file, owner in progress(files, "Importing"):

@@ -1,14 +1,18 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
+from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema
+from pydantic import BaseModel, field_validator
 
 from fleet import agents
-from fleet.api.base import ANYONE, Name, Page, Paged, Request, page_of
+from fleet.api.base import ANYONE, Listing, Name, Page, Paged, PathText, Request, page_of
 from fleet.inputs import Input
 from fleet.terminal.transcripts.entries import Edit, Kind, Task, Trouble
+from handoffs.api.snapshots import Reason
+from handoffs.archive import purge
 from handoffs.models import Entry
-from handoffs.transcripts import log, pauses
+from handoffs.transcripts import importing, log, pauses
 
 router = Router()
 
@@ -42,6 +46,22 @@ class EntryOut(Schema):
         return entry.subagent
 
 
+class PurgedEntry(Schema):
+    id: int
+    state: Literal["purged"] = "purged"
+
+
+class ImportIn(BaseModel):
+    parts: list[importing.Part]
+
+    @field_validator("parts")
+    @classmethod
+    def storable(cls, parts: list[importing.Part]) -> list[importing.Part]:
+        if not all(part.is_storable for part in parts):
+            raise ValueError("holds a runtime, a name, a key or a figure that no reader gives")
+        return parts
+
+
 class KeepingIn(Input):
     on: bool
     agent: Name = Field("", description="The whole fleet, if it is left out")
@@ -53,9 +73,14 @@ class KeepingOut(Schema):
 
 
 @router.get("/agents/{name}/transcript", auth=ANYONE, response=Page[EntryOut])
-def show_transcript(request: Request, name: str, paging: Paged) -> dict[str, Any]:
-    """Oldest first."""
-    entries = log.of_agent(request.caller, agents.find(name))
+def show_transcript(
+    request: Request, name: str, paging: Paged, after: int | None = None
+) -> dict[str, Any]:
+    """Oldest first. `after` is an entry's id, and is quicker than a late page."""
+    agent = agents.find(name)
+    entries = log.of_agent(request.caller, agent)
+    if after:
+        entries = log.after(entries, get_object_or_404(agent.entries, pk=after))
     return page_of(entries.prefetch_related("agent"), paging)
 
 
@@ -68,6 +93,27 @@ def search_transcripts(
     entries = log.of_agent(caller, agents.find(agent)) if agent else log.visible_to(caller)
     found = log.matching(entries, q) if q.strip() else entries.reverse()
     return page_of(found.prefetch_related("agent"), paging)
+
+
+@router.get("/transcripts/agents", auth=ANYONE, response=Listing[str])
+def list_agents(request: Request) -> dict[str, list[str]]:
+    """The names of the agents that have transcripts, retired ones too."""
+    return {"items": log.agents_visible_to(request.caller)}
+
+
+@router.post("/transcripts/{int:id}/purge", response=PurgedEntry)
+def purge_entry(request: Request, id: int, body: Reason) -> PurgedEntry:
+    """Erases one entry. It is never read in again."""
+    purge.purge_entry(request.caller, get_object_or_404(Entry, pk=id), body.reason)
+    return PurgedEntry(id=id)
+
+
+@router.post("/transcripts/imports", response=Listing[importing.Outcome])
+def import_transcripts(
+    request: Request, body: ImportIn, agent: PathText = "", dry_run: bool = False
+) -> dict[str, list[importing.Outcome]]:
+    """What `fleet import` has read from a runtime's files. One outcome for each part."""
+    return {"items": importing.take(body.parts, agent, dry_run)}
 
 
 @router.get("/transcripts/keeping", auth=ANYONE, response=KeepingOut)

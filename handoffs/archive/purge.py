@@ -1,4 +1,4 @@
-"""Removing a snapshot that holds a secret. A tombstone stays."""
+"""Removing a snapshot or an entry of a transcript that holds a secret. A tombstone stays."""
 
 import hashlib
 
@@ -9,32 +9,62 @@ from django.db.models import Q
 
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent, IdempotentReply, Job
+from fleet.models import Agent, IdempotentReply, Job, Send
 from fleet.repo import staging
 from fleet.terminal import local
+from fleet.terminal.transcripts.entries import Kind
 from handoffs import jobs
 from handoffs.archive import search, snapshots
 from handoffs.memory import gates
-from handoffs.models import Snapshot
+from handoffs.models import Entry, Snapshot
 from handoffs.models.cycle import LIVE
+from handoffs.transcripts import erasing, masking, quotes
 
 # The fields of a reply that can hold a snapshot's words, or a screen that showed them
 QUOTING_FIELDS = ("big_picture", "captured", "findings", "claimed", "text", "capture", "context")
 
 
 def purge(caller: Caller, snapshot: Snapshot, reason: str) -> None:
-    if not reason.strip():
-        raise Problem("reason-needed", "Say why, for the audit log. Do not quote the secret.")
+    check_reason(reason)
     if snapshot.handoffs.filter(state__in=LIVE).exists():
         raise Problem("handoff-live", "A handoff is carrying this snapshot. Cancel it first.", 409)
+    quoting = erasing.find_quoting(snapshot)
     with transaction.atomic():
         leave_tombstone(snapshot)
+        erasing.purge(list(Entry.objects.filter(pk__in=quoting.ids)), quoting.digests)
         forget_replies()
         if snapshot.agent:
             forget_copies(snapshot.agent, snapshot)
         caller.audit("purge", f"snapshot {snapshot.pk}", reason)
     caches["html"].clear()
     empty_write_ahead_log()
+
+
+def purge_entry(caller: Caller, entry: Entry, reason: str) -> None:
+    """The runtime's own file is not ours to change, and keeps it."""
+    check_reason(reason)
+    with transaction.atomic():
+        erasing.purge([entry])
+        forget_replies()
+        if entry.kind == Kind.PROMPT:
+            forget_sends_of(entry)
+        forget_what_was_shown(entry.agent, staged_sha256="")
+        caller.audit("purge", f"entry {entry.pk}", reason)
+    caches["html"].clear()
+    empty_write_ahead_log()
+
+
+def check_reason(reason: str) -> None:
+    if not reason.strip():
+        raise Problem("reason-needed", "Say why, for the audit log. Do not quote the secret.")
+
+
+def forget_sends_of(prompt: Entry) -> None:
+    """A prompt that we typed is also the text of its send."""
+    for send in prompt.agent.sends.exclude(state__in=Send.OPEN).only("text"):
+        if masking.fit_text(send.text).split() == prompt.text.split():
+            IdempotentReply.objects.filter(body__text=send.text).update(body={"purged": True})
+            send.change(text=quotes.PURGED)
 
 
 def leave_tombstone(snapshot: Snapshot) -> None:
@@ -59,11 +89,16 @@ def forget_copies(agent: Agent, snapshot: Snapshot) -> None:
     latest = snapshots.latest(agent)
     agent.change(headline=latest.big_picture if latest else "")
     agent.drafts.exclude(refused=None).delete()  # earlier tries at the same text
-    agent.sends.update(capture="")  # screens show what was written
-    agent.bindings.update(capture="")
     gates.changed(agent)
+    forget_what_was_shown(agent, snapshot.sha256)
+
+
+def forget_what_was_shown(agent: Agent, staged_sha256: str) -> None:
+    """Screens, and the files on its host."""
+    agent.sends.update(capture="")
+    agent.bindings.update(capture="")
     if agent.worktree:
-        jobs.PurgeFiles(agent.pk, snapshot.sha256).start(agent.host)
+        jobs.PurgeFiles(agent.pk, staged_sha256).start(agent.host)
 
 
 def empty_write_ahead_log() -> None:

@@ -19,8 +19,8 @@ from fleet.models import Agent
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files
 from fleet.terminal.transcripts.files import Bookmark, Stretch
-from handoffs.models import ImportedSession, Transcript
-from handoffs.transcripts import naming, storing
+from handoffs.models import Transcript
+from handoffs.transcripts import importing, naming, storing
 
 logger = logging.getLogger(__name__)
 listeners: list[Callable[[Agent], None]] = []  # each is told when an agent has new entries
@@ -117,12 +117,14 @@ def read_batch(transcript: Transcript) -> bool:
 def keep(transcript: Transcript, stretch: Stretch) -> bool:
     """The bookmark moves together with what was read. False if another reader was quicker."""
     agent = transcript.agent
-    prepared = storing.prepare(agent, stretch.batch)
+    prepared = storing.prepare(stretch.batch)
     with transaction.atomic():
         storing.lock_entries_of(agent)
         if not move_bookmark(transcript, stretch):
             return False
-        storing.store(transcript, prepared, timeline_of(agent))
+        if stretch.from_the_start:
+            importing.hand_over(transcript.runtime, transcript.conversation, agent)
+        storing.store(transcript, prepared, storing.live_timeline)
     if prepared.batch.entries or prepared.batch.replies:
         for listener in listeners:
             listener(agent)
@@ -143,11 +145,6 @@ def move_bookmark(transcript: Transcript, stretch: Stretch) -> bool:
         folder=memory.folder,
         watched_until=naming.end_of_watch(),
     )
-
-
-def timeline_of(agent: Agent) -> storing.Timeline:
-    sessions = list(agent.sessions.exclude(cause=ImportedSession.CAUSE))
-    return storing.Timeline(sessions or [agent.open_session("start")])
 
 
 def watch_subagents(parent: Transcript, stretch: Stretch) -> None:

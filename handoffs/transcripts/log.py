@@ -6,7 +6,7 @@ from fleet.access import Caller
 from fleet.models import Agent
 from fleet.terminal.transcripts.entries import Task, latest_plan
 from handoffs.archive import search
-from handoffs.models import Entry
+from handoffs.models import Entry, Transcript
 
 
 def visible_to(caller: Caller) -> QuerySet[Entry]:
@@ -15,9 +15,19 @@ def visible_to(caller: Caller) -> QuerySet[Entry]:
     return entries.filter(agent=caller.agent) if caller.agent else entries
 
 
+def agents_visible_to(caller: Caller) -> list[str]:
+    if caller.agent:
+        return [caller.agent.name]
+    return sorted(Transcript.objects.values_list("agent__name", flat=True).distinct())
+
+
 def of_agent(caller: Caller, agent: Agent) -> QuerySet[Entry]:
     caller.may_act_for(agent)
     return visible_to(caller).filter(agent=agent)
+
+
+def after(entries: QuerySet[Entry], last: Entry) -> QuerySet[Entry]:
+    return entries.filter(at__gte=last.at).exclude(at=last.at, pk__lte=last.pk)
 
 
 def matching(entries: QuerySet[Entry], query: str) -> QuerySet[Entry]:

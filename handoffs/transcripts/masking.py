@@ -28,6 +28,11 @@ def fit_to_keep(entry: Entry) -> Entry:
     )
 
 
+def short_enough(entry: Entry) -> Entry:
+    """For the way to the server, which masks. Only what must be cut has to be masked before."""
+    return fit_to_keep(entry) if len(entry.text) > KEPT_AT_EACH_END else entry
+
+
 def fit_text(text: str, each_end: int = KEPT_AT_EACH_END) -> str:
     """Masking comes first, since half a secret has no known shape."""
     if not text:

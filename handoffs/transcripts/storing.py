@@ -1,20 +1,28 @@
 """Keeping what a reader found. Storing the same batch again changes nothing."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, replace
 from datetime import datetime
 from typing import NamedTuple
 
 from fleet.models import Agent, Session
 from fleet.models.sends import OWN_PROMPT
 from fleet.terminal.transcripts import entries as read
-from fleet.terminal.transcripts.entries import Batch, Rewind
+from fleet.terminal.transcripts.entries import Batch, Kind, Rewind
 from fleet.terminal.transcripts.values import as_name
 from handoffs.archive import search
-from handoffs.models import Entry, ModelReply, Transcript
-from handoffs.transcripts import masking, pauses
+from handoffs.models import (
+    Entry,
+    ImportedSession,
+    ModelReply,
+    PurgedLines,
+    Transcript,
+    TranscriptPause,
+)
+from handoffs.transcripts import masking, pauses, quotes
 
+CONVERSATION = (Kind.PROMPT, Kind.ANSWER)
 EDITABLE = ("text", "command", "edits", "plan", "failed", "started")
 
 
@@ -37,20 +45,21 @@ class Prepared(NamedTuple):
     words: dict[str, str]  # by key
 
 
-def prepare(agent: Agent, batch: Batch) -> Prepared:
-    times_off = list(pauses.of(agent))
+def live_timeline(transcript: Transcript, new: Batch) -> Timeline:
+    agent = transcript.agent
+    sessions = list(agent.sessions.exclude(cause=ImportedSession.CAUSE))
+    return Timeline(sessions or [agent.open_session("start")])
 
-    def is_wanted(moment: datetime) -> bool:
-        return not any(pauses.covers(pause, moment) for pause in times_off)
 
-    entries = [masking.fit_to_keep(each) for each in batch.entries.values() if is_wanted(each.at)]
+def prepare(batch: Batch) -> Prepared:
+    entries = {each.key: masking.fit_to_keep(each) for each in batch.entries.values()}
     fit = Batch(
-        entries={entry.key: entry for entry in entries},
-        replies={reply.key: reply for reply in batch.replies.values() if is_wanted(reply.at)},
+        entries=entries,
+        replies={reply.key: reply for reply in batch.replies.values()},
         new_texts={key: masking.fit_text(text) for key, text in batch.new_texts.items()},
         rewinds=batch.rewinds,
     )
-    return Prepared(fit, {entry.key: search.index_words(entry.text) for entry in entries})
+    return Prepared(fit, {key: search.index_words(entry.text) for key, entry in entries.items()})
 
 
 def lock_entries_of(agent: Agent) -> None:
@@ -58,26 +67,71 @@ def lock_entries_of(agent: Agent) -> None:
     agent.transcripts.select_for_update().order_by("pk").values("pk").first()
 
 
-def store(transcript: Transcript, prepared: Prepared, timeline: Timeline) -> int:
+def store(
+    transcript: Transcript, prepared: Prepared, place: Callable[[Transcript, Batch], Timeline]
+) -> int:
     """Call it in a transaction, after `lock_entries_of`. Returns how many entries were new."""
-    batch = prepared.batch
-    added = store_entries(transcript, prepared, timeline)
-    store_replies(transcript, batch.replies, timeline)
-    for row in Entry.objects.filter(agent=transcript.agent, key__in=batch.new_texts):
+    agent = transcript.agent
+    batch, words = wanted_of(agent, prepared)
+    new = Batch(update_known_entries(agent, batch), update_known_replies(agent, batch))
+    if new.entries or new.replies:
+        timeline = place(transcript, new)
+        add_entries(transcript, new.entries.values(), words, timeline)
+        add_replies(transcript, new.replies.values(), timeline)
+    for row in agent.entries.filter(key__in=batch.new_texts):
         update(row, {"text": batch.new_texts[row.key]})
     for rewind in batch.rewinds:
         mark_rewound(transcript, rewind)
-    return added
+    return len(new.entries)
 
 
-def store_entries(transcript: Transcript, prepared: Prepared, timeline: Timeline) -> int:
-    unknown = dict(prepared.batch.entries)
-    for row in Entry.objects.filter(key__in=list(unknown)).order_by():
-        if row.agent_id == transcript.agent_id:
-            fields = fields_of(prepared.batch.entries[row.key])
+def wanted_of(agent: Agent, prepared: Prepared) -> Prepared:
+    """Without what was said while transcripts were off, or has been purged since."""
+    for pause in pauses.of(agent):
+        prepared = prepared._replace(batch=outside(pause, prepared.batch))
+    for purged in PurgedLines.objects.filter(agent=agent):
+        prepared = without_lines(purged, prepared)
+    return prepared
+
+
+def outside(pause: TranscriptPause, batch: Batch) -> Batch:
+    return replace(
+        batch,
+        entries={e.key: e for e in batch.entries.values() if not pauses.covers(pause, e.at)},
+        replies={r.key: r for r in batch.replies.values() if not pauses.covers(pause, r.at)},
+    )
+
+
+def without_lines(purged: PurgedLines, prepared: Prepared) -> Prepared:
+    digests = set(purged.digests)
+    batch = prepared.batch
+    entries = {}
+    words = dict(prepared.words)
+    for key, entry in batch.entries.items():
+        if entry.at > purged.created_at or digests.isdisjoint(quotes.digests_in(entry.text)):
+            entries[key] = entry
+        elif entry.kind in CONVERSATION:
+            entries[key] = replace(entry, text=quotes.without(entry.text, digests))
+            words[key] = search.index_words(entries[key].text)
+    new_texts = {key: quotes.without(text, digests) for key, text in batch.new_texts.items()}
+    return Prepared(replace(batch, entries=entries, new_texts=new_texts), words)
+
+
+def update_known_entries(agent: Agent, batch: Batch) -> dict[str, read.Entry]:
+    """Returns the others. One that was purged is not new, whichever agent had it."""
+    new = dict(batch.entries)
+    for row in Entry.objects.filter(key__in=list(new)).order_by():
+        if row.agent_id == agent.pk:
+            fields = fields_of(batch.entries[row.key])
             update(row, {name: fields[name] for name in EDITABLE})
-        if row.agent_id == transcript.agent_id or row.erased == Entry.Erased.PURGED:
-            unknown.pop(row.key, None)
+        if row.agent_id == agent.pk or row.erased == Entry.Erased.PURGED:
+            new.pop(row.key, None)
+    return new
+
+
+def add_entries(
+    transcript: Transcript, entries: Iterable[read.Entry], words: dict[str, str], timeline: Timeline
+) -> None:
     rows = Entry.objects.bulk_create(
         Entry(
             agent_id=transcript.agent_id,
@@ -85,10 +139,9 @@ def store_entries(transcript: Transcript, prepared: Prepared, timeline: Timeline
             session_id=timeline.session_at(entry.at).pk,
             **fields_of(entry),
         )
-        for entry in unknown.values()
+        for entry in entries
     )
-    search.add_entries({row.pk: prepared.words[row.key] for row in rows})
-    return len(rows)
+    search.add_entries({row.pk: words[row.key] for row in rows})
 
 
 def fields_of(entry: read.Entry) -> dict[str, object]:
@@ -109,16 +162,19 @@ def update(row: Entry, fields: dict[str, object]) -> None:
         search.add_entries({row.pk: search.index_words(str(changed["text"]))})
 
 
-def store_replies(
-    transcript: Transcript, replies: dict[str, read.Reply], timeline: Timeline
-) -> None:
-    unknown = dict(replies)
-    for row in ModelReply.objects.filter(key__in=list(unknown)):
-        if row.agent_id != transcript.agent_id:
+def update_known_replies(agent: Agent, batch: Batch) -> dict[str, read.Reply]:
+    """Returns the others."""
+    new = dict(batch.replies)
+    for row in ModelReply.objects.filter(key__in=list(new)):
+        if row.agent_id != agent.pk:
             continue
-        largest = row.tokens.largest(unknown.pop(row.key).tokens)
+        largest = row.tokens.largest(new.pop(row.key).tokens)
         if largest != row.tokens:
             ModelReply.objects.filter(pk=row.pk).update(**asdict(largest))
+    return new
+
+
+def add_replies(transcript: Transcript, replies: Iterable[read.Reply], timeline: Timeline) -> None:
     ModelReply.objects.bulk_create(
         ModelReply(
             agent_id=transcript.agent_id,
@@ -131,7 +187,7 @@ def store_replies(
             window=reply.window,
             **vars(reply.tokens),
         )
-        for reply in unknown.values()
+        for reply in replies
     )
 
 

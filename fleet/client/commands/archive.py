@@ -73,20 +73,27 @@ def search(options: Options) -> None:
 
 @command("import", arg("path", type=Path), AGENT, flag("--dry-run", "only say what is new"))
 def import_(options: Options) -> int:
-    """Take in a .thrum tree, a spool folder or working-memory files."""
-    from fleet.client.transfer import import_files
+    """Take in a .thrum tree, a spool folder, working-memory files or a runtime's transcripts."""
+    from fleet.client.transcript_transfer import import_all
 
-    found = import_files(Api(), options.path, options.agent, options.dry_run)
+    found = import_all(Api(), options.path.absolute(), options.agent, options.dry_run)
     lines = [f"{each['file']}: {each['detail']}" for each in found["failed"]]
     added = f"{found['added']} {'would be added' if options.dry_run else 'added'}"
     lines.append(f"{added}, {found['known']} already archived, {len(found['failed'])} failed.")
+    if found.get("skipped"):
+        lines.append(f"Damaged lines skipped: {found['skipped']}")
+    if found.get("agents"):
+        lines.append(f"Under: {', '.join(found['agents'])}")
     show(options, found, text="\n".join(lines))
     return 1 if found["failed"] else 0
 
 
 @command("export", arg("folder", type=Path), AGENT)
 def export(options: Options) -> None:
-    """Write the archive in Thrum's layout, with the original bytes."""
+    """Write the archive in Thrum's layout, with the original bytes, and transcripts beside it."""
+    from fleet.client.transcript_transfer import export_transcripts
     from fleet.client.transfer import export_files
 
-    show(options, export_files(Api(), options.folder, options.agent))
+    done = export_files(Api(), options.folder, options.agent)
+    entries = export_transcripts(Api(), Path(done["folder"], "transcripts"), options.agent)
+    show(options, done | {"transcript_entries": entries})

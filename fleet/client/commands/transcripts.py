@@ -5,10 +5,10 @@ from contextlib import closing
 from pathlib import Path
 
 from fleet.client.http import Api, Json
-from fleet.client.output import safe, show
+from fleet.client.output import safe, show, show_table
 from fleet.client.parser import Options, arg, command
 
-WHOSE = arg("--agent", default="", metavar="NAME", help="only this agent's; the fleet's by default")
+WHOSE = arg("--agent", default="", metavar="NAME", help="only this agent's")
 
 
 @command("transcript", arg("file", type=Path))
@@ -46,6 +46,25 @@ def print_as_text(totals: Json, entries: Iterable[Json]) -> None:
         print(textwrap.indent(safe(entry["text"]), "    "))
     tokens = ", ".join(f"{name} {count:,}" for name, count in totals["tokens"].items())
     print(f"runtime: {totals['runtime']}\ntokens: {tokens}\nskipped: {totals['skipped']}")
+
+
+@command("transcripts search", arg("words", nargs="+", help='put a phrase in "quotes"'), WHOSE)
+def search(options: Options) -> None:
+    """List the entries that hold these words, newest first."""
+    found = Api().get("/transcripts", q=" ".join(options.words), agent=options.agent)["items"]
+    if not options.json:
+        found = [entry | {"text": entry["text"][:100]} for entry in found]
+    show_table(options, found, "id", "at", "agent", "kind", "text", empty="Nothing matches.")
+
+
+@command(
+    "transcripts purge",
+    arg("id", type=int, help="of an entry, as `fleet transcripts search` shows it"),
+    arg("--reason", required=True, help="for the audit log"),
+)
+def purge(options: Options) -> None:
+    """Erase an entry that holds a secret. The runtime's own file keeps it."""
+    show(options, Api().post(f"/transcripts/{options.id}/purge", {"reason": options.reason}))
 
 
 @command("transcripts on", WHOSE)

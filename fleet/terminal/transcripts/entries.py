@@ -118,6 +118,9 @@ class Batch:
     rewinds: list[Rewind] = field(default_factory=list)
     skipped: int = 0  # damaged lines
 
+    def entries_and_replies(self) -> list[Entry | Reply]:
+        return [*self.entries.values(), *self.replies.values()]
+
 
 def latest_plan(plans: Iterable[list[Task]]) -> list[Task]:
     """The list as it stands after each of these, oldest first."""

@@ -70,6 +70,17 @@ def is_read_by(path: Path, reader_class: type[Reader]) -> bool:
         return is_recognised(file, reader_class)
 
 
+def read_opening(path: Path, reader_class: type[Reader]) -> Reader:
+    """A reader that has got far enough to know whose conversation this is, and when it began."""
+    reader = reader_class(path)
+    with open_regular(path) as file:
+        for line in islice(lines_from(file, 0), OPENING_LINES):
+            reader.read(line.record or {})
+            if reader.memory.conversation:
+                break
+    return reader
+
+
 def not_a_transcript(path: Path) -> Problem:
     detail = f"{path} is not a transcript of a runtime that we can read, or is still empty."
     return Problem("not-a-transcript", detail)

@@ -42,9 +42,11 @@ def as_count(value: object) -> int:
 def as_time(value: object) -> datetime | None:
     try:
         moment = datetime.fromisoformat(as_text(value))
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError:
         return None
+    if not 1970 <= moment.year < 3000:
+        return None
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def parsed(text: str) -> Json | None:

@@ -88,9 +88,11 @@ class CodexReader(Reader):
             return
         memory.folder = as_text(heading.get("cwd"))
         memory.conversation = thread
-        if heading.get("parent_thread_id") or "subagent" in as_object(heading.get("source")):
+        source = as_object(heading.get("source"))
+        if heading.get("parent_thread_id") or "subagent" in source:
             memory.subagent = thread
-            parent = heading.get("session_id") or heading.get("parent_thread_id")
+            spawn = as_object(as_object(source.get("subagent")).get("thread_spawn"))
+            parent = heading.get("session_id") or (spawn | heading).get("parent_thread_id")
             memory.conversation = as_name(parent) or thread
 
     def read_event(self, event: Json) -> None:

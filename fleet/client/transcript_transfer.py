@@ -1,0 +1,200 @@
+"""Bringing in a runtime's folder of transcripts, and writing ours out."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from rich.console import Console
+from rich.progress import Progress
+
+from fleet.client import transfer
+from fleet.client.http import Api, Json
+from fleet.client.transcript_files import Source, recognise
+from fleet.errors import Problem
+from fleet.terminal import runtimes
+from fleet.terminal.transcripts import files
+from fleet.terminal.transcripts.entries import Batch
+from fleet.terminal.transcripts.values import as_name
+from handoffs.transcripts import masking
+
+REQUEST_BYTES = 1024 * 1024  # with one more part, still well within what a server takes
+PART_BYTES = 1536 * 1024
+OTHER_ARCHIVES = (".git", ".thrum")  # a repository may have transcripts as its tests' samples
+
+
+class Part(NamedTuple):
+    file: Path
+    body: bytes  # JSON
+
+
+@dataclass
+class Report:
+    added: set[Path] = field(default_factory=set)
+    failed: dict[Path, str] = field(default_factory=dict)
+    agents: set[str] = field(default_factory=set)
+    skipped: int = 0  # damaged lines
+
+
+def import_all(api: Api, path: Path, agent: str, dry_run: bool) -> Json:
+    """A folder may hold transcripts, snapshots or both."""
+    transcripts = Import(path)
+    if not transcripts.sources:
+        return transfer.import_files(api, path, agent, dry_run)
+    found = transcripts.run(api, agent, dry_run)
+    if path.is_dir() and any(transfer.discover(path)):
+        for name, value in transfer.import_files(api, path, agent, dry_run).items():
+            found[name] += value
+    return found
+
+
+def candidates(path: Path) -> set[Path]:
+    if not path.is_dir():
+        return {path}
+    if any((path / name).exists() for name in OTHER_ARCHIVES):
+        return set()
+    readers = filter(None, (runtime.transcript_reader for runtime in runtimes.every()))
+    patterns = {pattern for reader in readers for pattern in reader.patterns}
+    return {file for pattern in patterns for file in path.rglob(pattern)}
+
+
+class Import:
+    """Reads the next files while the server stores the last."""
+
+    def __init__(self, path: Path) -> None:
+        self.report = Report()
+        found = [source for file in candidates(path) if (source := self.look_at(file))]
+        # A subagent or a fork may repeat lines, which belong to whoever said them first.
+        self.sources = sorted(found, key=lambda each: (each.is_subagent, each.began, each.path))
+
+    def look_at(self, file: Path) -> Source | None:
+        try:
+            return recognise(file) if file.is_file() else None
+        except OSError as error:
+            self.report.failed[file] = str(error)
+            return None
+
+    def run(self, api: Api, agent: str, dry_run: bool) -> Json:
+        def post(parts: list[Part]) -> None:
+            content = b'{"parts": [%b]}' % b",".join(part.body for part in parts)
+            answer = api.post("/transcripts/imports", content, agent=agent, dry_run=dry_run)
+            self.note(parts, answer["items"])
+
+        with ThreadPoolExecutor(1) as sender:
+            under_way: Future[None] = sender.submit(lambda: None)
+            for parts in in_requests(self.parts()):
+                under_way.result()
+                under_way = sender.submit(post, parts)
+            under_way.result()
+        return self.summary()
+
+    def parts(self) -> Iterator[Part]:
+        with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as bar:
+            task = bar.add_task("Importing", total=sum(source.size for source in self.sources))
+            done = 0
+            for source in self.sources:
+                try:
+                    for stretch in files.read_whole(source.path, source.reader_class):
+                        self.report.skipped += stretch.batch.skipped
+                        yield from parts_of(source, stretch)
+                        bar.update(task, completed=done + stretch.bookmark.offset)
+                except (OSError, Problem) as error:
+                    self.report.failed[source.path] = str(error)
+                done += source.size
+            bar.update(task, completed=done)
+
+    def note(self, parts: list[Part], outcomes: list[Json]) -> None:
+        for part, outcome in zip(parts, outcomes, strict=True):
+            if outcome["refused"]:
+                self.report.failed[part.file] = outcome["refused"]
+            elif outcome["new"]:
+                self.report.added.add(part.file)
+                self.report.agents.add(outcome["agent"])
+
+    def summary(self) -> Json:
+        report = self.report
+        whole = {source.path for source in self.sources} - set(report.failed)
+        return {
+            "added": len(whole & report.added),
+            "known": len(whole - report.added),
+            "failed": [{"file": str(file), "detail": why} for file, why in report.failed.items()],
+            "agents": sorted(report.agents),
+            "skipped": report.skipped,
+        }
+
+
+def parts_of(source: Source, stretch: files.Stretch) -> Iterator[Part]:
+    memory = stretch.reader.memory
+    heading = {
+        "runtime": source.runtime,
+        "conversation": memory.conversation or as_name(source.path.stem),
+        "subagent": memory.subagent if source.is_subagent else "",
+        "folder": memory.folder,
+        "project": as_name(PurePosixPath(memory.folder).name) or source.runtime,
+    }
+    batch = stretch.batch
+    if not (batch.entries or batch.replies or batch.new_texts or batch.rewinds):
+        return
+    batch.entries = {key: masking.short_enough(entry) for key, entry in batch.entries.items()}
+    batch.new_texts = {key: masking.fit_text(text) for key, text in batch.new_texts.items()}
+    for body in small_enough(heading, batch):
+        yield Part(source.path, body)
+
+
+def small_enough(heading: Json, batch: Batch) -> Iterator[bytes]:
+    body = json.dumps(heading | {"batch": batch}, default=as_json).encode()
+    entries = list(batch.entries.items())
+    if len(body) <= PART_BYTES or len(entries) < 2:
+        yield body
+        return
+    middle = len(entries) // 2
+    yield from small_enough(heading, Batch(dict(entries[:middle])))
+    yield from small_enough(heading, replace(batch, entries=dict(entries[middle:])))
+
+
+def as_json(value: object) -> object:
+    return value.isoformat() if isinstance(value, datetime) else vars(value)
+
+
+def in_requests(parts: Iterable[Part]) -> Iterator[list[Part]]:
+    request: list[Part] = []
+    size = 0
+    for part in parts:
+        request.append(part)
+        size += len(part.body)
+        if size >= REQUEST_BYTES:
+            yield request
+            request = []
+            size = 0
+    if request:
+        yield request
+
+
+def export_transcripts(api: Api, folder: Path, agent: str) -> int:
+    """One file for each agent, written anew, so that what was purged since is gone from it."""
+    names = [name for name in api.get("/transcripts/agents")["items"] if agent in ("", name)]
+    return sum(export_agent(api, folder / f"{name}.jsonl", name) for name in names)
+
+
+def export_agent(api: Api, target: Path, name: str) -> int:
+    page = api.get(f"/agents/{name}/transcript", limit=500)
+    if not page["items"]:
+        target.unlink(missing_ok=True)
+        return 0
+    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    written = 0
+    with tempfile.TemporaryDirectory(dir=target.parent) as working:
+        draft = Path(working, target.name)
+        draft.touch(mode=0o600)
+        with draft.open("w") as file:
+            while entries := page["items"]:
+                file.writelines(json.dumps(entry) + "\n" for entry in entries)
+                written += len(entries)
+                page = api.get(f"/agents/{name}/transcript", limit=500, after=entries[-1]["id"])
+        draft.replace(target)
+    return written

@@ -1,0 +1,35 @@
+"""Telling which entries hold lines of a snapshot, however a tool or a hook dressed them. No Django."""
+
+import hashlib
+import html
+import re
+from collections.abc import Set
+
+from handoffs.formats import secrets
+
+PURGED = "[purged]"
+LINE_END = re.compile(r"(\n|\\n)")  # also as JSON or a shell's `printf` writes it
+LINE_NUMBER = re.compile(r"^[\W\d_]+")
+NO_LETTER = re.compile(r"[\W_]+")
+FEWEST_LETTERS = 10  # a shorter line could be anybody's
+
+
+def digest_of(line: str) -> str:
+    """Empty for a line that says too little."""
+    letters = NO_LETTER.sub("", LINE_NUMBER.sub("", html.unescape(line)))
+    if len(letters) < FEWEST_LETTERS:
+        return ""
+    return hashlib.blake2b(letters.encode(), digest_size=8).hexdigest()
+
+
+def digests_in(text: str) -> set[str]:
+    return set(map(digest_of, LINE_END.split(text))) - {""}
+
+
+def as_entries_have_it(document: bytes) -> set[str]:
+    return digests_in(secrets.masked(document.decode(errors="replace")))
+
+
+def without(text: str, digests: Set[str]) -> str:
+    pieces = LINE_END.split(text)
+    return "".join(PURGED if digest_of(piece) in digests else piece for piece in pieces)

@@ -1,0 +1,167 @@
+import json
+
+import pytest
+
+from fleet.client.transcript_transfer import export_transcripts, import_all
+from fleet.errors import Problem
+from fleet.models import Agent, Session
+from handoffs.models import Entry, EntryWords, ModelReply
+from tests.support import rows
+from tests.support.transcripts import ClaudeFile, agent_here, follow, lay_out
+
+pytestmark = [pytest.mark.both_stacks, pytest.mark.django_db]
+
+
+class InThisProcess:
+    """The client's `Api`, answered by Django's test client."""
+
+    def __init__(self, caller):
+        self.caller = caller
+
+    def get(self, path, **query):
+        return self.caller.read(path, **query)
+
+    def post(self, path, body, **query):
+        answer = self.caller.post(f"/api/v1{path}", body, "application/json", query_params=query)
+        if answer.status_code != 200:
+            raise Problem.from_json(answer.json())
+        return answer.json()
+
+
+class NoThread:
+    """Another thread would not see this test's transaction."""
+
+    def __init__(self, _):
+        pass
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        pass
+
+    def submit(self, action, *arguments):
+        action(*arguments)
+        return self
+
+    def result(self):
+        pass
+
+
+@pytest.fixture
+def bring(operator, monkeypatch):
+    monkeypatch.setattr("fleet.client.transcript_transfer.ThreadPoolExecutor", NoThread)
+
+    def run(path, agent="", dry_run=False):
+        return import_all(InThisProcess(operator), path, agent, dry_run)
+
+    return run
+
+
+def counts():
+    return [model.objects.count() for model in (Agent, Session, Entry, EntryWords, ModelReply)]
+
+
+@pytest.mark.parametrize(("runtime", "prompts"), [("claude", 4), ("codex", 4), ("gemini", 7)])
+def test_a_runtimes_folder_comes_in_once(bring, operator, tmp_path, runtime, prompts):
+    path = lay_out(runtime, tmp_path)
+    (path.parent / "history.jsonl").write_text('{"display": "not a transcript"}\n')
+    assert bring(tmp_path, dry_run=True)["added"] == 2
+    assert counts() == [0, 0, 0, 0, 0]
+
+    done = bring(tmp_path)
+    assert (done["added"], done["known"], done["failed"]) == (2, 0, [])
+    agent = Agent.objects.get()
+    assert done["agents"] == [agent.name]
+    first, second = agent.sessions.order_by("created_at")
+    assert first.prompts + second.prompts == prompts
+    assert first.ended_at <= second.created_at == second.entries.get(kind="compaction").at
+    assert first.entries.exclude(subagent="").exists()
+    assert operator.read("/transcripts", q='"check the cart"')["items"][0]["kind"] == "prompt"
+
+    before = counts()
+    for dry_run in (True, False):
+        again = bring(tmp_path, dry_run=dry_run)
+        assert (again["added"], again["known"]) == (0, 2)
+    assert counts() == before
+
+
+def test_a_followed_file_stays_with_its_agent(bring, tmp_path):
+    cart, file = agent_here("cart"), ClaudeFile(tmp_path / "one.jsonl")
+    file.prompt("one")
+    follow(cart, file.path)
+    file.answer("two")
+    assert bring(tmp_path, agent="other")["agents"] == ["cart"]
+    assert [entry.text for entry in follow(cart, file.path)] == ["one", "two"]
+    assert counts() == [1, 1, 2, 2, 1]
+
+
+def test_an_imported_conversation_moves_to_whoever_is_named_or_resumes_it(bring, tmp_path):
+    file = ClaudeFile(tmp_path / "one.jsonl")
+    file.prompt("one")
+    file.answer("two")
+    assert bring(tmp_path)["agents"] == ["imported-shop"]
+    bring(file.path, agent="past")
+    assert {entry.agent.name for entry in Entry.objects.all()} == {"past"}
+
+    file.prompt("three")
+    cart = agent_here("cart")
+    assert [entry.text for entry in follow(cart, file.path)] == ["one", "two", "three"]
+    assert (Entry.objects.count(), ModelReply.objects.get().agent) == (3, cart)
+    assert {entry.session.agent for entry in Entry.objects.all()} == {cart}
+
+
+def test_long_texts_come_in_masked_and_cut_in_requests_that_the_server_takes(bring, tmp_path):
+    file = ClaudeFile(tmp_path / "one.jsonl")
+    file.prompt("Use sk-" + "a1" * 20)
+    for _ in range(10):
+        file.tool("Write", {"file_path": "a", "content": "é" * 300_000}, "ok")
+    assert bring(tmp_path)["added"] == 1
+    assert Entry.objects.first().text == "Use [masked]"
+    assert Entry.objects.count() == 21
+    assert max(len(entry.text.encode()) for entry in Entry.objects.all()) < 66_000
+
+
+def test_nothing_comes_in_while_transcripts_are_off(bring, operator, tmp_path):
+    ClaudeFile(tmp_path / "one.jsonl").prompt("one")
+    agent_here("cart")
+    operator.call("/transcripts/keeping", {"on": False, "agent": "cart"})
+    assert bring(tmp_path, agent="cart")["failed"][0]["detail"] == "Transcripts are off for cart."
+    operator.call("/transcripts/keeping", {"on": False})
+    with pytest.raises(Problem, match="off for the fleet"):
+        bring(tmp_path)
+    assert not Entry.objects.exists()
+
+
+def test_only_an_operator_imports_and_only_what_a_reader_could_give(operator, coordinator):
+    entry = {"key": "a" * 32, "kind": "prompt", "text": "a\0", "at": "2026-01-01T00:00:00Z"}
+
+    def body(**changes):
+        names = dict.fromkeys(["conversation", "subagent", "folder", "project"], "x")
+        batch = {"entries": {"any": entry | changes}}
+        return {"parts": [{"runtime": "claude", **names, "batch": batch}]}
+
+    coordinator.call("/transcripts/imports", body(), 403)
+    operator.call("/transcripts/imports", body(key="a" * 99), 422)
+    operator.call("/transcripts/imports", body(at="2026-01-01T00:00:00"), 422)
+    operator.call("/transcripts/imports", body())
+    assert Entry.objects.get().text == "a"
+
+
+def test_an_export_has_what_the_caller_may_read_and_loses_what_was_purged(operator, tmp_path):
+    for name in ("cart", "search"):
+        file = ClaudeFile(tmp_path / f"{name}.jsonl")
+        file.prompt(f"for {name}")
+        file.answer("done")
+        first, _ = follow(agent_here(name), file.path)
+
+    def exported(caller, folder):
+        export_transcripts(InThisProcess(caller), folder, "")
+        lines = {file.stem: file.read_text().splitlines() for file in folder.iterdir()}
+        return {name: [json.loads(line)["text"] for line in lines[name]] for name in lines}
+
+    own = {"search": ["for search", "done"]}
+    assert exported(rows.Caller(first.agent), tmp_path / "own") == own
+    assert exported(operator, tmp_path / "all") == own | {"cart": ["for cart", "done"]}
+    operator.call(f"/transcripts/{first.pk}/purge", {"reason": "a secret"})
+    assert exported(operator, tmp_path / "all")["search"] == ["done"]
