@@ -20,6 +20,7 @@ class HandoffsConfig(AppConfig):
 
         extensions.event_handlers.append(naming.on_event)  # first, so that others can catch up
         extensions.event_handlers += [gates.on_event, hooks.on_event, autopilot.on_event]
+        extensions.event_handlers.append(naming.refile)  # once a new session has been opened
         extensions.retirements.append(settling.cancel_for_retirement)
         extensions.chores += [settling.enforce_deadlines, autopilot.start_waiting]
         extensions.retention += [autopilot.forget_readings, spools.expire, erasing.expire_results]

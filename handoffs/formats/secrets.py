@@ -15,7 +15,8 @@ class Shape(NamedTuple):
 
 def key(opening: str, rest: str) -> Shape:
     """A token that is known by how it opens, and that is not the end of another word."""
-    return Shape(re.compile(rf"{opening}(?<![A-Za-z0-9]{opening}){rest}"))
+    begins_a_word = rf"(?:(?<![A-Za-z0-9]{opening})|(?<=\\[nt]{opening}))"
+    return Shape(re.compile(opening + begins_a_word + rest))
 
 
 def setting(name: str) -> Shape:

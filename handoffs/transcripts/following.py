@@ -148,9 +148,9 @@ def move_bookmark(transcript: Transcript, stretch: Stretch) -> bool:
 
 
 def watch_subagents(parent: Transcript, stretch: Stretch) -> None:
-    started = [entry.started for entry in stretch.batch.entries.values() if entry.started]
-    family = followed().filter(conversation=parent.conversation).select_related(None)
+    family = parent.agent.transcripts.filter(conversation=parent.conversation, imported=False)
     known = {each.path: each for each in family.defer("memory")}
+    started = set(stretch.reader.memory.started) - {each.subagent for each in known.values()}
     with suppress(OSError):
         for path in stretch.reader.subagent_files(started):
             child = known.get(str(path))

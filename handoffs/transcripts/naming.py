@@ -16,7 +16,7 @@ LONGEST_PATH_BYTES = 2000  # what PostgreSQL can index
 def on_event(agent: Agent, event: HookEvent) -> None:
     if agent.is_manual or not agent.terminal.transcript_reader:
         return
-    if event.part > 1 or event.event in (Event.STATUS, Event.TOOL):
+    if not event.is_news or event.event in (Event.STATUS, Event.TOOL):
         return
     path = event.transcript_path
     if not path.startswith("/") or len(path.encode()) > LONGEST_PATH_BYTES:
@@ -30,6 +30,16 @@ def on_event(agent: Agent, event: HookEvent) -> None:
     transcript.change(
         agent=agent, runtime=agent.runtime, named_at=named_at, watched_until=end_of_watch()
     )
+
+
+def refile(agent: Agent, event: HookEvent) -> None:
+    """The news of a session may come after its first entries, as when the worker was away."""
+    session = agent.session
+    if not session or not event.is_news or event.event not in (Event.START, Event.COMPACTED):
+        return
+    earlier = agent.sessions.filter(pk__lt=session.pk, imported=None)
+    for rows in (agent.entries.all(), agent.replies.all()):
+        rows.filter(at__gte=session.created_at, session__in=earlier).update(session=session)
 
 
 def file_of(agent: Agent, path: str, conversation: str) -> Transcript:

@@ -12,6 +12,7 @@ from fleet.terminal.transcripts.entries import Batch, Entry, Kind, Reply, Rewind
 from fleet.terminal.transcripts.values import as_name, as_objects, as_text, as_time, spelled_out
 
 REMEMBERED_PROMPTS = 100
+REMEMBERED_SUBAGENTS = 100
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Memory:
     window: int | None = None
     time: str = ""  # of the last line that had one
     prompts: dict[str, str] = field(default_factory=dict)  # recent keys, to find a rewind by
+    started: list[str] = field(default_factory=list)  # its latest subagents
     own: dict[str, str] = field(default_factory=dict)  # whatever else one runtime needs
 
 
@@ -57,6 +59,8 @@ class Reader:
         return False
 
     def stored(self) -> Json:
+        started = [entry.started for entry in self.batch.entries.values() if entry.started]
+        self.memory.started = [*self.memory.started, *started][-REMEMBERED_SUBAGENTS:]
         self.memory.time = self.now.isoformat()
         return asdict(self.memory)
 

@@ -5,10 +5,19 @@ from collections import Counter
 import pytest
 
 from fleet import agents, clock
+from fleet.reports import HookEvent
 from handoffs.models import Transcript
 from handoffs.transcripts import following, log
 from tests.support import rows
-from tests.support.transcripts import ClaudeFile, agent_here, append, follow, lay_out, name_file
+from tests.support.transcripts import (
+    ClaudeFile,
+    agent_here,
+    append,
+    follow,
+    lay_out,
+    name_file,
+    records_of,
+)
 
 pytestmark = [pytest.mark.both_stacks, pytest.mark.django_db]
 
@@ -136,6 +145,18 @@ def test_one_file_spans_sessions(cart, file):
     assert texts(second) == ["The work so far.", "after"]
 
 
+def test_entries_move_to_a_session_whose_hook_came_late(cart, file, monkeypatch):
+    file.prompt("before")
+    name_file(cart, file.path, "prompt")
+    compacted_at = clock.now()
+    file.answer("after")
+    follow(cart, file.path)
+    monkeypatch.setattr(HookEvent, "at", compacted_at)
+    name_file(cart, file.path, "compacted", source="auto")
+    first, second = cart.sessions.order_by("pk")
+    assert (texts(first), texts(second), second.replies.count()) == (["before"], ["after"], 1)
+
+
 def test_only_what_a_person_typed_and_left_standing_is_theirs(cart, file):
     file.prompt("Fix the cart.")
     fork_point = file.answer("Done.")["uuid"]
@@ -150,6 +171,18 @@ def test_only_what_a_person_typed_and_left_standing_is_theirs(cart, file):
     asked = cart.entries.filter(by_person=True, rewound=False)
     assert [entry.text for entry in asked] == ["Fix the cart.", "Keep it."]
     assert [e.text for e in cart.entries.filter(rewound=True)] == ["Delete it all.", "Deleted."]
+
+
+def test_codex_rewinds_by_beginning_a_file_on_part_of_another(tmp_path):
+    agent, path = agent_here(runtime="codex"), lay_out("codex", tmp_path)
+    follow(agent, path)
+    heading = records_of("codex")[0] | {"timestamp": "2026-12-26T07:00:00Z"}
+    first_turn = path.read_bytes().splitlines(keepends=True)[:25]
+    base = {"thread_id": heading["payload"]["id"], "end_byte_offset": sum(map(len, first_turn))}
+    heading["payload"]["history_base"] = base
+    follow(agent, append(path.with_stem(f"{path.stem}_second"), heading))
+    prompts = agent.entries.filter(by_person=True)
+    assert [prompt.rewound for prompt in prompts] == [False, True, True, True]
 
 
 def test_what_is_no_transcript_of_the_runtime_is_not_read(cart, tmp_path):

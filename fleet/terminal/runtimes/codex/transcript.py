@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from fleet.errors import Problem
 from fleet.terminal.payloads import Json, ToolCall
-from fleet.terminal.transcripts.entries import Edit, Kind, Tokens, Trouble
+from fleet.terminal.runtimes.codex import patches
+from fleet.terminal.transcripts import files
+from fleet.terminal.transcripts.entries import Kind, Tokens, Trouble
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
 from fleet.terminal.transcripts.values import (
     as_count,
@@ -21,14 +25,14 @@ LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
 RESULTS = ("function_call_output", "custom_tool_call_output")
 COMMAND_TOOLS = ("exec_command", "shell", "shell_command", "local_shell_call", "container.exec")
+SCRIPT_TOOLS = ("exec", "wait")
 # Older versions do not say what kind a message is, so the CLI's own are told by how they open.
 ADDED_BY_THE_CLI = re.compile(
     r"<(environment_context|user_instructions|user_shell_command|subagent_notification"
     r"|turn_aborted|skill)>|# AGENTS\.md instructions"
 )
 EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
-REFUSAL = re.compile(r"apply_patch verification failed|aborted|.{0,40}(rejected|failed)\b")
-PATCHED_FILE = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)")
+REFUSAL = re.compile(r"aborted|[\w ]{0,40}\b(rejected|failed)\b")
 
 
 class CodexReader(Reader):
@@ -39,12 +43,16 @@ class CodexReader(Reader):
         return record.get("type") in LINE_TYPES and isinstance(record.get("payload"), dict)
 
     def subagent_files(self, started: Iterable[str]) -> list[Path]:
-        """They lie in the folder of the day on which they began: `sessions/Y/M/D`."""
-        is_filed_by_day = self.path.parent.name.isdecimal() and len(self.path.parents) > 4
-        top = self.path.parents[3] if is_filed_by_day else self.path.parent
-        days = "*/*/*/" if is_filed_by_day else ""
-        ids = filter(can_name_a_file, started)
-        return [file for id in ids for file in top.glob(f"{days}rollout-*-{id}.jsonl")]
+        return [file for thread in started for file in self.files_of(thread)]
+
+    def files_of(self, thread: str) -> list[Path]:
+        """A thread's file lies in the folder of the day on which it began: `sessions/Y/M/D`."""
+        if not can_name_a_file(thread):
+            return []
+        name = f"rollout-*{thread}.jsonl"
+        if self.path.parent.name.isdecimal() and len(self.path.parents) > 4:
+            return list(self.path.parents[3].glob(f"*/*/*/{name}"))
+        return list(self.path.parent.glob(name))
 
     def read(self, record: Json) -> None:
         payload = as_object(record.get("payload"))
@@ -84,6 +92,7 @@ class CodexReader(Reader):
         if heading.get("history_base"):
             memory.own["history"] = key_of(thread, self.now.isoformat())
             memory.own["usage"] = "recorded"
+            self.note_rewind(as_object(heading["history_base"]))
         if memory.conversation:
             return
         memory.folder = as_text(heading.get("cwd"))
@@ -94,6 +103,15 @@ class CodexReader(Reader):
             spawn = as_object(as_object(source.get("subagent")).get("thread_spawn"))
             parent = heading.get("session_id") or (spawn | heading).get("parent_thread_id")
             memory.conversation = as_name(parent) or thread
+
+    def note_rewind(self, base: Json) -> None:
+        """A rewind begins a new file, which says how much of an earlier one still holds."""
+        for path in self.files_of(as_name(base.get("thread_id"))):
+            with suppress(OSError, Problem), files.open_regular(path) as file:
+                dropped = files.lines_from(file, as_count(base.get("end_byte_offset")))
+                prompt = first_prompt_in(line.record or {} for line in dropped)
+                if prompt and path != self.path:
+                    self.rewind_to(key_of(prompt))
 
     def read_event(self, event: Json) -> None:
         match event.get("type"):
@@ -124,6 +142,27 @@ class CodexReader(Reader):
         elif item.get("type") == "Plan":
             plan = as_text(item.get("text"))
             self.add(self.key_for(item, plan), Kind.ANSWER, plan)
+        elif item.get("type") in ("CommandExecution", "FileChange"):
+            self.read_act(item)
+
+    def read_act(self, item: Json) -> None:
+        """It tells how a call ended, however late. For what a script did, it is all there is."""
+        if item.get("source") == "user_shell":  # a person's `!command`, which is a notice
+            return
+        call_id = as_name(item.get("id"))
+        if self.memory.own.get("last tool") in SCRIPT_TOOLS:
+            changes = as_object(item.get("changes"))
+            self.add_call(
+                key_of("call", call_id),
+                "apply_patch" if changes else "exec_command",
+                changes,
+                command_in(item),
+                call_id=call_id,
+                edits=patches.edits_reported(changes),
+            )
+        failed = bool(item.get("exit_code")) or item.get("status") in ("failed", "declined")
+        output = as_text(item.get("aggregated_output") or item.get("stdout"))
+        self.add(key_of("result", call_id), Kind.RESULT, output, call_id=call_id, failed=failed)
 
     def read_prompt(self, item: Json, text: str) -> None:
         key = self.key_for(item, text)
@@ -163,9 +202,8 @@ class CodexReader(Reader):
         tool = as_name(item.get("name") or item.get("type"))
         call_id = as_name(item.get("call_id"))
         arguments = arguments_of(item)
-        command = ""
-        if tool in COMMAND_TOOLS:
-            command = as_text(ToolCall(tool, arguments, "").text("cmd", "command"))
+        self.memory.own["last tool"] = tool
+        command = command_in(arguments) if tool in COMMAND_TOOLS else ""
         patch = as_text(arguments.get("input")) if tool == "apply_patch" else command
         self.add_call(
             key_of("call", call_id) if call_id else self.key_for(item, tool),
@@ -173,7 +211,7 @@ class CodexReader(Reader):
             arguments,
             command,
             call_id=call_id,
-            edits=edits_in(patch),
+            edits=patches.edits_in(patch),
             plan=tasks_in(arguments.get("plan"), "step") if tool == "update_plan" else None,
         )
 
@@ -212,6 +250,15 @@ class CodexReader(Reader):
         self.add_reply(key_of(self.memory.own.get("thread"), total), tokens)
 
 
+def first_prompt_in(records: Iterable[Json]) -> str:
+    """Its id."""
+    for record in records:
+        item = as_object(as_object(record.get("payload")).get("item"))
+        if item.get("type") == "UserMessage":
+            return as_name(item.get("id"))
+    return ""
+
+
 def is_added_by_the_cli(message: Json, text: str) -> bool:
     if message.get("role") != "user":
         return message.get("role") == "developer"
@@ -230,12 +277,16 @@ def arguments_of(call: Json) -> Json:
     return {"input": written} if arguments is None else arguments
 
 
+def command_in(arguments: Json) -> str:
+    return as_text(ToolCall("", arguments, "").text("cmd", "command"))
+
+
 def tells_of_failure(output: str) -> bool:
     heading = output[:400].partition("Output:")[0]
     exit_code = EXIT_CODE.search(heading)
     if exit_code:
         return exit_code[1] != "0"
-    return bool(REFUSAL.match(heading)) and not heading.startswith("{")
+    return bool(REFUSAL.match(heading))
 
 
 def tokens_in(usage: Json) -> Tokens:
@@ -243,22 +294,3 @@ def tokens_in(usage: Json) -> Tokens:
     cache_write = as_count(usage.get("cache_write_input_tokens"))
     uncached = max(0, as_count(usage.get("input_tokens")) - cache_read - cache_write)
     return Tokens(uncached, as_count(usage.get("output_tokens")), cache_read, cache_write)
-
-
-def edits_in(patch: str) -> list[Edit]:
-    """One edit for each hunk of a patch."""
-    body = patch.partition("*** Begin Patch")[2].partition("\n*** End Patch")[0]
-    hunks: list[tuple[str, list[str]]] = []
-    for line in body.split("\n"):
-        file = PATCHED_FILE.match(line)
-        if file:
-            hunks.append((file[1].strip(), []))
-        elif hunks and not line.startswith("@@"):
-            hunks[-1][1].append(line)
-        elif hunks and hunks[-1][1]:
-            hunks.append((hunks[-1][0], []))
-    return [Edit(path, side_of(lines, "-"), side_of(lines, "+")) for path, lines in hunks]
-
-
-def side_of(hunk: list[str], sign: str) -> str:
-    return "\n".join(line[1:] for line in hunk if line[:1] in (sign, " ", ""))
