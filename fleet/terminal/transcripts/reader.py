@@ -73,7 +73,9 @@ class Reader:
         """A key that was added before replaces that entry. A message without words is none."""
         if not text.strip() and kind not in (Kind.RESULT, Kind.COMPACTION):
             return
-        self.batch.entries[key] = Entry(key, kind, text, self.now, self.memory.subagent, **details)
+        earlier = self.batch.entries.get(key)
+        at = earlier.at if earlier else self.now
+        self.batch.entries[key] = Entry(key, kind, text, at, self.memory.subagent, **details)
         self.batch.new_texts.pop(key, None)
 
     def add_prompt(self, key: str, text: str) -> None:
