@@ -133,6 +133,7 @@ class Binding(Record):
 
     state = models.CharField(max_length=12, default=PaneState.UNKNOWN)
     state_at = models.DateTimeField(default=clock.now)
+    busy_at = models.DateTimeField(null=True)  # when it last went from idle to busy
     fingerprint = models.CharField(max_length=16, default="")
     serial = models.BigIntegerField(default=0)  # rises when the screen changes or someone acts
     capture = models.TextField(default="")

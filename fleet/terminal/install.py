@@ -46,7 +46,9 @@ def without_ours(value: Any, place: str = "") -> Any:
     if value and isinstance(value, list):
         return their_items(value, place) or None
     if value and isinstance(value, dict):
-        return their_pairs(value, place) or None
+        theirs = their_pairs(value, place)
+        is_emptied_group = isinstance(value.get("hooks"), list) and "hooks" not in theirs
+        return None if is_emptied_group else theirs or None  # a matcher alone is invalid
     return value
 
 

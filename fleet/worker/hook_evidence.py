@@ -34,6 +34,9 @@ def weigh(agent: Agent, binding: Binding, settings: Installed) -> Finding:
     written = max(map(written_at, settings.with_our_hooks))
     turn = unreported_turn(agent, binding, reported)
     if reported and reported > written and not turn:
+        if worked_unheard(binding, reported):
+            evidence = "Its screen has shown work since the last report, perhaps only a ! command."
+            return unproven(evidence, give_a_turn(agent))
         return diagnosis.ok(Topic.HOOKS, f"One reported {clock.age(reported)} ago.")
 
     obstacle = settings.runtime.hooks_not_accepted(settings)
@@ -97,6 +100,13 @@ def unreported_turn(agent: Agent, binding: Binding, reported: datetime | None) -
         return turn
     was_past_its_start = started_before(binding, turn - STARTS_WITHIN)
     return turn if was_past_its_start else None
+
+
+def worked_unheard(binding: Binding, reported: datetime) -> bool:
+    """A prompt's hook comes just before the screen shows its turn."""
+    if not binding.busy_at:
+        return False
+    return (binding.busy_at - reported).total_seconds() > REPORTS_WITHIN
 
 
 def written_at(file: SettingsFile) -> datetime:

@@ -107,6 +107,8 @@ def record(binding: Binding, sight: Sight) -> bool:
     if sight.state == before:
         binding.change({"ended_at": None}, **screen)
         return False
+    if before in (PaneState.READY, PaneState.DRAFT) and sight.state == PaneState.BUSY:
+        screen["busy_at"] = clock.now()
     binding.change({"ended_at": None}, state=sight.state, state_at=clock.now(), **screen)
     if not binding.hooked:
         infer_turn(binding, before, sight.state)

@@ -9,9 +9,17 @@ from inspect import Parameter
 from pathlib import Path
 
 import pytest
+from django.core.signals import request_started
 
 RELEASED = Path(__file__).with_name("names.txt").read_text().splitlines()
 MODULES = [line for line in RELEASED if ":" not in line]
+
+
+@pytest.fixture(autouse=True)
+def no_chores():
+    """Importing the WSGI module would have this process start them at its next request."""
+    yield
+    request_started.disconnect(pkgutil.resolve_name("fleet.config.wsgi:start_chores"))
 
 
 def check_calls_still_work(function, released):

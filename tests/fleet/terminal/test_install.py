@@ -55,6 +55,15 @@ def test_git_status_stays_clean_and_uninstall_leaves_nothing(fleet, repo, runtim
     assert (repo / ".git/info/exclude").read_text() == before
 
 
+def test_a_matcher_that_a_user_gave_our_hook_is_not_left_without_hooks(fleet, repo, settings_file):
+    fleet("install", "claude", "--project", repo)
+    settings = json.loads(settings_file.read_text())
+    settings["hooks"]["PreToolUse"][-1]["matcher"] = "Bash"
+    settings_file.write_text(json.dumps(settings))
+    fleet("uninstall", "claude", "--project", repo)
+    assert json.loads(settings_file.read_text()) == THEIRS
+
+
 def test_broken_or_tracked_settings_are_refused_and_left_alone(fleet, repo, settings_file):
     settings_file.write_text("{ nope")
     assert "is not JSON" in fleet("install", "claude", "--project", repo, code=1)

@@ -7,9 +7,11 @@ from functools import partial
 
 import pytest
 
-from fleet import health
+from fleet import clock, health
 from fleet.models import Agent
-from tests.support import until
+from fleet.terminal.screen import PaneState, Reading
+from fleet.worker import hook_evidence, panes
+from tests.support import rows, until
 from tests.support.doctor import (
     carry_out,
     check_of,
@@ -181,3 +183,11 @@ def test_a_job_examines_a_few_agents_of_one_host():
     agents.insert(3, Agent(name="far-0", host="far"))
     hosts = [[agent.host for agent in batch] for batch in health.batches(agents)]
     assert sorted(hosts) == [["far"], ["near"] * 2, ["near"] * 10]
+
+
+def test_work_on_the_screen_long_after_the_last_report_is_not_called_ok(db):
+    binding = rows.bound_agent().binding
+    binding.change(hooked=True)
+    panes.record(binding, panes.Sight(Reading(PaneState.BUSY)))
+    assert hook_evidence.worked_unheard(binding, reported=clock.ago(600))
+    assert not hook_evidence.worked_unheard(binding, reported=clock.ago(1))
