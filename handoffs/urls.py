@@ -9,6 +9,7 @@ urlpatterns = [
     path("spools/", archive.spool_list, name="spools"),
     path("sessions/<int:pk>/", sessions.session_page, name="session"),
     path("entries/<int:pk>/", sessions.entry_link, name="entry"),
+    path("entries/<int:pk>/purge/", sessions.purge_entry, name="purge-entry"),
     path("snapshots/<int:pk>/", archive.snapshot_page, name="snapshot"),
     path("snapshots/<int:pk>/raw/", archive.snapshot_raw, name="snapshot-raw"),
     path("snapshots/<int:pk>/adepts/", archive.snapshot_adepts, name="snapshot-adepts"),

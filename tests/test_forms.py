@@ -17,6 +17,7 @@ from fleet.submissions import REPEAT
 from handoffs.memory import orders, proposals, todo_list
 from handoffs.models import Draft, Handoff, Snapshot
 from tests.support import ROOT, SAMPLES, rows
+from tests.support.conversations import Conversation
 from tests.support.documents import snapshot
 from tests.support.forms import HTMX, form_in, forms_in
 
@@ -67,6 +68,7 @@ CASES = [
     Case("AddNote", "/sessions/{session}/", "Add note", {"text": "Good."}, {"text": "x" * 4001}),
     Case("ResolveFinding", "/snapshots/{snapshot}/", "Drop", {"reason": "Old."}, {"reason": " "}),
     Case("PurgeSnapshot", "/snapshots/{snapshot}/", "Purge", {"reason": "Key."}, {"reason": " "}),
+    Case("PurgeEntry", "/entries/{entry}/purge/", "Purge", {"reason": "Key."}, {"reason": " "}),
     Case("StartDraftFromSnapshot", "/snapshots/{snapshot}/", "Start a draft from this"),
     Case("StartDraft", "/drafts/", "Extended, §1 to §16"),
     Case("WriteDraft", "/drafts/{draft}/", "Archive", {"1": "It rounds."}, {"9": ""}),
@@ -141,6 +143,7 @@ def scene(operator, coordinator, host):
         "handoff": handoff["id"],
         "snapshot": kept.pk,
         "session": writer.session_id,
+        "entry": Conversation(writer).add("prompt", "The key is under the mat.").pk,
         "draft": Draft.objects.get().pk,
         "workpad": host.pk,
     }

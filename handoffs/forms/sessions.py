@@ -1,12 +1,17 @@
-"""Choosing what to read of a session."""
+"""Choosing what to read of a session, and purging an entry of it."""
 
 from django import forms
 from django.http import QueryDict
+from django.urls import reverse
 
-from fleet.forms import FilterForm, choices
+from fleet.access import Caller
+from fleet.forms import ActionForm, Button, FilterForm, Layout, choices
 from fleet.models import Session
+from fleet.submissions import Outcome
+from handoffs.archive import purge
+from handoffs.models import Entry
 from handoffs.reading import stretches
-from handoffs.reading.stretches import Stretch
+from handoffs.reading.stretches import Stretch, address_of
 
 
 class WhichStretch(FilterForm):
@@ -39,3 +44,20 @@ class WhichStretch(FilterForm):
         if (chosen.get("to") or usual) == "end":
             return stretches.last_of(session)
         return stretches.first_of(session)
+
+
+class PurgeEntry(ActionForm[Entry]):
+    layout = Layout.LABELLED_ROW
+
+    reason = forms.CharField(label="Reason, for the audit log; do not quote the secret")
+
+    def url(self) -> str:
+        return reverse("purge-entry", args=[self.subject.pk])
+
+    def buttons(self) -> list[Button]:
+        return [Button("Purge")]
+
+    def act(self, caller: Caller) -> Outcome:
+        purge.purge_entry(caller, self.subject, self.cleaned_data["reason"])
+        said = "The entry is purged. Rotate the secret too: the runtime's own file still has it."
+        return Outcome(said, address_of(self.subject))

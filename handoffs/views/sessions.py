@@ -8,7 +8,7 @@ from fleet.models import Role, Session
 from fleet.views.base import allow
 from fleet.views.submitting import is_htmx, submit
 from handoffs.forms.archive import AddNote, MarkReviewed
-from handoffs.forms.sessions import WhichStretch
+from handoffs.forms.sessions import PurgeEntry, WhichStretch
 from handoffs.models import Entry
 from handoffs.reading import story
 from handoffs.reading.stretches import address_of
@@ -31,6 +31,7 @@ def session_page(request: Request, pk: int) -> HttpResponse:
         "stretch": stretch,
         "story": story.story_of(stretch, linked=which.chosen.get("entry")),
         "follows": story.may_grow(stretch),
+        "may_purge": request.caller.role == Role.OPERATOR,
         "successor": story.successor(session),
     }
     if is_htmx(request):
@@ -46,3 +47,11 @@ def entry_link(request: Request, pk: int) -> HttpResponse:
     if is_htmx(request):
         return render(request, "handoffs/story/words.html", {"words": Words(entry, whole=True)})
     return redirect(address_of(entry))
+
+
+@allow(Role.OPERATOR, "GET", "POST")
+def purge_entry(request: Request, pk: int) -> HttpResponse:
+    entry = get_object_or_404(Entry, pk=pk)
+    if request.method == "POST":
+        return submit(request, PurgeEntry, entry)
+    return render(request, "handoffs/purge_entry.html", {"entry": entry, "words": Words(entry)})

@@ -73,6 +73,7 @@ FOR_COORDINATORS = {
     "POST /sleep",
 }
 OPERATORS_PAGES = {
+    "entries/*/purge/",
     *["adoption/", "adoption/all/"],
     *["access/", "autopilot/", "gates/", "sends/*/act/", "snapshots/*/purge/", "workpads/*/write/"],
     *(f"agents/*/{action}/" for action in ("send", "answer", "wake")),

@@ -9,12 +9,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from fleet import clock
-from handoffs.models import ImportedSession
+from fleet.models import AuditEntry
+from handoffs.models import Entry, ImportedSession
 from handoffs.reading import story, stretches
 from tests.support import rows, transcripts
 from tests.support.conversations import Conversation
 from tests.support.documents import snapshot
-from tests.support.forms import HTMX
+from tests.support.forms import HTMX, form_in
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
 
@@ -246,3 +247,22 @@ def test_an_imported_session_does_not_lead_into_another_conversation(talk):
     assert story.successor(first) == second
     assert story.predecessor(other) is None
     assert story.successor(talk.session) is None
+
+
+def test_an_operator_is_asked_before_an_entry_is_purged(operator, coordinator, talk):
+    entry = talk.add("prompt", "The password is swordfish.")
+    address = f"/entries/{entry.pk}/purge/"
+    assert address in operator.page(talk.url)
+    assert address not in coordinator.page(talk.url)
+    assert coordinator.post(address, {"reason": "Mine."}).status_code == 403
+
+    question = operator.page(address)
+    assert "cannot be undone" in question
+    form = form_in(question, "PurgeEntry")
+    assert operator.post(address, form.filled("Purge", {})).status_code == 422
+    assert not Entry.objects.get().erased
+
+    done = operator.post(address, form.filled("Purge", {"reason": "A secret."}), follow=True)
+    assert "The entry is purged" in done.text
+    assert "swordfish" not in done.text
+    assert AuditEntry.objects.filter(what="purge").count() == 1
