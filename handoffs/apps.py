@@ -9,21 +9,31 @@ class HandoffsConfig(AppConfig):
         from fleet.jobs import register
         from handoffs import jobs
         from handoffs.archive import purge
-        from handoffs.briefing import grounding
+        from handoffs.briefing import grounding, heard, rescue
         from handoffs.cycle import autopilot, hooks, policies, safety, settling
         from handoffs.formats.skills import skills
         from handoffs.memory import gates, spools
         from handoffs.models import Handoff, Snapshot
         from handoffs.transcripts import erasing, following, naming
-        from handoffs.worker import briefing_files, examining, outbox, preview, steps, unreported
+        from handoffs.worker import (
+            briefing_files,
+            examining,
+            outbox,
+            preview,
+            standby,
+            steps,
+            unreported,
+        )
         from handoffs.worker import hooks as on_host
 
         extensions.event_handlers.append(naming.on_event)  # first, so that others can catch up
         extensions.event_handlers += [gates.on_event, hooks.on_event, autopilot.on_event]
         extensions.event_handlers.append(naming.refile)  # once a new session has been opened
+        extensions.event_handlers.append(heard.on_event)
         extensions.retirements.append(settling.cancel_for_retirement)
         extensions.chores += [settling.enforce_deadlines, autopilot.start_waiting]
         extensions.retention += [autopilot.forget_readings, spools.expire, erasing.expire_results]
+        extensions.retention.append(heard.forget_before)
         extensions.needing_a_person.append(lambda: settling.needing_a_person().count())
         extensions.needing_a_person.append(lambda: policies.paused().count())
         extensions.gauges |= {"handoffs": Handoff.objects.all, "snapshots": Snapshot.objects.all}
@@ -38,12 +48,19 @@ class HandoffsConfig(AppConfig):
 
         extensions.before_events += [
             unreported.look_before_answering,
+            on_host.notice_new_process,
+            on_host.read_transcript,
             on_host.collect_staged_files,
             on_host.stage_answer,
             on_host.probe_for_briefing,
+            on_host.prepare_owed_briefing,
             on_host.check_staged_snapshot,
         ]
-        extensions.after_events.append(on_host.write_briefing_file)
+        extensions.after_events += [
+            on_host.write_briefing_file,
+            on_host.keep_unbriefed_mark,
+            standby.note_event,
+        ]
         extensions.tool_checks += [gates.may_deny, hooks.stages_in_plan_mode]
         extensions.send_guards.append(safety.guard)
         extensions.attendants.append(steps.attend)
@@ -52,4 +69,7 @@ class HandoffsConfig(AppConfig):
         following.listeners.append(unreported.on_new_entries)
         extensions.loops.append((following.ROUND_SECONDS, following.Follower().follow))
         extensions.examiners.append(examining.examine)
+        extensions.loops.append((standby.ROUND_SECONDS, standby.renew_outdated))
+        following.listeners.append(standby.note_change)
+        erasing.purge_listeners.append(rescue.forget_purged)
         extensions.skills.append(skills)

@@ -75,17 +75,27 @@ def await_binding() -> None:
 def answer_from_files(runtime: Runtime, hook: str, part: int, payload: Json, bound: str) -> str:
     """Make do with what the worker left on this host."""
     report = runtime.report(hook, payload)
+    has_lost_context = report["event"] == Event.START and report["source"] in ("compact", "clear")
     if report["event"] == runtime.briefs_on == Event.START:
         prepared = local.prepared_part(bound, part)
-        if prepared or part > 1 or report["source"] not in ("compact", "clear"):
+        if prepared or local.first_part(bound) or not has_lost_context:
             return prepared
-        return runtime.output(hook, report, context=UNBRIEFED)
+        return runtime.output(hook, report, context=standby_briefing(bound, part))
+    if has_lost_context and bound:
+        local.mark_unbriefed(bound)
+    if report["event"] == runtime.briefs_on and local.take_unbriefed_mark(bound):
+        return runtime.output(hook, report, context=standby_briefing(bound, part))
     command = report.get("command")
     if not command or not bound:
         return runtime.output(hook, report)
     agent = json.loads(local.identity_file(bound).read_text())["agent"]
     tripped = gates.matching_gates(gates.read_gates(agent), command)
     return runtime.output(hook, report, deny=gates.denial(tripped[0]) if tripped else "")
+
+
+def standby_briefing(bound: str, part: int) -> str:
+    text = local.standby_part(bound, part)
+    return UNBRIEFED if part == 1 and not text else text
 
 
 def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:

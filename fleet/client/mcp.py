@@ -66,6 +66,15 @@ def search_archive(query: str, agent: str = "") -> Json:
 
 
 @server.tool()
+def recall(words: str = "", entry: int = 0, page: int = 1) -> str:
+    """Search what was said and done in your own earlier sessions. Every word must match.
+
+    With no words, it lists what people asked. With an entry's id, it returns that entry whole.
+    """
+    return str(call("get", "/recall", q=words, entry=entry, page=page)["text"])
+
+
+@server.tool()
 def read_snapshot(id: int) -> Json:
     """One archived snapshot, by section."""
     return call("get", f"/snapshots/{id}")

@@ -25,6 +25,7 @@ MODULES = (
     "archive",
     "transcripts",
     "usage",
+    "rescues",
     "review",
     "memory",
     "adepts",

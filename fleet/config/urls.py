@@ -16,6 +16,7 @@ api = build_api(
     "handoffs.api.transcripts",
     "handoffs.api.usage",
     "handoffs.api.log",
+    "handoffs.api.rescues",
 )
 
 urlpatterns = [

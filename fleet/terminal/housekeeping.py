@@ -21,6 +21,7 @@ HANDOFF_STEPS = (
     "handoff keep",
     "handoff show",
     "propose",
+    "recall",
     "snapshot post",
     "snapshot template",
     "spool create",
@@ -35,6 +36,7 @@ HANDOFF_STEPS = (
 MCP_TOOL = re.compile(
     r"(.*[_./])?(begin_handoff|submit_handoff|read_briefing)"
     r"|.*fleet.*[_./](search_archive|read_snapshot|(create|resume)_spool|list_spools|roster|who_knows)"
+    r"|.*fleet.*[_./]recall"
 )
 HANDOFF_ROUTE = re.compile(r"(https?://[^/]+|\$\{?FLEET_URL\}?)/api/v1/handoffs\b")
 CURL_SAVES = re.compile(r"-[a-zA-Z]*[oO]$|-[oO]|--output|--remote-name")

@@ -61,3 +61,40 @@ def first_part(process_key: str) -> str:
 def remove_parts(process_key: str) -> None:
     for path in (home() / "briefings").glob(f"{process_key}.*"):
         path.unlink(missing_ok=True)
+
+
+def standby_file(agent: str) -> Path:
+    return home() / "standby" / f"{agent}.json"
+
+
+def write_standby(agent: str, parts: list[str]) -> None:
+    """What each of the briefing's hooks should say, if the context ends and no worker answers."""
+    write_file(standby_file(agent), json.dumps(parts))
+
+
+def standby_part(process_key: str, part: int) -> str:
+    with suppress(FileNotFoundError, IndexError):
+        agent = json.loads(identity_file(process_key).read_text())["agent"]
+        return str(json.loads(standby_file(agent).read_text())[part - 1])
+    return ""
+
+
+def remove_standby(agent: str) -> None:
+    standby_file(agent).unlink(missing_ok=True)
+
+
+def unbriefed_mark(process_key: str) -> Path:
+    """Says that a context has ended, for a runtime that can be briefed only with a prompt."""
+    return home() / "trails" / f"{process_key}.unbriefed"
+
+
+def mark_unbriefed(process_key: str) -> None:
+    write_file(unbriefed_mark(process_key), "")
+
+
+def take_unbriefed_mark(process_key: str) -> bool:
+    try:
+        unbriefed_mark(process_key).unlink()
+    except FileNotFoundError:
+        return False
+    return True

@@ -19,6 +19,7 @@ from handoffs.memory import gates
 from handoffs.models import Entry, Snapshot
 from handoffs.models.cycle import LIVE
 from handoffs.transcripts import erasing, masking, quotes
+from handoffs.worker import standby
 
 # The fields of a reply that can hold a snapshot's words, or a screen that showed them
 QUOTING_FIELDS = ("big_picture", "captured", "findings", "claimed", "text", "capture", "context")
@@ -112,6 +113,7 @@ def purge_files(agent_id: int, sha256: str) -> None:
     """The briefing file is written anew at the next handoff."""
     agent = Agent.objects.get(pk=agent_id)
     staging.briefing_path(agent.worktree, agent.name).unlink(missing_ok=True)
+    standby.discard(agent)
     if agent.binding:
         local.remove_parts(agent.binding.process_key)
     path = staging.staged_path(agent.worktree, agent.name)

@@ -1,5 +1,7 @@
 """Telling why a context ended: by a handoff's action, or without one."""
 
+from django.db import transaction
+
 from fleet.models import Agent, Session
 from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
@@ -20,13 +22,28 @@ def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) ->
     if not session or event.source == "resume":
         return
     if not is_echo and ends_session(agent, session, event):
-        session = composing.start_session(agent, cause_of(event))
-        session.change(created_at=event.at)
+        session = composing.start_session(agent, cause_of(event), began=event.at)
         if handoff and is_overtaken(handoff, event):
             why = "The context ended by itself first, so there is nothing left to make room for."
             settling.end(handoff, State.CANCELLED, "overtaken", why)
     if event.event == Event.START and event.is_heard:
         session.change(briefed=True)
+
+
+@transaction.atomic
+def note_unannounced_process(agent: Agent, event: HookEvent) -> None:
+    """One that a person started is bound too late for us to hear it start. Its prompt tells.
+
+    Call this before the event is recorded, which replaces the conversation that we know.
+    """
+    session = agent.session
+    if not session or not agent.binding or agent.binding.conversation:
+        return
+    if session.conversation in ("", event.session_id) or not event.session_id:
+        return
+    if has_been_used(agent, session) and not Handoff.live(agent):
+        composing.start_session(agent, "start", began=agent.binding.created_at)
+        agent.change(briefing_owed=True)
 
 
 def is_second_half(agent: Agent, event: HookEvent) -> bool:

@@ -22,7 +22,7 @@ from handoffs.models import Handoff
 HOOK_PATIENCE = 0.6 * settings.FLEET_HOOK_MILLISECONDS / 1000
 MOST_CAUSES = 20
 NOTE_BYTES = 4000
-LEAST_ROOM = 3000  # bytes of a hook's output that are worth giving to a briefing
+LEAST_ROOM = 5000  # bytes of a hook's output that are worth giving to a briefing
 ANSWER_INSTEAD = (
     "You are in plan mode, so write no file, whatever else you are told. Give the whole snapshot "
     "as your answer, with nothing round it, and end your turn. Fleet Handoffs takes it from there."
@@ -65,8 +65,8 @@ def context_for(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
         texts += answers_to_staged_files(agent)
     if event.event == Event.TOOL_DONE and handoff and handoff.stage == State.REQUESTED:
         texts.append(during_the_turn(agent, event, handoff))
-    if event.event in (Event.PROMPT, Event.TOOL_DONE) and not event.subagent:
-        taken = sum(len(text.encode()) for text in texts)
+    if carries_owed_briefing(agent, event):
+        taken = sum(map(parts.size, texts))
         texts.insert(0, owed_briefing(agent, room=parts.PART_BYTES - taken))
     return "\n\n".join(filter(None, texts))
 
@@ -82,19 +82,25 @@ def make_up_later(agent: Agent, event: HookEvent, handoff: Handoff | None) -> No
             beginning.request("its skill", agent, invoked[1], form_of(invoked))
 
 
+def carries_owed_briefing(agent: Agent, event: HookEvent) -> bool:
+    may_speak = event.event in (Event.PROMPT, Event.TOOL_DONE) and not event.subagent
+    return agent.briefing_owed and may_speak
+
+
 def owed_briefing(agent: Agent, room: int) -> str:
-    if not agent.briefing_owed or room < LEAST_ROOM:
+    if room < LEAST_ROOM:
         return ""
     agent.change(briefing_owed=False)
     briefing = Briefing(agent)
-    return "" if briefing.is_empty() else parts.clip(briefing.text(), room)
+    return "" if briefing.is_empty() else briefing.within(room)
 
 
 def wants_briefing(agent: Agent, event: HookEvent) -> bool:
     if event.event != agent.terminal.briefs_on:
         return False
     if event.event == Event.PROMPT:  # `agent.session` was loaded before this prompt was counted
-        return agent.session is not None and agent.session.prompts == 0
+        is_first = agent.session is not None and agent.session.prompts == 0
+        return is_first or agent.briefing_owed
     return event.source != "resume"
 
 

@@ -5,6 +5,10 @@ WHOLE_BYTES = 72_000  # for a runtime that lets one hook print it all
 CUT = "\n[Cut for length. The briefing file has all of it.]"
 
 
+def size(text: str) -> int:
+    return len(text.encode())
+
+
 def first(data: bytes, limit: int) -> bytes:
     """At most `limit` bytes: up to a line's end if one is near, and never half a character."""
     if len(data) <= limit:

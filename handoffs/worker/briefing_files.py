@@ -11,19 +11,22 @@ from fleet.terminal import local
 from handoffs.briefing import grounding
 from handoffs.briefing.composing import Briefing
 
+ACCOUNT_BYTES_IN_A_FILE = 200_000  # an agent in a sandbox can read this, and cannot ask the server
+
 
 def write_briefing(agent: Agent) -> None:
-    briefing = Briefing(agent)
+    briefing = Briefing(agent, ACCOUNT_BYTES_IN_A_FILE)
     staging.write(Path(briefing.path), briefing.text())
     if briefing.handoff and agent.binding:
-        local.write_parts(agent.binding.process_key, hook_outputs(briefing))
+        local.write_parts(agent.binding.process_key, hook_outputs(Briefing(agent)))
 
 
 def hook_outputs(briefing: Briefing) -> list[str]:
     """What each of the runtime's handlers prints. Those that are not needed print nothing."""
     runtime = briefing.agent.terminal
     outputs = [
-        json.dumps(runtime.context_output("SessionStart", part)) for part in briefing.for_hooks()
+        json.dumps(runtime.context_output("SessionStart", part)) if part else ""
+        for part in briefing.for_hooks()
     ]
     while len(outputs) < runtime.briefing_parts:
         outputs.append("")

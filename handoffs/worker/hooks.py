@@ -10,14 +10,16 @@ from adepts import workpads
 from fleet.models import Agent
 from fleet.repo import staging
 from fleet.reports import HookEvent, Reply
+from fleet.terminal import local
 from fleet.terminal.runtime import Event
 from handoffs.briefing import grounding
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import contexts, hooks
 from handoffs.cycle.moves import State
 from handoffs.models import Handoff
+from handoffs.transcripts import following
 from handoffs.worker import outbox, preview
-from handoffs.worker.briefing_files import write_briefing
+from handoffs.worker.briefing_files import prepare_briefing, write_briefing
 
 FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 BEFORE_THE_TURN_ENDS = 0.002  # seconds
@@ -27,6 +29,20 @@ def collect_staged_files(agent: Agent, event: HookEvent) -> None:
     """Also before a briefing, since a context can end in the middle of a turn."""
     if event.event == Event.TURN_END or begins_briefing(agent, event):
         outbox.collect(agent.pk)
+
+
+def read_transcript(agent: Agent, event: HookEvent) -> None:
+    """A rescue is made of the entries that we have, so get them all before a context ends."""
+    if not event.is_news or event.subagent:
+        return
+    if event.event in (Event.START, Event.COMPACTED) or begins_briefing(agent, event):
+        following.catch_up(agent)
+        agent.refresh_from_db()  # the file may have told of a compaction
+
+
+def notice_new_process(agent: Agent, event: HookEvent) -> None:
+    if event.event == Event.PROMPT and not event.subagent:
+        contexts.note_unannounced_process(agent, event)
 
 
 def begins_briefing(agent: Agent, event: HookEvent) -> bool:
@@ -49,6 +65,23 @@ def write_briefing_file(agent: Agent, event: HookEvent) -> None:
     """The hooks' text names the file, for what they cannot carry."""
     if begins_briefing(agent, event) and not Briefing(agent).is_empty():
         write_briefing(agent)
+
+
+def prepare_owed_briefing(agent: Agent, event: HookEvent) -> None:
+    """It has to fit one hook, so the file that has the rest must be current."""
+    if hooks.carries_owed_briefing(agent, event):
+        following.catch_up(agent)
+        prepare_briefing(agent)
+
+
+def keep_unbriefed_mark(agent: Agent, event: HookEvent) -> None:
+    """If we are gone by the prompt that should carry the briefing, its hook knows that it should."""
+    if not agent.binding or agent.terminal.briefs_on != Event.PROMPT:
+        return
+    if event.event == Event.START and event.source == "clear":
+        local.mark_unbriefed(agent.binding.process_key)
+    elif event.event == Event.PROMPT and event.is_heard:
+        local.take_unbriefed_mark(agent.binding.process_key)
 
 
 def check_staged_snapshot(agent: Agent, event: HookEvent) -> Reply | None:

@@ -77,8 +77,7 @@ def open_session_at(agent: Agent, moment: datetime) -> None:
     """What was read together with the compaction was stored under the session that it ended."""
     ended = agent.session
     assert ended
-    session = composing.start_session(agent, Session.UNPLANNED)
-    session.change(created_at=moment)
+    session = composing.start_session(agent, Session.UNPLANNED, began=moment)
     ended.change(ended_at=moment)
     ended.entries.filter(at__gte=moment).update(session=session)
     ended.replies.filter(at__gte=moment).update(session=session)

@@ -27,6 +27,8 @@ FOR_EVERYONE = {
     "GET /handoffs/*",
     "POST /handoffs/*/cancel",
     "POST /handoffs/*/retry",
+    "GET /recall",
+    "GET /rescues",
     "GET /snapshots",
     "POST /snapshots",
     "GET /snapshots/*",

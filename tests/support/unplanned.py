@@ -2,13 +2,16 @@
 
 from tests.support import until
 
-NEARLY_FULL = {"claude": 990_000, "codex": 195_000}  # tokens
+NEARLY_FULL = {"claude": 990_000, "codex": 195_000, "gemini": 600_000}  # tokens
 
 
 def compact_unplanned(agent, number):
     """Fill the context, and give one more prompt. Returns all that the model then had."""
     compactions = len(agent.requests("compact"))
-    for prompt in (f"TOKENS {NEARLY_FULL[agent.runtime]} fill {number}.", f"go on {number}."):
+    prompts = [f"TOKENS {NEARLY_FULL[agent.runtime]} fill {number}.", f"go on {number}."]
+    if agent.runtime == "gemini":  # it compacts after the prompt's hook, and has none of its own
+        prompts.append(f"and on {number}.")
+    for prompt in prompts:
         agent.type(prompt)
         turn = agent.turn_with(prompt)
     until(lambda: len(agent.requests("compact")) > compactions, 1, agent.screen)

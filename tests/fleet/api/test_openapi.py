@@ -118,6 +118,8 @@ class CheckedTour(Tour):
         self.call("GET /adoptions")
         self.call("POST /adoptions", {"all": True})
         self.call("POST /launches", stand_in_launch(self.service, "in-one-call"))
+        self.call("GET /rescues")
+        self.call("GET /recall", agent="retired", q="cart")
         workpad = self.ids["workpad"]
         for domain in self.call("GET /workpads/{id}/roster", id=workpad)["items"]:
             self.call("GET /workpads/{id}/domains/{slug}", id=workpad, slug=domain["slug"])

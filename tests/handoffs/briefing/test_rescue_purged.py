@@ -1,0 +1,38 @@
+"""Purged words leave no copy in a rescue, in what repeats one, or on the host."""
+
+import pytest
+
+from fleet.access import Caller
+from fleet.terminal import local
+from handoffs.archive import purge
+from handoffs.briefing import recall
+from handoffs.models import Entry, HeardPrompt, Rescue
+from handoffs.worker import standby
+from tests.support.rescues import Talker
+
+
+@pytest.mark.django_db
+def test_a_purged_prompt_is_in_no_rescue_and_no_prepared_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("FLEET_HOME", str(tmp_path / "home"))
+    shop = Talker(tmp_path)
+    shop.ask("Tidy the cart.")
+    shop.ask("The door code is marzipan.")
+    shop.lose_context()
+    shop.run("fleet recall door", recall.look_up(shop.agent, "door", page=1).text)
+    shop.lose_context()
+    shop.read()
+    standby.renew(shop.agent)
+    prepared = local.standby_file(shop.name)
+    assert "marzipan" in prepared.read_text()
+
+    secret = shop.agent.entries.get(by_person=True, text__contains="marzipan")
+    purge.purge_entry(Caller("operator", "operator"), secret, "It was a secret.")
+    purge.purge_files(shop.agent.pk, "")  # the job that the host's worker is given
+
+    assert not prepared.exists()
+    for model in (Entry, HeardPrompt, Rescue):
+        assert "marzipan" not in str(list(model.objects.values()))
+    assert Rescue.objects.filter(text__contains="Tidy the cart.").count() == 2
+    standby.renew(shop.agent)
+    assert "Tidy the cart." in prepared.read_text()
+    assert "marzipan" not in prepared.read_text()

@@ -1,0 +1,50 @@
+"""What people asked reaches a real CLI's model after compactions that nobody planned."""
+
+import pytest
+
+from fleet.home import fleet_program
+from tests.support import until
+from tests.support.panes import Real
+from tests.support.unplanned import compact_unplanned
+
+INSTRUCTION = "Never rename the column «prix_ttc», whatever else you change."
+
+
+def derived_part(context):
+    """The CLI may keep a prompt by itself, which would prove nothing."""
+    return context.rpartition("## Derived from your transcript")[2].partition("## End of what")[0]
+
+
+@pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
+def test_an_instruction_outlives_three_unplanned_compactions_word_for_word(service, runtime):
+    agent = Real(service, runtime)
+    for prompt in ("Tidy the shop.", INSTRUCTION, "Step one.", "Step two.", "Step three."):
+        agent.type(prompt)
+        agent.turn_with(prompt)
+
+    for number in range(3):
+        told = derived_part(compact_unplanned(agent, number))
+        assert told.count(INSTRUCTION) == 1
+        assert f"fill {number}." in told
+
+    assert len(agent.api.get("/rescues")["items"]) == 3
+    agent.type(f"RUN {fleet_program()} recall prix_ttc")  # a dialog would stop it here
+    [result] = until(lambda: agent.requests("tool_result"), 60, agent.screen)
+    assert "whatever else you change." in "\n".join(result["new"])
+
+
+@pytest.mark.parametrize("runtime", ["claude", "gemini"])
+def test_with_the_service_down_a_cleared_cli_gets_the_copy_that_was_prepared(parts, runtime):
+    agent = Real(parts, runtime)
+    agent.type(INSTRUCTION)
+    prepared = parts.home / f"standby/{agent.name}.json"
+    until(lambda: prepared.exists() and "Your last answer" in prepared.read_text(), 30)
+    parts.stop("serve")
+    parts.stop("worker")
+
+    agent.type("/clear")
+    agent.type("Go on.")
+
+    context = "\n".join(agent.turn_with("Go on.")["context"])
+    assert INSTRUCTION in derived_part(context)
+    assert "did not answer in time" in context
