@@ -254,6 +254,7 @@ class Runtime:
     # Examining
 
     gives_context_share = False  # whether `usage` can have a percentage
+    compacts_itself_at: int | None = None  # a percentage, if its default is well short of full
     merges_equal_hooks = False  # a command that two settings files name runs once
     accepting_hooks = "Accept the hooks if it asks."
 

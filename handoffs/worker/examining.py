@@ -20,9 +20,10 @@ from fleet.worker.hook_evidence import (
 )
 from handoffs import jobs
 from handoffs.actions import Action
-from handoffs.cycle import policies
+from handoffs.cycle import policies, readings
 from handoffs.memory import gates
 from handoffs.models import Autopilot, Handoff
+from handoffs.transcripts import pauses
 
 NO_CONTEXT = "Its context is not read."
 NO_GATES = "Its gates may not hold."
@@ -53,7 +54,11 @@ def resting_on(other: Finding, topic: Topic, problem: str) -> Finding:
 def examine_context(agent: Agent, binding: Binding, settings: Installed, hooks: Finding) -> Finding:
     runtime = agent.terminal
     percent = agent.session.context_percent if agent.session else None
-    if percent is None and not runtime.gives_context_share and has_finished_a_turn(binding):
+    derived = figure_from_transcript(agent)
+    if derived and diagnosis.works(hooks["verdict"]):
+        return derived
+    has_a_source = runtime.gives_context_share or is_transcript_read(agent)
+    if percent is None and not has_a_source and has_finished_a_turn(binding):
         evidence = f"{runtime.label} does not say how full it is, and its transcript has not told."
         return diagnosis.off(Topic.CONTEXT, evidence)
     if hooks["verdict"] == Verdict.FAILED:
@@ -70,9 +75,29 @@ def examine_context(agent: Agent, binding: Binding, settings: Installed, hooks: 
         return diagnosis.ok(Topic.CONTEXT, "Its last context was read. This one has no figure yet.")
     if runtime.status_line_key or not has_finished_a_turn(binding):
         return diagnosis.unproven(Topic.CONTEXT, "No figure has come yet.", give_a_turn(agent))
+    if not runtime.gives_context_share:
+        evidence = "Its transcript holds no figure for this context yet."
+        return diagnosis.unproven(Topic.CONTEXT, evidence, give_a_turn(agent))
     evidence = f"A turn has ended, and {runtime.label} gave no share of its context window."
     mend = f"Tell {runtime.label} the size of its model's window, in its own settings."
     return diagnosis.failed(Topic.CONTEXT, NO_CONTEXT, evidence, mend)
+
+
+def is_transcript_read(agent: Agent) -> bool:
+    return agent.terminal.transcript_reader is not None and pauses.is_on(agent)
+
+
+def figure_from_transcript(agent: Agent) -> Finding | None:
+    session = agent.session
+    if not session or not session.context_tokens or readings.runtime_gives_figure(agent):
+        return None
+    if not agent.readings.filter(source=readings.Source.TRANSCRIPT).exists():
+        return None
+    if session.context_percent is not None:
+        evidence = f"{session.context_percent:.0f}% full, by its transcript."
+        return diagnosis.ok(Topic.CONTEXT, evidence)
+    evidence = f"{session.context_tokens:,} tokens, by its transcript, in a window of unknown size."
+    return diagnosis.ok(Topic.CONTEXT, evidence)
 
 
 def status_line_trouble(agent: Agent, binding: Binding, settings: Installed) -> Finding | None:
@@ -182,15 +207,35 @@ def examine_autopilot(agent: Agent, context: Finding) -> Finding:
         return fault
     if not diagnosis.works(context["verdict"]):
         return resting_on(context, Topic.AUTOPILOT, NO_AUTOPILOT)
+    if has_only_tokens(agent) and not setting.threshold_tokens:
+        return without_a_window(agent, hands_off)
     if not hands_off:
-        evidence = f"At {setting.threshold}% it advises the agent, and starts nothing itself."
+        evidence = f"At {setting.acts_at} it advises the agent, and starts nothing itself."
         return diagnosis.ok(Topic.AUTOPILOT, evidence)
     if has_had_its_attempt(agent):
         evidence = "Its one attempt in this context has ended without a handoff."
         mend = f"fleet handoff request {agent} --action {setting.action}"
         return diagnosis.failed(Topic.AUTOPILOT, NO_AUTOPILOT, evidence, mend)
-    evidence = f"At {setting.threshold}% it starts a {setting.action} handoff."
+    evidence = f"At {setting.acts_at} it starts a {setting.action} handoff."
+    own_limit = agent.terminal.compacts_itself_at
+    if own_limit and not setting.threshold_tokens and setting.threshold >= own_limit:
+        evidence += f" But unless told otherwise, {agent.terminal.label} compacts at {own_limit}%."
+        mend = f"fleet autopilot --agent {agent} --threshold {own_limit - 10}"
+        return diagnosis.unproven(Topic.AUTOPILOT, evidence, mend)
     return diagnosis.ok(Topic.AUTOPILOT, evidence)
+
+
+def has_only_tokens(agent: Agent) -> bool:
+    session = agent.session
+    return bool(session and session.context_tokens and session.context_percent is None)
+
+
+def without_a_window(agent: Agent, hands_off: bool) -> Finding:
+    evidence = "Its threshold is a percentage, and the size of its window is unknown."
+    mend = f"Give one in tokens, such as: fleet autopilot --agent {agent} --threshold 150k"
+    if not hands_off:
+        return diagnosis.off(Topic.AUTOPILOT, evidence, mend)
+    return diagnosis.failed(Topic.AUTOPILOT, NO_AUTOPILOT, evidence, mend)
 
 
 def without_a_figure(agent: Agent, hands_off: bool) -> Finding:

@@ -85,10 +85,10 @@ def test_gemini_has_not_loaded_its_hooks_and_gives_no_share_of_its_context(servi
     take_turn(agent)
     finds(agent, "hooks", "ok")
 
-    finds(agent, "context", "off", "does not say how full")
+    finds(agent, "context", "ok", "a window of unknown size")
     service.fleet("autopilot", "handoff", "--agent", agent.name)
-    carry_out(agent, finds(agent, "autopilot", "failed", "no figure"))
-    finds(agent, "autopilot", "off")
+    carry_out(agent, finds(agent, "autopilot", "failed", "window is unknown"))
+    finds(agent, "autopilot", "ok", "At 150k tokens")
     with editing(Path(agent.lab["home"], ".gemini/settings.json")) as settings:
         settings["hooksConfig"] = {"enabled": False}
     finds(agent, "hooks", "failed", "hooksConfig.enabled")

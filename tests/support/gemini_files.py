@@ -1,8 +1,8 @@
 """Lines as Gemini CLI writes them."""
 
 import uuid
-from datetime import UTC, datetime
 
+from fleet import clock
 from tests.support.transcripts import append
 
 
@@ -15,7 +15,7 @@ class GeminiFile:
         append(path, {"sessionId": self.id, "projectHash": "shop"})
 
     def message(self, type, text, at=None, **fields):
-        timestamp = (at or datetime.now(UTC)).isoformat()
+        timestamp = (at or clock.now()).isoformat()
         line = {"id": str(uuid.uuid4()), "timestamp": timestamp, "type": type, "content": text}
         append(self.path, line | fields, {"$set": {"lastUpdated": timestamp}})
 
@@ -25,7 +25,7 @@ class GeminiFile:
         self.message("gemini", "Done.", at, tokens=usage, model=model)
 
     def compaction(self, at=None):
-        timestamp = (at or datetime.now(UTC)).isoformat()
+        timestamp = (at or clock.now()).isoformat()
         summary = {"type": "user", "content": "The work so far."}
         thanks = {"type": "gemini", "content": "Got it. Thanks for the additional context!"}
         lines = [

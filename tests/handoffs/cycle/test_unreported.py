@@ -2,12 +2,12 @@
 
 import pytest
 
-from fleet import agents, clock
+from fleet import agents, clock, diagnosis
 from fleet.reports import HookEvent
 from handoffs.cycle import autopilot
 from handoffs.models import Handoff
 from handoffs.transcripts import following
-from handoffs.worker import unreported
+from handoffs.worker import examining, unreported
 from tests.support import rows
 from tests.support.documents import snapshot
 from tests.support.gemini_files import GeminiFile
@@ -158,3 +158,33 @@ def test_the_first_hook_after_a_compaction_briefs(gemini, file, last, following_
     assert gemini.session.cause == "unplanned"
     assert "From an hour of work." in caller.event(following_hook)["context"]
     assert caller.event("tool-done")["context"] == ""
+
+
+def examined(agent):
+    """What `fleet doctor` finds of its context and its autopilot, while its hooks work."""
+    agent = agents.find(agent.name)
+    hooks = diagnosis.ok(diagnosis.Topic.HOOKS, "They report.")
+    context = examining.examine_context(agent, agent.binding, None, hooks)
+    return context, examining.examine_autopilot(agent, context)
+
+
+def test_the_doctor_knows_that_gemini_may_compact_before_the_threshold(operator, gemini, file):
+    operator.call("/autopilot", {"mode": "handoff"})
+    assert examined(gemini)[0]["verdict"] == "unproven"
+    file.turn(tokens=WINDOW // 4)
+    follow(gemini, file.path)
+    context, acting = examined(gemini)
+    assert context["evidence"] == "25% full, by its transcript."
+    assert acting["verdict"] == "unproven"
+    assert "compacts at 50%" in acting["evidence"]
+    operator.call("/autopilot", {"threshold": 40})
+    assert examined(gemini)[1]["verdict"] == "ok"
+
+
+def test_the_doctor_asks_for_tokens_where_the_window_is_unknown(operator, gemini, file):
+    operator.call("/autopilot", {"mode": "handoff"})
+    file.turn(model="home-made")
+    follow(gemini, file.path)
+    assert examined(gemini)[1]["verdict"] == "failed"
+    operator.call("/autopilot", {"threshold_tokens": 150_000})
+    assert examined(gemini)[1]["evidence"] == "At 150k tokens it starts a compact handoff."

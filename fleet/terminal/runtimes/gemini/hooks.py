@@ -20,6 +20,7 @@ class GeminiHooks(Runtime):
     }
     briefs_on = Event.PROMPT  # what SessionStart prints after a clear never reaches the model
     command_tools = ("run_shell_command", "bash")
+    compacts_itself_at = 50
 
     def is_from_subagent(self, payload: Json) -> bool:
         """A subagent's tool hooks look like its parent's, but the parent is waiting for it."""
@@ -32,7 +33,7 @@ class GeminiHooks(Runtime):
         return str(payload.get("prompt_response") or "").strip()
 
     def usage(self, payload: Json) -> Usage | None:
-        # Gemini records tokens but not the size of its window, so the share stays unknown.
+        # Gemini records tokens but not the size of its window, so it gives no share.
         for record in transcript_tail(payload, b'"tokens"'):
             tokens = (record.get("tokens") or {}).get("total")
             if tokens:
