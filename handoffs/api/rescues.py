@@ -24,7 +24,7 @@ class RescueOut(Schema):
     text: str
 
 
-class HitOut(Schema):
+class RecalledOut(Schema):
     id: int
     session: int
     kind: str
@@ -35,7 +35,7 @@ class HitOut(Schema):
 
 
 class RecollectionOut(Schema):
-    items: list[HitOut]
+    items: list[RecalledOut]
     next_page: int | None
     text: str = Field(description="The same, for an agent to read")
 

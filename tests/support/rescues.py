@@ -10,10 +10,17 @@ from tests.support.documents import snapshot
 from tests.support.transcripts import ClaudeFile, agent_here
 
 
+class FileOnOurClock(ClaudeFile):
+    """PostgreSQL's clock, as we read it, may be behind by more than lies between two steps here."""
+
+    def line(self, type, **fields):
+        return super().line(type, timestamp=clock.now().isoformat(), **fields)
+
+
 class Talker:
     def __init__(self, folder, name="shop"):
         self.name = agent_here(name, worktree=str(folder)).name
-        self.file = ClaudeFile(folder / f"{name}.jsonl")
+        self.file = FileOnOurClock(folder / f"{name}.jsonl")
         self.worktree = folder
 
     @property
