@@ -15,6 +15,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from fleet.errors import Problem
+from handoffs.archive import bulk
 from handoffs.models import EntryWords, SearchEntry, Snapshot
 
 # Thai, kana, kanji and hangul: each character counts as a word.
@@ -23,7 +24,7 @@ LETTER = rf"[^\W_{UNSPACED}]"
 WORD = re.compile(rf"[{UNSPACED}]|{LETTER}+")
 WORD_EDGE = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
 SEPARATORS = {code: " " for code in range(128) if not chr(code).isalnum()}
-SHA = re.compile(r"(?=.*[a-f])[0-9a-f]{8,64}")
+SHA = re.compile(r"(?=[0-9]*[a-f])[0-9a-f]{8,64}")
 SHORT_SHA = re.compile(r"[0-9a-f]{7}")
 TERM = re.compile(r'["“]([^"“”]*)["”]|(\S+)')
 LONGEST_WORD = 60
@@ -103,8 +104,8 @@ def drop_deleted_words(table: str) -> None:
 
 
 def add_entries(words_by_id: dict[int, str]) -> None:
-    rows = (EntryWords(entry_id=id, words=words) for id, words in words_by_id.items())
-    EntryWords.objects.bulk_create(rows)
+    in_order = sorted(words_by_id.items())  # FTS5 writes a segment whenever an id steps back
+    bulk.insert(EntryWords, [{"entry_id": id, "words": words} for id, words in in_order])
 
 
 def remove_entries(ids: list[int]) -> None:

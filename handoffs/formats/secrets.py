@@ -57,8 +57,11 @@ def spans(text: str) -> list[tuple[int, int]]:
     lowered = text.encode(errors="replace").lower().decode()  # `str.lower` may change the length
     found = []
     for pattern, any_case in SHAPES:
-        for match in pattern.finditer(lowered if any_case else text):
+        subject = lowered if any_case else text
+        match = pattern.search(subject)  # on short texts, much quicker than `finditer`
+        while match:
             found.append(match.span(match.lastgroup or 0))
+            match = pattern.search(subject, match.end())
     return sorted(found)
 
 

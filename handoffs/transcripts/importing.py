@@ -1,6 +1,7 @@
 """Taking in past conversations, which the `fleet` command has read from their files."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -140,11 +141,11 @@ def extend_sessions(
     timeline: storing.Timeline, moments: Iterable[datetime], prompted: Iterable[datetime]
 ) -> None:
     ends = {timeline.session_at(moment): moment for moment in sorted(moments)}
-    prompts = [timeline.session_at(moment) for moment in prompted]
+    prompts = Counter(map(timeline.session_at, prompted))
     for session, end in ends.items():
         session.change(
             ended_at=max(end, session.ended_at or end),
-            prompts=F("prompts") + prompts.count(session),
+            prompts=F("prompts") + prompts[session],
         )
 
 

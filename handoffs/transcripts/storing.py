@@ -11,7 +11,7 @@ from fleet.models.sends import OWN_PROMPT
 from fleet.terminal.transcripts import entries as read
 from fleet.terminal.transcripts.entries import Batch, Kind, Rewind
 from fleet.terminal.transcripts.values import as_name
-from handoffs.archive import search
+from handoffs.archive import bulk, search
 from handoffs.models import (
     Entry,
     ImportedSession,
@@ -132,16 +132,25 @@ def update_known_entries(agent: Agent, batch: Batch) -> dict[str, read.Entry]:
 def add_entries(
     transcript: Transcript, entries: Iterable[read.Entry], words: dict[str, str], timeline: Timeline
 ) -> None:
-    rows = Entry.objects.bulk_create(
-        Entry(
-            agent_id=transcript.agent_id,
-            transcript_id=transcript.pk,
-            session_id=timeline.session_at(entry.at).pk,
-            **fields_of(entry),
-        )
-        for entry in entries
+    untouched = {"rewound": False, "erased": ""}
+    rows = [place_of(transcript, timeline, e.at) | fields_of(e) | untouched for e in entries]
+    bulk.insert(Entry, rows)
+    added = Entry.objects.filter(key__in=[row["key"] for row in rows]).order_by()
+    search.add_entries(
+        {
+            pk: words[key]
+            for pk, key, agent_id in added.values_list("pk", "key", "agent")
+            if agent_id == transcript.agent_id
+        }
     )
-    search.add_entries({row.pk: words[row.key] for row in rows})
+
+
+def place_of(transcript: Transcript, timeline: Timeline, moment: datetime) -> dict[str, object]:
+    return {
+        "agent_id": transcript.agent_id,
+        "transcript_id": transcript.pk,
+        "session_id": timeline.session_at(moment).id,
+    }
 
 
 def fields_of(entry: read.Entry) -> dict[str, object]:
@@ -175,20 +184,12 @@ def update_known_replies(agent: Agent, batch: Batch) -> dict[str, read.Reply]:
 
 
 def add_replies(transcript: Transcript, replies: Iterable[read.Reply], timeline: Timeline) -> None:
-    ModelReply.objects.bulk_create(
-        ModelReply(
-            agent_id=transcript.agent_id,
-            transcript_id=transcript.pk,
-            session_id=timeline.session_at(reply.at).pk,
-            key=reply.key,
-            at=reply.at,
-            subagent=as_name(reply.subagent),
-            model=as_name(reply.model),
-            window=reply.window,
-            **vars(reply.tokens),
-        )
-        for reply in replies
-    )
+    rows = []
+    for reply in replies:
+        names = {"subagent": as_name(reply.subagent), "model": as_name(reply.model)}
+        about = {"key": reply.key, "at": reply.at, "window": reply.window, **names}
+        rows.append(place_of(transcript, timeline, reply.at) | about | vars(reply.tokens))
+    bulk.insert(ModelReply, rows)
 
 
 def mark_rewound(transcript: Transcript, rewind: Rewind) -> None:

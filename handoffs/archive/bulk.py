@@ -1,0 +1,25 @@
+"""Inserting many rows. `bulk_create` takes seven times as long, which is most of an import."""
+
+from collections.abc import Mapping, Sequence
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import DateTimeField, JSONField, Model
+
+
+def insert(model: type[Model], rows: Sequence[Mapping[str, object]]) -> None:
+    """Each row has the same keys, which name every column but an automatic id."""
+    if not rows:
+        return
+    connection = connections[DEFAULT_DB_ALIAS]
+    fields = [field for field in model._meta.concrete_fields if field.attname in rows[0]]
+    columns = []
+    for field in fields:
+        values = [row[field.attname] for row in rows]
+        if isinstance(field, DateTimeField | JSONField):
+            values = [field.get_db_prep_save(value, connection) for value in values]
+        columns.append(values)
+    names = ", ".join(connection.ops.quote_name(str(field.column)) for field in fields)
+    places = ", ".join("%s" for _ in fields)
+    statement = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({places})"
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, list(zip(*columns, strict=True)))
