@@ -1,5 +1,7 @@
 """What an agent's hooks report, and what they are told in return."""
 
+from datetime import datetime
+
 from django.db.models import F
 
 from fleet import dispatch, extensions, jobs, sends
@@ -54,15 +56,25 @@ def from_its_own_pane(agent: Agent, event: HookEvent) -> bool:
 
 
 def record(agent: Agent, event: HookEvent) -> None:
+    if event.event == Event.PROMPT:
+        agent.change(followed_at=end_of_last_turn(agent, event))
+        count_prompt(agent, event.prompt)
     if agent.binding:
         note_evidence(agent.binding, event)
     if event.event == Event.STATUS:
         return
-    if event.event == Event.PROMPT:
-        count_prompt(agent, event.prompt)
     note_conversation(agent, event)
     note_activity(agent, event)
     confirm_send(agent, event)
+
+
+def end_of_last_turn(agent: Agent, prompt: HookEvent) -> datetime | None:
+    """One that a person interrupted reports no end. It lasted until this prompt at the latest."""
+    began = agent.binding.heard.get(Event.PROMPT) if agent.binding else None
+    if not began:
+        return agent.turn_ended_at
+    has_ended = agent.turn_ended_at and agent.turn_ended_at >= datetime.fromisoformat(began)
+    return agent.turn_ended_at if has_ended else prompt.at
 
 
 def note_evidence(binding: Binding, event: HookEvent) -> None:
@@ -95,7 +107,7 @@ def count_prompt(agent: Agent, prompt: str) -> None:
 def note_activity(agent: Agent, event: HookEvent) -> None:
     now = event.at
     if event.event == Event.PROMPT:
-        agent.change(event_at=now, prompted_at=now, followed_at=agent.turn_ended_at)
+        agent.change(event_at=now, prompted_at=now)
     elif event.event == Event.TOOL and not event.housekeeping:
         agent.change(event_at=now, worked_at=now)
     elif event.event == Event.TURN_END and event.background is not None:

@@ -1,5 +1,5 @@
 from django.conf import settings
-from django.db import models
+from django.db import connection, models
 from django.urls import reverse
 
 from fleet import clock
@@ -97,6 +97,11 @@ class Agent(Record):
         if self.socket and self.has_live_pane:
             return self.socket.trouble
         return ""
+
+    def lock(self) -> None:
+        """Take the row until the transaction ends, and before any row that is the agent's."""
+        if connection.features.has_select_for_update:  # SQLite has one writer anyway
+            Agent.objects.select_for_update(no_key=True).filter(pk=self.pk).exists()
 
     def open_session(self, cause: str) -> "Session":
         """End the current context window and start the next."""

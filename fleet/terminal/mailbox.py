@@ -107,7 +107,7 @@ def letters_for(bound: str) -> list[Letter]:
 
 
 def open_letter(name: str) -> Letter | None:
-    """None while its hook still writes it. One that a dead hook left unfinished is removed."""
+    """None while its hook still writes it. One that a dead hook left unfinished has no hook name."""
     path = folder() / name
     writer = process_with(name.partition(".")[2])
     could_grow = writer.find() is not None
@@ -116,9 +116,7 @@ def open_letter(name: str) -> Letter | None:
         start = file.seek(max(status.st_size - LAST_LINE_BYTES, 0))
         last_line = LAST_LINE.search(file.read(status.st_size - start))
     if not last_line:
-        if not could_grow:
-            path.unlink()
-        return None
+        return None if could_grow else Letter(path, writer, "", "", 1, "", 0, status.st_mtime)
     runtime, hook, part, speaker = (word.decode(errors="replace") for word in last_line.groups())
     size = start + last_line.start()
     return Letter(path, writer, runtime, hook, int(part), speaker, size, status.st_mtime)

@@ -308,10 +308,12 @@ def evidence(send: Send, sight: Sight) -> str:
         return ""
     if after.state not in (PaneState.READY, PaneState.BUSY) or after.composer:
         return ""
-    if after.state == PaneState.BUSY and send.state == State.SENDING:
+    # Later on, a person may have emptied the composer and begun a turn of their own.
+    is_just_entered = send.entered_at > clock.ago(settings.FLEET_EVIDENCE_SECONDS + SETTLE_SECONDS)
+    if is_just_entered and after.state == PaneState.BUSY and send.state == State.SENDING:
         return "The composer emptied and a turn began."
     before = send.agent.terminal.read(Screen(send.capture))
-    if is_command(send.text) and after.transcript != before.transcript:
+    if is_just_entered and is_command(send.text) and after.transcript != before.transcript:
         return "The composer emptied and the command changed the screen."
     if has_new_echo(send.text, before, after):
         return "The text moved from the composer into the transcript."

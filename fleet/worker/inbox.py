@@ -53,23 +53,27 @@ def read_mail(bound: str) -> None:
 
 
 def take_all(bound: str, letters: list[Letter]) -> None:
-    applied_last = None
-    for letter in letters:
+    for letter in without_the_applied(bound, letters):
         agent = agent_with(bound)
-        if not agent:
+        if not agent or not agent.binding:
             letter.answer("")
-            letter.discard()
-            continue
-        assert agent.binding
-        if applied_last is None:  # a worker may have died before it removed that one
-            applied_last = agent.binding.last_event
-            for other in letters:
-                if other.path.name == applied_last:
-                    other.leave_to_files()
-                    other.discard()
-        if letter.path.name != applied_last:
+        elif not letter.hook:  # its hook was killed while it wrote
+            agent.change(worked_at=clock.ago(letter.age))  # in doubt, a snapshot is stale
+        else:
             take_or_note_failure(agent, agent.binding, letter)
+        letter.discard()
+
+
+def without_the_applied(bound: str, letters: list[Letter]) -> list[Letter]:
+    """A worker may have died after it stored an event, and before it removed the file."""
+    process = mailbox.process_with(bound)
+    bindings = Binding.objects.filter(pid=process.pid, pid_started=process.started)
+    applied = set(bindings.values_list("last_event", flat=True))
+    for letter in letters:
+        if letter.path.name in applied:
+            letter.leave_to_files()
             letter.discard()
+    return [letter for letter in letters if letter.path.name not in applied]
 
 
 def agent_with(bound: str) -> Agent | None:
@@ -88,9 +92,8 @@ def take_or_note_failure(agent: Agent, binding: Binding, letter: Letter) -> None
         logger.error("The %s hook of %s failed", letter.hook, agent, exc_info=is_our_fault(error))
         letter.leave_to_files()
         cause = one_line(str(error).partition("\n")[0], 200)
-        with transaction.atomic():
-            binding.change(hook_error=f"{letter.hook}: {type(error).__name__}: {cause}")
-            agent.change(worked_at=clock.ago(letter.age))  # in doubt, a snapshot is stale
+        agent.change(worked_at=clock.ago(letter.age))  # in doubt, a snapshot is stale
+        binding.change(hook_error=f"{letter.hook}: {type(error).__name__}: {cause}")
     else:
         if binding.hook_error.startswith(f"{letter.hook}:"):
             binding.change(hook_error="")
@@ -164,6 +167,7 @@ def run_host_handlers(
 def apply(agent: Agent, letter: Letter, event: HostEvent, parts_seen: Json | None) -> Reply:
     assert agent.binding
     with transaction.atomic():
+        agent.lock()
         reply = events.receive(agent, event)
         is_lost = event.heard and reply != Reply() and not letter.is_awaited()
         if not is_lost:

@@ -110,9 +110,13 @@ class Briefing:
 
     @property
     def cause(self) -> str:
-        if self.handoff:
+        if self.handoff and not self.has_come_between(self.handoff):
             return self.handoff.action
         return self.agent.session.cause if self.agent.session else "start"
+
+    def has_come_between(self, handoff: Handoff) -> bool:
+        """The context ended by itself while the handoff waited to act."""
+        return not handoff.action_begun and handoff.session_id != self.agent.session_id
 
     @property
     def is_light(self) -> bool:

@@ -120,6 +120,7 @@ def start(agent: Agent, setting: Autopilot) -> Handoff | None:
     if not agent.has_live_pane or agent.notice:
         return None
     with transaction.atomic():
+        agent.lock()
         list(Autopilot.objects.select_for_update().order_by("pk"))  # makes the cap exact
         if agent.handoffs.filter(session=agent.session_id, automatic=True).exists():
             return None

@@ -85,7 +85,10 @@ def is_overtaken(handoff: Handoff, event: HookEvent) -> bool:
     """Going on would take a snapshot of the summary, and then compact a second time."""
     if handoff.action_begun:
         return False
-    return handoff.automatic or (handoff.kind.rules.keeps_summary and is_compaction(event))
+    if handoff.automatic:
+        return True
+    came_later = event.at >= handoff.created_at
+    return came_later and handoff.kind.rules.keeps_summary and is_compaction(event)
 
 
 def has_been_used(agent: Agent, session: Session) -> bool:

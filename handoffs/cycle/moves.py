@@ -69,7 +69,7 @@ MOVES = {
     Move.QUEUE_COMMAND: Rule((VERIFIED,), to=VERIFIED),
     Move.ACT: Rule((VERIFIED,), to=ACTING),
     Move.END_PROCESS: Rule((ACTING,), to=ACTING, claims=20),
-    Move.RETIRE_PROCESS: Rule((ACTING,), to=ACTING),
+    Move.RETIRE_PROCESS: Rule((ACTING,), to=ACTING, claims=60),
     Move.LAUNCH: Rule((ACTING,), to=ACTING, claims=60),
     Move.RESUME: Rule((ACTING,), to=RESUMING),
     Move.QUEUE_PROMPT: Rule((RESUMING,), to=RESUMING),

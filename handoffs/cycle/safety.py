@@ -1,15 +1,17 @@
 """Whether a handoff's action would still lose nothing. This runs on the agent's host."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from fleet import clock
 from fleet.models import Agent, Send
 from fleet.terminal import local
 from fleet.worker import inbox
-from handoffs.cycle.moves import State
+from handoffs.cycle.moves import Move, State
 from handoffs.cycle.verify import Activity
 from handoffs.formats import findings
 from handoffs.models import Handoff
+
+SCREEN_LAG = timedelta(seconds=5)  # the watcher may see the snapshot's own turn this late
 
 
 def guard(send: Send) -> str:
@@ -56,7 +58,18 @@ def is_stale(handoff: Handoff) -> bool:
     done = activity(handoff.agent)
     if done.prompted and done.prompted > handoff.verified_at:
         return True
-    return done.went_on_after(handoff.written_at)
+    return done.went_on_after(handoff.written_at) or was_seen_working(handoff)
+
+
+def was_seen_working(handoff: Handoff) -> bool:
+    """The screen tells of a turn even if the agent's hooks have fallen silent."""
+    assert handoff.verified_at
+    binding = handoff.agent.binding
+    if not binding or not binding.busy_at or handoff.moves.filter(move=Move.REPEAT_ACTION).exists():
+        return False
+    if handoff.send and handoff.send.entered_at:  # that was our command at work
+        return False
+    return binding.busy_at - handoff.verified_at > SCREEN_LAG
 
 
 def obstacle(handoff: Handoff) -> str:

@@ -18,7 +18,7 @@ WAITING_FOR = {
     State.ACTING: "Nothing shows that the action has ended.",
     State.RESUMING: "The resume prompt has not been delivered.",
 }
-ENTER_SECONDS = 20  # after this, a worker that set out to press Enter has done so or is dead
+ENTER_SECONDS = 20  # after this, a worker that set out to type has done so or is dead
 
 
 @transaction.atomic
@@ -48,8 +48,7 @@ def is_entering_its_command(handoff: Handoff) -> bool:
     if not handoff.send_id or handoff.stage not in (State.VERIFIED, State.ACTING):
         return False
     send = Send.objects.select_for_update().get(pk=handoff.send_id)
-    entering = send.state == Send.State.SENDING and send.step == Send.Step.ENTERING
-    return entering and send.changed_at > clock.ago(ENTER_SECONDS)
+    return send.state == Send.State.SENDING and send.changed_at > clock.ago(ENTER_SECONDS)
 
 
 def call_off(handoff: Handoff, reason: str, detail: str, by: str = "") -> None:

@@ -37,5 +37,5 @@ def make_room(rows: QuerySet[Model], what: str, adding: int = 1) -> None:
 def one_writer(agent: Agent) -> Iterator[None]:
     """A transaction in which what was counted of an agent's memory stays true."""
     with transaction.atomic():
-        Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
+        agent.lock()
         yield

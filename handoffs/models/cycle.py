@@ -86,6 +86,8 @@ class Handoff(MovesByState, Record):
     def action_begun(self) -> bool:
         if self.stage == State.VERIFIED:
             return self.send is not None and self.send.typed
+        if self.stage == State.ACTING and not self.kind.keeps_process and self.binding_id:
+            return bool(self.end_evidence or self.claimed_until)  # till then it only waits
         return self.stage != State.REQUESTED
 
     @property
@@ -96,7 +98,8 @@ class Handoff(MovesByState, Record):
         return self.action_begun and not self.halted
 
     def lock(self) -> None:
-        """Take the row until the transaction ends. Lock it before its send or its agent."""
+        """Take the row until the transaction ends. Lock it before its send."""
+        self.agent.lock()
         Handoff.objects.select_for_update().filter(pk=self.pk).exists()
 
     def make(
@@ -107,6 +110,7 @@ class Handoff(MovesByState, Record):
             return False
         changes = self.changes_of(move, reason, detail) | values
         with transaction.atomic():
+            self.agent.lock()
             if not self.change({"version": self.version}, **changes):
                 return False
             self.record(move, reason, detail, by)

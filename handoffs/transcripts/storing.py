@@ -64,7 +64,7 @@ def prepare(batch: Batch) -> Prepared:
 
 def lock_entries_of(agent: Agent) -> None:
     """Two files may hold the same lines, so an agent's entries have one writer at a time."""
-    agent.transcripts.select_for_update().order_by("pk").values("pk").first()
+    agent.lock()
 
 
 def store(

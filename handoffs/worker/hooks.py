@@ -22,6 +22,8 @@ from handoffs.worker import outbox, preview
 from handoffs.worker.briefing_files import prepare_briefing, write_briefing
 
 FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
+HEADING = re.compile(r"^#{1,3} ", re.MULTILINE)
+LEAST_HEADINGS = 4  # in an answer that is a snapshot, not a word about one
 BEFORE_THE_TURN_ENDS = 0.002  # seconds
 
 
@@ -107,10 +109,12 @@ def stage_answer(agent: Agent, event: HookEvent) -> None:
         return
     path = Path(handoff.path)
     staged = staging.read(path, settings.FLEET_SNAPSHOT_BYTES)
-    if staged and handoff.nonce.encode() in staged.content and not event.planning:
-        return  # it wrote the file itself, and only says so
     fenced = FENCED.fullmatch(event.answer.strip())
-    staging.write(path, fenced[2] if fenced else event.answer)
+    text = fenced[2] if fenced else event.answer
+    has_file = staged is not None and handoff.nonce.encode() in staged.content
+    if has_file and not event.planning and len(HEADING.findall(text)) < LEAST_HEADINGS:
+        return  # it wrote the file itself, and only says so
+    staging.write(path, text)
     # However late we are, work that followed the answer must make the snapshot stale.
     written = path.stat().st_mtime - event.age - BEFORE_THE_TURN_ENDS
     os.utime(path, (written, written))

@@ -66,6 +66,9 @@ def end_process(handoff: Handoff) -> bool:
     if not handoff.make(Move.END_PROCESS):
         return True
     launching.make_way(old)
+    handoff.agent = inbox.current(handoff.agent_id)  # so did that
+    if safety.is_stale(handoff):
+        return waiting.reask(handoff)
     if not panes.process_of(old).stop():
         return settling.halt(handoff, "still-running", f"Process {old.pid} does not end.")
     return retire_process(handoff)

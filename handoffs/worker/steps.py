@@ -103,6 +103,8 @@ def await_snapshot(handoff: Handoff) -> bool:
     try:
         verify.submit(handoff, staged, done, handoff.path)
     except Refused as refusal:
+        if isinstance(refusal.__cause__, OperationalError):  # no fault of the agent's: try again
+            raise refusal.__cause__ from None
         if not turn_is_over:  # it may yet mend the file
             return False
         return verify.refuse(handoff, refusal, prompt=True)
