@@ -205,6 +205,7 @@ def add_and_launch(
 @transaction.atomic
 def unbind(agent: Agent, why: str) -> None:
     """End the binding. Sends that suit a successor wait for one, and the others fail."""
+    agent.lock()
     binding = agent.bindings.filter(ended_at=None).first()
     if not binding:
         return

@@ -28,7 +28,8 @@ gauges: dict[str, Callable[[], "QuerySet[Any]"]] = {}  # rows to count by their 
 # In a host's worker
 before_events: list[EventHandler] = []  # these may touch the host, and must bear repeating
 after_events: list[EventHandler] = []
-tool_checks: list[Callable[["Agent", "HookEvent"], bool]] = []  # whether a call may be denied
+# Whether an event handler may answer a tool's hook. The tool waits for any that is not listed.
+may_answer_tool: dict[EventHandler, Callable[["Agent", "HookEvent"], bool]] = {}
 jobs: dict[str, Callable[..., Any]] = {}  # by kind, from `fleet.jobs.register`
 send_guards: list[Callable[["Send"], str]] = []  # each returns why the send must wait, if it must
 # Each says whether it moved anything on. One that waits for a time calls `dispatch.look_again`.

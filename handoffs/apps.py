@@ -61,7 +61,13 @@ class HandoffsConfig(AppConfig):
             on_host.keep_unbriefed_mark,
             standby.note_event,
         ]
-        extensions.tool_checks += [gates.may_deny, hooks.stages_in_plan_mode]
+        extensions.may_answer_tool |= {
+            gates.on_event: gates.may_deny,
+            hooks.on_event: hooks.may_answer_tool,
+            autopilot.on_event: autopilot.may_answer_tool,
+        }
+        for silent in (naming.on_event, naming.refile, heard.on_event):
+            extensions.may_answer_tool[silent] = lambda agent, event: False
         extensions.send_guards.append(safety.guard)
         extensions.attendants.append(steps.attend)
         extensions.agents_with_work.append(steps.agents_with_work)

@@ -10,13 +10,10 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
-from fleet.moved import api, client, cycle, formats, layout, pages, terminal, worker
+from fleet.moved.table import MODULES, NAMES
 
-# "old.module": "new.module", or "module:old_name": "new.module:new_name"
-MOVED: dict[str, str] = {}
-for area in (layout, api, client, cycle, formats, pages, terminal, worker):
-    MOVED |= area.MOVED
-MODULES_THAT_LOST_NAMES = {old.partition(":")[0] for old in MOVED if ":" in old}
+MOVED = MODULES | NAMES
+MODULES_THAT_LOST_NAMES = {old.partition(":")[0] for old in NAMES}
 
 
 class SameModule(SourceFileLoader):

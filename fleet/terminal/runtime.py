@@ -160,6 +160,10 @@ class Runtime:
         """Whether the runtime put words of its own round the pasted text of a reported prompt."""
         return False
 
+    def as_typed(self, prompt: str) -> str:
+        """A reported prompt, without those words."""
+        return prompt
+
     def command_of(self, call: ToolCall) -> str:
         """The shell command that a tool call runs, if it runs one."""
         tool = call.name.rpartition("__")[2].lower()  # without the name of an MCP server

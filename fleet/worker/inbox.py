@@ -129,9 +129,14 @@ def take(agent: Agent, binding: Binding, letter: Letter) -> None:
 
 def needs_no_answer(agent: Agent, event: HostEvent) -> bool:
     """Such a hook may return at once, while its event is stored behind it."""
-    if event.event == Event.TOOL:
-        return not any(may_deny(agent, event) for may_deny in extensions.tool_checks)
+    if event.event in events.TOOL_EVENTS:
+        return not any(may_answer(handler, agent, event) for handler in extensions.event_handlers)
     return event.event in (Event.TURN_END, Event.COMPACTED, Event.STATUS)
+
+
+def may_answer(handler: extensions.EventHandler, agent: Agent, event: HostEvent) -> bool:
+    check = extensions.may_answer_tool.get(handler)
+    return check is None or check(agent, event)
 
 
 def count_part(binding: Binding, event: HostEvent, payload: bytes) -> Json | None:

@@ -9,7 +9,6 @@ from fleet.models import Agent
 from fleet.models.sends import OWN_PROMPT
 from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
-from fleet.terminal.runtimes.claude.transcript import PASTE_MARK
 from fleet.terminal.screen import squeeze
 from fleet.terminal.transcripts.entries import Kind
 from handoffs.briefing.accounts import Quote
@@ -26,7 +25,7 @@ def on_event(agent: Agent, event: HookEvent) -> None:
         return
     if agent.is_manual or not agent.terminal.transcript_reader or not pauses.is_on(agent):
         return
-    prompt = PASTE_MARK.sub("", event.prompt).strip("\n")
+    prompt = agent.terminal.as_typed(event.prompt).strip("\n")
     if not is_from_a_person(prompt):
         return
     text = masking.fit_text(prompt)

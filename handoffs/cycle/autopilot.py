@@ -54,6 +54,17 @@ def on_event(agent: Agent, event: HookEvent) -> Reply | None:
     return None
 
 
+def may_answer_tool(agent: Agent, event: HookEvent) -> bool:
+    if event.event == Event.TOOL or event.subagent:
+        return False
+    if event.usage_key:  # its figure may be the one that fills the context
+        return True
+    session = agent.session
+    if not session or not has_reading(session):
+        return False
+    return is_full(session, policies.policy(agent))
+
+
 def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot) -> Reply | None:
     """Once in a session, at a moment when the agent reads what a hook says."""
     if event.event not in (Event.PROMPT, Event.TOOL_DONE) or agent.notice:

@@ -49,6 +49,13 @@ def on_event(agent: Agent, event: HookEvent) -> Reply | None:
     return None
 
 
+def may_answer_tool(agent: Agent, event: HookEvent) -> bool:
+    if event.event == Event.TOOL:
+        return stages_in_plan_mode(agent, event)
+    may_have_compacted = Event.COMPACTED not in agent.terminal.events.values()
+    return bool(agent.notice) or agent.briefing_owed or may_have_compacted
+
+
 def stages_in_plan_mode(agent: Agent, event: HookEvent) -> bool:
     """The runtime would open a permission dialog, and the handoff would wait at it."""
     if not event.planning or not event.staging:

@@ -9,7 +9,7 @@ from fleet.models import Agent, Alert, Binding, Send, Session
 from fleet.models.base import Record
 from handoffs.actions import Action
 from handoffs.cycle.moves import MOVES, STAGES, IllegalMove, Move, State
-from handoffs.leftovers_cycle import MovesByState
+from handoffs.leftovers import MovesByState
 from handoffs.models.archive import Snapshot
 
 LIVE = ("requested", "verified", "acting", "resuming", "held")

@@ -12,7 +12,7 @@ from django.db.models import F, QuerySet
 from fleet.errors import Problem
 from fleet.models import Agent, Session
 from fleet.terminal import runtimes
-from fleet.terminal.transcripts.entries import Batch, Kind, Reply
+from fleet.terminal.transcripts.entries import Batch, Kind, ReadReply
 from fleet.terminal.transcripts.values import as_count, as_name, as_text
 from handoffs.archive.importing import agent_named, as_agent_name, owner
 from handoffs.models import Entry, EntryWords, ImportedSession, ModelReply, Transcript
@@ -50,7 +50,7 @@ class Part:
         )
 
 
-def counts_of(reply: Reply) -> list[int]:
+def counts_of(reply: ReadReply) -> list[int]:
     return [*vars(reply.tokens).values(), reply.window or 0]
 
 

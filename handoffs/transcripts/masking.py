@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from fleet.terminal.payloads import LONGEST_PATH
-from fleet.terminal.transcripts.entries import Edit, Entry, Task
+from fleet.terminal.transcripts.entries import Edit, ReadEntry, Task
 from fleet.terminal.transcripts.values import IMAGE, as_name, as_text
 from handoffs.formats import secrets
 
@@ -14,7 +14,7 @@ MOST_ITEMS = 200  # edits or tasks, which share the room of one text
 INLINE_IMAGE = re.compile(r"data:image/[\w.+-]{1,40};base64,[\w+/=]+")
 
 
-def fit_to_keep(entry: Entry) -> Entry:
+def fit_to_keep(entry: ReadEntry) -> ReadEntry:
     return replace(
         entry,
         text=fit_text(entry.text),
@@ -28,7 +28,7 @@ def fit_to_keep(entry: Entry) -> Entry:
     )
 
 
-def short_enough(entry: Entry) -> Entry:
+def short_enough(entry: ReadEntry) -> ReadEntry:
     """For the way to the server, which masks. Only what must be cut has to be masked before."""
     return fit_to_keep(entry) if len(entry.text) > KEPT_AT_EACH_END else entry
 

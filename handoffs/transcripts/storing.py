@@ -117,7 +117,7 @@ def without_lines(purged: PurgedLines, prepared: Prepared) -> Prepared:
     return Prepared(replace(batch, entries=entries, new_texts=new_texts), words)
 
 
-def update_known_entries(agent: Agent, batch: Batch) -> dict[str, read.Entry]:
+def update_known_entries(agent: Agent, batch: Batch) -> dict[str, read.ReadEntry]:
     """Returns the others. One that was purged is not new, whichever agent had it."""
     new = dict(batch.entries)
     for row in Entry.objects.filter(key__in=list(new)).order_by():
@@ -130,7 +130,10 @@ def update_known_entries(agent: Agent, batch: Batch) -> dict[str, read.Entry]:
 
 
 def add_entries(
-    transcript: Transcript, entries: Iterable[read.Entry], words: dict[str, str], timeline: Timeline
+    transcript: Transcript,
+    entries: Iterable[read.ReadEntry],
+    words: dict[str, str],
+    timeline: Timeline,
 ) -> None:
     untouched = {"rewound": False, "erased": ""}
     rows = [place_of(transcript, timeline, e.at) | fields_of(e) | untouched for e in entries]
@@ -153,7 +156,7 @@ def place_of(transcript: Transcript, timeline: Timeline, moment: datetime) -> di
     }
 
 
-def fields_of(entry: read.Entry) -> dict[str, object]:
+def fields_of(entry: read.ReadEntry) -> dict[str, object]:
     return vars(entry) | {
         "by_person": entry.by_person and not entry.text.startswith(OWN_PROMPT),
         "edits": [vars(edit) for edit in entry.edits] or None,
@@ -171,7 +174,7 @@ def update(row: Entry, fields: dict[str, object]) -> None:
         search.add_entries({row.pk: search.index_words(str(changed["text"]))})
 
 
-def update_known_replies(agent: Agent, batch: Batch) -> dict[str, read.Reply]:
+def update_known_replies(agent: Agent, batch: Batch) -> dict[str, read.ReadReply]:
     """Returns the others."""
     new = dict(batch.replies)
     for row in ModelReply.objects.filter(key__in=list(new)):
@@ -183,7 +186,9 @@ def update_known_replies(agent: Agent, batch: Batch) -> dict[str, read.Reply]:
     return new
 
 
-def add_replies(transcript: Transcript, replies: Iterable[read.Reply], timeline: Timeline) -> None:
+def add_replies(
+    transcript: Transcript, replies: Iterable[read.ReadReply], timeline: Timeline
+) -> None:
     rows = []
     for reply in replies:
         names = {"subagent": as_name(reply.subagent), "model": as_name(reply.model)}

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.both_stacks
 PUBLIC = {"sign-in/", "sign-in/*/", "healthz", "readyz", "palette.css"}
 FOR_AGENTS_ONLY = {"POST /events", "POST /handoffs/*/snapshot", "POST /proposals"}
 FOR_EVERYONE = {
+    "GET /agents/*/transcript",
     "GET /briefing",
     "GET /directives",
     "POST /directives",
@@ -42,7 +43,10 @@ FOR_EVERYONE = {
     "GET /todos",
     "POST /todos",
     "POST /todos/*",
+    "GET /transcripts",
+    "GET /transcripts/agents",
     "GET /transcripts/hits",
+    "GET /transcripts/keeping",
     "GET /transcripts/sessions",
     "GET /usage",
     "GET /whoami",

@@ -78,10 +78,8 @@ def test_gemini_has_not_loaded_its_hooks_and_gives_no_share_of_its_context(servi
     agent = Real(service, "gemini", "--settings", unlisted_model, hooks=False)
     carry_out(agent, finds(agent, "hooks", "failed", "not installed"))
     carry_out(agent, finds(agent, "hooks", "unproven", "may not have loaded them"))
-    finding = finds(agent, "hooks", "failed", "has not loaded its hooks")
-    quit_and_start(agent, "gemini")
-    agent.shows("ready")
-    carry_out(agent, finding)
+    assert "--action restart" in finds(agent, "hooks", "failed", "has not loaded its hooks")["mend"]
+    restart(agent, "gemini")
     take_turn(agent)
     finds(agent, "hooks", "ok")
 

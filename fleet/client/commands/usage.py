@@ -41,7 +41,7 @@ def as_text(report: Json) -> str:
     if not report["items"]:
         return (
             f"No usage {period_of(report)}. It is counted from agents' transcripts. "
-            "For past sessions: fleet import ~/.claude/projects"
+            "For past sessions: fleet import FOLDER"
         )
     total = report["total"]
     rows = [[report["by"].upper(), *TITLES]]

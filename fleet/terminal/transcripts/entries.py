@@ -42,7 +42,7 @@ class Task:
 
 
 @dataclass
-class Entry:
+class ReadEntry:
     key: str  # the same wherever and however often it is read
     kind: Kind
     text: str
@@ -89,7 +89,7 @@ class Tokens:
 
 
 @dataclass
-class Reply:
+class ReadReply:
     """One call of a model."""
 
     key: str
@@ -112,13 +112,13 @@ class Rewind:
 class Batch:
     """What some lines of one file said. Entries and replies are by key, in the file's order."""
 
-    entries: dict[str, Entry] = field(default_factory=dict)
-    replies: dict[str, Reply] = field(default_factory=dict)
+    entries: dict[str, ReadEntry] = field(default_factory=dict)
+    replies: dict[str, ReadReply] = field(default_factory=dict)
     new_texts: dict[str, str] = field(default_factory=dict)  # for entries of earlier batches
     rewinds: list[Rewind] = field(default_factory=list)
     skipped: int = 0  # damaged lines
 
-    def entries_and_replies(self) -> list[Entry | Reply]:
+    def entries_and_replies(self) -> list[ReadEntry | ReadReply]:
         return [*self.entries.values(), *self.replies.values()]
 
 

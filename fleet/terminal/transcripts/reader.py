@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from fleet.terminal.payloads import Json
-from fleet.terminal.transcripts.entries import Batch, Entry, Kind, Reply, Rewind, Task, Tokens
+from fleet.terminal.transcripts.entries import (
+    Batch,
+    Kind,
+    ReadEntry,
+    ReadReply,
+    Rewind,
+    Task,
+    Tokens,
+)
 from fleet.terminal.transcripts.values import as_name, as_objects, as_text, as_time, spelled_out
 
 REMEMBERED_PROMPTS = 100
@@ -75,7 +83,7 @@ class Reader:
             return
         earlier = self.batch.entries.get(key)
         at = earlier.at if earlier else self.now
-        self.batch.entries[key] = Entry(key, kind, text, at, self.memory.subagent, **details)
+        self.batch.entries[key] = ReadEntry(key, kind, text, at, self.memory.subagent, **details)
         self.batch.new_texts.pop(key, None)
 
     def add_prompt(self, key: str, text: str) -> None:
@@ -91,7 +99,7 @@ class Reader:
         if earlier:
             earlier.tokens = earlier.tokens.largest(tokens)
         else:
-            reply = Reply(key, self.now, memory.model, tokens, memory.subagent, memory.window)
+            reply = ReadReply(key, self.now, memory.model, tokens, memory.subagent, memory.window)
             self.batch.replies[key] = reply
 
     def change_text(self, key: str, text: str) -> None:

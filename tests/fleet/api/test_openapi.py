@@ -112,6 +112,7 @@ class CheckedTour(Tour):
     def take(self):
         super().take()
         self.call("POST /sleep", {"agents": ["retired"]})  # a refusal among the items
+        self.visit_transcripts()
         self.call("GET /usage")
         self.call("GET /transcripts/hits")
         self.call("GET /transcripts/sessions")
@@ -124,6 +125,18 @@ class CheckedTour(Tour):
         for domain in self.call("GET /workpads/{id}/roster", id=workpad)["items"]:
             self.call("GET /workpads/{id}/domains/{slug}", id=workpad, slug=domain["slug"])
         return self
+
+    def visit_transcripts(self):
+        said = {"key": "a" * 32, "kind": "prompt", "text": "Mend it", "at": "2026-01-05T09:00:00Z"}
+        part = {"runtime": "claude", "conversation": "c1", "subagent": "", "folder": "/srv/shop"}
+        part |= {"project": "shop", "batch": {"entries": {said["key"]: said}}}
+        self.call("POST /transcripts/imports", {"parts": [part]})
+        [name] = self.call("GET /transcripts/agents")["items"]
+        [entry] = self.call("GET /agents/{name}/transcript", name=name)["items"]
+        self.call("GET /transcripts", q="mend")
+        self.call("POST /transcripts/{id}/purge", {"reason": "A secret"}, id=entry["id"])
+        self.call("POST /transcripts/keeping", {"on": True})
+        self.call("GET /transcripts/keeping")
 
 
 def test_the_running_service_answers_every_operation_as_documented(parts, document):

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from fleet.terminal.transcripts.entries import Edit, Entry, Kind, Task
+from fleet.terminal.transcripts.entries import Edit, Kind, ReadEntry, Task
 from handoffs.transcripts.masking import fit_text, fit_to_keep
 
 RANDOM = "q7Zk" * 10
@@ -63,5 +63,5 @@ def test_every_field_is_masked_and_inline_images_go():
     details = {"command": key, "edits": [Edit(key, key, key)], "plan": [Task(key, "pending")]}
     text = f"data:image/png;base64,{RANDOM}"
     assert "q7Zk" not in repr(
-        fit_to_keep(Entry("k", Kind.TOOL, text, datetime.now(UTC), **details))
+        fit_to_keep(ReadEntry("k", Kind.TOOL, text, datetime.now(UTC), **details))
     )

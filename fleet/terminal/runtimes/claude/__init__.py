@@ -22,5 +22,10 @@ class Claude(ClaudeScreen, ClaudeHooks, ClaudeInstall, ClaudeExamining, ClaudeLa
 
         return ClaudeReader
 
+    def as_typed(self, prompt: str) -> str:
+        from fleet.terminal.runtimes.claude.transcript import PASTE_MARK
+
+        return PASTE_MARK.sub("", prompt)
+
 
 RUNTIME = Claude()

@@ -1,4 +1,4 @@
-"""Released names of the cycle that only other people's programs still call."""
+"""Released names that only other people's programs still call."""
 
 from typing import TYPE_CHECKING, Any, cast
 
@@ -7,7 +7,7 @@ from handoffs.cycle.moves import MOVES, IllegalMove, Move, State
 
 if TYPE_CHECKING:
     from fleet.models import Agent
-    from handoffs.models import Autopilot, Handoff
+    from handoffs.models import Autopilot, Handoff, Snapshot
 
 TYPED_ACTIONS = tuple(action for action in Action if action.keeps_process)
 
@@ -16,6 +16,12 @@ def pause(agent: "Agent", setting: "Autopilot", why: str) -> None:
     from handoffs.cycle import policies
 
     policies.pause(agent, why)
+
+
+def findings_of(snapshot: "Snapshot") -> list[dict[str, Any]]:
+    from handoffs.api.snapshots import FindingOut
+
+    return [FindingOut.from_orm(finding).model_dump() for finding in snapshot.findings.all()]
 
 
 class MovesByState:
