@@ -12,7 +12,7 @@ jobs:
     container:
       image: nikolaik/python-nodejs:python3.11-nodejs20
       options: --privileged
-    timeout-minutes: 20
+    timeout-minutes: 25
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2

@@ -1,16 +1,15 @@
 """What a page says while the database is down, or its disk is full."""
 
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from fleet.api.base import storage_failed
+from fleet.api.base import is_storage_failure, storage_failed
 
 
 class StorageFailureMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, OperationalError | InterfaceError):
+        if not is_storage_failure(error):
             return None
         problem = storage_failed(error)
         # Rendered without the request, whose user and session are in the database.

@@ -24,8 +24,7 @@ def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) ->
     if not is_echo and ends_session(agent, session, event):
         session = composing.start_session(agent, cause_of(event), began=event.at)
         if handoff and is_overtaken(handoff, event):
-            why = "The context ended by itself first, so there is nothing left to make room for."
-            settling.end(handoff, State.CANCELLED, "overtaken", why)
+            settling.end_as_overtaken(handoff)
     if event.event == Event.START and event.is_heard:
         session.change(briefed=True)
 

@@ -31,6 +31,11 @@ def end(handoff: Handoff, state: str, reason: str, detail: str, by: str = "") ->
     return True
 
 
+def end_as_overtaken(handoff: Handoff) -> None:
+    why = "The context ended by itself first, so there is nothing left to make room for."
+    end(handoff, State.CANCELLED, "overtaken", why)
+
+
 @transaction.atomic
 def halt(handoff: Handoff, reason: str, detail: str) -> bool:
     """Hold until a person acts. Text that is not typed yet never is, so the pane is free."""

@@ -11,7 +11,6 @@ from fleet.terminal.runtime import Event
 from fleet.terminal.transcripts.entries import Kind
 from handoffs.briefing import composing
 from handoffs.cycle import autopilot, contexts, readings, settling
-from handoffs.cycle.moves import State
 from handoffs.models import Handoff
 from handoffs.transcripts import following, storing
 
@@ -54,8 +53,7 @@ def note_next_compaction(agent: Agent) -> bool:
     if is_in_a_turn(agent):  # so no prompt comes before its next step
         agent.change(briefing_owed=True)
     if handoff and is_overtaken(handoff, moment):
-        why = "The context ended by itself first, so there is nothing left to make room for."
-        settling.end(handoff, State.CANCELLED, "overtaken", why)
+        settling.end_as_overtaken(handoff)
     return True
 
 
