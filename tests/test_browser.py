@@ -105,7 +105,7 @@ def test_a_form_is_filled_in_survives_an_expired_sign_in_and_is_archived(
     address = page.url
     page.context.clear_cookies(name=re.compile("^fleet-"))
     page.get_by_label(re.compile(f"^{plan}")).fill("1. Kept by the browser.")
-    expect(page.get_by_text("You are signed out")).to_be_visible()
+    expect(page.locator("#signed-out")).to_be_visible()
     page.goto(service.fleet("login").strip())
     page.goto(address)
     expect(page.locator("textarea").first).to_have_value("Saved by the server.")

@@ -43,6 +43,7 @@ def test_with_the_service_down_a_cleared_cli_gets_the_copy_that_was_prepared(par
     parts.stop("worker")
 
     agent.type("/clear")
+    until(lambda: INSTRUCTION[:20] not in agent.screen(), 60, agent.screen)  # which drops a draft
     agent.type("Go on.")
 
     context = "\n".join(agent.turn_with("Go on.")["context"])

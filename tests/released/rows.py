@@ -10,6 +10,7 @@ from psycopg.rows import dict_row
 
 OURS = ("fleet_", "adepts_", "handoffs_")
 SEARCH = "handoffs_search"
+OWN_OF_FTS5 = (f"{SEARCH}_", "handoffs_entry_search")  # the release had no entries
 
 
 def by_id(rows):
@@ -22,7 +23,7 @@ def in_sqlite(path):
         database.row_factory = sqlite3.Row
         definitions = database.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'")
         for table, definition in definitions.fetchall():
-            if not table.startswith(OURS) or table.startswith(f"{SEARCH}_"):
+            if not table.startswith(OURS) or table.startswith(OWN_OF_FTS5):
                 continue
             columns = "rowid, *" if table == SEARCH else "*"
             rows = database.execute(f"SELECT {columns} FROM {table}")

@@ -1,8 +1,11 @@
 """What doctor says of context, gates and autopilot, and that its mends work."""
 
+import subprocess
+import sys
+
 import pytest
 
-from tests.support import until
+from tests.support import ROOT, until
 from tests.support.doctor import (
     add_gate,
     carry_out,
@@ -70,7 +73,15 @@ def test_autopilot_that_is_off_is_no_failure(working):
     finds(working, "autopilot", "ok", "At 80% it starts a compact handoff")
 
 
+def forget_launch_command(agent):
+    """Binding learns one, which the released version did not."""
+    code = f"Agent.objects.filter(name={agent.name!r}).update(launch_commands={{}})"
+    command = [sys.executable, ROOT / "manage.py", "shell", "-c", code]
+    subprocess.run(command, env=agent.service.env, check=True)
+
+
 def test_autopilot_without_a_launch_command_and_then_paused(working):
+    forget_launch_command(working)
     set_autopilot(working, mode="handoff", action="restart", threshold=50)
     finding = finds(working, "autopilot", "failed", "needs a launch command")
     take_turn(working)
