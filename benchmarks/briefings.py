@@ -25,7 +25,8 @@ SNAPSHOT = long_snapshot("", 40, "The last line says marzipan.")
 @contextmanager
 def busy_host():
     spin = [sys.executable, "-c", "while True: pass"]
-    spinning = [subprocess.Popen(spin) for _ in range(BUSY_PROCESSES)]
+    # Linux may share the processor by session, and then those of one session count as one.
+    spinning = [subprocess.Popen(spin, start_new_session=True) for _ in range(BUSY_PROCESSES)]
     try:
         yield
     finally:

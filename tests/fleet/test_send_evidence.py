@@ -6,8 +6,6 @@ from fleet import clock, sends
 from fleet.models import AuditEntry, Send
 from tests.support import rows
 
-pytestmark = pytest.mark.both_stacks
-
 
 @pytest.fixture
 def target(db):

@@ -3,12 +3,9 @@
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-import pytest
-
 from tests.support.documents import repository
 from tests.support.service import Service
 
-pytestmark = pytest.mark.both_stacks
 ANOTHER_PROJECT = {
     "CELERY_BROKER_URL": "nonsense://",
     "CELERY_BROKER_WRITE_URL": "nonsense://",

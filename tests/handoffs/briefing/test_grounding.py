@@ -1,7 +1,5 @@
 """What probes find, through the database and into a briefing."""
 
-import pytest
-
 from fleet.access import Caller, Role
 from handoffs.archive import snapshots
 from handoffs.briefing import grounding
@@ -12,8 +10,6 @@ from tests.support import SAMPLES, rows
 from tests.support.documents import snapshot
 from tests.support.odd_files import LATIN_1_NAME, litter, write
 from tests.support.panes import Fake
-
-pytestmark = pytest.mark.both_stacks
 
 
 def grounded(agent):

@@ -50,7 +50,6 @@ def test_a_status_line_that_looks_right_and_stays_silent(working):
     finds(working, "context", "ok")
 
 
-@pytest.mark.both_stacks
 def test_a_gates_file_that_is_missing_or_differs_is_written_again(service, working):
     finds(working, "gates", "off")
     add_gate(working)
