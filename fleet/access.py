@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import transaction
 from django.urls import reverse
 
-from fleet import clock
+from fleet import clock, teams
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Binding, Role, SignInLink, Token, User
 
@@ -37,6 +37,16 @@ class Caller:
     def may_act_for(self, agent: Agent) -> None:
         if self.agent and self.agent != agent:
             raise Problem("forbidden", "An agent acts only for itself.", 403)
+
+    def may_direct(self, agent: Agent) -> None:
+        """A person directs any agent, as far as their role goes. A lead directs its team."""
+        if self.agent and not teams.directs(self.agent, agent):
+            raise teams.not_directed(self.agent, agent)
+
+    def may_oversee(self, agent: Agent) -> None:
+        """As `may_direct`, and every agent oversees itself."""
+        if self.agent != agent:
+            self.may_direct(agent)
 
 
 def digest(secret: str) -> str:

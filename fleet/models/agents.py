@@ -32,6 +32,7 @@ class Agent(Record):
     role = models.CharField(max_length=64, default="")
     runtime = models.CharField(max_length=16)
     coordinator = models.CharField(max_length=64, default="")
+    is_lead = models.BooleanField(default=False)  # it directs the agents whose coordinator it is
     host = models.CharField(max_length=255)
     worktree = models.TextField(default="")
     repository = models.TextField(default="", db_index=True)

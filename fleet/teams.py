@@ -1,0 +1,39 @@
+"""Who directs whom. A lead's team is the agents whose coordinator it is.
+
+Being named as a coordinator grants nothing until an operator makes that agent a lead. A lead does
+not direct itself, nor the team of a lead below it.
+"""
+
+from django.db.models import QuerySet
+
+from fleet.errors import Problem
+from fleet.models import Agent
+
+
+def is_leading(agent: Agent) -> bool:
+    return agent.is_lead and not agent.retired_at
+
+
+def directs(lead: Agent, agent: Agent) -> bool:
+    return is_leading(lead) and agent != lead and agent.coordinator == lead.name
+
+
+def team_of(lead: Agent) -> QuerySet[Agent]:
+    """Every agent that it directs, retired ones too."""
+    if not is_leading(lead):
+        return Agent.objects.none()
+    return Agent.objects.filter(coordinator=lead.name).exclude(pk=lead.pk).order_by("name")
+
+
+def lead_of(agent: Agent) -> Agent | None:
+    if not agent.coordinator:
+        return None
+    leads = Agent.objects.filter(is_lead=True, retired_at=None).exclude(pk=agent.pk)
+    return leads.filter(name=agent.coordinator).first()
+
+
+def not_directed(caller: Agent, agent: Agent) -> Problem:
+    if not caller.is_lead:
+        return Problem("forbidden", "An agent acts only for itself, unless it is a lead.", 403)
+    detail = f"{agent} is not in the team of {caller}. `fleet agent list` shows who is."
+    return Problem("forbidden", detail, 403)
