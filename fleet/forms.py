@@ -23,7 +23,7 @@ Subject = TypeVar("Subject")
 
 
 class Layout(StrEnum):
-    """Each is a list of classes in fleet.css."""
+    """Each is a list of classes in static/css/layout.css."""
 
     ROW = "row"
     LABELLED_ROW = "row fields"
@@ -35,7 +35,7 @@ class Button:
     label: str
     name: str = ""
     value: object = ""
-    style: str = ""  # "primary", or another class in fleet.css
+    style: str = ""  # "primary", or another class in static/css/controls.css
     hint: str = ""
     disabled: bool = False
 
