@@ -7,8 +7,9 @@ from typing import NamedTuple
 from django.db import connection
 from django.utils import timezone
 
+from fleet.moments import span as span
+
 RESYNC_SECONDS = 60
-UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
 
 
 class Reading(NamedTuple):
@@ -46,14 +47,6 @@ def after(seconds: float) -> datetime:
 
 def ago(seconds: float) -> datetime:
     return after(-seconds)
-
-
-def span(seconds: float) -> str:
-    """A length of time in its largest unit, such as `3 min`."""
-    for size, name in UNITS:
-        if seconds >= size:
-            return f"{int(seconds // size)} {name}"
-    return f"{int(max(seconds, 0))} s"
 
 
 def age(moment: datetime) -> str:

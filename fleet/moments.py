@@ -1,4 +1,4 @@
-"""Times and time zones, as people type them."""
+"""Times and time zones, as people type and read them."""
 
 import re
 from contextlib import suppress
@@ -14,8 +14,17 @@ UNITS = {
     **dict.fromkeys(["d", "day"], timedelta(days=1)),
     **dict.fromkeys(["w", "week"], timedelta(weeks=1)),
 }
+SPANS = ((86400, "d"), (3600, "h"), (60, "min"))
 DAYS_BACK = {"today": 0, "yesterday": 1}
 EXAMPLES = "30m, 24h, 7d, 2w, today, yesterday, 2026-03-01 or 2026-03-01 14:30"
+
+
+def span(seconds: float) -> str:
+    """A length of time in its largest unit, such as `3 min`."""
+    for size, name in SPANS:
+        if seconds >= size:
+            return f"{int(seconds // size)} {name}"
+    return f"{int(max(seconds, 0))} s"
 
 
 def zone_named(name: str) -> tzinfo:

@@ -4,14 +4,20 @@ import json
 import re
 import sys
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from fleet.client.parser import Options
 from fleet.errors import Problem
+from fleet.moments import span
 
 Json = dict[str, Any]
 UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
+REORDERING = r"[\u202a-\u202e\u2066-\u2069]"  # these would turn the rest of a row around
+TIME_FIELD = r"(\w+_)?at|since|captured|last_login"
+TIMESTAMP = r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)"
+JUST_NOW_SECONDS = 5  # either way, since the server has a clock of its own
 
 
 def safe(text: object) -> str:
@@ -24,7 +30,59 @@ def cell(value: object) -> str:
         return ""
     if isinstance(value, list):
         return ", ".join(map(cell, value))
-    return " ".join(safe(value).split())
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return " ".join(re.sub(REORDERING, "", safe(value)).split())
+
+
+def shortened(text: str, most: int = 100) -> str:
+    """On one line, with a mark where it was cut."""
+    line = cell(text)
+    return line if len(line) <= most else f"{line[: most - 1].rstrip()}…"
+
+
+def seconds_since(timestamp: str) -> float:
+    return (datetime.now(UTC) - datetime.fromisoformat(timestamp)).total_seconds()
+
+
+def ago(timestamp: str | None) -> str:
+    """A time that the API gave, as `3 min ago` or `in 2 h`."""
+    if not timestamp:
+        return ""
+    seconds = seconds_since(timestamp)
+    if abs(seconds) < JUST_NOW_SECONDS:
+        return "just now"
+    return f"{span(seconds)} ago" if seconds > 0 else f"in {span(-seconds)}"
+
+
+def local_time(timestamp: str) -> str:
+    """For a history, whose steps lie too close together for `ago`."""
+    return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def percent(value: float | None) -> str:
+    return "" if value is None else f"{value:.0f}%"
+
+
+def field(record: Json, name: str) -> str:
+    """A field as people read it: a time is relative, and a percentage is whole."""
+    value = record.get(name)
+    if re.fullmatch(TIME_FIELD, name) and re.fullmatch(TIMESTAMP, str(value)):
+        return ago(value)
+    if name.endswith("percent") and isinstance(value, int | float):
+        return percent(value)
+    return cell(value)
+
+
+def label(name: str) -> str:
+    """A field's name, less what its value already shows."""
+    return re.sub(r"_(at|percent)$", "", name)
+
+
+def field_lines(record: Json, *names: str) -> list[str]:
+    """A line for each of the named fields that has a value."""
+    values = {name: field(record, name) for name in names or record}
+    return [f"{label(name)}: {value}" for name, value in values.items() if value]
 
 
 def show(options: Options, record: Any, *fields: str, text: str | None = None) -> None:
@@ -34,16 +92,14 @@ def show(options: Options, record: Any, *fields: str, text: str | None = None) -
     elif text is not None:
         print(safe(text))
     else:
-        for name in fields or record:
-            value = cell(record.get(name))
-            if value:
-                print(f"{name}: {value}")
+        for line in field_lines(record, *fields):
+            print(line)
 
 
 def table(items: list[Json], columns: tuple[str, ...]) -> str:
-    rows = [[column.upper() for column in columns]]
+    rows = [[label(column).upper() for column in columns]]
     for item in items:
-        rows.append([cell(item.get(column)) for column in columns])
+        rows.append([field(item, column) for column in columns])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join(lines)

@@ -34,6 +34,7 @@ MODULES = (
 )
 # For these, whatever follows `--` belongs to another program.
 PASSING_ON = (["launch"], ["agent", "command"], ["anchor", "set"])
+AGENT_NAMES = "agent"
 ABOUT = "Keep a fleet of coding agents working across context limits."
 
 
@@ -51,7 +52,13 @@ COMMANDS: list[Command] = []
 
 
 def arg(*names: str, **settings: Any) -> Argument:
+    """Takes argparse's settings, and `complete`: what a shell offers, "file" or "directory"."""
     return names, settings
+
+
+def agent_arg(*names: str, **settings: Any) -> Argument:
+    """An argument that names an agent, so that a shell offers their names."""
+    return arg(*names, complete=AGENT_NAMES, **settings)
 
 
 def flag(name: str, help: str) -> Argument:
@@ -96,9 +103,17 @@ def add_command(group: "Choices", command: Command) -> None:
     summary = description.partition("\n")[0]
     parser = group.add_parser(command.words[-1], help=summary, description=description)
     for names, settings in command.arguments:
-        parser.add_argument(*names, **settings)
+        add_argument(parser, *names, **settings)
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.set_defaults(run=command.run)
+
+
+def add_argument(
+    parser: argparse.ArgumentParser, *names: str, complete: str = "", **settings: Any
+) -> None:
+    action = parser.add_argument(*names, **settings)
+    if complete:
+        vars(action).update(complete=complete)  # where shtab looks
 
 
 def split_off_passed_on(words: list[str]) -> tuple[list[str], list[str]]:

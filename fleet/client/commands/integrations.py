@@ -1,7 +1,12 @@
 """The commands that other programs run: an agent's MCP client, and a shell."""
 
-from fleet.client.parser import Options, arg, build, command
+from contextlib import suppress
+
+from fleet.client.http import Api
+from fleet.client.parser import AGENT_NAMES, Options, arg, build, command
 from fleet.errors import Problem
+
+NAMES_WITHIN_SECONDS = 2
 
 
 @command("mcp")
@@ -14,9 +19,29 @@ def mcp(options: Options) -> None:
     server.run()
 
 
-@command("completion", arg("shell", choices=["bash", "zsh", "tcsh"]))
+@command("completion", arg("shell", choices=["bash", "zsh", "tcsh", "agents"]))
 def completion(options: Options) -> None:
-    """Print a completion script for your shell."""
+    """Print a completion script for your shell.
+
+    The script runs `fleet completion agents` for the agents' names.
+    """
+    if options.shell == "agents":
+        print_agent_names()
+    else:
+        print(script_for(options.shell))
+
+
+def script_for(shell: str) -> str:
     import shtab
 
-    print(shtab.complete(build(), options.shell))
+    names = shtab.cmd("fleet completion agents")
+    preamble = names["preamble"].get(shell, "")
+    offers = {AGENT_NAMES: names[shell]}
+    return str(shtab.complete(build(), shell, preamble=preamble, choice_functions=offers))
+
+
+def print_agent_names() -> None:
+    """An error would land in the middle of the line that someone is typing."""
+    with suppress(Problem, OSError):
+        for agent in Api(timeout=NAMES_WITHIN_SECONDS).every("/agents"):
+            print(agent["name"])
