@@ -21,6 +21,11 @@ SEARCHED_CHARACTERS_PER_ITEM = 1_500
 CHARACTERS_THAT_PAY_FOR_AN_ITEM = 20
 SPARE_EFFORT = 3_000
 
+# A tree's effort is counted in steps: a block that is opened, a cell, or a line that is read again.
+MOST_STEPS = 100_000
+OPENING_MARKS = re.compile(r"(?: *(?:>|[-*+] |\d{1,9}[.)] ))*+")
+TABLE_RULE = re.compile(r"[ |:]*+-[ |:-]*+")
+
 
 class TooCostly(Exception):
     """The markup is out of all proportion to its text, so it is shown as text."""
@@ -62,6 +67,31 @@ def effort(chunk: str) -> float:
         # From each mark, the parser may search the rest of the paragraph for its partner.
         total += marks * len(paragraph) / SEARCHED_CHARACTERS_PER_ITEM
     return total
+
+
+def too_tangled(text: str) -> bool:
+    """Whether its tree of blocks would be out of proportion."""
+    if text.count("\n") > MOST_LINES:
+        return True
+    steps = sum(steps_in(run.split("\n")) for run in text.split("\n\n"))
+    return steps > min(1_000 + len(text), MOST_STEPS)
+
+
+def steps_in(run: list[str]) -> int:
+    """A table pads each line below it, and a quote looks at each, as far as the next blank one."""
+    steps = 0
+    widest_table = 0
+    quotes = 0
+    depth = 0
+    for line in run:
+        content = OPENING_MARKS.sub("", line, count=1)
+        marks = line.removesuffix(content)
+        if TABLE_RULE.fullmatch(content):
+            widest_table = max(widest_table, content.count("|"))
+        quotes += max(marks.count(">") - depth, 0)
+        depth = marks.count(">")
+        steps += len(marks.split()) + widest_table + quotes
+    return steps
 
 
 class Allowance:
