@@ -15,6 +15,7 @@ class HandoffsConfig(AppConfig):
         from handoffs.memory import gates, spools
         from handoffs.models import Handoff, Snapshot
         from handoffs.transcripts import erasing, following, naming
+        from handoffs.turns import answers, inferred, reported
         from handoffs.worker import (
             briefing_files,
             examining,
@@ -79,3 +80,10 @@ class HandoffsConfig(AppConfig):
         following.listeners.append(standby.note_change)
         erasing.purge_listeners.append(rescue.forget_purged)
         extensions.skills.append(skills)
+
+        extensions.event_handlers.append(reported.on_event)
+        extensions.may_answer_tool[reported.on_event] = lambda agent, event: False
+        extensions.retirements.append(reported.cut_off)
+        extensions.chores += [inferred.end_unreported, inferred.begin_unreported]
+        extensions.retention.append(answers.forget_before)
+        erasing.purge_listeners.append(answers.forget_purged)

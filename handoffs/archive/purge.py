@@ -19,6 +19,7 @@ from handoffs.memory import gates
 from handoffs.models import Entry, Snapshot
 from handoffs.models.cycle import LIVE
 from handoffs.transcripts import erasing, masking, quotes
+from handoffs.turns import answers
 from handoffs.worker import standby
 
 # The fields of a reply that can hold a snapshot's words, or a screen that showed them
@@ -98,6 +99,7 @@ def forget_what_was_shown(agent: Agent, staged_sha256: str) -> None:
     """Screens, and the files on its host."""
     agent.sends.update(capture="")
     agent.bindings.update(capture="")
+    answers.forget_purged(agent)
     if agent.worktree:
         jobs.PurgeFiles(agent.pk, staged_sha256).start(agent.host)
 

@@ -14,6 +14,7 @@ from handoffs.models.transcripts import (
     Transcript,
     TranscriptPause,
 )
+from handoffs.models.turns import Turn
 
 __all__ = [
     "Autopilot",
@@ -44,4 +45,5 @@ __all__ = [
     "Todo",
     "Transcript",
     "TranscriptPause",
+    "Turn",
 ]
