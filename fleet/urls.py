@@ -1,6 +1,6 @@
 from django.urls import path
 
-from fleet.views import access, adoption, board, monitoring
+from fleet.views import access, adoption, agent, board, monitoring
 
 urlpatterns = [
     path("", board.board, name="board"),
@@ -9,7 +9,9 @@ urlpatterns = [
     path("pulse/", board.pulse, name="pulse"),
     path("adoption/", adoption.offer, name="adoption"),
     path("adoption/all/", adoption.adopt, name="adopt"),
-    path("agents/<slug:name>/", board.agent_page, name="agent"),
+    path("agents/<slug:name>/", agent.agent_page, name="agent"),
+    path("agents/<slug:name>/status/", agent.status, name="agent-status"),
+    path("agents/<slug:name>/send-box/", agent.send_box, name="agent-send-box"),
     path("agents/<slug:name>/send/", board.add_send, name="add-send"),
     path("agents/<slug:name>/answer/", board.answer, name="answer"),
     path("sends/<int:pk>/", board.send_page, name="send"),

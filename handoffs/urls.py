@@ -27,6 +27,7 @@ urlpatterns = [
     path("handoffs/<int:pk>/", cycle.show_or_settle, name="act-on-handoff"),
     path("autopilot/", cycle.set_autopilot, name="autopilot"),
     path("gates/", cycle.change_gate, name="gates"),
+    path("agents/<slug:name>/actions/", cycle.agent_actions, name="agent-actions"),
     path("agents/<slug:name>/log/", cycle.agent_log, name="agent-log"),
     path("agents/<slug:name>/controls/", cycle.agent_controls, name="agent-controls"),
     path("agents/<slug:name>/briefing/", cycle.briefing_page, name="briefing"),

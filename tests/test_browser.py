@@ -70,7 +70,7 @@ def test_the_button_hands_off_and_live_updates_keep_half_typed_text(service, pag
     page.get_by_role("button", name="Request handoff").click()
     expect(page.get_by_role("status")).to_contain_text("for a snapshot")
     page.get_by_label("Text to send").fill("half typ")
-    expect(page.locator("#log .card")).to_contain_text("done")
+    expect(page.locator("#actions .card")).to_contain_text("done")
     expect(page.get_by_label("Text to send")).to_be_focused()
     expect(page.get_by_label("Text to send")).to_have_value("half typ")
     page.locator("#log").get_by_role("link", name=re.compile(r"^session \d+")).click()
@@ -131,7 +131,7 @@ def test_a_coordinator_searches_compares_and_answers(service, page):
                 big_picture=f"The quokka is {verdict}.", s4=danger, s5="- Ship the quokka?"
             ).encode(),
         )
-    page.get_by_role("link", name="Log", exact=True).click()
+    page.get_by_role("link", name="Review", exact=True).click()
     page.get_by_label("Search").fill("quokka")
     page.keyboard.press("Enter")
     expect(page.locator("mark").first).to_have_text("quokka")
@@ -143,6 +143,7 @@ def test_a_coordinator_searches_compares_and_answers(service, page):
     page.get_by_role("link", name="snapshot").last.click()
     expect(page.locator("article")).to_contain_text("<script>")
     assert page.locator("article img").count() == 0
+    page.get_by_role("link", name="Needs you").click()
     page.get_by_role("link", name="Questions", exact=True).click()
     card = page.locator("form", has_text="Ship the quokka?")
     card.get_by_role("textbox").fill("On Monday.")
@@ -203,19 +204,19 @@ def test_a_polled_form_stays_put_and_its_error_outlasts_an_update(service, page)
     agent = Agent(service, "manual")
     handoff = agent.api.post("/handoffs", {"action": "compact"})
     page.goto(f"{service.url}/agents/{agent.name}/")
-    key = page.locator("#log [name=form_key]")
+    key = page.locator("#actions [name=form_key]")
     first_key = key.input_value()
     for _ in range(2):  # the first poll has been dealt with by the time that the second ends
-        page.wait_for_event("requestfinished", lambda request: request.url.endswith("/log/"))
+        page.wait_for_event("requestfinished", lambda request: request.url.endswith("/actions/"))
     assert key.input_value() == first_key
 
     cancel = page.get_by_role("button", name="Cancel handoff")
     cancel.evaluate("button => button.value = 'retry'")  # as on a page from when it was held
     cancel.click()
-    expect(page.locator("#log form").get_by_role("alert")).to_contain_text("not held")
-    agent.api.post("/snapshots", snapshot(big_picture="News for the log.").encode())
-    expect(page.locator("#log")).to_contain_text("News for the log.")
-    expect(page.locator("#log form").get_by_role("alert")).to_contain_text("not held")
+    expect(page.locator("#actions form").get_by_role("alert")).to_contain_text("not held")
+    service.refusal(f"/handoffs/{handoff['id']}/snapshot", b"Not a snapshot.", agent.api)
+    expect(page.locator("#actions")).to_contain_text("was refused")
+    expect(page.locator("#actions form").get_by_role("alert")).to_contain_text("not held")
     cancel.click()
     expect(page.get_by_role("status")).to_contain_text(f"Cancelled handoff {handoff['id']}")
 

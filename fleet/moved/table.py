@@ -88,6 +88,7 @@ NAMES = {
     "fleet.views.access:change_access": "fleet.moved.leftovers:change_access",
     "fleet.views.access:over_limit": "fleet.throttle:over_limit",
     "fleet.views.base:back": "fleet.moved.leftovers:back",
+    "fleet.views.board:agent_page": "fleet.views.agent:agent_page",
     "fleet.worker.binding:START_SECONDS": "fleet.worker.launching:START_SECONDS",
     "fleet.worker.binding:dead_pane": "fleet.worker.launching:dead_pane",
     "fleet.worker.binding:examine": "fleet.moved.leftovers:examine",

@@ -9,7 +9,7 @@ from django.utils.html import format_html
 from django.utils.module_loading import import_string
 from django.utils.safestring import SafeString, mark_safe
 
-from fleet import clock
+from fleet import clock, navigation
 from fleet.forms import Pressed
 from fleet.markup.render import render
 from fleet.terminal.html import to_html
@@ -46,6 +46,16 @@ def general_errors(form: forms.BaseForm) -> list[str]:
     """The errors that have no visible field to stand beside."""
     lists = [form.non_field_errors(), *(each.errors for each in form.hidden_fields())]
     return [str(error) for errors in lists for error in errors]
+
+
+@register.inclusion_tag("parts/navigation.html", takes_context=True)
+def main_navigation(context: template.RequestContext) -> dict[str, object]:
+    request = context.request
+    user = context["user"]
+    route = getattr(request.resolver_match, "url_name", "")
+    current = navigation.area_of(route, request.path)
+    tabs = current.tabs_for(user) if current else []
+    return {"areas": navigation.AREAS, "current": current, "tabs": tabs, "user": user}
 
 
 @register.simple_tag(takes_context=True)

@@ -51,13 +51,6 @@ def pulse(request: Request) -> HttpResponse:
     return render(request, "fleet/pulse.html", context)
 
 
-@allow(Role.COORDINATOR)
-def agent_page(request: Request, name: str) -> HttpResponse:
-    agent = agents.find(name)
-    context = {"agent": agent, "sends": sends.listing().filter(agent=agent)[:8]}
-    return render(request, "fleet/agent.html", context)
-
-
 @allow(Role.OPERATOR, "POST")
 def add_send(request: Request, name: str) -> HttpResponse:
     return submit(request, SendText, agents.find(name))

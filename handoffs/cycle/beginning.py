@@ -52,8 +52,7 @@ def begin(
     kind = Action.requested_as(action)
     structures.form(form)
     agents.in_service(agent)
-    reachable = agent.is_manual or agent.has_live_pane
-    if agent.asleep or not reachable:
+    if not can_be_asked(agent):
         raise sends.no_pane(agent)
     if not kind.keeps_process:
         need_launch_command(agent, runtime)
@@ -126,6 +125,13 @@ def request_as(
     handoff = request(caller.name, agent, action, form, runtime)
     caller.audit("request handoff", agent, action)
     return handoff
+
+
+def can_be_asked(agent: Agent) -> bool:
+    """Whether there is anyone to write a snapshot."""
+    if agent.retired_at or agent.asleep:
+        return False
+    return agent.is_manual or agent.has_live_pane
 
 
 def running_agents() -> QuerySet[Agent]:

@@ -12,7 +12,7 @@ from fleet.views.base import allow, shared_by_viewers
 from fleet.views.board import MOST_CARDS
 from fleet.views.submitting import posted_row, submit
 from handoffs.briefing import composing
-from handoffs.cycle import policies, prompts, settling
+from handoffs.cycle import beginning, policies, prompts, settling
 from handoffs.cycle.figures import week_in_figures
 from handoffs.forms import memory
 from handoffs.forms.cycle import RequestHandoff, SetAutopilot, SettleHandoff, Wake
@@ -40,13 +40,24 @@ def figures(request: Request) -> HttpResponse:
 
 
 @allow(Role.COORDINATOR)
-def agent_log(request: Request, name: str) -> HttpResponse:
+def agent_actions(request: Request, name: str) -> HttpResponse:
     agent = agents.find(name)
     latest = agent.handoffs.order_by("pk").last()
     context = {
         "agent": agent,
         "handoff": latest,
         "next": prompts.next_step(latest) if latest else "",
+        "can_hand_off": beginning.can_be_asked(agent),
+    }
+    return render(request, "handoffs/parts/agent_actions.html", context)
+
+
+@allow(Role.COORDINATOR)
+def agent_log(request: Request, name: str) -> HttpResponse:
+    agent = agents.find(name)
+    context = {
+        "agent": agent,
+        "sends": agent.sends.defer("capture").order_by("-pk")[:8],
         "chart": chart(agent),
         "threshold_y": threshold_height(agent, policies.policy(agent)),
         "rows": listing.latest_of(request.caller, agent, most=20),

@@ -82,7 +82,7 @@ OPERATORS_PAGES = {
     "entries/*/purge/",
     *["adoption/", "adoption/all/"],
     *["access/", "autopilot/", "gates/", "sends/*/act/", "snapshots/*/purge/", "workpads/*/write/"],
-    *(f"agents/*/{action}/" for action in ("send", "answer", "wake")),
+    *(f"agents/*/{action}/" for action in ("send", "send-box", "answer", "wake")),
 }
 
 

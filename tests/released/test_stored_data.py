@@ -61,7 +61,7 @@ def check_that_it_serves(service):
         f"/snapshots/{found['id']}/": BIG_PICTURE,
         f"/sessions/{found['session_id']}/": "manual",
         "/agents/manual/controls/": DIRECTIVE,
-        "/agents/launched/log/": "sleep",
+        "/agents/launched/actions/": "sleep",
         "/sends/1/": "Add the tests.",
         "/spools/": "Ferrylog",
         "/drafts/": "manual",

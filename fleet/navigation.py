@@ -1,0 +1,68 @@
+"""The main navigation: an area for each thing that people come to do, with a tab for each page."""
+
+from dataclasses import dataclass
+
+from fleet.models import User
+
+
+@dataclass(frozen=True)
+class Tab:
+    route: str
+    label: str
+    operators_only: bool = False
+
+
+@dataclass(frozen=True)
+class Area:
+    label: str
+    tabs: list[Tab]  # the area's own link leads to the first
+    records: tuple[str, ...] = ()  # where the addresses of its pages without a tab begin
+    counts_needs: bool = False
+
+    def holds(self, route: str, path: str) -> bool:
+        return path.startswith(self.records) or any(tab.route == route for tab in self.tabs)
+
+    def tabs_for(self, user: User) -> list[Tab]:
+        return [tab for tab in self.tabs if user.is_operator or not tab.operators_only]
+
+
+AREAS = [
+    Area(
+        "Agents",
+        [
+            Tab("board", "Board"),
+            Tab("usage", "Usage"),
+        ],
+        records=("/agents/", "/handoffs/", "/sends/", "/transfers/"),
+    ),
+    Area(
+        "Needs you",
+        [
+            Tab("console", "Console"),
+            Tab("questions", "Questions"),
+        ],
+        counts_needs=True,
+    ),
+    Area(
+        "Review",
+        [
+            Tab("log", "Log"),
+            Tab("rescues", "Rescues"),
+            Tab("spools", "Spools"),
+            Tab("drafts", "Write"),
+        ],
+        records=("/compare/", "/drafts/", "/entries/", "/rescues/", "/sessions/", "/snapshots/"),
+    ),
+    Area("Adepts", [Tab("workpads", "Workpads")], records=("/workpads/",)),
+    Area(
+        "Admin",
+        [
+            Tab("audit", "Audit"),
+            Tab("access", "Access", operators_only=True),
+        ],
+    ),
+]
+
+
+def area_of(route: str, path: str) -> Area | None:
+    return next((area for area in AREAS if area.holds(route, path)), None)

@@ -1,0 +1,36 @@
+"""An agent's page, and the parts of it that the browser keeps current."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from fleet import agents, sends
+from fleet.api.base import Request
+from fleet.models import Agent, Role
+from fleet.views.base import allow
+
+MOST_STUCK = 5
+
+
+def status_of(agent: Agent) -> dict[str, object]:
+    return {"agent": agent, "stuck": sends.stuck().filter(agent=agent)[:MOST_STUCK]}
+
+
+def send_box_of(agent: Agent) -> dict[str, object]:
+    takes_sends = not agent.retired_at and sends.next_binding(agent) is not None
+    return {"agent": agent, "takes_sends": takes_sends}
+
+
+@allow(Role.COORDINATOR)
+def agent_page(request: Request, name: str) -> HttpResponse:
+    agent = agents.find(name)
+    return render(request, "fleet/agent.html", status_of(agent) | send_box_of(agent))
+
+
+@allow(Role.COORDINATOR)
+def status(request: Request, name: str) -> HttpResponse:
+    return render(request, "fleet/agent/status.html", status_of(agents.find(name)))
+
+
+@allow(Role.OPERATOR)
+def send_box(request: Request, name: str) -> HttpResponse:
+    return render(request, "fleet/agent/send_box.html", send_box_of(agents.find(name)))
