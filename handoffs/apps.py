@@ -18,6 +18,7 @@ class HandoffsConfig(AppConfig):
         from handoffs.turns import answers, inferred, reported
         from handoffs.worker import (
             briefing_files,
+            commits,
             examining,
             outbox,
             preview,
@@ -87,3 +88,5 @@ class HandoffsConfig(AppConfig):
         extensions.chores += [inferred.end_unreported, inferred.begin_unreported]
         extensions.retention.append(answers.forget_before)
         erasing.purge_listeners.append(answers.forget_purged)
+        extensions.loops.append((commits.ENDED_ROUND_SECONDS, commits.read_for_ended_turns))
+        extensions.loops.append((commits.OPEN_ROUND_SECONDS, commits.read_for_open_turns))

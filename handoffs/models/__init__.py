@@ -14,10 +14,11 @@ from handoffs.models.transcripts import (
     Transcript,
     TranscriptPause,
 )
-from handoffs.models.turns import Turn
+from handoffs.models.turns import Commit, Turn
 
 __all__ = [
     "Autopilot",
+    "Commit",
     "ContextReading",
     "Directive",
     "Draft",

@@ -14,6 +14,13 @@ class Turn(Record):
         UNREPORTED = "unreported"  # no hook told of it: an interruption, say, or it has no hooks
         CUT_OFF = "cut-off"  # its process or its conversation ended first
 
+    class Git(models.TextChoices):
+        """Whether its host's worker has looked for the commits that it made."""
+
+        UNREAD = "unread"
+        READ = "read"
+        UNVERIFIED = "unverified"
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="turns", db_index=False)
     binding = models.ForeignKey(Binding, models.CASCADE, null=True, related_name="+")
     send = models.OneToOneField(Send, models.SET_NULL, null=True, related_name="turn")
@@ -23,6 +30,7 @@ class Turn(Record):
     ending = models.CharField(max_length=12, choices=Ending, default=Ending.NOT_YET)
     # Masked. It is empty if no hook reported it, while transcripts are off, and after a purge.
     answer = models.TextField(default="")
+    git = models.CharField(max_length=12, choices=Git, default=Git.UNREAD, db_index=True)
 
     class Meta:
         ordering = ["started_at", "pk"]
@@ -40,3 +48,19 @@ class Turn(Record):
     @property
     def end_was_inferred(self) -> bool:
         return self.ending in (self.Ending.UNREPORTED, self.Ending.CUT_OFF)
+
+
+class Commit(models.Model):
+    """One that was made in an agent's worktree during its turn.
+
+    Two agents that were working there at that moment both have it, since git cannot say whose it is.
+    """
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="commits", db_index=False)
+    sha = models.CharField(max_length=64)
+    subject = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_commit", fields=["sha", "agent"])]
+        indexes = [models.Index(fields=["agent", "at"], name="commits_by_agent")]

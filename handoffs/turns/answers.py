@@ -4,7 +4,7 @@ from datetime import datetime
 
 from fleet.models import Agent
 from fleet.terminal.transcripts.entries import Kind
-from handoffs.models import Turn
+from handoffs.models import Commit, Turn
 from handoffs.transcripts import masking, pauses
 
 
@@ -22,3 +22,4 @@ def forget_purged(agent: Agent) -> None:
 
 def forget_before(cutoff: datetime) -> None:
     Turn.objects.filter(ended_at__lt=cutoff).delete()
+    Commit.objects.filter(at__lt=cutoff).delete()

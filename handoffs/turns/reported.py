@@ -71,6 +71,7 @@ def end(agent: Agent, event: HookEvent) -> None:
         ended_at=max(event.at, turn.started_at),
         ending=Turn.Ending.ANSWERED,
         answer=answers.fit_to_keep(agent, event.answer, event.at),
+        git=Turn.Git.UNREAD,
     )
 
 
