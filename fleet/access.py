@@ -4,15 +4,18 @@ import hashlib
 import re
 import secrets
 from dataclasses import dataclass
+from typing import TypeVar
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Model, QuerySet
 from django.urls import reverse
 
 from fleet import clock, teams
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Binding, Role, SignInLink, Token, User
 
+Row = TypeVar("Row", bound=Model)
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 LINK_SECONDS = 15 * 60
 LAST_USE_SECONDS = 60  # how exact "last used" is; it saves a write on most requests
@@ -47,6 +50,16 @@ class Caller:
         """As `may_direct`, and every agent oversees itself."""
         if self.agent != agent:
             self.may_direct(agent)
+
+    def overseen(self, rows: QuerySet[Row]) -> QuerySet[Row]:
+        """Of rows that have an `agent`, those of the agents that the caller oversees."""
+        if not self.agent:
+            return rows
+        return rows.filter(agent__in=teams.with_team(self.agent))
+
+    @property
+    def is_lead(self) -> bool:
+        return self.agent is not None and teams.is_leading(self.agent)
 
 
 def digest(secret: str) -> str:

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from fleet import access, clock, extensions, jobs
+from fleet import access, clock, extensions, jobs, teams
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
@@ -34,6 +34,19 @@ def acted_for(caller: Caller, name: str | None) -> Agent:
     agent = find(name) if name else caller.as_agent()
     caller.may_act_for(agent)
     return agent
+
+
+def overseen_by(caller: Caller, name: str | None) -> Agent:
+    """The agent named, or else the caller. A lead may also name one of its team."""
+    agent = find(name) if name else caller.as_agent()
+    caller.may_oversee(agent)
+    return agent
+
+
+def directed_by(caller: Caller) -> QuerySet[Agent]:
+    if not caller.agent:
+        return everyone()
+    return everyone().filter(pk__in=teams.team_of(caller.agent))
 
 
 def in_service(agent: Agent) -> Agent:

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from fleet import agents, clock, dispatch, extensions
+from fleet import agents, clock, dispatch, extensions, lead_prompts
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Binding, Send
@@ -18,6 +18,10 @@ LONG_PASTE = 200  # characters from which a runtime may wrap a paste in words of
 def submit(
     caller: Caller, agent: Agent, text: str, force: bool = False, expires_in: int | None = None
 ) -> Send:
+    caller.may_direct(agent)
+    lead = caller.agent
+    if lead:
+        lead_prompts.refuse_commands(text, force)
     if len(text.encode(errors="replace")) > settings.FLEET_SEND_BYTES:
         limit = f"{settings.FLEET_SEND_BYTES} bytes (FLEET_SEND_BYTES)"
         raise Problem("send-too-large", f"A send is at most {limit}. Point to a file.", 413)
@@ -28,6 +32,9 @@ def submit(
     text = texts.pasteable(text, agent.terminal, force)
     forced = texts.is_command(text) or invokes_unknown_skill(text)
     with transaction.atomic():
+        if lead:
+            text = lead_prompts.signed(lead, text)
+            lead_prompts.count(lead, agent)
         send = enqueue(agent, text, caller.name, expires_in=expires_in)
         caller.audit("force send" if forced else "send", agent, f"send {send.pk}")
     return send

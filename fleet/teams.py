@@ -25,6 +25,16 @@ def team_of(lead: Agent) -> QuerySet[Agent]:
     return Agent.objects.filter(coordinator=lead.name).exclude(pk=lead.pk).order_by("name")
 
 
+def coordinated_by(agent: Agent) -> QuerySet[Agent]:
+    """The agents in service that it directs, or would as a lead."""
+    named = Agent.objects.filter(coordinator=agent.name, retired_at=None)
+    return named.exclude(pk=agent.pk).order_by("name")
+
+
+def with_team(agent: Agent) -> list[Agent]:
+    return [agent, *team_of(agent)]
+
+
 def lead_of(agent: Agent) -> Agent | None:
     if not agent.coordinator:
         return None

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from fleet.views import access, adoption, agent, board, monitoring
+from fleet.views import access, adoption, agent, board, monitoring, team_forms
 
 urlpatterns = [
     path("", board.board, name="board"),
@@ -14,6 +14,8 @@ urlpatterns = [
     path("agents/<slug:name>/send-box/", agent.send_box, name="agent-send-box"),
     path("agents/<slug:name>/send/", board.add_send, name="add-send"),
     path("agents/<slug:name>/answer/", board.answer, name="answer"),
+    path("agents/<slug:name>/lead/", team_forms.set_lead, name="set-lead"),
+    path("agents/<slug:name>/coordinator/", team_forms.set_coordinator, name="set-coordinator"),
     path("sends/<int:pk>/", board.send_page, name="send"),
     path("sends/<int:pk>/act/", board.act_on_send, name="act-on-send"),
     path("audit/", board.audit, name="audit"),

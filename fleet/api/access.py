@@ -21,6 +21,7 @@ class WhoAmI(Schema):
     worktree: str | None = None
     repository: str | None = None
     coordinator: str | None = None
+    is_lead: bool = False
     session: int | None = None
 
 
@@ -114,6 +115,7 @@ def whoami(request: Request) -> dict[str, Any]:
         "worktree": agent.worktree,
         "repository": agent.repository,
         "coordinator": agent.coordinator,
+        "is_lead": caller.is_lead,
         "session": agent.session_id,
     }
 

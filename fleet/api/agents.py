@@ -4,7 +4,7 @@ from typing import Any
 from ninja import Field, Router, Schema, Status
 
 from fleet import agents, console, events, reports, sends
-from fleet.api.base import AGENTS, PEOPLE, Name, Page, Paged, PathText, Request, page_of
+from fleet.api.base import AGENTS, PEOPLE_AND_LEADS, Name, Page, Paged, PathText, Request, page_of
 from fleet.api.openapi import SHOWN_ONCE_NOTE
 from fleet.inputs import Input
 from fleet.models import Agent, Binding
@@ -31,6 +31,7 @@ class AgentOut(Schema):
     worktree: str
     repository: str
     coordinator: str
+    is_lead: bool
     headline: str
     prompted_at: datetime | None
     turn_ended_at: datetime | None
@@ -78,9 +79,10 @@ def record(agent: Agent) -> dict[str, Any]:
     return AgentOut.from_orm(agent).model_dump()
 
 
-@router.get("/agents", auth=PEOPLE, response=Page[AgentOut])
+@router.get("/agents", auth=PEOPLE_AND_LEADS, response=Page[AgentOut])
 def list_agents(request: Request, paging: Paged, retired: bool = False) -> dict[str, Any]:
-    rows = agents.everyone()
+    """A lead gets its team."""
+    rows = agents.directed_by(request.caller)
     if not retired:
         rows = rows.filter(retired_at=None)
     return page_of(rows, paging)
@@ -93,9 +95,9 @@ def add_agent(request: Request, body: AgentIn) -> Status[dict[str, Any]]:
     return Status(201, record(agent) | {"token": secret})
 
 
-@router.get("/agents/{name}", auth=PEOPLE, response=AgentOut)
+@router.get("/agents/{name}", auth=PEOPLE_AND_LEADS, response=AgentOut)
 def show_agent(request: Request, name: str) -> Agent:
-    return agents.find(name)
+    return agents.overseen_by(request.caller, name)
 
 
 @router.post("/agents/{name}/bind", response=AgentOut)
@@ -130,10 +132,10 @@ def retire_agent(request: Request, name: str) -> Agent:
     return agent
 
 
-@router.get("/agents/{name}/screen", auth=PEOPLE, response=ScreenOut)
+@router.get("/agents/{name}/screen", auth=PEOPLE_AND_LEADS, response=ScreenOut)
 def show_screen(request: Request, name: str) -> Binding:
     """The last look at the pane. Actions carry its `screen` back."""
-    agent = agents.find(name)
+    agent = agents.overseen_by(request.caller, name)
     if not agent.binding:
         raise sends.no_pane(agent)
     return agent.binding

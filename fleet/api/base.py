@@ -34,11 +34,12 @@ class Request(HttpRequest):
 
 
 class Allow(HttpBearer):
-    """Admits some roles. The middleware has already read the token."""
+    """Admits some roles, and perhaps leads. The middleware has already read the token."""
 
-    def __init__(self, *roles: str) -> None:
+    def __init__(self, *roles: str, leads: bool = False) -> None:
         super().__init__()
         self.roles = roles
+        self.leads = leads  # the route must then keep a lead to its own team
 
     def __call__(self, request: HttpRequest) -> Caller:
         return self.authenticate(request, "")
@@ -48,8 +49,12 @@ class Allow(HttpBearer):
         if not caller:
             detail = "Send a valid token, as `Authorization: Bearer TOKEN`."
             raise Problem("unauthorized", detail, 401)
+        if self.leads and caller.is_lead:
+            return caller
         if caller.role not in self.roles:
             needed = " or ".join(self.roles)
+            if self.leads:
+                needed += ", or a lead"
             detail = f"This needs the role {needed}; {caller.name} is {caller.role}."
             raise Problem("forbidden", detail, 403)
         return caller
@@ -59,6 +64,8 @@ ANYONE = Allow(*Role.values)
 AGENTS = Allow(Role.AGENT)
 PEOPLE = Allow(Role.COORDINATOR, Role.OPERATOR)
 OPERATORS = Allow(Role.OPERATOR)
+PEOPLE_AND_LEADS = Allow(Role.COORDINATOR, Role.OPERATOR, leads=True)
+OPERATORS_AND_LEADS = Allow(Role.OPERATOR, leads=True)
 
 
 class Paging(Schema):
@@ -93,7 +100,8 @@ def problem_response(problem: Problem) -> HttpResponse:
     if problem.status == 401:
         response["WWW-Authenticate"] = "Bearer"
     if problem.status == 429:
-        response["Retry-After"] = str(60 - int(time.time()) % 60)
+        rest_of_minute = 60 - int(time.time()) % 60
+        response["Retry-After"] = str(problem.extra.get("retry_after", rest_of_minute))
     return response
 
 

@@ -5,7 +5,15 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
 from fleet import agents, console, sends
-from fleet.api.base import PEOPLE, Name, Page, Paged, Request, page_of
+from fleet.api.base import (
+    OPERATORS_AND_LEADS,
+    PEOPLE_AND_LEADS,
+    Name,
+    Page,
+    Paged,
+    Request,
+    page_of,
+)
 from fleet.inputs import Input
 from fleet.models import Send
 
@@ -60,26 +68,26 @@ class ActionIn(Input):
     screen: Name = ""
 
 
-@router.post("/sends", response={202: SendOut})
+@router.post("/sends", auth=OPERATORS_AND_LEADS, response={202: SendOut})
 def add_send(request: Request, body: SendIn) -> Status[Send]:
     agent = agents.find(body.agent)
     send = sends.submit(request.caller, agent, body.text, body.force, body.expires_in)
     return Status(202, send)
 
 
-@router.get("/sends", auth=PEOPLE, response=Page[SendOut])
+@router.get("/sends", auth=PEOPLE_AND_LEADS, response=Page[SendOut])
 def list_sends(
     request: Request, paging: Paged, agent: str = "", stuck: bool = False
 ) -> dict[str, Any]:
     rows = sends.stuck() if stuck else sends.listing()
     if agent:
         rows = rows.filter(agent__name=agent)
-    return page_of(rows, paging)
+    return page_of(request.caller.overseen(rows), paging)
 
 
-@router.get("/sends/{int:id}", auth=PEOPLE, response=Receipt)
+@router.get("/sends/{int:id}", auth=PEOPLE_AND_LEADS, response=Receipt)
 def show_send(request: Request, id: int) -> Send:
-    return get_object_or_404(sends.listing(), pk=id)
+    return get_object_or_404(request.caller.overseen(sends.listing()), pk=id)
 
 
 @router.post("/sends/{int:id}/{action}", response=SendOut)

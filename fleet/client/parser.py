@@ -19,6 +19,7 @@ MODULES = (
     "adoption",
     "screens",
     "sends",
+    "teams",
     "handoffs",
     "spools",
     "snapshots",

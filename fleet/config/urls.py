@@ -7,6 +7,7 @@ api = build_api(
     "fleet.api.adoption",
     "fleet.api.agents",
     "fleet.api.sends",
+    "fleet.api.teams",
     "adepts.api",
     "handoffs.api.snapshots",
     "handoffs.api.cycle",

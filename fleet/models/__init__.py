@@ -3,6 +3,7 @@ from fleet.models.agents import Agent, Binding, Session, Socket
 from fleet.models.forms import SubmittedForm
 from fleet.models.records import Alert, AuditEntry, WriteCheck
 from fleet.models.sends import Send, SendStep
+from fleet.models.teams import LeadPrompt
 from fleet.models.work import Job, Worker
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Binding",
     "IdempotentReply",
     "Job",
+    "LeadPrompt",
     "Role",
     "Send",
     "SendStep",

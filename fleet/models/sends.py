@@ -12,6 +12,7 @@ from fleet.models.records import Alert
 from fleet.terminal.text import is_command, skill_invoked
 
 OWN_PROMPT = "[fleet]"  # opens every prompt that the service writes itself
+FROM_LEAD = "[from your lead, the agent "  # with its name and a bracket, opens a lead's
 
 
 class Send(Record):

@@ -29,7 +29,7 @@ OLDEST_SECONDS = 10**9
 class HandoffIn(Input):
     action: Action
     form: Form = "standard"
-    agent: Name = Field("", description="For a person who requests the handoff")
+    agent: Name = Field("", description="For a person or a lead who requests the handoff")
     runtime: Name = Field("", description="The runtime to restart under; operators only")
 
 
@@ -180,8 +180,8 @@ def own(request: Request, id: int) -> Handoff:
 
 @router.post("/handoffs", auth=ANYONE, response={201: Begun})
 def begin_handoff(request: Request, body: HandoffIn) -> Status[Handoff]:
-    """An agent begins its own; a person requests one. Returns `id`, `path` and `nonce`."""
-    agent = agents.acted_for(request.caller, body.agent)
+    """An agent begins its own; a person or its lead requests one. Returns `id`, `path` and `nonce`."""
+    agent = agents.overseen_by(request.caller, body.agent)
     handoff = beginning.request_as(request.caller, agent, body.action, body.form, body.runtime)
     return Status(201, handoff)
 
@@ -192,7 +192,7 @@ def list_handoffs(
 ) -> dict[str, Any]:
     rows = Handoff.objects.select_related("agent").order_by("-pk")
     if agent or request.caller.agent:
-        rows = rows.filter(agent=agents.acted_for(request.caller, agent))
+        rows = rows.filter(agent=agents.overseen_by(request.caller, agent))
     if state:
         rows = rows.filter(state=state)
     return page_of(rows, paging)
@@ -200,7 +200,9 @@ def list_handoffs(
 
 @router.get("/handoffs/{int:id}", auth=ANYONE, response=HandoffWithHistory)
 def show_handoff(request: Request, id: int) -> Handoff:
-    return own(request, id)
+    handoff = get_object_or_404(Handoff, pk=id)
+    request.caller.may_oversee(handoff.agent)
+    return handoff
 
 
 @router.post(
@@ -261,7 +263,7 @@ def wake(request: Request, body: Several) -> dict[str, Any]:
 
 @router.get("/briefing", auth=ANYONE, response=BriefingOut)
 def show_briefing(request: Request, agent: str = "") -> Briefing:
-    briefed = agents.acted_for(request.caller, agent)
+    briefed = agents.overseen_by(request.caller, agent)
     composing.refresh(briefed, PROBE_SECONDS)
     return Briefing(briefed)
 

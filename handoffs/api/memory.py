@@ -77,7 +77,7 @@ class TodoOut(Entry):
 
 @router.get("/directives", response=Page[DirectiveOut])
 def list_directives(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
-    rows = orders.directives(agents.acted_for(request.caller, agent))
+    rows = orders.directives(agents.overseen_by(request.caller, agent))
     return page_of(rows.prefetch_related("gates"), paging)
 
 
@@ -116,7 +116,7 @@ def remove_gate(request: Request, id: int) -> dict[str, int]:
 
 @router.get("/state", response=Listing[ValueOut])
 def show_state(request: Request, agent: str = "") -> dict[str, Any]:
-    owner = agents.acted_for(request.caller, agent)
+    owner = agents.overseen_by(request.caller, agent)
     return {"items": list(owner.values.values("key", "value"))}
 
 
@@ -129,7 +129,7 @@ def set_state(request: Request, body: ValueIn) -> dict[str, str]:
 
 @router.get("/todos", response=Page[TodoOut])
 def list_todos(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
-    owner = agents.acted_for(request.caller, agent)
+    owner = agents.overseen_by(request.caller, agent)
     return page_of(todo_list.todos(owner), paging)
 
 

@@ -55,7 +55,7 @@ def recall_earlier_sessions(
     entry: Annotated[int, Query(ge=0, le=10**15)] = 0,
 ) -> Recollection:
     """Search one agent's earlier sessions. With no `q`, what people asked; with `entry`, that one."""
-    whose = agents.acted_for(request.caller, agent)
+    whose = agents.overseen_by(request.caller, agent)
     if entry:
         return recall.read_entry(whose, entry)
     return recall.look_up(whose, q, page)

@@ -118,7 +118,7 @@ def import_transcripts(
 
 @router.get("/transcripts/keeping", auth=ANYONE, response=KeepingOut)
 def show_keeping(request: Request, agent: str = "") -> KeepingOut:
-    whose = agents.acted_for(request.caller, agent) if agent else None
+    whose = agents.overseen_by(request.caller, agent) if agent else None
     return KeepingOut(on=pauses.is_on(whose), agent=agent)
 
 

@@ -7,9 +7,8 @@ from handoffs.models import Rescue
 
 
 def visible_to(caller: Caller) -> QuerySet[Rescue]:
-    """An agent reads only its own."""
-    rescues = Rescue.objects.select_related("agent", "successor")
-    return rescues.filter(agent=caller.agent) if caller.agent else rescues
+    """An agent reads only its own, and a lead its team's too."""
+    return caller.overseen(Rescue.objects.select_related("agent", "successor"))
 
 
 def log(caller: Caller, agent: str = "") -> QuerySet[Rescue]:

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
+from fleet import teams
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent
@@ -137,14 +138,14 @@ def is_overtaken(snapshot: Snapshot) -> bool:
 
 
 def visible_to(caller: Caller) -> QuerySet[Snapshot]:
-    """A person sees all. An agent sees its own, and those of its repository."""
+    """A person sees all. An agent sees its own, its team's, and those of its repository."""
     rows = Snapshot.objects.select_related("agent", "session")
     agent = caller.agent
     if not agent:
         return rows
     if not agent.repository:
-        return rows.filter(agent=agent)
-    return rows.filter(Q(agent=agent) | Q(repository=agent.repository))
+        return caller.overseen(rows)
+    return rows.filter(Q(agent__in=teams.with_team(agent)) | Q(repository=agent.repository))
 
 
 def check_not_purged(snapshot: Snapshot) -> None:

@@ -7,6 +7,7 @@ from django.db.models import Case, QuerySet, When
 
 from fleet.errors import Problem
 from fleet.models import Agent
+from fleet.models.sends import FROM_LEAD
 from fleet.terminal.transcripts.entries import Kind
 from handoffs.archive import search
 from handoffs.briefing import accounts, requests
@@ -93,6 +94,9 @@ def hit_of(agent: Agent, entry: Entry, text: str) -> Hit:
 
 
 def source_of(agent: Agent, entry: Entry) -> str:
+    is_from_a_lead = entry.kind == Kind.PROMPT and entry.text.startswith(FROM_LEAD)
+    if is_from_a_lead and not entry.subagent:
+        return "your lead sent this, and it is an agent"
     if entry.by_person:
         quote = Quote(entry.text, entry.at)
         requests.attribute(agent, [quote])

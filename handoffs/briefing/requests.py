@@ -1,12 +1,13 @@
-"""What people asked of an agent, and who asked it."""
+"""What people and its lead asked of an agent, and who asked it."""
 
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from fleet.models import Agent, Send
-from fleet.models.sends import OWN_PROMPT
+from fleet.models.sends import FROM_LEAD, OWN_PROMPT
 from fleet.terminal.screen import squeeze
+from fleet.terminal.transcripts.entries import Kind
 from handoffs.briefing.accounts import Quote
 from handoffs.formats import skills
 from handoffs.models import Entry
@@ -15,11 +16,12 @@ from handoffs.transcripts import masking
 # A runtime may date a prompt before we record that it was heard or entered.
 DATED_EARLY_BY = timedelta(seconds=5)
 LONGEST_QUEUED = timedelta(hours=1)  # a busy runtime keeps a delivered prompt for later
+BY_A_LEAD = Q(kind=Kind.PROMPT, subagent="", text__startswith=FROM_LEAD)
 
 
 def in_entries(entries: QuerySet[Entry]) -> QuerySet[Entry]:
     """A call of a handoff skill is left out: a successor that obeyed it would hand off again."""
-    prompts = entries.filter(by_person=True, rewound=False)
+    prompts = entries.filter(Q(by_person=True) | BY_A_LEAD, rewound=False)
     return prompts.exclude(text__regex=skills.INVOKED_IN_SQL)
 
 
@@ -40,7 +42,13 @@ def attribute(agent: Agent, quotes: list[Quote]) -> None:
         same = by_words.get(squeeze(masking.fit_text(send.text)), [])
         candidates = [quote for quote in same if quote.at >= earliest and not quote.author]
         if candidates:
-            candidates[0].author = send.author
+            candidates[0].author = sender_of(send)
+
+
+def sender_of(send: Send) -> str:
+    if send.text.startswith(f"{FROM_LEAD}{send.author}]"):
+        return f"{send.author} (an agent, not a person)"
+    return send.author
 
 
 def sends_around(agent: Agent, oldest_first: list[Quote]) -> QuerySet[Send]:

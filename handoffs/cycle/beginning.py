@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from fleet import agents, clock, dispatch, sends
+from fleet import agents, clock, dispatch, lead_prompts, sends
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Role
@@ -116,12 +116,14 @@ def request(
 def request_as(
     caller: Caller, agent: Agent, action: str, form: str = "standard", runtime: str = ""
 ) -> Handoff:
-    """An agent begins its own handoff. A person requests one, and the agent is asked."""
-    caller.may_act_for(agent)
+    """An agent begins its own handoff. A person or its lead requests one, and it is asked."""
+    caller.may_oversee(agent)
     if runtime and caller.role != Role.OPERATOR:
         raise Problem("forbidden", "Only an operator chooses what is launched.", 403)
-    if caller.agent:
+    if caller.agent == agent:
         return begin_own(agent, action, form)
+    if caller.agent:
+        lead_prompts.count(caller.agent, agent)
     handoff = request(caller.name, agent, action, form, runtime)
     caller.audit("request handoff", agent, action)
     return handoff

@@ -2,6 +2,7 @@
 
 from django.db.models import QuerySet
 
+from fleet import teams
 from fleet.access import Caller
 from fleet.models import Agent
 from fleet.terminal.transcripts.entries import Task, latest_plan
@@ -10,19 +11,18 @@ from handoffs.models import Entry, Transcript
 
 
 def visible_to(caller: Caller) -> QuerySet[Entry]:
-    """Oldest first. An agent reads only its own."""
-    entries = Entry.objects.filter(erased=Entry.Erased.NO)
-    return entries.filter(agent=caller.agent) if caller.agent else entries
+    """Oldest first. An agent reads only its own, and a lead its team's too."""
+    return caller.overseen(Entry.objects.filter(erased=Entry.Erased.NO))
 
 
 def agents_visible_to(caller: Caller) -> list[str]:
     if caller.agent:
-        return [caller.agent.name]
+        return sorted(agent.name for agent in teams.with_team(caller.agent))
     return sorted(Transcript.objects.values_list("agent__name", flat=True).distinct())
 
 
 def of_agent(caller: Caller, agent: Agent) -> QuerySet[Entry]:
-    caller.may_act_for(agent)
+    caller.may_oversee(agent)
     return visible_to(caller).filter(agent=agent)
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from fleet.models import Agent, Session
-from fleet.models.sends import OWN_PROMPT
+from fleet.models.sends import FROM_LEAD, OWN_PROMPT
 from fleet.terminal.transcripts import entries as read
 from fleet.terminal.transcripts.entries import Batch, Kind, Rewind
 from fleet.terminal.transcripts.values import as_name
@@ -158,7 +158,7 @@ def place_of(transcript: Transcript, timeline: Timeline, moment: datetime) -> di
 
 def fields_of(entry: read.ReadEntry) -> dict[str, object]:
     return vars(entry) | {
-        "by_person": entry.by_person and not entry.text.startswith(OWN_PROMPT),
+        "by_person": entry.by_person and not entry.text.startswith((OWN_PROMPT, FROM_LEAD)),
         "edits": [vars(edit) for edit in entry.edits] or None,
         "plan": None if entry.plan is None else [vars(task) for task in entry.plan],
     }

@@ -60,11 +60,11 @@ class Heading(NamedTuple):
 
 
 def visible_to(caller: Caller, agent: Agent | None = None) -> QuerySet[ModelReply]:
-    """The named agent's, or else all that the caller may see. An agent sees only its own."""
-    if agent:
-        caller.may_act_for(agent)
-    whose = agent or caller.agent
-    return whose.replies.all() if whose else ModelReply.objects.all()
+    """The named agent's, or else all that the caller may see: an agent's own, and its team's."""
+    if not agent:
+        return caller.overseen(ModelReply.objects.all())
+    caller.may_oversee(agent)
+    return agent.replies.all()
 
 
 def of_session(session: Session) -> Usage:

@@ -80,6 +80,7 @@ FOR_COORDINATORS = {
 }
 OPERATORS_PAGES = {
     "entries/*/purge/",
+    *["agents/*/lead/", "agents/*/coordinator/"],
     *["adoption/", "adoption/all/"],
     *["access/", "autopilot/", "gates/", "sends/*/act/", "snapshots/*/purge/", "workpads/*/write/"],
     *(f"agents/*/{action}/" for action in ("send", "send-box", "answer", "wake")),

@@ -119,12 +119,17 @@ class CheckedTour(Tour):
         self.call("GET /adoptions")
         self.call("POST /adoptions", {"all": True})
         self.call("POST /launches", stand_in_launch(self.service, "in-one-call"))
+        self.visit_teams()
         self.call("GET /rescues")
         self.call("GET /recall", agent="retired", q="cart")
         workpad = self.ids["workpad"]
         for domain in self.call("GET /workpads/{id}/roster", id=workpad)["items"]:
             self.call("GET /workpads/{id}/domains/{slug}", id=workpad, slug=domain["slug"])
         return self
+
+    def visit_teams(self):
+        self.call("POST /agents/{name}/lead", {}, name="in-one-call")
+        self.call("POST /agents/{name}/coordinator", {"coordinator": "ci"}, name="in-one-call")
 
     def visit_transcripts(self):
         said = {"key": "a" * 32, "kind": "prompt", "text": "Mend it", "at": "2026-01-05T09:00:00Z"}

@@ -1,0 +1,44 @@
+"""A lead and its agents with no processes. Their hooks' events are applied in place."""
+
+from fleet import agents, clock, events
+from fleet.models import Send
+from fleet.reports import HostEvent
+from tests.support import rows
+
+
+class Member(rows.Caller):
+    """Calls the API as the agent, and plays its runtime."""
+
+    def __init__(self, name, **fields):
+        super().__init__(rows.bound_agent(name, **fields))
+        self.name = name
+
+    @property
+    def agent(self):
+        return agents.find(self.name)
+
+    def hook(self, event, **fields):
+        report = HostEvent(event=event, happened_at=clock.now(), **fields)
+        return events.receive(self.agent, report).context
+
+    def show(self, state):
+        self.agent.binding.change(state=state, state_at=clock.now())
+
+    def waiting_sends(self):
+        return list(self.agent.sends.filter(state__in=Send.OPEN).order_by("-urgent", "pk"))
+
+    def take_prompt(self):
+        """The next send is typed and entered. Returns all that the model then reads."""
+        send = self.waiting_sends()[0]
+        send.move(Send.State.SENDING, step=Send.Step.ENTERING, entered_at=clock.now())
+        context = self.hook("prompt", prompt=send.text)
+        self.show("busy")
+        return f"{send.text}\n{context}"
+
+    def end_turn(self, answer="Done."):
+        self.hook("turn-end", answer=answer)
+        self.show("ready")
+
+
+def lead_and_worker():
+    return Member("boss", is_lead=True), Member("worker", coordinator="boss")
