@@ -44,7 +44,7 @@ UNSAFE_TO_FUZZ = (
 def servers():
     if not stack.postgres_folder():
         pytest.skip(f"PostgreSQL or Redis is missing: {stack.INSTALL}")
-    with stack.servers() as (database, broker):
+    with stack.servers(syncs=False) as (database, broker):
         yield lambda: {"DATABASE_URL": stack.new_database(database.url), "REDIS_URL": broker.url}
 
 

@@ -14,10 +14,10 @@ from pathlib import Path
 import psutil
 
 from fleet.client.http import Api
-from fleet.client.supervisor import healthy
+from fleet.client.supervisor import PARENT_VARIABLE, healthy
 from fleet.errors import Problem
 from fleet.home import fleet_program
-from tests.support import free_port, stack, until
+from tests.support import free_port, migrated, stack, until
 
 
 def kill_with_descendants(pid):
@@ -61,9 +61,9 @@ class Service:
                 self.start("up")
                 until(lambda: "Sign in" in self.log(), 90, self.log)
             else:
-                self.fleet("setup")
+                self.set_up()
                 self.start("worker")
-                self.start("serve")
+                self.start("serve", **{PARENT_VARIABLE: str(os.getpid())})  # as `fleet up` does
         except BaseException:
             self.__exit__()
             raise
@@ -79,6 +79,14 @@ class Service:
         for socket in {*self.sockets, self.home / "tmux.sock"}:
             self.end_tmux(socket)
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def set_up(self):
+        """Only a database that the test has filled, or another version's, is migrated for real."""
+        database_url = self.env.get("DATABASE_URL")
+        if self.program == fleet_program() and migrated.is_untouched(self.home, database_url):
+            migrated.copy_to(self.home, database_url, self.url)
+        else:
+            self.fleet("setup")
 
     def end_tmux(self, socket):
         """A runtime that outlives its terminal would go on using the processor."""

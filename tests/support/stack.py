@@ -27,7 +27,8 @@ def postgres_folder():
 
 
 class Postgres:
-    def __init__(self, parent=None):
+    def __init__(self, parent=None, syncs=True):
+        self.syncs = syncs
         self.folder = Path(tempfile.mkdtemp(prefix="fleet-pg-", dir=parent))
         self.port = free_port()
         self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
@@ -46,6 +47,8 @@ class Postgres:
 
     def start(self):
         options = f"-p {self.port} -k {self.folder} -c max_connections=300"
+        if not self.syncs:  # that matters only if the machine itself stops
+            options += " -c fsync=off -c full_page_writes=off"
         self.run("pg_ctl", "-w", "-l", "log", "-o", options, "start")
 
     def stop(self):
@@ -77,8 +80,8 @@ class Redis:
 
 
 @contextmanager
-def servers(parent=None):
-    database = Postgres(parent)
+def servers(parent=None, syncs=True):
+    database = Postgres(parent, syncs)
     broker = Redis()
     try:
         yield database, broker
@@ -99,6 +102,6 @@ if __name__ == "__main__":
     if not postgres_folder():
         print(f"Skipped the tests on PostgreSQL and Redis: {INSTALL}")
         sys.exit(bool(os.environ.get("CI")))
-    with servers() as (database, broker):
+    with servers(syncs=False) as (database, broker):
         urls = {"TEST_DATABASE_URL": database.url, "TEST_REDIS_URL": broker.url}
         sys.exit(subprocess.run(sys.argv[1:], env=os.environ | urls, check=False).returncode)
