@@ -147,8 +147,8 @@ def test_a_coordinator_searches_compares_and_answers(service, page):
     page.get_by_role("link", name="Questions", exact=True).click()
     card = page.locator("form", has_text="Ship the quokka?")
     card.get_by_role("textbox").fill("On Monday.")
-    card.get_by_role("button").click()
-    expect(page.get_by_role("status")).to_contain_text("next briefing")
+    card.get_by_role("button").last.click()
+    expect(page.get_by_role("status")).to_contain_text("briefing")
     assert "operator answers: On Monday." in agent.api.get("/briefing")["text"]
 
 

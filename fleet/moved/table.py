@@ -29,6 +29,8 @@ NAMES = {
     "fleet.client.commands.archive:FILE": "fleet.client.commands.snapshots:FILE",
     "fleet.client.commands.archive:ID": "fleet.client.commands.snapshots:ID",
     "fleet.client.commands.archive:check": "fleet.client.commands.snapshots:check",
+    "handoffs.archive.review:add_note": "handoffs.memory.notes:add_note",
+    "handoffs.archive.review:answer": "handoffs.memory.notes:answer",
     "fleet.client.commands.archive:note": "fleet.client.commands.review:note",
     "fleet.client.commands.archive:post": "fleet.client.commands.snapshots:post",
     "fleet.client.commands.archive:purge": "fleet.client.commands.snapshots:purge",

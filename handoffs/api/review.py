@@ -9,6 +9,7 @@ from fleet.api.base import PEOPLE, Name, Page, Paged, Request, page_of
 from fleet.inputs import Input
 from fleet.models import Session
 from handoffs.archive import review
+from handoffs.memory import notes
 from handoffs.models import Note, Question
 
 router = Router(auth=PEOPLE)
@@ -20,7 +21,11 @@ class Text(Input):
 
 class NoteIn(Text):
     agent: Name
-    for_briefing: bool = False
+    for_briefing: bool = Field(False, description="Give it with the next prompt or briefing")
+
+
+class AnswerIn(Text):
+    now: bool = Field(False, description="Type it as a prompt, if the agent has a live pane")
 
 
 class Entry(Schema):
@@ -28,6 +33,24 @@ class Entry(Schema):
     agent: str = Field(alias="agent.name")
     text: str
     created_at: datetime
+
+
+class NoteOut(Entry):
+    author: str
+    state: Note.State
+    send: int | None = Field(alias="send_id")
+
+
+class NewNote(NoteOut):
+    detail: str = Field(description="When the agent will read it")
+
+    @staticmethod
+    def resolve_detail(note: Note) -> str:
+        return notes.prospects(note)
+
+
+class Answered(Entry):
+    answer: NewNote
 
 
 class Reviewed(Input):
@@ -39,10 +62,19 @@ class ReviewOut(Schema):
     reviewed_by: str
 
 
-@router.post("/notes", response={201: Entry})
+@router.post("/notes", response={201: NewNote})
 def add_note(request: Request, body: NoteIn) -> Status[Note]:
     agent = agents.find(body.agent)
-    return Status(201, review.add_note(request.caller, agent, body.text, body.for_briefing))
+    return Status(201, notes.add_note(request.caller, agent, body.text, body.for_briefing))
+
+
+@router.get("/notes", response=Page[NoteOut])
+def list_notes(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
+    """Notes and answers, newest first."""
+    rows = notes.listing()
+    if agent:
+        rows = rows.filter(agent=agents.find(agent))
+    return page_of(rows, paging)
 
 
 @router.post("/sessions/{int:id}/review", response=ReviewOut)
@@ -57,8 +89,8 @@ def list_questions(request: Request, paging: Paged) -> dict[str, Any]:
     return page_of(review.open_questions(), paging)
 
 
-@router.post("/questions/{int:id}/answer", response=Entry)
-def answer_question(request: Request, id: int, body: Text) -> Question:
+@router.post("/questions/{int:id}/answer", response=Answered)
+def answer_question(request: Request, id: int, body: AnswerIn) -> Question:
     question = get_object_or_404(Question, pk=id)
-    review.answer(request.caller, question, body.text)
+    notes.answer(request.caller, question, body.text, body.now)
     return question

@@ -1,32 +1,18 @@
-"""What coordinators add: notes, answers, and a comparison of two snapshots."""
+"""What coordinators add: a review, open questions, and a comparison of two snapshots."""
 
 import difflib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from fleet.access import Caller
-from fleet.errors import Problem
 from fleet.models import Agent, Session
 from handoffs.formats.document import Document
-from handoffs.memory.limits import checked
-from handoffs.models import Note, Question, Snapshot
+from handoffs.models import Question, Snapshot
 
 MOST_QUESTIONS = 100
 MOST_DIFF_LINES = 2000
-
-
-def add_note(
-    caller: Caller, agent: Agent, text: str, for_briefing: bool, session: Session | None = None
-) -> Note:
-    return agent.notes.create(
-        session=session or agent.session,
-        author=caller.name,
-        text=checked(text),
-        for_briefing=for_briefing,
-    )
 
 
 def mark_reviewed(caller: Caller, session: Session, reviewed: bool) -> None:
@@ -49,14 +35,6 @@ def replace_questions(agent: Agent, snapshot: Snapshot) -> None:
 def open_questions() -> QuerySet[Question]:
     rows = Question.objects.filter(is_open=True, agent__retired_at=None)
     return rows.select_related("agent").order_by("agent__name", "pk")
-
-
-@transaction.atomic
-def answer(caller: Caller, question: Question, text: str) -> None:
-    note = add_note(caller, question.agent, text, for_briefing=True)
-    is_first = question.change({"answer": None}, answer=note, is_open=False)
-    if not is_first:
-        raise Problem("already-answered", "Someone answered first. Add a note instead.", 409)
 
 
 class Comparison(NamedTuple):

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from django.db.models import Q
-
 from adepts import workpads
 from fleet import clock
 from fleet.models import Agent, Session
@@ -18,7 +16,7 @@ from handoffs.briefing import accounts, gathering, grounding, rescue
 from handoffs.briefing.accounts import ACCOUNT_BYTES, Account
 from handoffs.formats import findings
 from handoffs.formats.parts import WHOLE_BYTES, clip, size, split
-from handoffs.memory import orders, todo_list
+from handoffs.memory import notes, orders, todo_list
 from handoffs.models import Handoff, Note, Rescue, Snapshot
 
 NOT_IN_IT = (
@@ -58,7 +56,7 @@ def start_session(
         session.change(created_at=began)
     if ended:
         rescue.keep(agent, ended, session)
-    waiting = agent.notes.filter(for_briefing=True, briefed_in=None)
+    waiting = notes.unbriefed(agent)
     waiting.filter(created_at__lte=written or clock.now()).update(briefed_in=session)
     return session
 
@@ -81,12 +79,6 @@ def section(title: str, lines: list[str]) -> list[str]:
 
 def attributed(text: str, author: str) -> str:
     return f"{text} (from {author})" if author else text
-
-
-def quoted(note: Note) -> str:
-    if hasattr(note, "question"):
-        return f"You asked: {note.question.text}\n  {note.author} answers: {note.text}"
-    return f"{note.author} writes: {note.text}"
 
 
 @dataclass
@@ -270,6 +262,7 @@ class Briefing:
             *section(f"Directives ({tags})", self.directives()),
             *self.whole_snapshot(),
             *section("Notes and answers", self.notes()),
+            *section("You were given these before", notes.reminders(self.notes_due, self.snapshot)),
             *section("Your to-dos", self.todos()),
             *section("Your state", self.state()),
             *section("Still running, so do not start it again", self.still_running()),
@@ -293,13 +286,14 @@ class Briefing:
         text = bytes(snapshot.raw).decode("utf-8-sig").rstrip()
         return [f"## Snapshot {snapshot.pk} ({whose})", text, "## End of the snapshot"]
 
-    def notes(self) -> list[str]:
+    @cached_property
+    def notes_due(self) -> list[Note]:
         """Those that no session has had, and this session's own unless it is being handed off."""
-        due = Q(briefed_in=None)
-        if not self.session_is_ending:
-            due |= Q(briefed_in=self.agent.session_id)
-        notes = self.agent.notes.filter(due, for_briefing=True).select_related("question")
-        return [quoted(note) for note in notes]
+        session = None if self.session_is_ending else self.agent.session
+        return notes.for_briefing(self.agent, session)
+
+    def notes(self) -> list[str]:
+        return [notes.quoted(note) for note in self.notes_due if not note.was_read]
 
     def todos(self) -> list[str]:
         return [

@@ -17,6 +17,7 @@ from handoffs.briefing.composing import Briefing
 from handoffs.cycle import beginning, contexts
 from handoffs.cycle.moves import Move, State
 from handoffs.formats import parts, skills
+from handoffs.memory import notes
 from handoffs.models import Handoff
 
 # How long the web process may keep a hook waiting for the worker
@@ -76,7 +77,15 @@ def context_for(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
     if carries_owed_briefing(agent, event):
         taken = sum(map(parts.size, texts))
         texts.insert(0, owed_briefing(agent, room=parts.PART_BYTES - taken))
+    if event.event == Event.PROMPT and not begins_handoff(event.prompt, handoff):
+        texts.append(notes.give_with_prompt(agent, beside="\n\n".join(texts)))
     return "\n\n".join(filter(None, texts))
+
+
+def begins_handoff(prompt: str, handoff: Handoff | None) -> bool:
+    """That turn only writes a snapshot, so a note is better left to the successor."""
+    is_our_request = handoff is not None and bool(handoff.nonce) and handoff.nonce in prompt
+    return is_our_request or bool(skills.INVOKED.match(prompt))
 
 
 def make_up_later(agent: Agent, event: HookEvent, handoff: Handoff | None) -> None:
@@ -195,7 +204,7 @@ def take_back_request(handoff: Handoff) -> bool:
 
 def answers_to_staged_files(agent: Agent) -> list[str]:
     answers = []
-    for note in agent.notes.filter(for_prompt=True):
+    for note in agent.notes.filter(for_prompt=True, for_briefing=False):
         if note.change({"for_prompt": True}, for_prompt=False):
             answers.append(parts.clip(note.text, NOTE_BYTES))
     return answers

@@ -14,8 +14,7 @@ from handoffs.api.snapshots import readable
 from handoffs.archive import purge, review, snapshots
 from handoffs.briefing import grounding
 from handoffs.formats import structures
-from handoffs.memory.limits import LONGEST_TEXT
-from handoffs.models import Finding, Question, Snapshot
+from handoffs.models import Finding, Snapshot
 from handoffs.reading.listing import Scope
 
 
@@ -114,43 +113,3 @@ class MarkReviewed(ActionForm[Session]):
         review.mark_reviewed(caller, self.subject, reviewed)
         state = "reviewed" if reviewed else "not reviewed"
         return Outcome(f"Session {self.subject.pk} is marked as {state}.", self.url())
-
-
-class AddNote(ActionForm[Session]):
-    layout = Layout.STACK
-
-    text = forms.CharField(
-        label="Leave a note", widget=forms.Textarea({"rows": 3, "maxlength": LONGEST_TEXT})
-    )
-    brief = forms.BooleanField(label="Put it into the agent's next briefing", required=False)
-
-    def url(self) -> str:
-        return self.subject.get_absolute_url()
-
-    def buttons(self) -> list[Button]:
-        return [Button("Add note")]
-
-    def act(self, caller: Caller) -> Outcome:
-        session = self.subject
-        typed = self.cleaned_data
-        review.add_note(caller, session.agent, typed["text"], typed["brief"], session)
-        return Outcome("Your note is added.", self.url())
-
-
-class AnswerQuestion(ActionForm[Question]):
-    template = "handoffs/forms/answer_question.html"
-
-    text = one_line("Answer", "Your answer goes into its next briefing")
-
-    def prepare(self) -> None:
-        self.fields["text"].widget.attrs["aria-label"] = f"Answer to question {self.subject.pk}"
-
-    def url(self) -> str:
-        return reverse("questions")
-
-    def buttons(self) -> list[Button]:
-        return [Button("Answer", "question", self.subject.pk)]
-
-    def act(self, caller: Caller) -> Outcome:
-        review.answer(caller, self.subject, self.cleaned_data["text"])
-        return Outcome(f"Your answer goes into the next briefing of {self.subject.agent}.")

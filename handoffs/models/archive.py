@@ -4,7 +4,7 @@ from django.db import models
 from django.urls import reverse
 
 from fleet import clock
-from fleet.models import Agent, Session
+from fleet.models import Agent, Send, Session
 from fleet.models.base import Record
 from handoffs.formats.document import Document, parse
 
@@ -102,16 +102,47 @@ class Finding(Record):
 class Note(Record):
     """What a person, or the service, writes to or about an agent."""
 
+    class State(models.TextChoices):
+        PRIVATE = "private", "not for the agent"
+        WAITING = "waiting", "waiting for the agent"
+        SENDING = "sending", "waiting to be typed"
+        SENT = "sent", "given as a prompt"
+        GIVEN = "given", "given with a prompt"
+        BRIEFED = "briefed", "given in a briefing"
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="notes")
     session = models.ForeignKey(Session, models.CASCADE, null=True, related_name="notes")
     author = models.CharField(max_length=64)
     text = models.TextField()
     for_briefing = models.BooleanField(default=False)
-    for_prompt = models.BooleanField(default=False)  # the service's answer to a staged file
+    for_prompt = models.BooleanField(default=False)  # without `for_briefing`, it is the service's
+    given_at = models.DateTimeField(null=True)  # by a prompt's hook
+    send = models.ForeignKey(Send, models.SET_NULL, null=True, related_name="+")  # that types it
     briefed_in = models.ForeignKey(Session, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         ordering = ["pk"]
+
+    @property
+    def was_sent(self) -> bool:
+        return self.send is not None and self.send.state == Send.State.DELIVERED
+
+    @property
+    def was_read(self) -> bool:
+        """Before any briefing."""
+        return self.was_sent or self.given_at is not None
+
+    @property
+    def state(self) -> State:
+        if not self.for_briefing:
+            return self.State.PRIVATE
+        if self.was_sent:
+            return self.State.SENT
+        if self.send and self.send.is_open:
+            return self.State.SENDING
+        if self.given_at:
+            return self.State.GIVEN
+        return self.State.BRIEFED if self.briefed_in_id else self.State.WAITING
 
 
 class Question(Record):

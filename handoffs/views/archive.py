@@ -21,12 +21,12 @@ from handoffs.formats import checks
 from handoffs.formats.claims import claims
 from handoffs.formats.document import Document, joined
 from handoffs.forms.archive import (
-    AnswerQuestion,
     PurgeSnapshot,
     ResolveFinding,
     TickedSnapshots,
 )
 from handoffs.forms.memory import CloseProposal
+from handoffs.forms.notes import AnswerQuestion
 from handoffs.memory import proposals, spools
 from handoffs.models import Finding, Proposal, Question, Snapshot
 

@@ -7,7 +7,8 @@ from fleet.api.base import Request
 from fleet.models import Role, Session
 from fleet.views.base import allow
 from fleet.views.submitting import is_htmx, submit
-from handoffs.forms.archive import AddNote, MarkReviewed
+from handoffs.forms.archive import MarkReviewed
+from handoffs.forms.notes import AddNote
 from handoffs.forms.sessions import PurgeEntry, WhichStretch
 from handoffs.models import Entry
 from handoffs.reading import story

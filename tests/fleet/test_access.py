@@ -68,6 +68,7 @@ FOR_COORDINATORS = {
     "GET /audit",
     "GET /autopilot",
     "GET /doctor",
+    "GET /notes",
     "POST /notes",
     "GET /proposals",
     "GET /questions",

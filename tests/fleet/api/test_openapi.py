@@ -121,6 +121,7 @@ class CheckedTour(Tour):
         self.call("POST /launches", stand_in_launch(self.service, "in-one-call"))
         self.visit_teams()
         self.call("GET /rescues")
+        self.call("GET /notes")
         self.call("GET /recall", agent="retired", q="cart")
         workpad = self.ids["workpad"]
         for domain in self.call("GET /workpads/{id}/roster", id=workpad)["items"]:

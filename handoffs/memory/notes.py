@@ -1,0 +1,162 @@
+"""What people write to an agent, and how it gets there: typed, with a prompt, or in a briefing.
+
+Each note is news once. One that was neither typed nor given with a prompt goes into a briefing.
+"""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from fleet import agents, clock, sends
+from fleet.access import Caller
+from fleet.errors import Problem
+from fleet.models import Agent, Send, Session
+from fleet.terminal.screen import PaneState
+from fleet.terminal.text import one_line
+from handoffs.formats import parts
+from handoffs.memory.limits import checked
+from handoffs.models import Note, Question, Snapshot
+
+BEING_SENT = Q(send__state__in=Send.OPEN)
+SENT = Q(send__state=Send.State.DELIVERED)
+CUT = "\n[Cut for length. `fleet brief` prints all of it.]"
+SEAM = "\n\n"
+
+
+def add_note(
+    caller: Caller, agent: Agent, text: str, for_briefing: bool, session: Session | None = None
+) -> Note:
+    """One that is marked for the agent goes with its next prompt, too."""
+    return write(caller, agent, text, session, for_briefing=for_briefing, for_prompt=for_briefing)
+
+
+def write(
+    caller: Caller,
+    agent: Agent,
+    text: str,
+    session: Session | None = None,
+    *,
+    for_briefing: bool,
+    for_prompt: bool,
+) -> Note:
+    if for_briefing:
+        agents.in_service(agent)
+    return agent.notes.create(
+        session=session or agent.session,
+        author=caller.name,
+        text=checked(text),
+        for_briefing=for_briefing,
+        for_prompt=for_prompt,
+    )
+
+
+@transaction.atomic
+def answer(caller: Caller, question: Question, text: str, now: bool = False) -> Note:
+    """With `now` it is typed. If it cannot be, it waits for a prompt or a briefing."""
+    agent = question.agent
+    agent.lock()
+    note = write(caller, agent, text, for_briefing=True, for_prompt=now)
+    is_first = question.change({"answer": None}, answer=note, is_open=False)
+    if not is_first:
+        raise Problem("already-answered", "Someone answered first. Add a note instead.", 409)
+    if now and agent.has_live_pane:
+        note.change(send=sends.submit(caller, agent, as_prompt(question, note)))
+    return note
+
+
+def as_prompt(question: Question, note: Note) -> str:
+    """Our words stand at both ends, where a runtime would take `/clear` or `@name` as its own."""
+    asked = f"You asked: {one_line(question.text)}"
+    return f"{asked}\n\n{note.author} answers: {note.text}\n\nGo on with that in mind."
+
+
+def quoted(note: Note) -> str:
+    if hasattr(note, "question"):
+        return f"You asked: {note.question.text}\n  {note.author} answers: {note.text}"
+    return f"{note.author} writes: {note.text}"
+
+
+def prospects(note: Note) -> str:
+    """For the writer of a new note: when the agent will read it."""
+    agent = note.agent
+    if not note.for_briefing:
+        return f"It is for people: {agent} will not read it."
+    if note.send:
+        return prospects_of_send(agent, note.send)
+    if not note.for_prompt:
+        return f"It goes into the next briefing of {agent}."
+    if agent.is_manual:
+        return f"{agent} has no pane, so it goes into its next briefing."
+    if not agent.has_live_pane:
+        return f"{agent} is {agent.state}, so it waits for its next prompt or briefing."
+    return f"It goes with the next prompt or briefing of {agent}."
+
+
+def prospects_of_send(agent: Agent, send: Send) -> str:
+    if agent.state == PaneState.READY and not agent.notice:
+        return f"It is on its way to {agent}, as send {send.pk}."
+    hindrance = "is handing off" if agent.notice else f"is not ready ({agent.state})"
+    return f"{agent} {hindrance}, so send {send.pk} waits until it can be typed."
+
+
+def listing() -> QuerySet[Note]:
+    """What people wrote, newest first. The service's own notes are only for a prompt."""
+    by_people = Note.objects.exclude(author="fleet", for_briefing=False)
+    return by_people.select_related("agent", "send").order_by("-pk")
+
+
+# With a prompt
+
+
+def give_with_prompt(agent: Agent, beside: str) -> str:
+    """The notes that fit `beside` the rest of a hook's output. The others wait for the next."""
+    given: list[str] = []
+    for note in waiting_for_prompt(agent):
+        words = quoted(note)
+        if words not in beside:  # a briefing in the same output may have it
+            words = fitted(words)
+            if parts.size(SEAM.join([beside, *given, words])) > parts.PART_BYTES:
+                break
+            given.append(words)
+        note.change(for_prompt=False, given_at=clock.now())
+    return SEAM.join(given)
+
+
+def waiting_for_prompt(agent: Agent) -> QuerySet[Note]:
+    marked = agent.notes.filter(for_briefing=True, for_prompt=True, briefed_in=None)
+    return marked.exclude(BEING_SENT | SENT).select_related("question")
+
+
+def fitted(words: str) -> str:
+    room = parts.PART_BYTES - len(SEAM)
+    if parts.size(words) <= room:
+        return words
+    return parts.first(words.encode(), room - len(CUT)).decode() + CUT
+
+
+# In a briefing
+
+
+def unbriefed(agent: Agent) -> QuerySet[Note]:
+    """A send that is still under way reaches the successor by itself."""
+    return agent.notes.filter(for_briefing=True, briefed_in=None).exclude(BEING_SENT)
+
+
+def for_briefing(agent: Agent, session: Session | None) -> list[Note]:
+    notes = unbriefed(agent)
+    if session:
+        notes |= agent.notes.filter(for_briefing=True, briefed_in=session)
+    return list(notes.select_related("question", "send"))
+
+
+def reminders(notes: list[Note], snapshot: Snapshot | None) -> list[str]:
+    """What the agent has read may have ended with its context, so it is said again as old."""
+    return [quoted(note) for note in notes if note.was_read and not is_taken_in(note, snapshot)]
+
+
+def is_taken_in(note: Note, snapshot: Snapshot | None) -> bool:
+    """The agent had a turn with this answer, and has written a snapshot since."""
+    if not note.send or not note.was_sent:
+        return False
+    if not snapshot or snapshot.author:
+        return False
+    return note.send.changed_at < snapshot.saved_at
