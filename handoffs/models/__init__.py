@@ -14,6 +14,7 @@ from handoffs.models.transcripts import (
     Transcript,
     TranscriptPause,
 )
+from handoffs.models.transfers import Transfer, TransferMove
 from handoffs.models.turns import Commit, Turn
 
 __all__ = [
@@ -46,5 +47,7 @@ __all__ = [
     "Todo",
     "Transcript",
     "TranscriptPause",
+    "Transfer",
+    "TransferMove",
     "Turn",
 ]

@@ -168,10 +168,9 @@ class Handoff(MovesByState, Record):
         return self.make(Move.HOLD, reason, detail, halted=halt, **values)
 
 
-class HandoffMove(Record):
-    """One line of a handoff's history."""
+class HistoryLine(Record):
+    """One move of a handoff or a transfer."""
 
-    handoff = models.ForeignKey(Handoff, models.CASCADE, related_name="moves")
     move = models.CharField(max_length=16)
     state = models.CharField(max_length=12)  # that it led to
     reason = models.CharField(max_length=32, default="")
@@ -179,7 +178,12 @@ class HandoffMove(Record):
     by = models.CharField(max_length=64, default="")  # empty if the service made it
 
     class Meta:
+        abstract = True
         ordering = ["pk"]
+
+
+class HandoffMove(HistoryLine):
+    handoff = models.ForeignKey(Handoff, models.CASCADE, related_name="moves")
 
     @property
     def text(self) -> str:

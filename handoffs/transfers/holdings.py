@@ -1,0 +1,88 @@
+"""Who has which work, by the transfers that were handed over."""
+
+from datetime import datetime
+
+from django.db.models import Q
+
+from fleet.models import Agent, Session
+from handoffs.models import ImportedSession, Transfer
+from handoffs.models.transfers import TransferQuerySet
+
+
+def live_from(agent: Agent) -> Transfer | None:
+    return Transfer.objects.live().of_work().filter(giver=agent).first()
+
+
+def live_to(agent: Agent) -> Transfer | None:
+    return Transfer.objects.live().filter(taker=agent).first()
+
+
+def handed_by(moment: datetime | None) -> TransferQuerySet:
+    handed = Transfer.objects.handed()
+    return handed.filter(handed_at__lte=moment) if moment else handed
+
+
+def last_given(agent: Agent, until: datetime | None = None) -> Transfer | None:
+    return handed_by(until).of_work().filter(giver=agent).brief().last()
+
+
+def held_by(agent: Agent, until: datetime | None = None) -> TransferQuerySet:
+    """What the agent was handed and has not passed on. A giver passes on all that it has."""
+    taken = handed_by(until).filter(taker=agent)
+    given = last_given(agent, until)
+    return taken.filter(handed_at__gt=given.handed_at) if given else taken
+
+
+def given_away(agent: Agent) -> Transfer | None:
+    """The transfer that took the agent's work, unless the agent was handed some since."""
+    latest = Transfer.objects.handed().filter(Q(taker=agent) | Q(giver=agent, spool=None))
+    transfer = latest.brief().last()
+    return transfer if transfer and transfer.taker_id != agent.pk else None
+
+
+def trail(transfer: Transfer) -> TransferQuerySet:
+    """Every transfer by which the same work changed hands, and the one that is under way."""
+    counts = Q(handed_at__isnull=False) | Q(pk__in=Transfer.objects.live())
+    return Transfer.objects.filter(counts, work=transfer.work).brief().order_by("pk")
+
+
+def present_holder(transfer: Transfer) -> Agent | None:
+    """The taker may have passed the work on."""
+    latest = Transfer.objects.handed().filter(work=transfer.work).brief().last()
+    return latest.taker if latest else transfer.holder
+
+
+def trails_through(session: Session) -> list[TransferQuerySet]:
+    """Of the work that the agent held in this session, wherever it came from or went later."""
+    if session.cause == ImportedSession.CAUSE:
+        return []
+    agent = session.agent
+    brought_along = held_by(agent, session.created_at).brief()
+    taken = session.transfers_taken.handed().brief()
+    given = Transfer.objects.filter(giver=agent, session=session).brief()
+    given_next = Transfer.objects.handed().of_work().filter(giver=agent, session__gt=session)
+    related = [*brought_along, *taken, *given]
+    if not any(transfer.handed_at for transfer in given.of_work()):
+        related += given_next.brief()[:1]
+    one_for_each_work = {transfer.work: transfer for transfer in related}
+    return [each for each in map(trail, one_for_each_work.values()) if each]
+
+
+def readable_entries(agent: Agent) -> Q:
+    """Its own, and those of each agent that held the work before it was handed to this one."""
+    readable = Q(agent=agent)
+    handed = Transfer.objects.handed().of_work()
+    reached = dict(handed.filter(taker=agent).values_list("work", "handed_at"))
+    for transfer in handed.filter(work__in=reached).exclude(giver=agent).brief():
+        if transfer.handed_at <= reached[transfer.work]:
+            readable |= entries_given_with(transfer)
+    return readable
+
+
+def entries_given_with(transfer: Transfer) -> Q:
+    """Not those of work that the giver had passed on before."""
+    assert transfer.giver
+    given = Q(agent=transfer.giver, at__lte=transfer.packed_at)
+    given &= ~Q(session__cause=ImportedSession.CAUSE)
+    earlier = last_given(transfer.giver, transfer.created_at)
+    return given & Q(at__gt=earlier.packed_at) if earlier else given
