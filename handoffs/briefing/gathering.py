@@ -25,6 +25,7 @@ from handoffs.transcripts import log
 FRESH_STARTS = ("start", "cleared")  # after these, a person may have begun other work
 MOST_REQUESTS = 300
 MOST_CALLS = 500
+MOST_ENTRIES = 5_000  # that are searched for the agent's acts
 LONGEST_LINE = 200
 SHORT_REPLY = 40  # characters
 MOST_QUESTIONS = 20
@@ -120,6 +121,13 @@ class Stretch:
     def entries(self) -> QuerySet[Entry]:
         return self.history.filter(at__gt=self.since) if self.since else self.history
 
+    @cached_property
+    def latest_entries(self) -> QuerySet[Entry]:
+        """An agent that never writes a snapshot has a stretch that grows for ever."""
+        times = self.agent.entries.filter(at__lt=self.until).reverse().values_list("at", flat=True)
+        horizon = times[MOST_ENTRIES:].first()
+        return self.entries.filter(at__gte=horizon) if horizon else self.entries
+
     def what_was_asked(self, is_rescue: bool) -> Account:
         tasks = self.tasks()
         others = requests.in_entries(self.entries).exclude(pk__in=[task.entry for task in tasks])
@@ -136,7 +144,7 @@ class Stretch:
             follows_snapshot=self.since is not None,
             tasks=tasks,
             requests=asked,
-            unread_requests=others.count() - len(latest),
+            unread_requests=others[MOST_REQUESTS:].count() if len(latest) == MOST_REQUESTS else 0,
         )
 
     def tasks(self) -> list[Quote]:
@@ -194,12 +202,12 @@ class Stretch:
 
     @cached_property
     def failed_calls(self) -> set[str]:
-        failures = self.entries.filter(kind=Kind.RESULT, failed=True).reverse()
+        failures = self.latest_entries.filter(kind=Kind.RESULT, failed=True).reverse()
         return set(failures.values_list("call_id", flat=True)[:MOST_CALLS])
 
     def edited_files(self) -> list[str]:
         """A subagent's edits are in the worktree too. The files that we ask for are no work."""
-        calls = self.entries.filter(edits__isnull=False).only("agent", "call_id", "edits")
+        calls = self.latest_entries.filter(edits__isnull=False).only("agent", "call_id", "edits")
         paths = [
             self.in_worktree(edit.path)
             for call in calls.reverse()[:MOST_CALLS]
@@ -213,7 +221,7 @@ class Stretch:
 
     def failed_commands(self) -> list[str]:
         """Those whose last run failed. What they printed is nobody's instruction, and stays out."""
-        calls = self.entries.filter(kind=Kind.TOOL, subagent="").exclude(command="")
+        calls = self.latest_entries.filter(kind=Kind.TOOL, subagent="").exclude(command="")
         last_runs: dict[str, str] = {}
         for command, call_id in calls.reverse().values_list("command", "call_id")[:MOST_CALLS]:
             last_runs.setdefault(command, call_id)

@@ -16,6 +16,7 @@ from handoffs.models import Rescue
 from handoffs.transcripts import storing
 
 LAST_LINES_ARRIVE_WITHIN = 60  # seconds
+MOST_UNSETTLED = 2  # rescues. Lines are late by moments, and never by several sessions.
 # The marks round what we told an agent from its transcript, which its transcript then repeats
 OUR_QUOTATIONS = [(accounts.BEGINNING, accounts.END), (recall.BEGINNING, recall.END)]
 TAKEN_OUT = "[Quotations from the transcript were here, until an entry was purged.]"
@@ -47,7 +48,8 @@ def derive(rescue: Rescue) -> None:
 
 def take_in_late_entries(agent: Agent) -> None:
     """A runtime may write a session's last lines after it has told us that the session ended."""
-    for rescue in agent.rescues.filter(created_at__gt=clock.ago(LAST_LINES_ARRIVE_WITHIN)):
+    recent = agent.rescues.filter(created_at__gt=clock.ago(LAST_LINES_ARRIVE_WITHIN))
+    for rescue in recent.select_related("session", "successor")[:MOST_UNSETTLED]:
         if account_of(rescue).text() != rescue.text:
             derive(rescue)
 
