@@ -1,14 +1,23 @@
 """Released names that only other people's programs still call."""
 
+import re
 from typing import TYPE_CHECKING, Any, cast
 
 from handoffs.actions import Action
 from handoffs.cycle.moves import MOVES, IllegalMove, Move, State
+from handoffs.formats.secrets import SHAPES
 
 if TYPE_CHECKING:
     from fleet.models import Agent
     from handoffs.models import Autopilot, Handoff, Snapshot
 
+SECRET = re.compile(
+    "|".join(
+        f"(?{'i' if any_case else ''}:{pattern.pattern.replace('?P<secret>', '')})"
+        for pattern, any_case in SHAPES
+    )
+)
+SECRET_HINT = re.compile("")  # any line may hold one
 TYPED_ACTIONS = tuple(action for action in Action if action.keeps_process)
 
 

@@ -8,7 +8,7 @@ from adepts.workpad.domains import STAMP_LENGTH, Domain, find, scan
 from adepts.workpad.files import HANDOFF, Pad
 from adepts.workpad.index import names_in, sections
 from fleet.errors import Problem
-from fleet.markup.lines import plain
+from fleet.markup.tree import plain
 
 DESTINATIONS = {
     "key-files.md": r"key.files",

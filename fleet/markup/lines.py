@@ -10,9 +10,6 @@ HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000\xa0]+(.*)")
 ITEM = re.compile(r"([ \t]*)([-*+]|\d{1,9}[.)])(?:[ \t]+|$)(.*)")
 CODE_OR_COMMENT = re.compile(r"`[^`]*`|<!--")
 NESTING = re.compile(r"(?:[ \t]{0,8}(?:>|[-*+][ \t]|\d{1,9}[.)][ \t])){33}(?![-* \t]*$)")
-BLOCK_MARK = re.compile(r"(?m)^[ \t]*(?:(?:>[ \t]?)+|#{1,6} |[-*+] |[-*_]{3,}$)")
-LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
-EMPHASIS = re.compile(r"(?<![\w*])[*_]{1,3}(?=[^\s*_])|(?<=[^\s*_])[*_]{1,3}(?![\w*])|~~")
 DEEPEST_INDENT = 160
 COMMENT_START = "<!--"
 COMMENT_END = "-->"
@@ -145,12 +142,3 @@ def list_items(lines: list[Line]) -> list[tuple[str, str]]:
         else:
             open_item = []
     return [(marker, "\n".join(parts).strip()) for marker, parts in items]
-
-
-def plain(markdown: str) -> str:
-    """Text without its Markdown marks, on one line."""
-    text = LINK.sub(r"\1", BLOCK_MARK.sub("", markdown))
-    pieces = text.split("`")
-    outside_code = slice(None, None, 2)
-    pieces[outside_code] = [EMPHASIS.sub("", piece) for piece in pieces[outside_code]]
-    return " ".join("".join(pieces).replace("**", "").split())

@@ -6,6 +6,7 @@ from html import escape
 
 import markdown
 import nh3
+from markdown.inlinepatterns import SimpleTextInlineProcessor
 
 from fleet.markup.blocks import normalise
 from fleet.markup.cost import (
@@ -15,6 +16,7 @@ from fleet.markup.cost import (
     TooCostly,
     refuse_too_many_lines,
 )
+from fleet.markup.inline import MARKS_OF_A_NAME
 from fleet.markup.lines import scan
 
 TAGS = {
@@ -48,6 +50,8 @@ def converter() -> markdown.Markdown:
     for name in ("html", "image_link", "image_reference", "short_image_ref"):
         md.inlinePatterns.deregister(name)
     md.inlinePatterns["link"].compiled_re = re.compile(r"\[")
+    names = SimpleTextInlineProcessor(f"({MARKS_OF_A_NAME.pattern})")
+    md.inlinePatterns.register(names, "marks_of_a_name", priority=75)  # just before emphasis
 
     tables = BoundedTables(md.parser, {"use_align_attribute": False})
     md.parser.blockprocessors.register(tables, "table", priority=75)  # in the stock one's place

@@ -1,5 +1,6 @@
 """Released names that only other people's programs still call."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,9 @@ from fleet.views.access import posted_access_form
 from fleet.views.submitting import go_on
 from fleet.worker.examining import examine_all
 
+BLOCK_MARK = re.compile(r"(?m)^[ \t]*(?:(?:>[ \t]?)+|#{1,6} |[-*+] |[-*_]{3,}$)")
+LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
+EMPHASIS = re.compile(r"(?<![\w*])[*_]{1,3}(?=[^\s*_])|(?<=[^\s*_])[*_]{1,3}(?![\w*])|~~")
 SHELL_TOOLS = ("Bash", "run_shell_command", "exec_command", "shell", "PowerShell")
 HOUSEKEEPING = r"\.fleet/restart/|\bfleet'? (handoff|check|brief|whoami)\b|/api/v1/handoffs"
 

@@ -15,6 +15,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from fleet.errors import Problem
+from fleet.markup.inline import MARKS_OF_A_NAME
 from handoffs.archive import bulk
 from handoffs.models import EntryWords, SearchEntry, Snapshot
 
@@ -27,6 +28,7 @@ SEPARATORS = {code: " " for code in range(128) if not chr(code).isalnum()}
 SHA = re.compile(r"(?=[0-9]*[a-f])[0-9a-f]{8,64}")
 SHORT_SHA = re.compile(r"[0-9a-f]{7}")
 TERM = re.compile(r'["“]([^"“”]*)["”]|(\S+)')
+HEADING_OR_BOLD = re.compile(rf"(?P<name>{MARKS_OF_A_NAME.pattern})|#{{2,}} |\*\*")
 LONGEST_WORD = 60
 MOST_WORDS = 32
 SNIPPET = 90  # characters on each side of a match
@@ -150,7 +152,7 @@ def as_written(word: str) -> str:
 def window(text: str, start: int, end: int) -> str:
     """A part of the text on one line, without heading and bold marks."""
     shown = " ".join(text[max(0, start) : end].split())
-    shown = re.sub(r"#{2,} |\*\*", "", shown)
+    shown = HEADING_OR_BOLD.sub(lambda mark: mark["name"] or "", shown)
     if start > 0:
         shown = f"…{shown}"
     if end < len(text):

@@ -5,19 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, TypedDict
 
-from fleet.markup.lines import plain
-from handoffs.formats import structures
-from handoffs.formats.document import NOT_APPLICABLE, Document, Part
+from fleet.markup.tree import plain
+from handoffs.formats import secrets, structures
+from handoffs.formats.document import Document, Part
+from handoffs.formats.nothing import NOT_APPLICABLE
 
 PLACEHOLDER = re.compile(r"^\W*(TODO|TBD|FIXME|<[a-z][^<>]{2,80}>|\{\{[^{}]*\}\})\W*$|\[fill in")
-SECRET = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY|\b(?:sk-[\w-]{20}|gh[pousr]_\w{30}|github_pat_\w{20}"
-    r"|AKIA[A-Z0-9]{16}|xox[abprs]-[\w-]{10}|fleet_[\w-]{40})"
-    r"|(?i:password|secret|api[_-]?key|token) ?[=:] ?[\"']?(?=[\w/+-]{0,40}\d)[\w/+-]{12}"
-    r"|://[^\s:/@]{1,80}:[^\s/@]{4,80}@"
-)
-# Most lines have none of these, and plain words are found ten times faster.
-SECRET_HINT = re.compile(r"-----|sk-|gh[pousr]_|github_|akia|xox|fleet_|passw|secret|api|token|://")
 SENTENCE_END = re.compile(r"[.!?](?=\s+[A-Z]|$)|[。！？]")
 MOST_WARNINGS = 50
 
@@ -82,10 +75,9 @@ def warnings(document: Document) -> Iterator[Remark]:
     for line in document.scanned.lines:
         if PLACEHOLDER.search(line.prose[:200]):
             yield remark("placeholder", "This looks like a leftover placeholder.", line=line.number)
-    for number, text in enumerate(document.text.split("\n"), 1):
-        if SECRET_HINT.search(text.lower()) and SECRET.search(text):
-            message = "This looks like a secret. Snapshots are kept for ever, so take it out."
-            yield remark("possible-secret", message, line=number)
+    for number in secrets.lines_with_one(document.text):
+        message = "This looks like a secret. Snapshots are kept for ever, so take it out."
+        yield remark("possible-secret", message, line=number)
 
 
 def form_warnings(document: Document) -> Iterator[Remark]:

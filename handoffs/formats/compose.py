@@ -7,9 +7,11 @@ from fleet.errors import Problem
 from fleet.markup.lines import Line, scan, with_unix_newlines
 from handoffs.formats.document import NONCE, Document
 from handoffs.formats.structures import Structure
+from handoffs.formats.titles import LIST_LEVEL, NOT_A_SECTION, Title, titles
 
-# Inside a field, a heading at the form's own level or above could pass for a section.
+# How earlier versions kept a typed heading from passing for a section
 TITLE_LIKE = re.compile(r"( {0,3})(\\*(?:##?(?:\s|§|\d)|={3,}$|-{3,}$))")
+SECTION_LEVEL = 2
 
 
 def nonce_comment(nonce: str) -> str:
@@ -22,24 +24,20 @@ def heading(structure: Structure, number: int, action: str = "") -> str:
 
 
 def shield(text: str) -> str:
-    """A field's text, changed only so far that it stays inside its own section."""
+    """A field's text, with what no reader sees added so that it stays inside its own section."""
     scanned = scan(with_unix_newlines(text).strip("\n"))
+    posing = {each.position for each in titles(scanned.lines) if could_pass_for_a_section(each)}
     lines = []
-    above = ""
-    for line in scanned.lines:
-        lines.append(escaped(line, above))
-        above = line.prose
+    for position, line in enumerate(scanned.lines):
+        needs_the_mark = position in posing or unescaped(line) != line.raw
+        lines.append(line.raw + NOT_A_SECTION if needs_the_mark else line.raw)
     return "\n".join([*lines, scanned.unclosed]).rstrip("\n")
 
 
-def escaped(line: Line, above: str) -> str:
-    found = TITLE_LIKE.match(line.raw)
-    if not found or not line.prose:
-        return line.raw
-    indent, marks = found.groups()
-    if marks.startswith("-") and not above:  # with no text to underline, it is only a rule
-        return line.raw
-    return f"{indent}\\{line.raw.removeprefix(indent)}"
+def could_pass_for_a_section(title: Title) -> bool:
+    if title.level == LIST_LEVEL:
+        return False
+    return title.level <= SECTION_LEVEL or title.number is not None
 
 
 def unshield(text: str) -> str:
@@ -47,6 +45,8 @@ def unshield(text: str) -> str:
 
 
 def unescaped(line: Line) -> str:
+    if line.prose and line.raw.endswith(NOT_A_SECTION):
+        return line.raw.removesuffix(NOT_A_SECTION)
     if line.prose.lstrip().startswith("\\") and TITLE_LIKE.match(line.raw):
         return line.raw.replace("\\", "", 1)
     return line.raw

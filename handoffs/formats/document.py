@@ -8,26 +8,25 @@ from typing import NamedTuple
 
 from fleet.markup import frontmatter
 from fleet.markup.lines import (
-    HEADING,
     Line,
     Scan,
     decode,
     list_items,
-    plain,
     refuse_deep_nesting,
     scan,
 )
+from fleet.markup.tree import plain
 from handoffs.formats import structures
+from handoffs.formats.gist import gist
+from handoffs.formats.nothing import NOT_APPLICABLE
 from handoffs.formats.outline import outline
+from handoffs.formats.questions import questions_in
 from handoffs.formats.structures import Structure
 from handoffs.formats.titles import LIST_LEVEL, Title
 
 # A runtime may escape the brackets in what our hook says, and its agent may copy them so.
 NONCE = re.compile(
     r"(?:<|&lt;)!--\s*snapshot-nonce\s*:\s*([\w-]{1,100}?)\s*--(?:>|&gt;)", re.IGNORECASE
-)
-NOT_APPLICABLE = re.compile(
-    r"\(?(?:n/a\b|not applicable\b|none(?=$|[.:)]| [—–-]))\)?", re.IGNORECASE
 )
 STEP = re.compile(r"(?:#+ |\*\*)(?:step )?\d+[.):]|step \d+[.):]", re.IGNORECASE)
 TAG = re.compile(r"[*`]*[\[［]\s*(auto|confirm|hard(?:\s*候補)?)\s*[\]］][*`]*\s*", re.IGNORECASE)
@@ -60,6 +59,9 @@ class Part(NamedTuple):
     def not_applicable(self) -> bool:
         filled = [line for line in self.prose.split("\n") if line.strip()]
         if not filled or len(filled) > 3:
+            return False
+        is_quoted = filled[0].lstrip("-* ").startswith("`")
+        if is_quoted or any(line.endswith("?") for line in filled):
             return False
         return bool(NOT_APPLICABLE.match(plain(filled[0])))
 
@@ -117,14 +119,10 @@ class Document:
         titled = [line for line in part.lines if STEP.match(line.prose)]
         return len(numbered) or len(titled)
 
-    @property
+    @cached_property
     def questions(self) -> list[str]:
         part = self.parts.get(self.structure.questions)
-        if not part or part.not_applicable:
-            return []
-        items = [text for _, text in list_items(part.lines)]
-        asked = items or [part.prose.strip()]
-        return [text for text in asked if plain(text)]
+        return questions_in(part.prose) if part else []
 
     @property
     def directives(self) -> list[tuple[str | None, str]]:
@@ -229,9 +227,7 @@ def own_lines(title: Title, head: Line, below: list[Line]) -> list[Line]:
 
 
 def headline(document: Document) -> str:
-    """What stands for the document in a log: its big picture, else its title or first words."""
-    if given := document.big_picture or document.field("title"):
+    """What stands for the document in a log: its big picture, else its title or its gist."""
+    if given := document.big_picture or document.field("title") or document.field("summary"):
         return given
-    prose = [line.prose for line in document.scanned.lines if not HEADING.match(line.prose)]
-    beginning = "\n".join(prose).strip()[:2000]
-    return plain(beginning)[:240]
+    return gist(joined(document.scanned.lines)) or document.field("description")

@@ -1,6 +1,7 @@
 """The shapes of secrets that we know. Many have none, so finding them is no promise."""
 
 import re
+from bisect import bisect
 from typing import NamedTuple
 
 MASK = "[masked]"
@@ -63,6 +64,12 @@ def spans(text: str) -> list[tuple[int, int]]:
             found.append(match.span(match.lastgroup or 0))
             match = pattern.search(subject, match.end())
     return sorted(found)
+
+
+def lines_with_one(text: str) -> list[int]:
+    """The number of each line on which a secret begins."""
+    line_ends = [end.start() for end in re.finditer("\n", text)]
+    return sorted({bisect(line_ends, start) + 1 for start, _ in spans(text)})
 
 
 def masked(text: str) -> str:

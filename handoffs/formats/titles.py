@@ -15,6 +15,7 @@ BOLD = re.compile(r" {0,3}(?:\*\*|__)(.{1,200}?)(?:\*\*|__)(.*)")
 LISTED = re.compile(r" {0,2}(§?\d{1,2}[.)])\s+(?:(?:\*\*|__)(.{1,200}?)(?:\*\*|__)(.*)|(.{1,90}))$")
 CRAMPED = re.compile(r"(#{2,6})([§\d].*)")  # a heading with no space after its marks
 UNDERLINE = re.compile(r"={3,}|-{3,}")
+NOT_A_SECTION = " <!-- not a section -->"  # ends a title that was typed into a field
 
 # Below the six levels of heading
 BOLD_LEVEL = 7
@@ -36,7 +37,9 @@ class Title(NamedTuple):
 
 def titles(lines: list[Line]) -> Iterator[Title]:
     for position, line in enumerate(lines):
-        if line.prose and (found := title_at(lines, position)):
+        if not line.prose or line.raw.rstrip().endswith(NOT_A_SECTION):
+            continue
+        if found := title_at(lines, position):
             yield found
 
 

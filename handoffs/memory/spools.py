@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from fleet import agents, clock
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.markup.lines import plain
+from fleet.markup.tree import plain
 from fleet.models import Agent, Session
 from fleet.repo import git
 from fleet.repo.anchors import Anchors, dirty_count, watched

@@ -4,8 +4,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from fleet.markup import frontmatter
-from fleet.markup.lines import decode, plain, scan
+from fleet.markup.lines import decode, scan
 from fleet.markup.render import render
+from fleet.markup.tree import plain
 from tests.support import SAMPLES
 
 ORACLE = MarkdownIt("commonmark", {"html": False}).enable("table")

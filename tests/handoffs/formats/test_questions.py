@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import pytest
+
+from handoffs.formats.document import parse
+from tests.support.documents import snapshot
+
+
+def cases():
+    _, *written = Path(__file__).with_name("questions.txt").read_text().split("\n@@ ")
+    for case in written:
+        name, _, rest = case.partition("\n")
+        text, *expected = rest.strip().split("\n=> ")
+        yield pytest.param(text, [each.split(" | ") for each in expected], id=name)
+
+
+@pytest.mark.parametrize(("text", "expected"), list(cases()))
+def test_questions_are_counted_as_a_reader_would(text, expected):
+    found = parse(snapshot(s5=text).encode()).questions
+    assert len(found) == len(expected), found
+    for question, pieces in zip(found, expected, strict=True):
+        assert [piece for piece in pieces if piece not in question] == [], question
+
+    as_windows_saves_it = "\ufeff" + snapshot(form="extended", s6=text).replace("\n", " \r\n")
+    again = parse(as_windows_saves_it.encode()).questions
+    assert [each.split() for each in again] == [each.split() for each in found]
+
+
+def test_a_question_is_markdown_that_stands_alone():
+    text = "1. Which queue?\n   - Redis\n\n   ```\n   maxmemory 1gb\n   ```"
+    [question] = parse(snapshot(s5=text).encode()).questions
+    assert question == "Which queue?\n- Redis\n\n```\nmaxmemory 1gb\n```"
