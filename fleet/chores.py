@@ -1,18 +1,13 @@
-"""What the web process does by the clock: lost workers, webhooks, deadlines and retention.
+"""What the web process does by the clock: lost workers, alerts, deadlines and retention.
 
 They run here because they must not depend on the workers whose loss they report. Every web process
 runs them, so each chore claims a row before it acts, or bears repeating.
 """
 
-import hashlib
-import hmac
-import http.client
-import json
 import logging
 import os
 import threading
 import time
-import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -22,6 +17,7 @@ from django.db import close_old_connections
 from django.urls import reverse
 
 from fleet import clock, extensions, retries
+from fleet.alerts import destinations, notifying, webhook
 from fleet.jobs import DAY
 from fleet.models import (
     Alert,
@@ -35,8 +31,6 @@ from fleet.models import (
 )
 
 logger = logging.getLogger(__name__)
-WEBHOOK_ATTEMPTS = 12  # at doubling gaps
-WEBHOOK_SECONDS = 5
 ROUND_SECONDS = 2
 RETENTION_ROUND_SECONDS = 600
 STALLED_SECONDS = 60
@@ -60,7 +54,9 @@ def start() -> None:
         progress.pid = os.getpid()
     own = (note_round, report_lost_workers, retries.settle_lost_jobs)
     repeat_in_background(ROUND_SECONDS, *own, *extensions.chores)
-    repeat_in_background(ROUND_SECONDS, post_webhooks)
+    repeat_in_background(ROUND_SECONDS, webhook.post_webhooks)
+    for destination in destinations.for_people():
+        repeat_in_background(ROUND_SECONDS, notifying.Notifier(destination).take_turn)
     repeat_in_background(RETENTION_ROUND_SECONDS, apply_retention)
 
 
@@ -100,49 +96,6 @@ def report_lost_workers() -> None:
         said = f"The worker on {worker.host} has stopped answering."
         Alert.raise_once(f"worker:{worker.pk}", said, reverse("console"))
         worker.delete()
-
-
-def post_webhooks() -> None:
-    due = Alert.objects.filter(webhook_due_at__lte=clock.now())
-    if not settings.FLEET_WEBHOOK_URL:
-        if due.exists():
-            due.update(webhook_due_at=None)
-        return
-    for alert in due.order_by("pk")[:20]:
-        if claim_attempt(alert):
-            attempt_post(alert)
-
-
-def claim_attempt(alert: Alert) -> bool:
-    """The next attempt is not due before this one has had its time, whichever process takes it."""
-    attempts = alert.webhook_attempts + 1
-    retry_at = clock.after(WEBHOOK_SECONDS + 2**attempts)
-    return alert.change(
-        {"webhook_attempts": alert.webhook_attempts},
-        webhook_attempts=attempts,
-        webhook_due_at=retry_at if attempts < WEBHOOK_ATTEMPTS else None,
-    )
-
-
-def attempt_post(alert: Alert) -> None:
-    try:
-        post(alert)
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        alert.change(webhook_error=type(error).__name__)
-    else:
-        alert.change(webhook_due_at=None, webhook_error="")
-
-
-def post(alert: Alert) -> None:
-    raised_at = alert.created_at.isoformat()
-    fields = {"id": alert.key, "text": alert.message, "url": alert.url, "at": raised_at}
-    body = json.dumps(fields).encode()
-    signature = hmac.new(settings.FLEET_WEBHOOK_SECRET.encode(), body, hashlib.sha256).hexdigest()
-    headers = {"Content-Type": "application/json", "X-Fleet-Signature": f"sha256={signature}"}
-    request = urllib.request.Request(settings.FLEET_WEBHOOK_URL, body, headers)
-    # On macOS, `urlopen` asks the system for its proxies, which can crash a forked process.
-    proxies = urllib.request.ProxyHandler(urllib.request.getproxies_environment())
-    urllib.request.build_opener(proxies).open(request, timeout=WEBHOOK_SECONDS).close()
 
 
 def apply_retention() -> None:

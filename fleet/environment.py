@@ -4,6 +4,7 @@ No message quotes a URL, since a URL may hold a password.
 """
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,6 +47,13 @@ def url(name: str, *schemes: str) -> str:
 
 def web_url(name: str) -> str:
     return url(name, "http", "https")
+
+
+def several_urls(name: str) -> list[str]:
+    """Apart by spaces, lines or commas. A comma inside one, as between recipients, stays there."""
+    pieces = re.split(r"\s+|[,;](?=\w+://)", os.environ.get(name, ""))
+    urls = [piece.strip(",;\"'") for piece in pieces]
+    return list(filter(None, urls))
 
 
 def redis_url() -> str:

@@ -10,9 +10,10 @@ from django.db.models import Count, QuerySet
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from fleet import agents, dispatch, extensions, jobs, sends
+from fleet.alerts import checking
 from fleet.diagnosis import Check, check, summed_up
 from fleet.errors import Problem
-from fleet.models import Agent, Alert, Binding, Job, Send, Socket, Worker
+from fleet.models import Agent, Binding, Job, Send, Socket, Worker
 from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
 
@@ -45,10 +46,7 @@ def examine() -> Iterator[Check]:
     served = set(Worker.alive().values_list("host", flat=True))
     yield from examine_workers(served, {agent.host for agent in in_tmux})
     yield from examine_agents(served, in_tmux)
-    failed = Alert.objects.exclude(webhook_error="").order_by("-pk").first()
-    if failed:
-        problem = f"A post failed: {failed.webhook_error}."
-        yield check("webhook", problem, "Check FLEET_WEBHOOK_URL.")
+    yield from checking.examine()
 
 
 def examine_workers(served: set[str], hosts_with_agents: set[str]) -> Iterator[Check]:

@@ -21,6 +21,7 @@ import yaml
 from django.core.management import call_command
 
 from fleet import chores, clock
+from fleet.alerts import webhook
 from fleet.models import Alert, Send
 from tests.support import ROOT, need, rows, stack, until
 from tests.support.documents import snapshot
@@ -216,7 +217,7 @@ def receiver(db, settings):
 def raise_and_post_an_alert():
     Alert.raise_once("send:1", "Held.", "/sends/1/")
     Alert.objects.exclude(webhook_due_at=None).update(webhook_due_at=clock.ago(1))
-    chores.post_webhooks()
+    webhook.post_webhooks()
 
 
 def test_a_webhook_is_signed_retried_and_sent_once(receiver):

@@ -14,6 +14,7 @@ Argument = tuple[tuple[str, ...], dict[str, Any]]
 MODULES = (
     "service",
     "doctor",
+    "alerts",
     "backups",
     "agents",
     "adoption",
@@ -89,17 +90,25 @@ def build(only: str = "") -> argparse.ArgumentParser:
         group = each.name.rpartition(" ")[0]
         if group not in groups:
             groups[group] = add_group(groups[""], group)
-        add_command(groups[group], each)
+        if not members_of(each.name):
+            add_command(groups[group], each)
     return parser
 
 
+def members_of(group: str) -> list[str]:
+    return [each.words[1] for each in COMMANDS if each.name.startswith(f"{group} ")]
+
+
 def add_group(top: "Choices", group: str) -> "Choices":
-    members = [each.words[1] for each in COMMANDS if each.name.startswith(f"{group} ")]
-    parser = top.add_parser(group, help=", ".join(members))
+    """A group may be a command by itself, too."""
+    by_itself = next((each for each in COMMANDS if each.name == group), None)
+    if by_itself:
+        return add_command(top, by_itself).add_subparsers(metavar="COMMAND")
+    parser = top.add_parser(group, help=", ".join(members_of(group)))
     return parser.add_subparsers(metavar="COMMAND", required=True)
 
 
-def add_command(group: "Choices", command: Command) -> None:
+def add_command(group: "Choices", command: Command) -> argparse.ArgumentParser:
     description = command.run.__doc__ or ""
     summary = description.partition("\n")[0]
     parser = group.add_parser(command.words[-1], help=summary, description=description)
@@ -107,6 +116,7 @@ def add_command(group: "Choices", command: Command) -> None:
         add_argument(parser, *names, **settings)
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.set_defaults(run=command.run)
+    return parser
 
 
 def add_argument(

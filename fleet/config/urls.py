@@ -6,6 +6,7 @@ api = build_api(
     "fleet.api.access",
     "fleet.api.adoption",
     "fleet.api.agents",
+    "fleet.api.alerts",
     "fleet.api.sends",
     "fleet.api.teams",
     "adepts.api",

@@ -1,5 +1,6 @@
 from fleet.models.access import IdempotentReply, Role, SignInLink, Token, User
 from fleet.models.agents import Agent, Binding, Session, Socket
+from fleet.models.alerts import AlertChannel, AlertDelivery
 from fleet.models.forms import SubmittedForm
 from fleet.models.records import Alert, AuditEntry, WriteCheck
 from fleet.models.sends import Send, SendStep
@@ -9,6 +10,8 @@ from fleet.models.work import Job, Worker
 __all__ = [
     "Agent",
     "Alert",
+    "AlertChannel",
+    "AlertDelivery",
     "AuditEntry",
     "Binding",
     "IdempotentReply",

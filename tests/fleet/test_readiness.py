@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 
 from fleet import chores, readiness
+from fleet.alerts import webhook
 from fleet.models import Alert, Worker
 from tests.support import until
 from tests.support.service import Service
@@ -71,6 +72,6 @@ def test_a_webhook_in_flight_is_not_due_for_another_process(db):
     Alert.raise_once("send:1", "Held.", "/sends/1/")
     ours = Alert.objects.get()
     theirs = Alert.objects.get()
-    assert chores.claim_attempt(ours)
-    assert not chores.claim_attempt(theirs)
-    assert (ours.webhook_due_at - ours.created_at).total_seconds() > chores.WEBHOOK_SECONDS
+    assert webhook.claim_attempt(ours)
+    assert not webhook.claim_attempt(theirs)
+    assert (ours.webhook_due_at - ours.created_at).total_seconds() > webhook.ANSWER_SECONDS

@@ -122,6 +122,7 @@ class CheckedTour(Tour):
         self.visit_teams()
         self.call("GET /rescues")
         self.call("GET /notes")
+        self.visit_alerts()
         self.call("GET /recall", agent="retired", q="cart")
         workpad = self.ids["workpad"]
         for domain in self.call("GET /workpads/{id}/roster", id=workpad)["items"]:
@@ -131,6 +132,11 @@ class CheckedTour(Tour):
     def visit_teams(self):
         self.call("POST /agents/{name}/lead", {}, name="in-one-call")
         self.call("POST /agents/{name}/coordinator", {"coordinator": "ci"}, name="in-one-call")
+
+    def visit_alerts(self):
+        self.service.stop("serve")
+        self.service.start("serve", FLEET_ALERT_URLS="unknown://")
+        self.call("POST /alerts/test")
 
     def visit_transcripts(self):
         said = {"key": "a" * 32, "kind": "prompt", "text": "Mend it", "at": "2026-01-05T09:00:00Z"}

@@ -1,0 +1,13 @@
+"""Alerts, and whether they get through."""
+
+from fleet.client.http import Api
+from fleet.client.output import show_table
+from fleet.client.parser import Options, command
+
+
+@command("alerts test")
+def alerts_test(options: Options) -> int:
+    """Send a test to each destination. Exits 1 if one did not take it, or there is none."""
+    trials = Api().post("/alerts/test")["items"]
+    show_table(options, trials, "destination", "delivered", "detail", empty="")
+    return 0 if all(trial["delivered"] for trial in trials) else 1
