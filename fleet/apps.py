@@ -6,16 +6,31 @@ class FleetConfig(AppConfig):
 
     def ready(self) -> None:
         from fleet import adoption, extensions, jobs
+        from fleet.attention import review
         from fleet.jobs import register
-        from fleet.worker import adopting, binding, examining, launching, operator
+        from fleet.worker import (
+            adopting,
+            binding,
+            examining,
+            launching,
+            noticing,
+            operator,
+            recovering,
+            reviving,
+        )
 
         register(jobs.Describe, binding.describe)
         register(jobs.Examine, examining.examine_all)
         register(jobs.Bind, binding.bind)
         register(jobs.Launch, launching.launch_and_watch)
+        register(jobs.Revive, reviving.revive_job)
+        register(jobs.FindRevivable, noticing.find_revivable)
         register(adoption.Search, adopting.search)
         register(adoption.Adopt, adopting.adopt)
         register(jobs.AnswerDialog, operator.answer)
         register(jobs.Release, operator.release_here)
         register(jobs.Clear, operator.clear)
+        extensions.chores.append(review.review)
+        extensions.retirements.append(review.close_for_retirement)
+        extensions.agents_with_work += [noticing.agents_with_work, recovering.agents_with_work]
         extensions.after_events.append(binding.share_conversation)

@@ -34,12 +34,15 @@ logger = logging.getLogger(__name__)
 ROUND_SECONDS = 2
 RETENTION_ROUND_SECONDS = 600
 STALLED_SECONDS = 60
+WAKING_SECONDS = 10
 
 
 @dataclass
 class Progress:
     pid: int = 0  # of the process that started the threads, which a fork does not inherit
     last_round: float | None = None  # by `time.monotonic`
+    last_round_by_wall: float | None = None  # by `time.time`, which goes on while a host sleeps
+    waking_until: float = 0  # by `time.monotonic`
 
 
 progress = Progress()
@@ -52,16 +55,28 @@ def start() -> None:
         if progress.pid == os.getpid():
             return
         progress.pid = os.getpid()
-    own = (note_round, report_lost_workers, retries.settle_lost_jobs)
-    repeat_in_background(ROUND_SECONDS, *own, *extensions.chores)
+    repeat_in_background(ROUND_SECONDS, take_round)
     repeat_in_background(ROUND_SECONDS, webhook.post_webhooks)
     for destination in destinations.for_people():
         repeat_in_background(ROUND_SECONDS, notifying.Notifier(destination).take_turn)
     repeat_in_background(RETENTION_ROUND_SECONDS, apply_retention)
 
 
+def take_round() -> None:
+    """After this host has slept, the workers get time to report before anything is judged."""
+    note_round()
+    if time.monotonic() < progress.waking_until:
+        return
+    for chore in (report_lost_workers, retries.settle_lost_jobs, *extensions.chores):
+        survive(chore)
+
+
 def note_round() -> None:
+    now = time.time()
+    if now - (progress.last_round_by_wall or now) > STALLED_SECONDS:
+        progress.waking_until = time.monotonic() + WAKING_SECONDS
     progress.last_round = time.monotonic()
+    progress.last_round_by_wall = now
 
 
 def are_running() -> bool:

@@ -15,10 +15,16 @@ RESYNC_SECONDS = 60
 class Reading(NamedTuple):
     moment: datetime
     taken: float  # by `time.monotonic`
+    taken_by_wall: float = 0  # by `time.time`
 
     @property
     def age(self) -> float:
         return time.monotonic() - self.taken
+
+    @property
+    def is_stale(self) -> bool:
+        """The monotonic clock stands still while its host sleeps."""
+        return max(self.age, time.time() - self.taken_by_wall) > RESYNC_SECONDS
 
 
 _reading: Reading | None = None
@@ -28,7 +34,7 @@ def now() -> datetime:
     global _reading
     if connection.vendor == "sqlite":  # then there is only one host
         return timezone.now()
-    if _reading is None or _reading.age > RESYNC_SECONDS:
+    if _reading is None or _reading.is_stale:
         _reading = read_the_database_clock()
     reading = _reading  # another thread may replace it
     return reading.moment + timedelta(seconds=reading.age)
@@ -38,7 +44,7 @@ def read_the_database_clock() -> Reading:
     with connection.cursor() as cursor:
         cursor.execute("SELECT clock_timestamp()")
         [moment] = cursor.fetchone()
-    return Reading(moment.astimezone(UTC), time.monotonic())
+    return Reading(moment.astimezone(UTC), time.monotonic(), time.time())
 
 
 def after(seconds: float) -> datetime:
@@ -47,6 +53,11 @@ def after(seconds: float) -> datetime:
 
 def ago(seconds: float) -> datetime:
     return after(-seconds)
+
+
+def from_host(seconds: float) -> datetime:
+    """A time that this host gave, as a file's or a transcript's, on our clock."""
+    return ago(time.time() - seconds)
 
 
 def age(moment: datetime) -> str:

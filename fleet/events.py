@@ -5,6 +5,7 @@ from datetime import datetime
 from django.db.models import F
 
 from fleet import dispatch, extensions, jobs, sends
+from fleet.attention import stops
 from fleet.models import Agent, Binding, Session
 from fleet.models.sends import OWN_PROMPT
 from fleet.reports import HookEvent, Reply
@@ -21,6 +22,9 @@ def receive(agent: Agent, event: HookEvent) -> Reply:
         return Reply()
     if is_from_another_process(agent, event):
         event = event.model_copy(update={"subagent": True, "session_id": "", "transcript_path": ""})
+    if event.event == Event.END:
+        note_farewell(agent, event)
+        return Reply()
     if event.is_news:
         record(agent, event)
     replies = [handler(agent, event) for handler in extensions.event_handlers]
@@ -66,6 +70,7 @@ def record(agent: Agent, event: HookEvent) -> None:
     note_conversation(agent, event)
     note_activity(agent, event)
     confirm_send(agent, event)
+    stops.note(agent, event)
 
 
 def end_of_last_turn(agent: Agent, prompt: HookEvent) -> datetime | None:
@@ -81,6 +86,17 @@ def note_evidence(binding: Binding, event: HookEvent) -> None:
     """A status line is no hook: it runs where hooks are turned off, too."""
     heard = binding.heard | {event.event: event.at.isoformat()}
     binding.change(heard=heard, hooked=binding.hooked or event.event != Event.STATUS)
+    if binding.farewell and event.event in (Event.START, Event.PROMPT):
+        binding.change(farewell="")
+
+
+def note_farewell(agent: Agent, event: HookEvent) -> None:
+    """A conversation that was left long ago may end at any time, and says nothing of this one."""
+    binding = agent.binding
+    if not binding or not event.farewell or event.subagent:
+        return
+    if binding.conversation in ("", event.session_id):
+        binding.change(farewell=event.farewell)
 
 
 def note_conversation(agent: Agent, event: HookEvent) -> None:

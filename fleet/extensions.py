@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from django.db.models import QuerySet
 
+    from fleet.attention.causes import Cause
     from fleet.diagnosis import Finding
-    from fleet.models import Agent, Send
+    from fleet.models import Agent, Binding, Episode, Send
     from fleet.reports import HookEvent, Reply
     from fleet.terminal.installed import Installed
     from fleet.terminal.runtime import Skill
@@ -22,7 +23,8 @@ event_handlers: list[EventHandler] = []
 retirements: list[Callable[["Agent"], None]] = []
 chores: list[Callable[[], None]] = []
 retention: list[Callable[[datetime], None]] = []  # each is given the time before which to delete
-needing_a_person: list[Callable[[], int]] = []
+attention_sources: list[Callable[[], Iterable["Cause"]]] = []
+needing_a_person: list[Callable[[], int]] = []  # counts of what is no episode
 gauges: dict[str, Callable[[], "QuerySet[Any]"]] = {}  # rows to count by their `state`
 
 # In a host's worker
@@ -34,6 +36,10 @@ jobs: dict[str, Callable[..., Any]] = {}  # by kind, from `fleet.jobs.register`
 send_guards: list[Callable[["Send"], str]] = []  # each returns why the send must wait, if it must
 # Each says whether it moved anything on. One that waits for a time calls `dispatch.look_again`.
 attendants: list[Callable[["Agent"], bool]] = []
+# Asked while an agent is limited, under `auto`. True if its work is being moved to another.
+reliefs: list[Callable[["Episode"], bool]] = []
+recovery_guards: list[Callable[["Agent"], str]] = []  # each says why it must not be told to go on
+interruptions: list[Callable[["Binding"], bool]] = []  # whether its end cut short an app's work
 # Values of agent ids, for the slow sweep that finds work whose due time was lost
 agents_with_work: list[Callable[[], "QuerySet[Any, Any]"]] = []
 loops: list[tuple[float, Callable[[], None]]] = []  # each in its own thread, every so many seconds

@@ -9,11 +9,11 @@ from django.conf import settings
 from django.db.models import Count, QuerySet
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
-from fleet import agents, dispatch, extensions, jobs, sends
+from fleet import agents, dispatch, extensions, jobs
 from fleet.alerts import checking
 from fleet.diagnosis import Check, check, summed_up
 from fleet.errors import Problem
-from fleet.models import Agent, Binding, Job, Send, Socket, Worker
+from fleet.models import Agent, Binding, Episode, Job, Send, Socket, Worker
 from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
 
@@ -36,7 +36,7 @@ def waiting_agents() -> QuerySet[Agent]:
 
 
 def needing_a_person() -> int:
-    own = sends.stuck().count() + waiting_agents().count() + len(troubled_sockets())
+    own = Episode.open().count()
     return own + sum(count() for count in extensions.needing_a_person)
 
 

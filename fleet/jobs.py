@@ -109,6 +109,23 @@ class Launch(PaneJob):
 
 
 @dataclass(frozen=True)
+class Revive(PaneJob):
+    """Start an agent whose process is gone, in its own conversation if it can be."""
+
+    kind = "revive"
+    start_within = 600  # a whole host's agents take turns
+
+    by: str
+
+
+@dataclass(frozen=True)
+class FindRevivable(HostJob[list[str]]):
+    """The names of a host's agents that have crashed or are gone, however lately."""
+
+    kind = "find revivable"
+
+
+@dataclass(frozen=True)
 class OperatorJob(PaneJob):
     """An operator's act, which holds only for the screen that they saw."""
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from fleet import clock
 from fleet.inputs import Input
-from fleet.terminal.runtime import Event
+from fleet.terminal.runtime import Event, Farewell, Stop
 
 Short = Annotated[str, Field(max_length=255)]
 
@@ -35,6 +35,8 @@ class HookEvent(Input):
     staging: bool = False  # a tool call that is about to write one of the staged files
     staged: bool = False  # whether a spool, directives or to-dos wait as files
     background: list[Background] | None = Field(None, max_length=100)
+    stop: Stop | None = None  # what cut the turn short
+    farewell: Farewell | None = None
     usage_key: Short = ""
     usage_percent: float | None = Field(None, ge=0, le=1000)
     usage_tokens: int | None = Field(None, ge=0, le=10**12)

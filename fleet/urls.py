@@ -1,6 +1,6 @@
 from django.urls import path
 
-from fleet.views import access, adoption, agent, board, monitoring, team_forms
+from fleet.views import access, adoption, agent, board, monitoring, recovery_forms, team_forms
 
 urlpatterns = [
     path("", board.board, name="board"),
@@ -16,6 +16,11 @@ urlpatterns = [
     path("agents/<slug:name>/answer/", board.answer, name="answer"),
     path("agents/<slug:name>/lead/", team_forms.set_lead, name="set-lead"),
     path("agents/<slug:name>/coordinator/", team_forms.set_coordinator, name="set-coordinator"),
+    path("agents/<slug:name>/revive/", recovery_forms.revive, name="revive"),
+    path("agents/<slug:name>/recovery/", recovery_forms.set_recovery, name="set-agent-recovery"),
+    path("recovery/", recovery_forms.set_recovery, name="set-recovery"),
+    path("revive/", recovery_forms.revive_all, name="revive-all"),
+    path("episodes/<int:pk>/dismiss/", recovery_forms.dismiss, name="dismiss-episode"),
     path("sends/<int:pk>/", board.send_page, name="send"),
     path("sends/<int:pk>/act/", board.act_on_send, name="act-on-send"),
     path("audit/", board.audit, name="audit"),

@@ -7,10 +7,10 @@ class HandoffsConfig(AppConfig):
     def ready(self) -> None:
         from fleet import extensions
         from fleet.jobs import register
-        from handoffs import jobs
+        from handoffs import attention, jobs
         from handoffs.archive import purge
-        from handoffs.briefing import grounding, heard, rescue
-        from handoffs.cycle import autopilot, hooks, policies, safety, settling
+        from handoffs.briefing import grounding, heard, reminding, rescue
+        from handoffs.cycle import autopilot, hooks, safety, settling
         from handoffs.formats.skills import skills
         from handoffs.memory import gates, spools
         from handoffs.models import Handoff, Snapshot
@@ -31,13 +31,12 @@ class HandoffsConfig(AppConfig):
         extensions.event_handlers.append(naming.on_event)  # first, so that others can catch up
         extensions.event_handlers += [gates.on_event, hooks.on_event, autopilot.on_event]
         extensions.event_handlers.append(naming.refile)  # once a new session has been opened
-        extensions.event_handlers.append(heard.on_event)
+        extensions.event_handlers += [heard.on_event, reminding.on_event]
         extensions.retirements.append(settling.cancel_for_retirement)
         extensions.chores += [settling.enforce_deadlines, autopilot.start_waiting]
         extensions.retention += [autopilot.forget_readings, spools.expire, erasing.expire_results]
         extensions.retention.append(heard.forget_before)
-        extensions.needing_a_person.append(lambda: settling.needing_a_person().count())
-        extensions.needing_a_person.append(lambda: policies.paused().count())
+        extensions.attention_sources += attention.SOURCES
         extensions.gauges |= {"handoffs": Handoff.objects.all, "snapshots": Snapshot.objects.all}
 
         register(jobs.Ground, grounding.ground_job)
@@ -68,10 +67,12 @@ class HandoffsConfig(AppConfig):
             hooks.on_event: hooks.may_answer_tool,
             autopilot.on_event: autopilot.may_answer_tool,
         }
-        for silent in (naming.on_event, naming.refile, heard.on_event):
+        for silent in (naming.on_event, naming.refile, heard.on_event, reminding.on_event):
             extensions.may_answer_tool[silent] = lambda agent, event: False
         extensions.send_guards.append(safety.guard)
         extensions.attendants.append(steps.attend)
+        extensions.interruptions.append(attention.cut_a_handoff_short)
+        following.listeners.append(attention.note_unheard_prompt)
         extensions.agents_with_work.append(steps.agents_with_work)
         extensions.worktree_readers.append(lambda agent: gates.write_local(agent.pk))
         following.listeners.append(unreported.on_new_entries)

@@ -50,6 +50,13 @@ CASES = [
         {"coordinator": "writer"},
         {"coordinator": "no <name>"},
     ),
+    Case(
+        "RecoveryForm",
+        "/agents/busy/controls/",
+        "Set recovery",
+        {"mode": "auto"},
+        {"fallback_minutes": "-1"},
+    ),
     Case("SettleSend", "/console/", "Cancel"),
     Case("AnswerDialog", "/agents/busy/", "Escape"),
     Case("RequestHandoff", "/agents/writer/actions/", "Request handoff"),

@@ -3,7 +3,8 @@ from typing import Any
 
 from ninja import Field, Router, Schema, Status
 
-from fleet import agents, console, events, reports, sends
+from fleet import agents, attention, console, events, reports, sends
+from fleet.api.attention import AttentionOut
 from fleet.api.base import AGENTS, PEOPLE_AND_LEADS, Name, Page, Paged, PathText, Request, page_of
 from fleet.api.openapi import SHOWN_ONCE_NOTE
 from fleet.inputs import Input
@@ -32,12 +33,19 @@ class AgentOut(Schema):
     repository: str
     coordinator: str
     is_lead: bool
+    attention: AttentionOut | None
     headline: str
     prompted_at: datetime | None
     turn_ended_at: datetime | None
     socket: str | None = Field(None, alias="socket.path")
     pane: str | None = Field(None, alias="binding.pane")
     context_percent: float | None = Field(None, alias="session.context_percent")
+
+    @staticmethod
+    def resolve_attention(agent: Agent | dict[str, Any]) -> object:
+        if isinstance(agent, dict):
+            return agent["attention"]
+        return attention.most_pressing(agent)
 
 
 class NewAgent(AgentOut, populate_by_name=True):
@@ -85,7 +93,7 @@ def list_agents(request: Request, paging: Paged, retired: bool = False) -> dict[
     rows = agents.directed_by(request.caller)
     if not retired:
         rows = rows.filter(retired_at=None)
-    return page_of(rows, paging)
+    return page_of(attention.with_episodes(rows), paging)
 
 
 @router.post("/agents", response={201: NewAgent})

@@ -18,6 +18,7 @@ MODULES = (
     "backups",
     "agents",
     "adoption",
+    "recovery",
     "screens",
     "sends",
     "teams",

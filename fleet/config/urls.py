@@ -7,6 +7,8 @@ api = build_api(
     "fleet.api.adoption",
     "fleet.api.agents",
     "fleet.api.alerts",
+    "fleet.api.attention",
+    "fleet.api.recovery",
     "fleet.api.sends",
     "fleet.api.teams",
     "adepts.api",

@@ -1,6 +1,7 @@
 from fleet.models.access import IdempotentReply, Role, SignInLink, Token, User
 from fleet.models.agents import Agent, Binding, Session, Socket
 from fleet.models.alerts import AlertChannel, AlertDelivery
+from fleet.models.attention import Episode, RecoveryPolicy
 from fleet.models.forms import SubmittedForm
 from fleet.models.records import Alert, AuditEntry, WriteCheck
 from fleet.models.sends import Send, SendStep
@@ -14,9 +15,11 @@ __all__ = [
     "AlertDelivery",
     "AuditEntry",
     "Binding",
+    "Episode",
     "IdempotentReply",
     "Job",
     "LeadPrompt",
+    "RecoveryPolicy",
     "Role",
     "Send",
     "SendStep",

@@ -118,6 +118,15 @@ class Agent(Record):
 class Binding(Record):
     """An agent's tie to one process in one pane of one tmux server, with the last look at it."""
 
+    class Ending(models.TextChoices):
+        """Why its pane no longer takes input."""
+
+        QUIT = "quit"
+        CRASHED = "crashed"
+        GONE = "gone"
+        ADRIFT = "adrift"  # the process lives, but is suspended or has lost its pane
+        UNKNOWN = "unknown"  # it ended before endings were told apart
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="bindings")
     socket = models.ForeignKey(Socket, models.PROTECT, related_name="bindings")
     runtime = models.CharField(max_length=16)
@@ -127,6 +136,8 @@ class Binding(Record):
     pid = models.BigIntegerField()
     pid_started = models.BigIntegerField()
     hooked = models.BooleanField(default=False)  # whether a hook has ever reported from it
+    time_zone = models.CharField(max_length=64, default="")  # in which its process tells the time
+    ending = models.CharField(max_length=8, choices=Ending, default="")
     ended_at = models.DateTimeField(null=True)
 
     # What its hooks have shown
@@ -136,10 +147,14 @@ class Binding(Record):
     transcript_path = models.TextField(default="")
     last_event = models.CharField(max_length=64, default="")  # its file's name in the mailbox
     parts_seen = models.JSONField(default=dict)  # of the briefing that hooks last fetched
+    farewell = models.CharField(max_length=32, default="")  # its last hook's reason for an end
+    unheard_at = models.DateTimeField(null=True)  # of a prompt that only its transcript told of
 
     state = models.CharField(max_length=12, default=PaneState.UNKNOWN)
     state_at = models.DateTimeField(default=clock.now)
     busy_at = models.DateTimeField(null=True)  # when it last went from idle to busy
+    idle_at = models.DateTimeField(null=True)  # since when it is idle, or was when it ended
+    stirred_at = models.DateTimeField(null=True)  # when its screen last showed work, roughly
     fingerprint = models.CharField(max_length=16, default="")
     serial = models.BigIntegerField(default=0)  # rises when the screen changes or someone acts
     capture = models.TextField(default="")

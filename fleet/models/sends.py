@@ -8,7 +8,6 @@ from django.urls import reverse
 from fleet import clock
 from fleet.models.agents import Agent, Binding
 from fleet.models.base import Record
-from fleet.models.records import Alert
 from fleet.terminal.text import is_command, skill_invoked
 
 OWN_PROMPT = "[fleet]"  # opens every prompt that the service writes itself
@@ -37,7 +36,6 @@ class Send(Record):
 
     OPEN = (State.QUEUED, State.SENDING, State.HELD, State.UNCONFIRMED)
     STUCK = (State.HELD, State.UNCONFIRMED)
-    ALARMING = (*STUCK, State.EXPIRED, State.FAILED)
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="sends")
     # The process that it is typed into. Between two processes, this is still the earlier one.
@@ -106,18 +104,11 @@ class Send(Record):
             )
             if moved:
                 self.write_receipt_line(by)
-                self.alert_if_alarming()
         return moved
 
     def write_receipt_line(self, by: str) -> None:
         what = self.step if self.state == self.State.SENDING else self.state
         self.steps.create(what=what, detail=self.detail or self.reason, by=by)
-
-    def alert_if_alarming(self) -> None:
-        if self.state in self.ALARMING:
-            key = f"send:{self.pk}:{self.state}:{self.step}"
-            said = f"Send {self.pk} to {self.agent} is {self.state}: {self.reason}."
-            Alert.raise_once(key, said, self.get_absolute_url())
 
 
 class SendStep(Record):

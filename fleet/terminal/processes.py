@@ -1,6 +1,7 @@
 """Finding, recognising and ending the process of a runtime."""
 
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -42,6 +43,15 @@ class Process(NamedTuple):
             process = self.find()
             return process is not None and process.status() != psutil.STATUS_STOPPED
         return False
+
+    def time_zone(self) -> str:
+        """Its `TZ`. Without one, it tells the time as the system does."""
+        with suppress(psutil.Error):
+            process = self.find()
+            zone = process.environ().get("TZ", "") if process else ""
+            if re.fullmatch(r"[\w/:+,.<>-]{1,64}", zone, re.ASCII):
+                return zone
+        return ""
 
     def stop(self, patience: float = 5.0) -> bool:
         """End the process and its children. True once it is known to be gone."""

@@ -32,6 +32,7 @@ class Event(StrEnum):
     TURN_END = "turn-end"
     COMPACTED = "compacted"
     STATUS = "status"
+    END = "end"  # of a conversation, and perhaps of the process
 
 
 class Usage(NamedTuple):
@@ -40,6 +41,23 @@ class Usage(NamedTuple):
     key: str
     percent: float | None
     tokens: int | None
+
+
+class Stop(NamedTuple):
+    """A usage limit or an API error that ended a turn."""
+
+    is_limit: bool
+    message: str
+    needs_a_person: bool = False  # a sign-in or billing error, which no try can mend
+    resets_at: float | None = None  # in seconds since 1970, where the runtime says so exactly
+
+
+class Farewell(StrEnum):
+    """What the hook at the end of a conversation says about the process."""
+
+    QUIT = "quit"
+    SIGNAL = "signal"
+    EITHER = "either"
 
 
 class Skill(NamedTuple):
@@ -135,6 +153,9 @@ class Runtime:
         if event == Event.TURN_END:
             report["answer"] = clean(self.answer(payload))
             report["background"] = self.background(payload)
+            report["stop"] = self.stop_reported(hook, payload)
+        if event == Event.END:
+            report["farewell"] = self.farewells.get(clean(payload.get("reason")))
         if event in (Event.STATUS, Event.TOOL_DONE, Event.TURN_END):
             report |= usage_fields(self.usage(payload))
         return report
@@ -154,6 +175,10 @@ class Runtime:
         return None
 
     def usage(self, payload: Json) -> Usage | None:
+        return None
+
+    def stop_reported(self, hook: str, payload: Json) -> Stop | None:
+        """What cut short the turn whose end this hook reports, if anything did."""
         return None
 
     def wraps_paste(self, prompt: str) -> bool:
@@ -210,6 +235,30 @@ class Runtime:
     def transcript_reader(self) -> "type[Reader] | None":
         """Import it here, since hooks load a runtime too, and must start quickly."""
         return None
+
+    # Stopping and coming back
+
+    farewells: dict[str, Farewell] = {}  # by the reason that the hook of an end gives
+    parting_words = ""  # a pattern for what it leaves on the screen when a person quits
+    no_such_conversation = ""  # a pattern for its refusal to resume
+    forgets_failed_prompt = False  # an error takes the prompt out of the conversation
+
+    def stop_unreported(self, transcript_path: str, after: float) -> tuple[Stop, float] | None:
+        """A stop that no hook tells of, and its time. Times are in seconds since 1970."""
+        return None
+
+    def resume_arguments(self, conversation: str) -> list[str]:
+        """None at all, if it cannot resume."""
+        return []
+
+    def revival_command(self, argv: list[str], conversation: str) -> list[str]:
+        """A launch command, for this conversation or else a new one. Never its folder's newest."""
+        resume = self.resume_arguments(conversation) if conversation else []
+        if not self.runs(argv):  # a wrapper, whose words we cannot read
+            return [*argv, *resume]
+        _, *arguments = command_lines.without_interpreter(argv)
+        program = argv[: len(argv) - len(arguments)]
+        return [*program, *resume, *self.flags.lasting(arguments)]
 
     # Installing
 

@@ -1,4 +1,4 @@
-"""One agent's turn: the apps' attendants move their work on, and then its sends are delivered."""
+"""One agent's turn: the apps' attendants, then noticing and recovering, and then its sends."""
 
 import logging
 import threading
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fleet import agents, clock, dispatch, extensions
 from fleet.models import Agent, Alert
-from fleet.worker import delivery, inbox
+from fleet.worker import delivery, inbox, noticing, recovering
 from fleet.worker.presence import here
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,8 @@ def mark_as_seen(agent: Agent) -> None:
 
 def move_on(agent: Agent) -> bool:
     """Stop at the first attendant that moves anything, since the rows must then be read again."""
-    return any(contained(attendant, agent) for attendant in (*extensions.attendants, deliver))
+    attendants = (*extensions.attendants, noticing.attend, recovering.attend, deliver)
+    return any(contained(attendant, agent) for attendant in attendants)
 
 
 def deliver(agent: Agent) -> bool:

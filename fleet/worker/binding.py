@@ -155,7 +155,9 @@ def binding_to(agent: Agent, socket_path: str, pane: Pane, process: Process) -> 
     socket, _ = Socket.objects.update_or_create(
         host=agent.host, path=socket_path, defaults={"seen_at": clock.now(), "error": ""}
     )
-    binding = agent.bindings.create(socket=socket, runtime=agent.runtime, **identity)
+    binding = agent.bindings.create(
+        socket=socket, runtime=agent.runtime, time_zone=process.time_zone(), **identity
+    )
     agent.change(binding=binding, socket=socket, asleep=False)
     return binding
 

@@ -1,7 +1,6 @@
 """What an agent's hooks have shown of themselves, where its settings look right."""
 
 import shlex
-import time
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -110,19 +109,15 @@ def worked_unheard(binding: Binding, reported: datetime) -> bool:
 
 
 def written_at(file: SettingsFile) -> datetime:
-    return by_our_clock(file.path.stat().st_mtime)
+    return clock.from_host(file.path.stat().st_mtime)
 
 
 def started_before(binding: Binding, moment: datetime) -> bool:
     process = panes.process_of(binding).find()
     with suppress(psutil.Error):
         if process:
-            return by_our_clock(process.create_time()) + START_IS_KNOWN_TO < moment
+            return clock.from_host(process.create_time()) + START_IS_KNOWN_TO < moment
     return False
-
-
-def by_our_clock(host_time: float) -> datetime:
-    return clock.ago(time.time() - host_time)
 
 
 def give_a_turn(agent: Agent) -> str:

@@ -8,6 +8,7 @@ from fleet.diagnosis import Finding, Topic
 from fleet.home import home
 from fleet.terminal import hook_script
 from fleet.terminal.installed import Handler, Installed, SettingsFile, missing_program
+from fleet.terminal.runtime import Event
 
 failed = partial(diagnosis.failed, Topic.HOOKS)
 
@@ -46,17 +47,21 @@ def turned_off(settings: Installed) -> Finding | None:
 def without_program(settings: Installed) -> Finding | None:
     for file in settings.with_our_hooks:
         for program in {handler.program for handler in file.handlers_for_here}:
-            missing = missing_program(program)
-            if missing:
-                evidence = f"{missing} is gone, or may not be run."
+            gone = missing_program(program)
+            if gone:
+                evidence = f"{gone} is gone, or may not be run."
                 mend = settings.command("install", file.project)
                 return failed("Its hooks need a program that is missing.", evidence, mend)
     return None
 
 
-def incomplete(settings: Installed) -> Finding | None:
+def missing(settings: Installed) -> list[str]:
     present = {handler.hook for handler in our_handlers(settings)}
-    lacking = [hook for hook in settings.runtime.events if hook not in present]
+    return [hook for hook in settings.runtime.events if hook not in present]
+
+
+def incomplete(settings: Installed) -> Finding | None:
+    lacking = [hook for hook in missing(settings) if settings.runtime.events[hook] != Event.END]
     if not lacking:
         return None
     evidence = f"{settings.with_our_hooks[0].path} lacks {', '.join(lacking)}."
@@ -90,9 +95,13 @@ def outdated(settings: Installed) -> list[SettingsFile]:
 def hint_for(settings: Installed, evidence: str) -> Finding | None:
     """For hooks that work. Where the script may not be run, Python is all that there is."""
     files = outdated(settings)
-    if not files or not os.access(hook_script.path(), os.X_OK):
+    if files and os.access(hook_script.path(), os.X_OK):
+        drawback = "Each starts Python, which slows every tool call."
+    elif missing(settings):
+        files = settings.with_our_hooks
+        drawback = "None reports its end, so a quit may be taken for a crash."
+    else:
         return None
     command = settings.command("install", files[0].project)
     mend = f"Run `{command}`. {settings.runtime.accepting_hooks}"
-    slow = f"{evidence} Each starts Python, which slows every tool call."
-    return diagnosis.hint(Topic.HOOKS, slow, mend)
+    return diagnosis.hint(Topic.HOOKS, f"{evidence} {drawback}", mend)

@@ -8,8 +8,8 @@ from celery import signals
 from django.conf import settings
 
 from fleet import dispatch, extensions
-from fleet.chores import repeat_in_background
-from fleet.worker import lanes, listening, presence, scheduler, tasks, watcher
+from fleet.chores import repeat_in_background, survive
+from fleet.worker import lanes, listening, presence, reviving, scheduler, tasks, watcher
 from fleet.worker.presence import here
 
 
@@ -50,6 +50,7 @@ def start_loops(sender: Any, **_: object) -> None:
         watchers.watch(sockets)
 
     listening.Listener().start()
+    survive(reviving.remember_all)
     repeat_in_background(presence.HEARTBEAT_SECONDS, here.beat)
     repeat_in_background(scheduler.SWEEP_SECONDS, watch_sockets, schedule.sweep_due_rows)
     repeat_in_background(

@@ -118,7 +118,7 @@ def take(agent: Agent, binding: Binding, letter: Letter) -> None:
     parts_seen = count_part(binding, event, payload)
     event.first = len(parts_seen["parts"]) == 1 if parts_seen else event.part == 1
 
-    is_own = event.process == binding.process_key
+    is_own = event.process == binding.process_key and event.event != Event.END
     replies = run_host_handlers(extensions.before_events, agent, event) if is_own else []
     replies.append(apply(agent, letter, event, parts_seen))
     if is_own:
@@ -131,7 +131,7 @@ def needs_no_answer(agent: Agent, event: HostEvent) -> bool:
     """Such a hook may return at once, while its event is stored behind it."""
     if event.event in events.TOOL_EVENTS:
         return not any(may_answer(handler, agent, event) for handler in extensions.event_handlers)
-    return event.event in (Event.TURN_END, Event.COMPACTED, Event.STATUS)
+    return event.event in (Event.TURN_END, Event.COMPACTED, Event.STATUS, Event.END)
 
 
 def may_answer(handler: extensions.EventHandler, agent: Agent, event: HostEvent) -> bool:

@@ -67,7 +67,10 @@ def only_launch_of(agent_id: int) -> Iterator[None]:
         yield
 
 
-def start(agent: Agent, socket_path: str, tag: str, watch: bool = False) -> None:
+def start(
+    agent: Agent, socket_path: str, tag: str, watch: bool = False, argv: list[str] | None = None
+) -> None:
+    """`argv` takes the place of its launch command."""
     if binding.is_running(agent):
         raise Problem("already-running", f"{agent} is running. Use: fleet attach {agent}", 409)
     program = agent.launch_commands[agent.runtime][0]
@@ -76,11 +79,11 @@ def start(agent: Agent, socket_path: str, tag: str, watch: bool = False) -> None
         raise Problem("program-missing", detail, 409)
     socket_path = socket_path or str(settings.FLEET_HOME / "tmux.sock")
     with installing.on_trial(agent, binding.env_of(agent)):
-        start_in_tmux(agent, Tmux(socket_path, timeout=10), f"{agent.name}:{tag}", watch)
+        start_in_tmux(agent, Tmux(socket_path, timeout=10), f"{agent.name}:{tag}", watch, argv)
     predecessors.pop(agent.pk, None)
 
 
-def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, watch: bool) -> None:
+def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, watch: bool, argv: list[str] | None) -> None:
     socket_path = str(tmux.socket_path)
     had_a_pane = agent.bindings.exists()
     token = None
@@ -88,7 +91,7 @@ def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, watch: bool) -> None:
     try:
         if not pane_id:
             token, secret = access.mint(agent)
-            pane_id = open_pane(agent, tmux, environment_for(agent, secret), tag)
+            pane_id = open_pane(agent, tmux, environment_for(agent, secret), tag, argv)
         pane = await_runtime(agent, tmux, pane_id)
         binding.attach(agent, socket_path, pane, binding.runtime_in(agent, pane), token)
         if watch:
@@ -138,9 +141,11 @@ def command_for(agent: Agent) -> list[str]:
 # Where it runs
 
 
-def open_pane(agent: Agent, tmux: Tmux, env: dict[str, str], tag: str) -> str:
+def open_pane(
+    agent: Agent, tmux: Tmux, env: dict[str, str], tag: str, argv: list[str] | None = None
+) -> str:
     """Run the agent where it last ran, if it can. Whoever watches that pane stays put."""
-    argv = command_for(agent)
+    argv = argv or command_for(agent)
     socket_path = str(tmux.socket_path)
     last = last_pane(agent, socket_path)
     if not last or not Seat(tmux, last.id).is_kept:
@@ -198,6 +203,7 @@ def await_runtime(agent: Agent, tmux: Tmux, pane_id: str) -> Pane:
 
 
 def await_first_screen(agent: Agent) -> None:
+    """A runtime that looks busy may still be loading, and may yet refuse its conversation."""
     new = agent.binding
     assert new
     for _ in polls(FIRST_SCREEN_SECONDS):
@@ -206,7 +212,7 @@ def await_first_screen(agent: Agent) -> None:
             agents.unbind(agent, "Its process ended as soon as it had started.")
             local.forget(new.process_key)
             raise did_not_start(agent, panes.tmux_of(new), new.pane)
-        if sight.state != PaneState.UNKNOWN:
+        if sight.state not in (PaneState.UNKNOWN, PaneState.BUSY):
             panes.record(new, sight)
             return
 

@@ -1,6 +1,7 @@
 """Looking at a bound pane, and keeping its row current."""
 
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from django.db.models import F
 
@@ -20,6 +21,7 @@ EXPLANATIONS = {
     PaneState.GONE: "The pane or its tmux server no longer exists.",
     PaneState.UNKNOWN: "The screen is not one that we can read.",
 }
+IDLE = (PaneState.READY, PaneState.DRAFT)
 TURN_SHOWS_WITHIN = 1.5  # seconds in which a pane may still look idle after taking a prompt
 
 
@@ -99,7 +101,7 @@ def record(binding: Binding, sight: Sight) -> bool:
     if not is_new_screen(binding, sight):
         return False
     before = binding.state
-    screen = {
+    screen: dict[str, Any] = {
         "fingerprint": sight.reading.fingerprint,
         "capture": sight.capture,
         "serial": F("serial") + 1,
@@ -107,8 +109,11 @@ def record(binding: Binding, sight: Sight) -> bool:
     if sight.state == before:
         binding.change({"ended_at": None}, **screen)
         return False
-    if before in (PaneState.READY, PaneState.DRAFT) and sight.state == PaneState.BUSY:
+    if before in IDLE and sight.state == PaneState.BUSY:
         screen["busy_at"] = clock.now()
+    screen |= idleness(binding, sight.state)
+    if binding.ending == Binding.Ending.ADRIFT:
+        screen["ending"] = ""
     binding.change({"ended_at": None}, state=sight.state, state_at=clock.now(), **screen)
     if not binding.hooked:
         infer_turn(binding, before, sight.state)
@@ -116,6 +121,15 @@ def record(binding: Binding, sight: Sight) -> bool:
         local.forget(binding.process_key)
     dispatch.nudge(binding.agent)
     return True
+
+
+def idleness(binding: Binding, state: PaneState) -> dict[str, datetime | None]:
+    """Other states say nothing about work, so what was last known stays."""
+    if state in (PaneState.BUSY, PaneState.DIALOG):
+        return {"idle_at": None}
+    if state in IDLE and not binding.idle_at:
+        return {"idle_at": clock.now()}
+    return {}
 
 
 def is_new_screen(binding: Binding, sight: Sight) -> bool:

@@ -8,9 +8,10 @@ from django.db import DatabaseError
 from django.urls import reverse
 
 from fleet import clock
-from fleet.models import Alert, Socket, Worker
+from fleet.models import Alert, Binding, Socket, Worker
 from fleet.terminal import surroundings
 from fleet.terminal.processes import Process
+from fleet.terminal.screen import PaneState
 
 HEARTBEAT_SECONDS = 3.0
 
@@ -22,6 +23,7 @@ class Presence:
     def arrive(self, socket_paths: list[str]) -> None:
         self.only_sockets = frozenset(socket_paths)
         surroundings.note_host_namespace()
+        give_benefit_of_the_doubt()
         self.register()
 
     def register(self) -> None:
@@ -32,6 +34,8 @@ class Presence:
         )
 
     def beat(self) -> None:
+        if self.worker.seen_at < clock.ago(settings.FLEET_WORKER_LOST_SECONDS):
+            give_benefit_of_the_doubt()
         if not self.worker.change(seen_at=clock.now()):  # it was given up for lost
             self.register()
         served = [socket.pk for socket in self.sockets()]
@@ -51,6 +55,12 @@ class Presence:
     def sockets(self) -> list[Socket]:
         on_this_host = Socket.objects.filter(host=settings.FLEET_HOST)
         return [socket for socket in on_this_host if self.serves(socket.host, socket.path)]
+
+
+def give_benefit_of_the_doubt() -> None:
+    """Nobody has watched this host's panes, so a busy one cannot be said to have stalled."""
+    here_and_busy = Binding.objects.filter(socket__host=settings.FLEET_HOST, state=PaneState.BUSY)
+    here_and_busy.filter(ended_at=None).update(stirred_at=clock.now())
 
 
 def bury_dead_workers() -> None:

@@ -1,9 +1,12 @@
 """Keeps the state of every pane current, with one tmux call for each socket."""
 
+import re
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from django.conf import settings
 from django.db.models import QuerySet
 
+from fleet import clock
 from fleet.chores import survive
 from fleet.models import Binding, Socket
 from fleet.terminal.screen import PaneState
@@ -12,6 +15,7 @@ from fleet.worker import panes
 
 FULL_ROUND = 10  # looks after which even a pane that has not changed is read again
 WATCHING_THREADS = 4
+NO_WORDS = re.compile(r"\d+[hmsk]?|\W")
 
 Look = tuple[Pane | None, str]  # what tmux showed, and the fingerprint that is stored for it
 
@@ -27,6 +31,7 @@ class Watcher:
         self.socket = socket
         self.looks = 0
         self.seen: dict[int, Look] = {}  # by binding
+        self.words: dict[int, int] = {}  # a hash of what each busy pane last showed
 
     def watch(self) -> None:
         bindings = watched_bindings().filter(socket=self.socket)
@@ -39,10 +44,24 @@ class Watcher:
             if failure:
                 panes.record(binding, panes.without_answer(binding, failure))
             else:
-                panes.record(binding, panes.interpret(binding, pane))
+                sight = panes.interpret(binding, pane)
+                panes.record(binding, sight)
+                self.note_progress(binding, sight)
             looks[binding.pk] = (pane, binding.fingerprint)
         self.seen = looks
         self.looks += 1
+
+    def note_progress(self, binding: Binding, sight: panes.Sight) -> None:
+        """New words are a sign of work. A spinner, a timer or a count of retries is none."""
+        if sight.state != PaneState.BUSY:
+            self.words.pop(binding.pk, None)
+            return
+        words = hash(NO_WORDS.sub("", "\n".join(sight.reading.transcript)))
+        has_changed = self.words.setdefault(binding.pk, words) != words
+        self.words[binding.pk] = words
+        lately = clock.ago(settings.FLEET_STALLED_SECONDS / 10)
+        if has_changed and (binding.stirred_at or binding.state_at) < lately:
+            binding.change(stirred_at=clock.now())
 
     def ask_tmux(self, pane_ids: list[str]) -> tuple[dict[str, Pane], TmuxError | None]:
         """The socket's row keeps the error, for as long as there is one."""

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from fleet import clock
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent, Alert
+from fleet.models import Agent
 from handoffs.actions import Action
 from handoffs.formats import structures
 from handoffs.formats.thresholds import Threshold
@@ -98,5 +98,3 @@ def override(agent: Agent | None, named: dict[str, object]) -> None:
 def pause(agent: Agent, why: str) -> None:
     """Stop for this agent alone. Its settings stay as they are."""
     own_row(agent).change(paused=why)
-    key = f"autopilot:{agent.pk}:{clock.now().timestamp():.0f}"
-    Alert.raise_once(key, f"Autopilot stopped for {agent}. {why}", agent.get_absolute_url())

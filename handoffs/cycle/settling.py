@@ -18,6 +18,7 @@ WAITING_FOR = {
     State.ACTING: "Nothing shows that the action has ended.",
     State.RESUMING: "The resume prompt has not been delivered.",
 }
+STOPPED = "stopped"  # the reason of one whose agent has met a limit or an API error
 ENTER_SECONDS = 20  # after this, a worker that set out to type has done so or is dead
 
 
@@ -130,6 +131,6 @@ def enforce_deadlines() -> None:
 
 
 def needing_a_person() -> QuerySet[Handoff]:
-    """A handoff that waits for a stuck send is shown as that send."""
+    """A handoff that waits for a stuck send or a limit is shown as that."""
     stopped = Handoff.objects.filter(state__in=[State.HELD, State.FAILED], dismissed=False)
-    return stopped.exclude(reason="send-held").select_related("agent").order_by("pk")
+    return stopped.exclude(reason__in=("send-held", STOPPED)).select_related("agent").order_by("pk")

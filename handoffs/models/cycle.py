@@ -5,7 +5,7 @@ from django.db import models, transaction
 from django.urls import reverse
 
 from fleet import clock
-from fleet.models import Agent, Alert, Binding, Send, Session
+from fleet.models import Agent, Binding, Send, Session
 from fleet.models.base import Record
 from handoffs.actions import Action
 from handoffs.cycle.moves import MOVES, STAGES, IllegalMove, Move, State
@@ -149,16 +149,11 @@ class Handoff(MovesByState, Record):
         return changes
 
     def record(self, move: Move, reason: str = "", detail: str = "", by: str = "") -> None:
-        """Tell the history, the board and, if need be, a person."""
+        """Tell the history and the board."""
         self.moves.create(move=move, state=self.state, reason=reason, detail=detail, by=by)
         if move == Move.DISMISS:  # the agent may be in another handoff by now
             return
         self.agent.change(notice=f"{self.action} {self.state}" if self.is_live else "")
-        needs_a_person = self.state in (State.HELD, State.FAILED)
-        if needs_a_person and reason != "send-held":  # a send raises its own alert
-            said = f"The {self.action} handoff of {self.agent} is {self.state}: {reason}."
-            key = f"handoff:{self.pk}:{self.stage}:{reason}:{self.deadline.timestamp():.0f}"
-            Alert.raise_once(key, said, reverse("console"))
 
     def hold(self, reason: str, detail: str, halt: bool = False, **values: Any) -> bool:
         """Unless halted, the handoff still goes on by itself when its obstacle goes."""

@@ -69,7 +69,7 @@ def end(agent: Agent, event: HookEvent) -> None:
     turn = turn_ended_by(agent, event)
     turn.change(
         ended_at=max(event.at, turn.started_at),
-        ending=Turn.Ending.ANSWERED,
+        ending=Turn.Ending.FAILED if event.stop else Turn.Ending.ANSWERED,
         answer=answers.fit_to_keep(agent, event.answer, event.at),
         git=Turn.Git.UNREAD,
     )

@@ -14,6 +14,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 
 from fleet import clock, dispatch
+from fleet.attention import stops
 from fleet.errors import Problem
 from fleet.models import Agent, Send
 from fleet.repo import staging
@@ -98,6 +99,9 @@ def await_snapshot(handoff: Handoff) -> bool:
     done = safety.activity(handoff.agent)
     staged = staging.read(Path(handoff.path), settings.FLEET_SNAPSHOT_BYTES)
     turn_is_over = has_answered(handoff, done)
+    if stops.standing(handoff.agent) and not is_its_snapshot(handoff, staged):
+        why = "A limit or an API error cut the turn short. The handoff goes on when the agent does."
+        return handoff.hold(settling.STOPPED, why)
     if not turn_is_over and not lies_finished(handoff, staged):
         return False
     try:
@@ -121,8 +125,12 @@ def has_answered(handoff: Handoff, done: Activity) -> bool:
     return done.turn_ended is not None and done.turn_ended > asked_at
 
 
+def is_its_snapshot(handoff: Handoff, staged: Staged | None) -> bool:
+    return staged is not None and handoff.nonce.encode() in staged.content
+
+
 def lies_finished(handoff: Handoff, staged: Staged | None) -> bool:
-    if not staged or handoff.nonce.encode() not in staged.content:
+    if not staged or not is_its_snapshot(handoff, staged):
         return False
     return staged.age > QUIET_SECONDS and handoff.agent.state == PaneState.READY
 

@@ -1,5 +1,6 @@
 """What can happen to a handoff while it waits at any step. Each returns whether it moved."""
 
+from fleet.attention import stops
 from fleet.models import Binding, Send
 from fleet.worker import panes
 from handoffs.cycle import prompts, settling
@@ -16,9 +17,13 @@ def follow_send(handoff: Handoff, send: Send) -> bool:
         return handoff.hold("send-held", said)
     if settling.was_dropped(send):
         return settling.halt(handoff, f"send-{send.state}", said)
-    if handoff.reason in ("send-held", "running-work"):
+    if handoff.reason in ("send-held", "running-work") or is_past_its_stop(handoff):
         return handoff.make(Move.GO_ON)
     return False
+
+
+def is_past_its_stop(handoff: Handoff) -> bool:
+    return handoff.reason == settling.STOPPED and not stops.standing(handoff.agent)
 
 
 def is_running(handoff: Handoff, binding: Binding | None) -> bool:

@@ -118,7 +118,7 @@ def test_a_send_to_an_agent_that_spins_for_ever_expires_visibly(service):
     agent.say("spin")
     send = service.send_is(agent.send("later", expires_in=1), "expired")
     assert (send["reason"], send["typed"]) == ("busy", False)
-    assert any(f"Send {send['id']} " in a["message"] for a in service.api.get("/alerts")["items"])
+    until(lambda: f"Send {send['id']} is expired" in str(service.api.get("/alerts")))
 
 
 @pytest.mark.both_stacks

@@ -223,10 +223,8 @@ def test_autopilot_stops_after_three_handoffs_without_progress(service):
         lambda: service.api.get("/autopilot", agent=agent.name)["paused"], 90
     )
     assert kinds(agent).count("/compact") == 3
-    assert any(
-        f"Autopilot stopped for {agent.name}" in a["message"]
-        for a in service.api.get("/alerts")["items"]
-    )
+    said = f"{agent.name} stopped in a handoff. Autopilot stopped."
+    until(lambda: said in str(service.api.get("/alerts")))
 
 
 @pytest.mark.both_stacks

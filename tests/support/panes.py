@@ -4,15 +4,18 @@ import json
 import os
 import secrets
 import shlex
+import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from fleet.client.http import Api
-from fleet.terminal import runtimes
+from fleet.terminal import processes, runtimes
 from fleet.terminal.tmux import Tmux
 from tests.support import LAB, need, until
 from tests.support.documents import repository, snapshot
@@ -116,6 +119,30 @@ class Agent:
     def submit(self, handoff, text=None):
         text = snapshot(handoff["nonce"]) if text is None else text
         return self.api.post(f"/handoffs/{handoff['id']}/snapshot", text.encode())
+
+    def kill(self, sign=signal.SIGKILL):
+        """End the runtime's process, as a crash would."""
+        pane = Tmux(str(self.socket)).look([self.pane])[self.pane]
+        process, _ = processes.below(pane.pid, runtimes.get(self.runtime))
+        for each in [process.find(), *process.find().children(recursive=True)]:
+            with suppress(psutil.Error):
+                each.send_signal(sign)
+
+    def attention(self):
+        return self.service.api.get(f"/agents/{self.name}")["attention"]
+
+    def needs(self, kind, seconds=30):
+        """Wait for an open episode of this kind, and return it."""
+
+        def found():
+            episodes = self.service.api.get("/attention", agent=self.name)["items"]
+            return next((each for each in episodes if each["kind"] == kind), None)
+
+        return until(found, seconds, lambda: str(self.episodes()))
+
+    def episodes(self):
+        """All that it has had, oldest first."""
+        return self.service.api.get("/attention", agent=self.name, all=True)["items"][::-1]
 
     def screen_token(self):
         return self.service.api.get(f"/agents/{self.name}/screen")["screen"]

@@ -12,8 +12,9 @@ from fleet.config.urls import api
 from handoffs.archive import snapshots
 from handoffs.formats import checks
 from tests.released.tour import Tour
-from tests.support import SAMPLES
+from tests.support import SAMPLES, until
 from tests.support.documents import snapshot
+from tests.support.panes import Fake
 from tests.support.strays import stand_in_launch
 
 
@@ -120,6 +121,7 @@ class CheckedTour(Tour):
         self.call("POST /adoptions", {"all": True})
         self.call("POST /launches", stand_in_launch(self.service, "in-one-call"))
         self.visit_teams()
+        self.visit_attention()
         self.call("GET /rescues")
         self.call("GET /notes")
         self.visit_alerts()
@@ -137,6 +139,17 @@ class CheckedTour(Tour):
         self.service.stop("serve")
         self.service.start("serve", FLEET_ALERT_URLS="unknown://")
         self.call("POST /alerts/test")
+
+    def visit_attention(self):
+        crashed = Fake(self.service)
+        crashed.allow_restart()
+        crashed.kill()
+        [episode] = until(lambda: self.call("GET /attention", agent=crashed.name)["items"])
+        self.call("POST /attention/{id}/dismiss", id=episode["id"])
+        self.call("POST /recovery", {"mode": "alert"})
+        self.call("GET /recovery")
+        self.call("GET /revivable")
+        self.call("POST /agents/{name}/revive", name=crashed.name)
 
     def visit_transcripts(self):
         said = {"key": "a" * 32, "kind": "prompt", "text": "Mend it", "at": "2026-01-05T09:00:00Z"}

@@ -6,6 +6,7 @@ import pytest
 
 from fleet import agents
 from fleet.access import Caller
+from fleet.attention.review import review
 from fleet.errors import Problem
 from fleet.models import Alert
 from handoffs.cycle import beginning, settling
@@ -193,6 +194,7 @@ def test_an_exception_in_any_step_holds_once_with_its_reason_and_frees_the_pane(
     held = again(handoff)
     assert (held.state, held.reason) == ("held", "step-failed")
     assert held.detail == "ValueError: no such file: caf .md"
+    review()
     assert held.moves.filter(move=Move.HOLD).count() == Alert.objects.count() == 1
     assert world.submitted[-1] == "Are you there?"
 

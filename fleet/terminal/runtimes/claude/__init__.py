@@ -7,12 +7,13 @@ from fleet.terminal.runtimes.claude.hooks import ClaudeHooks
 from fleet.terminal.runtimes.claude.install import ClaudeInstall
 from fleet.terminal.runtimes.claude.launch import ClaudeLaunch
 from fleet.terminal.runtimes.claude.screen import ClaudeScreen
+from fleet.terminal.runtimes.claude.stops import ClaudeStops
 
 if TYPE_CHECKING:
     from fleet.terminal.transcripts.reader import Reader
 
 
-class Claude(ClaudeScreen, ClaudeHooks, ClaudeInstall, ClaudeExamining, ClaudeLaunch):
+class Claude(ClaudeScreen, ClaudeHooks, ClaudeInstall, ClaudeExamining, ClaudeLaunch, ClaudeStops):
     name = "claude"
     label = "Claude Code"
 

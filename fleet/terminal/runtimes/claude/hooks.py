@@ -18,6 +18,7 @@ class ClaudeHooks(Runtime):
         "Stop": Event.TURN_END,
         "StopFailure": Event.TURN_END,
         "PostCompact": Event.COMPACTED,
+        "SessionEnd": Event.END,
     }
     briefing_parts = 8
     command_tools = ("Bash", "Monitor", "PowerShell")

@@ -7,12 +7,13 @@ from fleet.terminal.runtimes.codex.hooks import CodexHooks
 from fleet.terminal.runtimes.codex.install import CodexInstall
 from fleet.terminal.runtimes.codex.launch import CodexLaunch
 from fleet.terminal.runtimes.codex.screen import CodexScreen
+from fleet.terminal.runtimes.codex.stops import CodexStops
 
 if TYPE_CHECKING:
     from fleet.terminal.transcripts.reader import Reader
 
 
-class Codex(CodexScreen, CodexHooks, CodexInstall, CodexExamining, CodexLaunch):
+class Codex(CodexScreen, CodexHooks, CodexInstall, CodexExamining, CodexLaunch, CodexStops):
     name = "codex"
     label = "Codex"
 

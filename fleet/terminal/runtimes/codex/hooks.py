@@ -18,6 +18,7 @@ class CodexHooks(Runtime):
         "PostToolUse": Event.TOOL_DONE,
         "Stop": Event.TURN_END,
         "PostCompact": Event.COMPACTED,
+        "SessionEnd": Event.END,
     }
     command_tools = ("Bash", "exec_command", "shell", "shell_command")
 

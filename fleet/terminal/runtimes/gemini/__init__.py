@@ -7,12 +7,13 @@ from fleet.terminal.runtimes.gemini.hooks import GeminiHooks
 from fleet.terminal.runtimes.gemini.install import GeminiInstall
 from fleet.terminal.runtimes.gemini.launch import GeminiLaunch
 from fleet.terminal.runtimes.gemini.screen import GeminiScreen
+from fleet.terminal.runtimes.gemini.stops import GeminiStops
 
 if TYPE_CHECKING:
     from fleet.terminal.transcripts.reader import Reader
 
 
-class Gemini(GeminiScreen, GeminiHooks, GeminiInstall, GeminiExamining, GeminiLaunch):
+class Gemini(GeminiScreen, GeminiHooks, GeminiInstall, GeminiExamining, GeminiLaunch, GeminiStops):
     name = "gemini"
     label = "Gemini CLI"
 

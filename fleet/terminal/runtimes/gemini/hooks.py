@@ -17,6 +17,7 @@ class GeminiHooks(Runtime):
         "BeforeTool": Event.TOOL,
         "AfterTool": Event.TOOL_DONE,
         "AfterAgent": Event.TURN_END,
+        "SessionEnd": Event.END,
     }
     briefs_on = Event.PROMPT  # what SessionStart prints after a clear never reaches the model
     command_tools = ("run_shell_command", "bash")

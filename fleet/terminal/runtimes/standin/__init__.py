@@ -16,5 +16,12 @@ class StandIn(Claude):
     prefers_main_checkout = False
     packages = ()
 
+    def resume_arguments(self, conversation: str) -> list[str]:
+        return []
+
+    def revival_command(self, argv: list[str], conversation: str) -> list[str]:
+        """It keeps no conversations, and all of its words are its script."""
+        return argv
+
 
 RUNTIME = StandIn()

@@ -1,0 +1,129 @@
+"""One alert for each episode, or one for several that have the same cause."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.urls import reverse
+
+from fleet import clock
+from fleet.models import Alert, Episode
+
+Kind = Episode.Kind
+Group = tuple[str, ...]
+SHARED = (Kind.LIMIT, Kind.ERROR, Kind.GONE, Kind.BLIND)  # an account, an API or a host has failed
+UNSERVED = (Kind.BLIND, Kind.SEND)  # what follows from a lost worker
+GATHERS_FOR = timedelta(seconds=4)  # after the last of a group, in case more follow
+GATHERS_AT_MOST = timedelta(seconds=20)
+MOST_NAMES = 30
+HEADLINES = {
+    Kind.CRASHED: "crashed",
+    Kind.GONE: "went missing",
+    Kind.DIALOG: "stopped at a dialog",
+    Kind.LIMIT: "hit a usage limit",
+    Kind.ERROR: "stopped on an API error",
+    Kind.STALLED: "stalled",
+    Kind.SEND: "did not get a send",
+    Kind.HANDOFF: "stopped in a handoff",
+    Kind.QUESTION: "asked a question",
+    Kind.BLIND: "cannot be watched",
+}
+
+
+def announce() -> None:
+    groups: dict[Group, list[Episode]] = defaultdict(list)
+    due = Episode.objects.filter(alert_due_at__lte=clock.now()).select_related("agent__socket")
+    for episode in due.defer("capture").order_by("pk"):
+        if needs_no_alert(episode):
+            episode.change(alert_due_at=None)
+        else:
+            groups[group_of(episode)].append(episode)
+    for episodes in groups.values():
+        if not is_still_gathering(episodes):
+            alert_of(episodes)
+
+
+def needs_no_alert(episode: Episode) -> bool:
+    """A stop is news even if recovery has mended it. A lost worker has an alert of its own."""
+    if not episode.is_open:
+        return episode.kind not in Episode.RECOVERABLE
+    socket = episode.agent.socket
+    lost_before = clock.ago(settings.FLEET_WORKER_LOST_SECONDS)
+    return socket is not None and socket.seen_at < lost_before and episode.kind in UNSERVED
+
+
+def group_of(episode: Episode) -> Group:
+    agent = episode.agent
+    if episode.kind in Episode.STOPPED:
+        return episode.kind, agent.host, agent.runtime
+    if episode.kind in SHARED:
+        return episode.kind, agent.host
+    return (str(episode.pk),)
+
+
+def is_still_gathering(episodes: list[Episode]) -> bool:
+    if episodes[0].kind not in SHARED:
+        return False
+    now = clock.now()
+    if now - episodes[0].created_at > GATHERS_AT_MOST:
+        return False
+    return now - episodes[-1].created_at < GATHERS_FOR
+
+
+@transaction.atomic
+def alert_of(episodes: list[Episode]) -> None:
+    claimed = [
+        each for each in episodes if each.change({"alert_due_at__isnull": False}, alert_due_at=None)
+    ]
+    if not claimed:
+        return
+    alert = alert_of_same_limit(claimed[0])
+    if not alert:
+        key = key_of(claimed[0])
+        Alert.raise_once(key, message_of(claimed), path_of(claimed))
+        alert = Alert.objects.get(key=key)
+    Episode.objects.filter(pk__in=[each.pk for each in claimed]).update(alert=alert)
+    everyone = list(alert.episodes.select_related("agent").order_by("pk"))
+    if len(everyone) > len(claimed):
+        alert.change(message=message_of(everyone), path=path_of(everyone))
+
+
+def alert_of_same_limit(episode: Episode) -> Alert | None:
+    """Agents run into one account's limit one by one. The later ones join the first's alert."""
+    if episode.kind != Kind.LIMIT:
+        return None
+    neighbours = Episode.open().filter(
+        kind=Kind.LIMIT,
+        agent__host=episode.agent.host,
+        agent__runtime=episode.agent.runtime,
+        alert__created_at__gt=clock.ago(3600),
+    )
+    neighbour = neighbours.select_related("alert").first()
+    return neighbour.alert if neighbour else None
+
+
+def key_of(episode: Episode) -> str:
+    return ":".join(filter(None, [episode.kind, episode.subject, f"episode-{episode.pk}"]))
+
+
+def message_of(episodes: list[Episode]) -> str:
+    first = episodes[0]
+    headline = HEADLINES[Kind(first.kind)]
+    names = sorted({each.agent.name for each in episodes})
+    if len(names) == 1:
+        opening = f"{first.agent} {headline}."
+    else:
+        opening = f"{len(names)} agents {headline}: {listed(names)}."
+    return " ".join(filter(None, [opening, first.detail, first.outlook or first.resolution]))
+
+
+def listed(names: list[str]) -> str:
+    shown = ", ".join(names[:MOST_NAMES])
+    if len(names) > MOST_NAMES:
+        return f"{shown} and {len(names) - MOST_NAMES} more"
+    return shown
+
+
+def path_of(episodes: list[Episode]) -> str:
+    return episodes[0].path if len(episodes) == 1 else reverse("board")

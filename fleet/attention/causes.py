@@ -1,0 +1,159 @@
+"""What the rows say is wrong at this moment. Upper apps add to `extensions.attention_sources`."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.urls import reverse
+
+from fleet import clock, sends
+from fleet.models import Agent, Binding, Episode, Send, Worker
+from fleet.models.sends import OWN_PROMPT
+from fleet.terminal.screen import PaneState
+
+Kind = Episode.Kind
+PATIENCE = 8  # seconds for a redraw, or for a hook's word to be applied
+STARTS_WITHIN = timedelta(seconds=45)  # till then a runtime may look busy, or show nothing
+CLOCKS_DIFFER_BY = timedelta(milliseconds=100)
+FAILED_SEND_SECONDS = 7 * 86400
+ALERTED_WITHIN = 5  # seconds
+
+
+class Cause(NamedTuple):
+    """Its `detail` leaves the service in alerts, so it quotes nothing that anyone wrote."""
+
+    agent_id: int
+    kind: Episode.Kind
+    subject: str  # tells two of one agent and kind apart
+    since: datetime
+    detail: str
+    path: str = ""  # where it is settled, if not on the agent's page
+
+
+def bound() -> QuerySet[Binding]:
+    return Binding.objects.filter(ended_at=None).defer("capture", "heard", "parts_seen")
+
+
+def live() -> QuerySet[Binding]:
+    return bound().exclude(state__in=(PaneState.EXITED, PaneState.GONE))
+
+
+def unserved() -> Q:
+    return Q(socket__seen_at__lt=clock.ago(settings.FLEET_WORKER_LOST_SECONDS))
+
+
+def watched() -> QuerySet[Binding]:
+    """Those whose rows are current. A worker that has just come back is still catching up."""
+    arriving = Worker.objects.filter(created_at__gt=clock.ago(PATIENCE)).values("host")
+    return live().exclude(unserved()).exclude(socket__host__in=arriving)
+
+
+def dialogs() -> Iterator[Cause]:
+    for binding in bound().filter(state=PaneState.DIALOG):
+        said = "A dialog is open, and waits for a person."
+        yield Cause(binding.agent_id, Kind.DIALOG, "", binding.state_at, said)
+
+
+def stalls() -> Iterator[Cause]:
+    """Time in which nobody watched, as while a laptop slept, does not count."""
+    cutoff = clock.ago(settings.FLEET_STALLED_SECONDS)
+    quiet = (
+        watched()
+        .filter(state=PaneState.BUSY, state_at__lt=cutoff)
+        .exclude(stirred_at__gte=cutoff)
+        .exclude(agent__event_at__gte=cutoff)
+        .annotate(event_at=F("agent__event_at"))
+    )
+    for binding in quiet:
+        last_sign = max(filter(None, [binding.state_at, binding.stirred_at, binding.event_at]))
+        long = clock.span(settings.FLEET_STALLED_SECONDS)
+        said = f"It looks busy, but has shown no sign of work for over {long}."
+        yield Cause(binding.agent_id, Kind.STALLED, "", last_sign, said)
+
+
+def unseen_panes() -> Iterator[Cause]:
+    for binding in live().filter(unserved()).select_related("socket"):
+        socket = binding.socket
+        yield Cause(binding.agent_id, Kind.BLIND, "", socket.seen_at, socket.trouble)
+
+    unreadable = live().filter(state=PaneState.UNKNOWN, state_at__lt=clock.ago(PATIENCE))
+    for binding in unreadable.select_related("socket"):
+        if not is_starting(binding):
+            said = binding.socket.error or "Its screen is not one that we can read."
+            yield Cause(binding.agent_id, Kind.BLIND, "", binding.state_at, said)
+
+    for binding in bound().filter(ending=Binding.Ending.ADRIFT):
+        said = f"Its process, {binding.pid}, is suspended or has lost its pane."
+        yield Cause(binding.agent_id, Kind.BLIND, "", binding.state_at, said)
+
+
+def is_starting(binding: Binding) -> bool:
+    was_never_read = binding.idle_at is None and binding.busy_at is None
+    return was_never_read and binding.created_at > clock.now() - STARTS_WITHIN
+
+
+def silent_hooks() -> Iterator[Cause]:
+    """It took a prompt, by a send's receipt, its screen or its transcript, and no hook said so."""
+    heard_at = F("agent__event_at") + CLOCKS_DIFFER_BY
+    never_heard = Q(agent__event_at=None)
+    sent = Send.objects.filter(binding=OuterRef("pk"), state=Send.State.DELIVERED, reported=False)
+    is_a_turn = Exists(sent) | Q(agent__prompted_at__gt=F("created_at") + STARTS_WITHIN)
+    prompted = (
+        Q(is_a_turn, agent__prompted_at__lt=clock.ago(PATIENCE))
+        & Q(agent__prompted_at__gt=F("created_at"))
+        & (never_heard | Q(agent__prompted_at__gt=heard_at))
+    )
+    written = Q(unheard_at__lt=clock.ago(PATIENCE)) & Q(unheard_at__gt=heard_at)
+    silent = watched().filter(prompted | written).annotate(prompted_at=F("agent__prompted_at"))
+    for binding in silent:
+        since = max(filter(None, [binding.prompted_at, binding.unheard_at]))
+        said = (
+            "Its hooks are silent, so a limit or a compaction would go unseen. See `fleet doctor`."
+        )
+        yield Cause(binding.agent_id, Kind.BLIND, "", since, said)
+
+
+def troubled_sends() -> Iterator[Cause]:
+    for send in [*sends.stuck().defer("text", "capture"), *lost_sends()]:
+        if is_only_between_processes(send):
+            continue
+        why = send.reason or "it has no worker or no process to go to"
+        said = f"Send {send.pk} is {send.state}: {why}."
+        path = send.get_absolute_url() if not send.is_open else reverse("console")
+        yield Cause(send.agent_id, Kind.SEND, str(send.pk), send.changed_at, said, path)
+
+
+def is_only_between_processes(send: Send) -> bool:
+    """As in a restart. If no process follows, that is an episode of its own."""
+    ended_at = send.binding.ended_at
+    if not send.is_open or not ended_at or send.agent.asleep:
+        return False
+    return ended_at > clock.now() - STARTS_WITHIN
+
+
+def lost_sends() -> QuerySet[Send]:
+    """Until its author has sent another. The service answers for its own in other episodes."""
+    followed = Send.objects.filter(
+        agent=OuterRef("agent"),
+        author=OuterRef("author"),
+        state=Send.State.DELIVERED,
+        created_at__gt=OuterRef("changed_at"),
+    )
+    is_made_good = Exists(followed) & Q(changed_at__lt=clock.ago(ALERTED_WITHIN))
+    return (
+        Send.objects.filter(state__in=(Send.State.FAILED, Send.State.EXPIRED), urgent=False)
+        .filter(changed_at__gt=clock.ago(FAILED_SEND_SECONDS), agent__retired_at=None)
+        .exclude(author="fleet", text__startswith=OWN_PROMPT)
+        .exclude(is_made_good)
+        .select_related("binding")
+        .defer("text", "capture", "binding__capture")
+    )
+
+
+def page_of(agent_id: int) -> str:
+    return Agent.objects.only("name").get(pk=agent_id).get_absolute_url()
+
+
+OWN_SOURCES = (dialogs, stalls, unseen_panes, silent_hooks, troubled_sends)

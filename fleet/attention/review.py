@@ -1,0 +1,70 @@
+"""Keeping the episodes in step with their causes. Every web process does, and they all agree."""
+
+from datetime import timedelta
+
+from fleet import clock, extensions
+from fleet.attention import announcing, causes
+from fleet.attention.causes import Cause
+from fleet.models import Agent, Episode
+
+Kind = Episode.Kind
+Key = tuple[int, str, str]
+DIALOG_PATIENCE = timedelta(seconds=30)  # someone at the pane has answered by then
+RESOLUTIONS = {
+    Kind.DIALOG: "The dialog closed.",
+    Kind.STALLED: "It moved on.",
+    Kind.BLIND: "It can be seen again.",
+    Kind.QUESTION: "No question is open any more.",
+    Kind.SEND: "The send was settled.",
+    Kind.HANDOFF: "The handoff went on, or was settled.",
+}
+
+
+def review() -> None:
+    """The episodes are read first. Or one that has just been resolved might be opened again."""
+    standing = standing_episodes()
+    present = present_causes()
+    for key, episode in standing.items():
+        if key not in present:
+            episode.resolve(RESOLUTIONS[Kind(episode.kind)])
+        elif episode.detail != present[key].detail:
+            episode.change(detail=present[key].detail, path=path_of(present[key]))
+    new = [episode_for(cause) for key, cause in present.items() if key not in standing]
+    Episode.objects.bulk_create(new, ignore_conflicts=True)
+    announcing.announce()
+
+
+def standing_episodes() -> dict[Key, Episode]:
+    episodes = Episode.objects.filter(cause_stands=True).exclude(kind__in=Episode.RECOVERABLE)
+    return {(each.agent_id, each.kind, each.subject): each for each in episodes}
+
+
+def present_causes() -> dict[Key, Cause]:
+    """Where two sources tell of one thing, the first says why."""
+    present: dict[Key, Cause] = {}
+    for source in (*causes.OWN_SOURCES, *extensions.attention_sources):
+        for cause in source():
+            present.setdefault((cause.agent_id, cause.kind, cause.subject), cause)
+    return present
+
+
+def path_of(cause: Cause) -> str:
+    return cause.path or causes.page_of(cause.agent_id)
+
+
+def episode_for(cause: Cause) -> Episode:
+    is_dialog = cause.kind == Kind.DIALOG
+    return Episode(
+        agent_id=cause.agent_id,
+        kind=cause.kind,
+        subject=cause.subject,
+        since=cause.since,
+        detail=cause.detail,
+        path=path_of(cause),
+        alert_due_at=cause.since + DIALOG_PATIENCE if is_dialog else clock.now(),
+    )
+
+
+def close_for_retirement(agent: Agent) -> None:
+    for episode in agent.episodes.filter(cause_stands=True):
+        episode.resolve("The agent was retired.")

@@ -1,0 +1,79 @@
+"""The episodes of turns that a usage limit or an API error ended.
+
+Only the runtime's own report opens one, never words on a screen. It lasts through every try, until
+something shows that the model has answered.
+"""
+
+from datetime import datetime
+
+from fleet import attention, clock, dispatch
+from fleet.attention.resets import FURTHEST, reset_in
+from fleet.models import Agent, Episode
+from fleet.recovery import plan
+from fleet.reports import HookEvent
+from fleet.terminal.recipes import holds_secret
+from fleet.terminal.runtime import Event, Stop
+from fleet.terminal.text import one_line
+
+Kind = Episode.Kind
+LONGEST_QUOTE = 300
+LOOK_AFTER_A_PROMPT = 2  # seconds. A turn can fail between two looks at its pane, with no hook.
+
+
+def standing(agent: Agent) -> Episode | None:
+    return agent.episodes.filter(kind__in=Episode.STOPPED, cause_stands=True).first()
+
+
+def note(agent: Agent, event: HookEvent) -> None:
+    if agent.is_manual or event.subagent:
+        return
+    if event.event == Event.PROMPT:
+        dispatch.look_again(agent, LOOK_AFTER_A_PROMPT)
+    episode = standing(agent)
+    if event.stop:
+        note_stop(agent, episode, event.stop, event.at)
+    elif episode and event.event == Event.PROMPT:
+        attention.withdraw_try(episode, "Someone else prompted the agent first.")
+        plan.renew(episode)
+    elif episode and event.event in (Event.TOOL, Event.TURN_END, Event.COMPACTED):
+        end(episode, "It is working again.")
+    elif episode and event.source == "clear":
+        end(episode, "Its conversation was cleared.")
+
+
+def end(episode: Episode, resolution: str) -> None:
+    attention.withdraw_try(episode, resolution)
+    episode.resolve(resolution)
+
+
+def note_stop(agent: Agent, episode: Episode | None, stop: Stop, at: datetime) -> None:
+    kind = Kind.LIMIT if stop.is_limit else Kind.ERROR
+    if episode and episode.kind != kind:
+        end(episode, f"The {episode.kind} gave way to another stop.")
+        episode = None
+    episode = episode or agent.episodes.create(
+        kind=kind, since=at, path=agent.get_absolute_url(), alert_due_at=clock.now()
+    )
+    episode.change(
+        binding=agent.binding,
+        detail=described(agent, stop),
+        failed_at=at,
+        resets_at=reset_of(agent, stop, at),
+        is_hopeless=stop.needs_a_person,
+    )
+    plan.renew(episode)
+
+
+def described(agent: Agent, stop: Stop) -> str:
+    """An API may quote the key that it refuses, and this goes out in alerts."""
+    if not stop.message or holds_secret([stop.message]):
+        return f"{agent.terminal.label} ended its turn. Its screen says why."
+    return f"{agent.terminal.label} says: {one_line(stop.message, LONGEST_QUOTE).rstrip('.')}."
+
+
+def reset_of(agent: Agent, stop: Stop, at: datetime) -> datetime | None:
+    if not stop.is_limit:
+        return None
+    if stop.resets_at and 0 < stop.resets_at - at.timestamp() < FURTHEST.total_seconds():
+        return clock.from_host(stop.resets_at)
+    return reset_in(stop.message, at, agent.binding.time_zone if agent.binding else "")

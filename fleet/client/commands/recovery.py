@@ -1,0 +1,118 @@
+"""Who needs a person, what follows a stop, and bringing agents back."""
+
+from fleet.client.http import Api, Json
+from fleet.client.output import ago, cell, show, show_table
+from fleet.client.parser import Options, agent_arg, arg, command, flag
+from fleet.errors import Problem
+
+REVIVALS_AT_ONCE = 3
+REVIVAL_SECONDS = 120
+MEANINGS = {
+    "alert": "A stop raises an alert, and waits for a person.",
+    "auto": "It goes on after limits and API errors, and is revived after a crash.",
+}
+
+
+@command(
+    "attention",
+    agent_arg("--agent", default="", metavar="NAME", help="only this agent's"),
+    flag("--all", "those that are over too, the newest first"),
+)
+def attention(options: Options) -> None:
+    """List the episodes in which an agent needs someone, the most pressing first."""
+    episodes = Api().every("/attention", agent=options.agent, all=options.all)
+    columns = ["id", "agent", "kind", "since", "detail"]
+    columns.append("resolution" if options.all else "outlook")
+    empty = "No episode is on record." if options.all else "No episode is open."
+    show_table(options, episodes, *columns, empty=empty)
+
+
+@command("attention dismiss", arg("id", type=int, help="as `fleet attention` lists it"))
+def dismiss(options: Options) -> None:
+    """Take an episode off the board, and leave the agent as it is. Recovery stands down."""
+    episode = Api().post(f"/attention/{options.id}/dismiss")
+    said = f"Dismissed: {episode['agent']}, {episode['kind']}, from {ago(episode['since'])}."
+    show(options, episode, text=said)
+
+
+@command(
+    "recovery",
+    arg("mode", nargs="?", choices=("alert", "auto", "inherit"), help="without it, show"),
+    agent_arg("--agent", default="", metavar="NAME", help="for this agent; the fleet by default"),
+    agent_arg("--fallback", metavar="NAME", help="who takes the work in a long limit; '' for none"),
+    arg("--fallback-after", type=int, metavar="MINUTES", help="how long a limit that is; 30"),
+)
+def recovery(options: Options) -> None:
+    """Set what follows a usage limit, an API error or a crash.
+
+    With `inherit`, an agent follows the fleet's settings again.
+    """
+    changes = {"fallback": options.fallback, "fallback_minutes": options.fallback_after}
+    if options.mode:
+        policy = Api().post("/recovery", {"mode": options.mode, "agent": options.agent, **changes})
+    elif any(value is not None for value in changes.values()):
+        raise Problem("bad-setting", "Name the mode too: fleet recovery auto --fallback NAME")
+    else:
+        policy = Api().get("/recovery", agent=options.agent)
+    show(options, policy, text=described(policy, options.agent))
+
+
+def described(policy: Json, agent: str) -> str:
+    whose = f"of {agent}" if agent else "of every agent without settings of its own"
+    if agent and not policy["agent"]:
+        whose += ", as the fleet's"
+    lines = [f"Recovery {whose}: {policy['mode']}.", MEANINGS[policy["mode"]]]
+    if policy["fallback"] and policy["mode"] == "auto":
+        longer = f"longer than {policy['fallback_minutes']} min"
+        lines.append(f"If a limit lasts {longer}, {policy['fallback']} takes the work.")
+    return "\n".join(lines)
+
+
+@command(
+    "revive",
+    agent_arg("name", nargs="?"),
+    flag("--all", "every agent that has crashed or is gone, as after a reboot"),
+)
+def revive(options: Options) -> int:
+    """Start agents whose process is gone, each in its own conversation.
+
+    Exits 1 if one of them could not be revived.
+    """
+    if bool(options.name) == options.all:
+        raise Problem("bad-request", "Name one agent, or pass --all.")
+    api = Api(timeout=REVIVAL_SECONDS)
+    if options.all:
+        return revive_all(options, api)
+    agent = api.post(f"/agents/{options.name}/revive")
+    show(options, agent, text=is_back(agent))
+    return 0
+
+
+def revive_all(options: Options, api: Api) -> int:
+    from concurrent.futures import ThreadPoolExecutor
+
+    found = api.get("/revivable")
+    with ThreadPoolExecutor(REVIVALS_AT_ONCE) as pool:
+        outcomes = list(pool.map(lambda name: outcome_for(api, name), found["names"]))
+    lines = [outcome["detail"] for outcome in outcomes]
+    for host in found["silent_hosts"]:
+        lines.append(f"No worker runs on {host}. Start one there, and run this again.")
+    record = {"items": outcomes, "silent_hosts": found["silent_hosts"]}
+    show(options, record, text="\n".join(lines) or "No agent has crashed or is gone.")
+    has_failed = found["silent_hosts"] or not all(outcome["running"] for outcome in outcomes)
+    return 1 if has_failed else 0
+
+
+def outcome_for(api: Api, name: str) -> Json:
+    try:
+        agent = api.post(f"/agents/{name}/revive")
+    except Problem as refusal:
+        if refusal.code == "already-running":  # recovery was quicker
+            return {"name": name, "running": True, "detail": f"{name} is running already."}
+        detail = f"{name} is not back: {cell(refusal.detail)}"
+        return {"name": name, "running": False, "detail": detail}
+    return {"name": name, "running": True, "detail": is_back(agent)}
+
+
+def is_back(agent: Json) -> str:
+    return f"{agent['name']} is back, in pane {agent['pane']}. {agent['revival']}"

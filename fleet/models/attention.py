@@ -1,0 +1,118 @@
+from django.db import models
+
+from fleet import clock
+from fleet.models.agents import Agent, Binding
+from fleet.models.base import Record
+from fleet.models.records import Alert
+from fleet.models.sends import Send
+
+
+class Episode(Record):
+    """A time in which an agent needs someone, from its start until it is resolved."""
+
+    class Kind(models.TextChoices):
+        """The most pressing comes first."""
+
+        CRASHED = "crashed"
+        GONE = "gone"
+        DIALOG = "dialog"
+        LIMIT = "limit"
+        ERROR = "error"
+        STALLED = "stalled"
+        SEND = "send"
+        HANDOFF = "handoff"
+        QUESTION = "question"
+        BLIND = "blind"
+
+    # The host's worker opens and resolves these. The others follow from rows.
+    DOWN = (Kind.CRASHED, Kind.GONE)
+    STOPPED = (Kind.LIMIT, Kind.ERROR)
+    RECOVERABLE = (*DOWN, *STOPPED)
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="episodes")
+    kind = models.CharField(max_length=12, choices=Kind)
+    subject = models.CharField(max_length=64, default="")  # tells two of one kind apart
+    since = models.DateTimeField(default=clock.now)
+    detail = models.TextField(default="")
+    path = models.CharField(max_length=255, default="")  # of the page where it is settled
+    capture = models.TextField(default="")  # the last screen of a process that has ended
+
+    resolved_at = models.DateTimeField(null=True, db_index=True)
+    resolution = models.TextField(default="")
+    cause_stands = models.BooleanField(default=True)  # a dismissed one does not open again
+
+    alert_due_at = models.DateTimeField(null=True, db_index=True)
+    alert = models.ForeignKey(Alert, models.SET_NULL, null=True, related_name="episodes")
+
+    # For recovery
+    binding = models.ForeignKey(Binding, models.SET_NULL, null=True, related_name="+")
+    was_working = models.BooleanField(default=False)  # so it is prompted once it is revived
+    failed_at = models.DateTimeField(null=True)  # the stop, or the latest try that failed
+    resets_at = models.DateTimeField(null=True)
+    is_hopeless = models.BooleanField(default=False)  # no try can help until a person has acted
+    tries = models.PositiveSmallIntegerField(default=0)
+    tried_at = models.DateTimeField(null=True)
+    tried_by = models.CharField(max_length=64, default="")
+    send = models.ForeignKey(Send, models.SET_NULL, null=True, related_name="+")
+    next_try_at = models.DateTimeField(null=True)
+    outlook = models.TextField(default="")  # what recovery does next, or why it does nothing
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_episode_per_cause",
+                fields=["agent", "kind", "subject"],
+                condition=models.Q(cause_stands=True),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} episode of {self.agent}"
+
+    def get_absolute_url(self) -> str:
+        return self.path
+
+    @classmethod
+    def open(cls) -> "models.QuerySet[Episode]":
+        return cls.objects.filter(resolved_at=None)
+
+    @property
+    def is_open(self) -> bool:
+        return self.resolved_at is None
+
+    @property
+    def rank(self) -> int:
+        return self.Kind.values.index(self.kind)
+
+    def resolve(self, resolution: str) -> bool:
+        """Its cause has gone. False if it was resolved or dismissed already."""
+        was_open = self.change(
+            {"resolved_at": None},
+            resolved_at=clock.now(),
+            resolution=resolution,
+            cause_stands=False,
+            next_try_at=None,
+            outlook="",
+        )
+        if not was_open:
+            self.change(cause_stands=False)
+        return was_open
+
+
+class RecoveryPolicy(Record):
+    """What follows a stop. The row without an agent is the fleet's."""
+
+    class Mode(models.TextChoices):
+        ALERT = "alert"
+        AUTO = "auto"
+
+    FALLBACK_MINUTES = 30
+
+    agent = models.OneToOneField(Agent, models.CASCADE, null=True, related_name="+")
+    mode = models.CharField(max_length=8, choices=Mode, default=Mode.ALERT)
+    fallback = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
+    fallback_minutes = models.PositiveIntegerField(default=FALLBACK_MINUTES)
+
+    @property
+    def is_auto(self) -> bool:
+        return self.mode == self.Mode.AUTO

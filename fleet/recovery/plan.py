@@ -1,0 +1,94 @@
+"""When recovery takes its next try, or why it takes none. This follows from the rows alone."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import Sum
+
+from fleet import clock, extensions, recovery
+from fleet.models import Agent, Episode, Send
+
+LONGEST_GAP = timedelta(minutes=30)
+MOST_TRIES_AFTER_AN_ERROR = 5
+BETWEEN_REVIVALS = timedelta(seconds=5)  # times the tries so far
+HOUR = 3600
+
+
+class Plan(NamedTuple):
+    outlook: str
+    at: datetime | None = None
+
+
+def renew(episode: Episode) -> Plan:
+    plan = for_revival(episode) if episode.kind in Episode.DOWN else for_prompt(episode)
+    if plan != (episode.outlook, episode.next_try_at):
+        episode.change({"resolved_at": None}, outlook=plan.outlook, next_try_at=plan.at)
+    return plan
+
+
+def is_being_tried(episode: Episode) -> bool:
+    return episode.tried_at is not None and episode.tried_at > last_failure(episode)
+
+
+def last_failure(episode: Episode) -> datetime:
+    return episode.failed_at or episode.since
+
+
+def why_not_prompted(agent: Agent) -> str:
+    return next(filter(None, (guard(agent) for guard in extensions.recovery_guards)), "")
+
+
+def was_prompted_since(episode: Episode) -> bool:
+    prompted_at = episode.agent.prompted_at
+    return prompted_at is not None and prompted_at > last_failure(episode)
+
+
+def for_prompt(episode: Episode) -> Plan:
+    if was_prompted_since(episode):
+        return Plan("It has been prompted, and has not answered yet.")
+    if episode.is_hopeless:
+        return Plan("No try can mend a sign-in or billing error. Mend it, then prompt the agent.")
+    if not recovery.policy_of(episode.agent).is_auto:
+        return Plan("It waits for a prompt. Under `fleet recovery auto` it would get one.")
+    guarded = why_not_prompted(episode.agent)
+    if guarded:
+        return Plan(guarded)
+    if is_being_tried(episode):
+        return after_a_try(episode)
+    if episode.kind == Episode.Kind.ERROR and episode.tries >= MOST_TRIES_AFTER_AN_ERROR:
+        return Plan(f"Recovery has stopped after {episode.tries} tries. Prompt it to go on.")
+    return next_prompt(episode)
+
+
+def after_a_try(episode: Episode) -> Plan:
+    if Send.objects.filter(pk=episode.send_id, state__in=Send.OPEN).exists():
+        return Plan("Recovery's prompt is on its way.")
+    return Plan("Recovery's prompt did not start a turn, so it has stood down. Prompt it to go on.")
+
+
+def next_prompt(episode: Episode) -> Plan:
+    """A reset that has been waited for once, in vain, is no excuse for a tight loop."""
+    doubling = timedelta(seconds=settings.FLEET_RETRY_SECONDS * 2 ** min(episode.tries, 20))
+    after_a_gap = last_failure(episode) + min(doubling, LONGEST_GAP)
+    reset = episode.resets_at
+    if reset and (not episode.tries or reset > after_a_gap):
+        return Plan("Recovery prompts it after the reset.", reset)
+    return Plan("Recovery tries again at growing gaps.", after_a_gap)
+
+
+def for_revival(episode: Episode) -> Plan:
+    by_hand = f"Bring it back with `fleet revive {episode.agent}`."
+    if is_being_tried(episode):
+        return Plan("It is being revived.")
+    if not recovery.policy_of(episode.agent).is_auto:
+        return Plan(by_hand)
+    if episode.is_hopeless:
+        return Plan(f"Recovery has stopped. {by_hand}")
+    return Plan("Recovery revives it.", last_failure(episode) + BETWEEN_REVIVALS * episode.tries)
+
+
+def has_revivals_left(agent: Agent) -> bool:
+    lately = agent.episodes.filter(kind__in=Episode.DOWN, tried_at__gt=clock.ago(HOUR))
+    taken = lately.aggregate(tries=Sum("tries"))["tries"] or 0
+    return taken < settings.FLEET_REVIVALS_AN_HOUR

@@ -1,0 +1,51 @@
+"""Revival as people ask for it. The host's worker does it, in `fleet.worker.reviving`."""
+
+from typing import NamedTuple
+
+from fleet import agents, jobs
+from fleet.access import Caller
+from fleet.errors import Problem
+from fleet.models import Agent, AuditEntry, Worker
+
+WAIT_SECONDS = 100  # a refused conversation is followed by a fresh start
+
+
+class Revivable(NamedTuple):
+    names: list[str]
+    silent_hosts: list[str]  # they have agents, and no worker of theirs has answered
+
+
+def check(agent: Agent) -> None:
+    if agents.in_service(agent).is_manual:
+        raise Problem("manual-agent", f"{agent} runs outside tmux, so we cannot start it.")
+    if agent.asleep:
+        raise Problem("agent-asleep", f"{agent} is asleep. Use: fleet wake {agent}", 409)
+    if agent.runtime not in agent.launch_commands:
+        detail = f"We do not know how to start it. First: fleet agent command {agent} -- PROGRAM"
+        raise Problem("no-launch-command", detail, 409)
+
+
+def revive(caller: Caller, agent: Agent) -> str:
+    """Returns a sentence on how it came back."""
+    check(agent)
+    jobs.Revive(agent.pk, caller.name).ask_at_pane_of(agent, wait=WAIT_SECONDS)
+    audited = AuditEntry.objects.filter(what="revive", subject=agent.name).latest("pk")
+    return f"It was started {audited.detail}."
+
+
+def revivable() -> Revivable:
+    """The hosts are asked, since the rows may not know yet that one was rebooted."""
+    hosts = set(Agent.objects.exclude(binding=None).values_list("host", flat=True))
+    served = set(Worker.alive().values_list("host", flat=True))
+    names = []
+    for host in sorted(served):
+        names += jobs.FindRevivable().ask(host, wait=20)
+    return Revivable(sorted(names), sorted(hosts - served))
+
+
+def start_all(caller: Caller) -> Revivable:
+    """Without waiting. One that fails says why in its episode."""
+    found = revivable()
+    for agent in agents.everyone().filter(name__in=found.names):
+        jobs.Revive(agent.pk, caller.name).start(agent.host, agent.socket_path)
+    return found

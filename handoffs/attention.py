@@ -1,0 +1,88 @@
+"""What in this app needs a person: handoffs, questions, and autopilot that cannot work."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.db.models import Count, Exists, F, Min, OuterRef
+from django.urls import reverse
+
+from fleet import clock
+from fleet.attention import causes
+from fleet.attention.causes import PATIENCE, Cause
+from fleet.models import Agent, Binding, Episode, Token
+from handoffs.cycle import policies, settling
+from handoffs.models import Autopilot, ContextReading, Handoff, Question
+
+Kind = Episode.Kind
+WRITTEN_WITHIN = timedelta(seconds=5)
+
+
+def stopped_handoffs() -> Iterator[Cause]:
+    for handoff in settling.needing_a_person().filter(agent__retired_at=None):
+        said = f"Its {handoff.action} handoff is {handoff.state}: {handoff.reason}."
+        subject = str(handoff.pk)
+        path = handoff.get_absolute_url()
+        yield Cause(handoff.agent_id, Kind.HANDOFF, subject, handoff.changed_at, said, path)
+
+
+def paused_autopilots() -> Iterator[Cause]:
+    for row in policies.paused():
+        if row.agent_id:
+            said = f"Autopilot stopped. {row.paused}"
+            yield Cause(row.agent_id, Kind.HANDOFF, "autopilot", clock.now(), said)
+
+
+def open_questions() -> Iterator[Cause]:
+    """An agent that is known only from an import waits for no answer."""
+    has_run = Exists(Token.objects.filter(agent=OuterRef("agent")))
+    questions = Question.objects.filter(has_run, is_open=True, agent__retired_at=None)
+    for row in questions.values("agent").annotate(count=Count("pk"), since=Min("created_at")):
+        count = row["count"]
+        said = "It has an open question." if count == 1 else f"It has {count} open questions."
+        yield Cause(row["agent"], Kind.QUESTION, "", row["since"], said, reverse("questions"))
+
+
+def autopilots_without_readings() -> Iterator[Cause]:
+    """A whole turn has passed, and nothing has said how full the context is."""
+    rows = list(Autopilot.objects.all())
+    if not any(row.mode == Autopilot.Mode.HANDOFF for row in rows):
+        return
+    readings = ContextReading.objects.filter(
+        agent=OuterRef("pk"), created_at__gte=OuterRef("binding__created_at")
+    )
+    was_cut_short = Episode.objects.filter(
+        agent=OuterRef("pk"), kind__in=Episode.STOPPED, cause_stands=True
+    )
+    unread = (
+        Agent.objects.filter(binding__in=causes.watched().values("pk"))
+        .filter(turn_ended_at__gt=F("binding__created_at"), turn_ended_at__lt=clock.ago(PATIENCE))
+        .filter(~Exists(readings.exclude(percent=None)), ~Exists(was_cut_short))
+        .annotate(has_tokens=Exists(readings))
+    )
+    for agent in unread:
+        policy = policies.in_force(agent, rows)
+        can_act = policy.threshold_tokens and agent.has_tokens
+        if policy.mode == Autopilot.Mode.HANDOFF and not can_act and agent.turn_ended_at:
+            said = "Autopilot is on, but has no reading of its context. See `fleet doctor`."
+            yield Cause(agent.pk, Kind.BLIND, "", agent.turn_ended_at, said)
+
+
+def note_unheard_prompt(agent: Agent) -> None:
+    """A runtime writes a prompt just after its hook. One with no hook before it shows silence."""
+    binding = agent.binding
+    if not binding or not agent.event_at:
+        return
+    after = max(agent.event_at, binding.created_at) + WRITTEN_WITHIN
+    prompts = agent.entries.filter(by_person=True, at__gt=after, transcript__imported=False)
+    unheard = prompts.values_list("at", flat=True).first()
+    if unheard and unheard != binding.unheard_at:
+        binding.change(unheard_at=unheard)
+
+
+def cut_a_handoff_short(binding: Binding) -> bool:
+    """Between two steps of a handoff the agent is idle, but its work is not over."""
+    failed = Handoff.objects.filter(agent=binding.agent_id, state=Handoff.State.FAILED)
+    return failed.filter(reason="exited", changed_at__gt=binding.created_at).exists()
+
+
+SOURCES = (stopped_handoffs, paused_autopilots, open_questions, autopilots_without_readings)
