@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from django.db.models import QuerySet
 
-    from fleet.attention.causes import Cause
     from fleet.diagnosis import Finding
-    from fleet.models import Agent, Binding, Episode, Send
+    from fleet.models import Agent, Binding, Cause, Episode, Send
     from fleet.reports import HookEvent, Reply
     from fleet.terminal.installed import Installed
     from fleet.terminal.runtime import Skill

@@ -8,8 +8,8 @@ from django.urls import reverse
 
 from fleet import clock
 from fleet.attention import causes
-from fleet.attention.causes import PATIENCE, Cause
-from fleet.models import Agent, Binding, Episode, Token
+from fleet.attention.causes import PATIENCE
+from fleet.models import Agent, Binding, Cause, Episode, Token
 from handoffs.cycle import policies, settling
 from handoffs.models import Autopilot, ContextReading, Handoff, Question
 

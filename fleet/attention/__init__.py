@@ -66,6 +66,6 @@ def dismiss(caller: Caller, episode: Episode) -> None:
 
 def withdraw_try(episode: Episode, why: str) -> None:
     """Recovery's prompt is not typed, unless it has been already."""
-    send = Send.objects.filter(pk=episode.send_id, step=Send.Step.WAITING).first()
-    if send and send.move(Send.State.CANCELLED, "recovery", why):
+    send = episode.send
+    if send and not send.typed and send.move(Send.State.CANCELLED, "recovery", why):
         dispatch.nudge(episode.agent)

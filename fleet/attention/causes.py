@@ -1,15 +1,14 @@
 """What the rows say is wrong at this moment. Upper apps add to `extensions.attention_sources`."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from datetime import timedelta
 
 from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.urls import reverse
 
 from fleet import clock, sends
-from fleet.models import Agent, Binding, Episode, Send, Worker
+from fleet.models import Agent, Binding, Cause, Episode, Send, Worker
 from fleet.models.sends import OWN_PROMPT
 from fleet.terminal.screen import PaneState
 
@@ -19,17 +18,6 @@ STARTS_WITHIN = timedelta(seconds=45)  # till then a runtime may look busy, or s
 CLOCKS_DIFFER_BY = timedelta(milliseconds=100)
 FAILED_SEND_SECONDS = 7 * 86400
 ALERTED_WITHIN = 5  # seconds
-
-
-class Cause(NamedTuple):
-    """Its `detail` leaves the service in alerts, so it quotes nothing that anyone wrote."""
-
-    agent_id: int
-    kind: Episode.Kind
-    subject: str  # tells two of one agent and kind apart
-    since: datetime
-    detail: str
-    path: str = ""  # where it is settled, if not on the agent's page
 
 
 def bound() -> QuerySet[Binding]:

@@ -4,8 +4,7 @@ from datetime import timedelta
 
 from fleet import clock, extensions
 from fleet.attention import announcing, causes
-from fleet.attention.causes import Cause
-from fleet.models import Agent, Episode
+from fleet.models import Agent, Cause, Episode
 
 Kind = Episode.Kind
 Key = tuple[int, str, str]

@@ -1,7 +1,7 @@
 from fleet.models.access import IdempotentReply, Role, SignInLink, Token, User
 from fleet.models.agents import Agent, Binding, Session, Socket
 from fleet.models.alerts import AlertChannel, AlertDelivery
-from fleet.models.attention import Episode, RecoveryPolicy
+from fleet.models.attention import Cause, Episode, RecoveryPolicy
 from fleet.models.forms import SubmittedForm
 from fleet.models.records import Alert, AuditEntry, WriteCheck
 from fleet.models.sends import Send, SendStep
@@ -15,6 +15,7 @@ __all__ = [
     "AlertDelivery",
     "AuditEntry",
     "Binding",
+    "Cause",
     "Episode",
     "IdempotentReply",
     "Job",

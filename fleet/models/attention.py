@@ -1,3 +1,6 @@
+from datetime import datetime
+from typing import NamedTuple
+
 from django.db import models
 
 from fleet import clock
@@ -97,6 +100,17 @@ class Episode(Record):
         if not was_open:
             self.change(cause_stands=False)
         return was_open
+
+
+class Cause(NamedTuple):
+    """Its `detail` leaves the service in alerts, so it quotes nothing that anyone wrote."""
+
+    agent_id: int
+    kind: Episode.Kind
+    subject: str  # tells two of one agent and kind apart
+    since: datetime
+    detail: str
+    path: str = ""  # where it is settled, if not on the agent's page
 
 
 class RecoveryPolicy(Record):

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import Sum
 
 from fleet import clock, extensions, recovery
-from fleet.models import Agent, Episode, Send
+from fleet.models import Agent, Episode
 
 LONGEST_GAP = timedelta(minutes=30)
 MOST_TRIES_AFTER_AN_ERROR = 5
@@ -62,7 +62,7 @@ def for_prompt(episode: Episode) -> Plan:
 
 
 def after_a_try(episode: Episode) -> Plan:
-    if Send.objects.filter(pk=episode.send_id, state__in=Send.OPEN).exists():
+    if episode.send and episode.send.is_open:
         return Plan("Recovery's prompt is on its way.")
     return Plan("Recovery's prompt did not start a turn, so it has stood down. Prompt it to go on.")
 
