@@ -85,6 +85,7 @@ OPERATORS_PAGES = {
     "entries/*/purge/",
     *["agents/*/lead/", "agents/*/coordinator/"],
     *["adoption/", "adoption/all/"],
+    *["agents/*/revive/", "agents/*/recovery/", "recovery/", "revive/", "episodes/*/dismiss/"],
     *["access/", "autopilot/", "gates/", "sends/*/act/", "snapshots/*/purge/", "workpads/*/write/"],
     *(f"agents/*/{action}/" for action in ("send", "send-box", "answer", "wake")),
 }
