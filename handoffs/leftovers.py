@@ -3,9 +3,9 @@
 import re
 from typing import TYPE_CHECKING, Any, cast
 
+from fleet.terminal.secrets import SHAPES
 from handoffs.actions import Action
 from handoffs.cycle.moves import MOVES, IllegalMove, Move, State
-from handoffs.formats.secrets import SHAPES
 
 if TYPE_CHECKING:
     from fleet.models import Agent

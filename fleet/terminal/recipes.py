@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import psutil
 
-from fleet.terminal import processes, runtimes
+from fleet.terminal import processes, runtimes, secrets
 from fleet.terminal.command_lines import is_flag, name_of
 from fleet.terminal.processes import Process
 from fleet.terminal.runtime import Runtime
@@ -17,13 +17,13 @@ from fleet.terminal.runtime import Runtime
 PLACES = ("PATH", "HOME", "WORKPAD_FOLDER")
 # These tell of one pane, one shell or one binding
 NOT_PASSED_ON = re.compile(r"FLEET_.*|TMUX|TMUX_PANE|TERM|PWD|OLDPWD|SHLVL|COLUMNS|LINES|_")
-SECRET = re.compile(
+# Where a flag may carry a secret that has no known shape
+PLACE_FOR_A_SECRET = re.compile(
     r"""
     (key|token|secret|passw(or)?d|credentials?|authorization|cookie) ["']? \s* [=:]
     | \b(env|(http_)?headers) (["']? \s* [=:] \s* \{ | \.\S+=)  # a table of anything
     | \bbearer\s
     | ://[^/\s]*@  # a user, and perhaps a password, in an address
-    | \b(sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ|fleet_)[\w-]{16}
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -83,4 +83,5 @@ def with_values(words: list[str]) -> list[list[str]]:
 
 def holds_secret(flag: list[str]) -> bool:
     """It goes by names and by known shapes, so it is no promise."""
-    return bool(SECRET.search("=".join(flag)))
+    text = "=".join(flag)
+    return bool(PLACE_FOR_A_SECRET.search(text) or secrets.spans(text))

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any, TypedDict
 
 from fleet.markup.tree import plain
-from handoffs.formats import secrets, structures
+from fleet.terminal import secrets
+from handoffs.formats import structures
 from handoffs.formats.document import Document, Part
 from handoffs.formats.nothing import NOT_APPLICABLE
 

@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
+from fleet.terminal import secrets
 from fleet.terminal.payloads import LONGEST_PATH
 from fleet.terminal.transcripts.entries import Edit, ReadEntry, Task
 from fleet.terminal.transcripts.values import IMAGE, as_name, as_text
-from handoffs.formats import secrets
 
 KEPT_AT_EACH_END = 32 * 1024  # bytes
 ROOM_FOR_THE_GAP = 64  # so that a text that was cut once is not cut again

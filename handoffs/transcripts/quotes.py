@@ -5,7 +5,7 @@ import html
 import re
 from collections.abc import Set
 
-from handoffs.formats import secrets
+from fleet.terminal import secrets
 
 PURGED = "[purged]"
 LINE_END = re.compile(r"(\n|\\n)")  # also as JSON or a shell's `printf` writes it

@@ -16,6 +16,7 @@ from fleet.terminal.recipes import Recipe
         """--mcp-config a.json '{"mcpServers": {"x": {"headers": {"X-Own": "hunter2"}}}}'""",
         "--proxy https://me:hunter2@proxy.example",
         "--append-system-prompt 'Use sk-0123456789abcdefghij'",
+        f"--registry npm_{'a1' * 18}",
     ],
 )
 def test_a_flag_with_a_secret_is_withheld_whole(flag):

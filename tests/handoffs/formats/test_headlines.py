@@ -3,7 +3,8 @@
 import pytest
 
 from fleet.markup.render import render
-from handoffs.formats import checks, compose, secrets, structures
+from fleet.terminal import secrets
+from handoffs.formats import checks, compose, structures
 from handoffs.formats.document import headline, parse
 from tests.support import SAMPLES
 from tests.support.documents import snapshot

@@ -39,7 +39,7 @@ SHAPES = (
     key("github_pat_", r"\w{20,}"),
     key("glpat-", r"[\w-]{20,}"),
     key("A", r"(?:[KS]IA[A-Z0-9]{16,}|Iza[\w-]{35,})"),
-    key("xox", r"[abprs]-[\w-]{10,}"),
+    key("xox", r"[a-z]-[\w-]{10,}"),
     key("npm_", r"[A-Za-z0-9]{36,}"),
     key("hf_", r"[A-Za-z0-9]{34,}"),
     key("fleet_", r"[\w-]{40,}"),
