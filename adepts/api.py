@@ -6,7 +6,7 @@ from ninja import Field, Query, Router, Schema, Status
 
 from adepts import schemas, workpads
 from adepts.models import Workpad
-from fleet.api.base import ANYONE, Name, Page, Paged, PathText, Request, page_of
+from fleet.api.base import ANYONE, PEOPLE, Name, Page, Paged, PathText, Request, page_of
 from fleet.inputs import Input
 
 router = Router()
@@ -44,10 +44,12 @@ class JournalIn(Input):
 class DomainHandoffIn(Input):
     text: str
     version: str = Field(description="Of the handoff that you read")
+    verified: bool = Field(False, description="You checked the documents against the code")
 
 
 class MigrateIn(Input):
     apply: bool = False
+    version: str = Field("", max_length=64, description="Of a preview: do just that, or nothing")
 
 
 def read(request: Request, id: int, operation: str, **arguments: Any) -> Json:
@@ -109,26 +111,39 @@ def show_brief(request: Request, id: int, slug: str, kind: str = "auto", journal
     return read(request, id, "brief", slug=slug, kind=kind, journal=journal)
 
 
-@router.post("/workpads/{int:id}/init", response=schemas.InitOut)
-def init_workpad(request: Request, id: int) -> Json:
-    return write(request, id, "init")
+@router.post("/workpads/{int:id}/remove", response=WorkpadOut)
+def remove_workpad(request: Request, id: int) -> Workpad:
+    """Take it off the list. Its files stay."""
+    workpad = get_object_or_404(Workpad, pk=id)
+    workpads.remove(request.caller, workpad)
+    return workpad
 
 
-@router.post("/workpads/{int:id}/domains", response=schemas.WrittenOut)
+@router.post("/workpads/{int:id}/init", auth=PEOPLE, response=schemas.InitOut)
+def init_workpad(request: Request, id: int, force: bool = False) -> Json:
+    """With `force`, generated files that were edited are replaced too."""
+    return write(request, id, "init", force=force)
+
+
+@router.post("/workpads/{int:id}/domains", auth=PEOPLE, response=schemas.FoundedOut)
 def found_domain(request: Request, id: int, body: DomainIn) -> Json:
     return write(request, id, "found", **body.model_dump())
 
 
-@router.post("/workpads/{int:id}/domains/{slug}/journal", response=schemas.WrittenOut)
+@router.post("/workpads/{int:id}/domains/{slug}/journal", auth=PEOPLE, response=schemas.WrittenOut)
 def add_journal_entry(request: Request, id: int, slug: str, body: JournalIn) -> Json:
     return write(request, id, "journal", slug=slug, **body.model_dump())
 
 
-@router.post("/workpads/{int:id}/domains/{slug}/handoff", response=schemas.DomainHandoffOut)
+@router.post(
+    "/workpads/{int:id}/domains/{slug}/handoff", auth=PEOPLE, response=schemas.ReplacedHandoffOut
+)
 def replace_handoff(request: Request, id: int, slug: str, body: DomainHandoffIn) -> Json:
     return write(request, id, "handoff", slug=slug, **body.model_dump())
 
 
-@router.post("/workpads/{int:id}/domains/{slug}/migrate", response=schemas.MigrationOut)
+@router.post(
+    "/workpads/{int:id}/domains/{slug}/migrate", auth=PEOPLE, response=schemas.MigrationOut
+)
 def migrate_domain(request: Request, id: int, slug: str, body: MigrateIn) -> Json:
-    return write(request, id, "migrate", slug=slug, apply=body.apply)
+    return write(request, id, "migrate", slug=slug, **body.model_dump())

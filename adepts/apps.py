@@ -12,6 +12,7 @@ class AdeptsConfig(AppConfig):
 
         register(jobs.UseWorkpad, workpads.run_job)
         register(jobs.RegisterWorkpad, workpads.register_job)
+        register(jobs.ForgetWorkpad, workpads.forget_job)
 
         extensions.worktree_readers.append(workpads.read_for)
         extensions.retention.append(workpads.forget_readings)

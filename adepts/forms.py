@@ -1,27 +1,40 @@
 """The forms of a workpad's pages. Each that writes waits for the worker of the workpad's host."""
 
 from operator import itemgetter
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
+from django.core.validators import RegexValidator
 from django.urls import reverse
 
 from adepts import workpads
 from adepts.models import Workpad
+from adepts.workpad import pathspecs
+from adepts.workpad.answers import VersionedText
 from fleet.access import Caller
+from fleet.errors import Problem
 from fleet.forms import ActionForm, Button, FilterForm, Layout, choices, hidden_text
 from fleet.submissions import Outcome
 
+Answer = dict[str, Any]  # of an operation
 Domain = dict[str, Any]  # as the worker's reading has it
 # The field to sort by, and whether the largest comes first
 ORDERS = {"name": ("slug", False), "active": ("last_active", True), "sessions": ("sessions", True)}
 STATES = ("active", "split", "merged", "unmigrated", "broken")
 
 
-class Words(forms.CharField):
+class Paths(forms.CharField):
     def clean(self, value: object) -> list[str]:
         text: str = super().clean(value)
-        return text.split()
+        return [pathspecs.tidy(word) for word in pathspecs.words_in(text)]
+
+
+class Items(forms.CharField):
+    """Only the host can part a list of paths, since a file's name may hold a space."""
+
+    def clean(self, value: object) -> list[str]:
+        text: str = super().clean(value)
+        return [text] if text else []
 
 
 class RosterFilter(FilterForm):
@@ -37,12 +50,12 @@ class RosterFilter(FilterForm):
         status = self.chosen.get("status")
         if status and status != domain["state"]:
             return False
-        text = " ".join([domain["slug"], domain["summary"], *domain["covers"]])
+        text = " ".join([domain["slug"], domain["title"], domain["summary"], *domain["covers"]])
         return self.chosen.get("q", "").lower() in text.lower()
 
 
 class WhoKnows(FilterForm):
-    paths = Words(
+    paths = Paths(
         label="Who knows",
         required=False,
         widget=forms.TextInput({"placeholder": "src/auth/login.py"}),
@@ -54,6 +67,8 @@ class WorkpadForm(ActionForm[Workpad]):
 
     operation: str
     button: str
+    layout = Layout.STACK
+    field_at_fault: ClassVar[dict[str, str]] = {}  # by the code of a refusal
 
     def url(self) -> str:
         return reverse("workpad-write", args=[self.subject.pk])
@@ -62,71 +77,166 @@ class WorkpadForm(ActionForm[Workpad]):
         return [Button(self.button, "operation", self.operation)]
 
     def act(self, caller: Caller) -> Outcome:
-        workpads.write(caller, self.subject, self.operation, **self.cleaned_data)
-        return Outcome("The workpad is updated.")
+        answer = workpads.write(caller, self.subject, self.operation, **self.cleaned_data)
+        return self.outcome_of(answer)
+
+    def outcome_of(self, answer: Answer) -> Outcome:
+        raise NotImplementedError
+
+    def act_if_valid(self) -> Outcome | None:
+        try:
+            return super().act_if_valid()
+        except Problem as problem:
+            self.add_error(self.field_at_fault.get(problem.code), problem.detail)
+            return None
 
 
 class RegenerateTemplate(WorkpadForm):
     operation = "init"
     button = "Regenerate the template"
-    layout = Layout.LABELLED_ROW
+    layout = Layout.ROW
+
+    force = forms.BooleanField(label="Erase edits to these files", required=False)
+
+    def outcome_of(self, answer: Answer) -> Outcome:
+        sentences = []
+        if answer["written"]:
+            sentences.append(f"Wrote {', '.join(answer['written'])}.")
+        if answer["edited"]:
+            sentences.append(f"Kept the edits in {', '.join(answer['edited'])}.")
+        return Outcome(" ".join(sentences) or "Nothing was missing, so nothing was written.")
 
 
-class FoundDomain(WorkpadForm):
+class DomainForm(WorkpadForm):
+    slug = forms.CharField(widget=forms.HiddenInput, validators=[RegexValidator(r"^[^/]+\Z")])
+
+    def domain_url(self) -> str:
+        return reverse("domain", args=[self.subject.pk, self.cleaned_data["slug"]])
+
+
+class FoundDomain(DomainForm):
     operation = "found"
     button = "Found"
-    layout = Layout.LABELLED_ROW
+    field_at_fault: ClassVar = {"bad-slug": "slug", "domain-exists": "slug", "bad-covers": "covers"}
 
-    slug = forms.CharField()
-    summary = forms.CharField()
-    covers = Words(required=False, widget=forms.TextInput({"placeholder": "src/auth/ tests/auth*"}))
-    title = hidden_text()
-    related = Words(required=False, widget=forms.HiddenInput)
+    slug = forms.CharField(help_text="Its folder's name, such as <code>billing</code>.")
+    title = forms.CharField(label="Title (optional)", required=False)
+    summary = forms.CharField(help_text="One line, for the roster.")
+    covers = Items(
+        required=False,
+        help_text="Paths from the top of the repository: "
+        "<code>src/billing/, tests/billing*, :!src/billing/gen/</code>. "
+        "<code>:!</code> leaves one out.",
+    )
+    related = Items(label="Related domains (optional)", required=False)
+
+    def outcome_of(self, answer: Answer) -> Outcome:
+        return Outcome("Founded. Start its adept with the founding brief.", self.domain_url())
 
 
-class AddJournalEntry(WorkpadForm):
+class AddJournalEntry(DomainForm):
     operation = "journal"
     button = "Add"
-    layout = Layout.STACK
+    field_at_fault: ClassVar = {"bad-text": "text"}
 
-    slug = hidden_text()
     topic = forms.CharField()
     text = forms.CharField(label="Entry", strip=False, widget=forms.Textarea({"rows": 6}))
 
+    def outcome_of(self, answer: Answer) -> Outcome:
+        return Outcome("Added the entry to the journal.", self.domain_url())
 
-class ReplaceHandoff(WorkpadForm):
+
+class ReplaceHandoff(DomainForm):
     operation = "handoff"
     button = "Replace"
-    layout = Layout.STACK
+    template = "adepts/parts/handoff_form.html"
+    field_at_fault: ClassVar = {"bad-text": "text"}
+    rival = ""  # what someone else wrote meanwhile
 
-    slug = hidden_text()
     version = hidden_text()
     text = forms.CharField(
         label="", strip=False, widget=forms.Textarea({"rows": 16, "aria-label": "handoff.md"})
     )
 
+    def act(self, caller: Caller) -> Outcome:
+        try:
+            return super().act(caller)
+        except Problem as problem:
+            if problem.code != "handoff-changed":
+                raise
+            self.show_rival(problem.extra["current"])
+            detail = "handoff.md changed meanwhile. Merge what it says now, then replace it."
+            raise Problem("handoff-changed", detail, 409) from problem
 
-class MigrateDomain(WorkpadForm):
+    def show_rival(self, current: VersionedText) -> None:
+        """Once it is shown, it has been read, and may be replaced."""
+        self.rival = current["text"]
+        self.data = {**self.request.POST.dict(), "version": current["version"]}
+
+    def outcome_of(self, answer: Answer) -> Outcome:
+        if answer["changed"]:
+            return Outcome("Replaced handoff.md.", self.domain_url())
+        return Outcome("handoff.md said that already, so nothing was written.", self.domain_url())
+
+
+class VerifyDomain(DomainForm):
+    """It names the commit that the page showed, whatever has been committed since."""
+
+    operation = "verify"
+    button = "Mark as verified"
+
+    commit = forms.CharField(widget=forms.HiddenInput)
+    checked = forms.BooleanField(label="I checked the documents against this commit")
+
+    def act(self, caller: Caller) -> Outcome:
+        del self.cleaned_data["checked"]
+        return super().act(caller)
+
+    def outcome_of(self, answer: Answer) -> Outcome:
+        return Outcome(f"Drift now counts from {answer['verified_at']}.", self.domain_url())
+
+
+class MigrateDomain(DomainForm):
     """Without `apply`, it leads to the preview."""
 
     operation = "migrate"
 
-    slug = forms.RegexField(r"^[^/]+\Z", widget=forms.HiddenInput)
     apply = forms.BooleanField(required=False, widget=forms.HiddenInput)
+    version = hidden_text()
 
     def buttons(self) -> list[Button]:
-        label = "Migrate" if self["apply"].value() else "Preview its migration"
-        return [Button(label, "operation", self.operation, style="primary")]
+        return [Button("Migrate", "operation", self.operation, style="primary")]
 
     def act(self, caller: Caller) -> Outcome:
+        if self.cleaned_data["apply"]:
+            return super().act(caller)
         slug = self.cleaned_data["slug"]
-        if not self.cleaned_data["apply"]:
-            return Outcome(url=reverse("domain-migration", args=[self.subject.pk, slug]))
-        super().act(caller)
-        return Outcome(f"Migrated {slug}.", reverse("domain", args=[self.subject.pk, slug]))
+        return Outcome(url=reverse("domain-migration", args=[self.subject.pk, slug]))
+
+    def outcome_of(self, answer: Answer) -> Outcome:
+        return Outcome("Migrated. Check its summary and what it covers.", self.domain_url())
+
+
+class RemoveWorkpad(ActionForm[Workpad]):
+    def url(self) -> str:
+        return reverse("workpad-remove", args=[self.subject.pk])
+
+    def buttons(self) -> list[Button]:
+        return [Button("Remove from the list")]
+
+    def act(self, caller: Caller) -> Outcome:
+        workpads.remove(caller, self.subject)
+        return Outcome("Removed from the list. No file was touched.", reverse("workpads"))
 
 
 BY_OPERATION = {
     form.operation: form
-    for form in (RegenerateTemplate, FoundDomain, AddJournalEntry, ReplaceHandoff, MigrateDomain)
+    for form in (
+        RegenerateTemplate,
+        FoundDomain,
+        AddJournalEntry,
+        ReplaceHandoff,
+        VerifyDomain,
+        MigrateDomain,
+    )
 }

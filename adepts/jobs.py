@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fleet.jobs import HostJob
+from fleet.jobs import DAY, HostJob
 
 
 @dataclass(frozen=True)
@@ -26,3 +26,15 @@ class RegisterWorkpad(HostJob[int]):
     host: str
     path: str
     checkout: str
+
+
+@dataclass(frozen=True)
+class ForgetWorkpad(HostJob[None]):
+    """Untie a removed workpad from its repository. Its files stay."""
+
+    kind = "forget workpad"
+    start_within = DAY
+    must_happen = True
+
+    host: str
+    path: str

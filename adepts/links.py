@@ -1,47 +1,160 @@
-"""Turning a workpad's own paths into the addresses of our pages."""
+"""A workpad's Markdown on a page. Each link opens its target, or stays text."""
 
 import posixpath
 import re
-from urllib.parse import quote, unquote, urlsplit
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from html import escape
+from html.parser import HTMLParser
+from urllib.parse import quote, unquote
 
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
 from adepts.models import Workpad
+from adepts.workpad import references
+from adepts.workpad.relinking import anchor_of
 from fleet.markup.render import render
 
-DOMAIN_PATH = re.compile(r"adepts/(?P<slug>[^/_][^/]*)(?:/CLAUDE\.md|/(?P<journal>journal))?")
-NOT_RELATIVE = re.compile(r"[\w+.-]+:|#|//")
-# A document's name in backticks, outside any link or block of code
-NAMED_DOCUMENT = re.compile(
-    r"(?<![\"e]>)<code>(?P<name>(?:\.\./[\w-]+/|journals?/)?[\w.-]+\.md)</code>(?!</a>)"
-)
+DOMAIN_PAGE = re.compile(r"adepts/(?P<slug>[^/_.][^/]*)/(?:(?i:CLAUDE\.md)|(?P<journal>journal/))?")
+OPENS_ELSEWHERE = re.compile(r"(https?://|mailto:)\S", re.IGNORECASE)
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+EMPTY_TAGS = ("br", "hr", "input")
+SECTION = "section-"  # before a heading's anchor, so that no document takes an id of the page
 
 
 def file_url(workpad: Workpad, folder: str, name: str) -> str | None:
-    """None for a file outside the workpad."""
+    """None for a file outside the workpad. A folder's name ends with a slash."""
     path = posixpath.normpath(posixpath.join(folder, name))
     if path.startswith(("..", "/")):
         return None
-    domain = DOMAIN_PATH.fullmatch(path)
+    domain = DOMAIN_PAGE.fullmatch(f"{path}/" if name.endswith("/") else path)
     if not domain:
         return f"{reverse('workpad-document', args=[workpad.pk])}?path={quote(path)}"
     url = reverse("domain", args=[workpad.pk, domain["slug"]])
     return f"{url}#journal" if domain["journal"] else url
 
 
-def linked_html(workpad: Workpad, folder: str, text: str) -> SafeString:
-    """Markdown in which relative links, and documents named in backticks, lead somewhere."""
+@dataclass
+class Element:
+    tag: str
+    attributes: dict[str, str] = field(default_factory=dict)
+    children: list["Element | str"] = field(default_factory=list)
 
-    def target(address: str) -> str | None:
-        if NOT_RELATIVE.match(address):
+    @property
+    def text(self) -> str:
+        return "".join(each if isinstance(each, str) else each.text for each in self.children)
+
+    def walk(self) -> Iterator["Element"]:
+        yield self
+        for child in self.children:
+            if isinstance(child, Element):
+                yield from child.walk()
+
+    def around(self, html: str) -> str:
+        pairs = "".join(f' {name}="{escape(value)}"' for name, value in self.attributes.items())
+        closing = "" if self.tag in EMPTY_TAGS else f"</{self.tag}>"
+        return f"<{self.tag}{pairs}>{html}{closing}"
+
+
+class Reader(HTMLParser):
+    """Reads only what `render` gives, which is clean and closes every tag."""
+
+    def __init__(self, html: str) -> None:
+        super().__init__()
+        self.document = Element("")
+        self.open = [self.document]
+        self.feed(html)
+        self.close()
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        element = Element(tag, {name: value or "" for name, value in attrs})
+        self.open[-1].children.append(element)
+        if tag not in EMPTY_TAGS:
+            self.open.append(element)
+
+    def handle_endtag(self, tag: str) -> None:
+        self.open.pop()
+
+    def handle_data(self, data: str) -> None:
+        self.open[-1].children.append(data)
+
+
+@dataclass
+class Linker:
+    workpad: Workpad
+    targets: dict[str, str]  # the host found these files, by the names that the text gives them
+    prefix: str
+    anchors: set[str] = field(default_factory=set)
+
+    def name_headings(self, document: Element) -> None:
+        """As on GitHub, a repeated heading gets a number."""
+        seen: Counter[str] = Counter()
+        for heading in document.walk():
+            if heading.tag not in HEADINGS:
+                continue
+            plain = anchor_of(heading.text)
+            anchor = f"{plain}-{seen[plain]}" if seen[plain] else plain
+            seen[plain] += 1
+            self.anchors.add(anchor)
+            heading.attributes["id"] = self.prefix + anchor
+
+    def url_of(self, address: str) -> str | None:
+        if OPENS_ELSEWHERE.match(address):
             return address
-        return file_url(workpad, folder, unquote(urlsplit(address).path))
+        name = references.name_in(address)
+        anchor = unquote(address.partition("#")[2]).lower()
+        if not name:
+            return f"#{self.prefix}{quote(anchor)}" if anchor in self.anchors else None
+        if name not in self.targets:
+            return None
+        url = file_url(self.workpad, "", self.targets[name])
+        if url and anchor and "#" not in url:
+            return f"{url}#{SECTION}{quote(anchor)}"
+        return url
 
-    def linked_name(code: re.Match[str]) -> str:
-        name = code["name"]
-        start = "" if name.startswith("journals/") else folder  # those lie at the workpad's top
-        url = file_url(workpad, start, name)
-        return f'<a href="{url}">{code[0]}</a>' if url else code[0]
+    def link(self, address: str, html: str) -> str:
+        url = self.url_of(address)
+        return Element("a", {"href": url, "rel": "noreferrer"}).around(html) if url else html
 
-    return mark_safe(NAMED_DOCUMENT.sub(linked_name, render(text, target)))
+    def inside(self, parent: Element, may_link: bool = True) -> str:
+        return "".join(self.html_of(child, may_link) for child in parent.children)
+
+    def html_of(self, node: Element | str, may_link: bool) -> str:
+        if isinstance(node, str):
+            return self.prose(node) if may_link else escape(node, quote=False)
+        if node.tag == "a":
+            return self.link(node.attributes.get("href", ""), self.inside(node, may_link=False))
+        is_code = node.tag in ("code", "pre")
+        html = node.around(self.inside(node, may_link and not is_code))
+        if node.tag == "code" and may_link and not node.text.startswith("#"):
+            return self.link(node.text, html)
+        return html
+
+    def prose(self, text: str) -> str:
+        """Addresses and the names of documents are links even without Markdown's marks."""
+        pieces = []
+        done = 0
+        for found in references.IN_PROSE.finditer(text):
+            pieces.append(escape(text[done : found.start()], quote=False))
+            pieces.append(self.link(found[0], escape(found[0])))
+            done = found.end()
+        return "".join([*pieces, escape(text[done:], quote=False)])
+
+
+def linked_html(
+    workpad: Workpad,
+    folder: str,
+    text: str,
+    targets: dict[str, str] | None = None,
+    prefix: str = SECTION,
+) -> SafeString:
+    """Without the host's `targets`, every document that is named is taken to be in `folder`."""
+    if targets is None:
+        documents = (name for name in references.names(text) if name.endswith(".md"))
+        targets = {name: posixpath.join(folder, name) for name in documents}
+    document = Reader(render(text)).document
+    linker = Linker(workpad, targets, prefix)
+    linker.name_headings(document)
+    return mark_safe(linker.inside(document))  # clean HTML, with every text and value escaped again

@@ -1,4 +1,7 @@
-"""The API's schemas for what the operations in `adepts.workpad.operations` answer."""
+"""The API's schemas for what the operations in `adepts.workpad.operations` answer.
+
+A reading that an earlier version stored lacks the fields that have defaults.
+"""
 
 from datetime import datetime
 from typing import Literal
@@ -21,6 +24,7 @@ class RosterEntry(Schema):
     unmigrated: bool
     broken: str = Field(description="Why the folder cannot be read, or empty")
     last_active: str = Field(description="YYYY-MM-DD-HH, or empty")
+    last_active_at: str | None = Field(None, description="RFC 3339")
     sessions: int
 
 
@@ -51,8 +55,10 @@ class GapOut(Schema):
 
 class CoverageOut(FromHost):
     known: bool = Field(description="False outside a git repository")
-    overlaps: list[OverlapOut]
-    uncovered: list[GapOut]
+    overlaps: list[OverlapOut] = Field(description="The largest")
+    overlap_count: int | None = None
+    uncovered: list[GapOut] = Field(description="The largest")
+    uncovered_count: int | None = None
 
 
 class LintEntry(Schema):
@@ -66,9 +72,14 @@ class LintOut(FromHost):
     items: list[LintEntry]
 
 
-class DocumentOut(FromHost):
+class Linking(Schema):
+    targets: dict[str, str] = Field({}, description="Where each file that the text names lies")
+
+
+class DocumentOut(Linking, FromHost):
     path: str
     text: str
+    flaw: str = Field("", description="Why the text is not exactly the file's, or empty")
 
 
 class BriefOut(FromHost):
@@ -86,12 +97,18 @@ class DomainHandoffOut(Schema):
     version: str = Field(description="Give it back when you replace the text")
 
 
+class ReplacedHandoffOut(DomainHandoffOut):
+    changed: bool
+    verified_at: str | None
+
+
 class DriftOut(Schema):
     slug: str
     verified_at: str | None
     state: Literal["current", "drifted", "unknown"]
     why: str = Field(description="Why the state is unknown, or empty")
-    commits: list[str]
+    commits: list[str] = Field(description="The newest")
+    commit_count: int | None = None
     uncommitted: list[str]
     files: list[str]
 
@@ -101,10 +118,11 @@ class MentionOut(Schema):
     line: str
 
 
-class DomainOut(RosterEntry, FromHost):
+class DomainOut(RosterEntry, Linking, FromHost):
     documents: list[str]
     journal: list[str]
     index_name: str
+    body: str = Field("", description="The index, less its front matter")
     scope: str
     reading: list[ReadingEntry]
     questions: list[str]
@@ -116,6 +134,10 @@ class DomainOut(RosterEntry, FromHost):
     handoff: DomainHandoffOut
     drift: DriftOut
     used_in: list[MentionOut]
+    handoff_flaw: str = ""
+    lint: list[LintEntry] = []
+    head: str = Field("", description="The commit that is checked out")
+    briefs: list[str] = Field([], description="The kinds that are true of it now")
 
 
 class WrittenOut(Schema):
@@ -124,9 +146,23 @@ class WrittenOut(Schema):
 
 class InitOut(WrittenOut):
     kept: list[str]
+    edited: list[str] = Field(description="Of those kept, the ones that `force` would replace")
+
+
+class FoundedOut(WrittenOut):
+    covers: list[str] = Field(description="As they were understood")
+    warnings: list[str]
+
+
+class MendedLineOut(Schema):
+    path: str
+    old: str
+    new: str
 
 
 class MigrationOut(Schema):
     applied: bool
     moves: dict[str, str] = Field(description="Each journal entry's new name, by its old one")
     files: dict[str, str] = Field(description="Each file's new text, by its name")
+    links: list[MendedLineOut] = Field(description="In the workpad's other files")
+    version: str = Field(description="Give it back to apply exactly this")

@@ -3,23 +3,34 @@
 import posixpath
 import re
 
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.dateparse import parse_datetime
 
 from adepts import workpads
-from adepts.forms import BY_OPERATION, Domain, RosterFilter, WhoKnows
+from adepts.forms import BY_OPERATION, Domain, RemoveWorkpad, RosterFilter, WhoKnows
 from adepts.links import file_url, linked_html
 from adepts.models import Workpad
-from adepts.workpad import briefs
 from adepts.workpad.domains import fields_of
+from adepts.workpad.index import without_title
 from fleet.api.base import Request
 from fleet.errors import Problem
 from fleet.models import Role
+from fleet.submissions import earlier_outcome
 from fleet.views.base import allow, paged
-from fleet.views.submitting import submit
+from fleet.views.submitting import go_on, submit
 
 MOST_PATHS = 200
-INSIDE_A_DOMAIN = re.compile(r"adepts/(?P<slug>[^/_][^/]*)/")
+INSIDE_A_DOMAIN = re.compile(r"adepts/(?P<slug>[^/_.][^/]*)/")
+BRIEF_TITLES = {
+    "auto": "Brief for its adept",
+    "founding": "Founding brief",
+    "successor": "Successor's brief",
+    "migration": "Migration brief",
+    "pack": "All that a successor reads",
+    "wrap-up": "Wrap-up brief",
+    "journal-section": "Lines for a session journal",
+}
 
 
 @allow(Role.COORDINATOR)
@@ -36,17 +47,25 @@ def state_of(domain: Domain) -> str:
     return str(domain["status"])
 
 
+def as_shown(domain: Domain) -> Domain:
+    moment = domain.get("last_active_at")
+    return {**domain, "state": state_of(domain), "active_at": moment and parse_datetime(moment)}
+
+
 @allow(Role.COORDINATOR)
 def roster(request: Request, pk: int) -> HttpResponse:
     workpad = get_object_or_404(Workpad, pk=pk)
-    reading = workpads.read(workpad, "roster")
-    domains = [{**each, "state": state_of(each)} for each in reading["items"]]
+    try:
+        reading = workpads.read(workpad, "roster")
+    except Problem as problem:
+        return render(request, "adepts/unreadable.html", {"workpad": workpad, "problem": problem})
     filters = RosterFilter(request.GET)
     context = {
         "workpad": workpad,
         "reading": reading,
         "filters": filters,
-        "domains": filters.narrow(domains),
+        "has_domains": bool(reading["items"]),
+        "domains": filters.narrow([as_shown(each) for each in reading["items"]]),
     }
     return render(request, "adepts/roster.html", context)
 
@@ -61,9 +80,18 @@ def health(request: Request, pk: int) -> HttpResponse:
         "reading": workpads.read(workpad, "coverage"),
         "lint": workpads.read(workpad, "lint")["items"],
     }
-    if paths := filters.chosen.get("paths"):
+    paths = filters.chosen.get("paths")
+    if paths:
         context["who"] = workpads.read(workpad, "who", paths=paths[:MOST_PATHS])["items"]
     return render(request, "adepts/health.html", context)
+
+
+def can_verify(domain: Domain) -> bool:
+    """Whether to record the present commit would change its drift."""
+    head = domain.get("head")
+    if not head or not domain["covers"] or domain["drift"]["state"] == "current":
+        return False
+    return not (domain["verified_at"] or "").startswith(head)
 
 
 @allow(Role.COORDINATOR)
@@ -71,19 +99,22 @@ def domain(request: Request, pk: int, slug: str) -> HttpResponse:
     workpad = get_object_or_404(Workpad, pk=pk)
     folder = f"adepts/{slug}"
     found = workpads.read(workpad, "domain", slug=slug)
-    for entry in found["reading"]:
-        entry["url"] = file_url(workpad, folder, entry["path"])
+    targets = found.get("targets", {})
+    index = without_title(found.get("body", found["scope"]))
     handoff_fields, handoff = fields_of(found["handoff"]["text"])
+    handoff = without_title(handoff)
     context = {
         "workpad": workpad,
         "reading": found,
-        "domain": found,
-        "scope": linked_html(workpad, folder, found["scope"]),
-        "handoff": linked_html(workpad, folder, handoff),
+        "domain": as_shown(found),
+        "index": linked_html(workpad, folder, index, targets),
+        "handoff": linked_html(workpad, folder, handoff, targets, prefix="handoff-"),
         "handoff_fields": handoff_fields,
+        "can_verify": can_verify(found),
         "documents": [(name, file_url(workpad, folder, name)) for name in found["documents"]],
         "journal": [(name, file_url(workpad, folder, name)) for name in found["journal"]],
-        "kinds": [kind for kind in briefs.KINDS if kind != "auto"],
+        "related": [(other, f"../{other}/" in targets) for other in found["related"]],
+        "briefs": [(kind, BRIEF_TITLES[kind]) for kind in found.get("briefs", [])],
     }
     return render(request, "adepts/domain.html", context)
 
@@ -91,7 +122,7 @@ def domain(request: Request, pk: int, slug: str) -> HttpResponse:
 @allow(Role.COORDINATOR)
 def document(request: Request, pk: int) -> HttpResponse:
     workpad = get_object_or_404(Workpad, pk=pk)
-    path = request.GET.get("path", "")
+    path = posixpath.normpath(request.GET.get("path", ""))
     found = workpads.read(workpad, "document", path=path)
     fields, body = fields_of(found["text"])
     inside = INSIDE_A_DOMAIN.match(path)
@@ -99,8 +130,9 @@ def document(request: Request, pk: int) -> HttpResponse:
         "workpad": workpad,
         "reading": found,
         "title": path,
+        "is_markdown": path.lower().endswith((".md", ".markdown")),
         "fields": fields,
-        "html": linked_html(workpad, posixpath.dirname(path), body),
+        "html": linked_html(workpad, posixpath.dirname(path), body, found.get("targets", {})),
         "slug": inside["slug"] if inside else "",
     }
     return render(request, "adepts/document.html", context)
@@ -111,23 +143,39 @@ def brief(request: Request, pk: int, slug: str) -> HttpResponse:
     workpad = get_object_or_404(Workpad, pk=pk)
     kind = request.GET.get("kind", "auto")
     found = workpads.read(workpad, "brief", slug=slug, kind=kind, journal="")
-    context = {"workpad": workpad, "reading": found, "title": f"Brief: {kind}", "slug": slug}
-    return render(request, "adepts/document.html", context)
+    context = {"workpad": workpad, "reading": found, "title": BRIEF_TITLES[kind], "slug": slug}
+    return render(request, "adepts/brief.html", context)
 
 
 @allow(Role.COORDINATOR)
 def migration(request: Request, pk: int, slug: str) -> HttpResponse:
     """What a migration would do. Nothing is written."""
     workpad = get_object_or_404(Workpad, pk=pk)
-    plan = workpads.write(request.caller, workpad, "migrate", slug=slug, apply=False)
+    try:
+        plan = workpads.write(request.caller, workpad, "migrate", slug=slug, apply=False)
+    except Problem as problem:
+        if problem.code == "nothing-to-migrate":  # as after the Back button
+            return redirect("domain", pk, slug)
+        raise
     context = {"workpad": workpad, "slug": slug, "plan": plan}
     return render(request, "adepts/migration.html", context)
 
 
-@allow(Role.OPERATOR, "POST")
+@allow(Role.COORDINATOR, "POST")
 def write(request: Request, pk: int) -> HttpResponse:
     workpad = get_object_or_404(Workpad, pk=pk)
     form = BY_OPERATION.get(request.POST.get("operation", ""))
     if not form:
         raise Problem("bad-request", f"Choose one of: {', '.join(BY_OPERATION)}.")
     return submit(request, form, workpad)
+
+
+@allow(Role.OPERATOR, "POST")
+def remove(request: Request, pk: int) -> HttpResponse:
+    workpad = Workpad.objects.filter(pk=pk).first()
+    if workpad:
+        return submit(request, RemoveWorkpad, workpad)
+    outcome = earlier_outcome(request)
+    if not outcome:
+        raise Http404
+    return go_on(request, outcome)

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from adepts import jobs
@@ -20,6 +21,7 @@ from fleet.models import Agent, Worker
 from fleet.repo import git
 
 READ_SECONDS = 5
+WRITE_SECONDS = 20  # one that has begun goes on, so giving up early would invite a repeat
 FRESH_SECONDS = 60  # a briefing gives the age of an older roster
 
 
@@ -63,7 +65,8 @@ def read_again(workpad: Workpad, operation: str, arguments: dict[str, Any]) -> b
 
 
 def ask(workpad: Workpad, operation: str, arguments: dict[str, Any]) -> Any:
-    return jobs.UseWorkpad(workpad.pk, operation, arguments).ask(workpad.host, wait=READ_SECONDS)
+    wait = WRITE_SECONDS if operation in operations.WRITES else READ_SECONDS
+    return jobs.UseWorkpad(workpad.pk, operation, arguments).ask(workpad.host, wait=wait)
 
 
 def write(caller: Caller, workpad: Workpad, operation: str, **arguments: Any) -> dict[str, Any]:
@@ -81,6 +84,14 @@ def register(caller: Caller, host: str, path: str, checkout: str) -> Workpad:
     pk = jobs.RegisterWorkpad(host, path, checkout).ask(host, wait=READ_SECONDS)
     caller.audit("register workpad", f"workpad {pk}", path)
     return Workpad.objects.get(pk=pk)
+
+
+def remove(caller: Caller, workpad: Workpad) -> None:
+    """Take it off the list. No file is touched, and its host need not be there."""
+    with transaction.atomic():
+        caller.audit("remove workpad", f"workpad {workpad.pk}", workpad.path)
+        Workpad.objects.filter(pk=workpad.pk).delete()
+    jobs.ForgetWorkpad(workpad.host, workpad.path).start(workpad.host)
 
 
 def of_agent(agent: Agent) -> Workpad | None:
@@ -107,7 +118,9 @@ def forget_readings(cutoff: datetime) -> None:
 
 def run_job(workpad_id: int, operation: str, arguments: dict[str, Any]) -> Any:
     """A write returns its answer. A read stores its own, for when this host is away."""
-    workpad = Workpad.objects.get(pk=workpad_id)
+    workpad = Workpad.objects.filter(pk=workpad_id).first()
+    if not workpad:
+        raise Problem("workpad-gone", "The workpad was removed.", 404)
     pad = Pad(Path(workpad.path), Path(workpad.checkout))
     if not pad.root.is_dir():
         raise Problem("workpad-gone", f"{workpad.path} no longer exists on {workpad.host}.", 404)
@@ -138,6 +151,12 @@ def register_job(host: str, path: str, checkout: str) -> int:
     pad = Pad.at(Path(path), tree)
     files.register(pad)
     return remember(host, pad, git.repository(pad.checkout)).pk
+
+
+def forget_job(host: str, path: str) -> None:
+    is_registered_again = Workpad.objects.filter(host=host, path=path).exists()
+    if not is_registered_again:
+        files.unregister(path)
 
 
 def read_for(agent: Agent) -> None:

@@ -108,9 +108,17 @@ CASES = [
         "/workpads/{workpad}/domains/catalog-clean/",
         "Replace",
         {"text": "All new."},
-        {"version": "an older one"},
+        {"text": " "},
     ),
     Case("MigrateDomain", "/workpads/{workpad}/domains/fines-legacy/migration/", "Migrate"),
+    Case(
+        "VerifyDomain",
+        "/workpads/{workpad}/domains/catalog-clean/",
+        "Mark as verified",
+        {"checked": "on"},
+        {"commit": "0123abc"},
+    ),
+    Case("RemoveWorkpad", "/workpads/{workpad}/", "Remove from the list"),
 ]
 
 
@@ -119,7 +127,7 @@ def each_of(cases):
 
 
 @pytest.fixture
-def host(db, monkeypatch, tmp_path):
+def host(db, monkeypatch, tmp_path, repo):
     """A worker in this process. It does a workpad's jobs, and agrees to any other."""
 
     def result_of(job, wait):
@@ -132,7 +140,7 @@ def host(db, monkeypatch, tmp_path):
     monkeypatch.setattr(dispatch, "result_of", result_of)
     Worker.objects.create(host="", pid=1, pid_started=1, seen_at=clock.after(3600))
     shutil.copytree(SAMPLES / "workpad", tmp_path / "workpad")
-    return Workpad.objects.create(host="", path=tmp_path / "workpad", checkout=tmp_path)
+    return Workpad.objects.create(host="", path=tmp_path / "workpad", checkout=repo)
 
 
 @pytest.fixture
@@ -258,14 +266,6 @@ def test_no_template_posts_but_through_the_one_part():
 def test_no_line_of_a_template_passes_120_columns():
     for path in TEMPLATES:
         assert max(map(len, path.read_text().splitlines())) <= 120, path
-
-
-def test_a_migration_is_previewed_before_anything_is_written(operator, host):
-    form = form_in(operator.page(f"/workpads/{host.pk}/domains/fines-legacy/"), "MigrateDomain")
-    before = everything(host)
-    preview = operator.post(form.url, form.filled("Preview its migration", {}), follow=True)
-    assert "Nothing has been changed yet" in preview.text
-    assert everything(host) == before
 
 
 def test_htmx_gets_the_refused_form_alone(operator, scene):

@@ -8,7 +8,8 @@ class Drift(TypedDict):
     verified_at: str | None
     state: Literal["current", "drifted", "unknown"]
     why: str  # it is unknown
-    commits: list[str]
+    commits: list[str]  # the newest
+    commit_count: int
     uncommitted: list[str]
     files: list[str]
 
@@ -32,7 +33,9 @@ class Gap(TypedDict):
 class Survey(TypedDict):
     known: bool
     overlaps: list[Overlap]
+    overlap_count: int  # the lists hold only the largest
     uncovered: list[Gap]
+    uncovered_count: int
 
 
 class Mention(TypedDict):
@@ -45,15 +48,34 @@ class VersionedText(TypedDict):
     version: str
 
 
+class ReplacedHandoff(VersionedText):
+    changed: bool
+    verified_at: str | None
+
+
 class Written(TypedDict):
     written: list[str]
 
 
+class Founded(Written):
+    covers: list[str]
+    warnings: list[str]
+
+
 class WrittenAndKept(Written):
     kept: list[str]
+    edited: list[str]  # of those kept, the ones that say they are generated
+
+
+class MendedLine(TypedDict):
+    path: str
+    old: str
+    new: str
 
 
 class Migration(TypedDict):
     applied: bool
     moves: dict[str, str]  # each journal entry's new name, by its old one
     files: dict[str, str]  # each file's new text, by its name
+    links: list[MendedLine]  # in the workpad's other files
+    version: str  # of this plan

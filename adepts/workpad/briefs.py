@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from adepts.workpad import coverage
+from adepts.workpad import coverage, references, texts, writing
 from adepts.workpad.answers import Mention
 from adepts.workpad.domains import Domain, find
 from adepts.workpad.files import Pad
@@ -15,24 +15,30 @@ from fleet.repo import git
 
 KINDS = ("auto", "founding", "successor", "migration", "wrap-up", "pack", "journal-section")
 PACK_BYTES = 60_000
-PACK_DRIFT_LINES = 100
+PACK_DRIFT_LINES = 50  # of commits, and again of files
 MOST_SESSION_JOURNALS = 2000
 
 FOUNDING = (
-    "You are the first adept for {slug}. {setting}Create {folder} with `fleet adepts found "
-    "{slug} --summary ... --covers ...`, study that code, and map it in key-files.md. "
-    "Write handoff.md, with verified-at, and a genesis entry before you take a question."
+    "You are the first adept for {slug}. {setting}{first_step}, and map it in key-files.md. "
+    "Before you take a question, add a genesis entry with `fleet adepts journal`, and rewrite "
+    "handoff.md with `fleet adepts handoff {slug} FILE --version VERSION --verified`."
 )
+CREATE = (
+    "Create {folder} with `fleet adepts found {slug} --summary ... --covers ...`, study that code"
+)
+STUDY = "Its folder is {folder}. Read `fleet adepts pack {slug}`, study the code that it covers"
 SUCCESSOR = (
     "You take over as the adept for {title}, in {folder}. {setting}Read what `fleet adepts "
-    "pack {slug}` prints, and nothing more. Check whatever it says has drifted, add a short "
-    "genesis entry to the journal, and rewrite handoff.md. Then wait for questions."
+    "pack {slug}` prints, and nothing more. Check whatever it says has drifted, or all of the "
+    "documents if drift is unknown. Add a short genesis entry to the journal, and rewrite "
+    "handoff.md with `fleet adepts handoff {slug} FILE --version VERSION --verified`. "
+    "Then wait for questions."
 )
 MIGRATION = (
     "You are the adept for {slug}, and {folder} is still in the old one-file layout. "
-    "{setting}Preview `fleet adepts migrate {slug}`, then run it with --apply. It only moves "
+    "{setting}Preview `fleet adepts migrate {slug}`, then run it as it says. It only moves "
     "text: mend the summary and covers yourself, check key-files.md against the code, and "
-    "only then set verified-at."
+    "only then run `fleet adepts handoff {slug} --verified`."
 )
 WRAP_UP = (
     "This session is ending. Bring {folder}/handoff.md up to date, add a last journal "
@@ -43,11 +49,11 @@ WRAP_UP = (
 def brief(pad: Pad, slug: str, kind: str = "auto", journal: str = "") -> str:
     if kind not in KINDS:
         raise Problem("unknown-brief", f"Use one of: {', '.join(KINDS)}.")
-    if kind == "auto":
-        kind = fitting_kind(pad, slug)
-    blanks = {"slug": slug, "folder": pad.inside("adepts", slug), "setting": setting(pad, journal)}
-    if kind == "founding":
-        return FOUNDING.format(**blanks)
+    folder = pad.inside("adepts", slug)
+    blanks = {"slug": slug, "folder": folder, "setting": setting(pad, journal)}
+    if kind in ("auto", "founding") and not folder.exists():
+        writing.check_slug(slug)
+        return FOUNDING.format(first_step=CREATE.format(**blanks), **blanks)
 
     domain = find(pad, slug)
     if kind == "pack":
@@ -56,18 +62,36 @@ def brief(pad: Pad, slug: str, kind: str = "auto", journal: str = "") -> str:
         return f"## Adepts\n\n{journal_line(domain)}"
     if kind == "wrap-up":
         return WRAP_UP.format(**blanks)
+
+    if domain.has_moved:
+        detail = f"{domain.slug} is {domain.status}. Use {', '.join(domain.related)}."
+        raise Problem("domain-moved", detail, 409)
+    if kind == "auto":
+        kind = fitting_start(pad, domain)
+    if kind == "founding":
+        return FOUNDING.format(first_step=STUDY.format(**blanks), **blanks)
     if kind == "migration":
         return MIGRATION.format(**blanks)
-    if domain.has_moved:
-        detail = f"{slug} is {domain.status}. Use {', '.join(domain.related)}."
-        raise Problem("domain-moved", detail, 409)
     return SUCCESSOR.format(title=domain.title, **blanks)
 
 
-def fitting_kind(pad: Pad, slug: str) -> str:
-    if not pad.inside("adepts", slug).exists():
+def fitting_start(pad: Pad, domain: Domain) -> str:
+    if domain.unmigrated:
+        return "migration"
+    handoff = pad.read_or_nothing(domain.folder, domain.handoff_name)
+    if not domain.journal and texts.JUST_FOUNDED in handoff:
         return "founding"
-    return "migration" if find(pad, slug).unmigrated else "successor"
+    return "successor"
+
+
+def offered(pad: Pad, domain: Domain) -> list[str]:
+    """The briefs that are true of this domain as it is now."""
+    if domain.broken or domain.has_moved:
+        return []
+    start = fitting_start(pad, domain)
+    if domain.unmigrated:
+        return [start]
+    return [start, "pack", "wrap-up", "journal-section"]
 
 
 def setting(pad: Pad, journal: str) -> str:
@@ -88,7 +112,7 @@ def journal_line(domain: Domain) -> str:
 def pack(pad: Pad, domain: Domain) -> str:
     """The index, the handoff, the drift, the must-reads and the entries that the handoff names."""
     index, handoff, *others = packed_files(pad, domain)
-    drift = shortened(coverage.drift_text(coverage.drift(pad, domain)))
+    drift = coverage.drift_text(coverage.drift(pad, domain), PACK_DRIFT_LINES)
     blocks = [index, handoff, ("drift", drift), *others]
     return "\n\n".join(f"===== {name} =====\n{text}" for name, text in blocks)
 
@@ -96,10 +120,7 @@ def pack(pad: Pad, domain: Domain) -> str:
 def packed_files(pad: Pad, domain: Domain) -> Iterator[tuple[str, str]]:
     room = PACK_BYTES
     for name in names_to_pack(pad, domain):
-        try:
-            text = pad.read("adepts", domain.slug, name).strip()
-        except Problem as problem:
-            text = f"({problem})"
+        text = packed_text(pad, domain, name)
         size = len(text.encode())
         if size > room:
             yield name, "(Left out for length. Read it if you need it.)"
@@ -108,20 +129,26 @@ def packed_files(pad: Pad, domain: Domain) -> Iterator[tuple[str, str]]:
             yield name, text
 
 
+def packed_text(pad: Pad, domain: Domain, name: str) -> str:
+    is_in_the_workpad = references.path_of(pad, domain.folder, name)
+    is_code = not is_in_the_workpad and references.is_in_the_repository(pad, domain.folder, name)
+    if is_code or references.is_outside(name):
+        return "(This is not in the workpad. Read it where it lies.)"
+    if name.endswith("/"):
+        return "(This is a folder. Read what you need of it.)"
+    try:
+        return pad.read_loosely(domain.folder, name).strip()
+    except Problem as problem:
+        return f"({problem})"
+
+
 def names_to_pack(pad: Pad, domain: Domain) -> list[str]:
     must_reads = [entry.path for entry in read_index(pad, domain).must_reads]
-    named = names_in(pad.read_or_empty("adepts", domain.slug, domain.handoff_name))
+    named = names_in(pad.read_or_nothing(domain.folder, domain.handoff_name))
     entries = [
         name for name in domain.journal if name in named or posixpath.basename(name) in named
     ]
     return list(dict.fromkeys([domain.index_name, domain.handoff_name, *must_reads, *entries]))
-
-
-def shortened(drift: str) -> str:
-    lines = drift.split("\n")
-    if len(lines) <= PACK_DRIFT_LINES:
-        return drift
-    return "\n".join([*lines[:PACK_DRIFT_LINES], "  and more"])
 
 
 def sessions_using(pad: Pad, slug: str) -> list[Mention]:
@@ -130,10 +157,7 @@ def sessions_using(pad: Pad, slug: str) -> list[Mention]:
     newest_first = sorted(pad.inside("journals").glob("*.md"), reverse=True)
     found = []
     for path in newest_first[:MOST_SESSION_JOURNALS]:
-        try:
-            text = pad.read("journals", path.name)
-        except Problem:
-            continue
+        text = pad.read_or_nothing("journals", path.name)
         if slug not in text:
             continue
         for line in filter(mention.match, adepts_section(text)):

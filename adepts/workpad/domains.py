@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 
+from adepts.workpad import pathspecs
 from adepts.workpad.files import HANDOFF, INDEX, Pad, read_text
 from fleet.errors import Problem
 from fleet.markup import frontmatter
 
 STAMP = re.compile(r"(\d{4})-(\d\d)-(\d\d)-(\d\d)(?!\d)")
 STAMP_LENGTH = len("YYYY-MM-DD-HH")
+NOTHING = ("none", "null", "~", "n/a", "-")
 STATUSES = ("active", "split", "merged")
 UNCLOSED_FRONT_MATTER = re.compile(r"\s*---\s*\n\w+:")
 
@@ -34,6 +36,10 @@ class Domain:
     index_name: str = INDEX
 
     @property
+    def folder(self) -> str:
+        return f"adepts/{self.slug}"
+
+    @property
     def handoff_name(self) -> str:
         return next((name for name in self.documents if name.lower() == HANDOFF), HANDOFF)
 
@@ -47,8 +53,8 @@ class Domain:
 def real_hour(stamp: str) -> bool:
     day, _, hour = stamp.rpartition("-")
     try:
-        datetime.fromisoformat(f"{day}T{hour}")
-    except ValueError:
+        datetime.fromisoformat(f"{day}T{hour}").astimezone()
+    except (ValueError, OverflowError):
         return False
     return True
 
@@ -133,12 +139,15 @@ def read_front_matter(domain: Domain, index: str) -> None:
     domain.title = as_text(fields.get("domain", "")) or domain.slug
     domain.summary = as_text(fields.get("summary", ""))
     domain.status = as_text(fields.get("status", "")).lower() or "active"
-    domain.covers = [from_the_top(pattern) for pattern in as_list(fields.get("covers", ""))]
-    domain.related = as_list(fields.get("related", ""))
+    domain.covers = [pathspecs.tidy(pattern) for pattern in listed(fields.get("covers", ""))]
+    domain.related = [slug.strip("`./") for slug in listed(fields.get("related", ""))]
 
 
-def from_the_top(pattern: str) -> str:
-    return re.sub(r"^(\./|/)+", "", pattern) or "."
+def listed(value: frontmatter.Value) -> list[str]:
+    """Without brackets or dashes, spaces part the items too."""
+    if isinstance(value, str):
+        return [] if value.lower() in NOTHING else as_list(pathspecs.words_in(value.strip("[]")))
+    return as_list(value)
 
 
 def read_domain(pad: Pad, slug: str, folder: str = "") -> Domain:
@@ -174,8 +183,16 @@ def can_be_a_domain(name: str) -> bool:
 
 def find(pad: Pad, slug: str) -> Domain:
     if not can_be_a_domain(slug) or not pad.inside("adepts", slug).is_dir():
-        raise Problem("no-such-domain", f"There is no domain {slug!r}. See `fleet roster`.", 404)
+        raise no_such_domain(pad, slug)
     return read_domain(pad, slug)
+
+
+def no_such_domain(pad: Pad, slug: str) -> Problem:
+    from difflib import get_close_matches
+
+    alike = get_close_matches(slug.lower(), [domain.slug for domain in scan(pad)], n=1)
+    hint = f"Did you mean {alike[0]}?" if alike else "See `fleet roster`."
+    return Problem("no-such-domain", f"There is no domain {slug!r}. {hint}", 404)
 
 
 def most_recent(domains: list[Domain], count: int | None) -> list[Domain]:

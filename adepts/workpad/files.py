@@ -3,12 +3,14 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from fleet.errors import Problem
 from fleet.home import home, write_file
 from fleet.markup.lines import decode
+from fleet.repo.text import on_disk
 
 LARGEST_FILE = 1024 * 1024
 INDEX = "CLAUDE.md"
@@ -30,31 +32,67 @@ class Pad:
 
     def inside(self, *names: str) -> Path:
         """A path in the workpad, after `..` and links are followed."""
-        path = Path(os.path.realpath(self.root.joinpath(*names)))
+        path = Path(os.path.realpath(self.root.joinpath(*map(on_disk, names))))
         if not path.is_relative_to(self.root):
             raise Problem("outside-workpad", f"{'/'.join(names)} leads outside the workpad.", 403)
         return path
 
-    def read(self, *names: str) -> str:
-        path = self.inside(*names)
-        name = "/".join(names)
+    def has_file(self, name: str) -> bool:
+        with suppress(Problem, OSError):  # it leads outside, or is too long to be a name
+            return self.inside(name).is_file()
+        return False
+
+    def has_folder(self, name: str) -> bool:
+        with suppress(Problem, OSError):
+            return self.inside(name).is_dir()
+        return False
+
+    def file(self, name: str) -> Path:
+        path = self.inside(name)
         if not path.is_file():
             raise Problem("no-such-file", f"There is no {name} in the workpad.", 404)
-        return read_text(path, name)
+        return path
+
+    def read(self, *names: str) -> str:
+        name = "/".join(names)
+        return read_text(self.file(name), name)
+
+    def read_loosely(self, *names: str) -> str:
+        """For a reader, to whom a stray byte is no reason to withhold the rest."""
+        name = "/".join(names)
+        content = read_bytes(self.file(name), name)
+        return decode(content.decode(errors="replace").encode(), name)
+
+    def read_or_nothing(self, *names: str) -> str:
+        with suppress(Problem):
+            return self.read_loosely(*names)
+        return ""
+
+    def flaw_of(self, *names: str) -> str:
+        """Why the file cannot be read exactly, if it cannot."""
+        try:
+            self.read_or_empty(*names)
+        except Problem as problem:
+            return problem.detail
+        return ""
 
     def read_or_empty(self, *names: str) -> str:
         return self.read(*names) if self.inside(*names).is_file() else ""
 
-    def write(self, name: str, text: str) -> None:
+    def write(self, name: str, text: str | bytes) -> None:
         write_file(self.inside(name), text, 0o644)
 
 
 def read_text(path: Path | str, name: str) -> str:
+    return decode(read_bytes(path, name), name)
+
+
+def read_bytes(path: Path | str, name: str) -> bytes:
     with open(path, "rb") as file:
         content = file.read(LARGEST_FILE + 1)
     if len(content) > LARGEST_FILE:
         raise Problem("file-too-large", f"{name} is over 1 MB. Split it.", 413)
-    return decode(content, name)
+    return content
 
 
 def tree_above(folder: Path) -> Path | None:
@@ -73,6 +111,11 @@ def registered_tree(root: Path) -> Path | None:
 
 def register(pad: Pad) -> None:
     known = registered() | {str(pad.checkout): str(pad.root)}
+    write_file(home() / "workpads.json", json.dumps(known))
+
+
+def unregister(path: str) -> None:
+    known = {tree: pad for tree, pad in registered().items() if pad != path}
     write_file(home() / "workpads.json", json.dumps(known))
 
 

@@ -1,22 +1,25 @@
 """The body of a domain's index: scope, the tiered reading list and open questions."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from adepts.workpad import references
 from adepts.workpad.domains import Domain, as_text, fields_of
 from adepts.workpad.files import Pad
-from fleet.markup.lines import HEADING, Line, list_items, scan
+from adepts.workpad.reading import (
+    MUST_READ,
+    Entry,
+    ReadingList,
+    holds_questions,
+    label_of,
+    tier_under,
+)
+from fleet.markup import tree
+from fleet.markup.lines import Line, scan
+from fleet.markup.tree import Block, Kind
 
-TIERS = {"Must-read": r"must.?read", "Good-to-read-if": r"good.to.read", "Optional": r"optional"}
-QUESTIONS = "open questions"
-NAMED = re.compile(r"\]\(([^()\s#]+)|`([^`\s]+)`|([\w./-]{1,200}\.md\b|journal/)")
-
-
-@dataclass
-class Entry:
-    tier: str
-    path: str
-    condition: str
+NO_QUESTION = re.compile(r"\W*(none|n/a|no open questions)( yet| so far)?\W*", re.IGNORECASE)
 
 
 @dataclass
@@ -26,51 +29,53 @@ class Index:
     questions: list[str] = field(default_factory=list)
     named: list[str] = field(default_factory=list)
     lines: int = 0
+    body: str = ""  # all of it but the front matter
 
     @property
     def must_reads(self) -> list[Entry]:
-        return [entry for entry in self.reading if entry.tier == "Must-read"]
+        return [entry for entry in self.reading if entry.tier == MUST_READ]
 
 
-def tier_of(title: str) -> str:
-    for tier, spelling in TIERS.items():
-        if re.match(spelling, title, re.IGNORECASE):
-            return tier
-    return ""
+def is_known(title: str) -> bool:
+    return bool(tier_under(title)) or holds_questions(title)
 
 
-def holds_questions(title: str) -> bool:
-    return title.lower().startswith(QUESTIONS)
-
-
-def section_title(line: Line) -> str | None:
-    """A heading of level 2 opens a section. So does a deeper one with a title that we know."""
-    heading = HEADING.match(line.prose)
-    if not heading:
-        return None
-    level = len(heading[1])
-    title = heading[2].strip("*#: ")
-    is_known = tier_of(title) or holds_questions(title)
-    if level == 2 or (level > 2 and is_known):
-        return title
-    return None
+def section_starts(blocks: list[Block]) -> Iterator[tuple[int, str]]:
+    """The outermost headings below the title open sections. So does any title that we know."""
+    headings = [block for block in blocks if block.kind is Kind.HEADING]
+    if headings and headings[0].level == 1 and not is_known(headings[0].text):
+        del headings[0]
+    outermost = min((heading.level for heading in headings), default=0)
+    for block in blocks:
+        if block.kind is Kind.PARAGRAPH and is_known(label_of(block.content)):
+            yield block.start, label_of(block.content)
+    for heading in headings:
+        if heading.level <= max(outermost, 2) or is_known(heading.text):
+            yield heading.start, heading.text.strip(": ")
 
 
 def sections(body: str) -> list[tuple[str, list[Line]]]:
     """Each section's title and lines, its heading included. The first has no title."""
-    lines: list[Line] = []
-    found = [("", lines)]
-    for line in scan(body).lines:
-        title = section_title(line)
-        if title is not None:
-            lines = []
-            found.append((title, lines))
-        lines.append(line)
-    return found
+    lines = scan(body).lines
+    starts = [(0, ""), *sorted(section_starts(tree.blocks(body)))]
+    ends = [*(start for start, _ in starts[1:]), len(lines)]
+    return [(title, lines[start:end]) for (start, title), end in zip(starts, ends, strict=True)]
+
+
+def text_of(lines: list[Line]) -> str:
+    return "\n".join(line.raw for line in lines)
+
+
+def without_title(markdown: str) -> str:
+    """For a page that has a heading of its own."""
+    first = next(iter(tree.blocks(markdown)), None)
+    if not first or first.level != 1 or is_known(first.text):
+        return markdown
+    return "\n".join(markdown.split("\n")[first.end :])
 
 
 def names_in(text: str) -> list[str]:
-    return ["".join(groups).removeprefix("./") for groups in NAMED.findall(text)]
+    return references.names(text)
 
 
 def line_count(text: str) -> int:
@@ -78,43 +83,47 @@ def line_count(text: str) -> int:
 
 
 def read_index(pad: Pad, domain: Domain) -> Index:
-    text = "" if domain.broken else pad.read("adepts", domain.slug, domain.index_name)
+    text = "" if domain.broken else pad.read(domain.folder, domain.index_name)
     _, body = fields_of(text)
-    index = Index(lines=line_count(text))
+    reading = ReadingList(pad, domain.folder, body)
+    index = Index(reading=reading.entries, named=reading.named, lines=line_count(text), body=body)
     scope = []
     for title, lines in sections(body):
-        tier = tier_of(title)
-        items = [item for _, item in list_items(lines)]
-        if tier:
-            add_reading(index, tier, items)
-        elif holds_questions(title):
-            index.questions += items
-        else:
-            scope += [line.raw for line in lines if not line.prose.startswith("# ")]
-    index.scope = "\n".join(scope).strip()
+        if holds_questions(title):
+            index.questions += questions_in(text_of(lines))
+        elif not is_known(title):
+            scope.append(text_of(lines))
+    index.scope = without_title("\n".join(scope)).strip()
     return index
 
 
-def add_reading(index: Index, tier: str, items: list[str]) -> None:
-    for item in items:
-        names = names_in(item)
-        if names:
-            index.reading.append(Entry(tier, names[0], condition_of(item)))
-            index.named += names
+def questions_in(section: str) -> Iterator[str]:
+    """Every bullet is one. A paragraph is one if it asks something."""
+    for block in tree.blocks(section):
+        if block.kind is Kind.LIST:
+            yield from (item.source for item in block.children if is_a_question(item))
+        elif block.kind is Kind.TABLE:
+            yield from (row.text for row in block.children[1:])
+        elif re.search(r"[?？]", block.text):
+            yield block.source
 
 
-def condition_of(item: str) -> str:
-    """When to read it: what follows the first dash or colon."""
-    _, *rest = re.split(r"\s[—–-]\s|:\s", item, maxsplit=1)
-    return " ".join(rest[0].split()) if rest else ""
+def is_a_question(item: Block) -> bool:
+    return bool(item.text) and not NO_QUESTION.fullmatch(item.text)
 
 
 def verified_at(pad: Pad, domain: Domain) -> str:
-    fields, _ = fields_of(pad.read_or_empty("adepts", domain.slug, domain.handoff_name))
-    return as_text(fields.get("verified-at", "")).strip("`")
+    return verified_in(pad.read_or_nothing(domain.folder, domain.handoff_name))
+
+
+def verified_in(handoff: str) -> str:
+    """Writers add remarks, as in `a3f81c2 (main)`."""
+    fields, _ = fields_of(handoff)
+    first_word, _, _ = as_text(fields.get("verified-at", "")).partition(" ")
+    return first_word.strip("`.,")
 
 
 def unlisted(domain: Domain, index: Index) -> list[str]:
-    if domain.unmigrated:
+    if domain.unmigrated or domain.broken:
         return []
     return [name for name in domain.documents if name not in index.named]

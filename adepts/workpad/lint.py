@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from adepts.workpad import references
 from adepts.workpad.coverage import Coverage
 from adepts.workpad.domains import STATUSES, Domain, scan, stamp_of
 from adepts.workpad.files import Pad
@@ -41,14 +42,20 @@ def lint(pad: Pad) -> list[Lint]:
     domains = scan(pad)
     slugs = {domain.slug for domain in domains}
     coverage = Coverage(pad, domains)
-    found = []
-    for domain in domains:
-        try:
-            for breach in examine(pad, domain, slugs, coverage):
-                found.append(Lint(domain.slug, *breach))
-        except (Problem, OSError) as failure:
-            found.append(Lint(domain.slug, *error("broken", str(failure))))
-    return found
+    return [each for domain in domains for each in findings(pad, domain, slugs, coverage)]
+
+
+def lint_one(pad: Pad, domain: Domain) -> list[Lint]:
+    slugs = {slug for slug in domain.related if pad.has_folder(f"adepts/{slug}")}
+    return list(findings(pad, domain, slugs, Coverage(pad, [domain])))
+
+
+def findings(pad: Pad, domain: Domain, slugs: set[str], coverage: Coverage) -> Iterator[Lint]:
+    try:
+        for breach in examine(pad, domain, slugs, coverage):
+            yield Lint(domain.slug, *breach)
+    except (Problem, OSError) as failure:
+        yield Lint(domain.slug, *error("broken", str(failure)))
 
 
 def examine(pad: Pad, domain: Domain, slugs: set[str], coverage: Coverage) -> Iterator[Breach]:
@@ -66,7 +73,7 @@ def examine(pad: Pad, domain: Domain, slugs: set[str], coverage: Coverage) -> It
     index = read_index(pad, domain)
     yield from check_index_size(index)
     yield from check_reading_list(pad, domain, index)
-    yield from check_document_sizes(pad, domain)
+    yield from check_documents(pad, domain)
 
 
 def check_status(domain: Domain) -> Iterator[Breach]:
@@ -83,11 +90,8 @@ def check_related(domain: Domain, slugs: set[str]) -> Iterator[Breach]:
 
 
 def check_covers(domain: Domain, coverage: Coverage) -> Iterator[Breach]:
-    if coverage.files is None:
-        return
-    for pattern in domain.covers:
-        if not coverage.matched(pattern):
-            yield error("covers", f"`{pattern}` in `covers` matches no file.")
+    for pattern in coverage.unmatched(domain.covers):
+        yield error("covers", f"`{pattern}` in `covers` matches no file.")
 
 
 def check_journal_names(domain: Domain) -> Iterator[Breach]:
@@ -112,17 +116,20 @@ def check_reading_list(pad: Pad, domain: Domain, index: Index) -> Iterator[Breac
     for name in unlisted(domain, index):
         yield error("unlisted", f"{name} is not in the reading list. Add it, or remove it.")
     for entry in index.reading:
-        names_a_file = entry.path != "journal/" and "://" not in entry.path
+        names_a_file = entry.path != "journal/" and not references.is_outside(entry.path)
         if names_a_file and not exists(pad, domain, entry.path):
-            message = f"The reading list names {entry.path}, which is not in the workpad."
+            message = f"The reading list names {entry.path}, which does not exist."
             yield error("missing", message)
 
 
-def check_document_sizes(pad: Pad, domain: Domain) -> Iterator[Breach]:
+def check_documents(pad: Pad, domain: Domain) -> Iterator[Breach]:
     for name in domain.documents:
         if not name.lower().endswith(".md"):
             continue
-        lines = line_count(pad.read("adepts", domain.slug, name))
+        flaw = pad.flaw_of(domain.folder, name)
+        if flaw:
+            yield error("unreadable", flaw)
+        lines = line_count(pad.read_or_nothing(domain.folder, name))
         if name == domain.handoff_name and lines > HANDOFF_LINES:
             yield warning("handoff-long", f"{name} has {lines} lines. Keep it to {HANDOFF_LINES}.")
         elif lines > DOCUMENT_LINES:
@@ -131,7 +138,7 @@ def check_document_sizes(pad: Pad, domain: Domain) -> Iterator[Breach]:
 
 
 def exists(pad: Pad, domain: Domain, name: str) -> bool:
-    try:
-        return pad.inside("adepts", domain.slug, name).exists()
-    except Problem:
-        return False
+    """A reading list may also name a file of the repository, such as its README."""
+    if references.path_of(pad, domain.folder, name):
+        return True
+    return references.is_in_the_repository(pad, domain.folder, name)

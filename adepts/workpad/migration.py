@@ -1,28 +1,54 @@
 """The mechanical part of bringing an old one-file domain into the tiered layout."""
 
+import json
+import posixpath
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from adepts.workpad import texts, writing
-from adepts.workpad.answers import Migration
-from adepts.workpad.domains import STAMP_LENGTH, Domain, find, scan
-from adepts.workpad.files import HANDOFF, Pad
-from adepts.workpad.index import names_in, sections
+from adepts.workpad import journal, legacy, references, texts, writing
+from adepts.workpad.answers import MendedLine, Migration
+from adepts.workpad.domains import STAMP_LENGTH, Domain, find, scan, stamp_of
+from adepts.workpad.files import HANDOFF, LARGEST_FILE, Pad
+from adepts.workpad.index import sections
+from adepts.workpad.reading import MUST_READ, READ_IF, bare_title
+from adepts.workpad.relinking import Relinker, anchor_of
 from fleet.errors import Problem
-from fleet.markup.tree import plain
+from fleet.markup import tree
+from fleet.markup.tree import Kind
+from fleet.repo.text import storable
 
 DESTINATIONS = {
-    "key-files.md": r"key.files",
-    "conventions.md": r"conventions",
-    "gotchas.md": r"gotcha|pitfall|quirk",
+    "key-files.md": r"(key|important|main|core).files|file map|files$",
+    "conventions.md": r"(\w+ )?conventions",
+    "gotchas.md": r"(\w+ )?(gotcha|pitfall|quirk)",
     "questions": r"open.questions",
-    "scope": r"scope",
+    "scope": r"(domain |in |out of )?scope|overview|purpose|boundaries",
 }
 REFINEMENT = r".*(refine|\d{4}-\d\d-\d\d)"
+STAYS_IN_THE_INDEX = ("scope", "questions")
+
+
+@dataclass
+class Plan:
+    """Names start at the domain's folder, but those in `relinked` at the workpad's top."""
+
+    moves: dict[str, str]
+    files: dict[str, str]
+    relinked: dict[str, tuple[str, str]]  # a file's text before and after, by its new path
+
+    def mended_lines(self) -> list[MendedLine]:
+        return [
+            MendedLine(path=path, old=storable(old.strip()), new=storable(new.strip()))
+            for path, (before, after) in self.relinked.items()
+            for old, new in zip(before.split("\n"), after.split("\n"), strict=True)
+            if old != new
+        ]
 
 
 def destination_of(title: str) -> str:
     for name, words in DESTINATIONS.items():
-        if re.match(words, title, re.IGNORECASE):
+        if re.match(words, bare_title(title), re.IGNORECASE):
             return name
     return "architecture.md"
 
@@ -37,7 +63,16 @@ def sorted_text(text: str) -> dict[str, str]:
             place = destination_of(title)
         piles.setdefault(place, []).extend(line.raw for line in lines)
     joined = {name: "\n".join(lines).strip("\n") for name, lines in piles.items()}
-    return {name: pile for name, pile in joined.items() if pile}
+    return {name: with_its_definitions(pile, text) for name, pile in joined.items() if pile}
+
+
+def with_its_definitions(pile: str, whole: str) -> str:
+    """`[text][label]` is a link only in a file that also has its `[label]: address`."""
+    for definition in references.DEFINITION.finditer(whole):
+        is_used = f"[{definition['label']}]".lower() in pile.lower()
+        if is_used and definition[0] not in pile:
+            pile += f"\n\n{definition[0]}"
+    return pile
 
 
 def journal_moves(pad: Pad, domain: Domain) -> dict[str, str]:
@@ -49,28 +84,50 @@ def journal_moves(pad: Pad, domain: Domain) -> dict[str, str]:
         stamp = name[:STAMP_LENGTH]
         topic = re.sub(r"^-journal(?=-)", "", name[STAMP_LENGTH:])
         target = f"journal/{stamp}{topic}"
-        if target in moves.values() or pad.inside("adepts", domain.slug, target).exists():
+        if target in moves.values() or pad.inside(domain.folder, target).exists():
             detail = f"Moving {name} would overwrite {target}. Rename one."
             raise Problem("would-overwrite", detail, 409)
         moves[name] = target
     return moves
 
 
-def planned_files(pad: Pad, domain: Domain, moves: dict[str, str]) -> dict[str, str]:
-    old_index = pad.read("adepts", domain.slug, domain.index_name)
-    piles = sorted_text(old_index)
+def relinker_for(pad: Pad, domain: Domain, moves: dict[str, str]) -> Relinker:
+    renamed = dict(moves)
+    for name, pile in sorted_text(pad.read(domain.folder, domain.index_name)).items():
+        headings = (block.text for block in legacy.walk(pile) if block.kind is Kind.HEADING)
+        for heading in headings:
+            renamed.setdefault(f"{domain.index_name}#{anchor_of(heading)}", file_for(domain, name))
+    paths = {f"{domain.folder}/{old}": f"{domain.folder}/{new}" for old, new in renamed.items()}
+    return Relinker(pad, paths)
+
+
+def file_for(domain: Domain, pile: str) -> str:
+    return domain.index_name if pile in STAYS_IN_THE_INDEX else pile
+
+
+def planned_files(
+    pad: Pad, domain: Domain, moves: dict[str, str], hour: str = ""
+) -> dict[str, str]:
+    relinker = relinker_for(pad, domain, moves)
+    index_path = f"{domain.folder}/{domain.index_name}"
+    old_index = pad.read(index_path)
+    piles = {
+        name: relinker.text(pile, index_path, f"{domain.folder}/{file_for(domain, name)}")
+        for name, pile in sorted_text(old_index).items()
+    }
     scope = piles.pop("scope", "")
     questions = piles.pop("questions", "## Open questions")
-    title = title_in(scope, default=domain.slug)
+    title = legacy.title_in(scope, default=domain.slug)
 
-    files = {name: appended(pad, domain, name, text) for name, text in piles.items()}
+    files = {name: appended(relinker, domain, name, text) for name, text in piles.items()}
     if domain.handoff_name not in domain.documents:
-        files[HANDOFF] = first_handoff(domain, title, questions, moves)
+        newest = [moves.get(name, name) for name in journal.newest_first(pad, domain)[:1]]
+        files[HANDOFF] = first_handoff(title, questions, newest, hour or writing.this_hour())
     # Last, so that the old text is still there if anything before it fails.
     files[domain.index_name] = texts.index_text(
         title,
-        summary=first_sentence(scope) or title,
-        covers=cited_paths(piles.get("key-files.md", "")),
+        summary=legacy.summary_in(scope) or title,
+        covers=legacy.covers_in(pad, f"{scope}\n\n{piles.get('key-files.md', '')}"),
         related=linked_domains(pad, domain, old_index),
         reading=reading_list(domain, {*files, *domain.documents}),
         scope=scope,
@@ -79,84 +136,119 @@ def planned_files(pad: Pad, domain: Domain, moves: dict[str, str]) -> dict[str, 
     return files
 
 
-def title_in(scope: str, default: str) -> str:
-    heading = re.search(r"(?m)^# +(.+)", scope)
-    return plain(heading[1]) if heading else default
-
-
-def first_sentence(scope: str) -> str:
-    prose = plain(re.sub(r"(?m)^#.*", "", scope))
-    return re.split(r"(?<=\.) ", prose)[0][:200]
-
-
-def appended(pad: Pad, domain: Domain, name: str, text: str) -> str:
+def appended(relinker: Relinker, domain: Domain, name: str, text: str) -> str:
     """A migration that was cut short may have added the text already."""
-    current = pad.read_or_empty("adepts", domain.slug, name)
+    path = f"{domain.folder}/{name}"
+    current = relinker.text(relinker.pad.read_or_empty(path), path, path)
     if text in current:
         return current
     return f"{current}\n{text}\n".lstrip("\n")
 
 
-def first_handoff(domain: Domain, title: str, questions: str, moves: dict[str, str]) -> str:
-    _, _, below_the_heading = questions.partition("\n")
-    read_first = ""
-    if domain.journal:
-        newest = domain.journal[0]
-        read_first = f"1. `{moves.get(newest, newest)}`"
+def first_handoff(title: str, questions: str, read_first: list[str], hour: str) -> str:
+    heading, *_ = tree.blocks(questions)
+    below_the_heading = "\n".join(questions.split("\n")[heading.end :])
     return texts.handoff_text(
         title,
-        {"updated": writing.this_hour()},
+        {"updated": hour},
         state="Migrated by a tool. Nobody has checked the documents, so there is no verified-at.",
         open=below_the_heading.strip(),
-        successor=read_first,
+        successor="\n".join(f"1. `{name}`" for name in read_first),
     )
-
-
-def cited_paths(key_files: str) -> list[str]:
-    """Each once, and without its line number."""
-    paths = (name.partition(":")[0] for name in names_in(key_files) if "/" in name)
-    return list(dict.fromkeys(paths))
 
 
 def linked_domains(pad: Pad, domain: Domain, text: str) -> list[str]:
     others = (other.slug for other in scan(pad) if other.slug != domain.slug)
-    return [slug for slug in others if f"../{slug}/" in text]
+    return [slug for slug in others if f"../{slug}/" in text or f"adepts/{slug}/" in text]
 
 
 def reading_list(domain: Domain, names: set[str]) -> dict[str, list[str]]:
     must_reads = [domain.handoff_name, "key-files.md", "conventions.md"]
     others = sorted(names.difference(must_reads))
     return {
-        "Must-read": [f"`{name}`" for name in must_reads if name in names],
-        "Good-to-read-if": [
+        MUST_READ: [f"`{name}`" for name in must_reads if name in names],
+        READ_IF: [
             *(f"`{name}` — if the must-reads do not answer." for name in others),
             "`journal/` — if the handoff names an entry.",
         ],
     }
 
 
-def migrate(pad: Pad, slug: str, apply: bool) -> Migration:
+def documents_of(pad: Pad) -> Iterator[str]:
+    """Every Markdown file that is ours to mend. A link is mended where it leads."""
+    is_the_whole_repository = pad.root == pad.checkout
+    folders = ["adepts", "journals"] if is_the_whole_repository else ["."]
+    for folder in folders:
+        for path in sorted((pad.root / folder).rglob("*.md")):
+            name = str(path.relative_to(pad.root))
+            if not path.is_symlink() and pad.has_file(name) and path.stat().st_size <= LARGEST_FILE:
+                yield name
+
+
+def relinked_files(
+    pad: Pad, domain: Domain, moves: dict[str, str], files: dict[str, str]
+) -> dict[str, tuple[str, str]]:
+    """The files that change only in their links. All their other bytes stay as they are."""
+    relinker = relinker_for(pad, domain, moves)
+    rewritten = {f"{domain.folder}/{name}" for name in files}
+    found = {}
+    for path in documents_of(pad):
+        before = pad.file(path).read_bytes().decode(errors="surrogateescape")
+        may_link_here = path.startswith(f"{domain.folder}/") or domain.slug in before
+        if path in rewritten or not may_link_here:
+            continue
+        new_path = relinker.moves.get(path, path)
+        after = relinker.text(before, path, new_path)
+        if after != before:
+            found[new_path] = (before, after)
+    return found
+
+
+def plan_for(pad: Pad, domain: Domain, hour: str) -> Plan:
+    moves = journal_moves(pad, domain)
+    files = planned_files(pad, domain, moves, hour)
+    plan = Plan(moves, files, relinked_files(pad, domain, moves, files))
+    entry = writing.journal_name(pad, domain.slug, "migration", hour)
+    files[posixpath.relpath(entry, domain.folder)] = account_of(plan)
+    return plan
+
+
+def account_of(plan: Plan) -> str:
+    lines = [f"- Moved {old} to `{new}`." for old, new in plan.moves.items()]
+    lines += [f"- Wrote `{name}`." for name in plan.files]
+    lines += [f"- Mended links in `{path}`." for path in plan.relinked]
+    return texts.paragraphs(
+        ["# Migration", storable("\n".join(lines)), "Nothing was checked against the code."]
+    )
+
+
+def migrate(pad: Pad, slug: str, apply: bool, version: str = "") -> Migration:
+    """Given the `version` of a preview, it does exactly what that showed, or nothing."""
     with writing.locked(pad, slug):
         domain = find(pad, slug)
         if not domain.unmigrated:
             why = f"cannot be read: {domain.broken}" if domain.broken else "is already migrated"
             raise Problem("nothing-to-migrate", f"{slug} {why}.", 409)
-        moves = journal_moves(pad, domain)
-        files = planned_files(pad, domain, moves)
+        hour = stamp_of(version) or writing.this_hour()
+        plan = plan_for(pad, domain, hour)
+        links = plan.mended_lines()
+        planned = f"{hour}-{writing.version_of(json.dumps([plan.moves, plan.files, links]))}"
+        if version and version != planned:
+            detail = f"{slug} changed since that preview, so nothing was done. Preview it again."
+            raise Problem("preview-outdated", detail, 409)
         if apply:
-            carry_out(pad, slug, moves, files)
-    return Migration(applied=apply, moves=moves, files=files)
+            carry_out(pad, domain, plan)
+    return Migration(
+        applied=apply, moves=plan.moves, files=plan.files, links=links, version=planned
+    )
 
 
-def carry_out(pad: Pad, slug: str, moves: dict[str, str], files: dict[str, str]) -> None:
-    folder = pad.inside("adepts", slug)
-    pad.inside("adepts", slug, "journal").mkdir(exist_ok=True)
-    entry = ["# Migration\n"]
-    for name, target in moves.items():
+def carry_out(pad: Pad, domain: Domain, plan: Plan) -> None:
+    folder = pad.inside(domain.folder)
+    pad.inside(domain.folder, "journal").mkdir(exist_ok=True)
+    for name, target in plan.moves.items():
         (folder / name).rename(folder / target)
-        entry.append(f"- Moved {name} to {target}.")
-    for name, text in files.items():
-        pad.write(f"adepts/{slug}/{name}", text)
-        entry.append(f"- Wrote {name}.")
-    entry.append("\nNothing was checked against the code.\n")
-    pad.write(writing.journal_name(pad, slug, "migration"), "\n".join(entry))
+    for path, (_, text) in plan.relinked.items():
+        pad.write(path, text.encode(errors="surrogateescape"))
+    for name, text in plan.files.items():
+        pad.write(f"{domain.folder}/{name}", text)

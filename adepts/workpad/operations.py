@@ -3,13 +3,16 @@
 The `fleet` command calls these directly. Pages and the API have the host's worker call them.
 """
 
+import posixpath
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any, cast
 
-from adepts.workpad import briefs, coverage, domains, index, lint, migration, writing
-from adepts.workpad.answers import Survey
+from adepts.workpad import briefs, coverage, domains, index, lint, migration, references, writing
+from adepts.workpad.answers import Survey, VersionedText
 from adepts.workpad.files import Pad
+from adepts.workpad.journal import last_active_at, newest_first
+from fleet.errors import Problem
 
 Json = dict[str, Any]
 Operation = Callable[..., Json]  # given a Pad, and its own arguments by name
@@ -18,27 +21,46 @@ NOT_ON_THE_ROSTER = ("documents", "journal", "index_name")
 
 def roster(pad: Pad, recent: int | None = None) -> Json:
     found = domains.most_recent(domains.scan(pad), recent)
-    items = [roster_entry(each) for each in found]
+    items = [roster_entry(pad, each) for each in found]
     return {"items": items, "text": domains.roster(found, str(pad.root))}
 
 
-def roster_entry(found: domains.Domain) -> Json:
-    return {name: value for name, value in vars(found).items() if name not in NOT_ON_THE_ROSTER}
+def roster_entry(pad: Pad, found: domains.Domain) -> Json:
+    entry = {name: value for name, value in vars(found).items() if name not in NOT_ON_THE_ROSTER}
+    return entry | {"last_active_at": last_active_at(pad, found)}
 
 
 def domain(pad: Pad, slug: str) -> Json:
     found = domains.find(pad, slug)
     body = index.read_index(pad, found)
+    handoff = handoff_of(pad, found)
+    neighbours = [f"../{other}/" for other in found.related]
+    names = [*neighbours, *references.names(body.body), *references.names(handoff["text"])]
     return {
         **asdict(found),
         **asdict(body),
+        "journal": newest_first(pad, found),
+        "last_active_at": last_active_at(pad, found),
         "verified_at": index.verified_at(pad, found) or None,
         "unlisted_docs": index.unlisted(found, body),
         "index_overlong": body.lines > lint.INDEX_LINES,
-        "handoff": writing.read_handoff(pad, slug),
+        "handoff": handoff,
+        "handoff_flaw": pad.flaw_of(found.folder, found.handoff_name),
         "drift": coverage.drift(pad, found),
+        "lint": [each._asdict() for each in lint.lint_one(pad, found)],
+        "head": coverage.head(pad),
         "used_in": briefs.sessions_using(pad, slug),
+        "briefs": briefs.offered(pad, found),
+        "targets": references.targets(pad, found.folder, names),
     }
+
+
+def handoff_of(pad: Pad, found: domains.Domain) -> VersionedText:
+    """One that cannot be read has no version, so nothing replaces it unseen."""
+    try:
+        return writing.read_handoff(pad, found.slug)
+    except Problem:
+        return VersionedText(text="", version="")
 
 
 def drift(pad: Pad, slugs: list[str]) -> Json:
@@ -51,11 +73,15 @@ def drift(pad: Pad, slugs: list[str]) -> Json:
 
 def who(pad: Pad, paths: list[str]) -> Json:
     known = coverage.Coverage(pad, domains.scan(pad))
-    return {"items": [known.who(path.removeprefix(f"{pad.checkout}/")) for path in paths]}
+    from_the_top = (path.removeprefix(f"{pad.checkout}/") for path in paths)
+    return {"items": [known.who(path) for path in from_the_top]}
 
 
 def document(pad: Pad, path: str) -> Json:
-    return {"path": path, "text": pad.read(path)}
+    pad.file(path)  # only a file that is missing, or lies outside, is refused
+    text = pad.read_or_nothing(path)
+    targets = references.targets(pad, posixpath.dirname(path), references.names(text))
+    return {"path": path, "text": text, "flaw": pad.flaw_of(path), "targets": targets}
 
 
 def survey(pad: Pad) -> Survey:
@@ -90,5 +116,6 @@ WRITES = by_name(
     found=writing.found,
     journal=writing.add_journal_entry,
     handoff=writing.replace_handoff,
+    verify=writing.verify,
     migrate=migration.migrate,
 )

@@ -22,6 +22,7 @@ To make this file your own, delete its `status` line; `fleet adepts init` then l
 - Write no counts or dates of activity. They are worked out from the journal's file names.
 """
 
+JUST_FOUNDED = "Just founded. Nothing is checked against the code yet."
 HANDOFF_SECTIONS = ("State", "In flight", "Open threads", "Successor: read first")
 
 
@@ -89,13 +90,15 @@ one for a file. Use a domain only if it truly fits; otherwise found a new, narro
 
 **To be one.** Start with `{fleet} adepts pack SLUG`. It prints all that you need and no more:
 do not read the rest of the journal. If it reports drift, check those files against the documents
-before you answer anything, and correct what is wrong.
+before you answer anything, and correct what is wrong. If drift is unknown, check all the documents.
+Then run `{fleet} adepts handoff SLUG --verified`. It records the present commit as
+`verified-at`, and the next adept is told what changed after it. Never run it without checking.
 
 - What is true on the main branch goes into a document that the index names.
 - What you saw on a branch, tried, or gave up on: `{fleet} adepts journal SLUG TOPIC FILE`.
 - When the state changes: `{fleet} adepts handoff SLUG` prints the file and its version, and
   `{fleet} adepts handoff SLUG FILE --version VERSION` replaces it. Do this early. A session can
-  end without warning.
+  end without warning. `verified-at` stays as it was, unless you add `--verified`.
 - A question outside your domain belongs to its own adept. Name them, and leave it.
 
 Before you stop, run `{fleet} adepts lint`.

@@ -1,18 +1,27 @@
 """Changing a workpad. Nothing that a person or an adept wrote is overwritten unseen."""
 
+import errno
 import fcntl
 import hashlib
 import os
 import re
+import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 
-from adepts.workpad import texts
-from adepts.workpad.answers import VersionedText, Written, WrittenAndKept
+from adepts.workpad import coverage, pathspecs, texts
+from adepts.workpad.answers import Founded, ReplacedHandoff, VersionedText, Written, WrittenAndKept
 from adepts.workpad.domains import fields_of, find
 from adepts.workpad.files import HANDOFF, INDEX, LARGEST_FILE, Pad
+from adepts.workpad.index import verified_in
 from fleet.errors import Problem
+from fleet.markup import frontmatter
+from fleet.repo import git
+from fleet.repo.text import storable
+
+VERIFIED_AT = re.compile(r"verified[-_ ]at *:", re.IGNORECASE)
 
 
 def this_hour() -> str:
@@ -46,47 +55,89 @@ def is_generated(text: str) -> bool:
     return fields.get("status") == "generated"
 
 
-def init(pad: Pad) -> WrittenAndKept:
-    written = []
-    kept = []
+def refuse_stray_bytes(**typed: str) -> None:
+    """A terminal that is not set to UTF-8 gives arguments that no file can hold."""
+    for name, text in typed.items():
+        if storable(text) != text:
+            raise Problem("not-utf-8", f"The {name} is not UTF-8: {storable(text)}")
+
+
+def init(pad: Pad, force: bool = False) -> WrittenAndKept:
+    """Write what is missing. With `force`, also replace generated files that were edited."""
+    outcome = WrittenAndKept(written=[], kept=[], edited=[])
     for name, text in texts.templates().items():
-        current = pad.read_or_empty(name)
-        if current and not is_generated(current):
-            kept.append(name)
-        else:
+        current = pad.read_loosely(name) if pad.inside(name).exists() else ""
+        is_edited = is_generated(current) and current != text
+        if not current or (is_edited and force):
             pad.write(name, text)
-            written.append(name)
-    return WrittenAndKept(written=written, kept=kept)
+            outcome["written"].append(name)
+            continue
+        outcome["kept"].append(name)
+        if is_edited:
+            outcome["edited"].append(name)
+    return outcome
+
+
+def check_slug(slug: str) -> None:
+    if re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", slug):
+        return
+    example = "-".join(re.findall(r"[a-z0-9]+", slug.lower()))[:64] or "billing"
+    detail = f"A slug is up to 64 lower-case letters, digits and hyphens, such as {example}."
+    raise Problem("bad-slug", detail)
 
 
 def found(
     pad: Pad, slug: str, title: str, summary: str, covers: list[str], related: list[str]
-) -> Written:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", slug):
-        raise Problem("bad-slug", "A slug is lower-case letters, digits and hyphens.")
+) -> Founded:
+    check_slug(slug)
     if not summary.strip():
         raise Problem("summary-needed", "Say in one line what the domain covers.")
-    try:
-        pad.inside("adepts", slug).mkdir(parents=True)
-    except FileExistsError:
-        raise Problem("domain-exists", f"{slug} exists. Brief a successor instead.", 409) from None
+    refuse_stray_bytes(title=title, summary=summary, path=" ".join(covers), slug=" ".join(related))
+    covers = pathspecs.understood(pad, covers)
+    related = [word.strip("`/").lower() for word in pathspecs.words_in(",".join(related))]
     title = " ".join(title.split()) or slug
-    state = "Just founded. Nothing is checked against the code yet."
+    summary = " ".join(summary.split())
     files = {
         INDEX: texts.index_text(title, summary, covers, related, texts.starter_reading()),
-        HANDOFF: texts.handoff_text(title, {"updated": this_hour()}, state=state),
+        HANDOFF: texts.handoff_text(title, {"updated": this_hour()}, state=texts.JUST_FOUNDED),
         "key-files.md": f"# Key files — {title}\n",
     }
-    for name, text in files.items():
-        pad.write(f"adepts/{slug}/{name}", text)
-    return Written(written=[f"adepts/{slug}/{name}" for name in files])
+    create_folder(pad, slug, files)
+    written = [f"adepts/{slug}/{name}" for name in files]
+    return Founded(written=written, covers=covers, warnings=doubts(pad, covers, related))
 
 
-def journal_name(pad: Pad, slug: str, topic: str) -> str:
+def create_folder(pad: Pad, slug: str, files: dict[str, str]) -> None:
+    """Whole or not at all: it is filled under a hidden name, and then renamed."""
+    draft = f"adepts/.founding-{secrets.token_hex(4)}"
+    try:
+        for name, text in files.items():
+            pad.write(f"{draft}/{name}", text)
+        pad.inside(draft).rename(pad.inside("adepts", slug))
+    except OSError as error:
+        if error.errno not in (errno.EEXIST, errno.ENOTEMPTY, errno.ENOTDIR):
+            raise
+        raise Problem("domain-exists", f"{slug} exists. Brief a successor instead.", 409) from None
+    finally:
+        shutil.rmtree(pad.inside(draft), ignore_errors=True)
+
+
+def doubts(pad: Pad, covers: list[str], related: list[str]) -> list[str]:
+    """A domain may be founded ahead of its code or its neighbours, so these refuse nothing."""
+    unmatched = coverage.Coverage(pad, []).unmatched(covers)
+    unknown = [slug for slug in related if not pad.has_folder(f"adepts/{slug}")]
+    found = [f"`{pattern}` matches no file." for pattern in unmatched]
+    found += [f"There is no domain {slug}." for slug in unknown]
+    if not covers:
+        found.append("It covers nothing, so it cannot drift and no path leads to it.")
+    return found
+
+
+def journal_name(pad: Pad, slug: str, topic: str, hour: str = "") -> str:
     """A name for a new entry, numbered if this hour already has one on the topic."""
     words = re.findall(r"[^\W_]+", topic.lower())
-    short_topic = "-".join(words)[:60] or "note"
-    stem = f"adepts/{slug}/journal/{this_hour()}-{short_topic}"
+    short_topic = "-".join(words)[:60].rstrip("-") or "note"
+    stem = f"adepts/{slug}/journal/{hour or this_hour()}-{short_topic}"
     name = f"{stem}.md"
     number = 1
     while os.path.lexists(pad.root / name):
@@ -96,6 +147,7 @@ def journal_name(pad: Pad, slug: str, topic: str) -> str:
 
 
 def add_journal_entry(pad: Pad, slug: str, topic: str, text: str) -> Written:
+    refuse_stray_bytes(topic=topic)
     with locked(pad, slug):
         name = journal_name(pad, slug, topic)
         pad.write(name, as_file(text))
@@ -103,14 +155,85 @@ def add_journal_entry(pad: Pad, slug: str, topic: str, text: str) -> Written:
 
 
 def read_handoff(pad: Pad, slug: str) -> VersionedText:
-    text = pad.read_or_empty("adepts", slug, find(pad, slug).handoff_name)
+    domain = find(pad, slug)
+    name = f"{domain.folder}/{domain.handoff_name}"
+    text = pad.read_loosely(name) if pad.inside(name).is_file() else ""
     return VersionedText(text=text, version=version_of(text))
 
 
-def replace_handoff(pad: Pad, slug: str, text: str, version: str) -> VersionedText:
+def replace_handoff(
+    pad: Pad, slug: str, text: str, version: str, verified: bool = False
+) -> ReplacedHandoff:
+    """With `verified`, the documents were checked against the commit that is checked out."""
     with locked(pad, slug):
-        if read_handoff(pad, slug)["version"] != version:
-            detail = f"{HANDOFF} changed since you read it. Read it again and merge your text."
-            raise Problem("handoff-changed", detail, 409)
-        pad.write(f"adepts/{slug}/{find(pad, slug).handoff_name}", as_file(text))
-        return read_handoff(pad, slug)
+        current = read_handoff(pad, slug)
+        is_the_first = not current["text"] and not version
+        if current["version"] != version and not is_the_first:
+            raise not_the_version(slug, version, current)
+        text = as_file(text)
+        if verified or verified_in(text) == "HEAD":
+            text = with_verified_at(text, checked_commit(pad, ""))
+        elif not verified_in(text):
+            text = with_the_last_verification(pad, text, current["text"])
+        return save_handoff(pad, slug, text, current["text"])
+
+
+def not_the_version(slug: str, version: str, current: VersionedText) -> Problem:
+    detail = f"{HANDOFF} changed since you read it. Read it again and merge your text."
+    if not version:
+        detail = f"Give the version that you read. `fleet adepts handoff {slug}` prints it."
+    return Problem("handoff-changed", detail, 409, current=current)
+
+
+def with_the_last_verification(pad: Pad, text: str, old_text: str) -> str:
+    """A new state does not undo the last check of the documents."""
+    sha = verified_in(old_text)
+    return with_verified_at(text, sha) if is_a_commit(pad, sha) else text
+
+
+def verify(pad: Pad, slug: str, commit: str = "") -> ReplacedHandoff:
+    """Record that the documents were checked against a commit, the checked-out one by default."""
+    with locked(pad, slug):
+        domain = find(pad, slug)
+        old_text = pad.read_or_empty(domain.folder, domain.handoff_name)
+        text = old_text or texts.handoff_text(domain.title, {"updated": this_hour()})
+        text = with_verified_at(text, checked_commit(pad, commit))
+        return save_handoff(pad, slug, text, old_text)
+
+
+def is_a_commit(pad: Pad, sha: str) -> bool:
+    with suppress(git.ProbeFailed):
+        return bool(git.known_commits(pad.checkout, [sha]))
+    return False
+
+
+def checked_commit(pad: Pad, commit: str) -> str:
+    sha = commit or coverage.head(pad)
+    if not is_a_commit(pad, sha):
+        detail = f"{pad.checkout} has no commit to verify against. Commit the code first."
+        raise Problem("no-commit", detail, 409)
+    return sha
+
+
+def with_verified_at(text: str, sha: str) -> str:
+    """Only that line of the front matter changes."""
+    field = f"verified-at: {sha}"
+    block, _, body_starts_at = frontmatter.split(text)
+    if not block:
+        return f"---\n{field}\n---\n{text}"
+    lines = text.split("\n")
+    end = body_starts_at - 2  # the index of the closing rule
+    start = end - len(block)
+    others = [line for line in block if not VERIFIED_AT.match(line)]
+    place = next((n for n, line in enumerate(block) if VERIFIED_AT.match(line)), len(block))
+    others.insert(place, field)
+    return "\n".join([*lines[:start], *others, *lines[end:]])
+
+
+def save_handoff(pad: Pad, slug: str, text: str, old_text: str) -> ReplacedHandoff:
+    domain = find(pad, slug)
+    changed = text != old_text
+    if changed:
+        pad.write(f"{domain.folder}/{domain.handoff_name}", text)
+    saved = read_handoff(pad, slug)
+    return ReplacedHandoff(**saved, changed=changed, verified_at=verified_in(text) or None)

@@ -22,6 +22,7 @@ from fleet.worker.examining import examine_all
 BLOCK_MARK = re.compile(r"(?m)^[ \t]*(?:(?:>[ \t]?)+|#{1,6} |[-*+] |[-*_]{3,}$)")
 LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 EMPHASIS = re.compile(r"(?<![\w*])[*_]{1,3}(?=[^\s*_])|(?<=[^\s*_])[*_]{1,3}(?![\w*])|~~")
+NAMED = re.compile(r"\]\(([^()\s#]+)|`([^`\s]+)`|([\w./-]{1,200}\.md\b|journal/)")
 SHELL_TOOLS = ("Bash", "run_shell_command", "exec_command", "shell", "PowerShell")
 HOUSEKEEPING = r"\.fleet/restart/|\bfleet'? (handoff|check|brief|whoami)\b|/api/v1/handoffs"
 

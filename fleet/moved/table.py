@@ -21,6 +21,8 @@ MODULES = {
 NAMES = {
     "adepts.api:HandoffIn": "adepts.api:DomainHandoffIn",
     "adepts.views:ORDERS": "adepts.forms:ORDERS",
+    "adepts.workpad.index:NAMED": "fleet.moved.leftovers:NAMED",
+    "adepts.workpad.index:TIERS": "adepts.workpad.reading:TIERS",
     "fleet.api.base:Input": "fleet.inputs:Input",
     "fleet.api.base:unstorable": "fleet.inputs:unstorable",
     "fleet.api.middleware:ABANDONED_SECONDS": "fleet.api.idempotency:ABANDONED_SECONDS",

@@ -122,7 +122,7 @@ def test_lint_names_each_broken_convention(fleet, adepts):
     folder = adepts / "catalog-clean"
     text = (folder / "CLAUDE.md").read_text().replace("status: active", "status: dormant")
     text = text.replace("imports-overlong-index", "nobody")
-    text = text.replace("## Good", "- `a.md`\n" * 3 + "## Good")
+    text = text.replace("## Good", "- `a.md`\n- `b.md`\n- `c.md`\n" + "## Good")
     (folder / "CLAUDE.md").write_text(text + "more\n" * 60)
     (folder / "handoff.md").write_text("line\n" * 41)
     (folder / "stray.md").write_text("line\n" * 201)
@@ -205,7 +205,7 @@ def test_migration_previews_keeps_every_line_and_invents_no_verification(fleet, 
     assert domain["verified_at"] is None
     assert domain["unlisted_docs"] == []
     assert domain["questions"] == ["Why?"]
-    assert domain["covers"] == ["src/fines/rules.py"]
+    assert domain["covers"] == ["src/fines/"]
     assert "journal/2026-06-18-08-grace-days.md" in domain["journal"]
 
 

@@ -80,13 +80,25 @@ FOR_COORDINATORS = {
     "POST /sessions/*/review",
     "POST /sign-in-links",
     "POST /sleep",
+    "POST /workpads/*/domains",
+    "POST /workpads/*/domains/*/handoff",
+    "POST /workpads/*/domains/*/journal",
+    "POST /workpads/*/domains/*/migrate",
+    "POST /workpads/*/init",
 }
 OPERATORS_PAGES = {
     "entries/*/purge/",
     *["agents/*/lead/", "agents/*/coordinator/"],
     *["adoption/", "adoption/all/"],
     *["agents/*/revive/", "agents/*/recovery/", "recovery/", "revive/", "episodes/*/dismiss/"],
-    *["access/", "autopilot/", "gates/", "sends/*/act/", "snapshots/*/purge/", "workpads/*/write/"],
+    *[
+        "access/",
+        "autopilot/",
+        "gates/",
+        "sends/*/act/",
+        "snapshots/*/purge/",
+        "workpads/*/remove/",
+    ],
     *(f"agents/*/{action}/" for action in ("send", "send-box", "answer", "wake")),
 }
 

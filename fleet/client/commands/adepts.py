@@ -1,4 +1,4 @@
-"""These work on the files directly. Only `register` needs a server."""
+"""These work on the files directly. Only `register` and `unregister` need a server."""
 
 import os
 from pathlib import Path
@@ -109,7 +109,7 @@ def drift(options: Options) -> None:
     from adepts.workpad.coverage import drift_text
 
     found = ask(options, "drift", slugs=options.slugs)
-    show(options, found, text="\n".join(map(drift_text, found["items"])))
+    show(options, found, text="\n".join(map(drift_text, found["items"])) or "No domain is active.")
 
 
 @command("adepts who", arg("paths", nargs="+", metavar="PATH"), *WHERE)
@@ -133,6 +133,9 @@ def coverage(options: Options) -> None:
         lines.append(f"overlap: {' and '.join(overlap['domains'])}, {overlap['files']} file(s)")
     for gap in found["uncovered"]:
         lines.append(f"uncovered: {gap['path']}, {gap['files']} file(s)")
+    left_out = found["overlap_count"] + found["uncovered_count"] - len(lines)
+    if left_out:
+        lines.append(f"({left_out} smaller ones are left out)")
     if not found["known"]:
         lines.append("Unknown: this is no git repository.")
     show(options, found, text="\n".join(lines) or "Every file has one domain.")
@@ -170,10 +173,13 @@ def pack(options: Options) -> None:
     show(options, found, text=found["text"])
 
 
-@command("adepts init", *WHERE)
+@command("adepts init", flag("--force", "also replace generated files that were edited"), *WHERE)
 def init(options: Options) -> None:
-    """Write the conventions and the template. Files that are not generated are kept."""
-    show(options, ask(options, "init"))
+    """Write the conventions and the template, where they are missing."""
+    outcome = ask(options, "init", force=options.force)
+    lines = [f"Wrote {name}" for name in outcome["written"]]
+    lines += [f"Kept your edits in {name}. --force replaces it." for name in outcome["edited"]]
+    show(options, outcome, text="\n".join(lines) or "Nothing was missing, so nothing was written.")
 
 
 @command(
@@ -196,7 +202,12 @@ def found(options: Options) -> None:
         covers=options.covers,
         related=options.related,
     )
-    show(options, founded)
+    lines = [f"Wrote {name}" for name in founded["written"]]
+    if founded["covers"]:
+        lines.append(f"It covers {', '.join(founded['covers'])}")
+    lines += [f"Warning: {warning}" for warning in founded["warnings"]]
+    lines.append(f"To start its adept: fleet adepts brief {options.slug}")
+    show(options, founded, text="\n".join(lines))
 
 
 @command("adepts journal", SLUG, arg("topic"), arg("file", help="or - for standard input"), *WHERE)
@@ -211,26 +222,54 @@ def journal(options: Options) -> None:
     SLUG,
     arg("file", nargs="?", help="the new text, or - for standard input"),
     arg("--version", dest="read", default="", help="of the handoff that you read"),
+    flag("--verified", "you checked the documents against the commit that is checked out"),
     *WHERE,
 )
 def handoff(options: Options) -> None:
     """Print handoff.md with its version, or replace it if it is still that version."""
+    slug = options.slug
     if options.file:
-        text = text_of(options.file)
-        written = ask(options, "handoff", slug=options.slug, text=text, version=options.read)
-        show(options, written, "version")
+        given = {"text": text_of(options.file), "version": options.read}
+        saved = ask(options, "handoff", slug=slug, verified=options.verified, **given)
+    elif options.verified:
+        saved = ask(options, "verify", slug=slug)
     else:
-        current = ask(options, "domain", slug=options.slug)["handoff"]
+        current = ask(options, "domain", slug=slug)["handoff"]
         show(options, current, text=f"version: {current['version']}\n{current['text']}")
+        return
+    show(options, saved, text=account_of_handoff(slug, saved))
 
 
-@command("adepts migrate", SLUG, flag("--apply", "do it; without this, only preview"), *WHERE)
+def account_of_handoff(slug: str, saved: Json) -> str:
+    lines = [f"version: {saved['version']}"]
+    if not saved["changed"]:
+        lines.append("It said that already, so nothing was written.")
+    if saved["verified_at"]:
+        lines.append(f"Drift counts from {saved['verified_at']}.")
+    else:
+        mend = f"fleet adepts handoff {slug} --verified"
+        lines.append(f"Drift is unknown. Check the documents against the code, then run: {mend}")
+    return "\n".join(lines)
+
+
+@command(
+    "adepts migrate",
+    SLUG,
+    flag("--apply", "do it; without this, only preview"),
+    arg("--version", dest="previewed", default="", help="of a preview: do just that, or nothing"),
+    *WHERE,
+)
 def migrate(options: Options) -> None:
     """Bring an old one-file domain into the tiered layout."""
-    plan = ask(options, "migrate", slug=options.slug, apply=options.apply)
+    given = {"apply": options.apply, "version": options.previewed}
+    plan = ask(options, "migrate", slug=options.slug, **given)
     lines = [f"move {old} -> {new}" for old, new in plan["moves"].items()]
+    lines += [f"mend {each['path']}: {each['old']} -> {each['new']}" for each in plan["links"]]
     lines += [f"===== write {name} =====\n{text}" for name, text in plan["files"].items()]
-    lines.append("Done." if options.apply else "Nothing was changed. Add --apply to do this.")
+    if options.apply:
+        lines.append("Done.")
+    else:
+        lines.append(f"Nothing was changed. To do this, add: --apply --version {plan['version']}")
     show(options, plan, text="\n".join(lines))
 
 
@@ -243,3 +282,16 @@ def register(options: Options) -> None:
     checkout = tree_above(path) or tree_above(Path.cwd()) or ""
     body = {"path": str(path), "checkout": str(checkout), "host": host_name()}
     show(options, Api().post("/workpads", body))
+
+
+@command("adepts unregister", arg("path", type=Path))
+def unregister(options: Options) -> None:
+    """Take a workpad of this host off the list. Its files stay."""
+    api = Api()
+    path = str(options.path.resolve())
+    for each in api.get("/workpads", limit=1000)["items"]:
+        if each["host"] == host_name() and each["path"] == path:
+            removed = api.post(f"/workpads/{each['id']}/remove")
+            show(options, removed, text=f"Removed {path} from the list.")
+            return
+    raise Problem("no-workpad", f"No workpad is registered at {path} on {host_name()}.")

@@ -129,6 +129,7 @@ class CheckedTour(Tour):
         workpad = self.ids["workpad"]
         for domain in self.call("GET /workpads/{id}/roster", id=workpad)["items"]:
             self.call("GET /workpads/{id}/domains/{slug}", id=workpad, slug=domain["slug"])
+        self.call("POST /workpads/{id}/remove", id=workpad)
         return self
 
     def visit_teams(self):
