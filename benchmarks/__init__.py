@@ -37,3 +37,13 @@ def cpu_percent(processes, seconds):
     before = used()
     time.sleep(seconds)
     return 100 * (used() - before) / seconds
+
+
+def print_table(columns, rows):
+    """In Markdown, ready for the docs."""
+    lines = [[str(cell) for cell in row] for row in [columns, *rows]]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    for line in lines:
+        cells = [cell.ljust(width) for cell, width in zip(line, widths, strict=True)]
+        print(f"| {' | '.join(cells)} |", flush=True)
