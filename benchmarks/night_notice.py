@@ -107,8 +107,9 @@ def measure(service, kind, runtime):
 
 def seconds_until_shown(agent, kind, held_from):
     with suppress(AssertionError):
-        until(lambda: shown_for(agent) == kind, STALLED_SECONDS + 60)
+        until(lambda: shown_for(agent) == kind, STALLED_SECONDS + 2 * TARGET_SECONDS)
         return f"{time.time() - held_from:.1f}"
+    print(agent.service.api.get(f"/agents/{agent.name}"), agent.screen(), agent.service.log())
     return f"never (it shows {shown_for(agent)})"
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import psutil
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 
 from fleet import agents, clock, dispatch, events, extensions
 from fleet.attention import stops
@@ -33,8 +33,17 @@ TELL_WITHIN = 60  # seconds for which an alert waits to say how recovery went
 
 
 def agents_with_work() -> "QuerySet[Any, Any]":
-    over = Binding.objects.filter(ended_at=None, state__in=(PaneState.EXITED, PaneState.GONE))
-    return over.filter(ending__in=UNJUDGED).values("agent")
+    """A process that has ended, or an idle pane whose turn has not, is yet to be explained."""
+    is_unjudged = Q(state__in=(PaneState.EXITED, PaneState.GONE), ending__in=UNJUDGED)
+    turn_is_open = Q(agent__turn_ended_at=None) | Q(
+        agent__turn_ended_at__lt=F("agent__prompted_at")
+    )
+    may_have_failed = (
+        Q(turn_is_open, state__in=panes.IDLE)
+        & Q(agent__prompted_at__gte=F("created_at"))
+        & ~Q(transcript_path="")
+    )
+    return Binding.objects.filter(is_unjudged | may_have_failed, ended_at=None).values("agent")
 
 
 def attend(agent: Agent) -> bool:
