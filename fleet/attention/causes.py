@@ -83,15 +83,24 @@ def is_starting(binding: Binding) -> bool:
 
 
 def silent_hooks() -> Iterator[Cause]:
-    """It took a prompt, by a send's receipt, its screen or its transcript, and no hook said so."""
+    """It took a prompt, by a send's receipt, its screen or its transcript, and no hook said so.
+
+    On a busy host a hook can be applied late. So hooks that have worked get until the turn is over.
+    """
     heard_at = F("agent__event_at") + CLOCKS_DIFFER_BY
     never_heard = Q(agent__event_at=None)
-    sent = Send.objects.filter(binding=OuterRef("pk"), state=Send.State.DELIVERED, reported=False)
+    sent = Send.objects.filter(
+        binding=OuterRef("pk"),
+        state=Send.State.DELIVERED,
+        reported=False,
+        entered_at__lt=clock.ago(PATIENCE),
+    )
     is_a_turn = Exists(sent) | Q(agent__prompted_at__gt=F("created_at") + STARTS_WITHIN)
     prompted = (
         Q(is_a_turn, agent__prompted_at__lt=clock.ago(PATIENCE))
         & Q(agent__prompted_at__gt=F("created_at"))
         & (never_heard | Q(agent__prompted_at__gt=heard_at))
+        & (Q(hooked=False) | Q(idle_at__lt=clock.ago(PATIENCE)))
     )
     written = Q(unheard_at__lt=clock.ago(PATIENCE)) & Q(unheard_at__gt=heard_at)
     silent = watched().filter(prompted | written).annotate(prompted_at=F("agent__prompted_at"))
