@@ -35,6 +35,7 @@ ROUND_SECONDS = 2
 RETENTION_ROUND_SECONDS = 600
 STALLED_SECONDS = 60
 WAKING_SECONDS = 10
+CURRENT_SECONDS = 15
 
 
 @dataclass
@@ -43,6 +44,7 @@ class Progress:
     last_round: float | None = None  # by `time.monotonic`
     last_round_by_wall: float | None = None  # by `time.time`, which goes on while a host sleeps
     waking_until: float = 0  # by `time.monotonic`
+    last_whole_round: float = 0  # by `time.time`. No chore was skipped in it, and none failed.
 
 
 progress = Progress()
@@ -67,8 +69,10 @@ def take_round() -> None:
     note_round()
     if time.monotonic() < progress.waking_until:
         return
-    for chore in (report_lost_workers, retries.settle_lost_jobs, *extensions.chores):
-        survive(chore)
+    chores = (report_lost_workers, retries.settle_lost_jobs, *extensions.chores)
+    succeeded = [survive(chore) for chore in chores]
+    if all(succeeded):
+        progress.last_whole_round = time.time()
 
 
 def note_round() -> None:
@@ -85,6 +89,11 @@ def are_running() -> bool:
     return time.monotonic() - progress.last_round < STALLED_SECONDS
 
 
+def are_current() -> bool:
+    """Whether the episodes can be taken to say how things stand."""
+    return time.time() - progress.last_whole_round < CURRENT_SECONDS
+
+
 def repeat_in_background(seconds: float, *steps: Callable[[], None]) -> None:
     threading.Thread(target=repeat, args=(seconds, *steps), daemon=True).start()
 
@@ -98,12 +107,14 @@ def repeat(seconds: float, *steps: Callable[[], None]) -> None:
         time.sleep(max(0, seconds - (time.monotonic() - started)))
 
 
-def survive(step: Callable[..., object], *arguments: object) -> None:
+def survive(step: Callable[..., object], *arguments: object) -> bool:
     try:
         close_old_connections()
         step(*arguments)
     except Exception:
         logger.exception("%s failed", step.__name__)
+        return False
+    return True
 
 
 def report_lost_workers() -> None:

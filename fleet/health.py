@@ -9,11 +9,11 @@ from django.conf import settings
 from django.db.models import Count, QuerySet
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
-from fleet import agents, dispatch, extensions, jobs
+from fleet import agents, dispatch, extensions, jobs, needs
 from fleet.alerts import checking
 from fleet.diagnosis import Check, check, summed_up
 from fleet.errors import Problem
-from fleet.models import Agent, Binding, Episode, Job, Send, Socket, Worker
+from fleet.models import Agent, Binding, Job, Send, Worker
 from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
 
@@ -21,23 +21,8 @@ AGENTS_IN_A_JOB = 10  # a host's jobs run side by side
 ANSWER_WITHIN = 10  # seconds, for all hosts together
 
 
-def troubled_sockets() -> list[Socket]:
-    over = (PaneState.GONE, PaneState.EXITED)
-    in_use = Binding.objects.filter(ended_at=None).exclude(state__in=over)
-    sockets = Socket.objects.filter(pk__in=in_use.values("socket"))
-    return [socket for socket in sockets if socket.trouble]
-
-
-def waiting_agents() -> QuerySet[Agent]:
-    """Agents at a dialog that no stuck send already shows."""
-    shown = Send.objects.filter(state__in=Send.STUCK).values("agent")
-    at_dialog = Binding.objects.filter(ended_at=None, state=PaneState.DIALOG).values("agent")
-    return agents.everyone().filter(pk__in=at_dialog).exclude(pk__in=shown)
-
-
 def needing_a_person() -> int:
-    own = Episode.open().count()
-    return own + sum(count() for count in extensions.needing_a_person)
+    return len(needs.present()) + sum(count() for count in extensions.needing_a_person)
 
 
 def examine() -> Iterator[Check]:

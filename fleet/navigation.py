@@ -31,9 +31,10 @@ AREAS = [
         "Agents",
         [
             Tab("board", "Board"),
+            Tab("timeline", "Timeline"),
             Tab("usage", "Usage"),
         ],
-        records=("/agents/", "/handoffs/", "/sends/", "/transfers/"),
+        records=("/agents/", "/episodes/", "/handoffs/", "/sends/", "/transfers/"),
     ),
     Area(
         "Needs you",

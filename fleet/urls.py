@@ -3,9 +3,6 @@ from django.urls import path
 from fleet.views import access, adoption, agent, board, monitoring, recovery_forms, team_forms
 
 urlpatterns = [
-    path("", board.board, name="board"),
-    path("console/", board.console_page, name="console"),
-    path("console/items/", board.attention_items, name="attention"),
     path("pulse/", board.pulse, name="pulse"),
     path("adoption/", adoption.offer, name="adoption"),
     path("adoption/all/", adoption.adopt, name="adopt"),

@@ -1,8 +1,14 @@
 from django.urls import path
 
-from handoffs.views import archive, cycle, drafts, log, rescues, sessions, usage
+from handoffs.views import archive, board, cycle, drafts, log, rescues, sessions, timeline, usage
 
 urlpatterns = [
+    path("", board.board, name="board"),
+    path("console/", board.console_page, name="console"),
+    path("console/items/", board.attention_items, name="attention"),
+    path("timeline/", timeline.timeline, name="timeline"),
+    path("turns/<int:pk>/", timeline.turn_link, name="turn"),
+    path("episodes/<int:pk>/", board.episode_page, name="episode"),
     path("log/", log.log, name="log"),
     path("compare/", archive.compare, name="compare"),
     path("questions/", archive.questions, name="questions"),
@@ -20,7 +26,7 @@ urlpatterns = [
     path("usage/", usage.usage_page, name="usage"),
     path("drafts/", drafts.drafts, name="drafts"),
     path("drafts/<int:pk>/", drafts.draft_page, name="draft"),
-    path("handoffs/attention/", cycle.attention, name="handoff-attention"),
+    path("handoffs/attention/", board.attention_items, name="handoff-attention"),
     path("handoffs/figures/", cycle.figures, name="handoff-figures"),
     path("handoffs/controls/", cycle.fleet_controls, name="fleet-controls"),
     path("handoffs/<int:pk>/", cycle.show_or_settle, name="handoff"),

@@ -10,10 +10,12 @@ from django.db import connection
 from django.utils.module_loading import import_string
 
 from adepts.models import Workpad
-from fleet import clock, dispatch, extensions, sends
+from fleet import agents, clock, dispatch, extensions, sends
+from fleet.attention import review
 from fleet.forms import ActionForm
 from fleet.models import Send, SubmittedForm, Worker
 from fleet.submissions import REPEAT
+from fleet.worker import reviving
 from handoffs.memory import orders, proposals, todo_list
 from handoffs.models import Draft, Handoff, Snapshot
 from tests.support import ROOT, SAMPLES, rows
@@ -57,6 +59,10 @@ CASES = [
         {"mode": "auto"},
         {"fallback_minutes": "-1"},
     ),
+    Case("RecoveryForm", "/handoffs/controls/", "Set recovery", {"mode": "auto"}),
+    Case("ReviveForm", "/console/", "Revive"),
+    Case("ReviveAllForm", "/console/", "Revive all"),
+    Case("DismissForm", "/console/", "Dismiss"),
     Case("SettleSend", "/console/", "Cancel"),
     Case("AnswerDialog", "/agents/busy/", "Escape"),
     Case("RequestHandoff", "/agents/writer/actions/", "Request handoff"),
@@ -134,6 +140,11 @@ def host(db, monkeypatch, tmp_path, repo):
         assert len(connection.atomic_blocks) == outside, "a form waits inside a transaction"
         if job.kind == "workpad":
             return extensions.jobs[job.kind](**job.arguments)
+        if job.kind == "find revivable":
+            return ["crasher"]
+        if job.kind == "revive":
+            revived = agents.everyone().get(pk=job.arguments["agent_id"])
+            reviving.finish(revived, None, None, job.arguments["by"])
         return None
 
     outside = len(connection.atomic_blocks)
@@ -149,6 +160,11 @@ def scene(operator, coordinator, host):
     busy = rows.bound_agent("busy")
     busy.binding.change(state="dialog")
     sends.enqueue(busy, "Wait.", "operator").move(Send.State.HELD, "dialog")
+    for name in ("crasher", "faller"):
+        down = rows.bound_agent(name, launch_commands={"claude": ["claude"]})
+        down.binding.change(state="exited")
+        down.episodes.create(kind="crashed", path=down.get_absolute_url())
+    review.review()
     rows.agent("sleeper", asleep=True)
     leaver = rows.Caller(rows.agent("leaver"))
     handoff = leaver.call("/handoffs", {"action": "compact"})

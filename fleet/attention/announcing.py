@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.urls import reverse
 
 from fleet import clock
 from fleet.models import Alert, Episode
@@ -81,12 +80,12 @@ def alert_of(episodes: list[Episode]) -> None:
     alert = alert_of_same_limit(claimed[0])
     if not alert:
         key = key_of(claimed[0])
-        Alert.raise_once(key, message_of(claimed), path_of(claimed))
+        Alert.raise_once(key, message_of(claimed), claimed[0].get_absolute_url())
         alert = Alert.objects.get(key=key)
     Episode.objects.filter(pk__in=[each.pk for each in claimed]).update(alert=alert)
     everyone = list(alert.episodes.select_related("agent").order_by("pk"))
     if len(everyone) > len(claimed):
-        alert.change(message=message_of(everyone), path=path_of(everyone))
+        alert.change(message=message_of(everyone))
 
 
 def alert_of_same_limit(episode: Episode) -> Alert | None:
@@ -123,7 +122,3 @@ def listed(names: list[str]) -> str:
     if len(names) > MOST_NAMES:
         return f"{shown} and {len(names) - MOST_NAMES} more"
     return shown
-
-
-def path_of(episodes: list[Episode]) -> str:
-    return episodes[0].path if len(episodes) == 1 else reverse("board")

@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
-from django.urls import reverse
 
 from fleet import clock, sends
 from fleet.models import Agent, Binding, Cause, Episode, Send, Worker
@@ -118,7 +117,7 @@ def troubled_sends() -> Iterator[Cause]:
             continue
         why = send.reason or "it has no worker or no process to go to"
         said = f"Send {send.pk} is {send.state}: {why}."
-        path = send.get_absolute_url() if not send.is_open else reverse("console")
+        path = send.get_absolute_url()
         yield Cause(send.agent_id, Kind.SEND, str(send.pk), send.changed_at, said, path)
 
 

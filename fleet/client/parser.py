@@ -16,6 +16,7 @@ MODULES = (
     "doctor",
     "alerts",
     "backups",
+    "status",
     "agents",
     "adoption",
     "recovery",

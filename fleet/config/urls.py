@@ -19,6 +19,7 @@ api = build_api(
     "handoffs.api.spools",
     "handoffs.api.transcripts",
     "handoffs.api.usage",
+    "handoffs.api.status",
     "handoffs.api.log",
     "handoffs.api.rescues",
 )

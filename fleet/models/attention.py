@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import models
+from django.urls import reverse
 
 from fleet import clock
 from fleet.models.agents import Agent, Binding
@@ -73,7 +74,7 @@ class Episode(Record):
         return f"{self.kind} episode of {self.agent}"
 
     def get_absolute_url(self) -> str:
-        return self.path
+        return reverse("episode", args=[self.pk])
 
     @classmethod
     def open(cls) -> "models.QuerySet[Episode]":

@@ -4,17 +4,19 @@ import re
 from pathlib import Path
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from fleet import console, dispatch, jobs
+from fleet import agents, console, dispatch, jobs
 from fleet.access import Caller
 from fleet.api.base import Request
 from fleet.diagnosis import Verdict
 from fleet.errors import Problem
-from fleet.models import Agent, Send
+from fleet.models import Agent, Binding, Send, Socket
 from fleet.repo import anchors, git
 from fleet.submissions import Outcome
 from fleet.terminal.runtime import Event, Json, Runtime
+from fleet.terminal.screen import PaneState
 from fleet.views.access import posted_access_form
 from fleet.views.submitting import go_on
 from fleet.worker.examining import examine_all
@@ -69,3 +71,17 @@ def on_screen(caller: Caller, agent: Agent, screen: str, kind: str, **arguments:
 
 def in_the_composer(agent: Agent) -> Send | None:
     return agent.sends.filter(state__in=Send.OPEN).exclude(step=Send.Step.WAITING).first()
+
+
+def troubled_sockets() -> list[Socket]:
+    over = (PaneState.GONE, PaneState.EXITED)
+    in_use = Binding.objects.filter(ended_at=None).exclude(state__in=over)
+    sockets = Socket.objects.filter(pk__in=in_use.values("socket"))
+    return [socket for socket in sockets if socket.trouble]
+
+
+def waiting_agents() -> QuerySet[Agent]:
+    """Agents at a dialog that no stuck send already shows."""
+    shown = Send.objects.filter(state__in=Send.STUCK).values("agent")
+    at_dialog = Binding.objects.filter(ended_at=None, state=PaneState.DIALOG).values("agent")
+    return agents.everyone().filter(pk__in=at_dialog).exclude(pk__in=shown)

@@ -48,4 +48,6 @@ def start_all(caller: Caller) -> Revivable:
     found = revivable()
     for agent in agents.everyone().filter(name__in=found.names):
         jobs.Revive(agent.pk, caller.name).start(agent.host, agent.socket_path)
+    if found.names:
+        caller.audit("revive all", "fleet", ", ".join(found.names))
     return found

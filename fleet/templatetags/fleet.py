@@ -17,11 +17,11 @@ from fleet.terminal.html import to_html
 register = template.Library()
 TONES = {
     "good": "ready delivered done active kept current",
-    "work": "busy queued sending requested verified acting resuming standard",
+    "work": "busy queued sending requested verified acting resuming standard question",
     "extended": "extended",
     "warn": "draft dialog copy-mode held unconfirmed unknown unplanned unmigrated unverifiable "
-    "omitted drifted warning cleared",
-    "bad": "exited gone failed expired conflict broken hard error",
+    "omitted drifted warning cleared limit stalled blind send handoff",
+    "bad": "exited gone failed expired conflict broken hard error crashed worker socket",
 }
 TONE_OF = {word: tone for tone, words in TONES.items() for word in words.split()}
 
@@ -66,9 +66,14 @@ def nav_link(context: template.RequestContext, route: str, label: str) -> SafeSt
 
 
 @register.filter
+def tone(word: str) -> str:
+    return TONE_OF.get(word, "quiet")
+
+
+@register.filter
 def state(word: str) -> SafeString:
     """A state is a word and a colour, never a colour alone."""
-    return format_html('<span class="state {}">{}</span>', TONE_OF.get(word, "quiet"), word)
+    return format_html('<span class="state {}">{}</span>', tone(word), word)
 
 
 @register.filter

@@ -1,4 +1,4 @@
-"""The board, the console, and the pages of an agent and of a send."""
+"""The count of what needs a person, and the pages and forms of sends."""
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -7,40 +7,8 @@ from fleet import agents, health, sends
 from fleet.api.base import Request
 from fleet.models import Alert, AuditEntry, Role
 from fleet.views.base import allow, paged, shared_by_viewers
-from fleet.views.board_forms import AgentFilter, AnswerDialog, SendText, SettleSend
-from fleet.views.submitting import is_htmx, submit
-
-MOST_CARDS = 50
-
-
-def attention() -> dict[str, object]:
-    return {
-        "stuck": sends.stuck()[:MOST_CARDS],
-        "waiting": health.waiting_agents()[:MOST_CARDS],
-        "sockets": health.troubled_sockets(),
-    }
-
-
-@allow(Role.COORDINATOR)
-@shared_by_viewers
-def board(request: Request) -> HttpResponse:
-    filters = AgentFilter(request.GET)
-    page = paged(request, filters.narrow(agents.everyone().defer("binding__capture")))
-    if is_htmx(request):
-        return render(request, "fleet/parts/agents.html", {"page": page})
-    return render(request, "fleet/board.html", {"filters": filters, "page": page, **attention()})
-
-
-@allow(Role.COORDINATOR)
-@shared_by_viewers
-def attention_items(request: Request) -> HttpResponse:
-    return render(request, "fleet/parts/attention_items.html", attention())
-
-
-@allow(Role.COORDINATOR)
-def console_page(request: Request) -> HttpResponse:
-    alerts = Alert.objects.order_by("-pk")[:10]
-    return render(request, "fleet/console.html", {"alerts": alerts, **attention()})
+from fleet.views.board_forms import AnswerDialog, SendText, SettleSend
+from fleet.views.submitting import submit
 
 
 @allow(Role.COORDINATOR)

@@ -4,15 +4,14 @@ from django.core.cache import cache
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from fleet import agents
+from fleet import agents, recovery
 from fleet.api.base import Request
 from fleet.errors import Problem
 from fleet.models import Role
-from fleet.views.base import allow, shared_by_viewers
-from fleet.views.board import MOST_CARDS
+from fleet.views.base import allow
 from fleet.views.submitting import posted_row, submit
 from handoffs.briefing import composing
-from handoffs.cycle import beginning, policies, prompts, settling
+from handoffs.cycle import beginning, policies, prompts
 from handoffs.cycle.figures import week_in_figures
 from handoffs.forms import memory
 from handoffs.forms.cycle import RequestHandoff, SetAutopilot, SettleHandoff, Wake
@@ -21,16 +20,6 @@ from handoffs.models import Directive, Gate, Handoff
 from handoffs.reading import listing
 from handoffs.views.charts import chart, threshold_height
 from handoffs.views.handoff import handoff_page
-
-
-@allow(Role.COORDINATOR)
-@shared_by_viewers
-def attention(request: Request) -> HttpResponse:
-    context = {
-        "handoffs": settling.needing_a_person()[:MOST_CARDS],
-        "paused": policies.paused()[:MOST_CARDS],
-    }
-    return render(request, "handoffs/parts/attention.html", context)
 
 
 @allow(Role.COORDINATOR)
@@ -80,8 +69,12 @@ def agent_controls(request: Request, name: str) -> HttpResponse:
 
 @allow(Role.COORDINATOR)
 def fleet_controls(request: Request) -> HttpResponse:
-    context = {"agent": None, "autopilot": policies.policy(None)}
-    return render(request, "handoffs/parts/autopilot.html", context)
+    context = {
+        "agent": None,
+        "autopilot": policies.policy(None),
+        "recovery": recovery.policy_of(None),
+    }
+    return render(request, "handoffs/parts/fleet_controls.html", context)
 
 
 @allow(Role.COORDINATOR)

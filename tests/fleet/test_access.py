@@ -85,6 +85,7 @@ FOR_COORDINATORS = {
     "POST /workpads/*/domains/*/journal",
     "POST /workpads/*/domains/*/migrate",
     "POST /workpads/*/init",
+    "GET /status",
 }
 OPERATORS_PAGES = {
     "entries/*/purge/",

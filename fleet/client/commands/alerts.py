@@ -2,7 +2,16 @@
 
 from fleet.client.http import Api
 from fleet.client.output import show_table
-from fleet.client.parser import Options, command
+from fleet.client.parser import Options, arg, command
+
+
+@command(
+    "alerts", arg("--limit", type=int, default=20, metavar="N", help="how many; 20 by default")
+)
+def alerts(options: Options) -> None:
+    """List the latest alerts, newest first."""
+    found = Api().get("/alerts", limit=options.limit)["items"]
+    show_table(options, found, "created_at", "message", "url", empty="No alerts.")
 
 
 @command("alerts test")

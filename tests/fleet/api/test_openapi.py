@@ -115,6 +115,7 @@ class CheckedTour(Tour):
         self.call("POST /sleep", {"agents": ["retired"]})  # a refusal among the items
         self.visit_transcripts()
         self.call("GET /usage")
+        self.call("GET /status")
         self.call("GET /transcripts/hits")
         self.call("GET /transcripts/sessions")
         self.call("GET /adoptions")

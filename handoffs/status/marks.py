@@ -1,0 +1,108 @@
+"""What happened to some agents in a span of time: turns, waits, stops and changes of context."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from fleet.models import Agent, Episode, Session
+from handoffs.models import Handoff, Transfer, Turn
+
+MOST_OF_A_KIND = 20_000
+
+
+class Shape(StrEnum):
+    WORK = "work"
+    WAIT = "wait"
+    STOP = "stop"
+    HANDOFF = "handoff"
+    UNPLANNED = "unplanned"
+    GAVE = "gave"
+    TOOK = "took"
+
+
+class Mark(NamedTuple):
+    agent: int
+    shape: Shape
+    began_at: datetime
+    ended_at: datetime | None  # None while it lasts
+    name: str
+    route: str  # of the page of the record that `pk` names
+    pk: int
+
+
+class Marks(NamedTuple):
+    since: datetime  # later than was asked for, if there are too many to go back that far
+    marks: list[Mark]
+
+
+WAITS = (
+    Episode.Kind.DIALOG,
+    Episode.Kind.LIMIT,
+    Episode.Kind.QUESTION,
+    Episode.Kind.SEND,
+    Episode.Kind.HANDOFF,
+)
+
+
+def marks_of(shown: list[Agent], since: datetime, until: datetime) -> Marks:
+    marks = []
+    for source in (turns, episodes, handoffs, unplanned_ends, transfers):
+        newest_first = list(source(shown, since, until))
+        if len(newest_first) >= MOST_OF_A_KIND:
+            since = max(since, newest_first[-1].began_at)
+        marks += newest_first
+    in_span = [mark for mark in marks if not mark.ended_at or mark.ended_at >= since]
+    return Marks(since, sorted(in_span, key=lambda mark: mark.began_at))
+
+
+def turns(shown: list[Agent], since: datetime, until: datetime) -> Iterator[Mark]:
+    rows = Turn.objects.filter(agent__in=shown, started_at__lt=until).exclude(ended_at__lt=since)
+    columns = rows.reverse().values_list("pk", "agent", "started_at", "ended_at")
+    for pk, agent, started_at, ended_at in columns[:MOST_OF_A_KIND]:
+        yield Mark(agent, Shape.WORK, started_at, ended_at, "turn", "turn", pk)
+
+
+def episodes(shown: list[Agent], since: datetime, until: datetime) -> Iterator[Mark]:
+    rows = Episode.objects.filter(agent__in=shown, since__lt=until).exclude(resolved_at__lt=since)
+    columns = rows.order_by("-since").values_list("pk", "agent", "kind", "since", "resolved_at")
+    for pk, agent, kind, began_at, resolved_at in columns[:MOST_OF_A_KIND]:
+        shape = Shape.WAIT if kind in WAITS else Shape.STOP
+        yield Mark(agent, shape, began_at, resolved_at, kind, "episode", pk)
+
+
+def handoffs(shown: list[Agent], since: datetime, until: datetime) -> Iterator[Mark]:
+    own = Handoff.objects.filter(agent__in=shown, transfer=None)
+    rows = own.filter(created_at__range=(since, until))
+    columns = rows.order_by("-created_at").values_list(
+        "pk", "agent", "action", "state", "created_at"
+    )
+    for pk, agent, action, state, at in columns[:MOST_OF_A_KIND]:
+        yield Mark(agent, Shape.HANDOFF, at, at, f"{action} handoff, {state}", "handoff", pk)
+
+
+def unplanned_ends(shown: list[Agent], since: datetime, until: datetime) -> Iterator[Mark]:
+    names = {Session.UNPLANNED: "compacted by itself", "cleared": "cleared with no snapshot"}
+    rows = Session.objects.filter(
+        agent__in=shown, cause__in=names, created_at__range=(since, until)
+    )
+    columns = rows.order_by("-created_at").values_list("pk", "agent", "cause", "created_at")
+    for pk, agent, cause, at in columns[:MOST_OF_A_KIND]:
+        yield Mark(agent, Shape.UNPLANNED, at, at, names[cause], "session", pk)
+
+
+def transfers(shown: list[Agent], since: datetime, until: datetime) -> Iterator[Mark]:
+    """Those by which work changed hands, on the rows of both agents."""
+    involving = Transfer.objects.brief().filter(Q(giver__in=shown) | Q(taker__in=shown))
+    rows = involving.filter(handed_at__range=(since, until)).select_related("spool")
+    for transfer in rows.order_by("-handed_at")[:MOST_OF_A_KIND]:
+        at = transfer.handed_at
+        assert at
+        if transfer.taker in shown:
+            took = f"took work from {transfer.source}"
+            yield Mark(transfer.taker_id, Shape.TOOK, at, at, took, "transfer", transfer.pk)
+        if transfer.giver in shown and not transfer.spool:
+            gave = f"gave its work to {transfer.taker}"
+            yield Mark(transfer.giver.pk, Shape.GAVE, at, at, gave, "transfer", transfer.pk)

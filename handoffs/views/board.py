@@ -1,0 +1,129 @@
+"""The board, the console and an episode's page: what needs a person, and how each agent stands."""
+
+from typing import NamedTuple
+
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from fleet import needs, sends
+from fleet.api.base import Request
+from fleet.models import Agent, Alert, Episode, Role, Send
+from fleet.needs import Need
+from fleet.views.base import allow, paged, shared_by_viewers
+from fleet.views.submitting import is_htmx
+from handoffs.forms.status import BoardFilter
+from handoffs.models import Handoff, Question
+from handoffs.status import activity
+
+Kind = Episode.Kind
+MOST_CARDS = 50
+CARDS_ON_THE_BOARD = 8
+SENDS_ON_A_CARD = 3
+QUESTIONS_ON_A_CARD = 3
+SETTLED_LISTED = 5
+
+
+class Card(NamedTuple):
+    """A need, with the records whose own forms settle it."""
+
+    need: Need
+    sends: list[Send]
+    handoff: Handoff | None
+    at_dialog: Agent | None
+    questions: list[Question]
+
+
+@allow(Role.COORDINATOR)
+@shared_by_viewers
+def board(request: Request) -> HttpResponse:
+    filters = BoardFilter(request.GET)
+    since = filters.beginning
+    page = paged(request, filters.narrow(activity.in_teams()))
+    settled = needs.settled_since(since)
+    context = {
+        "filters": filters,
+        "page": page,
+        "sheet": activity.sheet_for(page["items"], since),
+        "settled": settled[:SETTLED_LISTED],
+        "settled_count": settled.count(),
+    }
+    if is_htmx(request):
+        return render(request, "fleet/parts/agents.html", context)
+    return render(request, "fleet/board.html", context | attention(CARDS_ON_THE_BOARD))
+
+
+@allow(Role.COORDINATOR)
+def console_page(request: Request) -> HttpResponse:
+    alerts = Alert.objects.order_by("-pk")[:10]
+    return render(request, "fleet/console.html", {"alerts": alerts, **attention()})
+
+
+@allow(Role.COORDINATOR)
+@shared_by_viewers
+def attention_items(request: Request) -> HttpResponse:
+    most = CARDS_ON_THE_BOARD if "brief" in request.GET else MOST_CARDS
+    return render(request, "fleet/parts/attention_items.html", attention(most))
+
+
+@allow(Role.COORDINATOR)
+def episode_page(request: Request, pk: int) -> HttpResponse:
+    """Where an alert leads. It settles what is open, and says how the rest ended."""
+    episode = get_object_or_404(Episode.objects.select_related("agent"), pk=pk)
+    own_needs = [need for need in needs.present() if episode in need.episodes]
+    akin = Q(pk__in=[each.pk for need in own_needs for each in need.episodes])
+    if episode.alert_id:
+        akin |= Q(alert=episode.alert_id)
+    others = Episode.objects.filter(akin).exclude(pk=pk).select_related("agent").defer("capture")
+    context = {
+        "episode": episode,
+        "cards": cards_for([needs.need_for([episode])] if episode.is_open else []),
+        "others": others.order_by("agent__name", "pk"),
+        "can_revive_all": others.filter(kind__in=Episode.DOWN, resolved_at=None).exists(),
+    }
+    return render(request, "fleet/episode.html", context)
+
+
+def attention(most: int = MOST_CARDS) -> dict[str, object]:
+    present = needs.present()
+    return {
+        "cards": cards_for(present[:most]),
+        "left_out": len(present[most:]),
+        "down": sum(len(need.agents) for need in present if need.is_down),
+        "is_brief": most < MOST_CARDS,
+        "doubt": needs.doubt(),
+    }
+
+
+def cards_for(shown: list[Need]) -> list[Card]:
+    waiting = sends.listing().select_related("agent__binding").filter(state__in=Send.OPEN)
+    sends_by_id = waiting.in_bulk(ids_in(shown, Kind.SEND))
+    handoffs_by_id = Handoff.objects.select_related("agent").in_bulk(ids_in(shown, Kind.HANDOFF))
+    at_dialogs = [need.episodes[0].agent_id for need in shown if need.kind == Kind.DIALOG]
+    agents_by_id = Agent.objects.select_related("binding").in_bulk(at_dialogs)
+
+    def card_for(need: Need) -> Card:
+        its_sends = [sends_by_id[pk] for pk in ids_in([need], Kind.SEND) if pk in sends_by_id]
+        its_handoffs = [handoffs_by_id.get(pk) for pk in ids_in([need], Kind.HANDOFF)]
+        return Card(
+            need,
+            sends=its_sends[:SENDS_ON_A_CARD],
+            handoff=its_handoffs[0] if its_handoffs else None,
+            at_dialog=agents_by_id[need.episodes[0].agent_id] if need.kind == Kind.DIALOG else None,
+            questions=questions_of(need),
+        )
+
+    return [card_for(need) for need in shown]
+
+
+def ids_in(shown: list[Need], kind: Episode.Kind) -> list[int]:
+    """Of the sends or the handoffs that their episodes are about."""
+    subjects = (each.subject for need in shown for each in need.episodes if each.kind == kind)
+    return [int(subject) for subject in subjects if subject.isdecimal()]
+
+
+def questions_of(need: Need) -> list[Question]:
+    if need.kind != Kind.QUESTION:
+        return []
+    questions = Question.objects.filter(agent__in=need.agents, is_open=True).select_related("agent")
+    return list(questions.order_by("pk")[:QUESTIONS_ON_A_CARD])
