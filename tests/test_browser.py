@@ -247,7 +247,7 @@ def test_from_the_roster_to_a_domain_to_its_journal(service, page, repo):
     expect(page.get_by_role("heading").first).to_have_text("adepts/catalog-clean/key-files.md")
 
 
-def test_the_demo_hands_off_releases_its_held_send_passes_axe_and_cleans_up(context):
+def test_the_demo_hands_off_recovers_releases_its_held_send_passes_axe_and_cleans_up(context):
     need("tmux", "apt-get install tmux")
     demo, page = Service(), context.new_page()
     try:
@@ -257,12 +257,26 @@ def test_the_demo_hands_off_releases_its_held_send_passes_axe_and_cleans_up(cont
         release = page.get_by_role("button", name="Release")
         expect(release).to_be_enabled()
         expect(page.locator("#figures")).to_contain_text("1 handoff completed", timeout=40_000)
+        for recovered in ("Recovery revived it", "It is working again", "titles are indexed"):
+            expect(page.locator("#agents")).to_contain_text(recovered, timeout=60_000)
+        shipping = page.locator("tr", has_text="stand-in-shipping")
+        expect(shipping).to_contain_text(re.compile(r"charged by weight.*1 commit.*\$0\.\d", re.S))
+
+        page.get_by_role("link", name="Timeline", exact=True).click()
+        page.wait_for_url(re.compile("tz="))
+        page.get_by_label("What stand-in-shipping did").get_by_role("link").first.focus()
+        page.keyboard.press("ArrowRight")
+        expect(page.locator("#readout")).to_contain_text("crashed")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("main")).to_contain_text("This is settled. Recovery revived it")
+
         page.goto(f"{demo.url}/drafts/")
         page.get_by_role("button", name="Extended").click()
         paths = "/ /agents/stand-in-checkout/ /log/?q=cents /snapshots/10/ /sessions/1/ /sends/2/ /handoffs/1/ /questions/"
         paths += (
             " /drafts/1/ /compare/?id=1&id=3 /access/ /workpads/1/ /workpads/1/domains/refunds/"
         )
+        paths += " /timeline/?tz=Asia/Tokyo /episodes/1/"
         for path in paths.split():
             assert page.goto(demo.url + path, wait_until="networkidle").ok
             for scheme, width in [("light", 1280), ("dark", 390)]:

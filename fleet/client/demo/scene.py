@@ -12,24 +12,33 @@ from pathlib import Path
 from adepts.workpad import writing
 from adepts.workpad.files import Pad
 from fleet.client import supervisor
-from fleet.client.demo.story import snapshot
+from fleet.client.demo.story import TASKS, snapshot
+from fleet.client.demo.traces import commit
 from fleet.client.http import Api
 from fleet.errors import Problem
 from fleet.home import fleet_program, write_file
 from fleet.repo.git import git
 from fleet.terminal.tmux import Tmux, TmuxError
 
-TOPICS = {"checkout": "the checkout", "refunds": "refunds", "catalog": "catalog search"}
-
-
-def commit(shop: Path, message: str) -> None:
-    git(shop, "add", ".")
-    who = ("-c", "user.name=Stand-in", "-c", "user.email=demo@example.invalid")
-    git(shop, *who, "-c", "commit.gpgsign=false", "commit", "--no-verify", "-m", message)
+TOPICS = {
+    "checkout": "the checkout",
+    "refunds": "refunds",
+    "catalog": "catalog search",
+    "shipping": "shipping",
+}
+PARTS = {
+    "refunds": ["--interrupt"],
+    "catalog": ["--mishap", "limit"],
+    "shipping": ["--mishap", "crash"],
+}
+FILES = ("checkout/cart.py", "refunds/rules.py", "catalog/search.py", "shipping/rates.py")
+PROGRAMME = """\
+Demo: checkout is handing off, and a send to refunds is held for you to release.
+Shipping crashes and is revived. Catalog hits a usage limit, and goes on after the reset."""
 
 
 def make_shop(shop: Path) -> None:
-    for name in ("checkout/cart.py", "refunds/rules.py", "catalog/search.py"):
+    for name in FILES:
         write_file(shop / "shop" / name, '"""Invented for the demo."""\n', 0o644)
     git(shop, "init", "--initial-branch=main")
     commit(shop, "Start the shop")
@@ -49,7 +58,7 @@ def make_workpad(shop: Path) -> None:
         writing.replace_handoff(pad, slug, handoff, writing.read_handoff(pad, slug)["version"])
 
 
-def launch_stand_in(api: Api, slug: str, shop: Path, socket: Path) -> None:
+def launch_stand_in(api: Api, slug: str, shop: Path, folder: Path) -> None:
     name = f"stand-in-{slug}"
     topic = TOPICS[slug]
     agent = {"name": name, "runtime": "stand-in", "worktree": str(shop), "role": "demo"}
@@ -58,24 +67,24 @@ def launch_stand_in(api: Api, slug: str, shop: Path, socket: Path) -> None:
         hours_ago = (3 - step) * len(slug)  # a different pace for each agent
         saved = time.time() - 3600 * hours_ago
         api.post("/imports", snapshot(topic, step).encode(), agent=name, modified=saved)
-    argv = [f"{fleet_program()}-stand-in", "--topic", topic]
-    if slug == "refunds":
-        argv.append("--interrupt")
+    argv = [f"{fleet_program()}-stand-in", "--topic", topic, "--folder", str(folder)]
+    argv += PARTS.get(slug, [])
     api.post(f"/agents/{name}/command", {"argv": argv})
-    api.post(f"/agents/{name}/launch", {"socket": str(socket)})
+    api.post(f"/agents/{name}/launch", {"socket": str(folder / "tmux.sock")})
 
 
 def populate(folder: Path, api: Api) -> None:
     shop = folder / "shop"
     make_shop(shop)
     for slug in TOPICS:
-        launch_stand_in(api, slug, shop, folder / "tmux.sock")
+        launch_stand_in(api, slug, shop, folder)
+    api.post("/recovery", {"mode": "auto"})
     order = {"text": "Never deploy on a Friday.", "tag": "hard"}
     api.post("/directives", order | {"agent": "stand-in-checkout"})
-    api.post("/sends", {"agent": "stand-in-catalog", "text": "Index the new titles."})
-    api.post("/sends", {"agent": "stand-in-refunds", "text": "Please add the changelog entry."})
+    for slug in ("catalog", "refunds", "shipping"):
+        api.post("/sends", {"agent": f"stand-in-{slug}", "text": TASKS[TOPICS[slug]].prompt})
     api.post("/handoffs", {"agent": "stand-in-checkout", "action": "compact"})
-    print("Demo: one stand-in is handing off, and one send is held for you to release.")
+    print(PROGRAMME)
 
 
 def forget_real_settings() -> None:

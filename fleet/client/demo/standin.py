@@ -13,9 +13,12 @@ import termios
 import textwrap
 import time
 import tty
+from contextlib import suppress
 from pathlib import Path
 
-from fleet.client.demo.story import snapshot
+from fleet.client.demo.story import LIMIT, TASKS, snapshot
+from fleet.client.demo.traces import Transcript, commit
+from fleet.repo.git import ProbeFailed
 
 PASTE = re.compile(r"\x1b\[200~(.*?)\x1b\[201~", re.DOTALL)
 REQUEST = re.compile(r"snapshot to (/.+?\.md), .*snapshot-nonce: (\w+)")
@@ -59,6 +62,7 @@ class StandIn:
         self.pace = pace
         self.transcript = [BANNER, ""]
         self.composer = ""
+        self.answer = ""
         self.dialog = ""
         self.busy = False
         self.percent = 35
@@ -147,8 +151,14 @@ class StandIn:
             self.hook("SessionStart", source="clear")
         else:
             self.hook("UserPromptSubmit", prompt=text)
-            self.work(text)
-            self.hook("Stop", background_tasks=[])
+            self.respond(text)
+
+    def respond(self, text: str) -> None:
+        self.work(text)
+        self.hook("Stop", background_tasks=[])
+
+    def carry_on(self) -> str:
+        return f"Carried on with {self.topic}."
 
     def work(self, text: str) -> None:
         time.sleep(self.pace)
@@ -156,9 +166,10 @@ class StandIn:
         if request:
             path, nonce = request.groups()
             Path(path).write_text(snapshot(self.topic, 3, nonce))
-            self.say("● Wrote my snapshot.")
+            self.answer = "Wrote my snapshot."
         else:
-            self.say(f"● Carried on with {self.topic}.")
+            self.answer = self.carry_on()
+        self.say(f"● {self.answer}")
         self.percent = min(self.percent + 12, 99)
         window = {"used_percentage": self.percent, "total_input_tokens": self.percent * 2000}
         self.hook("status", context_window=window, cost={"total_cost_usd": time.time()})
@@ -203,8 +214,66 @@ class StandIn:
             termios.tcsetattr(0, termios.TCSADRAIN, saved)
 
 
+class Performer(StandIn):
+    """One with a part in the demo: a task to commit, a transcript, and perhaps one mishap."""
+
+    def __init__(self, topic: str, interrupt: bool, folder: Path, mishap: str | None) -> None:
+        super().__init__(topic, interrupt, pace=2)
+        self.folder = folder
+        self.mishap = mishap
+        self.task = TASKS.get(topic)
+        self.record = Transcript(folder)
+
+    def hook(self, name: str, **payload: object) -> None:
+        if payload.get("source") == "clear":
+            self.record = Transcript(self.folder)
+        place = {"session_id": self.record.conversation, "transcript_path": str(self.record.path)}
+        super().hook(name, **place, **payload)
+
+    def respond(self, text: str) -> None:
+        self.record.add_prompt(text)
+        if self.mishap and self.is_first_try():
+            self.suffer_mishap()
+            return
+        self.work(text)
+        self.record.add_answer(self.answer, self.percent * 2000)
+        self.hook("Stop", background_tasks=[], last_assistant_message=self.answer)
+
+    def is_first_try(self) -> bool:
+        """A file remembers it, since a crash would not let us."""
+        mark = self.folder / f"{self.mishap}.happened"
+        is_first = not mark.exists()
+        mark.touch()
+        return is_first
+
+    def suffer_mishap(self) -> None:
+        time.sleep(self.pace)
+        if self.mishap == "crash":
+            self.say("● Reading the table of rates, all of it at once...")
+            os.kill(os.getpid(), signal.SIGKILL)
+        self.say(f"  ⎿  {LIMIT}")
+        self.hook("StopFailure", error="rate_limit", last_assistant_message=LIMIT)
+
+    def carry_on(self) -> str:
+        task = self.task
+        if not task:
+            return super().carry_on()
+        self.task = None
+        with Path(task.file).open("a") as file:
+            print(f"# {task.commit}", file=file)
+        with suppress(ProbeFailed):  # another stand-in holds git's lock
+            commit(Path.cwd(), task.commit, task.file)
+        return task.answer
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--topic", default="the shop")
     parser.add_argument("--interrupt", action="store_true", help="show a dialog at the first paste")
-    StandIn(**vars(parser.parse_args())).run()
+    parser.add_argument("--folder", type=Path, help="play a part, and keep a transcript there")
+    parser.add_argument("--mishap", choices=("limit", "crash"), help="of that part's first turn")
+    options = parser.parse_args()
+    if options.folder:
+        Performer(options.topic, options.interrupt, options.folder, options.mishap).run()
+    else:
+        StandIn(options.topic, options.interrupt).run()

@@ -1,5 +1,7 @@
 """The invented work of the demo's agents."""
 
+from typing import NamedTuple
+
 from handoffs.formats.compose import compose
 from handoffs.formats.structures import STANDARD
 
@@ -9,6 +11,38 @@ PROGRESS = (
     "The pages for {} work, and the tests pass. Rounding is wrong for split payments.",
     "Rounding in {} is mended and in review. Only the changelog entry is left.",
 )
+
+LIMIT_SECONDS = 20
+LIMIT = f"You have reached your usage limit. Try again in {LIMIT_SECONDS} seconds"
+
+
+class Task(NamedTuple):
+    prompt: str
+    file: str
+    commit: str
+    answer: str
+
+
+TASKS = {
+    "refunds": Task(
+        "Please add the changelog entry.",
+        "CHANGELOG.md",
+        "Add refunds to the changelog",
+        "The changelog now says that refunds go back to the card that paid.",
+    ),
+    "catalog search": Task(
+        "Index the new titles.",
+        "shop/catalog/search.py",
+        "Index the new titles",
+        "The new titles are indexed, and the tests pass. Two had no author, so I left them out.",
+    ),
+    "shipping": Task(
+        "Charge parcels by weight.",
+        "shop/shipping/rates.py",
+        "Charge parcels by weight",
+        "Parcels are charged by weight now. I checked what was done before the crash, and kept it.",
+    ),
+}
 
 
 def snapshot(topic: str, step: int, nonce: str = "") -> str:
