@@ -113,10 +113,13 @@ def grouped(episodes: list[Episode]) -> list[Need]:
 def need_for(episodes: list[Episode]) -> Need:
     first = episodes[0]
     paths = {episode.path for episode in episodes}
+    detail = said_by_each(episodes, "detail")
+    if first.kind == Kind.QUESTION and len(episodes) > 1:
+        detail = "They have open questions."
     return Need(
         kind=first.kind,
         since=min(episode.since for episode in episodes),
-        detail=said_by_each(episodes, "detail"),
+        detail=detail,
         path=first.path if len(paths) == 1 else first.get_absolute_url(),
         episodes=episodes,
     )

@@ -16,6 +16,7 @@ MOST_OF_A_KIND = 20_000
 class Shape(StrEnum):
     WORK = "work"
     WAIT = "wait"
+    QUESTION = "question"
     STOP = "stop"
     HANDOFF = "handoff"
     UNPLANNED = "unplanned"
@@ -38,13 +39,14 @@ class Marks(NamedTuple):
     marks: list[Mark]
 
 
-WAITS = (
-    Episode.Kind.DIALOG,
-    Episode.Kind.LIMIT,
-    Episode.Kind.QUESTION,
-    Episode.Kind.SEND,
-    Episode.Kind.HANDOFF,
-)
+# Any other episode is a stop. An agent may work on while its question is open, so that is no wait.
+SHAPES: dict[str, Shape] = {
+    Episode.Kind.DIALOG: Shape.WAIT,
+    Episode.Kind.LIMIT: Shape.WAIT,
+    Episode.Kind.SEND: Shape.WAIT,
+    Episode.Kind.HANDOFF: Shape.WAIT,
+    Episode.Kind.QUESTION: Shape.QUESTION,
+}
 
 
 def marks_of(shown: list[Agent], since: datetime, until: datetime) -> Marks:
@@ -69,7 +71,7 @@ def episodes(shown: list[Agent], since: datetime, until: datetime) -> Iterator[M
     rows = Episode.objects.filter(agent__in=shown, since__lt=until).exclude(resolved_at__lt=since)
     columns = rows.order_by("-since").values_list("pk", "agent", "kind", "since", "resolved_at")
     for pk, agent, kind, began_at, resolved_at in columns[:MOST_OF_A_KIND]:
-        shape = Shape.WAIT if kind in WAITS else Shape.STOP
+        shape = SHAPES.get(kind, Shape.STOP)
         yield Mark(agent, shape, began_at, resolved_at, kind, "episode", pk)
 
 

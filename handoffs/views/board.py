@@ -32,6 +32,7 @@ class Card(NamedTuple):
     handoff: Handoff | None
     at_dialog: Agent | None
     questions: list[Question]
+    has_more_questions: bool
 
 
 @allow(Role.COORDINATOR)
@@ -105,12 +106,14 @@ def cards_for(shown: list[Need]) -> list[Card]:
     def card_for(need: Need) -> Card:
         its_sends = [sends_by_id[pk] for pk in ids_in([need], Kind.SEND) if pk in sends_by_id]
         its_handoffs = [handoffs_by_id.get(pk) for pk in ids_in([need], Kind.HANDOFF)]
+        questions = questions_of(need)
         return Card(
             need,
             sends=its_sends[:SENDS_ON_A_CARD],
             handoff=its_handoffs[0] if its_handoffs else None,
             at_dialog=agents_by_id[need.episodes[0].agent_id] if need.kind == Kind.DIALOG else None,
-            questions=questions_of(need),
+            questions=questions[:QUESTIONS_ON_A_CARD],
+            has_more_questions=len(questions) > QUESTIONS_ON_A_CARD,
         )
 
     return [card_for(need) for need in shown]
@@ -126,4 +129,4 @@ def questions_of(need: Need) -> list[Question]:
     if need.kind != Kind.QUESTION:
         return []
     questions = Question.objects.filter(agent__in=need.agents, is_open=True).select_related("agent")
-    return list(questions.order_by("pk")[:QUESTIONS_ON_A_CARD])
+    return list(questions.order_by("pk")[: QUESTIONS_ON_A_CARD + 1])

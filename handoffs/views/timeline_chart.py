@@ -100,7 +100,7 @@ class Drawn:
             return f"since {began}"
         if self.ended_at == self.first.began_at:
             return began
-        length = moments.span((self.ended_at - self.first.began_at).total_seconds())
+        length = length_of(self.ended_at - self.first.began_at)
         return f"{began} to {self.span.time_of(self.ended_at)} ({length})"
 
 
@@ -146,7 +146,16 @@ def time_worked(marks: list[Mark], span: Span) -> str:
         min(turn.ended_at or span.until, span.until) - max(turn.began_at, span.since)
         for turn in turns
     )
-    return moments.span(sum(lengths, timedelta()).total_seconds())
+    return length_of(sum(lengths, timedelta()))
+
+
+def length_of(time: timedelta) -> str:
+    """Whole hours would hide up to half of it."""
+    hours, seconds = divmod(time.total_seconds(), 3600)
+    if not hours:
+        return moments.span(seconds)
+    minutes = f" {moments.span(seconds)}" if seconds >= 60 else ""
+    return f"{hours:.0f} h{minutes}"
 
 
 def ticks_for(span: Span) -> list[Tick]:

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from handoffs.models import Turn
+from handoffs.models import Transfer, Turn
 from handoffs.status import marks
 from handoffs.views.timeline_chart import Span, ticks_for
 from tests.support import rows
@@ -36,6 +36,7 @@ def ada(db):
 def test_each_mark_says_what_and_when_and_leads_to_its_record(coordinator, ada):
     ada.turns.create(started_at=at(23), ended_at=at(1))
     episode(ada, "limit", 1, 0).change(since=at(1), resolved_at=at(4))
+    episode(ada, "question", 1).change(since=at(0))
     episode(ada, "crashed", 1, 0).change(since=at(5), resolved_at=at(5, 2))
     ada.handoffs.create(action="compact", state="done", created_at=at(6), deadline=at(7))
     ada.sessions.create(cause="unplanned", created_at=at(7))
@@ -43,6 +44,7 @@ def test_each_mark_says_what_and_when_and_leads_to_its_record(coordinator, ada):
     page = coordinator.page("/timeline/", **NIGHT)
     assert [(shape, label) for shape, _, label in marks_in(page)] == [
         ("work", "turn: Sun 1 Mar 23:00 to 01:00 (2 h)"),
+        ("question", "question: since 00:00"),
         ("wait", "limit: 01:00 to 04:00 (3 h)"),
         ("stop", "crashed: 05:00 to 05:02 (2 min)"),
         ("handoff", "compact handoff, done: 06:00"),
@@ -51,6 +53,16 @@ def test_each_mark_says_what_and_when_and_leads_to_its_record(coordinator, ada):
     assert '<rect x="10.0%" y="15" width="20.0%"' in page
     for _, path, _ in marks_in(page):
         assert coordinator.get(path, follow=True).status_code == 200
+
+
+def test_a_transfer_is_on_the_rows_of_both_agents(coordinator, ada):
+    Transfer.objects.create(
+        giver=ada, taker=agent_here("bo"), state="done", handed_at=at(2), deadline=at(3)
+    )
+    gave, took = marks_in(coordinator.page("/timeline/", **NIGHT))
+    assert gave[2] == "gave its work to bo: 02:00"
+    assert took[2] == "took work from ada: 02:00"
+    assert coordinator.get(gave[1]).status_code == 200
 
 
 def test_what_reaches_beyond_the_span_is_cut_at_its_edges(coordinator, ada):
@@ -90,7 +102,7 @@ def test_marks_too_close_to_tell_apart_are_one_that_counts_them(coordinator, ada
     page = coordinator.page("/timeline/", since="24h")
     [(_, _, label)] = marks_in(page)
     assert label.startswith("turn × 2000")
-    assert "worked 3 h" in page
+    assert "worked 3 h 20 min" in page
 
 
 def test_a_span_with_too_much_in_it_begins_later_and_says_so(coordinator, ada, monkeypatch):
