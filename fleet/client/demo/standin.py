@@ -155,7 +155,7 @@ class StandIn:
 
     def respond(self, text: str) -> None:
         self.work(text)
-        self.hook("Stop", background_tasks=[])
+        self.hook("Stop", background_tasks=[], last_assistant_message=self.answer)
 
     def carry_on(self) -> str:
         return f"Carried on with {self.topic}."
@@ -234,10 +234,12 @@ class Performer(StandIn):
         self.record.add_prompt(text)
         if self.mishap and self.is_first_try():
             self.suffer_mishap()
-            return
-        self.work(text)
+        else:
+            super().respond(text)
+
+    def work(self, text: str) -> None:
+        super().work(text)
         self.record.add_answer(self.answer, self.percent * 2000)
-        self.hook("Stop", background_tasks=[], last_assistant_message=self.answer)
 
     def is_first_try(self) -> bool:
         """A file remembers it, since a crash would not let us."""
