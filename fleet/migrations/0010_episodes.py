@@ -3,14 +3,15 @@
 import django.db.models.deletion
 from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 import fleet.clock
 
 
-def leave_earlier_endings_alone(apps: Apps, _: object) -> None:
+def leave_earlier_endings_alone(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """Nothing tells whether a person quit these, so they raise no alert and are not revived."""
-    over = apps.get_model("fleet", "Binding").objects.filter(state__in=["exited", "gone"])
-    over.update(ending="unknown")
+    bindings = apps.get_model("fleet", "Binding").objects.using(editor.connection.alias)
+    bindings.filter(state__in=["exited", "gone"]).update(ending="unknown")
 
 
 class Migration(migrations.Migration):
