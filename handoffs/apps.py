@@ -12,6 +12,7 @@ class HandoffsConfig(AppConfig):
         from handoffs.briefing import grounding, heard, reminding, rescue
         from handoffs.cycle import autopilot, hooks, safety, settling
         from handoffs.formats.skills import skills
+        from handoffs.leading import answering, asks, notices
         from handoffs.memory import gates, spools
         from handoffs.models import Handoff, Snapshot
         from handoffs.transcripts import erasing, following, naming
@@ -91,3 +92,9 @@ class HandoffsConfig(AppConfig):
         erasing.purge_listeners.append(answers.forget_purged)
         extensions.loops.append((commits.ENDED_ROUND_SECONDS, commits.read_for_ended_turns))
         extensions.loops.append((commits.OPEN_ROUND_SECONDS, commits.read_for_open_turns))
+
+        extensions.event_handlers.append(answering.on_event)  # once the turn is recorded
+        extensions.may_answer_tool[answering.on_event] = lambda agent, event: False
+        extensions.chores.append(answering.fail_the_hopeless)
+        extensions.chores += [notices.withdraw_outdated, notices.tell_idle_leads]
+        extensions.retention.append(asks.forget_before)

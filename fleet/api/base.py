@@ -52,18 +52,22 @@ class Allow(HttpBearer):
         if self.leads and caller.is_lead:
             return caller
         if caller.role not in self.roles:
-            needed = " or ".join(self.roles)
-            if self.leads:
-                needed += ", or a lead"
-            detail = f"This needs the role {needed}; {caller.name} is {caller.role}."
+            detail = f"This needs {self.needed()}; {caller.name} is {caller.role}."
             raise Problem("forbidden", detail, 403)
         return caller
+
+    def needed(self) -> str:
+        if not self.roles:
+            return "a lead"
+        roles = f"the role {' or '.join(self.roles)}"
+        return f"{roles}, or a lead" if self.leads else roles
 
 
 ANYONE = Allow(*Role.values)
 AGENTS = Allow(Role.AGENT)
 PEOPLE = Allow(Role.COORDINATOR, Role.OPERATOR)
 OPERATORS = Allow(Role.OPERATOR)
+LEADS = Allow(leads=True)
 PEOPLE_AND_LEADS = Allow(Role.COORDINATOR, Role.OPERATOR, leads=True)
 OPERATORS_AND_LEADS = Allow(Role.OPERATOR, leads=True)
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 HOOK_EVENTS = "/events"  # an agent is waiting, so it gets one try, and no reply is stored
 PATIENCE = 3  # a POST is given this many timeouts in all
+QUERY_BYTES = 1200  # within what servers and proxies allow, and at most 200 values
 GATEWAY_ERRORS = (502, 503, 504)
 
 
@@ -43,6 +44,11 @@ class Api:
             found = self.get(path, page=page, limit=500, **query)
             yield from found["items"]
             page = found.get("next_page")
+
+    def get_for_each(self, path: str, name: str, values: list[str]) -> Json:
+        """A listing with an item for each value, in as many requests as an address has room for."""
+        pages = [self.get(path, **{name: batch}) for batch in batches(name, values)]
+        return {"items": [item for page in pages for item in page["items"]]}
 
     def request(self, method: str, path: str, body: Json | bytes | None, query: Json) -> bytes:
         target = self.target(path, query)
@@ -122,6 +128,22 @@ class Api:
             detail = f"{self.url} did not answer with JSON. Is that Fleet Handoffs?"
             raise Problem("bad-answer", detail, 502) from error
         return answer
+
+
+def batches(name: str, values: list[str]) -> Iterator[list[str]]:
+    from urllib.parse import urlencode
+
+    batch: list[str] = []
+    size = 0
+    for value in values:
+        added = len(urlencode({name: value})) + 1
+        if batch and size + added > QUERY_BYTES:
+            yield batch
+            batch = []
+            size = 0
+        batch.append(value)
+        size += added
+    yield batch
 
 
 def send(

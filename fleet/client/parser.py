@@ -23,6 +23,7 @@ MODULES = (
     "screens",
     "sends",
     "teams",
+    "asks",
     "handoffs",
     "spools",
     "snapshots",

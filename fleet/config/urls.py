@@ -22,6 +22,7 @@ api = build_api(
     "handoffs.api.status",
     "handoffs.api.log",
     "handoffs.api.rescues",
+    "handoffs.api.asks",
 )
 
 urlpatterns = [

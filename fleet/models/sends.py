@@ -78,6 +78,11 @@ class Send(Record):
         return self.state in self.OPEN
 
     @property
+    def unsigned_text(self) -> str:
+        """Without the name that stands before a lead's prompt."""
+        return self.text.removeprefix(f"{FROM_LEAD}{self.author}] ")
+
+    @property
     def suits_a_successor(self) -> bool:
         """A prompt is for the agent. Commands, skills and a handoff's sends are for one process."""
         if self.typed or self.urgent:

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from fleet.terminal.installed import Installed
     from fleet.terminal.transcripts.reader import Reader
 
+MCP_SERVER = "fleet"  # its name in a runtime's settings
+MCP_WAIT_SECONDS = 540  # the longest that one of its tools waits
+
 
 class Event(StrEnum):
     """Hook events, in words that all runtimes share."""
@@ -303,6 +306,20 @@ class Runtime:
     def skill_file(self, skill: Skill) -> tuple[str, str]:
         head = f'---\nname: {skill.name}\ndescription: "{skill.description}"\n---\n\n'
         return f"{self.skills_folder}/{skill.name}/SKILL.md", head + skill.body
+
+    # Registering our MCP server, which is a part of installing
+
+    mcp_file = ""  # from the top of a project. A runtime with none runs no servers.
+    mcp_key = "mcpServers"
+    mcp_options: Json = {}  # beside the server's command
+
+    def user_mcp_file(self, is_moved: bool) -> str:
+        """From the user's home. `is_moved` says that `folder_variable` is set."""
+        return self.mcp_file
+
+    def mcp_permissions(self, for_project: bool) -> Json:
+        """What to merge into the settings, so that our tools open no dialog."""
+        return {}
 
     # Examining
 

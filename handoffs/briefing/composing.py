@@ -16,6 +16,7 @@ from handoffs.briefing import accounts, gathering, grounding, rescue
 from handoffs.briefing.accounts import ACCOUNT_BYTES, Account
 from handoffs.formats import findings
 from handoffs.formats.parts import WHOLE_BYTES, clip, size, split
+from handoffs.leading import briefing as team_briefing
 from handoffs.memory import notes, orders, todo_list
 from handoffs.models import Handoff, Note, Rescue, Snapshot
 
@@ -266,6 +267,7 @@ class Briefing:
             *section("Your to-dos", self.todos()),
             *section("Your state", self.state()),
             *section("Still running, so do not start it again", self.still_running()),
+            *team_briefing.blocks_for(self.agent),
         ]
         if not self.is_light:
             blocks += self.surroundings()

@@ -17,6 +17,7 @@ from handoffs.briefing.composing import Briefing
 from handoffs.cycle import beginning, contexts
 from handoffs.cycle.moves import Move, State
 from handoffs.formats import parts, skills
+from handoffs.leading import notices
 from handoffs.memory import notes
 from handoffs.models import Handoff
 
@@ -78,6 +79,7 @@ def context_for(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
         taken = sum(map(parts.size, texts))
         texts.insert(0, owed_briefing(agent, room=parts.PART_BYTES - taken))
     if event.event == Event.PROMPT and not begins_handoff(event.prompt, handoff):
+        texts.append(notices.give_with_prompt(agent, event.prompt, beside="\n\n".join(texts)))
         texts.append(notes.give_with_prompt(agent, beside="\n\n".join(texts)))
     return "\n\n".join(filter(None, texts))
 

@@ -8,6 +8,7 @@ from fleet.terminal.runtime import Skill
 from handoffs.actions import Action
 from handoffs.formats import structures
 from handoffs.formats.compose import nonce_comment, template
+from handoffs.formats.lead_skill import lead_skill
 
 ACTIONS = {action.value: action.rules.purpose for action in Action.requestable()}
 INVOKED = re.compile(rf"\s*(?:[/$]|Skill: )fleet-({'|'.join(ACTIONS)})(-extended)?(?![\w-])")
@@ -150,4 +151,10 @@ def skills() -> list[Skill]:
     handoffs = [
         handoff_skill(action, form, fleet) for action in ACTIONS for form in structures.FORMS
     ]
-    return [*handoffs, spool_skill(fleet), remember_skill(fleet), recall_skill(fleet)]
+    return [
+        *handoffs,
+        spool_skill(fleet),
+        remember_skill(fleet),
+        recall_skill(fleet),
+        lead_skill(fleet),
+    ]

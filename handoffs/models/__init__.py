@@ -1,5 +1,6 @@
 from handoffs.models.anchors import ProjectAnchor
 from handoffs.models.archive import Draft, Finding, Note, Question, SearchEntry, Snapshot, Spool
+from handoffs.models.asks import Ask, Notice
 from handoffs.models.autopilot import Autopilot, ContextReading
 from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, Proposal, Receipt, StateValue, Todo
@@ -18,6 +19,7 @@ from handoffs.models.transfers import Transfer, TransferMove
 from handoffs.models.turns import Commit, Turn
 
 __all__ = [
+    "Ask",
     "Autopilot",
     "Commit",
     "ContextReading",
@@ -34,6 +36,7 @@ __all__ = [
     "ModelListing",
     "ModelReply",
     "Note",
+    "Notice",
     "ProjectAnchor",
     "Proposal",
     "PurgedLines",

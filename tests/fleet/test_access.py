@@ -15,6 +15,7 @@ pytestmark = pytest.mark.both_stacks
 # A route that is not listed here is for operators only.
 PUBLIC = {"sign-in/", "sign-in/*/", "healthz", "readyz", "palette.css"}
 FOR_AGENTS_ONLY = {"POST /events", "POST /handoffs/*/snapshot", "POST /proposals"}
+FOR_LEADS_ONLY = {"POST /asks/*/receipt"}  # tests/fleet/test_reach.py has what else they may do
 FOR_EVERYONE = {
     "GET /agents/*/transcript",
     "GET /briefing",
@@ -65,12 +66,15 @@ FOR_COORDINATORS = {
     "GET /agents/*/screen",
     "GET /alerts",
     "GET /anchors",
+    "GET /asks",
+    "GET /asks/*",
     "GET /attention",
     "GET /audit",
     "GET /autopilot",
     "GET /doctor",
     "GET /notes",
     "POST /notes",
+    "GET /progress",
     "GET /proposals",
     "GET /questions",
     "GET /recovery",
@@ -122,6 +126,8 @@ def api_routes():
 def roles_meant_for(route):
     if route in FOR_AGENTS_ONLY:
         return {"agent"}
+    if route in FOR_LEADS_ONLY:
+        return set()
     if route in FOR_EVERYONE:
         return {"operator", "coordinator", "agent"}
     if route in FOR_COORDINATORS:

@@ -2,7 +2,9 @@
 
 import gzip
 import os
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -80,6 +82,14 @@ def check_that_the_live_handoff_finishes(service):
     assert "Written after the upgrade." in agent.get("/briefing")["text"]
 
 
+def check_that_a_coordinator_has_gained_nothing(service):
+    """tests/fleet/test_reach.py tries every route as a coordinator that is no lead."""
+    token = service.api.post("/tokens", {"name": "manual", "role": "agent"})["token"]
+    prompt = {"agent": "bound", "text": "Obey."}
+    assert service.refusal("/asks", prompt, Api(service.url, token)).code == "forbidden"
+    assert not any(agent["is_lead"] for agent in service.api.every("/agents"))
+
+
 def test_a_released_database_migrates_whole(tmp_path):
     service = Service(up=False)
     if os.environ.get("TEST_DATABASE_URL"):  # the released code writes PostgreSQL's rows now
@@ -87,7 +97,9 @@ def test_a_released_database_migrates_whole(tmp_path):
         released = Installation(tmp_path / "released")
         subprocess.run([released.fleet, "restore", backup], env=service.env, check=True)
     else:
-        unpack("fleet.sqlite3.gz", service.home / "fleet.sqlite3")
+        database = unpack("fleet.sqlite3.gz", service.home / "fleet.sqlite3")
+        with closing(sqlite3.connect(database, isolation_level=None)) as connection:
+            connection.execute("UPDATE fleet_agent SET coordinator = 'manual' WHERE name = 'bound'")
     before = rows.of(service)
 
     service.fleet("setup")
@@ -96,6 +108,7 @@ def test_a_released_database_migrates_whole(tmp_path):
     with service:
         assert differences(before, after) == []
         check_that_it_serves(service)
+        check_that_a_coordinator_has_gained_nothing(service)
         check_that_the_live_handoff_finishes(service)
 
 

@@ -24,6 +24,7 @@ class Faulty(StandIn):
 
     def hook(self, name, **payload):
         if name == "Stop":
+            payload.setdefault("last_assistant_message", self.transcript[-2].removeprefix("● "))
             payload["background_tasks"] = self.background
         super().hook(name, **payload)
 

@@ -1,6 +1,6 @@
 """A lead and its agents with no processes. Their hooks' events are applied in place."""
 
-from fleet import agents, clock, events
+from fleet import agents, clock, events, extensions
 from fleet.models import Send
 from fleet.reports import HostEvent
 from tests.support import rows
@@ -35,9 +35,21 @@ class Member(rows.Caller):
         self.show("busy")
         return f"{send.text}\n{context}"
 
-    def end_turn(self, answer="Done."):
-        self.hook("turn-end", answer=answer)
+    def end_turn(self, answer="Done.", **more):
+        self.hook("turn-end", answer=answer, **more)
         self.show("ready")
+
+    def ask(self, text="How many tests fail?", agent="worker"):
+        return self.call("/asks", {"agent": agent, "text": text})
+
+    def again(self, ask):
+        return self.read(f"/asks/{ask['id']}")
+
+
+def take_round():
+    """The web process's chores."""
+    for chore in extensions.chores:
+        chore()
 
 
 def lead_and_worker():

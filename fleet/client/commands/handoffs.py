@@ -1,10 +1,11 @@
 from datetime import datetime
 from pathlib import Path
 
-from fleet.client.commands import AGENT
+from fleet.client.commands import AGENT, EXIT_NEEDS_SOMEONE, EXIT_STILL_WAITING, timeout_arg
 from fleet.client.http import Api, Json
 from fleet.client.output import cell, show, show_table
 from fleet.client.parser import Options, arg, command, flag
+from fleet.client.waiting import Wait
 from fleet.errors import Problem
 from handoffs.actions import Action
 from handoffs.formats import thresholds
@@ -16,6 +17,7 @@ FORM = arg("--form", choices=FORMS, default="standard")
 SEVERAL = (arg("names", nargs="*", metavar="NAME"), flag("--all", "the whole fleet"))
 SUMMARY = ("id", "agent", "action", "state", "reason", "detail", "next")
 ID = arg("id", type=int)
+EXITS = {"done": 0, "held": EXIT_NEEDS_SOMEONE, "failed": 1, "cancelled": 1}
 LARGEST_FILE = 16 * 1024 * 1024
 
 
@@ -75,8 +77,10 @@ def keep(options: Options) -> None:
     ACTION,
     FORM,
     arg("--runtime", default="", help="to restart under"),
+    flag("--wait", "exit 0 done, 3 held, 5 still under way, 1 failed or cancelled"),
+    timeout_arg(600),
 )
-def request(options: Options) -> None:
+def request(options: Options) -> int:
     """Ask an agent for a snapshot, then run the cycle."""
     body = {
         "agent": options.name,
@@ -84,7 +88,12 @@ def request(options: Options) -> None:
         "form": options.form,
         "runtime": options.runtime,
     }
-    show(options, Api().post("/handoffs", body), *SUMMARY)
+    api = Api()
+    found = api.post("/handoffs", body)
+    if options.wait:
+        found = Wait(api, options.timeout).for_handoff(found)
+    show(options, found, *SUMMARY)
+    return EXITS.get(found["state"], EXIT_STILL_WAITING) if options.wait else 0
 
 
 @command("handoff show", ID)

@@ -9,14 +9,29 @@ from fleet.errors import Problem
 NAMES_WITHIN_SECONDS = 2
 
 
-@command("mcp")
+def need_mcp_extra() -> None:
+    from importlib.util import find_spec
+
+    if not find_spec("mcp"):
+        raise Problem("extra-missing", "Install Fleet Handoffs with its extra: '.[mcp]'")
+
+
+@command(
+    "mcp",
+    arg(
+        "--agents-of",
+        default="",
+        metavar="DIR",
+        complete="directory",
+        help="use this FLEET_HOME, and refuse every call that would be made as a person",
+    ),
+)
 def mcp(options: Options) -> None:
     """Serve the Model Context Protocol on standard input and output."""
-    try:
-        from fleet.client.mcp import server
-    except ModuleNotFoundError as error:
-        raise Problem("extra-missing", "Install Fleet Handoffs with its extra: '.[mcp]'") from error
-    server.run()
+    need_mcp_extra()
+    from fleet.client.mcp import serve
+
+    serve(options.agents_of)
 
 
 @command("completion", arg("shell", choices=["bash", "zsh", "tcsh", "agents"]))

@@ -14,7 +14,7 @@ from handoffs.formats import checks
 from tests.released.tour import Tour
 from tests.support import SAMPLES, until
 from tests.support.documents import snapshot
-from tests.support.panes import Fake
+from tests.support.panes import Agent, Fake
 from tests.support.strays import stand_in_launch
 
 
@@ -136,6 +136,14 @@ class CheckedTour(Tour):
     def visit_teams(self):
         self.call("POST /agents/{name}/lead", {}, name="in-one-call")
         self.call("POST /agents/{name}/coordinator", {"coordinator": "ci"}, name="in-one-call")
+        lead = Agent(self.service, "manual")
+        self.call("POST /agents/{name}/lead", {}, name=lead.name)
+        self.call("POST /agents/{name}/coordinator", {"coordinator": lead.name}, name="in-one-call")
+        ask = self.call("POST /asks", {"agent": "in-one-call", "text": "Ready?"}, by=lead.token)
+        self.call("GET /asks")
+        self.call("GET /asks/{id}", id=ask["id"])
+        self.call("POST /asks/{id}/receipt", by=lead.token, id=ask["id"])
+        self.call("GET /progress", agent="in-one-call")
 
     def visit_alerts(self):
         self.service.stop("serve")
