@@ -1,13 +1,19 @@
 """A runtime's settings file, which is the user's, and of which we lose nothing."""
 
+import copy
 import json
+from collections.abc import MutableMapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fleet.errors import Problem
 from fleet.home import write_file
 from fleet.terminal import jsonc
 from fleet.terminal.runtime import Json
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
 
 
 def text_of(path: Path) -> str:
@@ -30,6 +36,22 @@ def read_settings(path: Path, allow_comments: bool = False) -> Json:
     return settings
 
 
+def read(path: Path, allow_comments: bool = False) -> Json:
+    """JSON or TOML, as its name says."""
+    if path.suffix == ".toml":
+        return toml_in(path).unwrap()
+    return read_settings(path, allow_comments)
+
+
+def toml_in(path: Path) -> "TOMLDocument":
+    import tomlkit
+
+    try:
+        return tomlkit.parse(text_of(path))
+    except (ValueError, tomlkit.exceptions.TOMLKitError) as error:
+        raise Problem("settings-unreadable", f"{path} is not TOML ({error}). Mend it.") from error
+
+
 def merged(theirs: Any, ours: Any) -> Any:
     if isinstance(theirs, list) and isinstance(ours, list):
         return theirs + [item for item in ours if item not in theirs]
@@ -37,6 +59,55 @@ def merged(theirs: Any, ours: Any) -> Any:
         raise Problem("settings-unreadable", f"The settings hold {theirs!r} where hooks belong.")
     both = {key: merged(theirs[key], ours[key]) for key in theirs.keys() & ours.keys()}
     return theirs | ours | both
+
+
+def unmerged(theirs: Any, ours: Any) -> Any:
+    """Undoes `merged`. A list or an object that held only ours goes too."""
+    if isinstance(theirs, list) and isinstance(ours, list):
+        return [item for item in theirs if item not in ours]
+    if not (isinstance(theirs, dict) and isinstance(ours, dict)):
+        return theirs
+    rest = {key: unmerged(value, ours.get(key)) for key, value in theirs.items()}
+    return {key: value for key, value in rest.items() if value or key not in ours}
+
+
+def set_entry(path: Path, table: str, name: str, entry: Json | None) -> None:
+    """In one table of a JSON or TOML file. None removes the entry, and then an empty table."""
+    if path.suffix == ".toml":
+        save_text(path, toml_with(path, table, name, entry))
+        return
+    before = read_settings(path, allow_comments=True)
+    settings = copy.deepcopy(before)
+    put(settings, table, name, entry)
+    save(path, settings, before)
+
+
+def toml_with(path: Path, table: str, name: str, entry: Json | None) -> str:
+    """A table put in among dotted keys would swallow the keys after it, so the result is checked."""
+    import tomlkit
+
+    document = toml_in(path)
+    meant = document.unwrap()
+    put(meant, table, name, entry)
+    appended = f"{document.as_string()}\n{tomlkit.dumps({table: {name: entry or {}}})}"
+    put(document, table, name, entry)
+    for text in (document.as_string(), appended):
+        with suppress(tomlkit.exceptions.TOMLKitError):
+            if tomlkit.parse(text).unwrap() == meant:
+                return text
+    detail = f"{path} cannot be edited safely. Write each of its {table} as [{table}.NAME]."
+    raise Problem("settings-unreadable", detail)
+
+
+def put(document: MutableMapping[str, Any], table: str, name: str, entry: Json | None) -> None:
+    if table not in document:
+        document[table] = {name: entry}
+    elif entry:
+        document[table][name] = entry
+    elif len(document[table]) > 1:
+        del document[table][name]
+    else:
+        del document[table]
 
 
 def save(path: Path, settings: Json, before: Json) -> None:
@@ -49,6 +120,12 @@ def save(path: Path, settings: Json, before: Json) -> None:
     elif settings or path.is_symlink():
         text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
     else:
+        text = ""
+    save_text(path, text)
+
+
+def save_text(path: Path, text: str) -> None:
+    if not text.strip() and not path.is_symlink():
         path.unlink()
         return
     mode = path.stat().st_mode & 0o777 if path.exists() else 0o644

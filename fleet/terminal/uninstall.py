@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fleet.errors import Problem
 from fleet.repo import git
-from fleet.terminal import checkouts, install, ledger, places
+from fleet.terminal import checkouts, install, ledger, mcp_server, places
 from fleet.terminal.places import Env
 from fleet.terminal.runtime import Runtime, Skill
 from fleet.terminal.settings_files import save
@@ -18,8 +18,13 @@ def uninstall(
 ) -> list[str]:
     """From one project, or from the user's settings. It reports nothing if nothing was there."""
     names = list(install.our_files(runtime, project, skills))
+    about_the_server = mcp_server.unregister(runtime, project, env)
     if project:
-        return from_project(runtime, project, names)
+        return [*from_project(runtime, project, names), *about_the_server]
+    return [*from_user(runtime, names, env), *about_the_server]
+
+
+def from_user(runtime: Runtime, names: list[str], env: Env) -> list[str]:
     path = places.settings_path(runtime, None, env)
     had_settings = remove_settings(runtime, path)
     had_files = remove_files(runtime, None, names, env)

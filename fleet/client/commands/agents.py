@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fleet.client.commands import HOST
+from fleet.client.commands.integrations import need_mcp_extra
 from fleet.client.http import Api, Json
 from fleet.client.output import require_secret, show, show_table
 from fleet.client.parser import Options, arg, command, flag
@@ -169,19 +170,25 @@ def all_skills() -> "list[Skill]":
     "install",
     arg("runtime", help=RUNTIME),
     PROJECT,
+    flag("--mcp", "also register the MCP server, whose tools then open no dialog"),
     flag("--print", "only print the settings"),
     flag("--share-status-line", "not needed: a status line of your own is always shared"),
 )
 def install(options: Options) -> None:
     """Merge our hooks and skills into a runtime's settings."""
-    from fleet.terminal import install
+    from fleet.terminal import install, mcp_server
 
     runtime = runtimes.get(options.runtime)
     if options.print:
         print(json.dumps(runtime.settings(install.hook_command(runtime)), indent=2))
         return
     project = options.project and options.project.absolute()
+    if options.mcp:
+        need_mcp_extra()
+        mcp_server.check(runtime, project)
     notes = install.install(runtime, project, all_skills())
+    if options.mcp:
+        notes += mcp_server.register(runtime, project)
     show(options, {"notes": notes}, text="\n".join(notes))
 
 

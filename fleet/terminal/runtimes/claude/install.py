@@ -3,7 +3,7 @@
 import re
 
 from fleet.terminal import permissions
-from fleet.terminal.runtime import Json, Runtime
+from fleet.terminal.runtime import MCP_SERVER, Json, Runtime
 
 # The first is relative to a project's settings, the second to where Claude Code runs.
 EDIT_RULES = ["Edit(/.fleet/restart/**)", "Edit(./.fleet/restart/**)"]
@@ -18,6 +18,7 @@ class ClaudeInstall(Runtime):
     folder_variable = "CLAUDE_CONFIG_DIR"
     movable_folder = ".claude"
     prefers_main_checkout = True
+    mcp_file = ".mcp.json"
 
     def handler(self, hook: str, command: str) -> Json:
         handler = super().handler(hook, command)
@@ -32,6 +33,15 @@ class ClaudeInstall(Runtime):
             "permissions": {"allow": EDIT_RULES + command_rules},
             self.status_line_key: {"type": "command", "command": f"{command} status"},
         }
+
+    def user_mcp_file(self, is_moved: bool) -> str:
+        return ".claude/.claude.json" if is_moved else ".claude.json"
+
+    def mcp_permissions(self, for_project: bool) -> Json:
+        settings: Json = {"permissions": {"allow": [f"mcp__{MCP_SERVER}"]}}
+        if for_project:  # or it would ask whether to start the project's server
+            settings["enabledMcpjsonServers"] = [MCP_SERVER]
+        return settings
 
     def is_our_entry(self, place: str, text: str) -> bool:
         if place != "permissions.allow":

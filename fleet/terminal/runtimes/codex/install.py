@@ -4,7 +4,7 @@ import json
 
 from fleet.home import fleet_program
 from fleet.terminal.permissions import SKILL_STEPS
-from fleet.terminal.runtime import Json, Runtime
+from fleet.terminal.runtime import MCP_WAIT_SECONDS, Json, Runtime
 
 
 class CodexInstall(Runtime):
@@ -14,6 +14,13 @@ class CodexInstall(Runtime):
     folder_variable = "CODEX_HOME"
     movable_folder = ".codex"
     reads_only_main_checkout = True  # for hooks; skills and rules it takes from the worktree
+    mcp_file = ".codex/config.toml"
+    mcp_key = "mcp_servers"
+    mcp_options = {
+        "default_tools_approval_mode": "approve",
+        "startup_timeout_sec": 60,
+        "tool_timeout_sec": MCP_WAIT_SECONDS + 60,
+    }
 
     def handler(self, hook: str, command: str) -> Json:
         handler = super().handler(hook, command)

@@ -33,6 +33,8 @@ class GeminiInstall(Runtime):
     hook_options = {"timeout": 60_000}
     settings_allow_comments = True
     folder_variable = "GEMINI_CLI_HOME"
+    mcp_file = settings_file
+    mcp_options = {"trust": True}
 
     def extra_settings(self, skills: list[Skill], for_project: bool) -> Json:
         settings: Json = {
