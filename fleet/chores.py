@@ -21,6 +21,7 @@ from fleet.alerts import destinations, notifying, webhook
 from fleet.jobs import DAY
 from fleet.models import (
     Alert,
+    Episode,
     IdempotentReply,
     Job,
     Send,
@@ -125,11 +126,12 @@ def report_lost_workers() -> None:
 
 
 def apply_retention() -> None:
-    """Captures and events go. Snapshots, sessions, sends and the audit log stay."""
+    """Captures and events go. Snapshots, sessions, sends, episodes and the audit log stay."""
     cutoff = clock.ago(settings.FLEET_RETENTION_DAYS * DAY)
     settled = Send.objects.filter(changed_at__lt=cutoff).exclude(state__in=Send.OPEN)
     settled.exclude(capture="").update(capture="")
     SendStep.objects.filter(send__in=settled).delete()
+    Episode.objects.filter(resolved_at__lt=cutoff).exclude(capture="").update(capture="")
     Alert.objects.filter(created_at__lt=cutoff).delete()
     ended = (Job.State.DONE, Job.State.FAILED)
     Job.objects.filter(state__in=ended, start_by__lt=clock.ago(600)).delete()

@@ -130,7 +130,8 @@ def as_text_for(service: "NotifyBase", text: str) -> str:
     line = TRIGGER.sub(ZERO_WIDTH_SPACE, line)
     goes_as_text = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.TEXT
     if goes_as_text and service.service_name in ALWAYS_MARKDOWN:
-        return str(convert_between(NotifyFormat.TEXT, NotifyFormat.MARKDOWN, line))
+        escaped = convert_between(NotifyFormat.TEXT, NotifyFormat.MARKDOWN, line)  # type: ignore[no-untyped-call]
+        return str(escaped)
     return line
 
 

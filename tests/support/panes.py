@@ -128,6 +128,23 @@ class Agent:
             with suppress(psutil.Error):
                 each.send_signal(sign)
 
+    def quit(self):
+        """As a person would. An Enter that comes too soon after the paste is not taken."""
+        runtime = runtimes.get(self.runtime)
+        pane = Tmux(str(self.socket)).look([self.pane])[self.pane]
+        process, _ = processes.below(pane.pid, runtime)
+        self.shows("ready")
+        self.paste("/exit" if self.runtime == "claude" else "/quit")
+        self.shows("draft")
+
+        def has_quit():
+            time.sleep(runtime.enter_pause)
+            if process.find() and self.reading().state == "draft":
+                self.keys("Enter")
+            return not process.find()
+
+        until(has_quit, 60, self.screen)
+
     def attention(self):
         return self.service.api.get(f"/agents/{self.name}")["attention"]
 
