@@ -28,6 +28,7 @@ class FleetConfig(AppConfig):
         register(adoption.Search, adopting.search)
         register(adoption.Adopt, adopting.adopt)
         register(jobs.AnswerDialog, operator.answer)
+        register(jobs.PickOption, operator.pick)
         register(jobs.Release, operator.release_here)
         register(jobs.Clear, operator.clear)
         extensions.chores.append(review.review)

@@ -6,8 +6,10 @@ from django.db import transaction
 
 from fleet import dispatch, jobs, sends
 from fleet.access import Caller
+from fleet.audit import quoting
 from fleet.errors import Problem
 from fleet.models import Agent, Binding, Send
+from fleet.terminal.menus import Menu, Option
 
 KEYS = ("Enter", "Escape", "Up", "Down", "Tab", "Space", "y", "n", *"123456789")
 
@@ -58,18 +60,47 @@ def answer(caller: Caller, agent: Agent, key: str, screen: str) -> None:
     if key not in KEYS:
         raise Problem("bad-key", f"Answer with one of: {', '.join(KEYS)}.")
     job = jobs.AnswerDialog(agent.pk, binding_of(agent).fingerprint, caller.name, key)
-    do_on_screen(caller, agent, screen, job, f"key {key}")
+    do_on_screen(caller, agent, screen, job, about_dialog(agent, f"key {key}"))
+
+
+def pick(caller: Caller, agent: Agent, position: int, screen: str) -> Option:
+    """Choose an option of the dialog. The first is at position 1."""
+    binding = binding_of(agent)
+    if screen != binding.screen:
+        raise screen_changed(binding)
+    option = option_at(binding.menu, position)
+    job = jobs.PickOption(agent.pk, binding.fingerprint, caller.name, position)
+    do_on_screen(caller, agent, screen, job, about_dialog(agent, f"“{option.label}”"))
+    return option
+
+
+def option_at(menu: Menu | None, position: int) -> Option:
+    if not menu or not 1 <= position <= len(menu.options):
+        raise Problem("no-such-option", f"The screen shows no option {position}.", 409)
+    return menu.options[position - 1]
+
+
+def about_dialog(agent: Agent, reply: str) -> str:
+    menu = binding_of(agent).menu
+    return quoting(f"{reply} to", menu.gist) if menu else reply
+
+
+def left_in_composer(agent: Agent) -> Send | None:
+    """A cancelled send whose text still stands in the way of the next."""
+    if not agent.binding:
+        return None
+    typed = sends.listing().filter(binding=agent.binding).exclude(step=Send.Step.WAITING)
+    latest = typed.order_by("changed_at").last()
+    if latest and latest.was_left_typed and latest.is_in_composer:
+        return latest
+    return None
 
 
 def act(caller: Caller, send: Send, action: str, screen: str = "") -> Send:
     """Release, clear, cancel or confirm a send."""
     if action not in list(SendAction):
         raise Problem("bad-action", f"Use one of these actions: {', '.join(SendAction)}.")
-    if not send.is_open or send.state == Send.State.SENDING:
-        raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
-    if action != SendAction.CANCEL and not send.typed:
-        detail = "Nothing was typed. The send goes on by itself once the pane is ready."
-        raise Problem("not-typed", detail, 409)
+    check_possible(send, SendAction(action))
     if action == SendAction.RELEASE:
         act_in_composer(caller, send, jobs.Release, screen)
     elif action == SendAction.CLEAR:
@@ -80,12 +111,25 @@ def act(caller: Caller, send: Send, action: str, screen: str = "") -> Send:
     return send
 
 
+def check_possible(send: Send, action: SendAction) -> None:
+    if action == SendAction.CLEAR and send.was_left_typed:
+        return
+    if not send.is_open or send.state == Send.State.SENDING:
+        raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
+    if action != SendAction.CANCEL and not send.typed:
+        detail = "Nothing was typed. The send goes on by itself once the pane is ready."
+        raise Problem("not-typed", detail, 409)
+    if action == SendAction.CONFIRM and not send.may_have_arrived:
+        detail = "Its text has not been submitted. Release it, clear it or cancel it."
+        raise Problem("not-entered", detail, 409)
+
+
 def act_in_composer(
     caller: Caller, send: Send, job_type: type[jobs.Release | jobs.Clear], screen: str
 ) -> None:
     agent = send.agent
     job = job_type(agent.pk, binding_of(agent).fingerprint, caller.name, send.pk)
-    do_on_screen(caller, agent, screen, job, f"send {send.pk}")
+    do_on_screen(caller, agent, screen, job, quoting(f"send {send.pk}", send.text))
 
 
 @transaction.atomic
@@ -97,5 +141,5 @@ def settle(caller: Caller, send: Send, action: str) -> None:
         moved = send.move(Send.State.CANCELLED, "operator", left, caller.name)
     if not moved:
         raise Problem("send-moved-on", f"Send {send.pk} changed meanwhile. Look again.", 409)
-    caller.audit(action, send.agent, f"send {send.pk}")
+    caller.audit(action, send.agent, quoting(f"send {send.pk}", send.text))
     dispatch.nudge(send.agent)

@@ -38,6 +38,8 @@ class Button:
     style: str = ""  # "primary", or another class in static/css/controls.css
     hint: str = ""
     disabled: bool = False
+    note: str = ""  # small print below the label
+    confirm: str = ""  # a question to ask first, for what cannot be undone
 
 
 class Pressed(forms.ChoiceField):
@@ -47,6 +49,12 @@ class Pressed(forms.ChoiceField):
         refusal = f"Choose one of: {', '.join(values)}."
         errors = {"required": refusal, "invalid_choice": refusal}
         super().__init__(choices=choices(values), error_messages=errors, widget=forms.HiddenInput)
+
+
+class PressedNumber(forms.IntegerField):
+    """The same, for buttons that are counted. The rule knows how many there are."""
+
+    widget = forms.HiddenInput
 
 
 class ActionForm(forms.Form, Generic[Subject]):

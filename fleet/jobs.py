@@ -143,6 +143,15 @@ class AnswerDialog(OperatorJob):
 
 
 @dataclass(frozen=True)
+class PickOption(OperatorJob):
+    """Move a dialog's pointer to one of its options, and press Enter."""
+
+    kind = "pick option"
+
+    position: int  # counted from 1
+
+
+@dataclass(frozen=True)
 class Release(OperatorJob):
     """Press the Enter that was withheld from a send."""
 

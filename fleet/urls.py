@@ -18,6 +18,7 @@ urlpatterns = [
     path("recovery/", recovery_forms.set_recovery, name="set-recovery"),
     path("revive/", recovery_forms.revive_all, name="revive-all"),
     path("episodes/<int:pk>/dismiss/", recovery_forms.dismiss, name="dismiss-episode"),
+    path("agents/<slug:name>/pick/", agent.pick_option, name="pick-option"),
     path("sends/<int:pk>/", board.send_page, name="send"),
     path("sends/<int:pk>/act/", board.act_on_send, name="act-on-send"),
     path("audit/", board.audit, name="audit"),

@@ -12,6 +12,11 @@ on("click", (event) => {
   if (event.detail > 1 && event.target.closest("[data-form] button")) event.preventDefault();
 });
 
+on("click", (event) => {
+  const question = event.target.closest("[data-confirm]")?.dataset.confirm;
+  if (question && !event.defaultPrevented && !confirm(question)) event.preventDefault();
+});
+
 // A sign-in in another tab replaces the CSRF token.
 on("htmx:configRequest", ({ detail }) => {
   const cookie = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/);

@@ -5,8 +5,11 @@ from django.urls import reverse
 from fleet import clock
 from fleet.models.base import Record
 from fleet.terminal import runtimes
+from fleet.terminal.menus import Menu
 from fleet.terminal.runtime import Runtime
-from fleet.terminal.screen import PaneState
+from fleet.terminal.screen import PaneState, Screen
+
+WATCH_SECONDS = 20
 
 
 class Socket(Record):
@@ -158,6 +161,7 @@ class Binding(Record):
     fingerprint = models.CharField(max_length=16, default="")
     serial = models.BigIntegerField(default=0)  # rises when the screen changes or someone acts
     capture = models.TextField(default="")
+    watched_until = models.DateTimeField(null=True)  # until then, every change is captured
 
     class Meta:
         constraints = [
@@ -183,6 +187,22 @@ class Binding(Record):
     def screen(self) -> str:
         """Names what an operator saw. An action carries it back."""
         return f"{self.pk}.{self.serial}"
+
+    @property
+    def menu(self) -> Menu | None:
+        """The options of the dialog that was open at the last look."""
+        if self.state != PaneState.DIALOG:
+            return None
+        return runtimes.get(self.runtime).menu(Screen(self.capture))
+
+    @property
+    def is_watched(self) -> bool:
+        return self.watched_until is not None and self.watched_until > clock.now()
+
+    def watch(self) -> None:
+        """Have the capture follow the pane for a while. Unwatched, it follows only its state."""
+        if not self.watched_until or self.watched_until < clock.after(WATCH_SECONDS / 2):
+            self.change(watched_until=clock.after(WATCH_SECONDS))
 
 
 class Session(Record):

@@ -8,6 +8,8 @@ from django.urls import reverse
 from fleet import clock
 from fleet.models.agents import Agent, Binding
 from fleet.models.base import Record
+from fleet.terminal import runtimes
+from fleet.terminal.screen import PaneState, Screen
 from fleet.terminal.text import is_command, skill_invoked
 
 OWN_PROMPT = "[fleet]"  # opens every prompt that the service writes itself
@@ -81,6 +83,27 @@ class Send(Record):
     def unsigned_text(self) -> str:
         """Without the name that stands before a lead's prompt."""
         return self.text.removeprefix(f"{FROM_LEAD}{self.author}] ")
+
+    @property
+    def was_left_typed(self) -> bool:
+        """Cancelling presses nothing, so the text may still be in the composer."""
+        return self.typed and self.state == self.State.CANCELLED
+
+    @property
+    def is_in_composer(self) -> bool:
+        """Whether the last look at its pane showed this text in the composer, and nothing else."""
+        binding = self.binding
+        if not self.typed or binding.ended_at or binding.is_over:
+            return False
+        runtime = runtimes.get(binding.runtime)
+        return runtime.shows(runtime.read(Screen(binding.capture)), self.text)
+
+    @property
+    def may_have_arrived(self) -> bool:
+        """Someone pressed Enter: we did, or the text has gone from a composer that we can see."""
+        if not self.typed or self.is_in_composer:
+            return False
+        return bool(self.entered_at) or self.binding.state in (PaneState.READY, PaneState.BUSY)
 
     @property
     def suits_a_successor(self) -> bool:

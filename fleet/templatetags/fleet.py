@@ -9,9 +9,10 @@ from django.utils.html import format_html
 from django.utils.module_loading import import_string
 from django.utils.safestring import SafeString, mark_safe
 
-from fleet import clock, navigation
-from fleet.forms import Pressed
+from fleet import clock, console, navigation
+from fleet.forms import Pressed, PressedNumber
 from fleet.markup.render import render
+from fleet.models import Agent, Send
 from fleet.terminal.html import to_html
 
 register = template.Library()
@@ -38,7 +39,8 @@ def draw_form(
 @register.filter
 def carried_fields(form: forms.BaseForm) -> list[forms.BoundField]:
     """The hidden fields, but for one whose value comes from a button."""
-    return [each for each in form.hidden_fields() if not isinstance(each.field, Pressed)]
+    hidden = form.hidden_fields()
+    return [each for each in hidden if not isinstance(each.field, Pressed | PressedNumber)]
 
 
 @register.filter
@@ -68,6 +70,11 @@ def nav_link(context: template.RequestContext, route: str, label: str) -> SafeSt
 @register.filter
 def tone(word: str) -> str:
     return TONE_OF.get(word, "quiet")
+
+
+@register.filter
+def left_in_composer(agent: Agent) -> Send | None:
+    return console.left_in_composer(agent)
 
 
 @register.filter

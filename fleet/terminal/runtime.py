@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from fleet.terminal import command_lines, housekeeping, shell
 from fleet.terminal.command_lines import Flags
 from fleet.terminal.composer import new_line
+from fleet.terminal.menus import Menu
 from fleet.terminal.payloads import LONGEST_NAME, LONGEST_PATH, ToolCall, clean
 from fleet.terminal.payloads import Json as Json
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
@@ -93,6 +94,10 @@ class Runtime:
 
     def read(self, screen: Screen) -> Reading:
         raise NotImplementedError
+
+    def menu(self, screen: Screen) -> Menu | None:
+        """The options of the dialog that is open, if it has any and keys would reach them."""
+        return None
 
     def folds_to(self, composer: str, text: str) -> bool:
         """Whether the composer is the one placeholder that pasting `text` would leave."""

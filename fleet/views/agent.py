@@ -7,11 +7,15 @@ from fleet import agents, sends
 from fleet.api.base import Request
 from fleet.models import Agent, Role
 from fleet.views.base import allow
+from fleet.views.board_forms import PickOption
+from fleet.views.submitting import submit
 
 MOST_STUCK = 5
 
 
 def status_of(agent: Agent) -> dict[str, object]:
+    if agent.binding:
+        agent.binding.watch()
     return {"agent": agent, "stuck": sends.stuck().filter(agent=agent)[:MOST_STUCK]}
 
 
@@ -34,3 +38,8 @@ def status(request: Request, name: str) -> HttpResponse:
 @allow(Role.OPERATOR)
 def send_box(request: Request, name: str) -> HttpResponse:
     return render(request, "fleet/agent/send_box.html", send_box_of(agents.find(name)))
+
+
+@allow(Role.OPERATOR, "POST")
+def pick_option(request: Request, name: str) -> HttpResponse:
+    return submit(request, PickOption, agents.find(name))

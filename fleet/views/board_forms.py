@@ -6,11 +6,12 @@ from django.urls import reverse
 
 from fleet import console, sends
 from fleet.access import Caller
-from fleet.forms import ActionForm, Button, FilterForm, Layout, Pressed, hidden_text
+from fleet.forms import ActionForm, Button, FilterForm, Layout, Pressed, PressedNumber, hidden_text
 from fleet.models import Agent, Send
 from fleet.submissions import Outcome
+from fleet.terminal.screen import PaneState
 
-OFFERED_KEYS = console.KEYS[:11]  # up to the digit 3
+MOVING_KEYS = ("Escape", "Up", "Down", "Tab", "Space", "Enter")
 
 
 class AgentFilter(FilterForm):
@@ -64,6 +65,34 @@ class SendText(ActionForm[Agent]):
         return Outcome(f"Send {send.pk} is queued.")
 
 
+class PickOption(ActionForm[Agent]):
+    template = "fleet/forms/pick_option.html"
+
+    screen = hidden_text()
+    option = PressedNumber()
+
+    def url(self) -> str:
+        return reverse("pick-option", args=[self.subject.name])
+
+    def prepare(self) -> None:
+        binding = self.subject.binding
+        self.menu = binding.menu if binding else None
+
+    def buttons(self) -> list[Button]:
+        """A refused form still names the screen that it was for, which these would not match."""
+        if not self.menu or self.is_bound:
+            return []
+        return [
+            Button(option.label, "option", position, note=option.description)
+            for position, option in enumerate(self.menu.options, start=1)
+        ]
+
+    def act(self, caller: Caller) -> Outcome:
+        position = self.cleaned_data["option"]
+        console.pick(caller, self.subject, position, self.cleaned_data["screen"])
+        return Outcome(f"Picked option {position} for {self.subject}.")
+
+
 class AnswerDialog(ActionForm[Agent]):
     template = "fleet/forms/answer_dialog.html"
 
@@ -74,7 +103,10 @@ class AnswerDialog(ActionForm[Agent]):
         return reverse("answer", args=[self.subject.name])
 
     def buttons(self) -> list[Button]:
-        return [Button(key, "key", key, style="key") for key in OFFERED_KEYS]
+        """Letters and digits answer unseen, so they are only for a dialog that we cannot read."""
+        binding = self.subject.binding
+        keys = MOVING_KEYS if binding and binding.menu else console.KEYS
+        return [Button(key, "key", key, style="key") for key in keys]
 
     def act(self, caller: Caller) -> Outcome:
         key = self.cleaned_data["key"]
@@ -90,22 +122,34 @@ class SettleSend(ActionForm[Send]):
         return reverse("act-on-send", args=[self.subject.pk])
 
     def buttons(self) -> list[Button]:
-        cancel = Button("Cancel", "action", "cancel")
-        if not self.subject.typed:
-            return [cancel]
-        release = Button(
+        """Only what can be done, or be true, as the pane was last seen."""
+        send = self.subject
+        if not send.typed:
+            return [Button("Cancel", "action", "cancel")]
+        offered = []
+        if send.is_open and send.is_in_composer:
+            offered.append(self.release_button())
+        if send.is_in_composer:
+            offered.append(Button("Clear our text", "action", "clear"))
+        if send.is_open and send.may_have_arrived:
+            offered.append(Button("Mark as delivered", "action", "confirm"))
+        if send.is_open:
+            offered.append(Button("Cancel, and press nothing", "action", "cancel"))
+        return offered
+
+    def release_button(self) -> Button:
+        return Button(
             "Release",
             "action",
             "release",
             style="primary",
             hint="Press Enter, if the composer holds exactly our text",
-            disabled=self.subject.binding.state != "draft",
+            disabled=self.subject.binding.state != PaneState.DRAFT,
         )
-        clear = Button("Clear our text", "action", "clear")
-        confirm = Button("Mark as delivered", "action", "confirm")
-        return [release, clear, confirm, cancel]
 
     def act(self, caller: Caller) -> Outcome:
         chosen = self.cleaned_data
         send = console.act(caller, self.subject, chosen["action"], chosen["screen"])
+        if chosen["action"] == console.SendAction.CLEAR:
+            return Outcome(f"Send {send.pk} is {send.state}, and its text is cleared.")
         return Outcome(f"Send {send.pk} is {send.state}.")

@@ -3,12 +3,14 @@
 from fleet import agents, console, dispatch
 from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
+from fleet.terminal.menus import Menu
 from fleet.terminal.screen import PaneState, squeeze
 from fleet.worker import delivery, panes
 from fleet.worker.panes import Sight
 from fleet.worker.presence import here
 
 MOST_ERASURES = 20
+POINTER_SECONDS = 4
 
 
 def same_screen(agent_id: int, seen: str) -> tuple[Agent, Sight]:
@@ -29,26 +31,81 @@ def press(agent: Agent, sight: Sight, key: str, times: int = 1) -> None:
         raise console.screen_changed(agent.binding)
 
 
-def answer(agent_id: int, seen: str, by: str, key: str) -> None:
+def open_dialog(agent_id: int, seen: str) -> tuple[Agent, Sight]:
     agent, sight = same_screen(agent_id, seen)
-    if sight.state != PaneState.DIALOG or not agent.binding:
+    if sight.state != PaneState.DIALOG:
         raise Problem("no-dialog", f"No dialog is open: {agent} is {sight.state}.", 409)
     if sight.reading.composer:
         detail = "Text in the composer would take the key. Clear it first."
         raise Problem("composer-has-focus", detail, 409)
+    return agent, sight
+
+
+def press_and_look(agent: Agent, sight: Sight, key: str, seconds: float) -> Sight:
+    """The screen once it has changed, or as it still is after `seconds`."""
+    binding = console.binding_of(agent)
+    before = sight.reading.fingerprint
     press(agent, sight, key)
-    for _ in delivery.polls(1):
-        sight = panes.look(agent.binding)
-        if sight.reading.fingerprint != seen:
+    for _ in delivery.polls(seconds):
+        sight = panes.look(binding)
+        if sight.reading.fingerprint != before:
             break
-    panes.record(agent.binding, sight)
+    panes.record(binding, sight)
+    return sight
+
+
+def answer(agent_id: int, seen: str, by: str, key: str) -> None:
+    agent, sight = open_dialog(agent_id, seen)
+    press_and_look(agent, sight, key, seconds=1)
     dispatch.nudge(agent)
+
+
+def pick(agent_id: int, seen: str, by: str, position: int) -> None:
+    """Enter goes once, when the same question shows the pointer at the option.
+
+    A digit would be shorter, but some dialogs have none, and in others it only moves the pointer.
+    """
+    agent, sight = open_dialog(agent_id, seen)
+    asked = menu_in(agent, sight)
+    wanted = console.option_at(asked, position)
+    for _ in asked.options:
+        shown = menu_in(agent, sight)
+        steps = shown.steps_to(wanted)
+        if steps is None or shown.gist != asked.gist:
+            break
+        if steps == 0:
+            press_and_look(agent, sight, "Enter", seconds=1)
+            dispatch.nudge(agent)
+            return
+        sight = move_pointer(agent, sight, "Down" if steps > 0 else "Up")
+    raise not_picked()
+
+
+def move_pointer(agent: Agent, sight: Sight, key: str) -> Sight:
+    """A key that has not shown yet must not be followed by another, or the pointer overshoots."""
+    moved = press_and_look(agent, sight, key, POINTER_SECONDS)
+    if menu_in(agent, moved).pointed_at == menu_in(agent, sight).pointed_at:
+        raise not_picked()
+    return moved
+
+
+def menu_in(agent: Agent, sight: Sight) -> Menu:
+    is_open = sight.state == PaneState.DIALOG
+    menu = agent.terminal.menu(sight.pane.screen()) if sight.pane and is_open else None
+    if not menu:
+        raise not_picked()
+    return menu
+
+
+def not_picked() -> Problem:
+    detail = "The dialog changed, or its pointer did not reach the option. Nothing was picked."
+    return Problem("not-picked", detail, 409)
 
 
 def our_text(agent_id: int, seen: str, send_id: int) -> tuple[Send, Sight]:
     agent, sight = same_screen(agent_id, seen)
     send = agent.sends.get(pk=send_id)
-    if send.state not in Send.STUCK:
+    if send.state not in Send.STUCK and not send.was_left_typed:
         raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
     if not agent.terminal.shows(sight.reading, send.text):
         detail = "The composer does not show exactly our text. Mend it in the pane, or cancel."
@@ -58,6 +115,8 @@ def our_text(agent_id: int, seen: str, send_id: int) -> tuple[Send, Sight]:
 
 def release(worker: Worker, agent_id: int, seen: str, by: str, send_id: int) -> None:
     send, sight = our_text(agent_id, seen, send_id)
+    if not send.is_open:
+        raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
     why = delivery.unsafe_to_enter(sight) or delivery.guarded(send)
     if why:
         raise Problem("not-ready", f"Enter is still unsafe. {why}", 409)
@@ -78,7 +137,11 @@ def clear(agent_id: int, seen: str, by: str, send_id: int) -> None:
     if sight.reading.composer:
         detail = "Some text is still in the composer. Mend it in the pane."
         raise Problem("not-cleared", detail, 409)
-    send.move(Send.State.CANCELLED, "operator", "The text was cleared from the composer.", by)
+    cleared = "The text was cleared from the composer."
+    if send.is_open:
+        send.move(Send.State.CANCELLED, "operator", cleared, by)
+    else:
+        send.steps.create(what="cleared", detail=cleared, by=by)
     dispatch.nudge(send.agent)
 
 

@@ -99,6 +99,7 @@ def record(binding: Binding, sight: Sight) -> bool:
     True if the state changed. That also wakes the agent, whoever saw it first.
     """
     if not is_new_screen(binding, sight):
+        show_to_watchers(binding, sight)
         return False
     before = binding.state
     screen: dict[str, Any] = {
@@ -136,6 +137,11 @@ def is_new_screen(binding: Binding, sight: Sight) -> bool:
     if sight.reading.fingerprint != binding.fingerprint:
         return True
     return sight.state == PaneState.UNKNOWN and sight.capture != binding.capture
+
+
+def show_to_watchers(binding: Binding, sight: Sight) -> None:
+    if binding.is_watched and sight.capture != binding.capture:
+        binding.change({"ended_at": None, "fingerprint": binding.fingerprint}, capture=sight.capture)
 
 
 def infer_turn(binding: Binding, before: str, after: PaneState) -> None:

@@ -96,15 +96,9 @@ OPERATORS_PAGES = {
     *["agents/*/lead/", "agents/*/coordinator/"],
     *["adoption/", "adoption/all/"],
     *["agents/*/revive/", "agents/*/recovery/", "recovery/", "revive/", "episodes/*/dismiss/"],
-    *[
-        "access/",
-        "autopilot/",
-        "gates/",
-        "sends/*/act/",
-        "snapshots/*/purge/",
-        "workpads/*/remove/",
-    ],
-    *(f"agents/*/{action}/" for action in ("send", "send-box", "answer", "wake")),
+    *["access/", "autopilot/", "gates/", "sends/*/act/", "snapshots/*/purge/"],
+    "workpads/*/remove/",
+    *(f"agents/*/{action}/" for action in ("send", "send-box", "answer", "pick", "wake")),
 }
 
 

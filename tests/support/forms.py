@@ -55,7 +55,7 @@ class FormReader(HTMLParser):
         if self.tag == "textarea":
             self.forms[-1].values[name] = text.removeprefix("\n")
         elif self.tag == "button":
-            self.forms[-1].buttons[text] = {name: self.attributes["value"]} if name else {}
+            self.forms[-1].buttons[text.strip()] = {name: self.attributes["value"]} if name else {}
 
     def handle_endtag(self, tag):
         self.tag = None

@@ -25,12 +25,15 @@ REQUEST = re.compile(r"snapshot to (/.+?\.md), .*snapshot-nonce: (\w+)")
 OTHER_ESCAPE = re.compile(r"\x1b\[(?!200~)[\d;]*[A-Z~]")
 BANNER = "\x1b[1mStand-in agent\x1b[0m \x1b[38;5;248m(part of the demo; no model runs here)\x1b[0m"
 SETTINGS = Path(".stand-in/settings.json")
+OPTIONS = ("1. Yes", "2. No")
 RULE_GREY = "38;5;244"
 TEXT_GREY = "38;5;248"
 BLUE = "38;5;153"
 SHADED = "48;5;236"
 ENTER = "\r"
 ESCAPE = "\x1b"
+UP = "\x1b[A"
+DOWN = "\x1b[B"
 BACKSPACE = "\x7f"
 ENDS_OF_INPUT = (b"", b"\x03", b"\x04")
 
@@ -64,6 +67,7 @@ class StandIn:
         self.composer = ""
         self.answer = ""
         self.dialog = ""
+        self.pointed_at = 0
         self.busy = False
         self.percent = 35
 
@@ -80,8 +84,9 @@ class StandIn:
         return f"[Pasted text #1 +{breaks} lines]" if breaks else "[Pasted text #1]"
 
     def dialog_lines(self, rule: str) -> list[str]:
-        chosen = painted(BLUE, "❯ 1. Yes")
-        return [rule, f" {self.dialog}", f" {chosen}", "   2. No", " esc to cancel"]
+        options = [f"   {option}" for option in OPTIONS]
+        options[self.pointed_at] = " " + painted(BLUE, f"❯ {OPTIONS[self.pointed_at]}")
+        return [rule, f" {self.dialog}", *options, " esc to cancel"]
 
     def composer_lines(self, rule: str, rows: list[str]) -> list[str]:
         prompt = painted(TEXT_GREY, "❯") if self.busy else "❯"
@@ -119,8 +124,7 @@ class StandIn:
 
     def on_key(self, key: str) -> None:
         if self.dialog:
-            if key in ("1", "2", ENTER, ESCAPE):
-                self.dialog = ""
+            self.on_dialog_key(key)
         elif key == ENTER and self.composer:
             self.take_turn()
         elif key == BACKSPACE:
@@ -128,6 +132,13 @@ class StandIn:
             self.composer = "" if is_folded else self.composer[:-1]
         elif key.isprintable():
             self.composer += key
+
+    def on_dialog_key(self, key: str) -> None:
+        if key in (UP, DOWN):
+            self.pointed_at = 1 if key == DOWN else 0
+        elif key in ("1", "2", ENTER, ESCAPE):
+            self.dialog = ""
+            self.pointed_at = 0
 
     def take_turn(self) -> None:
         text = self.composer

@@ -3,6 +3,7 @@
 import re
 
 from fleet.terminal.composer import between_rules, read_composer
+from fleet.terminal.menus import Menu, read_menu
 from fleet.terminal.runtime import Runtime
 from fleet.terminal.screen import PaneState, Reading, Row, Screen, utf16_length
 
@@ -37,6 +38,12 @@ class ClaudeScreen(Runtime):
         if is_busy:
             return reading._replace(state=PaneState.BUSY)
         return reading
+
+    def menu(self, screen: Screen) -> Menu | None:
+        reading = self.read(screen)
+        if reading.composer:
+            return None
+        return read_menu(reading.dialog.splitlines(), pointer=" +❯")  # a prompt's is not indented
 
     def folds_to(self, composer: str, text: str) -> bool:
         placeholder = re.fullmatch(r"\[Pastedtext#\d+(?:\+(\d+)lines?)?\]", composer)

@@ -3,6 +3,7 @@
 import re
 
 from fleet.terminal.composer import between_rules, read_composer
+from fleet.terminal.menus import Menu, read_menu
 from fleet.terminal.runtime import Runtime
 from fleet.terminal.screen import PaneState, Reading, Screen
 
@@ -25,6 +26,13 @@ class CodexScreen(Runtime):
         if is_starting(reading, footer) or is_working(screen.title, reading, footer):
             return reading._replace(state=PaneState.BUSY)
         return reading
+
+    def menu(self, screen: Screen) -> Menu | None:
+        """A dialog has no frame. It begins below the last thing that the agent said."""
+        lines = self.read(screen).dialog.splitlines()
+        said = [y for y, line in enumerate(lines) if line.startswith(tuple("•■✗"))]
+        start = max(said, default=-1) + 1
+        return read_menu(lines[start:], pointer=r"›(?= +\d+\. )")
 
     def folds_to(self, composer: str, text: str) -> bool:
         return composer == f"[PastedContent{len(text)}chars]"

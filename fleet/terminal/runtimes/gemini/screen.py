@@ -2,6 +2,7 @@
 
 import re
 
+from fleet.terminal.menus import Menu, read_menu
 from fleet.terminal.runtime import Runtime
 from fleet.terminal.screen import PaneState, Reading, Row, Screen, unwrap, utf16_length
 
@@ -51,6 +52,12 @@ class GeminiScreen(Runtime):
             clipped=len(rows) >= MOST_ROWS,
             menu_astray=self.menu_astray(composer, screen.filled(span.stop)),
         )
+
+    def menu(self, screen: Screen) -> Menu | None:
+        box = self.read(screen).dialog.splitlines()
+        inside = [line.strip("│").rstrip() for line in box if line.startswith("│")]
+        width = max(map(len, box), default=0) - 2
+        return read_menu([line.ljust(width) for line in inside], pointer=" +●")
 
     def menu_astray(self, composer: str, below: list[str]) -> bool:
         """After a paste, the menu lists every command for a moment, and Enter runs /clear."""
