@@ -6,6 +6,7 @@ class AdeptsConfig(AppConfig):
 
     def ready(self) -> None:
         from adepts import jobs, workpads
+        from adepts.models import Workpad
         from adepts.workpad.texts import skills
         from fleet import extensions
         from fleet.jobs import register
@@ -16,4 +17,5 @@ class AdeptsConfig(AppConfig):
 
         extensions.worktree_readers.append(workpads.read_for)
         extensions.retention.append(workpads.forget_readings)
+        extensions.audited_records["workpad"] = Workpad
         extensions.skills.append(skills)

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from django.conf import settings
+from django.contrib import auth
+from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.urls import reverse
 
-from fleet import clock, teams
+from fleet import clock, own_token, teams
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Binding, Role, SignInLink, Token, User
 
@@ -28,8 +30,11 @@ class Caller:
     agent: Agent | None = None
     token: Token | None = None
 
-    def audit(self, what: str, subject: object, detail: str = "") -> None:
-        AuditEntry.objects.create(who=self.name, what=what, subject=str(subject), detail=detail)
+    def audit(self, what: str, subject: object, detail: str = "", quote: str = "") -> None:
+        """Open the detail with a record's kind and number, as in "send 12", to have it linked."""
+        AuditEntry.objects.create(
+            who=self.name, what=what, subject=str(subject), detail=detail, quote=quote
+        )
 
     def as_agent(self) -> Agent:
         if not self.agent:
@@ -97,23 +102,69 @@ def identify(secret: str) -> Caller | None:
 
 def find_user(name: str) -> User:
     user = User.objects.filter(name=name).first()
-    if not user:
-        raise Problem("no-such-user", f"There is no user {name!r}. See `fleet user list`.", 404)
-    return user
+    if user:
+        return user
+    twin = spelled_alike(name)
+    hint = f"Did you mean {twin.name}?" if twin else "See `fleet user list`."
+    raise Problem("no-such-user", f"There is no user {name!r}. {hint}", 404)
+
+
+def spelled_alike(name: str) -> User | None:
+    return User.objects.filter(name__iexact=name).first()
+
+
+def check_role(role: str) -> None:
+    if role not in (Role.COORDINATOR, Role.OPERATOR):
+        raise Problem("bad-role", "A user is a coordinator or an operator.")
 
 
 @transaction.atomic
-def save_user(caller: Caller, name: str, role: str, active: bool = True) -> User:
-    """Add a user, change their role, or shut them out."""
+def add_user(caller: Caller, name: str, role: str) -> User:
     check_name(name)
-    if role not in (Role.COORDINATOR, Role.OPERATOR):
-        raise Problem("bad-role", "A user is a coordinator or an operator.")
+    check_role(role)
+    if twin := spelled_alike(name):
+        raise Problem("name-taken", f"There is a user {twin.name} already.", 409)
+    caller.audit("add user", name, role)
+    return User.objects.create(name=name, role=role)
+
+
+@transaction.atomic
+def change_user(
+    caller: Caller, user: User, role: str | None = None, active: bool | None = None
+) -> User:
+    """What is not given stays as it is."""
+    role = role or user.role
+    active = user.is_active if active is None else active
+    check_role(role)
     stays_operator = active and role == Role.OPERATOR
-    if name == caller.name and not stays_operator:
+    if user.name == caller.name and not stays_operator:
         raise Problem("own-access", "Ask another operator to take away your own access.", 409)
-    user, _ = User.objects.update_or_create(name=name, defaults={"role": role, "is_active": active})
-    caller.audit("save user", name, role if active else "disabled")
+    if role != user.role:
+        caller.audit("change user", user.name, f"from {user.role} to {role}")
+    if active != user.is_active:
+        caller.audit("enable user" if active else "disable user", user.name)
+        end_credentials(user)  # on enabling too, since version 0.1 only suspended them
+    user.role = role
+    user.is_active = active
+    user.save(update_fields=["role", "is_active"])
     return user
+
+
+def end_credentials(user: User) -> None:
+    user.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
+    SignInLink.objects.filter(user=user).update(used=True)
+    for session in Session.objects.filter(expire_date__gt=clock.now()):
+        if session.get_decoded().get(auth.SESSION_KEY) == str(user.pk):
+            session.delete()
+
+
+def save_user(caller: Caller, name: str, role: str, active: bool = True) -> User:
+    """Add a user or change their role; or shut out one who exists, whose role then stays."""
+    if not active:
+        return change_user(caller, find_user(name), active=False)
+    if user := User.objects.filter(name=name).first():
+        return change_user(caller, user, role, active=True)
+    return add_user(caller, name, role)
 
 
 @transaction.atomic
@@ -134,7 +185,7 @@ def user_to_hold(caller: Caller, name: str, role: str) -> User:
     """A new name makes a new user. A token never changes the role of an old one."""
     user = User.objects.filter(name=name).first()
     if not user:
-        return save_user(caller, name, role)
+        return add_user(caller, name, role)
     if user.role != role or not user.is_active:
         detail = f"{name} is not an active {role}. First: fleet user add {name} --role {role}"
         raise Problem("role-differs", detail, 409)
@@ -152,7 +203,14 @@ def rotate(caller: Caller, token: Token) -> tuple[Token, str]:
     if token.binding:
         raise Problem("pane-token", "A pane's token is replaced by binding its agent again.", 409)
     revoke(caller, token)
-    return add_token(caller, token.name, token.role)
+    replacement, secret = add_token(caller, token.name, token.role)
+    if is_the_hosts_own(token):
+        own_token.write(secret)
+    return replacement, secret
+
+
+def is_the_hosts_own(token: Token) -> bool:
+    return token.digest == digest(own_token.read())
 
 
 def sign_in_secret(user: User) -> str:

@@ -8,6 +8,7 @@ class FleetConfig(AppConfig):
         from fleet import adoption, extensions, jobs
         from fleet.attention import review
         from fleet.jobs import register
+        from fleet.models import Send
         from fleet.worker import (
             adopting,
             binding,
@@ -31,6 +32,7 @@ class FleetConfig(AppConfig):
         register(jobs.PickOption, operator.pick)
         register(jobs.Release, operator.release_here)
         register(jobs.Clear, operator.clear)
+        extensions.audited_records["send"] = Send
         extensions.chores.append(review.review)
         extensions.retirements.append(review.close_for_retirement)
         extensions.agents_with_work += [noticing.agents_with_work, recovering.agents_with_work]

@@ -6,7 +6,6 @@ from django.db import transaction
 
 from fleet import dispatch, jobs, sends
 from fleet.access import Caller
-from fleet.audit import quoting
 from fleet.errors import Problem
 from fleet.models import Agent, Binding, Send
 from fleet.terminal.menus import Menu, Option
@@ -44,11 +43,16 @@ def screen_changed(binding: Binding) -> Problem:
 
 
 def do_on_screen(
-    caller: Caller, agent: Agent, screen: str, job: jobs.OperatorJob, audited_as: str
+    caller: Caller,
+    agent: Agent,
+    screen: str,
+    job: jobs.OperatorJob,
+    audited_as: str,
+    quote: str = "",
 ) -> None:
     with transaction.atomic():
         claim_screen(agent, screen)
-        caller.audit(job.kind, agent, audited_as)
+        caller.audit(job.kind, agent, audited_as, quote)
     try:
         job.ask_at_pane_of(agent, wait=20)
     except Problem as refusal:
@@ -59,19 +63,20 @@ def do_on_screen(
 def answer(caller: Caller, agent: Agent, key: str, screen: str) -> None:
     if key not in KEYS:
         raise Problem("bad-key", f"Answer with one of: {', '.join(KEYS)}.")
-    job = jobs.AnswerDialog(agent.pk, binding_of(agent).fingerprint, caller.name, key)
-    do_on_screen(caller, agent, screen, job, about_dialog(agent, f"key {key}"))
+    binding = binding_of(agent)
+    job = jobs.AnswerDialog(agent.pk, binding.fingerprint, caller.name, key)
+    do_on_screen(caller, agent, screen, job, f"key {key}", question_at(binding))
 
 
-def pick(caller: Caller, agent: Agent, position: int, screen: str) -> Option:
+def pick(caller: Caller, agent: Agent, position: int, screen: str) -> None:
     """Choose an option of the dialog. The first is at position 1."""
     binding = binding_of(agent)
     if screen != binding.screen:
         raise screen_changed(binding)
     option = option_at(binding.menu, position)
     job = jobs.PickOption(agent.pk, binding.fingerprint, caller.name, position)
-    do_on_screen(caller, agent, screen, job, about_dialog(agent, f"“{option.label}”"))
-    return option
+    quote = f"{question_at(binding)} → {option.label}"
+    do_on_screen(caller, agent, screen, job, f"option {position}", quote)
 
 
 def option_at(menu: Menu | None, position: int) -> Option:
@@ -80,9 +85,9 @@ def option_at(menu: Menu | None, position: int) -> Option:
     return menu.options[position - 1]
 
 
-def about_dialog(agent: Agent, reply: str) -> str:
-    menu = binding_of(agent).menu
-    return quoting(f"{reply} to", menu.gist) if menu else reply
+def question_at(binding: Binding) -> str:
+    menu = binding.menu
+    return menu.gist if menu else ""
 
 
 def left_in_composer(agent: Agent) -> Send | None:
@@ -129,7 +134,7 @@ def act_in_composer(
 ) -> None:
     agent = send.agent
     job = job_type(agent.pk, binding_of(agent).fingerprint, caller.name, send.pk)
-    do_on_screen(caller, agent, screen, job, quoting(f"send {send.pk}", send.text))
+    do_on_screen(caller, agent, screen, job, f"send {send.pk}")
 
 
 @transaction.atomic
@@ -141,5 +146,5 @@ def settle(caller: Caller, send: Send, action: str) -> None:
         moved = send.move(Send.State.CANCELLED, "operator", left, caller.name)
     if not moved:
         raise Problem("send-moved-on", f"Send {send.pk} changed meanwhile. Look again.", 409)
-    caller.audit(action, send.agent, quoting(f"send {send.pk}", send.text))
+    caller.audit(action, send.agent, f"send {send.pk}")
     dispatch.nudge(send.agent)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from django.db.models import QuerySet
+    from django.db.models import Model, QuerySet
 
     from fleet.diagnosis import Finding
     from fleet.models import Agent, Binding, Cause, Episode, Send
@@ -25,6 +25,7 @@ retention: list[Callable[[datetime], None]] = []  # each is given the time befor
 attention_sources: list[Callable[[], Iterable["Cause"]]] = []
 needing_a_person: list[Callable[[], int]] = []  # counts of what is no episode
 gauges: dict[str, Callable[[], "QuerySet[Any]"]] = {}  # rows to count by their `state`
+audited_records: dict[str, type["Model"]] = {}  # by the word before the number, as in "send 12"
 
 # In a host's worker
 before_events: list[EventHandler] = []  # these may touch the host, and must bear repeating

@@ -6,7 +6,6 @@ from django.db.models import Q, QuerySet
 
 from fleet import agents, clock, dispatch, extensions, lead_prompts
 from fleet.access import Caller
-from fleet.audit import quoting
 from fleet.errors import Problem
 from fleet.models import Agent, Binding, Send
 from fleet.terminal import text as texts
@@ -37,7 +36,7 @@ def submit(
             text = lead_prompts.signed(lead, text)
             lead_prompts.count(lead, agent)
         send = enqueue(agent, text, caller.name, expires_in=expires_in)
-        caller.audit("force send" if forced else "send", agent, quoting(f"send {send.pk}", text))
+        caller.audit("force send" if forced else "send", agent, f"send {send.pk}")
     return send
 
 

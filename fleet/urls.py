@@ -1,6 +1,15 @@
 from django.urls import path
 
-from fleet.views import access, adoption, agent, board, monitoring, recovery_forms, team_forms
+from fleet.views import (
+    access,
+    adoption,
+    agent,
+    audit,
+    board,
+    monitoring,
+    recovery_forms,
+    team_forms,
+)
 
 urlpatterns = [
     path("pulse/", board.pulse, name="pulse"),
@@ -21,7 +30,7 @@ urlpatterns = [
     path("agents/<slug:name>/pick/", agent.pick_option, name="pick-option"),
     path("sends/<int:pk>/", board.send_page, name="send"),
     path("sends/<int:pk>/act/", board.act_on_send, name="act-on-send"),
-    path("audit/", board.audit, name="audit"),
+    path("audit/", audit.audit_page, name="audit"),
     path("access/", access.access_page, name="access"),
     path("account/", access.account, name="account"),
     path("sign-in/", access.sign_in, name="sign-in"),

@@ -14,7 +14,7 @@ class HandoffsConfig(AppConfig):
         from handoffs.formats.skills import skills
         from handoffs.leading import answering, asks, notices
         from handoffs.memory import gates, spools
-        from handoffs.models import Handoff, Snapshot
+        from handoffs.models import Directive, Handoff, Snapshot
         from handoffs.transcripts import erasing, following, naming
         from handoffs.turns import answers, inferred, reported
         from handoffs.worker import (
@@ -39,6 +39,8 @@ class HandoffsConfig(AppConfig):
         extensions.retention.append(heard.forget_before)
         extensions.attention_sources += attention.SOURCES
         extensions.gauges |= {"handoffs": Handoff.objects.all, "snapshots": Snapshot.objects.all}
+        for model in (Directive, Handoff, Snapshot):
+            extensions.audited_records[model.__name__.lower()] = model
 
         register(jobs.Ground, grounding.ground_job)
         register(jobs.Probe, grounding.probe_job)

@@ -5,7 +5,7 @@ import pytest
 from django.core.cache import cache
 
 from fleet.client.main import main
-from tests.support import need, rows
+from tests.support import browser, need, rows
 from tests.support.documents import repository
 from tests.support.service import Service
 
@@ -79,3 +79,17 @@ def coordinator(db):
 def agent(db):
     cache.clear()
     return rows.Caller(rows.agent("agent-1", repository="git.example/shop"))
+
+
+@pytest.fixture
+def context():
+    with browser.chromium() as chromium:
+        yield chromium.new_context()
+
+
+@pytest.fixture
+def page(context, service):
+    """Signed in as the operator."""
+    with browser.faultless(context.new_page()) as page:
+        page.goto(service.fleet("login").strip())
+        yield page

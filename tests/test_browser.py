@@ -7,38 +7,13 @@ from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from fleet.client.http import Api
 from tests.support import SAMPLES, need, until
 from tests.support.documents import snapshot
 from tests.support.panes import Agent, Fake, Real
 from tests.support.service import Service
-
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture
-def context():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=need("chromium", "apt-get install chromium")
-        )
-        yield browser.new_context()
-        browser.close()
-
-
-@pytest.fixture
-def page(context, service):
-    page, faults = context.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on(
-        "console",
-        lambda message: "Content Security" in message.text and faults.append(message.text),
-    )
-    page.goto(service.fleet("login").strip())
-    yield page
-    assert faults == []
 
 
 def test_a_send_is_held_at_a_real_permission_dialog_and_arrives_once_after_it(service, page):

@@ -18,12 +18,13 @@ from fleet.submissions import REPEAT
 from fleet.worker import reviving
 from handoffs.memory import orders, proposals, todo_list
 from handoffs.models import Draft, Handoff, Snapshot
-from tests.support import ROOT, SAMPLES, rows
+from tests.support import LAB, ROOT, SAMPLES, rows
 from tests.support.conversations import Conversation
 from tests.support.documents import snapshot
 from tests.support.forms import HTMX, form_in, forms_in
 
 TEMPLATES = sorted((ROOT / "templates").rglob("*.html"))
+PERMISSION_DIALOG = LAB / "screens/claude/dialog-permission-bash-w80.ansi"
 PASSWORD = "quiet control room"
 
 
@@ -36,8 +37,9 @@ class Case(NamedTuple):
 
 
 CASES = [
-    Case("GrantAccess", "/access/", "Save user", {"name": "ci"}, {"name": "no <name>"}),
-    Case("GrantAccess", "/access/", "Make a token", {"name": "ci"}, {"role": "agent"}),
+    Case("AddUser", "/access/", "Add user", {"name": "ci"}, {"name": "no <name>"}),
+    Case("AddToken", "/access/", "Make a token", {"holder": "agent writer"}),
+    Case("ChangeUser", "/access/", "Make operator"),
     Case("ChangeUser", "/access/", "Disable"),
     Case("ChangeUser", "/access/", "Sign-in link"),
     Case("ChangeToken", "/access/", "Rotate"),
@@ -64,6 +66,7 @@ CASES = [
     Case("ReviveAllForm", "/console/", "Revive all"),
     Case("DismissForm", "/console/", "Dismiss"),
     Case("SettleSend", "/console/", "Cancel"),
+    Case("PickOption", "/agents/busy/", "No"),
     Case("AnswerDialog", "/agents/busy/", "Escape"),
     Case("RequestHandoff", "/agents/writer/actions/", "Request handoff"),
     Case("Wake", "/agents/sleeper/actions/", "Wake"),
@@ -158,7 +161,7 @@ def host(db, monkeypatch, tmp_path, repo):
 def scene(operator, coordinator, host):
     """Something for each form to act on. Gives the ids that the pages' addresses need."""
     busy = rows.bound_agent("busy")
-    busy.binding.change(state="dialog")
+    busy.binding.change(state="dialog", capture=PERMISSION_DIALOG.read_text())
     sends.enqueue(busy, "Wait.", "operator").move(Send.State.HELD, "dialog")
     for name in ("crasher", "faller"):
         down = rows.bound_agent(name, launch_commands={"claude": ["claude"]})

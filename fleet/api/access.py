@@ -4,12 +4,12 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
-from fleet import access, health
+from fleet import access, audit, health
 from fleet.api.base import ANYONE, PEOPLE, Listing, Name, Page, Paged, Request, page_of
 from fleet.api.openapi import SHOWN_ONCE_NOTE
 from fleet.diagnosis import Topic, Verdict
 from fleet.inputs import Input
-from fleet.models import Alert, AuditEntry, Role, Token, User
+from fleet.models import Alert, Role, Token, User
 
 router = Router()
 
@@ -34,6 +34,11 @@ class UserIn(Holder):
     active: bool = True
 
 
+class UserChange(Input):
+    role: Role | None = None
+    active: bool | None = None
+
+
 class UserOut(Schema):
     name: str
     role: str
@@ -56,6 +61,7 @@ class NewToken(Schema):
     name: str
     role: str
     token: str | None = Field(description=SHOWN_ONCE_NOTE)
+    is_new_user: bool = False
 
 
 class LinkIn(Input):
@@ -72,6 +78,7 @@ class AuditOut(Schema):
     what: str
     subject: str
     detail: str
+    text: str = Field(description="The words of the send, directive, dialog or command.")
 
 
 class AlertOut(Schema):
@@ -98,8 +105,11 @@ class CheckOut(Schema):
     findings: list[AgentFindingOut]
 
 
-def shown_once(token: Token, secret: str) -> Status[NewToken]:
-    return Status(201, NewToken(id=token.pk, name=token.name, role=token.role, token=secret))
+def shown_once(token: Token, secret: str, is_new_user: bool = False) -> Status[NewToken]:
+    made = NewToken(
+        id=token.pk, name=token.name, role=token.role, token=secret, is_new_user=is_new_user
+    )
+    return Status(201, made)
 
 
 @router.get("/whoami", auth=ANYONE, response=WhoAmI)
@@ -135,6 +145,12 @@ def save_user(request: Request, body: UserIn) -> User:
     return access.save_user(request.caller, body.name, body.role, body.active)
 
 
+@router.post("/users/{name}", response=UserOut)
+def change_user(request: Request, name: str, body: UserChange) -> User:
+    """Change what is given, of a user who exists."""
+    return access.change_user(request.caller, access.find_user(name), body.role, body.active)
+
+
 @router.get("/tokens", response=Page[TokenOut])
 def list_tokens(request: Request, paging: Paged) -> dict[str, Any]:
     return page_of(Token.objects.select_related("user", "agent").order_by("-pk"), paging)
@@ -142,8 +158,9 @@ def list_tokens(request: Request, paging: Paged) -> dict[str, Any]:
 
 @router.post("/tokens", response={201: NewToken})
 def add_token(request: Request, body: Holder) -> Status[NewToken]:
+    is_new_user = body.role != Role.AGENT and not User.objects.filter(name=body.name).exists()
     token, secret = access.add_token(request.caller, body.name, body.role)
-    return shown_once(token, secret)
+    return shown_once(token, secret, is_new_user)
 
 
 @router.post("/tokens/{int:id}/rotate", response={201: NewToken})
@@ -160,8 +177,11 @@ def revoke_token(request: Request, id: int) -> Token:
 
 
 @router.get("/audit", auth=PEOPLE, response=Page[AuditOut])
-def list_audit(request: Request, paging: Paged) -> dict[str, Any]:
-    return page_of(AuditEntry.objects.order_by("-pk"), paging)
+def list_audit(
+    request: Request, paging: Paged, who: str = "", what: str = "", subject: str = ""
+) -> dict[str, Any]:
+    page = page_of(audit.entries(who, what, subject), paging)
+    return page | {"items": audit.lines(page["items"])}
 
 
 @router.get("/alerts", auth=PEOPLE, response=Page[AlertOut])

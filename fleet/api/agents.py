@@ -9,6 +9,7 @@ from fleet.api.base import AGENTS, PEOPLE_AND_LEADS, Name, Page, Paged, PathText
 from fleet.api.openapi import SHOWN_ONCE_NOTE
 from fleet.inputs import Input
 from fleet.models import Agent, Binding
+from fleet.terminal.menus import Option
 
 router = Router()
 
@@ -72,10 +73,26 @@ class FirstLaunchIn(AgentIn, LaunchIn):
     env: dict[str, str] = {}
 
 
+class OptionOut(Schema):
+    label: str
+    description: str
+
+
 class ScreenOut(Schema):
     state: str
     screen: str
     capture: str
+    options: list[OptionOut]
+
+    @staticmethod
+    def resolve_options(binding: Binding) -> list[Option]:
+        menu = binding.menu
+        return menu.options if menu else []
+
+
+class PickIn(Input):
+    option: int  # its position in `options`, counted from 1
+    screen: Name
 
 
 class AnswerIn(Input):
@@ -152,6 +169,13 @@ def show_screen(request: Request, name: str) -> Binding:
 @router.post("/agents/{name}/answer", response=ScreenOut)
 def answer_dialog(request: Request, name: str, body: AnswerIn) -> Binding:
     console.answer(request.caller, agents.find(name), body.key, body.screen)
+    return show_screen(request, name)
+
+
+@router.post("/agents/{name}/pick", response=ScreenOut)
+def pick_option(request: Request, name: str, body: PickIn) -> Binding:
+    """Choose one of the screen's `options`. The first is 1."""
+    console.pick(request.caller, agents.find(name), body.option, body.screen)
     return show_screen(request, name)
 
 

@@ -10,6 +10,7 @@ class AuditEntry(Record):
     what = models.CharField(max_length=32)
     subject = models.CharField(max_length=128)
     detail = models.TextField(default="")
+    quote = models.TextField(default="")  # from the pane of the agent that is the subject
 
 
 class Alert(Record):

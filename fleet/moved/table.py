@@ -178,6 +178,7 @@ NAMES = {
     "handoffs.formats.outline:title": "handoffs.formats.titles:title",
     "handoffs.memory:LONGEST_TEXT": "handoffs.memory.limits:LONGEST_TEXT",
     "handoffs.memory:MOST_ENTRIES": "handoffs.memory.limits:MOST_ENTRIES",
+    "fleet.views.board:audit": "fleet.views.audit:audit_page",
     "handoffs.memory:add_directive": "handoffs.memory.orders:add_directive",
     "handoffs.memory:checked": "handoffs.memory.limits:checked",
     "handoffs.memory:directives": "handoffs.memory.orders:directives",

@@ -60,7 +60,9 @@ def read_menu(dialog: list[str], pointer: str) -> Menu | None:
     if len(starts) < 2:
         return None
     stops = [*starts[1:], rows.stop]
-    options = [option_in(lines[start:stop], width) for start, stop in zip(starts, stops, strict=True)]
+    options = [
+        option_in(lines[start:stop], width) for start, stop in zip(starts, stops, strict=True)
+    ]
     return Menu("\n".join(lines[: starts[0]]), options, starts.index(here))
 
 

@@ -11,16 +11,17 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 from django_htmx.http import reselect, retarget
 
-from fleet import access, throttle
+from fleet import access, own_token, throttle
 from fleet.api.base import Request
 from fleet.errors import Problem
 from fleet.forms import ActionForm
 from fleet.models import Role, Token, User
 from fleet.submissions import Outcome
 from fleet.views.access_forms import (
+    AddToken,
+    AddUser,
     ChangeToken,
     ChangeUser,
-    GrantAccess,
     SetPassword,
     SignIn,
     SignOut,
@@ -94,7 +95,9 @@ def posted_access_form(request: Request) -> ActionForm[Any]:
     if request.POST.get("action") in ChangeUser.ACTIONS:
         user = access.find_user(request.POST.get("name", "").strip())
         return ChangeUser(request, user, request.POST)
-    return GrantAccess(request, None, request.POST)
+    if "holder" in request.POST:
+        return AddToken(request, None, request.POST)
+    return AddUser(request, None, request.POST)
 
 
 def users_and_tokens(request: Request, outcome: Outcome | None = None) -> HttpResponse:
@@ -102,6 +105,7 @@ def users_and_tokens(request: Request, outcome: Outcome | None = None) -> HttpRe
     context = {
         "users": User.objects.order_by("name"),
         "page": paged(request, tokens.order_by("-pk")),
+        "own_digest": access.digest(own_token.read()),
         "outcome": outcome,
     }
     return render(request, "fleet/access.html", context)

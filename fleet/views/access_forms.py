@@ -10,7 +10,7 @@ from django.urls import reverse
 from fleet import access, throttle
 from fleet.access import Caller
 from fleet.forms import ActionForm, Button, Layout, Pressed, choices
-from fleet.models import Role, Token, User
+from fleet.models import Agent, Role, Token, User
 from fleet.submissions import Outcome
 
 
@@ -66,31 +66,54 @@ class SetPassword(SetPasswordMixin, ActionForm[User]):  # type: ignore[type-arg]
         return Outcome("Your password is set.")
 
 
-class GrantAccess(ActionForm[None]):
+class AddUser(ActionForm[None]):
     layout = Layout.LABELLED_ROW
 
     name = forms.CharField(max_length=64)
-    role = forms.ChoiceField(choices=choices([Role.COORDINATOR, Role.OPERATOR, Role.AGENT]))
-    action = Pressed("user", "token")
+    role = forms.ChoiceField(choices=choices([Role.COORDINATOR, Role.OPERATOR]))
+    action = Pressed("user")
 
     def url(self) -> str:
         return reverse("access")
 
     def buttons(self) -> list[Button]:
-        return [Button("Save user", "action", "user"), Button("Make a token", "action", "token")]
+        return [Button("Add user", "action", "user")]
 
     def act(self, caller: Caller) -> Outcome:
-        name = self.cleaned_data["name"]
-        role = self.cleaned_data["role"]
-        if self.cleaned_data["action"] == "token":
-            _, secret = access.add_token(caller, name, role)
-            return Outcome(f"Made a token for {name}.", secret=secret)
-        access.save_user(caller, name, role)
-        return Outcome(f"Saved {name}.")
+        user = access.add_user(caller, self.cleaned_data["name"], self.cleaned_data["role"])
+        return Outcome(f"Added {user.name}. Give them a sign-in link.")
+
+
+def holders() -> list[tuple[str, Any]]:
+    users = User.objects.filter(is_active=True).order_by("name")
+    agents = Agent.objects.filter(retired_at=None).order_by("name").values_list("name", flat=True)
+    return [
+        ("", "Choose"),
+        ("Users", [(f"{user.role} {user.name}", user.name) for user in users]),
+        ("Agents", [(f"{Role.AGENT} {name}", name) for name in agents]),
+    ]
+
+
+class AddToken(ActionForm[None]):
+    layout = Layout.LABELLED_ROW
+
+    holder = forms.ChoiceField(choices=holders)
+    action = Pressed("token")
+
+    def url(self) -> str:
+        return reverse("access")
+
+    def buttons(self) -> list[Button]:
+        return [Button("Make a token", "action", "token")]
+
+    def act(self, caller: Caller) -> Outcome:
+        role, name = self.cleaned_data["holder"].split()
+        _, secret = access.add_token(caller, name, role)
+        return Outcome(f"Made a token for {name}.", secret=secret)
 
 
 class ChangeUser(ActionForm[User]):
-    ACTIONS = ("link", "disable", "enable")
+    ACTIONS = ("link", "disable", "enable", Role.COORDINATOR.value, Role.OPERATOR.value)
 
     name = forms.CharField(widget=forms.HiddenInput)
     action = Pressed(*ACTIONS)
@@ -99,12 +122,19 @@ class ChangeUser(ActionForm[User]):
         return reverse("access")
 
     def buttons(self) -> list[Button]:
-        if not self.subject.is_active:
+        user = self.subject
+        if not user.is_active:
             return [Button("Enable", "action", "enable")]
         link = Button("Sign-in link", "action", "link")
-        if self.subject == self.request.user:
+        if user == self.request.user:
             return [link]
-        return [link, Button("Disable", "action", "disable")]
+        other_role = Role.COORDINATOR if user.is_operator else Role.OPERATOR
+        question = f"The tokens, links and sessions of {user.name} end for good. Disable?"
+        return [
+            link,
+            Button(f"Make {other_role}", "action", other_role),
+            Button("Disable", "action", "disable", confirm=question),
+        ]
 
     def act(self, caller: Caller) -> Outcome:
         user = self.subject
@@ -112,8 +142,13 @@ class ChangeUser(ActionForm[User]):
         if action == "link":
             link = access.sign_in_link(caller, user.name)
             return Outcome(f"Made a sign-in link for {user.name}.", secret=link)
-        access.save_user(caller, user.name, user.role, active=action == "enable")
-        return Outcome(f"Saved {user.name}.")
+        if action in Role.values:
+            access.change_user(caller, user, role=action)
+            return Outcome(f"The role of {user.name} is {action}.")
+        access.change_user(caller, user, active=action == "enable")
+        if user.is_active:
+            return Outcome(f"Enabled {user.name}. Their old tokens and links stay ended.")
+        return Outcome(f"Disabled {user.name}.")
 
 
 class ChangeToken(ActionForm[Token]):
@@ -124,10 +159,15 @@ class ChangeToken(ActionForm[Token]):
         return reverse("access")
 
     def buttons(self) -> list[Button]:
-        revoke = Button("Revoke", "action", "revoke")
-        if self.subject.binding_id:
+        token = self.subject
+        question = f"Whatever uses this token of {token.name} stops working. Go on?"
+        revoke = Button("Revoke", "action", "revoke", confirm=question)
+        if token.binding_id:
             return [revoke]
-        return [Button("Rotate", "action", "rotate"), revoke]
+        if access.is_the_hosts_own(token):
+            hint = "The fleet command on this host gets the new one"
+            return [Button("Rotate", "action", "rotate", hint=hint)]
+        return [Button("Rotate", "action", "rotate", confirm=question), revoke]
 
     def act(self, caller: Caller) -> Outcome:
         token = self.subject

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, render
 
 from fleet import agents, health, sends
 from fleet.api.base import Request
-from fleet.models import Alert, AuditEntry, Role
+from fleet.models import Alert, Role
 from fleet.views.base import allow, paged, shared_by_viewers
 from fleet.views.board_forms import AnswerDialog, SendText, SettleSend
 from fleet.views.submitting import submit
@@ -38,9 +38,3 @@ def send_page(request: Request, pk: int) -> HttpResponse:
 @allow(Role.OPERATOR, "POST")
 def act_on_send(request: Request, pk: int) -> HttpResponse:
     return submit(request, SettleSend, get_object_or_404(sends.listing(), pk=pk))
-
-
-@allow(Role.COORDINATOR)
-def audit(request: Request) -> HttpResponse:
-    page = paged(request, AuditEntry.objects.order_by("-pk"))
-    return render(request, "fleet/audit.html", {"page": page})

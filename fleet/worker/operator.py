@@ -10,7 +10,7 @@ from fleet.worker.panes import Sight
 from fleet.worker.presence import here
 
 MOST_ERASURES = 20
-POINTER_SECONDS = 4
+REDRAW_SECONDS = 4
 
 
 def same_screen(agent_id: int, seen: str) -> tuple[Agent, Sight]:
@@ -74,7 +74,7 @@ def pick(agent_id: int, seen: str, by: str, position: int) -> None:
         if steps is None or shown.gist != asked.gist:
             break
         if steps == 0:
-            press_and_look(agent, sight, "Enter", seconds=1)
+            press_and_look(agent, sight, "Enter", REDRAW_SECONDS)
             dispatch.nudge(agent)
             return
         sight = move_pointer(agent, sight, "Down" if steps > 0 else "Up")
@@ -83,7 +83,7 @@ def pick(agent_id: int, seen: str, by: str, position: int) -> None:
 
 def move_pointer(agent: Agent, sight: Sight, key: str) -> Sight:
     """A key that has not shown yet must not be followed by another, or the pointer overshoots."""
-    moved = press_and_look(agent, sight, key, POINTER_SECONDS)
+    moved = press_and_look(agent, sight, key, REDRAW_SECONDS)
     if menu_in(agent, moved).pointed_at == menu_in(agent, sight).pointed_at:
         raise not_picked()
     return moved

@@ -141,7 +141,9 @@ def is_new_screen(binding: Binding, sight: Sight) -> bool:
 
 def show_to_watchers(binding: Binding, sight: Sight) -> None:
     if binding.is_watched and sight.capture != binding.capture:
-        binding.change({"ended_at": None, "fingerprint": binding.fingerprint}, capture=sight.capture)
+        binding.change(
+            {"ended_at": None, "fingerprint": binding.fingerprint}, capture=sight.capture
+        )
 
 
 def infer_turn(binding: Binding, before: str, after: PaneState) -> None:

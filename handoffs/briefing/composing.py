@@ -276,8 +276,8 @@ class Briefing:
 
     def directives(self) -> list[str]:
         return [
-            attributed(f"[{directive.tag}] {directive.text}", directive.author)
-            for directive in orders.directives(self.agent)
+            attributed(orders.as_briefed(directive), directive.author)
+            for directive in orders.directives(self.agent).prefetch_related("gates")
         ]
 
     def whole_snapshot(self) -> list[str]:

@@ -36,10 +36,18 @@ class RetireDirective(ActionForm[Directive]):
         return reverse("memory", args=[self.subject.agent.name])
 
     def buttons(self) -> list[Button]:
-        return [Button("Retire", "retire", self.subject.pk)]
+        question = ""
+        if patterns := self.denied():
+            question = f"Its gate goes with it, and {patterns} is no longer denied. Retire it?"
+        return [Button("Retire", "retire", self.subject.pk, confirm=question)]
+
+    def denied(self) -> str:
+        return ", ".join(f"“{gate.pattern}”" for gate in self.subject.gates.all())
 
     def act(self, caller: Caller) -> Outcome:
         orders.retire_directive(caller, self.subject)
+        if self.denied():
+            return Outcome("The directive is retired, and its gates deny nothing more.")
         return Outcome("The directive is retired.")
 
 

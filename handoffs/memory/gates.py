@@ -13,6 +13,7 @@ from fleet.terminal import patterns
 from fleet.terminal.gates import Rule, denial, gates_file, matching_gates
 from handoffs import jobs
 from handoffs.models import Directive, Gate
+from handoffs.transcripts import masking
 
 LONGEST_PATTERN = 500
 
@@ -55,7 +56,7 @@ def promote(caller: Caller, directive: Directive, pattern: str, regex: bool) -> 
 @transaction.atomic
 def unlock(caller: Caller, gate: Gate) -> None:
     gate.change(unlocked=True)
-    caller.audit("unlock gate", gate.directive.agent, f"gate {gate.pk}")
+    caller.audit("unlock gate", gate.directive.agent, f"gate {gate.pk}: {gate.pattern}")
 
 
 @transaction.atomic
@@ -78,9 +79,9 @@ def on_event(agent: Agent, event: HookEvent) -> Reply | None:
     # A hook that did not wait for us went by its file, in which every gate is locked.
     locked = spend_unlocks(tripped) if event.is_heard else tripped
     if locked:
-        audit(agent, "gate denied", locked[0])
+        audit(agent, "gate denied", locked[0], event.command)
         return Reply(deny=denial(locked[0]))
-    audit(agent, "gate passed once", tripped[0])
+    audit(agent, "gate passed once", tripped[0], event.command)
     return None
 
 
@@ -97,8 +98,14 @@ def spend_unlocks(tripped: list[Rule]) -> list[Rule]:
     return locked
 
 
-def audit(agent: Agent, what: str, rule: Rule) -> None:
-    detail = "Its pattern took too long to match." if rule.get("undecided") else ""
+def audit(agent: Agent, what: str, rule: Rule, command: str) -> None:
+    detail = f"gate {rule['id']}: {rule['pattern']}"
+    if rule.get("undecided"):
+        detail += ". Its pattern took too long to match."
     AuditEntry.objects.create(
-        who=agent.name, what=what, subject=f"gate {rule['id']}", detail=detail
+        who=agent.name,
+        what=what,
+        subject=agent.name,
+        detail=detail,
+        quote=masking.fit_text(command),
     )

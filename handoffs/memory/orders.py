@@ -24,6 +24,14 @@ def directives(agent: Agent) -> QuerySet[Directive]:
     return agent.directives.filter(retired_at=None)
 
 
+def as_briefed(directive: Directive) -> str:
+    line = f"[{directive.tag}] {directive.text}"
+    patterns = ", ".join(f"`{gate.pattern}`" for gate in directive.gates.all())
+    if patterns:
+        return f"{line} (A gate denies commands that match {patterns}.)"
+    return line
+
+
 def tag_named(name: str | None) -> Tag:
     """An untagged order is one to confirm. Working memory spells `hard` as a candidate, 候補."""
     if not name:
@@ -70,7 +78,11 @@ def add_all(
         make_room(directives(agent), "directives", adding=len(new))
         for directive in known.values():
             tighten(directive, wanted[directive.text], author)
-        return [*known.values(), *Directive.objects.bulk_create(new)]
+        added = Directive.objects.bulk_create(new)
+        for directive in added:
+            detail = f"directive {directive.pk}: {directive.tag}"
+            authors.audit(agent, author, "add directive", detail)
+        return [*known.values(), *added]
 
 
 def check_room(agent: Agent, wanted: Orders, author: str) -> None:
@@ -113,6 +125,10 @@ def retire_directive(caller: Caller, directive: Directive) -> None:
         raise Problem("forbidden", "Only an operator retires a directive that is a gate.", 403)
     if caller.agent and (directive.author or directive.tag == Tag.HARD):
         raise Problem("forbidden", "Only a person retires a hard directive, or a person's.", 403)
-    directive.change(retired_at=clock.now())
+    if not directive.change({"retired_at": None}, retired_at=clock.now()):
+        return
     caller.audit("retire directive", directive.agent, f"directive {directive.pk}")
+    for gate in directive.gates.all():
+        detail = f"gate {gate.pk}: {gate.pattern}, with its directive"
+        caller.audit("remove gate", directive.agent, detail)
     gates.changed(directive.agent)

@@ -7,7 +7,8 @@ HTMX = {"HX-Request": "true"}
 
 class DrawnForm:
     def __init__(self, attributes):
-        self.name = attributes.get("data-form", "").partition("-")[0]
+        self.identity = attributes.get("data-form", "")
+        self.name = self.identity.partition("-")[0]
         self.url = attributes.get("action")
         self.values = {}
         self.buttons = {}
@@ -34,7 +35,7 @@ class FormReader(HTMLParser):
             self.read_option(attributes)
         elif tag == "input" and self.inside:
             self.read_input(attributes)
-        elif self.inside:
+        elif self.inside and tag != "optgroup":
             self.tag = tag
             self.attributes = attributes
 

@@ -1,8 +1,12 @@
 """Sign-in links, tokens, users and the audit log."""
 
+import sys
+
 from fleet.client.http import Api, Json
 from fleet.client.output import require_secret, show, show_table
 from fleet.client.parser import Options, arg, command
+
+USER_ROLES = ["coordinator", "operator"]
 
 
 @command("login", arg("user", nargs="?", default="", help="someone else, if you are an operator"))
@@ -31,7 +35,10 @@ def show_new_token(options: Options, token: Json) -> None:
 )
 def token_add(options: Options) -> None:
     """Make a token, and its user if need be. It is shown once."""
-    show_new_token(options, Api().post("/tokens", {"name": options.name, "role": options.role}))
+    token = Api().post("/tokens", {"name": options.name, "role": options.role})
+    if token.get("is_new_user"):
+        print(f"There was no user {options.name}, so one is added.", file=sys.stderr)
+    show_new_token(options, token)
 
 
 @command("token list")
@@ -53,18 +60,34 @@ def token_revoke(options: Options) -> None:
     show(options, Api().post(f"/tokens/{options.id}/revoke"), "id", "name", "revoked_at")
 
 
-@command("user add", arg("name"), arg("--role", required=True, choices=["coordinator", "operator"]))
+@command("user add", arg("name"), arg("--role", required=True, choices=USER_ROLES))
 def user_add(options: Options) -> None:
-    """Add a user, or change their role. `fleet login NAME` then gives them a link."""
+    """Add a user. `fleet login NAME` then gives them a link."""
     user = Api().post("/users", {"name": options.name, "role": options.role})
     show(options, user, "name", "role")
 
 
+@command("user role", arg("name"), arg("role", choices=USER_ROLES))
+def user_role(options: Options) -> None:
+    """Change a user's role."""
+    change_user(options, role=options.role)
+
+
 @command("user disable", arg("name"))
 def user_disable(options: Options) -> None:
-    """Shut a user out: their tokens and their browser sessions stop working."""
-    body = {"name": options.name, "role": "coordinator", "active": False}
-    show(options, Api().post("/users", body), "name", "is_active")
+    """Shut a user out: their tokens, sign-in links and browser sessions end for good."""
+    change_user(options, active=False)
+
+
+@command("user enable", arg("name"))
+def user_enable(options: Options) -> None:
+    """Let a disabled user sign in again, with their password or a new link."""
+    change_user(options, active=True)
+
+
+def change_user(options: Options, **change: object) -> None:
+    user = Api().post(f"/users/{options.name}", change)
+    show(options, user, "name", "role", "is_active")
 
 
 @command("user list")
@@ -74,8 +97,15 @@ def user_list(options: Options) -> None:
     show_table(options, Api().every("/users"), *columns, empty="No users.")
 
 
-@command("audit")
+@command(
+    "audit",
+    arg("--who", default="", help="only what this user or agent did"),
+    arg("--what", default="", help="only this act, such as `send`"),
+    arg("--subject", default="", help="only what was done to this agent or user"),
+)
 def audit(options: Options) -> None:
     """Show the latest entries of the audit log."""
-    columns = ("created_at", "who", "what", "subject", "detail")
-    show_table(options, Api().get("/audit")["items"], *columns, empty="Nothing has been done yet.")
+    filters = {name: getattr(options, name, "") for name in ("who", "what", "subject")}
+    found = Api().get("/audit", **filters)
+    columns = ("created_at", "who", "what", "subject", "detail", "text")
+    show_table(options, found["items"], *columns, empty="No entries.")

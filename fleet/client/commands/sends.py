@@ -119,7 +119,19 @@ def dialog_show(options: Options) -> None:
     """Show an agent's screen."""
     found = Api().get(f"/agents/{options.name}/screen")
     head = f"state: {found['state']}\nscreen: {found['screen']}"
-    show(options, found, text=f"{head}\n{plain_screen(found['capture'])}")
+    lines = [head, plain_screen(found["capture"])]
+    for position, option in enumerate(found.get("options", []), start=1):
+        lines.append(f"option {position}: {option['label']}")
+    show(options, found, text="\n".join(lines))
+
+
+@command(
+    "dialog pick", arg("name"), arg("option", type=int, help="as `dialog show` counts"), SCREEN
+)
+def dialog_pick(options: Options) -> None:
+    """Choose an option of the dialog that you saw."""
+    body = {"option": options.option, "screen": options.screen}
+    show(options, Api().post(f"/agents/{options.name}/pick", body), "state", "screen")
 
 
 @command(

@@ -1,23 +1,11 @@
-import json
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management import BaseCommand, call_command
 
-from fleet import access
-from fleet.home import write_file
+from fleet import access, own_token
 from fleet.management.database import require_migrated
 from fleet.models import Role, User
-
-
-def stored_token(path: Path) -> str:
-    """Nothing if the file is missing or damaged, so that it is written anew."""
-    try:
-        return str(json.loads(path.read_bytes())["token"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return ""
 
 
 def first_operator() -> User:
@@ -36,8 +24,7 @@ class Command(BaseCommand):
             require_migrated()
             return
         call_command("migrate", verbosity=0)
-        path = settings.FLEET_HOME / "client.json"
-        secret = stored_token(path)
+        secret = own_token.read()
         if not access.identify(secret):
             _, secret = access.mint(first_operator())
-        write_file(path, json.dumps({"url": settings.FLEET_URL, "token": secret}))
+        own_token.write(secret)

@@ -122,6 +122,8 @@ class CheckedTour(Tour):
         self.call("POST /adoptions", {"all": True})
         self.call("POST /launches", stand_in_launch(self.service, "in-one-call"))
         self.visit_teams()
+        self.visit_a_dialog()
+        self.call("POST /users/{name}", {"active": True}, name="coordinator")
         self.visit_attention()
         self.call("GET /rescues")
         self.call("GET /notes")
@@ -144,6 +146,13 @@ class CheckedTour(Tour):
         self.call("GET /asks/{id}", id=ask["id"])
         self.call("POST /asks/{id}/receipt", by=lead.token, id=ask["id"])
         self.call("GET /progress", agent="in-one-call")
+
+    def visit_a_dialog(self):
+        asking = Fake(self.service)
+        asking.keys("C-o")
+        asking.seen_as("dialog")
+        body = {"option": 2, "screen": asking.screen_token()}
+        self.call("POST /agents/{name}/pick", body, name=asking.name)
 
     def visit_alerts(self):
         self.service.stop("serve")

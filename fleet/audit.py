@@ -1,0 +1,98 @@
+"""Reading the audit log: who did what, to what.
+
+An entry names a send or a directive by its number, and the words are looked up when it is read.
+What has no row of its own, such as a dialog or a denied command, is in the entry's `quote`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Model, QuerySet
+
+from fleet import extensions
+from fleet.models import Agent, AuditEntry
+
+NUMBERED = re.compile(r"([a-z]+) (\d{1,12})\b")
+
+Name = tuple[str, int]  # such as ("send", 12)
+
+
+@dataclass(frozen=True)
+class Line:
+    """An entry, with what it refers to."""
+
+    created_at: datetime
+    who: str
+    what: str
+    subject: str
+    detail: str
+    text: str
+    subject_path: str
+    detail_path: str
+
+
+def entries(who: str = "", what: str = "", subject: str = "") -> QuerySet[AuditEntry]:
+    """The latest first."""
+    given = {"who__iexact": who, "what__iexact": what, "subject__iexact": subject}
+    filters = {name: value for name, value in given.items() if value}
+    return AuditEntry.objects.filter(**filters).order_by("-pk")
+
+
+def every(field: str) -> list[str]:
+    """The values that a field has had, to pick a filter from."""
+    return list(AuditEntry.objects.order_by(field).values_list(field, flat=True).distinct())
+
+
+def lines(found: Sequence[AuditEntry]) -> list[Line]:
+    records = records_named_in([text for each in found for text in (each.subject, each.detail)])
+    agents = Agent.objects.in_bulk([each.subject for each in found], field_name="name")
+
+    def line(entry: AuditEntry) -> Line:
+        subject = records.get(name_in(entry.subject))
+        if not subject and not is_about_a_user(entry):
+            subject = agents.get(entry.subject)
+        named = records.get(name_in(entry.detail))
+        return Line(
+            created_at=entry.created_at,
+            who=entry.who,
+            what=entry.what,
+            subject=entry.subject,
+            detail=entry.detail,
+            text=entry.quote or getattr(named, "text", ""),
+            subject_path=path_of(subject),
+            detail_path=path_of(named),
+        )
+
+    return [line(entry) for entry in found]
+
+
+def is_about_a_user(entry: AuditEntry) -> bool:
+    """A user may have an agent's name."""
+    return entry.what.endswith(("user", "token", "sign-in link"))
+
+
+def name_in(text: str) -> Name | None:
+    opening = NUMBERED.match(text)
+    if opening and opening[1] in extensions.audited_records:
+        return opening[1], int(opening[2])
+    return None
+
+
+def records_named_in(texts: list[str]) -> dict[Name | None, Model]:
+    numbers = defaultdict(set)
+    for kind, number in filter(None, map(name_in, texts)):
+        numbers[kind].add(number)
+    return {
+        (kind, record.pk): record
+        for kind, wanted in numbers.items()
+        for record in extensions.audited_records[kind]._default_manager.filter(pk__in=wanted)
+    }
+
+
+def path_of(record: Model | None) -> str:
+    if record and hasattr(record, "get_absolute_url"):
+        return str(record.get_absolute_url())
+    return ""

@@ -1,0 +1,70 @@
+"""Each option of each runtime's permission dialog, picked on a phone from the link in an alert."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import browser, until
+from tests.support.panes import Real
+
+THUMB = 44  # pixels
+LABELS = {  # how they begin: refuse, allow once, and allow from now on
+    "claude": ("No", "Yes", "Yes, and don"),
+    "codex": ("No, and tell Codex", "Yes, proceed", "Yes, and don"),
+    "gemini": ("No, suggest changes", "Allow once", "Allow for this session"),
+}
+
+
+def script(agent, name):
+    """A command that needs permission. Gives a function that counts its runs."""
+    path = agent.worktree / name
+    path.write_text(f"#!/bin/sh\nprintf x >> {name}.runs\n")
+    path.chmod(0o755)
+    runs = path.with_suffix(".runs")
+    runs.touch()
+    return lambda: len(runs.read_text())
+
+
+def alert_about(agent):
+    alerts = agent.service.api.get("/alerts")["items"]
+    return next((each for each in alerts if agent.name in each["message"]), None)
+
+
+def pick(page, agent, url, label):
+    agent.seen_as("dialog")
+    page.goto(url)
+    buttons = page.locator("form.options button")
+    expect(buttons.first).to_be_in_viewport()
+    labels = [text.strip() for text in buttons.all_inner_texts()]
+    assert len(labels) == (4 if agent.runtime == "claude" else 3)
+    assert not browser.scrolls_sideways(page)
+    position = next(n for n, each in enumerate(labels) if each.startswith(label))
+    assert buttons.nth(position).bounding_box()["height"] >= THUMB
+    buttons.nth(position).dblclick()
+    expect(page.get_by_role("status")).to_contain_text("Picked")
+    agent.shows("ready")
+
+
+@pytest.mark.parametrize("runtime", LABELS)
+def test_each_option_of_a_permission_dialog_has_a_button_that_picks_it(service, page, runtime):
+    refuse, once, always = LABELS[runtime]
+    agent = Real(service, runtime, size="60x40")  # narrow, so that labels wrap
+    runs = script(agent, "mark")
+    page.set_viewport_size(browser.PHONE)
+
+    agent.say("RUN ./mark")
+    pick(page, agent, until(lambda: alert_about(agent), 60)["url"], refuse)
+    assert runs() == 0
+
+    for label, total in [(once, 1), (always, 2)]:
+        agent.say("RUN ./mark")
+        pick(page, agent, f"{service.url}/agents/{agent.name}/", label)
+        assert runs() == total
+    agent.say("RUN ./mark")
+    until(lambda: runs() == 3, 30, agent.screen)
+
+    if runtime == "claude":
+        script(agent, "other")
+        assert "auto mode on" not in agent.screen()
+        agent.say("RUN ./other")
+        pick(page, agent, f"{service.url}/agents/{agent.name}/", "Yes, and switch to auto mode")
+        assert "auto mode on" in agent.screen()

@@ -1,0 +1,90 @@
+"""Signing in through a TLS proxy, set up as docs/deployment.md says."""
+
+import ssl
+import subprocess
+import threading
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from playwright.sync_api import expect
+
+from tests.support import need
+from tests.support.service import Service
+
+PASSWORD = "quiet control room"
+
+
+class Forwarding(BaseHTTPRequestHandler):
+    """It passes `Host` and sets `X-Forwarded-Proto`."""
+
+    def do_GET(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        headers = {**self.headers, "X-Forwarded-Proto": "https"}
+        with closing(HTTPConnection("127.0.0.1", self.server.upstream)) as upstream:
+            upstream.request(self.command, self.path, body, headers)
+            answer = upstream.getresponse()
+            content = answer.read()
+        self.send_response_only(answer.status)
+        for name, value in answer.getheaders():
+            if name.lower() not in ("transfer-encoding", "connection"):
+                self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_POST = do_GET
+
+
+@contextmanager
+def tls_proxy(folder):
+    key, certificate = folder / "key.pem", folder / "certificate.pem"
+    command = [need("openssl", "apt-get install openssl"), "req", "-x509", "-nodes"]
+    command += [
+        "-newkey",
+        "rsa:2048",
+        "-subj",
+        "/CN=localhost",
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    ]
+    subprocess.run(command, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Forwarding) as proxy:
+        proxy.socket = tls.wrap_socket(
+            proxy.socket, server_side=True, do_handshake_on_connect=False
+        )
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        yield proxy
+        proxy.shutdown()
+
+
+def test_a_link_a_form_and_a_password_work_behind_a_tls_proxy(context, tmp_path):
+    with tls_proxy(tmp_path) as proxy:
+        url = f"https://localhost:{proxy.server_port}"
+        with Service(up=False, FLEET_PUBLIC_URL=url) as service:
+            proxy.upstream = service.port
+            page = context.browser.new_context(ignore_https_errors=True).new_page()
+            link = service.fleet("login").strip()
+            assert link.startswith(url)
+            page.goto(link)
+
+            page.get_by_role("link", name="operator").click()
+            page.get_by_label("New password", exact=True).fill(PASSWORD)
+            page.get_by_label("New password confirmation").fill(PASSWORD)
+            page.get_by_role("button", name="Set password").click()
+            expect(page.get_by_role("status")).to_contain_text("Your password is set")
+            page.get_by_role("button", name="Sign out").click()
+            page.wait_for_url(f"{url}/sign-in/")
+
+            page.goto(f"{url}/audit/")
+            page.get_by_label("Name").fill("operator")
+            page.get_by_label("Password").fill(PASSWORD)
+            page.keyboard.press("Enter")
+            page.wait_for_url(f"{url}/audit/")
+            [session] = [
+                each for each in page.context.cookies() if each["name"].startswith("fleet-")
+            ]
+            assert (session["secure"], session["httpOnly"]) == (True, True)
