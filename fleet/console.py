@@ -8,6 +8,7 @@ from fleet import dispatch, jobs, sends
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Binding, Send
+from fleet.terminal import secrets
 from fleet.terminal.menus import Menu, Option
 
 KEYS = ("Enter", "Escape", "Up", "Down", "Tab", "Space", "y", "n", *"123456789")
@@ -52,7 +53,7 @@ def do_on_screen(
 ) -> None:
     with transaction.atomic():
         claim_screen(agent, screen)
-        caller.audit(job.kind, agent, audited_as, quote)
+        caller.audit(job.kind, agent, audited_as, secrets.masked(quote))
     try:
         job.ask_at_pane_of(agent, wait=20)
     except Problem as refusal:
@@ -75,7 +76,7 @@ def pick(caller: Caller, agent: Agent, position: int, screen: str) -> None:
         raise screen_changed(binding)
     option = option_at(binding.menu, position)
     job = jobs.PickOption(agent.pk, binding.fingerprint, caller.name, position)
-    quote = f"{question_at(binding)} → {option.label}"
+    quote = f"{question_at(binding)}\n→ {option.label}"
     do_on_screen(caller, agent, screen, job, f"option {position}", quote)
 
 
@@ -87,7 +88,7 @@ def option_at(menu: Menu | None, position: int) -> Option:
 
 def question_at(binding: Binding) -> str:
     menu = binding.menu
-    return menu.gist if menu else ""
+    return menu.wording if menu else ""
 
 
 def left_in_composer(agent: Agent) -> Send | None:

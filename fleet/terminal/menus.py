@@ -8,6 +8,7 @@ from fleet.terminal.screen import TIMER_OR_SPINNER, unwrap
 NUMBER = re.compile(r" *(\d+)\. +")
 SCROLL_MARK = re.compile(r"^( *)[↑↓▲▼](?= |$)")
 DESCRIPTION_BEGINS = re.compile(r"\n| {2,}")
+FRAME = re.compile(r"[\u2500-\u259f]")
 MARGIN = 4  # by which a dialog's text may stop short of its widest line
 
 
@@ -29,10 +30,11 @@ class Menu(NamedTuple):
     pointed_at: int  # an index of `options`
 
     @property
-    def gist(self) -> str:
-        """The words of the question, without its frames and whatever moves."""
+    def wording(self) -> str:
+        """The lines of the question, without its frames and whatever moves."""
         still = re.sub(TIMER_OR_SPINNER, "", self.question, flags=re.MULTILINE)
-        return " ".join(re.sub(r"[\u2500-\u259f]", " ", still).split())
+        lines = [" ".join(line.split()) for line in FRAME.sub(" ", still).splitlines()]
+        return "\n".join(filter(None, lines))
 
     def steps_to(self, wanted: Option) -> int | None:
         """How far the pointer must go down, or up if negative. None if there is no such option."""

@@ -71,7 +71,7 @@ def pick(agent_id: int, seen: str, by: str, position: int) -> None:
     for _ in asked.options:
         shown = menu_in(agent, sight)
         steps = shown.steps_to(wanted)
-        if steps is None or shown.gist != asked.gist:
+        if steps is None or shown.wording != asked.wording:
             break
         if steps == 0:
             press_and_look(agent, sight, "Enter", REDRAW_SECONDS)

@@ -24,7 +24,7 @@ class NoteIn(Text):
     for_briefing: bool = Field(False, description="Give it with the next prompt or briefing")
 
 
-class AnswerIn(Text):
+class QuestionAnswerIn(Text):
     now: bool = Field(False, description="Type it as a prompt, if the agent has a live pane")
 
 
@@ -90,7 +90,7 @@ def list_questions(request: Request, paging: Paged) -> dict[str, Any]:
 
 
 @router.post("/questions/{int:id}/answer", response=Answered)
-def answer_question(request: Request, id: int, body: AnswerIn) -> Question:
+def answer_question(request: Request, id: int, body: QuestionAnswerIn) -> Question:
     question = get_object_or_404(Question, pk=id)
     notes.answer(request.caller, question, body.text, body.now)
     return question

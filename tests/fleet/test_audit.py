@@ -37,7 +37,7 @@ def test_a_picked_option_is_shown_with_its_question(operator, monkeypatch):
     operator.call("/agents/builder/pick", {"option": 4, "screen": binding.screen})
     entry = latest(operator)
     assert (entry["what"], entry["detail"]) == ("pick option", "option 4")
-    assert entry["text"].endswith("rm cart.py Do you want to proceed? → No")
+    assert entry["text"].endswith("rm cart.py\nDo you want to proceed?\n→ No")
 
 
 def test_adding_and_retagging_a_directive_show_its_text(agent, coordinator):

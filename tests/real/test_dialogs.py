@@ -24,11 +24,6 @@ def script(agent, name):
     return lambda: len(runs.read_text())
 
 
-def alert_about(agent):
-    alerts = agent.service.api.get("/alerts")["items"]
-    return next((each for each in alerts if agent.name in each["message"]), None)
-
-
 def pick(page, agent, url, label):
     agent.seen_as("dialog")
     page.goto(url)
@@ -52,7 +47,7 @@ def test_each_option_of_a_permission_dialog_has_a_button_that_picks_it(service, 
     page.set_viewport_size(browser.PHONE)
 
     agent.say("RUN ./mark")
-    pick(page, agent, until(lambda: alert_about(agent), 60)["url"], refuse)
+    pick(page, agent, service.url + agent.needs("dialog")["path"], refuse)  # its alert links there
     assert runs() == 0
 
     for label, total in [(once, 1), (always, 2)]:
