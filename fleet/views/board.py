@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, render
 from fleet import agents, health, sends
 from fleet.api.base import Request
 from fleet.models import Alert, Role
-from fleet.views.base import allow, paged, shared_by_viewers
+from fleet.views.base import allow, shared_by_viewers
 from fleet.views.board_forms import AnswerDialog, SendText, SettleSend
 from fleet.views.submitting import submit
 

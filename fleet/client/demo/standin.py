@@ -194,6 +194,7 @@ class StandIn:
                 self.on_paste(paste[1])
                 pending = pending[paste.end() :]
             elif escape:
+                self.on_key(escape[0])
                 pending = pending[escape.end() :]
             elif pending.startswith("\x1b["):
                 break
