@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from fleet.client.http import Api
 from tests.support import SAMPLES, need, until
-from tests.support.documents import snapshot
+from tests.support.documents import commit, snapshot
 from tests.support.panes import Agent, Fake, Real
 from tests.support.service import Service
 
@@ -220,6 +220,86 @@ def test_from_the_roster_to_a_domain_to_its_journal(service, page, repo):
     page.reload()
     page.get_by_role("link", name="the map").click()
     expect(page.get_by_role("heading").first).to_have_text("adepts/catalog-clean/key-files.md")
+
+
+def serious_faults(page):
+    faults = []
+    for scheme, width in [("dark", 390), ("light", 1280)]:
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 800})
+        found = Axe().run(page).response["violations"]
+        faults += [each for each in found if each["impact"] in ("serious", "critical")]
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            faults.append(f"wider than {width} px")
+    return faults
+
+
+def by_keyboard(page, control, text=""):
+    """Tab to a control. Then type, with Tab for each `\\t`, or with no text press Enter."""
+    expect(control).to_be_visible()
+    page.wait_for_load_state()
+    for _ in range(80):
+        if control.evaluate("control => control === document.activeElement"):
+            break
+        page.keyboard.press("Tab")
+    expect(control).to_be_focused()
+    first, *others = (text or "\n").split("\t")
+    page.keyboard.type(first)
+    for words in others:
+        page.keyboard.press("Tab")
+        page.keyboard.type(words)
+
+
+def test_a_coordinator_founds_briefs_verifies_and_migrates_by_keyboard(service, context, repo):
+    pad = shutil.copytree(SAMPLES / "workpad", repo / "docs/workpad")
+    commit(repo, "src/billing/pay.py")
+    workpad = service.api.post("/workpads", {"path": str(pad), "host": service.env["FLEET_HOST"]})
+    roster = f"{service.url}/workpads/{workpad['id']}/"
+    service.fleet("user", "add", "keeper", "--role", "coordinator")
+    context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page = context.new_page()
+    page.goto(service.fleet("login", "keeper").strip())
+    messages = page.locator("#messages")
+
+    page.goto(roster)
+    by_keyboard(page, page.get_by_text("Found a domain"))
+    by_keyboard(page, page.get_by_label("Slug"), "Billing\t\tBills and refunds.\t")
+    page.keyboard.type("src/billing/, tests/billing/\n")
+    expect(page.get_by_role("alert").filter(has_text="such as billing")).to_be_visible()
+    expect(page.get_by_label("Slug")).to_be_focused()
+    assert serious_faults(page) == []
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type("billing\n")
+    expect(page.get_by_text("Bills and refunds.")).to_be_visible()
+    expect(page.get_by_text("`tests/billing/` in `covers` matches no file")).to_be_visible()
+
+    by_keyboard(page, page.get_by_role("link", name="Founding brief"))
+    by_keyboard(page, page.get_by_role("button", name="Copy"))
+    expect(page.get_by_text("Copied.")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()").startswith("You are the first adept")
+    assert serious_faults(page) == []
+
+    page.go_back()
+    by_keyboard(page, page.get_by_text("Mark as verified at"))
+    by_keyboard(page, page.get_by_label("I checked"), " \t\n")
+    expect(messages).to_contain_text("Drift now counts from")
+    commit(repo, "src/billing/refund.py")
+    by_keyboard(page, page.get_by_text("Add a journal entry"))
+    by_keyboard(page, page.get_by_label("Topic"), "Refunds\tSee key-files.md.")
+    page.get_by_role("button", name="Add", exact=True).dblclick()
+    expect(messages).to_contain_text("Added the entry")
+    expect(page.get_by_text("1 file to check again")).to_be_visible()
+    assert len(list(pad.glob("adepts/billing/journal/*"))) == 1
+    assert serious_faults(page) == []
+
+    page.goto(f"{roster}domains/fines-legacy/")
+    by_keyboard(page, page.get_by_role("link", name="Preview its migration"))
+    expect(page.get_by_text("Nothing has been changed yet")).to_be_visible()
+    assert serious_faults(page) == []
+    page.get_by_role("button", name="Migrate").dblclick()
+    expect(messages).to_contain_text("Migrated.")
+    assert page.reload().ok
+    assert serious_faults(page) == []
 
 
 def test_the_demo_hands_off_recovers_releases_its_held_send_passes_axe_and_cleans_up(context):

@@ -35,10 +35,12 @@ def obstacle(pad: Pad, domain: Domain, sha: str) -> str:
         return f"The folder cannot be read: {domain.broken}."
     if domain.unmigrated:
         return "It is not migrated, so it has no covers."
-    if not sha:
-        return pad.flaw_of(domain.folder, domain.handoff_name) or "handoff.md has no verified-at."
     if not domain.covers:
-        return "It covers nothing."
+        return f"It covers nothing. Add paths to `covers` in {domain.index_name}."
+    if not sha:
+        mend = f"`fleet adepts handoff {domain.slug} --verified`"
+        unchecked = f"handoff.md has no verified-at. Check the documents, then run {mend}."
+        return pad.flaw_of(domain.folder, domain.handoff_name) or unchecked
     if not git.known_commits(pad.checkout, [sha]):
         return f"The repository has no commit {sha}."
     return ""

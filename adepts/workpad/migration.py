@@ -68,11 +68,14 @@ def sorted_text(text: str) -> dict[str, str]:
 
 def with_its_definitions(pile: str, whole: str) -> str:
     """`[text][label]` is a link only in a file that also has its `[label]: address`."""
-    for definition in references.DEFINITION.finditer(whole):
-        is_used = f"[{definition['label']}]".lower() in pile.lower()
-        if is_used and definition[0] not in pile:
-            pile += f"\n\n{definition[0]}"
-    return pile
+    labels = set(re.findall(r"\[([^\[\]]+)\]", pile.lower()))
+    present = set(pile.split("\n"))
+    needed = [
+        definition[0]
+        for definition in references.DEFINITION.finditer(whole)
+        if definition["label"].lower() in labels and definition[0] not in present
+    ]
+    return "\n\n".join([pile, *needed])
 
 
 def journal_moves(pad: Pad, domain: Domain) -> dict[str, str]:

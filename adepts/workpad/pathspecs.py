@@ -9,7 +9,7 @@ from fleet.errors import Problem
 EXCLUDE = ":!"
 MAGIC = re.compile(r"!|:[/!^]+:?|:\((?:(?:top|exclude|glob),?)+\)")
 MARK_OF_EXCLUSION = re.compile(r"[!^]|exclude")
-SEPARATOR = re.compile(r"[;\n]|,(?![\w,]*\))")  # but not the comma of `:(top,exclude)`
+SEPARATOR = re.compile(r"[;\n]|,(?![\w,]{0,20}\))")  # but not the comma of `:(top,exclude)`
 WORD = re.compile(r"""[^\s"`]*(?:"[^"]+"|`[^`]+`)|'[^']+'|\S+""")
 
 

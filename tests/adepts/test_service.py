@@ -6,7 +6,7 @@ import pytest
 from adepts import workpads
 from adepts.models import Workpad
 from fleet.errors import Problem
-from tests.support import SAMPLES
+from tests.support import SAMPLES, until
 from tests.support.panes import Fake
 
 pytestmark = pytest.mark.both_stacks
@@ -36,6 +36,11 @@ def test_a_registered_workpad_outside_the_repository_is_found_from_inside_it(
     shutil.copytree(SAMPLES / "workpad", tmp_path / "tickets")
     service.fleet("adepts", "register", tmp_path / "tickets", cwd=repo)
     assert "catalog-clean" in service.fleet("roster", cwd=repo)
+
+    service.fleet("adepts", "unregister", tmp_path / "tickets")
+    until(lambda: "tickets" not in (service.home / "workpads.json").read_text())
+    assert "no-workpad" in service.fleet("roster", cwd=repo, code=1)
+    assert (tmp_path / "tickets/adepts/catalog-clean/CLAUDE.md").exists()
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ class Caller(Client):
     def event(self, event, **fields):
         return self.call("/events", {"event": event, **fields})
 
-    def page(self, path, **query):
+    def page(self, path, /, **query):
         response = self.get(path, query)
         assert response.status_code == 200, response.content
         return response.content.decode()
