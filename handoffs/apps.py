@@ -91,7 +91,6 @@ class HandoffsConfig(AppConfig):
         extensions.retirements.append(reported.cut_off)
         extensions.chores += [inferred.end_unreported, inferred.begin_unreported]
         extensions.retention.append(answers.forget_before)
-        erasing.purge_listeners.append(answers.forget_purged)
         extensions.loops.append((commits.ENDED_ROUND_SECONDS, commits.read_for_ended_turns))
         extensions.loops.append((commits.OPEN_ROUND_SECONDS, commits.read_for_open_turns))
 

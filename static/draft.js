@@ -1,24 +1,81 @@
-// The browser keeps whatever of a draft the server has not saved yet. Needs fleet.js and forms.js.
+// The browser keeps each section that the server has not saved yet. Needs fleet.js and forms.js.
 "use strict";
 
 const draft = byId("draft");
-const draftKey = `draft-${draft.dataset.keep}`;
-const draftFields = all("textarea, [type=checkbox]", draft);
-let lastSent;
+const draftKey = `draft-sections-${draft.dataset.keep}`;
+const unsaved = JSON.parse(localStorage.getItem(draftKey)) ?? {};
+let lastSent = {};
 
-function draftNow() {
-  return JSON.stringify(draftFields.map((field) => field[slotOf(field)]));
+const textOf = (section) => section.querySelector("textarea");
+const boxOf = (section) => section.querySelector("[name^=na]") ?? {};
+const seenOf = (section) => section.querySelector("[name^=seen]");
+
+function read(section) {
+  return { text: textOf(section).value, notApplicable: boxOf(section).checked, seen: seenOf(section).value };
 }
 
-draft.addEventListener("input", () => localStorage.setItem(draftKey, draftNow()));
-draft.addEventListener("htmx:beforeSend", () => (lastSent = draftNow()));
-draft.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
-  const nothingTypedSince = localStorage.getItem(draftKey) === lastSent;
-  if (xhr.status === 200 && nothingTypedSince) localStorage.removeItem(draftKey);
+function write(section, { text, notApplicable, seen }) {
+  textOf(section).value = text;
+  boxOf(section).checked = notApplicable;
+  seenOf(section).value = seen;
+}
+
+function store() {
+  if (Object.keys(unsaved).length) {
+    localStorage.setItem(draftKey, JSON.stringify(unsaved));
+  } else {
+    localStorage.removeItem(draftKey);
+  }
+}
+
+const saveSoon = (section) => textOf(section).dispatchEvent(new Event("input", { bubbles: true }));
+
+draft.addEventListener("input", ({ target }) => {
+  const section = target.closest("fieldset");
+  unsaved[section.name] = read(section);
+  store();
 });
 
-const unsavedDraft = JSON.parse(localStorage.getItem(draftKey));
-if (unsavedDraft) {
-  draftFields.forEach((field, index) => (field[slotOf(field)] = unsavedDraft[index]));
-  addEventListener("load", () => draft.dispatchEvent(new Event("input")));
+// "Put it into my field"
+draft.addEventListener("click", ({ target }) => {
+  const { text, notApplicable, version } = target.dataset;
+  if (!version) return;
+  const section = target.closest("fieldset");
+  write(section, { text, notApplicable: Boolean(notApplicable), seen: version });
+  textOf(section).focus();
+  saveSoon(section);
+});
+
+function forgetWhatIsSaved() {
+  for (const name of Object.keys(unsaved)) {
+    const section = draft.elements[name];
+    const nothingTypedSince = unsaved[name] === lastSent[name];
+    if (nothingTypedSince && !section.querySelector(".overtaken")) {
+      delete unsaved[name];
+    } else {
+      unsaved[name] = read(section); // it now starts from the version that was just saved
+    }
+  }
+  store();
+}
+
+function sayNotSaved(reason) {
+  const state = document.createElement("span");
+  state.className = "state bad";
+  state.textContent = "error";
+  byId("draft-state").replaceChildren(state, ` Not saved. ${reason}`);
+}
+
+draft.addEventListener("htmx:beforeSend", () => (lastSent = { ...unsaved }));
+draft.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+  if (xhr.status === 200) {
+    forgetWhatIsSaved();
+  } else {
+    sayNotSaved(failureOf(xhr));
+  }
+});
+
+for (const [name, kept] of Object.entries(unsaved)) {
+  write(draft.elements[name], kept);
+  addEventListener("load", () => saveSoon(draft.elements[name]));
 }

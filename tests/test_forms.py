@@ -88,6 +88,8 @@ CASES = [
     Case("FinishTodo", "/agents/writer/controls/", "Done"),
     Case("CloseProposal", "/questions/", "Dealt with"),
     Case("AnswerQuestion", "/questions/", "Answer", {"text": "Yes."}, {"text": "x" * 4001}),
+    Case("DismissQuestion", "/questions/", "Dismiss"),
+    Case("ReopenQuestion", "/questions/", "Reopen"),
     Case("MarkReviewed", "/sessions/{session}/", "Mark as reviewed"),
     Case("AddNote", "/sessions/{session}/", "Add note", {"text": "Good."}, {"text": "x" * 4001}),
     Case("ResolveFinding", "/snapshots/{snapshot}/", "Drop", {"reason": "Old."}, {"reason": " "}),
@@ -175,6 +177,7 @@ def scene(operator, coordinator, host):
     writer = rows.agent("writer")
     posted = rows.Caller(writer).call("/snapshots", snapshot(s5="- Ship it?"))
     kept = Snapshot.objects.get(pk=posted["id"])
+    kept.questions.create(agent=writer, text="Why?", is_open=False, dismissed_by="operator")
     kept.findings.create(kind="conflict", subject="branch", claimed="main", actual="fix")
     directive = orders.add_directive(writer, "Never force.", "hard", "operator")
     directive.gates.create(pattern="--force")
@@ -230,9 +233,11 @@ def test_a_refused_form_keeps_its_text_and_its_key(operator, scene, case):
     typed = case.typed | case.mistake
     refusal = operator.post(form.url, form.filled(case.button, typed))
     assert 'role="alert"' in refusal.text.partition('id="messages"')[2]
-    assert form_in(refusal.text, case.form).values.items() >= typed.items()
+    redrawn = form_in(refusal.text, case.form).values
+    assert redrawn.items() >= typed.items()
 
-    mended = operator.post(form.url, form.filled(case.button, case.typed), follow=True)
+    versions = {name: value for name, value in redrawn.items() if name.startswith("seen")}
+    mended = operator.post(form.url, form.filled(case.button, case.typed | versions), follow=True)
     assert mended.status_code == 200
     assert REPEAT not in mended.text
     assert SubmittedForm.objects.get().outcome

@@ -5,6 +5,7 @@ from bisect import bisect
 from typing import NamedTuple
 
 MASK = "[masked]"
+SHORTEST_KEY = 16
 
 
 class Shape(NamedTuple):
@@ -72,11 +73,22 @@ def lines_with_one(text: str) -> list[int]:
     return sorted({bisect(line_ends, start) + 1 for start, _ in spans(text)})
 
 
+def keys_in(text: str) -> set[str]:
+    """Those that their own form gives away. A setting's value may be only an expression."""
+    patterns = [pattern for pattern, any_case in SHAPES if not any_case]
+    found = {match[match.lastgroup or 0] for each in patterns for match in each.finditer(text)}
+    return {each for each in found if len(each) >= SHORTEST_KEY and re.search(r"\d", each)}
+
+
 def masked(text: str) -> str:
+    return replaced(text, spans(text), MASK)
+
+
+def replaced(text: str, in_order: list[tuple[int, int]], mark: str) -> str:
     pieces = []
     position = 0
-    for start, end in spans(text):
+    for start, end in in_order:
         if start >= position:
-            pieces += [text[position:start], MASK]
+            pieces += [text[position:start], mark]
         position = max(position, end)
     return "".join([*pieces, text[position:]])

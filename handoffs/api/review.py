@@ -8,7 +8,7 @@ from fleet import agents
 from fleet.api.base import PEOPLE, Name, Page, Paged, Request, page_of
 from fleet.inputs import Input
 from fleet.models import Session
-from handoffs.archive import review
+from handoffs.archive import questions, review
 from handoffs.memory import notes
 from handoffs.models import Note, Question
 
@@ -86,11 +86,19 @@ def review_session(request: Request, id: int, body: Reviewed) -> dict[str, Any]:
 
 @router.get("/questions", response=Page[Entry])
 def list_questions(request: Request, paging: Paged) -> dict[str, Any]:
-    return page_of(review.open_questions(), paging)
+    return page_of(questions.open_questions(), paging)
 
 
 @router.post("/questions/{int:id}/answer", response=Answered)
 def answer_question(request: Request, id: int, body: QuestionAnswerIn) -> Question:
     question = get_object_or_404(Question, pk=id)
     notes.answer(request.caller, question, body.text, body.now)
+    return question
+
+
+@router.post("/questions/{int:id}/dismiss", response=Entry)
+def dismiss_question(request: Request, id: int) -> Question:
+    """Close it without an answer. It stays closed though later snapshots repeat it."""
+    question = get_object_or_404(Question, pk=id)
+    questions.dismiss(request.caller, question)
     return question

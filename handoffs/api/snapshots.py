@@ -126,6 +126,15 @@ class Reason(Input):
     reason: str = Field("", max_length=4000)
 
 
+class PurgeIn(Reason):
+    secret: str = Field("", max_length=16_000, description="If given, only this goes elsewhere.")
+
+
+class PurgedSnapshot(SnapshotOut):
+    copies: dict[str, int]  # how many other records were changed, by their kind
+    detail: str
+
+
 class Resolution(Reason):
     keep: Literal["repo", "agent", "drop"]
 
@@ -223,11 +232,15 @@ def show_raw(request: Request, id: int) -> HttpResponse:
     return download(bytes(readable(request, id).raw))
 
 
-@router.post("/snapshots/{int:id}/purge", response=SnapshotOut)
-def purge_snapshot(request: Request, id: int, body: Reason) -> Snapshot:
-    snapshot = readable(request, id)
-    purge.purge(request.caller, snapshot, body.reason)
-    return snapshot
+@router.post("/snapshots/{int:id}/purge", response=PurgedSnapshot)
+def purge_snapshot(request: Request, id: int, body: PurgeIn) -> dict[str, Any]:
+    """Erases it, and takes its copies out of other records. With `secret`, it can be repeated."""
+    snapshot = get_object_or_404(snapshots.visible_to(request.caller), pk=id)
+    if not body.secret:
+        snapshots.check_not_purged(snapshot)
+    purged = purge.purge(request.caller, snapshot, body.reason, body.secret)
+    told = {"copies": purged.copies, "detail": purged.detail}
+    return SnapshotOut.from_orm(snapshot).model_dump(by_alias=True) | told
 
 
 @router.get("/drafts/{int:id}/raw", auth=ANYONE, openapi_extra=TEXT_RESPONSE)

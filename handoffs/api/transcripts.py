@@ -9,7 +9,7 @@ from fleet import agents
 from fleet.api.base import ANYONE, Listing, Name, Page, Paged, PathText, Request, page_of
 from fleet.inputs import Input
 from fleet.terminal.transcripts.entries import Edit, Kind, Task, Trouble
-from handoffs.api.snapshots import Reason
+from handoffs.api.snapshots import PurgeIn
 from handoffs.archive import purge
 from handoffs.models import Entry
 from handoffs.transcripts import importing, log, pauses
@@ -49,6 +49,8 @@ class EntryOut(Schema):
 class PurgedEntry(Schema):
     id: int
     state: Literal["purged"] = "purged"
+    copies: dict[str, int]  # how many other records were changed, by their kind
+    detail: str
 
 
 class ImportIn(BaseModel):
@@ -102,10 +104,11 @@ def list_agents(request: Request) -> dict[str, list[str]]:
 
 
 @router.post("/transcripts/{int:id}/purge", response=PurgedEntry)
-def purge_entry(request: Request, id: int, body: Reason) -> PurgedEntry:
+def purge_entry(request: Request, id: int, body: PurgeIn) -> PurgedEntry:
     """Erases one entry. It is never read in again."""
-    purge.purge_entry(request.caller, get_object_or_404(Entry, pk=id), body.reason)
-    return PurgedEntry(id=id)
+    entry = get_object_or_404(Entry, pk=id)
+    purged = purge.purge_entry(request.caller, entry, body.reason, body.secret)
+    return PurgedEntry(id=id, copies=purged.copies, detail=purged.detail)
 
 
 @router.post("/transcripts/imports", response=Listing[importing.Outcome])

@@ -1,7 +1,8 @@
 """Snapshots that a person writes in a form, from the first field to the archive."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
 
 from fleet import clock
 from fleet.access import Caller
@@ -44,11 +45,6 @@ def identity(agent: Agent, author: str) -> dict[int, str]:
     }
 
 
-def save(draft: Draft, fields: Mapping[str, str | bool]) -> None:
-    """Section 3's text is under "3", and its N/A box under "na3"."""
-    draft.change(fields=dict(fields), saved_at=clock.now())
-
-
 def filled_fields(draft: Draft) -> dict[int, str]:
     """A ticked N/A turns the section's text into the reason."""
     filled = {}
@@ -67,34 +63,56 @@ def markdown_of(draft: Draft) -> bytes:
     return text.encode()
 
 
-def empty_sections(draft: Draft) -> list[tuple[int, str]]:
-    """The number and label of each section that is still to be filled in."""
-    form = structures.form(draft.form)
+def empty_sections(draft: Draft) -> list[int]:
+    """The number of each section that is still to be filled in."""
     filled = filled_fields(draft)
-    needed = [section.number for section in form.sections if not section.omit]
-    return [(number, form.label(number)) for number in needed if number not in filled]
+    needed = [each.number for each in structures.form(draft.form).sections if not each.omit]
+    return [number for number in needed if number not in filled]
 
 
-def report(draft: Draft, document: Document) -> dict[str, Any]:
-    """As `fleet check` has it, but with the empty fields in one list: a form has no headings to add."""
-    checked = checks.report(document)
-    filled = filled_fields(draft)
+class Report(NamedTuple):
+    """What `fleet check` finds, by section: a form has no line numbers, and no headings to add."""
+
+    empty: list[int]
+    errors: dict[int, list[str]]
+    warnings: dict[int, list[str]]
+
+    @property
+    def valid(self) -> bool:
+        return not self.empty and not self.errors
+
+
+def report(draft: Draft) -> Report:
     empty = empty_sections(draft)
-    warnings = checked["warnings"]
-    if empty:
-        warnings = [each for each in warnings if each["cause"] != "optional-omitted"]
-    return {
-        "valid": checked["valid"] and not empty,
-        "empty": empty,
-        "causes": [each for each in checked["causes"] if each["section"] in filled],
-        "warnings": warnings,
-    }
+    try:
+        document = snapshots.read(markdown_of(draft), expecting_form=True)
+    except Problem:  # the preview says what is wrong with the whole
+        return Report(empty, {}, {})
+    errors = by_section(document, checks.errors(document))
+    return Report(empty, errors, by_section(document, checks.warnings(document)))
+
+
+def by_section(document: Document, remarks: Iterable[checks.Remark]) -> dict[int, list[str]]:
+    found: dict[int, list[str]] = {}
+    for remark in islice(remarks, checks.MOST_WARNINGS):
+        number = remark["section"] or section_at(document, remark["line"] or 0)
+        part = document.parts.get(number)
+        if not part or not part.text:
+            continue
+        message = remark["message"].removeprefix(f"Line {remark['line']}: ")
+        if message not in found.setdefault(number, []):
+            found[number].append(message)
+    return found
+
+
+def section_at(document: Document, line: int) -> int:
+    return max((part.number for part in document.parts.values() if part.line <= line), default=0)
 
 
 def archive(caller: Caller, draft: Draft) -> Snapshot:
     content = markdown_of(draft)
-    if not report(draft, snapshots.read(content))["valid"]:
-        raise Problem("draft-invalid", "Mend what is listed below.")
+    if not report(draft).valid:
+        raise Problem("draft-invalid", "Mend what is marked at the fields.")
     posted = snapshots.post(caller, draft.agent, content, draft.action)
     draft.delete()
     return Snapshot.objects.get(pk=posted["id"])

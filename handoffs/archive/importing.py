@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 
 from fleet import clock
 from fleet.access import Caller
@@ -74,7 +75,8 @@ def agent_named(name: str) -> Agent | None:
 
 
 def is_known(content: bytes, name: str) -> bool:
-    same_bytes = Snapshot.objects.filter(sha256=hashlib.sha256(content).hexdigest())
+    sha256 = hashlib.sha256(content).hexdigest()
+    same_bytes = Snapshot.objects.filter(Q(sha256=sha256) | Q(original_sha256=sha256))
     if name:
         return same_bytes.filter(agent__name__iexact=name).exists()
     return same_bytes.filter(agent=None).exists()

@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from fleet.access import Caller
+from handoffs.archive import names
 from handoffs.models import Rescue
 
 
@@ -14,4 +15,4 @@ def visible_to(caller: Caller) -> QuerySet[Rescue]:
 def log(caller: Caller, agent: str = "") -> QuerySet[Rescue]:
     """Those that say something, newest first."""
     rescues = visible_to(caller).exclude(text="")
-    return rescues.filter(agent__name=agent) if agent else rescues
+    return rescues.filter(agent__name=names.agent_named(agent)) if agent else rescues

@@ -27,6 +27,7 @@ WORD_EDGE = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
 SEPARATORS = {code: " " for code in range(128) if not chr(code).isalnum()}
 SHA = re.compile(r"(?=[0-9]*[a-f])[0-9a-f]{8,64}")
 SHORT_SHA = re.compile(r"[0-9a-f]{7}")
+LONG_NUMBER = re.compile(r"[0-9]{8,}")
 TERM = re.compile(r'["“]([^"“”]*)["”]|(\S+)')
 HEADING_OR_BOLD = re.compile(rf"(?P<name>{MARKS_OF_A_NAME.pattern})|#{{2,}} |\*\*")
 LONGEST_WORD = 60
@@ -63,6 +64,16 @@ def phrases(query: str) -> list[list[str]]:
     return [words for words in terms if words]
 
 
+def is_long_number(words: list[str]) -> bool:
+    return bool(LONG_NUMBER.fullmatch(" ".join(words)))
+
+
+def spellings(words: list[str]) -> list[str]:
+    """A long number may be the beginning of a commit, which is indexed by seven characters."""
+    phrase = " ".join(words)
+    return [phrase, phrase[:7]] if is_long_number(words) else [phrase]
+
+
 class Holds(Lookup):
     """`words__holds=phrases`: the entry has every phrase."""
 
@@ -71,18 +82,21 @@ class Holds(Lookup):
 
     def as_sqlite(self, compiler: Any, connection: Any) -> Any:
         column, _ = self.process_lhs(compiler, connection)
-        quoted = ['"' + " ".join(words) + '"' for words in self.rhs]
-        return f"{column} MATCH %s", [" ".join(quoted)]
+        terms = [" OR ".join(f'"{each}"' for each in spellings(words)) for words in self.rhs]
+        return f"{column} MATCH %s", [" AND ".join(f"({term})" for term in terms)]
 
     def as_postgresql(self, compiler: Any, connection: Any) -> Any:
         # The index finds the words, and LIKE checks their order. A tsvector would forget the
         # positions past 16,383.
         column, _ = self.process_lhs(compiler, connection)
-        every_word = [word for words in self.rhs for word in words]
+        numbers = [spellings(words) for words in self.rhs if is_long_number(words)]
+        every_word = [word for words in self.rhs if not is_long_number(words) for word in words]
         in_order = [f"%{spaced(words)}%" for words in self.rhs if len(words) > 1]
-        conditions = [f"string_to_array({column}, ' ') @> %s::text[]"]
+        indexed = f"string_to_array({column}, ' ')"
+        conditions = [f"{indexed} && %s::text[]" for _ in numbers]
+        conditions.append(f"{indexed} @> %s::text[]")
         conditions += [f"{column} LIKE %s" for _ in in_order]
-        return " AND ".join(conditions), [every_word, *in_order]
+        return " AND ".join(conditions), [*numbers, every_word, *in_order]
 
 
 SearchEntry._meta.get_field("words").register_lookup(Holds)
@@ -95,13 +109,26 @@ def add(snapshot: Snapshot, words: str) -> None:
 
 def erase(snapshot: Snapshot) -> None:
     SearchEntry.objects.filter(pk=snapshot.pk).delete()
-    drop_deleted_words(SearchEntry._meta.db_table)
 
 
-def drop_deleted_words(table: str) -> None:
+def replace(snapshot: Snapshot, words: str) -> None:
+    erase(snapshot)
+    add(snapshot, words)
+
+
+def is_kept(text: str, but: int | None) -> bool:
+    """Whether a snapshot has these words in this order, other than the one with that id."""
+    words = words_of(text)
+    others = SearchEntry.objects.exclude(pk=but)
+    return bool(words) and others.filter(words__holds=[words]).exists()
+
+
+def drop_deleted_words() -> None:
     """FTS5 keeps them until it merges its segments."""
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
+    if connection.vendor != "sqlite":
+        return
+    with connection.cursor() as cursor:
+        for table in (SearchEntry._meta.db_table, EntryWords._meta.db_table):
             cursor.execute(f"INSERT INTO {table}({table}) VALUES ('optimize')")
 
 
@@ -146,7 +173,8 @@ def pattern_for(query: str) -> re.Pattern[str]:
 
 
 def as_written(word: str) -> str:
-    return f"{word}[0-9a-f]*" if SHORT_SHA.fullmatch(word) else word
+    may_be_a_commit = SHORT_SHA.fullmatch(word) or LONG_NUMBER.fullmatch(word)
+    return f"{word[:7]}[0-9a-f]*" if may_be_a_commit else word
 
 
 def window(text: str, start: int, end: int) -> str:
@@ -168,5 +196,5 @@ def with_marks(parts: list[str]) -> SafeString:
     html = []
     for position, text in enumerate(parts):
         is_match = position % 2 == 1
-        html.append(format_html("<mark>{}</mark>", text) if is_match else escape(text))
+        html.append(format_html("<mark>{}</mark>", text) if is_match and text else escape(text))
     return mark_safe("".join(html))

@@ -13,7 +13,7 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent
 from handoffs import jobs
-from handoffs.archive import review, search
+from handoffs.archive import names, questions, search
 from handoffs.formats import checks, structures
 from handoffs.formats.compose import fields_of
 from handoffs.formats.document import Document, headline, parse
@@ -79,6 +79,7 @@ def store(agent: Agent | None, content: bytes, document: Document, **fields: Any
         wanted = orders.listed(document.directives)
     words = search.index_words(document.text)
     big_picture = headline(document)[:LONGEST_HEADLINE]
+    _ = document.questions  # it keeps them
     with transaction.atomic():
         snapshot = Snapshot.objects.create(
             agent=agent,
@@ -103,7 +104,7 @@ def update_agent(agent: Agent, snapshot: Snapshot, wanted: orders.Orders) -> Non
         orders.add_all(agent, wanted, snapshot.author, source=snapshot)
     if snapshot.document.structure.big_picture and not is_overtaken(snapshot):
         agent.change(headline=snapshot.big_picture)
-        review.replace_questions(agent, snapshot)
+        questions.replace_questions(agent, snapshot)
 
 
 def name_spool(snapshot: Snapshot) -> None:
@@ -170,7 +171,12 @@ def log(
     until: date | None = None,
 ) -> QuerySet[Snapshot]:
     """Newest first. A search goes by order of arrival, which is the order of its index."""
-    exact = {"agent__name": agent, "repository": repository, "action": action, "format": format}
+    exact = {
+        "agent__name": names.agent_named(agent),
+        "repository": names.repository_named(repository),
+        "action": action.lower(),
+        "format": format.lower(),
+    }
     rows = visible_to(caller).filter(**{name: value for name, value in exact.items() if value})
     if since:
         rows = rows.filter(saved_at__gte=datetime.combine(since, time.min, UTC))

@@ -1,78 +1,47 @@
-"""Finding snapshots, and what reviewers add to them."""
-
-from typing import Any
+"""What reviewers do to a snapshot or a session."""
 
 from django import forms
 from django.urls import reverse
 
 from fleet.access import Caller
-from fleet.forms import ActionForm, Button, FilterForm, Layout, Pressed, choices, one_line
+from fleet.forms import ActionForm, Button, Layout, Pressed, one_line
 from fleet.models import Session
 from fleet.submissions import Outcome
-from handoffs.actions import Action
-from handoffs.api.snapshots import readable
 from handoffs.archive import purge, review, snapshots
 from handoffs.briefing import grounding
-from handoffs.formats import structures
 from handoffs.models import Finding, Snapshot
-from handoffs.reading.listing import Scope
 
 
-class LogFilter(FilterForm):
-    q = forms.CharField(label="Search", required=False, widget=forms.SearchInput)
-    kind = forms.ChoiceField(
-        label="In", required=False, choices=choices(["snapshots", "transcripts"], "both")
-    )
-    agent = forms.CharField(required=False)
-    repository = forms.CharField(required=False)
-    action = forms.ChoiceField(required=False, choices=choices(Action.requestable(), "any"))
-    format = forms.ChoiceField(required=False, choices=choices(structures.FORMATS, "any"))
-    since = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(required=False, widget=forms.DateInput({"type": "date"}))
-
-    @property
-    def of_snapshots(self) -> dict[str, Any]:
-        return {name: value for name, value in self.chosen.items() if name != "kind"}
-
-    @property
-    def scope(self) -> Scope:
-        return Scope(**{name: self.chosen[name] for name in Scope._fields if name in self.chosen})
-
-    @property
-    def wants_snapshots(self) -> bool:
-        return self.chosen.get("kind") != "transcripts"
-
-    @property
-    def wants_transcripts(self) -> bool:
-        """Only a snapshot has an action or a format."""
-        if self.chosen.get("action") or self.chosen.get("format"):
-            return False
-        return self.chosen.get("kind") != "snapshots"
-
-
-class TickedSnapshots(FilterForm):
-    """Its boxes are drawn beside the entries of the log."""
-
-    id = forms.ModelMultipleChoiceField(
-        Snapshot.objects.defer(*snapshots.BULKY).order_by("saved_at", "pk")
+def the_secret() -> forms.CharField:
+    """As a password, it is neither sent back with a refusal nor kept by the browser."""
+    return forms.CharField(
+        label="The secret, to cut just that out of every other record",
+        required=False,
+        max_length=16_000,
+        widget=forms.PasswordInput({"autocomplete": "one-time-code"}),
     )
 
 
 class PurgeSnapshot(ActionForm[Snapshot]):
-    layout = Layout.LABELLED_ROW
+    layout = Layout.STACK
 
-    reason = forms.CharField(label="Reason; this cannot be undone")
+    secret = the_secret()
+    reason = forms.CharField(label="Reason, for the audit log")
 
     def url(self) -> str:
         return reverse("purge", args=[self.subject.pk])
 
     def buttons(self) -> list[Button]:
-        return [Button("Purge")]
+        return [
+            Button("Purge", confirm="Erase this snapshot and its copies? This cannot be undone.")
+        ]
 
     def act(self, caller: Caller) -> Outcome:
-        snapshot = readable(self.request, self.subject.pk)
-        purge.purge(caller, snapshot, self.cleaned_data["reason"])
-        return Outcome("The snapshot is purged. Rotate the secret too, and mind your backups.")
+        chosen = self.cleaned_data
+        if not chosen["secret"]:
+            snapshots.check_not_purged(self.subject)
+        purged = purge.purge(caller, self.subject, chosen["reason"], chosen["secret"])
+        return Outcome(f"The snapshot is purged. {purged.detail}")
 
 
 class ResolveFinding(ActionForm[Finding]):

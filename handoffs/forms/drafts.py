@@ -1,17 +1,20 @@
 """Writing a snapshot in the browser."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from django import forms
 from django.urls import reverse
 
 from fleet.access import Caller
+from fleet.errors import Problem
 from fleet.forms import ActionForm, Button, Layout, Pressed, choices
 from fleet.models import Agent
 from fleet.submissions import Outcome
 from handoffs.actions import Action
 from handoffs.api.snapshots import readable
-from handoffs.archive import drafts
+from handoffs.archive import drafts, editing
+from handoffs.archive.editing import Edit, Overtaken, Wording
 from handoffs.formats import structures
 from handoffs.models import Draft, Snapshot
 
@@ -59,8 +62,14 @@ class StartDraftFromSnapshot(ActionForm[Snapshot]):
 
 
 class SectionFields(NamedTuple):
+    number: int
+    label: str
     text: forms.BoundField
     not_applicable: forms.BoundField | None
+    seen: str  # the version that the next save starts from
+    overtaken: Overtaken | None
+    errors: list[str]
+    warnings: list[str]
 
 
 class WriteDraft(ActionForm[Draft]):
@@ -72,29 +81,50 @@ class WriteDraft(ActionForm[Draft]):
         draft = self.subject
         self.structure = structures.form(draft.form)
         self.initial = draft.fields
+        self.overtaken: dict[int, Overtaken] = {}
         for section in self.structure.sections:
             number = section.number
+            about = f"hint{number} remarks{number}"
             self.fields[f"na{number}"] = forms.BooleanField(label="N/A, because:", required=False)
             self.fields[str(number)] = forms.CharField(
                 label=f"{self.structure.label(number)} {self.structure.title(section, draft.action)}",
                 help_text=self.structure.guidance(section, draft.action),
                 required=False,
                 strip=False,
-                widget=forms.Textarea({"rows": 3, "id": f"s{number}"}),
+                widget=forms.Textarea({"rows": 3, "id": f"s{number}", "aria-describedby": about}),
             )
 
-    def sections(self) -> list[SectionFields]:
-        needed = (self.structure.big_picture, self.structure.resume_plan)
-        sections = []
-        for section in self.structure.in_writing_order():
-            box = None if section.number in needed else self[f"na{section.number}"]
-            sections.append(SectionFields(self[str(section.number)], box))
-        return sections
+    @cached_property
+    def report(self) -> drafts.Report:
+        return drafts.report(self.subject)
 
-    def clean(self) -> None:
-        for name, value in self.cleaned_data.items():
-            if isinstance(value, str):
-                self.cleaned_data[name] = value.replace("\r\n", "\n")
+    @cached_property
+    def sections(self) -> list[SectionFields]:
+        return [self.section(each.number) for each in self.structure.in_writing_order()]
+
+    def section(self, number: int) -> SectionFields:
+        is_needed = number in (self.structure.big_picture, self.structure.resume_plan)
+        overtaken = self.overtaken.get(number)
+        stored = Wording.of(self.subject.fields, number)
+        errors = self.report.errors.get(number, [])
+        if self.errors and number in self.report.empty:  # not while the typing has yet to get there
+            errors = ["Fill this in." if is_needed else "Fill this in, or tick N/A."]
+        return SectionFields(
+            number=number,
+            label=self.structure.label(number),
+            text=self[str(number)],
+            not_applicable=None if is_needed else self[f"na{number}"],
+            seen=self.data.get(f"seen{number}", "") if overtaken else stored.version,
+            overtaken=overtaken,
+            errors=errors,
+            warnings=self.report.warnings.get(number, []),
+        )
+
+    def unfinished(self) -> list[SectionFields]:
+        return [each for each in self.sections if each.errors or each.number in self.report.empty]
+
+    def contested(self) -> list[SectionFields]:
+        return [each for each in self.sections if each.overtaken and each.overtaken.is_contested]
 
     def url(self) -> str:
         return self.subject.get_absolute_url()
@@ -102,12 +132,21 @@ class WriteDraft(ActionForm[Draft]):
     def buttons(self) -> list[Button]:
         return [Button("Archive", "intent", "archive", style="primary")]
 
+    def edit_of(self, number: int) -> Edit:
+        """Ticking "Replace it" says that the writer has now seen the other's version."""
+        seen = self.data.get(f"over{number}") or self.data.get(f"seen{number}", "")
+        return Edit(number, Wording.of(self.cleaned_data, number), seen)
+
     def save(self) -> None:
         if self.is_valid():
-            drafts.save(self.subject, self.cleaned_data)
+            edits = [self.edit_of(section.number) for section in self.structure.sections]
+            self.overtaken = editing.merge(self.subject, edits)
 
     def act(self, caller: Caller) -> Outcome:
         self.save()
+        if self.overtaken:
+            detail = "Someone else has changed this draft. Settle that at the marked fields first."
+            raise Problem("draft-invalid", detail, 409)
         snapshot = drafts.archive(caller, self.subject)
         return Outcome(f"Archived as snapshot {snapshot.pk}.", snapshot.get_absolute_url())
 
@@ -117,7 +156,8 @@ class DiscardDraft(ActionForm[Draft]):
         return self.subject.get_absolute_url()
 
     def buttons(self) -> list[Button]:
-        return [Button("Discard this draft", "intent", "discard")]
+        question = "Discard this draft, for everyone who has it open? This cannot be undone."
+        return [Button("Discard this draft", "intent", "discard", confirm=question)]
 
     def act(self, caller: Caller) -> Outcome:
         self.subject.delete()

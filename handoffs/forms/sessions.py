@@ -9,6 +9,7 @@ from fleet.forms import ActionForm, Button, FilterForm, Layout, choices
 from fleet.models import Session
 from fleet.submissions import Outcome
 from handoffs.archive import purge
+from handoffs.forms.archive import the_secret
 from handoffs.models import Entry
 from handoffs.reading import stretches
 from handoffs.reading.stretches import Stretch, address_of
@@ -47,9 +48,10 @@ class WhichStretch(FilterForm):
 
 
 class PurgeEntry(ActionForm[Entry]):
-    layout = Layout.LABELLED_ROW
+    layout = Layout.STACK
 
-    reason = forms.CharField(label="Reason, for the audit log; do not quote the secret")
+    secret = the_secret()
+    reason = forms.CharField(label="Reason, for the audit log")
 
     def url(self) -> str:
         return reverse("purge-entry", args=[self.subject.pk])
@@ -58,6 +60,6 @@ class PurgeEntry(ActionForm[Entry]):
         return [Button("Purge")]
 
     def act(self, caller: Caller) -> Outcome:
-        purge.purge_entry(caller, self.subject, self.cleaned_data["reason"])
-        said = "The entry is purged. Rotate the secret too: the runtime's own file still has it."
-        return Outcome(said, address_of(self.subject))
+        chosen = self.cleaned_data
+        purged = purge.purge_entry(caller, self.subject, chosen["reason"], chosen["secret"])
+        return Outcome(f"The entry is purged. {purged.detail}", address_of(self.subject))

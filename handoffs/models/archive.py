@@ -4,6 +4,7 @@ from django.db import models
 from django.urls import reverse
 
 from fleet import clock
+from fleet.markup.tree import plain
 from fleet.models import Agent, Send, Session
 from fleet.models.base import Record
 from handoffs.formats.document import Document, parse
@@ -31,6 +32,8 @@ class Snapshot(Record):
     big_picture = models.TextField(default="")
     size = models.PositiveIntegerField()
     sha256 = models.CharField(max_length=64, db_index=True)
+    # If a purge cut a secret out of it, the checksum that it came with, which an import knows it by
+    original_sha256 = models.CharField(max_length=64, default="", db_index=True)
     # The repository when the snapshot was archived, and at the latest look since
     anchors = models.JSONField(null=True)
     anchors_at = models.DateTimeField(null=True)
@@ -152,7 +155,12 @@ class Question(Record):
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="questions")
     text = models.TextField()
     is_open = models.BooleanField(default=True, db_index=True)
+    dismissed_by = models.CharField(max_length=64, default="")
     answer = models.OneToOneField(Note, models.SET_NULL, null=True, related_name="question")
+
+    @property
+    def plain_text(self) -> str:
+        return plain(self.text)
 
 
 class Spool(Record):

@@ -11,7 +11,7 @@ from fleet.access import Caller
 from fleet.models import Agent, Session
 from fleet.terminal.text import one_line
 from fleet.terminal.transcripts.entries import Kind
-from handoffs.archive import rescues, search, snapshots
+from handoffs.archive import names, rescues, search, snapshots
 from handoffs.models import Entry, Snapshot
 from handoffs.reading.words import inert
 from handoffs.transcripts import log
@@ -34,7 +34,7 @@ class Scope(NamedTuple):
     def narrow(self, rows: QuerySet[Row]) -> QuerySet[Row]:
         conditions: dict[str, Any] = {}
         if self.agent:
-            conditions["agent__name"] = self.agent
+            conditions["agent__name"] = names.agent_named(self.agent)
         if self.repository:
             conditions["agent__repository"] = self.repository
         if self.since:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fleet.markup.lines import scan
 from fleet.terminal.text import one_line
 from fleet.terminal.transcripts.entries import Kind
-from handoffs.archive.review import marked_lines
+from handoffs.archive.comparison import marked_lines
 from handoffs.models import Entry
 
 PROSE = (Kind.PROMPT, Kind.ANSWER, Kind.COMPACTION)

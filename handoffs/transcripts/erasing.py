@@ -10,10 +10,11 @@ from fleet.models import Agent
 from fleet.terminal.transcripts.entries import Kind
 from handoffs.archive import search
 from handoffs.formats import compose, structures
-from handoffs.models import Entry, EntryWords, PurgedLines, Snapshot
+from handoffs.models import Entry, PurgedLines, Snapshot
 from handoffs.transcripts import quotes, storing
 
-# Each is called in the purge's transaction, for an agent whose entries have just lost words.
+# Each is called in a purge's transaction, for an agent whose entries have just lost words, unless
+# the secret is known. Then cutting it out of every table is enough.
 purge_listeners: list[Callable[[Agent], None]] = []
 
 AT_ONCE = 500
@@ -31,16 +32,30 @@ def purge(entries: list[Entry], only_lines: Set[str] = frozenset()) -> None:
     for entry in entries:
         if only_lines and entry.kind in storing.CONVERSATION:
             storing.update(entry, {"text": quotes.without(entry.text, only_lines)})
-            continue
-        Entry.objects.filter(pk=entry.pk).update(
-            erased=Entry.Erased.PURGED, by_person=False, text="", command="", edits=None, plan=None
-        )
-        search.remove_entries([entry.pk])
-    if entries:
-        search.drop_deleted_words(EntryWords._meta.db_table)
+        else:
+            erase(entry)
     for agent in {entry.agent for entry in entries}:
         for listener in purge_listeners:
             listener(agent)
+
+
+def erase(entry: Entry) -> None:
+    Entry.objects.filter(pk=entry.pk).update(
+        erased=Entry.Erased.PURGED, by_person=False, text="", command="", edits=None, plan=None
+    )
+    search.remove_entries([entry.pk])
+
+
+def cut(entry: Entry, changes: dict[str, object]) -> None:
+    """Keep the entry, with what a purge has left of it."""
+    storing.lock_entries_of(entry.agent)
+    entry.refresh_from_db()
+    storing.update(entry, changes)
+
+
+def lines_changed(text: str, change: Callable[[str], str]) -> set[str]:
+    lines = [line for line in text.splitlines() if change(line) != line]
+    return quotes.as_entries_have_it("\n".join(lines).encode())
 
 
 def find_quoting(snapshot: Snapshot) -> Quoting:

@@ -79,7 +79,7 @@ def store(
         add_entries(transcript, new.entries.values(), words, timeline)
         add_replies(transcript, new.replies.values(), timeline)
     for row in agent.entries.filter(key__in=batch.new_texts):
-        update(row, {"text": batch.new_texts[row.key]})
+        take_edit(row, {"text": batch.new_texts[row.key]})
     for rewind in batch.rewinds:
         mark_rewound(transcript, rewind)
     return len(new.entries)
@@ -123,7 +123,7 @@ def update_known_entries(agent: Agent, batch: Batch) -> dict[str, read.ReadEntry
     for row in Entry.objects.filter(key__in=list(new)).order_by():
         if row.agent_id == agent.pk:
             fields = fields_of(batch.entries[row.key])
-            update(row, {name: fields[name] for name in EDITABLE})
+            take_edit(row, {name: fields[name] for name in EDITABLE})
         if row.agent_id == agent.pk or row.erased == Entry.Erased.PURGED:
             new.pop(row.key, None)
     return new
@@ -162,6 +162,12 @@ def fields_of(entry: read.ReadEntry) -> dict[str, object]:
         "edits": [vars(edit) for edit in entry.edits] or None,
         "plan": None if entry.plan is None else [vars(task) for task in entry.plan],
     }
+
+
+def take_edit(row: Entry, fields: dict[str, object]) -> None:
+    """The file still has what a purge has cut out of an entry, so such a one stays as it is."""
+    if quotes.PURGED not in str([getattr(row, name) for name in EDITABLE]):
+        update(row, fields)
 
 
 def update(row: Entry, fields: dict[str, object]) -> None:

@@ -4,7 +4,8 @@ from typing import NotRequired, TypedDict
 
 from django.core.cache import caches
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from adepts import workpads
@@ -15,7 +16,8 @@ from fleet.templatetags.fleet import markdown
 from fleet.views.base import allow, paged
 from fleet.views.submitting import posted_row, submit
 from handoffs.api.snapshots import download, readable
-from handoffs.archive import review, snapshots
+from handoffs.archive import comparison, snapshots
+from handoffs.archive.questions import open_questions, settled_questions
 from handoffs.briefing import grounding
 from handoffs.formats import checks
 from handoffs.formats.claims import claims
@@ -23,12 +25,15 @@ from handoffs.formats.document import Document, joined
 from handoffs.forms.archive import (
     PurgeSnapshot,
     ResolveFinding,
-    TickedSnapshots,
 )
+from handoffs.forms.log import TickedSnapshots
 from handoffs.forms.memory import CloseProposal
 from handoffs.forms.notes import AnswerQuestion
+from handoffs.forms.questions import DismissQuestion, ReopenQuestion
 from handoffs.memory import proposals, spools
 from handoffs.models import Finding, Proposal, Question, Snapshot
+
+MOST_SETTLED = 20
 
 
 class Block(TypedDict):
@@ -67,6 +72,7 @@ def cached_blocks(snapshot: Snapshot) -> list[Block] | None:
 def snapshot_page(request: Request, pk: int) -> HttpResponse:
     snapshot = get_object_or_404(snapshots.visible_to(request.caller), pk=pk)
     earlier = Snapshot.objects.filter(agent=snapshot.agent, saved_at__lt=snapshot.saved_at)
+    earlier = earlier.exclude(state=Snapshot.State.PURGED)
     context = {
         "snapshot": snapshot,
         "blocks": cached_blocks(snapshot),
@@ -110,10 +116,20 @@ def resolve_finding(request: Request, pk: int) -> HttpResponse:
 @allow(Role.COORDINATOR)
 def compare(request: Request) -> HttpResponse:
     ticked = TickedSnapshots(request.GET).chosen.get("id", [])
+    if len(ticked) == 1:
+        return redirect(reverse("log", query={"against": ticked[0].pk}))
     if len(ticked) != 2:
         raise Problem("pick-two", "Tick exactly two snapshots in the log, then press Compare.")
     older, newer = ticked
-    context = {"older": older, "newer": newer, "sections": list(review.compare(older, newer))}
+    for snapshot in ticked:
+        snapshots.check_not_purged(snapshot)
+    sections = list(comparison.compare(older, newer))
+    context = {
+        "older": older,
+        "newer": newer,
+        "sections": sections,
+        "changed": sum(section.changed for section in sections),
+    }
     return render(request, "handoffs/compare.html", context)
 
 
@@ -122,11 +138,18 @@ def questions(request: Request) -> HttpResponse:
     if "proposal" in request.POST:
         proposal = posted_row(request, "proposal", Proposal.objects.all())
         return submit(request, CloseProposal, proposal)
+    if "dismiss" in request.POST:
+        question = posted_row(request, "dismiss", Question.objects.all())
+        return submit(request, DismissQuestion, question)
+    if "reopen" in request.POST:
+        question = posted_row(request, "reopen", Question.objects.all())
+        return submit(request, ReopenQuestion, question)
     if request.method == "POST":
         question = posted_row(request, "question", Question.objects.all())
         return submit(request, AnswerQuestion, question)
     context = {
-        "page": paged(request, review.open_questions()),
+        "page": paged(request, open_questions()),
+        "settled": settled_questions()[:MOST_SETTLED],
         "proposals": proposals.open_proposals()[:50],
     }
     return render(request, "handoffs/questions.html", context)

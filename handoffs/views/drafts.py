@@ -11,8 +11,8 @@ from fleet.models import Agent, Role
 from fleet.views.base import allow, paged
 from fleet.views.submitting import go_on, is_htmx, posted_row, submit
 from handoffs.api.snapshots import download
-from handoffs.archive import snapshots
-from handoffs.archive.drafts import markdown_of, report
+from handoffs.archive import editing, snapshots
+from handoffs.archive.drafts import markdown_of
 from handoffs.forms.drafts import DiscardDraft, StartDraft, StartDraftFromSnapshot, WriteDraft
 from handoffs.models import Draft, Snapshot
 from handoffs.views.archive import rendered
@@ -35,6 +35,9 @@ def drafts(request: Request) -> HttpResponse:
 
 @allow(Role.COORDINATOR, "GET", "POST")
 def draft_page(request: Request, pk: int) -> HttpResponse:
+    is_a_save = request.method == "POST" and "intent" not in request.POST
+    if is_a_save and not Draft.objects.filter(pk=pk).exists():
+        raise editing.gone()
     draft = get_object_or_404(Draft, pk=pk)
     if request.method == "POST":
         return change_draft(request, draft)
@@ -58,18 +61,13 @@ def change_draft(request: Request, draft: Draft) -> HttpResponse:
 
 
 def show_draft(request: Request, form: WriteDraft) -> HttpResponse:
-    """htmx replaces only the preview, where errors are shown too, since the typing goes on."""
-    template = "handoffs/parts/preview.html" if is_htmx(request) else "handoffs/draft.html"
+    template = "handoffs/parts/draft_saved.html" if is_htmx(request) else "handoffs/draft.html"
     return render(request, template, {"form": form, **preview(form.subject)})
 
 
 def preview(draft: Draft) -> dict[str, Any]:
     try:
-        document = snapshots.read(markdown_of(draft))
+        document = snapshots.read(markdown_of(draft), expecting_form=True)
     except Problem as problem:
-        return {"draft": draft, "report": {"causes": [{"message": problem.detail}]}}
-    return {
-        "draft": draft,
-        "report": report(draft, document),
-        "blocks": rendered(document, draft.action),
-    }
+        return {"draft": draft, "problem": problem.detail}
+    return {"draft": draft, "blocks": rendered(document, draft.action)}

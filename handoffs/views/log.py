@@ -1,6 +1,6 @@
 """The log: snapshots and sessions by time, or all that matches a search."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -11,28 +11,59 @@ from fleet.errors import Problem
 from fleet.models import Role
 from fleet.views.base import allow, paged
 from handoffs.archive import search, snapshots
-from handoffs.forms.archive import LogFilter
+from handoffs.forms.log import LogFilter
 from handoffs.models import Snapshot
 from handoffs.reading import listing
+
+MOST_COUNTED = 1000  # counting further would slow a page that is polled
+
+
+class Total(NamedTuple):
+    number: int
+    one: str
+    many: str
+
+    @classmethod
+    def of(cls, rows: QuerySet[Any], one: str, many: str) -> "Total":
+        return cls(rows.order_by()[: MOST_COUNTED + 1].count(), one, many)
+
+    def __str__(self) -> str:
+        if self.number > MOST_COUNTED:
+            return f"over {MOST_COUNTED:,} {self.many}"
+        return f"{self.number:,} {self.one if self.number == 1 else self.many}"
 
 
 @allow(Role.COORDINATOR)
 def log(request: Request) -> HttpResponse:
     filters = LogFilter(request.GET)
     try:
-        found = searched(request, filters) if filters.chosen.get("q") else listed(request, filters)
+        found = matching(request, filters)
     except Problem as problem:
         filters.add_error("q", problem.detail)
         found = {}
-    return render(request, "handoffs/log.html", {"filters": filters, **found})
+    context = {"filters": filters, "against": filters.chosen.get("against"), **found}
+    return render(request, "handoffs/log.html", context)
+
+
+def matching(request: Request, filters: LogFilter) -> dict[str, Any]:
+    if not filters.is_valid():  # rows for another question would mislead
+        return {}
+    if filters.chosen["q"]:
+        return searched(request, filters)
+    return listed(request, filters)
 
 
 def listed(request: Request, filters: LogFilter) -> dict[str, Any]:
     sessions = listing.sessions_without_snapshot(request.caller, filters.scope)
     if not filters.wants_transcripts:
         sessions = sessions.none()
-    page = paged(request, listing.keys_by_time(snapshots_for(request, filters), sessions))
-    return {"page": page, "rows": listing.rows_for(page["items"])}
+    saved = snapshots_for(request, filters)
+    page = paged(request, listing.keys_by_time(saved, sessions))
+    totals = [
+        Total.of(saved, "snapshot", "snapshots"),
+        Total.of(sessions, "session with no snapshot", "sessions with no snapshot"),
+    ]
+    return {"page": page, "rows": listing.rows_for(page["items"]), "totals": totals}
 
 
 def searched(request: Request, filters: LogFilter) -> dict[str, Any]:
@@ -41,14 +72,19 @@ def searched(request: Request, filters: LogFilter) -> dict[str, Any]:
     entries = listing.entries_matching(request.caller, query, filters.scope)
     if not filters.wants_transcripts:
         entries = entries.none()
-    saved = paged(request, snapshots_for(request, filters))
+    documents = snapshots_for(request, filters)
+    totals = [
+        Total.of(documents, "snapshot", "snapshots"),
+        Total.of(entries, "entry in a transcript", "entries in transcripts"),
+    ]
+    saved = paged(request, documents)
     said = paged(request, entries)
     for snapshot in saved["items"]:
         snapshot.snippet = search.snippet_html(snapshot, query)
     for entry in said["items"]:
         entry.snippet = search.with_marks(listing.snippet_parts(entry, query))
     longer = saved if saved["next_page"] else said
-    return {"page": longer, "rows": saved["items"], "hits": said["items"]}
+    return {"page": longer, "rows": saved["items"], "hits": said["items"], "totals": totals}
 
 
 def snapshots_for(request: Request, filters: LogFilter) -> QuerySet[Snapshot]:

@@ -79,6 +79,7 @@ FOR_COORDINATORS = {
     "GET /questions",
     "GET /recovery",
     "POST /questions/*/answer",
+    "POST /questions/*/dismiss",
     "GET /sends",
     "GET /sends/*",
     "POST /sessions/*/review",

@@ -31,7 +31,7 @@ class FormReader(HTMLParser):
         if tag == "form":
             self.forms.append(DrawnForm(attributes))
             self.inside = True
-        elif tag == "option":
+        elif tag == "option" and self.inside:
             self.read_option(attributes)
         elif tag == "input" and self.inside:
             self.read_input(attributes)

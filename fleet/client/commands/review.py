@@ -44,3 +44,10 @@ def question_answer(options: Options) -> None:
     body = {"text": options.text, "now": getattr(options, "now", False)}
     question = Api().post(f"/questions/{options.id}/answer", body)
     show(options, question, text=f"Your answer is saved. {question['answer']['detail']}")
+
+
+@command("question dismiss", arg("id", type=int))
+def question_dismiss(options: Options) -> None:
+    """Close a question that needs no answer. The agent is told nothing."""
+    question = Api().post(f"/questions/{options.id}/dismiss")
+    show(options, question, text=f"Question {question['id']} of {question['agent']} is dismissed.")

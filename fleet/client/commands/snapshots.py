@@ -1,6 +1,7 @@
 """Checking, posting, reading and purging one snapshot."""
 
 import sys
+from getpass import getpass
 
 from fleet.client.commands import AGENT
 from fleet.client.commands.handoffs import ACTIONS, FORM
@@ -11,6 +12,12 @@ from fleet.errors import Problem
 
 FILE = arg("file", help="or - for standard input")
 ID = arg("id", type=int)
+REASON = arg("--reason", required=True, help="for the audit log")
+SECRET = arg(
+    "--secret",
+    action="store_true",
+    help="ask for the secret, or read it from a pipe, and cut just that out of every other record",
+)
 
 
 def verdict(report: Json) -> str:
@@ -69,8 +76,18 @@ def snapshot_show(options: Options) -> None:
         sys.stdout.buffer.write(content)
 
 
-@command("snapshot purge", ID, arg("--reason", required=True, help="for the audit log"))
+def purge_request(options: Options) -> Json:
+    """The secret is no argument, which the shell's history and `ps` would show."""
+    if not getattr(options, "secret", False):
+        return {"reason": options.reason}
+    secret = getpass("The secret: ") if sys.stdin.isatty() else sys.stdin.read()
+    if not secret.strip():
+        raise Problem("bad-secret", "No secret was given. Type it, or pipe it in.")
+    return {"reason": options.reason, "secret": secret}
+
+
+@command("snapshot purge", ID, REASON, SECRET)
 def purge(options: Options) -> None:
     """Erase a snapshot that holds a secret. A tombstone stays."""
-    purged = Api().post(f"/snapshots/{options.id}/purge", {"reason": options.reason})
-    show(options, purged, "id", "state")
+    purged = Api().post(f"/snapshots/{options.id}/purge", purge_request(options))
+    show(options, purged, text=f"Snapshot {options.id} is purged. {purged['detail']}")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
+from fleet.client.commands.snapshots import REASON, SECRET, purge_request
 from fleet.client.http import Api, Json
 from fleet.client.output import safe, show, show_table
 from fleet.client.parser import Options, arg, command
@@ -60,11 +61,13 @@ def search(options: Options) -> None:
 @command(
     "transcripts purge",
     arg("id", type=int, help="of an entry, as `fleet transcripts search` shows it"),
-    arg("--reason", required=True, help="for the audit log"),
+    REASON,
+    SECRET,
 )
 def purge(options: Options) -> None:
     """Erase an entry that holds a secret. The runtime's own file keeps it."""
-    show(options, Api().post(f"/transcripts/{options.id}/purge", {"reason": options.reason}))
+    purged = Api().post(f"/transcripts/{options.id}/purge", purge_request(options))
+    show(options, purged, text=f"Entry {options.id} is purged. {purged['detail']}")
 
 
 @command("transcripts on", WHOSE)

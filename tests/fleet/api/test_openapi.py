@@ -114,6 +114,7 @@ class CheckedTour(Tour):
         super().take()
         self.call("POST /sleep", {"agents": ["retired"]})  # a refusal among the items
         self.visit_transcripts()
+        self.visit_dismissals()
         self.call("GET /usage")
         self.call("GET /status")
         self.call("GET /transcripts/hits")
@@ -169,6 +170,11 @@ class CheckedTour(Tour):
         self.call("GET /recovery")
         self.call("GET /revivable")
         self.call("POST /agents/{name}/revive", name=crashed.name)
+
+    def visit_dismissals(self):
+        Agent(self.service, "manual").api.post("/snapshots", snapshot(s5="- Why?").encode())
+        question = self.call("GET /questions")["items"][0]
+        self.call("POST /questions/{id}/dismiss", id=question["id"])
 
     def visit_transcripts(self):
         said = {"key": "a" * 32, "kind": "prompt", "text": "Mend it", "at": "2026-01-05T09:00:00Z"}
