@@ -16,6 +16,7 @@ class Process(Enum):
     IS_REPLACED = auto()
     ENDS = auto()
     STARTS = auto()
+    RESTS = auto()  # nothing is done to it, and its work goes to another agent
 
 
 class Rules(NamedTuple):
@@ -93,6 +94,17 @@ class Action(StrEnum):
         ),
     )
 
+    TRANSFER = (
+        "transfer",
+        Rules(
+            process=Process.RESTS,
+            purpose="stop, while another agent carries your work on",
+            news="Your work is being transferred.",
+            what_runs=STILL_RUNS,
+            by_hand="Give {agent} no more of this work.",
+        ),
+    )
+
     @classmethod
     def of(cls, name: str) -> "Action":
         """The action that a row names."""
@@ -100,8 +112,9 @@ class Action(StrEnum):
 
     @classmethod
     def requestable(cls) -> list["Action"]:
-        """Those that begin with a snapshot. A wake only finishes what a sleep began."""
-        return [action for action in cls if action.rules.process is not Process.STARTS]
+        """A wake only finishes what a sleep began, and a transfer needs a taker."""
+        others = (Process.STARTS, Process.RESTS)
+        return [action for action in cls if action.rules.process not in others]
 
     @classmethod
     def requested_as(cls, name: str) -> "Action":
@@ -114,7 +127,7 @@ class Action(StrEnum):
     @property
     def keeps_process(self) -> bool:
         """If not, the agent needs a launch command, and may come back under another runtime."""
-        return self.rules.process is Process.STAYS
+        return self.rules.process in (Process.STAYS, Process.RESTS)
 
     @property
     def leaves_asleep(self) -> bool:

@@ -16,6 +16,8 @@ class HandoffsConfig(AppConfig):
         from handoffs.memory import gates, spools
         from handoffs.models import Directive, Handoff, Snapshot
         from handoffs.transcripts import erasing, following, naming
+        from handoffs.transfers import fallback, givers, invoking
+        from handoffs.transfers import settling as transfers
         from handoffs.turns import answers, inferred, reported
         from handoffs.worker import (
             briefing_files,
@@ -25,6 +27,7 @@ class HandoffsConfig(AppConfig):
             preview,
             standby,
             steps,
+            transfer_steps,
             unreported,
         )
         from handoffs.worker import hooks as on_host
@@ -85,6 +88,18 @@ class HandoffsConfig(AppConfig):
         following.listeners.append(standby.note_change)
         erasing.purge_listeners.append(rescue.forget_purged)
         extensions.skills.append(skills)
+
+        extensions.event_handlers.append(invoking.on_event)
+        extensions.may_answer_tool[invoking.on_event] = lambda agent, event: False
+        extensions.attendants.append(transfer_steps.attend)
+        extensions.agents_with_work.append(transfer_steps.givers_with_work)
+        extensions.agents_with_work.append(transfer_steps.takers_with_work)
+        extensions.send_guards.append(givers.guard)
+        extensions.recovery_guards.append(givers.why_not_resumed)
+        extensions.reliefs.append(fallback.relieve)
+        extensions.chores.append(transfers.enforce_deadlines)
+        extensions.retirements.append(transfers.nudge_for_retirement)
+        extensions.attention_sources.append(transfers.stopped_transfers)
 
         extensions.event_handlers.append(reported.on_event)
         extensions.may_answer_tool[reported.on_event] = lambda agent, event: False

@@ -18,7 +18,7 @@ SECRET = re.compile(
     )
 )
 SECRET_HINT = re.compile("")  # any line may hold one
-TYPED_ACTIONS = tuple(action for action in Action if action.keeps_process)
+TYPED_ACTIONS = tuple(action for action in Action.requestable() if action.keeps_process)
 
 
 def pause(agent: "Agent", setting: "Autopilot", why: str) -> None:

@@ -188,6 +188,14 @@ class Page:
         return f"Left out for length: {', '.join(self.left_out)}. {always}"
 
 
+def requests_within(account: Account, room: int) -> list[str]:
+    """Its requests alone, with the room shared as on a page."""
+    page = Page(account, room)
+    page.fill()
+    blocks = [quote.within(page.shares[quote]) for quote in account.asked if quote in page.shares]
+    return [*blocks, *(f"Left out for length: {what}." for what in page.left_out)]
+
+
 def moment(at: datetime) -> str:
     return f"{at.astimezone(UTC):%b %d %H:%M} UTC"
 

@@ -15,10 +15,11 @@ from handoffs.archive import snapshots
 from handoffs.briefing import accounts, gathering, grounding, rescue
 from handoffs.briefing.accounts import ACCOUNT_BYTES, Account
 from handoffs.formats import findings
-from handoffs.formats.parts import WHOLE_BYTES, clip, size, split
+from handoffs.formats.parts import WHOLE_BYTES, attributed, clip, joined, section, size, split
 from handoffs.leading import briefing as team_briefing
 from handoffs.memory import notes, orders, todo_list
 from handoffs.models import Handoff, Note, Rescue, Snapshot
+from handoffs.transfers import telling
 
 NOT_IN_IT = (
     "The snapshot below is the latest: whatever you did after it is not in it, "
@@ -66,20 +67,6 @@ def refresh(agent: Agent, wait: float) -> None:
     """Ask the host to probe again and to rewrite the briefing file. If it is slow, do without."""
     if agent.worktree:
         jobs.PrepareBriefing(agent.pk).start_and_wait(agent.host, wait=wait)
-
-
-def joined(*blocks: str) -> str:
-    return "\n\n".join(block for block in blocks if block)
-
-
-def section(title: str, lines: list[str]) -> list[str]:
-    if not lines:
-        return []
-    return [f"## {title}", "\n".join(f"- {line}" for line in lines)]
-
-
-def attributed(text: str, author: str) -> str:
-    return f"{text} (from {author})" if author else text
 
 
 @dataclass
@@ -212,7 +199,8 @@ class Briefing:
 
     def head(self, room: int = HEAD_BYTES) -> str:
         """The part that stands alone, and the only one that depends on a fresh probe."""
-        blocks = [f"# Briefing for {self.agent}", self.opening()]
+        opening = joined(self.opening(), telling.who_has_its_work(self.agent))
+        blocks = [f"# Briefing for {self.agent}", opening]
         snapshot = self.snapshot
         if not snapshot:
             return "\n\n".join([*blocks, f"You have no snapshot yet. {self.file_note()}".strip()])
@@ -261,6 +249,7 @@ class Briefing:
         tags = "auto: follow; confirm: ask first; hard: never break"
         blocks = [
             *section(f"Directives ({tags})", self.directives()),
+            *telling.remembered(self.agent),
             *self.whole_snapshot(),
             *section("Notes and answers", self.notes()),
             *section("You were given these before", notes.reminders(self.notes_due, self.snapshot)),

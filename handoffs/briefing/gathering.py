@@ -37,10 +37,10 @@ def lived_sessions(agent: Agent) -> QuerySet[Session]:
     return agent.sessions.exclude(cause=ImportedSession.CAUSE).order_by("pk")
 
 
-def for_rescue(agent: Agent, session: Session, until: datetime | None = None) -> Account:
+def for_rescue(agent: Agent, session: Session, until: datetime | None = None, work_began: datetime | None = None) -> Account:
     """Of a session that ended with no snapshot, or that may do so at any moment."""
     until = until or clock.now()
-    stretch = Stretch(agent, session, last_snapshot_time(agent, until), until)
+    stretch = Stretch(agent, session, last_snapshot_time(agent, until), until, work_began)
     account = stretch.what_was_asked(is_rescue=True)
     account.plan = stretch.plan()
     account.answer = stretch.last_answer()
@@ -106,6 +106,7 @@ class Stretch:
     session: Session
     since: datetime | None
     until: datetime
+    work_began: datetime | None = None  # what came before was other work, and is left out
 
     @cached_property
     def sessions(self) -> QuerySet[Session]:
@@ -115,6 +116,8 @@ class Stretch:
     def history(self) -> QuerySet[Entry]:
         """Also what came before the snapshot."""
         entries = self.agent.entries.filter(erased=Entry.Erased.NO, rewound=False)
+        if self.work_began:
+            entries = entries.filter(at__gt=self.work_began)
         return entries.filter(at__lt=self.until).exclude(session__cause=ImportedSession.CAUSE)
 
     @cached_property
@@ -132,7 +135,8 @@ class Stretch:
         tasks = self.tasks()
         others = requests.in_entries(self.entries).exclude(pk__in=[task.entry for task in tasks])
         latest = [requests.quote_of(entry) for entry in others.reverse()[:MOST_REQUESTS]]
-        asked = [*reversed(latest), *heard.unwritten(self.agent, self.since, self.session.pk)]
+        since = max(filter(None, [self.since, self.work_began]), default=None)
+        asked = [*reversed(latest), *heard.unwritten(self.agent, since, self.session.pk)]
         requests.attribute(self.agent, [*tasks, *asked])
         for task in tasks:
             if self.since and task.at < self.since:

@@ -37,7 +37,7 @@ def on_event(agent: Agent, event: HookEvent) -> None:
 def is_from_a_person(prompt: str) -> bool:
     """In doubt it is not, and the file will tell. A CLI puts its own prompts in tags."""
     words = prompt.lstrip()
-    if not words or skills.INVOKED.match(words):
+    if not words or skills.is_invoked(words):
         return False
     return not words.startswith(("<", OWN_PROMPT, "Skill: "))
 

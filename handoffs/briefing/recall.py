@@ -1,9 +1,10 @@
-"""Looking up what was said and done in an agent's own earlier sessions."""
+"""Looking up what was said and done in an agent's earlier sessions, and those transferred to it."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Case, QuerySet, When
+from django.db.models import Case, Q, QuerySet, When
 
 from fleet.errors import Problem
 from fleet.models import Agent
@@ -14,6 +15,7 @@ from handoffs.briefing import accounts, requests
 from handoffs.briefing.accounts import Quote
 from handoffs.models import Entry
 from handoffs.transcripts import log
+from handoffs.transfers import holdings
 
 BEGINNING = "## Recalled from your earlier sessions"
 END = "## End of what was recalled"
@@ -59,9 +61,14 @@ class Recollection:
         return "\n\n".join([*blocks, END])
 
 
+def readable_entries(agent: Agent) -> QuerySet[Entry]:
+    whose = Q(agent=agent) | holdings.entries_handed_to(agent)
+    return Entry.objects.filter(whose, erased=Entry.Erased.NO).exclude(kind=Kind.NOTICE)
+
+
 def earlier_entries(agent: Agent) -> QuerySet[Entry]:
     """Without what a hook or the CLI added, and without what an earlier recall printed."""
-    entries = agent.entries.filter(erased=Entry.Erased.NO, rewound=False).exclude(kind=Kind.NOTICE)
+    entries = readable_entries(agent).filter(rewound=False)
     entries = entries.exclude(kind=Kind.RESULT, text__contains=BEGINNING)
     if agent.session and not agent.session.ended_at:
         return entries.exclude(session=agent.session)
@@ -82,14 +89,15 @@ def look_up(agent: Agent, words: str, page: int) -> Recollection:
 
 
 def read_entry(agent: Agent, id: int) -> Recollection:
-    entry = agent.entries.filter(pk=id, erased=Entry.Erased.NO).exclude(kind=Kind.NOTICE).first()
+    entry = readable_entries(agent).filter(pk=id).first()
     if not entry:
         raise Problem("not-found", f"{agent} has no entry {id}. It may have been purged.", 404)
     return Recollection([hit_of(agent, entry, entry.text)])
 
 
 def hit_of(agent: Agent, entry: Entry, text: str) -> Hit:
-    source = source_of(agent, entry)
+    is_its_own = entry.agent_id == agent.pk
+    source = source_of(agent, entry) if is_its_own else source_in_transferred(entry)
     return Hit(entry.pk, entry.session_id, entry.kind, entry.at, source, text, text == entry.text)
 
 
@@ -104,6 +112,11 @@ def source_of(agent: Agent, entry: Entry) -> str:
     if entry.subagent and entry.kind in (Kind.ANSWER, Kind.TOOL):
         return f"a subagent's {entry.kind}"
     return SPEAKERS[Kind(entry.kind)]
+
+
+def source_in_transferred(entry: Entry) -> str:
+    source = re.sub(r"^you(r?)\b", lambda you: "its" if you[1] else "it", source_of(entry.agent, entry))
+    return f"when the agent {entry.agent} had the work, {source}"
 
 
 def excerpt(text: str, words: str) -> str:

@@ -48,8 +48,13 @@ def already_in_a_handoff(agent: Agent) -> Problem:
 def begin(
     agent: Agent, action: str, form: str = "standard", runtime: str = "", **fields: Any
 ) -> Handoff:
+    return open_for(agent, Action.requested_as(action), form, runtime, **fields)
+
+
+def open_for(
+    agent: Agent, kind: Action, form: str = "standard", runtime: str = "", **fields: Any
+) -> Handoff:
     """Fails before anything is written if the action could not be carried out."""
-    kind = Action.requested_as(action)
     structures.form(form)
     agents.in_service(agent)
     if not can_be_asked(agent):
@@ -86,7 +91,7 @@ def begin_own(agent: Agent, action: str, form: str = "standard", rejoin: bool = 
     With `rejoin` it began through its skill, which a person may well invoke twice.
     """
     live = Handoff.live(agent)
-    if live and live.stage == State.REQUESTED:
+    if live and live.stage == State.REQUESTED and live.kind != Action.TRANSFER:
         same_action = live.action == action
         if live.state == State.HELD or (rejoin and not same_action):
             settling.end(live, State.CANCELLED, "superseded", "The agent began another handoff.")
@@ -152,15 +157,18 @@ def put_to_sleep(caller: Caller, agent: Agent) -> Handoff:
     return handoff
 
 
+def runtime_to_wake_under(agent: Agent) -> str:
+    last_sleep = agent.handoffs.filter(action=Action.SLEEP, state=State.DONE).order_by("pk").last()
+    return last_sleep.next_runtime if last_sleep else ""
+
+
 @transaction.atomic
 def wake(caller: Caller, agent: Agent, runtime: str = "") -> Handoff:
     """The second half of a sleep. It is a handoff too, so it has deadlines and can be retried."""
     agents.in_service(agent)
     if not agent.asleep:
         raise Problem("not-asleep", f"{agent} is {agent.state}, not asleep.", 409)
-    last_sleep = agent.handoffs.filter(action=Action.SLEEP, state=State.DONE).order_by("pk").last()
-    if last_sleep and not runtime:
-        runtime = last_sleep.next_runtime
+    runtime = runtime or runtime_to_wake_under(agent)
     need_launch_command(agent, runtime)
     handoff = create(
         agent,

@@ -20,6 +20,7 @@ from handoffs.formats import parts, skills
 from handoffs.leading import notices
 from handoffs.memory import notes
 from handoffs.models import Handoff
+from handoffs.transfers import telling
 
 # How long the web process may keep a hook waiting for the worker
 HOOK_PATIENCE = 0.6 * settings.FLEET_HOOK_MILLISECONDS / 1000
@@ -73,6 +74,7 @@ def context_for(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
     if event.event == Event.PROMPT:
         texts.append(in_its_mode(on_prompt(agent, event.prompt, handoff), event))
         texts += answers_to_staged_files(agent)
+        texts.append(telling.with_prompt(agent, event.prompt, beside="\n\n".join(texts)))
     if event.event == Event.TOOL_DONE and handoff and handoff.stage == State.REQUESTED:
         texts.append(during_the_turn(agent, event, handoff))
     if carries_owed_briefing(agent, event):
@@ -87,7 +89,7 @@ def context_for(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
 def begins_handoff(prompt: str, handoff: Handoff | None) -> bool:
     """That turn only writes a snapshot, so a note is better left to the successor."""
     is_our_request = handoff is not None and bool(handoff.nonce) and handoff.nonce in prompt
-    return is_our_request or bool(skills.INVOKED.match(prompt))
+    return is_our_request or skills.is_invoked(prompt)
 
 
 def make_up_later(agent: Agent, event: HookEvent, handoff: Handoff | None) -> None:

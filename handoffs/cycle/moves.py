@@ -37,6 +37,7 @@ class Move(models.TextChoices):
     RESUME = "resume", "The action ended."
     QUEUE_PROMPT = "queue-prompt", "The resume prompt was queued."
     FINISH = "finish", "The resume prompt was delivered."
+    LEAVE_TO_TRANSFER = "to-transfer", "The rest is for a transfer, so no resume prompt is typed."
     FALL_ASLEEP = "fall-asleep", "The agent is asleep."
     LEAVE_TO_PERSON = "leave-to-person", "The rest is for the person beside the agent."
     HOLD = "hold", "It was held."
@@ -74,6 +75,7 @@ MOVES = {
     Move.RESUME: Rule((ACTING,), to=RESUMING),
     Move.QUEUE_PROMPT: Rule((RESUMING,), to=RESUMING),
     Move.FINISH: Rule((RESUMING,), to=State.DONE),
+    Move.LEAVE_TO_TRANSFER: Rule((VERIFIED, RESUMING), to=State.DONE),
     Move.FALL_ASLEEP: Rule((ACTING,), to=State.DONE),
     Move.LEAVE_TO_PERSON: Rule((VERIFIED, ACTING), to=State.DONE),
     Move.HOLD: Rule(STAGES, to=State.HELD),

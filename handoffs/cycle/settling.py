@@ -8,6 +8,7 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Send
 from fleet.terminal.text import one_line
+from handoffs.actions import Action
 from handoffs.cycle import prompts
 from handoffs.cycle.moves import STAGES, Move, State
 from handoffs.models import Handoff
@@ -131,6 +132,7 @@ def enforce_deadlines() -> None:
 
 
 def needing_a_person() -> QuerySet[Handoff]:
-    """A handoff that waits for a stuck send or a limit is shown as that."""
+    """A handoff that waits for a stuck send or a limit is shown as that, a transfer's as that."""
     stopped = Handoff.objects.filter(state__in=[State.HELD, State.FAILED], dismissed=False)
+    stopped = stopped.exclude(action=Action.TRANSFER)
     return stopped.exclude(reason__in=("send-held", STOPPED)).select_related("agent").order_by("pk")

@@ -15,6 +15,7 @@ from fleet.models import Agent
 from fleet.repo.staging import Staged
 from fleet.terminal.text import one_line
 from handoffs import jobs
+from handoffs.actions import Action
 from handoffs.archive import snapshots
 from handoffs.briefing import composing
 from handoffs.cycle import prompts
@@ -196,7 +197,7 @@ def finish_manual(handoff: Handoff) -> None:
     if handoff.kind.leaves_asleep:
         agent.change(asleep=True)
         agent.close_session()
-    else:
+    elif handoff.kind != Action.TRANSFER:
         composing.start_session(agent, handoff.action)
     handoff.make(Move.LEAVE_TO_PERSON)
 

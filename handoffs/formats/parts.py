@@ -1,8 +1,22 @@
-"""Cutting a briefing to the size that a hook may print."""
+"""Joining a briefing's blocks, and cutting it to the size that a hook may print."""
 
 PART_BYTES = 9_600  # runtimes cut a hook's output at 10,000
 WHOLE_BYTES = 72_000  # for a runtime that lets one hook print it all
 CUT = "\n[Cut for length. The briefing file has all of it.]"
+
+
+def joined(*blocks: str) -> str:
+    return "\n\n".join(block for block in blocks if block)
+
+
+def section(title: str, lines: list[str]) -> list[str]:
+    if not lines:
+        return []
+    return [f"## {title}", "\n".join(f"- {line}" for line in lines)]
+
+
+def attributed(text: str, author: str) -> str:
+    return f"{text} (from {author})" if author else text
 
 
 def size(text: str) -> int:

@@ -12,7 +12,13 @@ from handoffs.formats.lead_skill import lead_skill
 
 ACTIONS = {action.value: action.rules.purpose for action in Action.requestable()}
 INVOKED = re.compile(rf"\s*(?:[/$]|Skill: )fleet-({'|'.join(ACTIONS)})(-extended)?(?![\w-])")
-INVOKED_IN_SQL = rf"^\s*([/$]|Skill: )fleet-({'|'.join(ACTIONS)})(-extended)?\s*$"  # and no more
+TRANSFER_INVOKED = re.compile(
+    r"\s*(?:[/$]|Skill: )fleet-transfer(?![\w-])\s*(?P<taker>[\w-]*)[\s,:.]*(?P<note>.*)", re.DOTALL
+)
+# A handoff's skill with no more words, or a transfer's with any
+INVOKED_IN_SQL = (
+    rf"^\s*([/$]|Skill: )fleet-(({'|'.join(ACTIONS)})(-extended)?\s*$|transfer(\s|$))"
+)
 
 DISCIPLINE = """\
 - If you were given standing orders in this session, record them before you write, with the
@@ -27,6 +33,11 @@ DISCIPLINE = """\
 - Leave out secrets. The archive keeps this file for ever."""
 
 
+def is_invoked(prompt: str) -> bool:
+    """Whether the prompt calls a skill that begins a handoff or a transfer."""
+    return bool(INVOKED.match(prompt) or TRANSFER_INVOKED.match(prompt))
+
+
 def skill_name(action: str, form: str) -> str:
     return f"fleet-{action}-extended" if form == "extended" else f"fleet-{action}"
 
@@ -37,9 +48,10 @@ def instructions(action: str, form: str, agent: str, path: str, nonce: str) -> s
         where = f"Write your snapshot to {path} with your file tool, in one go, and end your turn."
     else:
         where = "Write your snapshot and submit it to this handoff."
+    purpose = Action.of(action).rules.purpose
     return (
         f"A {action} handoff has begun. {where} Do no other work after it: that would make it stale. "
-        f"Fleet Handoffs then checks it, archives it, and has you {ACTIONS[action]}. "
+        f"Fleet Handoffs then checks it, archives it, and has you {purpose}. "
         f"Do not run the command for that yourself.\n\n{DISCIPLINE}\n\n"
         f"Use this form, and keep its last line, {nonce_comment(nonce)}:\n\n{blank}"
     )
@@ -67,6 +79,29 @@ If it refuses the file, it tells you why: mend it and end your turn again.
 {template(structures.form(form), action)}"""
     description = f"Write the {form} handoff snapshot, then {ACTIONS[action]}. For {use}."
     return Skill(skill_name(action, form), description, body)
+
+
+def transfer_skill(fleet: str) -> Skill:
+    body = f"""\
+# Give your work to another agent
+
+The first word after this skill's name is the agent that takes the work. The rest is a note for it.
+Fleet Handoffs has normally just told you a path and a nonce. If it has not, ask the user who should
+take the work unless they said so, and get them with:
+
+    {fleet} transfer TAKER --note "what it should know first"
+
+Write the snapshot to that path in one go, end it with `{nonce_comment("NONCE")}`, and end your
+turn. Then do no more of this work: the taker carries it on. It also gets what you were asked, and
+your directives, to-dos and questions. No files are moved, so say what is uncommitted, and where.
+
+{DISCIPLINE}
+
+## The form
+
+{template(structures.STANDARD, Action.TRANSFER)}"""
+    description = "Write a snapshot, and hand your work to another agent that the user names."
+    return Skill(skill_name(Action.TRANSFER, "standard"), description, body)
 
 
 def spool_skill(fleet: str) -> Skill:
@@ -153,6 +188,7 @@ def skills() -> list[Skill]:
     ]
     return [
         *handoffs,
+        transfer_skill(fleet),
         spool_skill(fleet),
         remember_skill(fleet),
         recall_skill(fleet),

@@ -1,6 +1,6 @@
 """Finding stored entries."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from fleet import teams
 from fleet.access import Caller
@@ -8,21 +8,31 @@ from fleet.models import Agent
 from fleet.terminal.transcripts.entries import Task, latest_plan
 from handoffs.archive import search
 from handoffs.models import Entry, Transcript
+from handoffs.transfers import holdings
 
 
 def visible_to(caller: Caller) -> QuerySet[Entry]:
-    """Oldest first. An agent reads only its own, and a lead its team's too."""
-    return caller.overseen(Entry.objects.filter(erased=Entry.Erased.NO))
+    """Oldest first. An agent reads its own and those transferred to it, a lead its team's too."""
+    entries = Entry.objects.filter(erased=Entry.Erased.NO)
+    if not caller.agent:
+        return entries
+    overseen = Q(agent__in=teams.with_team(caller.agent))
+    return entries.filter(overseen | holdings.entries_handed_to(caller.agent))
+
+
+def givers_to(agent: Agent) -> set[Agent]:
+    return {transfer.giver for transfer in holdings.received_by(agent) if transfer.giver}
 
 
 def agents_visible_to(caller: Caller) -> list[str]:
     if caller.agent:
-        return sorted(agent.name for agent in teams.with_team(caller.agent))
+        return sorted(each.name for each in {*teams.with_team(caller.agent), *givers_to(caller.agent)})
     return sorted(Transcript.objects.values_list("agent__name", flat=True).distinct())
 
 
 def of_agent(caller: Caller, agent: Agent) -> QuerySet[Entry]:
-    caller.may_oversee(agent)
+    if not caller.agent or agent not in givers_to(caller.agent):
+        caller.may_oversee(agent)
     return visible_to(caller).filter(agent=agent)
 
 

@@ -58,25 +58,33 @@ def trails_through(session: Session) -> list[TransferQuerySet]:
         return []
     agent = session.agent
     brought_along = held_by(agent, session.created_at).brief()
-    taken = session.transfers_taken.handed().brief()
-    given = Transfer.objects.filter(giver=agent, session=session).brief()
-    given_next = Transfer.objects.handed().of_work().filter(giver=agent, session__gt=session)
-    related = [*brought_along, *taken, *given]
-    if not any(transfer.handed_at for transfer in given.of_work()):
-        related += given_next.brief()[:1]
+    taken = Transfer.objects.handed().filter(taker_session=session).brief()
+    given = Transfer.objects.handed().filter(giver=agent).brief()
+    related = [*brought_along, *taken, *given.filter(session=session)]
+    related += given.of_work().filter(session__gte=session)[:1]
     one_for_each_work = {transfer.work: transfer for transfer in related}
     return [each for each in map(trail, one_for_each_work.values()) if each]
 
 
-def readable_entries(agent: Agent) -> Q:
-    """Its own, and those of each agent that held the work before it was handed to this one."""
-    readable = Q(agent=agent)
+def received_by(agent: Agent) -> list[Transfer]:
+    """The transfers to the agent, and those that had brought the same work to their givers."""
     handed = Transfer.objects.handed().of_work()
-    reached = dict(handed.filter(taker=agent).values_list("work", "handed_at"))
-    for transfer in handed.filter(work__in=reached).exclude(giver=agent).brief():
-        if transfer.handed_at <= reached[transfer.work]:
-            readable |= entries_given_with(transfer)
-    return readable
+    works = handed.filter(taker=agent).values("work")
+    holders = {agent.pk}
+    received = []
+    for transfer in handed.filter(work__in=works).brief().reverse():
+        if transfer.taker_id in holders and transfer.giver_id:
+            holders.add(transfer.giver_id)
+            received.append(transfer)
+    return [transfer for transfer in received if transfer.giver_id != agent.pk]
+
+
+def entries_handed_to(agent: Agent) -> Q:
+    """Those of each agent that held its work before it. Empty if none did."""
+    handed = Q()
+    for transfer in received_by(agent):
+        handed |= entries_given_with(transfer)
+    return handed
 
 
 def entries_given_with(transfer: Transfer) -> Q:

@@ -31,6 +31,8 @@ class Move(models.TextChoices):
     WAKE = "wake", "The taker is being woken."
     HAND_OVER = "hand-over", "The work went to the taker."
     QUEUE_PROMPT = "queue-prompt", "The taker's prompt was queued."
+    PROMPT_AGAIN = "prompt-again", "The taker's prompt was never typed, so it gets another."
+    BRIEF = "brief", "The briefing went with the prompt."  # a line of history, and no move
     FINISH = "finish", "The taker's prompt was delivered."
     LEAVE_TO_PERSON = "leave-to-person", "The rest is for the person beside the taker."
     HOLD = "hold", "It was held."
@@ -59,6 +61,7 @@ MOVES = {
     Move.WAKE: Rule((PACKED,), to=PACKED),
     Move.HAND_OVER: Rule((PACKED,), to=HANDED),
     Move.QUEUE_PROMPT: Rule((HANDED,), to=HANDED),
+    Move.PROMPT_AGAIN: Rule((HANDED,), to=HANDED),
     Move.FINISH: Rule((HANDED,), to=State.DONE),
     Move.LEAVE_TO_PERSON: Rule((HANDED,), to=State.DONE),
     Move.HOLD: Rule(STAGES, to=State.HELD),

@@ -28,7 +28,9 @@ from handoffs.briefing.composing import Briefing
 from handoffs.cycle import prompts, safety, settling, verify
 from handoffs.cycle.moves import Move, State
 from handoffs.cycle.verify import Activity, Refused
-from handoffs.models import Handoff
+from handoffs.actions import Action
+from handoffs.models import Handoff, Transfer
+from handoffs.transfers import givers
 from handoffs.models.cycle import LIVE
 from handoffs.worker import process, waiting
 from handoffs.worker.briefing_files import prepare_briefing, write_briefing
@@ -58,7 +60,7 @@ def attend(agent: Agent) -> bool:
     return moved
 
 
-def pause_before_next_look(handoff: Handoff) -> float:
+def pause_before_next_look(handoff: Handoff | Transfer) -> float:
     """Hooks and the watcher wake us for most things. A file that is staged wakes nobody."""
     waited = (clock.now() - handoff.changed_at).total_seconds()
     return min(waited / 10, LONGEST_PAUSE_SECONDS)
@@ -74,16 +76,22 @@ def remove_spent_briefing(agent: Agent) -> None:
 
 def halt_after(error: Exception, handoff: Handoff) -> bool:
     """A step that raises would raise again, so it waits for a person, and says why."""
+    reason, detail = described(error, f"The {handoff.stage} step of handoff {handoff.pk}")
+    handoff.refresh_from_db()  # the step's transaction was rolled back
+    return settling.halt(handoff, reason, detail)
+
+
+def described(error: Exception, step: str) -> tuple[str, str]:
+    """The reason and the detail of a hold."""
     if isinstance(error, Problem):
         reason, detail = error.code, error.detail
     elif isinstance(error, OSError):
         reason, detail = "host-error", str(error)
     else:
-        logger.exception("The %s step of handoff %s failed", handoff.stage, handoff.pk)
+        logger.exception("%s failed", step)
         first_line = str(error).partition("\n")[0]  # a database quotes the row after it
         reason, detail = "step-failed", f"{type(error).__name__}: {first_line}"
-    handoff.refresh_from_db()  # the step's transaction was rolled back
-    return settling.halt(handoff, reason, one_line(detail, 1000))
+    return reason, one_line(detail, 1000)
 
 
 def await_snapshot(handoff: Handoff) -> bool:
@@ -150,6 +158,8 @@ def start_action(handoff: Handoff) -> bool:
         return handoff.hold("running-work", running_work)
     if command:
         return waiting.follow_send(handoff, command)
+    if handoff.kind == Action.TRANSFER:
+        return process.pane_is_free(handoff) and handoff.make(Move.LEAVE_TO_TRANSFER)
 
     write_briefing(handoff.agent)  # now, so that it is there whatever goes down in the action
     if handoff.kind.keeps_process:
@@ -219,6 +229,8 @@ def resume(handoff: Handoff) -> bool:
         return waiting.fail(handoff)
     if prompt:
         return waiting.follow_send(handoff, prompt)
+    if givers.why_not_resumed(agent) or Transfer.objects.live().filter(wake=handoff).exists():
+        return handoff.make(Move.LEAVE_TO_TRANSFER)
 
     briefing = Briefing(agent)
     is_current = briefing.just_probed and handoff.kind.rules.keeps_summary

@@ -1,0 +1,147 @@
+"""The taker's prompt and briefing. The briefing is in order of worth: a hook may cut its end."""
+
+from fleet.models import Agent
+from fleet.models.sends import OWN_PROMPT
+from fleet.repo import staging
+from handoffs.briefing.accounts import fenced, moment
+from handoffs.formats.parts import attributed, joined, section, size
+from handoffs.memory import authors, notes, orders, todo_list
+from handoffs.models import Directive, Question, Transfer
+from handoffs.transfers import parcel
+from handoffs.transfers.carrying import Carried
+
+BEGINNING = "# Work that was handed to you"
+END = "# End of what was handed to you"
+FIRST_HOOK_BYTES = 9_000
+LEAST_ASKED_BYTES = 3_000
+ADVICE = (
+    "Some of it may be done already, so look at the repository before you repeat anything. Where "
+    "this briefing and the repository disagree, believe the repository."
+)
+RECALL = "`fleet recall WORDS` searches the transcripts of those who had this work, and your own."
+
+
+def file_of(transfer: Transfer) -> str:
+    taker = transfer.taker
+    if not taker.worktree:
+        return ""
+    return str(staging.briefing_path(taker.worktree, f"{taker.name}.transfer-{transfer.pk}"))
+
+
+def how_to_read(transfer: Transfer) -> str:
+    path = file_of(transfer)
+    if path and not transfer.taker.is_manual:
+        return f"read {path}"
+    return f"run `fleet transfers briefing {transfer.pk}`"
+
+
+def prompt(transfer: Transfer) -> str:
+    what = transfer.source if transfer.spool else f"the work of {transfer.giver}"
+    return (
+        f"{OWN_PROMPT} Transfer {transfer.pk} hands you {what}. Its briefing comes with this "
+        f"prompt; if you cannot see all of it, {how_to_read(transfer)} first. "
+        "Then carry that work on."
+    )
+
+
+def briefing(transfer: Transfer) -> str:
+    front = joined(
+        BEGINNING,
+        opening(transfer),
+        note_of(transfer),
+        *section("Where the work lies", transfer.whereabouts),
+        *directives(transfer),
+    )
+    asked = what_was_asked(transfer, max(FIRST_HOOK_BYTES - size(front), LEAST_ASKED_BYTES))
+    blocks = [front, asked, *open_work(transfer), *whole_snapshot(transfer), derived(transfer)]
+    in_full = what_was_asked(transfer, 2 * parcel.ASKED_BYTES)
+    if in_full != asked:
+        blocks += ["Above, what people asked was cut for length. Here it is in full.", in_full]
+    return joined(*blocks, "" if transfer.spool else RECALL, END) + "\n"
+
+
+def opening(transfer: Transfer) -> str:
+    which = f"Transfer {transfer.pk}, begun by {transfer.requested_by}"
+    if transfer.spool:
+        return f"{which}. You are sent {transfer.source}, a pointer to a long effort. {ADVICE}"
+    giver = transfer.giver
+    said = f"{which}. The agent {giver} has stopped, and its work is yours now."
+    if transfer.why_rescued:
+        said += f" It wrote no snapshot for you. {transfer.why_rescued}"
+    return f"{said} {ADVICE}"
+
+
+def note_of(transfer: Transfer) -> str:
+    if not transfer.note:
+        return ""
+    return f"## A note from {transfer.requested_by}\n\n{fenced(transfer.note)}"
+
+
+def directives(transfer: Transfer) -> list[str]:
+    if transfer.spool or not transfer.giver:
+        return []
+    in_force = orders.directives(transfer.giver).prefetch_related("gates")
+    title = "Directives, now yours (auto: follow; confirm: ask first; hard: never break)"
+    return section(title, [directive_line(transfer.giver, each) for each in in_force])
+
+
+def directive_line(giver: Agent, directive: Directive) -> str:
+    line = by_whom(giver, f"[{directive.tag}] {directive.text}", directive.author)
+    patterns = [f"`{gate.pattern}`" for gate in directive.gates.all()]
+    if patterns:
+        line += f"\n  A gate denies commands that match {' or '.join(patterns)}."
+    return line
+
+
+def by_whom(giver: Agent, text: str, author: str) -> str:
+    return attributed(text, authors.name_of(giver, author))
+
+
+def what_was_asked(transfer: Transfer, room: int) -> str:
+    if not transfer.asked:
+        return ""
+    heading = "## What people asked, word for word, oldest first"
+    rule = "Where two requests disagree, the later one holds."
+    return joined(heading, rule, *parcel.quoted(transfer.asked, room))
+
+
+def open_work(transfer: Transfer) -> list[str]:
+    giver = transfer.giver
+    if transfer.spool or not giver:
+        return []
+    todos = [
+        by_whom(giver, f"[{todo.status}] {todo.text}", todo.author)
+        for todo in todo_list.todos(giver)
+    ]
+    questions = Question.objects.filter(pk__in=Carried.by(transfer).questions).order_by("pk")
+    asked = [question.text for question in questions]
+    unread = [notes.quoted(note) for note in notes.unbriefed(giver)]
+    values = [f"{entry.key} = {entry.value}" for entry in giver.values.all()]
+    return [
+        *section("To-dos, now yours", todos),
+        *section(f"Open questions that {giver} asked. The answers come to you.", asked),
+        *section(f"Notes and answers that people wrote to {giver}", unread),
+        *section(f"Values that {giver} kept", values),
+    ]
+
+
+def whole_snapshot(transfer: Transfer) -> list[str]:
+    snapshot = transfer.snapshot
+    if not snapshot or not snapshot.raw:
+        return []
+    writer = snapshot.author or snapshot.agent
+    whose = f"written by {writer} on {moment(snapshot.saved_at)}, not by you"
+    blocks = [f"## Snapshot {snapshot.pk} ({whose})"]
+    if transfer.why_rescued:
+        blocks.append("It is an earlier one. What was asked or done after it is not in it.")
+    return [*blocks, bytes(snapshot.raw).decode("utf-8-sig").rstrip(), "## End of the snapshot"]
+
+
+def derived(transfer: Transfer) -> str:
+    if not transfer.account:
+        return ""
+    heading = f"## Derived from the transcript of {transfer.giver}"
+    caution = "Fleet Handoffs took this from the transcript with no model. Nobody has checked it."
+    if transfer.why_rescued:
+        caution = f"This is a rescue, not a snapshot. {caution}"
+    return joined(heading, caution, transfer.account)
