@@ -1,6 +1,17 @@
 from django.urls import path
 
-from handoffs.views import archive, board, cycle, drafts, log, rescues, sessions, timeline, usage
+from handoffs.views import (
+    archive,
+    board,
+    cycle,
+    drafts,
+    log,
+    rescues,
+    sessions,
+    timeline,
+    transfers,
+    usage,
+)
 
 urlpatterns = [
     path("", board.board, name="board"),
@@ -31,6 +42,10 @@ urlpatterns = [
     path("handoffs/controls/", cycle.fleet_controls, name="fleet-controls"),
     path("handoffs/<int:pk>/", cycle.show_or_settle, name="handoff"),
     path("handoffs/<int:pk>/", cycle.show_or_settle, name="act-on-handoff"),
+    path("transfers/<int:pk>/", transfers.transfer_page, name="transfer"),
+    path("transfers/<int:pk>/settle/", transfers.settle_transfer, name="settle-transfer"),
+    path("spools/<int:pk>/send/", transfers.send_spool, name="send-spool"),
+    path("agents/<slug:name>/transfer/", transfers.begin_transfer, name="begin-transfer"),
     path("autopilot/", cycle.set_autopilot, name="autopilot"),
     path("gates/", cycle.change_gate, name="gates"),
     path("agents/<slug:name>/actions/", cycle.agent_actions, name="agent-actions"),

@@ -71,6 +71,9 @@ CASES = [
     Case("RequestHandoff", "/agents/writer/actions/", "Request handoff"),
     Case("Wake", "/agents/sleeper/actions/", "Wake"),
     Case("SettleHandoff", "/handoffs/{handoff}/", "Cancel handoff"),
+    Case("BeginTransfer", "/agents/writer/actions/", "Transfer", {"taker": "busy"}, {"taker": "writer"}),
+    Case("SendSpool", "/spools/", "Send spool", {"taker": "busy"}, {"taker": "nobody"}),
+    Case("SettleTransfer", "/transfers/{transfer}/", "Cancel transfer"),
     Case("SetAutopilot", "/handoffs/controls/", "Set", {"threshold": "60"}, {"threshold": "101"}),
     Case("SetAutopilot", "/agents/busy/controls/", "Set", {"mode": "handoff"}),
     Case("AddDirective", "/agents/writer/controls/", "Add", {"text": "Ask."}, {"text": "x" * 4001}),
@@ -184,7 +187,11 @@ def scene(operator, coordinator, host):
     todo_list.save_todo(writer, "Round.", "pending", "operator")
     proposals.propose(writer, "Use cents.")
     operator.post("/drafts/", {"snapshot": kept.pk})
+    operator.call("/snapshots?agent=writer", (SAMPLES / "spool-clean.md").read_text())
+    giver, taker = rows.agent("giver"), rows.agent("taker")
+    transfer = operator.call("/transfers", {"giver": giver.name, "taker": taker.name})
     return {
+        "transfer": transfer["id"],
         "handoff": handoff["id"],
         "snapshot": kept.pk,
         "session": writer.session_id,

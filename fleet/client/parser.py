@@ -26,6 +26,7 @@ MODULES = (
     "asks",
     "handoffs",
     "spools",
+    "transfers",
     "snapshots",
     "archive",
     "transcripts",

@@ -17,6 +17,7 @@ api = build_api(
     "handoffs.api.review",
     "handoffs.api.memory",
     "handoffs.api.spools",
+    "handoffs.api.transfers",
     "handoffs.api.transcripts",
     "handoffs.api.usage",
     "handoffs.api.status",

@@ -18,7 +18,8 @@ from fleet.terminal.html import to_html
 register = template.Library()
 TONES = {
     "good": "ready delivered done active kept current",
-    "work": "busy queued sending requested verified acting resuming standard question",
+    "work": "busy queued sending requested verified acting resuming packed handed standard "
+    "question",
     "extended": "extended",
     "warn": "draft dialog copy-mode held unconfirmed unknown unplanned unmigrated unverifiable "
     "omitted drifted warning cleared limit stalled blind send handoff",

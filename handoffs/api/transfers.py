@@ -8,9 +8,9 @@ from fleet.api.base import ANYONE, Allow, Name, Page, Paged, Request, page_of
 from fleet.inputs import Input
 from fleet.models import Role
 from handoffs.api.cycle import MoveOut
-from handoffs.cycle import hooks, prompts
+from handoffs.cycle import hooks
 from handoffs.models import Handoff, Transfer
-from handoffs.transfers import beginning, holdings, settling, wording
+from handoffs.transfers import beginning, holdings, settling
 
 router = Router(auth=ANYONE)
 OPERATORS_AND_AGENTS = Allow(Role.OPERATOR, Role.AGENT)
@@ -49,9 +49,7 @@ class TransferOut(Schema):
 
     @staticmethod
     def resolve_next(transfer: Transfer) -> str:
-        if transfer.handoff and transfer.handoff.is_live:
-            return prompts.next_step(transfer.handoff)
-        return wording.next_step(transfer)
+        return settling.next_step(transfer)
 
 
 class BegunTransfer(TransferOut):

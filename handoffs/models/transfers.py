@@ -118,6 +118,10 @@ class Transfer(Record):
         return self.state in LIVE
 
     @property
+    def can_be_settled(self) -> bool:
+        return self.is_live or (self.state == State.FAILED and not self.dismissed)
+
+    @property
     def holder(self) -> Agent | None:
         """Who has the work, as far as this transfer goes. A spool waits with nobody."""
         if self.handed_at:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from fleet import clock
 from fleet.models import Send, Session
 from fleet.models.base import Record
-from handoffs.models import Entry, ImportedSession
+from handoffs.models import Entry, ImportedSession, Transfer
 from handoffs.reading import sent, threads
 from handoffs.reading.stretches import Stretch
 from handoffs.reading.threads import Step, Subagent
@@ -46,6 +46,7 @@ def story_of(stretch: Stretch, linked: Entry | None = None) -> Story:
     kinds = [
         sends_within(stretch, [send for send in sends if send not in typed.values()]),
         within(stretch, "handoff", session.handoffs.all(), lasts_until="changed_at"),
+        within(stretch, "transfer", transfers_in(session), lasts_until="changed_at"),
         within(stretch, "snapshot", snapshots),
         within(stretch, "note", session.notes.all()),
     ]
@@ -54,6 +55,10 @@ def story_of(stretch: Stretch, linked: Entry | None = None) -> Story:
         items += happenings
     is_abridged = any(len(happenings) == MOST_OF_A_KIND for happenings in kinds)
     return Story(sorted(items, key=lambda item: item.place), is_abridged)
+
+
+def transfers_in(session: Session) -> QuerySet[Transfer]:
+    return Transfer.objects.filter(Q(session=session) | Q(taker_session=session)).brief()
 
 
 def sends_within(stretch: Stretch, sends: list[Send]) -> list[Happening]:

@@ -6,29 +6,28 @@ from django import template
 
 from fleet.models import Agent, Session
 from handoffs.models import Transfer
+from handoffs.models.transfers import TransferQuerySet
 from handoffs.transfers import givers, holdings, settling
 
 register = template.Library()
 MOST_LISTED = 5
 
 
-@register.inclusion_tag("handoffs/transfers/of_agent.html", takes_context=True)
-def transfers_of(context: template.Context, agent: Agent) -> dict[str, Any]:
+@register.simple_tag
+def transfers_of(agent: Agent) -> dict[str, Any]:
     latest = Transfer.objects.involving(agent).brief().order_by("-pk")[:MOST_LISTED]
     given = givers.stood_down_by(agent)
     is_giving = given or holdings.live_from(agent)
     others = Agent.objects.filter(retired_at=None).exclude(pk=agent.pk)
     return {
-        "user": context["user"],
-        "agent": agent,
-        "transfers": latest,
+        "latest": latest,
         "holder": holdings.present_holder(given) if given else None,
         "can_give": not agent.retired_at and not is_giving and others.exists(),
     }
 
 
 @register.simple_tag
-def trails_through(session: Session) -> list[Any]:
+def trails_through(session: Session) -> list[TransferQuerySet]:
     return holdings.trails_through(session)
 
 

@@ -11,6 +11,7 @@ from fleet.attention import stops
 from fleet.errors import Problem
 from fleet.models import Agent, Cause, Episode, Send
 from fleet.recovery import prompts as recovery_prompts
+from handoffs.cycle import prompts
 from handoffs.cycle import settling as handoffs
 from handoffs.models import Snapshot, Transfer
 from handoffs.transfers import beginning, carrying
@@ -38,6 +39,15 @@ def find(caller: Caller, pk: int) -> Transfer:
     if not transfer:
         raise Problem("not-found", f"There is no transfer {pk}. See `fleet transfers list`.", 404)
     return transfer
+
+
+def next_step(transfer: Transfer) -> str:
+    """What the person beside a manual agent should do."""
+    if transfer.handoff and transfer.handoff.is_live:
+        return prompts.next_step(transfer.handoff)
+    if transfer.taker.is_manual and transfer.state == State.DONE:
+        return f"Tell {transfer.taker}: Run `fleet transfers briefing {transfer.pk}`, and go on."
+    return ""
 
 
 @transaction.atomic

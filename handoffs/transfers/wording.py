@@ -30,9 +30,8 @@ def file_of(transfer: Transfer) -> str:
 
 def how_to_read(transfer: Transfer) -> str:
     path = file_of(transfer)
-    if path and not transfer.taker.is_manual:
-        return f"read {path}"
-    return f"run `fleet transfers briefing {transfer.pk}`"
+    by_command = f"run `fleet transfers briefing {transfer.pk}`"
+    return f"read {path} (or {by_command})" if path and not transfer.taker.is_manual else by_command
 
 
 def prompt(transfer: Transfer) -> str:
