@@ -37,7 +37,12 @@ def lived_sessions(agent: Agent) -> QuerySet[Session]:
     return agent.sessions.exclude(cause=ImportedSession.CAUSE).order_by("pk")
 
 
-def for_rescue(agent: Agent, session: Session, until: datetime | None = None, work_began: datetime | None = None) -> Account:
+def for_rescue(
+    agent: Agent,
+    session: Session,
+    until: datetime | None = None,
+    work_began: datetime | None = None,
+) -> Account:
     """Of a session that ended with no snapshot, or that may do so at any moment."""
     until = until or clock.now()
     stretch = Stretch(agent, session, last_snapshot_time(agent, until), until, work_began)

@@ -115,7 +115,9 @@ def source_of(agent: Agent, entry: Entry) -> str:
 
 
 def source_in_transferred(entry: Entry) -> str:
-    source = re.sub(r"^you(r?)\b", lambda you: "its" if you[1] else "it", source_of(entry.agent, entry))
+    source = re.sub(
+        r"^you(r?)\b", lambda you: "its" if you[1] else "it", source_of(entry.agent, entry)
+    )
     return f"when the agent {entry.agent} had the work, {source}"
 
 

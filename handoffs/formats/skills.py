@@ -16,9 +16,7 @@ TRANSFER_INVOKED = re.compile(
     r"\s*(?:[/$]|Skill: )fleet-transfer(?![\w-])\s*(?P<taker>[\w-]*)[\s,:.]*(?P<note>.*)", re.DOTALL
 )
 # A handoff's skill with no more words, or a transfer's with any
-INVOKED_IN_SQL = (
-    rf"^\s*([/$]|Skill: )fleet-(({'|'.join(ACTIONS)})(-extended)?\s*$|transfer(\s|$))"
-)
+INVOKED_IN_SQL = rf"^\s*([/$]|Skill: )fleet-(({'|'.join(ACTIONS)})(-extended)?\s*$|transfer(\s|$))"
 
 DISCIPLINE = """\
 - If you were given standing orders in this session, record them before you write, with the

@@ -26,7 +26,9 @@ def givers_to(agent: Agent) -> set[Agent]:
 
 def agents_visible_to(caller: Caller) -> list[str]:
     if caller.agent:
-        return sorted(each.name for each in {*teams.with_team(caller.agent), *givers_to(caller.agent)})
+        return sorted(
+            each.name for each in {*teams.with_team(caller.agent), *givers_to(caller.agent)}
+        )
     return sorted(Transcript.objects.values_list("agent__name", flat=True).distinct())
 
 

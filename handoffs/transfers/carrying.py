@@ -12,11 +12,11 @@ from fleet.models import Agent, Send
 from fleet.models.sends import OWN_PROMPT
 from handoffs.briefing import requests
 from handoffs.briefing.accounts import Quote
-from handoffs.transcripts import masking
-from handoffs.transfers import holdings, parcel
 from handoffs.memory import authors, gates, orders, todo_list
 from handoffs.memory.limits import make_room
 from handoffs.models import Directive, Gate, Question, Todo, Transfer
+from handoffs.transcripts import masking
+from handoffs.transfers import holdings, parcel
 
 
 @dataclass

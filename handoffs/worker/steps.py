@@ -23,15 +23,15 @@ from fleet.terminal import local
 from fleet.terminal.screen import PaneState, Screen
 from fleet.terminal.text import one_line
 from fleet.worker import panes
+from handoffs.actions import Action
 from handoffs.briefing import composing, grounding
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import prompts, safety, settling, verify
 from handoffs.cycle.moves import Move, State
 from handoffs.cycle.verify import Activity, Refused
-from handoffs.actions import Action
 from handoffs.models import Handoff, Transfer
-from handoffs.transfers import givers
 from handoffs.models.cycle import LIVE
+from handoffs.transfers import givers
 from handoffs.worker import process, waiting
 from handoffs.worker.briefing_files import prepare_briefing, write_briefing
 
