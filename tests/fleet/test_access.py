@@ -16,6 +16,8 @@ pytestmark = pytest.mark.both_stacks
 PUBLIC = {"sign-in/", "sign-in/*/", "healthz", "readyz", "palette.css"}
 FOR_AGENTS_ONLY = {"POST /events", "POST /handoffs/*/snapshot", "POST /proposals"}
 FOR_LEADS_ONLY = {"POST /asks/*/receipt"}  # tests/fleet/test_reach.py has what else they may do
+FOR_OPERATORS_AND_AGENTS = {"POST /transfers", "POST /spools/*/send"}
+FOR_OPERATORS_AND_AGENTS |= {"POST /transfers/*/retry", "POST /transfers/*/cancel"}
 FOR_EVERYONE = {
     "GET /agents/*/transcript",
     "GET /briefing",
@@ -49,6 +51,8 @@ FOR_EVERYONE = {
     "GET /transcripts/hits",
     "GET /transcripts/keeping",
     "GET /transcripts/sessions",
+    "GET /transfers",
+    "GET /transfers/*",
     "GET /usage",
     "GET /whoami",
     "GET /workpads",
@@ -93,6 +97,7 @@ FOR_COORDINATORS = {
     "GET /status",
 }
 OPERATORS_PAGES = {
+    *["agents/*/transfer/", "spools/*/send/", "transfers/*/settle/"],
     "entries/*/purge/",
     *["agents/*/lead/", "agents/*/coordinator/"],
     *["adoption/", "adoption/all/"],
@@ -125,6 +130,8 @@ def roles_meant_for(route):
         return set()
     if route in FOR_EVERYONE:
         return {"operator", "coordinator", "agent"}
+    if route in FOR_OPERATORS_AND_AGENTS:
+        return {"operator", "agent"}
     if route in FOR_COORDINATORS:
         return {"operator", "coordinator"}
     return {"operator"}

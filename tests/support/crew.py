@@ -13,6 +13,7 @@ from fleet.models import Agent, Socket, Worker
 from fleet.repo import staging
 from fleet.terminal.runtime import Stop
 from fleet.worker import delivery, inbox, launching, panes, recovering
+from handoffs.models import Transfer
 from handoffs.transfers import beginning, settling
 from handoffs.worker import steps, transfer_steps
 from tests.support import rows
@@ -136,8 +137,9 @@ class Crew(World):
         """Until nothing moves any more."""
         with suppress(Killed):
             for _ in range(60):
+                begun = Transfer.objects.count()  # a fallback's begins without a move
                 moves = [not until() and self.attend(hand) for hand in self.hands.values()]
-                if not any(moves):
+                if not any(moves) and Transfer.objects.count() == begun:
                     return
             raise AssertionError("The crew does not come to rest.")
 

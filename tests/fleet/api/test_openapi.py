@@ -125,6 +125,7 @@ class CheckedTour(Tour):
         self.visit_teams()
         self.visit_a_dialog()
         self.call("POST /users/{name}", {"active": True}, name="coordinator")
+        self.visit_transfers()
         self.visit_attention()
         self.call("GET /rescues")
         self.call("GET /notes")
@@ -154,6 +155,16 @@ class CheckedTour(Tour):
         asking.seen_as("dialog")
         body = {"option": 2, "screen": asking.screen_token()}
         self.call("POST /agents/{name}/pick", body, name=asking.name)
+
+    def visit_transfers(self):
+        [spool] = self.call("GET /spools")["items"]
+        sent = self.call("POST /spools/{id}/send", {"taker": "bound"}, id=spool["id"])
+        self.service.state_of(f"/transfers/{sent['id']}", "held")  # by the dialog
+        self.call("POST /transfers/{id}/retry", id=sent["id"])
+        self.call("POST /transfers/{id}/cancel", id=sent["id"])
+        begun = self.call("POST /transfers", {"giver": "launched", "taker": "manual"})
+        self.call("GET /transfers/{id}", id=begun["id"])
+        self.call("GET /transfers")
 
     def visit_alerts(self):
         self.service.stop("serve")

@@ -142,7 +142,7 @@ def test_a_taker_that_is_retired_meanwhile_leaves_a_failure_to_dismiss(crew, ann
 
 
 def test_work_leaves_a_silent_host_only_when_a_person_says_that_it_has_stopped(crew, bob):
-    far = crew.add("far", host="elsewhere", worktree="/srv/shop")
+    far = crew.add("far", host="elsewhere", worktree="/srv/shop", repository="shop")
     far.is_asked("Round the prices.")
     del crew.hands[far.agent_id]  # no worker attends to it
     held = crew.transfer(far, bob)
