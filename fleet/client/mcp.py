@@ -234,3 +234,35 @@ def request_handoff(
     with connected() as api:
         handoff = api.post("/handoffs", {"agent": agent, "action": action, "form": form})
         return Wait(api, timeout if wait else 0, pause).for_handoff(handoff)
+
+
+# Moving work
+
+
+@server.tool()
+def transfer(
+    taker: str,
+    giver: str = "",
+    note: str = "",
+    anyway: bool = False,
+    wait: bool = False,
+    timeout: Seconds = USUAL_WAIT,
+) -> Json:
+    """Hand work to the agent `taker`: your own, or as a lead that of `giver`, one of your agents.
+
+    For your own, follow the `instructions` that this returns, and then stop working on it. A lead
+    may `wait` until it is done or held, and with `anyway` move it to another repository.
+    """
+    with connected() as api:
+        body = {"giver": giver, "taker": taker, "note": note, "anyway": anyway}
+        begun = api.post("/transfers", body)
+        if not wait or begun["instructions"]:
+            return begun
+        found = Wait(api, timeout, pause).for_transfer(begun)
+    return {name: value for name, value in found.items() if name in begun}  # not the briefing
+
+
+@server.tool()
+def send_spool(id: str, taker: str, note: str = "") -> Json:
+    """Hand a spool that you wrote to the agent `taker`. This uses it up."""
+    return call("post", f"/spools/{id}/send", {"taker": taker, "note": note})

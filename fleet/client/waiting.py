@@ -13,7 +13,7 @@ from fleet.errors import Problem
 FIRST_PAUSE = 0.1
 LONGEST_PAUSE = 1.0
 TIMEOUT = "timeout"
-HANDOFF_AT_REST = ("done", "held", "failed", "cancelled")
+AT_REST = ("done", "held", "failed", "cancelled")  # for a handoff or a transfer
 
 
 @dataclass
@@ -48,6 +48,10 @@ class Wait:
         look = partial(self.api.get, f"/handoffs/{handoff['id']}")
         return self.until(is_at_rest, handoff, look)
 
+    def for_transfer(self, transfer: Json) -> Json:
+        look = partial(self.api.get, f"/transfers/{transfer['id']}")
+        return self.until(is_at_rest, transfer, look)
+
     def until(self, is_over: Callable[[Json], bool], found: Json, look: Callable[[], Json]) -> Json:
         """The last that was found. What is awaited outlives a restart of the server."""
         pause = FIRST_PAUSE
@@ -70,5 +74,5 @@ def have_all_stopped(progress: Json) -> bool:
     return all(agent["standing"] != "working" for agent in progress["items"])
 
 
-def is_at_rest(handoff: Json) -> bool:
-    return handoff["state"] in HANDOFF_AT_REST
+def is_at_rest(record: Json) -> bool:
+    return record["state"] in AT_REST

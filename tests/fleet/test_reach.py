@@ -14,12 +14,13 @@ from django.db import transaction
 from mcp.server.mcpserver.exceptions import ToolError
 
 from adepts.models import Workpad
+from fleet import clock
 from fleet.client import mcp
 from fleet.client.http import Api
 from fleet.config.urls import api
 from fleet.errors import Problem
 from fleet.models import Agent
-from handoffs.models import Draft, Snapshot, Spool
+from handoffs.models import Draft, Snapshot, Spool, Transfer
 from tests.support import rows
 from tests.support.documents import snapshot
 from tests.support.rescues import Talker
@@ -38,10 +39,12 @@ FOR_ITS_LEAD = {
     *["GET /agents/{name}/transcript", "GET /transcripts", "GET /transcripts/agents"],
     *["GET /transcripts/hits", "GET /transcripts/sessions", "GET /transcripts/keeping"],
     *["GET /recall", "GET /usage"],
+    *["POST /transfers", "GET /transfers", "GET /transfers/{id}"],
+    *["POST /transfers/{id}/retry", "POST /transfers/{id}/cancel"],
 }
 TOOLS_FOR_ITS_LEAD = {
     *["list_agents", "ask", "read_answer", "list_asks", "wait", "send", "request_handoff"],
-    *["read_transcript", "read_briefing", "search_archive", "read_snapshot"],
+    *["read_transcript", "read_briefing", "search_archive", "read_snapshot", "transfer"],
 }
 # These take no other agent's name or row.
 ABOUT_THE_CALLER = {"GET /whoami", "GET /snapshots/template", "POST /events", "POST /proposals"}
@@ -67,6 +70,7 @@ ROWS_OF_TOOLS = {
     "submit_handoff": "handoffs",
     "read_snapshot": "snapshots",
     "resume_spool": "spools",
+    "send_spool": "spools",
     "read_answer": "asks",
 }
 
@@ -99,6 +103,8 @@ def ids(tmp_path):
     spooled = own.call("/snapshots", snapshot(big_picture=f"More {WORKER}"))
     workpad = Workpad.objects.create(path=f"/{WORKER}", repository="git.example/shop")
     workpad.agents.add(worker.agent)
+    taker = rows.agent("taker", coordinator="boss")
+    transfer = Transfer.objects.create(giver=worker.agent, taker=taker, deadline=clock.now())
     return {
         "asks": ask["id"],
         "sends": ask["send"],
@@ -110,6 +116,7 @@ def ids(tmp_path):
         "directives": own.call("/directives", {"text": WORKER})["id"],
         "todos": own.call("/todos", {"text": WORKER})["id"],
         "workpads": workpad.pk,
+        "transfers": transfer.pk,
     }
 
 
