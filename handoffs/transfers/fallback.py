@@ -85,7 +85,9 @@ def begin(episode: Episode, policy: RecoveryPolicy, taker: Agent) -> bool:
             transfer = beginning.begin(giver, taker, AUTHOR, anyway=anyway, automatic=True)
             attention.withdraw_try(episode, f"Its work is going to {taker}.")
             detail = f"{transfer}: to its fallback, {taker}"
-            AuditEntry.objects.create(who=AUTHOR, what="transfer", subject=giver, detail=detail)
+            AuditEntry.objects.create(
+                who=AUTHOR, what="transfer", subject=giver.name, detail=detail
+            )
     except Problem as refusal:
         if refusal.code in PASSING_REFUSALS:
             dispatch.look_again(giver, LOOK_AGAIN_SECONDS)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from fleet import clock, teams
 from fleet.access import Caller
@@ -14,6 +14,7 @@ from fleet.recovery import prompts as recovery_prompts
 from handoffs.cycle import prompts
 from handoffs.cycle import settling as handoffs
 from handoffs.models import Snapshot, Transfer
+from handoffs.models.transfers import TransferQuerySet
 from handoffs.transfers import beginning, carrying
 from handoffs.transfers.carrying import Carried
 from handoffs.transfers.moves import STAGES, Move, State
@@ -25,7 +26,7 @@ WAITING_FOR = {
 }
 
 
-def visible_to(caller: Caller) -> QuerySet[Transfer]:
+def visible_to(caller: Caller) -> TransferQuerySet:
     """Newest first. An agent sees those that it or its team has a part in."""
     rows = Transfer.objects.select_related("giver", "taker", "spool").order_by("-pk")
     if not caller.agent:
