@@ -113,12 +113,17 @@ def silent_hooks() -> Iterator[Cause]:
 
 def troubled_sends() -> Iterator[Cause]:
     for send in [*sends.stuck().defer("text", "capture"), *lost_sends()]:
-        if is_only_between_processes(send):
+        if is_only_between_processes(send) or may_wait_for_a_redraw(send):
             continue
         why = send.reason or "it has no worker or no process to go to"
         said = f"Send {send.pk} is {send.state}: {why}."
         path = send.get_absolute_url()
         yield Cause(send.agent_id, Kind.SEND, str(send.pk), send.changed_at, said, path)
+
+
+def may_wait_for_a_redraw(send: Send) -> bool:
+    is_unreadable = send.state == Send.State.HELD and send.reason == PaneState.UNKNOWN
+    return is_unreadable and not send.typed and send.changed_at > clock.ago(PATIENCE)
 
 
 def is_only_between_processes(send: Send) -> bool:

@@ -20,6 +20,7 @@ from fleet.worker.delivery import polls
 
 START_SECONDS = 20
 FIRST_SCREEN_SECONDS = 10  # a process that lasts this long has started, whatever it shows
+REVIVAL_SECONDS = 40  # the same, on a host that is busy starting many agents
 SETTLE_SECONDS = 2  # for a pane to die, or its shell to come to rest
 
 # How each agent's last process ran, by the agent's id. It holds secrets, so it is never stored.
@@ -95,7 +96,7 @@ def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, watch: bool, argv: list[st
         pane = await_runtime(agent, tmux, pane_id)
         binding.attach(agent, socket_path, pane, binding.runtime_in(agent, pane), token)
         if watch:
-            await_first_screen(agent)
+            await_first_screen(agent, REVIVAL_SECONDS if argv else FIRST_SCREEN_SECONDS)
     except TmuxError:
         raise  # it may be running all the same, and its tag will find it
     except Problem:
@@ -202,11 +203,11 @@ def await_runtime(agent: Agent, tmux: Tmux, pane_id: str) -> Pane:
     raise did_not_start(agent, tmux, pane_id)
 
 
-def await_first_screen(agent: Agent) -> None:
+def await_first_screen(agent: Agent, seconds: float) -> None:
     """A runtime that looks busy may still be loading, and may yet refuse its conversation."""
     new = agent.binding
     assert new
-    for _ in polls(FIRST_SCREEN_SECONDS):
+    for _ in polls(seconds):
         sight = panes.look(new)
         if sight.state in (PaneState.EXITED, PaneState.GONE):
             agents.unbind(agent, "Its process ended as soon as it had started.")

@@ -145,9 +145,11 @@ def was_quit(agent: Agent, binding: Binding, sight: Sight) -> bool:
     if sight.pane.flag("pane_dead") and sight.pane.pid == binding.pid:
         with suppress(TmuxError):
             return Seat(panes.tmux_of(binding), binding.pane).value_of("pane_dead_status") == "0"
+    lines = sight.pane.screen().filled()
+    if binding.farewell != Farewell.EITHER:  # else its log of that last hook follows its goodbye
+        lines = lines[-PARTING_LINES:]
     parting_words = agent.terminal.parting_words
-    last_lines = "\n".join(sight.pane.screen().filled()[-PARTING_LINES:])
-    return bool(parting_words and re.search(parting_words, last_lines))
+    return bool(parting_words and re.search(parting_words, "\n".join(lines)))
 
 
 def was_rebooted(binding: Binding) -> bool:

@@ -1,6 +1,6 @@
 """A stop can take the last prompt out of a conversation. Recovery's prompt brings it back."""
 
-from fleet.models import Agent, Session
+from fleet.models import Agent, Episode, Session
 from fleet.recovery import prompts
 from fleet.reports import HookEvent, Reply
 from fleet.terminal.runtime import Event
@@ -17,7 +17,8 @@ def on_event(agent: Agent, event: HookEvent) -> Reply | None:
         return None
     if squeeze(event.prompt) not in map(squeeze, prompts.IN_THE_SAME_CONVERSATION):
         return None
-    quotes = perhaps_forgotten(agent, agent.session)[-MOST_QUOTES:]
+    was_resumed = squeeze(event.prompt) == squeeze(prompts.RESUMED)
+    quotes = perhaps_forgotten(agent, agent.session, was_resumed)[-MOST_QUOTES:]
     if not quotes:
         return None
     requests.attribute(agent, quotes)
@@ -25,9 +26,17 @@ def on_event(agent: Agent, event: HookEvent) -> Reply | None:
     return Reply(context="\n\n".join([INTRODUCTION, *shown]))
 
 
-def perhaps_forgotten(agent: Agent, session: Session) -> list[Quote]:
+def perhaps_forgotten(agent: Agent, session: Session, was_resumed: bool) -> list[Quote]:
     unwritten = heard.unwritten(agent, session.created_at, session.pk)
-    if unwritten or not agent.terminal.forgets_failed_prompt:
+    if not agent.terminal.forgets_failed_prompt:
         return unwritten
-    last = session.entries.filter(by_person=True).order_by("at", "pk").last()
-    return [requests.quote_of(last)] if last else []
+    asked = session.entries.filter(by_person=True).order_by("at", "pk")
+    dropped = []
+    if was_resumed:  # a resumed conversation has lost our earlier reminders too
+        stops = agent.episodes.filter(kind__in=Episode.STOPPED, since__gt=session.created_at)
+        moments = stops.order_by("-since").values_list("since", flat=True)[:MOST_QUOTES]
+        dropped = [asked.filter(at__lte=moment).last() for moment in list(moments)[::-1]]
+    if not unwritten:
+        dropped.append(asked.last())
+    once_each = dict.fromkeys(filter(None, dropped))
+    return [*map(requests.quote_of, once_each), *unwritten]

@@ -93,6 +93,14 @@ def test_an_unreadable_screen_is_blind_but_a_redraw_is_not(world):
     assert open_kinds() == ["blind"]
 
 
+def test_a_send_that_waits_out_a_redraw_needs_nobody(world):
+    world.send("Go on.").move("held", "unknown")
+    later(world, 3)
+    assert open_kinds() == []
+    later(world, 7)
+    assert open_kinds() == ["send"]
+
+
 def test_agents_whose_worker_is_lost_are_blind_and_raise_no_alert_each(world):
     rows.bound_agent()
     for _ in range(2):

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from fleet import clock, events
+from fleet import agents, clock, events
 from fleet.models import AuditEntry, Episode, Send, Socket
 from fleet.recovery import prompts
 from fleet.reports import HookEvent
@@ -145,7 +145,7 @@ def test_agents_that_share_a_limit_go_on_a_few_at_a_time(world, auto):
         world.wait(recovering.WITHIN_SECONDS + 1)
         Socket.objects.update(seen_at=clock.now())
         for agent in eight:
-            recovering.attend(agent)
+            recovering.attend(agents.find(agent.name))
         prompted.append(Send.objects.count())
 
     assert prompted == [3, 6, 8, 8]
