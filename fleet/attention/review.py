@@ -47,6 +47,18 @@ def present_causes() -> dict[Key, Cause]:
     return present
 
 
+def still_standing(episodes: list[Episode]) -> list[Episode]:
+    """Without those that the next review will resolve."""
+    if all(episode.kind in Episode.RECOVERABLE for episode in episodes):
+        return episodes
+    present = present_causes()
+    return [
+        each
+        for each in episodes
+        if each.kind in Episode.RECOVERABLE or (each.agent_id, each.kind, each.subject) in present
+    ]
+
+
 def path_of(cause: Cause) -> str:
     return cause.path or causes.page_of(cause.agent_id)
 

@@ -105,4 +105,4 @@ def receive_answer(request: Request, id: int, body: ReceiptIn) -> Ask:
 def show_progress(request: Request, agent: Annotated[list[str], Query()]) -> dict[str, Any]:
     """Whether each of these agents is working, is idle or needs attention. `fleet wait` polls it."""
     named = [agents.overseen_by(request.caller, name) for name in dict.fromkeys(agent)]
-    return {"items": [progress.of(each)._asdict() for each in named]}
+    return {"items": [each._asdict() for each in progress.of_each(named)]}

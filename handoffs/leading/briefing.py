@@ -4,11 +4,11 @@ It never holds an answer. Those come once, to the ask that waits or with a notic
 """
 
 from fleet import teams
-from fleet.models import Agent
+from fleet.models import Agent, Episode
 from fleet.models.sends import FROM_LEAD
 from fleet.terminal.text import one_line
 from handoffs.briefing.accounts import moment
-from handoffs.leading import asks, progress
+from handoffs.leading import asks
 from handoffs.models import Ask
 from handoffs.transcripts import masking
 
@@ -34,7 +34,8 @@ def blocks_for(lead: Agent) -> list[str]:
 
 def about(lead: Agent, member: Agent) -> str:
     facts = [member.runtime, one_line(member.role), member.state]
-    facts += [f"needs attention: {episode.kind}" for episode in progress.open_episodes(member)]
+    stops = Episode.open().filter(agent=member).order_by("pk").values_list("kind", flat=True)
+    facts += [f"needs attention: {kind}" for kind in stops]
     heading = f"- {member} ({', '.join(filter(None, facts))})"
     asked = [*ask_lines(lead, member), *prompt_lines(lead, member)]
     return "\n  - ".join([heading, *asked])

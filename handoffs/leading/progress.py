@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from fleet import clock
+from fleet.attention import review
 from fleet.models import Agent, Episode, Send
 from fleet.terminal.screen import PaneState
 from handoffs.cycle.moves import STAGES
@@ -34,8 +35,13 @@ class Progress(NamedTuple):
     detail: str = ""
 
 
-def of(agent: Agent) -> Progress:
-    obstacle = obstacle_of(agent)
+def of_each(agents: list[Agent]) -> list[Progress]:
+    episodes = episodes_of(agents)
+    return [of(agent, [each for each in episodes if each.agent_id == agent.pk]) for agent in agents]
+
+
+def of(agent: Agent, episodes: list[Episode]) -> Progress:
+    obstacle = obstacle_of(agent, episodes)
     if obstacle:
         return Progress(agent.name, agent.state, Standing.ATTENTION, *obstacle)
     if is_working(agent) or agent.state not in AT_REST:
@@ -43,10 +49,10 @@ def of(agent: Agent) -> Progress:
     return Progress(agent.name, agent.state, Standing.IDLE)
 
 
-def obstacle_of(agent: Agent) -> Obstacle | None:
+def obstacle_of(agent: Agent, episodes: list[Episode]) -> Obstacle | None:
     """An agent may work on in spite of an old failure, or of a question that it has left."""
     working = is_working(agent)
-    for episode in open_episodes(agent):
+    for episode in episodes:
         if episode.kind in HALTING or not working:
             return Obstacle(episode.kind, episode.detail)
     if working or agent.state in AT_REST or not has_been_still(agent, SETTLES_WITHIN):
@@ -54,8 +60,10 @@ def obstacle_of(agent: Agent) -> Obstacle | None:
     return Obstacle(agent.state, agent.trouble or f"{agent} is {agent.state}.")
 
 
-def open_episodes(agent: Agent) -> list[Episode]:
-    return sorted(Episode.open().filter(agent=agent), key=lambda episode: episode.rank)
+def episodes_of(agents: list[Agent]) -> list[Episode]:
+    """As of now: a script answers a dialog, and waits in its next line."""
+    episodes = sorted(Episode.open().filter(agent__in=agents), key=lambda episode: episode.rank)
+    return review.still_standing(episodes)
 
 
 def is_working(agent: Agent) -> bool:
@@ -84,7 +92,7 @@ def has_been_still(agent: Agent, seconds: float) -> bool:
 def in_the_way_of(ask: Ask) -> Obstacle | None:
     """Why an open ask gets no answer until someone acts."""
     agent = ask.agent
-    for episode in open_episodes(agent):
+    for episode in episodes_of([agent]):
         if holds_up(episode, ask):
             return Obstacle(episode.kind, episode.detail)
     if agent.asleep:

@@ -105,6 +105,8 @@ def test_a_dialog_is_given_as_the_reason_and_the_answer_still_comes(later):
     later(10)
     assert outcome(boss.again(ask)) == ("open", "dialog")
 
+    worker.show("busy")  # no round of chores has resolved the episode yet
+    assert outcome(boss.again(ask)) == ("open", None)
     worker.end_turn("Three.")
     assert outcome(boss.again(ask)) == ("answered", "Three.")
 
@@ -179,6 +181,8 @@ def test_an_agent_is_working_from_the_send_until_the_end_of_its_turn(later):
     worker.show("dialog")
     later(10)
     assert standing() == ("attention", "dialog")
+    worker.show("busy")
+    assert standing() == ("working", None)
     worker.end_turn()
     later(1)
     assert standing() == ("idle", None)
