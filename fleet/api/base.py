@@ -53,6 +53,8 @@ class Allow(HttpBearer):
             return caller
         if caller.role not in self.roles:
             detail = f"This needs {self.needed()}; {caller.name} is {caller.role}."
+            if self.leads and caller.agent:
+                detail += f" An operator can make it a lead: fleet agent lead {caller.name}"
             raise Problem("forbidden", detail, 403)
         return caller
 

@@ -20,7 +20,8 @@ def entry_for(runtime: Runtime) -> Json:
 
 
 def is_ours(entry: Any) -> bool:
-    return isinstance(entry, dict) and AGENTS_ONLY in entry.get("args", [])
+    arguments = entry.get("args") if isinstance(entry, dict) else None
+    return isinstance(arguments, list) and AGENTS_ONLY in arguments
 
 
 def file_of(runtime: Runtime, project: Path | None, env: Env) -> Path:

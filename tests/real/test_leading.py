@@ -73,9 +73,8 @@ def test_a_lead_gets_each_answer_once_across_its_own_compaction(service):
 
     with kept_working(slow):
         assert "timeout" in use(lead, "ask", agent=slow.name, text=r"SAY plum\npudding", timeout=0)
-        assert r"apple\npie" in use(lead, "ask", agent=quick.name, text=r"SAY apple\npie").replace(
-            "\\\\", "\\"
-        )
+        answered = json.loads(use(lead, "ask", agent=quick.name, text=r"SAY apple\npie"))
+        assert answered["answer"] == "apple\npie"
         slow.seen_as("busy")
         handoff = lead.begin()
         lead.stage_and_end_turn(handoff)

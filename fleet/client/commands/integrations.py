@@ -50,7 +50,8 @@ def script_for(shell: str) -> str:
     import shtab
 
     names = shtab.cmd("fleet completion agents")
-    preamble = names["preamble"].get(shell, "")
+    preambles = names["preamble"]
+    preamble = preambles.get(shell, "") if isinstance(preambles, dict) else preambles
     offers = {AGENT_NAMES: names[shell]}
     return str(shtab.complete(build(), shell, preamble=preamble, choice_functions=offers))
 

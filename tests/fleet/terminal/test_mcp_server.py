@@ -94,6 +94,7 @@ def test_claudes_moved_folder_gets_the_server(fleet, tmp_path, monkeypatch):
     ("theirs", "code"),
     [
         ('[mcp_servers.fleet]\ncommand = "ships"\n', "mcp-name-taken"),
+        ("[mcp_servers.fleet]\nargs = 3\n", "mcp-name-taken"),
         ("[mcp_servers\n", "settings-unreadable"),
         ("mcp_servers = 3\n", "settings-unreadable"),
     ],
