@@ -186,9 +186,10 @@ def leave_tombstone(snapshot: Snapshot) -> None:
 
 
 def forget_repeats_of(entry: Entry) -> None:
-    """A prompt that we typed is also the text of its send, and an answer that of its turn."""
+    """A prompt that we typed is also the text of its send, and an answer that of its turn and ask."""
     if entry.kind == Kind.ANSWER:
         entry.agent.turns.filter(answer=entry.text).update(answer="")
+        entry.agent.asks.filter(answer=entry.text).update(answer=quotes.PURGED)
     if entry.kind != Kind.PROMPT:
         return
     for send in entry.agent.sends.exclude(state__in=Send.OPEN).only("text"):

@@ -10,6 +10,7 @@ from handoffs.cycle import prompts
 from handoffs.cycle.moves import State
 from handoffs.leading import asks
 from handoffs.models import Ask, Handoff, Transfer
+from tests.support.rescues import Talker
 from tests.support.teams import Member, lead_and_worker, take_round
 
 pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
@@ -48,6 +49,21 @@ def test_an_answer_comes_with_transcripts_off_and_is_masked(operator):
     answer = boss.again(ask)["answer"]
     assert answer.startswith("It is at")
     assert "hunter2" not in answer
+
+
+@pytest.mark.parametrize("secret", ["", "quokka"])
+def test_a_purge_reaches_an_answer_however_short(operator, tmp_path, secret):
+    worker = Talker(tmp_path)
+    worker.ask("Which password?", answer="quokka")
+    worker.read()
+    send = sends.enqueue(worker.agent, "Which password?", "operator")
+    send.move(Send.State.CANCELLED, "operator", "")
+    ask = worker.agent.asks.create(send=send, state=Ask.State.ANSWERED, answer="quokka")
+    entry = worker.agent.entries.get(kind="answer")
+
+    operator.call(f"/transcripts/{entry.pk}/purge", {"reason": "A password.", "secret": secret})
+
+    assert operator.read(f"/asks/{ask.pk}")["answer"] == "[purged]"
 
 
 def test_after_an_interruption_the_next_turns_answer_is_not_passed_off():
