@@ -34,6 +34,7 @@ draft.addEventListener("input", ({ target }) => {
   const section = target.closest("fieldset");
   unsaved[section.name] = read(section);
   store();
+  if (target.closest(".overtaken")) textOf(section).focus(); // the box goes with the next save
 });
 
 // "Put it into my field"
@@ -66,10 +67,18 @@ function sayNotSaved(reason) {
   byId("draft-state").replaceChildren(state, ` Not saved. ${reason}`);
 }
 
+function goToFirstError() {
+  const section = draft.querySelector("fieldset:has(.notice.bad)");
+  if (!section) return;
+  textOf(section).focus({ preventScroll: true });
+  section.scrollIntoView({ block: "center" });
+}
+
 draft.addEventListener("htmx:beforeSend", () => (lastSent = { ...unsaved }));
-draft.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+draft.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
   if (xhr.status === 200) {
     forgetWhatIsSaved();
+    if (requestConfig.parameters.intent) goToFirstError();
   } else {
     sayNotSaved(failureOf(xhr));
   }

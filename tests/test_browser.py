@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from fleet.client.http import Api
 from tests.support import SAMPLES, need, until
+from tests.support.browser import by_keyboard, serious_faults
 from tests.support.documents import commit, snapshot
 from tests.support.panes import Agent, Fake, Real
 from tests.support.service import Service
@@ -76,7 +77,7 @@ def test_a_form_is_filled_in_survives_an_expired_sign_in_and_is_archived(
     page.locator("textarea").first.fill("Saved by the server.")
     expect(page.locator("#preview")).to_contain_text("Saved by the server")
     page.get_by_role("button", name="Archive").click()
-    expect(page.locator("#preview")).to_contain_text("Not archived")
+    expect(page.locator("#draft-state")).to_contain_text("Not archived")
     address = page.url
     page.context.clear_cookies(name=re.compile("^fleet-"))
     page.get_by_label(re.compile(f"^{plan}")).fill("1. Kept by the browser.")
@@ -86,7 +87,7 @@ def test_a_form_is_filled_in_survives_an_expired_sign_in_and_is_archived(
     expect(page.locator("textarea").first).to_have_value("Saved by the server.")
     for box in page.get_by_label("N/A").all()[2 if form == "Extended" else 0 :]:
         box.check()
-    expect(page.locator("#preview")).to_contain_text("Valid.")
+    expect(page.locator("#draft-state")).to_contain_text("Valid.")
     page.get_by_role("button", name="Archive").click()
     expect(page.locator("article")).to_contain_text("Kept by the browser.")
     [stored] = agent.api.get("/snapshots", agent=agent.name)["items"]
@@ -220,34 +221,6 @@ def test_from_the_roster_to_a_domain_to_its_journal(service, page, repo):
     page.reload()
     page.get_by_role("link", name="the map").click()
     expect(page.get_by_role("heading").first).to_have_text("adepts/catalog-clean/key-files.md")
-
-
-def serious_faults(page):
-    faults = []
-    for scheme, width in [("dark", 390), ("light", 1280)]:
-        page.emulate_media(color_scheme=scheme)
-        page.set_viewport_size({"width": width, "height": 800})
-        found = Axe().run(page).response["violations"]
-        faults += [each for each in found if each["impact"] in ("serious", "critical")]
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            faults.append(f"wider than {width} px")
-    return faults
-
-
-def by_keyboard(page, control, text=""):
-    """Tab to a control. Then type, with Tab for each `\\t`, or with no text press Enter."""
-    expect(control).to_be_visible()
-    page.wait_for_load_state()
-    for _ in range(80):
-        if control.evaluate("control => control === document.activeElement"):
-            break
-        page.keyboard.press("Tab")
-    expect(control).to_be_focused()
-    first, *others = (text or "\n").split("\t")
-    page.keyboard.type(first)
-    for words in others:
-        page.keyboard.press("Tab")
-        page.keyboard.type(words)
 
 
 def test_a_coordinator_founds_briefs_verifies_and_migrates_by_keyboard(service, context, repo):

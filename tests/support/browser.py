@@ -45,3 +45,31 @@ def serious_findings(page):
 
 def scrolls_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+
+def serious_faults(page):
+    """On a phone in the dark, and at a desk by day."""
+    faults = []
+    for scheme, size in [("dark", PHONE), ("light", DESK)]:
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size(size)
+        faults += serious_findings(page)
+        if scrolls_sideways(page):
+            faults.append(f"wider than {size['width']} px")
+    return faults
+
+
+def by_keyboard(page, control, text=""):
+    """Tab to a control. Then type, with Tab for each `\\t`, or with no text press Enter."""
+    expect(control).to_be_visible()
+    page.wait_for_load_state()
+    for _ in range(80):
+        if control.evaluate("control => control === document.activeElement"):
+            break
+        page.keyboard.press("Tab")
+    expect(control).to_be_focused()
+    first, *others = (text or "\n").split("\t")
+    page.keyboard.type(first)
+    for words in others:
+        page.keyboard.press("Tab")
+        page.keyboard.type(words)
