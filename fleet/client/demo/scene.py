@@ -37,11 +37,18 @@ Demo: checkout is handing off, and a send to refunds is held for you to release.
 Shipping crashes and is revived. Catalog hits a usage limit, and goes on after the reset."""
 
 
+def worktree_of(slug: str, shop: Path) -> Path:
+    """Those who commit work apart, so that each commit is known to be one agent's."""
+    return shop.with_name(f"shop-{slug}") if slug in PARTS else shop
+
+
 def make_shop(shop: Path) -> None:
     for name in FILES:
         write_file(shop / "shop" / name, '"""Invented for the demo."""\n', 0o644)
     git(shop, "init", "--initial-branch=main")
     commit(shop, "Start the shop")
+    for slug in PARTS:
+        git(shop, "worktree", "add", "-b", slug, str(worktree_of(slug, shop)))
     make_workpad(shop)
     write_file(shop / "shop/refunds/rules.py", "DAYS_TO_REFUND = 30\n", 0o644)
     commit(shop, "Limit refunds to 30 days")  # so that one domain has drifted
@@ -61,7 +68,8 @@ def make_workpad(shop: Path) -> None:
 def launch_stand_in(api: Api, slug: str, shop: Path, folder: Path) -> None:
     name = f"stand-in-{slug}"
     topic = TOPICS[slug]
-    agent = {"name": name, "runtime": "stand-in", "worktree": str(shop), "role": "demo"}
+    worktree = str(worktree_of(slug, shop))
+    agent = {"name": name, "runtime": "stand-in", "worktree": worktree, "role": "demo"}
     api.post("/agents", agent)
     for step in range(3):
         hours_ago = (3 - step) * len(slug)  # a different pace for each agent

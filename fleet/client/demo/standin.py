@@ -13,12 +13,10 @@ import termios
 import textwrap
 import time
 import tty
-from contextlib import suppress
 from pathlib import Path
 
 from fleet.client.demo.story import LIMIT, TASKS, snapshot
 from fleet.client.demo.traces import Transcript, commit
-from fleet.repo.git import ProbeFailed
 
 PASTE = re.compile(r"\x1b\[200~(.*?)\x1b\[201~", re.DOTALL)
 REQUEST = re.compile(r"snapshot to (/.+?\.md), .*snapshot-nonce: (\w+)")
@@ -275,8 +273,7 @@ class Performer(StandIn):
         self.task = None
         with Path(task.file).open("a") as file:
             print(f"# {task.commit}", file=file)
-        with suppress(ProbeFailed):  # another stand-in holds git's lock
-            commit(Path.cwd(), task.commit, task.file)
+        commit(Path.cwd(), task.commit, task.file)
         return task.answer
 
 
