@@ -43,6 +43,8 @@ class Need:
     @property
     def outlook(self) -> str:
         """What recovery does next, or why it does nothing."""
+        if len(self.agents) > 1:
+            return said_by_each(self.episodes, "outlook_among_others")
         return said_by_each(self.episodes, "outlook")
 
     @property
@@ -160,9 +162,3 @@ def doubt() -> str:
     if arriving:
         return f"The worker on {arriving.host} has just started, and is still looking."
     return ""
-
-
-def settled_since(since: datetime) -> QuerySet[Episode]:
-    """The stops that are over, the latest first."""
-    stops = Episode.objects.filter(kind__in=Episode.RECOVERABLE, resolved_at__gte=since)
-    return stops.select_related("agent").defer("capture").order_by("-resolved_at")

@@ -127,6 +127,18 @@ setInterval(() => {
   }
 }, 5000);
 
+// The server gives exact times in UTC, since only the browser knows the viewer's zone.
+const IN_UTC = /(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) UTC/;
+
+function inOwnZone(_, day, time) {
+  const style = { dateStyle: "medium", timeStyle: "long" };
+  return new Date(`${day}T${time}Z`).toLocaleString(undefined, style);
+}
+
+on("pointerover", ({ target }) => {
+  if (target.matches("time, .length")) target.title = target.title.replace(IN_UTC, inOwnZone);
+});
+
 // The count in the tab, and notifications
 
 const plainTitle = document.title;

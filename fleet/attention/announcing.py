@@ -112,9 +112,11 @@ def message_of(episodes: list[Episode]) -> str:
     names = sorted({each.agent.name for each in episodes})
     if len(names) == 1:
         opening = f"{first.agent} {headline}."
+        outlook = first.outlook
     else:
         opening = f"{len(names)} agents {headline}: {listed(names)}."
-    return " ".join(filter(None, [opening, first.detail, first.outlook or first.resolution]))
+        outlook = first.outlook_among_others
+    return " ".join(filter(None, [opening, first.detail, outlook or first.resolution]))
 
 
 def listed(names: list[str]) -> str:

@@ -88,6 +88,15 @@ class Episode(Record):
     def rank(self) -> int:
         return self.Kind.values.index(self.kind)
 
+    @property
+    def way_back(self) -> str:
+        return f"Bring it back with `fleet revive {self.agent}`."
+
+    @property
+    def outlook_among_others(self) -> str:
+        """Several that are down come back with one command."""
+        return self.outlook.replace(self.way_back, "Bring them back with `fleet revive --all`.")
+
     def resolve(self, resolution: str) -> bool:
         """Its cause has gone. False if it was resolved or dismissed already."""
         was_open = self.change(

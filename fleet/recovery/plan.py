@@ -78,13 +78,12 @@ def next_prompt(episode: Episode) -> Plan:
 
 
 def for_revival(episode: Episode) -> Plan:
-    by_hand = f"Bring it back with `fleet revive {episode.agent}`."
     if is_being_tried(episode):
         return Plan("It is being revived.")
     if not recovery.policy_of(episode.agent).is_auto:
-        return Plan(by_hand)
+        return Plan(episode.way_back)
     if episode.is_hopeless:
-        return Plan(f"Recovery has stopped. {by_hand}")
+        return Plan(f"Recovery has stopped. {episode.way_back}")
     return Plan("Recovery revives it.", last_failure(episode) + BETWEEN_REVIVALS * episode.tries)
 
 

@@ -1,6 +1,7 @@
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Q
 from ninja import Field, Query, Router, Schema
 
 from fleet import agents, clock, moments, needs
@@ -9,9 +10,10 @@ from fleet.inputs import Input
 from fleet.needs import Need
 from handoffs.status import activity
 from handoffs.status.activity import Activity
+from handoffs.status.questions import OpenQuestions, questions_of
+from handoffs.status.settled import SettledStop, settled_since
 
 router = Router()
-MOST_SETTLED = 20
 
 
 class StatusQuery(Input):
@@ -29,26 +31,23 @@ class NeedOut(Schema):
     resets_at: datetime | None
     next_try_at: datetime | None
     url: str = Field(description="Where it is settled")
+    questions: OpenQuestions
 
     @staticmethod
     def resolve_agents(need: Need) -> list[str]:
         return [agent.name for agent in need.agents]
 
-
-class SettledStop(Schema):
-    agent: str = Field(alias="agent.name")
-    kind: str
-    since: datetime
-    resolved_at: datetime
-    resolution: str
+    @staticmethod
+    def resolve_questions(need: Need) -> OpenQuestions:
+        return questions_of(need)
 
 
 class FleetStatus(Page[Activity]):
     since: datetime
     needs: list[NeedOut] = Field(description="The most pressing first")
     doubt: str = Field(description="Why `needs` may lack something, if it may")
-    settled: list[SettledStop] = Field(description=f"The latest {MOST_SETTLED} stops that are over")
-    settled_count: int
+    settled: list[SettledStop] = Field(description="The latest stops that are over")
+    settled_earlier: int = Field(description="How many episodes that list leaves out")
 
 
 @router.get("/status", auth=PEOPLE, response=FleetStatus)
@@ -56,21 +55,16 @@ def show_status(request: Request, query: Query[StatusQuery], paging: Paged) -> d
     """What needs a person, and then each agent's last words, idle time, commits and cost."""
     now = clock.now().astimezone(moments.zone_named(query.tz))
     since = moments.past_moment(query.since, now)
-    shown = activity.in_teams()
-    settled = needs.settled_since(since)
     agent = agents.find(query.agent) if query.agent else None
-    if agent:
-        shown = shown.filter(pk=agent.pk)
-        settled = settled.filter(agent=agent)
-    else:
-        shown = shown.filter(retired_at=None)
-    page = page_of(shown, paging)
+    chosen = Q(pk=agent.pk) if agent else Q(retired_at=None)
+    page = page_of(activity.in_teams().filter(chosen), paging)
+    settled = settled_since(since, agent)
     return {
         "since": since,
         "needs": needs.present(agent),
         "doubt": needs.doubt(),
-        "settled": settled[:MOST_SETTLED],
-        "settled_count": settled.count(),
+        "settled": settled.latest,
+        "settled_earlier": settled.earlier,
         "items": [row.activity for row in activity.sheet_for(page["items"], since).rows],
         "next_page": page["next_page"],
     }

@@ -2,4 +2,6 @@
 
 activity    each agent's state, last words, idle time, commits and cost
 marks       what happened when, for the timeline
+questions   what is being asked of a person
+settled     the stops that are over
 """

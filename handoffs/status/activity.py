@@ -20,6 +20,8 @@ from handoffs.transcripts.usage import By, Usage
 
 DEFAULT_SINCE = "24h"
 LONGEST_WORDS = 600
+LINES = (tree.Kind.PARAGRAPH, tree.Kind.HEADING, tree.Kind.ROW, tree.Kind.CODE)
+PAUSES = tuple(".!?:;。")
 COMMITS_LISTED = 5
 # While one of these is open, the pane's own state would mislead: a limited agent looks ready.
 STOPS = (
@@ -192,7 +194,14 @@ def last_words_of(shown: list[Agent]) -> dict[int, LastWords]:
 
 
 def readable(markdown: str) -> str:
-    return Truncator(tree.plain(markdown)).chars(LONGEST_WORDS)
+    """On one line, with a mark where a heading or an item would run into what follows."""
+    parts = (part for block in tree.blocks(markdown) for part in block.walk())
+    line = ""
+    for text in filter(None, (part.text for part in parts if part.kind in LINES)):
+        if line:
+            line += " " if line.endswith(PAUSES) else " · "
+        line += text
+    return Truncator(line).chars(LONGEST_WORDS)
 
 
 def turns_since(shown: list[Agent], since: datetime) -> QuerySet[Turn]:

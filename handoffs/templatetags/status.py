@@ -8,12 +8,10 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from fleet import clock, moments
-from fleet.markup import tree
 
 COMMAND = re.compile(r"`([^`]+)`")
 
 register = template.Library()
-register.filter("plain", tree.plain)
 
 
 @register.filter

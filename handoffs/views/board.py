@@ -13,15 +13,15 @@ from fleet.needs import Need
 from fleet.views.base import allow, paged, shared_by_viewers
 from fleet.views.submitting import is_htmx
 from handoffs.forms.status import BoardFilter
-from handoffs.models import Handoff, Question
+from handoffs.models import Handoff
 from handoffs.status import activity
+from handoffs.status.questions import OpenQuestions, questions_of
+from handoffs.status.settled import settled_since
 
 Kind = Episode.Kind
 MOST_CARDS = 50
 CARDS_ON_THE_BOARD = 8
 SENDS_ON_A_CARD = 3
-QUESTIONS_ON_A_CARD = 3
-SETTLED_LISTED = 5
 
 
 class Card(NamedTuple):
@@ -31,8 +31,7 @@ class Card(NamedTuple):
     sends: list[Send]
     handoff: Handoff | None
     at_dialog: Agent | None
-    questions: list[Question]
-    has_more_questions: bool
+    questions: OpenQuestions
 
 
 @allow(Role.COORDINATOR)
@@ -41,13 +40,11 @@ def board(request: Request) -> HttpResponse:
     filters = BoardFilter(request.GET)
     since = filters.beginning
     page = paged(request, filters.narrow(activity.in_teams()))
-    settled = needs.settled_since(since)
     context = {
         "filters": filters,
         "page": page,
         "sheet": activity.sheet_for(page["items"], since),
-        "settled": settled[:SETTLED_LISTED],
-        "settled_count": settled.count(),
+        "settled": settled_since(since),
     }
     if is_htmx(request):
         return render(request, "fleet/parts/agents.html", context)
@@ -106,14 +103,12 @@ def cards_for(shown: list[Need]) -> list[Card]:
     def card_for(need: Need) -> Card:
         its_sends = [sends_by_id[pk] for pk in ids_in([need], Kind.SEND) if pk in sends_by_id]
         its_handoffs = [handoffs_by_id.get(pk) for pk in ids_in([need], Kind.HANDOFF)]
-        questions = questions_of(need)
         return Card(
             need,
             sends=its_sends[:SENDS_ON_A_CARD],
             handoff=its_handoffs[0] if its_handoffs else None,
             at_dialog=agents_by_id[need.episodes[0].agent_id] if need.kind == Kind.DIALOG else None,
-            questions=questions[:QUESTIONS_ON_A_CARD],
-            has_more_questions=len(questions) > QUESTIONS_ON_A_CARD,
+            questions=questions_of(need),
         )
 
     return [card_for(need) for need in shown]
@@ -123,10 +118,3 @@ def ids_in(shown: list[Need], kind: Episode.Kind) -> list[int]:
     """Of the sends or the handoffs that their episodes are about."""
     subjects = (each.subject for need in shown for each in need.episodes if each.kind == kind)
     return [int(subject) for subject in subjects if subject.isdecimal()]
-
-
-def questions_of(need: Need) -> list[Question]:
-    if need.kind != Kind.QUESTION:
-        return []
-    questions = Question.objects.filter(agent__in=need.agents, is_open=True).select_related("agent")
-    return list(questions.order_by("pk")[: QUESTIONS_ON_A_CARD + 1])

@@ -16,6 +16,7 @@ from handoffs.status.marks import Mark, Shape
 CLOSEST = 0.8
 LEAST_WIDTH = 0.4
 MOST_TICKS = 8
+SECONDS_BETWEEN_TICKS = (15, 30)
 MINUTES_BETWEEN_TICKS = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10080)
 EDGE = 4  # where a tick's label would be cut off
 
@@ -160,7 +161,8 @@ def length_of(time: timedelta) -> str:
 
 def ticks_for(span: Span) -> list[Tick]:
     """At round times of the viewer's own clock. A midnight is named by its day."""
-    steps = [timedelta(minutes=minutes) for minutes in MINUTES_BETWEEN_TICKS]
+    steps = [timedelta(seconds=seconds) for seconds in SECONDS_BETWEEN_TICKS]
+    steps += [timedelta(minutes=minutes) for minutes in MINUTES_BETWEEN_TICKS]
     length = span.until - span.since
     step = next((step for step in steps if length / step <= MOST_TICKS), steps[-1])
     local = span.since.astimezone(span.zone).replace(hour=0, minute=0, second=0, microsecond=0)
@@ -168,7 +170,14 @@ def ticks_for(span: Span) -> list[Tick]:
     while local < span.until:
         x = span.place_of(local.astimezone(UTC))
         if EDGE < x < 100 - EDGE:
-            is_midnight = (local.hour, local.minute) == (0, 0)
-            labels[x] = f"{local:%a} {local.day}" if is_midnight else f"{local:%H:%M}"
+            labels[x] = tick_label(local)
         local += step
     return [Tick(x, label) for x, label in labels.items()]
+
+
+def tick_label(local: datetime) -> str:
+    if local.second:
+        return f"{local:%H:%M:%S}"
+    if local.hour or local.minute:
+        return f"{local:%H:%M}"
+    return f"{local:%a} {local.day}"

@@ -95,10 +95,18 @@ def test_a_question_and_a_failed_send_are_on_the_board_in_the_count_and_in_the_t
     review.review()
     assert needs_of(operator) == [("send", ["ada"]), ("question", ["ada"])]
     assert 'data-count="2"' in operator.page("/pulse/")
-    assert "Ship it?" in operator.page("/")
     for said in (operator.page("/"), operator.page("/console/"), run("status")):
         assert CALM not in said
         assert "is failed: exited" in said
+        assert "Ship it?" in said
+
+
+def test_questions_that_are_left_out_are_counted(operator, run, ada):
+    asked = "\n".join(f"- Ship part {number}?" for number in range(6))
+    rows.Caller(ada).call("/snapshots", snapshot(s5=asked))
+    review.review()
+    for said in (words_of(operator.page("/")), run("status")):
+        assert re.search(r"Ship part 3\?\s+and 2 more", said)
 
 
 def alerted():
@@ -133,6 +141,28 @@ def test_the_link_of_an_alert_about_several_agents_tells_of_each(operator):
     assert "This is settled. It is back." in page
     names = [form.name for form in forms_in(page)]
     assert names == ["ReviveAllForm", *["ReviveForm", "DismissForm"] * 2]
+
+
+def test_a_reboot_is_one_item_with_one_command_and_later_one_stop(operator, run, ada):
+    gone = [episode(agent_here(), "gone", 1) for _ in range(20)]
+    for each in gone:
+        each.change(outlook=each.way_back)
+    for said in (alerted().message, words_of(operator.page("/")), run("status")):
+        assert re.findall(r"fleet revive ([\w-]+)", said) == ["--all"]
+
+    episode(ada, "limit", 8, 5, resolution="It was prompted.")
+    for each in gone:
+        each.resolve("It was revived.")
+    for said in (operator.page("/"), run("status")):
+        assert said.count("It was revived.") == 1
+        assert "It was prompted." in said
+
+
+def test_stops_that_are_left_out_are_counted(operator, run, ada):
+    for hours in range(1, 8):
+        episode(ada, "error", hours + 0.5, hours)
+    assert "2 more on the timeline" in words_of(operator.page("/"))
+    assert "and 2 earlier" in run("status")
 
 
 def test_the_link_of_a_held_sends_alert_has_the_sends_own_form(operator, ada):
@@ -217,6 +247,14 @@ def test_in_a_long_turn_the_last_words_come_from_the_transcript(operator, ada, t
     assert activity["last_words"]["text"] == "Halfway through the tests."
     assert activity["idle_since"] is None
     assert "working 2 h" in words_of(operator.page("/"))
+
+
+def test_the_parts_of_a_report_stay_apart_and_its_row_fits_the_terminal(run, ada, monkeypatch):
+    turn(ada, 5, 4, "## Summary\n\n- Fixed `cart.py`\n- Added tests.\n\n" + "They pass. " * 30)
+    monkeypatch.setenv("COLUMNS", "100")
+    [row] = [line for line in run("status").splitlines() if line.startswith("ada")]
+    assert "Summary · Fixed cart.py · Added tests. They pass." in row
+    assert 90 < len(row) <= 100
 
 
 def test_an_error_is_not_what_the_agent_last_said(operator, ada):

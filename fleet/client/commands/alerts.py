@@ -1,7 +1,7 @@
 """Alerts, and whether they get through."""
 
-from fleet.client.http import Api
-from fleet.client.output import show_table
+from fleet.client.http import Api, Json
+from fleet.client.output import ago, cell, show, show_table
 from fleet.client.parser import Options, arg, command
 
 
@@ -11,7 +11,12 @@ from fleet.client.parser import Options, arg, command
 def alerts(options: Options) -> None:
     """List the latest alerts, newest first."""
     found = Api().get("/alerts", limit=options.limit)["items"]
-    show_table(options, found, "created_at", "message", "url", empty="No alerts.")
+    text = "\n\n".join(map(told, found))
+    show(options, {"items": found}, text=text or "No alerts.")
+
+
+def told(alert: Json) -> str:
+    return f"{ago(alert['created_at'])}  {alert['url']}\n{cell(alert['message'])}"
 
 
 @command("alerts test")

@@ -1,5 +1,6 @@
 """Reading the night in a terminal."""
 
+import shutil
 from collections.abc import Iterator
 
 from fleet.client.commands.usage import local_zone, period_of
@@ -12,8 +13,9 @@ from handoffs.formats.figures import dollars, rounded
 SINCE = arg("--since", default="", metavar="WHEN", help="12h, yesterday or a date; 24h by default")
 LARGEST_PAGE = 500
 NAMES_LISTED = 12
-SETTLED_LISTED = 5
-WORDS_IN_A_ROW = 70
+WIDTH_IN_A_PIPE = 120
+LEAST_WIDTH_OF_WORDS = 30
+COLUMNS = ("agent", "state", "idle", "commits", "cost", "last said")
 
 
 @command("status", SINCE)
@@ -62,16 +64,20 @@ def needs_text(found: Json) -> str:
     return "\n".join(filter(None, [*lines, found["doubt"]]))
 
 
+def listed(agents: list[str]) -> str:
+    names = ", ".join(agents[:NAMES_LISTED])
+    if len(agents) > NAMES_LISTED:
+        return f"{names} and {len(agents) - NAMES_LISTED} more"
+    return names
+
+
 def heading_of(need: Json) -> str:
-    names = ", ".join(need["agents"][:NAMES_LISTED])
-    if len(need["agents"]) > NAMES_LISTED:
-        names += f" and {len(need['agents']) - NAMES_LISTED} more"
     lasted = f"for {time_since(need['since'])}" if need["since"] else ""
-    return "  ".join(filter(None, [need["kind"], names, lasted]))
+    return "  ".join(filter(None, [need["kind"], listed(need["agents"]), lasted]))
 
 
 def explanation_of(need: Json) -> Iterator[str]:
-    yield need["detail"]
+    yield from questions_of(need) or [need["detail"]]
     plan = [need["outlook"]]
     if need["resets_at"] and seconds_since(need["resets_at"]) < 0:
         plan.append(f"It resets {ago(need['resets_at'])}.")
@@ -79,6 +85,14 @@ def explanation_of(need: Json) -> Iterator[str]:
         plan.append(f"The next try is {ago(need['next_try_at'])}.")
     yield " ".join(plan).strip()
     yield need["url"]
+
+
+def questions_of(need: Json) -> list[str]:
+    questions = need["questions"]
+    lines = [f"{asked['agent']}: {asked['text']}" for asked in questions["oldest"]]
+    if questions["more"]:
+        lines.append(f"and {questions['more']} more")
+    return lines
 
 
 def time_since(timestamp: str) -> str:
@@ -89,10 +103,7 @@ def agents_text(found: Json) -> str:
     if not found["items"]:
         return "No agents. Start one with `fleet launch`."
     rows = [row_of(activity) for activity in found["items"]]
-    lines = [
-        f"Agents, with commits and cost {period_of(found)}:",
-        table(rows, ("agent", "state", "idle", "commits", "cost", "last said")),
-    ]
+    lines = [f"Agents, with commits and cost {period_of(found)}:", fitted(rows)]
     if any(activity["commits"]["shared"] for activity in found["items"]):
         lines.append(
             "Shared: another agent was working in the same worktree, and may have made it."
@@ -101,6 +112,15 @@ def agents_text(found: Json) -> str:
     if len(usages) > 1:
         lines.append(f"In all {cost_of(usages)}, estimated at list prices.")
     return "\n".join(lines)
+
+
+def fitted(rows: list[Json]) -> str:
+    """A table whose last words take the room that the terminal has left."""
+    heading = table(rows, COLUMNS).splitlines()[0]
+    room = shutil.get_terminal_size((WIDTH_IN_A_PIPE, 0)).columns - heading.index("LAST SAID")
+    width = max(room, LEAST_WIDTH_OF_WORDS)
+    cut = [row | {"last said": shortened(row["last said"], width)} for row in rows]
+    return table(cut, COLUMNS)
 
 
 def row_of(activity: Json) -> Json:
@@ -112,7 +132,7 @@ def row_of(activity: Json) -> Json:
         "idle": time_since(activity["idle_since"]) if activity["idle_since"] else "-",
         "commits": count_of(activity["commits"]),
         "cost": cost_of([activity["usage"]]) if activity["usage"] else "-",
-        "last said": shortened(words["text"], WORDS_IN_A_ROW) if words else "-",
+        "last said": words["text"] if words else "-",
     }
 
 
@@ -132,16 +152,16 @@ def cost_of(usages: list[Json]) -> str:
 
 
 def settled_text(found: Json) -> str:
-    listed = found["settled"][:SETTLED_LISTED]
-    if not listed:
+    if not found["settled"]:
         return ""
     lines = ["Stops that are over:"]
-    for stop in listed:
+    for stop in found["settled"]:
         lasted = span(seconds_since(stop["since"]) - seconds_since(stop["resolved_at"]))
         when = f"for {lasted}, until {ago(stop['resolved_at'])}"
-        lines.append(f"  {stop['kind']}  {stop['agent']}  {when}. {cell(stop['resolution'])}")
-    if found["settled_count"] > len(listed):
-        lines.append(f"  and {found['settled_count'] - len(listed)} earlier")
+        lines.append(f"  {stop['kind']}  {listed(stop['agents'])}  {when}")
+        lines.append(f"      {cell(stop['resolution'])}")
+    if found["settled_earlier"]:
+        lines.append(f"  and {found['settled_earlier']} earlier")
     return "\n".join(lines)
 
 
