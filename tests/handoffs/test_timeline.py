@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from handoffs.models import Turn
+from handoffs.models import Transfer, Turn
 from handoffs.status import marks
 from handoffs.views.timeline_chart import Span, ticks_for
 from tests.support import rows
@@ -53,6 +53,16 @@ def test_each_mark_says_what_and_when_and_leads_to_its_record(coordinator, ada):
     assert '<rect x="10.0%" y="15" width="20.0%"' in page
     for _, path, _ in marks_in(page):
         assert coordinator.get(path, follow=True).status_code == 200
+
+
+def test_a_transfer_is_on_the_rows_of_both_agents(coordinator, ada):
+    Transfer.objects.create(
+        giver=ada, taker=agent_here("bo"), state="done", handed_at=at(2), deadline=at(3)
+    )
+    gave, took = marks_in(coordinator.page("/timeline/", **NIGHT))
+    assert gave[2] == "gave its work to bo: 02:00"
+    assert took[2] == "took work from ada: 02:00"
+    assert coordinator.get(gave[1]).status_code == 200
 
 
 def test_what_reaches_beyond_the_span_is_cut_at_its_edges(coordinator, ada):
