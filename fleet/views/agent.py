@@ -3,9 +3,10 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from fleet import agents, sends
+from fleet import agents, needs, sends
 from fleet.api.base import Request
-from fleet.models import Agent, Role
+from fleet.models import Agent, Episode, Role
+from fleet.needs import Need
 from fleet.views.base import allow
 from fleet.views.board_forms import PickOption
 from fleet.views.submitting import submit
@@ -16,7 +17,17 @@ MOST_STUCK = 5
 def status_of(agent: Agent) -> dict[str, object]:
     if agent.binding:
         agent.binding.watch()
-    return {"agent": agent, "stuck": sends.stuck().filter(agent=agent)[:MOST_STUCK]}
+    stuck = sends.stuck().filter(agent=agent)[:MOST_STUCK]
+    drawn = {send.get_absolute_url() for send in stuck}
+    others = [need for need in needs.present(agent) if not is_drawn_anyway(need, drawn)]
+    return {"agent": agent, "needs": others, "stuck": stuck}
+
+
+def is_drawn_anyway(need: Need, paths_of_sends: set[str]) -> bool:
+    """A dialog comes with the screen, and a stuck send has a card of its own."""
+    if need.kind == Episode.Kind.DIALOG:
+        return True
+    return any(episode.path in paths_of_sends for episode in need.episodes)
 
 
 def send_box_of(agent: Agent) -> dict[str, object]:

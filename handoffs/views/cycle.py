@@ -44,9 +44,11 @@ def agent_actions(request: Request, name: str) -> HttpResponse:
 @allow(Role.COORDINATOR)
 def agent_log(request: Request, name: str) -> HttpResponse:
     agent = agents.find(name)
+    settled = agent.episodes.exclude(resolved_at=None).defer("capture")
     context = {
         "agent": agent,
         "sends": agent.sends.defer("capture").order_by("-pk")[:8],
+        "episodes": settled.order_by("-resolved_at")[:8],
         "chart": chart(agent),
         "threshold_y": threshold_height(agent, policies.policy(agent)),
         "rows": listing.latest_of(request.caller, agent, most=20),
