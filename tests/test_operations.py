@@ -10,12 +10,15 @@ import sys
 import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
+import psycopg
 import pytest
 import yaml
 from django.core.management import call_command
@@ -161,23 +164,82 @@ def test_each_compose_service_has_a_health_check_and_is_published_on_loopback_on
         assert all(port["host_ip"] == "127.0.0.1" for port in part.get("ports", []))
 
 
-def test_the_commands_of_the_compose_file_run_natively(servers):
-    parts = compose_services()
-    service = Service(up=False, **servers())
-    local_settings = ("DATABASE_URL", "REDIS_URL", "FLEET_URL", "FLEET_HOME")
-    here = {name: service.env[name] for name in local_settings}
+class NativeCompose:
+    """Does what `docker compose` is told with real programs, and no containers."""
 
-    def natively(words):
-        return [re.sub(r"[\d.]+:8765", f"127.0.0.1:{service.port}", word) for word in words]
+    def __init__(self, servers):
+        self.parts = compose_services()
+        urls = servers()
+        database = urlsplit(urls["DATABASE_URL"])
+        with psycopg.connect(database.geturl(), autocommit=True) as connection:
+            connection.execute("CREATE DATABASE fleet")
+        urls["DATABASE_URL"] = database._replace(path="/fleet").geturl()
+        self.service = Service(up=False, **urls)
+        self.postgres = {
+            "PATH": f"{stack.postgres_folder()}:{os.defpath}",
+            "PGHOST": database.hostname,
+            "PGPORT": str(database.port),
+            "PGPASSWORD": database.password,
+        }
+
+    def environment(self, name):
+        if name == "postgres":
+            return self.postgres
+        local_settings = ("DATABASE_URL", "REDIS_URL", "FLEET_URL", "FLEET_HOME")
+        here = {setting: self.service.env[setting] for setting in local_settings}
+        return self.service.env | self.parts[name]["environment"] | here
+
+    def natively(self, words):
+        return [re.sub(r"[\d.]+:8765", f"127.0.0.1:{self.service.port}", word) for word in words]
+
+    def up(self):
+        for name in ("web", "worker"):
+            env = self.environment(name)
+            command = self.natively(self.parts[name]["command"])
+            process = subprocess.Popen(command, env=env, start_new_session=True)
+            self.service.processes[name] = process
+            health_check = self.natively(self.parts[name]["healthcheck"]["test"][1:])
+            until(partial(succeeds, health_check, env), 60)
+
+    def follow(self, block, folder):
+        """Only the shell's redirections reach `folder`, as with a container."""
+        said = ""
+        for line in re.findall(r"^docker compose (.*)", block, re.MULTILINE):
+            if line == "up -d":
+                self.up()
+            elif line.startswith("stop "):
+                for name in line.split()[1:]:
+                    self.service.stop(name, signal.SIGTERM)
+            else:
+                name, command = re.fullmatch(r"(?:exec|run --rm) -T (\w+) (.*)", line).groups()
+                inside = f'inside() {{ cd {self.service.folder} && "$@"; }}; inside {command}'
+                env = self.environment(name)
+                said = subprocess.check_output(inside, shell=True, env=env, cwd=folder, text=True)
+        return said
+
+
+def test_the_compose_file_and_the_manuals_backup_steps_run_natively(servers, tmp_path):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL)
+    back_up, restore = [block for block in blocks if " -T " in block]
+    compose = NativeCompose(servers)
+    service = compose.service
+
+    def names():
+        return [agent["name"] for agent in service.fleet("agent", "list", "--json")["items"]]
 
     try:
-        for name in ("web", "worker"):
-            env = service.env | parts[name]["environment"] | here
-            command = natively(parts[name]["command"])
-            service.processes[name] = subprocess.Popen(command, env=env, start_new_session=True)
-            health_check = natively(parts[name]["healthcheck"]["test"][1:])
-            until(partial(succeeds, health_check, env), 60)
+        compose.up()
         assert "/sign-in/" in service.fleet("login")
+        service.fleet("agent", "add", "early", "--runtime", "manual")
+        service.fleet("snapshot", "post", "-", "--agent", "early", stdin=snapshot())
+        assert compose.follow(back_up, tmp_path) == "1 checked, 0 damaged.\n"
+        service.fleet("agent", "add", "late", "--runtime", "manual")
+        assert compose.follow(restore, tmp_path) == "1 checked, 0 damaged.\n"
+        assert names() == ["early"]
+
+        with closing(sqlite3.connect(tmp_path / "fleet.backup")) as backup, backup:
+            backup.execute("UPDATE handoffs_snapshot SET raw = x'00'")
+        assert "1 damaged" in service.fleet("verify", tmp_path / "fleet.backup", code=1)
     finally:
         service.__exit__()
 

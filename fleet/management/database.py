@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from django.core.management import CommandError, call_command
 from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from fleet.errors import Problem
+from fleet.models import Agent
 
 OUR_APPS = ("fleet", "adepts", "handoffs")
 
@@ -29,3 +31,11 @@ def refuse_if_newer(alias: str, label: str) -> None:
     if any(app in OUR_APPS for app, _ in unknown):
         detail = f"A newer version of Fleet Handoffs wrote {label}. Upgrade this one first."
         raise Problem("newer-database", detail)
+
+
+def migrate_backup() -> None:
+    """Bring the working copy of a backup up to this version."""
+    if Agent._meta.db_table not in connections["backup"].introspection.table_names():
+        raise CommandError("That file is not a backup of Fleet Handoffs.")
+    refuse_if_newer("backup", "that backup")
+    call_command("migrate", database="backup", verbosity=0)

@@ -1,6 +1,9 @@
 """Backing the database up, restoring it, and checking what it holds."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from fleet.client.commands.service import manage
@@ -8,30 +11,63 @@ from fleet.client.output import show
 from fleet.client.parser import Options, arg, command
 from fleet.errors import Problem
 
+STREAM = Path("-")
+
 
 def copy_database(direction: str, source: Path | None, target: Path | None) -> None:
-    """Work on a copy, so that a failure leaves no half backup and a restore changes no backup."""
-    import shutil
+    from fleet.client.supervisor import only_one
+
+    with working_file(beside=target) as working:
+        if source:
+            take_in(source, working)
+        with only_one() if direction == "restore" else nullcontext():
+            manage("copy_database", direction)
+        if target:
+            hand_out(working, target)
+
+
+@contextmanager
+def working_file(beside: Path | None = None) -> Iterator[Path]:
+    """Work on a copy, so that a failure leaves no half backup and a migration changes no backup."""
     import tempfile
 
-    beside_target = target.absolute().parent if target else None
-    with tempfile.TemporaryDirectory(dir=beside_target) as folder:
+    parent = beside.absolute().parent if beside and beside != STREAM else None
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
         working = Path(folder, "backup.sqlite3")
         os.environ["FLEET_BACKUP_FILE"] = str(working)
-        if source:
-            shutil.copyfile(source, working)
-        manage("copy_database", direction)
-        if target:
-            working.chmod(0o600)
-            working.replace(target)
+        yield working
 
 
-def refuse_unless_whole(path: Path) -> None:
+def take_in(source: Path, working: Path) -> None:
+    import shutil
+
+    if source == STREAM:
+        with working.open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+        refuse_unless_whole(working, "The input")
+    else:
+        shutil.copyfile(source, working)
+        refuse_unless_whole(working, str(source))
+
+
+def hand_out(working: Path, target: Path) -> None:
+    import shutil
+
+    if target == STREAM:
+        with working.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+        sys.stdout.buffer.flush()  # so that a full disk is this command's error
+    else:
+        working.chmod(0o600)
+        working.replace(target)
+
+
+def refuse_unless_whole(path: Path, name: str) -> None:
     with path.open("rb") as file:
         if file.read(15) != b"SQLite format 3":
-            raise Problem("not-a-backup", f"{path} was not made by `fleet backup`.")
+            raise Problem("not-a-backup", f"{name} was not made by `fleet backup`.")
     if not is_intact(path):
-        raise Problem("backup-damaged", f"{path} is cut short or damaged. Use another backup.")
+        raise Problem("backup-damaged", f"{name} is cut short or damaged. Use another backup.")
 
 
 def is_intact(path: Path) -> bool:
@@ -50,32 +86,44 @@ def is_intact(path: Path) -> bool:
     return bool(verdict == "ok" and ends_with_a_page)
 
 
-@command("backup", arg("file", type=Path))
+@command("backup", arg("file", type=Path, complete="file", help="or - for standard output"))
 def backup(options: Options) -> None:
     """Copy the whole database to a file, while the service runs."""
-    if options.file.exists():
-        raise Problem("file-exists", f"{options.file} exists. Choose another name.")
-    if not options.file.parent.is_dir():
-        raise Problem("no-such-folder", f"{options.file.parent} is not a folder.")
+    refuse_unless_free(options.file)
     copy_database("backup", None, options.file)
-    show(options, {"file": str(options.file)})
+    if options.file != STREAM:
+        show(options, {"file": str(options.file)})
 
 
-@command("restore", arg("file", type=Path))
+def refuse_unless_free(target: Path) -> None:
+    if target == STREAM:
+        if sys.stdout.isatty():
+            detail = "A terminal would spoil the backup. Redirect it, and under Compose add -T."
+            raise Problem("bad-request", detail)
+    elif target.exists():
+        raise Problem("file-exists", f"{target} exists. Choose another name.")
+    elif not target.parent.is_dir():
+        raise Problem("no-such-folder", f"{target.parent} is not a folder.")
+
+
+@command("restore", arg("file", type=Path, complete="file", help="or - for standard input"))
 def restore(options: Options) -> None:
     """Load a backup into an empty database, SQLite or PostgreSQL."""
-    from fleet.client.supervisor import only_one
-
-    refuse_unless_whole(options.file)
-    with only_one():
-        copy_database("restore", options.file, None)
+    copy_database("restore", options.file, None)
     show(options, {"restored": str(options.file)})
 
 
-@command("verify")
+@command(
+    "verify",
+    arg("file", nargs="?", type=Path, complete="file", help="a backup, or - for standard input"),
+)
 def verify(options: Options) -> None:
-    """Check every snapshot against its checksum. Exits 1 if one is damaged."""
-    if options.json:
-        manage("verify", "--json")
+    """Check every snapshot of the database, or of a backup. Exits 1 if one is damaged."""
+    words = ["verify", "--json"] if options.json else ["verify"]
+    backup_file = getattr(options, "file", None)
+    if backup_file:
+        with working_file() as working:
+            take_in(backup_file, working)
+            manage(*words, "--backup")
     else:
-        manage("verify")
+        manage(*words)

@@ -11,7 +11,7 @@ from django.db import connections, transaction
 from django.db.models import Model
 
 from fleet import clock, jobs
-from fleet.management.database import OUR_APPS, refuse_if_newer, require_migrated
+from fleet.management.database import OUR_APPS, migrate_backup, refuse_if_newer, require_migrated
 from fleet.models import Agent, Job, Send, Worker
 
 BATCH = 200
@@ -94,11 +94,8 @@ class Command(BaseCommand):
         copy("default", "backup")
 
     def prepare_to_restore(self) -> None:
-        if not has_table("backup", Agent):
-            raise CommandError("That file is not a backup of Fleet Handoffs.")
-        refuse_if_newer("backup", "that backup")
+        migrate_backup()
         refuse_unless_empty()  # before a refusal would have migrated it
-        call_command("migrate", database="backup", verbosity=0)
         call_command("migrate", verbosity=0)
 
     @transaction.atomic

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from fleet.management.database import require_migrated
+from fleet.management.database import migrate_backup, require_migrated
 from handoffs.models import Snapshot
 
 
@@ -14,10 +14,16 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--json", action="store_true")
+        parser.add_argument("--backup", action="store_true", help="those of FLEET_BACKUP_FILE")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        require_migrated()
-        kept = Snapshot.objects.exclude(state=Snapshot.State.PURGED)
+        if options.get("backup"):
+            migrate_backup()
+            database, mend = "backup", "Use another backup for these snapshots"
+        else:
+            require_migrated()
+            database, mend = "default", "Restore these snapshots from a backup"
+        kept = Snapshot.objects.using(database).exclude(state=Snapshot.State.PURGED)
         checked = 0
         damaged = []
         for pk, raw, digest in kept.values_list("pk", "raw", "sha256").iterator(chunk_size=100):
@@ -30,4 +36,4 @@ class Command(BaseCommand):
         else:
             self.stdout.write(f"{checked} checked, {len(damaged)} damaged.")
         if damaged:
-            raise CommandError(f"Restore these snapshots from a backup: {damaged}")
+            raise CommandError(f"{mend}: {damaged}")
