@@ -60,7 +60,7 @@ def configure(
 ) -> Autopilot:
     """Change the settings that are named, and no other. Any change resets the loop breaker.
 
-    The mode `inherit` returns an agent to the fleet's settings, all of them.
+    The mode `inherit` returns an agent to the fleet's settings, in all that is not named.
     """
     check_settings(mode, Threshold(threshold, threshold_tokens), action)
     if form is not None:
@@ -73,11 +73,30 @@ def configure(
         raise Problem("bad-setting", "Name a mode, a threshold, an action or a form.")
     if mode == INHERIT:
         Autopilot.objects.filter(agent=agent).delete()
-    else:
+        del named["mode"]
+    if named:
         override(agent, named)
     now = policy(agent)
     caller.audit("autopilot", agent or "fleet", f"{mode or now.mode} at {now.acts_at}")
     return now
+
+
+@transaction.atomic
+def inherit_mode(caller: Caller, agent: Agent) -> None:
+    """Follow the fleet's mode again, and keep the agent's other settings."""
+    row = Autopilot.objects.select_for_update().filter(agent=agent).first()
+    if row:
+        inherited = sorted({*row.inherited, "mode"})
+        row.change(inherited=inherited, paused="", changed_at=clock.now())
+    caller.audit("autopilot", agent, f"the fleet's mode at {policy(agent).acts_at}")
+
+
+def own_settings(agent: Agent) -> list[str]:
+    """Those in which it does not follow the fleet."""
+    row = Autopilot.objects.filter(agent=agent).first()
+    if not row:
+        return []
+    return [name for name in Autopilot.SETTINGS if name not in row.inherited]
 
 
 def own_row(agent: Agent | None) -> Autopilot:

@@ -1,6 +1,7 @@
 """Beginning and settling handoffs, and setting the autopilot."""
 
 from django import forms
+from django.db import transaction
 from django.urls import reverse
 
 from fleet.access import Caller
@@ -92,31 +93,51 @@ class SetAutopilot(ActionForm[Agent | None]):
     )
     action = forms.ChoiceField(label="By", choices=choices(Action.requestable()), required=False)
     form = hidden_text()
+    reset = Pressed("all")
 
     def prepare(self) -> None:
         setting = policies.policy(self.subject)
+        self.fields["reset"].required = False
+        self.own_settings = policies.own_settings(self.subject) if self.subject else []
         self.initial = {
             "agent": self.subject,
-            "mode": setting.mode if setting.agent == self.subject else policies.INHERIT,
+            "mode": setting.mode,
             "threshold": setting.acts_at,
             "action": setting.action,
         }
         if self.subject:
             modes = [(policies.INHERIT, "as the fleet"), *choices(Autopilot.Mode.values)]
             self.fields["mode"] = forms.ChoiceField(choices=modes, required=False)
+        if self.subject and "mode" not in self.own_settings:
+            self.initial["mode"] = policies.INHERIT
 
     def url(self) -> str:
         return reverse("autopilot")
 
     def buttons(self) -> list[Button]:
-        return [Button("Set")]
+        if not self.own_settings:
+            return [Button("Set")]
+        hint = f"Forget its own {', '.join(self.own_settings)}"
+        return [Button("Set"), Button("Follow the fleet", "reset", "all", hint=hint)]
 
     def act(self, caller: Caller) -> Outcome:
+        if self.cleaned_data["reset"]:
+            policies.configure(caller, self.subject, policies.INHERIT)
+        else:
+            self.set_what_changed(caller)
+        now = policies.policy(self.subject)
+        return Outcome(f"Autopilot is set: {now.mode} at {now.acts_at}, by {now.action}.")
+
+    @transaction.atomic
+    def set_what_changed(self, caller: Caller) -> None:
         changed = [name for name in Autopilot.SETTINGS if name in self.changed_data]
         named = {name: self.cleaned_data[name] for name in changed if self.cleaned_data[name]}
         if not named:  # to set it as it is starts a paused autopilot again
             named["mode"] = self.initial["mode"]
         if "threshold" in named:
             named["threshold"], named["threshold_tokens"] = named["threshold"]
-        policies.configure(caller, self.subject, **named)
-        return Outcome("Autopilot is set.")
+        if self.subject and named.get("mode") == policies.INHERIT:  # the other fields stay as shown
+            del named["mode"]
+            policies.inherit_mode(caller, self.subject)
+        if named:
+            policies.configure(caller, self.subject, **named)

@@ -50,6 +50,25 @@ def test_an_agent_follows_the_fleet_in_whatever_was_not_set_for_it(operator):
     assert settings_of(operator, "own") == ("off", 70, "compact", "standard")
 
 
+@pytest.mark.parametrize("mode_before", ["inherit", "off"])
+def test_a_threshold_set_under_as_the_fleet_is_kept(operator, mode_before):
+    rows.bound_agent("own")
+    operator.call("/autopilot", {"agent": "own", "mode": mode_before})
+    shown = {"agent": "own", "mode": "inherit", "threshold": "55%", "action": "compact"}
+    operator.post("/autopilot/", shown)
+    assert settings_of(operator, "own") == ("advise", 55, "compact", "standard")
+
+    page = operator.page("/agents/own/controls/")
+    assert '<option value="inherit" selected>' in page
+    operator.post("/autopilot/", shown)  # as it stands
+    operator.call("/autopilot", {"mode": "handoff"})
+    assert settings_of(operator, "own") == ("handoff", 55, "compact", "standard")
+
+    assert "Follow the fleet" in page
+    operator.post("/autopilot/", shown | {"reset": "all"})
+    assert settings_of(operator, "own") == ("handoff", 80, "compact", "standard")
+
+
 def test_the_command_sets_a_threshold_without_a_mode(service):
     service.fleet("agent", "add", "tuned", "--runtime", "manual")
 
