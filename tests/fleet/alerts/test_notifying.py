@@ -7,8 +7,9 @@ import pytest
 
 from fleet import clock, environment
 from fleet.alerts import courier, destinations, notifying, patience, webhook
+from fleet.attention import review
 from fleet.models import Alert, AlertChannel, AlertDelivery
-from tests.support import ROOT, until
+from tests.support import ROOT, rows, until
 from tests.support.receivers import SECRET, mail_receiver, web_receiver
 from tests.support.service import Service
 
@@ -80,6 +81,21 @@ def test_an_alert_arrives_once_with_its_link(phone, settings):
         deliver_when_due()
     [taken] = phone.received
     assert taken["message"] == f"agent-1 is at a dialog.\n{Alert.objects.get().url}"
+
+
+def test_an_episode_reaches_the_phone_with_who_why_and_where(phone, operator, settings):
+    settings.FLEET_PUBLIC_URL = "https://fleet.example"
+    rows.bound_agent("builder").binding.change(state="dialog", state_at=clock.ago(60))
+    for _ in range(2):
+        review.review()
+        deliver_when_due()
+    [taken] = phone.received
+    words, link = taken["message"].splitlines()
+    assert words.startswith("builder stopped at a dialog.")
+    assert link.startswith("https://fleet.example/")
+    landed = operator.get(link.removeprefix("https://fleet.example"), follow=True)
+    assert landed.status_code == 200
+    assert "builder" in landed.text
 
 
 @pytest.mark.both_stacks
