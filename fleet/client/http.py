@@ -172,10 +172,5 @@ def reset_on_close(connection: "HTTPConnection") -> None:
 
 def own_credential() -> "Credential":
     from fleet.client.identity import of_anyone
-    from fleet.home import home
 
-    try:
-        return of_anyone()
-    except (ValueError, AttributeError) as error:
-        detail = f"{home() / 'client.json'} is damaged. `fleet up` or `fleet setup` writes it anew."
-        raise Problem("credential-damaged", detail) from error
+    return of_anyone()

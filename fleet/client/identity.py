@@ -12,6 +12,7 @@ from fleet.terminal import local, runtimes, surroundings
 from fleet.terminal.lineage import ancestors
 
 HOME_VARIABLES = ("FLEET_HOME", "XDG_DATA_HOME")
+STORED = ("url", "token")
 
 
 class Credential(NamedTuple):
@@ -27,7 +28,14 @@ class Credential(NamedTuple):
 
 def stored() -> dict[str, str]:
     path = home() / "client.json"
-    return json.loads(path.read_text()) if path.exists() else {}
+    if not path.exists():
+        return {}
+    with suppress(ValueError):
+        match json.loads(path.read_bytes()):
+            case dict(fields) if all(isinstance(fields.get(key, ""), str) for key in STORED):
+                return fields
+    detail = f"{path} is damaged. `fleet up` or `fleet setup` writes it anew."
+    raise Problem("credential-damaged", detail)
 
 
 def server_url() -> str:
@@ -35,9 +43,13 @@ def server_url() -> str:
 
 
 def read_identity(path: Path) -> Credential | None:
-    with suppress(FileNotFoundError):
-        return Credential(**json.loads(path.read_text()))
-    return None
+    try:
+        return Credential(**json.loads(path.read_bytes()))
+    except FileNotFoundError:
+        return None
+    except (ValueError, TypeError) as error:
+        detail = f"{path} is damaged. Delete it, and bind its agent again with `fleet adopt`."
+        raise Problem("credential-damaged", detail) from error
 
 
 def identity_files() -> list[Path]:

@@ -31,12 +31,17 @@ def run_command(words: list[str]) -> int:
     except BrokenPipeError:  # the reader has gone, and Python would complain of it again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        show_problem(options, Problem("file-error", f"{error.filename or ''}: {error.strerror}"))
+        show_problem(options, Problem("file-error", describe(error)))
     except KeyboardInterrupt as interrupt:
         for note in getattr(interrupt, "__notes__", []):
             print(f"fleet: {note}", file=sys.stderr)
         return EXIT_INTERRUPTED
     return 1
+
+
+def describe(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}" if error.filename else cause
 
 
 def hook(words: list[str]) -> int:

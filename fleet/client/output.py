@@ -110,6 +110,13 @@ def show_table(options: Options, items: Iterable[Json], *columns: str, empty: st
     show(options, {"items": items}, text=table(items, columns) if items else empty)
 
 
+def show_effect(options: Options, record: Json, changed: bool, text: str) -> None:
+    """For a command that may find its work already done. `text` says how things now stand."""
+    if not changed:
+        text = f"Nothing changed. {text}"
+    show(options, record | {"changed": changed}, text=text)
+
+
 def show_problem(options: Options, problem: Problem) -> None:
     if options.json:
         show(options, problem.as_json())

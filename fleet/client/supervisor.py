@@ -34,9 +34,17 @@ def only_one() -> Iterator[None]:
         yield
 
 
+def is_running() -> bool:
+    try:
+        with only_one():
+            return False
+    except Problem:
+        return True
+
+
 def already_running() -> Problem:
     where = "another terminal"
-    with suppress(ValueError, KeyError, TypeError):
+    with suppress(Problem, KeyError):
         where = identity.stored()["url"]
     detail = f"`fleet up` is already running, at {where}. For a link, run `fleet login`."
     return Problem("already-running", detail)

@@ -193,6 +193,9 @@ def list_handoffs(
     rows = Handoff.objects.select_related("agent").order_by("-pk")
     if agent or request.caller.agent:
         rows = rows.filter(agent=agents.overseen_by(request.caller, agent))
+    if state and state not in Handoff.State.values:
+        detail = f"A handoff's state is one of: {', '.join(Handoff.State.values)}."
+        raise Problem("bad-request", detail)
     if state:
         rows = rows.filter(state=state)
     return page_of(rows, paging)

@@ -1,4 +1,4 @@
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
@@ -48,6 +48,22 @@ class DirectiveOut(Entry):
     gates: list[GateOut]
 
 
+class Effect(Schema):
+    changed: bool = Field(True, description="False if it was so already")
+
+    @classmethod
+    def of(cls, row: object, changed: bool) -> Self:
+        return cls.from_orm(row).model_copy(update={"changed": changed})
+
+
+class DirectiveRetired(DirectiveOut, Effect):
+    pass
+
+
+class GateUnlocked(GateOut, Effect):
+    pass
+
+
 class GateRemoved(Schema):
     id: int
 
@@ -75,6 +91,10 @@ class TodoOut(Entry):
     status: str
 
 
+class TodoMoved(TodoOut, Effect):
+    pass
+
+
 @router.get("/directives", response=Page[DirectiveOut])
 def list_directives(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
     rows = orders.directives(agents.overseen_by(request.caller, agent))
@@ -88,11 +108,11 @@ def add_directive(request: Request, body: DirectiveIn) -> Status[Directive]:
     return Status(201, directive)
 
 
-@router.post("/directives/{int:id}/retire", response=DirectiveOut)
-def retire_directive(request: Request, id: int) -> Directive:
+@router.post("/directives/{int:id}/retire", response=DirectiveRetired)
+def retire_directive(request: Request, id: int) -> DirectiveRetired:
     directive = get_object_or_404(Directive, pk=id)
-    orders.retire_directive(request.caller, directive)
-    return directive
+    changed = orders.retire_directive(request.caller, directive)
+    return DirectiveRetired.of(directive, changed)
 
 
 @router.post("/directives/{int:id}/gates", auth=OPERATORS, response={201: GateOut})
@@ -101,11 +121,11 @@ def add_gate(request: Request, id: int, body: GateIn) -> Status[Gate]:
     return Status(201, gates.promote(request.caller, directive, body.pattern, body.regex))
 
 
-@router.post("/gates/{int:id}/unlock", auth=OPERATORS, response=GateOut)
-def unlock_gate(request: Request, id: int) -> Gate:
+@router.post("/gates/{int:id}/unlock", auth=OPERATORS, response=GateUnlocked)
+def unlock_gate(request: Request, id: int) -> GateUnlocked:
     gate = get_object_or_404(Gate, pk=id)
-    gates.unlock(request.caller, gate)
-    return gate
+    changed = gates.unlock(request.caller, gate)
+    return GateUnlocked.of(gate, changed)
 
 
 @router.post("/gates/{int:id}/remove", auth=OPERATORS, response=GateRemoved)
@@ -140,11 +160,12 @@ def add_todo(request: Request, body: TodoIn) -> Status[Todo]:
     return Status(201, todo)
 
 
-@router.post("/todos/{int:id}", response=TodoOut)
-def set_todo_status(request: Request, id: int, body: TodoStatus) -> Todo:
+@router.post("/todos/{int:id}", response=TodoMoved)
+def set_todo_status(request: Request, id: int, body: TodoStatus) -> TodoMoved:
     todo = get_object_or_404(Todo, pk=id)
+    changed = todo.status != body.status
     todo_list.set_status(request.caller, todo, body.status)
-    return todo
+    return TodoMoved.of(todo, changed)
 
 
 @router.get("/proposals", auth=PEOPLE, response=Page[Entry])

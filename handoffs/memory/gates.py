@@ -47,6 +47,9 @@ def promote(caller: Caller, directive: Directive, pattern: str, regex: bool) -> 
         raise Problem("bad-pattern", detail)
     if regex:
         patterns.check(pattern)
+    same = directive.gates.filter(pattern=pattern, regex=regex).first()
+    if same:  # a twin would deny the command that an unlock of this one lets through
+        return same
     gate = directive.gates.create(pattern=pattern, regex=regex)
     caller.audit("add gate", directive.agent, f"gate {gate.pk}: {pattern}")
     changed(directive.agent)
@@ -54,9 +57,12 @@ def promote(caller: Caller, directive: Directive, pattern: str, regex: bool) -> 
 
 
 @transaction.atomic
-def unlock(caller: Caller, gate: Gate) -> None:
-    gate.change(unlocked=True)
+def unlock(caller: Caller, gate: Gate) -> bool:
+    """False if it was unlocked already. Unlocks do not add up."""
+    if not gate.change({"unlocked": False}, unlocked=True):
+        return False
     caller.audit("unlock gate", gate.directive.agent, f"gate {gate.pk}: {gate.pattern}")
+    return True
 
 
 @transaction.atomic

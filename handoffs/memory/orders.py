@@ -119,16 +119,18 @@ def tighten(directive: Directive, tag: Tag, author: str) -> None:
 
 
 @transaction.atomic
-def retire_directive(caller: Caller, directive: Directive) -> None:
+def retire_directive(caller: Caller, directive: Directive) -> bool:
+    """False if it was retired already."""
     caller.may_act_for(directive.agent)
     if directive.gates.exists() and caller.role != Role.OPERATOR:
         raise Problem("forbidden", "Only an operator retires a directive that is a gate.", 403)
     if caller.agent and (directive.author or directive.tag == Tag.HARD):
         raise Problem("forbidden", "Only a person retires a hard directive, or a person's.", 403)
     if not directive.change({"retired_at": None}, retired_at=clock.now()):
-        return
+        return False
     caller.audit("retire directive", directive.agent, f"directive {directive.pk}")
     for gate in directive.gates.all():
         detail = f"gate {gate.pk}: {gate.pattern}, with its directive"
         caller.audit("remove gate", directive.agent, detail)
     gates.changed(directive.agent)
+    return True

@@ -3,8 +3,9 @@
 import sys
 
 from fleet.client.http import Api, Json
-from fleet.client.output import require_secret, show, show_table
+from fleet.client.output import require_secret, show, show_effect, show_table
 from fleet.client.parser import Options, arg, command
+from fleet.errors import Problem
 
 USER_ROLES = ["coordinator", "operator"]
 
@@ -63,31 +64,39 @@ def token_revoke(options: Options) -> None:
 @command("user add", arg("name"), arg("--role", required=True, choices=USER_ROLES))
 def user_add(options: Options) -> None:
     """Add a user. `fleet login NAME` then gives them a link."""
-    user = Api().post("/users", {"name": options.name, "role": options.role})
-    show(options, user, "name", "role")
+    api = Api()
+    before = user_named(api, options.name)
+    user = api.post("/users", {"name": options.name, "role": options.role})
+    show_effect(options, user, user != before, f"{user['name']} has the role {user['role']}.")
 
 
 @command("user role", arg("name"), arg("role", choices=USER_ROLES))
 def user_role(options: Options) -> None:
     """Change a user's role."""
-    change_user(options, role=options.role)
+    change_user(options, f"has the role {options.role}", role=options.role)
 
 
 @command("user disable", arg("name"))
 def user_disable(options: Options) -> None:
     """Shut a user out: their tokens, sign-in links and browser sessions end for good."""
-    change_user(options, active=False)
+    change_user(options, "is shut out", active=False)
 
 
 @command("user enable", arg("name"))
 def user_enable(options: Options) -> None:
     """Let a disabled user sign in again, with their password or a new link."""
-    change_user(options, active=True)
+    change_user(options, "may sign in", active=True)
 
 
-def change_user(options: Options, **change: object) -> None:
-    user = Api().post(f"/users/{options.name}", change)
-    show(options, user, "name", "role", "is_active")
+def change_user(options: Options, effect: str, **change: object) -> None:
+    api = Api()
+    before = user_named(api, options.name)
+    user = api.post(f"/users/{options.name}", change)
+    show_effect(options, user, user != before, f"{user['name']} {effect}.")
+
+
+def user_named(api: Api, name: str) -> Json | None:
+    return next((user for user in api.every("/users") if user["name"] == name), None)
 
 
 @command("user list")

@@ -14,7 +14,15 @@ if TYPE_CHECKING:
     from adepts.workpad.files import Pad
 
 JUST = flag("--just", "ask `just workpad-folder`, which runs the repository's code")
-WHERE = (arg("--workpad", metavar="DIR", help="found from the current folder by default"), JUST)
+WHERE = (
+    arg(
+        "--workpad",
+        metavar="DIR",
+        complete="directory",
+        help="found from the current folder by default",
+    ),
+    JUST,
+)
 SLUG = arg("slug")
 USUAL_FOLDER = "docs/workpad"
 DOMAIN_FIELDS = (
@@ -77,7 +85,12 @@ def text_of(name: str) -> str:
     return decode(read_input(name), name)
 
 
-@command("roster", arg("workpad", nargs="?"), arg("--recent", type=int, metavar="N"), JUST)
+@command(
+    "roster",
+    arg("workpad", nargs="?", complete="directory"),
+    arg("--recent", type=int, metavar="N"),
+    JUST,
+)
 def roster(options: Options) -> None:
     """List the adept domains, one line each. Needs no server."""
     if options.recent is not None and options.recent < 1:
@@ -112,7 +125,7 @@ def drift(options: Options) -> None:
     show(options, found, text="\n".join(map(drift_text, found["items"])) or "No domain is active.")
 
 
-@command("adepts who", arg("paths", nargs="+", metavar="PATH"), *WHERE)
+@command("adepts who", arg("paths", nargs="+", complete="file", metavar="PATH"), *WHERE)
 def who(options: Options) -> None:
     """Name the strictest domain that covers each path."""
     paths = options.paths
@@ -210,7 +223,13 @@ def found(options: Options) -> None:
     show(options, founded, text="\n".join(lines))
 
 
-@command("adepts journal", SLUG, arg("topic"), arg("file", help="or - for standard input"), *WHERE)
+@command(
+    "adepts journal",
+    SLUG,
+    arg("topic"),
+    arg("file", complete="file", help="or - for standard input"),
+    *WHERE,
+)
 def journal(options: Options) -> None:
     """Add a journal entry."""
     text = text_of(options.file)
@@ -220,7 +239,7 @@ def journal(options: Options) -> None:
 @command(
     "adepts handoff",
     SLUG,
-    arg("file", nargs="?", help="the new text, or - for standard input"),
+    arg("file", complete="file", nargs="?", help="the new text, or - for standard input"),
     arg("--version", dest="read", default="", help="of the handoff that you read"),
     flag("--verified", "you checked the documents against the commit that is checked out"),
     *WHERE,
@@ -273,7 +292,7 @@ def migrate(options: Options) -> None:
     show(options, plan, text="\n".join(lines))
 
 
-@command("adepts register", arg("path", type=Path))
+@command("adepts register", arg("path", complete="directory", type=Path))
 def register(options: Options) -> None:
     """Show a workpad in the browser, and tie it to the repository that you are in."""
     from adepts.workpad.files import tree_above
@@ -284,7 +303,7 @@ def register(options: Options) -> None:
     show(options, Api().post("/workpads", body))
 
 
-@command("adepts unregister", arg("path", type=Path))
+@command("adepts unregister", arg("path", complete="directory", type=Path))
 def unregister(options: Options) -> None:
     """Take a workpad of this host off the list. Its files stay."""
     api = Api()

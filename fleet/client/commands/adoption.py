@@ -14,7 +14,9 @@ HOW_TO_ADOPT = "To take them on: fleet adopt --all, or fleet adopt --pane %N [--
 @command(
     "adopt",
     flag("--all", "take on every agent that is found"),
-    arg("--socket", default="", metavar="PATH", help="search only this tmux server"),
+    arg(
+        "--socket", default="", metavar="PATH", complete="file", help="search only this tmux server"
+    ),
     arg("--pane", default="", metavar="%N", help="take on the agent in this pane"),
     arg("--name", default="", help="with --pane; by default its window's, session's or folder's"),
 )

@@ -2,14 +2,15 @@
 
 import json
 import os
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fleet.client.commands import HOST
 from fleet.client.commands.integrations import need_mcp_extra
 from fleet.client.http import Api, Json
-from fleet.client.output import require_secret, show, show_table
-from fleet.client.parser import Options, arg, command, flag
+from fleet.client.output import cell, require_secret, show, show_table
+from fleet.client.parser import Options, agent_arg, arg, command, flag
 from fleet.errors import Problem
 from fleet.home import host_name
 from fleet.terminal import runtimes
@@ -19,13 +20,19 @@ if TYPE_CHECKING:
 
 RUNTIME = ", ".join(runtimes.CHOICES)
 DESCRIPTION = (
-    arg("name"),
-    arg("--coordinator", default="", metavar="NAME"),
+    agent_arg("name"),
+    agent_arg("--coordinator", default="", metavar="NAME"),
     arg("--role", default="", help="such as implementer or reviewer"),
     HOST,
 )
 ENV = arg("--env", action="append", default=[], metavar="KEY=VALUE", help="stored, so no secrets")
-PROJECT = arg("--project", type=Path, metavar="DIR", help="for one worktree, not for your user")
+PROJECT = arg(
+    "--project",
+    type=Path,
+    metavar="DIR",
+    complete="directory",
+    help="for one worktree, not for your user",
+)
 SUMMARY = ("name", "runtime", "state", "worktree", "socket", "pane")
 INHERITED = ("PATH", "WORKPAD_FOLDER")
 
@@ -77,8 +84,14 @@ def set_command(api: Api, agent: Json, runtime: str, argv: list[str], pairs: lis
     "launch",
     *DESCRIPTION,
     arg("--runtime", required=True, help=RUNTIME),
-    arg("--worktree", required=True, metavar="DIR"),
-    arg("--socket", default="", metavar="PATH", help="a tmux socket; the service's own by default"),
+    arg("--worktree", required=True, metavar="DIR", complete="directory"),
+    arg(
+        "--socket",
+        default="",
+        metavar="PATH",
+        complete="file",
+        help="a tmux socket; the service's own by default",
+    ),
     ENV,
 )
 def launch(options: Options) -> None:
@@ -98,7 +111,7 @@ def launch(options: Options) -> None:
     show(options, found, text=said)
 
 
-@command("attach", arg("name"))
+@command("attach", agent_arg("name"))
 def attach(options: Options) -> None:
     """Open an agent's pane in this terminal."""
     agent = Api().get(f"/agents/{options.name}")
@@ -115,7 +128,7 @@ def attach(options: Options) -> None:
     "agent add",
     *DESCRIPTION,
     arg("--runtime", required=True, help=f"{RUNTIME}; manual for one outside tmux"),
-    arg("--worktree", default="", metavar="DIR"),
+    arg("--worktree", default="", metavar="DIR", complete="directory"),
 )
 def agent_add(options: Options) -> None:
     """Register an agent. Its token is shown once."""
@@ -126,8 +139,14 @@ def agent_add(options: Options) -> None:
 
 @command(
     "agent bind",
-    arg("name"),
-    arg("--socket", required=True, metavar="PATH", help="tmux display -p '#{socket_path}'"),
+    agent_arg("name"),
+    arg(
+        "--socket",
+        required=True,
+        metavar="PATH",
+        complete="file",
+        help="tmux display -p '#{socket_path}'",
+    ),
     arg("--pane", required=True, metavar="%N", help="tmux display -p '#{pane_id}'"),
 )
 def agent_bind(options: Options) -> None:
@@ -136,13 +155,17 @@ def agent_bind(options: Options) -> None:
     show(options, Api().post(f"/agents/{options.name}/bind", body), *SUMMARY)
 
 
-@command("agent command", arg("name"), arg("--runtime", default="", help="its own by default"), ENV)
+@command(
+    "agent command", agent_arg("name"), arg("--runtime", default="", help="its own by default"), ENV
+)
 def agent_command(options: Options) -> None:
     """Set what a restart or a wake runs: give the program and its arguments after `--`."""
     api = Api()
     agent = api.get(f"/agents/{options.name}")
     changed = set_command(api, agent, options.runtime, options.passed_on, options.env)
-    show(options, changed, *SUMMARY)
+    argv = options.passed_on or [runtimes.get(options.runtime or agent["runtime"]).program]
+    said = f"A restart or a wake of {options.name} now runs: {cell(shlex.join(argv))}"
+    show(options, changed, text=said)
 
 
 @command("agent list", flag("--all", "retired ones too"))
@@ -153,7 +176,7 @@ def agent_list(options: Options) -> None:
     show_table(options, found, *columns, empty="No agents. Start one with `fleet launch`.")
 
 
-@command("agent retire", arg("name"))
+@command("agent retire", agent_arg("name"))
 def agent_retire(options: Options) -> None:
     """End an agent's tokens and keep its history. Its process is left running."""
     show(options, Api().post(f"/agents/{options.name}/retire"), "name", "state")

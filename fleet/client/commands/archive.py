@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from fleet.client.commands import AGENT
+from fleet.client.commands import AGENT, refuse_unknown_agent
 from fleet.client.http import Api
-from fleet.client.output import Json, cell, show, table
-from fleet.client.parser import Options, arg, command, flag
+from fleet.client.output import Json, ago, cell, shortened, show, table
+from fleet.client.parser import Options, agent_arg, arg, command, flag
 
 
 @command(
     "sessions list",
-    arg("agent", nargs="?", default=""),
+    agent_arg("agent", nargs="?", default=""),
     flag("--all", "every agent's, to the very first"),
     flag("--verbose", "whole big pictures, with size and checksum"),
 )
@@ -24,6 +24,9 @@ def sessions_list(options: Options) -> None:
         agent = options.agent or own_name(api)
         snapshots = api.get("/snapshots", agent=agent)["items"]
         sessions = api.get("/transcripts/sessions", agent=agent)["items"]
+
+    if not snapshots and not sessions:
+        refuse_unknown_agent(api, options.agent)
 
     tables = []
     if snapshots:
@@ -41,7 +44,7 @@ def sessions_list(options: Options) -> None:
 
 def table_ending_in(prose: str, items: list[Json], columns: list[str], whole: bool) -> str:
     if not whole:
-        items = [item | {prose: item[prose][:100]} for item in items]
+        items = [item | {prose: shortened(item[prose])} for item in items]
     return table(items, (*columns, prose))
 
 
@@ -61,17 +64,24 @@ def search(options: Options) -> None:
 
     lines = []
     for match in snapshots["items"]:
-        lines.append(f"{match['id']}  {cell(match['agent'])}  {match['saved_at'][:10]}")
-        lines.append(f"    {match['snippet']}")
+        lines.append(f"{match['id']}  {cell(match['agent'])}  {ago(match['saved_at'])}")
+        lines.append(f"    {cell(match['snippet'])}")
     for hit in entries["items"]:
-        lines.append(f"{hit['kind']}  {hit['agent']}  {hit['at'][:10]}  {api.url}{hit['path']}")
-        lines.append(f"    {hit['snippet']}")
+        lines.append(f"{hit['kind']}  {hit['agent']}  {ago(hit['at'])}  {api.url}{hit['path']}")
+        lines.append(f"    {cell(hit['snippet'])}")
+    if not lines:
+        refuse_unknown_agent(api, options.agent)
     if snapshots["next_page"] or entries["next_page"]:
         lines.append("These are the newest. Add words, or see all in the log's page.")
     show(options, snapshots | {"entries": entries}, text="\n".join(lines) or "Nothing matches.")
 
 
-@command("import", arg("path", type=Path), AGENT, flag("--dry-run", "only say what is new"))
+@command(
+    "import",
+    arg("path", type=Path, complete="file"),
+    AGENT,
+    flag("--dry-run", "only say what is new"),
+)
 def import_(options: Options) -> int:
     """Take in a .thrum tree, a spool folder, working-memory files or a runtime's transcripts."""
     from fleet.client.transcript_transfer import import_all
@@ -88,12 +98,22 @@ def import_(options: Options) -> int:
     return 1 if found["failed"] else 0
 
 
-@command("export", arg("folder", type=Path), AGENT)
+@command("export", arg("folder", type=Path, complete="directory"), AGENT)
 def export(options: Options) -> None:
     """Write the archive in Thrum's layout, with the original bytes, and transcripts beside it."""
     from fleet.client.transcript_transfer import export_transcripts
     from fleet.client.transfer import export_files
 
+    refuse_unknown_agent(Api(), options.agent)
     done = export_files(Api(), options.folder, options.agent)
     entries = export_transcripts(Api(), Path(done["folder"], "transcripts"), options.agent)
-    show(options, done | {"transcript_entries": entries})
+    done["transcript_entries"] = entries
+    show(options, done, text=account_of_export(done))
+
+
+def account_of_export(done: Json) -> str:
+    if not (done["written"] or done["already_there"] or done["transcript_entries"]):
+        return "Nothing is archived, so nothing was written."
+    snapshots = f"{done['written']:,} written, {done['already_there']:,} already there"
+    entries = f"{done['transcript_entries']:,}"
+    return f"In {done['folder']}\nSnapshots: {snapshots}\nEntries of transcripts: {entries}"

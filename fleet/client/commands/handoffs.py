@@ -1,10 +1,10 @@
-from datetime import datetime
+import shlex
 from pathlib import Path
 
 from fleet.client.commands import AGENT, EXIT_NEEDS_SOMEONE, EXIT_STILL_WAITING, timeout_arg
 from fleet.client.http import Api, Json
-from fleet.client.output import cell, show, show_table
-from fleet.client.parser import Options, arg, command, flag
+from fleet.client.output import cell, field_lines, local_time, show, show_effect, show_table
+from fleet.client.parser import Options, agent_arg, arg, command, flag
 from fleet.client.waiting import Wait
 from fleet.errors import Problem
 from handoffs.actions import Action
@@ -14,7 +14,7 @@ ACTIONS = [action.value for action in Action.requestable()]
 ACTION = arg("--action", choices=ACTIONS, default="compact")
 FORMS = ["standard", "extended"]
 FORM = arg("--form", choices=FORMS, default="standard")
-SEVERAL = (arg("names", nargs="*", metavar="NAME"), flag("--all", "the whole fleet"))
+SEVERAL = (agent_arg("names", nargs="*", metavar="NAME"), flag("--all", "the whole fleet"))
 SUMMARY = ("id", "agent", "action", "state", "reason", "detail", "next")
 ID = arg("id", type=int)
 EXITS = {"done": 0, "held": EXIT_NEEDS_SOMEONE, "failed": 1, "cancelled": 1}
@@ -29,7 +29,10 @@ def begin(options: Options) -> None:
     show(options, found, text=f"{head}\n\n{found['instructions']}")
 
 
-@command("handoff commit", arg("file", nargs="?", help="only for an agent without a worktree"))
+@command(
+    "handoff commit",
+    arg("file", nargs="?", complete="file", help="only for an agent without a worktree"),
+)
 def commit(options: Options) -> None:
     """As an agent: submit the staged snapshot. Exits 1, with the causes, if it is refused."""
     from fleet.repo import staging
@@ -73,7 +76,7 @@ def keep(options: Options) -> None:
 
 @command(
     "handoff request",
-    arg("name"),
+    agent_arg("name"),
     ACTION,
     FORM,
     arg("--runtime", default="", help="to restart under"),
@@ -108,23 +111,27 @@ def handoff_show(options: Options) -> None:
 
 
 def summary(handoff: Json) -> list[str]:
-    lines = [f"{name}: {cell(handoff[name])}" for name in SUMMARY if handoff[name]]
+    lines = field_lines(handoff, *SUMMARY)
     if handoff["dismissed"]:
         lines.append("dismissed: yes")
     return lines
 
 
 def history_line(move: Json) -> str:
-    moment = datetime.fromisoformat(move["created_at"]).astimezone()
-    line = f"  {moment:%Y-%m-%d %H:%M:%S}  {move['state']:9}  {cell(move['text'])}"
+    line = f"  {local_time(move['created_at'])}  {move['state']:9}  {cell(move['text'])}"
     return f"{line} (by {move['by']})" if move["by"] else line
 
 
-@command("handoff list", AGENT, arg("--state", default=""))
+@command(
+    "handoff list", AGENT, arg("--state", default="", type=str.lower, help="such as held or failed")
+)
 def handoff_list(options: Options) -> None:
     """List the latest handoffs."""
     found = Api().get("/handoffs", agent=options.agent, state=options.state)["items"]
-    show_table(options, found, *SUMMARY[:5], empty="No handoffs. Try `fleet handoff request NAME`.")
+    empty = "No handoffs. Try `fleet handoff request NAME`."
+    if options.state:
+        empty = f"No handoff is {options.state}."
+    show_table(options, found, *SUMMARY[:5], "created_at", empty=empty)
 
 
 @command("handoff retry", ID)
@@ -151,7 +158,9 @@ def several(options: Options, route: str, **more: str) -> int:
     if not options.names and not options.all:
         raise Problem("nobody-named", "Name some agents, or add --all.")
     found = Api().post(route, {"agents": options.names, "all": options.all, **more})["items"]
-    show_table(options, found, "id", "agent", "state", "detail", "next", empty="No agent applies.")
+    nobody = "asleep" if route == "/wake" else "running in a pane"
+    empty = f"Nothing changed. No agent is {nobody}."
+    show_table(options, found, "id", "agent", "state", "detail", "next", empty=empty)
     return int(any(each["state"] == "refused" for each in found))
 
 
@@ -170,7 +179,7 @@ def wake(options: Options) -> int:
 @command(
     "autopilot",
     arg("mode", nargs="?", choices=["off", "advise", "handoff", "inherit"]),
-    arg("--agent", default="", metavar="NAME", help="the whole fleet by default"),
+    agent_arg("--agent", default="", metavar="NAME", help="the whole fleet by default"),
     arg("--threshold", help="a share, as 80%%, or tokens, as 200k; 80%% until you set it"),
     arg("--action", choices=ACTIONS, help="compact until you set it"),
     arg("--form", choices=FORMS, help="standard until you set it"),
@@ -182,28 +191,44 @@ def autopilot(options: Options) -> None:
     if options.threshold is not None:
         given["threshold"], given["threshold_tokens"] = thresholds.parse(options.threshold)
     named = {name: value for name, value in given.items() if value is not None}
-    if options.mode == "inherit":  # it resets every setting, so the others come after it
-        api.post("/autopilot", {"agent": options.agent, "mode": named.pop("mode")})
-    if named:
-        api.post("/autopilot", {"agent": options.agent, **named})
-    setting = api.get("/autopilot", agent=options.agent)
-    if not options.json:
-        threshold = thresholds.Threshold(setting["threshold"], setting.pop("threshold_tokens"))
-        setting["threshold"] = str(threshold)
-    show(options, setting)
+    before = api.get("/autopilot", agent=options.agent)
+    if not named:
+        show(options, before, text=autopilot_lines(before))
+        return
+    setting = api.post("/autopilot", {"agent": options.agent, **named})
+    said = autopilot_lines(setting)
+    if setting == before:  # an agent may now differ from the fleet, or follow it, all the same
+        said = f"What is in force is as it was.\n{said}"
+    show(options, setting, text=said)
 
 
-@command("anchor set", arg("agent", help="any agent of the repository"), arg("name"))
+def autopilot_lines(setting: Json) -> str:
+    threshold = thresholds.Threshold(setting["threshold"], setting["threshold_tokens"])
+    readable = setting | {"threshold": threshold}
+    return "\n".join(field_lines(readable, "mode", "threshold", "action", "form", "paused"))
+
+
+@command("anchor set", agent_arg("agent", help="any agent of the repository"), arg("name"))
 def anchor_set(options: Options) -> None:
     """Probe a fact of a repository with the command after `--`. With none, stop probing it."""
     body = {"agent": options.agent, "name": options.name, "argv": options.passed_on}
-    show(options, Api().post("/anchors", body))
+    api = Api()
+    before = api.get("/anchors")["items"]
+    anchor = api.post("/anchors", body)
+    where = f"{anchor['name']} in {anchor['repository']}"
+    if anchor["argv"]:
+        said = f"{where} is probed with: {shlex.join(anchor['argv'])}"
+        show_effect(options, anchor, anchor not in before, said)
+    else:
+        names = [each["name"] for each in before if each["repository"] == anchor["repository"]]
+        show_effect(options, anchor, anchor["name"] in names, f"There is now no anchor {where}.")
 
 
 @command("anchor list")
 def anchor_list(options: Options) -> None:
     """List the project anchors."""
     found = Api().get("/anchors")["items"]
-    show_table(
-        options, found, "repository", "name", "argv", empty="None. See `fleet anchor set -h`."
-    )
+    if not options.json:
+        found = [anchor | {"command": shlex.join(anchor["argv"])} for anchor in found]
+    empty = "None. See `fleet anchor set -h`."
+    show_table(options, found, "repository", "name", "command", empty=empty)

@@ -2,7 +2,7 @@
 
 from fleet.client.commands import AGENT
 from fleet.client.http import Api
-from fleet.client.output import show, show_table
+from fleet.client.output import show, show_effect, show_table
 from fleet.client.parser import Options, arg, command, flag
 
 ID = arg("id", type=int)
@@ -17,7 +17,11 @@ ID = arg("id", type=int)
 def directive_add(options: Options) -> None:
     """Record an order that every briefing repeats word for word."""
     body = {"agent": options.agent, "text": options.text, "tag": options.tag}
-    show(options, Api().post("/directives", body), "id", "tag", "text")
+    api = Api()
+    before = list(api.every("/directives", agent=options.agent))
+    directive = api.post("/directives", body)
+    said = f"Directive {directive['id']} is in force: [{directive['tag']}] {directive['text']}"
+    show_effect(options, directive, directive not in before, said)
 
 
 @command("directive list", AGENT)
@@ -33,33 +37,44 @@ def directive_list(options: Options) -> None:
 @command("directive retire", ID)
 def directive_retire(options: Options) -> None:
     """Stop carrying a directive."""
-    show(options, Api().post(f"/directives/{options.id}/retire"), "id", "text")
+    directive = Api().post(f"/directives/{options.id}/retire")
+    said = f"Directive {options.id} is retired: {directive['text']}"
+    show_effect(options, directive, directive["changed"], said)
 
 
 @command("gate add", arg("directive", type=int), arg("pattern"), flag("--regex", "not plain text"))
 def gate_add(options: Options) -> None:
     """Enforce a hard directive: deny shell commands that contain the pattern."""
     body = {"pattern": options.pattern, "regex": options.regex}
-    show(options, Api().post(f"/directives/{options.directive}/gates", body))
+    gate = Api().post(f"/directives/{options.directive}/gates", body)
+    test = "match" if gate["regex"] else "contain"
+    show(options, gate, text=f"Gate {gate['id']} denies commands that {test}: {gate['pattern']}")
 
 
 @command("gate unlock", ID)
 def gate_unlock(options: Options) -> None:
     """Let one matching command through."""
-    show(options, Api().post(f"/gates/{options.id}/unlock"))
+    gate = Api().post(f"/gates/{options.id}/unlock")
+    show_effect(options, gate, gate["changed"], f"Gate {options.id} lets one command through.")
 
 
 @command("gate remove", ID)
 def gate_remove(options: Options) -> None:
     """Stop enforcing. The directive stays."""
-    show(options, Api().post(f"/gates/{options.id}/remove"))
+    removed = Api().post(f"/gates/{options.id}/remove")
+    show(options, removed, text=f"Gate {options.id} is removed. Its directive stays.")
 
 
 @command("state set", arg("key"), arg("value", help="an empty one removes the key"), AGENT)
 def state_set(options: Options) -> None:
     """Keep a value for later briefings."""
     body = {"agent": options.agent, "key": options.key, "value": options.value}
-    show(options, Api().post("/state", body))
+    api = Api()
+    before = api.get("/state", agent=options.agent)
+    kept = api.post("/state", body)
+    changed = api.get("/state", agent=options.agent) != before
+    said = f"{options.key} = {options.value}" if options.value else f"{options.key} has no value."
+    show_effect(options, kept, changed, said)
 
 
 @command("state list", AGENT)
@@ -72,8 +87,10 @@ def state_list(options: Options) -> None:
 @command("todo add", arg("text"), AGENT)
 def todo_add(options: Options) -> None:
     """Add a to-do."""
-    todo = Api().post("/todos", {"agent": options.agent, "text": options.text})
-    show(options, todo, "id", "text")
+    api = Api()
+    before = list(api.every("/todos", agent=options.agent))
+    todo = api.post("/todos", {"agent": options.agent, "text": options.text})
+    show_effect(options, todo, todo not in before, f"To-do {todo['id']} is open: {todo['text']}")
 
 
 @command("todo list", AGENT)
@@ -86,7 +103,8 @@ def todo_list(options: Options) -> None:
 @command("todo set", ID, arg("status", choices=["pending", "in_progress", "blocked", "done"]))
 def todo_set(options: Options) -> None:
     """Change a to-do's status."""
-    show(options, Api().post(f"/todos/{options.id}", {"status": options.status}), "id", "status")
+    todo = Api().post(f"/todos/{options.id}", {"status": options.status})
+    show_effect(options, todo, todo["changed"], f"To-do {options.id} is {todo['status']}.")
 
 
 @command("propose", arg("text"))

@@ -27,7 +27,11 @@ def parse_cursor(given: str) -> "Cursor":
 
 @command(
     "screen",
-    arg("file", help="the output of `tmux capture-pane -p -e`, or - for standard input"),
+    arg(
+        "file",
+        complete="file",
+        help="the output of `tmux capture-pane -p -e`, or - for standard input",
+    ),
     arg("--runtime", required=True, help=RUNTIME),
     arg("--title", default=""),
     arg("--command", default="", help="the pane's current command"),

@@ -3,10 +3,18 @@
 import time
 from contextlib import suppress
 
-from fleet.client.commands import AGENT
+from fleet.client.commands import AGENT, refuse_unknown_agent
 from fleet.client.http import Api, Json
-from fleet.client.output import cell, read_input, show, show_table
-from fleet.client.parser import Options, arg, command, flag
+from fleet.client.output import (
+    cell,
+    field_lines,
+    local_time,
+    read_input,
+    shortened,
+    show,
+    table,
+)
+from fleet.client.parser import Options, agent_arg, arg, command, flag
 from fleet.errors import Problem
 
 EXITS = {"delivered": 0, "held": 3, "unconfirmed": 4, "queued": 5, "sending": 5}
@@ -27,7 +35,7 @@ def plain_screen(capture: str) -> str:
 
 @command(
     "send",
-    arg("name"),
+    agent_arg("name"),
     arg("text", help="or - for standard input"),
     flag("--wait", "exit 0 delivered, 3 held, 4 unconfirmed, 5 still waiting, 1 otherwise"),
     arg("--timeout", type=float, default=60, metavar="S"),
@@ -65,9 +73,15 @@ def wait_for_outcome(api: Api, send: Json, deadline: float) -> Json:
 @command("sends list", AGENT, flag("--all", "the latest of any state, not only the stuck ones"))
 def sends_list(options: Options) -> None:
     """List the sends that need a person."""
-    found = Api().get("/sends", agent=options.agent, stuck=not options.all)["items"]
-    columns = ("id", "agent", "state", "reason", "typed", "created_at")
-    show_table(options, found, *columns, empty="No send needs you.")
+    api = Api()
+    found = api.get("/sends", agent=options.agent, stuck=not options.all)["items"]
+    if found:
+        rows = [send | {"text": shortened(send["text"], 50)} for send in found]
+        said = table(rows, ("id", "agent", "state", "reason", "typed", "created_at", "text"))
+    else:
+        refuse_unknown_agent(api, options.agent)
+        said = "Nothing has been sent." if options.all else "No send needs you."
+    show(options, {"items": found}, text=said)
 
 
 @command("sends show", ID)
@@ -75,14 +89,18 @@ def sends_show(options: Options) -> None:
     """Show a send's receipt and, if it is stuck, the screen."""
     api = Api()
     found = api.get(f"/sends/{options.id}")
-    lines = [f"{name}: {cell(found[name])}" for name in ("agent", "text", *SUMMARY)]
-    for step in found["steps"]:
-        lines.append(f"  {step['created_at']} {step['what']} {step['by']} {step['detail']}")
+    lines = field_lines(found, "agent", "author", "created_at", "text", *SUMMARY)
+    lines += ["history:", *map(history_line, found["steps"])]
     if found["state"] in STUCK:
         pane = api.get(f"/agents/{found['agent']}/screen")
         found |= {"screen": pane["screen"], "capture": pane["capture"]}
         lines += [f"screen: {found['screen']}", plain_screen(found["capture"])]
     show(options, found, text="\n".join(lines))
+
+
+def history_line(step: Json) -> str:
+    line = f"  {local_time(step['created_at'])}  {step['what']:11}  {cell(step['detail'])}".rstrip()
+    return f"{line} (by {step['by']})" if step["by"] else line
 
 
 def act(options: Options, action: str) -> None:
@@ -114,7 +132,7 @@ def confirm(options: Options) -> None:
     act(options, "confirm")
 
 
-@command("dialog show", arg("name"))
+@command("dialog show", agent_arg("name"))
 def dialog_show(options: Options) -> None:
     """Show an agent's screen."""
     found = Api().get(f"/agents/{options.name}/screen")
@@ -136,7 +154,7 @@ def dialog_pick(options: Options) -> None:
 
 @command(
     "dialog answer",
-    arg("name"),
+    agent_arg("name"),
     arg("key", help="Enter, Escape, Up, Down, y, n or a digit"),
     SCREEN,
 )

@@ -1,6 +1,7 @@
 """Running the service, whole or in parts. Only `manage` loads Django."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from fleet.client.parser import Options, arg, command, flag
@@ -65,7 +66,17 @@ def setup(options: Options) -> None:
     if getattr(options, "check", False):
         manage("setup", "--check")
     else:
+        keep_address_in_use()
         manage("setup")
+
+
+def keep_address_in_use() -> None:
+    """Beside a `fleet up --port`, the credential must not be pointed at the usual port."""
+    from fleet.client import identity, supervisor
+
+    if not os.environ.get("FLEET_URL") and supervisor.is_running():
+        with suppress(Problem):  # it is damaged, and is about to be written anew
+            os.environ["FLEET_URL"] = identity.server_url()
 
 
 @command("serve", arg("--bind", default=f"127.0.0.1:{USUAL_PORT}", metavar="ADDRESS"))
@@ -83,7 +94,14 @@ def serve(options: Options) -> None:
 
 @command(
     "worker",
-    arg("--socket", action="append", default=[], metavar="PATH", help="only this one"),
+    arg(
+        "--socket",
+        action="append",
+        default=[],
+        metavar="PATH",
+        complete="file",
+        help="only this one",
+    ),
     flag("--check", "only exit 0 if a worker of this host is alive"),
 )
 def worker(options: Options) -> None:

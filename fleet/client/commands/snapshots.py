@@ -10,7 +10,7 @@ from fleet.client.output import read_input, show
 from fleet.client.parser import Options, arg, command
 from fleet.errors import Problem
 
-FILE = arg("file", help="or - for standard input")
+FILE = arg("file", complete="file", help="or - for standard input")
 ID = arg("id", type=int)
 REASON = arg("--reason", required=True, help="for the audit log")
 SECRET = arg(

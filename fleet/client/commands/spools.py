@@ -18,7 +18,7 @@ def place(options: Options) -> Json:
 
 @command(
     "spool create",
-    arg("draft", help="a Markdown file, or - for standard input"),
+    arg("draft", complete="file", help="a Markdown file, or - for standard input"),
     arg("--resolve", action="append", default=[], metavar="N=CHOICE"),
     flag("--default", "let the repository win, and mark the rest unverified"),
     flag("--compacted", "the context that wrote it had been compacted"),

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from fleet.client.commands.snapshots import REASON, SECRET, purge_request
 from fleet.client.http import Api, Json
-from fleet.client.output import safe, show, show_table
-from fleet.client.parser import Options, arg, command
+from fleet.client.output import local_time, safe, shortened, show, show_effect, show_table
+from fleet.client.parser import Options, agent_arg, arg, command
+from handoffs.formats.figures import rounded
 
-WHOSE = arg("--agent", default="", metavar="NAME", help="only this agent's")
+WHOSE = agent_arg("--agent", default="", metavar="NAME", help="only this agent's")
 
 
-@command("transcript", arg("file", type=Path))
+@command("transcript", arg("file", type=Path, complete="file"))
 def transcript(options: Options) -> None:
     """Print a runtime's transcript, with its subagents and its tokens. Needs no server."""
     from fleet.client.transcript_files import Conversation, recognise
@@ -43,9 +44,9 @@ def print_as_json(totals: Json, entries: Iterable[Json]) -> None:
 def print_as_text(totals: Json, entries: Iterable[Json]) -> None:
     for entry in entries:
         whose = " (subagent)" if entry["subagent"] else ""
-        print(f"{entry['at'][:19]}Z {entry['kind']}{whose}")
+        print(f"{local_time(entry['at'])} {entry['kind']}{whose}")
         print(textwrap.indent(safe(entry["text"]), "    "))
-    tokens = ", ".join(f"{name} {count:,}" for name, count in totals["tokens"].items())
+    tokens = ", ".join(f"{name} {rounded(count)}" for name, count in totals["tokens"].items())
     print(f"runtime: {totals['runtime']}\ntokens: {tokens}\nskipped: {totals['skipped']}")
 
 
@@ -54,7 +55,7 @@ def search(options: Options) -> None:
     """List the entries that hold these words, newest first."""
     found = Api().get("/transcripts", q=" ".join(options.words), agent=options.agent)["items"]
     if not options.json:
-        found = [entry | {"text": entry["text"][:100]} for entry in found]
+        found = [entry | {"text": shortened(entry["text"])} for entry in found]
     show_table(options, found, "id", "at", "agent", "kind", "text", empty="Nothing matches.")
 
 
@@ -73,13 +74,13 @@ def purge(options: Options) -> None:
 @command("transcripts on", WHOSE)
 def turn_on(options: Options) -> None:
     """Keep transcripts from now on, as is the default."""
-    show_keeping(options, Api().post("/transcripts/keeping", {"on": True, "agent": options.agent}))
+    turn(options, on=True)
 
 
 @command("transcripts off", WHOSE)
 def turn_off(options: Options) -> None:
     """Keep nothing that is said from now on. What was kept before stays."""
-    show_keeping(options, Api().post("/transcripts/keeping", {"on": False, "agent": options.agent}))
+    turn(options, on=False)
 
 
 @command("transcripts status", WHOSE)
@@ -88,6 +89,24 @@ def status(options: Options) -> None:
     show_keeping(options, Api().get("/transcripts/keeping", agent=options.agent))
 
 
+def turn(options: Options, on: bool) -> None:
+    api = Api()
+    before = api.get("/transcripts/keeping", agent=options.agent)
+    keeping = api.post("/transcripts/keeping", {"on": on, "agent": options.agent})
+    if options.agent and not api.get("/transcripts/keeping")["on"]:
+        later = f"Once they are on, they will be {on_or_off(on)} for {options.agent}."
+        show(options, keeping, text=f"Transcripts are still off for the whole fleet. {later}")
+    else:
+        show_effect(options, keeping, keeping != before, state_of(keeping))
+
+
 def show_keeping(options: Options, keeping: Json) -> None:
-    state = "on" if keeping["on"] else "off"
-    show(options, keeping, text=f"Transcripts are {state} for {keeping['agent'] or 'the fleet'}.")
+    show(options, keeping, text=state_of(keeping))
+
+
+def state_of(keeping: Json) -> str:
+    return f"Transcripts are {on_or_off(keeping['on'])} for {keeping['agent'] or 'the fleet'}."
+
+
+def on_or_off(is_on: bool) -> str:
+    return "on" if is_on else "off"

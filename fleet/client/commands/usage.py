@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from fleet.client.http import Api, Json
 from fleet.client.output import cell, show
-from fleet.client.parser import Options, arg, command
+from fleet.client.parser import Options, agent_arg, arg, command
 from handoffs.formats.figures import cost_note, dollars, rounded
 
 GROUPINGS = ["agent", "day", "model", "repository", "session"]
@@ -16,7 +16,7 @@ TITLES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "TOKENS", "COST"]
     "usage",
     arg("--since", default="", metavar="WHEN", help="7d, 24h, yesterday or a date; else all time"),
     arg("--by", type=str.lower, choices=GROUPINGS, default="agent"),
-    arg("--agent", default="", metavar="NAME", help="only this agent's"),
+    agent_arg("--agent", default="", metavar="NAME", help="only this agent's"),
 )
 def usage(options: Options) -> None:
     """Show tokens and their estimated cost, from transcripts."""

@@ -100,10 +100,12 @@ def test_a_bad_limit_is_not_the_fault_of_the_checked_snapshot(fleet, monkeypatch
     assert "valid" not in problem
 
 
-@pytest.mark.parametrize("content", ["", '{"url": "http://127', "[]"])
+@pytest.mark.parametrize(
+    "content", [b"", b'{"url": "http://127', b"[]", b'{"url": 5, "token": null}', b"\xff\x00\xfe"]
+)
 def test_a_damaged_credential(refusal, tmp_path, content):
     (tmp_path / "state").mkdir()
-    (tmp_path / "state/client.json").write_text(content)
+    (tmp_path / "state/client.json").write_bytes(content)
     assert "client.json is damaged" in refusal("whoami")
 
 
