@@ -16,6 +16,7 @@ from django.db import connection, transaction
 from django.db.models import Model
 from django.utils.text import get_text_list
 
+from fleet import clock
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, IdempotentReply, Send
@@ -32,7 +33,7 @@ from handoffs.memory import gates
 from handoffs.models import Directive, Draft, Entry, Gate, Handoff, Snapshot, Spool, Transfer
 from handoffs.models.cycle import LIVE
 from handoffs.transcripts import erasing, masking, quotes
-from handoffs.worker import standby
+from handoffs.worker import standby, taking
 
 Found = list[tuple[Sweep, Model]]
 
@@ -204,6 +205,8 @@ def clean(found: Found) -> None:
     gated = {agent_of(row) for _, row in found if isinstance(row, Directive | Gate)}
     for sweep, row in found:
         sweep.clean(row)
+        if isinstance(row, Transfer):
+            row.change(purged_at=clock.now())
     search.drop_deleted_words()
     for agent, sha256 in hosted:
         forget_files(agent, sha256)
@@ -259,6 +262,8 @@ def purge_files(agent_id: int, sha256: str) -> None:
     agent = Agent.objects.get(pk=agent_id)
     staging.briefing_path(agent.worktree, agent.name).unlink(missing_ok=True)
     standby.discard(agent)
+    for transfer in agent.transfers_taken.all():
+        taking.write_file_again(transfer)
     if agent.binding:
         local.remove_parts(agent.binding.process_key)
     path = staging.staged_path(agent.worktree, agent.name)

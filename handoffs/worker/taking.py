@@ -156,6 +156,17 @@ def write_file(transfer: Transfer) -> None:
         staging.write(Path(path), transfer.briefing)
 
 
+def write_file_again(transfer: Transfer) -> None:
+    """After a purge. Later briefings point to the file, so it stays if the work does."""
+    path = Path(wording.file_of(transfer))
+    if not path.is_file():
+        return
+    if transfer.handed_at:
+        write_file(transfer)
+    else:
+        path.unlink()
+
+
 @transaction.atomic
 def queue_prompt(transfer: Transfer, taker: Agent) -> bool:
     """An ordinary send, so that it waits out a handoff of the taker and outlives a restart."""

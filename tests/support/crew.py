@@ -5,6 +5,7 @@ from pathlib import Path
 from unittest import mock
 
 from django.conf import settings
+from django.db import transaction
 
 from fleet import agents, clock, events
 from fleet.access import Caller
@@ -29,6 +30,7 @@ class Hand(World):
     def __init__(self, crew, name, **fields):
         self.crew = crew
         self.at_each_loss = nothing
+        self.at_each_prompt = nothing  # is given this hand and the text
         self.composer = ""
         self.dialog = False
         self.pasted, self.submitted, self.unreported, self.told = [], [], [], []
@@ -52,13 +54,19 @@ class Hand(World):
 
     def report(self, count):
         while self.unreported and count:
-            event = self.unreported.pop(0)
-            reply = events.receive(self.agent, event)
+            event = self.unreported[0]
+            with transaction.atomic():  # as the inbox does, so that a death loses no event
+                reply = events.receive(self.agent, event)
+            self.unreported.remove(event)
             if event.event == "prompt":
                 self.told.append(f"{event.prompt}\n{reply.context}")
             count -= 1
 
+    def can_be_prompted(self):
+        return self.running and not self.composer and not self.dialog
+
     def take(self, text):
+        self.at_each_prompt(self, text)
         self.says("prompt", text, by_person=not text.startswith("[fleet]"))
         if self.limit:
             self.submitted.append(text)
