@@ -92,7 +92,7 @@ class Watchers:
         self.healthy_pool = ThreadPoolExecutor(WATCHING_THREADS)
         self.troubled_pool = ThreadPoolExecutor(WATCHING_THREADS)
         self.watchers: dict[int, Watcher] = {}  # by socket
-        self.last_looks: dict[int, Future[None]] = {}
+        self.last_looks: dict[int, Future[bool]] = {}
 
     def watch(self, sockets: list[Socket]) -> None:
         in_use = set(watched_bindings().values_list("socket", flat=True).distinct())

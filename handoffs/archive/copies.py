@@ -84,7 +84,7 @@ class Sweep:
 
     def find(self) -> list[models.Model]:
         """It reads every table, so call it before the transaction that changes them."""
-        found = []
+        found: list[models.Model] = []
         for table in tables():
             for values in self.rows(table).values("pk", *columns_of(table)).iterator(200):
                 pk = values.pop("pk")

@@ -47,8 +47,8 @@ class MadeCommit(BaseModel):
 
 class MadeCommits(BaseModel):
     count: int = 0
-    shared: int = Field(0, description="How many of them may be another agent's")
-    verified: bool = Field(True, description="False if git could not tell of some turn")
+    shared: int = Field(default=0, description="How many of them may be another agent's")
+    verified: bool = Field(default=True, description="False if git could not tell of some turn")
     latest: list[MadeCommit] = []
 
 
@@ -215,16 +215,17 @@ def turn_counts_of(shown: list[Agent], since: datetime) -> dict[int, int]:
 def commits_of(shown: list[Agent], since: datetime) -> dict[int, MadeCommits]:
     made: dict[int, MadeCommits] = defaultdict(MadeCommits)
     of_another = Commit.objects.filter(sha=OuterRef("sha")).exclude(agent=OuterRef("agent"))
-    commits = Commit.objects.filter(agent__in=shown, at__gte=since).alias(shared=Exists(of_another))
+    commits = Commit.objects.filter(agent__in=shown, at__gte=since)
 
     counts = commits.values_list("agent").annotate(
-        every=Count("pk"), doubtful=Count("pk", filter=Q(shared=True))
+        every=Count("pk"), doubtful=Count("pk", filter=Q(Exists(of_another)))
     )
     for agent, count, shared in counts:
         made[agent] = MadeCommits(count=count, shared=shared)
 
     place = Window(RowNumber(), partition_by="agent", order_by=["-at", "-pk"])
-    latest = commits.annotate(place=place, shared=F("shared")).filter(place__lte=COMMITS_LISTED)
+    placed = commits.annotate(place=place, shared=Exists(of_another))
+    latest = placed.filter(place__lte=COMMITS_LISTED)
     for commit in latest.order_by("-at", "-pk"):
         made[commit.agent_id].latest.append(MadeCommit.model_validate(commit, from_attributes=True))
 

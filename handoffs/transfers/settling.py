@@ -87,8 +87,9 @@ def end(transfer: Transfer, move: Move, reason: str, detail: str, by: str = "") 
         handoffs.call_off(transfer.handoff, "transfer", detail, by)
     if transfer.handed_at:
         take_back(transfer)
-    nothing_given = {"handed_at": None, "carried": {}, "briefing": "", "giver_told_at": None}
-    transfer.make(move, reason, detail, by, **nothing_given)
+    transfer.make(
+        move, reason, detail, by, handed_at=None, carried={}, briefing="", giver_told_at=None
+    )
     if transfer.giver and (transfer.handoff or transfer.stage == State.HANDED):
         tell_that_it_stays(transfer, transfer.giver)
     beginning.nudge_both(transfer)

@@ -5,7 +5,6 @@ import sys
 from fleet.client.http import Api, Json
 from fleet.client.output import require_secret, show, show_effect, show_table
 from fleet.client.parser import Options, arg, command
-from fleet.errors import Problem
 
 USER_ROLES = ["coordinator", "operator"]
 

@@ -24,8 +24,7 @@ from tests.support.world import Killed
 pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
 TASK = "Round the prices."
 DIRECTIVE = "Never force a push."
-import os
-NIGHTS = int(os.environ.get("N", 6))
+NIGHTS = 6
 STEPS = 30
 MISHAPS = {
     "the_worker_dies": 4,
@@ -92,7 +91,6 @@ class Night:
 
     def happen(self, weights):
         [name] = self.chance.choices(list(weights), list(weights.values()))
-        print(name)
         with suppress(Problem):
             getattr(self, name)()
 
