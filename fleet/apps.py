@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
 
 
 class FleetConfig(AppConfig):
@@ -7,6 +8,7 @@ class FleetConfig(AppConfig):
     def ready(self) -> None:
         from fleet import adoption, extensions, jobs
         from fleet.attention import review
+        from fleet.changes import triggers
         from fleet.jobs import register
         from fleet.models import Send
         from fleet.worker import (
@@ -19,6 +21,9 @@ class FleetConfig(AppConfig):
             recovering,
             reviving,
         )
+
+        pre_migrate.connect(triggers.before_migrating, sender=self)
+        post_migrate.connect(triggers.after_migrating, sender=self)
 
         register(jobs.Describe, binding.describe)
         register(jobs.Examine, examining.examine_all)

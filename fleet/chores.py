@@ -16,7 +16,7 @@ from django.contrib.sessions.models import Session as BrowserSession
 from django.db import close_old_connections
 from django.urls import reverse
 
-from fleet import clock, extensions, retries
+from fleet import changes, clock, extensions, retries
 from fleet.alerts import destinations, notifying, webhook
 from fleet.jobs import DAY
 from fleet.models import (
@@ -137,6 +137,7 @@ def apply_retention() -> None:
     Job.objects.filter(state__in=ended, start_by__lt=clock.ago(600)).delete()
     for model in (IdempotentReply, SignInLink, SubmittedForm):
         model.objects.filter(created_at__lt=clock.ago(DAY)).delete()
+    changes.forget_before(clock.ago(DAY))
     BrowserSession.objects.filter(expire_date__lt=clock.now()).delete()
     for trim in extensions.retention:
         trim(cutoff)

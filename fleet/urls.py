@@ -13,6 +13,7 @@ from fleet.views import (
 
 urlpatterns = [
     path("pulse/", board.pulse, name="pulse"),
+    path("changes/", board.stream_changes, name="changes"),
     path("adoption/", adoption.offer, name="adoption"),
     path("adoption/all/", adoption.adopt, name="adopt"),
     path("agents/<slug:name>/", agent.agent_page, name="agent"),

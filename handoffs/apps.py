@@ -6,8 +6,9 @@ class HandoffsConfig(AppConfig):
 
     def ready(self) -> None:
         from fleet import extensions
+        from fleet.changes import sources
         from fleet.jobs import register
-        from handoffs import attention, jobs
+        from handoffs import attention, changes, jobs
         from handoffs.archive import purge
         from handoffs.briefing import grounding, heard, reminding, rescue
         from handoffs.cycle import autopilot, hooks, safety, settling
@@ -41,6 +42,7 @@ class HandoffsConfig(AppConfig):
         extensions.retention += [autopilot.forget_readings, spools.expire, erasing.expire_results]
         extensions.retention.append(heard.forget_before)
         extensions.attention_sources += attention.SOURCES
+        sources.followed += changes.SOURCES
         extensions.gauges |= {"handoffs": Handoff.objects.all, "snapshots": Snapshot.objects.all}
         for model in (Directive, Handoff, Snapshot):
             extensions.audited_records[model.__name__.lower()] = model

@@ -95,7 +95,8 @@ on("htmx:beforeSwap", ({ detail }) => {
   if (!region.classList.contains("live") || !detail.shouldSwap) return;
 
   const content = detail.serverResponse.replace(DIFFERS_EVERY_TIME, "");
-  if (content === region.shown || inUse(region)) {
+  region.isBehind = content !== region.shown && inUse(region);
+  if (content === region.shown || region.isBehind) {
     detail.shouldSwap = false;
     return;
   }

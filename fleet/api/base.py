@@ -31,6 +31,7 @@ class Request(HttpRequest):
     """A request as the middleware leaves it."""
 
     caller: Caller
+    cursor: int  # of a whole page: where the log of changes stood before it was drawn
 
 
 class Allow(HttpBearer):

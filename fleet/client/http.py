@@ -1,7 +1,8 @@
 """Calls to the API. Every refusal and every failure to connect is a Problem."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from fleet.client.retrying import Unanswered, post_once
@@ -74,7 +75,20 @@ class Api:
         self, method: str, target: str, body: bytes | None, headers: dict[str, str]
     ) -> bytes:
         """One request and its answer."""
-        from contextlib import closing
+        with self.responding(method, target, body, headers) as response:
+            return response.read()
+
+    def lines(self, path: str, /, **query: Any) -> Generator[str, None, None]:
+        """An answer, as it arrives."""
+        headers = {"Authorization": f"Bearer {self.token}"}
+        with self.responding("GET", self.target(path, query), None, headers) as response:
+            for line in response:
+                yield line.decode()
+
+    @contextmanager
+    def responding(
+        self, method: str, target: str, body: bytes | None, headers: dict[str, str]
+    ) -> Iterator["HTTPResponse"]:
         from http.client import HTTPException
         from urllib.parse import urlsplit
 
@@ -86,15 +100,14 @@ class Api:
             try:
                 send(connection, method, urlsplit(self.url).path + target, body, headers)
                 response = connection.getresponse()
-                content = response.read()
+                if response.status >= 300:
+                    raise self.refusal(response, response.read())
+                yield response
             except ValueError as error:  # it would quote the token
                 detail = f"{self.url} or the token holds a character that HTTP does not allow."
                 raise Problem("bad-credential", detail) from error
             except (OSError, HTTPException) as error:
                 raise Unanswered("no-server", self.silence(error), 503) from error
-        if response.status >= 300:
-            raise self.refusal(response, content)
-        return content
 
     def connect(self) -> "HTTPConnection":
         import http.client

@@ -17,6 +17,7 @@ MODULES = (
     "alerts",
     "backups",
     "status",
+    "events",
     "agents",
     "adoption",
     "recovery",

@@ -1,17 +1,20 @@
-"""Waiting for agents, for the command and for MCP. It polls, so that no web thread is held."""
+"""Waiting for agents, for the command and for MCP. Each looks again when a change is pushed."""
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from fleet.client.following import Bell, Stream
 from fleet.client.http import Api, Json
 from fleet.client.retrying import TRY_LATER
 from fleet.errors import Problem
 
-FIRST_PAUSE = 0.1
-LONGEST_PAUSE = 1.0
+LEAST_GAP = 0.15  # seconds between two looks, which keeps an agent within its rate limit
+POLL_SECONDS = 1.0  # while nothing can be pushed
+SLOW_POLL_SECONDS = 10.0  # for what only time changes
+KINDS = ["agent", "ask", "attention", "handoff", "pane", "send", "transfer", "turn"]
 TIMEOUT = "timeout"
 AT_REST = ("done", "held", "failed", "cancelled")  # for a handoff or a transfer
 
@@ -54,16 +57,23 @@ class Wait:
 
     def until(self, is_over: Callable[[Json], bool], found: Json, look: Callable[[], Json]) -> Json:
         """The last that was found. What is awaited outlives a restart of the server."""
-        pause = FIRST_PAUSE
-        while not is_over(found) and self.elapsed < self.seconds:
-            self.sleep(pause)
-            pause = min(pause * 1.5, LONGEST_PAUSE)
-            try:
-                found = look()
-            except Problem as problem:
-                if problem.status not in TRY_LATER:
-                    raise
+        if is_over(found) or self.elapsed >= self.seconds:
+            return found
+        with closing(Bell(Stream(self.api, kind=KINDS))) as bell:
+            while not is_over(found) and self.elapsed < self.seconds:
+                self.await_news(bell)
+                try:
+                    found = look()
+                except Problem as problem:
+                    if problem.status not in TRY_LATER:
+                        raise
         return found
+
+    def await_news(self, bell: Bell) -> None:
+        longest = min(self.elapsed + SLOW_POLL_SECONDS, self.seconds)
+        self.sleep(LEAST_GAP)
+        while self.elapsed < longest and not bell.wait(min(POLL_SECONDS, longest - self.elapsed)):
+            self.sleep(0)
 
 
 def has_outcome(ask: Json) -> bool:

@@ -5,10 +5,9 @@ from typing import Any
 
 from fleet import environment
 
-wsgi_app = "fleet.config.wsgi:application"
-worker_class = "gthread"
+wsgi_app = "fleet.config.asgi:application"
+worker_class = "asgi"
 workers = environment.web_processes()
-threads = 16
 graceful_timeout = 3
 loglevel = "warning"
 control_socket_disable = True

@@ -8,6 +8,7 @@ api = build_api(
     "fleet.api.agents",
     "fleet.api.alerts",
     "fleet.api.attention",
+    "fleet.api.changes",
     "fleet.api.recovery",
     "fleet.api.sends",
     "fleet.api.teams",

@@ -2,6 +2,7 @@ from fleet.models.access import IdempotentReply, Role, SignInLink, Token, User
 from fleet.models.agents import Agent, Binding, Session, Socket
 from fleet.models.alerts import AlertChannel, AlertDelivery
 from fleet.models.attention import Cause, Episode, RecoveryPolicy
+from fleet.models.changes import Change
 from fleet.models.forms import SubmittedForm
 from fleet.models.records import Alert, AuditEntry, WriteCheck
 from fleet.models.sends import Send, SendStep
@@ -16,6 +17,7 @@ __all__ = [
     "AuditEntry",
     "Binding",
     "Cause",
+    "Change",
     "Episode",
     "IdempotentReply",
     "Job",

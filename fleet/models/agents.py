@@ -9,7 +9,7 @@ from fleet.terminal.menus import Menu
 from fleet.terminal.runtime import Runtime
 from fleet.terminal.screen import PaneState, Screen
 
-WATCH_SECONDS = 20
+WATCH_SECONDS = 40  # an open page renews it at least every 15
 
 
 class Socket(Record):

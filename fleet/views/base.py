@@ -1,19 +1,18 @@
 """What all pages share: roles, error pages, paging and the content security policy."""
 
-import hashlib
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
 
 from django.contrib.auth.views import redirect_to_login
-from django.core.cache import cache
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import render
 
-from fleet import submissions
+from fleet import changes, submissions
 from fleet.access import Caller
 from fleet.api.base import PAGE_SIZE, Paging, Request, page_of
+from fleet.changes.following import EVENT_STREAM
 from fleet.errors import Problem
 from fleet.inputs import unstorable
 from fleet.models import Role, User
@@ -54,6 +53,8 @@ def allow(role: Role, *methods: str) -> Callable[[View], View]:
                 return ask_to_sign_in(request)
             request = cast(Request, request)
             request.caller = Caller(user.name, user.role)
+            if not is_htmx(request):
+                request.cursor = changes.latest()
             if user.role not in roles:
                 refusal = Problem("forbidden", "Only an operator may do this.", 403)
                 return error_page(request, refusal)
@@ -71,7 +72,9 @@ def allow(role: Role, *methods: str) -> Callable[[View], View]:
 
 
 def ask_to_sign_in(request: HttpRequest) -> HttpResponse:
-    if is_htmx(request):  # the page stays, with all that was typed
+    if (
+        is_htmx(request) or request.headers.get("Accept") == EVENT_STREAM
+    ):  # the page stays, with all that was typed
         return HttpResponse(status=401)
     if request.method == "GET":
         return redirect_to_login(request.get_full_path())
@@ -88,30 +91,6 @@ def respond(request: Request, view: View, arguments: dict[str, Any]) -> HttpResp
         if outcome := submissions.earlier_outcome(request):
             return go_on(request, outcome)
         raise
-
-
-def shared_by_viewers(view: View) -> View:
-    """Render a polled fragment once a second, however many browsers have it open."""
-
-    @wraps(view)
-    def sharing(request: Request) -> HttpResponse:
-        if not is_htmx(request):
-            return view(request)
-        path = hashlib.sha256(request.get_full_path().encode()).hexdigest()
-        key = f"fragment:{request.caller.role}:{path}"
-        content = cache.get(key)
-        if content is None:
-            content = view(request).content
-            if not drew_a_form(request):  # its CSRF token and its key are one person's
-                cache.set(key, content, 1)
-        return HttpResponse(content)
-
-    return sharing
-
-
-def drew_a_form(request: HttpRequest) -> bool:
-    """Django sets this whenever a template asks for the CSRF token."""
-    return bool(request.META.get("CSRF_COOKIE_NEEDS_UPDATE"))
 
 
 def error_page(request: HttpRequest, problem: Problem) -> HttpResponse:

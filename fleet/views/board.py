@@ -1,13 +1,15 @@
-"""The count of what needs a person, and the pages and forms of sends."""
+"""What keeps every page current, and the pages and forms of sends."""
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from fleet import agents, health, sends
 from fleet.api.base import Request
+from fleet.changes import following
 from fleet.models import Alert, Role
-from fleet.views.base import allow, shared_by_viewers
+from fleet.views.base import allow, whole_number
 from fleet.views.board_forms import AnswerDialog, SendText, SettleSend
+from fleet.views.sharing import shared_by_viewers
 from fleet.views.submitting import submit
 
 
@@ -17,6 +19,13 @@ def pulse(request: Request) -> HttpResponse:
     """The count for the navigation and the tab, and the alerts to notify of."""
     context = {"count": health.needing_a_person(), "alerts": Alert.objects.order_by("-pk")[:5]}
     return render(request, "fleet/pulse.html", context)
+
+
+@allow(Role.COORDINATOR)
+def stream_changes(request: Request) -> HttpResponse:
+    after = whole_number(request.GET.get("after", ""), default=request.cursor)
+    follower = following.follower_for(request.caller, following.resumed_from(request, after))
+    return following.stream_to(request, follower)
 
 
 @allow(Role.OPERATOR, "POST")

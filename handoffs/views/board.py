@@ -10,7 +10,8 @@ from fleet import needs, sends
 from fleet.api.base import Request
 from fleet.models import Agent, Alert, Episode, Role, Send
 from fleet.needs import Need
-from fleet.views.base import allow, paged, shared_by_viewers
+from fleet.views.base import allow, paged
+from fleet.views.sharing import shared_by_viewers
 from fleet.views.submitting import is_htmx
 from handoffs.forms.status import BoardFilter
 from handoffs.models import Handoff

@@ -9,7 +9,8 @@ from fleet import clock
 from fleet.api.base import Request
 from fleet.models import Agent, Role
 from fleet.terminal.transcripts.entries import Kind
-from fleet.views.base import allow, paged, shared_by_viewers
+from fleet.views.base import allow, paged
+from fleet.views.sharing import shared_by_viewers
 from fleet.views.submitting import is_htmx
 from handoffs.forms.status import SHORTEST_SPAN, TimelineFilter
 from handoffs.models import Turn

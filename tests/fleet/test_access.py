@@ -21,6 +21,8 @@ FOR_OPERATORS_AND_AGENTS |= {"POST /transfers/*/retry", "POST /transfers/*/cance
 FOR_EVERYONE = {
     "GET /agents/*/transcript",
     "GET /briefing",
+    "GET /changes",
+    "GET /changes/stream",
     "GET /directives",
     "POST /directives",
     "POST /directives/*/retire",

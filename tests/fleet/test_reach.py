@@ -38,7 +38,7 @@ FOR_ITS_LEAD = {
     *["GET /snapshots", "GET /snapshots/{id}", "GET /snapshots/{id}/raw", "GET /rescues"],
     *["GET /agents/{name}/transcript", "GET /transcripts", "GET /transcripts/agents"],
     *["GET /transcripts/hits", "GET /transcripts/sessions", "GET /transcripts/keeping"],
-    *["GET /recall", "GET /usage"],
+    *["GET /recall", "GET /usage", "GET /changes", "GET /changes/stream"],
     *["POST /transfers", "GET /transfers", "GET /transfers/{id}"],
     *["POST /transfers/{id}/retry", "POST /transfers/{id}/cancel"],
 }
@@ -64,8 +64,9 @@ VALUES = {
     "snapshot": "",
     "sections": {"1": WORKER},
     "timeout": 0,
+    "after": 0,
 }
-ALWAYS_GIVEN = ("agent", "agents", "giver", "q", "timeout")
+ALWAYS_GIVEN = ("agent", "agents", "giver", "q", "timeout", "after")
 ROWS_OF_TOOLS = {
     "submit_handoff": "handoffs",
     "read_snapshot": "snapshots",

@@ -12,13 +12,15 @@ from django.db.models import Model
 
 from fleet import clock, jobs
 from fleet.management.database import OUR_APPS, migrate_backup, refuse_if_newer, require_migrated
-from fleet.models import Agent, Job, Send, Worker
+from fleet.models import Agent, Change, Job, Send, Worker
 
 BATCH = 200
 
 
 def our_models() -> list[type[Model]]:
-    return [model for label in OUR_APPS for model in apps.get_app_config(label).get_models()]
+    """Without the log of changes, which is about one database."""
+    models = [model for label in OUR_APPS for model in apps.get_app_config(label).get_models()]
+    return [model for model in models if model is not Change]
 
 
 def copy(source: str, target: str) -> None:
@@ -107,3 +109,4 @@ class Command(BaseCommand):
             send.move(Send.State.FAILED, "restored", why)
         keep_jobs_that_must_happen()
         Worker.objects.all().delete()
+        Change.objects.all().delete()

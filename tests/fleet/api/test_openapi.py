@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from contextlib import closing
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -130,6 +131,7 @@ class CheckedTour(Tour):
         self.call("GET /rescues")
         self.call("GET /notes")
         self.visit_alerts()
+        self.visit_changes()
         self.call("GET /recall", agent="retired", q="cart")
         workpad = self.ids["workpad"]
         for domain in self.call("GET /workpads/{id}/roster", id=workpad)["items"]:
@@ -165,6 +167,12 @@ class CheckedTour(Tour):
         begun = self.call("POST /transfers", {"giver": "launched", "taker": "manual"})
         self.call("GET /transfers/{id}", id=begun["id"])
         self.call("GET /transfers")
+
+    def visit_changes(self):
+        assert self.call("GET /changes", last=5)["items"]
+        with closing(self.service.api.lines("/changes/stream")) as lines:
+            check(self.document, "GET /changes/stream", next(lines))
+        self.visited.add("GET /changes/stream")
 
     def visit_alerts(self):
         self.service.stop("serve")

@@ -1,0 +1,71 @@
+"""The log of changes, which pages, `fleet events` and every wait follow.
+
+A change names a record and holds nobody's words: whoever cares reads the record.
+
+sources    which rows and columns count as a change
+triggers   has the database write the log
+following  one reader's place in the log, and what it may see
+streaming  keeps readers' responses open, with no thread for any
+"""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db import connection, transaction
+from django.db.models import F, Max, Min, QuerySet
+
+from fleet.models import Change
+
+BATCH = 1000
+NUMBERING_LOCK = 0x666C656574  # "fleet"
+
+
+class Line(NamedTuple):
+    cursor: int
+    at: datetime
+    kind: str
+    agent: str | None
+    record: int
+    state: str
+
+
+def after(cursor: int) -> list[Line]:
+    """The next batch, oldest first."""
+    number_new()
+    return lines_of(Change.objects.filter(position__gt=cursor).order_by("position"), BATCH)
+
+
+def lines_of(rows: QuerySet[Change], most: int) -> list[Line]:
+    values = rows.values_list("position", "created_at", "kind", "agent__name", "record", "state")
+    return [Line(*each) for each in values[:most]]
+
+
+def latest() -> int:
+    return Change.objects.aggregate(last=Max("position"))["last"] or 0
+
+
+def reaches(cursor: int) -> bool:
+    """Whether the log has all that came after a cursor. Not once it is trimmed, or restored."""
+    first = Change.objects.aggregate(first=Min("position"))["first"] or 1
+    return first - 1 <= cursor <= latest()
+
+
+def number_new() -> None:
+    """PostgreSQL commits rows out of the order of their ids, so a reader by id would skip some.
+
+    So changes are numbered once they can be read. SQLite has one writer, and numbers its own.
+    """
+    unnumbered = Change.objects.filter(position=None)
+    if connection.vendor == "sqlite" or not unnumbered.exists():
+        return
+    with transaction.atomic(), connection.cursor() as database:
+        database.execute("SELECT pg_advisory_xact_lock(%s)", [NUMBERING_LOCK])
+        ids = list(unnumbered.order_by("pk").values_list("pk", flat=True)[: 10 * BATCH])
+        if ids:
+            Change.objects.filter(pk__in=ids).update(position=F("pk") - ids[0] + latest() + 1)
+
+
+def forget_before(cutoff: datetime) -> None:
+    """The newest stays, so that the numbers go on from it."""
+    number_new()
+    Change.objects.filter(created_at__lt=cutoff).exclude(position=latest()).delete()

@@ -1,0 +1,64 @@
+"""The log of changes."""
+
+import json
+import sys
+
+from fleet.client.http import Api, Json
+from fleet.client.output import cell, local_time, show
+from fleet.client.parser import Options, agent_arg, arg, command, flag
+
+LOOK_BACK = 50
+MISSED = "The log no longer reaches that cursor, so it goes on from now."
+
+
+@command(
+    "events",
+    flag("--follow", "keep printing them as they happen; with --json, one object on each line"),
+    arg("--after", type=int, metavar="CURSOR", help="go on from here"),
+    agent_arg("--agent", action="append", default=[], metavar="NAME", help="only this agent's"),
+    arg("--kind", action="append", default=[], help="only these, such as send or handoff"),
+)
+def events(options: Options) -> None:
+    """List the latest changes: of panes, sends, handoffs, attention and more."""
+    api = Api()
+    wanted = {"agent": options.agent, "kind": options.kind}
+    now = api.get("/changes", **wanted)["cursor"]
+    if options.follow:
+        follow(options, api, now if options.after is None else options.after, wanted)
+        return
+    found = changes_after(api, options.after, wanted)
+    lines = "\n".join(map(line_for, found["items"]))
+    show(options, found, text=lines or "Nothing has changed.")
+
+
+def changes_after(api: Api, cursor: int | None, wanted: Json) -> Json:
+    if cursor is None:
+        return api.get("/changes", last=LOOK_BACK, **wanted)
+    items = []
+    while True:
+        found = api.get("/changes", after=cursor, **wanted)
+        if found["missed"]:
+            print(f"fleet: {MISSED}", file=sys.stderr)
+        items += found["items"]
+        cursor = found["cursor"]
+        if not found["has_more"]:
+            return found | {"items": items}
+
+
+def follow(options: Options, api: Api, cursor: int, wanted: Json) -> None:
+    from fleet.client import following
+
+    previous = ""
+    for event in following.Stream(api, cursor, **wanted):
+        if event.name == following.CHANGE:
+            print(json.dumps(event.data) if options.json else line_for(event.data), flush=True)
+        elif event.name == following.MISSED:
+            print(f"fleet: {MISSED}", file=sys.stderr)
+        elif event.name == following.LOST and previous != following.LOST:
+            print(f"fleet: {cell(event.data['detail'])} Trying again.", file=sys.stderr)
+        previous = event.name
+
+
+def line_for(change: Json) -> str:
+    what = f"{change['kind']} {change['record']} {change['state']}".strip()
+    return f"{change['cursor']}  {local_time(change['at'])}  {cell(change['agent'] or '-')}  {what}"

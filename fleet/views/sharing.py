@@ -1,0 +1,48 @@
+"""Rendering a live region once for all who have it open."""
+
+import hashlib
+import threading
+from functools import wraps
+from typing import NamedTuple
+
+from django.core.cache import cache
+from django.http import HttpRequest, HttpResponse
+
+from fleet import changes
+from fleet.api.base import Request
+from fleet.views.base import View, whole_number
+from fleet.views.submitting import is_htmx
+
+FRESH_SECONDS = 1
+
+
+class Rendering(NamedTuple):
+    cursor: int  # it shows every change up to this one
+    content: bytes
+
+
+def shared_by_viewers(view: View) -> View:
+    """One change makes every open page ask at once. The first renders, and the others wait."""
+    rendering = threading.Lock()
+
+    @wraps(view)
+    def sharing(request: Request) -> HttpResponse:
+        if not is_htmx(request):
+            return view(request)
+        path = hashlib.sha256(request.get_full_path().encode()).hexdigest()
+        key = f"fragment:{request.caller.role}:{path}"
+        heard_of = whole_number(request.headers.get("Fleet-Cursor", ""))
+        with rendering:
+            shared = cache.get(key)
+            if not shared or shared.cursor < heard_of:
+                shared = Rendering(changes.latest(), view(request).content)
+                if not drew_a_form(request):  # its CSRF token and its key are one person's
+                    cache.set(key, shared, FRESH_SECONDS)
+        return HttpResponse(shared.content)
+
+    return sharing
+
+
+def drew_a_form(request: HttpRequest) -> bool:
+    """Django sets this whenever a template asks for the CSRF token."""
+    return bool(request.META.get("CSRF_COOKIE_NEEDS_UPDATE"))
