@@ -87,8 +87,9 @@ def add(
 
 def checked(given: Description) -> Description:
     access.check_name(given.name)
-    if given.runtime not in runtimes.NAMES:
-        raise Problem("unknown-runtime", f"Use one of these runtimes: {', '.join(runtimes.NAMES)}.")
+    known = [*runtimes.with_terminal(), runtimes.MANUAL]
+    if given.runtime not in known:
+        raise Problem("unknown-runtime", f"Use one of these runtimes: {', '.join(known)}.")
     worktree = given.worktree
     if worktree or given.runtime != runtimes.MANUAL:
         worktree = absolute(worktree, "worktree")

@@ -33,6 +33,7 @@ class FleetConfig(AppConfig):
         register(jobs.FindRevivable, noticing.find_revivable)
         register(adoption.Search, adopting.search)
         register(adoption.Adopt, adopting.adopt)
+        register(jobs.ReportScreen, operator.report_screen)
         register(jobs.AnswerDialog, operator.answer)
         register(jobs.PickOption, operator.pick)
         register(jobs.Release, operator.release_here)

@@ -16,7 +16,7 @@ TOOL_EVENTS = (Event.TOOL, Event.TOOL_DONE)
 
 
 def receive(agent: Agent, event: HookEvent) -> Reply:
-    if not from_its_own_pane(agent, event):
+    if event.event == Event.PERMISSION or not from_its_own_pane(agent, event):
         return Reply()
     if event.subagent and event.event not in TOOL_EVENTS:  # its turns are not the agent's
         return Reply()

@@ -13,6 +13,7 @@ from fleet import dispatch, extensions
 from fleet.diagnosis import Finding
 from fleet.errors import Problem
 from fleet.models import Agent, Job
+from fleet.terminal.screen_reports import ScreenReport
 
 Answer = TypeVar("Answer")
 Arguments = ParamSpec("Arguments")
@@ -123,6 +124,15 @@ class FindRevivable(HostJob[list[str]]):
     """The names of a host's agents that have crashed or are gone, however lately."""
 
     kind = "find revivable"
+
+
+@dataclass(frozen=True)
+class ReportScreen(HostJob[ScreenReport]):
+    """Look at the agent's pane, for a bug report."""
+
+    kind = "report screen"
+
+    agent_id: int
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ function follow(news) {
   if (byId("keep-up").checked && story.offsetHeight > height && !inUse(story)) {
     story.lastElementChild.scrollIntoView({ block: "end" });
   }
-  if (!("follows" in news.dataset)) follower.remove();
+  if (!("grows" in news.dataset)) follower.remove();
 }
 
 if (follower) {

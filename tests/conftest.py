@@ -10,6 +10,11 @@ from tests.support.documents import repository
 from tests.support.service import Service
 
 
+def pytest_addoption(parser):
+    told = "run the whole suite of behaviour on this runtime alone; repeatable"
+    parser.addoption("--runtime", action="append", default=[], help=told)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -3,13 +3,14 @@ from typing import Any
 
 from ninja import Field, Router, Schema, Status
 
-from fleet import agents, attention, console, events, reports, sends
+from fleet import agents, attention, console, events, jobs, reports, sends
 from fleet.api.attention import AttentionOut
 from fleet.api.base import AGENTS, PEOPLE_AND_LEADS, Name, Page, Paged, PathText, Request, page_of
 from fleet.api.openapi import SHOWN_ONCE_NOTE
 from fleet.inputs import Input
 from fleet.models import Agent, Binding
 from fleet.terminal.menus import Option
+from fleet.terminal.screen_reports import ScreenReport
 
 router = Router()
 
@@ -90,6 +91,14 @@ class ScreenOut(Schema):
         return menu.options if menu else []
 
 
+class ScreenReportOut(Schema):
+    runtime: str
+    title: str
+    command: str
+    cursor: str
+    capture: str
+
+
 class PickIn(Input):
     option: int  # its position in `options`, counted from 1
     screen: Name
@@ -164,6 +173,14 @@ def show_screen(request: Request, name: str) -> Binding:
     if not agent.binding:
         raise sends.no_pane(agent)
     return agent.binding
+
+
+@router.get("/agents/{name}/screen-report", response=ScreenReportOut)
+def report_screen(request: Request, name: str) -> ScreenReport:
+    """A fresh look at the pane, for a bug report. Secrets, addresses and home folders are masked."""
+    agent = agents.find(name)
+    console.binding_of(agent)
+    return jobs.ReportScreen(agent.pk).ask_at_pane_of(agent, wait=20)
 
 
 @router.post("/agents/{name}/answer", response=ScreenOut)

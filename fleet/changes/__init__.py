@@ -37,7 +37,7 @@ def after(cursor: int) -> list[Line]:
 
 def lines_of(rows: QuerySet[Change], most: int) -> list[Line]:
     values = rows.values_list("position", "created_at", "kind", "agent__name", "record", "state")
-    return [Line(*each) for each in values[:most]]
+    return list(map(Line._make, values[:most]))
 
 
 def latest() -> int:

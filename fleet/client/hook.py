@@ -104,6 +104,8 @@ def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
     if not credential:
         return ""
     report: Json = runtime.report(hook, payload) | {"part": part, **whereabouts(runtime)}
+    if report["event"] == Event.PERMISSION:
+        return runtime.output(hook, report)
     if report["event"] == Event.STATUS and "usage_key" not in report:
         return ""
     if credential.agent:

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet.client.http import Json
+from fleet.errors import Problem
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files
 from fleet.terminal.transcripts.entries import Batch, Tokens
 from fleet.terminal.transcripts.reader import Reader
+from fleet.terminal.transcripts.stores import not_a_transcript
 from handoffs.transcripts.masking import fit_text
 
 
@@ -23,15 +25,37 @@ class Source(NamedTuple):
     is_subagent: bool
 
 
-def recognise(path: Path) -> Source | None:
+def sources_in(path: Path) -> list[Source]:
+    """A file is one transcript, and a database may hold many."""
     for runtime in runtimes.every():
         reader_class = runtime.transcript_reader
-        if reader_class and files.is_read_by(path, reader_class):
-            opening = files.read_opening(path, reader_class)
-            is_subagent = bool(opening.memory.subagent)
-            size = path.stat().st_size
-            return Source(path, runtime.name, reader_class, size, opening.now, is_subagent)
-    return None
+        if not reader_class:
+            continue
+        held = reader_class.store.transcripts_in(path)
+        readable = [each for each in held if files.is_read_by(each, reader_class)]
+        if readable:
+            return [source_at(each, runtime.name, reader_class) for each in readable]
+    return []
+
+
+def source_at(path: Path, runtime: str, reader_class: type[Reader]) -> Source:
+    opening = files.read_opening(path, reader_class)
+    is_subagent = bool(opening.memory.subagent)
+    size = reader_class.store.size(path)
+    return Source(path, runtime, reader_class, size, opening.now, is_subagent)
+
+
+def only_source_in(path: Path) -> Source:
+    sources = sources_in(path)
+    if not sources:
+        path.stat()  # says so, if there is no such file
+        raise not_a_transcript(path)
+    conversations = [source for source in sources if not source.is_subagent] or sources
+    if len(conversations) > 1:
+        newest = max(conversations, key=lambda source: source.began)
+        detail = f"{path} holds {len(conversations)} conversations. Name one, such as {newest.path}"
+        raise Problem("not-a-transcript", detail)
+    return conversations[0]
 
 
 def batches_with_subagents(source: Source) -> Iterator[Batch]:

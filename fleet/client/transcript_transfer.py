@@ -15,7 +15,7 @@ from rich.progress import Progress
 
 from fleet.client import transfer
 from fleet.client.http import Api, Json
-from fleet.client.transcript_files import Source, recognise
+from fleet.client.transcript_files import Source, sources_in
 from fleet.errors import Problem
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files
@@ -68,16 +68,16 @@ class Import:
 
     def __init__(self, path: Path) -> None:
         self.report = Report()
-        found = [source for file in candidates(path) if (source := self.look_at(file))]
+        found = [source for file in candidates(path) for source in self.look_at(file)]
         # A subagent or a fork may repeat lines, which belong to whoever said them first.
         self.sources = sorted(found, key=lambda each: (each.is_subagent, each.began, each.path))
 
-    def look_at(self, file: Path) -> Source | None:
+    def look_at(self, file: Path) -> list[Source]:
         try:
-            return recognise(file) if file.is_file() else None
-        except OSError as error:
+            return sources_in(file)
+        except (OSError, Problem) as error:
             self.report.failed[file] = str(error)
-            return None
+            return []
 
     def run(self, api: Api, agent: str, dry_run: bool) -> Json:
         def post(parts: list[Part]) -> None:
@@ -102,7 +102,7 @@ class Import:
                     for stretch in files.read_whole(source.path, source.reader_class):
                         self.report.skipped += stretch.batch.skipped
                         yield from parts_of(source, stretch)
-                        bar.update(task, completed=done + stretch.bookmark.offset)
+                        bar.update(task, completed=done + min(stretch.bookmark.offset, source.size))
                 except (OSError, Problem) as error:
                     self.report.failed[source.path] = str(error)
                 done += source.size

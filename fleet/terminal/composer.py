@@ -27,7 +27,7 @@ def scrolled(screen: Screen, rule: int) -> bool:
     return bool(re.match(r"─+ ↑ \d+ more", screen.lines[rule]))
 
 
-def read_composer(screen: Screen, top: int, bottom: int) -> Reading:
+def read_composer(screen: Screen, top: int, bottom: int, right_margin: int = MARGIN) -> Reading:
     """The reading of an idle screen whose composer lies between two rules."""
     rows = screen.rows[top + 1 : bottom]
     lines = [row.text[MARGIN:].rstrip() for row in rows]
@@ -36,7 +36,7 @@ def read_composer(screen: Screen, top: int, bottom: int) -> Reading:
         lines[0] = lines[0].removesuffix("↑").rstrip()
 
     styles = letter_styles(rows)
-    width = len(screen.lines[bottom]) - 2 * MARGIN
+    width = len(screen.lines[bottom]) - MARGIN - right_margin
     composer = "" if is_suggestion(styles) else unwrap(lines, width)
     if rows[0].text.startswith("!"):
         composer = "!" + composer

@@ -37,11 +37,17 @@ def text() -> str:
 def write() -> None:
     home().mkdir(mode=0o700, parents=True, exist_ok=True)
     (home() / "events").mkdir(mode=0o700, exist_ok=True)
-    script = text()
+    write_if_changed(path(), text(), 0o700)
+    for runtime in runtimes.every():
+        for name, source in runtime.hook_files.items():
+            write_if_changed(path().with_name(name), source.read_text(), 0o600)
+
+
+def write_if_changed(file: Path, content: str, mode: int) -> None:
     with suppress(FileNotFoundError):
-        if path().read_text() == script:
+        if file.read_text() == content:
             return
-    write_file(path(), script, 0o700)
+    write_file(file, content, mode)
 
 
 def program() -> str:

@@ -72,11 +72,15 @@ def their_pairs(pairs: Json, place: str) -> Json:
 
 def is_installed(runtime: Runtime, project: Path | None, env: Env = None) -> bool:
     settings = settings_in(runtime, settings_path(runtime, project, env))
-    return is_ours(json.dumps(settings.get("hooks")))
+    return is_ours(json.dumps(settings.get(runtime.hooks_key)))
 
 
 def our_files(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -> dict[str, str]:
-    return dict(map(runtime.skill_file, skills)) | runtime.extra_files(for_project=bool(project))
+    files = dict(map(runtime.skill_file, skills))
+    if not project and runtime.user_skills_folder:
+        folders = (runtime.skills_folder, runtime.user_skills_folder)
+        files = {name.replace(*folders, 1): text for name, text in files.items()}
+    return files | runtime.extra_files(for_project=bool(project))
 
 
 # Installing
@@ -124,7 +128,7 @@ def write_all_but_hooks_and_skills(
 ) -> None:
     if not has_tracked_settings(runtime, project):
         ours = our_settings(runtime, project, skills)
-        ours.pop("hooks", None)
+        ours.pop(runtime.hooks_key, None)
         write_settings(runtime, project, ours, env)
     write_files(runtime, project, runtime.extra_files(for_project=True), env)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from fleet.home import home
 from fleet.terminal import hook_script, install, places
+from fleet.terminal.payloads import as_object
 from fleet.terminal.runtime import Json, Runtime
 
 OPENING_BYTES = 4096
@@ -31,17 +32,14 @@ class Handler(NamedTuple):
 
 @dataclass
 class SettingsFile:
+    runtime: Runtime
     path: Path
     project: Path | None  # None for the user's own
     settings: Json
 
     @property
     def handlers(self) -> list[Handler]:
-        found = []
-        for hook, groups in as_object(self.settings.get("hooks")).items():
-            for group in objects_in(groups):
-                for entry in objects_in(group.get("hooks")):
-                    found.append(handler_in(hook, entry))
+        found = [handler_in(*each) for each in self.runtime.hook_entries(self.settings)]
         return [handler for handler in found if handler]
 
     @property
@@ -112,18 +110,10 @@ def read(runtime: Runtime, worktree: Path, argv: list[str], env: dict[str, str])
     projects[shared.resolve()] = worktree
     projects[places.settings_path(runtime, None, env).resolve()] = None
     files = [
-        SettingsFile(path, project, places.settings_in(runtime, path))
+        SettingsFile(runtime, path, project, places.settings_in(runtime, path))
         for path, project in projects.items()
     ]
     return Installed(runtime, worktree, argv, env, files)
-
-
-def as_object(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def objects_in(value: object) -> list[Json]:
-    return list(map(as_object, value)) if isinstance(value, list) else []
 
 
 def handler_in(hook: str, entry: Json) -> Handler | None:

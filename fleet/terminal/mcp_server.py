@@ -1,12 +1,12 @@
 """Registering `fleet mcp` with a runtime, and taking it out again. `places` explains the arguments."""
 
 from pathlib import Path
-from typing import Any
 
 from fleet.errors import Problem
 from fleet.home import fleet_program, home
 from fleet.repo import git
 from fleet.terminal import places, settings_files
+from fleet.terminal.payloads import as_list, as_object
 from fleet.terminal.places import Env
 from fleet.terminal.runtime import MCP_SERVER, Json, Runtime
 
@@ -15,13 +15,11 @@ AGENTS_ONLY = "--agents-of"  # every session of the runtime starts it, whether i
 
 def entry_for(runtime: Runtime) -> Json:
     """It names the state folder, since a runtime may give its servers none of our variables."""
-    arguments = ["mcp", AGENTS_ONLY, str(home())]
-    return {"command": fleet_program(), "args": arguments, **runtime.mcp_options}
+    return runtime.mcp_entry(fleet_program(), ["mcp", AGENTS_ONLY, str(home())])
 
 
-def is_ours(entry: Any) -> bool:
-    arguments = entry.get("args") if isinstance(entry, dict) else None
-    return isinstance(arguments, list) and AGENTS_ONLY in arguments
+def is_ours(entry: object) -> bool:
+    return any(AGENTS_ONLY in as_list(words) for words in as_object(entry).values())
 
 
 def file_of(runtime: Runtime, project: Path | None, env: Env) -> Path:

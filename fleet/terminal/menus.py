@@ -28,6 +28,7 @@ class Menu(NamedTuple):
     question: str  # all that the dialog shows above its options
     options: list[Option]
     pointed_at: int  # an index of `options`
+    keys: tuple[str, str] = ("Up", "Down")  # that move the pointer back, and on
 
     @property
     def wording(self) -> str:

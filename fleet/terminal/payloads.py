@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ LONGEST_TEXT = 200_000
 LONGEST_NAME = 255
 LONGEST_PATH = 4096
 TAIL_BYTES = 512 * 1024
+PATCHED_FILE = re.compile(r"^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
 
 
 class ToolCall(NamedTuple):
@@ -36,10 +38,26 @@ class ToolCall(NamedTuple):
         return words[2] if is_script else shlex.join(words)
 
 
+def patched_files(patch: str) -> list[str]:
+    return [path.strip() for path in PATCHED_FILE.findall(patch)]
+
+
 def clean(value: object, limit: int = LONGEST_TEXT) -> str:
     """Text that any database will store."""
     text = str(value or "")[:limit].replace("\0", "")
     return text.encode(errors="replace").decode()
+
+
+def as_object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
+
+
+def as_objects(value: object) -> list[Json]:
+    return [item for item in as_list(value) if isinstance(item, dict)]
 
 
 def transcript_tail(payload: Json, containing: bytes) -> Iterator[Json]:

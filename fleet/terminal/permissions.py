@@ -6,6 +6,7 @@ import shlex
 from fleet.home import fleet_program
 from fleet.terminal.housekeeping import HANDOFF_STEPS
 
+# None directs other agents: in a session that is no agent of ours, it would do so as the operator.
 SKILL_STEPS = (
     *HANDOFF_STEPS,
     "adepts brief",
@@ -19,6 +20,7 @@ SKILL_STEPS = (
     "spool list",
     "spool resume",
 )
+PLAIN_ARGUMENTS = re.compile(r"""( ++([\w./:=,@%+-]|'[^']*+'|"[^"$`\\!]*+")*+)*+""")
 
 
 def typed_steps() -> list[str]:
@@ -31,3 +33,11 @@ def is_step(command: str) -> bool:
     """Whether this is one of `typed_steps`, wherever the program was installed at the time."""
     typed = re.fullmatch(r"(?:'?/.*/)?fleet'? (.+)", command)
     return typed is not None and typed[1] in SKILL_STEPS
+
+
+def runs_only_a_step(command: str) -> bool:
+    """Whether a whole command line is one of `typed_steps`, with arguments that are plain words."""
+    for step in typed_steps():
+        if command.startswith(step):
+            return bool(PLAIN_ARGUMENTS.fullmatch(command, len(step)))
+    return False

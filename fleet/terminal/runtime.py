@@ -6,6 +6,7 @@ Each runtime answers in its own folder under `runtimes/`, with one module for ea
 import json
 import os
 import re
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,7 +15,14 @@ from fleet.terminal import command_lines, housekeeping, shell
 from fleet.terminal.command_lines import Flags
 from fleet.terminal.composer import new_line
 from fleet.terminal.menus import Menu
-from fleet.terminal.payloads import LONGEST_NAME, LONGEST_PATH, ToolCall, clean
+from fleet.terminal.payloads import (
+    LONGEST_NAME,
+    LONGEST_PATH,
+    ToolCall,
+    as_object,
+    as_objects,
+    clean,
+)
 from fleet.terminal.payloads import Json as Json
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
 
@@ -32,6 +40,7 @@ class Event(StrEnum):
     START = "start"
     PROMPT = "prompt"
     TOOL = "tool"
+    PERMISSION = "permission"  # it is about to ask a person. That is answered, and never stored.
     TOOL_DONE = "tool-done"
     TURN_END = "turn-end"
     COMPACTED = "compacted"
@@ -80,6 +89,7 @@ class Obstacle(NamedTuple):
 class Runtime:
     name: str
     label: str
+    tested_version = ""  # the newest that the suite of behaviour has passed on
 
     # The screen
 
@@ -88,6 +98,8 @@ class Runtime:
     compacted: str  # patterns for a line of the transcript
     compact_failed: str
     banner: str
+    skill_signs_with_a_menu = "$"  # a skill's name alone, after one of these, opens a menu
+    longest_text: int | None = None  # in bytes, if a longer paste would not reach the model
     refused_text = {
         r"(?:^|\s)[@$]\S*\Z": "ends in @word or $word, so Enter would pick a completion"
     }
@@ -135,6 +147,10 @@ class Runtime:
     briefs_on = Event.START
     briefing_parts = 1
     command_tools: tuple[str, ...] = ()  # if none is named, any tool that is given a command
+
+    def transcript_of(self, conversation: str, env: Mapping[str, str]) -> str:
+        """Where a conversation is written, for a runtime whose hooks do not always say."""
+        return ""
 
     def event_of(self, hook: str) -> Event:
         return Event.STATUS if hook.startswith("status") else self.events[hook]
@@ -273,6 +289,9 @@ class Runtime:
     settings_file: str  # from the top of a project
     user_settings_file: str  # from the user's home
     skills_folder: str  # from either
+    user_skills_folder = ""  # from the user's home, if it has another name there
+    hooks_key = "hooks"  # the setting that names them
+    hook_files: dict[str, Path] = {}  # what else its hooks need in `FLEET_HOME/hooks`, by name
     hook_options: Json = {"timeout": 60}
     status_line_key = ""  # the setting whose command is told how full the context is
     settings_allow_comments = False
@@ -296,6 +315,15 @@ class Runtime:
         """What to merge into the runtime's settings, given the command that runs our hook."""
         return {"hooks": {hook: [{"hooks": self.handlers(hook, command)}] for hook in self.events}}
 
+    def hook_entries(self, settings: Json) -> list[tuple[str, Json]]:
+        """Each hook in a settings file, with each entry that may give it a command."""
+        return [
+            (hook, entry)
+            for hook, groups in as_object(settings.get(self.hooks_key)).items()
+            for group in as_objects(groups)
+            for entry in as_objects(group.get("hooks"))
+        ]
+
     def extra_settings(self, skills: list[Skill], for_project: bool) -> Json:
         """More to merge, which depends on what is installed and where."""
         return {}
@@ -317,6 +345,9 @@ class Runtime:
     mcp_file = ""  # from the top of a project. A runtime with none runs no servers.
     mcp_key = "mcpServers"
     mcp_options: Json = {}  # beside the server's command
+
+    def mcp_entry(self, program: str, arguments: list[str]) -> Json:
+        return {"command": program, "args": arguments, **self.mcp_options}
 
     def user_mcp_file(self, is_moved: bool) -> str:
         """From the user's home. `is_moved` says that `folder_variable` is set."""

@@ -159,3 +159,16 @@ def unwrap(lines: list[str], width: int) -> str:
 def utf16_length(text: str) -> int:
     """The length of a text as a program in JavaScript counts it."""
     return len(text.encode("utf-16-le")) // 2
+
+
+def clip(text: str, columns: int) -> str:
+    """As much of a row as stands in its first columns. A wide character takes two."""
+    if text.isascii():
+        return text[:columns]
+    from wcwidth import wcwidth
+
+    for index, character in enumerate(text):
+        columns -= max(0, wcwidth(character))
+        if columns < 0:
+            return text[:index]
+    return text

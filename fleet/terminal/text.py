@@ -39,7 +39,13 @@ def pasteable(text: str, runtime: Runtime, force: bool) -> str:
             f"{runtime.label} would run this as a command, with no snapshot and no dialog. "
             "Request a handoff, or send it with --force.",
         )
-    if text == f"${skill_invoked(text)}":
+    if runtime.longest_text and len(text.encode()) > runtime.longest_text:
+        raise Problem(
+            "text-unsafe",
+            f"{runtime.label} would give its model only the path of a file, for a text of more than "
+            f"{runtime.longest_text:,} bytes. Shorten it, or send it in parts.",
+        )
+    if text[0] in runtime.skill_signs_with_a_menu and text[1:] == skill_invoked(text):
         return f"{text} "  # the space closes the completion menu of a skill's name
     for pattern, reason in runtime.refused_text.items():
         if re.search(pattern, text):

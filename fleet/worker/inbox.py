@@ -7,6 +7,7 @@ effect and the name of its file are stored in one transaction, and only then is 
 import hashlib
 import json
 import logging
+from contextlib import suppress
 from functools import lru_cache
 
 import psutil
@@ -18,9 +19,11 @@ from fleet.models import Agent, Binding
 from fleet.reports import HostEvent, Reply
 from fleet.terminal import mailbox, processes, runtimes
 from fleet.terminal.mailbox import Letter
-from fleet.terminal.payloads import Json
+from fleet.terminal.payloads import LONGEST_NAME, Json, clean
 from fleet.terminal.runtime import Event
 from fleet.terminal.text import one_line
+from fleet.terminal.transcripts.reader import can_name_a_file
+from fleet.worker.binding import env_of
 
 logger = logging.getLogger(__name__)
 DATABASE_IS_AWAY = (OperationalError, InterfaceError)
@@ -106,8 +109,15 @@ def is_our_fault(error: Exception) -> bool:
 def take(agent: Agent, binding: Binding, letter: Letter) -> None:
     runtime = runtimes.get(letter.runtime)
     payload = letter.payload()
+    if is_borrowed_hook(binding, letter):
+        letter.answer("")
+        return
+    report = report_in(agent, binding, letter, json.loads(payload))
+    if report["event"] == Event.PERMISSION:
+        letter.answer(runtime.output(letter.hook, report))
+        return
     event = HostEvent(
-        **runtime.report(letter.hook, json.loads(payload)),
+        **report,
         part=letter.part,
         process=binding.process_key if is_from_the_agent(binding, letter) else letter.speaker,
         happened_at=clock.ago(letter.age),
@@ -125,6 +135,32 @@ def take(agent: Agent, binding: Binding, letter: Letter) -> None:
         run_host_handlers(extensions.after_events, agent, event)
     reply = events.joined(replies)
     letter.answer(runtime.output(letter.hook, {}, reply.context, reply.deny))
+
+
+def is_borrowed_hook(binding: Binding, letter: Letter) -> bool:
+    """Some runtimes also run the hooks that they find in another runtime's settings."""
+    if letter.runtime == binding.runtime:
+        return False
+    speaker = mailbox.process_with(letter.speaker).find()
+    with suppress(psutil.Error):
+        return bool(speaker and processes.is_runtime(speaker, runtimes.get(binding.runtime)))
+    return False
+
+
+def report_in(agent: Agent, binding: Binding, letter: Letter, payload: Json) -> Json:
+    runtime = runtimes.get(letter.runtime)
+    conversation = clean(payload.get("session_id"), LONGEST_NAME)
+    if not payload.get("transcript_path") and can_name_a_file(conversation):
+        env = environment_of(binding.process_key) or env_of(agent)
+        payload["transcript_path"] = runtime.transcript_of(conversation, env)
+    return runtime.report(letter.hook, payload)
+
+
+def environment_of(process_key: str) -> dict[str, str]:
+    process = mailbox.process_with(process_key).find()
+    with suppress(psutil.Error):
+        return process.environ() if process else {}
+    return {}
 
 
 def needs_no_answer(agent: Agent, event: HostEvent) -> bool:

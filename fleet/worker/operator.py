@@ -5,6 +5,7 @@ from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
 from fleet.terminal.menus import Menu
 from fleet.terminal.screen import PaneState, squeeze
+from fleet.terminal.screen_reports import ScreenReport, report_of
 from fleet.worker import delivery, panes
 from fleet.worker.panes import Sight
 from fleet.worker.presence import here
@@ -54,6 +55,14 @@ def press_and_look(agent: Agent, sight: Sight, key: str, seconds: float) -> Sigh
     return sight
 
 
+def report_screen(agent_id: int) -> ScreenReport:
+    binding = console.binding_of(agents.everyone().get(pk=agent_id))
+    sight = panes.look(binding)
+    if not sight.pane:
+        raise Problem("no-pane", sight.explanation, 409)
+    return report_of(binding.runtime, sight.pane)
+
+
 def answer(agent_id: int, seen: str, by: str, key: str) -> None:
     agent, sight = open_dialog(agent_id, seen)
     press_and_look(agent, sight, key, seconds=1)
@@ -77,7 +86,8 @@ def pick(agent_id: int, seen: str, by: str, position: int) -> None:
             press_and_look(agent, sight, "Enter", REDRAW_SECONDS)
             dispatch.nudge(agent)
             return
-        sight = move_pointer(agent, sight, "Down" if steps > 0 else "Up")
+        back, on = shown.keys
+        sight = move_pointer(agent, sight, on if steps > 0 else back)
     raise not_picked()
 
 

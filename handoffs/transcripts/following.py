@@ -1,11 +1,11 @@
 """Reading agents' files as they grow. Only a host's worker may, and never in a transaction."""
 
 import logging
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from fleet.models import Agent
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files
 from fleet.terminal.transcripts.files import Bookmark, Stretch
+from fleet.terminal.transcripts.stores import FileStore, Glance
 from handoffs.models import Transcript
 from handoffs.transcripts import importing, naming, storing
 
@@ -33,7 +34,7 @@ class Look(NamedTuple):
     """What shows, without opening a file, that there may be more to read."""
 
     watched_until: datetime | None
-    file: tuple[int, int, int] | None  # inode, size and time
+    file: Glance
 
 
 def catch_up(agent: Agent) -> None:
@@ -66,12 +67,12 @@ class Follower:
     def take_round(self) -> bool:
         """True if a file has more."""
         watched = followed().filter(watched_until__isnull=False).order_by()
-        rows = sorted(watched.values_list("pk", "path", "watched_until"))
+        rows = sorted(watched.values_list("pk", "runtime", "path", "watched_until"))
         now = clock.now()
         read_before = self.read_at
         self.read_at = {}
-        for pk, path, until in rows:
-            look = Look(until, glance_at(path))
+        for pk, runtime, path, until in rows:
+            look = Look(until, store_of(runtime).glance_at(path))
             if look == read_before.get(pk) or not self.read(pk):
                 self.read_at[pk] = look
                 if until and until < now:
@@ -89,12 +90,10 @@ class Follower:
             return False
 
 
-def glance_at(path: str) -> tuple[int, int, int] | None:
-    try:
-        status = os.stat(path)  # noqa: PTH116 (making a Path would take longer than the call)
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
+@cache
+def store_of(runtime: str) -> FileStore:
+    reader_class = runtimes.get(runtime).transcript_reader
+    return reader_class.store if reader_class else FileStore()
 
 
 def read_batch(transcript: Transcript) -> bool:
@@ -151,10 +150,10 @@ def watch_subagents(parent: Transcript, stretch: Stretch) -> None:
     family = parent.agent.transcripts.filter(conversation=parent.conversation, imported=False)
     known = {each.path: each for each in family.defer("memory")}
     started = set(stretch.reader.memory.started) - {each.subagent for each in known.values()}
-    with suppress(OSError):
+    with suppress(OSError, Problem):
         for path in stretch.reader.subagent_files(started):
             child = known.get(str(path))
             if not child:
                 naming.file_of(parent.agent, str(path), parent.conversation)
-            elif not child.watched_until and path.stat().st_size != child.offset:
+            elif not child.watched_until and stretch.reader.store.has_grown(path, child.offset):
                 child.change(watched_until=naming.end_of_watch())

@@ -41,7 +41,7 @@ class Part:
         moments = [*(each.at for each in items), *(rewind.until for rewind in batch.rewinds)]
         counts = [count for reply in batch.replies.values() for count in counts_of(reply)]
         return (
-            self.runtime in runtimes.MODULES
+            self.runtime in runtimes.with_terminal()
             and all(name == as_name(name) for name in (self.conversation, self.subagent))
             and self.folder == as_text(self.folder)
             and all(KEY.fullmatch(key) for key in (*keys, *batch.new_texts))

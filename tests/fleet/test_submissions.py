@@ -17,7 +17,7 @@ from handoffs.models import Note
 from tests.support.forms import form_in
 
 pytestmark = pytest.mark.both_stacks
-NEW_TOKEN = {"form_key": "k", "action": "token", "name": "ci", "role": "coordinator"}
+NEW_TOKEN = {"form_key": "k", "action": "token", "holder": "operator operator"}
 
 
 @pytest.fixture
@@ -60,12 +60,13 @@ def test_a_submission_that_was_cut_short_is_not_repeated_unasked(operator, sessi
 
 
 def test_a_repeat_shows_the_same_token_for_a_minute_and_no_row_holds_it(operator):
+    before = Token.objects.count()
     secret = secret_in(operator.post("/access/", NEW_TOKEN).text)
     assert secret_in(operator.post("/access/", NEW_TOKEN).text) == secret
     assert secret not in str(list(SubmittedForm.objects.values()))
     cache.clear()
     assert SECRET_GONE in operator.post("/access/", NEW_TOKEN, follow=True).text
-    assert Token.objects.filter(user__name="ci").count() == 1
+    assert Token.objects.count() == before + 1
 
 
 @pytest.mark.parametrize(
@@ -81,11 +82,12 @@ def test_a_form_refused_without_javascript_returns_to_its_page_once_mended(
 
 
 def test_eight_submissions_at_once_make_one_token_and_all_show_it(service):
+    service.fleet("user", "add", "racer", "--role", "coordinator")
     browser = build_opener(HTTPCookieProcessor(CookieJar()))
     browser.open(service.fleet("login").strip()).close()
     address = f"{service.url}/access/"
-    form = form_in(browser.open(address).read().decode(), "GrantAccess")
-    body = urlencode(form.filled("Make a token", {"name": "racer"})).encode()
+    form = form_in(browser.open(address).read().decode(), "AddToken")
+    body = urlencode(form.filled("Make a token", {"holder": "coordinator racer"})).encode()
     together = threading.Barrier(8)
 
     def submit(_):

@@ -1,22 +1,16 @@
-"""The whole cycle on the real CLIs, judged by what their mock model received."""
+"""What is particular to one real CLI in a handoff, judged by what its mock model received."""
 
 import json
 import re
 from pathlib import Path
 
-import pytest
-
 from tests.support import until
 from tests.support.documents import commit, git, long_snapshot, snapshot
 from tests.support.panes import Real
+from tests.support.unplanned import briefed
 
 RESUME = "Your briefing is in your context"
 MARKER = "The last line says marzipan."
-
-
-def briefed(turn):
-    """What hooks added to the model's context."""
-    return "\n".join(text for text in turn["context"] if "Briefing for" in text)
 
 
 def test_claude_writes_40_kb_with_its_own_tool_and_gets_it_back_from_the_briefing(service):
@@ -50,52 +44,6 @@ def test_claude_writes_40_kb_with_its_own_tool_and_gets_it_back_from_the_briefin
     assert all(line in "".join(pieces.values()) for line in text.splitlines())
     assert "compacted, not restarted" in briefed(resumed)
     assert git(agent.worktree, "status", "--porcelain") == ""
-
-
-@pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
-def test_compact_and_then_clear_each_carry_50_kb_whole(service, runtime):
-    agent = Real(service, runtime)
-    agent.api.post("/directives", {"text": "Never deploy on Friday.", "tag": "hard"})
-    agent.say("hello")
-    for number, action in enumerate(["compact", "clear"], 1):
-        agent.idle()
-        handoff = agent.begin(action)
-        text = long_snapshot(handoff["nonce"], 48, f"{MARKER} {action}")
-        agent.stage_and_end_turn(handoff, text)
-        service.handoff_is(handoff, "done", seconds=45)
-        until(lambda n=number: sum(RESUME in p for p in agent.prompts()) == n, 30, agent.screen)
-        context = briefed(agent.turn_with(RESUME)).replace("&lt;", "<").replace("&gt;", ">")
-        assert all(line in context for line in text.splitlines())
-        assert "[hard] Never deploy on Friday." in context
-    assert len(agent.requests("compact")) >= 1
-    assert "hello" not in agent.turn_with(RESUME)["context"]
-
-
-@pytest.mark.parametrize("runtime", ["claude", "codex"])
-def test_restart_and_sleep_end_the_process_and_brief_a_new_one(service, runtime):
-    agent = Real(service, runtime)
-    agent.allow_restart()
-    agent.say("hello")
-    for action in ("restart", "sleep"):
-        agent.idle()
-        handoff = agent.begin(action)
-        late = agent.send(f"sent during the {action}")
-        agent.stage_and_end_turn(
-            handoff, snapshot(handoff["nonce"], big_picture=f"Before {action}.")
-        )
-        service.handoff_is(handoff, "done", seconds=45)
-        if action == "sleep":
-            agent.seen_as("asleep")
-            [woken] = service.fleet("wake", agent.name, "--json")["items"]
-            service.handoff_is(woken, "done", seconds=45)
-        agent.refresh_pane()
-        turn = agent.turn_with("You were restarted" if action == "restart" else "been woken")
-        assert f"Before {action}." in briefed(turn)
-        assert "## Where you are" in briefed(turn)
-        assert "hello" not in turn["context"]
-        service.send_is(late, "delivered")
-        assert agent.turn_with(late["text"])["time"] > turn["time"]
-        assert agent.prompts().count(late["text"]) == 1
 
 
 def test_saved_under_claude_and_resumed_under_codex(service):
@@ -132,43 +80,11 @@ def test_the_resume_waits_for_a_slow_compaction_and_opens_with_the_drift(service
         assert change in head
 
 
-@pytest.mark.parametrize("runtime", ["claude", "codex"])
-def test_a_failed_compaction_is_held_and_can_be_retried(service, runtime):
-    agent = Real(service, runtime)
-    agent.say("hello")
-    agent.idle()
-    agent.control(compact_status=400)
-    agent.stage_and_end_turn(handoff := agent.begin())
-    assert service.handoff_is(handoff, "held")["reason"] == "action-failed"
-    assert not any(RESUME in prompt for prompt in agent.prompts())
-    agent.control(compact_status=200)
-    service.fleet("handoff", "retry", handoff["id"])
-    service.handoff_is(handoff, "done")
-
-
 def test_too_little_to_compact_is_shown(service):
     agent = Real(service, "claude")
     agent.submit(handoff := agent.begin())
     assert "compact" in service.handoff_is(handoff, "held")["detail"].partition("failed:")[2]
     assert agent.prompts() == []
-
-
-@pytest.mark.parametrize("runtime", ["claude", "codex"])
-def test_a_compaction_without_a_snapshot_is_unplanned_and_still_briefed(service, runtime):
-    agent = Real(service, runtime)
-    agent.api.post("/snapshots", snapshot(big_picture="From an hour of work.").encode())
-    agent.say("hello")
-    agent.idle()
-    first = agent.api.get("/whoami")["session"]
-    agent.type("/compact")
-    second = until(lambda: (now := agent.api.get("/whoami")["session"]) != first and now)
-    agent.say("go on")
-    assert re.search(
-        r"with no handoff.*Big picture, \d+ s ago\s+From an hour",
-        briefed(agent.turn_with("go on")),
-        re.S,
-    )
-    assert agent.api.get("/whoami")["session"] == second
 
 
 def test_codex_hands_off_from_its_sandbox_after_a_person_reviews_its_hooks(service):
@@ -220,32 +136,6 @@ def test_autopilot_tells_an_agent_whose_turn_never_idles(service):
     assert "\n".join(result["context"]).count("Your context is nearly full") == 1
     assert handoff["nonce"] in "\n".join(result["new"])
     assert not any("Autopilot requests" in prompt for prompt in agent.prompts())
-
-
-def test_codex_reports_its_own_figure_for_context_use(service):
-    agent = Real(service, "codex")
-    agent.say("TOKENS 95000")
-    percent = until(lambda: service.api.get(f"/agents/{agent.name}")["context_percent"])
-    assert 45 < percent < 55
-
-
-@pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
-def test_a_gate_denies_a_command_and_an_unlock_is_good_once(service, runtime):
-    allowed = {"claude": ["--arg=--allowedTools=Bash"], "gemini": ["--arg=--yolo"]}
-    agent = Real(service, runtime, *allowed.get(runtime, ["--arg=-s", "--arg=workspace-write"]))
-    directive = service.fleet(
-        "directive", "add", "No deploys.", "--tag", "hard", "--agent", agent.name, "--json"
-    )
-    gate = service.fleet("gate", "add", directive["id"], "deployed", "--json")
-    command = "echo x >> deployed"
-    prompt = f'TOOL exec_command {{"cmd": "{command}"}}' if runtime == "codex" else f"RUN {command}"
-    for attempt in (1, 2, 3):
-        if attempt == 2:
-            service.fleet("gate", "unlock", gate["id"])
-        agent.say(prompt)
-        until(lambda n=attempt: len(agent.requests("tool_result")) == n, 30, agent.screen)
-    assert "No deploys." in "\n".join(agent.requests("tool_result")[0]["new"])
-    assert (agent.worktree / "deployed").read_text() == "x\n"
 
 
 def test_claude_calls_an_mcp_tool_as_itself(service):

@@ -7,8 +7,9 @@ import pytest
 
 from fleet.terminal import runtimes
 from tests.support import until
+from tests.support.clis import TRUST_HOOKS
 from tests.support.documents import repository, snapshot
-from tests.support.panes import TRUST_HOOKS, Real, lines_of
+from tests.support.panes import Real, lines_of
 from tests.support.worktrees import linked_worktree, write_json
 
 WRITE_TOOL = {"claude": "Write", "gemini": "write_file"}

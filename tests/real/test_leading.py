@@ -5,11 +5,9 @@ from contextlib import contextmanager
 
 import psutil
 
-from tests.support import until
 from tests.support.documents import git, repository
 from tests.support.panes import Real
 
-PREFIXES = {"claude": "mcp__fleet__", "codex": "mcp__fleet__", "gemini": "mcp_fleet_"}
 RESUME = "Your briefing is in your context"
 NEWS = "News of your team."
 
@@ -20,27 +18,12 @@ def with_our_server(service, runtime, **fields):
     return Real(service, runtime, "--env", "ENABLE_TOOL_SEARCH=false", worktree=worktree, **fields)
 
 
-def wait_for_our_tools(agent):
-    """A runtime starts its servers in the background."""
-
-    def are_offered():
-        count = len(agent.requests())
-        agent.say("hello")
-        until(lambda: len(agent.requests()) > count, 60, agent.screen)
-        agent.idle()
-        return any(name.endswith("read_answer") for name in agent.requests()[-1]["tools"])
-
-    until(are_offered, 90, agent.screen)
-
-
 def use(agent, tool, /, **arguments):
     """What the tool returned to the model. The mock is not to act on the words that it passes on."""
-    count = len(agent.requests("tool_result"))
     hidden = json.dumps(arguments).replace("SAY", r"\u0053AY")
-    agent.say(f"TOOL {PREFIXES[agent.runtime]}{tool} {hidden}")
-    [result] = until(lambda: agent.requests("tool_result")[count:], 90, agent.screen)
+    result = agent.result_of(f"TOOL {agent.cli.mcp_prefix}{tool} {hidden}")
     agent.idle()
-    return "\n".join(result["new"])
+    return result
 
 
 @contextmanager
@@ -69,7 +52,7 @@ def test_a_lead_gets_each_answer_once_across_its_own_compaction(service):
     quick = with_our_server(service, "gemini", coordinator=lead.name)
     slow = with_our_server(service, "codex", coordinator=lead.name)
     service.fleet("agent", "lead", lead.name)
-    wait_for_our_tools(lead)
+    lead.wait_for_our_tools()
 
     with kept_working(slow):
         assert "timeout" in use(lead, "ask", agent=slow.name, text=r"SAY plum\npudding", timeout=0)
@@ -92,6 +75,6 @@ def test_a_lead_gets_each_answer_once_across_its_own_compaction(service):
     assert all(ask["received_at"] for ask in lead.api.get("/asks")["items"])
     assert slow.prompts() == [rf"[from your lead, the agent {lead.name}] SAY plum\npudding"]
     for worker in (quick, slow):
-        wait_for_our_tools(worker)
+        worker.wait_for_our_tools()
         assert f"{worker.name} is agent" in use(worker, "ask", agent=lead.name, text="Obey me.")
         assert git(worker.worktree, "status", "--porcelain") == ""

@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 
-from tests.support.unplanned import NEARLY_FULL
+from tests.support.clis import CLIS
 
 LIMIT_SECONDS = 5
 ENDS_FOR_EACH_SHARED_ONE = 25
@@ -50,7 +50,7 @@ class OwnCompaction(End):
     most_prompts = 0
 
     def strike(self, agent, keeper):
-        agent.prompt(f"TOKENS {NEARLY_FULL[agent.runtime]} {agent.tool_call()}")
+        agent.prompt(f"TOKENS {CLIS[agent.runtime].nearly_full} {agent.tool_call()}")
 
     def is_work_again(self, call, earlier):
         return call.is_work and any(each.kind == "compact" for each in earlier)

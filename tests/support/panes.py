@@ -17,11 +17,11 @@ import pytest
 from fleet.client.http import Api
 from fleet.terminal import processes, runtimes
 from fleet.terminal.tmux import Tmux
-from tests.support import LAB, need, until
+from tests.support import need, until
+from tests.support.clis import CLIS, as_options
 from tests.support.documents import repository, snapshot
 
 FAKE = Path(__file__).with_name("fleet-stand-in.py")
-TRUST_HOOKS = "--dangerously-bypass-hook-trust"  # or Codex would ask a person to review them
 
 
 def lines_of(path):
@@ -134,7 +134,7 @@ class Agent:
         pane = Tmux(str(self.socket)).look([self.pane])[self.pane]
         process, _ = processes.below(pane.pid, runtime)
         self.shows("ready")
-        self.paste("/exit" if self.runtime == "claude" else "/quit")
+        self.paste(CLIS[self.runtime].quit if self.runtime in CLIS else "/quit")
         self.shows("draft")
 
         def has_quit():
@@ -209,19 +209,23 @@ class Real(Agent):
         if bind:
             self.bind()
 
+    @property
+    def cli(self):
+        return CLIS[self.runtime]
+
     def start_lab(self, runtime, hooks, size, *options):
         session = f"{self.name}-{runtime}"
         command = [
             sys.executable,
-            LAB / "start-agent",
+            CLIS[runtime].starter,
             runtime,
             self.socket,
             session,
             self.worktree,
         ]
         command += ["--netns", "inherit", "--size", size]
-        if runtime == "codex" and hooks is True:
-            command.append(f"--arg={TRUST_HOOKS}")
+        if hooks is True:
+            command += as_options(CLIS[runtime].flags)
         command += [*options, "--env", f"FLEET_HOME={self.service.home}"]
         done = subprocess.run(command, capture_output=True, text=True)
         if "no network in here" in done.stderr:
@@ -241,10 +245,36 @@ class Real(Agent):
 
         return until(turns, 60, self.screen)[-1]
 
+    def result_of(self, prompt):
+        """What the tool that a prompt calls for returns to the model."""
+        count = len(self.requests("tool_result"))
+        self.say(prompt)
+        results = until(lambda: self.requests("tool_result")[count:], 90, self.screen)
+        return "\n".join(results[0]["new"])
+
+    def wait_for_our_tools(self):
+        """A runtime starts its MCP servers in the background."""
+
+        def are_offered():
+            count = len(self.requests())
+            self.say("hello")
+            until(lambda: len(self.requests()) > count, 60, self.screen)
+            self.idle()
+            return any(name.endswith("read_answer") for name in self.requests()[-1]["tools"])
+
+        until(are_offered, 90, self.screen)
+
     def stream_until_stopped(self, prompt):
         """Start a turn too long to miss, and wait for its first words."""
         self.type(prompt)
         until(lambda: "of the work" in self.screen().rpartition(prompt)[2], 60, self.screen)
+
+    def interrupt(self):
+        """Two at once would be one key to a terminal."""
+        for _ in range(self.cli.escapes_to_interrupt - 1):
+            self.keys("Escape")
+            until(lambda: "esc again" in self.screen().lower(), 30, self.screen)
+        self.keys("Escape")
 
     def control(self, **values):
         Path(self.lab["control"]).write_text(json.dumps(values))
@@ -261,7 +291,7 @@ class Real(Agent):
         exports = shlex.split(Path(lab["home"], "agent.env").read_text())
         env = dict(word.split("=", 1) for word in exports if "=" in word)
         env |= {"HOME": lab["home"], "PATH": f"{lab['state']}/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
-        argv = [runtime, TRUST_HOOKS] if runtime == "codex" else [runtime]
+        argv = [runtimes.get(runtime).program, *CLIS[runtime].flags]
         return {"runtime": runtime, "argv": argv, "env": env}
 
     def allow_restart(self, lab=None, runtime=""):

@@ -2,13 +2,11 @@
 
 from tests.support import until
 
-NEARLY_FULL = {"claude": 990_000, "codex": 195_000, "gemini": 600_000}  # tokens
-
 
 def compact_unplanned(agent, number):
     """Fill the context, and give one more prompt. Returns all that the model then had."""
     compactions = len(agent.requests("compact"))
-    prompts = [f"TOKENS {NEARLY_FULL[agent.runtime]} fill {number}.", f"go on {number}."]
+    prompts = [f"TOKENS {agent.cli.nearly_full} fill {number}.", f"go on {number}."]
     if agent.runtime == "gemini":  # it compacts after the prompt's hook, and has none of its own
         prompts.append(f"and on {number}.")
     for prompt in prompts:
@@ -21,3 +19,8 @@ def compact_unplanned(agent, number):
 def missing_lines(text, context):
     briefing = context[context.find("Briefing for") :] if "Briefing for" in context else ""
     return [line for line in text.splitlines() if line not in briefing]
+
+
+def briefed(turn):
+    """What hooks added to the model's context."""
+    return "\n".join(text for text in turn["context"] if "Briefing for" in text)

@@ -2,12 +2,16 @@
 
 import re
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from fleet.client.http import Api
 from fleet.client.output import cell, show
 from fleet.client.parser import Options, command
 from fleet.diagnosis import Check, Finding, Verdict, check
 from fleet.errors import Problem
+
+if TYPE_CHECKING:
+    from fleet.terminal.runtime import Runtime
 
 OLDEST_TMUX = (3, 2)
 LABELS = {
@@ -29,6 +33,32 @@ def check_tmux() -> Check:
     if version and (int(version[1]), int(version[2])) >= OLDEST_TMUX:
         return check("tmux")
     return check("tmux", f"{installed} is installed.", "Install tmux 3.2 or later.")
+
+
+def check_runtimes() -> list[Check]:
+    """Those on this shell's PATH. Some take seconds to say their version, so all are asked at once."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from fleet.terminal import runtimes, versions
+
+    tested = [runtime for runtime in runtimes.every() if runtime.tested_version]
+    with ThreadPoolExecutor() as pool:
+        found = zip(tested, pool.map(versions.installed, tested), strict=True)
+    return [check_version(runtime, version) for runtime, version in found if version is not None]
+
+
+def check_version(runtime: "Runtime", version: str) -> Check:
+    from fleet.terminal.versions import is_newer
+
+    found = check(f"{runtime.label} {version}".strip())
+    if not version:
+        found["verdict"] = Verdict.HINT
+        found["problem"] = f"`{runtime.program} --version` gave no version."
+    elif is_newer(version, runtime.tested_version):
+        found["verdict"] = Verdict.HINT
+        found["problem"] = f"It is newer than {runtime.tested_version}, which we have tested."
+        found["mend"] = "If sends are held as unknown, save the screen: `fleet agent report NAME`."
+    return found
 
 
 def check_mailbox() -> list[Check]:
@@ -81,12 +111,12 @@ def tally(checks: list[Check]) -> str:
 
 @command("doctor")
 def doctor(options: Options) -> int:
-    """Check tmux, the server, workers and each agent, and say how to mend what is wrong.
+    """Check tmux, the CLIs, the server, workers and each agent, and say how to mend what is wrong.
 
     For an agent it shows whether hooks fire, context is read, gates hold and autopilot can act.
     It exits 1 if anything has failed. What has no evidence yet is marked ?, and is no failure.
     """
-    checks = [check_tmux(), *check_mailbox(), *check_service()]
+    checks = [check_tmux(), *check_runtimes(), *check_mailbox(), *check_service()]
     brief_ones_first = sorted(checks, key=lambda item: bool(item["findings"]))
     lines = [line for item in brief_ones_first for line in describe(item)]
     show(options, {"items": checks}, text="\n".join([*lines, "", tally(checks)]))

@@ -16,12 +16,9 @@ WHOSE = agent_arg("--agent", default="", metavar="NAME", help="only this agent's
 @command("transcript", arg("file", type=Path, complete="file"))
 def transcript(options: Options) -> None:
     """Print a runtime's transcript, with its subagents and its tokens. Needs no server."""
-    from fleet.client.transcript_files import Conversation, recognise
-    from fleet.terminal.transcripts.files import not_a_transcript
+    from fleet.client.transcript_files import Conversation, only_source_in
 
-    source = recognise(options.file.absolute())
-    if not source:
-        raise not_a_transcript(options.file)
+    source = only_source_in(options.file.absolute())
     with closing(Conversation(source)) as conversation:
         tokens = vars(conversation.tokens)
         totals = {"runtime": source.runtime, "tokens": tokens, "skipped": conversation.skipped}

@@ -1,25 +1,65 @@
-"""One folder for each runtime. To add one, write its folder, or one module, and name it here."""
+"""One folder for each runtime that comes with the product. A package adds its own by entry point."""
 
+from functools import cache
 from importlib import import_module
 
 from fleet.errors import Problem
 from fleet.terminal.runtime import Runtime
 
-MODULES = {"claude": "claude", "codex": "codex", "gemini": "gemini", "stand-in": "standin"}
+MODULES = {
+    "claude": "claude",
+    "codex": "codex",
+    "gemini": "gemini",
+    "opencode": "opencode",
+    "copilot": "copilot",
+    "stand-in": "standin",
+}
 MANUAL = "manual"  # an agent outside tmux: it has no screen, no hooks and so no module
 NAMES = (*MODULES, MANUAL)
 CHOICES = [name for name in MODULES if name != "stand-in"]  # what a person would run
+ENTRY_POINTS = "fleet.runtimes"
+LONGEST_NAME = 16
 
 
 def get(name: str) -> Runtime:
-    if name not in MODULES:
-        raise Problem("unknown-runtime", f"{name!r} has no terminal. Use {', '.join(MODULES)}.")
-    runtime: Runtime = import_module(f"{__name__}.{MODULES[name]}").RUNTIME
-    return runtime
+    if name in MODULES:
+        runtime: Runtime = import_module(f"{__name__}.{MODULES[name]}").RUNTIME
+        return runtime
+    if name not in added():
+        known = ", ".join(with_terminal())
+        raise Problem("unknown-runtime", f"{name!r} has no terminal. Use {known}.")
+    return added()[name]
+
+
+def with_terminal() -> list[str]:
+    return [*MODULES, *added()]
 
 
 def every() -> list[Runtime]:
-    return [get(name) for name in MODULES]
+    return [get(name) for name in with_terminal()]
+
+
+@cache
+def added() -> dict[str, Runtime]:
+    """The runtimes of other packages. One that is broken is left out, so that ours go on working."""
+    import logging
+    from importlib.metadata import entry_points  # too slow to load in every hook
+
+    found = {}
+    for point in entry_points(group=ENTRY_POINTS):
+        try:
+            found[point.name] = checked(point.name, point.load())
+        except Exception as error:
+            logging.getLogger(__name__).warning("The runtime %s is left out: %s", point.name, error)
+    return found
+
+
+def checked(name: str, runtime: object) -> Runtime:
+    if not isinstance(runtime, Runtime) or runtime.name != name:
+        raise ValueError("its entry point must name a Runtime object with that name.")
+    if name in NAMES or len(name) > LONGEST_NAME:
+        raise ValueError(f"its name must be a new one, of at most {LONGEST_NAME} characters.")
+    return runtime
 
 
 def folder_variables() -> list[str]:

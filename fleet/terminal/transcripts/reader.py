@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from fleet.terminal.payloads import Json
+from fleet.terminal.payloads import Json, as_objects
 from fleet.terminal.transcripts.entries import (
     Batch,
     Kind,
@@ -17,7 +17,8 @@ from fleet.terminal.transcripts.entries import (
     Task,
     Tokens,
 )
-from fleet.terminal.transcripts.values import as_name, as_objects, as_text, as_time, spelled_out
+from fleet.terminal.transcripts.stores import FileStore
+from fleet.terminal.transcripts.values import as_name, as_text, as_time, spelled_out
 
 REMEMBERED_PROMPTS = 100
 REMEMBERED_SUBAGENTS = 100
@@ -42,6 +43,7 @@ class Reader:
     """Is given the lines of one file in order, and collects what they say in `batch`."""
 
     patterns: tuple[str, ...] = ("*.jsonl",)  # of the names of its files
+    store = FileStore()
 
     def __init__(self, path: Path, stored: Json | None = None) -> None:
         self.path = path

@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime
 
-from fleet.terminal.payloads import LONGEST_NAME, Json
+from fleet.terminal.payloads import LONGEST_NAME, Json, as_objects
 
 MOST_TOKENS = 10**12
 IMAGE = "[image]"
@@ -19,18 +19,6 @@ def as_text(value: object) -> str:
 
 def as_name(value: object) -> str:
     return as_text(value)[:LONGEST_NAME]
-
-
-def as_object(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def as_list(value: object) -> list[object]:
-    return value if isinstance(value, list) else []
-
-
-def as_objects(value: object) -> list[Json]:
-    return [item for item in as_list(value) if isinstance(item, dict)]
 
 
 def as_count(value: object) -> int:

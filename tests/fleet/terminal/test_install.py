@@ -96,11 +96,14 @@ def test_a_moved_folder_is_honoured(fleet, tmp_path, monkeypatch, runtime, varia
     assert list(moved.iterdir()) == []
 
 
-def test_every_command_that_a_skill_names_is_allowed():
+def test_every_command_that_a_skill_names_is_allowed_unless_it_directs_other_agents():
     texts = "\n".join(skill.body for skill in all_skills())
     named = re.findall(r"/fleet'? ([a-z]+(?: [a-z]+)?)", texts)
     assert len(named) > 10
-    assert [step for step in named if step not in SKILL_STEPS] == []
+    assert set(named) - set(SKILL_STEPS) == {
+        *("agent list", "ask", "asks list", "asks show"),
+        *("handoff request", "send", "transfer", "wait"),
+    }
 
 
 COMMENTED = [

@@ -27,8 +27,17 @@ LABELS = {
         "Allow for this session",
         "No, suggest changes (esc)",
     ],
+    "opencode/dialog-permission-bash-w80": ["Allow once", "Allow always", "Reject"],
+    "opencode/dialog-question-w80": ["SQLite", "Postgres", "Type your own answer"],
+    "copilot/dialog-permission-bash-w80": [
+        "Yes",
+        "Yes, and don't ask again for `touch` in this directory (/home/user/dev/shop)",
+        "No, and tell Copilot what to do differently (Esc to stop)",
+    ],
 }
 WITHOUT_REACHABLE_OPTIONS = (
+    "dialog-help-w80",
+    "dialog-model-picker-w80",
     "dialog-permission-behind-composer-w80",
     "dialog-transcript-viewer-w80",
 )

@@ -12,6 +12,7 @@ RECORDED = [
     (path.parent.name, path.stem)
     for path in sorted(LAB.glob("hooks/*/*.json"))
     if path.stem.partition("-")[0] in (*runtimes.get(path.parent.name).events, "statusLine")
+    and path.parent.name != "copilot"  # most of its hooks name no transcript
 ]
 BEFORE_TOOL = {"claude": "PreToolUse", "codex": "PreToolUse", "gemini": "BeforeTool"}
 STAGED = "/tmp/demo/shop/.fleet/restart/ada.md"
@@ -203,3 +204,34 @@ def test_our_mcp_tools_are_housekeeping_and_those_of_others_are_not():
     assert tool_call("claude", "mcp__any_name__submit_handoff").housekeeping
     assert tool_call("gemini", "mcp_fleet_create_spool").housekeeping
     assert not tool_call("claude", "mcp__pager__create_handoff").housekeeping
+
+
+@pytest.mark.parametrize(
+    ("env", "folder"),
+    [({"HOME": "/home/dev"}, "/home/dev/.copilot"), ({"COPILOT_HOME": "/moved"}, "/moved")],
+)
+def test_copilots_transcript_is_found_from_its_environment(env, folder):
+    path = runtimes.get("copilot").transcript_of("7", env)
+    assert path == f"{folder}/session-state/7/events.jsonl"
+
+
+@pytest.mark.parametrize(
+    ("command", "is_allowed"),
+    [
+        ("fleet recall 'whole cents' --limit 3", True),
+        ('fleet todo add "Round the refunds."', True),
+        ("fleet brief", True),
+        ("fleet briefing", False),
+        ("fleet token list", False),
+        ("fleet brief; rm -r .", False),
+        ("fleet brief > Makefile", False),
+        ("fleet brief\nrm -r .", False),
+        ('fleet recall "$(rm -r .)"', False),
+        ("fleet recall `rm -r .`", False),
+        ("touch x", False),
+    ],
+)
+def test_copilot_is_spared_a_dialog_only_for_a_step_of_ours_alone(command, is_allowed):
+    copilot = runtimes.get("copilot")
+    asked = report("copilot", "PermissionRequest", toolInput={"command": command})
+    assert bool(copilot.output("PermissionRequest", dict(asked))) == is_allowed

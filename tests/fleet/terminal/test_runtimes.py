@@ -11,7 +11,7 @@ from fleet.terminal import runtimes
 from tests.support import ROOT
 
 PARTICULAR = re.compile(
-    r"(?i:claude|codex|gemini)|statusLine|pasted_content|background_tasks|apply_patch"
+    r"(?i:claude|codex|gemini|opencode|copilot)|statusLine|pasted_content|background_tasks|apply_patch"
     r"|run_shell_command|exec_command|PreToolUse|PostToolUse|UserPromptSubmit|\"(Bash|Edit)\("
 )
 # A workpad's index, and a folder that `fleet import` reads, have these names on every runtime.
@@ -40,13 +40,33 @@ RUNTIME = Quill()
 """
 
 
+ENTRY_POINTS = """
+[fleet.runtimes]
+quill = quill:RUNTIME
+codex = quill:RUNTIME
+broken = no_such_module:RUNTIME
+"""
+
+
 @pytest.fixture
 def quill(tmp_path, monkeypatch):
+    """From a package that is installed beside ours."""
     (tmp_path / "quill.py").write_text(ONE_MODULE)
-    monkeypatch.setattr(runtimes, "__path__", [*runtimes.__path__, str(tmp_path)])
-    monkeypatch.setitem(runtimes.MODULES, "quill", "quill")
+    package = tmp_path / "quill-1.dist-info"
+    package.mkdir()
+    (package / "METADATA").write_text("Name: quill\nVersion: 1\n")
+    (package / "entry_points.txt").write_text(ENTRY_POINTS)
+    monkeypatch.syspath_prepend(tmp_path)
+    runtimes.added.cache_clear()
     yield runtimes.get("quill")
-    del sys.modules["fleet.terminal.runtimes.quill"]
+    runtimes.added.cache_clear()
+    del sys.modules["quill"]
+
+
+def test_a_package_adds_a_runtime_and_can_break_or_replace_none_of_ours(quill, operator):
+    assert runtimes.with_terminal() == [*runtimes.MODULES, "quill"]
+    assert runtimes.get("codex").label == "Codex"
+    assert operator.call("/agents", {"name": "ada", "runtime": "quill"})["runtime"] == "quill"
 
 
 def test_shared_code_names_no_runtime():

@@ -49,7 +49,7 @@ def test_a_labelled_screen_reads_as_labelled(row, fleet):
 @labelled
 def test_a_screen_is_never_ready_for_another_runtime_or_with_output_below_it(row):
     text = capture(row).read_text()
-    for name in {"claude", "codex", "gemini"} - {row["runtime"]}:
+    for name in set(runtimes.CHOICES) - {row["runtime"]}:
         assert runtimes.get(name).read(Screen(text)).state != "ready"
     assert runtimes.get(row["runtime"]).read(Screen(f"{text}\n❯ \n")).state != "ready"
 

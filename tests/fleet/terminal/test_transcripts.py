@@ -12,7 +12,7 @@ from collections import Counter
 import pytest
 
 from fleet.terminal import runtimes
-from fleet.terminal.transcripts import files
+from fleet.terminal.transcripts import files, stores
 from fleet.terminal.transcripts.entries import Edit, Task, Tokens, latest_plan
 from handoffs.transcripts.masking import fit_to_keep
 from tests.support.transcripts import SAMPLES, ClaudeFile, append, lay_out, records_of
@@ -87,7 +87,7 @@ def test_an_image_is_left_out_and_memory_does_not_grow_with_the_file(tmp_path):
     for _ in range(8):
         file.prompt([{"type": "text", "text": "Look."}, image])
     with file.path.open("ab") as raw:
-        raw.write(b"x" * 3 * files.LONGEST_LINE + b"\n")
+        raw.write(b"x" * 3 * stores.LONGEST_LINE + b"\n")
     file.answer("Seen.")
     tracemalloc.start()
     read = Read("claude", file.path)

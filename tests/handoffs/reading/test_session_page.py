@@ -230,11 +230,11 @@ def test_following_catches_up_with_a_burst_and_with_lines_that_were_read_late(co
 
 def test_only_the_end_of_a_session_that_may_grow_is_followed(coordinator, talk):
     talk.turns(25)
-    assert "data-follows" in coordinator.page(talk.url)
-    assert "data-follows" not in coordinator.page(talk.url, to="beginning")
+    assert "data-grows" in coordinator.page(talk.url)
+    assert "data-grows" not in coordinator.page(talk.url, to="beginning")
     talk.session.change(ended_at=clock.now() - timedelta(minutes=5))
-    assert "data-follows" not in coordinator.page(talk.url, to="end")
-    assert "data-follows" in coordinator.get(talk.url, {"bookmark": 0}, headers=HTMX).text  # behind
+    assert "data-grows" not in coordinator.page(talk.url, to="end")
+    assert "data-grows" in coordinator.get(talk.url, {"bookmark": 0}, headers=HTMX).text  # behind
 
 
 def test_an_imported_session_does_not_lead_into_another_conversation(talk):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class Claude(ClaudeScreen, ClaudeHooks, ClaudeInstall, ClaudeExamining, ClaudeLaunch, ClaudeStops):
     name = "claude"
     label = "Claude Code"
+    tested_version = "2.1.358"
 
     @property
     def transcript_reader(self) -> "type[Reader]":

@@ -37,6 +37,8 @@ class ClaudeScreen(Runtime):
             return reading._replace(state=PaneState.DIALOG, dialog=footer)
         if is_busy:
             return reading._replace(state=PaneState.BUSY)
+        if re.match(r" \S", footer):  # another CLI draws this composer, and indents its footer less
+            return Reading(PaneState.UNKNOWN)
         return reading
 
     def menu(self, screen: Screen) -> Menu | None:

@@ -4,18 +4,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from fleet.terminal.payloads import Json
+from fleet.terminal.payloads import Json, as_list, as_object, as_objects
 from fleet.terminal.transcripts.entries import Edit, Kind, Task, Tokens, Trouble
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
-from fleet.terminal.transcripts.values import (
-    as_count,
-    as_list,
-    as_name,
-    as_object,
-    as_objects,
-    as_text,
-    text_of,
-)
+from fleet.terminal.transcripts.values import as_count, as_name, as_text, text_of
 
 COMMAND_TOOLS = ("Bash", "Monitor", "PowerShell")
 NO_MODEL = "<synthetic>"

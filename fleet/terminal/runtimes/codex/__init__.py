@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class Codex(CodexScreen, CodexHooks, CodexInstall, CodexExamining, CodexLaunch, CodexStops):
     name = "codex"
     label = "Codex"
+    tested_version = "0.177.3"
 
     @property
     def transcript_reader(self) -> "type[Reader]":

@@ -1,13 +1,9 @@
 """What Codex's hooks say."""
 
-import re
-
 from fleet.terminal.housekeeping import are_staged_files
-from fleet.terminal.payloads import ToolCall, transcript_tail
+from fleet.terminal.payloads import ToolCall, patched_files, transcript_tail
 from fleet.terminal.runtime import Event, Json, Runtime, Usage
 from fleet.terminal.shell import Command
-
-PATCHED_FILE = re.compile(r"^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
 
 
 class CodexHooks(Runtime):
@@ -51,7 +47,3 @@ class CodexHooks(Runtime):
             return super().serves_handoff(command, cwd)
         patch = "\n".join(command.arguments + command.documents)
         return are_staged_files(patched_files(patch) + command.writes, cwd)
-
-
-def patched_files(patch: str) -> list[str]:
-    return [path.strip() for path in PATCHED_FILE.findall(patch)]

@@ -6,20 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from fleet.errors import Problem
-from fleet.terminal.payloads import Json, ToolCall
-from fleet.terminal.runtimes.codex import patches
-from fleet.terminal.transcripts import files
+from fleet.terminal.payloads import Json, ToolCall, as_list, as_object
+from fleet.terminal.transcripts import patches
 from fleet.terminal.transcripts.entries import Kind, Tokens, Trouble
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
-from fleet.terminal.transcripts.values import (
-    as_count,
-    as_list,
-    as_name,
-    as_object,
-    as_text,
-    parsed,
-    text_of,
-)
+from fleet.terminal.transcripts.values import as_count, as_name, as_text, parsed, text_of
 
 LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
@@ -107,8 +98,8 @@ class CodexReader(Reader):
     def note_rewind(self, base: Json) -> None:
         """A rewind begins a new file, which says how much of an earlier one still holds."""
         for path in self.files_of(as_name(base.get("thread_id"))):
-            with suppress(OSError, Problem), files.open_regular(path) as file:
-                dropped = files.lines_from(file, as_count(base.get("end_byte_offset")))
+            with suppress(OSError, Problem), self.store.open(path) as lines:
+                dropped = lines.starting_at(as_count(base.get("end_byte_offset")))
                 prompt = first_prompt_in(line.record or {} for line in dropped)
                 if prompt and path != self.path:
                     self.rewind_to(key_of(prompt))

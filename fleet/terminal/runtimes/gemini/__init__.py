@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class Gemini(GeminiScreen, GeminiHooks, GeminiInstall, GeminiExamining, GeminiLaunch, GeminiStops):
     name = "gemini"
     label = "Gemini CLI"
+    tested_version = "0.72.0"
 
     @property
     def transcript_reader(self) -> "type[Reader]":

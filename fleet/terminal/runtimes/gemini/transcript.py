@@ -7,18 +7,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from fleet.terminal.payloads import Json
+from fleet.terminal.payloads import Json, as_object, as_objects
 from fleet.terminal.transcripts.entries import Edit, Kind, Tokens, Trouble
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
-from fleet.terminal.transcripts.values import (
-    as_count,
-    as_name,
-    as_object,
-    as_objects,
-    as_text,
-    spelled_out,
-    text_of,
-)
+from fleet.terminal.transcripts.values import as_count, as_name, as_text, spelled_out, text_of
 
 ADDED_BY_THE_CLI = ("<session_context>", "<hook_context>", "System: Please continue.")
 ATTACHED_FILES = "\n--- Content from referenced files ---"

@@ -6,6 +6,7 @@ from fleet.terminal.runtimes.claude import Claude
 class StandIn(Claude):
     name = "stand-in"
     label = "Stand-in"
+    tested_version = ""
     program = "fleet-stand-in"
     process_names = ("fleet-stand-in",)
     banner = r"Stand-in agent"

@@ -1,10 +1,10 @@
-"""The edits in Codex's patches, one for each hunk."""
+"""The edits in the patches that OpenAI's models write, one for each hunk."""
 
 import re
 
-from fleet.terminal.payloads import Json
+from fleet.terminal.payloads import Json, as_object
 from fleet.terminal.transcripts.entries import Edit
-from fleet.terminal.transcripts.values import as_object, as_text
+from fleet.terminal.transcripts.values import as_text
 
 PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)\n?", re.MULTILINE)
 HUNK_HEADING = re.compile(r"^@@.*\n?", re.MULTILINE)

@@ -7,11 +7,6 @@ from tests.support import browser, until
 from tests.support.panes import Real
 
 THUMB = 44  # pixels
-LABELS = {  # how they begin: refuse, allow once, and allow from now on
-    "claude": ("No", "Yes", "Yes, and don"),
-    "codex": ("No, and tell Codex", "Yes, proceed", "Yes, and don"),
-    "gemini": ("No, suggest changes", "Allow once", "Allow for this session"),
-}
 
 
 def script(agent, name):
@@ -30,19 +25,22 @@ def pick(page, agent, url, label):
     buttons = page.locator("form.options button")
     expect(buttons.first).to_be_in_viewport()
     labels = [text.strip() for text in buttons.all_inner_texts()]
-    assert len(labels) == (4 if agent.runtime == "claude" else 3)
+    assert len(labels) == agent.cli.dialog_options
     assert not browser.scrolls_sideways(page)
     position = next(n for n, each in enumerate(labels) if each.startswith(label))
     assert buttons.nth(position).bounding_box()["height"] >= THUMB
     buttons.nth(position).dblclick()
     expect(page.get_by_role("status")).to_contain_text("Picked")
+    if label == "Allow always":  # OpenCode asks again
+        until(lambda: "Confirm" in agent.screen(), 30, agent.screen)
+        page.get_by_role("button", name="Confirm").click()
     agent.shows("ready")
 
 
-@pytest.mark.parametrize("runtime", LABELS)
+@pytest.mark.shows("Dialog buttons")
 def test_each_option_of_a_permission_dialog_has_a_button_that_picks_it(service, page, runtime):
-    refuse, once, always = LABELS[runtime]
     agent = Real(service, runtime, size="60x40")  # narrow, so that labels wrap
+    refuse, once, always = agent.cli.dialog_labels
     runs = script(agent, "mark")
     page.set_viewport_size(browser.PHONE)
 

@@ -3,6 +3,7 @@
 import pytest
 
 from fleet.home import fleet_program
+from fleet.terminal import runtimes
 from tests.support import until
 from tests.support.panes import Real
 from tests.support.unplanned import compact_unplanned
@@ -15,7 +16,7 @@ def derived_part(context):
     return context.rpartition("## Derived from your transcript")[2].partition("## End of what")[0]
 
 
-@pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
+@pytest.mark.shows("Rescue")
 def test_an_instruction_outlives_three_unplanned_compactions_word_for_word(service, runtime):
     agent = Real(service, runtime)
     for prompt in ("Tidy the shop.", INSTRUCTION, "Step one.", "Step two.", "Step three."):
@@ -33,7 +34,8 @@ def test_an_instruction_outlives_three_unplanned_compactions_word_for_word(servi
     assert "whatever else you change." in "\n".join(result["new"])
 
 
-@pytest.mark.parametrize("runtime", ["claude", "gemini"])
+@pytest.mark.shows("Rescue")
+@pytest.mark.usually_on("claude", "gemini")
 def test_with_the_service_down_a_cleared_cli_gets_the_copy_that_was_prepared(parts, runtime):
     agent = Real(parts, runtime)
     agent.type(INSTRUCTION)
@@ -42,7 +44,7 @@ def test_with_the_service_down_a_cleared_cli_gets_the_copy_that_was_prepared(par
     parts.stop("serve")
     parts.stop("worker")
 
-    agent.type("/clear")
+    agent.type(runtimes.get(runtime).commands["clear"])
     until(lambda: INSTRUCTION[:20] not in agent.screen(), 60, agent.screen)  # which drops a draft
     agent.type("Go on.")
 

@@ -34,7 +34,7 @@ def stored_tokens(service):
     return tuple(json.loads(printed).values())
 
 
-@pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
+@pytest.mark.shows("Transcripts and cost")
 def test_all_that_is_said_is_kept_once_across_a_killed_worker_a_compaction_and_a_clear(
     parts, runtime
 ):

@@ -6,7 +6,7 @@ from tests.support.documents import snapshot
 from tests.support.panes import Real
 
 
-@pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
+@pytest.mark.shows("Notes and answers")
 def test_a_note_goes_through_the_hooks_and_an_answer_is_typed(service, runtime):
     agent = Real(service, runtime)
     agent.say("hello")

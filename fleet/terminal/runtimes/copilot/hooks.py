@@ -1,0 +1,115 @@
+"""What Copilot CLI's hooks say."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from fleet.terminal import housekeeping, permissions
+from fleet.terminal.payloads import ToolCall, as_object, clean, patched_files, transcript_tail
+from fleet.terminal.runtime import MCP_SERVER, Event, Json, Runtime, Usage
+
+SKILL_INVOKED = re.compile(
+    r'The user explicitly invoked the "(?P<skill>/[^"\s]+)" skill\b.*?'
+    r"(\nARGUMENTS: (?P<words>.*?))?(\s*</skill-context>)?\s*",
+    re.DOTALL,
+)
+
+
+class CopilotHooks(Runtime):
+    events = {
+        "SessionStart": Event.START,
+        "UserPromptSubmit": Event.PROMPT,
+        "PreToolUse": Event.TOOL,
+        "PermissionRequest": Event.PERMISSION,
+        "PostToolUse": Event.TOOL_DONE,
+        "Stop": Event.TURN_END,
+        "SessionEnd": Event.END,
+    }
+    briefs_on = Event.PROMPT  # it has no hook after a compaction
+    command_tools = ("bash", "powershell")
+    gives_context_share = True
+
+    def report(self, hook: str, payload: Json) -> Json:
+        report = super().report(hook, payload)
+        if report["source"] == "new":  # it tells a clear from a start in no way
+            report["source"] = "clear"
+        if report["event"] == Event.PROMPT:
+            report["prompt"] = as_typed(report["prompt"])
+        if report["event"] == Event.PERMISSION:
+            report["housekeeping"] = asks_for_our_step(payload)
+        return report
+
+    def transcript_of(self, conversation: str, env: Mapping[str, str]) -> str:
+        folder = env.get(self.folder_variable) or Path(env.get("HOME", ""), self.movable_folder)
+        return str(Path(folder, "session-state", conversation, "events.jsonl"))
+
+    def answer(self, payload: Json) -> str:
+        for record in own_records(payload, b'.message"'):
+            if record.get("type") == "user.message":
+                break
+            if record.get("type") == "assistant.message" and record["data"].get("content"):
+                return str(record["data"]["content"])
+        return ""
+
+    def usage(self, payload: Json) -> Usage | None:
+        for record in own_records(payload, b'"session.'):
+            if record.get("type") == "session.compaction_complete":
+                break
+            usage = record["data"].get("usage")
+            if record.get("type") == "session.usage_record" and is_of_the_conversation(usage):
+                tokens = usage["inputTokens"] + usage["outputTokens"]
+                window = usage.get("maxPromptTokens")
+                percent = 100 * tokens / window if window else None
+                return Usage(f"{record.get('id')}:{tokens}", percent, tokens)
+        return None
+
+    def files_of(self, call: ToolCall) -> list[str]:
+        path = call.text("path")
+        return [path] if path else patched_files(call.text("input", "command"))
+
+    def is_housekeeping(self, call: ToolCall) -> bool:
+        loads_our_skill = call.name.lower() == "skill" and call.text("skill").startswith("fleet-")
+        return loads_our_skill or super().is_housekeeping(call)
+
+    def output(self, hook: str, report: Json, context: str = "", deny: str = "") -> str:
+        """It has no setting that allows a command, so a hook allows our own steps and no others."""
+        if self.event_of(hook) == Event.PERMISSION:
+            return json.dumps({"behavior": "allow"}) if report.get("housekeeping") else ""
+        return super().output(hook, report, context, deny)
+
+    def context_output(self, hook: str, text: str) -> Json:
+        return {"additionalContext": text}
+
+    def denial_output(self, hook: str, reason: str) -> Json:
+        return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+
+def as_typed(prompt: str) -> str:
+    invoked = SKILL_INVOKED.fullmatch(prompt)
+    return f"{invoked['skill']} {invoked['words'] or ''}".strip() if invoked else prompt
+
+
+def own_records(payload: Json, containing: bytes) -> Iterator[Json]:
+    """The main agent's, newest first, from when the hook fired however much later we look."""
+    fired_at = payload.get("timestamp")
+    for record in transcript_tail(payload, containing):
+        is_later = isinstance(fired_at, str) and record.get("timestamp", "") > fired_at
+        if not is_later and "agentId" not in record and isinstance(record.get("data"), dict):
+            yield record
+
+
+def is_of_the_conversation(usage: Json) -> bool:
+    """A title or a summary is asked for with another context."""
+    purpose: str = usage.get("interactionType", "conversation-agent")
+    return purpose == "conversation-agent"
+
+
+def asks_for_our_step(payload: Json) -> bool:
+    tool = clean(payload.get("toolName"))
+    call = ToolCall(tool, as_object(payload.get("toolInput")), clean(payload.get("cwd")))
+    if tool == "bash":
+        return permissions.runs_only_a_step(call.text("command"))
+    if tool == "edit":
+        return housekeeping.is_staged_file(call.text("file_path"), call.cwd)
+    return tool.startswith(f"{MCP_SERVER}/")
