@@ -39,6 +39,11 @@ def cpu_percent(processes, seconds):
     return 100 * (used() - before) / seconds
 
 
+def family(service, name="up"):
+    top = psutil.Process(service.processes[name].pid)
+    return [top, *top.children(recursive=True)]
+
+
 def print_table(columns, rows):
     """In Markdown, ready for the docs."""
     lines = [[str(cell) for cell in row] for row in [columns, *rows]]

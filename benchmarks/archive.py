@@ -13,15 +13,34 @@ from benchmarks import compare, timed
 SMALL = {"agents": 50, "snapshots": 1000}
 LARGE = {"agents": 1000, "snapshots": 100_000}
 BATCH = 1000
-PATHS = [
+ENTRIES_IN_A_SESSION = 50
+ARCHIVE_SECONDS = 365 * 86400
+PATHS = [  # each gives a full page on both archives, or the same few results
     "/",
+    "/agents/agent-7/",
+    "/sessions/500/",
     "/log/",
     "/log/?agent=agent-7",
-    "/log/?q=tests",
+    "/log/?q=cart",
     "/log/?q=area3",
     "/log/?q=shop-512",
-    "/log/?q=area3&agent=agent-7",
+    "/log/?q=cart&agent=agent-7",
 ]
+ADD_ENTRIES = """
+    WITH RECURSIVE steps(step) AS (SELECT 1 UNION ALL SELECT step + 1 FROM steps WHERE step < %s)
+    INSERT INTO handoffs_entry (
+        agent_id, session_id, transcript_id, key, kind, at, text, by_person, failed, rewound,
+        subagent, trouble, call_id, tool, started, erased, command
+    )
+    SELECT agent_id, id, agent_id, (100000000 + id) || '-' || step, 'answer', ended_at,
+        'The cart in area' || (id %% 10) || ' passes step ' || step || ' of part' || id,
+        false, false, false, '', '', '', '', '', '', ''
+    FROM fleet_session, steps WHERE id BETWEEN %s AND %s ORDER BY id, step
+"""
+INDEX_ENTRIES = """
+    INSERT INTO handoffs_entry_search (rowid, words)
+    SELECT id, ' ' || lower(text) || ' ' FROM handoffs_entry WHERE id > %s ORDER BY id
+"""
 # Repeated, each of these could make a careless parser quadratic.
 AWKWARD = ["[", "`", "*a ", "<!--", "## 1. Big picture\n", " ", "a-", "\n", "**1.** a\n", "a/"]
 
@@ -31,44 +50,69 @@ def fill(agents, snapshots):
     from django.db import connection, transaction
 
     from fleet.models import Agent
-    from handoffs.models import Snapshot
+    from handoffs.models import Snapshot, Transcript
     from tests.support import rows
 
     chance = random.Random(1)
     with transaction.atomic():
         while Agent.objects.count() < agents:
-            rows.bound_agent(headline="The cart now rounds to whole cents.")
-        everyone = list(Agent.objects.all())
-        for start in range(Snapshot.objects.count(), snapshots, BATCH):
-            add_snapshots(range(start, start + BATCH), everyone, chance)
+            agent = rows.bound_agent(headline="The cart now rounds to whole cents.")
+            Transcript.objects.create(pk=agent.pk, agent=agent, path=agent.name)
+    everyone = list(Agent.objects.all())
+    for start in range(Snapshot.objects.count(), snapshots, BATCH):
+        with transaction.atomic():
+            add_entries(add_snapshots(range(start, start + BATCH), everyone, chance))
     if connection.vendor == "postgresql":
-        connection.cursor().execute("ANALYZE")
+        connection.cursor().execute("VACUUM ANALYZE")
 
 
 def add_snapshots(numbers, everyone, chance):
-    """Rows as `snapshots.store` makes them. The first 50 agents write every other one."""
+    """Each ends a session, and every twentieth has one more after it that ended with none.
+
+    Ten agents write every other one. Returns the sessions.
+    """
+    from fleet import clock
+    from fleet.models import Session
     from handoffs.archive import search
     from handoffs.models import SearchEntry, Snapshot
     from tests.support.documents import snapshot
 
     template = snapshot(big_picture="@", s2="@")
     made = []
+    sessions = []
     for number in numbers:
-        said = f"Task shop-{number} in area{number % 10} is at {chance.getrandbits(28):07x}."
+        said = f"Cart task shop-{number} in area{number % 10} is at {chance.getrandbits(28):07x}."
         raw = template.replace("@", said).encode()
-        writer = chance.choice(everyone[:50] if number % 2 else everyone)
-        made.append(
-            Snapshot(agent=writer, raw=raw, size=len(raw), format="standard", big_picture=said)
-        )
+        writer = chance.choice(everyone[:10] if number % 2 else everyone)
+        at = clock.ago(ARCHIVE_SECONDS * (1 - number / LARGE["snapshots"]))
+        ended = {"agent": writer, "cause": "compact", "runtime": "claude", "ended_at": at}
+        session = Session(**ended)
+        sessions += [session] if number % 20 else [session, Session(**ended)]
+        about = {"format": "standard", "big_picture": said, "saved_at": at}
+        made.append(Snapshot(agent=writer, session=session, raw=raw, size=len(raw), **about))
+    Session.objects.bulk_create(sessions)
     Snapshot.objects.bulk_create(made)
     SearchEntry.objects.bulk_create(
         SearchEntry(snapshot=row, words=search.index_words(row.raw.decode())) for row in made
     )
+    return sessions
+
+
+def add_entries(sessions):
+    """In SQL, since Python would take an hour over five million."""
+    from django.db import connection
+
+    from handoffs.models import Entry
+
+    last = Entry.objects.order_by("pk").last()
+    with connection.cursor() as database:
+        database.execute(ADD_ENTRIES, [ENTRIES_IN_A_SESSION, sessions[0].pk, sessions[-1].pk])
+        database.execute(INDEX_ENTRIES, [last.pk if last else 0])
 
 
 def time_pages(client):
     def load(path):
-        return client.get(path, headers={"Host": "localhost"}).content
+        assert client.get(path, headers={"Host": "localhost"}).status_code == 200
 
     return {path: timed(partial(load, path), 15) for path in PATHS}
 

@@ -1,11 +1,8 @@
-"""The service idle, watching 200 panes, and under load. Under tests.support.stack, at scale."""
+"""A send under load, beside the same at rest. Under tests.support.stack, on PostgreSQL and Redis."""
 
-import os
-import re
 import statistics
 import threading
 import time
-import urllib.request
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -13,21 +10,22 @@ from functools import partial
 
 import psutil
 
-from benchmarks import compare, cpu_percent
+from benchmarks import compare, cpu_percent, family
+from benchmarks.crowd import Crowd
+from benchmarks.pages import OpenPages
 from fleet.client.http import Api
 from tests.support.documents import snapshot
 from tests.support.panes import Fake
 from tests.support.service import Service
 
-AGENTS, PANES, BOARDS, SNAPSHOTS_A_SECOND, REPORT_SECONDS = 1000, 200, 20, 50, 30
+AGENTS = 1000
+PANES = 200
+BOARDS = 20
+SNAPSHOTS_A_SECOND = 50
+REPORT_SECONDS = 30
 
 
-def family(service):
-    top = psutil.Process(service.processes["up"].pid)
-    return [top, *top.children(recursive=True)]
-
-
-def send_latency(agent, label, times=30):
+def send_latency(agent, label, times=20):
     """From the call until the send's receipt says that Enter is being pressed."""
     samples = []
     for number in range(times):
@@ -76,75 +74,43 @@ class Traffic:
             thread.join()
 
 
-def board_poller(service):
-    browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-    page = browser.open(service.fleet("login").strip()).read().decode()
-    polled = re.findall(r'hx-get="([^"]+)" hx-trigger="[^"]*every (\d+)s', page)
+def traffic_of(service):
+    """Agents without panes, which report and post snapshots over HTTP."""
+    bodies = ({"name": f"agent-{n}", "runtime": "manual"} for n in range(AGENTS - PANES))
+    fleet = [Api(service.url, service.api.post("/agents", body)["token"]) for body in bodies]
+    text = snapshot(s2="- A line about `cart.py` and its state.\n" * 100).encode()
 
-    def poll(number):
-        for path, seconds in polled:
-            if number // BOARDS % (int(seconds) // 2) == 0:
-                browser.open(
-                    urllib.request.Request(service.url + path, headers={"HX-Request": "true"})
-                ).read()
+    def report(number):
+        fleet[number % len(fleet)].post("/events", {"event": "turn-end"})
 
-    return poll
+    def post_snapshot(number):
+        fleet[number % len(fleet)].post("/snapshots", text)
+
+    traffic = Traffic()
+    traffic.add("reports", len(fleet) / REPORT_SECONDS, 4, report)
+    traffic.add("snapshots", SNAPSHOTS_A_SECOND, 4, post_snapshot)
+    return traffic
 
 
 if __name__ == "__main__":
-    with Service(FLEET_WEB_PROCESSES=os.environ.get("FLEET_WEB_PROCESSES", 2)) as service:
-        time.sleep(3)
-        memory = sum(process.memory_full_info().pss for process in family(service)) / 1e6
-        print(
-            f"idle: {cpu_percent(family(service), 15):.1f}% of a core, {memory:.0f} MB", flush=True
-        )
-        first = Fake(service)
-        idle = send_latency(first, "idle")
-        panes = [
-            Fake(service, socket=first.socket, worktree=first.worktree) for _ in range(PANES - 1)
-        ]
-        server = psutil.Process(int(first.tmux("display", "-p", "#{pid}")))
-        watching = cpu_percent([*family(service), server], 15)
-        delays = []
-        for pane in panes[:10]:
-            start = time.monotonic()
-            pane.keys("x")
-            while service.api.get(f"/agents/{pane.name}")["state"] != "draft":
-                time.sleep(0.03)
-            delays.append(time.monotonic() - start)
-        print(
-            f"watching {PANES} panes: {watching:.1f}% of a core, a change shown within {max(delays):.2f} s",
-            flush=True,
-        )
-
-        bodies = ({"name": f"agent-{n}", "runtime": "manual"} for n in range(AGENTS))
-        fleet = [Api(service.url, service.api.post("/agents", body)["token"]) for body in bodies]
-        text, traffic = (
-            snapshot(s2="- A line about `cart.py` and its state.\n" * 100).encode(),
-            Traffic(),
-        )
-        report = {"event": "turn-end"}
-        traffic.add(
-            "reports",
-            AGENTS / REPORT_SECONDS,
-            4,
-            lambda n: fleet[n % AGENTS].post("/events", report),
-        )
-        traffic.add(
-            "snapshots", SNAPSHOTS_A_SECOND, 4, lambda n: fleet[n % AGENTS].post("/snapshots", text)
-        )
-        traffic.add("board refreshes", BOARDS / 2, 4, board_poller(service))
+    with Service() as service:
+        sender = Fake(service)
+        idle = send_latency(sender, "idle")
+        crowd = Crowd(service)
+        crowd.start(["turns"] * PANES)
+        crowd.bind()
+        traffic = traffic_of(service)
+        boards = OpenPages(service)
+        boards.open("/", BOARDS)
+        crowd.begin_turns()
+        print("measuring", flush=True)
         with traffic:
-            costs = ThreadPoolExecutor().map(
-                partial(cpu_percent, seconds=15),
-                [[p] for p in [*family(service), psutil.Process()]],
-            )
-            loaded = send_latency(first, "loaded")
+            each_alone = [[process] for process in [*family(service), psutil.Process()]]
+            costs = ThreadPoolExecutor().map(partial(cpu_percent, seconds=30), each_alone)
+            loaded = send_latency(sender, "loaded")
         print("processor, by process:", [f"{cost:.0f}%" for cost in costs])
-        print(
-            {
-                name: f"{count / traffic.seconds:.1f} a second"
-                for name, count in traffic.counts.items()
-            }
-        )
+        counts = traffic.counts + boards.counts
+        print({name: f"{count / traffic.seconds:.1f} a second" for name, count in counts.items()})
+        entries = len(list(service.api.every("/agents/crowd-0/transcript")))
+        print(f"entries stored for one of the {PANES} bound agents: {entries}")
         compare("send under load", loaded, idle, "at most 2")

@@ -46,10 +46,12 @@ def celery_app() -> "Celery":
 
     # Celery's Django fixup would reconnect to the database for every task.
     app = Celery("fleet", broker=settings.REDIS_URL or "memory://localhost", fixups=[])
-    redis_options = {"socket_timeout": 2, "socket_connect_timeout": 1, "max_retries": 0}
-    memory_options = {"polling_interval": 0.02}
+    if settings.REDIS_URL:
+        options = {"socket_timeout": 2, "socket_connect_timeout": 1, "max_retries": 0}
+        app.conf.update(broker_transport_options=options)
+    else:
+        app.conf.update(broker_transport="fleet.broker:Transport")
     app.conf.update(
-        broker_transport_options=redis_options if settings.REDIS_URL else memory_options,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         task_ignore_result=True,

@@ -12,6 +12,8 @@ from urllib.parse import urlsplit
 
 from fleet.errors import Problem
 
+WEB_THREADS = 16  # in each web process
+
 
 def bad_setting(detail: str) -> Problem:
     return Problem("bad-environment", detail)

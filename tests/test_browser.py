@@ -51,7 +51,7 @@ def test_the_button_hands_off_and_live_updates_keep_half_typed_text(service, pag
     expect(page.get_by_label("Text to send")).to_have_value("half typ")
     page.locator("#log").get_by_role("link", name=re.compile(r"^session \d+")).click()
     page.get_by_label("Leave a note").fill("Mind the <b>rounding</b>.")
-    page.get_by_label("next briefing").check()
+    page.get_by_label("Give it to the agent").check()
     page.get_by_role("button", name="Add note").click()
     expect(page.get_by_role("status")).to_contain_text("Your note is added")
     page.get_by_role("button", name="Mark as reviewed").click()
@@ -143,6 +143,7 @@ def test_a_double_click_adds_one_note_and_rotates_one_token(service, context, ja
     expect(page.get_by_text("Only once.")).to_have_count(1)
 
     page.goto(f"{service.url}/access/")
+    page.on("dialog", lambda question: question.accept())
     row = page.locator("tr", has_text=agent.name)
     row.get_by_role("button", name="Rotate").dblclick(delay=10)
     secret = page.locator("#secret").inner_text()
@@ -180,10 +181,11 @@ def test_a_polled_form_stays_put_and_its_error_outlasts_an_update(service, page)
     agent = Agent(service, "manual")
     handoff = agent.api.post("/handoffs", {"action": "compact"})
     page.goto(f"{service.url}/agents/{agent.name}/")
-    key = page.locator("#actions [name=form_key]")
+    key = page.locator(f"#handoff-{handoff['id']} [name=form_key]")
     first_key = key.input_value()
-    for _ in range(2):  # the first poll has been dealt with by the time that the second ends
-        page.wait_for_event("requestfinished", lambda request: request.url.endswith("/actions/"))
+    for _ in range(2):  # the first refresh has been dealt with by the time that the second ends
+        with page.expect_request_finished(lambda request: request.url.endswith("/actions/")):
+            page.locator("#actions").evaluate("region => refresh(region)")
     assert key.input_value() == first_key
 
     cancel = page.get_by_role("button", name="Cancel handoff")

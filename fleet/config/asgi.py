@@ -6,9 +6,8 @@ Django's own ASGI handler would open a thread and a database connection for ever
 from a2wsgi import WSGIMiddleware
 
 from fleet.config import wsgi  # it sets Django up
+from fleet.environment import WEB_THREADS
 
 from fleet.changes.streaming import Streams  # isort: skip
 
-THREADS = 16
-
-application = Streams(WSGIMiddleware(wsgi.application, workers=THREADS))  # type: ignore[arg-type]
+application = Streams(WSGIMiddleware(wsgi.application, workers=WEB_THREADS))  # type: ignore[arg-type]

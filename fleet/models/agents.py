@@ -225,7 +225,10 @@ class Session(Record):
     reviewed_by = models.CharField(max_length=64, default="")
 
     class Meta:
-        indexes = [models.Index(fields=["cause", "created_at"], name="sessions_by_cause")]
+        indexes = [
+            models.Index(fields=["cause", "created_at"], name="sessions_by_cause"),
+            models.Index(fields=["ended_at"], name="sessions_by_end"),
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("session", args=[self.pk])

@@ -104,6 +104,7 @@ NAMES = {
     "fleet.views.access:change_access": "fleet.moved.leftovers:change_access",
     "fleet.views.access:over_limit": "fleet.throttle:over_limit",
     "fleet.views.base:back": "fleet.moved.leftovers:back",
+    "fleet.views.base:shared_by_viewers": "fleet.views.sharing:shared_by_viewers",
     "fleet.views.board:agent_page": "fleet.views.agent:agent_page",
     "fleet.views.board:attention": "handoffs.views.board:attention",
     "fleet.views.board:attention_items": "handoffs.views.board:attention_items",

@@ -40,8 +40,9 @@ class Process(NamedTuple):
     def takes_input(self) -> bool:
         """False once it has exited or was suspended, when a shell has the terminal."""
         with suppress(psutil.Error):
-            process = self.find()
-            return process is not None and process.status() != psutil.STATUS_STOPPED
+            process = psutil.Process(self.pid)
+            is_awake = process.status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_STOPPED)
+            return is_awake and Process.of(process) == self
         return False
 
     def time_zone(self) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -78,6 +78,24 @@ class Row(NamedTuple):
     styles: list[Style]  # one for each character
 
 
+@lru_cache(maxsize=4096)  # most rows of a busy pane are as they were at the last look
+def styled(line: str, style: Style) -> tuple[Row, Style]:
+    """A line that begins in this style, and the style in which it ends."""
+    text = ""
+    styles: list[Style] = []
+    for index, piece in enumerate(re.split(ESCAPE, line)):
+        is_text = index % 2 == 0  # between the texts stand the escapes' parameters
+        if is_text:
+            text += piece
+            styles += [style] * len(piece)
+        elif piece is not None:
+            style = style_after(style, piece)
+    return Row(text, styles), style
+
+
+style_after = lru_cache(maxsize=1024)(Style.after)
+
+
 class Cursor(NamedTuple):
     x: int
     y: int
@@ -97,16 +115,8 @@ class Screen:
         rows = []
         style = Style()  # attributes carry over from one line to the next
         for line in re.split(r"\r\n?|\n", self.capture):
-            text = ""
-            styles: list[Style] = []
-            for index, piece in enumerate(re.split(ESCAPE, line)):
-                is_text = index % 2 == 0  # between the texts stand the escapes' parameters
-                if is_text:
-                    text += piece
-                    styles += [style] * len(piece)
-                elif piece is not None:
-                    style = style.after(piece)
-            rows.append(Row(text, styles))
+            row, style = styled(line, style)
+            rows.append(row)
         return rows
 
     @cached_property

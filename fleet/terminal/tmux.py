@@ -11,7 +11,7 @@ import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import libtmux
 from libtmux._internal.query_list import QueryList
@@ -36,6 +36,11 @@ FIELDS = [
     "pane_current_command",
     "pane_title",
 ]
+# With the time of its window's last output, these show whether a pane can have changed.
+SIGNS = (
+    "#{pid}.#{pane_pid}.#{pane_width}.#{pane_height}."
+    "#{pane_dead}#{pane_in_mode}#{pane_synchronized}#{pane_input_off}"
+)
 SESSION_FIELDS = ("session_id", "session_name")
 PANE_FIELDS = (
     *SESSION_FIELDS,
@@ -95,6 +100,13 @@ class Pane:
             visible=self.flag("cursor_flag"),
         )
         return Screen(self.capture, self.fields["pane_title"], cursor)
+
+
+class Signs(NamedTuple):
+    """What is cheap to ask of every pane."""
+
+    last_output: int  # in whole seconds since 1970
+    others: str
 
 
 def quote(text: str) -> str:
@@ -212,6 +224,12 @@ class Tmux(libtmux.Server):
             return False
 
     # Looking and typing
+
+    def signs(self) -> dict[str, Signs]:
+        """Of all panes, by id."""
+        done = self.source(f"list-panes -a -F '#{{pane_id}} #{{window_activity}} {SIGNS}'")
+        rows = re.findall(r"^(%\d+) (\d+) (.*)", done.stdout, re.MULTILINE)
+        return {pane: Signs(int(last_output), others) for pane, last_output, others in rows}
 
     def look(self, ids: Iterable[str]) -> dict[str, Pane]:
         """Capture many panes in one call. A pane that does not exist is left out."""

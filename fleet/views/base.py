@@ -103,8 +103,12 @@ def whole_number(text: str, default: int = 0) -> int:
     return default
 
 
-def paged(request: HttpRequest, rows: "QuerySet[Any]") -> dict[str, Any]:
+def page_number(request: HttpRequest) -> int:
     asked_for = whole_number(request.GET.get("page", ""))
-    number = min(max(asked_for, 1), LAST_PAGE)
+    return min(max(asked_for, 1), LAST_PAGE)
+
+
+def paged(request: HttpRequest, rows: "QuerySet[Any]") -> dict[str, Any]:
+    number = page_number(request)
     page = page_of(rows, Paging(page=number, limit=PAGE_SIZE))
     return {**page, "previous_page": number - 1}

@@ -1,7 +1,10 @@
-"""Keeps the state of every pane current, with one tmux call for each socket."""
+"""Keeps the state of every pane current. Only those that show a sign of change are captured."""
 
 import re
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import datetime
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -9,15 +12,29 @@ from django.db.models import QuerySet
 from fleet import clock
 from fleet.chores import survive
 from fleet.models import Binding, Socket
+from fleet.terminal.processes import Process
 from fleet.terminal.screen import PaneState
-from fleet.terminal.tmux import Pane, Tmux, TmuxError
+from fleet.terminal.tmux import Pane, Signs, Tmux, TmuxError
 from fleet.worker import panes
 
-FULL_ROUND = 10  # looks after which even a pane that has not changed is read again
+FULL_ROUND = 10  # looks after which even a pane that has not changed has its process checked
+CAPTURE_ROUND = 60  # and after which it is captured, whatever the signs say
 WATCHING_THREADS = 4
-NO_WORDS = re.compile(r"\d+[hmsk]?|\W")
+NO_WORDS = re.compile(r"\d+[hmsk]?|\W+")
 
 Look = tuple[Pane | None, str]  # what tmux showed, and the fingerprint that is stored for it
+
+
+class Row(NamedTuple):
+    """The little of a binding that is read in every round."""
+
+    pk: int
+    pane: str
+    fingerprint: str
+    state: str
+    pid: int
+    pid_started: int
+    watched_until: datetime | None
 
 
 def watched_bindings() -> QuerySet[Binding]:
@@ -32,24 +49,62 @@ class Watcher:
         self.looks = 0
         self.seen: dict[int, Look] = {}  # by binding
         self.words: dict[int, int] = {}  # a hash of what each busy pane last showed
+        self.rows: dict[int, Row] = {}
+        self.signs: dict[str, Signs] = {}
+        self.asked_at = 0  # when those were asked for, in whole seconds as tmux counts
 
     def watch(self) -> None:
         bindings = watched_bindings().filter(socket=self.socket)
-        rows = list(bindings.values_list("pk", "pane", "fingerprint"))
-        found, failure = self.ask_tmux([pane_id for _, pane_id, _ in rows])
-        looks = {pk: (found.get(pane_id), fingerprint) for pk, pane_id, fingerprint in rows}
-        due = [pk for pk, look in looks.items() if self.is_due(pk, look)]
-        for binding in bindings.filter(pk__in=due):
-            pane = found.get(binding.pane)
-            if failure:
+        rows = {values[0]: Row._make(values) for values in bindings.values_list(*Row._fields)}
+        asked_at = int(time.time())
+        try:
+            signs, looks = self.ask_tmux(list(rows.values()))
+        except TmuxError as failure:
+            self.note_error(failure.detail)
+            self.seen = {}
+            for binding in bindings:
                 panes.record(binding, panes.without_answer(binding, failure))
-            else:
-                sight = panes.interpret(binding, pane)
-                panes.record(binding, sight)
-                self.note_progress(binding, sight)
-            looks[binding.pk] = (pane, binding.fingerprint)
-        self.seen = looks
+            return
+        self.note_error("")
+        due = [pk for pk, look in looks.items() if self.is_due(pk, look) or self.is_new(rows[pk])]
+        for binding in bindings.filter(pk__in=due):
+            self.read(binding, looks[binding.pk][0])
+        for pk in self.seen.keys() - rows.keys():
+            del self.seen[pk]
+        self.rows = rows
+        self.signs = signs
+        self.asked_at = asked_at
         self.looks += 1
+
+    def ask_tmux(self, rows: list[Row]) -> tuple[dict[str, Signs], dict[int, Look]]:
+        tmux = Tmux(self.socket.path)
+        signs = tmux.signs() if rows else {}
+        stirred = [row for row in rows if self.may_have_changed(row, signs.get(row.pane))]
+        found = tmux.look(row.pane for row in stirred) if stirred else {}
+        return signs, {row.pk: (found.get(row.pane), row.fingerprint) for row in stirred}
+
+    def may_have_changed(self, row: Row, signs: Signs | None) -> bool:
+        if not signs or signs != self.signs.get(row.pane) or signs.last_output >= self.asked_at:
+            return True
+        if self.is_new(row) or self.has_its_turn(row.pk, CAPTURE_ROUND):
+            return True
+        if self.has_its_turn(row.pk, FULL_ROUND):
+            takes_input = Process(row.pid, row.pid_started).takes_input()
+            return takes_input == (row.state == PaneState.EXITED)
+        return False
+
+    def is_new(self, row: Row) -> bool:
+        """Someone else has stored a look, or a page has begun to watch."""
+        return row.pk not in self.seen or row != self.rows.get(row.pk)
+
+    def has_its_turn(self, pk: int, looks: int) -> bool:
+        return (pk + self.looks) % looks == 0
+
+    def read(self, binding: Binding, pane: Pane | None) -> None:
+        sight = panes.interpret(binding, pane)
+        panes.record(binding, sight)
+        self.note_progress(binding, sight)
+        self.seen[binding.pk] = (pane, binding.fingerprint)
 
     def note_progress(self, binding: Binding, sight: panes.Sight) -> None:
         """New words are a sign of work. A spinner, a timer or a count of retries is none."""
@@ -63,17 +118,8 @@ class Watcher:
         if has_changed and (binding.stirred_at or binding.state_at) < lately:
             binding.change(stirred_at=clock.now())
 
-    def ask_tmux(self, pane_ids: list[str]) -> tuple[dict[str, Pane], TmuxError | None]:
-        """The socket's row keeps the error, for as long as there is one."""
-        try:
-            found = Tmux(self.socket.path).look(pane_ids) if pane_ids else {}
-        except TmuxError as failure:
-            self.note_error(failure.detail)
-            return {}, failure
-        self.note_error("")
-        return found, None
-
     def note_error(self, error: str) -> None:
+        """The socket's row keeps it, for as long as there is one."""
         if error != self.socket.error:
             self.socket.change(error=error)
 
@@ -82,7 +128,7 @@ class Watcher:
         pane, _ = look
         if not pane or look != self.seen.get(pk):
             return True
-        return (pk + self.looks) % FULL_ROUND == 0
+        return self.has_its_turn(pk, FULL_ROUND)
 
 
 class Watchers:

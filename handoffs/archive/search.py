@@ -32,6 +32,7 @@ TERM = re.compile(r'["“]([^"“”]*)["”]|(\S+)')
 HEADING_OR_BOLD = re.compile(rf"(?P<name>{MARKS_OF_A_NAME.pattern})|#{{2,}} |\*\*")
 LONGEST_WORD = 60
 MOST_WORDS = 32
+LAST_ENTRY_FIRST = RawSQL("handoffs_entry_search.rowid", []).desc()
 SNIPPET = 90  # characters on each side of a match
 
 

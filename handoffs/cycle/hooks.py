@@ -74,16 +74,16 @@ def context_for(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
     if event.event == Event.PROMPT:
         texts.append(in_its_mode(on_prompt(agent, event.prompt, handoff), event))
         texts += answers_to_staged_files(agent)
-        texts.append(telling.with_prompt(agent, event.prompt, beside="\n\n".join(texts)))
+        texts.append(telling.with_prompt(agent, event.prompt, beside=parts.joined(*texts)))
     if event.event == Event.TOOL_DONE and handoff and handoff.stage == State.REQUESTED:
         texts.append(during_the_turn(agent, event, handoff))
     if carries_owed_briefing(agent, event):
         taken = sum(map(parts.size, texts))
         texts.insert(0, owed_briefing(agent, room=parts.PART_BYTES - taken))
     if event.event == Event.PROMPT and not begins_handoff(event.prompt, handoff):
-        texts.append(notices.give_with_prompt(agent, event.prompt, beside="\n\n".join(texts)))
-        texts.append(notes.give_with_prompt(agent, beside="\n\n".join(texts)))
-    return "\n\n".join(filter(None, texts))
+        texts.append(notices.give_with_prompt(agent, event.prompt, beside=parts.joined(*texts)))
+        texts.append(notes.give_with_prompt(agent, beside=parts.joined(*texts)))
+    return parts.joined(*texts)
 
 
 def begins_handoff(prompt: str, handoff: Handoff | None) -> bool:

@@ -71,8 +71,16 @@ def add_openings(sessions: list[Any]) -> None:
         session.opening = Truncator(words).chars(OPENING)
 
 
-def keys_by_time(saved: QuerySet[Snapshot], sessions: QuerySet[Session]) -> QuerySet[Any]:
-    """Both as one list, newest first. `rows_for` looks up a page of it."""
+def keys_by_time(
+    saved: QuerySet[Snapshot], sessions: QuerySet[Session], most: int
+) -> QuerySet[Any]:
+    """Both as one list, newest first, of which only the first `most` are sure to be there.
+
+    So sessions that ended before that many snapshots are not looked at. `rows_for` takes a page.
+    """
+    for horizon in saved.values_list("saved_at", flat=True)[most : most + 1]:
+        recent = Session.objects.filter(Q(ended_at=None) | Q(ended_at__gte=horizon))
+        sessions = sessions.filter(pk__in=recent)
     one = saved.order_by().values(time=F("saved_at"), key=F("pk"), is_session=Value(False))
     other = sessions.order_by().values(time=LISTED_AT, key=F("pk"), is_session=Value(True))
     return one.union(other, all=True).order_by("-time", "-key")
@@ -90,7 +98,7 @@ def rows_for(keys: list[dict[str, Any]]) -> list[Snapshot | Session]:
 
 def latest_of(caller: Caller, agent: Agent, most: int) -> list[Snapshot | Session]:
     sessions = sessions_without_snapshot(caller, Scope(agent.name))
-    return rows_for(list(keys_by_time(snapshots.log(caller, agent.name), sessions)[:most]))
+    return rows_for(list(keys_by_time(snapshots.log(caller, agent.name), sessions, most)[:most]))
 
 
 def entries_matching(caller: Caller, query: str, scope: Scope) -> QuerySet[Entry]:

@@ -10,6 +10,8 @@ from handoffs.archive import search
 from handoffs.models import Entry, Transcript
 from handoffs.transfers import holdings
 
+MOST_SORTED = 5000
+
 
 def visible_to(caller: Caller) -> QuerySet[Entry]:
     """Oldest first. An agent reads its own and those transferred to it, a lead its team's too."""
@@ -43,11 +45,14 @@ def after(entries: QuerySet[Entry], last: Entry) -> QuerySet[Entry]:
 
 
 def matching(entries: QuerySet[Entry], query: str) -> QuerySet[Entry]:
-    """Newest first."""
+    """Newest first. Where there are too many to sort, that is by arrival, as in the index."""
     wanted = search.phrases(query)
     if not wanted:
         return entries.none()
-    return entries.filter(pk__in=search.entries_holding(wanted)).order_by("-at", "-pk")
+    holding = search.entries_holding(wanted)
+    if holding[MOST_SORTED:].exists():
+        return entries.filter(index__words__holds=wanted).order_by(search.LAST_ENTRY_FIRST)
+    return entries.filter(pk__in=holding).order_by("-at", "-pk")
 
 
 def plan_in(entries: QuerySet[Entry]) -> list[Task]:

@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from django.db import transaction
+
 from fleet import clock, sends
 from fleet.models import Agent, Send
 from fleet.reports import HookEvent
@@ -24,6 +26,7 @@ def on_event(agent: Agent, event: HookEvent) -> None:
         cut_off(agent)
 
 
+@transaction.atomic
 def begin(agent: Agent, prompt: HookEvent) -> None:
     agent.lock()
     send = send_of(agent, prompt)
@@ -64,6 +67,7 @@ def joins(turn: Turn, agent: Agent, prompt: HookEvent) -> bool:
     return binding.state == PaneState.BUSY and binding.state_at < prompt.at - SCREEN_LEADS_BY
 
 
+@transaction.atomic
 def end(agent: Agent, event: HookEvent) -> None:
     agent.lock()
     turn = turn_ended_by(agent, event)

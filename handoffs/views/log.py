@@ -9,7 +9,7 @@ from django.shortcuts import render
 from fleet.api.base import Request
 from fleet.errors import Problem
 from fleet.models import Role
-from fleet.views.base import allow, paged
+from fleet.views.base import PAGE_SIZE, allow, page_number, paged
 from handoffs.archive import search, snapshots
 from handoffs.forms.log import LogFilter
 from handoffs.models import Snapshot
@@ -58,7 +58,8 @@ def listed(request: Request, filters: LogFilter) -> dict[str, Any]:
     if not filters.wants_transcripts:
         sessions = sessions.none()
     saved = snapshots_for(request, filters)
-    page = paged(request, listing.keys_by_time(saved, sessions))
+    through_this_page = page_number(request) * PAGE_SIZE + 1
+    page = paged(request, listing.keys_by_time(saved, sessions, through_this_page))
     totals = [
         Total.of(saved, "snapshot", "snapshots"),
         Total.of(sessions, "session with no snapshot", "sessions with no snapshot"),

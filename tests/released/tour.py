@@ -113,7 +113,7 @@ class Tour:
         self.bound.seen_as("dialog")
         held = self.bound.send("Not into a dialog.")
         self.service.send_is(held, "held")
-        self.call("GET /alerts")
+        until(lambda: self.call("GET /alerts")["items"])
         self.call("POST /sends/{id}/{action}", id=held["id"], action="cancel")
         screen = self.call("GET /agents/{name}/screen", name="bound")["screen"]
         self.call("POST /agents/{name}/answer", {"key": "2", "screen": screen}, name="bound")

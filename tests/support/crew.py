@@ -5,7 +5,7 @@ from pathlib import Path
 from unittest import mock
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connections, transaction
 
 from fleet import agents, clock, events
 from fleet.access import Caller
@@ -14,6 +14,7 @@ from fleet.models import Agent, Socket, Worker
 from fleet.repo import staging
 from fleet.terminal.runtime import Stop
 from fleet.worker import delivery, inbox, launching, panes, recovering
+from handoffs.cycle import beginning as handoffs
 from handoffs.models import Transfer
 from handoffs.transfers import beginning, settling
 from handoffs.worker import steps, transfer_steps
@@ -76,7 +77,8 @@ class Hand(World):
             super().take(text)
 
     def says(self, kind, text, **fields):
-        return Conversation(self.agent).add(kind, text, **fields)
+        with mock.patch.object(connections["default"], "execute_wrappers", []):  # no worker's write
+            return Conversation(self.agent).add(kind, text, **fields)
 
     def is_asked(self, text):
         """By a person at its pane."""
@@ -87,6 +89,11 @@ class Hand(World):
         resets_at = self.now().timestamp() + seconds if seconds else None
         self.limit = Stop(is_limit=True, message="Usage limit reached", resets_at=resets_at)
         self.is_asked(text)
+
+    def is_put_to_sleep(self):
+        handoffs.request_as(OPERATOR, self.agent, "sleep")
+        self.crew.run()
+        assert self.agent.asleep
 
     def shows(self, state):
         self.agent.binding.change(state=state)

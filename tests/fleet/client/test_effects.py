@@ -41,7 +41,7 @@ def test_a_mistyped_name_is_not_an_empty_result(run, tmp_path):
     for words in (["sends", "list"], ["search", "word"], ["export", tmp_path / "out"]):
         assert "no-such-agent" in run(*words, "--agent", "mistyped", code=1)
     assert "no-such-agent" in run("sessions", "list", "mistyped", code=1)
-    assert "nobody was shut out" in run("user", "disable", "mistyped", code=1)
+    assert "no-such-user" in run("user", "disable", "mistyped", code=1)
     assert "mistyped" not in run("user", "list")
     assert "one of:" in run("handoff", "list", "--state", "stuck", code=1)
 

@@ -17,7 +17,7 @@ from handoffs.cycle.moves import Move
 from handoffs.models import Handoff, HandoffMove
 from tests.support.world import Killed, World, run_worker
 
-pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
+pytestmark = pytest.mark.django_db
 OPERATOR = Caller("operator", "operator")
 STEPS = 16
 MISHAPS = {

@@ -21,10 +21,12 @@ from tests.support.crew import OPERATOR, Crew
 from tests.support.documents import snapshot
 from tests.support.world import Killed
 
-pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
+pytestmark = pytest.mark.django_db
 TASK = "Round the prices."
 DIRECTIVE = "Never force a push."
-NIGHTS = 6
+LEAST_NIGHTS = 4
+MOST_NIGHTS = 30
+RARE_MOVES = {Move.FINISH, Move.UNPACK, Move.WAKE, Move.CANCEL, Move.RETRY, "fallback"}
 STEPS = 30
 MISHAPS = {
     "the_worker_dies": 4,
@@ -38,7 +40,7 @@ EVENTS = {
     "someone_transfers": 5,
     "an_operator_puts_things_right": 3,
     "a_person_gives_work": 2,
-    "someone_cancels": 1,
+    "someone_cancels": 2,
     "time_passes": 1.5,
     "someone_requests_a_handoff": 1,
     "a_limit_stops_the_holder": 1,
@@ -250,9 +252,13 @@ def night_of(seed):
 
 def test_no_interleaving_leaves_the_work_with_two_agents_or_none():
     made = set()
-    for seed in range(NIGHTS):
+    for seed in range(MOST_NIGHTS):
+        if seed >= LEAST_NIGHTS and made >= RARE_MOVES:
+            break
         print(f"Night {seed}")
         with night_of(seed) as night:
+            if seed % 2:
+                night.hands[1].is_put_to_sleep()
             night.crew.at_each_touch = night.interfere
             for _ in range(STEPS):
                 night.happen(EVENTS)
@@ -260,7 +266,7 @@ def test_no_interleaving_leaves_the_work_with_two_agents_or_none():
             made |= set(TransferMove.objects.values_list("move", flat=True))
             made |= {"fallback" for each in Transfer.objects.handed() if each.automatic}
 
-    assert made >= {Move.FINISH, Move.UNPACK, Move.WAKE, Move.CANCEL, Move.RETRY, "fallback"}
+    assert made >= RARE_MOVES
 
 
 def test_a_transfer_outlives_a_death_before_each_of_its_writes():

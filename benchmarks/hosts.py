@@ -1,0 +1,125 @@
+"""Four workers as four hosts, on PostgreSQL and Redis. One is lost, and returns.
+
+It also measures what one event costs each part, which says how far a deployment can grow.
+"""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import psutil
+import psycopg
+
+from benchmarks import compare, family
+from benchmarks.crowd import Crowd
+from benchmarks.kills import audit
+from benchmarks.load import send_latency
+from tests.support import stack, until
+from tests.support.panes import Fake
+from tests.support.service import Service
+
+HOSTS = ["north", "east", "south", "west"]
+AGENTS_ON_A_HOST = 50
+SECONDS = 30
+
+
+def env_of(service, host):
+    return {"FLEET_HOST": host, "FLEET_HOME": str(service.folder / f"{host}-home")}
+
+
+def start_worker(service, host):
+    def has_arrived():
+        checks = service.api.get("/doctor")["items"]
+        return any(check["ok"] and check["subject"] == f"worker on {host}" for check in checks)
+
+    service.start(f"worker-{host}", **env_of(service, host))
+    until(has_arrived, 60, service.log)
+
+
+def seconds_used(processes):
+    """PostgreSQL's first process counts those that have ended."""
+    return sum(sum(each.cpu_times()[:4]) for each in processes() if each.is_running())
+
+
+def used_in(seconds, parts):
+    before = {name: seconds_used(processes) for name, processes in parts.items()}
+    time.sleep(seconds)
+    return {name: seconds_used(processes) - before[name] for name, processes in parts.items()}
+
+
+def events_so_far(database):
+    """A turn is two hooks."""
+    with psycopg.connect(database.url) as connection:
+        counted = connection.execute("SELECT count(*) + count(ended_at) FROM handoffs_turn")
+        return counted.fetchone()[0]
+
+
+def print_cost_of_an_event(service, database, broker, crowds):
+    postgres = psutil.Process(int((database.folder / "data/postmaster.pid").read_text().split()[0]))
+    parts = {
+        "workers": lambda: [
+            psutil.Process(service.processes[f"worker-{host}"].pid) for host in HOSTS
+        ],
+        "web": partial(family, service, "serve"),
+        "PostgreSQL": lambda: [postgres, *postgres.children()],
+        "Redis": lambda: [psutil.Process(broker.process.pid)],
+    }
+    resting = used_in(SECONDS, parts)
+    for crowd in crowds:
+        crowd.begin_turns()
+    time.sleep(10)
+    before = events_so_far(database)
+    working = used_in(SECONDS, parts)
+    events = events_so_far(database) - before
+    print(f"{events / SECONDS:.1f} events a second; {len(postgres.children())} database processes")
+    for name in parts:
+        each = 1000 * (working[name] - resting[name]) / events
+        print(
+            f"{name}: {each:.1f} ms for an event, over {100 * resting[name] / SECONDS:.1f}% at rest"
+        )
+
+
+def blind(service):
+    episodes = service.api.every("/attention")
+    return {each["agent"] for each in episodes if each["kind"] == "blind"}
+
+
+def lose_one(service, senders, crowds):
+    lost, near, *_ = senders
+    before = send_latency(near, "before", 8)
+    service.stop(f"worker-{HOSTS[0]}")
+    start = time.monotonic()
+    waiting = [lost.send(f"text {number:02}.") for number in range(10)]
+    with ThreadPoolExecutor() as pool:
+        during = pool.submit(send_latency, near, "during", 8)
+        until(lambda: blind(service) == {lost.name, *crowds[0].panes}, 60)
+        print(
+            f"its agents, and no others, are shown as blind after {time.monotonic() - start:.0f} s"
+        )
+    compare("a send on another host meanwhile", during.result(), before, "about 1")
+
+    start = time.monotonic()
+    start_worker(service, HOSTS[0])
+    sends = [service.send_is(send, "delivered", seconds=90) for send in waiting]
+    print(
+        f"{time.monotonic() - start:.0f} s after its start, once and in order: {audit([lost], sends)}"
+    )
+    until(lambda: not blind(service), 90, lambda: str(blind(service)))
+    print(f"no agent is blind after {time.monotonic() - start:.0f} s")
+
+
+if __name__ == "__main__":
+    with (
+        stack.servers() as (database, broker),
+        Service(up=False, DATABASE_URL=database.url, REDIS_URL=broker.url) as service,
+    ):
+        service.stop("worker")
+        crowds = [Crowd(service, host, env_of(service, host)) for host in HOSTS]
+        for crowd in crowds:
+            start_worker(service, crowd.name)
+            crowd.start(["turns"] * AGENTS_ON_A_HOST)
+            crowd.bind()
+        senders = [Fake(service, host=host) for host in HOSTS[:2]]
+        print_cost_of_an_event(service, database, broker, crowds)
+        lose_one(service, senders, crowds)
+        assert "Traceback" not in service.log(), service.log()[-5000:]
