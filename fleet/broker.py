@@ -19,7 +19,8 @@ class Channel(memory.Channel):
 class Transport(memory.Transport):
     Channel = Channel
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
+        assert self.cycle
         while True:
             arrived.clear()
             with suppress(Empty):

@@ -6,10 +6,10 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from fleet.api.base import Request
+from fleet.api.base import PAGE_SIZE, Request
 from fleet.errors import Problem
 from fleet.models import Role
-from fleet.views.base import PAGE_SIZE, allow, page_number, paged
+from fleet.views.base import allow, page_number, paged
 from handoffs.archive import search, snapshots
 from handoffs.forms.log import LogFilter
 from handoffs.models import Snapshot
