@@ -93,22 +93,27 @@ def names_a_command_or_group(quoted):
 def test_the_commands_and_links_in_a_doc_are_true(doc):
     text = doc.read_text()
     command_line = parser.build()
-    for line in re.findall(r"(?m)^(?:[A-Z_]+=\S+ )?fleet (.+)$", text):
+    for line in re.findall(r"(?m)^(?:\$ )?(?:[A-Z_]+=\S+ )?fleet (.+)$", text):
         before_redirection = re.split(r" [>|] ", line)[0]
         words, _ = parser.split_off_passed_on(shlex.split(before_redirection, comments=True))
         assert "run" in command_line.parse_args(words)
     for quoted in re.findall(r"`fleet ([a-z][^`]*)`", text):
         assert names_a_command_or_group(quoted), quoted
-    for link in re.findall(r"\]\(((?!http)[^)#]+)", text):
-        assert (doc.parent / link).exists(), link
+    for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = doc.parent / path if path else doc
+        assert target.exists(), path
+        assert not heading or heading in headings_of(target), f"{path}#{heading}"
 
 
-def test_the_reference_names_every_command_and_setting():
+def headings_of(doc):
+    titles = re.findall(r"(?m)^#+ (.+)", doc.read_text())
+    return [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+
+
+def test_the_reference_is_what_the_code_gives_and_names_every_setting():
     reference = (ROOT / "docs/reference.md").read_text()
-    parser.build()
-    for command in parser.COMMANDS:
-        in_one_row = r"\b.*\b".join(command.words)
-        assert re.search(rf"`fleet {in_one_row}\b", reference), command.name
+    written = subprocess.check_output([sys.executable, ROOT / "scripts/write_reference.py"])
+    assert reference == written.decode(), "python scripts/write_reference.py > docs/reference.md"
     source = "".join((ROOT / name).read_text() for name in SETTINGS_FILES)
-    for setting in re.findall(r'(?:env|number|url)\("(\w+)"', source):
+    for setting in re.findall(r'(?:env|number|urls?)\("(\w+)"', source):
         assert setting in reference or setting == "FLEET_BACKUP_FILE"

@@ -1,4 +1,4 @@
-"""Every setting comes from the environment. docs/reference.md lists them."""
+"""Every setting comes from the environment. Each `#:` comment goes into docs/reference.md."""
 
 import hashlib
 import os
@@ -42,39 +42,69 @@ def postgresql(url: str) -> dict[str, Any]:
     return dict(database)
 
 
+#: The folder for the database, credentials and hooks' files. By default it is in your data folder.
 FLEET_HOME = home()
+#: Which host a worker or a client is on; by default the host name. Set it if that name changes. On
+#: a Mac the first name seen is kept, in `FLEET_HOME/host-name`.
 FLEET_HOST = host_name()
+#: Where this host's clients and hooks reach the server; by default `http://127.0.0.1:8765`.
 FLEET_URL = web_url("FLEET_URL") or web_url("FLEET_PUBLIC_URL") or "http://127.0.0.1:8765"
 FLEET_URL = FLEET_URL.rstrip("/")
+#: Where browsers reach it; by default `FLEET_URL`. With `https`, cookies are secure.
 FLEET_PUBLIC_URL = web_url("FLEET_PUBLIC_URL").rstrip("/") or FLEET_URL
+#: Each has 16 threads, and counts the rate limits for itself.
 FLEET_WEB_PROCESSES = environment.web_processes()
+#: PostgreSQL, in place of SQLite.
 DATABASE_URL = environment.url("DATABASE_URL", "postgres", "postgresql", "pgsql")
+#: Redis, in place of the worker's own broker.
 REDIS_URL = environment.redis_url()
 
+#: The largest snapshot.
 FLEET_SNAPSHOT_BYTES = environment.snapshot_bytes()
+#: The largest send.
 FLEET_SEND_BYTES = number("FLEET_SEND_BYTES", 64 * 1024)
+#: For each agent's token.
 FLEET_REQUESTS_PER_MINUTE = number("FLEET_REQUESTS_PER_MINUTE", 600)
+#: Prompts, asks, handoffs and transfers that a lead may cause, for each of its agents.
 FLEET_LEAD_PROMPTS_PER_HOUR = number("FLEET_LEAD_PROMPTS_PER_HOUR", 30)
+#: How old a snapshot's file may be when it is taken in.
 FLEET_SNAPSHOT_AGE_SECONDS = number("FLEET_SNAPSHOT_AGE_SECONDS", 300)
+#: How long a send waits for a busy agent.
 FLEET_SEND_EXPIRY_SECONDS = number("FLEET_SEND_EXPIRY_SECONDS", 3600)
+#: How long after Enter a send becomes unconfirmed.
 FLEET_EVIDENCE_SECONDS = number("FLEET_EVIDENCE_SECONDS", 10)
+#: How long hooks wait for the web server, on a host that cannot run the hook script. Raise it, up
+#: to 9000, and bind again. The hooks of an unbound agent with a token always wait 650 ms.
 FLEET_HOOK_MILLISECONDS = number("FLEET_HOOK_MILLISECONDS", 650)
+#: How long a handoff or a transfer stays in one state before it is held.
 FLEET_HANDOFF_STEP_SECONDS = number("FLEET_HANDOFF_STEP_SECONDS", 900)
+#: How long a worker may be silent.
 FLEET_WORKER_LOST_SECONDS = number("FLEET_WORKER_LOST_SECONDS", 15)
+#: A busy agent with no sign of work for this long has stalled.
 FLEET_STALLED_SECONDS = number("FLEET_STALLED_SECONDS", 900)
+#: Recovery's first gap after a limit or an error. Each next one is twice as long, up to 30
+#: minutes.
 FLEET_RETRY_SECONDS = number("FLEET_RETRY_SECONDS", 60)
+#: For one agent. Then recovery stops, and waits for a person.
 FLEET_REVIVALS_AN_HOUR = number("FLEET_REVIVALS_AN_HOUR", 3)
+#: Automatic handoffs at one time.
 FLEET_AUTOPILOT_AT_ONCE = number("FLEET_AUTOPILOT_AT_ONCE", 3)
+#: For captures, events and tool results in transcripts.
 FLEET_RETENTION_DAYS = number("FLEET_RETENTION_DAYS", 30)
+#: The phones, chats and mailboxes that get [alerts](alerts.md).
 FLEET_ALERT_URLS = environment.several_urls("FLEET_ALERT_URLS")
+#: A program that gets them.
 FLEET_WEBHOOK_URL = web_url("FLEET_WEBHOOK_URL")
+#: The key that signs them.
 FLEET_WEBHOOK_SECRET = env("FLEET_WEBHOOK_SECRET", "")
 if FLEET_WEBHOOK_URL and not FLEET_WEBHOOK_SECRET:
     raise bad_setting("FLEET_WEBHOOK_URL needs FLEET_WEBHOOK_SECRET, to sign with.")
+#: Signs browser sessions. By default one is made in `FLEET_HOME`.
+FLEET_SECRET_KEY = env("FLEET_SECRET_KEY", "")
 
 FLEET_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 # Made at its first use, so that a command that signs nothing leaves no key behind.
-SECRET_KEY = env("FLEET_SECRET_KEY") or SimpleLazyObject(stored_secret)
+SECRET_KEY = FLEET_SECRET_KEY or SimpleLazyObject(stored_secret)
 DEBUG = False
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 ALLOWED_HOSTS += [urlsplit(url).hostname or "" for url in (FLEET_URL, FLEET_PUBLIC_URL)]

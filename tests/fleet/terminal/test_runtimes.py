@@ -66,7 +66,8 @@ def quill(tmp_path, monkeypatch):
 def test_a_package_adds_a_runtime_and_can_break_or_replace_none_of_ours(quill, operator):
     assert runtimes.with_terminal() == [*runtimes.MODULES, "quill"]
     assert runtimes.get("codex").label == "Codex"
-    assert operator.call("/agents", {"name": "ada", "runtime": "quill"})["runtime"] == "quill"
+    added = operator.call("/agents", {"name": "ada", "runtime": "quill", "worktree": "/shop"})
+    assert added["runtime"] == "quill"
 
 
 def test_shared_code_names_no_runtime():
