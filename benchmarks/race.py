@@ -2,7 +2,7 @@
 
 A rival starts a turn whose command needs approval, and the send follows: half of the time before the
 turn shows, and half around the moment at which the dialog opens. A bare sender gets the same schedule. Each approved
-command leaves a file.
+command leaves a file. Then each sender is stalled between its paste and its Enter, while a dialog opens.
 """
 
 import random
@@ -16,11 +16,12 @@ from contextlib import suppress
 from benchmarks.send import bare_send
 from fleet.errors import Problem
 from fleet.terminal.tmux import Tmux
-from tests.support import until
+from tests.support import rival, until
 from tests.support.panes import Real
 from tests.support.service import Service
 
 SENDS = int(sys.argv[1]) if sys.argv[1:] else 200
+STALLED_SENDS = SENDS // 10
 
 
 def tidy(agent, calm=0.25):
@@ -70,6 +71,11 @@ def race(agent, send, opens):
 
 def through_the_service(agent, text):
     send = agent.service.send_is(agent.send(text), "delivered", "held", "unconfirmed")
+    return cancelled(agent, send)
+
+
+def cancelled(agent, send):
+    """Returns how it stood before."""
     with suppress(Problem):
         agent.service.api.post(f"/sends/{send['id']}/cancel")
     return f"{send['state']}{', typed' * (send['typed'] and send['state'] == 'held')}"
@@ -82,8 +88,29 @@ def bare(agent, text):
     return "sent"
 
 
+def stalled_service(agent):
+    outcomes = Counter()
+    for moment in rival.MOMENTS:
+        rival.restart_worker_to_stall(agent.service, moment)
+        for number in range(STALLED_SENDS):
+            send = rival.send_into_dialog(agent, f"send {number}", f"touch late-{moment}-{number}")
+            outcomes[moment, cancelled(agent, send)] += 1
+            tidy(agent)
+    return dict(outcomes)
+
+
+def stalled_bare_sender(agent):
+    for number in range(len(rival.MOMENTS) * STALLED_SENDS):
+        agent.paste(f"send {number}")
+        rival.open_dialog_over_draft(agent, f"send {number}", f"touch late-{number}")
+        agent.keys("Enter")
+        time.sleep(0.3)
+        tidy(agent)
+    return "sent"
+
+
 if __name__ == "__main__":
-    with Service(FLEET_EVIDENCE_SECONDS=2) as service, ThreadPoolExecutor() as pool:
+    with Service(up=False, FLEET_EVIDENCE_SECONDS=2) as service, ThreadPoolExecutor() as pool:
         # Without hooks, so that the screen is all that the service has to go by
         ours, theirs = (
             Real(service, "codex", hooks=False),
@@ -96,3 +123,8 @@ if __name__ == "__main__":
         ]
         for name, run in zip(("service", "bare sender"), runs, strict=True):
             print(f"{name}: approved {run.result()[0]} of {SENDS}; {run.result()[1]}", flush=True)
+        runs = [pool.submit(stalled_service, ours), pool.submit(stalled_bare_sender, theirs)]
+        for name, agent, run in zip(("service", "bare sender"), (ours, theirs), runs, strict=True):
+            outcomes = run.result()
+            approved = len(list(agent.worktree.glob("late-*")))
+            print(f"{name}, stalled: approved {approved} of {2 * STALLED_SENDS}; {outcomes}")

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 
@@ -13,6 +14,25 @@ from tests.support.service import Service
 def pytest_addoption(parser):
     told = "run the whole suite of behaviour on this runtime alone; repeatable"
     parser.addoption("--runtime", action="append", default=[], help=told)
+    parser.addoption("--all", action="store_true", help="also run what is left to the night")
+
+
+def pytest_collection_modifyitems(config, items):
+    names_some = config.args_source == pytest.Config.ArgsSource.ARGS
+    if not config.getoption("all") and not names_some:
+        items[:] = [item for item in items if not is_left_to_the_night(item)]
+
+
+def is_left_to_the_night(item):
+    if "TEST_DATABASE_URL" in os.environ:
+        stacks = item.get_closest_marker("both_stacks")
+        if stacks and stacks.kwargs.get("nightly"):
+            return True
+    return item.get_closest_marker("nightly") is not None
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk through every test
 
 
 @pytest.hookimpl(wrapper=True)
@@ -37,6 +57,7 @@ def service(running):
     yield running
     for socket in list(running.sockets):
         running.end_tmux(socket)
+    running.retire_everyone()  # or the worker would go on looking after their open work
     assert "Traceback" not in running.log()[logged:]
 
 

@@ -320,7 +320,7 @@ def test_retention_takes_old_captures_and_events_and_never_a_snapshot(operator, 
     assert (agent.snapshots.count(), Alert.objects.count()) == (1, 0)
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_web_server_that_has_just_started_takes_a_burst(parts):
     agent = Agent(parts, "stand-in")
     parts.stop("serve")
@@ -330,7 +330,7 @@ def test_a_web_server_that_has_just_started_takes_a_burst(parts):
         assert len({post["id"] for post in posts}) == 12
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_schemathesis_finds_no_server_error():
     with Service(FLEET_REQUESTS_PER_MINUTE=100_000) as service:
         agent = Fake(service)

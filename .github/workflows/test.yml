@@ -1,6 +1,10 @@
 name: Test
 
-on: [push, pull_request]
+on:
+  push:
+  pull_request:
+  schedule:
+    - cron: "17 2 * * *"
 
 permissions:
   contents: read
@@ -12,8 +16,9 @@ jobs:
     container:
       image: nikolaik/python-nodejs:python3.11-nodejs20
       options: --privileged
-    timeout-minutes: 25
+    timeout-minutes: ${{ github.event_name == 'schedule' && 90 || 25 }}
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
-      - run: .ci/run # installs the programs, then calls scripts/test
+      # Installs the programs, then calls scripts/test
+      - run: .ci/run ${{ github.event_name == 'schedule' && '--all' || '' }}

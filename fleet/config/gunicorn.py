@@ -1,5 +1,6 @@
 """Gunicorn's settings, for `fleet serve`."""
 
+import gc
 import sys
 from typing import Any
 
@@ -20,5 +21,6 @@ def post_worker_init(worker: Any) -> None:
     from fleet import chores
 
     get_resolver().check()  # imports every view before the first request
+    gc.freeze()  # else a request now and then waits while all that was imported is walked through
     chores.start()  # without waiting for that request
     sys.setswitchinterval(0.001)  # else each query of a send waits 5 ms behind a snapshot's parser

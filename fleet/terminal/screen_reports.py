@@ -19,7 +19,7 @@ LINK = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 
 
 class ScreenReport(TypedDict):
-    """Its names are those of the arguments of `fleet screen`."""
+    """What `fleet screen` reads. The command, which may be any wrapper, is for people."""
 
     runtime: str
     title: str

@@ -1,5 +1,6 @@
 """The worker process: Celery on a threads pool, with a scheduler, watchers and a heartbeat."""
 
+import gc
 import os
 import warnings
 from typing import Any
@@ -49,6 +50,7 @@ def start_loops(sender: Any, **_: object) -> None:
             schedule.listen(socket.path)
         watchers.watch(sockets)
 
+    gc.freeze()  # else a hook now and then waits while all that was imported is walked through
     listening.Listener().start()
     survive(reviving.remember_all)
     repeat_in_background(presence.HEARTBEAT_SECONDS, here.beat)

@@ -9,7 +9,7 @@ from fleet.errors import Problem
 from tests.support import SAMPLES, until
 from tests.support.panes import Fake
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 
 
 def test_a_workpad_is_registered_read_live_briefed_and_remembered(parts, repo):

@@ -11,7 +11,8 @@ def runtime(request):
 
 
 def pytest_collection_modifyitems(config, items):
-    items[:] = [item for item in items if is_wanted(item, config.getoption("runtime"))]
+    named = config.getoption("runtime") or (CLIS if config.getoption("all") else [])
+    items[:] = [item for item in items if is_wanted(item, named)]
 
 
 def is_wanted(item, named):

@@ -24,6 +24,7 @@ def night(impatient):
     yield impatient
     for socket in list(impatient.sockets):
         impatient.end_tmux(socket)
+    impatient.retire_everyone()
     assert "Traceback" not in impatient.log()
 
 

@@ -10,7 +10,7 @@ from fleet.models import Token
 from tests.support import rows
 from tests.support.documents import snapshot
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 
 # A route that is not listed here is for operators only.
 PUBLIC = {"sign-in/", "sign-in/*/", "healthz", "readyz", "palette.css"}

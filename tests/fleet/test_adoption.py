@@ -9,7 +9,7 @@ from tests.support.documents import git, repository
 from tests.support.strays import Stray, usual_socket
 from tests.support.worktrees import linked_worktree
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 SETTINGS = ".stand-in/settings.json"
 
 

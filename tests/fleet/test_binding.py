@@ -7,7 +7,7 @@ from fleet.terminal import processes, runtimes
 from tests.support import until
 from tests.support.panes import Fake
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 
 
 def test_bind_checks_the_runtime_and_the_panes_owner(service):

@@ -49,7 +49,7 @@ def test_only_enter_is_repeated_until_the_text_is_really_submitted(service, faul
     assert agent.submitted() == agent.events("paste") == [LONG]
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_discarded_input_is_a_visible_failure_that_blocks_the_pane(service):
     agent = Fake(service, "discards-paste")
     lost = agent.send("first")
@@ -69,7 +69,7 @@ def test_a_runtime_that_looks_idle_gets_one_copy_and_no_other_key(service):
     assert (agent.submitted(), agent.events("key")) == (["once"], ["\r"])
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_an_emptied_composer_alone_is_unconfirmed_until_an_operator_says(parts):
     agent = Fake(parts, "swallows")
     send = parts.fleet("send", agent.name, "into the void", "--wait", "--json", code=4)
@@ -78,7 +78,7 @@ def test_an_emptied_composer_alone_is_unconfirmed_until_an_operator_says(parts):
     assert agent.events("paste") == ["into the void"]
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_four_workers_and_doubled_messages_deliver_each_send_once_in_order(parts):
     for number in range(3):
         parts.start(f"worker-{number}")
@@ -93,7 +93,7 @@ def test_four_workers_and_doubled_messages_deliver_each_send_once_in_order(parts
         assert agent.events("paste") == agent.submitted() == its_own
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_worker_killed_at_any_step_never_causes_a_second_paste(parts):
     outcomes = {
         "before-paste": ("unconfirmed", []),
@@ -112,7 +112,7 @@ def test_a_worker_killed_at_any_step_never_causes_a_second_paste(parts):
     assert any("died" in alert["message"] for alert in parts.api.get("/alerts")["items"])
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_send_to_an_agent_that_spins_for_ever_expires_visibly(service):
     agent = Fake(service)
     agent.say("spin")
@@ -121,7 +121,7 @@ def test_a_send_to_an_agent_that_spins_for_ever_expires_visibly(service):
     until(lambda: f"Send {send['id']} is expired" in str(service.api.get("/alerts")))
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_frozen_tmux_hangs_no_worker_and_gets_nothing_twice(parts):
     agent = Fake(parts)
     other = Fake(parts)
@@ -142,7 +142,7 @@ def test_a_frozen_tmux_hangs_no_worker_and_gets_nothing_twice(parts):
     assert agent.events("paste") == ["next"]
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_hold_at_a_dialog_outlasts_the_expiry_and_goes_on_by_itself(service):
     agent = Fake(service)
     agent.keys("C-o")
@@ -235,7 +235,7 @@ def test_tmux_itself_refuses_a_key_once_the_pane_has_changed(service):
     assert agent.events("answer") == []
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_lost_worker_shows_on_agents_and_sends_and_raises_one_alert():
     with Service(up=False, FLEET_WORKER_LOST_SECONDS=5) as service:
         agent = Fake(service)

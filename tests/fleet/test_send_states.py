@@ -17,7 +17,7 @@ from fleet.terminal.tmux import Pane, TmuxError
 from fleet.worker import delivery, panes
 from tests.support.rows import bound_agent
 
-pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
+pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks(nightly=True)]
 OPERATOR = Caller("operator", "operator")
 FAULTS = st.sampled_from(["", "", "", "", "die-before", "die-after", "timeout", "late", "dialog"])
 

@@ -10,7 +10,7 @@ from fleet.worker import delivery
 from tests.support import rows, until
 from tests.support.panes import Fake
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 OPERATOR = Caller("operator", "operator")
 
 

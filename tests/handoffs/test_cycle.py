@@ -43,7 +43,7 @@ def test_a_request_runs_the_cycle_and_other_sends_wait_for_it(service, hooks):
     assert git(agent.worktree, "status", "--porcelain") == ""
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_each_bad_snapshot_has_its_own_cause_and_starts_no_action(service, tmp_path):
     agent, elsewhere = Fake(service), repository(tmp_path / "other")
     as_agent = {"FLEET_TOKEN": agent.token, "cwd": elsewhere}
@@ -88,7 +88,7 @@ def test_a_refused_snapshot_goes_back_a_bounded_number_of_times(service):
     service.handoff_is(held, "done")
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_held_compact_is_not_overtaken_and_work_after_the_snapshot_voids_it(service):
     agent = Fake(service, hooks=True)
     agent.paste("a person's draft")
@@ -144,7 +144,7 @@ def test_a_draft_holds_a_restart(service):
     service.handoff_is(handoff, "done")
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_an_agent_that_exits_fails_its_handoff_and_cannot_begin_another(service):
     agent = Fake(service)
     handoff = agent.begin()
@@ -161,7 +161,7 @@ def test_an_agent_whose_briefing_cannot_be_fetched_is_told_how_to_get_it(tmp_pat
     assert "fleet brief" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_with_the_server_down_hooks_return_and_the_handoff_goes_on_from_files(parts):
     agent = Fake(parts, "compact-waits", hooks=True)
     directive = parts.api.post(
@@ -201,7 +201,7 @@ def test_a_turn_taken_while_the_server_was_down_still_voids_the_snapshot(parts):
     assert kinds(agent) == ["decide something new", "ask", "/compact", "resume"]
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_every_live_state_has_a_deadline_that_ends_in_held():
     with Service(up=False, FLEET_HANDOFF_STEP_SECONDS=1) as service:
         agent = Fake(service, "compact-waits", hooks=True)
@@ -214,7 +214,7 @@ def test_every_live_state_has_a_deadline_that_ends_in_held():
         service.handoff_is(handoff, "done")
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_autopilot_stops_after_three_handoffs_without_progress(service):
     agent = Fake(service, "stays-full", hooks=True)
     service.fleet("autopilot", "handoff", "--agent", agent.name)
@@ -227,7 +227,7 @@ def test_autopilot_stops_after_three_handoffs_without_progress(service):
     until(lambda: said in str(service.api.get("/alerts")))
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_directive_passes_five_cycles_and_a_clear_word_for_word(service):
     agent = Fake(service, hooks=True)
     order = "Never deploy on Friday -- not even <!-- hotfixes -->."
@@ -239,7 +239,7 @@ def test_a_directive_passes_five_cycles_and_a_clear_word_for_word(service):
     assert "Friday" not in service.fleet("brief", FLEET_TOKEN=agent.token)
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_fleet_sleeps_survives_a_reboot_and_wakes(parts):
     agents = [Fake(parts, hooks=True), Fake(parts, hooks=True)]
     for agent in agents:
@@ -261,7 +261,7 @@ def test_a_fleet_sleeps_survives_a_reboot_and_wakes(parts):
     assert parts.handoff_is(woken[agents[1].name], "held")["reason"] == "worktree-missing"
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_launched_pane_has_its_own_token_and_none_of_the_services_settings(service):
     other = Fake(service)
     other.tmux("set-environment", "-g", "FLEET_TOKEN", other.token)
@@ -283,7 +283,7 @@ def test_a_launched_pane_has_its_own_token_and_none_of_the_services_settings(ser
     assert service.api.get(f"/agents/{name}")["pane"] == launched["pane"]
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_the_batch_of_findings_reaches_the_agent_and_the_repository_wins(service):
     agent = Fake(service, hooks=True)
     agent.say("spin")

@@ -5,7 +5,7 @@ import pytest
 from tests.support import SAMPLES
 from tests.support.documents import snapshot
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 
 
 def test_import_adds_each_file_once_and_export_gives_the_bytes_back(service, tmp_path):

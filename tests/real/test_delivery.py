@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tests.support import until
+from tests.support import rival, until
 from tests.support.panes import Real
 
 
@@ -72,3 +72,19 @@ def test_two_adopted_agents_keep_their_own_identities_and_never_the_operators(se
         assert "(forbidden)" in "\n".join(result["new"])
         me = json.loads((agent.worktree / agent.name).read_text())
         assert (me["name"], me["role"]) == (agent.name, "agent")
+
+
+def test_a_dialog_that_opens_between_the_paste_and_enter_gets_no_key(parts):
+    agent = Real(parts, "codex", hooks=False)
+    for moment in rival.MOMENTS:
+        rival.restart_worker_to_stall(parts, moment)
+        send = rival.send_into_dialog(agent, f"sent {moment}", "touch approved")
+        assert (send["state"], send["reason"], send["typed"]) == ("held", "dialog", True)
+        assert agent.reading().state == "dialog"
+
+        parts.fleet("sends", "cancel", send["id"])
+        agent.keys("Escape")
+        agent.shows("draft")
+        agent.keys("C-e", "C-u")
+        agent.shows("ready")
+    assert not (agent.worktree / "approved").exists()

@@ -3,12 +3,14 @@
 import os
 import signal
 import sys
+import time
 from datetime import UTC, datetime, timedelta
 
 import django
 from django.utils import timezone
 
 from fleet.client.main import main
+from fleet.home import home
 from fleet.terminal.tmux import Tmux
 
 fault = sys.argv.pop(1)
@@ -35,6 +37,16 @@ def strike(moment, tmux, pane):
     if fault == f"freeze-tmux-{moment}":
         os.kill(pane.server[0], signal.SIGSTOP)
         fault = ""
+    if fault == f"stall-{moment}":
+        stall()
+
+
+def stall():
+    """Until someone takes the file away."""
+    mark = home() / "stalled"
+    mark.touch()
+    while mark.exists():
+        time.sleep(0.005)
 
 
 def at_start():

@@ -58,6 +58,7 @@ class Service:
     def __enter__(self):
         try:
             if self.up:
+                self.copy_a_migrated_database()
                 self.start("up")
                 until(lambda: "Sign in" in self.log(), 90, self.log)
             else:
@@ -81,12 +82,20 @@ class Service:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def set_up(self):
+        if not self.copy_a_migrated_database():
+            self.fleet("setup")
+
+    def copy_a_migrated_database(self):
         """Only a database that the test has filled, or another version's, is migrated for real."""
         database_url = self.env.get("DATABASE_URL")
-        if self.program == fleet_program() and migrated.is_untouched(self.home, database_url):
-            migrated.copy_to(self.home, database_url, self.url)
-        else:
-            self.fleet("setup")
+        if self.program != fleet_program() or not migrated.is_untouched(self.home, database_url):
+            return False
+        migrated.copy_to(self.home, database_url, self.url)
+        return True
+
+    def retire_everyone(self):
+        for agent in list(self.api.every("/agents")):
+            self.api.post(f"/agents/{agent['name']}/retire")
 
     def end_tmux(self, socket):
         """A runtime that outlives its terminal would go on using the processor."""

@@ -52,7 +52,7 @@ def screen(options: Options) -> None:
     runtime = runtimes.get(given["runtime"])
     cursor = parse_cursor(given["cursor"]) if given["cursor"] else None
     captured = Screen(given["capture"], given["title"], cursor)
-    running = given["command"] or runtime.program
+    running = options.command or runtime.program
     if running.startswith(runtime.program) or re.fullmatch(LAUNCHER, running):
         reading = runtime.read(captured)
         why = explain(runtime, captured) if options.explain else []
@@ -75,7 +75,7 @@ def screen_given(options: Options) -> dict[str, str]:
     report = parsed(text) if options.file.lower().endswith(".json") else {"capture": text}
     if not report or "capture" not in report:
         raise Problem("file-error", f"{options.file} is not a file from `fleet agent report`.")
-    names = ("runtime", "title", "command", "cursor", "capture")
+    names = ("runtime", "title", "cursor", "capture")
     given = {name: vars(options).get(name) or as_text(report.get(name)) for name in names}
     if not given["runtime"]:
         raise Problem("unknown-runtime", f"Say whose screen it is with --runtime: {RUNTIME}.")

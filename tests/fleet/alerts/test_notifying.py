@@ -211,7 +211,7 @@ def test_a_destination_that_hangs_is_ended(monkeypatch):
         assert courier.failure_to_send(f"{slow.url}?rto=600", message).startswith("It did not")
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_the_service_tells_each_destination_once_and_names_no_url():
     with web_receiver() as slow, web_receiver() as phone, mail_receiver() as mailbox:
         slow.may_answer.clear()

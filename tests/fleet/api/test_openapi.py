@@ -155,6 +155,7 @@ class CheckedTour(Tour):
         asking = Fake(self.service)
         asking.keys("C-o")
         asking.seen_as("dialog")
+        self.call("GET /agents/{name}/screen-report", name=asking.name)
         body = {"option": 2, "screen": asking.screen_token()}
         self.call("POST /agents/{name}/pick", body, name=asking.name)
 

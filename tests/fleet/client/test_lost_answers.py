@@ -41,7 +41,7 @@ def through(relay, service):
     return {"FLEET_URL": relay.url, "FLEET_TOKEN": service.token}
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_send_into_a_frozen_server_is_typed_once_however_it_is_repeated(parts):
     agent = Fake(parts)
     body = {"agent": agent.name, "text": "once", "force": False, "expires_in": None}

@@ -36,10 +36,10 @@ LABELS = {
     ],
 }
 WITHOUT_REACHABLE_OPTIONS = (
-    "dialog-help-w80",
-    "dialog-model-picker-w80",
-    "dialog-permission-behind-composer-w80",
-    "dialog-transcript-viewer-w80",
+    "claude/dialog-permission-behind-composer-w80",
+    "claude/dialog-transcript-viewer-w80",
+    "copilot/dialog-help-w80",
+    "opencode/dialog-model-picker-w80",
 )
 
 
@@ -56,5 +56,6 @@ def test_options_have_the_runtimes_own_labels(name):
 
 def test_only_a_dialog_that_takes_keys_has_options():
     for path in SCREENS.glob("*/*.ansi"):
-        takes_keys = path.stem.startswith("dialog") and path.stem not in WITHOUT_REACHABLE_OPTIONS
+        name = f"{path.parent.name}/{path.stem}"
+        takes_keys = path.stem.startswith("dialog") and name not in WITHOUT_REACHABLE_OPTIONS
         assert bool(menu_of(path)) == takes_keys, path

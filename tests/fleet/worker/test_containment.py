@@ -30,7 +30,7 @@ def due_in(agent):
     return due_at and (due_at - clock.now()).total_seconds()
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_sends_on_another_socket_pass_a_frozen_one_whose_calls_never_return(parts):
     other = Fake(parts)
     first = Fake(parts)

@@ -168,7 +168,7 @@ def test_a_script_that_is_gone_or_names_a_program_that_is(service, working):
         finds(working, "hooks", "ok")
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_frozen_socket_holds_up_no_other_agents_examination(service, working):
     stuck = Fake(service)
     with frozen_tmux_of(stuck):

@@ -39,7 +39,7 @@ def causes(service, agent):
     return subprocess.check_output(command, env=service.env, text=True).split()
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_without_the_web_server_hooks_behave_as_with_it(parts):
     agent = gated(parts)
     agent.api.post("/snapshots", snapshot(big_picture="From before the outage.").encode())
@@ -104,7 +104,7 @@ def test_without_a_worker_gates_hold_and_events_arrive_later_in_order_and_once(p
     assert run_tool(agent, "git push") == ""  # the denial did not spend the unlock
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_frozen_worker_keeps_no_hook_waiting_and_loses_no_event(parts):
     agent = gated(parts)
     os.killpg(parts.processes["worker"].pid, signal.SIGSTOP)
@@ -114,7 +114,7 @@ def test_a_frozen_worker_keeps_no_hook_waiting_and_loses_no_event(parts):
     until(lambda: parts.api.get(f"/agents/{agent.name}")["prompted_at"])
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_payload_that_cannot_be_read_holds_up_no_other_event(service):
     agent = gated(service)
     for payload in ("not json", "", '{"cut": '):
@@ -151,7 +151,7 @@ def test_a_runtime_that_the_agent_started_is_gated_but_is_not_the_agent(service)
     assert agent.api.get("/handoffs")["items"] == []
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_a_skill_invoked_while_no_worker_ran_becomes_a_request(parts):
     agent = Fake(parts, hooks=True)
     parts.stop("worker")

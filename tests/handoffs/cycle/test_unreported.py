@@ -13,7 +13,7 @@ from tests.support.documents import snapshot
 from tests.support.gemini_files import GeminiFile
 from tests.support.transcripts import ClaudeFile, agent_here, follow, name_file
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 WINDOW = 1_048_576
 
 

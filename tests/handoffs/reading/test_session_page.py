@@ -17,7 +17,7 @@ from tests.support.conversations import Conversation
 from tests.support.documents import snapshot
 from tests.support.forms import HTMX, form_in
 
-pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
+pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks(nightly=True)]
 
 
 @pytest.fixture

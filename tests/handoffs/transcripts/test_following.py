@@ -19,7 +19,7 @@ from tests.support.transcripts import (
     records_of,
 )
 
-pytestmark = [pytest.mark.both_stacks, pytest.mark.django_db]
+pytestmark = [pytest.mark.both_stacks(nightly=True), pytest.mark.django_db]
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from tests.support.service import Service
 from tests.support.transcripts import ClaudeFile
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 
 
 def test_what_was_imported_is_backed_up_and_what_was_purged_is_in_no_file(parts, tmp_path):

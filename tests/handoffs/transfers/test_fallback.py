@@ -9,7 +9,7 @@ from handoffs.models import Transfer
 from handoffs.transfers import settling
 from tests.support.crew import OPERATOR
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 HOUR = 3600
 TASK = "Round the prices."
 

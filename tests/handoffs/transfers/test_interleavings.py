@@ -10,7 +10,7 @@ from django.db import connection, transaction
 from fleet import console, recovery
 from fleet.attention import review
 from fleet.errors import Problem
-from fleet.models import Episode, Send
+from fleet.models import Binding, Episode, Send
 from handoffs.cycle import beginning as handoffs
 from handoffs.cycle import settling as handoff_settling
 from handoffs.memory import orders
@@ -156,11 +156,13 @@ class Night:
         settling.enforce_deadlines()
 
     def an_operator_puts_things_right(self):
+        for hand in self.hands:
+            hand.dialog = False
+        Binding.objects.filter(state="dialog").update(state="ready")  # as the watcher would
         for send in Send.objects.filter(state__in=Send.STUCK).exclude(step="waiting"):
             was_taken = send.text in self.crew.hands[send.agent_id].submitted
             console.act(OPERATOR, send, "confirm" if was_taken else "cancel")
         for hand in self.hands:
-            hand.dialog = False
             if not hand.agent.sends.filter(state="sending").exists():
                 hand.composer = ""
             if not hand.running and not hand.agent.asleep and not Handoff.live(hand.agent):

@@ -15,7 +15,7 @@ from tests.support import SAMPLES, rows
 from tests.support.crew import OPERATOR
 from tests.support.documents import long_snapshot, snapshot
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 TASK = "Round «prix_ttc» to <whole> cents."
 
 

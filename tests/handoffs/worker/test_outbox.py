@@ -10,7 +10,7 @@ from handoffs.worker import outbox
 from tests.support import rows, until
 from tests.support.panes import Fake
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 
 
 class Killed(BaseException):
