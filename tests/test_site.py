@@ -20,6 +20,11 @@ TAKING_AWAY = (
     *("RemoveGate", "RetireDirective", "DiscardDraft", "WriteDraft", "PurgeSnapshot"),
     *("ReviveAllForm", "RemoveWorkpad", "ChangeToken", "ChangeUser", "SignOut"),
 )
+# Where a case names a record that the demo lacks
+TYPED_IN_THE_DEMO = {
+    "BeginTransfer": {"taker": "stand-in-catalog", "anyway": "on"},
+    "SendSpool": {"taker": "stand-in-shipping", "anyway": "on"},
+}
 FILL_IN = """(form, typed) => {
   form.closest("details")?.setAttribute("open", "");
   form.noValidate = true;
@@ -93,7 +98,9 @@ def test_every_kind_of_page_passes_axe_and_fits_a_phone(page, pages):
     assert faults == []
 
 
-def test_every_form_keeps_bad_input_and_acts_once_when_submitted_twice_at_once(demo, page, pages):
+def test_every_form_keeps_bad_input_and_acts_once_when_submitted_twice_at_once(
+    demo, page, pages, subtests
+):
     places = defaultdict(dict)
     for each in pages:
         for form in each.forms:
@@ -103,20 +110,23 @@ def test_every_form_keeps_bad_input_and_acts_once_when_submitted_twice_at_once(d
     page.on("dialog", lambda question: question.accept())
 
     for name in [*sorted(set(places) - set(TAKING_AWAY)), *filter(places.get, TAKING_AWAY)]:
-        print(name)
         case = next((case for case in CASES if case.form == name), Case(name, "", ""))
-        form, button = find_form(page, visitor, case, places[name])
-        submit_badly(form, button, case)
-
-        before = audited(demo)
-        form.evaluate(FILL_IN, case.typed)
-        told = submit_twice_at_once(page, form, button)
-        if name != "SignOut":  # whose repeat finds nobody signed in
-            assert [REPEAT in text for text in told].count(True) == 1, told
-        assert set((audited(demo) - before).values()) <= {1}
+        with subtests.test(name):
+            try_form(demo, case, *find_form(page, visitor, case, places[name]))
         if name == "SetPassword":  # it ends the user's other sessions
             page.goto(sign_in_link(demo, "operator"))
             visitor = Visitor(sign_in_link(demo, "operator"))
+
+
+def try_form(demo, case, form, button):
+    submit_badly(form, button, case)
+
+    before = audited(demo)
+    form.evaluate(FILL_IN, TYPED_IN_THE_DEMO.get(case.form, case.typed))
+    told = submit_twice_at_once(form.page, form, button)
+    if case.form != "SignOut":  # whose repeat finds nobody signed in
+        assert [REPEAT in text for text in told].count(True) == 1, told
+    assert set((audited(demo) - before).values()) <= {1}
 
 
 def find_form(page, visitor, case, urls):
@@ -169,7 +179,7 @@ def submit_twice_at_once(page, form, button):
     with page.expect_response(lambda response: response.request.method == "POST"):
         button.dblclick()
     page.unroute(action)
-    assert min(answer.status for answer in answers) == 200, answers[0].html
+    assert min(answer.status for answer in answers) == 200, " ".join(answers[0].html.split())[-400:]
     expect(page.locator("h1[data-old]")).to_have_count(0)
     cookies = {each["name"]: each["value"] for each in page.context.cookies()}
     return [shown_after(answer, page.url, cookies) for answer in answers]

@@ -9,7 +9,6 @@ from fleet import environment
 wsgi_app = "fleet.config.asgi:application"
 worker_class = "asgi"
 workers = environment.web_processes()
-threads = environment.WEB_THREADS
 graceful_timeout = 3
 loglevel = "warning"
 control_socket_disable = True

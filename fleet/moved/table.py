@@ -28,6 +28,7 @@ NAMES = {
     "fleet.api.middleware:ABANDONED_SECONDS": "fleet.api.idempotency:ABANDONED_SECONDS",
     "fleet.api.middleware:ATOMIC": "fleet.api.idempotency:ATOMIC",
     "fleet.client.commands.agents:screen": "fleet.client.commands.screens:screen",
+    "fleet.config.gunicorn:threads": "fleet.environment:WEB_THREADS",
     "fleet.client.commands.archive:FILE": "fleet.client.commands.snapshots:FILE",
     "fleet.client.commands.archive:ID": "fleet.client.commands.snapshots:ID",
     "fleet.client.commands.archive:check": "fleet.client.commands.snapshots:check",

@@ -1,5 +1,7 @@
 """Each option of each runtime's permission dialog, picked on a phone from the link in an alert."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
@@ -11,10 +13,10 @@ THUMB = 44  # pixels
 
 def script(agent, name):
     """A command that needs permission. Gives a function that counts its runs."""
-    path = agent.worktree / name
+    path = Path(agent.lab["state"], "bin", name)
     path.write_text(f"#!/bin/sh\nprintf x >> {name}.runs\n")
     path.chmod(0o755)
-    runs = path.with_suffix(".runs")
+    runs = agent.worktree / f"{name}.runs"
     runs.touch()
     return lambda: len(runs.read_text())
 
@@ -28,7 +30,7 @@ def pick(page, agent, url, label):
     assert len(labels) == agent.cli.dialog_options
     assert not browser.scrolls_sideways(page)
     position = next(n for n, each in enumerate(labels) if each.startswith(label))
-    assert buttons.nth(position).bounding_box()["height"] >= THUMB
+    assert until(buttons.nth(position).bounding_box)["height"] >= THUMB
     buttons.nth(position).dblclick()
     expect(page.get_by_role("status")).to_contain_text("Picked")
     if label == "Allow always":  # OpenCode asks again
@@ -44,20 +46,20 @@ def test_each_option_of_a_permission_dialog_has_a_button_that_picks_it(service, 
     runs = script(agent, "mark")
     page.set_viewport_size(browser.PHONE)
 
-    agent.say("RUN ./mark")
+    agent.say("RUN mark")
     pick(page, agent, service.url + agent.needs("dialog")["path"], refuse)  # its alert links there
     assert runs() == 0
 
     for label, total in [(once, 1), (always, 2)]:
-        agent.say("RUN ./mark")
+        agent.say("RUN mark")
         pick(page, agent, f"{service.url}/agents/{agent.name}/", label)
         assert runs() == total
-    agent.say("RUN ./mark")
+    agent.say("RUN mark")
     until(lambda: runs() == 3, 30, agent.screen)
 
     if runtime == "claude":
         script(agent, "other")
         assert "auto mode on" not in agent.screen()
-        agent.say("RUN ./other")
+        agent.say("RUN other")
         pick(page, agent, f"{service.url}/agents/{agent.name}/", "Yes, and switch to auto mode")
         assert "auto mode on" in agent.screen()

@@ -107,4 +107,9 @@ class Visitor:
 
 def shape_of(url):
     parts = urlsplit(url)
-    return parts.path, frozenset(parse_qs(parts.query))
+    query = parse_qs(parts.query)
+    return (
+        parts.path,
+        frozenset(query),
+        *query.get("path", []),
+    )  # each document is a page of its own

@@ -109,7 +109,8 @@ def agents_text(found: Json) -> str:
             "Shared: another agent was working in the same worktree, and may have made it."
         )
     usages = [activity["usage"] for activity in found["items"] if activity["usage"]]
-    if len(usages) > 1:
+    has_a_price = any(used["cost"] is not None for used in usages)
+    if len(usages) > 1 and has_a_price:
         lines.append(f"In all {cost_of(usages)}, estimated at list prices.")
     return "\n".join(lines)
 

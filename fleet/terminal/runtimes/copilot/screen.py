@@ -13,9 +13,10 @@ COMPACTION_ENDED = re.compile(r" \S Compaction (completed|Failed)")
 MESSAGE = re.compile(r" \S ")
 HINTED_COMMAND = re.compile(r"(/\S+) [\[<].*", re.DOTALL)
 OFFERED = re.compile(r"  ❯ (/\S+)")
-OPTION = re.compile(r" [ ❯] \d+\. ")
+OPTION = re.compile(r" (❯?) {0,2}(\d+\. .*)")
 KEY_HINT = re.compile(r"(?i)\besc (to )?(cancel|close)|enter (to )?(select|confirm|accept)")
 SCROLLBAR_AND_CLOCK = re.compile(r"( +\d\d:\d\d)? *┃?$")
+TALLEST_SHARE = 1 / 3  # of the screen. A taller draft can scroll, with no mark.
 LONGEST_PASTE = 19_000  # bytes. Of a longer one, the model gets only the path of a file.
 
 
@@ -39,6 +40,8 @@ class CopilotScreen(Runtime):
         if not has_folder_or_menu(screen, top) or not footer:
             return Reading(PaneState.UNKNOWN)
         reading = with_menu(screen, top, read_composer(screen, top, bottom, right_margin=6))
+        may_have_scrolled = bottom - top - 1 >= TALLEST_SHARE * len(screen.lines)
+        reading = reading._replace(clipped=may_have_scrolled)
         if WORKING.search(footer[0]) or is_compacting(reading.transcript):
             return reading._replace(state=PaneState.BUSY)
         return reading
@@ -65,10 +68,16 @@ class CopilotScreen(Runtime):
 
 
 def with_hanging_labels(lines: list[str]) -> list[str]:
-    """A label that wraps goes on below its number. Other CLIs indent it further."""
+    """As other CLIs draw a list. Here an option that wraps moves left, and goes on below its number."""
     first = next((y for y, line in enumerate(lines) if OPTION.match(line)), len(lines))
-    options = [line if OPTION.match(line) else f"   {line}" for line in lines[first:]]
-    return lines[:first] + options
+    return lines[:first] + [in_its_column(line) for line in lines[first:]]
+
+
+def in_its_column(line: str) -> str:
+    option = OPTION.match(line)
+    if option:
+        return f" {option[1]:2}{option[2]}"
+    return f"      {line.strip()}"
 
 
 def has_folder_or_menu(screen: Screen, top: int) -> bool:
