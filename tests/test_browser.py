@@ -225,6 +225,7 @@ def test_from_the_roster_to_a_domain_to_its_journal(service, page, repo):
     expect(page.get_by_role("heading").first).to_have_text("adepts/catalog-clean/key-files.md")
 
 
+@pytest.mark.nightly
 def test_a_coordinator_founds_briefs_verifies_and_migrates_by_keyboard(service, context, repo):
     pad = shutil.copytree(SAMPLES / "workpad", repo / "docs/workpad")
     commit(repo, "src/billing/pay.py")

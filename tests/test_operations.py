@@ -68,6 +68,7 @@ def test_up_restarts_a_child_refuses_a_second_start_and_stops_everything():
         assert psutil.wait_procs(family, 10)[1] == []
 
 
+@pytest.mark.nightly
 def test_a_live_sqlite_backup_moves_to_postgresql_and_back(parts, servers, tmp_path):
     agent = Fake(parts)
     text = snapshot(big_picture="運賃 survives the move.")
@@ -218,6 +219,7 @@ class NativeCompose:
         return said
 
 
+@pytest.mark.nightly
 def test_the_compose_file_and_the_manuals_backup_steps_run_natively(servers, tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL)
     back_up, restore = [block for block in blocks if " -T " in block]
@@ -331,6 +333,7 @@ def test_a_web_server_that_has_just_started_takes_a_burst(parts):
 
 
 @pytest.mark.both_stacks(nightly=True)
+@pytest.mark.nightly
 def test_schemathesis_finds_no_server_error():
     with Service(FLEET_REQUESTS_PER_MINUTE=100_000) as service:
         agent = Fake(service)

@@ -82,6 +82,7 @@ def test_every_link_that_a_role_is_shown_opens_for_it(crawls, role):
         assert far_corner in reached
 
 
+@pytest.mark.nightly
 def test_every_kind_of_page_passes_axe_and_fits_a_phone(page, pages):
     fullest_first = sorted(pages, key=lambda each: -len({form.name for form in each.forms}))
     one_of_each = {each.kind: each.url for each in reversed(fullest_first)}

@@ -111,6 +111,10 @@ class Runtime:
         """The options of the dialog that is open, if it has any and keys would reach them."""
         return None
 
+    def erasing(self, composer: str) -> tuple[str, int]:
+        """A key that deletes what the composer shows, or its last line, and how often to press it."""
+        return "BSpace", len(composer)
+
     def folds_to(self, composer: str, text: str) -> bool:
         """Whether the composer is the one placeholder that pasting `text` would leave."""
         raise NotImplementedError
@@ -146,6 +150,7 @@ class Runtime:
     events: dict[str, Event]
     briefs_on = Event.START
     briefing_parts = 1
+    has_roomy_prompt_hook = False  # all of a briefing can go with a prompt
     command_tools: tuple[str, ...] = ()  # if none is named, any tool that is given a command
 
     def transcript_of(self, conversation: str, env: Mapping[str, str]) -> str:

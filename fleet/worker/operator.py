@@ -156,13 +156,13 @@ def clear(agent_id: int, seen: str, by: str, send_id: int) -> None:
 
 
 def erase(send: Send, sight: Sight) -> Sight:
-    """Press Backspace for what shows, for as long as that uncovers more of our own text.
+    """Delete what shows, for as long as that uncovers more of our own text.
 
     Ctrl-C would be shorter, but it arms "again to exit" and interrupts a turn.
     """
     for _ in range(MOST_ERASURES):
         before = sight.reading.composer
-        press(send.agent, sight, "BSpace", len(before))
+        press(send.agent, sight, *send.agent.terminal.erasing(before))
         sight = look_once_empty(send)
         left = sight.reading.composer
         if left == before or not is_part_of(send.text, left):

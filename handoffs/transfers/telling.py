@@ -6,7 +6,6 @@ from fleet import clock
 from fleet.models import Agent
 from fleet.models.sends import OWN_PROMPT
 from fleet.recovery import prompts as recovery_prompts
-from fleet.terminal.runtime import Event
 from fleet.terminal.screen import squeeze
 from handoffs.briefing.accounts import moment
 from handoffs.formats import parts
@@ -28,8 +27,7 @@ def with_prompt(agent: Agent, prompt: str, beside: str) -> str:
     notice = tell_giver(agent, is_new_work=bool(taken) or not is_ours(prompt))
     if not taken:
         return joined(notice, point_again(agent, prompt))
-    is_roomy = agent.terminal.briefs_on == Event.PROMPT
-    room = parts.WHOLE_BYTES if is_roomy else parts.PART_BYTES
+    room = parts.WHOLE_BYTES if agent.terminal.has_roomy_prompt_hook else parts.PART_BYTES
     return joined(notice, brief_taker(taken, room - parts.size(joined(beside, notice))))
 
 

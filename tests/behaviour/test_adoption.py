@@ -9,6 +9,7 @@ from tests.support.worktrees import linked_worktree
 
 
 @pytest.mark.shows("Adoption")
+@pytest.mark.usually_on("codex")
 def test_a_restart_keeps_the_pane_the_flags_and_the_config_folder(service, runtime):
     worktree = linked_worktree(repository(service.folder / f"{runtime} main"), f"{runtime}-linked")
     config = service.folder / f"{runtime}-config"

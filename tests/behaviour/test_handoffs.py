@@ -38,6 +38,7 @@ def with_a_directive(service, runtime):
 
 
 @pytest.mark.shows("Compact and clear")
+@pytest.mark.usually_on("claude", "codex", "opencode", "copilot")
 def test_compact_and_then_clear_each_carry_50_kb_whole(service, runtime):
     agent = with_a_directive(service, runtime)
     for number, action in enumerate(["compact", "clear"], 1):
@@ -50,6 +51,7 @@ def test_compact_and_then_clear_each_carry_50_kb_whole(service, runtime):
 
 
 @pytest.mark.shows("Restart and sleep")
+@pytest.mark.usually_on("claude", "codex")
 def test_restart_and_sleep_end_the_process_and_give_a_new_one_50_kb(service, runtime):
     agent = with_a_directive(service, runtime)
     agent.allow_restart()
@@ -69,6 +71,7 @@ def test_restart_and_sleep_end_the_process_and_give_a_new_one_50_kb(service, run
 
 
 @pytest.mark.shows("Skills")
+@pytest.mark.usually_on("codex", "gemini")
 def test_a_skill_begins_a_handoff_and_tells_the_model_where_to_write(service, runtime):
     agent = Real(service, runtime)
     agent.say(f"{agent.cli.skill_sign}fleet-compact")
@@ -82,6 +85,7 @@ def test_a_skill_begins_a_handoff_and_tells_the_model_where_to_write(service, ru
 
 
 @pytest.mark.shows("Context use")
+@pytest.mark.usually_on("claude")
 def test_its_own_figure_for_context_use_is_read(service, runtime):
     agent = Real(service, runtime)
     agent.say("TOKENS 95000")
@@ -90,7 +94,7 @@ def test_its_own_figure_for_context_use_is_read(service, runtime):
 
 
 @pytest.mark.shows("Compact and clear")
-@pytest.mark.usually_on("claude", "codex")
+@pytest.mark.usually_on("claude")
 def test_a_failed_compaction_is_held_and_can_be_retried(service, runtime):
     agent = Real(service, runtime)
     agent.say("hello")
@@ -105,7 +109,7 @@ def test_a_failed_compaction_is_held_and_can_be_retried(service, runtime):
 
 
 @pytest.mark.shows("Rescue")
-@pytest.mark.usually_on("claude", "codex")
+@pytest.mark.usually_on("codex", "copilot")
 def test_a_compaction_without_a_snapshot_is_unplanned_and_still_briefed(service, runtime):
     agent = Real(service, runtime)
     agent.api.post("/snapshots", snapshot(big_picture="From an hour of work.").encode())

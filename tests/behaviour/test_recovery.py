@@ -49,6 +49,7 @@ def said_in(request):
 
 
 @pytest.mark.shows("Errors and crashes")
+@pytest.mark.usually_on("claude", "gemini")
 def test_it_goes_on_after_an_error_and_a_crash_but_stays_quit(night, runtime):
     agent = Real(night, runtime)
     agent.allow_restart()
@@ -83,6 +84,7 @@ def test_it_goes_on_after_an_error_and_a_crash_but_stays_quit(night, runtime):
 
 
 @pytest.mark.shows("Usage limits")
+@pytest.mark.usually_on("claude", "codex")
 def test_a_limit_is_one_episode_until_a_try_gets_through(night, runtime):
     agent = Real(night, runtime)
     agent.type(f"{TASK} LIMIT 6")

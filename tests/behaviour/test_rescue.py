@@ -17,6 +17,7 @@ def derived_part(context):
 
 
 @pytest.mark.shows("Rescue")
+@pytest.mark.usually_on("claude", "codex")
 def test_an_instruction_outlives_three_unplanned_compactions_word_for_word(service, runtime):
     agent = Real(service, runtime)
     for prompt in ("Tidy the shop.", INSTRUCTION, "Step one.", "Step two.", "Step three."):
@@ -35,7 +36,7 @@ def test_an_instruction_outlives_three_unplanned_compactions_word_for_word(servi
 
 
 @pytest.mark.shows("Rescue")
-@pytest.mark.usually_on("claude", "gemini")
+@pytest.mark.usually_on("claude")
 def test_with_the_service_down_a_cleared_cli_gets_the_copy_that_was_prepared(parts, runtime):
     agent = Real(parts, runtime)
     agent.type(INSTRUCTION)

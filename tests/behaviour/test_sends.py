@@ -25,6 +25,7 @@ LONG_TEXT = "\n".join(f"line {n:05} of a very long text" for n in range(2100))
 
 
 @pytest.mark.shows("Safe sends")
+@pytest.mark.usually_on("claude", "codex")
 def test_awkward_texts_arrive_once_and_unchanged_in_40_columns(service, runtime):
     agent = Real(service, runtime, size="40x30")
     longest = runtimes.get(runtime).longest_text
@@ -85,6 +86,7 @@ def is_drawn_for(width, screen):
 
 
 @pytest.mark.shows("Safe sends")
+@pytest.mark.usually_on("claude", "codex")
 def test_screens_read_rightly_at_other_sizes(service, runtime):
     agent = Real(service, runtime, hooks=False)
     agent.say("SAY Do you want to proceed?\\n❯ 1. Yes\\n  2. No\\nesc to cancel · esc to interrupt")
@@ -102,6 +104,7 @@ def test_screens_read_rightly_at_other_sizes(service, runtime):
 
 
 @pytest.mark.shows("Safe sends")
+@pytest.mark.usually_on("codex")
 def test_an_operator_clears_or_releases_text_whose_enter_was_withheld(parts, runtime):
     agent = Real(parts, runtime, hooks=False)
     for text, action in [("first try, " * 12 + "cleared", "clear"), ("second try", "release")]:

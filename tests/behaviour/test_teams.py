@@ -1,7 +1,10 @@
 """Taking another agent's work, and calling the MCP server that `fleet install --mcp` registers."""
 
+import re
+
 import pytest
 
+from fleet.terminal import runtimes
 from tests.support.documents import git, long_snapshot, repository
 from tests.support.panes import Real
 
@@ -9,6 +12,7 @@ DIRECTIVE = "Never create the file released.txt."
 
 
 @pytest.mark.shows("Transfers")
+@pytest.mark.usually_on("codex", "opencode", "copilot")
 def test_it_takes_a_transfer_from_claude_code(service, runtime):
     giver = Real(service, "claude")
     second_tree = service.folder / f"{giver.name} second tree"
@@ -23,12 +27,16 @@ def test_it_takes_a_transfer_from_claude_code(service, runtime):
 
     turn = taker.turn_with(f"Transfer {begun['id']} hands you")
     told = "\n".join(turn["context"]).replace("&lt;", "<").replace("&gt;", ">")
-    assert [line for line in written.splitlines() if line not in told] == []
     assert f"[hard] {DIRECTIVE}" in told
+    if not runtimes.get(runtime).has_roomy_prompt_hook:
+        [named] = re.findall(r"\.fleet/\S+\.md", turn["prompt"])
+        told = (second_tree / named).read_text()
+    assert [line for line in written.splitlines() if line not in told] == []
     service.state_of(f"/transfers/{begun['id']}", "done")
 
 
 @pytest.mark.shows("MCP tools")
+@pytest.mark.usually_on("claude", "codex")
 def test_it_calls_a_tool_of_ours_as_itself_with_no_dialog(service, runtime):
     worktree = repository(service.folder / f"{runtime} with tools")
     service.fleet("install", runtime, "--project", worktree, "--mcp")

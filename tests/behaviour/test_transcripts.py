@@ -35,6 +35,7 @@ def stored_tokens(service):
 
 
 @pytest.mark.shows("Transcripts and cost")
+@pytest.mark.usually_on("claude")
 def test_all_that_is_said_is_kept_once_across_a_killed_worker_a_compaction_and_a_clear(
     parts, runtime
 ):

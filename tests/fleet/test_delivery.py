@@ -79,6 +79,7 @@ def test_an_emptied_composer_alone_is_unconfirmed_until_an_operator_says(parts):
 
 
 @pytest.mark.both_stacks(nightly=True)
+@pytest.mark.nightly
 def test_four_workers_and_doubled_messages_deliver_each_send_once_in_order(parts):
     for number in range(3):
         parts.start(f"worker-{number}")

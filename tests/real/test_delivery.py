@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from tests.support import rival, until
 from tests.support.panes import Real
 
@@ -23,6 +25,7 @@ def test_a_dim_suggestion_is_no_draft_in_the_light_theme(service):
     assert agent.turn_with("our own words")["prompt"].strip() == "our own words"
 
 
+@pytest.mark.nightly
 def test_enter_waits_until_geminis_menu_offers_our_command(service):
     agent = Real(service, "gemini", hooks=False, size="40x30")
     agent.say("hello")

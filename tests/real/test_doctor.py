@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.support import until
 from tests.support.doctor import (
     add_gate,
@@ -42,6 +44,7 @@ def test_claude_adopted_without_hooks_then_with_a_narrowed_tool_hook_then_turned
     turns_until(agent, "hello", "hooks")
 
 
+@pytest.mark.nightly
 def test_codex_runs_no_hook_until_it_is_trusted(service):
     agent = Real(service, "codex", hooks=False)
     carry_out(agent, finds(agent, "hooks", "failed", "not installed"))
@@ -73,6 +76,7 @@ def test_codex_runs_no_hook_until_it_is_trusted(service):
     finds(agent, "hooks", "failed", "features.hooks")
 
 
+@pytest.mark.nightly
 def test_gemini_has_not_loaded_its_hooks_and_gives_no_share_of_its_context(service):
     unlisted_model = '{"model": {"name": "house-model"}}'
     agent = Real(service, "gemini", "--settings", unlisted_model, hooks=False)

@@ -1,10 +1,13 @@
 """Gemini CLI's hooks give no share of the window and tell of no compaction. Its transcript does."""
 
+import pytest
+
 from tests.support import until
 from tests.support.documents import snapshot
 from tests.support.panes import Real
 
 
+@pytest.mark.nightly
 def test_gemini_is_handed_off_by_autopilot_and_briefed_after_its_own_compaction(service):
     agent = Real(service, "gemini")
 

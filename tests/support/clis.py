@@ -56,7 +56,7 @@ OURS = {
         dialog_labels=("No, suggest changes", "Allow once", "Allow for this session"),
         allowing_commands=("--yolo",),
         mcp_prefix="mcp_fleet_",
-        lacks=("Context use",),
+        lacks=("Context use", "Usage limits"),
         quit="/quit",
     ),
     "opencode": Cli(

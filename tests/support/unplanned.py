@@ -1,18 +1,23 @@
 """Making a real CLI compact by itself."""
 
+from fleet.terminal import runtimes
+from fleet.terminal.runtime import Event
 from tests.support import until
 
 
 def compact_unplanned(agent, number):
     """Fill the context, and give one more prompt. Returns all that the model then had."""
     compactions = len(agent.requests("compact"))
+    rescues = len(agent.api.get("/rescues")["items"])
     prompts = [f"TOKENS {agent.cli.nearly_full} fill {number}.", f"go on {number}."]
-    if agent.runtime == "gemini":  # it compacts after the prompt's hook, and has none of its own
-        prompts.append(f"and on {number}.")
     for prompt in prompts:
         agent.type(prompt)
         turn = agent.turn_with(prompt)
-    until(lambda: len(agent.requests("compact")) > compactions, 1, agent.screen)
+    until(lambda: len(agent.requests("compact")) > compactions, 30, agent.screen)
+    if runtimes.get(agent.runtime).briefs_on == Event.PROMPT:  # no hook tells of the compaction
+        until(lambda: len(agent.api.get("/rescues")["items"]) > rescues, 30, agent.screen)
+        agent.type(f"and on {number}.")
+        turn = agent.turn_with(f"and on {number}.")
     return "\n".join(turn["context"])
 
 

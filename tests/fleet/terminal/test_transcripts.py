@@ -277,6 +277,13 @@ def test_gemini_of_a_year_ago_wrote_one_document(tmp_path):
     assert read.tokens == Tokens(input=40, output=15, cache_read=60)
 
 
+def test_a_prompt_that_gemini_drops_after_an_error_was_still_asked(tmp_path):
+    failed = {"id": "3", "type": "user", "content": [{"text": "Go on."}]}
+    path = append(tmp_path / "session.jsonl", older_gemini(), failed, {"$rewindTo": "3"})
+    read = Read("gemini", path)
+    assert (read.texts("prompt"), read.rewinds) == (["Fix it.", "Go on."], [])
+
+
 def test_geminis_later_lines_edit_and_rewind_earlier_ones(fleet, tmp_path):
     path = append(
         tmp_path / "session.jsonl",

@@ -37,6 +37,7 @@ def follow_link(page, name):
         by_keyboard(page, link)
 
 
+@pytest.mark.nightly
 def test_a_coordinator_finds_compares_reads_and_answers(service, desk):
     agent = Agent(service, "claude")
     file = ClaudeFile(service.folder / agent.name / "conversation.jsonl")

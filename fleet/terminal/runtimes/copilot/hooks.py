@@ -27,6 +27,7 @@ class CopilotHooks(Runtime):
         "SessionEnd": Event.END,
     }
     briefs_on = Event.PROMPT  # it has no hook after a compaction
+    has_roomy_prompt_hook = True
     command_tools = ("bash", "powershell")
     gives_context_share = True
 

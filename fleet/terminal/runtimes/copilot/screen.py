@@ -51,6 +51,9 @@ class CopilotScreen(Runtime):
         inside = [line[1:].removesuffix("│").rstrip() for line in lines if line.startswith("│")]
         return read_menu(with_hanging_labels(inside[:-1]), pointer=r" ❯")  # the last names the keys
 
+    def erasing(self, composer: str) -> tuple[str, int]:
+        return "C-u", 1  # it ignores many keys that come at once
+
     def folds_to(self, composer: str, text: str) -> bool:
         placeholder = re.fullmatch(r"\[Paste#\d+-(\d+)lines?\]", composer)
         return placeholder is not None and int(placeholder[1]) == text.count("\n") + 1

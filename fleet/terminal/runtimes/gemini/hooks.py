@@ -20,6 +20,7 @@ class GeminiHooks(Runtime):
         "SessionEnd": Event.END,
     }
     briefs_on = Event.PROMPT  # what SessionStart prints after a clear never reaches the model
+    has_roomy_prompt_hook = True
     command_tools = ("run_shell_command", "bash")
     compacts_itself_at = 50
 

@@ -19,6 +19,7 @@ ENDED = ("success", "error", "cancelled")
 EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
 LIMIT_WORDS = re.compile(r"(?i)quota|usage limit|rate.?limit|\b429\b")
 UUID_LENGTH = 36
+UNANSWERED = "unanswered"  # in a reader's memory: the key of the last prompt, until it is answered
 
 # A compaction has no mark. The session's id is set again, as on a resume. Then come the summary as
 # if it were a prompt, the model's thanks, and the turns that are kept, under new ids.
@@ -89,7 +90,12 @@ class GeminiReader(Reader):
             if words:
                 self.change_text(self.key_for(update.get("id")), words)
         if "$rewindTo" in record:
-            self.rewind_to(self.key_for(record["$rewindTo"]))
+            self.read_rewind(self.key_for(record["$rewindTo"]))
+
+    def read_rewind(self, key: str) -> None:
+        """The CLI itself takes back a prompt whose request failed. That was still asked."""
+        if key != self.memory.own.get(UNANSWERED):
+            self.rewind_to(key)
 
     def read_line(self, message: Json) -> None:
         stage = self.memory.own.get(STAGE)
@@ -117,9 +123,11 @@ class GeminiReader(Reader):
         text = words_of(message)
         match message.get("type"):
             case "user":
+                self.memory.own[UNANSWERED] = key
                 self.add_prompt(key, text)
                 self.add(self.key_for(id, "added"), Kind.NOTICE, added_to(message))
             case "gemini":
+                self.memory.own.pop(UNANSWERED, None)
                 self.add(key, Kind.ANSWER, text)
                 self.read_usage(key, message)
                 for call in as_objects(message.get("toolCalls")):

@@ -15,6 +15,7 @@ class OpenCodeHooks(Runtime):
         "PostCompact": Event.COMPACTED,
         "SessionEnd": Event.END,
     }
+    has_roomy_prompt_hook = True
     command_tools = ("bash",)
     gives_context_share = True
 
