@@ -6,6 +6,7 @@
 const SILENCE = 12_000; // more than two of the server's beats
 const SLOW_POLL = 15_000; // for what only time changes
 const POLL = 2000;
+const LONGEST_LOAD = 20_000; // or a connection that died silently would stop a region for good
 const LEAST_GAP = 200; // between two refreshes of one region
 const BUSY_SHARE = 4; // a region rests this many times as long as its last refresh took
 
@@ -50,7 +51,9 @@ on("htmx:afterRequest", ({ target }) => {
 
 // The server shares one rendering among all viewers, but none from before this change.
 on("htmx:configRequest", ({ detail }) => {
-  if (detail.verb === "get") detail.headers["Fleet-Cursor"] = cursor;
+  if (detail.verb !== "get") return;
+  detail.headers["Fleet-Cursor"] = cursor;
+  detail.timeout = LONGEST_LOAD;
 });
 
 function pollGap(region) {

@@ -54,6 +54,8 @@ def test_the_button_hands_off_and_live_updates_keep_half_typed_text(service, pag
     page.get_by_role("button", name="Add note").click()
     expect(page.get_by_role("status")).to_contain_text("Your note is added")
     page.get_by_role("button", name="Mark as reviewed").click()
+    expect(page.get_by_role("status")).to_contain_text("is marked as reviewed")
+    expect(page.locator("#pulse .count")).to_be_attached()
     expect(page.locator(".conversation")).to_contain_text(
         re.compile("Began.*handoff.*Rounding.*/compact.*Went on", re.S)
     )

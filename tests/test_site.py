@@ -1,5 +1,6 @@
 """The whole site, found by crawling a full demo: every link, every kind of page, every form."""
 
+import re
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from http.cookies import SimpleCookie
@@ -20,16 +21,17 @@ TAKING_AWAY = (
     *("RemoveGate", "RetireDirective", "DiscardDraft", "WriteDraft", "PurgeSnapshot"),
     *("ReviveAllForm", "RemoveWorkpad", "ChangeToken", "ChangeUser", "SignOut"),
 )
-# Where a case names a record that the demo lacks
+# Where the demo needs other input than a case has
 TYPED_IN_THE_DEMO = {
     "BeginTransfer": {"taker": "stand-in-catalog", "anyway": "on"},
     "SendSpool": {"taker": "stand-in-shipping", "anyway": "on"},
+    "WriteDraft": {"1": "It rounds.", "9": "1. Run the tests."},
 }
 FILL_IN = """(form, typed) => {
   form.closest("details")?.setAttribute("open", "");
   form.noValidate = true;
   for (const [name, value] of Object.entries(typed)) {
-    const field = form.elements[name];
+    const field = form.elements.namedItem(name);
     if (field.type === "checkbox") field.checked = true;
     else field.value = value;
     if (field.options && field.selectedIndex < 0) field.selectedIndex = field.length - 1;
@@ -125,7 +127,9 @@ def try_form(demo, case, form, button):
     before = audited(demo)
     form.evaluate(FILL_IN, TYPED_IN_THE_DEMO.get(case.form, case.typed))
     told = submit_twice_at_once(form.page, form, button)
-    if case.form != "SignOut":  # whose repeat finds nobody signed in
+    if case.form == "StartDraft":  # it says nothing, and opens the draft
+        assert len({re.search('data-keep="(.*?)"', text)[1] for text in told}) == 1
+    elif case.form != "SignOut":  # whose repeat finds nobody signed in
         assert [REPEAT in text for text in told].count(True) == 1, told
     assert set((audited(demo) - before).values()) <= {1}
 
@@ -152,11 +156,19 @@ def submit_badly(form, button, case):
     if not case.mistake:
         form.evaluate(SPOIL)
     typed = form.evaluate(TYPED)
-    with form.page.expect_response(lambda response: response.status in (400, 422)):
+    page = form.page
+    is_refused_in_place = form.get_attribute("hx-post") is not None
+    with page.expect_response(lambda response: response.request.method == "POST"):
         button.click()
-    expect(form.page.locator("main [role=alert]:visible").first).to_be_visible()
+    if is_refused_in_place:
+        expect(
+            page.locator("main :is([role=alert], form .notice.bad):visible").first
+        ).to_be_visible()
+    else:
+        expect(page.get_by_role("heading", name="Bad request")).to_be_visible()
+        page.go_back()
     assert form.evaluate(TYPED) == typed
-    form.page.reload()
+    page.reload()
 
 
 def submit_twice_at_once(page, form, button):

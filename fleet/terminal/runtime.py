@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from fleet.terminal import command_lines, housekeeping, shell
 from fleet.terminal.command_lines import Flags
 from fleet.terminal.composer import new_line
-from fleet.terminal.menus import Menu
+from fleet.terminal.menus import Menu, Option
 from fleet.terminal.payloads import (
     LONGEST_NAME,
     LONGEST_PATH,
@@ -110,6 +110,10 @@ class Runtime:
     def menu(self, screen: Screen) -> Menu | None:
         """The options of the dialog that is open, if it has any and keys would reach them."""
         return None
+
+    def key_that_picks(self, option: Option) -> str:
+        """The key for an option that the pointer is at."""
+        return "Enter"
 
     def erasing(self, composer: str) -> tuple[str, int]:
         """A key that deletes what the composer shows, or its last line, and how often to press it."""

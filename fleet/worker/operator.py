@@ -83,12 +83,19 @@ def pick(agent_id: int, seen: str, by: str, position: int) -> None:
         if steps is None or shown.wording != asked.wording:
             break
         if steps == 0:
-            press_and_look(agent, sight, "Enter", REDRAW_SECONDS)
-            dispatch.nudge(agent)
+            confirm(agent, sight, agent.terminal.key_that_picks(wanted))
             return
         back, on = shown.keys
         sight = move_pointer(agent, sight, on if steps > 0 else back)
     raise not_picked()
+
+
+def confirm(agent: Agent, sight: Sight, key: str) -> None:
+    after = press_and_look(agent, sight, key, REDRAW_SECONDS)
+    dispatch.nudge(agent)
+    if after.reading.fingerprint == sight.reading.fingerprint:
+        detail = f"{key} was pressed at that option, but the screen has not changed. Look again."
+        raise Problem("not-picked", detail, 409)
 
 
 def move_pointer(agent: Agent, sight: Sight, key: str) -> Sight:

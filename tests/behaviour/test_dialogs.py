@@ -1,7 +1,5 @@
 """Each option of each runtime's permission dialog, picked on a phone from the link in an alert."""
 
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
@@ -9,16 +7,12 @@ from tests.support import browser, until
 from tests.support.panes import Real
 
 THUMB = 44  # pixels
+COMMAND = "truncate --size=+1 runs"  # it needs permission, and adds a byte at each run
 
 
-def script(agent, name):
-    """A command that needs permission. Gives a function that counts its runs."""
-    path = Path(agent.lab["state"], "bin", name)
-    path.write_text(f"#!/bin/sh\nprintf x >> {name}.runs\n")
-    path.chmod(0o755)
-    runs = agent.worktree / f"{name}.runs"
-    runs.touch()
-    return lambda: len(runs.read_text())
+def runs_of(agent):
+    path = agent.worktree / "runs"
+    return path.stat().st_size if path.exists() else 0
 
 
 def pick(page, agent, url, label):
@@ -44,23 +38,21 @@ def pick(page, agent, url, label):
 def test_each_option_of_a_permission_dialog_has_a_button_that_picks_it(service, page, runtime):
     agent = Real(service, runtime, size="60x40")  # narrow, so that labels wrap
     refuse, once, always = agent.cli.dialog_labels
-    runs = script(agent, "mark")
     page.set_viewport_size(browser.PHONE)
 
-    agent.say("RUN mark")
+    agent.say(f"RUN {COMMAND}")
     pick(page, agent, service.url + agent.needs("dialog")["path"], refuse)  # its alert links there
-    assert runs() == 0
+    assert runs_of(agent) == 0
 
     for label, total in [(once, 1), (always, 2)]:
-        agent.say("RUN mark")
+        agent.say(f"RUN {COMMAND}")
         pick(page, agent, f"{service.url}/agents/{agent.name}/", label)
-        assert runs() == total
-    agent.say("RUN mark")
-    until(lambda: runs() == 3, 30, agent.screen)
+        assert runs_of(agent) == total
+    agent.say(f"RUN {COMMAND}")
+    until(lambda: runs_of(agent) == 3, 30, agent.screen)
 
     if runtime == "claude":
-        script(agent, "other")
         assert "auto mode on" not in agent.screen()
-        agent.say("RUN other")
+        agent.say("RUN sync runs")
         pick(page, agent, f"{service.url}/agents/{agent.name}/", "Yes, and switch to auto mode")
         assert "auto mode on" in agent.screen()

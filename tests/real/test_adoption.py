@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support import until
 from tests.support.clis import as_options
 from tests.support.strays import RealStray
@@ -35,3 +37,13 @@ def test_codex_in_its_sandbox_is_itself_or_nobody_even_with_the_operators_token(
     assert itself in whoami(agent, "env -u CODEX_THREAD_ID -u CODEX_SESSION_ID")
     assert itself in whoami(agent, "env -u TMUX -u TMUX_PANE")
     assert "identity-hidden" in whoami(agent, f"env -i FLEET_HOME={service.home}")
+
+
+@pytest.mark.nightly
+def test_codex_calls_an_mcp_tool_as_itself(service):
+    server = f'{{command="{service.program}", args=["mcp"], startup_timeout_sec=60, required=true, '
+    server += 'default_tools_approval_mode="approve"}'
+    agent = RealStray(service, "codex", *as_options(["-c", f"mcp_servers.fleet={server}"]))
+    agent.adopt()
+
+    assert f"Briefing for {agent.name}" in agent.result_of("TOOL mcp__fleet__read_briefing {}")

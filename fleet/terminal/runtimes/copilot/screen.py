@@ -3,7 +3,7 @@
 import re
 
 from fleet.terminal.composer import MARGIN, between_rules, read_composer
-from fleet.terminal.menus import Menu, read_menu
+from fleet.terminal.menus import Menu, Option, read_menu
 from fleet.terminal.runtime import Runtime
 from fleet.terminal.screen import PaneState, Reading, Screen
 
@@ -13,7 +13,7 @@ COMPACTION_ENDED = re.compile(r" \S Compaction (completed|Failed)")
 MESSAGE = re.compile(r" \S ")
 HINTED_COMMAND = re.compile(r"(/\S+) [\[<].*", re.DOTALL)
 OFFERED = re.compile(r"  ❯ (/\S+)")
-OPTION = re.compile(r" (❯?) {0,2}(\d+\. .*)")
+OPTION = re.compile(r" (❯?) {0,2}(\d+\.) +(.*)")
 KEY_HINT = re.compile(r"(?i)\besc (to )?(cancel|close)|enter (to )?(select|confirm|accept)")
 SCROLLBAR_AND_CLOCK = re.compile(r"( +\d\d:\d\d)? *┃?$")
 TALLEST_SHARE = 1 / 3  # of the screen. A taller draft can scroll, with no mark.
@@ -51,6 +51,10 @@ class CopilotScreen(Runtime):
         inside = [line[1:].removesuffix("│").rstrip() for line in lines if line.startswith("│")]
         return read_menu(with_hanging_labels(inside[:-1]), pointer=r" ❯")  # the last names the keys
 
+    def key_that_picks(self, option: Option) -> str:
+        """Under the pointer its refusal becomes a text field, which takes no Enter while empty."""
+        return "Escape" if option.label.startswith("No, and tell") else "Enter"
+
     def erasing(self, composer: str) -> tuple[str, int]:
         return "C-u", 1  # it ignores many keys that come at once
 
@@ -79,7 +83,7 @@ def with_hanging_labels(lines: list[str]) -> list[str]:
 def in_its_column(line: str) -> str:
     option = OPTION.match(line)
     if option:
-        return f" {option[1]:2}{option[2]}"
+        return f" {option[1]:2}{option[2]} {option[3]}"
     return f"      {line.strip()}"
 
 
