@@ -68,6 +68,7 @@ def test_the_button_hands_off_and_live_updates_keep_half_typed_text(service, pag
 @pytest.mark.parametrize(
     ("form", "first", "plan"), [("Standard", "1.", "9."), ("Extended", "§3.", "§16.")]
 )
+@pytest.mark.nightly
 def test_a_form_is_filled_in_survives_an_expired_sign_in_and_is_archived(
     service, page, form, first, plan
 ):
@@ -179,6 +180,7 @@ def test_an_error_is_shown_in_place_and_no_form_loses_its_text(service, page):
     expect(page.get_by_label("New to-do")).to_have_value("half typ")
 
 
+@pytest.mark.nightly
 def test_a_polled_form_stays_put_and_its_error_outlasts_an_update(service, page):
     agent = Agent(service, "manual")
     handoff = agent.api.post("/handoffs", {"action": "compact"})
@@ -280,6 +282,7 @@ def test_a_coordinator_founds_briefs_verifies_and_migrates_by_keyboard(service, 
     assert serious_faults(page) == []
 
 
+@pytest.mark.nightly
 def test_the_demo_hands_off_recovers_releases_its_held_send_and_cleans_up(context):
     need("tmux", "apt-get install tmux")
     demo, page = Service(), context.new_page()

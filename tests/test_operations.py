@@ -112,6 +112,7 @@ def test_verify_finds_damage_and_purge_leaves_no_copy_on_disk(parts):
     assert parts.fleet("verify", "--json", code=1)["damaged"] == [other["id"]]
 
 
+@pytest.mark.nightly
 def test_two_hosts_with_clocks_apart_take_only_their_own_sockets(servers):
     with Service(up=False, **servers()) as service:
         far = service.faulty_worker("clock-ahead")
@@ -323,6 +324,7 @@ def test_retention_takes_old_captures_and_events_and_never_a_snapshot(operator, 
 
 
 @pytest.mark.both_stacks(nightly=True)
+@pytest.mark.nightly
 def test_a_web_server_that_has_just_started_takes_a_burst(parts):
     agent = Agent(parts, "stand-in")
     parts.stop("serve")

@@ -117,3 +117,12 @@ def test_the_reference_is_what_the_code_gives_and_names_every_setting():
     source = "".join((ROOT / name).read_text() for name in SETTINGS_FILES)
     for setting in re.findall(r'(?:env|number|urls?)\("(\w+)"', source):
         assert setting in reference or setting == "FLEET_BACKUP_FILE"
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, which Debian 12 has, matches those wrongly. An atomic group is safe."""
+    possessive_group = re.compile(r"\)([*+?]|\{[\d,]+\})\+")
+    sources = [
+        path for app in ("fleet", "handoffs", "adepts") for path in ROOT.glob(f"{app}/**/*.py")
+    ]
+    assert [path for path in sources if possessive_group.search(path.read_text())] == []

@@ -101,6 +101,7 @@ def test_every_kind_of_page_passes_axe_and_fits_a_phone(page, pages):
     assert faults == []
 
 
+@pytest.mark.nightly
 def test_every_form_keeps_bad_input_and_acts_once_when_submitted_twice_at_once(
     demo, page, pages, subtests
 ):

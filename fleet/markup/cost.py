@@ -23,7 +23,7 @@ SPARE_EFFORT = 3_000
 
 # A tree's effort is counted in steps: a block that is opened, a cell, or a line that is read again.
 MOST_STEPS = 100_000
-OPENING_MARKS = re.compile(r"(?: *(?:>|[-*+] |\d{1,9}[.)] ))*+")
+OPENING_MARKS = re.compile(r"(?>(?: *(?:>|[-*+] |\d{1,9}[.)] ))*)")
 TABLE_RULE = re.compile(r"[ |:]*+-[ |:-]*+")
 
 

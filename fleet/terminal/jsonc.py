@@ -5,7 +5,7 @@ import re
 import textwrap
 from typing import Any, NamedTuple
 
-STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|(?P<comment>//[^\n]*|/\*.*?\*/)', re.DOTALL)
+STRING_OR_COMMENT = re.compile(r'"(?>(?:[^"\\]|\\.)*)"|(?P<comment>//[^\n]*|/\*.*?\*/)', re.DOTALL)
 PUNCTUATION = re.compile(r"[\s,:]*")
 INDENT = "  "
 

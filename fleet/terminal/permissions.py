@@ -20,7 +20,7 @@ SKILL_STEPS = (
     "spool list",
     "spool resume",
 )
-PLAIN_ARGUMENTS = re.compile(r"""( ++([\w./:=,@%+-]|'[^']*+'|"[^"$`\\!]*+")*+)*+""")
+PLAIN_ARGUMENTS = re.compile(r"""(?>( ++(?>([\w./:=,@%+-]|'[^']*+'|"[^"$`\\!]*+")*))*)""")
 
 
 def typed_steps() -> list[str]:

@@ -30,7 +30,7 @@ def setting(name: str) -> Shape:
 # To its end line or, where that was cut off, as far as the text looks like a key
 PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-*"
-    r"(?:(?:[^-]|-(?!----)){0,16000}+-----END [A-Z ]{0,40}-*|(?:[\s\\\d→+]{1,20}[\w+/=]{16,})*)"
+    r"(?:(?>(?:[^-]|-(?!----)){0,16000})-----END [A-Z ]{0,40}-*|(?:[\s\\\d→+]{1,20}[\w+/=]{16,})*)"
 )
 SHAPES = (
     Shape(re.compile(PRIVATE_KEY)),

@@ -30,6 +30,7 @@ def two_hosts():
             yield service
 
 
+@pytest.mark.nightly
 def test_only_the_worker_of_a_second_host_reads_and_writes_its_workpad(repo, two_hosts):
     service = two_hosts
     pad = shutil.copytree(SAMPLES / "workpad", repo.parent / "tickets")

@@ -89,8 +89,12 @@ def test_a_skill_begins_a_handoff_and_tells_the_model_where_to_write(service, ru
 def test_its_own_figure_for_context_use_is_read(service, runtime):
     agent = Real(service, runtime)
     agent.say("TOKENS 95000")
-    percent = until(lambda: service.api.get(f"/agents/{agent.name}")["context_percent"])
-    assert round(95_000 / percent, -3) in (2000, 10_000)  # of 200,000 tokens, or a million
+    shares = [pytest.approx(100 * 95_000 / window, abs=1) for window in (200_000, 1_000_000)]
+
+    def percent():
+        return service.api.get(f"/agents/{agent.name}")["context_percent"]
+
+    until(lambda: percent() in shares, 30, lambda: str(percent()))
 
 
 @pytest.mark.shows("Compact and clear")

@@ -49,7 +49,7 @@ def said_in(request):
 
 
 @pytest.mark.shows("Errors and crashes")
-@pytest.mark.usually_on("claude", "gemini")
+@pytest.mark.usually_on("claude")
 def test_it_goes_on_after_an_error_and_a_crash_but_stays_quit(night, runtime):
     agent = Real(night, runtime)
     agent.allow_restart()

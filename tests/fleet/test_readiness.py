@@ -57,6 +57,7 @@ def test_a_process_whose_chores_do_not_run_says_so(ready, client, last_round):
     assert answer.json() == {"database": True, "worker": True, "chores": False}
 
 
+@pytest.mark.nightly
 def test_chores_run_under_a_forking_server_that_has_none_of_our_settings():
     with Service(up=False, FLEET_WORKER_LOST_SECONDS=5) as service:
         service.stop("serve")

@@ -43,6 +43,7 @@ def test_in_plan_mode_the_answer_is_the_snapshot_and_no_dialog_opens(service):
 
 
 @pytest.mark.parametrize("runtime", ["codex", "gemini"])
+@pytest.mark.nightly
 def test_in_plan_mode_other_clis_hand_off_from_their_answer_too(service, runtime):
     options = ["--arg=--approval-mode=plan"] if runtime == "gemini" else []
     agent = Real(service, runtime, *options)

@@ -73,6 +73,7 @@ def test_in_a_linked_worktree_a_handoff_works_and_only_a_skills_steps_need_no_di
 
 
 @pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
+@pytest.mark.nightly
 def test_a_handoff_works_from_a_moved_folder(service, tmp_path, runtime):
     install = f"{service.program} install {runtime}"
     options = ["--config-dir", tmp_path / "moved", "--before", install]
@@ -94,6 +95,7 @@ def test_claude_shows_the_users_status_line_and_we_read_its_context(service, mai
     hand_off(agent)
 
 
+@pytest.mark.nightly
 def test_gemini_reads_its_briefing_keeps_our_commands_and_the_users_policies(
     service, main, tmp_path
 ):

@@ -3,12 +3,15 @@
 import shutil
 import signal
 
+import pytest
+
 from fleet.recovery import prompts
 from tests.support import until
 from tests.support.panes import Real
 from tests.support.service import Service
 
 
+@pytest.mark.nightly
 def test_after_a_reboot_each_returns_to_its_own_conversation():
     """They share a folder. `test_night` has the same for Codex, with tmux killed."""
     with Service() as service:

@@ -65,7 +65,11 @@ def test_real_answers_keep_their_fields_and_pages_still_open(parts):
 @pytest.mark.parametrize("runtime", hook_lines.RUNTIMES)
 def test_each_installed_hook_command_answers_as_it_did(service, runtime):
     released = pinned("hooks.json")[runtime]
-    assert hook_lines.answers(service, runtime, released) == released
+    for _ in range(5):  # these hooks give up after 650 ms, which a busy host can use up
+        answers = hook_lines.answers(service, runtime, released)
+        if "in time" not in str(answers):
+            break
+    assert answers == released
 
 
 def test_the_released_migrations_are_unedited():

@@ -112,6 +112,7 @@ def test_a_released_database_migrates_whole(tmp_path):
         check_that_the_live_handoff_finishes(service)
 
 
+@pytest.mark.both_stacks(nightly=True)
 def test_a_released_backup_restores_whole(tmp_path):
     service = Service(up=False)
     backup = unpack("backup.gz", tmp_path / "backup")

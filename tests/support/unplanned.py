@@ -8,17 +8,22 @@ from tests.support import until
 def compact_unplanned(agent, number):
     """Fill the context, and give one more prompt. Returns all that the model then had."""
     compactions = len(agent.requests("compact"))
-    rescues = len(agent.api.get("/rescues")["items"])
+    is_unreported = runtimes.get(agent.runtime).briefs_on == Event.PROMPT
+    rescues = rescues_of(agent) if is_unreported else 0
     prompts = [f"TOKENS {agent.cli.nearly_full} fill {number}.", f"go on {number}."]
     for prompt in prompts:
         agent.type(prompt)
         turn = agent.turn_with(prompt)
     until(lambda: len(agent.requests("compact")) > compactions, 30, agent.screen)
-    if runtimes.get(agent.runtime).briefs_on == Event.PROMPT:  # no hook tells of the compaction
-        until(lambda: len(agent.api.get("/rescues")["items"]) > rescues, 30, agent.screen)
+    if is_unreported:  # the briefing goes with the first prompt after the compaction is found
+        until(lambda: rescues_of(agent) > rescues, 30, agent.screen)
         agent.type(f"and on {number}.")
         turn = agent.turn_with(f"and on {number}.")
     return "\n".join(turn["context"])
+
+
+def rescues_of(agent):
+    return len(agent.api.get("/rescues")["items"])
 
 
 def missing_lines(text, context):

@@ -212,6 +212,7 @@ def test_a_destination_that_hangs_is_ended(monkeypatch):
 
 
 @pytest.mark.both_stacks(nightly=True)
+@pytest.mark.nightly
 def test_the_service_tells_each_destination_once_and_names_no_url():
     with web_receiver() as slow, web_receiver() as phone, mail_receiver() as mailbox:
         slow.may_answer.clear()

@@ -67,7 +67,7 @@ def test_without_the_web_server_hooks_behave_as_with_it(parts):
     assert "with no handoff" in agent.briefing_file()
 
 
-@pytest.mark.both_stacks
+@pytest.mark.both_stacks(nightly=True)
 def test_without_a_worker_gates_hold_and_events_arrive_later_in_order_and_once(parts):
     agent = gated(parts)
     agent.api.post("/snapshots", snapshot(big_picture="Owed to the agent.").encode())

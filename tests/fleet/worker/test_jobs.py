@@ -13,7 +13,7 @@ from fleet.worker.scheduler import Scheduler
 from tests.support import until
 from tests.support.panes import Agent
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 
 
 @dataclass(frozen=True)

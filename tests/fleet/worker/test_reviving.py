@@ -26,6 +26,7 @@ def under_auto(service):
     return agent
 
 
+@pytest.mark.nightly
 def test_recovery_stops_with_the_last_screen_when_every_start_crashes():
     with Service(FLEET_REVIVALS_AN_HOUR=2) as service:
         agent = under_auto(service)

@@ -92,6 +92,7 @@ def test_a_coordinator_finds_compares_reads_and_answers(service, desk):
     assert "writes: Mind the memory." in briefing
 
 
+@pytest.mark.nightly
 def test_two_tabs_share_a_draft_and_lose_nothing(service, context, desk):
     agent = Agent(service, "manual")
     posted = agent.api.post("/snapshots", snapshot().encode())

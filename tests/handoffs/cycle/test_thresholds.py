@@ -9,7 +9,7 @@ from handoffs.formats.thresholds import Threshold
 from handoffs.models import Handoff
 from tests.support import rows
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 
 
 def threshold_of(operator, agent=""):

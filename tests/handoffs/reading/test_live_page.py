@@ -8,12 +8,11 @@ from playwright.sync_api import expect
 from tests.support import until
 from tests.support.panes import Agent
 from tests.support.transcripts import ClaudeFile
-from tests.test_browser import context, page  # noqa: F401
 
 SELECT = "element => getSelection().selectAllChildren(element)"
 
 
-def test_a_live_page_keeps_the_readers_place_and_a_link_finds_any_entry(service, page):  # noqa: F811
+def test_a_live_page_keeps_the_readers_place_and_a_link_finds_any_entry(service, page):
     agent = Agent(service, "claude")
     file = ClaudeFile(service.folder / agent.name / "conversation.jsonl")
     child = ClaudeFile(file.path.with_suffix("") / "subagents/agent-a1.jsonl")

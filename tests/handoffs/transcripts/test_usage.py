@@ -14,7 +14,7 @@ from tests.support import rows
 from tests.support.replies import reply
 from tests.support.transcripts import agent_here, follow, lay_out
 
-pytestmark = pytest.mark.both_stacks
+pytestmark = pytest.mark.both_stacks(nightly=True)
 MILLION = 1_000_000  # as input to the default model, they cost a dollar
 
 
