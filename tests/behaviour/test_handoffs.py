@@ -12,6 +12,7 @@ from tests.support.unplanned import briefed
 
 RESUME = "Your briefing is in your context"
 DIRECTIVE = "Never deploy on Friday."
+WINDOWS = (200_000, 400_000, 1_000_000)
 
 
 def hand_off(agent, action):
@@ -89,7 +90,7 @@ def test_a_skill_begins_a_handoff_and_tells_the_model_where_to_write(service, ru
 def test_its_own_figure_for_context_use_is_read(service, runtime):
     agent = Real(service, runtime)
     agent.say("TOKENS 95000")
-    shares = [pytest.approx(100 * 95_000 / window, abs=1) for window in (200_000, 1_000_000)]
+    shares = [pytest.approx(100 * 95_000 / window, abs=1) for window in WINDOWS]
 
     def percent():
         return service.api.get(f"/agents/{agent.name}")["context_percent"]

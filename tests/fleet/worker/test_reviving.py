@@ -3,6 +3,8 @@
 import shutil
 import signal
 
+import pytest
+
 from tests.support import until
 from tests.support.panes import Fake
 from tests.support.service import Service
