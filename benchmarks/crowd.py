@@ -12,7 +12,7 @@ from tests.support import LAB
 from tests.support.documents import repository
 
 SCRIPT = Path(__file__).with_name("crowd.sh")
-SCREENS = {"ready": "claude/idle-empty-after-turn-w80", "busy": "claude/busy-streaming-w80"}
+SCREENS = {"ready": "claude/idle-empty-fresh-w80", "busy": "claude/busy-streaming-w80"}
 
 
 def drawing_of(name):

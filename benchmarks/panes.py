@@ -41,7 +41,7 @@ if __name__ == "__main__":
         print("measuring", flush=True)
         ours, tmux = costs(family(service), [crowd.server()])
         print(
-            f"watching {PANES} panes: {ours + tmux - unwatched:.1f}% of a core. The service takes "
+            f"watching {PANES} panes: {ours + max(0, tmux - unwatched):.1f}% of a core. The service takes "
             f"{ours:.1f}%, and tmux {tmux:.1f}% against {unwatched:.1f}% unwatched"
         )
         slowest = max(seconds_until_seen(crowd, name) for name in list(crowd.panes)[:9])

@@ -190,10 +190,11 @@ class Briefing:
             for number, part in enumerate(parts, 1)
         ]
 
+    def parts(self) -> list[str]:
+        return [] if self.is_empty() else self.for_hooks()
+
     def part(self, number: int) -> str:
-        """The text for one handler. Those that are not needed get none."""
-        parts = [] if self.is_empty() else self.for_hooks()
-        return parts[number - 1] if number <= len(parts) else ""
+        return part_of(self.parts(), number)
 
     # The head
 
@@ -366,3 +367,8 @@ class Standby(Briefing):
 
     def drift(self, snapshot: Snapshot) -> list[str]:
         return ["Unverified: the repository could not be probed for this briefing."]
+
+
+def part_of(parts: list[str], number: int) -> str:
+    """The text for one handler. Those that are not needed get none."""
+    return parts[number - 1] if number <= len(parts) else ""

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from django.conf import settings
+from django.core.cache import cache
 from django.db import transaction
 
 from fleet import clock
@@ -13,7 +14,7 @@ from fleet.reports import HookEvent, HostEvent, Reply
 from fleet.terminal.runtime import Event
 from handoffs import jobs
 from handoffs.briefing import composing
-from handoffs.briefing.composing import Briefing
+from handoffs.briefing.composing import Briefing, part_of
 from handoffs.cycle import beginning, contexts
 from handoffs.cycle.moves import Move, State
 from handoffs.formats import parts, skills
@@ -24,6 +25,7 @@ from handoffs.transfers import telling
 
 # How long the web process may keep a hook waiting for the worker
 HOOK_PATIENCE = 0.6 * settings.FLEET_HOOK_MILLISECONDS / 1000
+PARTS_KEPT_SECONDS = 5
 MOST_CAUSES = 20
 NOTE_BYTES = 4000
 LEAST_ROOM = 5000  # bytes of a hook's output that are worth giving to a briefing
@@ -136,8 +138,18 @@ def briefing_for(agent: Agent, event: HookEvent) -> str:
     if event.is_news and agent.briefing_owed:
         agent.change(briefing_owed=False)
     if isinstance(event, HostEvent):  # the worker has just probed
-        return Briefing(agent).part(event.part)
+        return shared_part(agent, event)
     return briefing_part(agent, event.part)
+
+
+def shared_part(agent: Agent, event: HostEvent) -> str:
+    """Where several hooks fetch one briefing, the first to arrive composes it for them all."""
+    key = f"briefing:{event.process}:{agent.session_id}"
+    texts: list[str] | None = None if event.first else cache.get(key)
+    if texts is None:
+        texts = Briefing(agent).parts()
+        cache.set(key, texts, PARTS_KEPT_SECONDS)
+    return part_of(texts, event.part)
 
 
 def briefing_part(agent: Agent, part: int) -> str:
