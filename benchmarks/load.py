@@ -25,7 +25,7 @@ SNAPSHOTS_A_SECOND = 50
 REPORT_SECONDS = 30
 
 
-def send_latency(agent, label, times=20):
+def send_latency(agent, label, times=15):
     """From the call until the send's receipt says that Enter is being pressed."""
     samples = []
     for number in range(times):

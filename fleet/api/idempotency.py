@@ -13,12 +13,13 @@ import hashlib
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from django.db import Error as DatabaseError
 from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from fleet import clock
+from fleet import clock, extensions
 from fleet.api.base import as_problem, log_storage_failure
 from fleet.api.openapi import LONGEST_KEY, PROBLEM_JSON
 from fleet.errors import Problem
@@ -38,6 +39,9 @@ def once(request: HttpRequest, token: Token, key: str, get_response: Handler) ->
     # This reads the body, so that a slow upload holds no transaction open.
     digest = hashlib.sha256(request.get_full_path().encode() + request.body).hexdigest()
     claim = IdempotentReply(token=token, key=key, request_digest=digest)
+    if request.path in extensions.preparations:
+        with suppress(Problem):  # the route meets it again, and refuses
+            vars(request)["prepared"] = extensions.preparations[request.path](request)
     if request.path in ATOMIC:
         return all_or_nothing(request, claim, get_response)
     return claim_then_act(request, claim, get_response)

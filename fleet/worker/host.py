@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import warnings
 from typing import Any
 
@@ -51,6 +52,7 @@ def start_loops(sender: Any, **_: object) -> None:
         watchers.watch(sockets)
 
     gc.freeze()  # else a hook now and then waits while all that was imported is walked through
+    sys.setswitchinterval(0.0005)  # else a transaction waits 5 ms at each query, and holds its lock
     listening.Listener().start()
     survive(reviving.remember_all)
     repeat_in_background(presence.HEARTBEAT_SECONDS, here.beat)

@@ -196,7 +196,8 @@ def post_snapshot(request: Request, agent: str = "") -> Status[dict[str, Any]]:
         agent = agent or form.agent
         action = form.action
     owner = agents.acted_for(caller, agent) if agent or caller.agent else None
-    return Status(201, snapshots.post(caller, owner, content, action))
+    checked = vars(request).get("prepared")
+    return Status(201, snapshots.post(caller, owner, content, action, checked))
 
 
 @router.get("/snapshots", auth=ANYONE, response=Page[SnapshotOut])

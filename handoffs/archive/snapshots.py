@@ -2,11 +2,12 @@
 
 import hashlib
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.http import HttpRequest
 
 from fleet import teams
 from fleet.access import Caller
@@ -40,10 +41,30 @@ def author_of(caller: Caller) -> str:
     return "" if caller.agent else caller.name
 
 
-def post(caller: Caller, agent: Agent | None, content: bytes, action: str = "") -> dict[str, Any]:
-    """Archive a document outside any handoff. A refused one is kept as a draft."""
+class Checked(NamedTuple):
+    document: Document
+    report: dict[str, Any]
+
+
+def check(content: bytes) -> Checked:
     document = read(content)
-    report = checks.report(document)
+    return Checked(document, checks.report(document))
+
+
+def check_body(request: HttpRequest) -> Checked | None:
+    is_markdown = request.content_type != "application/json"
+    return check(request.body) if is_markdown else None
+
+
+def post(
+    caller: Caller,
+    agent: Agent | None,
+    content: bytes,
+    action: str = "",
+    checked: Checked | None = None,
+) -> dict[str, Any]:
+    """Archive a document outside any handoff. A refused one is kept as a draft."""
+    document, report = checked or check(content)
     try:
         if not report["valid"]:
             detail = " ".join(cause["message"] for cause in report["causes"])

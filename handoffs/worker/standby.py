@@ -1,6 +1,7 @@
 """Keeping a briefing ready on the host, for a hook that the worker does not answer."""
 
 import threading
+import time
 
 from fleet import agents
 from fleet.models import Agent
@@ -11,6 +12,7 @@ from handoffs.briefing import heard, rescue
 from handoffs.briefing.composing import Standby
 
 ROUND_SECONDS = 1
+REST_FACTOR = 9  # so that on a busy host this takes a tenth of the worker at most
 CHANGES_A_BRIEFING = (Event.START, Event.PROMPT, Event.TURN_END)
 
 outdated: set[int] = set()  # ids of agents
@@ -29,11 +31,14 @@ def note_event(agent: Agent, event: HookEvent) -> None:
 def renew_outdated() -> None:
     """In rounds, so that a busy agent costs one briefing a round, and no hook waits for it."""
     for agent_id in list(outdated):
+        began = time.thread_time()
         outdated.discard(agent_id)
         agent = agents.everyone().get(pk=agent_id)
         renew(agent)
         heard.forget_written(agent)
         rescue.take_in_late_entries(agent)
+        if outdated:
+            time.sleep(REST_FACTOR * (time.thread_time() - began))
 
 
 def renew(agent: Agent) -> None:
