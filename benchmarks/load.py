@@ -15,7 +15,7 @@ from benchmarks.crowd import Crowd
 from benchmarks.pages import OpenPages
 from fleet.client.http import Api
 from tests.support.documents import snapshot
-from tests.support.panes import Fake
+from tests.support.panes import Fake, lines_of
 from tests.support.service import Service
 
 AGENTS = 1000
@@ -111,6 +111,8 @@ if __name__ == "__main__":
         print("processor, by process:", [f"{cost:.0f}%" for cost in costs])
         counts = traffic.counts + boards.counts
         print({name: f"{count / traffic.seconds:.1f} a second" for name, count in counts.items()})
-        entries = len(list(service.api.every("/agents/crowd-0/transcript")))
-        print(f"entries stored for one of the {PANES} bound agents: {entries}")
+        sample = list(crowd.panes)[::10]
+        stored = sum(len(list(service.api.every(f"/agents/{name}/transcript"))) for name in sample)
+        written = sum(len(lines_of(crowd.folder / f"{name}.jsonl")) for name in sample)
+        print(f"entries stored for a tenth of the bound agents: {stored} of {written}")
         compare("send under load", loaded, idle, "at most 2")

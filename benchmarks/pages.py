@@ -64,8 +64,13 @@ class OpenPages:
             wanted.clear()
             start = time.monotonic()
             try:
-                self.get(path, {"HX-Request": "true", **heard}).read()
+                answer = self.get(path, {"HX-Request": "true", **heard})
+                answer.read()
                 self.counts["refreshes"] += 1
+                if answer.headers["Fleet-Behind"]:
+                    wanted.set()
+                    time.sleep(LONGEST_REST)
+                    continue
             except (OSError, HTTPException):
                 self.counts["refreshes failed"] += 1
             took = time.monotonic() - start

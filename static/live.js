@@ -40,11 +40,14 @@ on("htmx:beforeRequest", ({ target }) => {
   Object.assign(paceOf(target), { askedAt: Date.now(), isLoading: true, isWanted: false });
 });
 
-on("htmx:afterRequest", ({ target }) => {
+on("htmx:afterRequest", ({ target, detail }) => {
   if (!target.matches("[data-follows]")) return;
   const pace = paceOf(target);
   const rest = BUSY_SHARE * (Date.now() - pace.askedAt);
   pace.restsUntil = Math.max(pace.askedAt + LEAST_GAP, Date.now() + Math.min(rest, POLL));
+  if (detail.xhr.getResponseHeader("Fleet-Behind")) { // a busy server gave an earlier rendering
+    Object.assign(pace, { isWanted: true, restsUntil: Date.now() + POLL });
+  }
   pace.isLoading = false;
   if (pace.isWanted) refresh(target);
 });
