@@ -162,3 +162,11 @@ def test_a_cursor_outside_the_composer_is_not_ready():
 
 def test_both_ways_of_finding_ancestors_agree():
     assert [key for key, _ in lineage.ancestors()] == [key for key, _ in lineage.from_psutil()]
+
+
+def test_codex_has_cleared_a_conversation_that_was_shorter_than_its_logo():
+    banner = ("  >_ OpenAI Codex (v0.177.3)", "     /shop")
+    before = (*banner, "› hello", "• Done.")
+    codex = runtimes.get("codex")
+    assert codex.began_afresh(before, (*banner, *["     ⣿⣿⣿"] * 12))
+    assert not codex.began_afresh(before, before)

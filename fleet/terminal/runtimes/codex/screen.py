@@ -34,6 +34,12 @@ class CodexScreen(Runtime):
         start = max(said, default=-1) + 1
         return read_menu(lines[start:], pointer=r"›(?= +\d+\. )")
 
+    def began_afresh(self, before: tuple[str, ...], after: tuple[str, ...]) -> bool:
+        """Its logo can fill more rows than a short conversation did."""
+        has_banner = any(re.search(self.banner, line) for line in after)
+        has_messages = any(line.startswith(("› ", "• ")) for line in after)
+        return (has_banner and not has_messages) or super().began_afresh(before, after)
+
     def folds_to(self, composer: str, text: str) -> bool:
         return composer == f"[PastedContent{len(text)}chars]"
 
