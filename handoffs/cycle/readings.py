@@ -1,5 +1,7 @@
 """How full a context is. The runtime's own figure comes first, and else its transcript's."""
 
+from django.db import transaction
+
 from fleet.models import Agent, Session
 from fleet.reports import HookEvent
 from handoffs.cycle import contexts
@@ -34,8 +36,12 @@ def record_from_transcript(agent: Agent) -> None:
         prices.look_up([reply.model])
     tokens = reply.context_tokens
     percent = share_of_window(tokens, reply)
-    if (percent, tokens) != (session.context_percent, session.context_tokens):
-        keep(session, f"{reply.key}:{tokens}", percent, tokens, Source.TRANSCRIPT)
+    if (percent, tokens) == (session.context_percent, session.context_tokens):
+        return
+    with transaction.atomic():
+        agent.lock()
+        if not runtime_gives_figure(agent):  # it may have come during the look-up
+            keep(session, f"{reply.key}:{tokens}", percent, tokens, Source.TRANSCRIPT)
 
 
 def runtime_gives_figure(agent: Agent) -> bool:

@@ -6,7 +6,7 @@ from fleet import agents, clock, diagnosis
 from fleet.reports import HookEvent
 from handoffs.cycle import autopilot
 from handoffs.models import Handoff
-from handoffs.transcripts import following
+from handoffs.transcripts import following, prices
 from handoffs.worker import examining, unreported
 from tests.support import rows
 from tests.support.documents import snapshot
@@ -72,6 +72,23 @@ def test_claudes_transcript_serves_until_claude_gives_its_own_figure(db, tmp_pat
     file.answer("Two.", usage=usage, model="claude-haiku-4-5")
     following.catch_up(agent)
     assert reading_of(agent) == (10, 100_000)
+
+
+def test_claudes_figure_stands_when_it_comes_while_its_model_is_looked_up(
+    db, tmp_path, monkeypatch
+):
+    agent = agent_here()
+    file = ClaudeFile(tmp_path / "one.jsonl")
+    name_file(agent, file.path, "prompt")
+    file.answer("One.", usage={"input_tokens": 900, "output_tokens": 100}, model="home-made")
+
+    def report_meanwhile(models):
+        name_file(agent, file.path, "status", usage_key="k", usage_percent=10, usage_tokens=1000)
+        return []
+
+    monkeypatch.setattr(prices, "ask_library", report_meanwhile)
+    follow(agent, file.path)
+    assert reading_of(agent) == (10, 1000)
 
 
 def test_a_compaction_opens_one_session_at_its_own_time_with_what_followed(gemini, file):
