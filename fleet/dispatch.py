@@ -1,7 +1,8 @@
 """Telling a worker to look at something.
 
 The row says when it is due, and the message only hurries the worker. So a lost message costs a
-second: the scheduler finds the row.
+second: the scheduler finds the row. A worker that tells itself writes no due time, since its slow
+sweep finds all open work.
 """
 
 import hashlib
@@ -9,6 +10,7 @@ import json
 import logging
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
@@ -27,6 +29,9 @@ logger = logging.getLogger(__name__)
 ATTEND = "fleet.attend"
 RUN_JOB = "fleet.run_job"
 ASK_STARTS_WITHIN = 5  # seconds
+
+# In a worker, its scheduler. Each says whether it has taken the agent on.
+own_callers: list[Callable[[Agent], bool]] = []
 
 
 def queue_name(host: str, socket_path: str) -> str:
@@ -64,13 +69,15 @@ def celery_app() -> "Celery":
     return app
 
 
-def publish(task: str, pk: int, host: str, socket_path: str) -> None:
+def publish(task: str, pk: int, host: str, socket_path: str) -> bool:
     from kombu.exceptions import OperationalError
 
     try:
         celery_app().send_task(task, [pk], queue=queue_name(host, socket_path))
     except OperationalError as error:
         logger.warning("The broker took no message: %s", error)
+        return False
+    return True
 
 
 def ring(task: str, pk: int, host: str, socket_path: str) -> None:
@@ -97,6 +104,8 @@ def nudge(agent: Agent) -> None:
     """Have the agent's worker look at it now, or once the current transaction commits."""
 
     def wake() -> None:
+        if any(call(agent) for call in own_callers):
+            return
         look_again(agent, 0)
         ring(ATTEND, agent.pk, agent.host, agent.socket_path)
 

@@ -1,5 +1,6 @@
 """Before any route: whether the request can be read, who calls, and the limits."""
 
+import threading
 import time
 from typing import cast
 
@@ -8,7 +9,7 @@ from django.core.cache import cache
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, UnreadablePostError
 
-from fleet import access
+from fleet import access, right_of_way
 from fleet.access import Caller
 from fleet.api.base import Request, as_problem, problem_response, refusal_for
 from fleet.api.charsets import check_charset
@@ -17,6 +18,11 @@ from fleet.errors import Problem
 from fleet.models import Token
 
 TAKE_TOKENS = ("/api/", "/metrics")
+SENDS = "/api/v1/sends"
+CAN_WAIT = ("/api/v1/snapshots", "/api/v1/events")
+
+# Side by side they would finish no sooner, and a send would find them all in its way.
+single_file = {path: threading.Lock() for path in CAN_WAIT}
 
 
 def api_middleware(get_response: Handler) -> Handler:
@@ -53,9 +59,23 @@ def guarded(request: Request, get_response: Handler) -> HttpResponse:
     check_length(request)
     check_body_is_whole(request)
 
+    if request.method != "POST":
+        return get_response(request)
+    if request.path == SENDS:
+        right_of_way.claim(right_of_way.ACCEPTING)
+        with right_of_way.working_for(right_of_way.ACCEPTING):
+            return post(request, caller.token, get_response)
+    if request.path in CAN_WAIT:
+        with single_file[request.path]:
+            right_of_way.give_way()
+            return post(request, caller.token, get_response)
+    return post(request, caller.token, get_response)
+
+
+def post(request: Request, token: Token, get_response: Handler) -> HttpResponse:
     key = request.headers.get("Idempotency-Key")
-    if key and request.method == "POST":
-        return once(request, caller.token, key, get_response)
+    if key:
+        return once(request, token, key, get_response)
     return get_response(request)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple
 
-from fleet import agents, clock, dispatch, extensions
+from fleet import agents, clock, dispatch, extensions, right_of_way
 from fleet.models import Agent, Alert
 from fleet.worker import delivery, inbox, noticing, recovering
 from fleet.worker.presence import here
@@ -31,8 +31,9 @@ rests: dict[tuple[int, Attendant], Rest] = {}
 
 
 def attend(agent_id: int) -> None:
-    with locks[agent_id]:
+    with locks[agent_id], right_of_way.working_for(agent_id):
         for _ in range(MOST_MOVES):
+            right_of_way.give_way()
             try:
                 agent = agents.everyone().get(pk=agent_id)
             except Agent.DoesNotExist:  # its first launch failed, and it was withdrawn

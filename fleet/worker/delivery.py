@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from django.conf import settings
 from django.db import IntegrityError
 
-from fleet import clock, dispatch, extensions
+from fleet import clock, dispatch, extensions, right_of_way
 from fleet.models import Agent, Binding, Send, Worker
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
 from fleet.terminal.text import is_command
@@ -145,6 +145,7 @@ def attempt(send: Send, worker: Worker) -> bool:
         return blocked(send, sight)
     if guarded(send):  # the wait for the pane may have let a turn in
         return True
+    right_of_way.claim(send.agent_id)
     try:
         if not send.move(State.SENDING, step=Step.TYPING, claimed_by=worker):
             return True
@@ -167,6 +168,7 @@ def wait(send: Send, state: str, reason: str, detail: str, **more: object) -> No
     if send.state == State.HELD or send.reason == RESERVED:
         more["expires_at"] = send.renewed_expiry()
     send.move(state, reason, detail, "", **more)
+    right_of_way.release()
 
 
 def blocked(send: Send, sight: Sight) -> bool:
@@ -257,6 +259,7 @@ def enter(send: Send, sight: Sight, by: str = "", **claim: object) -> bool:
     except TmuxError as error:
         send.move(State.UNCONFIRMED, PaneState.UNKNOWN, f"Enter may have arrived. {error}")
         return True
+    right_of_way.release()
     await_evidence(send)
     return True
 

@@ -43,6 +43,7 @@ class Host:
 def start_loops(sender: Any, **_: object) -> None:
     """Each loop has a thread of its own, and takes its first round at once."""
     schedule = scheduler.Scheduler(consumer=sender)
+    dispatch.own_callers.append(schedule.call)
     watchers = watcher.Watchers()
 
     def watch_sockets() -> None:

@@ -14,7 +14,7 @@ import psutil
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, transaction
 
-from fleet import agents, clock, events, extensions
+from fleet import agents, clock, events, extensions, right_of_way
 from fleet.models import Agent, Binding
 from fleet.reports import HostEvent, Reply
 from fleet.terminal import mailbox, processes, runtimes
@@ -63,7 +63,8 @@ def take_all(bound: str, letters: list[Letter]) -> None:
         elif not letter.hook:  # its hook was killed while it wrote
             agent.change(worked_at=clock.ago(letter.age))  # in doubt, a snapshot is stale
         else:
-            take_or_note_failure(agent, agent.binding, letter)
+            with right_of_way.working_for(agent.pk):
+                take_or_note_failure(agent, agent.binding, letter)
         letter.discard()
 
 
@@ -124,6 +125,7 @@ def take(agent: Agent, binding: Binding, letter: Letter) -> None:
     )
     if needs_no_answer(agent, event):
         letter.answer(runtime.output(letter.hook, dict(event)))
+    right_of_way.give_way()
     event.heard = letter.is_awaited()
     parts_seen = count_part(binding, event, payload)
     event.first = len(parts_seen["parts"]) == 1 if parts_seen else event.part == 1

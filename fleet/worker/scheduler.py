@@ -47,7 +47,10 @@ class Scheduler:
     def call_for(self, agents: Iterable[Agent]) -> None:
         for agent in agents:
             if not tasks.lanes.holds(tasks.errand_for_agent(agent)):
-                self.publish(dispatch.ATTEND, agent.pk, agent.host, agent.socket_path)
+                self.call(agent)
+
+    def call(self, agent: Agent) -> bool:
+        return self.publish(dispatch.ATTEND, agent.pk, agent.host, agent.socket_path)
 
     def answer_doorbell(self) -> None:
         with suppress(FileExistsError):
@@ -57,10 +60,11 @@ class Scheduler:
             for line in pipe:
                 self.publish(*json.loads(line))
 
-    def publish(self, task: str, pk: int, host: str, socket_path: str) -> None:
-        if here.serves(host, socket_path):
-            self.listen(socket_path)
-            dispatch.publish(task, pk, host, socket_path)
+    def publish(self, task: str, pk: int, host: str, socket_path: str) -> bool:
+        if not here.serves(host, socket_path):
+            return False
+        self.listen(socket_path)
+        return dispatch.publish(task, pk, host, socket_path)
 
     def listen(self, socket_path: str) -> None:
         if socket_path in self.listening:

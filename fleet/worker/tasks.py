@@ -1,8 +1,8 @@
 """The Celery tasks. A message names a row, and the row says what there is to do."""
 
-from fleet import dispatch
+from fleet import dispatch, right_of_way
 from fleet.chores import survive
-from fleet.models import Agent, Job
+from fleet.models import Agent, Job, Send
 from fleet.worker import attending, running
 from fleet.worker.lanes import Errand, Lanes
 
@@ -22,8 +22,11 @@ def run_job(job_id: int) -> None:
 
 def line_up_agent(agent_id: int) -> None:
     agent = Agent.objects.select_related("socket").filter(pk=agent_id).first()
-    if agent:
-        lanes.run(errand_for_agent(agent))
+    if not agent:
+        return
+    if right_of_way.is_claimed() and agent.sends.filter(state=Send.State.QUEUED).exists():
+        right_of_way.hurry(agent.pk)
+    lanes.run(errand_for_agent(agent))
 
 
 def line_up_job(job_id: int) -> None:

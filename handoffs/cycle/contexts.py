@@ -29,7 +29,6 @@ def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) ->
         session.change(briefed=True)
 
 
-@transaction.atomic
 def note_unannounced_process(agent: Agent, event: HookEvent) -> None:
     """One that a person started is bound too late for us to hear it start. Its prompt tells.
 
@@ -41,8 +40,9 @@ def note_unannounced_process(agent: Agent, event: HookEvent) -> None:
     if session.conversation in ("", event.session_id) or not event.session_id:
         return
     if has_been_used(agent, session) and not Handoff.live(agent):
-        composing.start_session(agent, "start", began=agent.binding.created_at)
-        agent.change(briefing_owed=True)
+        with transaction.atomic():
+            composing.start_session(agent, "start", began=agent.binding.created_at)
+            agent.change(briefing_owed=True)
 
 
 def is_second_half(agent: Agent, event: HookEvent) -> bool:

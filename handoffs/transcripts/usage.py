@@ -92,7 +92,7 @@ def headings_of(parts: list[Subtotal], by: By, zone: tzinfo) -> list[Heading]:
         return [Heading(day_of(part, zone).isoformat()) for part in parts]
     if by == By.MODEL:
         return [Heading(part.model) for part in parts]
-    known = headings_by_id(by)
+    known = headings_by_id(by, {part.value for part in parts})
     return [known.get(part.value, Heading("")) for part in parts]
 
 
@@ -100,15 +100,17 @@ def day_of(part: Subtotal, zone: tzinfo) -> date:
     return part.began_at.astimezone(zone).date()
 
 
-def headings_by_id(by: By) -> dict[int | str, Heading]:
+def headings_by_id(by: By, ids: set[int | str]) -> dict[int | str, Heading]:
     if by == By.AGENT:
-        return {pk: Heading(name) for pk, name in Agent.objects.values_list("pk", "name")}
+        agents = Agent.objects.only("name").in_bulk(ids)
+        return {pk: Heading(agent.name) for pk, agent in agents.items()}
     if by == By.SESSION:
-        sessions = Session.objects.values_list("pk", "agent__name")
-        return {pk: Heading(str(pk), agent) for pk, agent in sessions}
+        sessions = Session.objects.select_related("agent").only("agent__name").in_bulk(ids)
+        return {pk: Heading(str(pk), session.agent.name) for pk, session in sessions.items()}
     # An imported conversation may have no more than its folder to say where the work was.
-    places = Transcript.objects.values_list("pk", "agent__repository", "folder")
-    return {pk: Heading(repository or folder) for pk, repository, folder in places}
+    places = Transcript.objects.select_related("agent").only("agent__repository", "folder")
+    files = places.in_bulk(ids)
+    return {pk: Heading(file.agent.repository or file.folder) for pk, file in files.items()}
 
 
 def sum_of(parts: list[Subtotal]) -> Usage:
