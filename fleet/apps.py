@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate, pre_migrate
 
 
@@ -6,7 +7,7 @@ class FleetConfig(AppConfig):
     name = "fleet"
 
     def ready(self) -> None:
-        from fleet import adoption, extensions, jobs
+        from fleet import adoption, extensions, jobs, right_of_way
         from fleet.attention import review
         from fleet.changes import triggers
         from fleet.jobs import register
@@ -22,6 +23,7 @@ class FleetConfig(AppConfig):
             reviving,
         )
 
+        connection_created.connect(right_of_way.on_new_connection)
         pre_migrate.connect(triggers.before_migrating, sender=self)
         post_migrate.connect(triggers.after_migrating, sender=self)
 

@@ -16,7 +16,7 @@ from django.contrib.sessions.models import Session as BrowserSession
 from django.db import close_old_connections
 from django.urls import reverse
 
-from fleet import changes, clock, extensions, retries, right_of_way
+from fleet import changes, clock, extensions, retries
 from fleet.alerts import destinations, notifying, webhook
 from fleet.jobs import DAY
 from fleet.models import (
@@ -71,7 +71,7 @@ def take_round() -> None:
     if time.monotonic() < progress.waking_until:
         return
     chores = (report_lost_workers, retries.settle_lost_jobs, *extensions.chores)
-    succeeded = [survive_after_sends(chore) for chore in chores]
+    succeeded = [survive(chore) for chore in chores]
     if all(succeeded):
         progress.last_whole_round = time.time()
 
@@ -104,13 +104,8 @@ def repeat(seconds: float, *steps: Callable[[], None]) -> None:
     while True:
         started = time.monotonic()
         for step in steps:
-            survive_after_sends(step)
+            survive(step)
         time.sleep(max(0, seconds - (time.monotonic() - started)))
-
-
-def survive_after_sends(step: Callable[..., object], *arguments: object) -> bool:
-    right_of_way.give_way()
-    return survive(step, *arguments)
 
 
 def survive(step: Callable[..., object], *arguments: object) -> bool:

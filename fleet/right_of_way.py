@@ -1,26 +1,28 @@
 """Letting a send pass. It is a chain of short steps, and on a full host each would wait its turn.
 
-While one is on its way to Enter, this machine's other work starts nothing new. The claim is a file
-whose time says when it ends, so the web process and the worker share it, and a crash leaves none.
-Work for the send's own agent never gives way, since the send may be waiting for it.
+While one is on its way to Enter, this machine's other work pauses before its next query. The claim
+is a file whose time says when it ends, so the web process and the worker share it, and a crash
+leaves none. Work for the send's own agent never gives way, since the send may be waiting for it.
 """
 
+import math
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
-from django.db import connection
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 LONGEST_SECONDS = 0.25  # of a claim, and of one wait, however many claims follow each other
 LOOK_SECONDS = 0.01
 HURRY_SECONDS = 2  # in which a send is typed, and its hook comes
-ACCEPTING = "accepting a send"
+PERHAPS_A_SEND = "perhaps a send"  # for the few steps before it is known whose work this is
 
-Subject = int | str  # an agent's id, or `ACCEPTING`
+Subject = int | str  # an agent's id, or `PERHAPS_A_SEND`
 
 
 class ThisThread(threading.local):
@@ -29,21 +31,17 @@ class ThisThread(threading.local):
 
 
 this_thread = ThisThread()
-hurried_until: dict[Subject, float] = {}  # by `time.monotonic`
+hurried_until: dict[Subject, float] = {PERHAPS_A_SEND: math.inf}  # by `time.monotonic`
 
 
 @contextmanager
-def working_for(subject: Subject) -> Iterator[None]:
+def working_for(subject: Subject | None) -> Iterator[None]:
     before = this_thread.subject
     this_thread.subject = subject
     try:
         yield
     finally:
         this_thread.subject = before
-
-
-def hurry(subject: Subject) -> None:
-    hurried_until[subject] = time.monotonic() + HURRY_SECONDS
 
 
 def is_ours() -> bool:
@@ -55,8 +53,9 @@ def sign() -> Path:
     return settings.FLEET_HOME / "right-of-way"
 
 
-def claim(subject: Subject) -> None:
-    hurry(subject)
+def claim(agent_id: int | None = None) -> None:
+    if agent_id:
+        hurried_until[agent_id] = time.monotonic() + HURRY_SECONDS
     set_end(time.time() + LONGEST_SECONDS)
 
 
@@ -79,11 +78,22 @@ def is_claimed() -> bool:
 
 
 def give_way() -> None:
-    """Call this before a piece of work that can wait. A thread gives up half of its time at most."""
+    """A thread gives up half of its time at most."""
     began = time.monotonic()
-    if began < this_thread.gives_way_from or connection.in_atomic_block:  # it would block the send
+    if began < this_thread.gives_way_from:
         return
     while is_claimed() and not is_ours() and time.monotonic() - began < LONGEST_SECONDS:
         time.sleep(LOOK_SECONDS)
     waited = time.monotonic() - began
     this_thread.gives_way_from = time.monotonic() + waited
+
+
+def query_after_sends(execute: Callable[..., Any], *arguments: Any) -> Any:
+    give_way()
+    return execute(*arguments)
+
+
+def on_new_connection(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """SQLite's backend sees to it itself, since a pause in a transaction there blocks the send."""
+    if connection.vendor != "sqlite" and query_after_sends not in connection.execute_wrappers:
+        connection.execute_wrappers.insert(0, query_after_sends)

@@ -35,8 +35,10 @@ def api_middleware(get_response: Handler) -> Handler:
 
         if not request.path.startswith(TAKE_TOKENS):
             return get_response(request)
+        subject = right_of_way.PERHAPS_A_SEND if request.path == SENDS else None
         try:
-            return as_problem(guarded(cast(Request, request), get_response))
+            with right_of_way.working_for(subject):
+                return as_problem(guarded(cast(Request, request), get_response))
         except (Problem, DatabaseError) as error:
             return problem_response(refusal_for(error))
 
@@ -62,12 +64,10 @@ def guarded(request: Request, get_response: Handler) -> HttpResponse:
     if request.method != "POST":
         return get_response(request)
     if request.path == SENDS:
-        right_of_way.claim(right_of_way.ACCEPTING)
-        with right_of_way.working_for(right_of_way.ACCEPTING):
-            return post(request, caller.token, get_response)
+        right_of_way.claim()
     if request.path in CAN_WAIT:
         with single_file[request.path]:
-            right_of_way.give_way()
+            right_of_way.give_way()  # before the parser, which makes no query
             return post(request, caller.token, get_response)
     return post(request, caller.token, get_response)
 

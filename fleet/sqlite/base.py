@@ -29,8 +29,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.execute_wrappers.append(self.execute_in_turn)
 
     def execute_in_turn(self, execute: Callable[..., Any], sql: str, *more: Any) -> Any:
-        if self.connection.in_transaction or not sql.startswith(WRITES):
+        if self.connection.in_transaction:
             return execute(sql, *more)
+        if not sql.startswith(WRITES):
+            return right_of_way.query_after_sends(execute, sql, *more)
         try:
             self.join_queue()
             return execute(sql, *more)

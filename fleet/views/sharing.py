@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 
-from fleet import changes, right_of_way
+from fleet import changes
 from fleet.api.base import Request
 from fleet.views.base import View, whole_number
 from fleet.views.submitting import is_htmx
@@ -49,7 +49,6 @@ def shared_by_viewers(view: View) -> View:
     budget = Budget()
 
     def render(request: Request, key: str) -> Rendering:
-        right_of_way.give_way()
         began = time.thread_time()
         made = Rendering(changes.latest(), view(request).content, time.monotonic())
         budget.spend(time.thread_time() - began)

@@ -8,7 +8,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from fleet import agents, clock, dispatch, extensions, right_of_way
-from fleet.models import Agent, Alert
+from fleet.models import Agent, Alert, Send
 from fleet.worker import delivery, inbox, noticing, recovering
 from fleet.worker.presence import here
 
@@ -33,7 +33,6 @@ rests: dict[tuple[int, Attendant], Rest] = {}
 def attend(agent_id: int) -> None:
     with locks[agent_id], right_of_way.working_for(agent_id):
         for _ in range(MOST_MOVES):
-            right_of_way.give_way()
             try:
                 agent = agents.everyone().get(pk=agent_id)
             except Agent.DoesNotExist:  # its first launch failed, and it was withdrawn
@@ -61,6 +60,8 @@ def move_on(agent: Agent) -> bool:
 
 
 def deliver(agent: Agent) -> bool:
+    if not agent.sends.filter(state__in=Send.OPEN).exists():  # the usual case, and far cheaper
+        return False
     if delivery.deliver_next(agent, here.worker):
         return True
     delivery.plan_next_look(agent)

@@ -45,7 +45,7 @@ def current(agent_id: int) -> Agent:
 
 
 def read_mail(bound: str) -> None:
-    with mailbox.reading(bound):
+    with mailbox.reading(bound), right_of_way.working_for(right_of_way.PERHAPS_A_SEND):
         letters = mailbox.letters_for(bound)
         try:
             take_all(bound, letters)
@@ -125,7 +125,6 @@ def take(agent: Agent, binding: Binding, letter: Letter) -> None:
     )
     if needs_no_answer(agent, event):
         letter.answer(runtime.output(letter.hook, dict(event)))
-    right_of_way.give_way()
     event.heard = letter.is_awaited()
     parts_seen = count_part(binding, event, payload)
     event.first = len(parts_seen["parts"]) == 1 if parts_seen else event.part == 1

@@ -1,5 +1,7 @@
 """The Celery tasks. A message names a row, and the row says what there is to do."""
 
+from django.db.models import Exists
+
 from fleet import dispatch, right_of_way
 from fleet.chores import survive
 from fleet.models import Agent, Job, Send
@@ -21,12 +23,16 @@ def run_job(job_id: int) -> None:
 
 
 def line_up_agent(agent_id: int) -> None:
-    agent = Agent.objects.select_related("socket").filter(pk=agent_id).first()
-    if not agent:
+    untried = Send.objects.filter(agent=agent_id, state=Send.State.QUEUED, reason="")
+    rows = Agent.objects.filter(pk=agent_id).values_list("socket__path", Exists(untried))
+    with right_of_way.working_for(right_of_way.PERHAPS_A_SEND):
+        row = rows.first()
+    if not row:
         return
-    if right_of_way.is_claimed() and agent.sends.filter(state=Send.State.QUEUED).exists():
-        right_of_way.hurry(agent.pk)
-    lanes.run(errand_for_agent(agent))
+    socket_path, has_a_new_send = row
+    if has_a_new_send:
+        right_of_way.claim(agent_id)
+    lanes.run(Errand(socket_path or "", attending.attend, agent_id))
 
 
 def line_up_job(job_id: int) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db.models import QuerySet
 
-from fleet import clock, right_of_way
+from fleet import clock
 from fleet.chores import survive
 from fleet.models import Binding, Socket
 from fleet.terminal.processes import Process
@@ -68,7 +68,6 @@ class Watcher:
         self.note_error("")
         due = [pk for pk, look in looks.items() if self.is_due(pk, look) or self.is_new(rows[pk])]
         for binding in bindings.filter(pk__in=due):
-            right_of_way.give_way()
             self.read(binding, looks[binding.pk][0])
         for pk in self.seen.keys() - rows.keys():
             del self.seen[pk]

@@ -13,7 +13,7 @@ from django.conf import settings
 from django.db import OperationalError, transaction
 from django.db.models import Q, QuerySet
 
-from fleet import clock, right_of_way
+from fleet import clock
 from fleet.errors import Problem
 from fleet.models import Agent
 from fleet.terminal import runtimes
@@ -81,7 +81,6 @@ class Follower:
 
     def read(self, pk: int) -> bool:
         """A fault in one file must not stop the others. It is tried again when it changes."""
-        right_of_way.give_way()
         try:
             return read_batch(followed().get(pk=pk))
         except OperationalError:

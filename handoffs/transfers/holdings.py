@@ -23,6 +23,8 @@ def handed_by(moment: datetime | None) -> TransferQuerySet:
 
 
 def last_given(agent: Agent, until: datetime | None = None) -> Transfer | None:
+    if not Transfer.objects.filter(giver=agent).exists():  # every prompt asks, and this is cheaper
+        return None
     return handed_by(until).of_work().filter(giver=agent).brief().last()
 
 

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from fleet import agents, right_of_way
+from fleet import agents
 from fleet.models import Agent
 from fleet.reports import HookEvent
 from fleet.terminal import local
@@ -31,7 +31,6 @@ def note_event(agent: Agent, event: HookEvent) -> None:
 def renew_outdated() -> None:
     """In rounds, so that a busy agent costs one briefing a round, and no hook waits for it."""
     for agent_id in list(outdated):
-        right_of_way.give_way()
         began = time.thread_time()
         outdated.discard(agent_id)
         agent = agents.everyone().get(pk=agent_id)
