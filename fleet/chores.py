@@ -46,6 +46,7 @@ class Progress:
     last_round_by_wall: float | None = None  # by `time.time`, which goes on while a host sleeps
     waking_until: float = 0  # by `time.monotonic`
     last_whole_round: float = 0  # by `time.time`. No chore was skipped in it, and none failed.
+    newest_change: int | None = None  # at the last round, unless one has been left out since
 
 
 progress = Progress()
@@ -58,11 +59,21 @@ def start() -> None:
         if progress.pid == os.getpid():
             return
         progress.pid = os.getpid()
-    repeat_in_background(ROUND_SECONDS, take_round)
+    repeat_in_background(ROUND_SECONDS, take_round_unless_quiet)
     repeat_in_background(ROUND_SECONDS, webhook.post_webhooks)
     for destination in destinations.for_people():
         repeat_in_background(ROUND_SECONDS, notifying.Notifier(destination).take_turn)
     repeat_in_background(RETENTION_ROUND_SECONDS, apply_retention)
+
+
+def take_round_unless_quiet() -> None:
+    """While nothing in the fleet changes, every other round is enough for what only time does."""
+    newest = changes.newest_id()
+    if newest == progress.newest_change:
+        progress.newest_change = None
+        return
+    progress.newest_change = newest
+    take_round()
 
 
 def take_round() -> None:

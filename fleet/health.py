@@ -7,7 +7,6 @@ from typing import Any
 
 from django.conf import settings
 from django.db.models import Count, QuerySet
-from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from fleet import agents, dispatch, extensions, jobs, needs
 from fleet.alerts import checking
@@ -100,6 +99,8 @@ def answers_to(job: Job, batch: list[Agent], deadline: float) -> dict[Agent, Che
 
 
 def metrics() -> bytes:
+    from prometheus_client import CollectorRegistry, Gauge, generate_latest  # few ever ask
+
     registry = CollectorRegistry()
     own: dict[str, Callable[[], QuerySet[Any]]] = {
         "sends": Send.objects.all,

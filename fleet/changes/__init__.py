@@ -44,6 +44,11 @@ def latest() -> int:
     return Change.objects.aggregate(last=Max("position"))["last"] or 0
 
 
+def newest_id() -> int:
+    """It moves with every change, numbered or not. It is no cursor."""
+    return Change.objects.aggregate(last=Max("pk"))["last"] or 0
+
+
 def reaches(cursor: int) -> bool:
     """Whether the log has all that came after a cursor. Not once it is trimmed, or restored."""
     first = Change.objects.aggregate(first=Min("position"))["first"] or 1

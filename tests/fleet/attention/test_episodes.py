@@ -169,3 +169,14 @@ def test_an_old_episode_stays_and_its_screen_goes(world, settings):
     chores.apply_retention()
 
     assert dict(Episode.objects.values_list("pk", "capture")) == {old.pk: "", standing.pk: "$"}
+
+
+def test_a_quiet_fleet_is_reviewed_every_other_round_and_a_change_at_once(db, monkeypatch):
+    taken = []
+    monkeypatch.setattr(chores, "progress", chores.Progress())
+    monkeypatch.setattr(chores, "take_round", lambda: taken.append(number))
+    for number in range(7):
+        if number == 5:
+            rows.agent()
+        chores.take_round_unless_quiet()
+    assert taken == [0, 2, 4, 5]
