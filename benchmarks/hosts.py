@@ -19,7 +19,7 @@ from tests.support.panes import Fake
 from tests.support.service import Service
 
 HOSTS = ["north", "east", "south", "west"]
-AGENTS_ON_A_HOST = 50
+AGENTS_ON_A_HOST = 15  # on two cores, more would measure the wait for a processor
 SECONDS = 30
 
 
@@ -80,8 +80,10 @@ def print_cost_of_an_event(service, database, broker, crowds):
 
 
 def blind(service):
+    """Without the senders, which have no hooks and are blind for that."""
     episodes = service.api.every("/attention")
-    return {each["agent"] for each in episodes if each["kind"] == "blind"}
+    names = {each["agent"] for each in episodes if each["kind"] == "blind"}
+    return {name for name in names if name.startswith(tuple(HOSTS))}
 
 
 def lose_one(service, senders, crowds):
@@ -92,7 +94,7 @@ def lose_one(service, senders, crowds):
     waiting = [lost.send(f"text {number:02}.") for number in range(10)]
     with ThreadPoolExecutor() as pool:
         during = pool.submit(send_latency, near, "during", 8)
-        until(lambda: blind(service) == {lost.name, *crowds[0].panes}, 60)
+        until(lambda: blind(service) == set(crowds[0].panes), 60)
         print(
             f"its agents, and no others, are shown as blind after {time.monotonic() - start:.0f} s"
         )

@@ -24,7 +24,7 @@ def two_hosts():
     if not stack.postgres_folder():
         pytest.skip(f"PostgreSQL or Redis is missing: {stack.INSTALL}")
     with stack.servers(syncs=False) as (database, broker):
-        shared = {"DATABASE_URL": stack.new_database(database.url), "REDIS_URL": broker.url}
+        shared = {"DATABASE_URL": database.url, "REDIS_URL": broker.url}
         with Service(up=False, **shared) as service:
             start_far_worker(service)
             yield service

@@ -38,8 +38,8 @@ class Postgres:
             shutil.chown(self.folder, self.user)
         options = ["-A", "scram-sha-256", "--pwfile", "password", "-E", "UTF8", "--no-sync"]
         self.run("initdb", "-U", "fleet", *options)
-        self.url = f"postgres://fleet:{self.password}@127.0.0.1:{self.port}/postgres"
         self.start()
+        self.url = new_database(f"postgres://fleet:{self.password}@127.0.0.1:{self.port}/postgres")
 
     def run(self, program, *words):
         command = [postgres_folder() / program, "-D", self.folder / "data", *words]
