@@ -2,6 +2,8 @@
 
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import cast
 
 from django.conf import settings
@@ -19,10 +21,10 @@ from fleet.models import Token
 
 TAKE_TOKENS = ("/api/", "/metrics")
 SENDS = "/api/v1/sends"
-CAN_WAIT = ("/api/v1/snapshots", "/api/v1/events")
+SNAPSHOTS = "/api/v1/snapshots"
+LONGEST_TURN_SECONDS = 1
 
-# Side by side they would finish no sooner, and a send would find them all in its way.
-single_file = {path: threading.Lock() for path in CAN_WAIT}
+taking_a_snapshot = threading.Lock()
 
 
 def api_middleware(get_response: Handler) -> Handler:
@@ -65,11 +67,22 @@ def guarded(request: Request, get_response: Handler) -> HttpResponse:
         return get_response(request)
     if request.path == SENDS:
         right_of_way.claim()
-    if request.path in CAN_WAIT:
-        with single_file[request.path]:
-            right_of_way.give_way()  # before the parser, which makes no query
+    if request.path == SNAPSHOTS:
+        with in_single_file():
             return post(request, caller.token, get_response)
     return post(request, caller.token, get_response)
+
+
+@contextmanager
+def in_single_file() -> Iterator[None]:
+    """Side by side, snapshots would finish no sooner, and a send would find them all in its way."""
+    is_in_front = taking_a_snapshot.acquire(timeout=LONGEST_TURN_SECONDS)
+    try:
+        right_of_way.give_way()  # before the parser, which makes no query
+        yield
+    finally:
+        if is_in_front:
+            taking_a_snapshot.release()
 
 
 def post(request: Request, token: Token, get_response: Handler) -> HttpResponse:

@@ -2,7 +2,7 @@
 
 from django.db.models import Exists
 
-from fleet import dispatch, right_of_way
+from fleet import clock, dispatch, right_of_way
 from fleet.chores import survive
 from fleet.models import Agent, Job, Send
 from fleet.worker import attending, running
@@ -23,7 +23,10 @@ def run_job(job_id: int) -> None:
 
 
 def line_up_agent(agent_id: int) -> None:
-    untried = Send.objects.filter(agent=agent_id, state=Send.State.QUEUED, reason="")
+    lately = clock.ago(right_of_way.HURRY_SECONDS)  # an older one waits behind another
+    untried = Send.objects.filter(
+        agent=agent_id, state=Send.State.QUEUED, reason="", created_at__gt=lately
+    )
     rows = Agent.objects.filter(pk=agent_id).values_list("socket__path", Exists(untried))
     with right_of_way.working_for(right_of_way.PERHAPS_A_SEND):
         row = rows.first()

@@ -7,9 +7,11 @@ import pytest
 from django.db import OperationalError, connection
 
 from fleet import right_of_way
+from fleet.api import middleware
 from fleet.models import Agent
 from fleet.sqlite.base import DatabaseWrapper
 from tests.support import rows, until
+from tests.support.documents import snapshot
 
 LONGEST = right_of_way.LONGEST_SECONDS
 
@@ -78,6 +80,12 @@ def test_accepting_a_send_claims_the_way_and_does_not_pause(operator, clock):
     send = {"agent": agent.name, "text": "Go on."}
     assert pause_of(clock, lambda: operator.call("/sends", send)) == 0
     assert right_of_way.is_claimed()
+
+
+def test_a_snapshot_that_is_stuck_holds_up_no_other_for_good(db):
+    caller = rows.Caller(rows.agent())
+    with middleware.taking_a_snapshot:
+        assert caller.call("/snapshots", snapshot())["valid"]
 
 
 @pytest.mark.both_stacks
