@@ -12,7 +12,7 @@ from tests.support.unplanned import briefed
 
 RESUME = "Your briefing is in your context"
 DIRECTIVE = "Never deploy on Friday."
-WINDOWS = (200_000, 400_000, 1_000_000)
+WINDOWS = (190_000, 200_000, 400_000, 1_000_000)  # Codex keeps back a twentieth of 200,000
 
 
 def hand_off(agent, action):
