@@ -41,7 +41,8 @@ def test_with_the_service_down_a_cleared_cli_gets_the_copy_that_was_prepared(par
     agent = Real(parts, runtime)
     agent.type(INSTRUCTION)
     prepared = parts.home / f"standby/{agent.name}.json"
-    until(lambda: prepared.exists() and "Your last answer" in prepared.read_text(), 30)
+    for words in (INSTRUCTION[:20], "Your last answer"):  # they may come in different rounds
+        until(lambda words=words: prepared.exists() and words in prepared.read_text(), 30)
     parts.stop("serve")
     parts.stop("worker")
 

@@ -19,9 +19,7 @@ def test_gemini_is_handed_off_by_autopilot_and_briefed_after_its_own_compaction(
     agent.say("TOKENS 300000")
     [handoff] = until(lambda: agent.api.get("/handoffs")["items"], 60, agent.screen)
     agent.turn_with(handoff["nonce"])
-    service.handoff_is(
-        handoff, "held", seconds=60
-    )  # the mock writes none, however often it is asked
+    service.handoff_is(handoff, "held", seconds=60)  # the mock never writes a snapshot
     agent.idle()
     text = snapshot(handoff["nonce"], big_picture="Written when it was full.")
     agent.submit(handoff, text)
