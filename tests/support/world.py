@@ -10,8 +10,9 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 from unittest import mock
 
-from fleet import agents, clock, events, sends
+from fleet import agents, clock, dispatch, events, sends
 from fleet.access import Caller
+from fleet.dispatch import result_of
 from fleet.models import Send, Worker
 from fleet.repo import staging
 from fleet.reports import HostEvent
@@ -30,6 +31,11 @@ class Killed(BaseException):
 
 def nothing(*_):
     return None
+
+
+def without_waiting(job, wait):
+    """No worker takes jobs here, and each look at one would move the clock on."""
+    return result_of(job, 0)
 
 
 class World:
@@ -62,6 +68,7 @@ class World:
             (panes, "TURN_SHOWS_WITHIN", 0),
             (delivery, "polls", lambda _: range(2)),
             (delivery.time, "sleep", nothing),
+            (dispatch, "result_of", without_waiting),
             (launching, "launch", self.launch),
             (launching, "make_way", lambda old: None),
             (inbox, "catch_up", lambda _: self.report(len(self.unreported))),
