@@ -15,6 +15,7 @@ from fleet.terminal.screen import PaneState
 from fleet.worker import inbox
 from fleet.worker.presence import here
 from handoffs.cycle import beginning as handoffs
+from handoffs.cycle.safety import SCREEN_LAG
 from handoffs.cycle.settling import was_dropped
 from handoffs.memory import gates, spools
 from handoffs.models import Handoff, Snapshot, Transfer
@@ -26,8 +27,12 @@ NEEDS_A_PERSON = (PaneState.DRAFT, PaneState.COPY_MODE, PaneState.DIALOG)
 
 
 def await_taker(transfer: Transfer, taker: Agent) -> bool:
-    if transfer.giver and not transfer.spool and reconsider(transfer, current(transfer.giver)):
-        return True
+    if transfer.giver and not transfer.spool:
+        giver = current(transfer.giver)
+        if reconsider(transfer, giver):
+            return True
+        if giver.state == PaneState.BUSY:  # too soon to tell whether that is a new turn
+            return False
     obstacle = obstacle_at(transfer, taker)
     if obstacle:
         return stop_at(transfer, *obstacle)
@@ -67,7 +72,9 @@ def reconsider(transfer: Transfer, giver: Agent) -> bool:
 
 def is_stale(transfer: Transfer, giver: Agent) -> bool:
     assert transfer.packed_at
-    return giver.state == PaneState.BUSY or givers.went_on_after(giver, transfer.packed_at)
+    if givers.went_on_after(giver, transfer.packed_at):
+        return True
+    return giver.state == PaneState.BUSY and clock.now() - transfer.packed_at > SCREEN_LAG
 
 
 def obstacle_at(transfer: Transfer, taker: Agent) -> tuple[str, str] | None:
@@ -127,7 +134,7 @@ def hand_over(transfer: Transfer) -> bool:
     else:
         assert transfer.giver_id
         giver = agents.everyone().get(pk=transfer.giver_id)
-        if is_stale(transfer, giver):
+        if giver.state == PaneState.BUSY or is_stale(transfer, giver):
             return True
         carrying.carry(transfer, giver)
     return transfer.make(

@@ -96,6 +96,30 @@ def test_a_giver_that_goes_on_while_the_taker_is_awaited_is_asked_again(crew, an
     assert "One more thing." in bob.told[0]
 
 
+def packed_while_the_giver_looks_busy(crew, ann, bob):
+    bob.shows("busy")
+    crew.transfer(ann, bob)
+    crew.run()
+    ann.shows("busy")
+    bob.shows("ready")
+    crew.run()
+    assert standing() == ("packed", "", "ann")
+
+
+def test_a_giver_whose_snapshot_turn_is_seen_late_is_not_asked_again(crew, ann, bob):
+    packed_while_the_giver_looks_busy(crew, ann, bob)
+    ann.shows("ready")
+    crew.time_passes(1)
+    assert standing() == ("done", "", "bob")
+    assert ann.agent.handoffs.count() == 1
+
+
+def test_a_giver_that_stays_busy_is_asked_again_though_its_hooks_are_silent(crew, ann, bob):
+    packed_while_the_giver_looks_busy(crew, ann, bob)
+    crew.time_passes(6)
+    assert ann.agent.handoffs.count() == 2
+
+
 def test_a_cancel_before_the_prompt_is_typed_takes_everything_back(crew, ann, bob):
     orders.add_directive(ann.agent, "Never force.", "hard", "ana").gates.create(pattern="-f")
     bob.dialog = True  # which no look has found yet
