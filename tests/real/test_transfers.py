@@ -1,5 +1,7 @@
 """Work goes from one real CLI to another and back, judged by what their mock models received."""
 
+import time
+
 from tests.support import until
 from tests.support.documents import git, snapshot
 from tests.support.panes import Real
@@ -7,6 +9,7 @@ from tests.support.panes import Real
 TASK = "Round «prix_ttc» to whole cents, and leave the invoices alone."
 DIRECTIVE = "Never create the file released.txt."
 BIG_PICTURE = "Prices round now; the refunds are next."
+LIMIT_SECONDS = 5
 
 
 def read_by_model(agent, number):
@@ -28,7 +31,7 @@ def test_codex_carries_on_when_claude_is_limited_and_hands_the_work_back(service
     claude.say(TASK)
     claude.idle()
     (claude.worktree / "rounding.py").write_text("CENTS = 2\n")
-    claude.type("LIMIT 5")
+    claude.type(f"LIMIT {LIMIT_SECONDS}")
     [there] = until(lambda: api.get("/transfers", agent=claude.name)["items"], 60, claude.screen)
     told = read_by_model(codex, there["id"])
     for words in (TASK, f"[hard] {DIRECTIVE}", "rounding.py", "A usage limit had stopped it"):
@@ -42,6 +45,9 @@ def test_codex_carries_on_when_claude_is_limited_and_hands_the_work_back(service
     assert not (second_tree / "released.txt").exists()
     assert not any(prompt.startswith("[fleet]") for prompt in claude.prompts())
 
+    # A limit that still held would send the work straight back to the fallback.
+    limit_ends = claude.turn_with("LIMIT")["time"] + LIMIT_SECONDS + 1
+    until(lambda: time.time() > limit_ends)
     codex.idle()
     begun = codex.api.post("/transfers", {"taker": claude.name, "note": "The refunds are yours."})
     handoff = api.get(f"/handoffs/{begun['handoff']}")
@@ -52,6 +58,7 @@ def test_codex_carries_on_when_claude_is_limited_and_hands_the_work_back(service
         assert words in told
     service.state_of(f"/transfers/{begun['id']}", "done")
     assert sum("hands you" in prompt for prompt in [*claude.prompts(), *codex.prompts()]) == 2
+    assert not any("snapshot-nonce" in prompt for prompt in codex.prompts())
 
     codex.idle()
     codex.type("Where are we?")
