@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -13,6 +12,7 @@ import pytest
 from fleet.home import fleet_program
 from tests.support import free_port, until
 from tests.support.documents import commit, git, repository, snapshot
+from tests.support.freezing import frozen
 from tests.support.panes import Fake
 from tests.support.service import Service
 
@@ -170,11 +170,11 @@ def test_with_the_server_down_hooks_return_and_the_handoff_goes_on_from_files(pa
     parts.fleet("gate", "add", directive["id"], "git push")
     handoff = agent.begin()
     parts.stop("worker")
-    os.killpg(parts.processes["serve"].pid, signal.SIGSTOP)  # worse than down: it never answers
-    agent.type(f"snapshot to {handoff['path']}, with snapshot-nonce: {handoff['nonce']}")
-    until(Path(handoff["path"]).exists)
-    agent.shows("ready")
-    parts.stop("serve")
+    with frozen(parts, "serve"):  # worse than down: it never answers
+        agent.type(f"snapshot to {handoff['path']}, with snapshot-nonce: {handoff['nonce']}")
+        until(Path(handoff["path"]).exists)
+        agent.shows("ready")
+        parts.stop("serve")
     parts.start("worker")
     until(lambda: "/compact" in agent.submitted())
     parts.stop("worker")

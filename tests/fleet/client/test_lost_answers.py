@@ -1,11 +1,9 @@
 """A request acts once when its answer is late or lost, and the client says what it knows."""
 
-import os
 import re
 import signal
 import socket
 import subprocess
-from contextlib import contextmanager
 from functools import partial
 
 import psutil
@@ -18,18 +16,9 @@ from fleet.client.retrying import OutcomeUnknown, post_once
 from fleet.errors import Problem
 from tests.support import free_port, until
 from tests.support.documents import snapshot
+from tests.support.freezing import frozen
 from tests.support.panes import Agent, Fake
 from tests.support.relay import relay_to
-
-
-@contextmanager
-def frozen(service):
-    group = service.processes["serve"].pid
-    os.killpg(group, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.killpg(group, signal.SIGCONT)
 
 
 def heed_ctrl_c():
@@ -45,12 +34,15 @@ def through(relay, service):
 def test_a_send_into_a_frozen_server_is_typed_once_however_it_is_repeated(parts):
     agent = Fake(parts)
     body = {"agent": agent.name, "text": "once", "force": False, "expires_in": None}
-    with frozen(parts), pytest.raises(OutcomeUnknown, match="fleet sends list --all") as unknown:
+    with (
+        frozen(parts, "serve"),
+        pytest.raises(OutcomeUnknown, match="fleet sends list --all") as unknown,
+    ):
         Api(parts.url, parts.token, timeout=0.4).post("/sends", body)
     key = unknown.value.extra["idempotency_key"]
     parts.fleet("send", agent.name, "once", "--wait", FLEET_IDEMPOTENCY_KEY=key)
 
-    with frozen(parts):
+    with frozen(parts, "serve"):
         command = [parts.program, "send", agent.name, "interrupted"]
         client = subprocess.Popen(
             command, env=parts.env, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c

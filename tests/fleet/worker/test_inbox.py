@@ -1,9 +1,7 @@
 """The host answers its own hooks: the real script, a real worker, and parts that go down."""
 
 import json
-import os
 import shlex
-import signal
 import subprocess
 import sys
 
@@ -11,6 +9,7 @@ import pytest
 
 from tests.support import ROOT, until
 from tests.support.documents import snapshot
+from tests.support.freezing import frozen
 from tests.support.hooks import command_of, fire, run_inside, run_tool
 from tests.support.panes import Fake
 
@@ -60,8 +59,8 @@ def test_without_the_web_server_hooks_behave_as_with_it(parts):
     assert agent.submitted() == []
     parts.api.post(f"/handoffs/{handoff['id']}/cancel")
 
-    os.killpg(parts.processes["serve"].pid, signal.SIGSTOP)
-    briefing = fire(agent, "SessionStart", source="compact")
+    with frozen(parts, "serve"):
+        briefing = fire(agent, "SessionStart", source="compact")
     for words in ("with no handoff", "[hard] No pushes.", "[hard] Staged during the outage."):
         assert words in briefing
     assert "with no handoff" in agent.briefing_file()
@@ -107,10 +106,9 @@ def test_without_a_worker_gates_hold_and_events_arrive_later_in_order_and_once(p
 @pytest.mark.both_stacks(nightly=True)
 def test_a_frozen_worker_keeps_no_hook_waiting_and_loses_no_event(parts):
     agent = gated(parts)
-    os.killpg(parts.processes["worker"].pid, signal.SIGSTOP)
-    assert "No pushes." in run_tool(agent, "git push")
-    fire(agent, "UserPromptSubmit", prompt="while it was frozen")
-    os.killpg(parts.processes["worker"].pid, signal.SIGCONT)
+    with frozen(parts, "worker"):
+        assert "No pushes." in run_tool(agent, "git push")
+        fire(agent, "UserPromptSubmit", prompt="while it was frozen")
     until(lambda: parts.api.get(f"/agents/{agent.name}")["prompted_at"])
 
 
