@@ -61,7 +61,7 @@ def register(
 
 
 def declaration_of(job: Job) -> type[HostJob[Any]]:
-    """A handler that was put straight into `extensions.jobs` has the defaults."""
+    """A stored job may be of a kind that no longer exists."""
     return declared.get(job.kind, HostJob)
 
 

@@ -8,7 +8,7 @@ from adepts.workpad import coverage, references, texts, writing
 from adepts.workpad.answers import Mention
 from adepts.workpad.domains import Domain, find
 from adepts.workpad.files import Pad
-from adepts.workpad.index import names_in, read_index
+from adepts.workpad.index import read_index
 from fleet.errors import Problem
 from fleet.markup.lines import scan
 from fleet.repo import git
@@ -144,7 +144,7 @@ def packed_text(pad: Pad, domain: Domain, name: str) -> str:
 
 def names_to_pack(pad: Pad, domain: Domain) -> list[str]:
     must_reads = [entry.path for entry in read_index(pad, domain).must_reads]
-    named = names_in(pad.read_or_nothing(domain.folder, domain.handoff_name))
+    named = references.names(pad.read_or_nothing(domain.folder, domain.handoff_name))
     entries = [
         name for name in domain.journal if name in named or posixpath.basename(name) in named
     ]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from adepts.workpad import references
 from adepts.workpad.domains import Domain, as_text, fields_of
 from adepts.workpad.files import Pad
 from adepts.workpad.reading import (
@@ -72,10 +71,6 @@ def without_title(markdown: str) -> str:
     if not first or first.level != 1 or is_known(first.text):
         return markdown
     return "\n".join(markdown.split("\n")[first.end :])
-
-
-def names_in(text: str) -> list[str]:
-    return references.names(text)
 
 
 def line_count(text: str) -> int:

@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from fleet import clock, sends
 from fleet.models import Agent, Binding, Cause, Episode, Send, Worker
 from fleet.models.sends import OWN_PROMPT
+from fleet.moments import span
 from fleet.terminal.screen import PaneState
 
 Kind = Episode.Kind
@@ -55,7 +56,7 @@ def stalls() -> Iterator[Cause]:
     )
     for binding in quiet:
         last_sign = max(filter(None, [binding.state_at, binding.stirred_at, binding.event_at]))
-        long = clock.span(settings.FLEET_STALLED_SECONDS)
+        long = span(settings.FLEET_STALLED_SECONDS)
         said = f"It looks busy, but has shown no sign of work for over {long}."
         yield Cause(binding.agent_id, Kind.STALLED, "", last_sign, said)
 

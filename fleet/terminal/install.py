@@ -90,10 +90,9 @@ def install(
     runtime: Runtime,
     project: Path | None,
     skills: Iterable[Skill],
-    share_status: bool = False,
     env: Env = None,
 ) -> list[str]:
-    """Returns what the user should be told. A status line is shared whatever `share_status` is."""
+    """Returns what the user should be told."""
     write_everything(runtime, project, list(skills), env)
     if project:
         record(runtime, project, asked_for=True)

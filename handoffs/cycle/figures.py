@@ -6,6 +6,7 @@ from django.db.models import Sum
 
 from fleet import clock
 from fleet.models import Session
+from fleet.moments import span
 from handoffs.actions import Action
 from handoffs.models import Handoff
 
@@ -25,7 +26,7 @@ def week_in_figures() -> Figures:
     return {
         "done": handoffs.filter(state=Handoff.State.DONE).exclude(action=Action.WAKE).count(),
         "unplanned": sessions.filter(cause__in=[Session.UNPLANNED, "cleared"]).count(),
-        "held": clock.span(past_holds + seconds_in_present_holds()),
+        "held": span(past_holds + seconds_in_present_holds()),
     }
 
 

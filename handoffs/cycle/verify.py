@@ -12,6 +12,7 @@ from django.db import DatabaseError, transaction
 from fleet import clock, dispatch
 from fleet.errors import Problem
 from fleet.models import Agent
+from fleet.moments import span
 from fleet.repo.staging import Staged
 from fleet.terminal.text import one_line
 from handoffs import jobs
@@ -88,7 +89,7 @@ def nonce_faults(handoff: Handoff, document: Document) -> Iterator[Remark]:
 
 def age_faults(age: float, activity: Activity) -> Iterator[Remark]:
     if age > settings.FLEET_SNAPSHOT_AGE_SECONDS:
-        yield remark("stale", f"The file was written {clock.span(age)} ago. Write it again.")
+        yield remark("stale", f"The file was written {span(age)} ago. Write it again.")
     elif activity.went_on_after(clock.ago(age)):
         yield remark("stale", "You went on working after writing it. Write it again, last of all.")
 

@@ -57,11 +57,9 @@ def listed(items: Iterable[tuple[str | None, str]]) -> Orders:
     return wanted
 
 
-def add_directive(
-    agent: Agent, text: str, tag: str | None, author: str, source: Snapshot | None = None
-) -> Directive:
+def add_directive(agent: Agent, text: str, tag: str | None, author: str) -> Directive:
     wanted = {checked(text): tag_named(tag)}
-    return add_all(agent, wanted, author, source)[0]
+    return add_all(agent, wanted, author)[0]
 
 
 def add_all(

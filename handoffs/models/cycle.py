@@ -9,13 +9,12 @@ from fleet.models import Agent, Binding, Send, Session
 from fleet.models.base import Record
 from handoffs.actions import Action
 from handoffs.cycle.moves import MOVES, STAGES, IllegalMove, Move, State
-from handoffs.leftovers import MovesByState
 from handoffs.models.archive import Snapshot
 
 LIVE = ("requested", "verified", "acting", "resuming", "held")
 
 
-class Handoff(MovesByState, Record):
+class Handoff(Record):
     """One cycle. It changes only by the moves in `handoffs.cycle.moves`."""
 
     State = State

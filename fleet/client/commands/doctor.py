@@ -75,9 +75,7 @@ def check_service() -> list[Check]:
         reported = Api().get("/doctor")["items"]
     except Problem as problem:
         return [check("server", problem.detail, "Run `fleet up`.")]
-    # A server of an earlier version gives no verdicts.
-    checks = [check(item["subject"], item["problem"], item["mend"]) | item for item in reported]
-    return [check("server"), *checks]
+    return [check("server"), *reported]
 
 
 def describe(item: Check) -> list[str]:

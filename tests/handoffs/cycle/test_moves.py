@@ -52,21 +52,6 @@ def test_a_move_that_the_table_lacks_is_a_fault_and_changes_nothing():
     assert again(handoff).state == "requested"
 
 
-def test_the_released_methods_still_move_a_handoff_along_the_table():
-    handoff = beginning.begin(rows.bound_agent(), "compact")
-    assert handoff.proceed("verified")
-    assert handoff.announce("held", reason="paused", detail="By a script.")
-    assert handoff.proceed("verified")
-    assert handoff.move("cancelled")
-    assert [row.move for row in handoff.moves.all()] == [
-        "begin",
-        "verify",
-        "hold",
-        "go-on",
-        "cancel",
-    ]
-
-
 def test_the_api_and_the_page_show_each_move_and_who_made_it(operator):
     agent = rows.Caller(rows.bound_agent("shown"))
     begun = operator.call("/handoffs", {"agent": "shown", "action": "clear"})
