@@ -13,7 +13,7 @@ from tests.released import rows
 from tests.released.browsing import Browser
 from tests.released.tour import BIG_PICTURE, DIRECTIVE
 from tests.support.documents import snapshot
-from tests.support.installation import RELEASED, Installation
+from tests.support.installation import RELEASED, Installation, wheel_of
 from tests.support.service import Service
 
 pytestmark = pytest.mark.both_stacks
@@ -22,7 +22,7 @@ OPEN = ("queued", "sending", "held", "unconfirmed")
 
 def unpack(name, path):
     path.parent.mkdir(exist_ok=True)
-    path.write_bytes(gzip.decompress((RELEASED / name).read_bytes()))
+    path.write_bytes(gzip.decompress((RELEASED / "ada752c" / name).read_bytes()))
     return path
 
 
@@ -94,7 +94,7 @@ def test_a_released_database_migrates_whole(tmp_path):
     service = Service(up=False)
     if os.environ.get("TEST_DATABASE_URL"):  # the released code writes PostgreSQL's rows now
         backup = unpack("backup.gz", tmp_path / "backup")
-        released = Installation(tmp_path / "released")
+        released = Installation(tmp_path / "released", wheel_of("ada752c"))
         subprocess.run([released.fleet, "restore", backup], env=service.env, check=True)
     else:
         database = unpack("fleet.sqlite3.gz", service.home / "fleet.sqlite3")

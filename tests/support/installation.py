@@ -13,8 +13,17 @@ from tests.support import ROOT
 from tests.support.service import Service
 
 RELEASED = ROOT / "tests/released"
-RELEASED_WHEEL = RELEASED / "fleet_handoffs-0.1.0-py3-none-any.whl"
+RELEASES = ("ada752c", "1523062")  # oldest first; each has a folder in RELEASED
+LATEST = RELEASES[-1]
 SCRIPT = "#!{python}\nimport sys\nfrom {module} import {function}\nsys.exit({function}())\n"
+
+
+def wheel_of(release):
+    [wheel] = (RELEASED / release).glob("*.whl")
+    return wheel
+
+
+LATEST_WHEEL = wheel_of(LATEST)
 
 
 def build_wheel(folder):
@@ -27,7 +36,7 @@ def build_wheel(folder):
 class Installation:
     """A virtual environment. Tests have no network, so it borrows our dependencies."""
 
-    def __init__(self, folder, wheel=RELEASED_WHEEL):
+    def __init__(self, folder, wheel=LATEST_WHEEL):
         venv.create(folder, symlinks=True)
         self.programs = folder / "bin"
         self.python = self.programs / "python"

@@ -11,7 +11,7 @@ from fleet.home import fleet_program
 from tests.support import SAMPLES, free_port
 from tests.support.installation import RELEASED
 
-BACKUP = gzip.decompress((RELEASED / "backup.gz").read_bytes())
+BACKUP = gzip.decompress((RELEASED / "ada752c/backup.gz").read_bytes())
 
 
 @pytest.fixture
