@@ -53,7 +53,8 @@ def celery_app() -> "Celery":
     app = Celery("fleet", broker=settings.REDIS_URL or "memory://localhost", fixups=[])
     if settings.REDIS_URL:
         options = {"socket_timeout": 2, "socket_connect_timeout": 1, "max_retries": 0}
-        app.conf.update(broker_transport_options=options)
+        # In a Redis that another project uses, we would else requeue its unacknowledged tasks.
+        app.conf.update(broker_transport_options={**options, "global_keyprefix": "fleet:"})
     else:
         app.conf.update(broker_transport="fleet.broker:Transport")
     app.conf.update(

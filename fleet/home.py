@@ -2,7 +2,10 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
+
+SQLITE_FILE = "fleet.sqlite3"
 
 
 def home() -> Path:
@@ -11,6 +14,26 @@ def home() -> Path:
         return Path(chosen).expanduser().absolute()
     default = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / default, "fleet-handoffs")
+
+
+def make_private() -> None:
+    """Make the home if it is missing, and shut other users out of it and of its database."""
+    import stat
+
+    from fleet.errors import Problem
+
+    folder = home()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    found = folder.stat()
+    is_ours = os.geteuid() in (0, found.st_uid)
+    if found.st_mode & 0o077 and (found.st_mode & stat.S_ISVTX or not is_ours):
+        detail = f"FLEET_HOME must be a folder of your own, and {folder} is shared with others."
+        raise Problem("bad-environment", detail)
+    for path in (folder, *folder.glob(f"{SQLITE_FILE}*")):
+        with suppress(FileNotFoundError):  # SQLite's side files come and go
+            mode = path.stat().st_mode
+            if mode & 0o077:
+                path.chmod(mode & 0o700)
 
 
 def host_name() -> str:

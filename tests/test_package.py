@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from mcp import Client, StdioServerParameters
 
+from fleet import version
 from fleet.client import parser
 from tests.support import ROOT
 from tests.support.documents import repository, snapshot
@@ -21,7 +22,7 @@ from tests.support.installation import build_wheel
 from tests.support.panes import Agent
 from tests.support.service import Service
 
-DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 SETTINGS_FILES = ("fleet/config/settings.py", "fleet/environment.py")
 
 
@@ -48,7 +49,7 @@ def test_the_wheel_runs_the_main_job_outside_the_checkout_in_a_path_with_spaces(
         page = urllib.request.urlopen(f"{service.url}/sign-in/").read().decode()
         for asset in re.findall(r'"(/static/[^"]+)"', page):
             assert urllib.request.urlopen(service.url + asset).read()
-        assert re.fullmatch(r"fleet \d+\.\d+\.\d+\n", service.fleet("--version"))
+        assert service.fleet("--version").startswith(f"fleet {version.SERIES}.")
 
 
 def test_the_official_mcp_client_runs_a_whole_handoff_within_its_role(service):

@@ -145,9 +145,9 @@ def parse(words: list[str]) -> Options:
     ours, passed_on = split_off_passed_on(words)
     options = parser.parse_args(ours, Options(passed_on=passed_on))
     if options.version:
-        from importlib.metadata import version
+        from fleet import version
 
-        print(f"fleet {version('fleet-handoffs')}")
+        print(f"fleet {version.current()}")
         parser.exit()
     if "run" not in options:
         parser.print_help()

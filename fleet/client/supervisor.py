@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from fleet.client import identity
 from fleet.client.http import Api
 from fleet.errors import Problem
-from fleet.home import home
+from fleet.home import home, make_private
 
 FLEET = [sys.executable, "-P", "-m", "fleet.client"]
 START_SECONDS = 60
@@ -25,8 +25,10 @@ PARENT_VARIABLE = "FLEET_SUPERVISOR"
 
 @contextmanager
 def only_one() -> Iterator[None]:
-    home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (home() / "up.lock").open("w") as lock:
+    make_private()
+    path = home() / "up.lock"
+    path.touch(mode=0o600)
+    with path.open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

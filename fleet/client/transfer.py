@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.progress import track
 
 from fleet.client.http import Api, Json
+from fleet.client.private_files import keep_out_of_git
 from fleet.client.retrying import OutcomeUnknown
 from fleet.errors import Problem
 from fleet.home import write_file
@@ -103,6 +104,8 @@ def export_files(api: Api, folder: Path, agent: str) -> Json:
     newest_first = api.every("/snapshots", agent=agent)
     snapshots = [each for each in newest_first if each["state"] != "purged"]
     snapshots.reverse()
+    keep_out_of_git(root / "agents")
+    keep_out_of_git(root / "transcripts")
     written = 0
     for snapshot in progress(snapshots, "Exporting"):
         content = api.raw(f"/snapshots/{snapshot['id']}/raw")

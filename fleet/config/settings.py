@@ -13,7 +13,7 @@ from django.utils.functional import SimpleLazyObject
 
 from fleet import environment
 from fleet.environment import bad_setting, number, web_url
-from fleet.home import home, host_name, write_file
+from fleet.home import SQLITE_FILE, home, host_name, make_private, write_file
 
 env = os.environ.get
 environment.forget_celery_variables()
@@ -54,7 +54,7 @@ FLEET_URL = FLEET_URL.rstrip("/")
 FLEET_PUBLIC_URL = web_url("FLEET_PUBLIC_URL").rstrip("/") or FLEET_URL
 #: Each has 16 threads, and counts the rate limits for itself.
 FLEET_WEB_PROCESSES = environment.web_processes()
-#: PostgreSQL, in place of SQLite.
+#: PostgreSQL, in place of SQLite. A home [remembers](deployment.md#which-database) its database.
 DATABASE_URL = environment.url("DATABASE_URL", "postgres", "postgresql", "pgsql")
 #: Redis, in place of the worker's own broker.
 REDIS_URL = environment.redis_url()
@@ -102,7 +102,7 @@ if FLEET_WEBHOOK_URL and not FLEET_WEBHOOK_SECRET:
 #: Signs browser sessions. By default one is made in `FLEET_HOME`.
 FLEET_SECRET_KEY = env("FLEET_SECRET_KEY", "")
 
-FLEET_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+make_private()
 # Made at its first use, so that a command that signs nothing leaves no key behind.
 SECRET_KEY = FLEET_SECRET_KEY or SimpleLazyObject(stored_secret)
 DEBUG = False
@@ -122,7 +122,7 @@ if FLEET_PUBLIC_URL.startswith("https://"):
     SECURE_HSTS_PRELOAD = True
 
 DATABASES = {
-    "default": postgresql(DATABASE_URL) if DATABASE_URL else sqlite(FLEET_HOME / "fleet.sqlite3")
+    "default": postgresql(DATABASE_URL) if DATABASE_URL else sqlite(FLEET_HOME / SQLITE_FILE)
 }
 DATABASES["default"]["CONN_MAX_AGE"] = None
 if env("FLEET_BACKUP_FILE"):  # set by `fleet backup` and `fleet restore`

@@ -8,12 +8,15 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from fleet.errors import Problem
+from fleet.management import home_database
 from fleet.models import Agent
 
 OUR_APPS = ("fleet", "adepts", "handoffs")
 
 
 def require_migrated() -> None:
+    home_database.refuse_if_left_behind()
+    home_database.refuse_if_foreign()
     name = connection.settings_dict["NAME"]
     if connection.vendor == "sqlite" and not Path(name).exists():  # connecting would create it
         detail = f"There is no database at {name}. Run `fleet setup`, or set DATABASE_URL."

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import weakref
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class Service:
 
     def __init__(self, up=True, program=None, **env):
         self.folder = Path(tempfile.mkdtemp(prefix="fleet-")).resolve()  # short, for sockets
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)  # if never entered
         self.home = self.folder / "state"
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"

@@ -33,6 +33,7 @@ def working_file(beside: Path | None = None) -> Iterator[Path]:
 
     parent = beside.absolute().parent if beside and beside != STREAM else None
     with tempfile.TemporaryDirectory(dir=parent) as folder:
+        Path(folder, ".gitignore").write_text("*\n")  # a kill would leave the folder behind
         working = Path(folder, "backup.sqlite3")
         os.environ["FLEET_BACKUP_FILE"] = str(working)
         yield working
@@ -89,10 +90,24 @@ def is_intact(path: Path) -> bool:
 @command("backup", arg("file", type=Path, complete="file", help="or - for standard output"))
 def backup(options: Options) -> None:
     """Copy the whole database to a file, while the service runs."""
+    from fleet.client.private_files import keep_out_of_git
+
     refuse_unless_free(options.file)
+    if options.file != STREAM:
+        keep_out_of_git(options.file)
+    elif redirected := file_of_standard_output():
+        keep_out_of_git(redirected)
+        redirected.chmod(0o600)
     copy_database("backup", None, options.file)
     if options.file != STREAM:
         show(options, {"file": str(options.file)})
+
+
+def file_of_standard_output() -> Path | None:
+    import psutil
+
+    regular_files = psutil.Process().open_files()
+    return next((Path(file.path) for file in regular_files if file.fd == 1), None)
 
 
 def refuse_unless_free(target: Path) -> None:

@@ -89,10 +89,10 @@ def screen_given(options: Options) -> dict[str, str]:
 )
 def report(options: Options) -> None:
     """Save an agent's screen for a bug report, masked. `fleet screen FILE` reads it again."""
-    from importlib.metadata import version
+    from fleet import version
 
     found = Api().get(f"/agents/{options.name}/screen-report")
-    found["fleet"] = version("fleet-handoffs")
+    found["fleet"] = version.current()
     path = options.output or Path(f"{options.name}-screen.json")
     path.write_text(json.dumps(found, indent=2) + "\n")
     told = (

@@ -11,6 +11,8 @@ from django.db import connections, transaction
 from django.db.models import Model
 
 from fleet import clock, jobs
+from fleet.home import make_private
+from fleet.management import home_database
 from fleet.management.database import OUR_APPS, migrate_backup, refuse_if_newer, require_migrated
 from fleet.models import Agent, Change, Job, Send, Worker
 
@@ -87,6 +89,7 @@ class Command(BaseCommand):
         else:
             self.prepare_to_restore()
             self.restore()
+            home_database.remember()
         connections["backup"].close()
 
     def back_up(self) -> None:
@@ -97,8 +100,10 @@ class Command(BaseCommand):
 
     def prepare_to_restore(self) -> None:
         migrate_backup()
+        home_database.refuse_if_foreign()
         refuse_unless_empty()  # before a refusal would have migrated it
         call_command("migrate", verbosity=0)
+        make_private()
 
     @transaction.atomic
     def restore(self) -> None:

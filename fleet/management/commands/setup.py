@@ -4,6 +4,8 @@ from typing import Any
 from django.core.management import BaseCommand, call_command
 
 from fleet import access, own_token
+from fleet.home import home, make_private, write_file
+from fleet.management import home_database
 from fleet.management.database import require_migrated
 from fleet.models import Role, User
 
@@ -23,7 +25,13 @@ class Command(BaseCommand):
         if options.get("check"):
             require_migrated()
             return
+        home_database.refuse_unless_this_homes()
+        home_database.remember()
         call_command("migrate", verbosity=0)
+        make_private()
+        ignore_file = home() / ".gitignore"  # many people keep their home folder in git
+        if not ignore_file.exists():
+            write_file(ignore_file, "*\n")
         secret = own_token.read()
         if not access.identify(secret):
             _, secret = access.mint(first_operator())
