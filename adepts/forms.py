@@ -87,7 +87,9 @@ class WorkpadForm(ActionForm[Workpad]):
         try:
             return super().act_if_valid()
         except Problem as problem:
-            self.add_error(self.field_at_fault.get(problem.code), problem.detail)
+            if problem.code not in self.field_at_fault:
+                raise
+            self.add_error(self.field_at_fault[problem.code], problem.detail)
             return None
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from adepts.workpad.operations import WRITES
 from fleet.jobs import DAY, HostJob
 
 
@@ -16,6 +17,9 @@ class UseWorkpad(HostJob[Any]):
     operation: str
     arguments: dict[str, Any]
 
+    def acts(self) -> bool:
+        return self.operation in WRITES
+
 
 @dataclass(frozen=True)
 class RegisterWorkpad(HostJob[int]):
@@ -26,6 +30,9 @@ class RegisterWorkpad(HostJob[int]):
     host: str
     path: str
     checkout: str
+
+    def acts(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True)

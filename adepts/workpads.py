@@ -21,7 +21,6 @@ from fleet.models import Agent, Worker
 from fleet.repo import git
 
 READ_SECONDS = 5
-WRITE_SECONDS = 20  # one that has begun goes on, so giving up early would invite a repeat
 FRESH_SECONDS = 60  # a briefing gives the age of an older roster
 
 
@@ -56,7 +55,7 @@ def read_again(workpad: Workpad, operation: str, arguments: dict[str, Any]) -> b
     if not Worker.alive().filter(host=workpad.host).exists():
         return False
     try:
-        ask(workpad, operation, arguments)
+        jobs.UseWorkpad(workpad.pk, operation, arguments).ask(workpad.host, wait=READ_SECONDS)
     except Problem as problem:
         if problem.code == "no-worker":
             return False
@@ -64,16 +63,18 @@ def read_again(workpad: Workpad, operation: str, arguments: dict[str, Any]) -> b
     return True
 
 
-def ask(workpad: Workpad, operation: str, arguments: dict[str, Any]) -> Any:
-    wait = WRITE_SECONDS if operation in operations.WRITES else READ_SECONDS
-    return jobs.UseWorkpad(workpad.pk, operation, arguments).ask(workpad.host, wait=wait)
-
-
 def write(caller: Caller, workpad: Workpad, operation: str, **arguments: Any) -> dict[str, Any]:
-    result: dict[str, Any] = ask(workpad, operation, arguments)
+    subject, slug = f"workpad {workpad.pk}", arguments.get("slug", "")
+    job = jobs.UseWorkpad(workpad.pk, operation, arguments)
+    try:
+        result: dict[str, Any] = job.ask_once(workpad.host, wait=READ_SECONDS)
+    except Problem as problem:
+        if problem.code == "outcome-unknown":
+            caller.audit(f"workpad {operation}", subject, f"{slug}, outcome unknown")
+        raise
     is_preview = not arguments.get("apply", True)
     if not is_preview:
-        caller.audit(f"workpad {operation}", f"workpad {workpad.pk}", arguments.get("slug", ""))
+        caller.audit(f"workpad {operation}", subject, slug)
     return result
 
 

@@ -9,6 +9,8 @@ from contextlib import suppress
 from html.parser import HTMLParser
 from http.client import HTTPException
 
+from tests.support.crawling import signed_in
+
 LEAST_GAP = 0.2
 BUSY_SHARE = 4
 LONGEST_REST = 2
@@ -32,8 +34,7 @@ class OpenPages:
     def __init__(self, service):
         self.service = service
         self.counts = Counter()
-        self.browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-        self.browser.open(service.fleet("login").strip()).close()
+        self.browser = signed_in(service.fleet("login"))
 
     def get(self, path, headers=None):
         return self.browser.open(

@@ -8,6 +8,7 @@ from benchmarks.crowd import Crowd
 from benchmarks.pages import OpenPages
 from fleet.client.http import Api
 from tests.support import browser
+from tests.support.browser import sign_in
 from tests.support.service import Service
 
 AGENTS = 50
@@ -47,7 +48,7 @@ if __name__ == "__main__":
         token = service.api.post("/tokens", {"name": name, "role": "agent"})["token"]
         own = Api(service.url, token)
         page = chromium.new_page()
-        page.goto(service.fleet("login").strip())
+        sign_in(page, service.fleet("login"))
 
         def report(event):
             own.post("/events", event)

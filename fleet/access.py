@@ -13,14 +13,13 @@ from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.urls import reverse
 
-from fleet import clock, own_token, teams
+from fleet import clock, own_token, revocation, teams
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Binding, Role, SignInLink, Token, User
 
 Row = TypeVar("Row", bound=Model)
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 LINK_SECONDS = 15 * 60
-LAST_USE_SECONDS = 60  # how exact "last used" is; it saves a write on most requests
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ def identify(secret: str) -> Caller | None:
         return None
     if token.user and not token.user.is_active:
         return None
-    if not token.last_used_at or token.last_used_at < clock.ago(LAST_USE_SECONDS):
+    if not token.last_used_at or token.last_used_at < clock.ago(Token.LAST_USE_SECONDS):
         token.change(last_used_at=clock.now())
     return Caller(token.name, token.role, token.agent, token)
 
@@ -139,6 +138,7 @@ def change_user(
     stays_operator = active and role == Role.OPERATOR
     if user.name == caller.name and not stays_operator:
         raise Problem("own-access", "Ask another operator to take away your own access.", 409)
+    is_lowered = user.is_operator and role != Role.OPERATOR
     if role != user.role:
         caller.audit("change user", user.name, f"from {user.role} to {role}")
     if active != user.is_active:
@@ -147,6 +147,8 @@ def change_user(
     user.role = role
     user.is_active = active
     user.save(update_fields=["role", "is_active"])
+    if is_lowered or not active:
+        revocation.cancel_sends(user, Role.OPERATOR)
     return user
 
 
@@ -192,10 +194,12 @@ def user_to_hold(caller: Caller, name: str, role: str) -> User:
     return user
 
 
+@transaction.atomic
 def revoke(caller: Caller, token: Token) -> None:
     if not token.change({"revoked_at": None}, revoked_at=clock.now()):
         raise Problem("already-revoked", "That token is already revoked.", 409)
     caller.audit("revoke token", token.name, token.hint)
+    revocation.cancel_sends(token.holder)
 
 
 @transaction.atomic
@@ -219,13 +223,9 @@ def sign_in_secret(user: User) -> str:
     return secret
 
 
-def redeem(secret: str) -> User | None:
+def usable_link(secret: str) -> SignInLink | None:
     links = SignInLink.objects.filter(digest=digest(secret), created_at__gt=clock.ago(LINK_SECONDS))
-    link = links.filter(user__is_active=True).first()
-    if not link:
-        return None
-    is_first_use = link.change({"used": False}, used=True)
-    return link.user if is_first_use else None
+    return links.filter(user__is_active=True, used=False).first()
 
 
 def sign_in_link(caller: Caller, name: str = "") -> str:

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from fleet import access, clock, extensions, jobs, teams
+from fleet import access, clock, extensions, jobs, revocation, teams
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
@@ -128,7 +128,8 @@ def on_trial(caller: Caller, given: Description) -> Iterator[Agent]:
     try:
         yield agent
     except Problem as refusal:
-        withdraw(caller, find(agent.name), refusal, was_imported)
+        if refusal.code != "outcome-unknown":  # else its process may yet start
+            withdraw(caller, find(agent.name), refusal, was_imported)
         raise
 
 
@@ -248,3 +249,4 @@ def retire(caller: Caller, agent: Agent) -> None:
     agent.close_session()
     agent.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
     caller.audit("retire", agent)
+    revocation.cancel_sends(agent)

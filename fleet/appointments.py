@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from fleet import access, agents
+from fleet import access, agents, revocation, teams
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent
@@ -14,6 +14,7 @@ def set_lead(caller: Caller, agent: Agent, is_lead: bool) -> None:
         agents.in_service(agent)
     if agent.change({"is_lead": not is_lead}, is_lead=is_lead):
         caller.audit("make lead" if is_lead else "end lead", agent)
+        revocation.cancel_sends(agent)
 
 
 @transaction.atomic
@@ -24,5 +25,8 @@ def set_coordinator(caller: Caller, agent: Agent, name: str) -> None:
     if name == agent.name:
         raise Problem("own-coordinator", f"{agent} cannot be its own coordinator.")
     if name != agents.in_service(agent).coordinator:
+        former_lead = teams.lead_of(agent)
         agent.change(coordinator=name)
         caller.audit("set coordinator", agent, name or "none")
+        if former_lead:
+            revocation.cancel_sends(former_lead)

@@ -57,7 +57,8 @@ def do_on_screen(
     try:
         job.ask_at_pane_of(agent, wait=20)
     except Problem as refusal:
-        caller.audit(f"{job.kind} refused", agent, refusal.code)
+        if refusal.code != "outcome-unknown":
+            caller.audit(f"{job.kind} refused", agent, refusal.code)
         raise
 
 

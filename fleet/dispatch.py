@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 ATTEND = "fleet.attend"
 RUN_JOB = "fleet.run_job"
-ASK_STARTS_WITHIN = 5  # seconds
+LONGEST_ACT_SECONDS = 50  # within the minute for which a command waits for an answer
 
 # In a worker, its scheduler. Each says whether it has taken the agent on.
 own_callers: list[Callable[[Agent], bool]] = []
@@ -143,7 +143,19 @@ def result_of(job: Job, wait: float) -> Any:
     return job.result
 
 
-def ask(kind: str, host: str, socket_path: str, wait: float, /, **arguments: Any) -> Any:
-    """Run a job and return its answer. One that no worker takes up soon never runs."""
-    job = start_job(kind, host, socket_path, min(wait, ASK_STARTS_WITHIN), **arguments)
-    return result_of(job, wait)
+def outcome_of(job: Job, wait: float) -> Any:
+    """As `result_of`, for a job that changes something. `no-worker` means that it never runs."""
+    try:
+        return result_of(job, max(wait, LONGEST_ACT_SECONDS))
+    except Problem as problem:
+        unclaimed = {"state": Job.State.PENDING}
+        if not job.is_open or job.change(
+            unclaimed, state=Job.State.FAILED, result=problem.as_json()
+        ):
+            raise
+    job.change(is_unheard=True)
+    detail = (
+        f"The worker on {job.host} has begun this, and has not finished. It goes on, so look "
+        "at what it has done before you ask for anything else."
+    )
+    raise Problem("outcome-unknown", detail, 409)

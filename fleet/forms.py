@@ -40,6 +40,7 @@ class Button:
     disabled: bool = False
     note: str = ""  # small print below the label
     confirm: str = ""  # a question to ask first, for what cannot be undone
+    focused: bool = False  # as its page opens
 
 
 class Pressed(forms.ChoiceField):

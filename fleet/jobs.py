@@ -9,6 +9,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Generic, ParamSpec, TypeVar, cast
 
+from django.db.models import Q
+
 from fleet import dispatch, extensions
 from fleet.diagnosis import Finding
 from fleet.errors import Problem
@@ -18,6 +20,7 @@ from fleet.terminal.screen_reports import ScreenReport
 Answer = TypeVar("Answer")
 Arguments = ParamSpec("Arguments")
 DAY = 86400
+ASK_STARTS_WITHIN = 5  # seconds
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,24 @@ class HostJob(Generic[Answer]):
             dispatch.result_of(self.start(host), wait)
 
     def ask(self, host: str, socket_path: str = "", *, wait: float) -> Answer:
-        """The worker's answer. Its refusal is raised here."""
-        return cast(Answer, dispatch.ask(self.kind, host, socket_path, wait, **asdict(self)))
+        """The worker's answer. Its refusal is raised here. If none takes it up soon, it never runs."""
+        within = min(wait, ASK_STARTS_WITHIN)
+        job = dispatch.start_job(self.kind, host, socket_path, within, **asdict(self))
+        answer = dispatch.outcome_of(job, wait) if self.acts() else dispatch.result_of(job, wait)
+        return cast(Answer, answer)
+
+    def ask_once(self, host: str, *, wait: float) -> Answer:
+        """A repeat takes up the same job, if that still runs or its answer reached nobody."""
+        unanswered = Q(state=Job.State.RUNNING) | Q(is_unheard=True)
+        for job in Job.objects.filter(unanswered, kind=self.kind, host=host):
+            if job.arguments == asdict(self):
+                job.change(is_unheard=False)
+                return cast(Answer, dispatch.outcome_of(job, wait))
+        return self.ask(host, wait=wait)
+
+    def acts(self) -> bool:
+        """Whether it changes something, so that an asker who gave up early would do it twice."""
+        return False
 
     def ask_at_pane_of(self, agent: Agent, *, wait: float) -> Answer:
         return self.ask(agent.host, agent.socket_path, wait=wait)
@@ -47,6 +66,9 @@ class PaneJob(HostJob[None]):
     """A job that acts on an agent's pane. Nothing else is done for that agent meanwhile."""
 
     agent_id: int
+
+    def acts(self) -> bool:
+        return True
 
 
 declared: dict[str, type[HostJob[Any]]] = {}

@@ -16,14 +16,14 @@ from django.core.cache import cache
 from django.db import Error as DatabaseError
 from django.utils.crypto import salted_hmac
 
-from fleet import access, clock
+from fleet import access, clock, dispatch
 from fleet.api.base import Request
 from fleet.errors import Problem
 from fleet.models import SubmittedForm
 
 logger = logging.getLogger(__name__)
 KEY_FIELD = "form_key"
-LONGEST_ACT_SECONDS = 25  # answering a dialog waits 20 s for the worker
+LONGEST_ACT_SECONDS = dispatch.LONGEST_ACT_SECONDS + 5
 SECRET_SECONDS = 60
 REPEAT = "This was already done, and was not done again."
 SECRET_GONE = "Its secret is shown only once. If you missed it, make another."
@@ -60,8 +60,9 @@ def act_on_claim(
 ) -> Outcome | None:
     try:
         outcome = act()
-    except Problem:
-        claim.delete()
+    except Problem as problem:
+        if problem.code != "outcome-unknown":
+            claim.delete()
         raise
     if outcome is None:
         claim.delete()

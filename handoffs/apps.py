@@ -8,7 +8,7 @@ class HandoffsConfig(AppConfig):
         from fleet import extensions
         from fleet.changes import sources
         from fleet.jobs import register
-        from handoffs import attention, changes, jobs
+        from handoffs import attention, changes, jobs, revocation
         from handoffs.archive import purge, snapshots
         from handoffs.briefing import grounding, heard, reminding, rescue
         from handoffs.cycle import autopilot, hooks, safety, settling
@@ -100,7 +100,7 @@ class HandoffsConfig(AppConfig):
         extensions.send_guards.append(givers.guard)
         extensions.recovery_guards.append(givers.why_not_resumed)
         extensions.reliefs.append(fallback.relieve)
-        extensions.chores.append(transfers.enforce_deadlines)
+        extensions.chores += [transfers.enforce_deadlines, revocation.cancel_all]
         extensions.retirements.append(transfers.nudge_for_retirement)
         extensions.attention_sources.append(transfers.stopped_transfers)
 

@@ -74,6 +74,23 @@ function goToFirstError() {
   section.scrollIntoView({ block: "center" });
 }
 
+// Enter on a box would press Archive.
+draft.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches("input")) event.preventDefault();
+});
+
+// htmx adds the button that has the focus to every request, and so to a save. And a save can take
+// the place of a press that waits in its queue.
+let archivePressed = false;
+draft.querySelector("[name=intent]").addEventListener("click", (event) => {
+  archivePressed ||= event.detail < 2; // forms.js drops the second half of a double click
+});
+draft.addEventListener("htmx:configRequest", ({ detail: { parameters } }) => {
+  if (archivePressed) parameters.intent = "archive";
+  else delete parameters.intent;
+  archivePressed = false;
+});
+
 draft.addEventListener("htmx:beforeSend", () => (lastSent = { ...unsaved }));
 draft.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
   if (xhr.status === 200) {

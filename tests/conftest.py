@@ -117,5 +117,5 @@ def context():
 def page(context, service):
     """Signed in as the operator."""
     with browser.faultless(context.new_page()) as page:
-        page.goto(service.fleet("login").strip())
+        browser.sign_in(page, service.fleet("login"))
         yield page

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from playwright.sync_api import expect
 
 from tests.support import need
+from tests.support.browser import sign_in
 from tests.support.service import Service
 
 PASSWORD = "quiet control room"
@@ -69,7 +70,7 @@ def test_a_link_a_form_and_a_password_work_behind_a_tls_proxy(context, tmp_path)
             page = context.browser.new_context(ignore_https_errors=True).new_page()
             link = service.fleet("login").strip()
             assert link.startswith(url)
-            page.goto(link)
+            sign_in(page, link)
 
             page.get_by_role("link", name="operator").click()
             page.get_by_label("New password", exact=True).fill(PASSWORD)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from fleet.client.http import Api
 from tests.support import SAMPLES, need, until
-from tests.support.browser import by_keyboard, serious_faults
+from tests.support.browser import by_keyboard, serious_faults, sign_in
 from tests.support.documents import commit, snapshot
 from tests.support.panes import Agent, Fake, Real
 from tests.support.service import Service
@@ -85,7 +85,7 @@ def test_a_form_is_filled_in_survives_an_expired_sign_in_and_is_archived(
     page.context.clear_cookies(name=re.compile("^fleet-"))
     page.get_by_label(re.compile(f"^{plan}")).fill("1. Kept by the browser.")
     expect(page.locator("#signed-out")).to_be_visible()
-    page.goto(service.fleet("login").strip())
+    sign_in(page, service.fleet("login"))
     page.goto(address)
     expect(page.locator("textarea").first).to_have_value("Saved by the server.")
     for box in page.get_by_label("N/A").all()[2 if form == "Extended" else 0 :]:
@@ -98,6 +98,25 @@ def test_a_form_is_filled_in_survives_an_expired_sign_in_and_is_archived(
     assert (
         form == "Standard" or f"Worktree: {agent.worktree}" in page.locator("article").inner_text()
     )
+
+
+def test_only_archive_archives_a_draft(service, page):
+    agent = Agent(service, "manual")
+    posted = agent.api.post("/snapshots", snapshot().encode())
+    page.goto(f"{service.url}/snapshots/{posted['id']}/")
+    page.get_by_role("button", name="Start a draft from this").click()
+    page.get_by_label("N/A").first.press("Enter")
+    page.locator("textarea").last.fill("Typed last.")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("button", name="Archive")).to_be_focused()
+    expect(page.locator("#preview")).to_contain_text("Typed last.")
+    assert len(agent.api.get("/snapshots", agent=agent.name)["items"]) == 1
+
+    page.locator("textarea").last.fill("And archived at once.")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("Archived as snapshot")
+    expect(page.locator("article")).to_contain_text("And archived at once.")
 
 
 def test_a_coordinator_searches_compares_and_answers(service, page):
@@ -135,7 +154,7 @@ def test_a_coordinator_searches_compares_and_answers(service, page):
 def test_a_double_click_adds_one_note_and_rotates_one_token(service, context, javascript):
     agent = Agent(service, "manual")
     page = context.browser.new_context(java_script_enabled=javascript).new_page()
-    page.goto(service.fleet("login").strip())
+    sign_in(page, service.fleet("login"))
     posted = agent.api.post("/snapshots", snapshot().encode())
     page.goto(f"{service.url}/snapshots/{posted['id']}/")
     page.get_by_role("link", name=re.compile(r"^session \d+")).click()
@@ -238,7 +257,7 @@ def test_a_coordinator_founds_briefs_verifies_and_migrates_by_keyboard(service, 
     service.fleet("user", "add", "keeper", "--role", "coordinator")
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     page = context.new_page()
-    page.goto(service.fleet("login", "keeper").strip())
+    sign_in(page, service.fleet("login", "keeper"))
     messages = page.locator("#messages")
 
     page.goto(roster)
@@ -289,7 +308,7 @@ def test_the_demo_hands_off_recovers_releases_its_held_send_and_cleans_up(contex
     try:
         demo.start("up", "--demo")
         link = until(lambda: re.search(r"http\S+/sign-in/\S+", demo.log()), 90, demo.log)[0]
-        page.goto(link)
+        sign_in(page, link)
         release = page.get_by_role("button", name="Release")
         expect(release).to_be_enabled()
         expect(page.locator("#figures")).to_contain_text("1 handoff completed", timeout=40_000)

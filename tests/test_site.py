@@ -70,7 +70,7 @@ def pages(crawls):
 @pytest.fixture
 def page(demo, context):
     with browser.faultless(context.new_page()) as page:
-        page.goto(sign_in_link(demo, "operator"))
+        browser.sign_in(page, sign_in_link(demo, "operator"))
         yield page
 
 
@@ -118,7 +118,7 @@ def test_every_form_keeps_bad_input_and_acts_once_when_submitted_twice_at_once(
         with subtests.test(name):
             try_form(demo, case, *find_form(page, visitor, case, places[name]))
         if name == "SetPassword":  # it ends the user's other sessions
-            page.goto(sign_in_link(demo, "operator"))
+            browser.sign_in(page, sign_in_link(demo, "operator"))
             visitor = Visitor(sign_in_link(demo, "operator"))
 
 

@@ -3,6 +3,7 @@ from typing import ClassVar
 from django.contrib.auth.models import AbstractBaseUser, BaseUserManager
 from django.db import models
 
+from fleet.models.agents import Agent
 from fleet.models.base import Record
 
 
@@ -36,6 +37,8 @@ class User(AbstractBaseUser):
 class Token(Record):
     """Held by a user or by an agent. Only its digest is stored."""
 
+    LAST_USE_SECONDS = 60  # how exact "last used" is; it saves a write on most requests
+
     digest = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=12)
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="tokens")
@@ -52,8 +55,14 @@ class Token(Record):
         ]
 
     @property
+    def holder(self) -> User | Agent:
+        holder = self.user or self.agent
+        assert holder
+        return holder
+
+    @property
     def name(self) -> str:
-        return self.user.name if self.user else str(self.agent)
+        return self.holder.name
 
     @property
     def role(self) -> str:

@@ -47,6 +47,7 @@ class Agent(Record):
     launch_env = models.JSONField(default=dict)
     asleep = models.BooleanField(default=False)
     retired_at = models.DateTimeField(null=True)
+    restored_at = models.DateTimeField(null=True)  # when its rows last came from a backup
     due_at = models.DateTimeField(null=True, db_index=True)  # when its worker should look next
 
     # What its hooks last reported
@@ -101,6 +102,14 @@ class Agent(Record):
         if self.socket and self.has_live_pane:
             return self.socket.trouble
         return ""
+
+    @property
+    def is_as_restored(self) -> bool:
+        """Nobody has prompted or started it since a restore, so its rows may be long out of date."""
+        if not self.restored_at:
+            return False
+        signs = (self.prompted_at, self.binding.created_at if self.binding else None)
+        return not any(sign and sign > self.restored_at for sign in signs)
 
     def lock(self) -> None:
         """Take the row until the transaction ends, and before any row that is the agent's."""

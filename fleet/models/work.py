@@ -35,6 +35,7 @@ class Job(Record):
     result = models.JSONField(null=True)
     start_by = models.DateTimeField()  # later than this, nobody waits for it any more
     due_at = models.DateTimeField(null=True)  # of the next try, after one that failed
+    is_unheard = models.BooleanField(default=False)  # its asker gave up while it ran
     tries = models.PositiveIntegerField(default=0)
     claimed_by = models.ForeignKey(Worker, models.SET_NULL, null=True, related_name="+")
 

@@ -13,6 +13,7 @@ LONGEST_GAP = timedelta(minutes=30)
 MOST_TRIES_AFTER_AN_ERROR = 5
 BETWEEN_REVIVALS = timedelta(seconds=5)  # times the tries so far
 HOUR = 3600
+RESTORED = "It was restored from a backup, so recovery waits until it is prompted or started."
 
 
 class Plan(NamedTuple):
@@ -36,6 +37,8 @@ def last_failure(episode: Episode) -> datetime:
 
 
 def why_not_prompted(agent: Agent) -> str:
+    if agent.is_as_restored:
+        return RESTORED
     return next(filter(None, (guard(agent) for guard in extensions.recovery_guards)), "")
 
 
@@ -82,6 +85,8 @@ def for_revival(episode: Episode) -> Plan:
         return Plan("It is being revived.")
     if not recovery.policy_of(episode.agent).is_auto:
         return Plan(episode.way_back)
+    if episode.agent.is_as_restored:
+        return Plan(f"{RESTORED} {episode.way_back}")
     if episode.is_hopeless:
         return Plan(f"Recovery has stopped. {episode.way_back}")
     return Plan("Recovery revives it.", last_failure(episode) + BETWEEN_REVIVALS * episode.tries)

@@ -8,7 +8,7 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_http_methods
 from django_htmx.http import reselect, retarget
 
 from fleet import access, own_token, throttle
@@ -24,6 +24,7 @@ from fleet.views.access_forms import (
     ChangeUser,
     SetPassword,
     SignIn,
+    SignInByLink,
     SignOut,
 )
 from fleet.views.base import allow, error_page, paged, public
@@ -49,10 +50,15 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 
 
 @public
-@require_GET
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
 def sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
-    if user := access.redeem(secret):
-        auth.login(request, user)
+    """Only the button spends it, since chats and mail scanners fetch every link that they see."""
+    link = access.usable_link(secret)
+    if link and request.method != "POST":
+        return render(request, "fleet/sign_in_link.html", {"form": SignInByLink(), "link": link})
+    if link and link.change({"used": False}, used=True):
+        auth.login(request, link.user)
         return redirect("board")
     if throttle.over_limit(throttle.link_key(request.META.get("REMOTE_ADDR", ""))):
         return error_page(request, throttle.THROTTLED)

@@ -30,6 +30,13 @@ class SignIn(AuthenticationForm):
         return cleaned
 
 
+class SignInByLink(forms.Form):
+    """Drawn like `SignIn`, and posted to the link itself."""
+
+    layout = Layout.ROW
+    buttons = [Button("Sign in", style="primary", focused=True)]
+
+
 class SignOut(ActionForm[None]):
     def url(self) -> str:
         return reverse("sign-out")
@@ -148,7 +155,7 @@ class ChangeUser(ActionForm[User]):
         access.change_user(caller, user, active=action == "enable")
         if user.is_active:
             return Outcome(f"Enabled {user.name}. Their old tokens and links stay ended.")
-        return Outcome(f"Disabled {user.name}.")
+        return Outcome(f"Disabled {user.name}. Whatever they had queued is cancelled.")
 
 
 class ChangeToken(ActionForm[Token]):
@@ -175,4 +182,4 @@ class ChangeToken(ActionForm[Token]):
             _, secret = access.rotate(caller, token)
             return Outcome(f"Rotated a token of {token.name}.", secret=secret)
         access.revoke(caller, token)
-        return Outcome(f"Revoked a token of {token.name}.")
+        return Outcome(f"Revoked a token of {token.name}, and whatever was queued with it.")

@@ -28,7 +28,9 @@ class SetLead(ActionForm[Agent]):
     def act(self, caller: Caller) -> Outcome:
         agent = self.subject
         appointments.set_lead(caller, agent, self.cleaned_data["action"] == "on")
-        return Outcome(f"{agent} is a lead." if agent.is_lead else f"{agent} is no lead.")
+        if agent.is_lead:
+            return Outcome(f"{agent} is a lead.")
+        return Outcome(f"{agent} is no lead. Whatever it had queued for its team is cancelled.")
 
 
 class SetCoordinator(ActionForm[Agent]):

@@ -113,7 +113,7 @@ def start_waiting() -> None:
         return
     for agent in candidates([*rows, Autopilot()]):
         setting = policies.in_force(agent, rows)
-        if not hands_off(setting) or not is_full(agent.session, setting):
+        if agent.is_as_restored or not hands_off(setting) or not is_full(agent.session, setting):
             continue
         start(agent, setting)
         if not has_room():

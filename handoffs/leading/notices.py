@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from fleet import agents, clock, extensions, sends, teams
+from fleet import agents, clock, sends, teams
 from fleet.models import Agent, Episode, Send
 from fleet.models.sends import OWN_PROMPT
+from fleet.recovery import plan
 from fleet.terminal.screen import PaneState
 from fleet.terminal.text import one_line
 from handoffs.briefing.accounts import fenced
@@ -84,7 +85,7 @@ def is_free(lead: Agent) -> bool:
         return False
     if Episode.open().filter(agent=lead, kind__in=Episode.RECOVERABLE).exists():
         return False
-    return not any(guard(lead) for guard in extensions.recovery_guards)
+    return not plan.why_not_prompted(lead)
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from fleet import agents, clock, sends
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent, Send, Session
+from fleet.models import Agent, Send, Session, User
 from fleet.terminal.screen import PaneState
 from fleet.terminal.text import one_line
 from handoffs.formats import parts
@@ -98,6 +98,12 @@ def prospects_of_send(agent: Agent, send: Send) -> str:
     return f"{agent} {hindrance}, so send {send.pk} waits until it can be typed."
 
 
+def revoked() -> Q:
+    """Notes that the agent has not read, by a user who has been disabled."""
+    disabled = User.objects.filter(is_active=False).values("name")
+    return Q(author__in=disabled, given_at=None) & ~SENT
+
+
 def listing() -> QuerySet[Note]:
     """What people wrote, newest first. The service's own notes are only for a prompt."""
     by_people = Note.objects.exclude(author="fleet", for_briefing=False)
@@ -123,7 +129,7 @@ def give_with_prompt(agent: Agent, beside: str) -> str:
 
 def waiting_for_prompt(agent: Agent) -> QuerySet[Note]:
     marked = agent.notes.filter(for_briefing=True, for_prompt=True, briefed_in=None)
-    return marked.exclude(BEING_SENT | SENT).select_related("question")
+    return marked.exclude(BEING_SENT | SENT | revoked()).select_related("question")
 
 
 def fitted(words: str) -> str:
@@ -138,7 +144,7 @@ def fitted(words: str) -> str:
 
 def unbriefed(agent: Agent) -> QuerySet[Note]:
     """A send that is still under way reaches the successor by itself."""
-    return agent.notes.filter(for_briefing=True, briefed_in=None).exclude(BEING_SENT)
+    return agent.notes.filter(for_briefing=True, briefed_in=None).exclude(BEING_SENT | revoked())
 
 
 def for_briefing(agent: Agent, session: Session | None) -> list[Note]:

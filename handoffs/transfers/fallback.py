@@ -24,7 +24,7 @@ def relieve(episode: Episode) -> bool:
     if givers.why_not_resumed(agent):
         return True
     policy = recovery.policy_of(agent)
-    if not policy.fallback or was_tried(episode):
+    if not policy.fallback or agent.is_as_restored or was_tried(episode):
         return False
     wait = seconds_until_too_long(episode, policy)
     if wait is None:

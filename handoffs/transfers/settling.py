@@ -172,7 +172,7 @@ def enforce_deadlines() -> None:
 def nudge_for_retirement(agent: Agent) -> None:
     """The steps decide what that means at their stage."""
     for transfer in Transfer.objects.live().involving(agent).brief():
-        if transfer.halted:
+        if transfer.halted and (agent == transfer.taker or not transfer.handed_at):
             transfer.make(Move.GO_ON, detail=f"{agent} was retired.")
         beginning.nudge_both(transfer)
 

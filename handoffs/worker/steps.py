@@ -23,6 +23,7 @@ from fleet.terminal import local
 from fleet.terminal.screen import PaneState, Screen
 from fleet.terminal.text import one_line
 from fleet.worker import panes
+from handoffs import revocation
 from handoffs.actions import Action
 from handoffs.briefing import composing, grounding
 from handoffs.briefing.composing import Briefing
@@ -50,7 +51,7 @@ def attend(agent: Agent) -> bool:
         remove_spent_briefing(agent)
         return False
     try:
-        moved = STEPS[handoff.stage](handoff)
+        moved = revocation.cancel_handoff(handoff) or STEPS[handoff.stage](handoff)
     except (OperationalError, InterfaceError):
         raise  # the database is away; the step runs again when it is back
     except Exception as error:

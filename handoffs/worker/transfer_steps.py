@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 
 from fleet import dispatch
 from fleet.models import Agent
+from handoffs import revocation
 from handoffs.models import Transfer
 from handoffs.transfers import holdings
 from handoffs.transfers.moves import State
@@ -50,7 +51,7 @@ def take(step: Step, transfer: Transfer, agent: Agent) -> bool:
     if transfer.halted:
         return False
     try:
-        moved = step(transfer, agent)
+        moved = revocation.cancel_transfer(transfer) or step(transfer, agent)
     except (OperationalError, InterfaceError):
         raise  # the database is away; the step runs again when it is back
     except Exception as error:

@@ -221,7 +221,12 @@ def test_tokens_are_hashed_rotated_revoked_and_ended_with_their_holder(
 
 def test_a_sign_in_link_works_once_and_passwords_are_throttled(operator):
     link = f"/sign-in/{access.sign_in_secret(operator.holder)}/"
-    assert Client().get(link).status_code == 302
+    preview = Client()
+    assert (preview.get(link).status_code, preview.head(link).status_code) == (200, 200)
+    assert preview.get("/").url.startswith("/sign-in/")
+    assert Client(enforce_csrf_checks=True).post(link).status_code == 403
+    assert Client().post(link).url == "/"
+    assert Client().post(link).status_code == 403
     assert Client().get(link).status_code == 403
     operator.post(
         "/account/", {"new_password1": "quiet control room", "new_password2": "quiet control room"}

@@ -3,9 +3,7 @@
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.cookiejar import CookieJar
 from urllib.parse import urlencode
-from urllib.request import HTTPCookieProcessor, build_opener
 
 import pytest
 from django.core.cache import cache
@@ -14,6 +12,7 @@ from fleet import access, clock
 from fleet.models import SubmittedForm, Token
 from fleet.submissions import LONGEST_ACT_SECONDS, REPEAT, SECRET_GONE
 from handoffs.models import Note
+from tests.support.crawling import signed_in
 from tests.support.forms import form_in
 
 pytestmark = pytest.mark.both_stacks
@@ -83,8 +82,7 @@ def test_a_form_refused_without_javascript_returns_to_its_page_once_mended(
 
 def test_eight_submissions_at_once_make_one_token_and_all_show_it(service):
     service.fleet("user", "add", "racer", "--role", "coordinator")
-    browser = build_opener(HTTPCookieProcessor(CookieJar()))
-    browser.open(service.fleet("login").strip()).close()
+    browser = signed_in(service.fleet("login"))
     address = f"{service.url}/access/"
     form = form_in(browser.open(address).read().decode(), "AddToken")
     body = urlencode(form.filled("Make a token", {"holder": "coordinator racer"})).encode()

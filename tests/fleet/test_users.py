@@ -64,7 +64,7 @@ def test_enabling_revives_no_token_session_or_link(operator, carol, was_only_sus
     carol.read("/whoami", 401)
     assert carol.get("/").url.startswith("/sign-in/")
     assert Client().get(link).status_code == 403
-    assert Client().get(f"/sign-in/{access.sign_in_secret(carol.holder)}/").url == "/"
+    assert Client().post(f"/sign-in/{access.sign_in_secret(carol.holder)}/").url == "/"
     assert operator.page("/access/")
 
 

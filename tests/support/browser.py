@@ -37,6 +37,12 @@ def faultless(page):
     assert faults == []
 
 
+def sign_in(page, link):
+    page.goto(link.strip())
+    with page.expect_navigation():
+        page.get_by_role("button", name="Sign in").click()
+
+
 def serious_findings(page):
     found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
     serious = [each for each in found if each["impact"] in ("serious", "critical")]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 from typing import NamedTuple
 from urllib.error import HTTPError
-from urllib.parse import parse_qs, urldefrag, urljoin, urlsplit
+from urllib.parse import parse_qs, urldefrag, urlencode, urljoin, urlsplit
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 from django.urls import resolve
@@ -61,11 +61,21 @@ def fetch(request, opener=None):
         return Answer(response.status, html, response.headers)
 
 
+def signed_in(link):
+    """An opener that has opened the link, and pressed its button."""
+    opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+    link = link.strip()
+    for form in forms_in(fetch(link, opener).html):
+        if not form.url:
+            pressed = Request(link, urlencode(form.filled("Sign in", {})).encode())
+            assert fetch(pressed, opener).status == 200
+    return opener
+
+
 class Visitor:
     def __init__(self, sign_in_link):
         self.home = urljoin(sign_in_link, "/")
-        self.opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
-        assert fetch(sign_in_link, self.opener).status == 200
+        self.opener = signed_in(sign_in_link)
 
     def open(self, url):
         whole = fetch(url, self.opener)

@@ -56,7 +56,7 @@ def token_rotate(options: Options) -> None:
 
 @command("token revoke", arg("id", type=int))
 def token_revoke(options: Options) -> None:
-    """End a token."""
+    """End a token, and cancel what its holder queued while it was in use."""
     show(options, Api().post(f"/tokens/{options.id}/revoke"), "id", "name", "revoked_at")
 
 
@@ -78,7 +78,7 @@ def user_role(options: Options) -> None:
 @command("user disable", arg("name"))
 def user_disable(options: Options) -> None:
     """Shut a user out: their tokens, sign-in links and browser sessions end for good."""
-    change_user(options, "is shut out", active=False)
+    change_user(options, "is shut out, and whatever they had queued is cancelled", active=False)
 
 
 @command("user enable", arg("name"))

@@ -15,7 +15,7 @@ def agent_lead(options: Options) -> None:
 def whom_it_leads(place: Json) -> str:
     name = place["name"]
     if not place["lead"]:
-        return f"{name} is no lead."
+        return f"{name} is no lead. Whatever it had queued for its team is cancelled."
     if not place["team"]:
         return f"{name} is a lead with no team yet. Add to it: fleet agent coordinator AGENT {name}"
     return f"{name} leads {', '.join(place['team'])}."

@@ -12,6 +12,7 @@ from fleet.client import following
 from fleet.client.http import Api
 from fleet.errors import Problem
 from tests.support import browser, until
+from tests.support.browser import sign_in
 from tests.support.panes import Agent, Fake
 
 MORE_THAN_THE_WEB_THREADS = 40
@@ -76,7 +77,7 @@ def test_open_streams_hold_no_web_thread_and_end_with_their_token(service):
 
 def test_pages_share_one_stream_resume_it_and_poll_without_it(parts, context):
     agent = Fake(parts)
-    context.new_page().goto(parts.fleet("login").strip())
+    sign_in(context.new_page(), parts.fleet("login"))
     context.pages[0].close()
     streams = []
     context.on("request", lambda request: "/changes/" in request.url and streams.append(request))

@@ -2,6 +2,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import need
+from tests.support.browser import sign_in
 from tests.support.strays import Stray, usual_socket
 
 
@@ -16,7 +17,7 @@ def test_the_empty_board_adopts_what_runs_in_tmux(parts):
     chromium = need("chromium", "apt-get install chromium")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.goto(parts.fleet("login").strip())
+        sign_in(page, parts.fleet("login"))
         expect(page.get_by_role("row").last).to_contain_text("payments", timeout=20_000)
         assert Axe().run(page).violations_count == 0
 

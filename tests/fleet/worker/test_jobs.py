@@ -111,6 +111,19 @@ def test_a_worker_takes_back_a_job_whose_outcome_it_could_not_record(errors):
     assert Job.objects.get().state == "pending"
 
 
+def test_an_act_that_no_worker_took_up_never_runs_and_a_slow_one_is_not_called_undone(
+    errors, monkeypatch
+):
+    monkeypatch.setattr(dispatch, "LONGEST_ACT_SECONDS", 0)
+    untaken, slow = Wanted().start("host"), Wanted().start("host")
+    running.claim(Job.objects.get(pk=slow.pk))
+    with pytest.raises(Problem, match="No worker"):
+        dispatch.outcome_of(untaken, 0)
+    assert not Job.due().exists()
+    with pytest.raises(Problem, match="It goes on"):
+        dispatch.outcome_of(slow, 0)
+
+
 def test_a_job_that_must_happen_is_never_given_up_in_silence(errors):
     Needed().start("host")
     Wanted().start("host")

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import until
-from tests.support.browser import by_keyboard, faultless, serious_faults
+from tests.support.browser import by_keyboard, faultless, serious_faults, sign_in
 from tests.support.documents import snapshot
 from tests.support.panes import Agent
 from tests.support.transcripts import ClaudeFile
@@ -27,7 +27,7 @@ def desk(service, context):
     name = f"reviewer-{len(service.api.get('/users')['items'])}"
     service.api.post("/users", {"name": name, "role": "coordinator"})
     with faultless(context.new_page()) as page:
-        page.goto(service.fleet("login", name).strip())
+        sign_in(page, service.fleet("login", name))
         yield page
 
 

@@ -1,14 +1,5 @@
 import pytest
 
-from tests.support.crew import Crew
-
-
-@pytest.fixture
-def crew(db):
-    crew = Crew()
-    with crew.patches:
-        yield crew
-
 
 @pytest.fixture
 def ann(crew, repo):

@@ -10,11 +10,12 @@ from django.core.management.color import no_style
 from django.db import connections, transaction
 from django.db.models import Model
 
-from fleet import clock, jobs
 from fleet.home import make_private
 from fleet.management import home_database
 from fleet.management.database import OUR_APPS, migrate_backup, refuse_if_newer, require_migrated
-from fleet.models import Agent, Change, Job, Send, Worker
+from fleet.models import Agent, Change, Worker
+from handoffs import restoring
+from handoffs.models import Snapshot
 
 BATCH = 200
 
@@ -58,23 +59,9 @@ def has_table(alias: str, model: type[Model]) -> bool:
 
 
 def refuse_unless_empty() -> None:
-    for model in (Agent, apps.get_model("handoffs.Snapshot")):
+    for model in (Agent, Snapshot):
         if has_table("default", model) and model._base_manager.exists():
             raise CommandError("The database is not empty. Restore into a new one.")
-
-
-def keep_jobs_that_must_happen() -> None:
-    """Each begins afresh, however old the backup is. Nobody waits for the others any more."""
-    unfinished = Job.objects.filter(state__in=(Job.State.PENDING, Job.State.RUNNING))
-    kinds = [kind for kind, job in jobs.declared.items() if job.must_happen]
-    Job.objects.exclude(pk__in=unfinished.filter(kind__in=kinds)).delete()
-    for kind in kinds:
-        Job.objects.filter(kind=kind).update(
-            state=Job.State.PENDING,
-            start_by=clock.after(jobs.declared[kind].start_within),
-            due_at=None,
-            claimed_by=None,
-        )
 
 
 class Command(BaseCommand):
@@ -109,9 +96,10 @@ class Command(BaseCommand):
     def restore(self) -> None:
         refuse_unless_empty()
         copy("backup", "default")
-        for send in Send.objects.filter(state__in=Send.OPEN):
-            why = "It was open at the backup, so it may have been typed since."
-            send.move(Send.State.FAILED, "restored", why)
-        keep_jobs_that_must_happen()
+        stopped = restoring.stop_open_work()
         Worker.objects.all().delete()
         Change.objects.all().delete()
+        counts = [f"{kind}: {count}" for kind, count in stopped.items() if count]
+        if counts:
+            self.stderr.write(f"Stopped what was open at the backup ({', '.join(counts)}).", str)
+        self.stderr.write("Recovery leaves each agent alone until it is prompted or started.", str)
