@@ -79,7 +79,7 @@ if __name__ == "__main__":
                 by_hooks += any(
                     f"Carried {handoff['nonce']}." in text and ORDER in text for text in contexts
                 )
-            assert ORDER in agent.briefing_file()
+            assert ORDER in service.fleet("brief", "--agent", agent.name)
         print(f"{len(done)} handoffs {dict(Counter(h['agent'] for h in done))}, {kills} kills")
         print(
             f"snapshot and directive in the model's context: {by_hooks}; operator needed: {dict(interventions)}"

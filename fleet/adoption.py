@@ -36,6 +36,7 @@ class Candidate(BaseModel):
     session: str
     window: str = Field(description="Empty unless a person named it")
     command: list[str] = Field(description="What a restart would run; empty if we cannot tell")
+    doubt: str = Field(default="", description="Why we cannot tell")
     withheld_flags: list[str] = Field(description="Not stored, since they seem to hold a secret")
     missing_flags: list[str]
     needs_restart: bool = Field(description="It has not loaded our hooks, or lacks a flag")
@@ -184,11 +185,11 @@ def notes_on(candidate: Candidate) -> list[str]:
     if candidate.needs_restart:
         notes.append(how_to_load_hooks(candidate))
     if not candidate.command:
-        notes.append(f"Its program is not on its PATH. To allow a restart: {set_command}")
+        notes.append(f"{candidate.doubt} To allow a restart: {set_command}".strip())
     if candidate.withheld_flags:
         notes.append(
             f"{', '.join(candidate.withheld_flags)} may hold a secret, and is not stored. "
-            "A restart keeps it, but a launch after a crash or a reboot does not."
+            "If it is down when this service restarts, as after a reboot, it waits for you."
         )
     return notes
 

@@ -185,22 +185,36 @@ def bind(caller: Caller, agent: Agent, socket_path: str, pane: str) -> Agent:
 def set_launch_command(
     caller: Caller, agent: Agent, runtime: str, argv: list[str], env: dict[str, str]
 ) -> None:
-    """What a launch, a restart or a wake under `runtime` runs."""
+    """What a launch, a restart or a wake under `runtime` runs. No `argv` keeps the present one."""
+    if not argv and runtime == agent.runtime and agent.launch_doubt:
+        need_launch_command(agent, runtime)
     terminal = runtimes.get(runtime)
     for name in env:
         if not re.fullmatch(r"[A-Za-z_]\w*", name):
             raise Problem("bad-variable", f"{name!r} is no name for an environment variable.")
-    program, *arguments = argv or [terminal.program]
+    program, *arguments = argv or agent.launch_commands.get(runtime) or [terminal.program]
     missing_flags = [flag for flag in terminal.required_flags if flag not in arguments]
-    commands = agent.launch_commands | {runtime: [program, *missing_flags, *arguments]}
+    start, own = terminal.split_command([program, *arguments]) or ([program], arguments)
+    commands = agent.launch_commands | {runtime: [*start, *missing_flags, *own]}
     agent.change(launch_commands=commands, launch_env=agent.launch_env | env)
+    if runtime == agent.runtime and (argv or not env):
+        agent.change(command_given_at=clock.now(), launch_doubt="")
     caller.audit("set launch command", agent, program)
 
 
+def need_launch_command(agent: Agent, runtime: str) -> None:
+    if runtime in agent.launch_commands:
+        return
+    is_its_own = runtime == agent.runtime
+    why = agent.launch_doubt if is_its_own else ""
+    which = "" if is_its_own else f" --runtime {runtime}"
+    mend = f"fleet agent command {agent}{which} -- PROGRAM ARGS"
+    detail = f"{why} An operator must say how to start {agent}: {mend}"
+    raise Problem("no-launch-command", detail.strip(), 409)
+
+
 def launch(caller: Caller, agent: Agent, socket_path: str) -> Agent:
-    if agent.runtime not in agent.launch_commands:
-        detail = f"First: fleet agent command {agent} -- PROGRAM ARGS"
-        raise Problem("no-launch-command", detail, 409)
+    need_launch_command(agent, agent.runtime)
     if in_service(agent).asleep:
         raise Problem("agent-asleep", f"{agent} is asleep. Use: fleet wake {agent}", 409)
     path = absolute(socket_path, "socket") if socket_path else agent.socket_path
@@ -213,7 +227,7 @@ def add_and_launch(
     caller: Caller, given: Description, argv: list[str], env: dict[str, str], socket_path: str
 ) -> Agent:
     with on_trial(caller, given) as agent:
-        set_launch_command(caller, agent, agent.runtime, argv, env)
+        set_launch_command(caller, agent, agent.runtime, argv or [agent.terminal.program], env)
         return launch(caller, agent, socket_path)
 
 

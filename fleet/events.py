@@ -86,6 +86,9 @@ def note_evidence(binding: Binding, event: HookEvent) -> None:
     """A status line is no hook: it runs where hooks are turned off, too."""
     heard = binding.heard | {event.event: event.at.isoformat()}
     binding.change(heard=heard, hooked=binding.hooked or event.event != Event.STATUS)
+    has_read_settings = binding.unprotected in Binding.MENDED_BY_A_RESTART
+    if binding.unprotected and (binding.hooked or has_read_settings):
+        binding.change(unprotected="")
     if binding.farewell and event.event in (Event.START, Event.PROMPT):
         binding.change(farewell="")
 

@@ -66,11 +66,12 @@ def present(agent: Agent | None = None) -> list[Need]:
         sockets = sockets.filter(agents=agent)
         open_episodes = open_episodes.filter(agent=agent)
 
+    unprotected = {each.agent_id for each in open_episodes if each.kind == Kind.UNPROTECTED}
     episodes = []
     for episode in open_episodes:
         if episode.kind == Kind.BLIND and episode.agent.host in lost:
             lost[episode.agent.host].episodes.append(episode)
-        else:
+        elif episode.detail != causes.SILENT_HOOKS or episode.agent_id not in unprotected:
             episodes.append(episode)
     return [*lost.values(), *troubled(sockets, episodes), *grouped(episodes)]
 

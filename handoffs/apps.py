@@ -28,6 +28,7 @@ class HandoffsConfig(AppConfig):
             preview,
             standby,
             steps,
+            tidying,
             transfer_steps,
             unreported,
         )
@@ -57,6 +58,7 @@ class HandoffsConfig(AppConfig):
         register(jobs.PurgeFiles, purge.purge_files)
 
         extensions.before_events += [
+            tidying.on_tool,  # first, since the tool is already on its way
             unreported.look_before_answering,
             on_host.notice_new_process,
             on_host.read_transcript,
@@ -79,7 +81,8 @@ class HandoffsConfig(AppConfig):
         for silent in (naming.on_event, naming.refile, heard.on_event, reminding.on_event):
             extensions.may_answer_tool[silent] = lambda agent, event: False
         extensions.send_guards.append(safety.guard)
-        extensions.attendants.append(steps.attend)
+        extensions.attendants += [steps.attend, tidying.attend]
+        extensions.loops.append((tidying.ROUND_SECONDS, tidying.tidy_all))
         extensions.interruptions.append(attention.cut_a_handoff_short)
         following.listeners.append(attention.note_unheard_prompt)
         extensions.agents_with_work.append(steps.agents_with_work)

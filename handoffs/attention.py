@@ -11,7 +11,7 @@ from fleet.attention import causes
 from fleet.attention.causes import PATIENCE
 from fleet.models import Agent, Binding, Cause, Episode, Token
 from handoffs.cycle import policies, settling
-from handoffs.models import Autopilot, ContextReading, Handoff, Question
+from handoffs.models import Autopilot, ContextReading, Gate, Handoff, Question
 
 Kind = Episode.Kind
 WRITTEN_WITHIN = timedelta(seconds=5)
@@ -85,4 +85,16 @@ def cut_a_handoff_short(binding: Binding) -> bool:
     return failed.filter(reason="exited", changed_at__gt=binding.created_at).exists()
 
 
-SOURCES = (stopped_handoffs, paused_autopilots, open_questions, autopilots_without_readings)
+def gates_without_hooks() -> Iterator[Cause]:
+    gates = Gate.objects.filter(directive__agent=OuterRef("agent"), directive__retired_at=None)
+    gated = causes.without_hooks().filter(Exists(gates), unprotected=Binding.Lack.ABSENT)
+    return map(causes.unprotected, gated.select_related("agent"))
+
+
+SOURCES = (
+    stopped_handoffs,
+    paused_autopilots,
+    open_questions,
+    autopilots_without_readings,
+    gates_without_hooks,
+)

@@ -18,4 +18,5 @@ SOURCES = [
     Source("note", models.Note, "given_at"),
     Source("setting", models.Autopilot, "changed_at paused"),
     Source("setting", models.Directive, "tag retired_at"),
+    Source("setting", models.Gate, "on_host_at unlocked", agent="", when_added=False),
 ]

@@ -9,6 +9,7 @@ from fleet.api.base import AGENTS, PEOPLE_AND_LEADS, Name, Page, Paged, PathText
 from fleet.api.openapi import SHOWN_ONCE_NOTE
 from fleet.inputs import Input
 from fleet.models import Agent, Binding
+from fleet.terminal import secrets
 from fleet.terminal.menus import Option
 from fleet.terminal.screen_reports import ScreenReport
 
@@ -63,6 +64,10 @@ class CommandIn(Input):
     runtime: Name = ""
     argv: list[str] = []
     env: dict[str, str] = {}
+
+
+class CommandOut(AgentOut, populate_by_name=True):
+    command: list[str]
 
 
 class LaunchIn(Input):
@@ -139,12 +144,13 @@ def bind_agent(request: Request, name: str, body: BindIn) -> Agent:
     return agents.bind(request.caller, agents.find(name), body.socket, body.pane)
 
 
-@router.post("/agents/{name}/command", response=AgentOut)
-def set_launch_command(request: Request, name: str, body: CommandIn) -> Agent:
+@router.post("/agents/{name}/command", response=CommandOut)
+def set_launch_command(request: Request, name: str, body: CommandIn) -> dict[str, Any]:
     agent = agents.find(name)
     runtime = body.runtime or agent.runtime
     agents.set_launch_command(request.caller, agent, runtime, body.argv, body.env)
-    return agent
+    command = [secrets.masked(word) for word in agent.launch_commands[runtime]]
+    return record(agent) | {"command": command}
 
 
 @router.post("/agents/{name}/launch", response=AgentOut)

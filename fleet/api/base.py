@@ -50,6 +50,12 @@ class Allow(HttpBearer):
         if not caller:
             detail = "Send a valid token, as `Authorization: Bearer TOKEN`."
             raise Problem("unauthorized", detail, 401)
+        if caller.role == Role.OPERATOR and "Fleet-Under-A-Runtime" in request.headers:
+            detail = (
+                "A program under a coding agent is never the operator. Run it in your own "
+                "terminal, or give it the FLEET_TOKEN of an agent or a coordinator."
+            )
+            raise Problem("forbidden", detail, 403)
         if self.leads and caller.is_lead:
             return caller
         if caller.role not in self.roles:

@@ -26,6 +26,7 @@ HEADLINES = {
     Kind.SEND: "did not get a send",
     Kind.HANDOFF: "stopped in a handoff",
     Kind.QUESTION: "asked a question",
+    Kind.UNPROTECTED: "ran unprotected",
     Kind.BLIND: "cannot be watched",
 }
 

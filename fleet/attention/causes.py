@@ -10,6 +10,7 @@ from fleet import clock, sends
 from fleet.models import Agent, Binding, Cause, Episode, Send, Worker
 from fleet.models.sends import OWN_PROMPT
 from fleet.moments import span
+from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
 
 Kind = Episode.Kind
@@ -18,6 +19,9 @@ STARTS_WITHIN = timedelta(seconds=45)  # till then a runtime may look busy, or s
 CLOCKS_DIFFER_BY = timedelta(milliseconds=100)
 FAILED_SEND_SECONDS = 7 * 86400
 ALERTED_WITHIN = 5  # seconds
+SILENT_HOOKS = (
+    "Its hooks are silent, so a limit or a compaction would go unseen. See `fleet doctor`."
+)
 
 
 def bound() -> QuerySet[Binding]:
@@ -106,10 +110,30 @@ def silent_hooks() -> Iterator[Cause]:
     silent = watched().filter(prompted | written).annotate(prompted_at=F("agent__prompted_at"))
     for binding in silent:
         since = max(filter(None, [binding.prompted_at, binding.unheard_at]))
-        said = (
-            "Its hooks are silent, so a limit or a compaction would go unseen. See `fleet doctor`."
-        )
-        yield Cause(binding.agent_id, Kind.BLIND, "", since, said)
+        yield Cause(binding.agent_id, Kind.BLIND, "", since, SILENT_HOOKS)
+
+
+def without_hooks() -> QuerySet[Binding]:
+    """Some runtimes load new hooks by themselves, and some ask about them first."""
+    lacking = live().exclude(unprotected="").exclude(state=PaneState.DIALOG)
+    return lacking.filter(created_at__lt=clock.ago(PATIENCE))
+
+
+def unprotected(binding: Binding) -> Cause:
+    said = f"{binding.get_unprotected_display()} So no gate holds, and no rescue is made."
+    mends = {
+        Binding.Lack.UNTRUSTED: runtimes.get(binding.runtime).accepting_hooks,
+        Binding.Lack.OFF: "`fleet doctor` names it.",
+    }
+    restart = f"Restart it: `fleet handoff request {binding.agent} --action restart`."
+    mend = mends.get(Binding.Lack(binding.unprotected), restart)
+    return Cause(binding.agent_id, Kind.UNPROTECTED, "", binding.created_at, f"{said} {mend}")
+
+
+def hooks_not_running() -> Iterator[Cause]:
+    """One that was bound with none installed is meant to do without, until it is given a gate."""
+    meant_to_have_them = without_hooks().exclude(unprotected=Binding.Lack.ABSENT)
+    return map(unprotected, meant_to_have_them.select_related("agent"))
 
 
 def troubled_sends() -> Iterator[Cause]:
@@ -158,4 +182,4 @@ def page_of(agent_id: int) -> str:
     return Agent.objects.only("name").get(pk=agent_id).get_absolute_url()
 
 
-OWN_SOURCES = (dialogs, stalls, unseen_panes, silent_hooks, troubled_sends)
+OWN_SOURCES = (dialogs, stalls, unseen_panes, silent_hooks, hooks_not_running, troubled_sends)

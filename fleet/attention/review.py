@@ -8,10 +8,14 @@ from fleet.models import Agent, Cause, Episode
 
 Kind = Episode.Kind
 Key = tuple[int, str, str]
-DIALOG_PATIENCE = timedelta(seconds=30)  # someone at the pane has answered by then
+ALERT_WAITS = {
+    Kind.DIALOG: timedelta(seconds=30),  # someone at the pane has answered by then
+    Kind.UNPROTECTED: timedelta(minutes=5),  # whoever adopted it has just been told
+}
 RESOLUTIONS = {
     Kind.DIALOG: "The dialog closed.",
     Kind.STALLED: "It moved on.",
+    Kind.UNPROTECTED: "Its hooks have loaded, or its process has ended.",
     Kind.BLIND: "It can be seen again.",
     Kind.QUESTION: "No question is open any more.",
     Kind.SEND: "The send was settled.",
@@ -64,7 +68,7 @@ def path_of(cause: Cause) -> str:
 
 
 def episode_for(cause: Cause) -> Episode:
-    is_dialog = cause.kind == Kind.DIALOG
+    wait = ALERT_WAITS.get(cause.kind)
     return Episode(
         agent_id=cause.agent_id,
         kind=cause.kind,
@@ -72,7 +76,7 @@ def episode_for(cause: Cause) -> Episode:
         since=cause.since,
         detail=cause.detail,
         path=path_of(cause),
-        alert_due_at=cause.since + DIALOG_PATIENCE if is_dialog else clock.now(),
+        alert_due_at=cause.since + wait if wait else clock.now(),
     )
 
 

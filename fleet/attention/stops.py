@@ -11,9 +11,9 @@ from fleet.attention.resets import FURTHEST, reset_in
 from fleet.models import Agent, Episode
 from fleet.recovery import plan
 from fleet.reports import HookEvent
-from fleet.terminal.recipes import holds_secret
 from fleet.terminal.runtime import Event, Stop
 from fleet.terminal.text import one_line
+from fleet.terminal.withholding import is_secret_word
 
 Kind = Episode.Kind
 LONGEST_QUOTE = 300
@@ -66,7 +66,7 @@ def note_stop(agent: Agent, episode: Episode | None, stop: Stop, at: datetime) -
 
 def described(agent: Agent, stop: Stop) -> str:
     """An API may quote the key that it refuses, and this goes out in alerts."""
-    if not stop.message or holds_secret([stop.message]):
+    if not stop.message or is_secret_word(stop.message, ""):
         return f"{agent.terminal.label} ended its turn. Its screen says why."
     return f"{agent.terminal.label} says: {one_line(stop.message, LONGEST_QUOTE).rstrip('.')}."
 

@@ -44,6 +44,7 @@ followed = [
     Source("attention", Episode, "detail outlook next_try_at resolved_at", state="kind"),
     Source("alert", Alert, agent=""),
     Source("setting", RecoveryPolicy, "mode fallback fallback_minutes", when_deleted=True),
+    Source("setting", Binding, "unprotected", when_added=False),
     Source("worker", Worker, agent="", when_deleted=True),
     Source("socket", Socket, "error", agent="", when_added=False),
     Source(ACCESS, Token, "revoked_at", agent="", when_added=False),

@@ -19,7 +19,6 @@ from fleet.client.http import Api
 from fleet.client.prepared import hand_over
 from fleet.errors import Problem
 from fleet.terminal import gates, hook_script, local, runtimes
-from fleet.terminal.lineage import ancestors
 from fleet.terminal.runtime import Event, Json, Runtime
 
 UNBRIEFED = "Fleet Handoffs could not fetch your briefing in time. Run `fleet brief` to read it."
@@ -31,14 +30,16 @@ def run(words: list[str]) -> int:
         print("Hooks run this. See `fleet install --help`.", file=sys.stderr)
         return 0 if words[:1] in (["-h"], ["--help"]) else 1
     with suppress(Exception):
+        launched_by = os.environ.get("FLEET_HOME") if "FLEET_LAUNCHED" in os.environ else None
         os.environ["FLEET_HOME"] = words[0]
-        output = output_for(words)
+        output = output_for(words, is_for_another_home=launched_by not in (None, words[0]))
         if output:
             print(output, flush=True)
     os._exit(0)  # tearing the interpreter down takes longer than the rest
 
 
-def output_for(words: list[str]) -> str:
+def output_for(words: list[str], is_for_another_home: bool) -> str:
+    """Another home's agent has hooks of its own, and would be reported twice under its token."""
     _, name, hook, *rest = words
     runtime = runtimes.get(name)
     part = int(rest[0]) if rest else 1
@@ -47,17 +48,15 @@ def output_for(words: list[str]) -> str:
         payload = json.loads(sys.stdin.buffer.read())
         return answer_from_files(runtime, hook, part, payload, unanswered)
 
+    if is_for_another_home and not identity.bound_agent():
+        return ""
     if is_being_launched(runtime, hook):
         await_binding()
     if identity.bound_agent():
         with suppress(OSError):  # the script cannot be written or run here
             hook_script.write()
-            hand_over(words)
-    given = sys.stdin.buffer.read()
-    if hook == "status-tee":  # the user's own status line reads the same input
-        sys.stdout.buffer.write(given)
-        sys.stdout.flush()
-    return respond(runtime, hook, part, json.loads(given))
+            hand_over(words, identity.lineage())
+    return respond(runtime, hook, part, json.loads(sys.stdin.buffer.read()))
 
 
 def is_being_launched(runtime: Runtime, hook: str) -> bool:
@@ -88,9 +87,16 @@ def answer_from_files(runtime: Runtime, hook: str, part: int, payload: Json, bou
     command = report.get("command")
     if not command or not bound:
         return runtime.output(hook, report)
+    return runtime.output(hook, report, deny=denial_from_file(bound, command))
+
+
+def denial_from_file(bound: str, command: str) -> str:
     agent = json.loads(local.identity_file(bound).read_text())["agent"]
-    tripped = gates.matching_gates(gates.read_gates(agent), command)
-    return runtime.output(hook, report, deny=gates.denial(tripped[0]) if tripped else "")
+    try:
+        tripped = gates.matching_gates(gates.read_gates(agent), command)
+    except (OSError, ValueError, TypeError, KeyError):
+        return gates.UNREADABLE
+    return gates.denial(tripped[0]) if tripped else ""
 
 
 def standby_briefing(bound: str, part: int) -> str:
@@ -151,7 +157,7 @@ def tell(credential: identity.Credential, report: Json) -> Json | None:
 def whereabouts(runtime: Runtime) -> Json:
     """The nearest runtime above this hook, where a launcher and its child count as one."""
     process = ""
-    for key, argv in ancestors():
+    for key, argv in identity.lineage():
         if runtime.runs(argv):
             process = key
         elif process:

@@ -18,14 +18,19 @@ HOOK_EVENTS = "/events"  # an agent is waiting, so it gets one try, and no reply
 PATIENCE = 3  # a POST is given this many timeouts in all
 QUERY_BYTES = 1200  # within what servers and proxies allow, and at most 200 values
 GATEWAY_ERRORS = (502, 503, 504)
+UNDER_A_RUNTIME = "Fleet-Under-A-Runtime"
 
 
 class Api:
     def __init__(self, url: str = "", token: str = "", timeout: float = 60) -> None:
+        self.headers: dict[str, str] = {}
         if not token:
             credential = own_credential()
             url = credential.url
             token = credential.token
+            if credential.is_under_a_runtime:
+                self.headers[UNDER_A_RUNTIME] = "1"
+        self.headers["Authorization"] = f"Bearer {token}"
         self.url = url.rstrip("/")
         self.token = token
         self.timeout = timeout
@@ -53,7 +58,7 @@ class Api:
 
     def request(self, method: str, path: str, body: Json | bytes | None, query: Json) -> bytes:
         target = self.target(path, query)
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "text/markdown"}
+        headers = self.headers | {"Content-Type": "text/markdown"}
         if isinstance(body, dict):
             body = json.dumps(body).encode()
             headers["Content-Type"] = "application/json"
@@ -80,8 +85,7 @@ class Api:
 
     def lines(self, path: str, /, **query: Any) -> Generator[str, None, None]:
         """An answer, as it arrives."""
-        headers = {"Authorization": f"Bearer {self.token}"}
-        with self.responding("GET", self.target(path, query), None, headers) as response:
+        with self.responding("GET", self.target(path, query), None, self.headers) as response:
             for line in response:
                 yield line.decode()
 

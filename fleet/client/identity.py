@@ -9,7 +9,8 @@ from typing import NamedTuple
 from fleet.errors import Problem
 from fleet.home import home
 from fleet.terminal import local, runtimes, surroundings
-from fleet.terminal.lineage import ancestors
+from fleet.terminal.command_lines import is_shell
+from fleet.terminal.lineage import Ancestor, ancestors, key_of
 
 HOME_VARIABLES = ("FLEET_HOME", "XDG_DATA_HOME")
 STORED = ("url", "token")
@@ -24,6 +25,7 @@ class Credential(NamedTuple):
     hook_seconds: float = 0.65
     pane: str = ""
     conversation: str = ""
+    is_under_a_runtime: bool = False  # so the server must not take it for the operator
 
 
 def stored() -> dict[str, str]:
@@ -56,9 +58,23 @@ def identity_files() -> list[Path]:
     return list((home() / "identities").glob("*.json"))
 
 
+def lineage() -> list[Ancestor]:
+    """The ancestors. A conversation in a shared server stands under its pane's process instead."""
+    found = ancestors()
+    for position, (_, argv) in enumerate(found):
+        for runtime in runtimes.built_in():
+            if runtime.is_shared_server(argv):
+                below = found[:position]
+                while below and not is_shell(below[-1][1]):  # the server's own processes
+                    below.pop()
+                owners = filter(None, map(key_of, runtime.panes_showing(os.environ)))
+                return [*below, *((key, [runtime.program]) for key in owners)]
+    return found
+
+
 def bound_agent() -> Credential | None:
     """The identity of the bound runtime that this process runs under."""
-    for key, _ in ancestors():
+    for key, _ in lineage():
         identity = read_identity(local.identity_file(key))
         if identity:
             return identity
@@ -76,31 +92,46 @@ def of_agent() -> Credential | None:
 
 
 def of_anyone() -> Credential:
-    was_stripped = take_back_variables()
-    found = bound_agent()
-    if not found:
-        found = of_unbound_process(was_stripped)
+    take_back_variables()
+    found = bound_agent() or of_unbound_process()
     if not found or not (found.url and found.token):
         detail = "No server is known. Run `fleet up`, or set FLEET_URL and FLEET_TOKEN."
         raise Problem("no-credential", detail)
     return found
 
 
-def of_unbound_process(was_stripped: bool) -> Credential | None:
-    """It is the operator only if nothing hides that it might be an agent."""
+def of_unbound_process() -> Credential | None:
+    """A program under an agent's runtime is never the operator, and neither is one that may be."""
     is_sandboxed = bool(identity_files()) and surroundings.hides_ancestors(ancestors())
-    found = agent_outside_sandbox() if is_sandboxed else None
-    found = found or by_token()
-    if found:
-        return found
-    if is_sandboxed or was_stripped:
+    agent = agent_outside_sandbox() if is_sandboxed else None
+    if agent:
+        return agent
+    is_under_a_runtime = bool(runtime_above()) or has_a_runtimes_variables()
+    given = by_token()
+    if given:
+        return given._replace(is_under_a_runtime=is_under_a_runtime)
+    if is_under_a_runtime or is_sandboxed:
         detail = (
-            "This runs in a sandbox or under a runtime that hides whose it is, so the operator's "
-            "token is not used. Take the agent on with `fleet adopt`, or give this process "
-            "FLEET_HOME and FLEET_TOKEN."
+            "This runs in a sandbox, or under a coding agent that is not in the fleet, so the "
+            "operator's token is not used. Run it in your own terminal, take the agent on with "
+            "`fleet adopt`, or give it the FLEET_TOKEN of an agent or a coordinator."
         )
         raise Problem("identity-hidden", detail)
     return of_operator()
+
+
+def runtime_above() -> str:
+    """The key of the nearest one's process."""
+    every = runtimes.every()
+    return next((key for key, argv in ancestors() if any(each.runs(argv) for each in every)), "")
+
+
+def has_a_runtimes_variables() -> bool:
+    """They outlast a link of another name, `nohup` and a sandbox. A tmux only inherits them."""
+    names = [name for runtime in runtimes.every() for name in runtime.session_variables]
+    present = [name for name in names if os.environ.get(name)]
+    of_tmux = variables_of(surroundings.own_server_pid()) if present else {}
+    return any(of_tmux.get(name) != os.environ[name] for name in present)
 
 
 def agent_outside_sandbox() -> Credential | None:
@@ -123,24 +154,23 @@ def of_operator() -> Credential | None:
     return Credential(server_url(), stored().get("token", ""))
 
 
-def take_back_variables() -> bool:
-    """A runtime may start an MCP server with hardly any variables. True if one did."""
+def take_back_variables() -> None:
+    """A runtime may start an MCP server with hardly any variables."""
     if "TMUX" in os.environ or "FLEET_TOKEN" in os.environ or "FLEET_HOME" in os.environ:
-        return False
-    theirs = variables_of_runtime_above()
+        return
+    theirs = variables_of(runtime_above().partition("-")[0])
     for name in (*HOME_VARIABLES, "FLEET_URL", "FLEET_TOKEN"):
         if name in theirs:
             os.environ.setdefault(name, theirs[name])
-    return any(name in theirs for name in ("TMUX", "FLEET_TOKEN", "FLEET_HOME"))
 
 
-def variables_of_runtime_above() -> dict[str, str]:
-    for key, argv in ancestors():
-        if any(runtime.runs(argv) for runtime in runtimes.every()):
-            import psutil
+def variables_of(pid: str) -> dict[str, str]:
+    if not pid.isdecimal():
+        return {}
+    import psutil
 
-            with suppress(psutil.Error):
-                return psutil.Process(int(key.partition("-")[0])).environ()
+    with suppress(psutil.Error):
+        return psutil.Process(int(pid)).environ()
     return {}
 
 

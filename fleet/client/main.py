@@ -46,12 +46,11 @@ def describe(error: OSError) -> str:
 
 def hook(words: list[str]) -> int:
     """Each way out is tried before the next one's imports are paid for."""
-    from fleet.client.prepared import hand_over, print_part
+    from fleet.client.prepared import hand_over
+    from fleet.terminal.lineage import ancestors
 
-    if len(words) >= 3 and "FLEET_HOOK_UNANSWERED" not in os.environ:
-        hand_over(words)
-    if len(words) == 4:
-        print_part(home=words[0], part=words[3])
+    if len(words) >= 3 and not {"FLEET_HOOK_UNANSWERED", "FLEET_HOOK_HOSTED"} & os.environ.keys():
+        hand_over(words, ancestors())
 
     from fleet.client.hook import run
 

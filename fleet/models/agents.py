@@ -45,6 +45,8 @@ class Agent(Record):
     session = models.OneToOneField("Session", models.PROTECT, null=True, related_name="+")
     launch_commands = models.JSONField(default=dict)  # argv by runtime, set by operators only
     launch_env = models.JSONField(default=dict)
+    command_given_at = models.DateTimeField(null=True)  # none if it was read from its process
+    launch_doubt = models.TextField(default="")  # why none could be read
     asleep = models.BooleanField(default=False)
     retired_at = models.DateTimeField(null=True)
     restored_at = models.DateTimeField(null=True)  # when its rows last came from a backup
@@ -139,6 +141,19 @@ class Binding(Record):
         ADRIFT = "adrift"  # the process lives, but is suspended or has lost its pane
         UNKNOWN = "unknown"  # it ended before endings were told apart
 
+    class Lack(models.TextChoices):
+        """Why its process runs none of our hooks."""
+
+        ABSENT = "absent", "Our hooks are not installed for it."
+        UNLOADED = (
+            "unloaded",
+            "It started before our hooks were installed, and has not loaded them.",
+        )
+        UNTRUSTED = "untrusted", "It has not been told to trust our hooks."
+        OFF = "off", "A flag or a setting turns its hooks off."
+
+    MENDED_BY_A_RESTART = (Lack.ABSENT, Lack.UNLOADED)
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="bindings")
     socket = models.ForeignKey(Socket, models.PROTECT, related_name="bindings")
     runtime = models.CharField(max_length=16)
@@ -149,11 +164,14 @@ class Binding(Record):
     pid_started = models.BigIntegerField()
     hooked = models.BooleanField(default=False)  # whether a hook has ever reported from it
     time_zone = models.CharField(max_length=64, default="")  # in which its process tells the time
+    mode = models.CharField(max_length=255, default="")  # as last seen, in its runtime's words
+    mode_at = models.DateTimeField(null=True)  # when a person last chose it, or may have
     ending = models.CharField(max_length=8, choices=Ending, default="")
     ended_at = models.DateTimeField(null=True)
 
     # What its hooks have shown
     heard = models.JSONField(default=dict)  # by event, when the last one happened
+    unprotected = models.CharField(max_length=12, choices=Lack, default="")  # until one reports
     hook_error = models.TextField(default="")  # why the last event that failed did so
     conversation = models.CharField(max_length=255, default="")  # the runtime's session id
     transcript_path = models.TextField(default="")

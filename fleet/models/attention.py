@@ -26,6 +26,7 @@ class Episode(Record):
         SEND = "send"
         HANDOFF = "handoff"
         QUESTION = "question"
+        UNPROTECTED = "unprotected"
         BLIND = "blind"
 
     # The host's worker opens and resolves these. The others follow from rows.

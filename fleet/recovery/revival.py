@@ -20,9 +20,7 @@ def check(agent: Agent) -> None:
         raise Problem("manual-agent", f"{agent} runs outside tmux, so we cannot start it.")
     if agent.asleep:
         raise Problem("agent-asleep", f"{agent} is asleep. Use: fleet wake {agent}", 409)
-    if agent.runtime not in agent.launch_commands:
-        detail = f"We do not know how to start it. First: fleet agent command {agent} -- PROGRAM"
-        raise Problem("no-launch-command", detail, 409)
+    agents.need_launch_command(agent, agent.runtime)
 
 
 def revive(caller: Caller, agent: Agent) -> str:

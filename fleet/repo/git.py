@@ -151,6 +151,11 @@ def exclude(folder: Path, label: str, names: list[str]) -> None:
         if text and not text.endswith("\n"):
             text += "\n"
         prefix = on_disk(answer(folder, "rev-parse", "--show-prefix"))
-        text += start + "".join(f"/{prefix}{name}\n" for name in names) + end
+        text += start + "".join(f"/{as_pattern(prefix + name)}\n" for name in names) + end
     if text != old:
         write_file(path, text.encode(errors="surrogateescape"), 0o644)
+
+
+def as_pattern(path: str) -> str:
+    """One of gitignore's that matches this path, as with a folder named `[locale]`."""
+    return re.sub(r"[][*?\\]", r"\\\g<0>", path).replace("\n", "?")

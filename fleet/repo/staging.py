@@ -38,6 +38,18 @@ def briefing_path(worktree: str, agent: str) -> Path:
     return Path(worktree, ".fleet", "briefings", f"{agent}.md")
 
 
+def briefings_of(worktree: str, agent: str) -> list[Path]:
+    """Its own, and those of transfers to it. None behind a link, which could lead anywhere."""
+    own = briefing_path(worktree, agent)
+    if (
+        not worktree
+        or not own.parent.is_dir()
+        or any(each.is_symlink() for each in own.parents[:2])
+    ):
+        return []
+    return [*own.parent.glob(own.name), *own.parent.glob(f"{agent}.transfer-*.md")]
+
+
 def refuse_links(path: Path) -> None:
     """A link could lead a read or a write out of the worktree."""
     if any(part.is_symlink() for part in (path, *path.parents[:2])):

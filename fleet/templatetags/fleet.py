@@ -22,7 +22,7 @@ TONES = {
     "question",
     "extended": "extended",
     "warn": "draft dialog copy-mode held unconfirmed unknown unplanned unmigrated unverifiable "
-    "omitted drifted warning cleared limit stalled blind send handoff",
+    "omitted drifted warning cleared limit stalled unprotected blind send handoff",
     "bad": "exited gone failed expired conflict broken hard error crashed worker socket",
 }
 TONE_OF = {word: tone for tone, words in TONES.items() for word in words.split()}

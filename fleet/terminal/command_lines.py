@@ -7,6 +7,7 @@ from typing import NamedTuple
 INTERPRETER = re.compile(r"(?i)node(js)?[-\d.]*|bun|deno|python[\d.]*|ld-(linux|musl).*")
 # Those of an interpreter's flags whose value is the next word
 TAKE_A_VALUE = ("-r", "--require", "--import", "--loader", "--library-path", "--argv0", "-W", "-X")
+SHELLS = ("sh", "ash", "dash", "bash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh", "nu")
 
 
 def plain_name(path: str) -> str:
@@ -14,6 +15,10 @@ def plain_name(path: str) -> str:
     name = path.rpartition("/")[2]
     name = re.sub(r"^\.+(.+?)(-(un)?wrapped_*)+$", r"\1", name)
     return re.sub(r"\.([cm]?js|py|exe)$", "", name)
+
+
+def is_shell(argv: list[str]) -> bool:
+    return bool(argv) and plain_name(argv[0]).lstrip("-") in SHELLS
 
 
 def without_interpreter(argv: list[str]) -> list[str]:
@@ -46,6 +51,30 @@ class Flags(NamedTuple):
             if is_flag(word) and name_of(word) not in self.once.split():
                 kept += [word, *self.values_of(word, arguments[position + 1 :])]
         return kept
+
+    def grouped(self, arguments: list[str]) -> list[list[str]]:
+        """Each flag with its values, and each other word by itself."""
+        groups: list[list[str]] = []
+        position = 0
+        while position < len(arguments):
+            word, *following = arguments[position:]
+            if word == "--":
+                return [*groups, [word, *following]]
+            groups.append([word, *self.values_of(word, following)] if is_flag(word) else [word])
+            position += len(groups[-1])
+        return groups
+
+    def without(self, names: tuple[str, ...], arguments: list[str]) -> list[str]:
+        return self.setting(names, [], arguments)
+
+    def setting(
+        self, names: tuple[str, ...], wanted: list[list[str]], arguments: list[str]
+    ) -> list[str]:
+        """The arguments, with no flag of these names but the wanted ones."""
+        given = self.grouped(arguments)
+        kept = [group for group in given if group in wanted or name_of(group[0]) not in names]
+        added = [group for group in wanted if group not in given]
+        return [word for group in (*added, *kept) for word in group]
 
     def values_of(self, flag: str, following: list[str]) -> list[str]:
         holds_its_value = flag != name_of(flag)

@@ -9,9 +9,13 @@ from typing import NotRequired, TypedDict
 
 from fleet.home import home
 from fleet.terminal import patterns
+from fleet.terminal.payloads import LONGEST_TEXT
 
 # Processor time for all the gates together, so a busy host does not deny a harmless command
 MATCHING_SECONDS = 0.2
+TOO_SLOW = "Its pattern took too long to match"
+TOO_LONG = f"A command of over {LONGEST_TEXT:,} characters cannot be checked"
+UNREADABLE = "This agent's gates cannot be read, and in doubt a gate denies. Tell the user."
 
 
 class Rule(TypedDict):
@@ -21,7 +25,7 @@ class Rule(TypedDict):
     pattern: str
     regex: bool
     directive: str
-    undecided: NotRequired[bool]  # matching it against one command ran out of time
+    undecided: NotRequired[str]  # why one command could not be cleared of it
 
 
 def gates_file(agent: str) -> Path:
@@ -37,10 +41,11 @@ def read_gates(agent: str) -> list[Rule]:
 
 
 def matching_gates(gates: Iterable[Rule], command: str) -> list[Rule]:
-    """The gates that a command trips, and then those that it could not be cleared of in time.
+    """The gates that a command trips, and then those that it could not be cleared of.
 
     Case and spacing do not get round a gate.
     """
+    was_cut = len(command) > LONGEST_TEXT
     command = single_spaced(command.replace("\\\n", " "))
     deadline = time.thread_time() + MATCHING_SECONDS
     tripped = []
@@ -51,8 +56,10 @@ def matching_gates(gates: Iterable[Rule], command: str) -> list[Rule]:
         try:
             if trips(gate, command, seconds):
                 tripped.append(gate)
+            elif was_cut:
+                undecided.append(gate | {"undecided": TOO_LONG})
         except TimeoutError:
-            undecided.append(gate | {"undecided": True})
+            undecided.append(gate | {"undecided": TOO_SLOW})
     return tripped + undecided
 
 
@@ -71,8 +78,8 @@ def trips(gate: Rule, command: str, seconds: float) -> bool:
 
 def denial(gate: Rule) -> str:
     verdict = f"Gate {gate['id']} denies this command."
-    if gate.get("undecided"):
-        verdict += " Its pattern took too long to match, and in doubt a gate denies."
+    if "undecided" in gate:
+        verdict += f" {gate['undecided']}, and in doubt a gate denies."
     return (
         f"{verdict} The directive: {gate['directive']} "
         "Do not work round it. An operator can unlock the gate for one use."

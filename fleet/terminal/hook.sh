@@ -82,12 +82,14 @@ case $hook in
 esac
 
 if [ -n "$FLEET_HOOK_KEYS" ]; then
-    # Python has found the agent. Settings that start Python give a hook ten seconds.
+    # Python has found the agent.
     own=${FLEET_HOOK_KEYS%% *}
     bound=${FLEET_HOOK_KEYS##* }
     speaker=${FLEET_HOOK_KEYS#* }
     speaker=${speaker% *}
-    patience=$((patience < 8 ? patience : 8))
+elif [ -n "@hosted@" ] && [ -x "$fleet" ]; then
+    # The conversation is in a server that many panes share, so its ancestors may be another's.
+    FLEET_HOOK_HOSTED=1 exec "$fleet" "$@"
 elif ! find_agent; then
     if [ -n "$FLEET_TOKEN" ] || [ ! -e /proc/self/stat ]; then
         [ -x "$fleet" ] && exec "$fleet" "$@"
@@ -97,9 +99,6 @@ elif ! find_agent; then
 fi
 
 payload=$(cat)
-if [ "$hook" = status-tee ]; then
-    printf '%s\n' "$payload"
-fi
 
 event=$mailbox/$bound.$own
 timer=

@@ -31,6 +31,8 @@ def text() -> str:
     template = Path(__file__).with_name("hook.sh").read_text()
     patterns = " | ".join(map(shlex.quote, briefing_hooks()))
     script = template.replace("@briefing_hooks@", patterns)
+    hosted = [f"${each.hosted_variable}" for each in runtimes.built_in() if each.hosted_variable]
+    script = script.replace("@hosted@", "".join(hosted))
     return script.replace("@fleet@", shlex.quote(fleet_program()))
 
 

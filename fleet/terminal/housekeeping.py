@@ -7,6 +7,7 @@ import os
 import re
 from pathlib import PurePosixPath
 
+from fleet.terminal.payloads import ToolCall
 from fleet.terminal.shell import Command
 
 STAGING_FOLDER = ".fleet/restart"
@@ -44,6 +45,10 @@ CURL_SAVES = re.compile(r"-[a-zA-Z]*[oO]$|-[oO]|--output|--remote-name")
 
 def is_our_tool(name: str) -> bool:
     return bool(MCP_TOOL.fullmatch(name))
+
+
+def names_a_briefing(call: ToolCall) -> bool:
+    return any(".fleet/briefings" in str(value) for value in call.arguments.values())
 
 
 def is_staging_folder(path: str, cwd: str) -> bool:

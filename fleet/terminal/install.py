@@ -1,16 +1,13 @@
 """Merging our hooks and skills into a runtime's settings. `places` explains the arguments."""
 
-import json
-import re
-import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from fleet.errors import Problem
-from fleet.home import home, write_file
+from fleet.home import write_file
 from fleet.repo import git
-from fleet.terminal import checkouts, hook_script, ledger, runtimes, status_line
+from fleet.terminal import checkouts, hook_lines, ledger, status_line
 from fleet.terminal.places import (
     Env,
     has_tracked_settings,
@@ -22,57 +19,35 @@ from fleet.terminal.places import (
 from fleet.terminal.runtime import Json, Runtime, Skill
 from fleet.terminal.settings_files import merged, save
 
-OURS = re.compile(r"fleet'? hook ")
 
-
-def hook_command(runtime: Runtime) -> str:
-    """It names the state folder because an adopted agent's environment may not."""
-    return shlex.join([hook_script.program(), "hook", str(home()), runtime.name])
-
-
-def is_ours(command: str) -> bool:
-    """Whether a command in the settings runs `hook_command`, as any version wrote it."""
-    return bool(OURS.search(command))
-
-
-def without_ours(value: Any, place: str = "") -> Any:
-    """`value` less our entries, or None if nothing else is in it. `place` is its dotted key."""
-    if isinstance(value, str):
-        is_our_entry = any(each.is_our_entry(place, value) for each in runtimes.every())
-        return None if is_our_entry else value
-    if isinstance(value, dict) and is_ours(str(value.get("command"))):
-        own = status_line.own_command(str(value["command"]))
-        return value | {"command": own} if own else None
-    if value and isinstance(value, list):
-        return their_items(value, place) or None
-    if value and isinstance(value, dict):
-        theirs = their_pairs(value, place)
-        is_emptied_group = isinstance(value.get("hooks"), list) and "hooks" not in theirs
-        return None if is_emptied_group else theirs or None  # a matcher alone is invalid
+def without_our_hooks(value: Any) -> Any:
+    """A part of the settings less our commands, or None if nothing else is in it."""
+    match value:
+        case {"command": str(command)} if command:
+            theirs = status_line.without_ours(command)
+            return value | {"command": theirs} if theirs else None
+        case [str(), {"command": command}] if hook_lines.may_be_removed(command):
+            return None  # a plugin, with its options
+        case [_, *_]:
+            rests = [(item, without_our_hooks(item)) for item in value]
+            return [rest for item, rest in rests if rest is not None or item is None] or None
+        case dict() if value:
+            pairs = {key: without_our_hooks(item) for key, item in value.items()}
+            kept = {
+                key: rest for key, rest in pairs.items() if rest is not None or value[key] is None
+            }
+            is_emptied_group = isinstance(value.get("hooks"), list) and "hooks" not in kept
+            return None if is_emptied_group else kept or None  # a matcher alone is invalid
     return value
 
 
-def their_items(items: list[Any], place: str) -> list[Any]:
-    theirs = []
-    for item in items:
-        rest = without_ours(item, place)
-        if rest is not None or item is None:
-            theirs.append(rest)
-    return theirs
-
-
-def their_pairs(pairs: Json, place: str) -> Json:
-    theirs = {}
-    for key, value in pairs.items():
-        rest = without_ours(value, f"{place}.{key}".removeprefix("."))
-        if rest is not None or value is None:
-            theirs[key] = rest
-    return theirs
+def commands_in(runtime: Runtime, settings: Json) -> list[object]:
+    return [entry.get("command") for _, entry in runtime.hook_entries(settings)]
 
 
 def is_installed(runtime: Runtime, project: Path | None, env: Env = None) -> bool:
     settings = settings_in(runtime, settings_path(runtime, project, env))
-    return is_ours(json.dumps(settings.get(runtime.hooks_key)))
+    return any(map(hook_lines.is_ours, commands_in(runtime, settings)))
 
 
 def our_files(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -> dict[str, str]:
@@ -134,14 +109,14 @@ def write_all_but_hooks_and_skills(
 
 def our_settings(runtime: Runtime, project: Path | None, skills: list[Skill]) -> Json:
     extra = runtime.extra_settings(skills, for_project=bool(project))
-    settings: Json = merged(runtime.settings(hook_command(runtime)), extra)
+    settings: Json = merged(runtime.settings(hook_lines.command_for(runtime)), extra)
     return settings
 
 
 def write_settings(runtime: Runtime, project: Path | None, ours: Json, env: Env) -> None:
     path = settings_path(runtime, project, env)
     before = settings_in(runtime, path)
-    theirs = without_ours(before) or {}
+    theirs = runtime.without_our_rules(without_our_hooks(before) or {})
     key = runtime.status_line_key
     if key in ours:
         theirs[key] = status_line_for(runtime, project, theirs, ours.pop(key), env)
@@ -173,7 +148,7 @@ def their_status_line(
     if project:
         inherited = (project / runtime.user_settings_file, settings_path(runtime, None, env))
         candidates += [settings_in(runtime, path) for path in inherited]
-    lines = (without_ours(settings.get(runtime.status_line_key)) for settings in candidates)
+    lines = (without_our_hooks(settings.get(runtime.status_line_key)) for settings in candidates)
     return next(filter(status_line.is_usable, lines), None)
 
 
@@ -194,5 +169,5 @@ def share_overriding_status_line(runtime: Runtime, project: Path) -> None:
     before = settings_in(runtime, path)
     theirs = their_status_line(runtime, None, before)
     if theirs:
-        ours = runtime.settings(hook_command(runtime))[key]
+        ours = runtime.settings(hook_lines.command_for(runtime))[key]
         save(path, before | {key: status_line.shared(ours, theirs)}, before)

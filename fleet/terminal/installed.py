@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet.home import home
-from fleet.terminal import hook_script, install, places
+from fleet.terminal import hook_script, places
 from fleet.terminal.payloads import as_object
 from fleet.terminal.runtime import Json, Runtime
 
@@ -118,21 +118,19 @@ def read(runtime: Runtime, worktree: Path, argv: list[str], env: dict[str, str])
 
 def handler_in(hook: str, entry: Json) -> Handler | None:
     """A shared status line has other words round ours."""
-    command = str(entry.get("command"))
-    if not install.is_ours(command):
-        return None
-    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words = shlex.shlex(str(entry.get("command")), posix=True, punctuation_chars=True)
     words.whitespace_split = True
     words.commenters = ""
-    program = ""
     try:
-        for word in words:
-            if word == "hook" and Path(program).name == "fleet":
-                return Handler(hook, program, next(words, ""))
-            program = word
+        line = list(words)
     except ValueError:  # an open quote, which a shell would refuse too
         return None
-    return None
+    found = [
+        Handler(hook, program, folder)
+        for program, word, folder in zip(line, line[1:], line[2:], strict=False)
+        if word == "hook" and Path(program).name == "fleet" and folder.startswith("/")
+    ]
+    return max(found, key=lambda handler: handler.reports_here, default=None)
 
 
 def missing_program(program: str) -> str:

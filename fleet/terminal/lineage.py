@@ -12,14 +12,15 @@ def ancestors() -> list[Ancestor]:
     return from_proc() if sys.platform == "linux" else from_psutil()
 
 
-def own_key() -> str:
+def key_of(pid: int) -> str:
+    """Empty if no process has this id."""
     if sys.platform == "linux":
-        return key_and_parent(os.getpid())[0]
+        return key_and_parent(pid)[0] if os.access(f"/proc/{pid}", os.F_OK) else ""
     import psutil
 
     from fleet.terminal.processes import Process
 
-    return Process.of(psutil.Process()).key
+    return Process.of(psutil.Process(pid)).key if psutil.pid_exists(pid) else ""
 
 
 def key_and_parent(pid: int) -> tuple[str, int]:

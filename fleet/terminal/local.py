@@ -83,6 +83,11 @@ def remove_standby(agent: str) -> None:
     standby_file(agent).unlink(missing_ok=True)
 
 
+def unarchived_file(agent: str) -> Path:
+    """Its last snapshot that no handoff took."""
+    return home() / "unarchived" / f"{agent}.md"
+
+
 def unbriefed_mark(process_key: str) -> Path:
     """Says that a context has ended, for a runtime that can be briefed only with a prompt."""
     return home() / "trails" / f"{process_key}.unbriefed"

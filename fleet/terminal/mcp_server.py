@@ -19,7 +19,12 @@ def entry_for(runtime: Runtime) -> Json:
 
 
 def is_ours(entry: object) -> bool:
-    return any(AGENTS_ONLY in as_list(words) for words in as_object(entry).values())
+    """Not one of another FLEET_HOME, unless that is gone."""
+    for words in map(as_list, as_object(entry).values()):
+        if words[-2:-1] == [AGENTS_ONLY]:
+            folder = Path(str(words[-1]))
+            return not folder.is_dir() or folder.resolve() == home().resolve()
+    return False
 
 
 def file_of(runtime: Runtime, project: Path | None, env: Env) -> Path:
@@ -50,7 +55,7 @@ def check(runtime: Runtime, project: Path | None, env: Env = None) -> None:
         )
     present = servers_in(runtime, path).get(MCP_SERVER)
     if present and not is_ours(present):
-        detail = f"{path} has a server of your own named {MCP_SERVER}. Remove or rename it first."
+        detail = f"{path} has another server named {MCP_SERVER}. Remove or rename it first."
         raise Problem("mcp-name-taken", detail)
 
 

@@ -44,7 +44,7 @@ def patched_files(patch: str) -> list[str]:
 
 def clean(value: object, limit: int = LONGEST_TEXT) -> str:
     """Text that any database will store."""
-    text = str(value or "")[:limit].replace("\0", "")
+    text = str(value or "").replace("\0", "")[:limit]
     return text.encode(errors="replace").decode()
 
 

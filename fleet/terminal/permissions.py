@@ -6,7 +6,7 @@ import shlex
 from fleet.home import fleet_program
 from fleet.terminal.housekeeping import HANDOFF_STEPS
 
-# None directs other agents: in a session that is no agent of ours, it would do so as the operator.
+# None directs other agents. In a session that is no agent of ours, the server is not asked at all.
 SKILL_STEPS = (
     *HANDOFF_STEPS,
     "adepts brief",

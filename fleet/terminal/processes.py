@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import psutil
 
+from fleet.terminal import runtimes
 from fleet.terminal.command_lines import without_interpreter
 from fleet.terminal.runtime import Runtime
 
@@ -59,11 +60,21 @@ class Process(NamedTuple):
         with suppress(psutil.NoSuchProcess):
             process = self.find()
             if process:
-                family = [Process.of(each) for each in (process, *process.children(recursive=True))]
+                family = [Process.of(each) for each in family_of(process)]
                 if end(family, SIGTERM, patience):
                     return True
                 return end(family, SIGKILL, patience)
         return self.find() is None
+
+
+def family_of(process: psutil.Process) -> list[psutil.Process]:
+    """Without a shared server that it happened to start, which holds other agents' work."""
+    below = process.children(recursive=True)
+    spared = set()
+    for each in below:
+        if any(runtime.is_shared_server(argv(each)) for runtime in runtimes.built_in()):
+            spared |= {each, *each.children(recursive=True)}
+    return [process, *(each for each in below if each not in spared)]
 
 
 def end(family: list[Process], signal: int, patience: float) -> bool:

@@ -1,87 +1,152 @@
-"""How a running runtime was started, so that its like can be started again."""
+"""How a running runtime was started, so that its like can be started again.
+
+What counts is the outermost program below the pane's shells: the runtime itself, or a wrapper such
+as a sandbox. A shell or a script above it has shaped only its words, its variables and its folder.
+"""
 
 import os
 import re
 import shutil
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 import psutil
 
-from fleet.terminal import processes, runtimes, secrets
-from fleet.terminal.command_lines import is_flag, name_of
+from fleet.terminal import confinement, processes, runtimes, withholding
+from fleet.terminal.command_lines import is_flag, is_shell, name_of, without_interpreter
 from fleet.terminal.processes import Process
 from fleet.terminal.runtime import Runtime
 
-# With those that move a runtime's folder, the only variables that are ever stored
+# With those that move a runtime's folder, the only variables that the database gets
 PLACES = ("PATH", "HOME", "WORKPAD_FOLDER")
 # These tell of one pane, one shell or one binding
 NOT_PASSED_ON = re.compile(r"FLEET_.*|TMUX|TMUX_PANE|TERM|PWD|OLDPWD|SHLVL|COLUMNS|LINES|_")
-# Where a flag may carry a secret that has no known shape
-PLACE_FOR_A_SECRET = re.compile(
-    r"""
-    (key|token|secret|passw(or)?d|credentials?|authorization|cookie) ["']? \s* [=:]
-    | \b(env|(http_)?headers) (["']? \s* [=:] \s* \{ | \.\S+=)  # a table of anything
-    | \bbearer\s
-    | ://[^/\s]*@  # a user, and perhaps a password, in an address
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
+# A wrapper's words for a file that its shell had opened for it
+OPEN_FILE = re.compile(r"--(args|file|seccomp|(ro-)?bind-data|[\w-]+-fd)|/(dev|proc/self)/fd/\d+")
+
+
+class CannotFollow(Exception):
+    """Says why we cannot start a process's like."""
 
 
 class Recipe(NamedTuple):
-    """It may hold secrets. Only what its properties give may be stored or shown."""
+    """Its secrets are withheld, so it may be stored."""
 
-    command: list[str]
+    process: str  # the key of the one that it was read from
+    command: list[str]  # empty if there is a doubt
     env: dict[str, str]
+    folder: str
+    doubt: str = ""
+    tmux_is_confined: bool = False  # its server does not live in the world of this worker
 
     @classmethod
-    def of(cls, process: Process, runtime: Runtime) -> "Recipe | None":
+    def of(cls, process: Process, runtime: Runtime, server_pid: int) -> "Recipe | None":
         running = process.find()
         if not running:
             return None
-        with suppress(psutil.Error):
-            program, *flags = runtime.restart_command(processes.argv(running) or [runtime.program])
-            if "/" in program:
-                program = os.path.normpath(os.path.join(running.cwd(), program))  # noqa: PTH118
-            return cls([program, *flags], lasting_variables(running.environ()))
-        return None
+        try:
+            return read(running, runtime, psutil.Process(server_pid))
+        except psutil.NoSuchProcess:
+            return None
+        except (psutil.AccessDenied, PermissionError):
+            doubt = "It, or what started it, runs with other rights than this service."
+            return cls(process.key, [], {}, "", doubt)
 
     @property
-    def storable_command(self) -> list[str]:
-        program, *flags = self.command
-        harmless = [flag for flag in with_values(flags) if not holds_secret(flag)]
-        return [program, *(word for flag in harmless for word in flag)]
-
-    @property
-    def withheld_flags(self) -> list[str]:
-        return [name_of(flag[0]) for flag in with_values(self.command[1:]) if holds_secret(flag)]
-
-    @property
-    def storable_env(self) -> dict[str, str]:
-        names = (*PLACES, *runtimes.folder_variables())
-        return {name: self.env[name] for name in names if name in self.env}
-
-    @property
-    def can_be_followed(self) -> bool:
-        return shutil.which(self.command[0], path=self.env.get("PATH")) is not None
+    def places(self) -> dict[str, str]:
+        return {name: self.env[name] for name in place_variables() if name in self.env}
 
 
-def lasting_variables(env: dict[str, str]) -> dict[str, str]:
-    return {name: value for name, value in env.items() if not NOT_PASSED_ON.fullmatch(name)}
+def place_variables() -> list[str]:
+    return [*PLACES, *runtimes.folder_variables()]
 
 
-def with_values(words: list[str]) -> list[list[str]]:
-    """Each flag, with the words that follow it."""
-    flags: list[list[str]] = []
-    for word in words:
-        if is_flag(word) or not flags:
-            flags.append([])
-        flags[-1].append(word)
-    return flags
+def read(running: psutil.Process, runtime: Runtime, server: psutil.Process) -> Recipe:
+    above = takewhile(lambda parent: parent != server, running.parents())
+    lineage = [running, *above][::-1]
+    outermost = next(each for each in lineage if each is running or not is_shell(each.cmdline()))
+    env = {k: v for k, v in outermost.environ().items() if not NOT_PASSED_ON.fullmatch(k)}
+    recipe = Recipe(
+        process=Process.of(running).key,
+        command=[],
+        env=withholding.from_variables(env),
+        folder=runtime.working_folder(running.cmdline(), running.cwd()),
+        tmux_is_confined=is_confined(server),
+    )
+    try:
+        check_confinement(outermost, outermost is running, lineage[0], server)
+        if outermost is running:
+            command = plain_command(running, runtime)
+        else:
+            command = wrapped_command(outermost, running, runtime, recipe.folder)
+            recipe = recipe._replace(folder=outermost.cwd())
+        if not shutil.which(command[0], path=env.get("PATH")):
+            raise CannotFollow("Its program is not on its PATH.")
+    except CannotFollow as doubt:
+        return recipe._replace(doubt=str(doubt))
+    return recipe._replace(command=withholding.from_command(command))
 
 
-def holds_secret(flag: list[str]) -> bool:
-    """It goes by names and by known shapes, so it is no promise."""
-    text = "=".join(flag)
-    return bool(PLACE_FOR_A_SECRET.search(text) or secrets.spans(text))
+def is_confined(server: psutil.Process) -> bool:
+    return confinement.world(server) != confinement.world(psutil.Process())
+
+
+def check_confinement(
+    outermost: psutil.Process, is_runtime: bool, first: psutil.Process, server: psutil.Process
+) -> None:
+    """A new pane is held to what its server is. A wrapper puts its restrictions on itself."""
+    if (
+        confinement.world(outermost) != confinement.world(server)
+        or confinement.control_group(outermost) != confinement.control_group(first)
+        or (is_runtime and confinement.restrictions(outermost) != confinement.restrictions(server))
+    ):
+        raise CannotFollow("It runs in a sandbox, and we cannot see the command that made it.")
+
+
+def plain_command(running: psutil.Process, runtime: Runtime) -> list[str]:
+    program, *flags = runtime.restart_command(processes.argv(running) or [runtime.program])
+    return [from_folder_of(running, program), *flags]
+
+
+def wrapped_command(
+    wrapper: psutil.Process, running: psutil.Process, runtime: Runtime, folder: str
+) -> list[str]:
+    """Only a wrapper whose words end in the runtime's own can be given other ones."""
+    words = wrapper.cmdline()
+    start, arguments = runtime.split_command(words) or ([], None)
+    name = "".join(without_interpreter(words)[:1]).rpartition("/")[2].partition(" ")[0]
+    if arguments is None or arguments != without_interpreter(running.cmdline())[1:]:
+        raise CannotFollow(f"It runs inside {name}, whose command line does not end in its own.")
+    if any(map(OPEN_FILE.fullmatch, start)):
+        raise CannotFollow(f"It runs inside {name}, which its shell gave an open file.")
+    is_moved_by_wrapper = folder == running.cwd() and folder in start
+    if folder != wrapper.cwd() and not is_moved_by_wrapper:
+        raise CannotFollow(f"It runs inside {name}, and has moved to another folder there.")
+    _, *flags = runtime.restart_command([runtime.program, *arguments])
+    return [from_folder_of(wrapper, start[0]), *start[1:], *flags]
+
+
+def from_folder_of(process: psutil.Process, program: str) -> str:
+    if "/" not in program:
+        return program
+    return os.path.normpath(os.path.join(process.cwd(), program))  # noqa: PTH118
+
+
+def withheld_flags(command: list[str]) -> list[str]:
+    """The name of each flag that has a withheld value."""
+    found = []
+    flag = ""
+    for word in command:
+        flag = name_of(word) if is_flag(word) else flag
+        if withholding.MARK.search(word):
+            found.append(flag or command[0])
+    return list(dict.fromkeys(found))
+
+
+def environment_of(process: Process) -> dict[str, str]:
+    """With its secrets. It is empty if the process has ended, or is not ours to read."""
+    running = process.find()
+    with suppress(psutil.Error):
+        return running.environ() if running else {}
+    return {}

@@ -18,6 +18,7 @@ from fleet.terminal.menus import Menu, Option
 from fleet.terminal.payloads import (
     LONGEST_NAME,
     LONGEST_PATH,
+    LONGEST_TEXT,
     ToolCall,
     as_object,
     as_objects,
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 MCP_SERVER = "fleet"  # its name in a runtime's settings
 MCP_WAIT_SECONDS = 540  # the longest that one of its tools waits
+UNKNOWN_MODE = "unknown"
+AS_STARTED = "as-started"  # the mode of one whose flags and settings still decide
 
 
 class Event(StrEnum):
@@ -179,7 +182,10 @@ class Runtime:
             report["prompt"] = clean(payload.get("prompt"))
         if event == Event.TOOL:
             call = ToolCall.of(payload)
-            report["command"] = clean(self.command_of(call))
+            report["command"] = clean(
+                self.command_of(call), LONGEST_TEXT + 1
+            )  # so a gate sees a cut
+            report["reads_briefing"] = housekeeping.names_a_briefing(call)
             report["staging"] = housekeeping.are_staged_files(self.files_of(call), call.cwd)
         if event in (Event.TOOL, Event.TOOL_DONE):
             report["housekeeping"] = self.is_housekeeping(ToolCall.of(payload))
@@ -287,11 +293,27 @@ class Runtime:
     def revival_command(self, argv: list[str], conversation: str) -> list[str]:
         """A launch command, for this conversation or else a new one. Never its folder's newest."""
         resume = self.resume_arguments(conversation) if conversation else []
-        if not self.runs(argv):  # a wrapper, whose words we cannot read
+        parts = self.split_command(argv)
+        if not parts:  # a script, whose words we cannot read
             return [*argv, *resume]
-        _, *arguments = command_lines.without_interpreter(argv)
-        program = argv[: len(argv) - len(arguments)]
-        return [*program, *resume, *self.flags.lasting(arguments)]
+        start, arguments = parts
+        return [*start, *resume, *self.flags.lasting(arguments)]
+
+    # The mode that a person chooses in a session. It is named in the runtime's own words.
+
+    mode_flags: tuple[str, ...] = ()  # those that set it. A runtime with none has no modes.
+    mode_file = ""  # a pattern for its transcript's path, if that tells and the screen does not
+
+    def mode_shown(self, screen: Screen) -> str:
+        """Nothing, if this screen does not say."""
+        return ""
+
+    def mode_written(self, transcript_path: str) -> str:
+        return ""
+
+    def with_mode(self, arguments: list[str], mode: str, resumes: bool) -> list[str] | None:
+        """The arguments that start it in this mode. None if there are none."""
+        return None
 
     # Installing
 
@@ -337,9 +359,9 @@ class Runtime:
         """More to merge, which depends on what is installed and where."""
         return {}
 
-    def is_our_entry(self, place: str, text: str) -> bool:
-        """Whether any version of ours put this text in the settings' list at a dotted key."""
-        return False
+    def without_our_rules(self, settings: Json) -> Json:
+        """Less what `settings` adds besides commands, as any version wrote it."""
+        return settings
 
     def extra_files(self, for_project: bool) -> dict[str, str]:
         """The files of our own that it needs beside the skills: each one's name and text."""
@@ -389,11 +411,37 @@ class Runtime:
     flags = Flags()
     folder_flags: tuple[str, ...] = ()  # they name where it works, if its process stays elsewhere
 
+    session_variables: tuple[str, ...] = ()  # it sets one of these for the commands that it runs
+    hosted_variable = ""  # and this one, if the conversation has moved into a shared server
+
+    def is_shared_server(self, argv: list[str]) -> bool:
+        """One that hosts the conversations of many panes, though it is the child of one."""
+        return False
+
+    def panes_showing(self, env: Mapping[str, str]) -> list[int]:
+        """For a program in a hosted conversation: the pids whose own conversation that is."""
+        return []
+
     def runs(self, argv: list[str]) -> bool:
         """Whether a command line is this runtime, directly or through an interpreter."""
         path = command_lines.program_of(argv)
         is_packaged = any(re.search(pattern, path) for pattern in self.packages)
         return is_packaged or command_lines.plain_name(path) in self.process_names
+
+    def split_command(self, argv: list[str]) -> tuple[list[str], list[str]] | None:
+        """The words up to its program, with any wrapper's, and its own arguments."""
+        if self.runs(argv):
+            end = len(argv) - len(command_lines.without_interpreter(argv)) + 1
+            return argv[:end], argv[end:]
+        ends = [
+            position + 1
+            for position, word in enumerate(argv)
+            if self.runs([word]) and ("/" not in word or Path(word).is_file())
+        ]
+        may_be_a_value = len(ends) > 1 and re.match(r"--?\w", argv[ends[-1] - 2])
+        if not ends or may_be_a_value:
+            return None
+        return argv[: ends[-1]], argv[ends[-1] :]
 
     def working_folder(self, argv: list[str], cwd: str) -> str:
         return os.path.realpath(Path(cwd, command_lines.value_of(self.folder_flags, argv)))

@@ -12,13 +12,12 @@ from contextlib import suppress
 import libtmux
 import psutil
 
-from fleet.terminal.command_lines import plain_name
+from fleet.terminal.command_lines import is_shell
 from fleet.terminal.discovery import as_visitor
 from fleet.terminal.tmux import PLACEHOLDER, TAG_OPTION, Tmux, literal, quote, respawn
 
 KEPT_OPTION = "@fleet-kept"  # while a pane is kept: what its remain-on-exit was before
 LAST_LINES = 8
-SHELLS = ("sh", "ash", "dash", "bash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh", "nu")
 THEN_A_SHELL = 'trap : INT QUIT; "$@"; unset FLEET_TOKEN FLEET_LAUNCHED; exec {shell}'
 # Leave the alternate screen; no reports of the mouse, the focus or modified keys; a clean page.
 PLAIN_TERMINAL = (
@@ -88,9 +87,8 @@ def idle_shell(pid: int) -> list[str]:
     with suppress(psutil.Error, ValueError):
         process = psutil.Process(pid)
         name, *arguments = process.cmdline()
-        is_shell = plain_name(name).lstrip("-") in SHELLS
         runs_a_script = not all(word.startswith("-") for word in arguments)
-        if is_shell and not runs_a_script and not process.children():
+        if is_shell([name]) and not runs_a_script and not process.children():
             login = ["-l"] if name.startswith("-") else []
             return [shutil.which(name.lstrip("-")) or process.exe(), *arguments, *login]
     return []

@@ -274,6 +274,15 @@ class Tmux(libtmux.Server):
 
     # Starting
 
+    def variable_names(self, pane_id: str) -> list[str]:
+        """Of those that the server, or this pane's session, gives a new process."""
+        of_session = f" ; show-environment -t {quote(pane_id)}" if pane_id else ""
+        try:
+            printed = self.run(f"show-environment -g{of_session}")
+        except NoServer:
+            return []
+        return re.findall(r"^([^\s=-][^\s=]*)=", printed, re.MULTILINE)
+
     def tagged(self, tag: str) -> str | None:
         """The live pane that `start` opened with this tag, if there is one."""
         for pane in self.panes_where(f"#{{==:#{{{TAG_OPTION}}},{literal(tag)}}}"):

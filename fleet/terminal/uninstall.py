@@ -7,35 +7,50 @@ from pathlib import Path
 
 from fleet.errors import Problem
 from fleet.repo import git
-from fleet.terminal import checkouts, install, ledger, mcp_server, places
+from fleet.terminal import checkouts, hook_lines, install, ledger, mcp_server, places
 from fleet.terminal.places import Env
-from fleet.terminal.runtime import Runtime, Skill
-from fleet.terminal.settings_files import save
+from fleet.terminal.runtime import Json, Runtime, Skill
+from fleet.terminal.settings_files import save, unmerged
 
 
 def uninstall(
     runtime: Runtime, project: Path | None, skills: Iterable[Skill], env: Env = None
 ) -> list[str]:
     """From one project, or from the user's settings. It reports nothing if nothing was there."""
-    names = list(install.our_files(runtime, project, skills))
+    skills = list(skills)
     about_the_server = mcp_server.unregister(runtime, project, env)
     if project:
-        return [*from_project(runtime, project, names), *about_the_server]
-    return [*from_user(runtime, names, env), *about_the_server]
+        return [*from_project(runtime, project, skills), *about_the_server]
+    return [*from_user(runtime, skills, env), *about_the_server]
 
 
-def from_user(runtime: Runtime, names: list[str], env: Env) -> list[str]:
+def from_user(runtime: Runtime, skills: list[Skill], env: Env) -> list[str]:
     path = places.settings_path(runtime, None, env)
-    had_settings = remove_settings(runtime, path)
-    had_files = remove_files(runtime, None, names, env)
+    if serves_another_home(runtime, path):
+        return only_our_hooks(runtime, path)
+    had_settings = remove_settings(runtime, path, runtime.extra_settings(skills, for_project=False))
+    had_files = remove_files(runtime, None, list(install.our_files(runtime, None, skills)), env)
     remove_empty_folders(runtime, None, runtime.user_settings_file, env)
     return [f"Removed hooks and skills from {path.parent}."] if had_settings or had_files else []
+
+
+def serves_another_home(runtime: Runtime, path: Path) -> bool:
+    commands = install.commands_in(runtime, places.settings_in(runtime, path))
+    return any(map(hook_lines.is_anothers, commands))
+
+
+def only_our_hooks(runtime: Runtime, path: Path) -> list[str]:
+    before = places.settings_in(runtime, path)
+    theirs = install.without_our_hooks(before)
+    save(path, theirs, before)
+    said = f"Removed hooks from {path}. The skills stay, for another FLEET_HOME."
+    return [said] if theirs != before else []
 
 
 def everywhere(runtime: Runtime, skills: list[Skill], worktrees: Iterable[Path] = ()) -> list[str]:
     """From the user's settings, and from wherever a launch installed.
 
-    The released version kept no ledger, so the caller adds the worktrees of its agents.
+    The caller adds the worktrees of its agents, since the oldest installs are in no ledger.
     """
     notes = uninstall(runtime, None, skills)
     for entry in ledger.entries(runtime):
@@ -65,7 +80,12 @@ def after_deleted_project(runtime: Runtime, entry: ledger.Entry, skills: list[Sk
     return []
 
 
-def from_project(runtime: Runtime, project: Path, names: list[str]) -> list[str]:
+def from_project(runtime: Runtime, project: Path, skills: list[Skill]) -> list[str]:
+    if serves_another_home(runtime, places.settings_path(runtime, project)):
+        ledger.remove(runtime, project)
+        return only_our_hooks(runtime, places.settings_path(runtime, project))
+    names = list(install.our_files(runtime, project, skills))
+    extra = runtime.extra_settings(skills, for_project=True)
     notes = []
     had_settings = False
     for folder in {project.resolve(), places.settings_folder(runtime, project).resolve()}:
@@ -74,7 +94,7 @@ def from_project(runtime: Runtime, project: Path, names: list[str]) -> list[str]
         if users:
             notes.append(f"The hooks in {path} stay, for {', '.join(map(str, users))}.")
         else:
-            had_settings |= remove_settings(runtime, path)
+            had_settings |= remove_settings(runtime, path, extra)
             remove_empty_folders(runtime, folder, runtime.settings_file)
     had_files = remove_files(runtime, project, names)
     git.exclude(project, runtime.name, [])
@@ -106,18 +126,18 @@ def settle_overriding_status_line(runtime: Runtime, project: Path) -> None:
     if any(places.overriding_path(runtime, other) == path for other in others):
         install.share_overriding_status_line(runtime, project)
     else:
-        remove_settings(runtime, path)
+        remove_settings(runtime, path, {})
 
 
 def has_any(project: Path, names: Iterable[str]) -> bool:
     return any((project / name).exists() for name in names)
 
 
-def remove_settings(runtime: Runtime, path: Path) -> bool:
+def remove_settings(runtime: Runtime, path: Path, extra: Json) -> bool:
     before = places.settings_in(runtime, path)
-    theirs = install.without_ours(before) or {}
+    theirs = unmerged(runtime.without_our_rules(install.without_our_hooks(before) or {}), extra)
     save(path, theirs, before)
-    return theirs != before
+    return bool(theirs != before)
 
 
 def remove_files(runtime: Runtime, project: Path | None, names: list[str], env: Env = None) -> bool:

@@ -11,7 +11,7 @@ from fleet import agents
 from fleet.adoption import Candidate, Survey
 from fleet.errors import Problem
 from fleet.models import Agent, Binding
-from fleet.terminal import discovery, install, places, surroundings
+from fleet.terminal import discovery, install, places, recipes, surroundings
 from fleet.terminal.discovery import Sighting
 from fleet.terminal.recipes import Recipe
 from fleet.terminal.tmux import TmuxError
@@ -47,16 +47,17 @@ def sockets_to_search(folder: str, current: str) -> list[str]:
 
 
 def candidate_from(seen: Sighting) -> Candidate | None:
-    recipe = Recipe.of(seen.process, seen.runtime)
+    recipe = Recipe.of(seen.process, seen.runtime, seen.server_pid)
     if not recipe:
         return None
     bound = binding_of(seen)
     agent = bound.agent if bound else earlier_agent_in(seen)
-    command = recipe.storable_command if recipe.can_be_followed else []
+    command, doubt = recipe.command, recipe.doubt
     if bound:
         command = bound.agent.launch_commands.get(bound.runtime, [])
+        doubt = bound.agent.launch_doubt
     missing_flags = [flag for flag in seen.runtime.required_flags if flag not in seen.argv]
-    has_hooks = bool(bound and bound.hooked) or started_with_hooks(seen, recipe)
+    has_hooks = bool(bound and bound.hooked) or started_with_hooks(seen)
     return Candidate(
         name=agent.name if agent else "",
         adopted=bound is not None,
@@ -67,7 +68,8 @@ def candidate_from(seen: Sighting) -> Candidate | None:
         session=seen.session,
         window=seen.window,
         command=[as_text(word) for word in command],
-        withheld_flags=recipe.withheld_flags,
+        doubt=as_text(doubt),
+        withheld_flags=recipes.withheld_flags(command),
         missing_flags=missing_flags,
         needs_restart=bool(missing_flags) or not has_hooks,
     )
@@ -98,14 +100,15 @@ def earlier_agent_in(seen: Sighting) -> Agent | None:
     return None
 
 
-def started_with_hooks(seen: Sighting, recipe: Recipe) -> bool:
+def started_with_hooks(seen: Sighting) -> bool:
     """A runtime reads its hooks when it starts."""
+    env = recipes.environment_of(seen.process)
     for project in (Path(seen.folder), None):
         try:
-            is_installed = install.is_installed(seen.runtime, project, recipe.env)
+            is_installed = install.is_installed(seen.runtime, project, env)
         except (Problem, OSError):  # installing will say what is wrong
             continue
-        path = places.settings_path(seen.runtime, project, recipe.env)
+        path = places.settings_path(seen.runtime, project, env)
         if is_installed and path.stat().st_mtime < seen.started_at:
             return True
     return False
@@ -115,7 +118,5 @@ def adopt(agent_id: int, socket_path: str, pane_id: str) -> None:
     agent = agents.everyone().get(pk=agent_id)
     pane = binding.pane_at(socket_path, pane_id)
     process = binding.runtime_in(agent, pane)
-    recipe = Recipe.of(process, agent.terminal)
-    with installing.on_trial(agent, recipe.env if recipe else binding.env_of(agent)):
-        binding.attach(agent, socket_path, pane, process)
-    binding.learn_launch_command(agent, process)
+    with installing.on_trial(agent, recipes.environment_of(process) or binding.env_of(agent)):
+        binding.take_on(agent, socket_path, pane, process)

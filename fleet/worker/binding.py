@@ -11,15 +11,13 @@ from django.db import IntegrityError, transaction
 
 from fleet import access, agents, clock, dispatch, extensions
 from fleet.errors import Problem
-from fleet.inputs import unstorable
 from fleet.models import Agent, Binding, Socket, Token
 from fleet.repo import git, staging
 from fleet.reports import HookEvent
 from fleet.terminal import local, processes, surroundings
 from fleet.terminal.processes import Process
-from fleet.terminal.recipes import Recipe
 from fleet.terminal.tmux import Pane, Tmux
-from fleet.worker import panes
+from fleet.worker import modes, panes, recipes
 
 
 def describe(agent_id: int) -> None:
@@ -79,20 +77,19 @@ def bind(agent_id: int, socket_path: str, pane_id: str, claimed: str = "") -> No
         raise Problem("not-its-pane", f"Pane {pane_id} does not hold {agent}'s process.", 403)
     with suppress(Problem):  # a missing worktree fails the handoff, with a clearer message
         describe(agent.pk)
-    attach(agent, socket_path, pane, process)
-    if not claimed:  # only an operator decides what we run
-        learn_launch_command(agent, process)
+    take_on(agent, socket_path, pane, process, by_operator=not claimed)
 
 
-def learn_launch_command(agent: Agent, process: Process) -> None:
-    """Unless it has one, the agent will be restarted as this process was started."""
-    recipe = Recipe.of(process, agent.terminal)
-    if agent.runtime in agent.launch_commands or not recipe or not recipe.can_be_followed:
-        return
-    commands = agent.launch_commands | {agent.runtime: recipe.storable_command}
-    env = recipe.storable_env | agent.launch_env
-    if not unstorable([commands, env]):
-        agent.change(launch_commands=commands, launch_env=env)
+def take_on(
+    agent: Agent, socket_path: str, pane: Pane, process: Process, by_operator: bool = True
+) -> None:
+    """Bind a process that we did not start. Only an operator decides what we run after it."""
+    before = agent.bindings.order_by("pk").last()
+    attach(agent, socket_path, pane, process, modes.of_a_stranger(agent.terminal))
+    assert agent.binding
+    is_given_ahead = not before and agent.runtime in agent.launch_commands
+    is_new = agent.binding != before
+    recipes.remember(agent, agent.binding, by_operator and is_new and not is_given_ahead)
 
 
 def claim_holds(agent: Agent, process: Process, claimed: str) -> bool:
@@ -101,11 +98,17 @@ def claim_holds(agent: Agent, process: Process, claimed: str) -> bool:
 
 
 def attach(
-    agent: Agent, socket_path: str, pane: Pane, process: Process, token: Token | None = None
+    agent: Agent,
+    socket_path: str,
+    pane: Pane,
+    process: Process,
+    mode: str,
+    token: Token | None = None,
 ) -> None:
+    """`mode` is the one that it is taken to be in, until a look says better."""
     try:
         with transaction.atomic():
-            binding = binding_to(agent, socket_path, pane, process)
+            binding = binding_to(agent, socket_path, pane, process, mode)
             if token:
                 token.change(binding=binding)
             _, secret = access.mint(agent, binding)
@@ -135,7 +138,7 @@ def share_conversation(agent: Agent, event: HookEvent) -> None:
             local.write_identity(key, **identity | {"conversation": agent.binding.conversation})
 
 
-def binding_to(agent: Agent, socket_path: str, pane: Pane, process: Process) -> Binding:
+def binding_to(agent: Agent, socket_path: str, pane: Pane, process: Process, mode: str) -> Binding:
     """The agent's binding to this process. A new one ends the one that it had."""
     server_pid, server_started = pane.server
     identity = {
@@ -156,7 +159,7 @@ def binding_to(agent: Agent, socket_path: str, pane: Pane, process: Process) -> 
         host=agent.host, path=socket_path, defaults={"seen_at": clock.now(), "error": ""}
     )
     binding = agent.bindings.create(
-        socket=socket, runtime=agent.runtime, time_zone=process.time_zone(), **identity
+        socket=socket, runtime=agent.runtime, time_zone=process.time_zone(), mode=mode, **identity
     )
     agent.change(binding=binding, socket=socket, asleep=False)
     return binding

@@ -1,13 +1,11 @@
 """What an agent's settings show to be wrong with its hooks."""
 
-import os
 from functools import partial
 
 from fleet import diagnosis
 from fleet.diagnosis import Finding, Topic
 from fleet.home import home
-from fleet.terminal import hook_script
-from fleet.terminal.installed import Handler, Installed, SettingsFile, missing_program
+from fleet.terminal.installed import Handler, Installed, missing_program
 from fleet.terminal.runtime import Event
 
 failed = partial(diagnosis.failed, Topic.HOOKS)
@@ -70,38 +68,19 @@ def incomplete(settings: Installed) -> Finding | None:
 
 def doubled(settings: Installed) -> Finding | None:
     """Each event would count twice, and the second of two tool hooks finds an unlock spent."""
-    if len(settings.with_our_hooks) < 2:
+    if len(settings.with_our_hooks) < 2 or settings.runtime.merges_equal_hooks:
         return None
     nearer, farther, *_ = settings.with_our_hooks
     mend = settings.command("uninstall", nearer.project)
-    if settings.runtime.merges_equal_hooks:
-        if len({handler.program for handler in our_handlers(settings)}) == 1:
-            return None
-        mend = settings.command("install", outdated(settings)[0].project)
     evidence = f"Both {nearer.path} and {farther.path} name them."
     return failed("Its hooks are installed twice, so each runs twice.", evidence, mend)
 
 
-def outdated(settings: Installed) -> list[SettingsFile]:
-    """The files whose commands run something other than the script."""
-    script = str(hook_script.path())
-    return [
-        file
-        for file in settings.with_our_hooks
-        if any(handler.program != script for handler in file.handlers_for_here)
-    ]
-
-
 def hint_for(settings: Installed, evidence: str) -> Finding | None:
-    """For hooks that work. Where the script may not be run, Python is all that there is."""
-    files = outdated(settings)
-    if files and os.access(hook_script.path(), os.X_OK):
-        drawback = "Each starts Python, which slows every tool call."
-    elif missing(settings):
-        files = settings.with_our_hooks
-        drawback = "None reports its end, so a quit may be taken for a crash."
-    else:
+    """For hooks that work."""
+    if not missing(settings):
         return None
-    command = settings.command("install", files[0].project)
+    drawback = "None reports its end, so a quit may be taken for a crash."
+    command = settings.command("install", settings.with_our_hooks[0].project)
     mend = f"Run `{command}`. {settings.runtime.accepting_hooks}"
     return diagnosis.hint(Topic.HOOKS, f"{evidence} {drawback}", mend)

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import threading
 import warnings
 from typing import Any
 
@@ -11,7 +12,17 @@ from django.conf import settings
 
 from fleet import dispatch, extensions
 from fleet.chores import repeat_in_background, survive
-from fleet.worker import lanes, listening, presence, reviving, scheduler, tasks, watcher
+from fleet.worker import (
+    lanes,
+    listening,
+    older_hooks,
+    presence,
+    protection,
+    recipes,
+    scheduler,
+    tasks,
+    watcher,
+)
 from fleet.worker.presence import here
 
 
@@ -55,7 +66,8 @@ def start_loops(sender: Any, **_: object) -> None:
     gc.freeze()  # else a hook now and then waits while all that was imported is walked through
     sys.setswitchinterval(0.0005)  # else a transaction waits 5 ms at each query, and holds its lock
     listening.Listener().start()
-    survive(reviving.remember_all)
+    survive(recipes.remember_all)
+    threading.Thread(target=look_over_hooks, daemon=True).start()
     repeat_in_background(presence.HEARTBEAT_SECONDS, here.beat)
     repeat_in_background(scheduler.SWEEP_SECONDS, watch_sockets, schedule.sweep_due_rows)
     repeat_in_background(
@@ -65,6 +77,11 @@ def start_loops(sender: Any, **_: object) -> None:
         repeat_in_background(seconds, step)
     if not settings.REDIS_URL:
         repeat_in_background(1, schedule.answer_doorbell)
+
+
+def look_over_hooks() -> None:
+    survive(protection.judge_all)
+    survive(older_hooks.rewrite_once)
 
 
 def stop_taking_work(**_: object) -> None:

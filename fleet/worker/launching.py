@@ -1,6 +1,8 @@
 """Starting an agent's process: the first, or one that follows another in its pane."""
 
 import fcntl
+import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,21 +12,19 @@ from django.conf import settings
 from fleet import access, agents, clock
 from fleet.errors import Problem
 from fleet.models import Agent, Binding
-from fleet.terminal import local, processes, runtimes, seats
-from fleet.terminal.recipes import Recipe
+from fleet.terminal import local, processes, seats
 from fleet.terminal.screen import PaneState
 from fleet.terminal.seats import Seat
 from fleet.terminal.tmux import Pane, Tmux, TmuxError
-from fleet.worker import binding, installing, panes
+from fleet.worker import binding, installing, panes, recipes
 from fleet.worker.delivery import polls
+from fleet.worker.recipes import Start
 
 START_SECONDS = 20
 FIRST_SCREEN_SECONDS = 10  # a process that lasts this long has started, whatever it shows
 REVIVAL_SECONDS = 40  # the same, on a host that is busy starting many agents
 SETTLE_SECONDS = 2  # for a pane to die, or its shell to come to rest
-
-# How each agent's last process ran, by the agent's id. It holds secrets, so it is never stored.
-predecessors: dict[int, Recipe] = {}
+OF_THE_PANE = re.compile(r"TMUX|TMUX_PANE|TERM|PWD")
 
 
 class LaunchFailed(Problem):
@@ -36,10 +36,7 @@ class LaunchFailed(Problem):
 
 
 def make_way(old: Binding) -> None:
-    """Just before a process is ended, keep what its successor needs: its pane and its recipe."""
-    recipe = Recipe.of(panes.process_of(old), runtimes.get(old.runtime))
-    if recipe:
-        predecessors[old.agent_id] = recipe
+    """Just before a process is ended, keep its pane for its successor."""
     with suppress(TmuxError):  # the successor then gets a new pane
         seat = Seat(panes.tmux_of(old), old.pane)
         seat.keep()
@@ -69,22 +66,19 @@ def only_launch_of(agent_id: int) -> Iterator[None]:
 
 
 def start(
-    agent: Agent, socket_path: str, tag: str, watch: bool = False, argv: list[str] | None = None
+    agent: Agent, socket_path: str, tag: str, watch: bool = False, conversation: str | None = None
 ) -> None:
-    """`argv` takes the place of its launch command."""
+    """With a `conversation`, even an empty one, it is a revival."""
     if binding.is_running(agent):
         raise Problem("already-running", f"{agent} is running. Use: fleet attach {agent}", 409)
-    program = agent.launch_commands[agent.runtime][0]
-    if not shutil.which(program, path=agent.launch_env.get("PATH")):
-        detail = f"{program} is not on the PATH on {agent.host}. Install it, then launch again."
-        raise Problem("program-missing", detail, 409)
-    socket_path = socket_path or str(settings.FLEET_HOME / "tmux.sock")
-    with installing.on_trial(agent, binding.env_of(agent)):
-        start_in_tmux(agent, Tmux(socket_path, timeout=10), f"{agent.name}:{tag}", watch, argv)
-    predecessors.pop(agent.pk, None)
+    how = recipes.next_start(agent, conversation=conversation)
+    patience = FIRST_SCREEN_SECONDS if conversation is None else REVIVAL_SECONDS
+    tmux = Tmux(socket_path or str(settings.FLEET_HOME / "tmux.sock"), timeout=10)
+    with installing.on_trial(agent, how.env if how.is_exact else binding.env_of(agent)):
+        start_in_tmux(agent, tmux, f"{agent.name}:{tag}", how, patience if watch else 0)
 
 
-def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, watch: bool, argv: list[str] | None) -> None:
+def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, how: Start, watch_seconds: float) -> None:
     socket_path = str(tmux.socket_path)
     had_a_pane = agent.bindings.exists()
     token = None
@@ -92,11 +86,13 @@ def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, watch: bool, argv: list[st
     try:
         if not pane_id:
             token, secret = access.mint(agent)
-            pane_id = open_pane(agent, tmux, environment_for(agent, secret), tag, argv)
+            pane_id = open_pane(agent, tmux, how, environment_for(how, secret), tag)
         pane = await_runtime(agent, tmux, pane_id)
-        binding.attach(agent, socket_path, pane, binding.runtime_in(agent, pane), token)
-        if watch:
-            await_first_screen(agent, REVIVAL_SECONDS if argv else FIRST_SCREEN_SECONDS)
+        binding.attach(agent, socket_path, pane, binding.runtime_in(agent, pane), how.mode, token)
+        assert agent.binding
+        recipes.remember(agent, agent.binding)
+        if watch_seconds:
+            await_first_screen(agent, watch_seconds)
     except TmuxError:
         raise  # it may be running all the same, and its tag will find it
     except Problem:
@@ -118,11 +114,9 @@ def clear_up(seat: Seat, had_a_pane: bool) -> None:
             seat.close()
 
 
-def environment_for(agent: Agent, secret: str) -> dict[str, str]:
-    predecessor = predecessors.get(agent.pk)
+def environment_for(how: Start, secret: str) -> dict[str, str]:
     return {
-        **(predecessor.env if predecessor else {}),
-        **agent.launch_env,
+        **how.env,
         "FLEET_URL": settings.FLEET_URL,
         "FLEET_HOME": str(settings.FLEET_HOME),
         "FLEET_TOKEN": secret,
@@ -130,27 +124,27 @@ def environment_for(agent: Agent, secret: str) -> dict[str, str]:
     }
 
 
-def command_for(agent: Agent) -> list[str]:
-    """The stored command, with any flags that were kept out of it for their secrets."""
-    stored: list[str] = agent.launch_commands[agent.runtime]
-    predecessor = predecessors.get(agent.pk)
-    if predecessor and predecessor.storable_command == stored:
-        return predecessor.command
-    return stored
+def without_other_variables(
+    argv: list[str], env: dict[str, str], tmux: Tmux, last: Pane | None
+) -> list[str]:
+    """A pane inherits those of its tmux, and a new tmux ours. One may name another account."""
+    inherited = {*os.environ, *tmux.variable_names(last.id if last else "")}
+    others = sorted(name for name in inherited - env.keys() if not OF_THE_PANE.fullmatch(name))
+    shell = [f"SHELL={env['SHELL']}"] if "SHELL" in env else []  # tmux sets its own
+    unset = [word for name in others for word in ("-u", name)]
+    return [shutil.which("env") or "env", *unset, *shell, *argv]
 
 
 # Where it runs
 
 
-def open_pane(
-    agent: Agent, tmux: Tmux, env: dict[str, str], tag: str, argv: list[str] | None = None
-) -> str:
+def open_pane(agent: Agent, tmux: Tmux, how: Start, env: dict[str, str], tag: str) -> str:
     """Run the agent where it last ran, if it can. Whoever watches that pane stays put."""
-    argv = argv or command_for(agent)
     socket_path = str(tmux.socket_path)
     last = last_pane(agent, socket_path)
+    argv = without_other_variables(how.argv, env, tmux, last) if how.is_exact else how.argv
     if not last or not Seat(tmux, last.id).is_kept:
-        return tmux.start(agent.name, agent.worktree, argv, env, tag, dead_pane(agent, socket_path))
+        return tmux.start(agent.name, how.folder, argv, env, tag, dead_pane(agent, socket_path))
 
     seat = Seat(tmux, last.id)
     for _ in polls(SETTLE_SECONDS):
@@ -163,7 +157,7 @@ def open_pane(
     else:  # something of the user's still runs there
         seat.give_back()
         seat = seat.next_door(agent.name)
-    seat.run(agent.worktree, argv, env, tag)
+    seat.run(how.folder, argv, env, tag)
     return seat.pane_id
 
 

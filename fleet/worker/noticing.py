@@ -20,7 +20,7 @@ from fleet.terminal.runtime import Event, Farewell
 from fleet.terminal.screen import PaneState
 from fleet.terminal.seats import Seat
 from fleet.terminal.tmux import TmuxError
-from fleet.worker import inbox, panes, reviving
+from fleet.worker import inbox, panes, protection, recipes
 from fleet.worker.panes import Sight
 
 Ending = Binding.Ending
@@ -52,7 +52,8 @@ def attend(agent: Agent) -> bool:
         return False
     if binding.is_over:
         return binding.ending in UNJUDGED and judge_ending(agent, binding)
-    reviving.remember(binding)
+    recipes.remember(agent, binding)
+    protection.judge(agent)
     return binding.state in panes.IDLE and look_for_stop(agent, binding)
 
 

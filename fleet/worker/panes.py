@@ -11,6 +11,7 @@ from fleet.terminal import local, runtimes
 from fleet.terminal.processes import Process
 from fleet.terminal.screen import PaneState, Reading
 from fleet.terminal.tmux import NoServer, Pane, Tmux, TmuxError
+from fleet.worker import modes
 
 EXPLANATIONS = {
     PaneState.BUSY: "The agent is working.",
@@ -98,6 +99,7 @@ def record(binding: Binding, sight: Sight) -> bool:
 
     True if the state changed. That also wakes the agent, whoever saw it first.
     """
+    note_mode(binding, sight)
     if not is_new_screen(binding, sight):
         show_to_watchers(binding, sight)
         return False
@@ -122,6 +124,11 @@ def record(binding: Binding, sight: Sight) -> bool:
         local.forget(binding.process_key)
     dispatch.nudge(binding.agent)
     return True
+
+
+def note_mode(binding: Binding, sight: Sight) -> None:
+    if sight.pane:
+        modes.note(binding, sight.state, sight.pane.screen())
 
 
 def idleness(binding: Binding, state: PaneState) -> dict[str, datetime | None]:

@@ -4,40 +4,20 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from django.conf import settings
 from django.db import transaction
 
 from fleet import agents, clock, sends
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Binding, Episode
 from fleet.recovery import plan, prompts, revival
-from fleet.terminal import processes, runtimes, seats
-from fleet.terminal.recipes import Recipe
+from fleet.terminal import processes, seats
 from fleet.terminal.seats import Seat
 from fleet.terminal.tmux import TmuxError
-from fleet.worker import binding, launching, panes
+from fleet.worker import binding, launching, panes, recipes
 
 # A hook names the conversation, and it becomes a word of a command line.
 CONVERSATION = re.compile(r"\w[\w-]{0,127}", re.ASCII)
 WORTH_ANOTHER_TRY = (launching.LaunchFailed, TmuxError)
-
-# How each agent's process runs, by the agent's id, with the binding's. A crash leaves nothing to
-# read it from. It holds secrets, so it is never stored, and does not outlast this worker.
-recipes: dict[int, tuple[int, Recipe | None]] = {}
-
-
-def remember(running: Binding) -> None:
-    known_for, _ = recipes.get(running.agent_id, (None, None))
-    if known_for == running.pk:
-        return
-    recipe = Recipe.of(panes.process_of(running), runtimes.get(running.runtime))
-    if recipe:
-        recipes[running.agent_id] = (running.pk, recipe)
-
-
-def remember_all() -> None:
-    for running in Binding.objects.filter(ended_at=None, socket__host=settings.FLEET_HOST):
-        remember(running)
 
 
 def down_episode(agent: Agent) -> Episode | None:
@@ -80,8 +60,7 @@ def start_again(agent: Agent, old: Binding | None) -> bool:
     if binding.is_running(agent):
         return bool(conversation) and conversation in command_of(agent)
     revival.check(agent)
-    if not Path(agent.worktree).is_dir():
-        raise Problem("worktree-gone", f"Its worktree, {agent.worktree}, is gone.", 409)
+    recipes.next_start(agent, conversation=conversation)  # a refusal leaves its pane untouched
     tag = f"revival-{old.pk if old else 0}"
     if old:
         take_back_pane(agent, old, tag)
@@ -125,14 +104,10 @@ def take_back_pane(agent: Agent, old: Binding, tag: str) -> None:
 
 
 def launch(agent: Agent, tag: str, conversation: str) -> None:
-    _, recipe = recipes.get(agent.pk, (None, None))
-    if recipe:
-        launching.predecessors[agent.pk] = recipe
     if agent.socket_path:
         with suppress(OSError):  # a reboot empties /tmp. If it cannot be made, tmux says so.
             Path(agent.socket_path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    argv = agent.terminal.revival_command(launching.command_for(agent), conversation)
-    launching.start(agent, agent.socket_path, tag, watch=True, argv=argv)
+    launching.start(agent, agent.socket_path, tag, watch=True, conversation=conversation)
 
 
 def note_failure(episode: Episode, problem: Problem) -> None:

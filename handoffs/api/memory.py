@@ -40,6 +40,11 @@ class GateOut(Schema):
     pattern: str
     regex: bool
     unlocked: bool
+    not_in_force: str = Field(description="Why it would deny nothing now; empty if it holds")
+
+    @staticmethod
+    def resolve_not_in_force(gate: "Gate | GateOut") -> str:
+        return gates.why_not_in_force(gate) if isinstance(gate, Gate) else gate.not_in_force
 
 
 class DirectiveOut(Entry):
@@ -118,7 +123,9 @@ def retire_directive(request: Request, id: int) -> DirectiveRetired:
 @router.post("/directives/{int:id}/gates", auth=OPERATORS, response={201: GateOut})
 def add_gate(request: Request, id: int, body: GateIn) -> Status[Gate]:
     directive = get_object_or_404(Directive, pk=id)
-    return Status(201, gates.promote(request.caller, directive, body.pattern, body.regex))
+    gate = gates.promote(request.caller, directive, body.pattern, body.regex)
+    gates.await_host(gate)
+    return Status(201, gate)
 
 
 @router.post("/gates/{int:id}/unlock", auth=OPERATORS, response=GateUnlocked)

@@ -223,7 +223,9 @@ class Briefing:
         return self.received_rescue is not None or self.cause in (Session.UNPLANNED, "cleared")
 
     def file_note(self) -> str:
-        return f"The whole briefing is also in {self.path}" if self.path else ""
+        return (
+            f"Until you begin work, the whole briefing is also in {self.path}" if self.path else ""
+        )
 
     def drift(self, snapshot: Snapshot) -> list[str]:
         lines = grounding.drift(snapshot, self.anchors)

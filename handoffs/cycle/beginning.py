@@ -77,11 +77,8 @@ def open_for(
 
 def need_launch_command(agent: Agent, runtime: str) -> None:
     """We end no process that we could not start again."""
-    runtime = runtime or agent.runtime
-    if agent.is_manual or runtime in agent.launch_commands:
-        return
-    command = f"fleet agent command {agent} --runtime {runtime} -- PROGRAM ARGS"
-    raise Problem("no-launch-command", f"An operator must say how to start {agent}: {command}", 409)
+    if not agent.is_manual:
+        agents.need_launch_command(agent, runtime or agent.runtime)
 
 
 @transaction.atomic

@@ -33,6 +33,20 @@ class RequestHandoff(ActionForm[Agent]):
         return Outcome(f"Asked {self.subject} for a snapshot.")
 
 
+class RestartForHooks(ActionForm[Agent]):
+    """One button that posts a `RequestHandoff`."""
+
+    def url(self) -> str:
+        return reverse("request-handoff", args=[self.subject.name])
+
+    def buttons(self) -> list[Button]:
+        binding = self.subject.binding
+        would_help = binding and binding.unprotected in binding.MENDED_BY_A_RESTART
+        if not would_help or Handoff.live(self.subject):
+            return []
+        return [Button("Restart it", "action", Action.RESTART, style="primary")]
+
+
 class Wake(ActionForm[Agent]):
     def url(self) -> str:
         return reverse("wake", args=[self.subject.name])

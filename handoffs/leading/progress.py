@@ -62,7 +62,8 @@ def obstacle_of(agent: Agent, episodes: list[Episode]) -> Obstacle | None:
 
 def episodes_of(agents: list[Agent]) -> list[Episode]:
     """As of now: a script answers a dialog, and waits in its next line."""
-    episodes = sorted(Episode.open().filter(agent__in=agents), key=lambda episode: episode.rank)
+    in_its_way = Episode.open().filter(agent__in=agents).exclude(kind=Kind.UNPROTECTED)
+    episodes = sorted(in_its_way, key=lambda episode: episode.rank)
     return review.still_standing(episodes)
 
 

@@ -4,10 +4,12 @@ import json
 
 from django.db import transaction
 
+from fleet import clock
 from fleet.access import Caller
+from fleet.attention import causes
 from fleet.errors import Problem
 from fleet.home import write_file
-from fleet.models import Agent, AuditEntry
+from fleet.models import Agent, AuditEntry, Worker
 from fleet.reports import HookEvent, Reply
 from fleet.terminal import patterns
 from fleet.terminal.gates import Rule, denial, gates_file, matching_gates
@@ -16,6 +18,7 @@ from handoffs.models import Directive, Gate
 from handoffs.transcripts import masking
 
 LONGEST_PATTERN = 500
+HOST_ANSWERS_WITHIN = 3  # seconds
 
 
 def active(agent: Agent) -> list[Gate]:
@@ -34,7 +37,31 @@ def changed(agent: Agent) -> None:
 def write_local(agent_id: int) -> None:
     """The copy that the hook falls back on. It is always locked: unlocking needs the server."""
     agent = Agent.objects.get(pk=agent_id)
-    write_file(gates_file(agent.name), json.dumps(rules_of(agent)))
+    gates = active(agent)
+    write_file(gates_file(agent.name), json.dumps([gate.as_rule() for gate in gates]))
+    written = Gate.objects.filter(pk__in=[gate.pk for gate in gates])
+    written.filter(on_host_at=None).update(on_host_at=clock.now())
+
+
+def why_not_in_force(gate: Gate) -> str:
+    agent = gate.directive.agent
+    if agent.is_manual:
+        return f"{agent} runs outside tmux, with no hook to check its commands."
+    if agent.has_live_pane and agent.binding and agent.binding.unprotected:
+        return agent.binding.get_unprotected_display()
+    if agent.episodes.filter(detail=causes.SILENT_HOOKS, cause_stands=True).exists():
+        return "Its hooks are silent."
+    if not gate.on_host_at:
+        return f"The worker on {agent.host} has not taken it up yet."
+    return ""
+
+
+def await_host(gate: Gate) -> None:
+    """So that whoever added it can be told that it holds. Not inside a transaction."""
+    agent = gate.directive.agent
+    if not gate.on_host_at and Worker.alive().filter(host=agent.host).exists():
+        jobs.WriteGates(agent.pk).start_and_wait(agent.host, wait=HOST_ANSWERS_WITHIN)
+        gate.refresh_from_db(fields=["on_host_at"])
 
 
 @transaction.atomic
@@ -82,13 +109,30 @@ def on_event(agent: Agent, event: HookEvent) -> Reply | None:
     tripped = matching_gates(rules_of(agent), event.command)
     if not tripped:
         return None
-    # A hook that did not wait for us went by its file, in which every gate is locked.
-    locked = spend_unlocks(tripped) if event.is_heard else tripped
+    if not event.is_heard:
+        audit_afterwards(agent, tripped, event)
+        return None
+    locked = spend_unlocks(tripped)
     if locked:
         audit(agent, "gate denied", locked[0], event.command)
         return Reply(deny=denial(locked[0]))
     audit(agent, "gate passed once", tripped[0], event.command)
     return None
+
+
+def audit_afterwards(agent: Agent, tripped: list[Rule], event: HookEvent) -> None:
+    """The hook went by its host's file as that was then, in which every gate is locked."""
+    gates = Gate.objects.filter(pk__in=[rule["id"] for rule in tripped])
+    outcomes = {
+        "gate denied": gates.filter(on_host_at__lte=event.at),
+        "gate missed": gates.filter(created_at__lte=event.at),
+    }
+    for what, those in outcomes.items():
+        ids = set(those.values_list("pk", flat=True))
+        for rule in tripped:
+            if rule["id"] in ids:
+                audit(agent, what, rule, event.command)
+                return
 
 
 @transaction.atomic
@@ -106,8 +150,10 @@ def spend_unlocks(tripped: list[Rule]) -> list[Rule]:
 
 def audit(agent: Agent, what: str, rule: Rule, command: str) -> None:
     detail = f"gate {rule['id']}: {rule['pattern']}"
-    if rule.get("undecided"):
-        detail += ". Its pattern took too long to match."
+    if what == "gate missed":
+        detail += ". It was not yet in force, so the command was let through."
+    elif "undecided" in rule:
+        detail += f". {rule['undecided']}."
     AuditEntry.objects.create(
         who=agent.name,
         what=what,

@@ -38,6 +38,7 @@ class Gate(Record):
     pattern = models.CharField(max_length=500)
     regex = models.BooleanField(default=False)
     unlocked = models.BooleanField(default=False)  # for one command
+    on_host_at = models.DateTimeField(null=True)  # when the file that hooks fall back on got it
 
     def as_rule(self) -> Rule:
         return Rule(

@@ -1,4 +1,4 @@
-"""Sentences, lengths of time and moments to come, after `{% load status %}`."""
+"""Sentences, lengths of time, moments to come and doubts about gates, after `{% load status %}`."""
 
 import re
 from datetime import datetime
@@ -8,10 +8,12 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from fleet import clock, moments
+from handoffs.memory import gates
 
 COMMAND = re.compile(r"`([^`]+)`")
 
 register = template.Library()
+register.filter(gates.why_not_in_force)
 
 
 @register.filter

@@ -2,6 +2,8 @@
 
 import re
 
+from django.db.models import QuerySet
+
 from fleet import clock
 from fleet.models import Agent
 from fleet.models.sends import OWN_PROMPT
@@ -70,11 +72,15 @@ def point_again(agent: Agent, prompt: str) -> str:
     return f"{what} If you cannot see its briefing, {wording.how_to_read(transfer)}."
 
 
-def remembered(agent: Agent) -> list[str]:
-    """For its later contexts. Work whose prompt is still on the way is briefed with that."""
+def latest_held(agent: Agent) -> QuerySet[Transfer]:
+    """Work whose prompt is still on the way is briefed with that."""
     held = holdings.held_by(agent).filter(state=Transfer.State.DONE)
-    latest = held.select_related("giver", "taker").defer("briefing").reverse()[:MOST_REMEMBERED]
-    return [reminder(transfer) for transfer in reversed(latest)]
+    return held.select_related("giver", "taker").reverse()[:MOST_REMEMBERED]
+
+
+def remembered(agent: Agent) -> list[str]:
+    """For its later contexts."""
+    return [reminder(transfer) for transfer in reversed(latest_held(agent).defer("briefing"))]
 
 
 def reminder(transfer: Transfer) -> str:

@@ -10,6 +10,7 @@ from fleet.repo import staging
 from fleet.terminal import local
 from handoffs.briefing import grounding
 from handoffs.briefing.composing import Briefing
+from handoffs.transfers import telling, wording
 
 ACCOUNT_BYTES_IN_A_FILE = 200_000  # an agent in a sandbox can read this, and cannot ask the server
 
@@ -17,6 +18,8 @@ ACCOUNT_BYTES_IN_A_FILE = 200_000  # an agent in a sandbox can read this, and ca
 def write_briefing(agent: Agent) -> None:
     briefing = Briefing(agent, ACCOUNT_BYTES_IN_A_FILE)
     staging.write(Path(briefing.path), briefing.text())
+    for transfer in telling.latest_held(agent):  # the briefing points to their files
+        staging.write(Path(wording.file_of(transfer)), transfer.briefing)
     if briefing.handoff and agent.binding:
         local.write_parts(agent.binding.process_key, hook_outputs(Briefing(agent)))
 

@@ -4,17 +4,16 @@ Each act is claimed by a move first. A cancel that came before the claim has won
 not taken. One that comes after it is refused.
 """
 
-import shutil
-
 from django.db import transaction
 
 from fleet import agents
 from fleet.errors import Problem
+from fleet.models import Binding
 from fleet.terminal import local
 from fleet.terminal.screen import PaneState
-from fleet.worker import delivery, inbox, launching, panes
+from fleet.worker import delivery, inbox, launching, panes, recipes
 from handoffs.briefing import composing
-from handoffs.cycle import beginning, safety, settling
+from handoffs.cycle import safety, settling
 from handoffs.cycle.moves import Move
 from handoffs.models import Handoff
 from handoffs.worker import waiting
@@ -35,25 +34,28 @@ def replace_process(handoff: Handoff) -> bool:
 def pane_is_free(handoff: Handoff) -> bool:
     """Ending a process would also lose a draft, or cut a turn short."""
     sight = delivery.settled_sight(handoff.agent)
+    if handoff.agent.binding:
+        panes.note_mode(handoff.agent.binding, sight)
     if sight.state not in (PaneState.READY, PaneState.BUSY):
         handoff.hold(sight.state, sight.explanation)
     return sight.state == PaneState.READY
 
 
-def need_way_back(handoff: Handoff) -> None:
-    agent = handoff.agent
-    beginning.need_launch_command(agent, handoff.next_runtime)
-    program = agent.launch_commands[handoff.next_runtime or agent.runtime][0]
-    if not shutil.which(program, path=agent.launch_env.get("PATH")):
-        detail = f"{program} is not on the PATH on {agent.host}, so {agent} was left running."
-        raise Problem("program-missing", detail, 409)
+def need_way_back(handoff: Handoff, old: Binding) -> None:
+    """We end no process that we could not start again as it is."""
+    recipes.remember(handoff.agent, old)
+    try:
+        recipes.next_start(handoff.agent, handoff.next_runtime)
+    except Problem as refusal:
+        refusal.detail += f" {handoff.agent} was left running."
+        raise
 
 
 def end_process(handoff: Handoff) -> bool:
     old = handoff.binding
     assert old
-    need_way_back(handoff)
-    is_free = pane_is_free(handoff)
+    is_free = pane_is_free(handoff)  # that look also sees its mode
+    need_way_back(handoff, old)
     handoff.agent = inbox.current(handoff.agent_id)  # looking at the pane took time
     if safety.is_stale(handoff):
         return waiting.reask(handoff)

@@ -70,6 +70,8 @@ class Faulty(StandIn):
         return time.monotonic() - self.pasted_at < self.faults.get("digests", 0)
 
     def submit(self, text):
+        for path in re.findall(r"/[^;]*/\.fleet/briefings/\S+\.md", text):
+            self.note("briefing", Path(path).read_text())
         self.note("submit", text)
         if text == "/compact" and self.faults.pop("compact-fails", 0):
             self.say("  ⎿  Error during compaction: the model refused")

@@ -164,9 +164,6 @@ class Agent:
     def screen_token(self):
         return self.service.api.get(f"/agents/{self.name}/screen")["screen"]
 
-    def briefing_file(self):
-        return (self.worktree / f".fleet/briefings/{self.name}.md").read_text()
-
 
 class Fake(Agent):
     """It runs under a shell whose prompt is `❯`, and logs every key and every submitted text."""
@@ -190,6 +187,10 @@ class Fake(Agent):
 
     def submitted(self):
         return self.events("submit")
+
+    def briefing_file(self):
+        """As it was when the last prompt pointed to it."""
+        return self.events("briefing")[-1]
 
     def allow_restart(self):
         self.service.api.post(f"/agents/{self.name}/command", {"argv": self.argv})

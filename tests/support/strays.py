@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from fleet.client.http import Api
+from fleet.terminal import processes, runtimes
 from tests.support.documents import repository, snapshot
 from tests.support.panes import Agent, Real
 
@@ -66,6 +67,10 @@ class Unknown:
         first = psutil.Process(int(self.value_of("pane_pid")))
         family = [first, *first.children(recursive=True)]
         return next(each for each in family if each.name() not in ("sh", "bash", "sleep"))
+
+    def runtime_process(self):
+        found, _ = processes.below(int(self.value_of("pane_pid")), runtimes.get(self.runtime))
+        return found.find()
 
     def hand_off(self, action):
         body = {"name": self.name, "role": "agent"}

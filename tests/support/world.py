@@ -18,7 +18,7 @@ from fleet.repo import staging
 from fleet.reports import HostEvent
 from fleet.terminal.screen import PaneState, Reading
 from fleet.terminal.tmux import Pane
-from fleet.worker import delivery, inbox, launching, panes
+from fleet.worker import delivery, inbox, launching, panes, recipes
 from handoffs.briefing import grounding
 from handoffs.worker import process, steps
 from tests.support import rows
@@ -71,6 +71,10 @@ class World:
             (dispatch, "result_of", without_waiting),
             (launching, "launch", self.launch),
             (launching, "make_way", lambda old: None),
+            (panes, "note_mode", nothing),
+            (recipes, "remember", nothing),
+            (recipes, "check_surroundings", nothing),
+            (recipes, "need_folders", nothing),
             (inbox, "catch_up", lambda _: self.report(len(self.unreported))),
             (staging, "read", self.read_staged),
             (staging, "prepare", nothing),

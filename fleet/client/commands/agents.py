@@ -75,11 +75,6 @@ def variables_for(host: str, pairs: list[str]) -> dict[str, str]:
     return env
 
 
-def set_command(api: Api, agent: Json, runtime: str, argv: list[str], pairs: list[str]) -> Json:
-    body = {"runtime": runtime, "argv": argv, "env": variables_for(agent["host"], pairs)}
-    return api.post(f"/agents/{agent['name']}/command", body)
-
-
 @command(
     "launch",
     *DESCRIPTION,
@@ -159,12 +154,21 @@ def agent_bind(options: Options) -> None:
     "agent command", agent_arg("name"), arg("--runtime", default="", help="its own by default"), ENV
 )
 def agent_command(options: Options) -> None:
-    """Set what a restart or a wake runs: give the program and its arguments after `--`."""
+    """Set what a restart or a wake runs: give the program and its arguments after `--`.
+
+    Without them it keeps its command. With nothing at all, you accept that command as it stands.
+    """
     api = Api()
     agent = api.get(f"/agents/{options.name}")
-    changed = set_command(api, agent, options.runtime, options.passed_on, options.env)
-    argv = options.passed_on or [runtimes.get(options.runtime or agent["runtime"]).program]
-    said = f"A restart or a wake of {options.name} now runs: {cell(shlex.join(argv))}"
+    env = variables_for(agent["host"], options.env)
+    runtime = runtimes.get(options.runtime or agent["runtime"])
+    if agent["socket"] and runtime.name == agent["runtime"]:  # its account stays its own
+        named = [pair.partition("=")[0] for pair in options.env]
+        named += INHERITED if options.passed_on else ()
+        env = {name: env[name] for name in env if name in named}
+    body = {"runtime": options.runtime, "argv": options.passed_on, "env": env}
+    changed = api.post(f"/agents/{options.name}/command", body)
+    said = f"A restart or a wake of {options.name} now runs: {cell(shlex.join(changed['command']))}"
     show(options, changed, text=said)
 
 
@@ -199,11 +203,11 @@ def all_skills() -> "list[Skill]":
 )
 def install(options: Options) -> None:
     """Merge our hooks and skills into a runtime's settings."""
-    from fleet.terminal import install, mcp_server
+    from fleet.terminal import hook_lines, install, mcp_server
 
     runtime = runtimes.get(options.runtime)
     if options.print:
-        print(json.dumps(runtime.settings(install.hook_command(runtime)), indent=2))
+        print(json.dumps(runtime.settings(hook_lines.command_for(runtime)), indent=2))
         return
     project = options.project and options.project.absolute()
     if options.mcp:

@@ -1,7 +1,7 @@
 """What an agent carries beside its snapshots: directives, gates, values and to-dos."""
 
 from fleet.client.commands import AGENT
-from fleet.client.http import Api
+from fleet.client.http import Api, Json
 from fleet.client.output import show, show_effect, show_table
 from fleet.client.parser import Options, arg, command, flag
 
@@ -29,7 +29,7 @@ def directive_list(options: Options) -> None:
     """List the directives in force, with their gates."""
     directives = list(Api().every("/directives", agent=options.agent))
     for directive in directives:
-        directive["gate"] = [f"{gate['id']}: {gate['pattern']}" for gate in directive["gates"]]
+        directive["gate"] = list(map(gate_in_a_list, directive["gates"]))
     columns = ("id", "tag", "gate", "text")
     show_table(options, directives, *columns, empty="None. See `fleet directive add -h`.")
 
@@ -42,13 +42,21 @@ def directive_retire(options: Options) -> None:
     show_effect(options, directive, directive["changed"], said)
 
 
+def gate_in_a_list(gate: Json) -> str:
+    doubt = " (not in force)" if gate["not_in_force"] else ""
+    return f"{gate['id']}: {gate['pattern']}{doubt}"
+
+
 @command("gate add", arg("directive", type=int), arg("pattern"), flag("--regex", "not plain text"))
 def gate_add(options: Options) -> None:
     """Enforce a hard directive: deny shell commands that contain the pattern."""
     body = {"pattern": options.pattern, "regex": options.regex}
     gate = Api().post(f"/directives/{options.directive}/gates", body)
     test = "match" if gate["regex"] else "contain"
-    show(options, gate, text=f"Gate {gate['id']} denies commands that {test}: {gate['pattern']}")
+    said = f"Gate {gate['id']} denies commands that {test}: {gate['pattern']}"
+    if gate["not_in_force"]:
+        said = f"Gate {gate['id']} is added, but is not yet in force. {gate['not_in_force']}"
+    show(options, gate, text=said)
 
 
 @command("gate unlock", ID)

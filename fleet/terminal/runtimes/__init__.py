@@ -39,6 +39,10 @@ def every() -> list[Runtime]:
     return [get(name) for name in with_terminal()]
 
 
+def built_in() -> list[Runtime]:
+    return [get(name) for name in MODULES]
+
+
 @cache
 def added() -> dict[str, Runtime]:
     """The runtimes of other packages. One that is broken is left out, so that ours go on working."""

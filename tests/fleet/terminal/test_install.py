@@ -5,9 +5,11 @@ import tomllib
 import pytest
 
 from fleet.client.commands.agents import all_skills
+from fleet.terminal import runtimes
 from fleet.terminal.permissions import SKILL_STEPS
 from fleet.terminal.settings_files import read_settings
 from tests.support.documents import commit, git
+from tests.support.worktrees import write_json
 
 THEIRS = {
     "model": "opus",
@@ -133,3 +135,80 @@ def test_comments_in_geminis_settings_stay_where_they_are(fleet, repo, text):
     assert "BeforeTool" in read_settings(path, allow_comments=True)["hooks"]
     fleet("uninstall", "gemini", "--project", repo)
     assert path.read_text() == text
+
+
+def test_a_hook_and_a_rule_that_look_like_ours_stay_the_users(fleet, repo, settings_file):
+    lookalikes = [
+        "starfleet hook guard",
+        "fleet hook guard",
+        "/bin/fleet hook /x claude Stop && say",
+    ]
+    theirs = {
+        "permissions": {"allow": ["Bash(fleet search:*)"]},
+        "hooks": {"Stop": [{"hooks": [{"command": command} for command in lookalikes]}]},
+    }
+    settings_file.write_text(json.dumps(theirs))
+
+    fleet("install", "claude", "--project", repo)
+    fleet("install", "claude", "--project", repo)
+    assert json.loads(settings_file.read_text())["hooks"]["Stop"][0] == theirs["hooks"]["Stop"][0]
+    fleet("uninstall", "claude", "--project", repo)
+
+    assert json.loads(settings_file.read_text()) == theirs
+
+
+def test_a_skill_that_the_user_turned_off_stays_off(fleet, repo):
+    theirs = {"skills": {"disabled": ["fleet-tracking"]}}
+    path = write_json(repo / ".gemini/settings.json", theirs)
+
+    fleet("install", "gemini", "--project", repo)
+    fleet("uninstall", "gemini", "--project", repo)
+
+    assert json.loads(path.read_text()) == theirs
+
+
+@pytest.mark.parametrize("name", ["[locale]", "what?", "a*b", "back\\slash"])
+def test_nothing_reaches_git_from_a_folder_named_like_a_pattern(fleet, repo, name):
+    project = repo / "apps" / name
+    project.mkdir(parents=True)
+
+    fleet("install", "claude", "--project", project)
+
+    assert git(repo, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("runtime", runtimes.CHOICES)
+@pytest.mark.parametrize("leaves_first", ["state", "second"])
+def test_two_homes_share_a_worktree_and_each_takes_out_only_its_own(
+    fleet, repo, monkeypatch, tmp_path, runtime, leaves_first
+):
+    def as_home(name, verb):
+        monkeypatch.setenv("FLEET_HOME", str(tmp_path / name))
+        fleet(verb, runtime, "--project", repo)
+
+    def homes():
+        text = (repo / runtimes.get(runtime).settings_file).read_text()
+        return {name for name in ("state", "second") if f" hook {tmp_path / name} " in text}
+
+    for name in ("state", "second", "state"):
+        as_home(name, "install")
+    assert homes() == {"state", "second"}
+    files = sorted(repo.rglob("*"))
+
+    as_home(leaves_first, "uninstall")
+    [stays] = homes()
+    assert stays != leaves_first
+    assert (sorted(repo.rglob("*")), git(repo, "status", "--porcelain")) == (files, "")
+
+    as_home(stays, "uninstall")
+    assert sorted(path.name for path in repo.iterdir()) == [".git", "cart.py"]
+
+
+def test_the_hooks_of_a_home_that_is_gone_are_replaced(fleet, repo, monkeypatch, tmp_path):
+    fleet("install", "claude", "--project", repo)
+    (tmp_path / "state").rename(tmp_path / "moved")
+    monkeypatch.setenv("FLEET_HOME", str(tmp_path / "moved"))
+
+    fleet("install", "claude", "--project", repo)
+
+    assert str(tmp_path / "state") not in (repo / ".claude/settings.local.json").read_text()

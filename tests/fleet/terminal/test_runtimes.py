@@ -19,7 +19,8 @@ FILE_FORMATS = re.compile(r"CLAUDE\\?\.md|\.claude-session")
 MAY_NAME_ONE = ("fleet/terminal/runtimes/", "fleet/client/demo/", "fleet/moved/")
 
 ONE_MODULE = """
-from fleet.terminal.runtime import Event, Runtime, between_rules, read_composer
+from fleet.terminal.composer import between_rules, read_composer
+from fleet.terminal.runtime import Event, Runtime
 from fleet.terminal.screen import PaneState, Reading
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from fleet.terminal import install, runtimes
+from fleet.terminal import hook_script, install, runtimes
 from tests.support import until
 from tests.support.worktrees import linked_worktree, write_json
 
@@ -30,7 +30,7 @@ def heard(tmp_path, monkeypatch):
     program = tmp_path / "fleet"
     program.write_text(f"#!/bin/sh\ncat > {tmp_path}/heard; echo ours\n")
     program.chmod(0o755)
-    monkeypatch.setattr(install, "hook_command", lambda _: f"{program} hook state claude")
+    monkeypatch.setattr(hook_script, "program", lambda: str(program))
     return tmp_path / "heard"
 
 
@@ -69,12 +69,6 @@ def test_their_line_outlives_our_program(fleet, repo, heard):
     fleet("install", "claude", "--project", repo)
     heard.with_name("fleet").unlink()
     assert printed_by(path) == b"{}\n"
-
-
-def test_a_line_that_the_released_version_shared_is_restored(fleet, repo):
-    path = write_json(repo / LOCAL, line("/bin/fleet hook /state claude status-tee | ( date )"))
-    fleet("uninstall", "claude", "--project", repo)
-    assert json.loads(path.read_text()) == line("date")
 
 
 def test_a_launch_shares_a_projects_line_that_hides_the_users_install(fleet, repo, heard):

@@ -63,7 +63,6 @@ def test_without_the_web_server_hooks_behave_as_with_it(parts):
         briefing = fire(agent, "SessionStart", source="compact")
     for words in ("with no handoff", "[hard] No pushes.", "[hard] Staged during the outage."):
         assert words in briefing
-    assert "with no handoff" in agent.briefing_file()
 
 
 @pytest.mark.both_stacks(nightly=True)

@@ -10,7 +10,7 @@ import pytest
 
 from fleet.home import fleet_program
 from fleet.terminal import local, patterns
-from fleet.terminal.gates import Rule, matching_gates
+from fleet.terminal.gates import TOO_SLOW, Rule, matching_gates
 from fleet.terminal.lineage import ancestors
 from handoffs.memory import gates
 
@@ -79,7 +79,7 @@ def test_many_slow_gates_share_one_budget(monkeypatch):
 
     monkeypatch.setattr(patterns, "search", recording)
     found = matching_gates([rule(number, ENDLESS) for number in range(500)], COMMAND)
-    assert [gate["undecided"] for gate in found] == [True] * 500
+    assert [gate["undecided"] for gate in found] == [TOO_SLOW] * 500
     assert sum(allowed) < 0.3
 
 

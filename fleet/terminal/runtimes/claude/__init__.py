@@ -6,6 +6,7 @@ from fleet.terminal.runtimes.claude.examining import ClaudeExamining
 from fleet.terminal.runtimes.claude.hooks import ClaudeHooks
 from fleet.terminal.runtimes.claude.install import ClaudeInstall
 from fleet.terminal.runtimes.claude.launch import ClaudeLaunch
+from fleet.terminal.runtimes.claude.modes import ClaudeModes
 from fleet.terminal.runtimes.claude.screen import ClaudeScreen
 from fleet.terminal.runtimes.claude.stops import ClaudeStops
 
@@ -13,7 +14,15 @@ if TYPE_CHECKING:
     from fleet.terminal.transcripts.reader import Reader
 
 
-class Claude(ClaudeScreen, ClaudeHooks, ClaudeInstall, ClaudeExamining, ClaudeLaunch, ClaudeStops):
+class Claude(
+    ClaudeScreen,
+    ClaudeHooks,
+    ClaudeInstall,
+    ClaudeExamining,
+    ClaudeLaunch,
+    ClaudeModes,
+    ClaudeStops,
+):
     name = "claude"
     label = "Claude Code"
     tested_version = "2.1.358"

@@ -3,6 +3,7 @@
 import re
 
 from fleet.terminal import permissions
+from fleet.terminal.payloads import as_list, as_object
 from fleet.terminal.runtime import MCP_SERVER, Json, Runtime
 
 # The first is relative to a project's settings, the second to where Claude Code runs.
@@ -43,8 +44,30 @@ class ClaudeInstall(Runtime):
             settings["enabledMcpjsonServers"] = [MCP_SERVER]
         return settings
 
-    def is_our_entry(self, place: str, text: str) -> bool:
-        if place != "permissions.allow":
-            return False
-        rule = COMMAND_RULE.fullmatch(text)
-        return permissions.is_step(rule[1]) if rule else text in EDIT_RULES
+    def without_our_rules(self, settings: Json) -> Json:
+        from fleet.terminal.settings_files import unmerged  # hooks load this module too
+
+        rules = as_list(as_object(settings.get("permissions")).get("allow"))
+        theirs = their_rules(rules)
+        if theirs:
+            return settings | {"permissions": settings["permissions"] | {"allow": theirs}}
+        rest: Json = unmerged(settings, {"permissions": {"allow": rules}}) if rules else settings
+        return rest
+
+
+def their_rules(rules: list[object]) -> list[object]:
+    """Ours stand together, after the edit rules. The same rule anywhere else is the user's."""
+    theirs = []
+    ours: list[object] = []  # of the run that is being read
+    for rule in rules:
+        if rule in EDIT_RULES or (ours and allows_a_step(rule) and rule not in ours):
+            ours.append(rule)
+        else:
+            theirs.append(rule)
+            ours = []
+    return theirs
+
+
+def allows_a_step(rule: object) -> bool:
+    command = COMMAND_RULE.fullmatch(str(rule))
+    return command is not None and permissions.is_step(command[1])

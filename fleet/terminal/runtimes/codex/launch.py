@@ -11,6 +11,7 @@ class CodexLaunch(Runtime):
     flags_reason = "its shared background server reports one pane for all agents"
     packages = (r"(^|/)codex-(aarch64|x86_64)-[\w-]+$",)
     folder_flags = ("-C", "--cd")
+    session_variables = ("CODEX_THREAD_ID",)
     flags = Flags(
         switches="""
             --all --approve-for-me --dangerously-bypass-approvals-and-sandbox

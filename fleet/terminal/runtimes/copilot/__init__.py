@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from fleet.terminal.runtimes.copilot.hooks import CopilotHooks
 from fleet.terminal.runtimes.copilot.install import CopilotInstall
 from fleet.terminal.runtimes.copilot.launch import CopilotLaunch
+from fleet.terminal.runtimes.copilot.modes import CopilotModes
 from fleet.terminal.runtimes.copilot.screen import CopilotScreen
 from fleet.terminal.runtimes.copilot.stops import CopilotStops
 
@@ -12,7 +13,9 @@ if TYPE_CHECKING:
     from fleet.terminal.transcripts.reader import Reader
 
 
-class Copilot(CopilotScreen, CopilotHooks, CopilotInstall, CopilotLaunch, CopilotStops):
+class Copilot(
+    CopilotScreen, CopilotHooks, CopilotInstall, CopilotLaunch, CopilotModes, CopilotStops
+):
     name = "copilot"
     label = "Copilot CLI"
     tested_version = "1.0.102"

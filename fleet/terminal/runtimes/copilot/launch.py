@@ -9,6 +9,7 @@ class CopilotLaunch(Runtime):
     process_names: tuple[str, ...] = ("copilot",)
     packages = (r"/@github/copilot/(npm-loader|index)\.js$",)
     folder_flags = ("-C",)
+    session_variables = ("COPILOT_CLI",)
     flags = Flags(
         switches="""
             --allow-all --allow-all-mcp-server-instructions --allow-all-paths --allow-all-tools

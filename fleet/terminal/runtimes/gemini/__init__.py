@@ -6,6 +6,7 @@ from fleet.terminal.runtimes.gemini.examining import GeminiExamining
 from fleet.terminal.runtimes.gemini.hooks import GeminiHooks
 from fleet.terminal.runtimes.gemini.install import GeminiInstall
 from fleet.terminal.runtimes.gemini.launch import GeminiLaunch
+from fleet.terminal.runtimes.gemini.modes import GeminiModes
 from fleet.terminal.runtimes.gemini.screen import GeminiScreen
 from fleet.terminal.runtimes.gemini.stops import GeminiStops
 
@@ -13,7 +14,15 @@ if TYPE_CHECKING:
     from fleet.terminal.transcripts.reader import Reader
 
 
-class Gemini(GeminiScreen, GeminiHooks, GeminiInstall, GeminiExamining, GeminiLaunch, GeminiStops):
+class Gemini(
+    GeminiScreen,
+    GeminiHooks,
+    GeminiInstall,
+    GeminiExamining,
+    GeminiLaunch,
+    GeminiModes,
+    GeminiStops,
+):
     name = "gemini"
     label = "Gemini CLI"
     tested_version = "0.72.0"

@@ -46,16 +46,6 @@ class GeminiInstall(Runtime):
             settings["policyPaths"] = POLICY_PATHS
         return settings
 
-    def is_our_entry(self, place: str, text: str) -> bool:
-        match place:
-            case "context.fileFiltering.customIgnoreFilePaths":
-                return text == READABLE_FILE
-            case "skills.disabled":
-                return text.startswith("fleet-")
-            case "policyPaths":
-                return text in POLICY_PATHS
-        return False
-
     def extra_files(self, for_project: bool) -> dict[str, str]:
         steps = json.dumps(permissions.typed_steps(), ensure_ascii=False)
         files = {POLICY_FILE: POLICY.format(steps=steps)}

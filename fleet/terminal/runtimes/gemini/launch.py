@@ -8,6 +8,7 @@ class GeminiLaunch(Runtime):
     program = "gemini"
     process_names: tuple[str, ...] = ("gemini",)
     packages = (r"/gemini-cli/(dist/)?index\.js$",)
+    session_variables = ("GEMINI_CLI",)
     flags = Flags(
         switches="""
             --accept-raw-output-risk -d --debug --raw-output -s --sandbox --screen-reader

@@ -51,9 +51,6 @@ class OpenCodeInstall(Runtime):
         options = [as_object(plugin[-1]) for plugin in plugins if plugin]
         return [(hook, each) for each in options for hook in self.events]
 
-    def is_our_entry(self, place: str, text: str) -> bool:
-        return place == "plugin" and text.endswith(f"/hooks/{PLUGIN}")
-
     def user_mcp_file(self, is_moved: bool) -> str:
         return self.user_settings_file
 

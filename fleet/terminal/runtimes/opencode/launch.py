@@ -10,6 +10,7 @@ from fleet.terminal.runtime import Runtime
 class OpenCodeLaunch(Runtime):
     program = "opencode"
     process_names: tuple[str, ...] = ("opencode", ".opencode")
+    session_variables = ("OPENCODE_PID",)
     flags = Flags(
         switches="--auto -c --continue --fork --mdns --mini --no-replay --print-logs --pure",
         once="-c --continue --fork --prompt -s --session",

@@ -16,6 +16,9 @@ class StandIn(Claude):
     folder_variable = ""
     prefers_main_checkout = False
     packages = ()
+    mode_flags = ()
+    session_variables = ()
+    hosted_variable = ""
 
     def resume_arguments(self, conversation: str) -> list[str]:
         return []

@@ -1,0 +1,56 @@
+"""Following the mode that a person has chosen in a session, such as plan mode or read-only."""
+
+import re
+from contextlib import suppress
+
+import psutil
+
+from fleet import clock
+from fleet.models import Binding
+from fleet.terminal import runtimes
+from fleet.terminal.processes import Process
+from fleet.terminal.runtime import AS_STARTED, UNKNOWN_MODE, Runtime
+from fleet.terminal.screen import PaneState, Screen
+
+
+def note(binding: Binding, state: PaneState, screen: Screen) -> None:
+    """At each look. A process that has just died leaves its last screen, so that counts too."""
+    runtime = runtimes.get(binding.runtime)
+    if runtime.mode_file and state in (PaneState.READY, PaneState.DRAFT):
+        store(binding, written(binding, runtime) or runtime.mode_shown(screen))
+    elif runtime.mode_flags and not runtime.mode_file:
+        store(binding, runtime.mode_shown(screen))
+
+
+def note_written(binding: Binding) -> None:
+    runtime = runtimes.get(binding.runtime)
+    if runtime.mode_file:
+        store(binding, written(binding, runtime))
+
+
+def of_a_stranger(runtime: Runtime) -> str:
+    """A process that we did not start may have been put into any mode before we met it."""
+    if not runtime.mode_flags:
+        return ""
+    return AS_STARTED if runtime.mode_file else UNKNOWN_MODE  # a choice would have been written
+
+
+def store(binding: Binding, mode: str) -> None:
+    """The first that is seen is the one that it started in, and no choice."""
+    if mode and mode != binding.mode:
+        binding.change(mode=mode, mode_at=clock.now() if binding.mode else binding.mode_at)
+
+
+def written(binding: Binding, runtime: Runtime) -> str:
+    """Hooks name its transcript. Without them, or since a clear, the process has it open."""
+    running = Process(binding.pid, binding.pid_started).find()
+    if not running:
+        return runtime.mode_written(binding.transcript_path)
+    paths = []
+    for process in (running, *running.children()):
+        with suppress(psutil.Error):
+            paths += [each.path for each in process.open_files()]
+    if binding.transcript_path in paths:
+        return runtime.mode_written(binding.transcript_path)
+    oldest = min((path for path in paths if re.search(runtime.mode_file, path)), default="")
+    return runtime.mode_written(oldest)

@@ -1,0 +1,112 @@
+"""Taking what is private out of a worktree once it has been read.
+
+git ignores `.fleet/`, but a package's or an image's build may pack it, with people's words.
+"""
+
+import hashlib
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from django.conf import settings
+
+from fleet import agents, clock
+from fleet.attention import stops
+from fleet.errors import Problem
+from fleet.home import write_file
+from fleet.models import Agent
+from fleet.repo import staging
+from fleet.reports import HookEvent
+from fleet.terminal import local
+from fleet.terminal.runtime import Event
+from handoffs.cycle.moves import State
+from handoffs.formats.parts import PART_BYTES
+from handoffs.models import Handoff, Transfer
+
+ROUND_SECONDS = 60
+
+opened: set[Path] = set()  # briefings that their agent has begun to read
+
+
+def on_tool(agent: Agent, event: HookEvent) -> None:
+    """An agent is told to read its briefing first, so with other work it shows that it is done."""
+    if event.event != Event.TOOL or event.subagent or event.housekeeping:
+        return
+    briefings = staging.briefings_of(agent.worktree, agent.name)
+    if event.reads_briefing:
+        opened.update(briefings)
+    elif briefings and not awaits_a_briefing(agent):
+        for path in briefings:
+            with suppress(FileNotFoundError):
+                if (fits_a_hook(agent, path) or path in opened) and written_at(path) < event.at:
+                    remove(path)
+
+
+def attend(agent: Agent) -> bool:
+    with suppress(Problem, OSError):  # a link, or a worktree that is gone
+        tidy(agent)
+    return False
+
+
+def tidy_all() -> None:
+    """For agents that nothing wakes: the manual and the retired."""
+    for agent in agents.everyone().filter(host=settings.FLEET_HOST).exclude(worktree=""):
+        attend(agent)
+
+
+def tidy(agent: Agent) -> None:
+    briefings = staging.briefings_of(agent.worktree, agent.name)
+    snapshot = staging.staged_path(agent.worktree, agent.name)
+    if not (briefings or snapshot.exists()) or Handoff.live(agent):
+        return
+    has_no_reader = bool(agent.retired_at) or agent.asleep or agent.is_manual
+    take_snapshot_away(agent, snapshot, has_no_reader)
+    for path in briefings:
+        is_read = had_its_turn(agent, path) or (is_idle(agent) and fits_a_hook(agent, path))
+        if has_no_reader or (is_read and not awaits_a_briefing(agent)):
+            remove(path)
+
+
+def awaits_a_briefing(agent: Agent) -> bool:
+    """A resume prompt's turn can begin before its handoff is known to be done."""
+    handoff = Handoff.live(agent)
+    if agent.briefing_owed or (handoff and handoff.stage != State.RESUMING):
+        return True
+    unprompted = Transfer.objects.live().filter(taker=agent).exclude(send__entered_at__isnull=False)
+    return unprompted.exists() or stops.standing(agent) is not None
+
+
+def fits_a_hook(agent: Agent, path: Path) -> bool:
+    return bool(agent.binding and agent.binding.hooked) and path.stat().st_size <= PART_BYTES
+
+
+def is_idle(agent: Agent) -> bool:
+    ended = agent.turn_ended_at
+    return ended is not None and ended >= (agent.prompted_at or ended)
+
+
+def had_its_turn(agent: Agent, path: Path) -> bool:
+    return is_idle(agent) and bool(agent.turn_ended_at and agent.turn_ended_at >= written_at(path))
+
+
+def written_at(path: Path) -> datetime:
+    return clock.from_host(path.stat().st_mtime)
+
+
+def remove(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    opened.discard(path)
+
+
+def take_snapshot_away(agent: Agent, path: Path, has_no_writer: bool) -> None:
+    """One that was never archived, as after a cancel, is kept in the state folder."""
+    staged = staging.read(path, settings.FLEET_SNAPSHOT_BYTES)
+    if not staged:
+        return
+    if not agent.snapshots.filter(sha256=hashlib.sha256(staged.content).hexdigest()).exists():
+        if not (has_no_writer or had_its_turn(agent, path)) or agent.is_manual:
+            return
+        staged = staging.read(path, path.stat().st_size)
+        assert staged
+        write_file(local.unarchived_file(agent.name), staged.content)
+    staging.remove_if_unchanged(path, staged.content)

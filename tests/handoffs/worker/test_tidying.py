@@ -1,0 +1,63 @@
+"""Nothing private stays in a worktree once it has been read, since a build may pack it."""
+
+import subprocess
+import sys
+import tarfile
+
+from tests.support import until
+from tests.support.documents import snapshot
+from tests.support.hooks import fire, run_tool
+from tests.support.panes import Fake
+
+PROJECT = '[project]\nname = "shop"\nversion = "1"\n'
+
+
+def private_files(agent):
+    return sorted(path.name for path in agent.worktree.glob(".fleet/*/*.md"))
+
+
+def test_a_package_built_after_a_handoff_and_a_transfer_holds_nothing_of_them(service, tmp_path):
+    giver = Fake(service, hooks=True)
+    taker = Fake(service, hooks=True, worktree=giver.worktree)
+    service.fleet("directive", "add", "Never mention the merger.", "--agent", giver.name)
+    service.handoff_is(giver.request("clear"), "done")
+    assert "merger" in giver.briefing_file()
+    service.fleet("transfer", giver.name, taker.name, "--wait")
+    assert "merger" in taker.briefing_file()
+
+    until(lambda: not private_files(giver), 30, lambda: str(private_files(giver)))
+
+    (giver.worktree / "pyproject.toml").write_text(PROJECT)
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", tmp_path]
+    subprocess.run(build, cwd=giver.worktree, check=True, capture_output=True)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as package:
+        packed = [package.extractfile(each).read() for each in package if each.isfile()]
+    assert packed and not [text for text in packed if b"merger" in text]
+
+
+def test_a_briefing_that_hooks_cannot_carry_stays_until_it_is_read(service):
+    agent = Fake(service, hooks=True)
+    agent.api.post("/snapshots", snapshot(big_picture="Long. " * 3000).encode())
+    fire(agent, "UserPromptSubmit", prompt="Go on")
+    fire(agent, "SessionStart", source="compact")
+    path = agent.worktree / f".fleet/briefings/{agent.name}.md"
+
+    run_tool(agent, "git status")
+    fire(agent, "UserPromptSubmit", prompt="And on")  # it is answered after that tool is stored
+    assert path.exists()
+
+    fire(agent, "PreToolUse", tool_name="Read", tool_input={"file_path": str(path)})
+    run_tool(agent, "uv build")
+    until(lambda: not path.exists())
+
+
+def test_the_snapshot_of_a_cancelled_handoff_moves_into_the_state_folder(service):
+    agent = Fake(service, hooks=True)
+    handoff = agent.begin("clear")
+    (agent.worktree / f".fleet/restart/{agent.name}.md").write_text("Half of it")
+    service.api.post(f"/handoffs/{handoff['id']}/cancel")
+
+    agent.say("Never mind")
+
+    until(lambda: not private_files(agent))
+    assert (service.home / f"unarchived/{agent.name}.md").read_text() == "Half of it"
