@@ -27,6 +27,11 @@ SETTINGS = {
     "FLEET_WORKER_LOST_SECONDS": "7",
     "FLEET_AUTOPILOT_AT_ONCE": "7",
     "FLEET_RETENTION_DAYS": "7",
+    "FLEET_LEAD_PROMPTS_PER_HOUR": "7",
+    "FLEET_STALLED_SECONDS": "7",
+    "FLEET_RETRY_SECONDS": "7",
+    "FLEET_REVIVALS_AN_HOUR": "7",
+    "FLEET_ALERT_URLS": "ntfys://a.example/fleet,ntfys://b.example/fleet",
     "FLEET_WEBHOOK_URL": "https://alerts.example/fleet",
     "FLEET_WEBHOOK_SECRET": "shared",
 }
@@ -92,14 +97,6 @@ def routes():
         for method, operation in operations.items():
             subject = f"{method.upper()} {path.removeprefix('/api/v1')}"
             yield from operation_facts(subject, operation, document)
-
-
-def pages():
-    from django.urls import get_resolver
-
-    for included in get_resolver().url_patterns:
-        if not str(included.pattern):
-            yield from (f"/{page.pattern}" for page in included.url_patterns)
 
 
 def argument_facts(subject, name, action):
@@ -174,5 +171,5 @@ def settings():
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "fleet.config.settings"
     django.setup()
-    parts = (routes, pages, commands, tools, settings)
+    parts = (routes, commands, tools, settings)
     print(json.dumps({part.__name__: list(dict.fromkeys(part())) for part in parts}))

@@ -1,17 +1,23 @@
-"""`python -m tests.released.record`: write the data in this folder from the released wheel."""
+"""`scripts/test tests/released/record.py`: write the data in this folder from the latest release."""
 
 import gzip
 import json
+import os
 import platform
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
 from tests.released import hook_lines, rows
+from tests.released.browsing import Browser
 from tests.released.tour import Tour
-from tests.support import ROOT
-from tests.support.installation import RELEASED, Installation
+from tests.support import ROOT, panes, strays
+from tests.support.installation import LATEST, RELEASED, Installation
 
 
 def declared_by(python, home):
@@ -29,43 +35,54 @@ def write_json(name, value):
     write_lines(name, [json.dumps(value, indent=1)])
 
 
+def whole_word(text):
+    return rb"(?<![\w-])%b(?![\w-]).{0,60}" % re.escape(text.encode())
+
+
 def write_database(name, path):
     empty = [table for table, found in rows.in_sqlite(path).items() if not found]
-    assert not empty, empty
+    assert empty == (["fleet_change"] if name == "backup.gz" else [])
     content = path.read_bytes()
     for private in (ROOT, sys.prefix, platform.node()):
-        assert str(private).encode() not in content, private
-    (RELEASED / name).write_bytes(gzip.compress(content, mtime=0))
+        assert not re.findall(whole_word(str(private)), content)
+    (RELEASED / LATEST / name).write_bytes(gzip.compress(content, mtime=0))
 
 
-def record_tour(installation, declared):
-    with installation.service(FLEET_HOST="released", FLEET_HOOK_MILLISECONDS=5000) as service:
+@pytest.fixture
+def installation(monkeypatch):
+    """The release runs the stand-ins too, from a folder that names nothing of this machine."""
+    with tempfile.TemporaryDirectory(prefix="fleet-") as folder:
+        released = Installation(Path(folder, "released"))
+        monkeypatch.setattr(panes, "FAKE", shutil.copy(panes.FAKE, folder))
+        stand_in = strays.STAND_IN.replace(sys.executable, str(released.python))
+        monkeypatch.setattr(strays, "STAND_IN", stand_in)
+        monkeypatch.setattr(sys, "executable", str(released.python))
+        monkeypatch.setenv("PATH", os.defpath)
+        yield released
+
+
+def test_record_the_interface_and_the_stored_data(installation, tmp_path):
+    declared = declared_by(installation.python, tmp_path)
+    for part, facts in declared.items():
+        write_lines(f"{part}.txt", facts)
+    with installation.service(up=False, FLEET_HOST="released") as service:
         tour = Tour(service).take()
-        operations = {line for line in declared["routes"] if " | " not in line}
-        missed = operations - {name.partition(" | ")[0] for name in tour.answers}
+        missed = {line for line in declared["routes"] if " | " not in line} - tour.visited
         assert not missed, missed
+        assert tour.pages_that_fail() == []
         write_json("answers.json", tour.answers)
-        write_lines("pages-that-open.txt", tour.pages_that_open(declared["pages"]))
+        Browser(service).press("/account/", "Sign out")
         service.fleet("backup", "backup")
-        service.stop("up")
+        service.stop("serve")
+        service.stop("worker")
         write_database("backup.gz", service.folder / "backup")
         write_database("fleet.sqlite3.gz", service.home / "fleet.sqlite3")
 
 
-def record_hooks(installation):
+def test_record_the_hooks(installation):
     answers = {}
     with installation.service() as service:
         for runtime in hook_lines.RUNTIMES:
             lines = hook_lines.installed(service, runtime)
             answers[runtime] = hook_lines.answers(service, runtime, lines)
     write_json("hooks.json", answers)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        released = Installation(Path(folder, "released"))
-        declared = declared_by(released.python, folder)
-        for part, facts in declared.items():
-            write_lines(f"{part}.txt", facts)
-        record_tour(released, declared)
-        record_hooks(released)

@@ -9,8 +9,8 @@ import psycopg
 from psycopg.rows import dict_row
 
 OURS = ("fleet_", "adepts_", "handoffs_")
-SEARCH = "handoffs_search"
-OWN_OF_FTS5 = (f"{SEARCH}_", "handoffs_entry_search")  # the release had no entries
+SEARCHES = ("handoffs_search", "handoffs_entry_search")
+OWN_OF_FTS5 = tuple(f"{table}_" for table in SEARCHES)
 
 
 def by_id(rows):
@@ -25,7 +25,7 @@ def in_sqlite(path):
         for table, definition in definitions.fetchall():
             if not table.startswith(OURS) or table.startswith(OWN_OF_FTS5):
                 continue
-            columns = "rowid, *" if table == SEARCH else "*"
+            columns = "rowid, *" if table in SEARCHES else "*"
             rows = database.execute(f"SELECT {columns} FROM {table}")
             tables[table] = by_id(with_json_read(dict(row), definition) for row in rows)
     return tables
@@ -60,3 +60,12 @@ def of(service):
     if "DATABASE_URL" in service.env:
         return in_postgresql(service.env["DATABASE_URL"])
     return in_sqlite(service.home / "fleet.sqlite3")
+
+
+def execute(service, statement):
+    if "DATABASE_URL" in service.env:
+        database = psycopg.connect(service.env["DATABASE_URL"], autocommit=True)
+    else:
+        database = sqlite3.connect(service.home / "fleet.sqlite3", isolation_level=None)
+    with closing(database):
+        database.execute(statement)

@@ -1,24 +1,15 @@
-"""All that the released version offered is still offered. Additions are free."""
+"""All that the latest release's manual showed is still offered. Additions are free."""
 
 import json
-import re
 import sys
 import zipfile
 
 import pytest
-from django.urls import resolve
 
 from tests.released import hook_lines
 from tests.released.record import declared_by
-from tests.released.tour import Tour
 from tests.support import ROOT
 from tests.support.installation import LATEST_WHEEL, RELEASED
-
-# These defaults were a fault: changing one setting of autopilot reset the others.
-CORRECTED = ("POST /autopilot | defaults", "fleet autopilot | defaults")
-# Two schemas shared a name, so the released document gave this route the body of another.
-MISDECLARED = "POST /workpads/{id}/domains/{slug}/handoff"
-CORRECTED += tuple(f"{MISDECLARED} | {verb} body." for verb in ("takes", "needs", "defaults"))
 
 
 def pinned(name):
@@ -33,7 +24,7 @@ def declared(tmp_path_factory):
 
 @pytest.mark.parametrize("part", ["routes", "commands", "tools", "settings"])
 def test_what_was_taken_is_taken_and_what_was_given_is_given(declared, part):
-    promised = [fact for fact in pinned(f"{part}.txt") if not fact.startswith(CORRECTED)]
+    promised = pinned(f"{part}.txt")
     today = set(declared[part])
     assert [fact for fact in promised if fact not in today and " | needs " not in fact] == []
 
@@ -42,24 +33,7 @@ def test_what_was_taken_is_taken_and_what_was_given_is_given(declared, part):
 def test_nothing_released_needs_more_than_it_did(declared, part):
     released = pinned(f"{part}.txt")
     added = [fact for fact in declared[part] if " | needs " in fact and fact not in released]
-    added = [fact for fact in added if not fact.startswith(CORRECTED)]
     assert [fact for fact in added if fact.partition(" | ")[0] in released] == []
-
-
-def test_every_released_page_keeps_its_address():
-    for page in pinned("pages.txt"):
-        assert resolve(re.sub(r"<.+?>", "1", page))
-
-
-def test_real_answers_keep_their_fields_and_pages_still_open(parts):
-    tour = Tour(parts).take()
-    released = pinned("answers.json")
-    assert [name for name in released if name not in tour.answers] == []
-    kinds = {name: {kind, tour.answers[name]} - {"null"} for name, kind in released.items()}
-    assert {name: both for name, both in kinds.items() if len(both) > 1} == {}
-
-    pages = pinned("pages-that-open.txt")
-    assert tour.pages_that_open(pages) == pages
 
 
 @pytest.mark.parametrize("runtime", hook_lines.RUNTIMES)

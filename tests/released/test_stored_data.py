@@ -1,28 +1,38 @@
-"""A database and a backup that the released version wrote open whole, on either stack."""
+"""A database and a backup that each release wrote open whole, on either stack."""
 
 import gzip
 import os
-import sqlite3
 import subprocess
-from contextlib import closing
 
 import pytest
 
 from fleet.client.http import Api
 from tests.released import rows
 from tests.released.browsing import Browser
-from tests.released.tour import BIG_PICTURE, DIRECTIVE
+from tests.released.tour import BIG_PICTURE, DIRECTIVE, REQUEST, SPARE_HOST, TRANSFER_NOTE
 from tests.support.documents import snapshot
-from tests.support.installation import RELEASED, Installation, wheel_of
+from tests.support.installation import LATEST, RELEASED, RELEASES, Installation, wheel_of
 from tests.support.service import Service
 
 pytestmark = pytest.mark.both_stacks
-OPEN = ("queued", "sending", "held", "unconfirmed")
+WITHOUT_TEAMS = "ada752c"  # nor had it transcripts or transfers
+OPEN = ("queued", "sending", "held", "unconfirmed", "requested", "open")
+MOVED = {"state", "reason", "detail", "version", "changed_at"}
+HISTORIES = ("handoffs_handoffmove", "handoffs_transfermove")
+# What a restore changes in any row, as it stops all that waited
+RESET = {
+    "fleet_agent": {"notice"},
+    "fleet_alert": {"webhook_due_at"},
+    "fleet_episode": {"alert_due_at"},
+    "fleet_send": {"claimed_by_id"},
+    "fleet_signinlink": {"used"},
+    "handoffs_note": {"for_prompt"},
+}
 
 
-def unpack(name, path):
+def unpack(release, name, path):
     path.parent.mkdir(exist_ok=True)
-    path.write_bytes(gzip.decompress((RELEASED / "ada752c" / name).read_bytes()))
+    path.write_bytes(gzip.decompress((RELEASED / release / name).read_bytes()))
     return path
 
 
@@ -33,18 +43,20 @@ def differences(released, today):
         for table, found in released.items()
         for key, row in found.items()
         for column, value in row.items()
-        if today[table].get(key, {}).get(column, "(gone)") != value
+        if today.get(table, {}).get(key, {}).get(column, "(gone)") != value
     ]
 
 
 def as_restored(tables):
-    """A restore drops jobs and workers, and fails the sends that may have been typed since."""
+    """A restore drops jobs and workers, and fails what was open."""
     del tables["fleet_job"], tables["fleet_worker"]
-    for send in tables["fleet_send"].values():
-        send["claimed_by_id"] = None
-    [send] = [send for send in tables["fleet_send"].values() if send["state"] in OPEN]
-    send |= {"state": "failed", "reason": "restored"}
-    del send["detail"], send["version"], send["changed_at"]
+    for table, found in tables.items():
+        for key, row in found.items():
+            was_open = table not in HISTORIES and row.get("state") in OPEN
+            changed = RESET.get(table, set()) | (MOVED if was_open else set())
+            found[key] = {column: value for column, value in row.items() if column not in changed}
+            if was_open:
+                found[key] |= {"state": "failed", "reason": "restored"}
     return tables
 
 
@@ -72,14 +84,34 @@ def check_that_it_serves(service):
         assert words in browser.read(address), address
 
 
-def check_that_the_live_handoff_finishes(service):
-    token = service.api.post("/tokens", {"name": "manual", "role": "agent"})["token"]
+def check_that_transcripts_and_teams_are_served(service):
+    [entry] = service.api.get("/transcripts", q="import quota")["items"]
+    assert REQUEST in Browser(service).read(f"/entries/{entry['id']}/")
+    assert "talker" in [rescue["agent"] for rescue in service.api.get("/rescues")["items"]]
+    assert [agent["name"] for agent in service.api.every("/agents") if agent["is_lead"]] == ["lead"]
+    assert "launched" in service.api.get("/transfers/2")["briefing"]
+
+
+def finish_handoff(service, name):
+    token = service.api.post("/tokens", {"name": name, "role": "agent"})["token"]
     agent = Api(service.url, token)
     [live] = agent.get("/handoffs")["items"]
-    text = snapshot(live["nonce"], big_picture="Written after the upgrade.")
+    text = snapshot(live["nonce"], big_picture=f"Written by {name} after the upgrade.")
     agent.post(f"/handoffs/{live['id']}/snapshot", text.encode())
     service.handoff_is(live, "done")
-    assert "Written after the upgrade." in agent.get("/briefing")["text"]
+
+
+def check_that_the_live_handoff_finishes(service):
+    finish_handoff(service, "manual")
+    assert "Written by manual after" in service.api.get("/briefing", agent="manual")["text"]
+
+
+def check_that_the_live_transfer_finishes(service):
+    [live] = service.api.get("/transfers", agent="giver")["items"]
+    finish_handoff(service, "giver")
+    briefing = service.state_of(f"/transfers/{live['id']}", "done")["briefing"]
+    assert TRANSFER_NOTE in briefing
+    assert "Written by giver after" in briefing
 
 
 def check_that_a_coordinator_has_gained_nothing(service):
@@ -90,16 +122,21 @@ def check_that_a_coordinator_has_gained_nothing(service):
     assert not any(agent["is_lead"] for agent in service.api.every("/agents"))
 
 
-def test_a_released_database_migrates_whole(tmp_path):
-    service = Service(up=False)
-    if os.environ.get("TEST_DATABASE_URL"):  # the released code writes PostgreSQL's rows now
-        backup = unpack("backup.gz", tmp_path / "backup")
-        released = Installation(tmp_path / "released", wheel_of("ada752c"))
-        subprocess.run([released.fleet, "restore", backup], env=service.env, check=True)
-    else:
-        database = unpack("fleet.sqlite3.gz", service.home / "fleet.sqlite3")
-        with closing(sqlite3.connect(database, isolation_level=None)) as connection:
-            connection.execute("UPDATE fleet_agent SET coordinator = 'manual' WHERE name = 'bound'")
+def released_database(release, service, tmp_path):
+    if not os.environ.get("TEST_DATABASE_URL"):
+        unpack(release, "fleet.sqlite3.gz", service.home / "fleet.sqlite3")
+        return
+    backup = unpack(release, "backup.gz", tmp_path / "backup")  # the release writes its rows now
+    released = Installation(tmp_path / "released", wheel_of(release))
+    subprocess.run([released.fleet, "restore", backup], env=service.env, check=True)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_released_database_migrates_whole(release, tmp_path):
+    service = Service(up=False, FLEET_HOST=SPARE_HOST)
+    released_database(release, service, tmp_path)
+    if release == WITHOUT_TEAMS:
+        rows.execute(service, "UPDATE fleet_agent SET coordinator = 'manual' WHERE name = 'bound'")
     before = rows.of(service)
 
     service.fleet("setup")
@@ -108,20 +145,28 @@ def test_a_released_database_migrates_whole(tmp_path):
     with service:
         assert differences(before, after) == []
         check_that_it_serves(service)
-        check_that_a_coordinator_has_gained_nothing(service)
         check_that_the_live_handoff_finishes(service)
+        if release == WITHOUT_TEAMS:
+            check_that_a_coordinator_has_gained_nothing(service)
+        else:
+            check_that_transcripts_and_teams_are_served(service)
+            check_that_the_live_transfer_finishes(service)
 
 
-@pytest.mark.both_stacks(nightly=True)
-def test_a_released_backup_restores_whole(tmp_path):
-    service = Service(up=False)
-    backup = unpack("backup.gz", tmp_path / "backup")
+@pytest.mark.parametrize(
+    "release", [*(pytest.param(old, marks=pytest.mark.nightly) for old in RELEASES[:-1]), LATEST]
+)
+def test_a_released_backup_restores_whole(release, tmp_path):
+    service = Service(up=False, FLEET_HOST=SPARE_HOST)
+    backup = unpack(release, "backup.gz", tmp_path / "backup")
     expected = as_restored(rows.in_sqlite(backup))
 
-    service.fleet("restore", backup)
+    said = service.fleet("restore", backup)
 
     restored = rows.of(service)
     with service:
+        assert "Stopped what was open at the backup (sends: 1, handoffs: " in said
         assert differences(expected, restored) == []
         check_that_it_serves(service)
-        check_that_the_live_handoff_finishes(service)
+        if release != WITHOUT_TEAMS:
+            check_that_transcripts_and_teams_are_served(service)

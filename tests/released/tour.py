@@ -6,16 +6,32 @@ It leaves every kind of row behind, so it also fills the stored database.
 import json
 import secrets
 import shutil
+from functools import partial
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
+from fleet.home import write_file
+from fleet.repo.staging import staged_path
 from tests.released.browsing import Browser
 from tests.support import SAMPLES, until
-from tests.support.documents import repository, snapshot
-from tests.support.panes import Fake
+from tests.support.documents import commit, repository, snapshot
+from tests.support.installation import RELEASED
+from tests.support.panes import Agent, Fake
+from tests.support.receivers import web_receiver
+from tests.support.strays import stand_in_launch
+from tests.support.transcripts import ClaudeFile
 
 BIG_PICTURE = "運賃 is now rounded to whole cents."
 DIRECTIVE = "Never deploy on Friday."
+REQUEST = "Raise the quota of the import."
+TRANSFER_NOTE = "Mind the exchange rates."
+SPARE_HOST = "spare"  # no worker serves it, so a transfer there stays live
+# The addresses that the manual shows, and that alerts and commands link to
+LINKED_PAGES = (
+    "/", "/agents/bound/", "/console/", "/entries/{entry}/", "/episodes/1/", "/handoffs/1/",
+    "/healthz", "/log/?q=quota&kind=transcripts&agent=talker", "/sends/{send}/",
+    "/sessions/{session}/", "/snapshots/{snapshot}/", "/transfers/1/",
+)  # fmt: skip
 KINDS = {dict: "object", list: "array", str: "string", bool: "boolean"}
 KINDS |= {int: "number", float: "number", type(None): "null"}
 
@@ -35,6 +51,7 @@ class Tour:
     def __init__(self, service):
         self.service = service
         self.answers = {}  # "POST /sends | 202.id": "number"
+        self.visited = set()
         self.ids = {}  # what fills the blanks in a route
         self.tree = repository(service.folder / "shop")
         shutil.copytree(SAMPLES / "workpad", self.tree / ".workpad")
@@ -52,9 +69,11 @@ class Tour:
             headers["Content-Type"] = "text/markdown" if is_text else "application/json"
             headers["Idempotency-Key"] = secrets.token_hex(8)
         with urlopen(Request(url, content, headers)) as response:
-            answer = response.read().decode()
+            is_stream = "event-stream" in response.headers["Content-Type"]
+            answer = (response.readline() if is_stream else response.read()).decode()
             if "json" in response.headers["Content-Type"]:
                 answer = json.loads(answer)
+        self.visited.add(operation)
         for name, kind in values(f"{operation} | {response.status}", answer):
             if self.answers.get(name, "null") == "null":
                 self.answers[name] = kind
@@ -71,6 +90,12 @@ class Tour:
         self.workpads()
         self.cycle()
         self.sleep()
+        self.transcripts()
+        self.teams()
+        self.dialog()
+        self.transfers()
+        self.attention()
+        self.overviews()
         self.work_in_progress()
         return self
 
@@ -80,6 +105,7 @@ class Tour:
         token = self.call("POST /tokens/{id}/rotate", id=token["id"])
         self.call("POST /tokens/{id}/revoke", id=token["id"])
         self.call("POST /sign-in-links", {"user": "coordinator"})
+        self.call("POST /users/{name}", {"active": True}, name="coordinator")
         for route in ("/users", "/tokens", "/audit"):
             self.call(f"GET {route}")
 
@@ -153,7 +179,7 @@ class Tour:
         self.call("GET /snapshots", q="運賃")
         self.call("GET /snapshots/template")
 
-        secret = self.call("POST /snapshots", "The password is on this line.")
+        secret = self.call("POST /snapshots", "The password is on this line.", agent="bound")
         self.call("POST /snapshots/{id}/purge", {"reason": "A password."}, id=secret["id"])
         refusal = self.service.refusal("/snapshots", snapshot(s9="").encode(), agent="manual")
         self.answers |= values("POST /snapshots | 422", refusal.as_json())
@@ -169,11 +195,14 @@ class Tour:
         self.call("POST /questions/{id}/answer", {"text": "Yes."}, id=question["id"])
         self.ids["session"] = self.call("GET /whoami", by=self.manual)["session"]
         self.call("POST /sessions/{id}/review", id=self.ids["session"])
+        self.call("GET /notes")
+        Agent(self.service, "manual").api.post("/snapshots", snapshot(s5="- Why?").encode())
+        question = self.call("GET /questions")["items"][0]
+        self.call("POST /questions/{id}/dismiss", id=question["id"])
 
     def spools(self):
         draft = {"draft": (SAMPLES / "spool-clean.md").read_text(), "resolve": ["default"]}
         spool = self.call("POST /spools", draft, by=self.bound.token)
-        self.ids["spooled"] = spool["snapshot"]
         self.call("GET /spools")
         self.call("POST /spools/{id}/resume", {"keep": True}, by=self.bound.token, id=spool["id"])
 
@@ -195,8 +224,13 @@ class Tour:
         self.call(f"POST {domain}/migrate", id=pad, slug="fines-legacy")
         self.call("POST /workpads/{id}/domains", {"slug": "cart", "summary": "The cart."}, id=pad)
         self.call("POST /workpads/{id}/init", id=pad)
+        for each in self.call("GET /workpads/{id}/roster", id=pad)["items"]:
+            self.call(f"GET {domain}", id=pad, slug=each["slug"])
+        spare = self.call("POST /workpads", {"path": str(repository(self.service.folder / "pad"))})
+        self.call("POST /workpads/{id}/remove", id=spare["id"])
 
     def cycle(self):
+        write_file(staged_path(str(self.tree), "bound", "todos"), "- [ ] Staged as a file.\n")
         self.bound.type("start subagent")
         self.bound.idle()
         begun = self.call("POST /handoffs", {"action": "compact"}, by=self.bound.token)
@@ -220,21 +254,118 @@ class Tour:
         [handoff] = self.call("POST /wake", {"agents": ["launched"]})["items"]
         self.service.handoff_is(handoff, "done", seconds=60)
 
-    def work_in_progress(self):
-        self.call("POST /handoffs", {"action": "clear"}, by=self.manual)
+    def transcripts(self):
+        said = {"key": "a" * 32, "kind": "prompt", "text": "Mend it", "at": "2026-01-05T09:00:00Z"}
+        part = {"runtime": "claude", "conversation": "c1", "subagent": "", "folder": "/srv/shop"}
+        part |= {"project": "shop", "batch": {"entries": {said["key"]: said}}}
+        self.call("POST /transcripts/imports", {"parts": [part]})
+        [entry] = self.call("GET /transcripts", q="mend it")["items"]
+        self.call("POST /transcripts/{id}/purge", {"reason": "A secret"}, id=entry["id"])
+        self.call("POST /transcripts/keeping", {"on": False})
+        self.call("POST /transcripts/keeping", {"on": True})
+        self.call("GET /transcripts/keeping")
+
+        talker = Agent(self.service, "claude", name="talker")
+        file = ClaudeFile(self.service.folder / "conversation.jsonl")
+        report = partial(self.call, "POST /events", by=talker.token)
+        named = {"transcript_path": str(file.path)}
+        file.prompt(REQUEST)
+        report({"event": "prompt", "prompt": REQUEST, **named})
+        file.tool("Bash", {"command": "git commit"}, "1 file changed")
+        commit(talker.worktree, "quota.py")
+        file.answer("The quota is raised.")
+        report({"event": "turn-end", "answer": "The quota is raised.", **named})
+        self.ids["entry"] = until(lambda: self.call("GET /transcripts", q="raised")["items"])[0][
+            "id"
+        ]
+        report({"event": "start", "source": "clear"})
+        until(lambda: self.call("GET /rescues")["items"])
+        self.call("GET /agents/{name}/transcript", name="talker")
+        self.call("GET /recall", agent="talker", q="quota")
+        self.call("GET /transcripts/hits", q="quota")
+        for route in ("/transcripts/agents", "/transcripts/sessions", "/usage"):
+            self.call(f"GET {route}")
+
+    def teams(self):
+        self.call("POST /launches", stand_in_launch(self.service, "member"))
+        lead = Fake(self.service, hooks=True, name="lead")
+        self.call("POST /agents/{name}/lead", {}, name="lead")
+        self.call("POST /agents/{name}/coordinator", {"coordinator": "lead"}, name="member")
+        ask = self.call("POST /asks", {"agent": "member", "text": "Ready?"}, by=lead.token)
+        self.call("GET /progress", agent="member")
+        self.service.state_of(f"/asks/{ask['id']}", "answered")
+        self.call("GET /asks")
+        self.call("GET /asks/{id}", id=ask["id"])
+        self.ids["ask"] = ask["id"]
+        self.lead = lead
+
+    def dialog(self):
+        self.bound.tmux("select-pane", "-t", self.bound.pane, "-T", "shop")  # not the host's name
         self.bound.keys("C-o")
         self.bound.seen_as("dialog")
+        self.call("GET /agents/{name}/screen-report", name="bound")
+        body = {"option": 2, "screen": self.bound.screen_token()}
+        self.call("POST /agents/{name}/pick", body, name="bound")
+        self.bound.seen_as("ready")
+
+    def transfers(self):
+        self.bound.keys("C-o")
+        self.bound.seen_as("dialog")
+        [spool] = self.call("GET /spools")["items"]
+        sent = self.call("POST /spools/{id}/send", {"taker": "bound"}, id=spool["id"])
+        self.service.state_of(f"/transfers/{sent['id']}", "held")  # by the dialog
+        self.call("POST /transfers/{id}/retry", id=sent["id"])
+        self.call("POST /transfers/{id}/cancel", id=sent["id"])
+
+        self.call("POST /agents", {"name": "heir", "runtime": "manual"})
+        begun = self.call("POST /transfers", {"giver": "launched", "taker": "heir"})
+        self.service.state_of(f"/transfers/{begun['id']}", "done", seconds=60)
+        self.call("GET /transfers/{id}", id=begun["id"])
+        self.call("GET /transfers")
+
+    def attention(self):
+        with web_receiver() as phone:
+            self.service.stop("serve")
+            self.service.start("serve", FLEET_ALERT_URLS=phone.url)
+            until(lambda: phone.received)  # the alerts so far
+            self.call("POST /alerts/test")
+        crashed = Fake(self.service, name="crashed")
+        crashed.allow_restart()
+        crashed.kill()
+        [episode] = until(lambda: self.call("GET /attention", agent="crashed")["items"])
+        self.call("POST /attention/{id}/dismiss", id=episode["id"])
+        self.call("POST /recovery", {"mode": "alert"})
+        self.call("GET /recovery")
+        self.call("GET /revivable")
+        self.call("POST /agents/{name}/revive", name="crashed")
+
+    def overviews(self):
+        until(self.lead.submitted)  # the news of its ask
+        self.call("POST /asks/{id}/receipt", by=self.lead.token, id=self.ids["ask"])
+        self.call("POST /sleep", {"agents": ["retired"]})  # a refusal among the items
+        self.call("GET /status")
+        self.call("GET /adoptions")
+        self.call("POST /adoptions", {"all": True})
+        assert self.call("GET /changes", last=5)["items"]
+        self.call("GET /changes/stream")
+
+    def work_in_progress(self):
+        self.call("POST /handoffs", {"action": "clear"}, by=self.manual)
         self.ids["send"] = self.service.send_is(self.bound.send("Still open."), "held")["id"]
+        for name in ("giver", "taker"):
+            self.call("POST /agents", {"name": name, "runtime": "manual", "host": SPARE_HOST})
+        self.call("POST /transfers", {"giver": "giver", "taker": "taker", "note": TRANSFER_NOTE})
 
-    def address(self, page):
-        """A page's pattern, filled in with records that the tour made."""
-        record = self.ids.get(page.split("/")[1].removesuffix("s"), 1)
-        page = page.replace("<int:pk>", str(record)).replace("<slug:name>", "bound")
-        page = page.replace("<str:slug>", "catalog-clean").replace("<slug:secret>", "spent")
-        if page == "/compare/":
-            return f"{page}?id={self.ids['snapshot']}&id={self.ids['spooled']}"
-        return f"{page}?path=adepts/CLAUDE.md" if page.endswith("/document/") else page
+    def lost_since_the_release(self):
+        """Each field that the release's answers had, and that is gone or of another kind."""
+        released = json.loads((RELEASED / "answers.json").read_text())
+        today = {name: self.answers.get(name, "gone") for name in released}
+        return {
+            name: (kind, today[name])
+            for name, kind in released.items()
+            if today[name] == "gone" or len({kind, today[name]} - {"null"}) > 1
+        }
 
-    def pages_that_open(self, pages):
+    def pages_that_fail(self):
         browser = Browser(self.service)
-        return [page for page in pages if browser.opens(self.address(page))]
+        return [page for page in LINKED_PAGES if not browser.opens(page.format(**self.ids))]

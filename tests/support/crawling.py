@@ -66,7 +66,7 @@ def signed_in(link):
     opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
     link = link.strip()
     for form in forms_in(fetch(link, opener).html):
-        if not form.url:
+        if "Sign in" in form.buttons:
             pressed = Request(link, urlencode(form.filled("Sign in", {})).encode())
             assert fetch(pressed, opener).status == 200
     return opener

@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from contextlib import closing
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -13,10 +12,8 @@ from fleet.config.urls import api
 from handoffs.archive import snapshots
 from handoffs.formats import checks
 from tests.released.tour import Tour
-from tests.support import SAMPLES, until
+from tests.support import SAMPLES
 from tests.support.documents import snapshot
-from tests.support.panes import Agent, Fake
-from tests.support.strays import stand_in_launch
 
 
 @pytest.fixture
@@ -98,121 +95,24 @@ def check(document, name, answer, status=None):
 
 
 class CheckedTour(Tour):
-    """The released routes are on the tour already. Visit each later one in `take`."""
+    """The released routes are on the tour already. Visit each later one in a `take` of its own."""
 
     def __init__(self, service, document):
         super().__init__(service)
         self.document = document
-        self.visited = set()
 
     def call(self, operation, *arguments, **given):
         answer = super().call(operation, *arguments, **given)
         check(self.document, operation, answer)
-        self.visited.add(operation)
         return answer
 
-    def take(self):
-        super().take()
-        self.call("POST /sleep", {"agents": ["retired"]})  # a refusal among the items
-        self.visit_transcripts()
-        self.visit_dismissals()
-        self.call("GET /usage")
-        self.call("GET /status")
-        self.call("GET /transcripts/hits")
-        self.call("GET /transcripts/sessions")
-        self.call("GET /adoptions")
-        self.call("POST /adoptions", {"all": True})
-        self.call("POST /launches", stand_in_launch(self.service, "in-one-call"))
-        self.visit_teams()
-        self.visit_a_dialog()
-        self.call("POST /users/{name}", {"active": True}, name="coordinator")
-        self.visit_transfers()
-        self.visit_attention()
-        self.call("GET /rescues")
-        self.call("GET /notes")
-        self.visit_alerts()
-        self.visit_changes()
-        self.call("GET /recall", agent="retired", q="cart")
-        workpad = self.ids["workpad"]
-        for domain in self.call("GET /workpads/{id}/roster", id=workpad)["items"]:
-            self.call("GET /workpads/{id}/domains/{slug}", id=workpad, slug=domain["slug"])
-        self.call("POST /workpads/{id}/remove", id=workpad)
-        return self
 
-    def visit_teams(self):
-        self.call("POST /agents/{name}/lead", {}, name="in-one-call")
-        self.call("POST /agents/{name}/coordinator", {"coordinator": "ci"}, name="in-one-call")
-        lead = Agent(self.service, "manual")
-        self.call("POST /agents/{name}/lead", {}, name=lead.name)
-        self.call("POST /agents/{name}/coordinator", {"coordinator": lead.name}, name="in-one-call")
-        ask = self.call("POST /asks", {"agent": "in-one-call", "text": "Ready?"}, by=lead.token)
-        self.call("GET /asks")
-        self.call("GET /asks/{id}", id=ask["id"])
-        self.call("POST /asks/{id}/receipt", by=lead.token, id=ask["id"])
-        self.call("GET /progress", agent="in-one-call")
-
-    def visit_a_dialog(self):
-        asking = Fake(self.service)
-        asking.keys("C-o")
-        asking.seen_as("dialog")
-        self.call("GET /agents/{name}/screen-report", name=asking.name)
-        body = {"option": 2, "screen": asking.screen_token()}
-        self.call("POST /agents/{name}/pick", body, name=asking.name)
-
-    def visit_transfers(self):
-        [spool] = self.call("GET /spools")["items"]
-        sent = self.call("POST /spools/{id}/send", {"taker": "bound"}, id=spool["id"])
-        self.service.state_of(f"/transfers/{sent['id']}", "held")  # by the dialog
-        self.call("POST /transfers/{id}/retry", id=sent["id"])
-        self.call("POST /transfers/{id}/cancel", id=sent["id"])
-        begun = self.call("POST /transfers", {"giver": "launched", "taker": "manual"})
-        self.call("GET /transfers/{id}", id=begun["id"])
-        self.call("GET /transfers")
-
-    def visit_changes(self):
-        assert self.call("GET /changes", last=5)["items"]
-        with closing(self.service.api.lines("/changes/stream")) as lines:
-            check(self.document, "GET /changes/stream", next(lines))
-        self.visited.add("GET /changes/stream")
-
-    def visit_alerts(self):
-        self.service.stop("serve")
-        self.service.start("serve", FLEET_ALERT_URLS="unknown://")
-        self.call("POST /alerts/test")
-
-    def visit_attention(self):
-        crashed = Fake(self.service)
-        crashed.allow_restart()
-        crashed.kill()
-        [episode] = until(lambda: self.call("GET /attention", agent=crashed.name)["items"])
-        self.call("POST /attention/{id}/dismiss", id=episode["id"])
-        self.call("POST /recovery", {"mode": "alert"})
-        self.call("GET /recovery")
-        self.call("GET /revivable")
-        self.call("POST /agents/{name}/revive", name=crashed.name)
-
-    def visit_dismissals(self):
-        Agent(self.service, "manual").api.post("/snapshots", snapshot(s5="- Why?").encode())
-        question = self.call("GET /questions")["items"][0]
-        self.call("POST /questions/{id}/dismiss", id=question["id"])
-
-    def visit_transcripts(self):
-        said = {"key": "a" * 32, "kind": "prompt", "text": "Mend it", "at": "2026-01-05T09:00:00Z"}
-        part = {"runtime": "claude", "conversation": "c1", "subagent": "", "folder": "/srv/shop"}
-        part |= {"project": "shop", "batch": {"entries": {said["key"]: said}}}
-        self.call("POST /transcripts/imports", {"parts": [part]})
-        [name] = self.call("GET /transcripts/agents")["items"]
-        [entry] = self.call("GET /agents/{name}/transcript", name=name)["items"]
-        self.call("GET /transcripts", q="mend")
-        self.call("POST /transcripts/{id}/purge", {"reason": "A secret"}, id=entry["id"])
-        self.call("POST /transcripts/keeping", {"on": True})
-        self.call("GET /transcripts/keeping")
-
-
-def test_the_running_service_answers_every_operation_as_documented(parts, document):
+def test_the_running_service_answers_every_operation_as_documented_and_as_released(parts, document):
     tour = CheckedTour(parts, document).take()
 
     assert [name for name, _ in operations(document) if name not in tour.visited] == []
+    assert tour.lost_since_the_release() == {}
+    assert tour.pages_that_fail() == []
 
 
 def test_refusals_and_replays_are_as_documented(operator, agent, document):
