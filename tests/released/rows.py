@@ -4,6 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
+from uuid import UUID
 
 import psycopg
 from psycopg.rows import dict_row
@@ -45,14 +46,16 @@ def in_postgresql(url):
             table = found["tablename"]
             if table.startswith(OURS):
                 rows = database.execute(f"SELECT * FROM {table}")
-                tables[table] = by_id(with_times_as_text(row) for row in rows)
+                tables[table] = by_id(as_sqlite_spells_it(row) for row in rows)
     return tables
 
 
-def with_times_as_text(row):
+def as_sqlite_spells_it(row):
     for column, value in row.items():
         if isinstance(value, datetime):
             row[column] = str(value.astimezone(UTC).replace(tzinfo=None))
+        elif isinstance(value, UUID):
+            row[column] = value.hex
     return row
 
 
