@@ -19,7 +19,7 @@ from tests.test_forms import CASES, Case
 # These take away what other forms act on, so they go last, in this order.
 TAKING_AWAY = (
     *("RemoveGate", "RetireDirective", "DiscardDraft", "WriteDraft", "PurgeSnapshot"),
-    *("ReviveAllForm", "RemoveWorkpad", "ChangeToken", "ChangeUser", "SignOut"),
+    *("ReviveAllForm", "RecoveryForm", "RemoveWorkpad", "ChangeToken", "ChangeUser", "SignOut"),
 )
 # Where the demo needs other input than a case has
 TYPED_IN_THE_DEMO = {
@@ -74,14 +74,13 @@ def page(demo, context):
         yield page
 
 
-@pytest.mark.parametrize("role", ["operator", "coordinator"])
-def test_every_link_that_a_role_is_shown_opens_for_it(crawls, role):
-    pages, linked_from = crawls[role]
-    broken = [(*failure, linked_from[each.url]) for each in pages for failure in each.failures]
-    assert broken == []
-    reached = " ".join(each.url for each in pages)
-    for far_corner in ("/domains/search-folded-summary/", "2026-09-30-09-accents.md", "/sends/"):
-        assert far_corner in reached
+def test_every_link_that_a_role_is_shown_opens_for_it(crawls):
+    far_corners = ("/domains/search-folded-summary/", "2026-09-30-09-accents.md", "/sends/")
+    for role, (pages, linked_from) in crawls.items():
+        broken = [(*failure, linked_from[each.url]) for each in pages for failure in each.failures]
+        assert broken == [], role
+        reached = " ".join(each.url for each in pages)
+        assert [corner for corner in far_corners if corner not in reached] == [], role
 
 
 @pytest.mark.nightly
@@ -102,6 +101,7 @@ def test_every_kind_of_page_passes_axe_and_fits_a_phone(page, pages):
 
 
 @pytest.mark.nightly
+@pytest.mark.timeout(900)  # for some fifty subtests
 def test_every_form_keeps_bad_input_and_acts_once_when_submitted_twice_at_once(
     demo, page, pages, subtests
 ):

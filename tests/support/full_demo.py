@@ -45,6 +45,7 @@ def add_agents_in_need(demo):
         agent.keys("C-o")
     for agent in crashed:
         agent.allow_restart()
+        demo.api.post("/recovery", {"agent": agent.name, "mode": "alert"})  # the demo's is auto
         agent.kill()
     asking[0].seen_as("dialog")
     demo.send_is(asking[0].send("Once the dialog is closed."), "held")
