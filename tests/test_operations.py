@@ -334,17 +334,22 @@ def test_a_web_server_that_has_just_started_takes_a_burst(parts):
         assert len({post["id"] for post in posts}) == 12
 
 
-@pytest.mark.both_stacks(nightly=True)
+@pytest.mark.both_stacks
 @pytest.mark.nightly
-def test_schemathesis_finds_no_server_error():
+@pytest.mark.parametrize("role", ["agent", "operator"])
+def test_schemathesis_finds_no_server_error(role):
     with Service(FLEET_REQUESTS_PER_MINUTE=100_000) as service:
         agent = Fake(service)
         agent.api.post("/snapshots", snapshot(s5="- Why?").encode())
         agent.begin()
+        # The stream of changes never ends, so each example would be read until its time limit.
+        (service.folder / "schemathesis.toml").write_text("max-stream-events = 1\n")
+        token = agent.token if role == "agent" else service.token
         fuzz = ["schemathesis", "run", f"{service.url}/api/v1/openapi.json"]
         fuzz += ["--seed", "7", "-n", "6", "-c", "not_a_server_error", "--phases", "fuzzing"]
         fuzz += ["--exclude-path-regex", UNSAFE_TO_FUZZ, "--exclude-path", "/api/v1/events"]
-        for token in (agent.token, service.token):
-            command = [*fuzz, "-H", f"Authorization: Bearer {token}"]
-            done = subprocess.run(command, cwd=service.folder, capture_output=True, text=True)
-            assert done.returncode == 0, done.stdout[-5000:] + service.log()[-3000:]
+        fuzz += ["-H", f"Authorization: Bearer {token}"]
+
+        done = subprocess.run(fuzz, cwd=service.folder, capture_output=True, text=True)
+
+        assert done.returncode == 0, done.stdout[-5000:] + service.log()[-3000:]
