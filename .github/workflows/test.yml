@@ -16,7 +16,7 @@ jobs:
     container:
       image: nikolaik/python-nodejs:python3.11-nodejs20
       options: --privileged
-    timeout-minutes: ${{ github.event_name == 'schedule' && 90 || 25 }}
+    timeout-minutes: ${{ github.event_name == 'schedule' && 90 || 35 }}
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
