@@ -19,6 +19,7 @@ STATES = {
     "draft": ["idle-draft", "slash-menu"],
     "dialog": ["dialog"],
     "exited": ["exited"],
+    "unknown": ["quitting"],
 }
 STATE_OF = {label: state for state, labels in STATES.items() for label in labels}
 labelled = pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])

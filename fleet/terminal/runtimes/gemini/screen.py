@@ -30,7 +30,7 @@ class GeminiScreen(Runtime):
     }
 
     def read(self, screen: Screen) -> Reading:
-        if "Action Required" in screen.title or ends_in_box(screen):
+        if "Action Required" in screen.title or self.ends_in_dialog(screen):
             return Reading(PaneState.DIALOG, dialog=last_box(screen))
         span = self.composer_rows(screen)
         if not span:
@@ -52,6 +52,10 @@ class GeminiScreen(Runtime):
             clipped=len(rows) >= MOST_ROWS,
             menu_astray=self.menu_astray(composer, screen.filled(span.stop)),
         )
+
+    def ends_in_dialog(self, screen: Screen) -> bool:
+        """Its farewell is a box too, and stands for as long as the process takes to end."""
+        return ends_in_box(screen) and not re.search(self.parting_words, last_box(screen))
 
     def menu(self, screen: Screen) -> Menu | None:
         box = self.read(screen).dialog.splitlines()
