@@ -97,6 +97,7 @@ class Runtime:
     # The screen
 
     enter_pause = 0.0
+    turn_lag = 0.0  # seconds that it may take, beyond the usual, to draw a turn that has begun
     commands = {"compact": "/compact", "clear": "/clear"}
     compacted: str  # patterns for a line of the transcript
     compact_failed: str

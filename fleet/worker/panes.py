@@ -89,7 +89,8 @@ def look_for_input(agent: Agent, binding: Binding) -> Sight:
 
 
 def turn_has_just_begun(agent: Agent) -> bool:
-    if not agent.prompted_at or agent.prompted_at <= clock.ago(TURN_SHOWS_WITHIN):
+    shows_within = TURN_SHOWS_WITHIN + agent.terminal.turn_lag
+    if not agent.prompted_at or agent.prompted_at <= clock.ago(shows_within):
         return False
     return not agent.turn_ended_at or agent.turn_ended_at < agent.prompted_at
 

@@ -42,6 +42,7 @@ class Box(NamedTuple):
 
 
 class OpenCodeScreen(Runtime):
+    turn_lag = 15.0  # at its first prompt it loads its provider and tools, and looks idle meanwhile
     commands = {"compact": "/compact", "clear": "/new"}
     compacted = r"^ +▣ +Compaction · .* · [\dhm. ]+m?s$"
     banner = r"█▀▀█"
