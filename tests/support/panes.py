@@ -96,13 +96,19 @@ class Agent:
         def submitted():
             time.sleep(runtimes.get(self.runtime).enter_pause)
             before_enter()
-            self.keys("Enter")
+            if self.may_enter():
+                self.keys("Enter")
             try:
                 return until(lambda: self.reading().state not in ("draft", "unknown"), 1)
             except AssertionError:
                 return False
 
         until(submitted, 30, self.screen)
+
+    def may_enter(self):
+        """A person looks first: Enter would answer a dialog, or run a stale menu's command."""
+        reading = self.reading()
+        return reading.state not in ("dialog", "unknown") and not reading.menu_astray
 
     def send(self, text, **more):
         return self.service.api.post("/sends", {"agent": self.name, "text": text, **more})
@@ -139,7 +145,7 @@ class Agent:
 
         def has_quit():
             time.sleep(runtime.enter_pause)
-            if process.find() and self.reading().state == "draft":
+            if process.find() and self.reading().state == "draft" and self.may_enter():
                 self.keys("Enter")
             return not process.find()
 
