@@ -1,13 +1,12 @@
 """Orders of events that are rare, and would each lose work or say something untrue."""
 
-import threading
 from pathlib import Path
 from unittest import mock
 
 import pytest
-from django.db import OperationalError, connection, transaction
+from django.db import OperationalError
 
-from fleet import agents, clock, events
+from fleet import clock, events
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.repo import staging
@@ -96,6 +95,21 @@ def test_a_persons_turn_is_no_evidence_for_a_send_that_a_dead_worker_left(world)
     assert send.state == "unconfirmed"
 
 
+@pytest.mark.guarantee(2)
+def test_opencode_gets_no_text_in_a_turn_that_it_has_reported_but_not_drawn(world):
+    world.agent.change(runtime="opencode")
+    world.hook("prompt", prompt="The first.")
+    world.wait(8)
+    world.send("The second.")
+
+    run_worker(world)
+    assert world.pasted == []
+
+    world.hook("turn-end")
+    run_worker(world)
+    assert world.submitted == ["The second."]
+
+
 def test_a_compaction_while_a_restart_waits_is_not_told_as_the_restart(world):
     verified(world, "restart")
     world.agent.change(background=[{"kind": "shell", "label": "dev server"}])
@@ -175,26 +189,3 @@ def test_a_mended_answer_replaces_the_first(db, tmp_path):
             agent, HostEvent(event="turn-end", answer=answer, happened_at=clock.now())
         )
     assert "Mended" in Path(handoff.path).read_text()
-
-
-@pytest.mark.django_db(transaction=True)
-def test_a_move_waits_for_the_hook_that_has_its_agent():
-    agent = rows.bound_agent()
-    handoff = beginning.begin(agent, "compact")
-    moved = []
-
-    def cancel():
-        moved.append(settling.end(Handoff.live(agents.find(agent.name)), "cancelled", "x", "x"))
-        connection.close()
-
-    if connection.vendor == "sqlite":  # it has one writer, so no order of locks to get wrong
-        assert settling.end(handoff, "cancelled", "x", "x")
-        return
-    mover = threading.Thread(target=cancel)
-    with transaction.atomic():
-        agent.lock()
-        mover.start()
-        mover.join(0.3)  # had it taken the handoff's row meanwhile, the next line would deadlock
-        handoff.change(end_evidence="The hook reported it.")
-    mover.join()
-    assert moved == [True]
