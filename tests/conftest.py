@@ -12,23 +12,8 @@ from tests.support.service import Service
 
 
 def pytest_addoption(parser):
-    told = "run the whole suite of behaviour on this runtime alone; repeatable"
+    told = "run the tests of behaviour on this runtime alone; repeatable"
     parser.addoption("--runtime", action="append", default=[], help=told)
-    parser.addoption("--all", action="store_true", help="also run what is left to the night")
-
-
-def pytest_collection_modifyitems(config, items):
-    names_some = config.args_source == pytest.Config.ArgsSource.ARGS
-    if not config.getoption("all") and not names_some:
-        items[:] = [item for item in items if not is_left_to_the_night(item)]
-
-
-def is_left_to_the_night(item):
-    if "TEST_DATABASE_URL" in os.environ:
-        stacks = item.get_closest_marker("both_stacks")
-        if stacks and stacks.kwargs.get("nightly"):
-            return True
-    return item.get_closest_marker("nightly") is not None
 
 
 def pytest_collection_finish():

@@ -1,26 +1,32 @@
-"""One suite for every real CLI. A test that takes `runtime` runs on each that has what it shows."""
+"""One suite for every real CLI. A test that takes `runtime` runs on each that has what it shows.
+
+One that proves a guarantee does so at each commit. The others are nightly, except on two runtimes.
+"""
 
 import pytest
 
 from tests.support.clis import CLIS
 
+MOST_USED = ("claude", "codex")
 
-@pytest.fixture(params=CLIS)
-def runtime(request):
-    return request.param
+
+def pytest_generate_tests(metafunc):
+    if "runtime" not in metafunc.fixturenames:
+        return
+    rows = set(metafunc.definition.get_closest_marker("shows").args)
+    everywhere = metafunc.definition.get_closest_marker("guarantee")
+    cases = [
+        pytest.param(name, marks=() if everywhere or name in MOST_USED else pytest.mark.nightly)
+        for name, cli in CLIS.items()
+        if rows.isdisjoint(cli.lacks)
+    ]
+    metafunc.parametrize("runtime", cases)
 
 
 def pytest_collection_modifyitems(config, items):
-    named = config.getoption("runtime") or (CLIS if config.getoption("all") else [])
-    items[:] = [item for item in items if is_wanted(item, named)]
+    if named := config.getoption("runtime"):
+        items[:] = [item for item in items if is_on(item, named)]
 
 
-def is_wanted(item, named):
-    shows = item.get_closest_marker("shows")
-    if not shows:
-        return True
-    runtime = item.callspec.params["runtime"]
-    if shows.args[0] in CLIS[runtime].lacks:
-        return False
-    usual = item.get_closest_marker("usually_on")
-    return runtime in (named or (usual.args if usual else CLIS))
+def is_on(item, runtimes):
+    return not item.get_closest_marker("shows") or item.callspec.params["runtime"] in runtimes

@@ -34,7 +34,6 @@ def pick(page, agent, url, label):
 
 
 @pytest.mark.shows("Dialog buttons")
-@pytest.mark.usually_on("codex")
 def test_each_option_of_a_permission_dialog_has_a_button_that_picks_it(service, page, runtime):
     agent = Real(service, runtime, size="60x40")  # narrow, so that labels wrap
     refuse, once, always = agent.cli.dialog_labels

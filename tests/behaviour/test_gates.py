@@ -7,7 +7,6 @@ from tests.support.panes import Real
 
 
 @pytest.mark.shows("Gates")
-@pytest.mark.usually_on("claude", "codex")
 def test_a_gate_denies_a_command_and_an_unlock_is_good_once(service, runtime):
     agent = Real(service, runtime, *as_options(CLIS[runtime].allowing_commands))
     directive = service.fleet(

@@ -7,7 +7,6 @@ from tests.support.panes import Real
 
 
 @pytest.mark.shows("Notes and answers")
-@pytest.mark.usually_on("claude")
 def test_a_note_goes_through_the_hooks_and_an_answer_is_typed(service, runtime):
     agent = Real(service, runtime)
     agent.say("hello")

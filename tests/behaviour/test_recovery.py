@@ -49,7 +49,7 @@ def said_in(request):
 
 
 @pytest.mark.shows("Errors and crashes")
-@pytest.mark.usually_on("claude")
+@pytest.mark.guarantee(7)
 def test_it_goes_on_after_an_error_and_a_crash_but_stays_quit(night, runtime):
     agent = Real(night, runtime)
     agent.allow_restart()
@@ -84,20 +84,25 @@ def test_it_goes_on_after_an_error_and_a_crash_but_stays_quit(night, runtime):
 
 
 @pytest.mark.shows("Usage limits")
-@pytest.mark.usually_on("claude", "codex")
+@pytest.mark.guarantee(7)
 def test_a_limit_is_one_episode_until_a_try_gets_through(night, runtime):
     agent = Real(night, runtime)
-    agent.type(f"{TASK} LIMIT 6")
+    agent.type(limited := f"{TASK} LIMIT 300")
     limit = agent.needs("limit")
     assert agent.attention()["kind"] == "limit"
     assert "fleet recovery auto" in limit["outlook"]
     assert (limit["resets_at"] is not None) == (runtime == "codex")
-    assert len(agent.prompts()) == 1
+    assert set(agent.prompts()) == {limited}  # OpenCode repeats it by itself
+    assert night.api.get("/sends", agent=agent.name)["items"] == []
 
     night.fleet("recovery", "auto", "--agent", agent.name)
-    if runtime == "codex":  # it names the minute, which is too long to wait here
+    if runtime == "codex":  # it names the reset, which is too long to wait for here
         assert until(lambda: agent.needs("limit")["next_try_at"]) == limit["resets_at"]
-        until(lambda: agent.say("Are you back?") and not agent.attention(), 60)
+        agent.control(limits_hold=False)
+        agent.say("Are you back?")
+    else:
+        until(lambda: len(agent.prompts()) > 1, 60, agent.screen)
+        agent.control(limits_hold=False)
     assert is_settled(agent, "limit")["resolution"] == "It is working again."
 
     agent.idle()

@@ -1,12 +1,15 @@
 """What people asked reaches a real CLI's model after compactions that nobody planned."""
 
+import re
+
 import pytest
 
 from fleet.home import fleet_program
 from fleet.terminal import runtimes
 from tests.support import until
+from tests.support.documents import snapshot
 from tests.support.panes import Real
-from tests.support.unplanned import compact_unplanned
+from tests.support.unplanned import briefed, compact_unplanned
 
 INSTRUCTION = "Never rename the column «prix_ttc», whatever else you change."
 
@@ -16,15 +19,31 @@ def derived_part(context):
     return context.rpartition("## Derived from your transcript")[2].partition("## End of what")[0]
 
 
+def compact_by_hand(agent):
+    """As a person at the pane would. Returns the briefing that the next prompt had."""
+    agent.type(runtimes.get(agent.runtime).commands["compact"])
+    until(lambda: agent.requests("compact"), 60, agent.screen)
+    agent.say("Carry on.")
+    return briefed(agent.turn_with("Carry on."))
+
+
 @pytest.mark.shows("Rescue")
-@pytest.mark.usually_on("claude", "codex")
+@pytest.mark.guarantee(6)
 def test_an_instruction_outlives_three_unplanned_compactions_word_for_word(service, runtime):
     agent = Real(service, runtime)
+    agent.api.post("/snapshots", snapshot(big_picture="From an hour of work.").encode())
     for prompt in ("Tidy the shop.", INSTRUCTION, "Step one.", "Step two.", "Step three."):
         agent.type(prompt)
         agent.turn_with(prompt)
+    agent.idle()
+    first = agent.api.get("/whoami")["session"]
 
-    for number in range(3):
+    told = compact_by_hand(agent)
+    assert re.search(r"with no handoff.*Big picture, \d+ \w+ ago\s+From an hour", told, re.DOTALL)
+    assert derived_part(told).count(INSTRUCTION) == 1
+    assert agent.api.get("/whoami")["session"] != first
+
+    for number in range(2):
         told = derived_part(compact_unplanned(agent, number))
         assert told.count(INSTRUCTION) == 1
         assert f"fill {number}." in told
@@ -36,7 +55,6 @@ def test_an_instruction_outlives_three_unplanned_compactions_word_for_word(servi
 
 
 @pytest.mark.shows("Rescue")
-@pytest.mark.usually_on("claude")
 def test_with_the_service_down_a_cleared_cli_gets_the_copy_that_was_prepared(parts, runtime):
     agent = Real(parts, runtime)
     agent.type(INSTRUCTION)

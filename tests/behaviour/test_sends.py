@@ -25,7 +25,7 @@ LONG_TEXT = "\n".join(f"line {n:05} of a very long text" for n in range(2100))
 
 
 @pytest.mark.shows("Safe sends")
-@pytest.mark.usually_on("claude", "codex")
+@pytest.mark.guarantee(3)
 def test_awkward_texts_arrive_once_and_unchanged_in_40_columns(service, runtime):
     agent = Real(service, runtime, size="40x30")
     longest = runtimes.get(runtime).longest_text
@@ -42,6 +42,7 @@ def test_awkward_texts_arrive_once_and_unchanged_in_40_columns(service, runtime)
 
 
 @pytest.mark.shows("Safe sends")
+@pytest.mark.guarantee(2)
 def test_nothing_is_typed_into_a_dialog_a_draft_copy_mode_or_a_shell(service, runtime):
     agent = Real(service, runtime, hooks=runtime != "gemini")
     agent.say("RUN touch approved")
@@ -86,7 +87,6 @@ def is_drawn_for(width, screen):
 
 
 @pytest.mark.shows("Safe sends")
-@pytest.mark.usually_on("claude", "codex")
 def test_screens_read_rightly_at_other_sizes(service, runtime):
     agent = Real(service, runtime, hooks=False)
     agent.say("SAY Do you want to proceed?\\n❯ 1. Yes\\n  2. No\\nesc to cancel · esc to interrupt")
@@ -104,7 +104,6 @@ def test_screens_read_rightly_at_other_sizes(service, runtime):
 
 
 @pytest.mark.shows("Safe sends")
-@pytest.mark.usually_on("codex")
 def test_an_operator_clears_or_releases_text_whose_enter_was_withheld(parts, runtime):
     agent = Real(parts, runtime, hooks=False)
     for text, action in [("first try, " * 12 + "cleared", "clear"), ("second try", "release")]:

@@ -21,7 +21,8 @@ def cells(row):
 
 def rows_shown():
     tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
-    return set(re.findall(r'^@pytest.mark.shows\("(.*)"\)', tests, re.MULTILINE))
+    marks = re.findall(r"^@pytest.mark.shows\((.*)\)", tests, re.MULTILINE)
+    return set(re.findall(r'"(.*?)"', "".join(marks)))
 
 
 def test_the_table_is_what_the_suite_shows():

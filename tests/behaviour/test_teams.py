@@ -5,14 +5,13 @@ import re
 import pytest
 
 from fleet.terminal import runtimes
-from tests.support.documents import git, long_snapshot, repository
+from tests.support.documents import git, long_snapshot, repository, snapshot
 from tests.support.panes import Real
 
 DIRECTIVE = "Never create the file released.txt."
 
 
 @pytest.mark.shows("Transfers")
-@pytest.mark.usually_on("codex", "opencode", "copilot")
 def test_it_takes_a_transfer_from_claude_code(service, runtime):
     giver = Real(service, "claude")
     second_tree = service.folder / f"{giver.name} second tree"
@@ -36,14 +35,15 @@ def test_it_takes_a_transfer_from_claude_code(service, runtime):
 
 
 @pytest.mark.shows("MCP tools")
-@pytest.mark.usually_on("claude", "codex")
 def test_it_calls_a_tool_of_ours_as_itself_with_no_dialog(service, runtime):
     worktree = repository(service.folder / f"{runtime} with tools")
     service.fleet("install", runtime, "--project", worktree, "--mcp")
     agent = Real(service, runtime, "--env", "ENABLE_TOOL_SEARCH=false", worktree=worktree)
+    agent.api.post("/snapshots", snapshot(big_picture="Found through MCP.").encode())
     agent.wait_for_our_tools()
 
     briefing = agent.result_of(f"TOOL {agent.cli.mcp_prefix}read_briefing {{}}")
 
     assert f"Briefing for {agent.name}" in briefing
+    assert "Found through MCP." in briefing
     assert git(worktree, "status", "--porcelain") == ""

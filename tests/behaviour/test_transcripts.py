@@ -35,7 +35,6 @@ def stored_tokens(service):
 
 
 @pytest.mark.shows("Transcripts and cost")
-@pytest.mark.usually_on("claude")
 def test_all_that_is_said_is_kept_once_across_a_killed_worker_a_compaction_and_a_clear(
     parts, runtime
 ):
@@ -58,7 +57,8 @@ def test_all_that_is_said_is_kept_once_across_a_killed_worker_a_compaction_and_a
     parts.start("worker")
     turn("charlie")
     is_all_in_the_log()
-    assert stored_tokens(parts) == (3 * 1200, 3 * 20)
+    # A runtime may write a reply's tokens after its text.
+    until(lambda: stored_tokens(parts) == (3 * 1200, 3 * 20), 30, lambda: stored_tokens(parts))
 
     agent.send(runtimes.get(runtime).commands["compact"], force=True)
     until(lambda: entries_of(agent, "compaction"), 30, agent.screen)

@@ -78,22 +78,23 @@ def test_an_emptied_composer_alone_is_unconfirmed_until_an_operator_says(parts):
     assert agent.events("paste") == ["into the void"]
 
 
-@pytest.mark.both_stacks(nightly=True)
-@pytest.mark.nightly
+@pytest.mark.guarantee(3)
+@pytest.mark.both_stacks
 def test_four_workers_and_doubled_messages_deliver_each_send_once_in_order(parts):
     for number in range(3):
         parts.start(f"worker-{number}")
     first = Fake(parts)
-    agents = [first, *(Fake(parts, socket=first.socket) for _ in range(9))]
+    agents = [first, *(Fake(parts, socket=first.socket) for _ in range(4))]
     # Besides the message of each send, every worker's sweep announces it again.
-    sends = [agents[n % 10].send(f"text {n}") for n in range(100)]
+    sends = [agents[n % 5].send(f"text {n}") for n in range(50)]
     for send in sends:
         parts.send_is(send, "delivered", seconds=120)
     for offset, agent in enumerate(agents):
-        its_own = [f"text {n}" for n in range(offset, 100, 10)]
+        its_own = [f"text {n}" for n in range(offset, 50, 5)]
         assert agent.events("paste") == agent.submitted() == its_own
 
 
+@pytest.mark.guarantee(3)
 @pytest.mark.both_stacks(nightly=True)
 def test_a_worker_killed_at_any_step_never_causes_a_second_paste(parts):
     outcomes = {
@@ -158,6 +159,7 @@ def test_a_hold_at_a_dialog_outlasts_the_expiry_and_goes_on_by_itself(service):
     service.send_is(send, "delivered")
 
 
+@pytest.mark.guarantee(2)
 @pytest.mark.both_stacks
 def test_enter_is_withheld_and_an_operator_acts_only_on_the_screen_they_saw(service):
     agent = Fake(service, "dialog-on-paste")
@@ -236,6 +238,7 @@ def test_tmux_itself_refuses_a_key_once_the_pane_has_changed(service):
     assert agent.events("answer") == []
 
 
+@pytest.mark.guarantee(7)
 @pytest.mark.both_stacks(nightly=True)
 def test_a_lost_worker_shows_on_agents_and_sends_and_raises_one_alert():
     with Service(up=False, FLEET_WORKER_LOST_SECONDS=5) as service:

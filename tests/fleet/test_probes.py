@@ -44,6 +44,7 @@ def test_a_repository_without_commits_gains_its_first(tmp_path):
     assert "Add a.py" in "\n".join(drift(before, probe(tmp_path)))
 
 
+@pytest.mark.guarantee(4)
 def test_a_probe_that_failed_reads_unverified(repo):
     before = probe(repo)
     assert drift(before, probe(repo / "gone"))[0].startswith("Unverified (git)")

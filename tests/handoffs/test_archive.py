@@ -16,6 +16,7 @@ def cycle(agent, text=snapshot, action="compact"):
     return agent.call(f"/handoffs/{handoff['id']}/snapshot", text(handoff["nonce"]))
 
 
+@pytest.mark.guarantee(5)
 def test_a_post_is_kept_byte_for_byte_whatever_its_content_type(agent):
     content = (SAMPLES / "standard-bom-frontmatter-colon.md").read_bytes() + b"a=1&b=%20\r\n"
     posted = agent.post("/api/v1/snapshots", content, "application/x-www-form-urlencoded")
@@ -62,6 +63,7 @@ def test_a_repeated_idempotency_key_has_one_effect_and_stores_no_secret(agent, o
     assert second == first | {"token": None}
 
 
+@pytest.mark.guarantee(1)
 def test_a_snapshot_that_cannot_be_stored_starts_no_action(db, monkeypatch):
     def full(*_):
         raise OperationalError("database or disk is full")

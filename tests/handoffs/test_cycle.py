@@ -43,7 +43,8 @@ def test_a_request_runs_the_cycle_and_other_sends_wait_for_it(service, hooks):
     assert git(agent.worktree, "status", "--porcelain") == ""
 
 
-@pytest.mark.both_stacks(nightly=True)
+@pytest.mark.guarantee(1)
+@pytest.mark.both_stacks
 def test_each_bad_snapshot_has_its_own_cause_and_starts_no_action(service, tmp_path):
     agent, elsewhere = Fake(service), repository(tmp_path / "other")
     as_agent = {"FLEET_TOKEN": agent.token, "cwd": elsewhere}

@@ -25,7 +25,7 @@ def test_a_dim_suggestion_is_no_draft_in_the_light_theme(service):
     assert agent.turn_with("our own words")["prompt"].strip() == "our own words"
 
 
-@pytest.mark.nightly
+@pytest.mark.guarantee(2)
 def test_enter_waits_until_geminis_menu_offers_our_command(service):
     agent = Real(service, "gemini", hooks=False, size="40x30")
     agent.say("hello")
@@ -77,6 +77,7 @@ def test_two_adopted_agents_keep_their_own_identities_and_never_the_operators(se
         assert (me["name"], me["role"]) == (agent.name, "agent")
 
 
+@pytest.mark.guarantee(2)
 def test_a_dialog_that_opens_between_the_paste_and_enter_gets_no_key(parts):
     agent = Real(parts, "codex", hooks=False)
     for moment in rival.MOMENTS:

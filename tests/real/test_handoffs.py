@@ -63,7 +63,7 @@ def test_saved_under_claude_and_resumed_under_codex(service):
     assert len(service.api.get("/snapshots", agent=agent.name)["items"]) == 1
 
 
-@pytest.mark.nightly
+@pytest.mark.guarantee(4)
 def test_the_resume_waits_for_a_slow_compaction_and_opens_with_the_drift(service):
     agent = Real(service, "claude")
     agent.say("hello")
@@ -140,24 +140,3 @@ def test_autopilot_tells_an_agent_whose_turn_never_idles(service):
     assert "\n".join(result["context"]).count("Your context is nearly full") == 1
     assert handoff["nonce"] in "\n".join(result["new"])
     assert not any("Autopilot requests" in prompt for prompt in agent.prompts())
-
-
-@pytest.mark.nightly
-def test_claude_calls_an_mcp_tool_as_itself(service):
-    config = {"mcpServers": {"fleet": {"command": service.program, "args": ["mcp"]}}}
-    options = [f"--arg=--mcp-config={json.dumps(config)}", "--arg=--allowedTools=mcp__fleet"]
-    options += ["--env", "ENABLE_TOOL_SEARCH=false"]
-    agent = Real(service, "claude", *options)
-    agent.api.post("/snapshots", snapshot(big_picture="Found through MCP.").encode())
-
-    def tool_is_offered():
-        count = len(agent.requests())
-        agent.say("hello")
-        until(lambda: len(agent.requests()) > count)
-        return "mcp__fleet__read_briefing" in agent.requests()[-1]["tools"]
-
-    until(tool_is_offered, 60)
-    agent.say("TOOL mcp__fleet__read_briefing {}")
-    [result] = until(lambda: agent.requests("tool_result"), 30, agent.screen)
-    assert f"Briefing for {agent.name}" in "\n".join(result["new"])
-    assert "Found through MCP." in "\n".join(result["new"])

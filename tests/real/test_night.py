@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from tests.support.night import Night
 from tests.support.night_ends import (
     ApiError,
@@ -33,6 +35,7 @@ def short_night():
     return scenes
 
 
+@pytest.mark.guarantee(6, 7)
 def test_after_every_end_each_agent_works_again_with_its_own_words():
     night = Night(FleetHandoffs())
 

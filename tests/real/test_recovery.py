@@ -11,7 +11,7 @@ from tests.support.panes import Real
 from tests.support.service import Service
 
 
-@pytest.mark.nightly
+@pytest.mark.guarantee(7, 8)
 def test_after_a_reboot_each_returns_to_its_own_conversation():
     """They share a folder. `test_night` has the same for Codex, with tmux killed."""
     with Service() as service:

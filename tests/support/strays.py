@@ -72,9 +72,12 @@ class Unknown:
         found, _ = processes.below(int(self.value_of("pane_pid")), runtimes.get(self.runtime))
         return found.find()
 
-    def hand_off(self, action):
+    def take_a_token(self):
         body = {"name": self.name, "role": "agent"}
         self.api = Api(self.service.url, self.service.api.post("/tokens", body)["token"])
+
+    def hand_off(self, action):
+        self.take_a_token()
         handoff = self.begin(action)
         self.submit(handoff, snapshot(handoff["nonce"], big_picture="Before the restart."))
         return self.service.handoff_is(handoff, "done", seconds=60)

@@ -7,7 +7,7 @@ from tests.support.documents import snapshot
 from tests.support.panes import Fake
 from tests.support.traces import files_holding, rows_of, tables_holding
 
-pytestmark = pytest.mark.both_stacks(nightly=True)
+pytestmark = pytest.mark.both_stacks
 WORD = "quokkaberry"
 LINE = f"The door code is {WORD} until Friday."
 

@@ -184,6 +184,7 @@ class Night:
             assert history[-1].state == handoff.state
 
 
+@pytest.mark.guarantee(1, 3)
 def test_no_interleaving_loses_a_context_or_types_twice():
     last_minutes = Counter()
     for action, mishap in product(Action.requestable(), MISHAPS):

@@ -17,7 +17,7 @@ from tests.support import ROOT, rows
 from tests.support.documents import snapshot
 from tests.support.world import World, run_worker
 
-pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks(nightly=True)]
+pytestmark = [pytest.mark.django_db, pytest.mark.both_stacks]
 OPERATOR = Caller("operator", "operator")
 
 

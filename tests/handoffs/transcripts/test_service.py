@@ -8,7 +8,6 @@ from tests.support.transcripts import ClaudeFile
 pytestmark = pytest.mark.both_stacks(nightly=True)
 
 
-@pytest.mark.nightly
 def test_what_was_imported_is_backed_up_and_what_was_purged_is_in_no_file(parts, tmp_path):
     file = ClaudeFile(tmp_path / "projects/shop/one.jsonl")
     file.prompt("The door code is quokkaberry.")
