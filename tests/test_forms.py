@@ -69,6 +69,7 @@ CASES = [
     Case("PickOption", "/agents/busy/", "No"),
     Case("AnswerDialog", "/agents/busy/", "Escape"),
     Case("RequestHandoff", "/agents/writer/actions/", "Request handoff"),
+    Case("RestartForHooks", "/console/", "Restart it"),
     Case("Wake", "/agents/sleeper/actions/", "Wake"),
     Case("SettleHandoff", "/handoffs/{handoff}/", "Cancel handoff"),
     Case(
@@ -184,6 +185,8 @@ def scene(operator, coordinator, host):
         down = rows.bound_agent(name, launch_commands={"claude": ["claude"]})
         down.binding.change(state="exited")
         down.episodes.create(kind="crashed", path=down.get_absolute_url())
+    adopted = rows.bound_agent("adopted", launch_commands={"claude": ["claude"]})
+    adopted.binding.change(unprotected="unloaded", created_at=clock.ago(60))
     review.review()
     rows.agent("sleeper", asleep=True)
     leaver = rows.Caller(rows.agent("leaver"))

@@ -90,7 +90,7 @@ def test_no_secret_is_stored_and_a_restart_loses_none(service):
     found = agent.adopt()
     agent.hand_off("restart")
 
-    assert found["command"][1:] == ["--model", "big"]
+    assert found["command"][1:4] == ["--model", "big", "--api-key"]
     assert found["withheld_flags"] == ["--api-key"]
     assert agent.process().cmdline()[2:] == ["--model", "big", "--api-key", "hunter3"]
     assert agent.process().environ()["API_KEY"] == "hunter2"

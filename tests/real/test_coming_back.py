@@ -14,6 +14,7 @@ from tests.support.clis import CLIS, as_options
 from tests.support.service import Service
 from tests.support.strays import RealStray
 
+pytestmark = pytest.mark.guarantee(8)
 DENIED = ["--disallowedTools", "Bash(touch:*)", "Bash(kubectl get secret:*)"]
 
 

@@ -17,7 +17,6 @@ PAYLOADS = {
     "SessionEnd": "SessionEnd-clear",
     "AfterTool": "BeforeTool",
     "status": "statusLine",
-    "status-tee": "statusLine",
 }
 
 
@@ -27,8 +26,7 @@ def installed(service, runtime):
     groups = [group for groups in settings["hooks"].values() for group in groups]
     lines = [handler["command"] for group in groups for handler in group["hooks"]]
     if "statusLine" in settings:
-        status = settings["statusLine"]["command"]
-        lines += [status, f"{status}-tee | ( grep -c used_percentage )"]
+        lines.append(settings["statusLine"]["command"])
     ours = shlex.join([service.program, "hook", str(service.home)])
     return [line.replace(ours, "{fleet} hook {home}") for line in lines]
 

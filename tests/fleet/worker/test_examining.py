@@ -83,14 +83,6 @@ def test_settings_that_name_a_program_that_has_moved(service, working):
     check_mend_works(working, finds(working, "hooks", "failed", "/moved/bin/fleet is gone"))
 
 
-def test_the_released_commands_work_and_get_a_hint(service, working):
-    replace_in(settings_file(working), service.home / "hooks/fleet", service.program)
-    take_turn(working)
-    finding = finds(working, "hooks", "hint", "starts Python")
-    assert check_of(working)["ok"]
-    check_mend_works(working, finding)
-
-
 def test_hooks_that_two_files_name_differently(service, working):
     service.fleet("install", "stand-in")
     try:

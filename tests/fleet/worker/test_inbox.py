@@ -120,14 +120,14 @@ def test_a_payload_that_cannot_be_read_holds_up_no_other_event(service):
     assert "The PreToolUse hook of" in service.log()
 
 
-def test_the_released_hook_command_is_answered_by_the_host_too(parts):
+def test_a_hook_that_starts_python_as_on_macos_is_answered_by_the_host_too(parts):
     agent = gated(parts)
     parts.api.post(f"/gates/{agent.gate['id']}/unlock")
     parts.stop("serve")
-    released = shlex.join([parts.program, "hook", str(parts.home), "stand-in", "PreToolUse"])
+    command = shlex.join([parts.program, "hook", str(parts.home), "stand-in", "PreToolUse"])
     payload = json.dumps({"tool_name": "Bash", "tool_input": {"command": "git push"}})
-    assert run_inside(agent, released, payload) == ""
-    assert "No pushes." in run_inside(agent, released, payload)
+    assert run_inside(agent, command, payload) == ""
+    assert "No pushes." in run_inside(agent, command, payload)
 
 
 def test_a_runtime_that_the_agent_started_is_gated_but_is_not_the_agent(service):

@@ -9,6 +9,7 @@ import pytest
 from tests.support import need, until
 from tests.support.strays import Stray
 
+pytestmark = pytest.mark.guarantee(8)
 SANDBOX = "bwrap --dev-bind / / --tmpfs /mnt"
 KEY = "hunter2-of-the-agent"
 
