@@ -17,6 +17,7 @@ class FleetConfig(AppConfig):
             binding,
             examining,
             launching,
+            modes,
             noticing,
             operator,
             recovering,
@@ -44,4 +45,4 @@ class FleetConfig(AppConfig):
         extensions.chores.append(review.review)
         extensions.retirements.append(review.close_for_retirement)
         extensions.agents_with_work += [noticing.agents_with_work, recovering.agents_with_work]
-        extensions.after_events.append(binding.share_conversation)
+        extensions.after_events += [binding.share_conversation, modes.note_last_words]

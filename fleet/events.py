@@ -87,7 +87,7 @@ def note_evidence(binding: Binding, event: HookEvent) -> None:
     heard = binding.heard | {event.event: event.at.isoformat()}
     binding.change(heard=heard, hooked=binding.hooked or event.event != Event.STATUS)
     has_read_settings = binding.unprotected in Binding.MENDED_BY_A_RESTART
-    if binding.unprotected and (binding.hooked or has_read_settings):
+    if has_read_settings or (binding.hooked and binding.unprotected in Binding.MENDED_IN_PLACE):
         binding.change(unprotected="")
     if binding.farewell and event.event in (Event.START, Event.PROMPT):
         binding.change(farewell="")

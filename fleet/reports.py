@@ -28,6 +28,7 @@ class HookEvent(Input):
     transcript_path: str = Field("", max_length=4096)
     subagent: bool = False  # it comes from a subagent, not from the agent itself
     planning: bool = False  # the runtime is in a mode in which it may not write files
+    mode: Short = ""  # the permission mode, if its hooks name that
     answer: str = ""  # the last words of a turn
     prompt: str = ""
     command: str = ""  # of a shell tool

@@ -120,10 +120,11 @@ def without_hooks() -> QuerySet[Binding]:
 
 
 def unprotected(binding: Binding) -> Cause:
-    said = f"{binding.get_unprotected_display()} So no gate holds, and no rescue is made."
+    said = f"{binding.get_unprotected_display()} So its gates may not hold, and no rescue is made."
     mends = {
         Binding.Lack.UNTRUSTED: runtimes.get(binding.runtime).accepting_hooks,
         Binding.Lack.OFF: "`fleet doctor` names it.",
+        Binding.Lack.WALLED: "It must see the host's processes, and write to FLEET_HOME/events.",
     }
     restart = f"Restart it: `fleet handoff request {binding.agent} --action restart`."
     mend = mends.get(Binding.Lack(binding.unprotected), restart)

@@ -53,6 +53,7 @@ class Migration(migrations.Migration):
                     ),
                     ("untrusted", "It has not been told to trust our hooks."),
                     ("off", "A flag or a setting turns its hooks off."),
+                    ("walled", "Its sandbox keeps our hooks from the worker."),
                 ],
                 default="",
                 max_length=12,

@@ -151,8 +151,10 @@ class Binding(Record):
         )
         UNTRUSTED = "untrusted", "It has not been told to trust our hooks."
         OFF = "off", "A flag or a setting turns its hooks off."
+        WALLED = "walled", "Its sandbox keeps our hooks from the worker."
 
     MENDED_BY_A_RESTART = (Lack.ABSENT, Lack.UNLOADED)
+    MENDED_IN_PLACE = (Lack.UNTRUSTED, Lack.OFF)
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="bindings")
     socket = models.ForeignKey(Socket, models.PROTECT, related_name="bindings")

@@ -30,6 +30,15 @@ def restrictions(process: psutil.Process) -> list[object]:
     return [*LIMITS.findall(proc_file(process, "status")), proc_file(process, "attr/current")]
 
 
+def can_write_and_be_seen(process: psutil.Process, folder: Path) -> bool:
+    """Whether it may write to a folder of ours, and knows processes by the ids that we do."""
+    own = Path("/proc", str(process.pid))
+    if not (own / "ns/pid").exists() or not folder.is_dir():
+        return True
+    has_our_ids = (own / "ns/pid").samefile("/proc/self/ns/pid")
+    return has_our_ids and os.access(f"{own}/root{folder}", os.W_OK)
+
+
 def control_group(process: psutil.Process) -> str:
     return proc_file(process, "cgroup")
 

@@ -123,7 +123,9 @@ def attach(
         hook_seconds=settings.FLEET_HOOK_MILLISECONDS / 1000,
         pane=surroundings.pane_key(binding.server_pid, pane.id),
     )
-    panes.record(binding, panes.interpret(binding, pane))
+    sight = panes.interpret(binding, pane)
+    panes.record(binding, sight)
+    modes.note(binding, sight)
     dispatch.nudge(agent)
 
 

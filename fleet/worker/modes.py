@@ -6,20 +6,31 @@ from contextlib import suppress
 import psutil
 
 from fleet import clock
-from fleet.models import Binding
+from fleet.models import Agent, Binding
+from fleet.reports import HookEvent
 from fleet.terminal import runtimes
-from fleet.terminal.processes import Process
 from fleet.terminal.runtime import AS_STARTED, UNKNOWN_MODE, Runtime
-from fleet.terminal.screen import PaneState, Screen
+from fleet.worker import panes
+from fleet.worker.panes import Sight
 
 
-def note(binding: Binding, state: PaneState, screen: Screen) -> None:
-    """At each look. A process that has just died leaves its last screen, so that counts too."""
+def note(binding: Binding, sight: Sight) -> None:
     runtime = runtimes.get(binding.runtime)
-    if runtime.mode_file and state in (PaneState.READY, PaneState.DRAFT):
-        store(binding, written(binding, runtime) or runtime.mode_shown(screen))
-    elif runtime.mode_flags and not runtime.mode_file:
-        store(binding, runtime.mode_shown(screen))
+    if not sight.screen or not runtime.mode_flags:
+        return
+    if not runtime.mode_file:
+        store(binding, runtime.mode_shown(sight.screen))
+    elif sight.state in panes.IDLE:
+        store(binding, written(binding, runtime) or runtime.mode_shown(sight.screen))
+
+
+def note_last_words(agent: Agent, event: HookEvent) -> None:
+    """Of a process that ended while no worker watched it, only its hooks can tell."""
+    binding = agent.binding
+    if binding and event.mode and not event.subagent and not panes.process_of(binding).find():
+        was_looked_at_since = binding.mode_at is not None and binding.mode_at > event.at
+        if not was_looked_at_since and event.mode != binding.mode:
+            binding.change(mode=event.mode, mode_at=event.at)
 
 
 def note_written(binding: Binding) -> None:
@@ -43,7 +54,7 @@ def store(binding: Binding, mode: str) -> None:
 
 def written(binding: Binding, runtime: Runtime) -> str:
     """Hooks name its transcript. Without them, or since a clear, the process has it open."""
-    running = Process(binding.pid, binding.pid_started).find()
+    running = panes.process_of(binding).find()
     if not running:
         return runtime.mode_written(binding.transcript_path)
     paths = []

@@ -9,9 +9,8 @@ from fleet import clock, dispatch
 from fleet.models import Agent, Binding
 from fleet.terminal import local, runtimes
 from fleet.terminal.processes import Process
-from fleet.terminal.screen import PaneState, Reading
+from fleet.terminal.screen import PaneState, Reading, Screen
 from fleet.terminal.tmux import NoServer, Pane, Tmux, TmuxError
-from fleet.worker import modes
 
 EXPLANATIONS = {
     PaneState.BUSY: "The agent is working.",
@@ -30,6 +29,7 @@ class Sight(NamedTuple):
     reading: Reading
     pane: Pane | None = None
     trouble: str = ""
+    screen: Screen | None = None  # if its own runtime drew it
 
     @property
     def state(self) -> PaneState:
@@ -62,7 +62,8 @@ def interpret(binding: Binding, pane: Pane | None) -> Sight:
     if pane.flag("pane_synchronized") or pane.flag("pane_input_off"):
         trouble = "Keys would not reach this pane alone: synchronize-panes is on, or input is off."
         return Sight(Reading(PaneState.UNKNOWN), pane, trouble)
-    return Sight(runtimes.get(binding.runtime).read(pane.screen()), pane)
+    screen = pane.screen()
+    return Sight(runtimes.get(binding.runtime).read(screen), pane, screen=screen)
 
 
 def without_answer(binding: Binding, error: TmuxError) -> Sight:
@@ -100,7 +101,6 @@ def record(binding: Binding, sight: Sight) -> bool:
 
     True if the state changed. That also wakes the agent, whoever saw it first.
     """
-    note_mode(binding, sight)
     if not is_new_screen(binding, sight):
         show_to_watchers(binding, sight)
         return False
@@ -125,11 +125,6 @@ def record(binding: Binding, sight: Sight) -> bool:
         local.forget(binding.process_key)
     dispatch.nudge(binding.agent)
     return True
-
-
-def note_mode(binding: Binding, sight: Sight) -> None:
-    if sight.pane:
-        modes.note(binding, sight.state, sight.pane.screen())
 
 
 def idleness(binding: Binding, state: PaneState) -> dict[str, datetime | None]:

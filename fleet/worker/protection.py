@@ -7,7 +7,8 @@ from django.conf import settings
 from fleet import agents
 from fleet.errors import Problem
 from fleet.models import Agent, Binding
-from fleet.worker import examining, hook_evidence
+from fleet.terminal import confinement, mailbox
+from fleet.worker import examining, hook_evidence, panes
 
 Lack = Binding.Lack
 
@@ -19,7 +20,7 @@ def judge(agent: Agent) -> None:
     binding = agent.binding
     if not binding or binding.hooked:
         return
-    if binding.pk in judged and binding.unprotected in ("", *Binding.MENDED_BY_A_RESTART):
+    if binding.pk in judged and binding.unprotected not in Binding.MENDED_IN_PLACE:
         return
     judged.add(binding.pk)
     with suppress(Problem, OSError):  # `fleet doctor` says why its settings cannot be read
@@ -34,6 +35,9 @@ def judge_all() -> None:
 
 
 def lack_of(agent: Agent, binding: Binding) -> str:
+    process = panes.process_of(binding).find()
+    if process and not confinement.can_write_and_be_seen(process, mailbox.folder()):
+        return Lack.WALLED
     installed = examining.settings_of(agent, binding)
     if not installed.with_our_hooks:
         return Lack.ABSENT

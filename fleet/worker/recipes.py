@@ -196,7 +196,7 @@ def with_secrets(
         options = shlex.join(word for name in needed for word in ("--env", f"{name}=VALUE"))
         raise NotAsItWas(
             f"We store no secrets, and no longer have the value of {', '.join(needed)}.",
-            "Start the service or tmux with the same again. Or give one, which may be empty: "
+            "Start the service or tmux with the same again. Or store one, which may be empty: "
             f"fleet agent command {agent} {options}",
         )
     if any(map(withholding.is_missing, argv)):

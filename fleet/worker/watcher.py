@@ -15,7 +15,7 @@ from fleet.models import Binding, Socket
 from fleet.terminal.processes import Process
 from fleet.terminal.screen import PaneState
 from fleet.terminal.tmux import Pane, Signs, Tmux, TmuxError
-from fleet.worker import panes
+from fleet.worker import modes, panes
 
 FULL_ROUND = 10  # looks after which even a pane that has not changed has its process checked
 CAPTURE_ROUND = 60  # and after which it is captured, whatever the signs say
@@ -103,6 +103,7 @@ class Watcher:
     def read(self, binding: Binding, pane: Pane | None) -> None:
         sight = panes.interpret(binding, pane)
         panes.record(binding, sight)
+        modes.note(binding, sight)
         self.note_progress(binding, sight)
         self.seen[binding.pk] = (pane, binding.fingerprint)
 

@@ -1,6 +1,7 @@
 """Autopilot's settings: the fleet's, and those in which an agent differs."""
 
 from collections.abc import Iterable
+from copy import copy
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -9,12 +10,14 @@ from fleet import clock
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent
+from fleet.terminal import runtimes
 from handoffs.actions import Action
 from handoffs.formats import structures
 from handoffs.formats.thresholds import Threshold
 from handoffs.models import Autopilot
 
 INHERIT = "inherit"
+AHEAD_OF_THE_RUNTIME = 10  # in percent of the window
 
 
 def policy(agent: Agent | None) -> Autopilot:
@@ -27,12 +30,22 @@ def in_force(agent: Agent | None, rows: Iterable[Autopilot]) -> Autopilot:
     fleet = by_agent.get(None) or Autopilot()
     own = by_agent.get(agent.pk) if agent else None
     if not own:
-        return fleet
+        return in_time_for(agent, copy(fleet))
     for name in own.inherited:
         setattr(own, name, getattr(fleet, name))
     if "threshold" in own.inherited:
         own.threshold_tokens = fleet.threshold_tokens
+        return in_time_for(agent, own)
     return own
+
+
+def in_time_for(agent: Agent | None, setting: Autopilot) -> Autopilot:
+    """The fleet's threshold would never be reached by a runtime that compacts itself before it."""
+    has_a_terminal = agent and agent.runtime in runtimes.with_terminal()
+    limit = agent.terminal.compacts_itself_at if agent and has_a_terminal else None
+    if limit and setting.threshold >= limit:
+        setting.threshold = limit - AHEAD_OF_THE_RUNTIME
+    return setting
 
 
 def paused() -> QuerySet[Autopilot]:

@@ -11,7 +11,7 @@ from fleet.errors import Problem
 from fleet.models import Binding
 from fleet.terminal import local
 from fleet.terminal.screen import PaneState
-from fleet.worker import delivery, inbox, launching, panes, recipes
+from fleet.worker import delivery, inbox, launching, modes, panes, recipes
 from handoffs.briefing import composing
 from handoffs.cycle import safety, settling
 from handoffs.cycle.moves import Move
@@ -35,7 +35,7 @@ def pane_is_free(handoff: Handoff) -> bool:
     """Ending a process would also lose a draft, or cut a turn short."""
     sight = delivery.settled_sight(handoff.agent)
     if handoff.agent.binding:
-        panes.note_mode(handoff.agent.binding, sight)
+        modes.note(handoff.agent.binding, sight)
     if sight.state not in (PaneState.READY, PaneState.BUSY):
         handoff.hold(sight.state, sight.explanation)
     return sight.state == PaneState.READY

@@ -71,7 +71,6 @@ class World:
             (dispatch, "result_of", without_waiting),
             (launching, "launch", self.launch),
             (launching, "make_way", lambda old: None),
-            (panes, "note_mode", nothing),
             (recipes, "remember", nothing),
             (recipes, "check_surroundings", nothing),
             (recipes, "need_folders", nothing),

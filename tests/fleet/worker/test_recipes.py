@@ -117,3 +117,14 @@ def test_one_of_which_the_host_has_no_record_waits_until_its_command_is_accepted
     assert "has no record" in service.fleet("revive", agent.name, code=1)
     service.fleet("agent", "command", agent.name)
     assert isinstance(revive(agent), psutil.Process)
+
+
+@pytest.mark.parametrize("wall", ["--unshare-pid --proc /proc", "--ro-bind {home} {home}"])
+def test_one_whose_sandbox_keeps_our_hooks_out_is_unprotected_and_stays_inside(service, wall):
+    need("bwrap", "apt-get install bubblewrap")
+    agent = Stray(service, f"{SANDBOX} {wall.format(home=service.home)} fleet-stand-in")
+    agent.adopt()
+
+    assert "Its sandbox keeps our hooks" in agent.needs("unprotected")["detail"]
+    agent.hand_off("restart")
+    assert is_sandboxed(agent.runtime_process())

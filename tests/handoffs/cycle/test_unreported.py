@@ -185,17 +185,21 @@ def examined(agent):
     return context, examining.examine_autopilot(agent, context)
 
 
-def test_the_doctor_knows_that_gemini_may_compact_before_the_threshold(operator, gemini, file):
+def test_autopilot_comes_before_geminis_own_compaction_unless_it_is_told_not_to(
+    operator, gemini, file
+):
     operator.call("/autopilot", {"mode": "handoff"})
     assert examined(gemini)[0]["verdict"] == "unproven"
     file.turn(tokens=WINDOW // 4)
     follow(gemini, file.path)
     context, acting = examined(gemini)
     assert context["evidence"] == "25% full, by its transcript."
+    assert acting["evidence"] == "At 40% it starts a compact handoff."
+    assert operator.get("/api/v1/autopilot").json()["threshold"] == 80
+    operator.call("/autopilot", {"agent": gemini.name, "threshold": 70})
+    acting = examined(gemini)[1]
     assert acting["verdict"] == "unproven"
     assert "compacts at 50%" in acting["evidence"]
-    operator.call("/autopilot", {"threshold": 40})
-    assert examined(gemini)[1]["verdict"] == "ok"
 
 
 def test_the_doctor_asks_for_tokens_where_the_window_is_unknown(operator, gemini, file):

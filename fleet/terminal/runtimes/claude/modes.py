@@ -3,7 +3,7 @@
 import re
 
 from fleet.terminal.composer import between_rules
-from fleet.terminal.runtime import UNKNOWN_MODE, Runtime
+from fleet.terminal.runtime import UNKNOWN_MODE, Json, Runtime
 from fleet.terminal.screen import Screen
 
 LABEL = re.compile(r" +(?:-- \w+ -- +)?(?:⏸|⏵⏵) (.+?) on\b")
@@ -21,6 +21,10 @@ OFFER_BYPASS = "--allow-dangerously-skip-permissions"
 
 class ClaudeModes(Runtime):
     mode_flags: tuple[str, ...] = ("--permission-mode", BYPASS)
+
+    def report(self, hook: str, payload: Json) -> Json:
+        mode = payload.get("permission_mode")
+        return super().report(hook, payload) | {"mode": mode if mode in MODES.values() else ""}
 
     def mode_shown(self, screen: Screen) -> str:
         frame = between_rules(screen, "❯!")
