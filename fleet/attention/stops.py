@@ -13,7 +13,7 @@ from fleet.recovery import plan
 from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event, Stop
 from fleet.terminal.text import one_line
-from fleet.terminal.withholding import is_secret_word
+from fleet.terminal.withholding import holds_secret
 
 Kind = Episode.Kind
 LONGEST_QUOTE = 300
@@ -66,7 +66,7 @@ def note_stop(agent: Agent, episode: Episode | None, stop: Stop, at: datetime) -
 
 def described(agent: Agent, stop: Stop) -> str:
     """An API may quote the key that it refuses, and this goes out in alerts."""
-    if not stop.message or is_secret_word(stop.message, ""):
+    if not stop.message or holds_secret(stop.message):
         return f"{agent.terminal.label} ended its turn. Its screen says why."
     return f"{agent.terminal.label} says: {one_line(stop.message, LONGEST_QUOTE).rstrip('.')}."
 

@@ -13,8 +13,15 @@ from typing import NamedTuple
 
 import psutil
 
-from fleet.terminal import confinement, processes, runtimes, withholding
-from fleet.terminal.command_lines import is_flag, is_shell, name_of, without_interpreter
+from fleet.terminal import confinement, runtimes, withholding
+from fleet.terminal.command_lines import (
+    INTERPRETER,
+    is_flag,
+    is_shell,
+    name_of,
+    plain_name,
+    without_interpreter,
+)
 from fleet.terminal.processes import Process
 from fleet.terminal.runtime import Runtime
 
@@ -66,11 +73,11 @@ def read(running: psutil.Process, runtime: Runtime, server: psutil.Process) -> R
     above = takewhile(lambda parent: parent != server, running.parents())
     lineage = [running, *above][::-1]
     outermost = next(each for each in lineage if each is running or not is_shell(each.cmdline()))
-    env = {k: v for k, v in outermost.environ().items() if not NOT_PASSED_ON.fullmatch(k)}
+    env = outermost.environ()
     recipe = Recipe(
         process=Process.of(running).key,
         command=[],
-        env=withholding.from_variables(env),
+        env=lasting_variables(env),
         folder=runtime.working_folder(running.cmdline(), running.cwd()),
         tmux_is_confined=is_confined(server),
     )
@@ -86,6 +93,11 @@ def read(running: psutil.Process, runtime: Runtime, server: psutil.Process) -> R
     except CannotFollow as doubt:
         return recipe._replace(doubt=str(doubt))
     return recipe._replace(command=withholding.from_command(command))
+
+
+def lasting_variables(env: dict[str, str]) -> dict[str, str]:
+    lasting = {name: value for name, value in env.items() if not NOT_PASSED_ON.fullmatch(name)}
+    return withholding.from_variables(lasting)
 
 
 def is_confined(server: psutil.Process) -> bool:
@@ -105,7 +117,12 @@ def check_confinement(
 
 
 def plain_command(running: psutil.Process, runtime: Runtime) -> list[str]:
-    program, *flags = runtime.restart_command(processes.argv(running) or [runtime.program])
+    words = running.cmdline()
+    if not any(words[1:]) and INTERPRETER.fullmatch(plain_name(running.exe())):
+        raise CannotFollow(
+            "It has written its name over its command line, so its flags are unknown."
+        )
+    program, *flags = runtime.restart_command(words)
     return [from_folder_of(running, program), *flags]
 
 

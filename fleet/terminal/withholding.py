@@ -8,6 +8,7 @@ import hmac
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import pairwise
 
 from fleet.home import home, write_file
@@ -16,13 +17,13 @@ from fleet.terminal.command_lines import is_flag
 
 MARK = re.compile(r"\[withheld \w{16}\]")
 SECRET_NAME = re.compile(
-    r"(?i)(key|token|secret|pass(w(or)?d|phrase)?|credentials?|cookie)(?![a-z])"
+    r"(?i)(keys?|token|secrets?|pass(w(or)?d|phrase)?|credentials?|cookies?|headers)(?![a-z])"
     r"|(?<![a-z])(auth|authorization|dsn|pat|pin|pwd?)(?![a-z])"
 )
 # Where a flag's value may carry a secret that has no known shape
 PLACE_FOR_A_SECRET = re.compile(
     r"""
-    (key|token|secret|passw(or)?d|credentials?|authorization|cookie) ["']? \s* [=:] \s* ["']? \w
+    ((?<!env_)key|token|secret|passw(or)?d|pwd|credentials?|authorization|cookie) ["']? \s* [=:] \s* ["']? \w
     | \b(env|(http_)?headers) (["']? \s* [=:] \s* \{ | \.\S+=)  # a table of anything
     | \bbearer\s
     | ://[^/\s]*@  # a user, and perhaps a password, in an address
@@ -30,6 +31,8 @@ PLACE_FOR_A_SECRET = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 LONG_WORD = re.compile(r"[A-Za-z0-9+]{16,}")
+NIX_STORE = re.compile(r"/nix/store/\w{32}-")
+ASSIGNMENT = re.compile(r"([A-Z_][A-Z_\d]*)=(.*)", re.DOTALL)
 SWITCH = re.compile(r"(?i)\d?|true|false|yes|no|on|off")
 
 values: dict[str, str] = {}  # by mark
@@ -39,7 +42,11 @@ def mark_of(value: str) -> str:
     """The key stays on this host, so a backup's digests cannot be guessed at."""
     key_file = home() / "withholding.key"
     if not key_file.exists():
-        write_file(key_file, os.urandom(32))
+        draft = key_file.with_suffix(f".{os.urandom(4).hex()}")
+        write_file(draft, os.urandom(32))
+        with suppress(FileExistsError):  # another worker was quicker
+            key_file.hardlink_to(draft)
+        draft.unlink()
     digest = hmac.digest(key_file.read_bytes(), os.fsencode(value), "sha256")
     return f"[withheld {digest.hex()[:16]}]"
 
@@ -69,18 +76,23 @@ def from_command(command: list[str]) -> list[str]:
 
 
 def from_word(word: str, before: str) -> str:
+    """`before` may name it, as in `--api-key X`, or in a wrapper's `--setenv API_KEY X`."""
     if is_flag(word):
-        name, _, value = word.partition("=")
-        return f"{name}={withhold(value)}" if is_secret_word(value, name) else word
-    return withhold(word) if is_secret_word(word, before) else word
+        name, equals, value = word.partition("=")
+        return name + equals + (value and from_word(value, name))
+    assignment = ASSIGNMENT.fullmatch(word)
+    if assignment:
+        return f"{assignment[1]}={from_word(assignment[2], assignment[1])}"
+    if ASSIGNMENT.fullmatch(f"{before}="):
+        is_secret = is_secret_variable(before, word)
+    else:
+        name = before.rpartition("-")[2] if is_flag(before) else ""  # a flag's last word
+        is_secret = is_named_as_secret(name, word) or holds_secret(word)
+    return withhold(word) if is_secret else word
 
 
-def is_secret_word(word: str, before: str) -> bool:
-    """`before` may name it, as in `--api-key X` or a wrapper's `--setenv API_KEY X`."""
-    name = re.fullmatch(r"--(?:\w+-)*(\w+)|([A-Z_\d]+)", before)  # of a flag, its last word
-    if name and is_named_as_secret(name[1] or name[2], word):
-        return True
-    return bool(PLACE_FOR_A_SECRET.search(word) or secrets.spans(word))
+def holds_secret(text: str) -> bool:
+    return bool(PLACE_FOR_A_SECRET.search(text) or secrets.spans(text))
 
 
 def from_variables(env: Mapping[str, str]) -> dict[str, str]:
@@ -94,18 +106,18 @@ def is_secret_variable(name: str, value: str) -> bool:
     if names_files(value):
         return False
     looks_random = any(
-        re.search(r"\d", word) and not word.isdecimal() for word in LONG_WORD.findall(value)
+        re.search(r"\d", word) and not word.isdecimal()
+        for word in LONG_WORD.findall(NIX_STORE.sub("/", value))
     )
-    return looks_random or is_named_as_secret(name, value) or is_secret_word(value, "")
+    return looks_random or is_named_as_secret(name, value) or holds_secret(value)
 
 
 def is_named_as_secret(name: str, value: str) -> bool:
-    return bool(SECRET_NAME.search(name)) and not SWITCH.fullmatch(value) and not names_files(value)
+    is_a_setting = SWITCH.fullmatch(value) or name.endswith("_MS") or names_files(value)
+    return bool(SECRET_NAME.search(name)) and not is_a_setting
 
 
 def names_files(value: str) -> bool:
     """One path, or a list like PATH. A random key may begin with a slash too."""
-    return any(
-        os.path.isabs(path) and os.path.lexists(path)  # noqa: PTH117
-        for path in value.split(os.pathsep)
-    )
+    paths = [path for path in value.split(os.pathsep) if path.startswith("/") and path.strip("/")]
+    return value.startswith("/") and any(map(os.path.lexists, paths))

@@ -90,6 +90,8 @@ def take_on(
     is_given_ahead = not before and agent.runtime in agent.launch_commands
     is_new = agent.binding != before
     recipes.remember(agent, agent.binding, by_operator and is_new and not is_given_ahead)
+    if before and not by_operator:
+        recipes.doubt_if_different(agent)
 
 
 def claim_holds(agent: Agent, process: Process, claimed: str) -> bool:

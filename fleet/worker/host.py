@@ -67,6 +67,7 @@ def start_loops(sender: Any, **_: object) -> None:
     sys.setswitchinterval(0.0005)  # else a transaction waits 5 ms at each query, and holds its lock
     listening.Listener().start()
     survive(recipes.remember_all)
+    repeat_in_background(recipes.ROUND_SECONDS, recipes.remember_all)
     threading.Thread(target=look_over_hooks, daemon=True).start()
     repeat_in_background(presence.HEARTBEAT_SECONDS, here.beat)
     repeat_in_background(scheduler.SWEEP_SECONDS, watch_sockets, schedule.sweep_due_rows)

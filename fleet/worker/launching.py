@@ -88,9 +88,9 @@ def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, how: Start, watch_seconds:
             token, secret = access.mint(agent)
             pane_id = open_pane(agent, tmux, how, environment_for(how, secret), tag)
         pane = await_runtime(agent, tmux, pane_id)
-        binding.attach(agent, socket_path, pane, binding.runtime_in(agent, pane), how.mode, token)
-        assert agent.binding
-        recipes.remember(agent, agent.binding)
+        process = binding.runtime_in(agent, pane)
+        recipes.remember_start(agent, process, tmux, pane, how)
+        binding.attach(agent, socket_path, pane, process, how.mode, token)
         if watch_seconds:
             await_first_screen(agent, watch_seconds)
     except TmuxError:

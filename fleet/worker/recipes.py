@@ -26,14 +26,16 @@ from fleet.terminal.command_lines import plain_name, value_of
 from fleet.terminal.processes import Process
 from fleet.terminal.recipes import Recipe
 from fleet.terminal.runtime import Runtime
-from fleet.terminal.tmux import Tmux, TmuxError
+from fleet.terminal.tmux import Pane, Tmux, TmuxError
 from fleet.worker import modes, panes
 
 # These look secret, but belong to one login, terminal or shell. An agent loses nothing with them.
 OF_ONE_LOGIN = re.compile(
-    r"_.*|(ALACRITTY|DBUS|DIRENV|GHOSTTY|GNOME|HYPRLAND|KITTY|KONSOLE|P9K|VSCODE|WEZTERM|WT|XDG)_.*"
-    r"|.*(SESSION|SESSION_ID|SESSION_KEY|SESSIONID|INVOCATION_ID|STARTUP_ID|_SOCK|ASKPASS)"
+    r"_.*|(ALACRITTY|ATUIN|DBUS|DIRENV|GHOSTTY|GNOME|HYPRLAND|KITTY|KONSOLE|P9K|TERMINATOR)_.*"
+    r"|(VSCODE|WEZTERM|WT|XDG)_.*|.*(SESSION|SESSION_KEY|SESSIONID|_SOCK|ASKPASS)"
+    r"|.*(HISTORY|INVOCATION|SESSION|STARTUP|TRACE)_ID"
 )
+ROUND_SECONDS = 30  # each of a host's workers must have read a process before it crashes
 
 read_here: set[str] = set()  # the keys of the processes whose secrets this worker holds
 
@@ -77,8 +79,28 @@ def remember(agent: Agent, running: Binding, learn_command: bool = False) -> Non
     if learn_command or (was_read_in_part and runtime.name in agent.launch_commands):
         adopt_command(agent, runtime, recipe)
     if not before or before.process != recipe.process:
-        write_file(file_of(agent), json.dumps(recipe._asdict()))
+        keep(agent, recipe)
     read_here.add(running.process_key)
+
+
+def keep(agent: Agent, recipe: Recipe) -> None:
+    write_file(file_of(agent), json.dumps(recipe._asdict()))
+
+
+def remember_start(agent: Agent, process: Process, tmux: Tmux, pane: Pane, how: Start) -> None:
+    """Without what a script of the operator's has exported since. It will do that again, or not."""
+    recipe = Recipe.of(process, agent.terminal, pane.server[0])
+    if recipe:
+        names = [] if how.is_exact else tmux.variable_names(pane.id)
+        inherited = {name: recipe.env[name] for name in names if name in recipe.env}
+        keep(agent, recipe._replace(env=inherited | recipes.lasting_variables(how.env)))
+
+
+def doubt_if_different(agent: Agent) -> None:
+    """An agent that binds a new process of its own decides nothing about the next."""
+    recipe = kept(agent)
+    if recipe and recipe.command != agent.launch_commands.get(agent.runtime, recipe.command):
+        agent.change(launch_doubt="Its last process was started with another command than its own.")
 
 
 def remember_all() -> None:
@@ -127,7 +149,7 @@ def next_start(agent: Agent, runtime_name: str = "", conversation: str | None = 
     last = agent.bindings.order_by("pk").last()
     recipe = kept(agent) if last else None
     if last:
-        check_surroundings(agent, last, recipe)
+        check_surroundings(agent, runtime, recipe)
     env = (recipe.env if recipe else {}) | agent.launch_env
     argv, env = with_secrets(agent, argv, env)
     mode = ""
@@ -164,9 +186,9 @@ def vouching(agent: Agent) -> str:
     return f"`{command}` shows its command and accepts it. Or: {command} -- PROGRAM ARGS"
 
 
-def check_surroundings(agent: Agent, last: Binding, recipe: Recipe | None) -> None:
-    if is_vouched_for(agent, last):
-        return
+def check_surroundings(agent: Agent, runtime: Runtime, recipe: Recipe | None) -> None:
+    if agent.launch_doubt and runtime.name == agent.runtime:
+        raise NotAsItWas(agent.launch_doubt, vouching(agent))
     if not recipe and not agent.command_given_at:
         why = "This host has no record of its variables, or of a sandbox round it."
         raise NotAsItWas(why, vouching(agent))

@@ -2,6 +2,8 @@
 
 PART_BYTES = 9_600  # runtimes cut a hook's output at 10,000
 WHOLE_BYTES = 72_000  # for a runtime that lets one hook print it all
+SURE_BYTES = 5_000  # fit one hook, whatever else that has to say
+SURE_BYTES_OF_A_BRIEFING = 50_000  # fit the hooks that brief, on every runtime
 CUT = "\n[Cut for length. The briefing file has all of it.]"
 
 

@@ -6,22 +6,31 @@ from pathlib import Path
 from adepts import workpads
 from fleet import agents
 from fleet.models import Agent
-from fleet.repo import staging
 from fleet.terminal import local
 from handoffs.briefing import grounding
 from handoffs.briefing.composing import Briefing
+from handoffs.formats import parts
 from handoffs.transfers import telling, wording
+from handoffs.worker import tidying
 
 ACCOUNT_BYTES_IN_A_FILE = 200_000  # an agent in a sandbox can read this, and cannot ask the server
 
 
 def write_briefing(agent: Agent) -> None:
     briefing = Briefing(agent, ACCOUNT_BYTES_IN_A_FILE)
-    staging.write(Path(briefing.path), briefing.text())
+    text = briefing.text()
+    tidying.write(Path(briefing.path), text, hooks_carry_all_of(briefing, text))
     for transfer in telling.latest_held(agent):  # the briefing points to their files
-        staging.write(Path(wording.file_of(transfer)), transfer.briefing)
+        tidying.write(Path(wording.file_of(transfer)), transfer.briefing)
     if briefing.handoff and agent.binding:
         local.write_parts(agent.binding.process_key, hook_outputs(Briefing(agent)))
+
+
+def hooks_carry_all_of(briefing: Briefing, text: str) -> bool:
+    """One that is owed has to share a single hook."""
+    room = parts.SURE_BYTES if briefing.agent.briefing_owed else parts.SURE_BYTES_OF_A_BRIEFING
+    account = briefing.account
+    return parts.size(text) <= room and account.text(ACCOUNT_BYTES_IN_A_FILE) == account.text()
 
 
 def hook_outputs(briefing: Briefing) -> list[str]:

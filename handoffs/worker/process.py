@@ -93,7 +93,7 @@ def retire_process(handoff: Handoff) -> bool:
             agent.change(asleep=True)
             agent.close_session()
         else:
-            agent.change(runtime=handoff.next_runtime or agent.runtime)
+            agent.change(runtime=handoff.next_runtime or agent.runtime, launch_doubt="")
             composing.start_session(agent, handoff.action)
     return True
 

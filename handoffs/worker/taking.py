@@ -10,18 +10,18 @@ from fleet.attention import stops
 from fleet.errors import Problem
 from fleet.models import Agent, Role, Send
 from fleet.recovery.prompts import AUTHOR
-from fleet.repo import staging
 from fleet.terminal.screen import PaneState
 from fleet.worker import inbox
 from fleet.worker.presence import here
 from handoffs.cycle import beginning as handoffs
 from handoffs.cycle.safety import SCREEN_LAG
 from handoffs.cycle.settling import was_dropped
+from handoffs.formats import parts
 from handoffs.memory import gates, spools
 from handoffs.models import Handoff, Snapshot, Transfer
 from handoffs.transfers import beginning, carrying, fallback, givers, holdings, settling, wording
 from handoffs.transfers.moves import Move, State
-from handoffs.worker import giving
+from handoffs.worker import giving, tidying
 
 NEEDS_A_PERSON = (PaneState.DRAFT, PaneState.COPY_MODE, PaneState.DIALOG)
 
@@ -160,7 +160,8 @@ def prompt_taker(transfer: Transfer, taker: Agent) -> bool:
 def write_file(transfer: Transfer) -> None:
     path = wording.file_of(transfer)
     if path and Path(transfer.taker.worktree).is_dir():
-        staging.write(Path(path), transfer.briefing)
+        goes_with_prompt = transfer.is_live and parts.size(transfer.briefing) <= parts.SURE_BYTES
+        tidying.write(Path(path), transfer.briefing, goes_with_prompt)
 
 
 def write_file_again(transfer: Transfer) -> None:

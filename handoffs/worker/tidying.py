@@ -20,26 +20,29 @@ from fleet.reports import HookEvent
 from fleet.terminal import local
 from fleet.terminal.runtime import Event
 from handoffs.cycle.moves import State
-from handoffs.formats.parts import PART_BYTES
 from handoffs.models import Handoff, Transfer
 
 ROUND_SECONDS = 60
 
-opened: set[Path] = set()  # briefings that their agent has begun to read
+in_context: set[Path] = set()  # briefings of which hooks carry every word
+
+
+def write(path: Path, text: str, hooks_carry_it: bool = False) -> None:
+    """Any other stays for the whole turn, since its agent may read it a page at a time."""
+    in_context.discard(path)
+    staging.write(path, text)
+    if hooks_carry_it:
+        in_context.add(path)
 
 
 def on_tool(agent: Agent, event: HookEvent) -> None:
-    """An agent is told to read its briefing first, so with other work it shows that it is done."""
-    if event.event != Event.TOOL or event.subagent or event.housekeeping:
+    """An agent that has to is told to read the file first, so other work shows that it need not."""
+    if event.event != Event.TOOL or event.subagent or event.housekeeping or event.reads_briefing:
         return
-    briefings = staging.briefings_of(agent.worktree, agent.name)
-    if event.reads_briefing:
-        opened.update(briefings)
-    elif briefings and not awaits_a_briefing(agent):
-        for path in briefings:
-            with suppress(FileNotFoundError):
-                if (fits_a_hook(agent, path) or path in opened) and written_at(path) < event.at:
-                    remove(path)
+    for path in staging.briefings_of(agent.worktree, agent.name):
+        with suppress(FileNotFoundError):
+            if was_carried(agent, path) and written_at(path) < event.at:
+                remove(path)
 
 
 def attend(agent: Agent) -> bool:
@@ -62,8 +65,8 @@ def tidy(agent: Agent) -> None:
     has_no_reader = bool(agent.retired_at) or agent.asleep or agent.is_manual
     take_snapshot_away(agent, snapshot, has_no_reader)
     for path in briefings:
-        is_read = had_its_turn(agent, path) or (is_idle(agent) and fits_a_hook(agent, path))
-        if has_no_reader or (is_read and not awaits_a_briefing(agent)):
+        is_read = had_its_turn(agent, path) and not awaits_a_briefing(agent)
+        if has_no_reader or is_read or (is_idle(agent) and was_carried(agent, path)):
             remove(path)
 
 
@@ -76,8 +79,9 @@ def awaits_a_briefing(agent: Agent) -> bool:
     return unprompted.exists() or stops.standing(agent) is not None
 
 
-def fits_a_hook(agent: Agent, path: Path) -> bool:
-    return bool(agent.binding and agent.binding.hooked) and path.stat().st_size <= PART_BYTES
+def was_carried(agent: Agent, path: Path) -> bool:
+    has_hooks = bool(agent.binding and agent.binding.hooked and not agent.binding.unprotected)
+    return has_hooks and path in in_context and not awaits_a_briefing(agent)
 
 
 def is_idle(agent: Agent) -> bool:
@@ -95,7 +99,7 @@ def written_at(path: Path) -> datetime:
 
 def remove(path: Path) -> None:
     path.unlink(missing_ok=True)
-    opened.discard(path)
+    in_context.discard(path)
 
 
 def take_snapshot_away(agent: Agent, path: Path, has_no_writer: bool) -> None:

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.support import need, until
-from tests.support.strays import Stray
+from tests.support.strays import Stray, path_with_stand_in
 
 pytestmark = pytest.mark.guarantee(8)
 SANDBOX = "bwrap --dev-bind / / --tmpfs /mnt"
@@ -75,6 +75,10 @@ def test_the_sandbox_that_a_script_made_is_made_again_and_the_script_is_not_run(
     [
         ("unshare -Ur fleet-stand-in", "we cannot see the command that made it"),
         ("setpriv --no-new-privs fleet-stand-in", "we cannot see the command that made it"),
+        (
+            'node -e \'process.title = "fleet-stand-in"; require("child_process").execSync("fleet-stand-in", {stdio: "inherit"})\'',
+            "written its name over its command line",
+        ),
         (f"{SANDBOX} sh -c 'fleet-stand-in; true'", "inside bwrap, whose command line"),
         (f"{SANDBOX} --file 9 /mnt/x fleet-stand-in 9</dev/null", "an open file"),
     ],
@@ -128,3 +132,21 @@ def test_one_whose_sandbox_keeps_our_hooks_out_is_unprotected_and_stays_inside(s
     assert "Its sandbox keeps our hooks" in agent.needs("unprotected")["detail"]
     agent.hand_off("restart")
     assert is_sandboxed(agent.runtime_process())
+
+
+def test_what_a_launch_script_exports_is_left_to_the_script(service, tmp_path):
+    script = tmp_path / "start.sh"
+    script.write_text("export GH_TOKEN=from-a-vault; exec fleet-stand-in")
+    agent = Stray(service, "OWN=1 fleet-stand-in")
+    agent.adopt()
+    service.fleet(
+        "agent", "command", agent.name, "--", "sh", script, PATH=path_with_stand_in(service)
+    )
+    crash(agent)
+    assert revive(agent).environ()["GH_TOKEN"] == "from-a-vault"
+
+    script.write_text("exec fleet-stand-in")
+    crash(agent)
+    env = revive(agent).environ()
+
+    assert (env["OWN"], env.get("GH_TOKEN")) == ("1", None)

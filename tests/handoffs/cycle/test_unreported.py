@@ -195,7 +195,7 @@ def test_autopilot_comes_before_geminis_own_compaction_unless_it_is_told_not_to(
     context, acting = examined(gemini)
     assert context["evidence"] == "25% full, by its transcript."
     assert acting["evidence"] == "At 40% it starts a compact handoff."
-    assert operator.get("/api/v1/autopilot").json()["threshold"] == 80
+    assert operator.read("/autopilot")["threshold"] == 80
     operator.call("/autopilot", {"agent": gemini.name, "threshold": 70})
     acting = examined(gemini)[1]
     assert acting["verdict"] == "unproven"

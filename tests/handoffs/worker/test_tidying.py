@@ -4,9 +4,11 @@ import subprocess
 import sys
 import tarfile
 
+import pytest
+
 from tests.support import until
 from tests.support.documents import snapshot
-from tests.support.hooks import fire, run_tool
+from tests.support.hooks import fire
 from tests.support.panes import Fake
 
 PROJECT = '[project]\nname = "shop"\nversion = "1"\n'
@@ -35,19 +37,24 @@ def test_a_package_built_after_a_handoff_and_a_transfer_holds_nothing_of_them(se
     assert packed and not [text for text in packed if b"merger" in text]
 
 
-def test_a_briefing_that_hooks_cannot_carry_stays_until_it_is_read(service):
+@pytest.mark.parametrize(("words", "is_needed"), [(3_000, False), (20_000, True)])
+def test_a_briefing_outlasts_the_first_tool_only_if_hooks_could_not_carry_it(
+    service, words, is_needed
+):
     agent = Fake(service, hooks=True)
-    agent.api.post("/snapshots", snapshot(big_picture="Long. " * 3000).encode())
+    agent.api.post("/snapshots", snapshot(s4="Long. " * words).encode())
     fire(agent, "UserPromptSubmit", prompt="Go on")
     fire(agent, "SessionStart", source="compact")
     path = agent.worktree / f".fleet/briefings/{agent.name}.md"
 
-    run_tool(agent, "git status")
-    fire(agent, "UserPromptSubmit", prompt="And on")  # it is answered after that tool is stored
-    assert path.exists()
+    def after_a_tool(**arguments):
+        fire(agent, "PreToolUse", tool_name="Bash", tool_input=arguments)
+        fire(agent, "UserPromptSubmit", prompt="And on")  # it waits until that tool is stored
+        return path.exists()
 
-    fire(agent, "PreToolUse", tool_name="Read", tool_input={"file_path": str(path)})
-    run_tool(agent, "uv build")
+    assert after_a_tool(command=f"cat {path}")
+    assert after_a_tool(command="uv build") == is_needed
+    fire(agent, "Stop")
     until(lambda: not path.exists())
 
 
