@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
 from fleet.terminal import secrets
-from fleet.terminal.screen import ESCAPE
+from fleet.terminal.secrets import masker
 
 if TYPE_CHECKING:
     from fleet.terminal.tmux import Pane
@@ -15,7 +15,6 @@ BLOT = "x"
 ADDRESS = r"[\w.+-]{1,64}@[\w-]+\.[\w.-]+"
 HOME_FOLDER = r"(?<=/home/)[\w.-]+|(?<=/Users/)[\w.-]+"
 WRAP = re.compile(r"[ │┃]*+\n[ │┃]*+")
-LINK = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 
 
 class ScreenReport(TypedDict):
@@ -41,26 +40,11 @@ def report_of(runtime: str, pane: "Pane") -> ScreenReport:
 
 def blotted(capture: str) -> str:
     """Every character keeps its place and its style, so the screen reads as before."""
-    capture = LINK.sub("", capture)  # its address is not shown, and may be private too
-    shown = outside(re.compile(ESCAPE), capture, list(range(len(capture))))
-    unwrapped = outside(WRAP, text_at(capture, shown), shown)
-    characters = list(capture)
-    for places in (shown, unwrapped):
-        for start, end in private_spans(text_at(capture, places)):
-            for place in places[start:end]:
-                if capture[place].isascii() and capture[place].isalnum():
-                    characters[place] = BLOT
-    return "".join(characters)
+    return masker.blotted(capture, private_in_rows, "(?P<hidden>[A-Za-z0-9])", BLOT)
 
 
-def text_at(capture: str, places: list[int]) -> str:
-    return "".join(capture[place] for place in places)
-
-
-def outside(pattern: re.Pattern[str], text: str, places: list[int]) -> list[int]:
-    """`places` has one for each character of the text. Those of a match are left out."""
-    matched = {index for match in pattern.finditer(text) for index in range(*match.span())}
-    return [place for index, place in enumerate(places) if index not in matched]
+def private_in_rows(shown: str) -> list[tuple[int, int]]:
+    return [*private_spans(shown), *secrets.ignoring(WRAP, shown, private_spans)]
 
 
 def private_spans(text: str) -> Iterator[tuple[int, int]]:

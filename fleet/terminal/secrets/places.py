@@ -1,0 +1,123 @@
+"""Secrets that are known by where they stand: in an address, a header or a command."""
+
+import re
+from collections.abc import Iterator
+
+from fleet.terminal.secrets import values
+from fleet.terminal.secrets.values import Span
+
+USER_AND_PASSWORD = r"""\(["'][^"'\n]{1,80}+["'], ?["']([^"'\n]{1,200}+)["']\)"""
+# For text in small letters. Whatever stands in the first group is a password.
+PASSWORDS = [
+    re.compile(
+        r"://[^\s:/@]{0,80}+:(?!\d+[?#\"',])([^\s/@]{1,200}+(?:@[^\s/@?]{1,200}+(?=@)){0,4})@"
+    ),
+    re.compile(r"identified (?:with \w{1,40} )?by '([^'\n]{1,200}+)'"),
+    re.compile(rf"auth=?{USER_AND_PASSWORD}"),
+    re.compile(rf"login{USER_AND_PASSWORD}"),
+    re.compile(
+        r"echo (?:-n )?[\"']?([^\s\"'|]{1,200}+)[\"']? ?\|"
+        r"[^|\n]{0,120}?(?:--password-stdin|--with-token|chpasswd|secret (?:set|put|create))"
+    ),
+    re.compile(r"htpasswd -[a-z]{0,3}b[a-z]{0,3} (?:\S{1,200}+ )?\S{1,80}+ [\"']?([^\s\"'|>&]++)"),
+    re.compile(r":5432:[\w*-]{1,63}+:[\w*-]{1,63}+:(\S+)"),  # .pgpass
+    re.compile(r"\$(?:2[aby]|apr1|argon2i?d?|[56y])\$([\w./$=,+]{20,})"),  # its hash
+]
+# Here a word or a name may stand as well.
+TOKENS = [
+    re.compile(
+        r"authorization\\?[\"']?\]?[ ]{0,40}[:=,][ ]{0,4}\\?[\"']?(?:[a-z-]{3,12} )?([\w.~+/=:-]{8,})"
+    ),
+    re.compile(r"bearer\s{1,20}([\w.~+/=-]{12,})"),
+    re.compile(r"://([\w-]{20,200}+)@"),
+    re.compile(r"hooks(?:\.slack\.com/[a-z]{1,12}|/\d{15,22})/([\w/-]{20,})"),  # Slack, Discord
+]
+COOKIES = re.compile(r"cookie\\?[\"']?: ?\\?[\"']?([\w.-]{1,80}+=(?:[^\s\"'\\]|=\"| (?<=; ))++)")
+
+# A flag of one letter means something else to each program.
+SHORT_FLAG = re.compile(r" -(?:([upabwPU])[ ]?|-(?:proxy-)?(u)ser[ =])(?=[^\s-])")
+PROGRAMS = {
+    "u": re.compile(r"\bcurl\b"),
+    "U": re.compile(r"\bcurl\b"),
+    "p": re.compile(
+        r"\b(?:mysql\w*|mariadb[\w-]*|mongo\w*|(?:docker|podman|az|oc|registry) login) "
+    ),
+    "P": re.compile(r"\b(?:sqlcmd|zip|unzip|mosquitto_[ps]ub) "),
+    "a": re.compile(r"\b(?:redis|valkey)-cli "),
+    "b": re.compile(r"\bcurl\b"),
+    "w": re.compile(r"\bldap[a-z]+ "),
+}
+COMMAND_END = re.compile(r"(?<!\\)\n|[|;]|&&")
+LONGEST_COMMAND = 300
+
+
+# A long, random word is one if it follows the mention of a secret, or is all that a line says.
+IN_BASE64 = values.alphabet("+/")
+BASE64 = re.compile(r"(?<![^\s\"'`→])[A-Za-z0-9+/]{20,}+={0,2}(?![\w-]|\.\w)")
+MENTION = re.compile(r"(?:key|token|secret|password|credential)s?\b[^\n]{0,40}[ \"'`]$")
+LINE_NUMBER = re.compile(r"(?:[ \d]{0,8}[→\t])?")
+
+
+def spans(text: str, lowered: str, sure: bool) -> Iterator[Span]:
+    for start, end in passwords(text, lowered):
+        if not values.is_a_stand_in(text[start:end], sure):
+            yield start, end
+    for pattern in TOKENS:
+        for found in values.each_match(pattern, lowered):
+            start, end = values.trimmed(text, found.span(1))
+            if is_token(text[start:end], sure):
+                yield start, end
+    yield from random_words(text, lowered, sure)
+    for found in values.each_match(COOKIES, lowered):
+        start, end = found.span(1)
+        cookies = [cookie.partition("=")[2] for cookie in text[start:end].split(";")]
+        real = [each for each in cookies if not values.is_a_stand_in(each, sure)]
+        if any(not sure or (len(each) >= 12 and values.is_random(each)) for each in real):
+            yield start, end
+
+
+def random_words(text: str, lowered: str, sure: bool) -> Iterator[Span]:
+    for start, _ in values.stretches(text, IN_BASE64):
+        word = BASE64.match(text, start)
+        if not word or word[0].isalpha() or word[0].islower():
+            continue
+        before = lowered[max(0, start - 55) : start].rpartition("\n")[2]
+        is_alone = LINE_NUMBER.fullmatch(before) and text[word.end() : word.end() + 1] in "\r\n"
+        is_printed = not sure and is_alone and 32 <= len(word[0]) <= 130  # as by `cat token.txt`
+        if (is_printed or MENTION.search(before)) and values.is_encoded(word[0]):
+            yield word.span()
+
+
+def is_token(value: str, sure: bool) -> bool:
+    if values.is_a_stand_in(value, sure) or values.is_an_expression(value):
+        return False
+    return values.is_random(value) or (not sure and any(map(str.isdigit, value)))
+
+
+def passwords(text: str, lowered: str) -> Iterator[Span]:
+    for pattern in PASSWORDS:
+        for found in values.each_match(pattern, lowered):
+            yield found.span(1)
+    for flag in values.each_match(SHORT_FLAG, text):
+        letter = flag[1] or flag[2]
+        earlier = text[max(0, flag.start() - LONGEST_COMMAND) : flag.start() + 1]
+        command = COMMAND_END.split(earlier)[-1]
+        if not PROGRAMS[letter].search(command) and not (letter == "p" and is_sshpass(command)):
+            continue
+        if (
+            letter == "p"
+            and flag[0].endswith(" ")
+            and not re.search("mongo|login|sshpass", command)
+        ):
+            continue  # MySQL then asks for it
+        if letter in "pP" and re.search(r"\b(?:docker|podman) run\b", command):
+            continue  # a port
+        start, end = values.argument_at(text, flag.end())
+        parting = {"u": ":", "U": ":", "b": "="}.get(letter, "")
+        if (after_name := text.find(parting, start, end)) >= 0:
+            yield after_name + len(parting), end
+
+
+def is_sshpass(command: str) -> bool:
+    """Later in its command, `-p` is the port of ssh."""
+    return command.endswith("sshpass ")
