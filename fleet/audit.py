@@ -13,7 +13,7 @@ from datetime import datetime
 from django.db.models import Model, QuerySet
 
 from fleet import extensions
-from fleet.models import Agent, AuditEntry
+from fleet.models import Agent, AuditEntry, PurgedSecret
 
 NUMBERED = re.compile(r"([a-z]+) (\d{1,12})\b")
 
@@ -49,6 +49,7 @@ def every(field: str) -> list[str]:
 def lines(found: Sequence[AuditEntry]) -> list[Line]:
     records = records_named_in([text for each in found for text in (each.subject, each.detail)])
     agents = Agent.objects.in_bulk([each.subject for each in found], field_name="name")
+    masker = PurgedSecret.masker()  # a directive is kept word for word
 
     def line(entry: AuditEntry) -> Line:
         subject = records.get(name_in(entry.subject))
@@ -61,7 +62,7 @@ def lines(found: Sequence[AuditEntry]) -> list[Line]:
             what=entry.what,
             subject=entry.subject,
             detail=entry.detail,
-            text=entry.quote or getattr(named, "text", ""),
+            text=entry.quote or masker.words(getattr(named, "text", "")),
             subject_path=path_of(subject),
             detail_path=path_of(named),
         )

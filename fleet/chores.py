@@ -141,6 +141,8 @@ def apply_retention() -> None:
     cutoff = clock.ago(settings.FLEET_RETENTION_DAYS * DAY)
     settled = Send.objects.filter(changed_at__lt=cutoff).exclude(state__in=Send.OPEN)
     settled.exclude(capture="").update(capture="")
+    ended_sends = Send.objects.filter(changed_at__lt=clock.ago(DAY)).exclude(state__in=Send.OPEN)
+    ended_sends.exclude(unmasked="").update(unmasked="")  # cancelled, and never cleared
     SendStep.objects.filter(send__in=settled).delete()
     Episode.objects.filter(resolved_at__lt=cutoff).exclude(capture="").update(capture="")
     Alert.objects.filter(created_at__lt=cutoff).delete()

@@ -7,8 +7,7 @@ from django.db import transaction
 from fleet import dispatch, jobs, sends
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent, Binding, Send
-from fleet.terminal import secrets
+from fleet.models import Agent, Binding, PurgedSecret, Send
 from fleet.terminal.menus import Menu, Option
 
 KEYS = ("Enter", "Escape", "Up", "Down", "Tab", "Space", "y", "n", *"123456789")
@@ -40,7 +39,8 @@ def claim_screen(agent: Agent, screen: str) -> Binding:
 def screen_changed(binding: Binding) -> Problem:
     binding.refresh_from_db()
     detail = "The screen changed, or someone else acted, since you looked. Nothing was pressed."
-    return Problem("screen-changed", detail, 409, screen=binding.screen, capture=binding.capture)
+    capture = PurgedSecret.masker().screen(binding.capture)
+    return Problem("screen-changed", detail, 409, screen=binding.screen, capture=capture)
 
 
 def do_on_screen(
@@ -53,7 +53,7 @@ def do_on_screen(
 ) -> None:
     with transaction.atomic():
         claim_screen(agent, screen)
-        caller.audit(job.kind, agent, audited_as, secrets.masked(quote))
+        caller.audit(job.kind, agent, audited_as, quote)
     try:
         job.ask_at_pane_of(agent, wait=20)
     except Problem as refusal:

@@ -6,7 +6,7 @@ from django.db.models import F
 
 from fleet import dispatch, extensions, jobs, sends
 from fleet.attention import stops
-from fleet.models import Agent, Binding, Session
+from fleet.models import Agent, Binding, PurgedSecret, Session
 from fleet.models.sends import OWN_PROMPT
 from fleet.reports import HookEvent, Reply
 from fleet.terminal.runtime import Event
@@ -25,6 +25,8 @@ def receive(agent: Agent, event: HookEvent) -> Reply:
     if event.event == Event.END:
         note_farewell(agent, event)
         return Reply()
+    if event.prompt:  # as the text of a send is, with which it is compared
+        event = event.model_copy(update={"prompt": PurgedSecret.masker().words(event.prompt)})
     if event.is_news:
         record(agent, event)
     replies = [handler(agent, event) for handler in extensions.event_handlers]
@@ -130,7 +132,10 @@ def note_activity(agent: Agent, event: HookEvent) -> None:
     elif event.event == Event.TOOL and not event.housekeeping:
         agent.change(event_at=now, worked_at=now)
     elif event.event == Event.TURN_END and event.background is not None:
-        background = [task.model_dump() for task in event.background]
+        background = [
+            {"kind": task.kind, "label": PurgedSecret.masker().output(task.label)}
+            for task in event.background
+        ]
         agent.change(event_at=now, turn_ended_at=now, background=background)
     elif event.event == Event.TURN_END:
         agent.change(event_at=now, turn_ended_at=now)

@@ -1,9 +1,10 @@
 """Log lines that hold no tokens and none of our users' text."""
 
 import logging
-import re
 import traceback
 from typing import Any
+
+from fleet.terminal import secrets
 
 
 class OnlyFaults(logging.Filter):
@@ -20,9 +21,9 @@ class Formatter(logging.Formatter):
     def formatException(self, ei: Any) -> str:
         """Database errors quote the row that failed, after their first line."""
         kind, error, trace = ei
-        said = str(error).partition("\n")[0][:160]
+        said = secrets.masked(str(error).partition("\n")[0])[:160]
         frames = "".join(traceback.format_tb(trace))
         return f"{frames}{kind.__name__}: {said}"
 
     def format(self, record: logging.LogRecord) -> str:
-        return re.sub(r"fleet_[\w-]{40,}", "fleet_[hidden]", super().format(record))
+        return secrets.masked(super().format(record))

@@ -10,7 +10,7 @@ class HandoffsConfig(AppConfig):
         from fleet.jobs import register
         from handoffs import attention, changes, jobs, revocation
         from handoffs.archive import purge, snapshots
-        from handoffs.briefing import grounding, heard, reminding, rescue
+        from handoffs.briefing import grounding, heard, reminding
         from handoffs.cycle import autopilot, hooks, safety, settling
         from handoffs.formats.skills import skills
         from handoffs.leading import answering, asks, notices
@@ -92,7 +92,6 @@ class HandoffsConfig(AppConfig):
         extensions.examiners.append(examining.examine)
         extensions.loops.append((standby.ROUND_SECONDS, standby.renew_outdated))
         following.listeners.append(standby.note_change)
-        erasing.purge_listeners.append(rescue.forget_purged)
         extensions.skills.append(skills)
 
         extensions.event_handlers.append(invoking.on_event)

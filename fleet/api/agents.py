@@ -5,7 +5,17 @@ from ninja import Field, Router, Schema, Status
 
 from fleet import agents, attention, console, events, jobs, reports, sends
 from fleet.api.attention import AttentionOut
-from fleet.api.base import AGENTS, PEOPLE_AND_LEADS, Name, Page, Paged, PathText, Request, page_of
+from fleet.api.base import (
+    AGENTS,
+    PEOPLE_AND_LEADS,
+    Capture,
+    Name,
+    Page,
+    Paged,
+    PathText,
+    Request,
+    page_of,
+)
 from fleet.api.openapi import SHOWN_ONCE_NOTE
 from fleet.inputs import Input
 from fleet.models import Agent, Binding
@@ -87,7 +97,7 @@ class OptionOut(Schema):
 class ScreenOut(Schema):
     state: str
     screen: str
-    capture: str
+    capture: Capture
     options: list[OptionOut]
 
     @staticmethod
@@ -101,7 +111,7 @@ class ScreenReportOut(Schema):
     title: str
     command: str
     cursor: str
-    capture: str
+    capture: Capture
 
 
 class PickIn(Input):

@@ -4,7 +4,7 @@ from typing import Any
 from ninja import Field, Router, Schema
 
 from fleet import agents, attention
-from fleet.api.base import PEOPLE, Page, Paged, Request, page_of
+from fleet.api.base import PEOPLE, Capture, Page, Paged, Request, page_of
 from fleet.models import Episode
 
 router = Router()
@@ -24,7 +24,7 @@ class EpisodeOut(AttentionOut):
     tries: int
     next_try_at: datetime | None
     outlook: str = Field(description="What recovery does next, or why it does nothing.")
-    capture: str = Field(description="The last screen of a process that has ended.")
+    capture: Capture = Field(description="The last screen of a process that has ended.")
     resolved_at: datetime | None
     resolution: str
 

@@ -10,17 +10,18 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Query, Schema
 from ninja.errors import HttpError, ValidationError
 from ninja.security import HttpBearer
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from fleet.access import Caller
 from fleet.api.openapi import PROBLEM_JSON, DocumentedAPI
 from fleet.errors import Problem
-from fleet.models import Role
+from fleet.models import PurgedSecret, Role
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 Name = Annotated[str, Field(max_length=64)]
 PathText = Annotated[str, Field(max_length=255)]
+Capture = Annotated[str, AfterValidator(lambda capture: PurgedSecret.masker().screen(capture))]
 PAGE_SIZE = 50
 
 # The database works, and turned down what our code asked of it.

@@ -8,6 +8,7 @@ from fleet import agents, console, sends
 from fleet.api.base import (
     OPERATORS_AND_LEADS,
     PEOPLE_AND_LEADS,
+    Capture,
     Name,
     Page,
     Paged,
@@ -60,7 +61,7 @@ class StepOut(Schema):
 
 
 class Receipt(SendOut):
-    capture: str
+    capture: Capture
     steps: list[StepOut]
 
 

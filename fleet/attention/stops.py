@@ -8,12 +8,11 @@ from datetime import datetime
 
 from fleet import attention, clock, dispatch
 from fleet.attention.resets import FURTHEST, reset_in
-from fleet.models import Agent, Episode
+from fleet.models import Agent, Episode, PurgedSecret
 from fleet.recovery import plan
 from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event, Stop
 from fleet.terminal.text import one_line
-from fleet.terminal.withholding import holds_secret
 
 Kind = Episode.Kind
 LONGEST_QUOTE = 300
@@ -66,9 +65,10 @@ def note_stop(agent: Agent, episode: Episode | None, stop: Stop, at: datetime) -
 
 def described(agent: Agent, stop: Stop) -> str:
     """An API may quote the key that it refuses, and this goes out in alerts."""
-    if not stop.message or holds_secret(stop.message):
+    if not stop.message:
         return f"{agent.terminal.label} ended its turn. Its screen says why."
-    return f"{agent.terminal.label} says: {one_line(stop.message, LONGEST_QUOTE).rstrip('.')}."
+    said = one_line(PurgedSecret.masker().output(stop.message), LONGEST_QUOTE)
+    return f"{agent.terminal.label} says: {said.rstrip('.')}."
 
 
 def reset_of(agent: Agent, stop: Stop, at: datetime) -> datetime | None:

@@ -13,7 +13,7 @@ from fleet.terminal.transcripts import files
 from fleet.terminal.transcripts.entries import Batch, Tokens
 from fleet.terminal.transcripts.reader import Reader
 from fleet.terminal.transcripts.stores import not_a_transcript
-from handoffs.transcripts.masking import fit_text
+from handoffs.transcripts.masking import RULES, fit_text, fit_to_keep, mask_for
 
 
 class Source(NamedTuple):
@@ -89,14 +89,14 @@ class Conversation:
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?)"
             " ON CONFLICT (key) DO UPDATE SET text = excluded.text",
             (
-                (key, entry.kind, entry.at.isoformat(), entry.subagent, fit_text(entry.text))
+                (key, entry.kind, entry.at.isoformat(), entry.subagent, fit_to_keep(entry).text)
                 for key, entry in batch.entries.items()
             ),
         )
-        self.database.executemany(
-            "UPDATE entries SET text = ? WHERE key = ?",
-            ((fit_text(text), key) for key, text in batch.new_texts.items()),
-        )
+        for key, text in batch.new_texts.items():
+            for (kind,) in self.database.execute("SELECT kind FROM entries WHERE key = ?", [key]):
+                fit = fit_text(text, mask_for(kind, RULES))
+                self.database.execute("UPDATE entries SET text = ? WHERE key = ?", [fit, key])
 
     @property
     def tokens(self) -> Tokens:

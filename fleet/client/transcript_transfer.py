@@ -141,7 +141,7 @@ def parts_of(source: Source, stretch: files.Stretch) -> Iterator[Part]:
     if not (batch.entries or batch.replies or batch.new_texts or batch.rewinds):
         return
     batch.entries = {key: masking.short_enough(entry) for key, entry in batch.entries.items()}
-    batch.new_texts = {key: masking.fit_text(text) for key, text in batch.new_texts.items()}
+    batch.new_texts = {key: masking.fit_words(text) for key, text in batch.new_texts.items()}
     for body in small_enough(heading, batch):
         yield Part(source.path, body)
 

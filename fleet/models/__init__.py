@@ -4,6 +4,7 @@ from fleet.models.alerts import AlertChannel, AlertDelivery
 from fleet.models.attention import Cause, Episode, RecoveryPolicy
 from fleet.models.changes import Change
 from fleet.models.forms import SubmittedForm
+from fleet.models.purged import PurgedSecret
 from fleet.models.records import Alert, AuditEntry, WriteCheck
 from fleet.models.sends import Send, SendStep
 from fleet.models.teams import LeadPrompt
@@ -22,6 +23,7 @@ __all__ = [
     "IdempotentReply",
     "Job",
     "LeadPrompt",
+    "PurgedSecret",
     "RecoveryPolicy",
     "Role",
     "Send",

@@ -4,6 +4,7 @@ from django.urls import reverse
 
 from fleet import clock
 from fleet.models.base import Record
+from fleet.models.purged import PurgedSecret
 from fleet.terminal import runtimes
 from fleet.terminal.menus import Menu
 from fleet.terminal.runtime import Runtime
@@ -222,7 +223,7 @@ class Binding(Record):
         """The options of the dialog that was open at the last look."""
         if self.state != PaneState.DIALOG:
             return None
-        return runtimes.get(self.runtime).menu(Screen(self.capture))
+        return runtimes.get(self.runtime).menu(Screen(PurgedSecret.masker().screen(self.capture)))
 
     @property
     def is_watched(self) -> bool:

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import models
 from django.urls import reverse
@@ -7,6 +7,7 @@ from django.urls import reverse
 from fleet import clock
 from fleet.models.agents import Agent, Binding
 from fleet.models.base import Record
+from fleet.models.purged import PurgedSecret
 from fleet.models.records import Alert
 from fleet.models.sends import Send
 
@@ -73,6 +74,10 @@ class Episode(Record):
 
     def __str__(self) -> str:
         return f"{self.kind} episode of {self.agent}"
+
+    def save(self, *args: Any, **options: Any) -> None:
+        self.capture = self.capture and PurgedSecret.masker().screen(self.capture)
+        super().save(*args, **options)
 
     def get_absolute_url(self) -> str:
         return reverse("episode", args=[self.pk])

@@ -1,8 +1,11 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 
 from fleet import clock
 from fleet.models.base import Record
+from fleet.models.purged import PurgedSecret
 
 
 class AuditEntry(Record):
@@ -11,6 +14,11 @@ class AuditEntry(Record):
     subject = models.CharField(max_length=128)
     detail = models.TextField(default="")
     quote = models.TextField(default="")  # from the pane of the agent that is the subject
+
+    def save(self, *args: Any, **options: Any) -> None:
+        masker = PurgedSecret.masker()
+        self.detail, self.quote = masker.words(self.detail), masker.output(self.quote)
+        super().save(*args, **options)
 
 
 class Alert(Record):
@@ -23,6 +31,7 @@ class Alert(Record):
 
     @classmethod
     def raise_once(cls, key: str, message: str, path: str) -> None:
+        message = PurgedSecret.masker().words(message)
         alert = cls(key=key, message=message, path=path, webhook_due_at=clock.now())
         Alert.objects.bulk_create([alert], ignore_conflicts=True)
 

@@ -8,6 +8,7 @@ from django.urls import reverse
 from fleet import clock
 from fleet.models.agents import Agent, Binding
 from fleet.models.base import Record
+from fleet.models.purged import PurgedSecret
 from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState, Screen
 from fleet.terminal.text import is_command, skill_invoked
@@ -42,7 +43,8 @@ class Send(Record):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="sends")
     # The process that it is typed into. Between two processes, this is still the earlier one.
     binding = models.ForeignKey(Binding, models.PROTECT, related_name="sends")
-    text = models.TextField()
+    text = models.TextField()  # masked, so any door may show it
+    unmasked = models.TextField(default="")  # if that differs, for as long as the worker needs it
     author = models.CharField(max_length=64)
     urgent = models.BooleanField(default=False)  # part of a handoff, so it goes first
     state = models.CharField(max_length=12, choices=State, default=State.QUEUED, db_index=True)
@@ -68,8 +70,19 @@ class Send(Record):
         ]
         indexes = [models.Index(fields=["agent", "state"], name="sends_by_agent")]
 
+    def save(self, *args: Any, **options: Any) -> None:
+        masked = PurgedSecret.masker().words(self.text)
+        if masked != self.text:
+            self.text, self.unmasked = masked, self.text
+        super().save(*args, **options)
+
     def get_absolute_url(self) -> str:
         return reverse("send", args=[self.pk])
+
+    @property
+    def to_type(self) -> str:
+        """The text as its author wrote it. It is for the pane alone."""
+        return self.unmasked or self.text
 
     @property
     def typed(self) -> bool:
@@ -96,7 +109,7 @@ class Send(Record):
         if not self.typed or binding.ended_at or binding.is_over:
             return False
         runtime = runtimes.get(binding.runtime)
-        return runtime.shows(runtime.read(Screen(binding.capture)), self.text)
+        return runtime.shows(runtime.read(Screen(binding.capture)), self.to_type)
 
     @property
     def may_have_arrived(self) -> bool:
@@ -120,6 +133,8 @@ class Send(Record):
         self, state: str, reason: str = "", detail: str = "", by: str = "", **more: Any
     ) -> bool:
         """Make a transition, unless the send has ended or someone else moved it first."""
+        if state not in self.OPEN:
+            more |= self.without_secrets(state)
         with transaction.atomic():
             moved = self.change(
                 {"version": self.version, "state__in": self.OPEN},
@@ -133,6 +148,15 @@ class Send(Record):
             if moved:
                 self.write_receipt_line(by)
         return moved
+
+    def without_secrets(self, ending: str) -> dict[str, str]:
+        """Text that was left typed is needed to clear it. A handoff reads its command's screen."""
+        changes = {}
+        if self.unmasked and not (self.typed and ending == self.State.CANCELLED):
+            changes["unmasked"] = ""
+        if not is_command(self.text) and self.capture:
+            changes["capture"] = PurgedSecret.masker().screen(self.capture)
+        return changes
 
     def write_receipt_line(self, by: str) -> None:
         what = self.step if self.state == self.State.SENDING else self.state

@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from fleet import clock, console, navigation
 from fleet.forms import Pressed, PressedNumber
 from fleet.markup.render import render
-from fleet.models import Agent, Send
+from fleet.models import Agent, PurgedSecret, Send
 from fleet.terminal.html import to_html
 
 register = template.Library()
@@ -95,7 +95,8 @@ def ago(moment: datetime | None) -> str:
 
 @register.filter
 def terminal(capture: str) -> SafeString:
-    return mark_safe(to_html(capture))  # to_html escapes every character of the screen
+    masked = PurgedSecret.masker().screen(capture)
+    return mark_safe(to_html(masked))  # to_html escapes every character of the screen
 
 
 @register.filter

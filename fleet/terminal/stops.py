@@ -2,6 +2,7 @@
 
 import re
 
+from fleet.terminal import secrets
 from fleet.terminal.payloads import clean
 from fleet.terminal.runtime import Stop
 
@@ -18,7 +19,7 @@ SIGN_IN_OR_BILLING = re.compile(
 
 def stop_from(message: object, is_limit: bool, needs_a_person: bool = False) -> Stop:
     """A limit's message may well offer a better plan, and the limit passes all the same."""
-    text = clean(message, LONGEST_MESSAGE)
+    text = secrets.masked(clean(message))[:LONGEST_MESSAGE]  # half a secret has no shape
     if not is_limit and SIGN_IN_OR_BILLING.search(text):
         needs_a_person = True
     return Stop(is_limit, text, needs_a_person)

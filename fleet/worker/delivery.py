@@ -152,7 +152,7 @@ def attempt(send: Send, worker: Worker) -> bool:
     except IntegrityError:  # another worker is typing in this pane
         return False
     try:
-        if not panes.tmux_of(send.binding).paste(sight.pane, send.text):
+        if not panes.tmux_of(send.binding).paste(sight.pane, send.to_type):
             # tmux itself says that it pasted nothing, so the send may start again.
             return send.move(State.QUEUED, "", "The pane changed first.", step=Step.WAITING)
     except TmuxError as error:
@@ -200,7 +200,7 @@ def is_starting(binding: Binding, sight: Sight) -> bool:
 
 def holds_our_text(send: Send, sight: Sight) -> bool:
     """Whether Enter would submit our text, and nothing else."""
-    return not unsafe_to_enter(sight) and send.agent.terminal.shows(sight.reading, send.text)
+    return not unsafe_to_enter(sight) and send.agent.terminal.shows(sight.reading, send.to_type)
 
 
 def unsafe_to_enter(sight: Sight) -> str:
@@ -318,7 +318,7 @@ def evidence(send: Send, sight: Sight) -> str:
     before = send.agent.terminal.read(Screen(send.capture))
     if is_just_entered and is_command(send.text) and after.transcript != before.transcript:
         return "The composer emptied and the command changed the screen."
-    if has_new_echo(send.text, before, after):
+    if has_new_echo(send.to_type, before, after):
         return "The text moved from the composer into the transcript."
     return ""
 

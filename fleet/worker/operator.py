@@ -124,7 +124,7 @@ def our_text(agent_id: int, seen: str, send_id: int) -> tuple[Send, Sight]:
     send = agent.sends.get(pk=send_id)
     if send.state not in Send.STUCK and not send.was_left_typed:
         raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
-    if not agent.terminal.shows(sight.reading, send.text):
+    if not agent.terminal.shows(sight.reading, send.to_type):
         detail = "The composer does not show exactly our text. Mend it in the pane, or cancel."
         raise Problem("not-our-text", detail, 409)
     return send, sight
@@ -159,6 +159,7 @@ def clear(agent_id: int, seen: str, by: str, send_id: int) -> None:
         send.move(Send.State.CANCELLED, "operator", cleared, by)
     else:
         send.steps.create(what="cleared", detail=cleared, by=by)
+    send.change(unmasked="")
     dispatch.nudge(send.agent)
 
 
@@ -172,7 +173,7 @@ def erase(send: Send, sight: Sight) -> Sight:
         press(send.agent, sight, *send.agent.terminal.erasing(before))
         sight = look_once_empty(send)
         left = sight.reading.composer
-        if left == before or not is_part_of(send.text, left):
+        if left == before or not is_part_of(send.to_type, left):
             break
     return sight
 

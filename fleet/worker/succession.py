@@ -16,7 +16,7 @@ def pass_on(send: Send) -> bool:
     if not successor:
         return False
     try:
-        pasteable(send.text, runtimes.get(successor.runtime), force=False)
+        pasteable(send.to_type, runtimes.get(successor.runtime), force=False)
     except Problem as refusal:
         send.move(Send.State.FAILED, refusal.code, f"The runtime has changed. {refusal.detail}")
         return True

@@ -128,10 +128,13 @@ class Reason(Input):
 
 class PurgeIn(Reason):
     secret: str = Field("", max_length=16_000, description="If given, only this goes elsewhere.")
+    only_secret: bool = Field(False, description="Cut out the secret, and keep the rest of it.")
+    dry_run: bool = Field(False, description="Say what would change, and change nothing.")
 
 
 class PurgedSnapshot(SnapshotOut):
     copies: dict[str, int]  # how many other records were changed, by their kind
+    effects: list[str]  # the same in words, with what is deleted and what stays
     detail: str
 
 
@@ -237,11 +240,9 @@ def show_raw(request: Request, id: int) -> HttpResponse:
 def purge_snapshot(request: Request, id: int, body: PurgeIn) -> dict[str, Any]:
     """Erases it, and takes its copies out of other records. With `secret`, it can be repeated."""
     snapshot = get_object_or_404(snapshots.visible_to(request.caller), pk=id)
-    if not body.secret:
-        snapshots.check_not_purged(snapshot)
-    purged = purge.purge(request.caller, snapshot, body.reason, body.secret)
-    told = {"copies": purged.copies, "detail": purged.detail}
-    return SnapshotOut.from_orm(snapshot).model_dump(by_alias=True) | told
+    purged = purge.purge(request.caller, snapshot, **body.model_dump())
+    snapshot.refresh_from_db()
+    return SnapshotOut.from_orm(snapshot).model_dump(by_alias=True) | purged._asdict()
 
 
 @router.get("/drafts/{int:id}/raw", auth=ANYONE, openapi_extra=TEXT_RESPONSE)

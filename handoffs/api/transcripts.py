@@ -48,8 +48,9 @@ class EntryOut(Schema):
 
 class PurgedEntry(Schema):
     id: int
-    state: Literal["purged"] = "purged"
+    state: Literal["purged", "kept"]
     copies: dict[str, int]  # how many other records were changed, by their kind
+    effects: list[str]  # the same in words, with what is deleted and what stays
     detail: str
 
 
@@ -107,8 +108,9 @@ def list_agents(request: Request) -> dict[str, list[str]]:
 def purge_entry(request: Request, id: int, body: PurgeIn) -> PurgedEntry:
     """Erases one entry. It is never read in again."""
     entry = get_object_or_404(Entry, pk=id)
-    purged = purge.purge_entry(request.caller, entry, body.reason, body.secret)
-    return PurgedEntry(id=id, copies=purged.copies, detail=purged.detail)
+    purged = purge.purge(request.caller, entry, **body.model_dump())
+    is_kept = body.only_secret or body.dry_run
+    return PurgedEntry(id=id, state="kept" if is_kept else "purged", **purged._asdict())
 
 
 @router.post("/transcripts/imports", response=Listing[importing.Outcome])

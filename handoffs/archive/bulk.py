@@ -1,13 +1,22 @@
-"""Inserting many rows. `bulk_create` takes seven times as long, which is most of an import."""
+"""Writing many rows."""
 
+import time
 from collections.abc import Mapping, Sequence
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import DateTimeField, JSONField, Model
 
 
+def let_others_write() -> None:
+    """Between two transactions. Another process only polls for SQLite's lock, and needs a gap."""
+    time.sleep(0.02)
+
+
 def insert(model: type[Model], rows: Sequence[Mapping[str, object]]) -> None:
-    """Each row has the same keys, which name every column but an automatic id."""
+    """Each row has the same keys, which name every column but an automatic id.
+
+    `bulk_create` takes seven times as long, which is most of an import.
+    """
     if not rows:
         return
     connection = connections[DEFAULT_DB_ALIAS]

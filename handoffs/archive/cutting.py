@@ -4,18 +4,14 @@ A copy is seldom exact: it is wrapped, escaped, coloured or stripped of its Mark
 compared by their letters and digits alone.
 """
 
-import html
-import json
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache, cached_property
-from urllib.parse import quote
 
 from fleet.terminal import secrets
-from handoffs.transcripts.quotes import PURGED
-
-Span = tuple[int, int]
+from fleet.terminal.secrets.fingerprints import folded, spellings
+from fleet.terminal.secrets.masker import PURGED
+from fleet.terminal.secrets.values import Span
 
 # Colours, line ends as JSON writes them, and HTML's entities
 DRESSING = re.compile(r"\x1b\[[0-9;:]*[A-Za-z]|\\[nrt]|&(?:[a-z]{2,4}|#x?[0-9a-f]{2,6});")
@@ -23,13 +19,18 @@ WORD = re.compile(r"[^\W_]+")
 SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 LIST_MARK = re.compile(r"^\W*\d{1,3}[.)]\s")
 SENTENCE_END = re.compile(r"\n|(?<=[.?!])\s+|(?<=[。\uff1f\uff01])")
-ELLIPSIS = re.compile(r"[\W_]{0,3}?(?:…|\.\.\.)")
+# Where we, or a screen, have left out a part of a text
+GAP = r"…|\.\.\.|\n\[(?:Cut |[\d,]+ bytes left out)[^\n]{0,100}\n?"
+CUT_SHORT = re.compile(rf"[\W_]{{0,3}}?(?:{GAP}|\Z)")
+AFTER_A_GAP = re.compile(rf"(?:{GAP})(?=((?:(?!{GAP}|[.?!]\s).){{12,2000}}+))")
+MASKED = re.compile(rf"{re.escape(secrets.MASK)}|\*{{6,}}")
 # Letters and digits that take turns, unlike a word or a commit
 RANDOM = re.compile(r"(?=\w*[g-zG-Z])(?=(?:\d*[A-Za-z]+\d+){2})[A-Za-z0-9]{10,}")
 
 FEWEST_LETTERS = 12  # that do not meet by chance inside another text
 FEWEST_WORDS = 3  # of a sentence that is looked for inside other lines
 SHORTEST_SECRET = 6
+SHORTEST_REST = 3  # characters of a secret, beside its masked part
 
 
 def undressed(text: str) -> str:
@@ -68,13 +69,13 @@ class Text:
         return [position for word in words for position in range(*word.span())]
 
     def copies_of(self, wanted: str) -> Iterator[Span]:
-        """Where these letters stand, whole or cut short by an ellipsis."""
+        """Where these letters stand, whole or cut short."""
         opening = wanted[:FEWEST_LETTERS]
         first = self.letters.find(opening)
         while first >= 0:
             alike = alike_at_first(wanted, self.letters[first : first + len(wanted)])
             end = self.positions[first + alike - 1] + 1
-            if alike == len(wanted) or ELLIPSIS.match(self.text, end):
+            if alike == len(wanted) or CUT_SHORT.match(self.text, end):
                 yield self.positions[first], end
             first = self.letters.find(opening, first + 1)
 
@@ -84,86 +85,118 @@ def without(text: str, spans: Iterable[Span]) -> str:
 
 
 class Secret:
+    """One that we know, in any letter case."""
+
     def __init__(self, secret: str) -> None:
         self.letters = letters_of(secret)
-        self.spellings = {secret, html.escape(secret), json.dumps(secret)[1:-1], quote(secret, "")}
+        self.spellings = spellings(secret)
 
     def cut(self, text: str) -> str:
-        for spelling in self.spellings:
-            text = text.replace(spelling, PURGED)
-        if len(self.letters) < FEWEST_LETTERS:
-            return text
-        return without(text, Text(text).copies_of(self.letters))
+        lowered = folded(text)
+        spans = [span for each in self.spellings for span in occurrences(each, lowered)]
+        if secrets.MASK in text or "******" in text:
+            spans += [span for each in self.spellings for span in half_masked(each, lowered)]
+        if len(self.letters) >= FEWEST_LETTERS:
+            spans += Text(text).copies_of(self.letters)
+        return without(text, spans)
+
+
+def occurrences(wanted: str, text: str) -> Iterator[Span]:
+    start = text.find(wanted)
+    while start >= 0:
+        yield start, start + len(wanted)
+        start = text.find(wanted, start + 1)
+
+
+def half_masked(secret: str, text: str) -> Iterator[Span]:
+    """Where a mask hides only some of it, and its head stands before that or its tail after."""
+    for mask in MASKED.finditer(text):
+        start, end = mask.span()
+        after, before = text[end : end + SHORTEST_REST], text[max(0, start - SHORTEST_REST) : start]
+        if len(after) == SHORTEST_REST:
+            tails = (secret[at:] for at, _ in occurrences(after, secret))
+            yield from ((start, end + len(tail)) for tail in tails if text.startswith(tail, end))
+        if len(before) == SHORTEST_REST:
+            heads = (secret[:at] for _, at in occurrences(before, secret))
+            yield from ((start - len(head), end) for head in heads if text.endswith(head, 0, start))
 
 
 class Sentences:
     """Those of a purged text that may hold its secret, when nobody has said what that is.
 
-    `is_kept` says whether some words stand in a snapshot that stays. Such words are left alone.
+    `is_kept` says whether some words have another source, which stays. Such words are left alone.
     """
 
     def __init__(self, text: str, ordinary: Set[str], is_kept: Callable[[str], bool]) -> None:
         self.is_kept = cache(is_kept)
         self.ordinary = ordinary
-        self.words = {word for word in words_in(text) if self.could_be_secret(word)}
         self.guesses = {guess: Secret(guess) for guess in guessed_secrets(text)}
         self.by_letters: dict[str, str] = {}
-        self.by_word: dict[str, set[str]] = defaultdict(set)
+        self.phrases: dict[str, str] = {}  # those that are looked for inside other lines too
         for line in text.splitlines():
             for sentence in SENTENCE_END.split(LIST_MARK.sub("", line)):
                 self.add(sentence)
 
     def add_name(self, name: str) -> None:
-        """One that was made from the text, and that other records cite."""
+        """One that belongs to the text, and that other records cite."""
         if len(name) >= FEWEST_LETTERS:
             self.guesses[name] = Secret(name)
 
-    def could_be_secret(self, word: str) -> bool:
-        shortest = SHORTEST_SECRET if word.isalpha() else 4
-        return len(word) >= shortest and word not in self.ordinary
-
     def add(self, sentence: str) -> None:
         spaced = sentence.split()
-        if not any(self.could_be_secret(letters_of(each)) for each in spaced):
-            return
+        own_words = set(map(letters_of, spaced)) - self.ordinary
         letters = letters_of(sentence)
-        self.by_letters[letters] = sentence
-        is_a_phrase = len(spaced) >= FEWEST_WORDS or not letters.isascii()
-        if is_a_phrase and len(letters) >= FEWEST_LETTERS:
-            words = set(words_in(sentence))
-            for word in words & self.words or words:
-                self.by_word[word].add(letters)
+        is_long = len(letters) >= FEWEST_LETTERS
+        if is_long and any(own_words) and (len(spaced) >= FEWEST_WORDS or not letters.isascii()):
+            self.phrases[letters] = self.by_letters[letters] = sentence
+        elif any(len(word) >= (SHORTEST_SECRET if word.isalpha() else 4) for word in own_words):
+            self.by_letters[letters] = sentence
+
+    @cached_property
+    def own(self) -> list[str]:
+        """Those that have no other source."""
+        every = [*self.by_letters.values(), *self.guesses]
+        return [sentence for sentence in every if not self.is_kept(sentence)]
 
     def cut(self, text: str) -> str:
-        text = without(text, [*self.whole_lines(text), *self.inside_lines(text)])
+        text = without(text, (span for _, span in self.copies_in(text)))
         for guess, secret in self.guesses.items():
             if guess in text and not self.is_kept(guess):
                 text = secret.cut(text)
         return text
 
-    def whole_lines(self, text: str) -> Iterator[Span]:
+    def are_quoted_in(self, text: str) -> bool:
+        """Whether it has more of them than two texts share by chance."""
+        shared = {sentence for sentence, _ in self.copies_in(text)}
+        return len(shared) >= min(3, len(set(self.own) - self.guesses.keys()))
+
+    def copies_in(self, text: str) -> list[tuple[str, Span]]:
+        found = [*self.whole_lines(text), *self.inside_lines(text), *self.after_gaps(text)]
+        return [(sentence, span) for sentence, span in found if not self.is_kept(sentence)]
+
+    def whole_lines(self, text: str) -> Iterator[tuple[str, Span]]:
         for line in re.finditer(r"\S(?:.*\S)?", text):
-            sentence = self.by_letters.get(letters_of(LIST_MARK.sub("", line[0])))
-            if sentence and not self.is_kept(sentence):
-                yield line.span()
+            if sentence := self.by_letters.get(letters_of(LIST_MARK.sub("", line[0]))):
+                yield sentence, line.span()
 
-    def inside_lines(self, text: str) -> Iterator[Span]:
-        shared = self.by_word.keys() & words_in(text)
+    def inside_lines(self, text: str) -> Iterator[tuple[str, Span]]:
         searched = Text(text)
-        for letters in {letters for word in shared for letters in self.by_word[word]}:
-            spans = list(searched.copies_of(letters))
-            if spans and not self.is_kept(self.by_letters[letters]):
-                yield from spans
+        for letters, sentence in self.phrases.items():
+            if letters[:FEWEST_LETTERS] in searched.letters and not self.is_kept(sentence):
+                yield from ((sentence, span) for span in searched.copies_of(letters))
 
-    def have_a_word_in(self, text: str) -> bool:
-        """For a text that shows any part of a line, as a screen does."""
-        shared = self.words.intersection(words_in(text))
-        return not all(map(self.is_kept, shared)) or self.cut(text) != text
+    def after_gaps(self, text: str) -> Iterator[tuple[str, Span]]:
+        """The end or the middle of one, whose beginning was left out."""
+        for piece in AFTER_A_GAP.finditer(text):
+            part = letters_of(piece[1])
+            if len(part) >= FEWEST_LETTERS:
+                holders = (each for letters, each in self.phrases.items() if part in letters)
+                yield from ((sentence, piece.span(1)) for sentence in holders)
 
 
 def guessed_secrets(text: str) -> set[str]:
     """What has the shape of one, or reads as if drawn at random."""
-    shaped = {text[start:end] for start, end in secrets.spans(text)}
+    shaped = {text[start:end] for start, end in secrets.spans(text, sure=True)}
     outside_paths = " ".join(each for each in text.split() if "/" not in each)
     random = set(filter(RANDOM.fullmatch, WORD.findall(outside_paths)))
     return {each for each in shaped if len(each) >= FEWEST_LETTERS} | random

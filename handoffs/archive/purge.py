@@ -1,165 +1,180 @@
-"""Removing a snapshot or an entry that holds a secret, with its copies. A tombstone stays.
+"""Taking a secret out of what we keep. A purge is planned first, so that it can be shown.
 
-An operator who names the secret loses only that from everything else. If none is named, any
-sentence of the purged text may be it. `copies` has a sweep for each case.
+With the secret named, only that goes from other records, and its fingerprint keeps it out. If none
+is named, the purged text's own sentences go from its copies: see `quotations`.
 """
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.conf import settings
 from django.core.cache import caches
 from django.db import connection, transaction
-from django.db.models import Model
+from django.db.models import Max, Model
+from django.urls import reverse
 from django.utils.text import get_text_list
 
-from fleet import clock
+from fleet import audit, clock
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent, IdempotentReply, Send
+from fleet.models import Agent, IdempotentReply, Job, PurgedSecret, Send, SendStep, SubmittedForm
 from fleet.repo import staging
 from fleet.terminal import local, secrets
-from fleet.terminal.transcripts.entries import Kind
+from fleet.terminal.secrets.masker import PURGED
 from handoffs import jobs
-from handoffs.actions import Action
-from handoffs.archive import copies, cutting, search, snapshots
-from handoffs.archive.copies import SecretSweep, SentenceSweep, Sweep
-from handoffs.formats import compose, structures
+from handoffs.archive import bulk, copies, cutting, search, snapshots
+from handoffs.archive.copies import SecretSweep, Sweep
+from handoffs.archive.quotations import Origin, RepeatSweep, SentenceSweep
+from handoffs.briefing import rescue
 from handoffs.formats.document import NONCE
 from handoffs.memory import gates
-from handoffs.models import Directive, Draft, Entry, Gate, Handoff, Snapshot, Spool, Transfer
+from handoffs.models import (
+    Directive,
+    Draft,
+    Entry,
+    EntryWords,
+    Gate,
+    Handoff,
+    HeardPrompt,
+    SearchEntry,
+    Snapshot,
+    Spool,
+    Transfer,
+)
 from handoffs.models.cycle import LIVE
-from handoffs.transcripts import erasing, masking, quotes
+from handoffs.transcripts import erasing
 from handoffs.worker import standby, taking
 
 Found = list[tuple[Sweep, Model]]
 
+ROWS_AT_ONCE = 20  # in a transaction, which on SQLite makes every other writer wait
+LISTED = 5
+UNSEEN = (HeardPrompt, IdempotentReply, Job, SendStep, SubmittedForm)  # so they are not told of
 
-class Purged(NamedTuple):
-    copies: dict[str, int]  # how many other records were changed, by their kind
-    is_secret_named: bool
-    is_off_the_disk: bool
+
+class Effect(NamedTuple):
+    """What a purge does to the records of one kind."""
+
+    what: str
+    kind: str
+    rows: list[Model]
 
     @property
-    def detail(self) -> str:
-        counts = [f"{kind} ({count})" for kind, count in self.copies.items()]
-        sentences = []
-        if counts:
-            sentences.append(f"Copies were taken out of: {get_text_list(list(counts), 'and')}.")
-        if not self.is_secret_named:
-            sentences.append("A copy in other words would stay, so search for the secret.")
-        if not self.is_off_the_disk:
-            sentences.append("SQLite's log was in use, and holds it until the service is stopped.")
-        sentences.append("Rotate the secret too: backups and the runtime's own files keep it.")
-        return " ".join(sentences)
+    def listed(self) -> list[tuple[int, str]]:
+        """The first few, each with its page if it has one."""
+        return [(row.pk, path_of(row)) for row in self.rows[:LISTED]]
+
+    @property
+    def more(self) -> int:
+        return max(0, len(self.rows) - LISTED)
+
+    def __str__(self) -> str:
+        numbers = ", ".join(str(pk) for pk, _ in self.listed)
+        rest = f" and {self.more} more" if self.more else ""
+        return f"{self.what}: {self.kind} {numbers}{rest}"
 
 
-def purge(caller: Caller, snapshot: Snapshot, reason: str, secret: str = "") -> Purged:
-    check_reason(reason)
-    text = text_of(snapshot)
-    sweeps = sweeps_for(snapshot, text, secret)
-    found = copies_of(snapshot, sweeps)
-    check_none_is_in_use([snapshot, *(row for _, row in found)])
-    quoting = erasing.Quoting([], set()) if secret else erasing.find_quoting(snapshot)
-    if secret and snapshot.agent:
-        erasing.keep_out(snapshot.agent, erasing.lines_changed(text, sweeps[0].cut))
-    with transaction.atomic():
-        leave_tombstone(snapshot)
-        erasing.purge(list(Entry.objects.filter(pk__in=quoting.ids)), quoting.digests)
-        clean(found)
-        spool = Spool.objects.filter(snapshot=snapshot).first()
-        if spool and (not secret or sweeps[0].cut(spool.name) != spool.name):
-            spool.change(name=copies.placeholder(spool))
-        if snapshot.agent:
-            forget_copies(snapshot.agent, snapshot)
-        readers = Agent.objects.filter(entries__in=quoting.ids)
-        takers = Agent.objects.filter(pk__in=snapshot.transfers.values("taker"))
-        for agent in {*readers, *takers}:
-            forget_files(agent)
-        caller.audit("purge", f"snapshot {snapshot.pk}", fit_reason(reason, sweeps))
-    return finish(found, secret)
+@dataclass
+class Plan:
+    target: Origin
+    secret: str
+    keeps_target: bool
+    sweeps: list[Sweep]
+    found: Found
+    sources: set[Model]  # which have some of its sentences for a reason of their own
+    last_entry: int  # when the plan was begun
+
+    @property
+    def copies(self) -> dict[str, int]:
+        """How many other records change, by their kind."""
+        rows = {row for _, row in self.found if not isinstance(row, UNSEEN)} - {self.target}
+        return dict(sorted(Counter(map(kind_of, rows)).items()))
+
+    @property
+    def effects(self) -> list[Effect]:
+        cut = "Loses the secret" if self.secret else "Loses the copied words"
+        fates = {row: "Is deleted" if sweep.deletes(row) else cut for sweep, row in self.found}
+        fates = dict.fromkeys(self.sources, "Stays, and has some of the same words") | fates
+        rows = defaultdict(list)
+        for row, fate in sorted(fates.items(), key=lambda each: each[0].pk):
+            if not isinstance(row, UNSEEN):
+                rows[fate, kind_of(row)].append(row)
+        return [Effect(*key, rows[key]) for key in sorted(rows)]
 
 
-def purge_entry(caller: Caller, entry: Entry, reason: str, secret: str = "") -> Purged:
-    """The runtime's own file is not ours to change, and keeps it."""
-    check_reason(reason)
-    sweeps = sweeps_for(entry, f"{entry.text}\n{entry.command}", secret)
-    found = copies_of(entry, sweeps)
-    check_none_is_in_use(row for _, row in found)
-    with transaction.atomic():
-        if secret:
-            erasing.erase(entry)
-        else:
-            erasing.purge([entry])
-            forget_repeats_of(entry)
-        clean(found)
-        forget_files(entry.agent)
-        caller.audit("purge", f"entry {entry.pk}", fit_reason(reason, sweeps))
-    return finish(found, secret)
+class Purged(NamedTuple):
+    copies: dict[str, int]
+    effects: list[str]
+    detail: str
 
 
-def check_reason(reason: str) -> None:
-    if not reason.strip():
+def purge(
+    caller: Caller,
+    target: Origin,
+    reason: str,
+    secret: str = "",
+    only_secret: bool = False,
+    dry_run: bool = False,
+) -> Purged:
+    if not reason.strip() and not dry_run:
         raise Problem("reason-needed", "Say why, for the audit log. Do not quote the secret.")
+    planned = plan(target, secret, only_secret)
+    check_none_is_in_use([target, *(row for _, row in planned.found)])
+    counts, effects = planned.copies, list(map(str, planned.effects))
+    if dry_run:
+        return Purged(counts, effects, "Nothing has been changed.")
+    carry_out(caller, planned, reason)
+    return Purged(counts, effects, " ".join(advice(planned, counts, empty_write_ahead_log())))
 
 
-def fit_reason(reason: str, sweeps: list[Sweep]) -> str:
-    for sweep in sweeps:
-        reason = sweep.cut(reason)
-    return reason
+def plan(target: Origin, secret: str = "", only_secret: bool = False) -> Plan:
+    """It changes nothing, and holds no lock."""
+    last_entry = Entry.objects.aggregate(last=Max("pk", default=0))["last"]
+    text = text_of(target)
+    sources: set[Model] = set()
+    sweeps: list[Sweep] = []
+    if secret or only_secret:
+        sweeps.append(SecretSweep([named_secret(secret.strip(), text)]))
+    else:
+        if isinstance(target, Snapshot):
+            snapshots.check_not_purged(target)
+        elif target.text:
+            sweeps.append(RepeatSweep(target))
+        sentences = SentenceSweep(target, text)
+        sources = sentences.sources
+        sweeps.append(sentences)
+        if keys := secrets.keys.found_in(text):
+            sweeps.append(SecretSweep([cutting.Secret(key) for key in keys]))
+    found = [(s, row) for s in sweeps for row in s.find() if only_secret or row != target]
+    return Plan(target, secret.strip(), only_secret, sweeps, found, sources, last_entry)
 
 
-def text_of(snapshot: Snapshot) -> str:
+def text_of(target: Origin) -> str:
     """With the parts that we keep in another form than they were written in."""
-    if not snapshot.raw:
+    if isinstance(target, Entry):
+        written = [text for edit in target.file_edits for text in (edit.old, edit.new)]
+        return "\n".join([target.text, target.command, *written])
+    if not target.raw:
         return ""
-    document = snapshot.document
+    document = target.document
     directives = [text for _, text in document.directives]
-    written = NONCE.sub("", bytes(snapshot.raw).decode("utf-8-sig"))
-    return "\n".join([written, snapshot.big_picture, *document.questions, *directives])
-
-
-def sweeps_for(origin: Snapshot | Entry, text: str, secret: str) -> list[Sweep]:
-    if secret:
-        return [SecretSweep([named_secret(secret, text)])]
-    own_name = cutting.words_in(origin.agent.name if origin.agent else "")
-    ordinary = words_of_the_forms() | {*own_name, "".join(own_name)}
-    but = origin.pk if isinstance(origin, Snapshot) else None
-    sentences = cutting.Sentences(text, ordinary, lambda words: search.is_kept(words, but))
-    for spool in Spool.objects.filter(snapshot=but):
-        sentences.add_name(spool.name)
-    since = origin.saved_at if isinstance(origin, Snapshot) else origin.at
-    sweeps: list[Sweep] = [SentenceSweep(sentences, origin, since)]
-    if keys := secrets.keys_in(text):
-        sweeps.append(SecretSweep([cutting.Secret(key) for key in keys]))
-    return sweeps
+    whole = NONCE.sub("", bytes(target.raw).decode("utf-8-sig"))
+    return "\n".join([whole, target.big_picture, *document.questions, *directives])
 
 
 def named_secret(typed: str, text: str) -> cutting.Secret:
     """A slip would cut other words out of every record, and leave the secret."""
-    typed = typed.strip()
     if len(typed) < cutting.SHORTEST_SECRET:
-        detail = f"Give at least {cutting.SHORTEST_SECRET} characters of the secret, or none."
+        detail = f"Give the secret, or at least {cutting.SHORTEST_SECRET} characters of it."
         raise Problem("bad-secret", detail)
     secret = cutting.Secret(typed)
-    is_all_there = bool(text.strip()) and secrets.MASK not in text
+    is_all_there = text.strip() and secrets.MASK not in text and PURGED not in text
     if is_all_there and secret.cut(text) == text:
         raise Problem("bad-secret", "What you purge does not hold that text. Copy it from there.")
     return secret
-
-
-@cache
-def words_of_the_forms() -> frozenset[str]:
-    forms = map(structures.form, structures.FORMS)
-    blank = " ".join(compose.template(form, action) for form in forms for action in ["", *Action])
-    return frozenset([*cutting.words_in(blank), *map(cutting.letters_of, blank.split())])
-
-
-def copies_of(origin: Snapshot | Entry, sweeps: list[Sweep]) -> Found:
-    return [(sweep, row) for sweep in sweeps for row in sweep.find() if row != origin]
 
 
 def check_none_is_in_use(rows: Iterable[Model]) -> None:
@@ -178,49 +193,83 @@ def check_none_is_in_use(rows: Iterable[Model]) -> None:
             raise Problem("handoff-live", detail, 409)
 
 
-def leave_tombstone(snapshot: Snapshot) -> None:
-    snapshot.change(
-        state=Snapshot.State.PURGED, raw=b"", big_picture="", anchors=None, latest_anchors=None
-    )
-    search.erase(snapshot)
-    snapshot.findings.all().delete()
+def carry_out(caller: Caller, planned: Plan, reason: str) -> None:
+    """In short transactions, and the target last, so that one that is cut off can be repeated."""
+    target, found = planned.target, planned.found
+    for sweep in planned.sweeps:
+        reason = sweep.cut(reason)
+    caller.audit("purge", f"{kind_of(target)} {target.pk}", reason)
+    if planned.secret:
+        PurgedSecret.remember(planned.secret)
+        late = Entry.objects.filter(pk__gt=planned.last_entry)  # before anything kept it out
+        found = [*found, *((planned.sweeps[0], entry) for entry in late)]
+    elif isinstance(target, Snapshot) and target.agent:
+        erasing.keep_out(target.agent, text_of(target), planned.sweeps[0].cut)
+    for first in range(0, len(found), ROWS_AT_ONCE):
+        clean(found[first : first + ROWS_AT_ONCE])
+        bulk.let_others_write()
+    with transaction.atomic():
+        if not planned.keeps_target:
+            erase(planned)
+        renew_hosts([target, *(row for _, row in found)])
+    changed = {type(row) for _, row in found} | {type(target)}
+    if Snapshot in changed:
+        search.drop_deleted_words(SearchEntry)
+    if Entry in changed:
+        search.drop_deleted_words(EntryWords)
+    caches["html"].clear()
 
 
-def forget_repeats_of(entry: Entry) -> None:
-    """A prompt that we typed is also the text of its send, and an answer that of its turn and ask."""
-    if entry.kind == Kind.ANSWER:
-        entry.agent.turns.filter(answer=entry.text).update(answer="")
-        entry.agent.asks.filter(answer=entry.text).update(answer=quotes.PURGED)
-    if entry.kind != Kind.PROMPT:
-        return
-    for send in entry.agent.sends.exclude(state__in=Send.OPEN).only("text"):
-        if masking.fit_text(send.text).split() == entry.text.split():
-            IdempotentReply.objects.filter(body__text=send.text).update(body={"purged": True})
-            send.change(text=quotes.PURGED)
-
-
+@transaction.atomic
 def clean(found: Found) -> None:
-    """The rows, and what the hosts of their agents have made from them."""
-    hosted = {(agent, staged_sha256(row)) for _, row in found if (agent := agent_of(row))}
-    gated = {agent_of(row) for _, row in found if isinstance(row, Directive | Gate)}
     for sweep, row in found:
         sweep.clean(row)
         if isinstance(row, Transfer):
             row.change(purged_at=clock.now())
-    search.drop_deleted_words()
-    for agent, sha256 in hosted:
-        forget_files(agent, sha256)
-    for agent in filter(None, gated):
-        gates.changed(agent)
 
 
-def agent_of(row: Model) -> Agent | None:
+def erase(planned: Plan) -> None:
+    """A tombstone stays. The runtime's own file is not ours to change, and keeps an entry."""
+    target = planned.target
+    if isinstance(target, Entry):
+        erasing.erase(target)
+        for derived in target.agent.rescues.filter(session=target.session_id):
+            rescue.derive(derived)
+        return
+    target.change(
+        state=Snapshot.State.PURGED, raw=b"", big_picture="", anchors=None, latest_anchors=None
+    )
+    search.erase(target)
+    target.findings.all().delete()
+    if not planned.secret:
+        for spool in Spool.objects.filter(snapshot=target):
+            spool.change(name=copies.placeholder(spool))
+    if target.agent:
+        latest = snapshots.latest(target.agent)
+        target.agent.change(headline=latest.big_picture if latest else "")
+
+
+def renew_hosts(rows: list[Model]) -> None:
+    """Whatever the hosts of their agents have made from these rows."""
+    carried = [row for row in rows if isinstance(row, Snapshot)]
+    takers = Transfer.objects.filter(snapshot__in=carried).values_list("taker", flat=True)
+    hosted = {(agent_id_of(row), staged_sha256(row)) for row in rows}
+    hosted |= {(taker, "") for taker in takers}
+    agents = Agent.objects.in_bulk({pk for pk, _ in hosted if pk})
+    for pk, sha256 in hosted:
+        if pk and agents[pk].worktree:
+            jobs.PurgeFiles(pk, sha256).start(agents[pk].host)
+    for pk in {agent_id_of(row) for row in rows if isinstance(row, Directive | Gate)}:
+        if pk:
+            gates.changed(agents[pk])
+
+
+def agent_id_of(row: Model) -> int | None:
     if isinstance(row, Gate):
-        return row.directive.agent
+        return row.directive.agent_id
     if isinstance(row, Transfer):
-        return row.taker
-    agent = getattr(row, "agent", None)
-    return agent if isinstance(agent, Agent) else None
+        return row.taker_id
+    return getattr(row, "agent_id", None)
 
 
 def staged_sha256(row: Model) -> str:
@@ -230,22 +279,26 @@ def staged_sha256(row: Model) -> str:
     return row.original_sha256 or row.sha256 if isinstance(row, Snapshot) else ""
 
 
-def forget_copies(agent: Agent, snapshot: Snapshot) -> None:
-    latest = snapshots.latest(agent)
-    agent.change(headline=latest.big_picture if latest else "")
-    forget_files(agent, staged_sha256(snapshot))
+def kind_of(row: Model) -> str:
+    return str(row._meta.verbose_name)
 
 
-def forget_files(agent: Agent, sha256: str = "") -> None:
-    if agent.worktree:
-        jobs.PurgeFiles(agent.pk, sha256).start(agent.host)
+def path_of(row: Model) -> str:
+    return reverse("entry", args=[row.pk]) if isinstance(row, Entry) else audit.path_of(row)
 
 
-def finish(found: Found, secret: str) -> Purged:
-    caches["html"].clear()
-    rows = {(str(row._meta.verbose_name), row.pk) for _, row in found}
-    counts = Counter(kind for kind, _ in sorted(rows))
-    return Purged(dict(counts), bool(secret), is_off_the_disk=empty_write_ahead_log())
+def advice(planned: Plan, counts: dict[str, int], is_off_the_disk: bool) -> Iterable[str]:
+    if counts:
+        kinds = [f"{kind} ({count})" for kind, count in counts.items()]
+        yield f"Copies were taken out of: {get_text_list(list(kinds), 'and')}."
+    if planned.sources:
+        kinds = sorted(set(map(kind_of, planned.sources)))
+        yield f"Sentences stay that it shares with another {get_text_list(list(kinds))}."
+    if not planned.secret:
+        yield "A copy in other words would stay, so search for the secret."
+    if not is_off_the_disk:
+        yield "SQLite's log was in use, and holds it until the service is stopped."
+    yield "Rotate the secret too: backups and the runtime's own files keep it."
 
 
 def empty_write_ahead_log() -> bool:

@@ -33,6 +33,7 @@ HEADING_OR_BOLD = re.compile(rf"(?P<name>{MARKS_OF_A_NAME.pattern})|#{{2,}} |\*\
 LONGEST_WORD = 60
 MOST_WORDS = 32
 LAST_ENTRY_FIRST = RawSQL("handoffs_entry_search.rowid", []).desc()
+PAGES_AT_ONCE = 500
 SNIPPET = 90  # characters on each side of a match
 
 
@@ -117,20 +118,24 @@ def replace(snapshot: Snapshot, words: str) -> None:
     add(snapshot, words)
 
 
-def is_kept(text: str, but: int | None) -> bool:
-    """Whether a snapshot has these words in this order, other than the one with that id."""
-    words = words_of(text)
-    others = SearchEntry.objects.exclude(pk=but)
-    return bool(words) and others.filter(words__holds=[words]).exists()
+def snapshots_holding(words: list[str]) -> QuerySet[SearchEntry, Any]:
+    return SearchEntry.objects.filter(words__holds=[words]).values("pk")
 
 
-def drop_deleted_words() -> None:
-    """FTS5 keeps them until it merges its segments."""
+def drop_deleted_words(index: type[SearchEntry | EntryWords]) -> None:
+    """FTS5 keeps them until it merges its segments. It does so in steps, between other writers."""
     if connection.vendor != "sqlite":
         return
+    merge = f"INSERT INTO {index._meta.db_table}({index._meta.db_table}, rank) VALUES ('merge', %s)"
+    pages = -PAGES_AT_ONCE  # a negative number begins a merge of all segments
     with connection.cursor() as cursor:
-        for table in (SearchEntry._meta.db_table, EntryWords._meta.db_table):
-            cursor.execute(f"INSERT INTO {table}({table}) VALUES ('optimize')")
+        while True:
+            before = connection.connection.total_changes
+            cursor.execute(merge, [pages])
+            if connection.connection.total_changes - before < 2:  # FTS5's sign that it is done
+                return
+            pages = PAGES_AT_ONCE
+            bulk.let_others_write()
 
 
 def add_entries(words_by_id: dict[int, str]) -> None:

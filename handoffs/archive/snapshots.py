@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from fleet import teams
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent
+from fleet.models import Agent, PurgedSecret
 from handoffs import jobs
 from handoffs.archive import names, questions, search
 from handoffs.formats import checks, structures
@@ -78,7 +78,15 @@ def post(
     return {"id": snapshot.pk, **report}
 
 
+def without_purged(content: bytes, document: Document) -> tuple[bytes, Document]:
+    """An agent still has a purged secret in its context, and may well write it again."""
+    text = content.decode(errors="surrogateescape")
+    cut = PurgedSecret.masker().without_purged(text).encode(errors="surrogateescape")
+    return (content, document) if cut == content else (cut, parse(cut))
+
+
 def keep_draft(author: str, agent: Agent | None, content: bytes, document: Document) -> Draft:
+    content, document = without_purged(content, document)
     if document.format in structures.FORMS:
         form = document.format
         fields = fields_of(document)
@@ -95,6 +103,10 @@ def store(agent: Agent | None, content: bytes, document: Document, **fields: Any
     if agent:
         fields = {"session_id": agent.session_id, "repository": agent.repository} | fields
     # All that takes time comes first: on SQLite, a transaction makes every other writer wait.
+    as_it_came = content
+    content, document = without_purged(content, document)
+    if content != as_it_came:
+        fields["original_sha256"] = hashlib.sha256(as_it_came).hexdigest()
     wanted: orders.Orders = {}
     if agent and fields.get("state") != Snapshot.State.CONSUMED:
         wanted = orders.listed(document.directives)

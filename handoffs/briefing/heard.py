@@ -28,7 +28,7 @@ def on_event(agent: Agent, event: HookEvent) -> None:
     prompt = agent.terminal.as_typed(event.prompt).strip("\n")
     if not is_from_a_person(prompt):
         return
-    text = masking.fit_text(prompt)
+    text = masking.fit_words(prompt)
     agent.heard_prompts.create(session=agent.session, text=text, created_at=event.at)
     too_old = agent.heard_prompts.reverse().values_list("pk", flat=True)[MOST_HEARD:]
     HeardPrompt.objects.filter(pk__in=list(too_old)).delete()

@@ -39,7 +39,7 @@ def attribute(agent: Agent, quotes: list[Quote]) -> None:
         by_words.setdefault(squeeze(quote.text), []).append(quote)
     for send in sends_around(agent, oldest_first):
         earliest = (send.entered_at or send.created_at) - DATED_EARLY_BY
-        same = by_words.get(squeeze(masking.fit_text(send.text)), [])
+        same = by_words.get(squeeze(masking.fit_words(send.text)), [])
         candidates = [quote for quote in same if quote.at >= earliest and not quote.author]
         if candidates:
             candidates[0].author = sender_of(send)

@@ -1,15 +1,12 @@
 """Keeping a rescue for each session that ends with no snapshot, and keeping it true."""
 
-import re
-
 from django.db import transaction
 
 from fleet import clock
 from fleet.models import Agent, Session
 from fleet.terminal.text import one_line
-from fleet.terminal.transcripts.entries import Kind
 from handoffs.actions import Action
-from handoffs.briefing import accounts, gathering, recall
+from handoffs.briefing import gathering
 from handoffs.briefing.accounts import Account
 from handoffs.cycle.moves import State
 from handoffs.models import Rescue
@@ -17,9 +14,6 @@ from handoffs.transcripts import storing
 
 LAST_LINES_ARRIVE_WITHIN = 60  # seconds
 MOST_UNSETTLED = 2  # rescues. Lines are late by moments, and never by several sessions.
-# The marks round what we told an agent from its transcript, which its transcript then repeats
-OUR_QUOTATIONS = [(accounts.BEGINNING, accounts.END), (recall.BEGINNING, recall.END)]
-TAKEN_OUT = "[Quotations from the transcript were here, until an entry was purged.]"
 
 
 def keep(agent: Agent, ended: Session, successor: Session) -> None:
@@ -52,21 +46,3 @@ def take_in_late_entries(agent: Agent) -> None:
     for rescue in recent.select_related("session", "successor")[:MOST_UNSETTLED]:
         if account_of(rescue).text() != rescue.text:
             derive(rescue)
-
-
-def forget_purged(agent: Agent) -> None:
-    """We are not told which words went, so every copy of any is made again, or removed."""
-    storing.lock_entries_of(agent)
-    agent.heard_prompts.all().delete()
-    for beginning, end in OUR_QUOTATIONS:
-        remove_quotations(agent, beginning, end)
-    for rescue in agent.rescues.all():
-        derive(rescue)
-
-
-def remove_quotations(agent: Agent, beginning: str, end: str) -> None:
-    """Up to the last end, since quoted words may hold one, or all the rest if that was cut off."""
-    quotation = re.compile(rf"{re.escape(beginning)}(.*{re.escape(end)}|.*)", re.DOTALL)
-    echoes = agent.entries.filter(kind__in=(Kind.NOTICE, Kind.RESULT), text__contains=beginning)
-    for entry in echoes:
-        storing.update(entry, {"text": quotation.sub(TAKEN_OUT, entry.text)})

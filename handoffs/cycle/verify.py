@@ -140,7 +140,7 @@ def submit(handoff: Handoff, staged: Staged | None, activity: Activity, path: st
             raise Refused([remark("not-stored", message)]) from error
         handoff.refresh_from_db()
 
-    came_by_another_door = staged and handoff.snapshot and handoff.snapshot.raw == staged.content
+    came_by_another_door = staged and handoff.snapshot and handoff.snapshot.came_as(staged.content)
     if not came_by_another_door:
         raise NonceSpent(handoff)
 

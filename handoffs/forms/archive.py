@@ -7,41 +7,51 @@ from fleet.access import Caller
 from fleet.forms import ActionForm, Button, Layout, Pressed, one_line
 from fleet.models import Session
 from fleet.submissions import Outcome
-from handoffs.archive import purge, review, snapshots
+from handoffs.archive import purge, review
+from handoffs.archive.quotations import Origin
 from handoffs.briefing import grounding
-from handoffs.models import Finding, Snapshot
+from handoffs.models import Finding
 
 
-def the_secret() -> forms.CharField:
-    """As a password, it is neither sent back with a refusal nor kept by the browser."""
-    return forms.CharField(
-        label="The secret, to cut just that out of every other record",
+class Purge(ActionForm[Origin]):
+    layout = Layout.STACK
+
+    # As a password, it is neither sent back with a refusal nor kept by the browser.
+    secret = forms.CharField(
+        label="The secret, if you can name it",
         required=False,
         max_length=16_000,
         widget=forms.PasswordInput({"autocomplete": "one-time-code"}),
     )
-
-
-class PurgeSnapshot(ActionForm[Snapshot]):
-    layout = Layout.STACK
-
-    secret = the_secret()
     reason = forms.CharField(label="Reason, for the audit log")
+    scope = Pressed("secret", "whole")
 
-    def url(self) -> str:
-        return reverse("purge", args=[self.subject.pk])
+    def prepare(self) -> None:
+        self.fields["scope"].required = False
 
     def buttons(self) -> list[Button]:
-        return [
-            Button("Purge", confirm="Erase this snapshot and its copies? This cannot be undone.")
-        ]
+        """The first is also what Enter presses."""
+        kind = purge.kind_of(self.subject)
+        cut = "Cut this secret out of every record? This cannot be undone."
+        erase = f"Erase this whole {kind}? This cannot be undone."
+        buttons = [Button("Cut only the secret", "scope", "secret", "primary", confirm=cut)]
+        if purge.text_of(self.subject).strip():
+            buttons.append(Button("Purge", "scope", "whole", confirm=erase))
+        return buttons
 
     def act(self, caller: Caller) -> Outcome:
         chosen = self.cleaned_data
-        if not chosen["secret"]:
-            snapshots.check_not_purged(self.subject)
-        purged = purge.purge(caller, self.subject, chosen["reason"], chosen["secret"])
-        return Outcome(f"The snapshot is purged. {purged.detail}")
+        only_secret = chosen["scope"] == "secret"
+        purged = purge.purge(caller, self.subject, chosen["reason"], chosen["secret"], only_secret)
+        done = f"The {purge.kind_of(self.subject)} is purged."
+        if only_secret:
+            done = "The secret is cut out."
+        return Outcome(f"{done} {purged.detail}", purge.path_of(self.subject))
+
+
+class PurgeSnapshot(Purge):
+    def url(self) -> str:
+        return reverse("purge", args=[self.subject.pk])
 
 
 class ResolveFinding(ActionForm[Finding]):

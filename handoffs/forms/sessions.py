@@ -4,15 +4,11 @@ from django import forms
 from django.http import QueryDict
 from django.urls import reverse
 
-from fleet.access import Caller
-from fleet.forms import ActionForm, Button, FilterForm, Layout, choices
+from fleet.forms import FilterForm, choices
 from fleet.models import Session
-from fleet.submissions import Outcome
-from handoffs.archive import purge
-from handoffs.forms.archive import the_secret
-from handoffs.models import Entry
+from handoffs.forms.archive import Purge
 from handoffs.reading import stretches
-from handoffs.reading.stretches import Stretch, address_of
+from handoffs.reading.stretches import Stretch
 
 
 class WhichStretch(FilterForm):
@@ -47,19 +43,6 @@ class WhichStretch(FilterForm):
         return stretches.first_of(session)
 
 
-class PurgeEntry(ActionForm[Entry]):
-    layout = Layout.STACK
-
-    secret = the_secret()
-    reason = forms.CharField(label="Reason, for the audit log")
-
+class PurgeEntry(Purge):
     def url(self) -> str:
         return reverse("purge-entry", args=[self.subject.pk])
-
-    def buttons(self) -> list[Button]:
-        return [Button("Purge")]
-
-    def act(self, caller: Caller) -> Outcome:
-        chosen = self.cleaned_data
-        purged = purge.purge_entry(caller, self.subject, chosen["reason"], chosen["secret"])
-        return Outcome(f"The entry is purged. {purged.detail}", address_of(self.subject))

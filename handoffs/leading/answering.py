@@ -5,7 +5,7 @@ the turn in which the service has the agent go on.
 """
 
 from fleet import clock
-from fleet.models import Agent, Episode, Send
+from fleet.models import Agent, Episode, PurgedSecret, Send
 from fleet.models.sends import OWN_PROMPT
 from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
@@ -33,7 +33,8 @@ def on_event(agent: Agent, event: HookEvent) -> None:
         if turn.send_id != ask.send_id and not continues_the_work(turn):
             fail(ask, "interrupted", INTERRUPTED)
         elif event.event == Event.TURN_END and gives_the_answer(turn):
-            end(ask, Ask.State.ANSWERED, answer=masking.fit_text(event.answer))
+            answer = masking.fit_words(event.answer, PurgedSecret.masker())
+            end(ask, Ask.State.ANSWERED, answer=answer)
 
 
 def continues_the_work(turn: Turn) -> bool:

@@ -78,7 +78,7 @@ def prompt_lines(lead: Agent, member: Agent) -> list[str]:
 
 
 def quoted(text: str) -> str:
-    line = one_line(masking.fit_text(text), QUOTED_CHARACTERS + 1)
+    line = one_line(masking.fit_words(text), QUOTED_CHARACTERS + 1)
     if len(line) > QUOTED_CHARACTERS:
         line = f"{line[:QUOTED_CHARACTERS]}…"
     return f"“{line}”"

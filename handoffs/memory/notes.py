@@ -9,8 +9,9 @@ from django.db.models import Q, QuerySet
 from fleet import agents, clock, sends
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent, Send, Session, User
+from fleet.models import Agent, PurgedSecret, Send, Session, User
 from fleet.terminal.screen import PaneState
+from fleet.terminal.secrets import MASK
 from fleet.terminal.text import one_line
 from handoffs.formats import parts
 from handoffs.memory.limits import checked
@@ -43,7 +44,7 @@ def write(
     return agent.notes.create(
         session=session or agent.session,
         author=caller.name,
-        text=checked(text),
+        text=PurgedSecret.masker().words(checked(text)),
         for_briefing=for_briefing,
         for_prompt=for_prompt,
     )
@@ -59,14 +60,14 @@ def answer(caller: Caller, question: Question, text: str, now: bool = False) -> 
     if not is_first:
         raise Problem("already-answered", "Someone answered first. Add a note instead.", 409)
     if now and agent.has_live_pane:
-        note.change(send=sends.submit(caller, agent, as_prompt(question, note)))
+        note.change(send=sends.submit(caller, agent, as_prompt(question, note.author, text)))
     return note
 
 
-def as_prompt(question: Question, note: Note) -> str:
+def as_prompt(question: Question, author: str, text: str) -> str:
     """Our words stand at both ends, where a runtime would take `/clear` or `@name` as its own."""
     asked = f"You asked: {one_line(question.text)}"
-    return f"{asked}\n\n{note.author} answers: {note.text}\n\nGo on with that in mind."
+    return f"{asked}\n\n{author} answers: {checked(text)}\n\nGo on with that in mind."
 
 
 def quoted(note: Note) -> str:
@@ -76,7 +77,13 @@ def quoted(note: Note) -> str:
 
 
 def prospects(note: Note) -> str:
-    """For the writer of a new note: when the agent will read it."""
+    """For the writer of a new note: when the agent will read it, and whether all of it."""
+    if MASK in note.text and note.for_briefing and not note.send:
+        return f"{when_it_is_read(note)} Its secret is masked: only a send gives an agent one."
+    return when_it_is_read(note)
+
+
+def when_it_is_read(note: Note) -> str:
     agent = note.agent
     if not note.for_briefing:
         return f"It is for people: {agent} will not read it."

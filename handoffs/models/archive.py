@@ -1,3 +1,4 @@
+import hashlib
 from functools import cached_property
 
 from django.db import models
@@ -52,6 +53,9 @@ class Snapshot(Record):
 
     def get_absolute_url(self) -> str:
         return reverse("snapshot", args=[self.pk])
+
+    def came_as(self, content: bytes) -> bool:
+        return hashlib.sha256(content).hexdigest() == (self.original_sha256 or self.sha256)
 
     @cached_property
     def document(self) -> Document:

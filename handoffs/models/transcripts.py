@@ -1,5 +1,6 @@
 from django.db import models
 
+from fleet import clock
 from fleet.models import Agent, Session
 from fleet.models.base import Record
 from fleet.terminal.transcripts.entries import Edit, Task, Tokens
@@ -55,6 +56,7 @@ class Entry(models.Model):
     key = models.CharField(max_length=32)
     kind = models.CharField(max_length=12)
     at = models.DateTimeField()
+    stored_at = models.DateTimeField(default=clock.now)  # retention counts from here
     subagent = models.CharField(max_length=255, default="")
     by_person = models.BooleanField(default=False)
     trouble = models.CharField(max_length=8, default="")
@@ -76,7 +78,7 @@ class Entry(models.Model):
             models.Index(fields=["agent", "at", "id"], name="entries_by_agent"),
             models.Index(fields=["session", "at", "id"], name="entries_by_session"),
             models.Index(
-                fields=["at"],
+                fields=["stored_at"],
                 name="results_to_expire",
                 condition=models.Q(kind="result", erased=""),
             ),

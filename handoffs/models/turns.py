@@ -28,7 +28,7 @@ class Turn(Record):
     start_was_inferred = models.BooleanField(default=False)  # no hook reported its prompt
     ended_at = models.DateTimeField(null=True, db_index=True)
     ending = models.CharField(max_length=12, choices=Ending, default=Ending.NOT_YET)
-    # Masked. It is empty if no hook reported it, while transcripts are off, and after a purge.
+    # Masked. It is empty if no hook reported it, and while transcripts are off.
     answer = models.TextField(default="")
     git = models.CharField(max_length=12, choices=Git, default=Git.UNREAD, db_index=True)
 

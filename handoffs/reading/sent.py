@@ -43,7 +43,7 @@ def by_entry(stretch: Stretch, sends: list[Send]) -> dict[int, Send]:
     paired: dict[int, Send] = {}
     for send in entered:
         earliest = moment_of(send) - CLOCKS_DIFFER_BY
-        for pk, at in prompts[likeness(masking.fit_text(send.text))]:
+        for pk, at in prompts[likeness(masking.fit_words(send.text))]:
             if pk not in paired and earliest <= at <= earliest + LONGEST_QUEUE:
                 paired[pk] = send
                 break

@@ -18,7 +18,7 @@ Entries are `agent.entries` and `session.entries`, oldest first. For a caller, s
 - A `compaction` has the runtime's summary as its text. A `notice` with `trouble` is an API error or
   a usage limit.
 - An entry that is `erased` was purged or has expired. Its row stays, with no words. A purge sweeps
-  every table for copies. What is derived from entries adds itself to `erasing.purge_listeners`.
+  every table for copies.
 
 Tokens are in `agent.replies` and `session.replies`: one `ModelReply` for each call of a model. The
 newest with no `subagent` has the context's use as `context_tokens`, and its `window` if the file

@@ -1,26 +1,38 @@
 """Making an entry fit to keep: no known secret, no image, and no great length. No Django."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from fleet.terminal import secrets
 from fleet.terminal.payloads import LONGEST_PATH
-from fleet.terminal.transcripts.entries import Edit, ReadEntry, Task
+from fleet.terminal.secrets.masker import Masker
+from fleet.terminal.transcripts.entries import Edit, Kind, ReadEntry, Task
 from fleet.terminal.transcripts.values import IMAGE, as_name, as_text
 
 KEPT_AT_EACH_END = 32 * 1024  # bytes
 ROOM_FOR_THE_GAP = 64  # so that a text that was cut once is not cut again
 MOST_ITEMS = 200  # edits or tasks, which share the room of one text
+CONVERSATION = (Kind.PROMPT, Kind.ANSWER)
 INLINE_IMAGE = re.compile(r"data:image/[\w.+-]{1,40};base64,[\w+/=]+")
 
 
-def fit_to_keep(entry: ReadEntry) -> ReadEntry:
+Mask = Callable[[str], str]
+RULES = Masker()  # which knows of no purge
+
+
+def mask_for(kind: str, masker: Masker) -> Mask:
+    return masker.words if kind in CONVERSATION else masker.output
+
+
+def fit_to_keep(entry: ReadEntry, masker: Masker = RULES) -> ReadEntry:
+    mask = masker.output
     return replace(
         entry,
-        text=fit_text(entry.text),
-        command=fit_text(entry.command),
-        edits=fit_edits(entry.edits),
-        plan=entry.plan and fit_plan(entry.plan),
+        text=fit_text(entry.text, mask_for(entry.kind, masker)),
+        command=fit_text(entry.command, mask),
+        edits=fit_edits(entry.edits, mask),
+        plan=entry.plan and fit_plan(entry.plan, mask),
         subagent=as_name(entry.subagent),
         call_id=as_name(entry.call_id),
         tool=as_name(entry.tool),
@@ -33,12 +45,16 @@ def short_enough(entry: ReadEntry) -> ReadEntry:
     return fit_to_keep(entry) if len(entry.text) > KEPT_AT_EACH_END else entry
 
 
-def fit_text(text: str, each_end: int = KEPT_AT_EACH_END) -> str:
+def fit_text(text: str, mask: Mask = RULES.output, each_end: int = KEPT_AT_EACH_END) -> str:
     """Masking comes first, since half a secret has no known shape."""
     if not text:
         return ""
-    without_images = INLINE_IMAGE.sub(IMAGE, as_text(text))
-    return both_ends(secrets.masked(without_images), each_end)
+    return both_ends(mask(INLINE_IMAGE.sub(IMAGE, as_text(text))), each_end)
+
+
+def fit_words(text: str, masker: Masker = RULES) -> str:
+    """What a person or an agent said, as its entry has it."""
+    return fit_text(text, masker.words)
 
 
 def both_ends(text: str, each_end: int) -> str:
@@ -51,20 +67,13 @@ def both_ends(text: str, each_end: int) -> str:
     return f"{first}\n[{left_out:,} bytes left out]\n{last}"
 
 
-def fit_edits(edits: list[Edit]) -> list[Edit]:
+def fit_edits(edits: list[Edit], mask: Mask) -> list[Edit]:
     kept = edits[:MOST_ITEMS]
-    share = KEPT_AT_EACH_END // max(1, len(kept))
-    return [
-        Edit(
-            fit_text(edit.path[:LONGEST_PATH]), fit_text(edit.old, share), fit_text(edit.new, share)
-        )
-        for edit in kept
-    ]
+    fit = partial(fit_text, mask=mask, each_end=KEPT_AT_EACH_END // max(1, len(kept)))
+    return [Edit(fit_text(e.path[:LONGEST_PATH], mask), fit(e.old), fit(e.new)) for e in kept]
 
 
-def fit_plan(plan: list[Task]) -> list[Task]:
+def fit_plan(plan: list[Task], mask: Mask) -> list[Task]:
     kept = plan[:MOST_ITEMS]
-    share = KEPT_AT_EACH_END // len(kept)
-    return [
-        Task(fit_text(task.text, share), as_name(task.status), as_name(task.id)) for task in kept
-    ]
+    fit = partial(fit_text, mask=mask, each_end=KEPT_AT_EACH_END // len(kept))
+    return [Task(fit(task.text), as_name(task.status), as_name(task.id)) for task in kept]

@@ -6,8 +6,8 @@ import re
 from collections.abc import Set
 
 from fleet.terminal import secrets
+from fleet.terminal.secrets.masker import PURGED
 
-PURGED = "[purged]"
 LINE_END = re.compile(r"(\n|\\n)")  # also as JSON or a shell's `printf` writes it
 LINE_NUMBER = re.compile(r"^[\W\d_]+")
 NO_LETTER = re.compile(r"[\W_]+")
@@ -26,8 +26,8 @@ def digests_in(text: str) -> set[str]:
     return set(map(digest_of, LINE_END.split(text))) - {""}
 
 
-def as_entries_have_it(document: bytes) -> set[str]:
-    return digests_in(secrets.masked(document.decode(errors="replace")))
+def as_entries_have_them(lines: str) -> set[str]:
+    return digests_in(secrets.masked(lines)) | digests_in(secrets.masked(lines, sure=True))
 
 
 def without(text: str, digests: Set[str]) -> str:

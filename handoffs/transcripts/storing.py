@@ -4,12 +4,15 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
-from fleet.models import Agent, Session
+from fleet import clock
+from fleet.models import Agent, PurgedSecret, Session
 from fleet.models.sends import FROM_LEAD, OWN_PROMPT
+from fleet.terminal.secrets.masker import PURGED, Masker
 from fleet.terminal.transcripts import entries as read
-from fleet.terminal.transcripts.entries import Batch, Kind, Rewind
+from fleet.terminal.transcripts.entries import Batch, Rewind
 from fleet.terminal.transcripts.values import as_name
 from handoffs.archive import bulk, search
 from handoffs.models import (
@@ -22,7 +25,6 @@ from handoffs.models import (
 )
 from handoffs.transcripts import masking, pauses, quotes
 
-CONVERSATION = (Kind.PROMPT, Kind.ANSWER)
 EDITABLE = ("text", "command", "edits", "plan", "failed", "started")
 
 
@@ -43,6 +45,7 @@ class Prepared(NamedTuple):
 
     batch: Batch
     words: dict[str, str]  # by key
+    masker: Masker
 
 
 def live_timeline(transcript: Transcript, new: Batch) -> Timeline:
@@ -52,14 +55,16 @@ def live_timeline(transcript: Transcript, new: Batch) -> Timeline:
 
 
 def prepare(batch: Batch) -> Prepared:
-    entries = {each.key: masking.fit_to_keep(each) for each in batch.entries.values()}
+    masker = PurgedSecret.masker()
+    entries = {each.key: masking.fit_to_keep(each, masker) for each in batch.entries.values()}
     fit = Batch(
         entries=entries,
         replies={reply.key: reply for reply in batch.replies.values()},
-        new_texts={key: masking.fit_text(text) for key, text in batch.new_texts.items()},
+        new_texts={key: masking.fit_words(text, masker) for key, text in batch.new_texts.items()},
         rewinds=batch.rewinds,
     )
-    return Prepared(fit, {key: search.index_words(entry.text) for key, entry in entries.items()})
+    words = {key: search.index_words(entry.text) for key, entry in entries.items()}
+    return Prepared(fit, words, masker)
 
 
 def lock_entries_of(agent: Agent) -> None:
@@ -72,14 +77,14 @@ def store(
 ) -> int:
     """Call it in a transaction, after `lock_entries_of`. Returns how many entries were new."""
     agent = transcript.agent
-    batch, words = wanted_of(agent, prepared)
+    batch, words, masker = wanted_of(agent, prepared)
     new = Batch(update_known_entries(agent, batch), update_known_replies(agent, batch))
     if new.entries or new.replies:
         timeline = place(transcript, new)
         add_entries(transcript, new.entries.values(), words, timeline)
         add_replies(transcript, new.replies.values(), timeline)
     for row in agent.entries.filter(key__in=batch.new_texts):
-        take_edit(row, {"text": batch.new_texts[row.key]})
+        take_edit(row, {"text": masking.mask_for(row.kind, masker)(batch.new_texts[row.key])})
     for rewind in batch.rewinds:
         mark_rewound(transcript, rewind)
     return len(new.entries)
@@ -87,10 +92,12 @@ def store(
 
 def wanted_of(agent: Agent, prepared: Prepared) -> Prepared:
     """Without what was said while transcripts were off, or has been purged since."""
+    if prepared.masker != PurgedSecret.masker():
+        prepared = prepare(prepared.batch)
     for pause in pauses.of(agent):
         prepared = prepared._replace(batch=outside(pause, prepared.batch))
     for purged in PurgedLines.objects.filter(agent=agent):
-        prepared = without_lines(purged, prepared)
+        prepared = without_lines(agent, purged, prepared)
     return prepared
 
 
@@ -102,19 +109,22 @@ def outside(pause: TranscriptPause, batch: Batch) -> Batch:
     )
 
 
-def without_lines(purged: PurgedLines, prepared: Prepared) -> Prepared:
-    digests = set(purged.digests)
+def without_lines(agent: Agent, purged: PurgedLines, prepared: Prepared) -> Prepared:
+    """The purge itself has judged the entries that were stored by then."""
+    cut = partial(quotes.without, digests=set(purged.digests))
     batch = prepared.batch
-    entries = {}
-    words = dict(prepared.words)
-    for key, entry in batch.entries.items():
-        if entry.at > purged.created_at or digests.isdisjoint(quotes.digests_in(entry.text)):
-            entries[key] = entry
-        elif entry.kind in CONVERSATION:
-            entries[key] = replace(entry, text=quotes.without(entry.text, digests))
-            words[key] = search.index_words(entries[key].text)
-    new_texts = {key: quotes.without(text, digests) for key, text in batch.new_texts.items()}
-    return Prepared(replace(batch, entries=entries, new_texts=new_texts), words)
+    earlier = [key for key, entry in batch.entries.items() if entry.at <= purged.created_at]
+    judged = agent.entries.filter(key__in=earlier).values_list("key", flat=True)
+    entries, words = dict(batch.entries), dict(prepared.words)
+    for key in set(earlier).difference(judged):
+        entry = entries[key]
+        edits = [replace(edit, old=cut(edit.old), new=cut(edit.new)) for edit in entry.edits]
+        entries[key] = replace(entry, text=cut(entry.text), command=cut(entry.command), edits=edits)
+        words[key] = search.index_words(entries[key].text)
+    new_texts = {key: cut(text) for key, text in batch.new_texts.items()}
+    return prepared._replace(
+        batch=replace(batch, entries=entries, new_texts=new_texts), words=words
+    )
 
 
 def update_known_entries(agent: Agent, batch: Batch) -> dict[str, read.ReadEntry]:
@@ -135,7 +145,7 @@ def add_entries(
     words: dict[str, str],
     timeline: Timeline,
 ) -> None:
-    untouched = {"rewound": False, "erased": ""}
+    untouched = {"rewound": False, "erased": "", "stored_at": clock.now()}
     rows = [place_of(transcript, timeline, e.at) | fields_of(e) | untouched for e in entries]
     bulk.insert(Entry, rows)
     added = Entry.objects.filter(key__in=[row["key"] for row in rows]).order_by()
@@ -166,7 +176,7 @@ def fields_of(entry: read.ReadEntry) -> dict[str, object]:
 
 def take_edit(row: Entry, fields: dict[str, object]) -> None:
     """The file still has what a purge has cut out of an entry, so such a one stays as it is."""
-    if quotes.PURGED not in str([getattr(row, name) for name in EDITABLE]):
+    if PURGED not in str([getattr(row, name) for name in EDITABLE]):
         update(row, fields)
 
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from fleet import agents, clock, dispatch, lead_prompts, sends, teams
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent, Role
+from fleet.models import Agent, PurgedSecret, Role
 from handoffs.actions import Action
 from handoffs.cycle import beginning as handoffs
 from handoffs.cycle import prompts
@@ -124,7 +124,7 @@ def send_spool(
 def create(by: str, note: str, **fields: Any) -> Transfer:
     transfer = Transfer.objects.create(
         requested_by=by,
-        note=checked(note) if note.strip() else "",
+        note=PurgedSecret.masker().words(checked(note)) if note.strip() else "",
         deadline=clock.after(settings.FLEET_HANDOFF_STEP_SECONDS),
         **fields,
     )

@@ -73,7 +73,7 @@ def join_trails(transfer: Transfer, giver: Agent) -> None:
 
 
 def as_request(send: Send) -> parcel.Request:
-    text = masking.fit_text(send.text)
+    text = masking.fit_words(send.text)
     author = requests.sender_of(send)
     quote = Quote(text, send.created_at, author=author, remarks=["which it never got"])
     return parcel.as_request(quote, send.agent)

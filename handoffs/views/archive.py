@@ -16,7 +16,7 @@ from fleet.templatetags.fleet import markdown
 from fleet.views.base import allow, paged
 from fleet.views.submitting import posted_row, submit
 from handoffs.api.snapshots import download, readable
-from handoffs.archive import comparison, snapshots
+from handoffs.archive import comparison, purge, snapshots
 from handoffs.archive.questions import open_questions, settled_questions
 from handoffs.briefing import grounding
 from handoffs.formats import checks
@@ -103,9 +103,14 @@ def snapshot_adepts(request: Request, pk: int) -> HttpResponse:
     return render(request, "handoffs/parts/adepts.html", {"workpad": workpad, "known": known})
 
 
-@allow(Role.OPERATOR, "POST")
+@allow(Role.OPERATOR, "GET", "POST")
 def purge_snapshot(request: Request, pk: int) -> HttpResponse:
-    return submit(request, PurgeSnapshot, get_object_or_404(Snapshot, pk=pk))
+    """What a purge would change takes a while to find, so its page loads that when it is asked."""
+    snapshot = get_object_or_404(Snapshot, pk=pk)
+    if request.method == "POST":
+        return submit(request, PurgeSnapshot, snapshot)
+    context = {"snapshot": snapshot, "plan": purge.plan(snapshot)}
+    return render(request, "handoffs/purge_snapshot.html", context)
 
 
 @allow(Role.COORDINATOR, "POST")

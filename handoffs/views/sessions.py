@@ -7,6 +7,7 @@ from fleet.api.base import Request
 from fleet.models import Role, Session
 from fleet.views.base import allow
 from fleet.views.submitting import is_htmx, submit
+from handoffs.archive import purge
 from handoffs.forms.archive import MarkReviewed
 from handoffs.forms.notes import AddNote
 from handoffs.forms.sessions import PurgeEntry, WhichStretch
@@ -55,4 +56,5 @@ def purge_entry(request: Request, pk: int) -> HttpResponse:
     entry = get_object_or_404(Entry, pk=pk)
     if request.method == "POST":
         return submit(request, PurgeEntry, entry)
-    return render(request, "handoffs/purge_entry.html", {"entry": entry, "words": Words(entry)})
+    context = {"entry": entry, "words": Words(entry), "plan": purge.plan(entry)}
+    return render(request, "handoffs/purge_entry.html", context)

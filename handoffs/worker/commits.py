@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from fleet import clock
+from fleet.models import PurgedSecret
 from fleet.repo import reflog
 from fleet.repo.git import ProbeFailed
 from fleet.repo.reflog import Reflog
@@ -63,7 +64,9 @@ def credit(turn: Turn, log: Reflog) -> Turn.Git:
         Commit(
             agent=turn.agent,
             sha=move.sha,
-            subject=one_line(masking.fit_text(move.subject), LONGEST_SUBJECT),
+            subject=one_line(
+                masking.fit_words(move.subject, PurgedSecret.masker()), LONGEST_SUBJECT
+            ),
             at=max(datetime.fromtimestamp(move.at - host_is_ahead_by, UTC), turn.started_at),
         )
         for move in log.commits

@@ -183,8 +183,8 @@ def test_a_purge_takes_the_answer_that_it_names_and_no_other(ada, tmp_path):
         hook(ada, "turn-end", answer=answer)
     secret, _ = transcripts.follow(ada, file.path)
 
-    purge.purge_entry(OPERATOR, secret, "a password")
-    assert [turn.answer for turn in ada.turns.exclude(answer="")] == ["Fixed."]
+    purge.purge(OPERATOR, secret, "a password")
+    assert [turn.answer for turn in ada.turns.exclude(answer="")] == ["[purged]", "Fixed."]
 
 
 def test_turns_go_after_the_retention_period(ada, settings):

@@ -12,11 +12,18 @@ from fleet.errors import Problem
 
 FILE = arg("file", complete="file", help="or - for standard input")
 ID = arg("id", type=int)
-REASON = arg("--reason", required=True, help="for the audit log")
-SECRET = arg(
-    "--secret",
-    action="store_true",
-    help="ask for the secret, or read it from a pipe, and cut just that out of every other record",
+PURGE_OPTIONS = (
+    arg("--reason", required=True, help="for the audit log"),
+    arg(
+        "--secret",
+        action="store_true",
+        help="ask for the secret, or read it from a pipe, and cut just that out of every other record",
+    ),
+    arg(
+        "--only-secret", action="store_true", help="as --secret, and keep the rest of this one too"
+    ),
+    arg("--dry-run", action="store_true", help="say what would change, and change nothing"),
+    arg("--yes", action="store_true", help="at a terminal, do not ask first"),
 )
 
 
@@ -76,18 +83,37 @@ def snapshot_show(options: Options) -> None:
         sys.stdout.buffer.write(content)
 
 
-def purge_request(options: Options) -> Json:
-    """The secret is no argument, which the shell's history and `ps` would show."""
-    if not getattr(options, "secret", False):
-        return {"reason": options.reason}
+def read_secret() -> str:
+    """It is no argument, which the shell's history and `ps` would show."""
     secret = getpass("The secret: ") if sys.stdin.isatty() else sys.stdin.read()
     if not secret.strip():
         raise Problem("bad-secret", "No secret was given. Type it, or pipe it in.")
-    return {"reason": options.reason, "secret": secret}
+    return secret
 
 
-@command("snapshot purge", ID, REASON, SECRET)
-def purge(options: Options) -> None:
-    """Erase a snapshot that holds a secret. A tombstone stays."""
-    purged = Api().post(f"/snapshots/{options.id}/purge", purge_request(options))
-    show(options, purged, text=f"Snapshot {options.id} is purged. {purged['detail']}")
+def run_purge(options: Options, route: str, target: str) -> int:
+    """A person at a terminal is first told what else would change."""
+    request = {"reason": options.reason, "only_secret": options.only_secret}
+    if options.secret or options.only_secret:
+        request["secret"] = read_secret()
+    if options.dry_run or (sys.stdin.isatty() and not options.yes):
+        planned = Api().post(route, request | {"dry_run": True})
+        fate = "Only the secret would go" if options.only_secret else f"{target} would be erased"
+        told = "\n".join([f"{fate}.", *(planned["effects"] or ["No other record would change."])])
+        if options.dry_run:
+            show(options, planned, text=told)
+            return 0
+        print(f"{told}\nThis cannot be undone. Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            print("Nothing was changed.", file=sys.stderr)
+            return 1
+    purged = Api().post(route, request)
+    done = "The secret is cut out" if options.only_secret else f"{target} is purged"
+    show(options, purged, text=f"{done}. {purged['detail']}")
+    return 0
+
+
+@command("snapshot purge", ID, *PURGE_OPTIONS)
+def purge(options: Options) -> int:
+    """Erase a snapshot that holds a secret, or cut only the secret out."""
+    return run_purge(options, f"/snapshots/{options.id}/purge", f"Snapshot {options.id}")

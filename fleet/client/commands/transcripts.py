@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from fleet.client.commands.snapshots import REASON, SECRET, purge_request
+from fleet.client.commands.snapshots import PURGE_OPTIONS, run_purge
 from fleet.client.http import Api, Json
 from fleet.client.output import local_time, safe, shortened, show, show_effect, show_table
 from fleet.client.parser import Options, agent_arg, arg, command
@@ -59,13 +59,11 @@ def search(options: Options) -> None:
 @command(
     "transcripts purge",
     arg("id", type=int, help="of an entry, as `fleet transcripts search` shows it"),
-    REASON,
-    SECRET,
+    *PURGE_OPTIONS,
 )
-def purge(options: Options) -> None:
-    """Erase an entry that holds a secret. The runtime's own file keeps it."""
-    purged = Api().post(f"/transcripts/{options.id}/purge", purge_request(options))
-    show(options, purged, text=f"Entry {options.id} is purged. {purged['detail']}")
+def purge(options: Options) -> int:
+    """Erase an entry that holds a secret, or cut only the secret out."""
+    return run_purge(options, f"/transcripts/{options.id}/purge", f"Entry {options.id}")
 
 
 @command("transcripts on", WHOSE)

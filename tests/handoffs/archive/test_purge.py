@@ -7,10 +7,15 @@ import pytest
 from django.db import connection
 
 from fleet import sends
+from fleet.access import Caller
 from fleet.models import Alert, AuditEntry, Episode, Send
+from fleet.terminal import runtimes
+from fleet.terminal.transcripts import files
 from handoffs.archive.cutting import Secret, Sentences
-from handoffs.memory import orders, todo_list
+from handoffs.briefing import accounts
+from handoffs.memory import notes, orders, todo_list
 from handoffs.models import Draft, Entry, Snapshot, Spool, Transcript, Transfer
+from handoffs.transcripts import storing
 from tests.support import SAMPLES, rows
 from tests.support.documents import snapshot
 from tests.support.traces import every_row, pages_holding, tables_holding
@@ -62,7 +67,7 @@ def spread(operator, cart, file, line, asked, picture):
     """A snapshot, and a record of each kind that repeats some of it."""
     agent = cart.holder
     text = snapshot(big_picture=picture, s4=line, s5=f"- {asked}")
-    file.prompt(f"Write this down. {line}")
+    file.prompt("Write that down.")
     file.tool("Write", {"file_path": "snapshot.md", "content": text}, "Written.")
     file.answer(line)
     name_file(agent, file.path, answer=line)
@@ -70,6 +75,8 @@ def spread(operator, cart, file, line, asked, picture):
     cart.call("/snapshots", text.replace(picture, ""), 422)
     operator.call("/snapshots", text.replace(picture, ""), 422)
     posted = cart.call("/snapshots", text, **{"Idempotency-Key": picture[:8]})
+    file.hook_context(f"Briefing for cart\n{text}")
+    follow(agent, file.path)
     operator.post("/drafts/", {"snapshot": posted["id"]})
     operator.call("/notes", {"agent": "cart", "text": f"You wrote: {line} Mind that."})
     wrapped = f"\x1b[1m{line[:29]}\x1b[0m\n  {line[29:]}"
@@ -220,6 +227,99 @@ def test_a_secret_that_was_left_in_other_words_can_be_named_afterwards(operator,
     assert tables_holding(WORD, now_stored()) == set()
 
 
+def test_what_was_not_copied_from_a_snapshot_stays(operator, cart, tmp_path):
+    agent, file = cart.holder, ClaudeFile(tmp_path / "cart.jsonl")
+    request, command = "Parse dates with our own helper.", "pytest tests/refunds --maxfail 1"
+    file.prompt(request)
+    file.hook_context(f"An earlier briefing.\n{command}")
+    file.tool("Bash", {"command": command}, "4 passed")
+    [prompt, *_] = follow(agent, file.path)
+    posted = cart.call("/snapshots", snapshot(s4=f"{request}\n{command}\n{LINE}"))
+    file.hook_context(f"A later briefing.\n{request}\n{LINE}\nGo on.")
+    texts = [entry.text for entry in follow(agent, file.path)]
+
+    purged = purge(operator, posted)
+
+    later = f"A later briefing.\n{request}\n[purged]\nGo on."
+    assert [entry.text for entry in agent.entries.all()] == [*texts[:-1], later]
+    assert f"Stays, and has some of the same words: entry {prompt.pk}" in purged["effects"]
+
+
+def test_an_entrys_purge_leaves_the_rest_of_the_briefings_that_quote_it(operator, cart, tmp_path):
+    file = ClaudeFile(tmp_path / "cart.jsonl")
+    briefing = f"{accounts.BEGINNING}\nTidy the cart today.\n{{}}\n{accounts.END}"
+    file.hook_context(briefing.format("Nothing else."))
+    file.prompt(LINE)
+    file.hook_context(briefing.format(LINE))
+    _, prompt, _ = follow(cart.holder, file.path)
+    operator.call(f"/transcripts/{prompt.pk}/purge", REASON)
+    texts = [entry.text for entry in cart.holder.entries.all()]
+    assert texts == [briefing.format("Nothing else."), "", briefing.format("[purged]")]
+
+
+def test_an_answer_keeps_its_question(operator, cart):
+    posted = cart.call("/snapshots", snapshot(s5=f"- {ASKED}\n- Which currency is used?"))
+    asked = cart.holder.questions.get(text=ASKED)
+    note = notes.answer(Caller("ann", "operator"), asked, "No, never.")
+    purge(operator, posted)
+    [question] = cart.holder.questions.all()
+    assert (question.text, question.answer) == ("[purged]", note)
+
+
+@pytest.mark.parametrize("named", [{}, {"secret": WORD}], ids=["unnamed", "named"])
+def test_a_purge_says_first_what_it_will_change(operator, cart, tmp_path, named):
+    posted = spread(operator, cart, ClaudeFile(tmp_path / "cart.jsonl"), LINE, ASKED, "It works.")
+    question = cart.holder.questions.get()
+    before = now_stored()
+    planned = purge(operator, posted, dry_run=True, **named)
+    page = operator.page(f"/snapshots/{posted['id']}/purge/")
+    assert lost_since(before, "no such word") == []
+    assert "Is deleted: question" in page
+    fate = "Loses the secret" if named else "Is deleted"
+    assert f"{fate}: question {question.pk}" in planned["effects"]
+    done = purge(operator, posted, **named)
+    assert (done["copies"], done["effects"]) == (planned["copies"], planned["effects"])
+
+
+def test_only_the_secret_can_be_cut_and_the_snapshot_still_briefs(operator, cart):
+    text = snapshot(big_picture=f"Deployed with {WORD.title()}.", s4=LINE)
+    posted = cart.call("/snapshots", text)
+    assert purge(operator, posted, 422, only_secret=True)["code"] == "bad-secret"
+    assert purge(operator, posted, secret=WORD, only_secret=True)["state"] == "kept"
+    left = text.replace(WORD, "[purged]").replace(WORD.title(), "[purged]")
+    assert operator.read(f"/snapshots/{posted['id']}/raw").decode() == left
+    assert "Deployed with [purged]." in cart.read("/briefing")["text"]
+    assert tables_holding(WORD, now_stored()) == set()
+
+
+def test_a_named_secret_stays_gone_however_it_comes_again(operator, cart, tmp_path):
+    agent, file = cart.holder, ClaudeFile(tmp_path / "cart.jsonl")
+    file.tool("Bash", {"command": "cat door"}, WORD)
+    _, result = follow(agent, file.path)
+    old = ClaudeFile(tmp_path / "old.jsonl")
+    old.prompt(LINE)
+    [read] = files.read_whole(old.path, runtimes.get("claude").transcript_reader)
+    prepared = storing.prepare(read.batch)  # an import that is under way
+    operator.call(f"/transcripts/{result.pk}/purge", REASON | {"secret": WORD, "only_secret": True})
+
+    storing.store(agent.transcripts.get(), prepared, storing.live_timeline)
+    file.prompt(f"Use {WORD.upper()}.")
+    file.tool("Edit", {"file_path": "a", "old_string": "x", "new_string": f"-p{WORD}1"}, WORD)
+    name_file(agent, file.path, "prompt", prompt=LINE)
+    name_file(agent, file.path, answer=LINE, background=[{"kind": "shell", "label": LINE}])
+    follow(agent, file.path)
+    sends.enqueue(agent, LINE, "operator").move(Send.State.DELIVERED)
+    operator.call("/notes", {"agent": "cart", "text": LINE})
+    cart.call("/snapshots", snapshot(s4=LINE))
+    cart.call("/snapshots", snapshot(big_picture="", s4=LINE), 422)
+    for _ in range(2):
+        operator.call("/imports?agent=old", snapshot(s4=LINE))
+
+    assert tables_holding(WORD, now_stored()) == set()
+    assert agent.entries.filter(text="Use [purged].").exists()
+    assert Snapshot.objects.count() == 2
+
+
 @pytest.mark.parametrize(
     ("secret", "text", "left"),
     [
@@ -228,6 +328,11 @@ def test_a_secret_that_was_left_in_other_words_can_be_named_afterwards(operator,
         ("correct-horse-staple", "correct-\x1b[0m\n│ horse-staple!", "[purged]!"),
         ("Correct Horse Staple", "spool correct-horse-staple-3fa9", "spool [purged]-3fa9"),
         ("correct-horse-staple", "Use correct-horse-st…", "Use [purged]…"),
+        ("Hunter22", "HUNTER22 or hunter22", "[purged] or [purged]"),
+        ("Пароль22", "это пАРОЛЬ22", "это [purged]"),
+        ("abc123def456(tail9", "PASSWORD=[masked](tail9 next", "PASSWORD=[purged] next"),
+        ("head,abc123def456", "is head,[masked].", "is [purged]."),
+        ("abc123def456(tail9", "PASSWORD=[masked](tall", "PASSWORD=[masked](tall"),
         ("123456", "at 12:34:56", "at 12:34:56"),
         ("correct-horse-staple", "the correct horse stands", "the correct horse stands"),
     ],
@@ -244,6 +349,11 @@ def test_a_secret_is_found_however_it_is_dressed(secret, text, left):
         ("合言葉はクオッカベリーです。以上。", "[purged]。以上。"),
         ("Edit src/billing/cart.py first.", "Edit src/billing/cart.py first."),
         ("1. Run the tests.", "1. Run the tests."),
+        ("Found: …ult opens with marzip… here", "Found: …[purged]… here"),
+        (
+            "[Cut here, from 9 bytes.]\n[Cut here.]\nns with marzipan. So",
+            "[Cut here, from 9 bytes.]\n[Cut here.]\n[purged]. So",
+        ),
     ],
 )
 def test_a_sentence_goes_from_inside_a_line_and_a_short_one_only_as_a_line(text, left):

@@ -26,7 +26,7 @@ def test_a_purged_prompt_is_in_no_rescue_and_no_prepared_file(tmp_path, monkeypa
     assert "marzipan" in prepared.read_text()
 
     secret = shop.agent.entries.get(by_person=True, text__contains="marzipan")
-    purge.purge_entry(Caller("operator", "operator"), secret, "It was a secret.")
+    purge.purge(Caller("operator", "operator"), secret, "It was a secret.")
     purge.purge_files(shop.agent.pk, "")  # the job that the host's worker is given
 
     assert not prepared.exists()

@@ -79,7 +79,8 @@ def test_a_snapshots_purge_covers_the_entries_that_hold_it(cart, file, operator,
     assert tables_with("quokkaberry") == []
     assert kept[0] == "Remember this:\n[purged]\nThen go on."
     assert harmless.strip() in kept[1]
-    assert kept[2:] == ["First.", "Second.", "Third.", "Read\nfile_path: snapshot.md"]
+    assert text.replace(SECRET, "[purged]").strip() in kept[3]
+    assert kept[-1].startswith("Briefing for cart")
 
 
 def test_results_go_after_the_retention_period_and_the_rest_stays(cart, file, operator):
@@ -87,7 +88,7 @@ def test_results_go_after_the_retention_period_and_the_rest_stays(cart, file, op
     file.tool("Bash", {"command": "ls"}, "ancient.txt")
     file.answer("Listed.")
     follow(cart, file.path)
-    Entry.objects.update(at=clock.ago(31 * 86400))
+    Entry.objects.update(stored_at=clock.ago(31 * 86400))
     file.tool("Bash", {"command": "ls"}, "recent.txt")
     follow(cart, file.path)
 
@@ -95,3 +96,10 @@ def test_results_go_after_the_retention_period_and_the_rest_stays(cart, file, op
     assert read_again(cart, file) == ["List it.", "Bash ls", "Listed.", "Bash ls", "recent.txt"]
     assert tables_with("ancient") == []
     assert cart.replies.count() == 3
+
+
+def test_the_results_of_an_old_session_stay_for_the_whole_period(cart, file):
+    file.tool("Bash", {"command": "ls"}, "old.txt", timestamp=clock.ago(90 * 86400).isoformat())
+    follow(cart, file.path)
+    chores.apply_retention()
+    assert "old.txt" in read_again(cart, file)

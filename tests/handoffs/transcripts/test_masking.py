@@ -49,6 +49,12 @@ def test_ordinary_text_stays(text):
     assert fit_text(text) == text
 
 
+def test_a_tools_output_is_masked_more_generously_than_what_was_said():
+    text = "password: marzipan"
+    kept = {kind: fit_to_keep(ReadEntry("k", kind, text, datetime.now(UTC))).text for kind in Kind}
+    assert {kind for kind in Kind if kept[kind] == text} == {Kind.PROMPT, Kind.ANSWER}
+
+
 def test_both_ends_of_a_long_text_are_kept_and_no_secret_is_cut_in_two():
     kept = fit_text("é" * 16_374 + f" sk-{RANDOM} " + "x" * 100_000 + "the end")
     assert "q7Zk" not in kept

@@ -2,6 +2,7 @@
 
 import re
 
+from fleet.terminal import secrets
 from fleet.terminal.payloads import ToolCall, clean
 from fleet.terminal.runtime import Event, Json, Runtime, Usage
 
@@ -58,4 +59,5 @@ def kind_of(task: Json) -> str:
 
 
 def label_of(task: Json) -> str:
-    return clean(task.get("command") or task.get("description") or task.get("prompt"), 200)
+    label = clean(task.get("command") or task.get("description") or task.get("prompt"))
+    return secrets.masked(label)[:200]  # half a secret has no shape
