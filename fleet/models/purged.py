@@ -17,7 +17,8 @@ class PurgedSecret(Record):
     def remember(cls, secret: str) -> None:
         known = cls.masker()
         if (0, len(secret)) not in known.purged_spans(secret):
-            cls.objects.bulk_create([cls(**each._asdict()) for each in fingerprints.of(secret)])
+            for fingerprint in fingerprints.of(secret):
+                cls.objects.create(**fingerprint._asdict())
 
     @classmethod
     def masker(cls) -> Masker:
