@@ -12,7 +12,7 @@ from django.conf import settings
 from fleet import access, agents, clock
 from fleet.errors import Problem
 from fleet.models import Agent, Binding
-from fleet.terminal import local, processes, seats
+from fleet.terminal import local, processes, seats, secrets
 from fleet.terminal.screen import PaneState
 from fleet.terminal.seats import Seat
 from fleet.terminal.tmux import Pane, Tmux, TmuxError
@@ -216,4 +216,6 @@ def did_not_start(agent: Agent, tmux: Tmux, pane_id: str) -> LaunchFailed:
     last_words = ""
     with suppress(TmuxError):
         last_words = Seat(tmux, pane_id).last_words()
-    return LaunchFailed(f"{agent.terminal.label} did not start. {last_words}".strip())
+    return LaunchFailed(
+        f"{agent.terminal.label} did not start. {secrets.masked(last_words)}".strip()
+    )

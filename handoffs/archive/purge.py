@@ -314,6 +314,7 @@ def purge_files(agent_id: int, sha256: str) -> None:
     """The briefing file is written anew at the next handoff."""
     agent = Agent.objects.get(pk=agent_id)
     staging.briefing_path(agent.worktree, agent.name).unlink(missing_ok=True)
+    local.unarchived_file(agent.name).unlink(missing_ok=True)
     standby.discard(agent)
     for transfer in agent.transfers_taken.all():
         taking.write_file_again(transfer)

@@ -110,6 +110,12 @@ FORMS = [
     Form(
         "https://hooks.slack.com/services/§", f"T{drawn(8, UPPER)}/B{drawn(8, UPPER)}/{drawn(24)}"
     ),
+    Form("Password for 'https://ada@git.example': §", password()),
+    Form("GITHUB_PAT=§", drawn(40)),
+    Form("echo '§' | sudo -S true", password()),
+    Form("curl --cookie 'session=§' https://shop.example", drawn(32)),
+    Form("smbclient -U ada%§ //files/shop", password()),
+    Form("bindpw §", password()),
     # Keys that tell what they are
     Form("remote: bad credentials for §", drawn(36), "ghp_"),
     Form("Incorrect key provided: §.", f"{drawn(40)}-{drawn(50)}_AA", "sk-ant-api03-"),

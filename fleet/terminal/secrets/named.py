@@ -33,7 +33,20 @@ LINK = r"""
     )
 """
 # Each opens with plain letters, which are found many times faster than a choice between them.
-STEMS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "sig", "psk", "salt")
+STEMS = (
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "cred",
+    "sig",
+    "psk",
+    "salt",
+    "_pat",
+    "_pin",
+)
 LINKS = [re.compile(stem + LINK, re.VERBOSE) for stem in STEMS]
 FLAG = re.compile(r"--(?P<name>[a-z][a-z-]{1,40}+)[ ]{1,4}(?:\\\r?\n[ ]{0,40})?(?=[^\s-])")
 REVERSED_NAME = re.compile(r"[\w.-]{0,60}", re.ASCII)
@@ -43,11 +56,11 @@ AFTERTHOUGHT = (
     r"(?: (?:base|data|value|b|\d+|plain|raw|old|new|prod|production|staging|dev|live))*$"
 )
 PASSWORD = re.compile(
-    r"(?:pass ?(?:word|wd|phrase|code)|\w (?:pass|pwd?)|(?:db|require|ssh|store|key|root|user)pass"
+    r"(?:pass ?(?:word|wd|phrase|code)|\w (?:pass|pwd?)|(?:card|sim|user|admin|hsm|pkcs 11) pin|(?:db|require|ssh|store|key|root|user)pass"
     rf"|\bpsk|rootpw|masterauth|secret(?: ?(?:access ?)?key)?){AFTERTHOUGHT}"
 )
 TOKEN = re.compile(
-    r"(?:token|credentials?|\w auth|(?:api|access|private|account|app|client|encryption|signing|auth"
+    r"(?:token|credentials?|\w (?:auth|pat)|(?:api|access|private|account|app|client|encryption|signing|auth"
     rf"|master|licen[sc]e|subscription|shared|service|role|admin|deploy) ?key){AFTERTHOUGHT}"
 )
 PERHAPS = re.compile(

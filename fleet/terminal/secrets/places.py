@@ -17,9 +17,12 @@ PASSWORDS = [
     re.compile(rf"login{USER_AND_PASSWORD}"),
     re.compile(
         r"echo (?:-n )?[\"']?([^\s\"'|]{1,200}+)[\"']? ?\|"
-        r"[^|\n]{0,120}?(?:--password-stdin|--with-token|chpasswd|secret (?:set|put|create))"
+        r"[^|\n]{0,120}?(?:--password-stdin|--with-token|chpasswd|sudo -s|secret (?:set|put|create))"
     ),
     re.compile(r"htpasswd -[a-z]{0,3}b[a-z]{0,3} (?:\S{1,200}+ )?\S{1,80}+ [\"']?([^\s\"'|>&]++)"),
+    re.compile(r"password for '[^'\n]{1,200}+': (\S+)"),  # as git asks
+    re.compile(r"smbclient [^%\n]{0,120}?-u ?[\w\\/.-]{1,80}+%([^\s\"']++)"),
+    re.compile(r"bindpw[ \t]{1,40}+(\S+)"),
     re.compile(r":5432:[\w*-]{1,63}+:[\w*-]{1,63}+:(\S+)"),  # .pgpass
     re.compile(r"\$(?:2[aby]|apr1|argon2i?d?|[56y])\$([\w./$=,+]{20,})"),  # its hash
 ]
@@ -32,7 +35,9 @@ TOKENS = [
     re.compile(r"://([\w-]{20,200}+)@"),
     re.compile(r"hooks(?:\.slack\.com/[a-z]{1,12}|/\d{15,22})/([\w/-]{20,})"),  # Slack, Discord
 ]
-COOKIES = re.compile(r"cookie\\?[\"']?: ?\\?[\"']?([\w.-]{1,80}+=(?:[^\s\"'\\]|=\"| (?<=; ))++)")
+COOKIES = re.compile(
+    r"cookie(?:(?<=--cookie)[ =]|\\?[\"']?: ?)\\?[\"']?([\w.-]{1,80}+=(?>(?:[^\s\"'\\]|=\"| (?<=; ))+))"
+)
 
 # A flag of one letter means something else to each program.
 SHORT_FLAG = re.compile(r" -(?:([upabwPU])[ ]?|-(?:proxy-)?(u)ser[ =])(?=[^\s-])")

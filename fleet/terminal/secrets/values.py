@@ -35,15 +35,15 @@ PART_OF_AN_EXAMPLE = re.compile(
 EXAMPLE = re.compile(
     r"""
     \[\w+\].* | \w+> | fake[_-].* | [a-z_]{0,20}(?:key|token|secret|pass(?:word)?)
-    | (?:(?:my|some|the|test|dev|new|old|db|user|api|foo|bar|value|password|passwd|pass|pwd|pw|secret
-        |token|key|admin|root|postgres|mysql|guest|x|y)[_-]?)++
+    | (?>(?:(?:my|some|the|test|dev|new|old|db|user|api|foo|bar|value|password|passwd|pass|pwd|pw|secret
+        |token|key|admin|root|postgres|mysql|guest|x|y)[_-]?)+)
     """,
     re.VERBOSE,
 )
 EXPRESSION = re.compile(r"[&*!@:(\[{]{0,3}([A-Za-z_]\w*)(?:\??\.[A-Za-z_]|::|->|[(\[{<])")
 # Of a file, a branch, a ticket or a variable, or a measure
 A_NAME = re.compile(
-    r"(?:[a-z]+(?:\d{1,3}[a-z]{0,2})?|[A-Z]+|\d+)(?:[-_./:#@](?:[a-z]+\d{0,3}|[A-Z]+|\d+))++|\d+[+-]?[a-z]+|\S+\.[a-z]{2,4}"
+    r"(?:[a-z]+(?:\d{1,3}[a-z]{0,2})?|[A-Z]+|\d+)(?>(?:[-_./:#@](?:[a-z]+\d{0,3}|[A-Z]+|\d+))+)|\d+[+-]?[a-z]+|\S+\.[a-z]{2,4}"
 )
 LONG_WORD = re.compile(r"(?<=\.)[A-Za-z0-9]{16,}")
 IDENTIFIER = re.compile(r"[&*!]?[A-Za-z_][\w-]*")
@@ -51,12 +51,12 @@ IDENTIFIER = re.compile(r"[&*!]?[A-Za-z_][\w-]*")
 # A quoted value, whose quotes JSON may have escaped; or one that runs to the next space
 QUOTED = re.compile(
     r"""(?:[bfru@]?)(?:
-      (?P<escaped>\\{1,3}["']) (?P<inner>(?:(?!(?P=escaped))[^\n]){0,4000}+) (?P=escaped)
-    | (?P<quote>["'`]) (?P<text>(?:\\.|(?!(?P=quote))[^\n]){0,4000}+) (?P=quote)
+      (?P<escaped>\\{1,3}["']) (?P<inner>(?>(?:(?!(?P=escaped))[^\n]){0,4000})) (?P=escaped)
+    | (?P<quote>["'`]) (?P<text>(?>(?:\\.|(?!(?P=quote))[^\n]){0,4000})) (?P=quote)
     )""",
     re.VERBOSE,
 )
-BARE = re.compile(r"""["']?((?:[^\s\\]|\\(?![nr"]))*+)""")
+BARE = re.compile(r"""["']?((?>(?:[^\s\\]|\\(?![nr"]))*))""")
 CLOSERS = ",;:.\"'`)]}"
 
 
