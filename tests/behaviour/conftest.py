@@ -1,4 +1,4 @@
-"""One suite for every real CLI. A test that takes `runtime` runs on each that has what it shows.
+"""One suite for every real CLI. A test that `shows` something runs on each `runtime` that has it.
 
 One that proves a guarantee does so at each commit. The others are nightly, except on two runtimes.
 """
@@ -11,14 +11,14 @@ MOST_USED = ("claude", "codex")
 
 
 def pytest_generate_tests(metafunc):
-    if "runtime" not in metafunc.fixturenames:
+    shows = metafunc.definition.get_closest_marker("shows")
+    if not shows:
         return
-    rows = set(metafunc.definition.get_closest_marker("shows").args)
     everywhere = metafunc.definition.get_closest_marker("guarantee")
     cases = [
         pytest.param(name, marks=() if everywhere or name in MOST_USED else pytest.mark.nightly)
         for name, cli in CLIS.items()
-        if rows.isdisjoint(cli.lacks)
+        if set(shows.args).isdisjoint(cli.lacks)
     ]
     metafunc.parametrize("runtime", cases)
 

@@ -37,7 +37,8 @@ def full_demo():
 
 def add_agents_in_need(demo):
     asking = [Fake(demo, name=name) for name in ("asker", "other-asker")]
-    crashed = [Fake(demo, name=f"crashed-{number}") for number in range(3)]
+    # One to dismiss, one to revive, and the two that "Revive all" needs
+    crashed = [Fake(demo, name=f"crashed-{number}") for number in range(4)]
     sleeper = Fake(demo, name="sleeper")
     sleeper.allow_restart()
     [sleep] = demo.api.post("/sleep", {"agents": ["sleeper"]})["items"]
