@@ -12,6 +12,7 @@ from fleet.worker.presence import here
 
 MOST_ERASURES = 20
 REDRAW_SECONDS = 4
+ERASE_SECONDS = 10  # on a busy host, a runtime may take in every key before it draws again
 
 
 def same_screen(agent_id: int, seen: str) -> tuple[Agent, Sight]:
@@ -171,14 +172,18 @@ def erase(send: Send, sight: Sight) -> Sight:
     for _ in range(MOST_ERASURES):
         before = sight.reading.composer
         press(send.agent, sight, *send.agent.terminal.erasing(before))
-        sight = look_once_empty(send)
+        sight = look_once_erased(send, before)
         left = sight.reading.composer
         if left == before or not is_part_of(send.to_type, left):
             break
     return sight
 
 
-def look_once_empty(send: Send) -> Sight:
+def look_once_erased(send: Send, before: str) -> Sight:
+    """Wait for the first sign of it, and then a little for the rest."""
+    for _ in delivery.polls(ERASE_SECONDS):
+        if panes.look(send.binding).reading.composer != before:
+            break
     for _ in delivery.polls(2):
         sight = panes.look(send.binding)
         if not sight.reading.composer:

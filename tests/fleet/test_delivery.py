@@ -183,6 +183,17 @@ def test_enter_is_withheld_and_an_operator_acts_only_on_the_screen_they_saw(serv
     assert (agent.events("answer"), agent.submitted()) == (["\x0f", "2"], ["careful"])
 
 
+def test_text_is_cleared_though_the_runtime_is_slow_to_show_it(service):
+    agent = Fake(service, "dialog-on-paste", "slow-to-erase=3")
+    send = service.send_is(agent.send("careful"), "held")
+    agent.keys("2")
+    agent.seen_as("draft")
+
+    service.fleet("sends", "clear", send["id"], "--screen", agent.screen_token())
+
+    assert (agent.reading().composer, agent.submitted()) == ("", [])
+
+
 def test_text_that_a_person_adds_during_our_paste_is_never_submitted_or_cleared(service):
     agent = Fake(service, "person-types")
     send = service.send_is(agent.send("ours"), "held")

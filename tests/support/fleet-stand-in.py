@@ -41,6 +41,8 @@ class Faulty(StandIn):
 
     def on_key(self, key):
         self.note("answer" if self.dialog else "key", key)
+        if key == "\x7f":
+            time.sleep(self.faults.pop("slow-to-erase", 0))
         if key == "\x12":  # Ctrl-R runs the command that the test has left beside the log
             self.run_for_test()
         elif key == "\x0f":  # Ctrl-O opens a dialog, or changes the one that is open
