@@ -15,7 +15,6 @@ from fleet.models import Alert
 
 ANSWER_SECONDS = 5
 MOST_IN_A_ROUND = 20
-STALE_SECONDS = 3 * 3600  # beyond its retries, so the service was asleep or down
 
 
 class NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -33,8 +32,6 @@ def post_webhooks() -> None:
     if not destination:
         due.update(webhook_due_at=None)
         return
-    stale = due.filter(created_at__lt=clock.ago(STALE_SECONDS))
-    stale.update(webhook_due_at=None, webhook_error="It was too old to post.")
     for alert in due.order_by("pk")[:MOST_IN_A_ROUND]:
         if claim_attempt(alert):
             failure = failure_to_post(alert)

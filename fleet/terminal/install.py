@@ -61,17 +61,12 @@ def our_files(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -
 # Installing
 
 
-def install(
-    runtime: Runtime,
-    project: Path | None,
-    skills: Iterable[Skill],
-    env: Env = None,
-) -> list[str]:
+def install(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -> list[str]:
     """Returns what the user should be told."""
-    write_everything(runtime, project, list(skills), env)
+    write_everything(runtime, project, list(skills), None)
     if project:
         record(runtime, project, asked_for=True)
-    path = settings_path(runtime, project, env)
+    path = settings_path(runtime, project)
     return [f"Installed hooks and skills for {runtime.label} in {path}."]
 
 

@@ -7,7 +7,6 @@ from fleet.home import fleet_program, home
 from fleet.repo import git
 from fleet.terminal import places, settings_files
 from fleet.terminal.payloads import as_list, as_object
-from fleet.terminal.places import Env
 from fleet.terminal.runtime import MCP_SERVER, Json, Runtime
 
 AGENTS_ONLY = "--agents-of"  # every session of the runtime starts it, whether it is ours or not
@@ -27,11 +26,11 @@ def is_ours(entry: object) -> bool:
     return False
 
 
-def file_of(runtime: Runtime, project: Path | None, env: Env) -> Path:
+def file_of(runtime: Runtime, project: Path | None) -> Path:
     if project:
         return project / runtime.mcp_file
-    is_moved = places.is_moved(runtime, env)
-    return places.path_of(runtime, None, runtime.user_mcp_file(is_moved), env)
+    is_moved = places.is_moved(runtime)
+    return places.path_of(runtime, None, runtime.user_mcp_file(is_moved))
 
 
 def servers_in(runtime: Runtime, path: Path) -> Json:
@@ -42,11 +41,11 @@ def servers_in(runtime: Runtime, path: Path) -> Json:
     return servers
 
 
-def check(runtime: Runtime, project: Path | None, env: Env = None) -> None:
+def check(runtime: Runtime, project: Path | None) -> None:
     """Refuse what `register` could not do, before anything is installed."""
     if not runtime.mcp_file:
         raise Problem("no-mcp", f"{runtime.label} runs no MCP servers. Leave out --mcp.")
-    path = file_of(runtime, project, env)
+    path = file_of(runtime, project)
     if project and git.is_tracked(project, runtime.mcp_file):
         raise Problem(
             "settings-tracked",
@@ -59,42 +58,42 @@ def check(runtime: Runtime, project: Path | None, env: Env = None) -> None:
         raise Problem("mcp-name-taken", detail)
 
 
-def register(runtime: Runtime, project: Path | None, env: Env = None) -> list[str]:
+def register(runtime: Runtime, project: Path | None) -> list[str]:
     """Returns what the user should be told."""
-    check(runtime, project, env)
-    path = file_of(runtime, project, env)
+    check(runtime, project)
+    path = file_of(runtime, project)
     settings_files.set_entry(path, runtime.mcp_key, MCP_SERVER, entry_for(runtime))
-    allow(runtime, project, env)
+    allow(runtime, project)
     if project:
         git.exclude(project, f"{runtime.name}-mcp", [runtime.mcp_file])
     return [f"Registered the MCP server in {path}. A runtime that is running needs a restart."]
 
 
-def unregister(runtime: Runtime, project: Path | None, env: Env = None) -> list[str]:
+def unregister(runtime: Runtime, project: Path | None) -> list[str]:
     """A server that the user wrote in by hand stays, with whatever allows it."""
     if not runtime.mcp_file:
         return []
-    path = file_of(runtime, project, env)
+    path = file_of(runtime, project)
     if AGENTS_ONLY not in settings_files.text_of(path):  # then it need not even be readable
         return []
     if not is_ours(servers_in(runtime, path).get(MCP_SERVER)):
         return []
     settings_files.set_entry(path, runtime.mcp_key, MCP_SERVER, None)
-    disallow(runtime, project, env)
+    disallow(runtime, project)
     if project:
         git.exclude(project, f"{runtime.name}-mcp", [])
     return [f"Removed the MCP server from {path}."]
 
 
-def allow(runtime: Runtime, project: Path | None, env: Env) -> None:
-    path = places.settings_path(runtime, project, env)
+def allow(runtime: Runtime, project: Path | None) -> None:
+    path = places.settings_path(runtime, project)
     before = places.settings_in(runtime, path)
     ours = runtime.mcp_permissions(for_project=bool(project))
     settings_files.save(path, settings_files.merged(before, ours), before)
 
 
-def disallow(runtime: Runtime, project: Path | None, env: Env) -> None:
-    path = places.settings_path(runtime, project, env)
+def disallow(runtime: Runtime, project: Path | None) -> None:
+    path = places.settings_path(runtime, project)
     before = places.settings_in(runtime, path)
     ours = runtime.mcp_permissions(for_project=bool(project))
     settings_files.save(path, settings_files.unmerged(before, ours), before)

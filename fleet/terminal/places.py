@@ -33,8 +33,8 @@ def root_and_rest(runtime: Runtime, project: Path | None, name: str, env: Env) -
     return Path(env.get("HOME") or Path.home()), Path(name)
 
 
-def is_moved(runtime: Runtime, env: Env) -> bool:
-    return bool((os.environ if env is None else env).get(runtime.folder_variable))
+def is_moved(runtime: Runtime) -> bool:
+    return bool(os.environ.get(runtime.folder_variable))
 
 
 def settings_path(runtime: Runtime, project: Path | None, env: Env = None) -> Path:

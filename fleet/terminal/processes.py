@@ -14,6 +14,8 @@ from fleet.terminal import runtimes
 from fleet.terminal.command_lines import without_interpreter
 from fleet.terminal.runtime import Runtime
 
+ENDS_WITHIN = 5  # seconds, for each signal
+
 
 class Process(NamedTuple):
     """Pids are reused, so a process is its pid and its start time."""
@@ -55,15 +57,15 @@ class Process(NamedTuple):
                 return zone
         return ""
 
-    def stop(self, patience: float = 5.0) -> bool:
+    def stop(self) -> bool:
         """End the process and its children. True once it is known to be gone."""
         with suppress(psutil.NoSuchProcess):
             process = self.find()
             if process:
                 family = [Process.of(each) for each in family_of(process)]
-                if end(family, SIGTERM, patience):
+                if end(family, SIGTERM):
                     return True
-                return end(family, SIGKILL, patience)
+                return end(family, SIGKILL)
         return self.find() is None
 
 
@@ -77,13 +79,13 @@ def family_of(process: psutil.Process) -> list[psutil.Process]:
     return [process, *(each for each in below if each not in spared)]
 
 
-def end(family: list[Process], signal: int, patience: float) -> bool:
+def end(family: list[Process], signal: int) -> bool:
     for member in family:
         with suppress(psutil.Error):
             process = member.find()
             if process:
                 process.send_signal(signal)
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + ENDS_WITHIN
     while any(member.find() for member in family):
         if time.monotonic() > deadline:
             return False

@@ -8,29 +8,26 @@ from pathlib import Path
 from fleet.errors import Problem
 from fleet.repo import git
 from fleet.terminal import checkouts, hook_lines, install, ledger, mcp_server, places
-from fleet.terminal.places import Env
 from fleet.terminal.runtime import Json, Runtime, Skill
 from fleet.terminal.settings_files import save, unmerged
 
 
-def uninstall(
-    runtime: Runtime, project: Path | None, skills: Iterable[Skill], env: Env = None
-) -> list[str]:
+def uninstall(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -> list[str]:
     """From one project, or from the user's settings. It reports nothing if nothing was there."""
     skills = list(skills)
-    about_the_server = mcp_server.unregister(runtime, project, env)
+    about_the_server = mcp_server.unregister(runtime, project)
     if project:
         return [*from_project(runtime, project, skills), *about_the_server]
-    return [*from_user(runtime, skills, env), *about_the_server]
+    return [*from_user(runtime, skills), *about_the_server]
 
 
-def from_user(runtime: Runtime, skills: list[Skill], env: Env) -> list[str]:
-    path = places.settings_path(runtime, None, env)
+def from_user(runtime: Runtime, skills: list[Skill]) -> list[str]:
+    path = places.settings_path(runtime, None)
     if serves_another_home(runtime, path):
         return only_our_hooks(runtime, path)
     had_settings = remove_settings(runtime, path, runtime.extra_settings(skills, for_project=False))
-    had_files = remove_files(runtime, None, list(install.our_files(runtime, None, skills)), env)
-    remove_empty_folders(runtime, None, runtime.user_settings_file, env)
+    had_files = remove_files(runtime, None, list(install.our_files(runtime, None, skills)))
+    remove_empty_folders(runtime, None, runtime.user_settings_file)
     return [f"Removed hooks and skills from {path.parent}."] if had_settings or had_files else []
 
 
@@ -140,18 +137,16 @@ def remove_settings(runtime: Runtime, path: Path, extra: Json) -> bool:
     return bool(theirs != before)
 
 
-def remove_files(runtime: Runtime, project: Path | None, names: list[str], env: Env = None) -> bool:
-    present = [name for name in names if places.path_of(runtime, project, name, env).exists()]
+def remove_files(runtime: Runtime, project: Path | None, names: list[str]) -> bool:
+    present = [name for name in names if places.path_of(runtime, project, name).exists()]
     for name in present:
-        places.path_of(runtime, project, name, env).unlink()
-        remove_empty_folders(runtime, project, name, env)
+        places.path_of(runtime, project, name).unlink()
+        remove_empty_folders(runtime, project, name)
     return bool(present)
 
 
-def remove_empty_folders(
-    runtime: Runtime, project: Path | None, name: str, env: Env = None
-) -> None:
-    root, rest = places.root_and_rest(runtime, project, name, env)
+def remove_empty_folders(runtime: Runtime, project: Path | None, name: str) -> None:
+    root, rest = places.root_and_rest(runtime, project, name, None)
     with suppress(OSError):  # a folder that holds anything else stays
         for folder in rest.parents[:-1]:
             (root / folder).rmdir()

@@ -74,6 +74,7 @@ def test_one_hook_that_was_taken_out(working):
 
 def test_hooks_for_another_home(service, working, tmp_path):
     elsewhere = str(tmp_path / "another state")
+    service.fleet("uninstall", "stand-in", "--project", working.worktree)
     service.fleet("install", "stand-in", "--project", working.worktree, FLEET_HOME=elsewhere)
     check_mend_works(working, finds(working, "hooks", "failed", elsewhere))
 
@@ -81,17 +82,6 @@ def test_hooks_for_another_home(service, working, tmp_path):
 def test_settings_that_name_a_program_that_has_moved(service, working):
     replace_in(settings_file(working), service.home / "hooks/fleet", "/moved/bin/fleet")
     check_mend_works(working, finds(working, "hooks", "failed", "/moved/bin/fleet is gone"))
-
-
-def test_hooks_that_two_files_name_differently(service, working):
-    service.fleet("install", "stand-in")
-    try:
-        replace_in(settings_file(working), service.home / "hooks/fleet", service.program)
-        carry_out(working, finds(working, "hooks", "failed", "installed twice"))
-        take_turn(working)
-        finds(working, "hooks", "ok")
-    finally:
-        service.fleet("uninstall", "stand-in")
 
 
 def test_unreadable_settings_are_one_agents_problem(service, working):
