@@ -192,11 +192,11 @@ def test_a_webhooks_redirect_is_not_a_delivery(program, operator):
     assert doctor(operator) == [("ok", "")]
 
 
-def test_a_webhook_gets_no_alert_from_before_a_long_sleep(program):
+def test_a_webhook_gets_an_alert_from_before_a_long_sleep_too(program):
     alert(1, age=8 * HOURS)
     alert(2)
     webhook.post_webhooks()
-    assert [post["id"] for post in program.received] == ["alert:2"]
+    assert [post["id"] for post in program.received] == ["alert:1", "alert:2"]
 
 
 def test_a_test_with_nowhere_to_go_fails(operator):
