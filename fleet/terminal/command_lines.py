@@ -7,7 +7,7 @@ from typing import NamedTuple
 INTERPRETER = re.compile(r"(?i)node(js)?[-\d.]*|bun|deno|python[\d.]*|ld-(linux|musl).*")
 # Those of an interpreter's flags whose value is the next word
 TAKE_A_VALUE = ("-r", "--require", "--import", "--loader", "--library-path", "--argv0", "-W", "-X")
-SHELLS = ("sh", "ash", "dash", "bash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh", "nu")
+SHELL = re.compile(r"-?((a|ba|da|z|m?k|fi|t?c|ya|pw|elvi|xon)?sh|nu)")
 
 
 def plain_name(path: str) -> str:
@@ -18,7 +18,7 @@ def plain_name(path: str) -> str:
 
 
 def is_shell(argv: list[str]) -> bool:
-    return bool(argv) and plain_name(argv[0]).lstrip("-") in SHELLS
+    return bool(SHELL.fullmatch(plain_name(program_of(argv))))
 
 
 def without_interpreter(argv: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ as a sandbox. A shell or a script above it has shaped only its words, its variab
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
@@ -29,6 +30,8 @@ from fleet.terminal.runtime import Runtime
 PLACES = ("PATH", "HOME", "WORKPAD_FOLDER")
 # These tell of one pane, one shell or one binding
 NOT_PASSED_ON = re.compile(r"FLEET_.*|TMUX|TMUX_PANE|TERM|PWD|OLDPWD|SHLVL|COLUMNS|LINES|_")
+# Each login has new ones. An agent that shared this service's shares them again after a reboot.
+LOGIN_PATHS = ("SSH_AUTH_SOCK", "XAUTHORITY", "TMPDIR")
 # A wrapper's words for a file that its shell had opened for it
 OPEN_FILE = re.compile(r"--(args|file|seccomp|(ro-)?bind-data|[\w-]+-fd)|/(dev|proc/self)/fd/\d+")
 
@@ -46,6 +49,7 @@ class Recipe(NamedTuple):
     folder: str
     doubt: str = ""
     tmux_is_confined: bool = False  # its server does not live in the world of this worker
+    shared_paths: Sequence[str] = ()  # which of `LOGIN_PATHS` were the same as ours
 
     @classmethod
     def of(cls, process: Process, runtime: Runtime, server_pid: int) -> "Recipe | None":
@@ -59,6 +63,11 @@ class Recipe(NamedTuple):
         except (psutil.AccessDenied, PermissionError):
             doubt = "It, or what started it, runs with other rights than this service."
             return cls(process.key, [], {}, "", doubt)
+
+    @property
+    def env_of_today(self) -> dict[str, str]:
+        gone = [name for name in self.shared_paths if not os.path.lexists(self.env.get(name, "/"))]
+        return self.env | {name: os.environ[name] for name in gone if name in os.environ}
 
     @property
     def places(self) -> dict[str, str]:
@@ -80,6 +89,7 @@ def read(running: psutil.Process, runtime: Runtime, server: psutil.Process) -> R
         env=lasting_variables(env),
         folder=runtime.working_folder(running.cmdline(), running.cwd()),
         tmux_is_confined=is_confined(server),
+        shared_paths=[name for name in LOGIN_PATHS if env.get(name) == os.environ.get(name)],
     )
     try:
         check_confinement(outermost, outermost is running, lineage[0], server)

@@ -61,7 +61,7 @@ def file_of(agent: Agent) -> Path:
 
 
 def kept(agent: Agent) -> Recipe | None:
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, ValueError, TypeError):  # a damaged record is none
         return Recipe(**json.loads(file_of(agent).read_text()))
     return None
 
@@ -150,7 +150,7 @@ def next_start(agent: Agent, runtime_name: str = "", conversation: str | None = 
     recipe = kept(agent) if last else None
     if last:
         check_surroundings(agent, runtime, recipe)
-    env = (recipe.env if recipe else {}) | agent.launch_env
+    env = (recipe.env_of_today if recipe else {}) | agent.launch_env
     argv, env = with_secrets(agent, argv, env)
     mode = ""
     if last and last.runtime == runtime.name:

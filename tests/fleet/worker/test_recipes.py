@@ -36,11 +36,22 @@ def is_sandboxed(process):
 
 
 def test_it_keeps_its_variables_gains_none_and_waits_for_a_secret_that_is_lost(parts):
-    agent = Stray(parts, f"env -u LANG AWS_PROFILE=read-only ACME_KEY={KEY} fleet-stand-in")
+    old_login, new_login = parts.folder / "old-ssh-agent", parts.folder / "new-ssh-agent"
+    old_login.touch()
+    restart_worker(parts, SSH_AUTH_SOCK=str(old_login))
+    agent = Stray(
+        parts,
+        f"env -u LANG SSH_AUTH_SOCK={old_login} AWS_PROFILE=read-only ACME_KEY={KEY} fleet-stand-in",
+    )
     agent.adopt()
     parts.end_tmux(agent.socket)
     parts.sockets.add(agent.socket)
-    theirs = {"AWS_PROFILE": "admin", "KUBECONFIG": "/etc/production"}
+    old_login.unlink()
+    theirs = {
+        "SSH_AUTH_SOCK": str(new_login),
+        "AWS_PROFILE": "admin",
+        "KUBECONFIG": "/etc/production",
+    }
 
     restart_worker(parts, ACME_KEY="another", **theirs)
     agent.needs("gone")
@@ -51,6 +62,7 @@ def test_it_keeps_its_variables_gains_none_and_waits_for_a_secret_that_is_lost(p
     restart_worker(parts, ACME_KEY=KEY, **theirs)
     env = revive(agent).environ()
     assert (env["AWS_PROFILE"], env["ACME_KEY"]) == ("read-only", KEY)
+    assert env["SSH_AUTH_SOCK"] == str(new_login)
     assert not {"KUBECONFIG", "LANG"} & env.keys()
     files = [path for path in parts.home.rglob("*") if path.is_file()]
     assert not [path for path in files if KEY.encode() in path.read_bytes()]
