@@ -209,7 +209,7 @@ def need_launch_command(agent: Agent, runtime: str) -> None:
     why = agent.launch_doubt if is_its_own else ""
     which = "" if is_its_own else f" --runtime {runtime}"
     mend = f"fleet agent command {agent}{which} -- PROGRAM ARGS"
-    detail = f"{why} An operator must say how to start {agent}: {mend}"
+    detail = f"{why} An operator must say how to start {agent}: `{mend}`."
     raise Problem("no-launch-command", detail.strip(), 409)
 
 

@@ -183,7 +183,7 @@ def is_vouched_for(agent: Agent, last: Binding) -> bool:
 
 def vouching(agent: Agent) -> str:
     command = f"fleet agent command {agent}"
-    return f"`{command}` shows its command and accepts it. Or: {command} -- PROGRAM ARGS"
+    return f"`{command}` shows its command and accepts it. Or: `{command} -- PROGRAM ARGS`."
 
 
 def check_surroundings(agent: Agent, runtime: Runtime, recipe: Recipe | None) -> None:
@@ -219,13 +219,13 @@ def with_secrets(
         raise NotAsItWas(
             f"We store no secrets, and no longer have the value of {', '.join(needed)}.",
             "Start the service or tmux with the same again. Or store one, which may be empty: "
-            f"fleet agent command {agent} {options}",
+            f"`fleet agent command {agent} {options}`.",
         )
     if any(map(withholding.is_missing, argv)):
         flags = ", ".join(recipes.withheld_flags(argv))
         raise NotAsItWas(
             f"We store no secrets, and no longer have the value of {flags}.",
-            f"Start it by hand and adopt it, or: fleet agent command {agent} -- PROGRAM ARGS",
+            f"Start it by hand and adopt it, or: `fleet agent command {agent} -- PROGRAM ARGS`.",
         )
     filled = {name: withholding.filled_in(env[name]) for name in env if name not in lost}
     return list(map(withholding.filled_in, argv)), filled

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from fleet import agents
 from fleet.markup import tree
-from fleet.models import Agent, Episode
+from fleet.models import Agent, Binding, Episode
 from fleet.terminal.screen import PaneState
 from fleet.terminal.transcripts.entries import Kind
 from handoffs.models import Commit, Entry, ModelReply, Turn
@@ -114,7 +114,7 @@ def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
     usages = {row.key: Usage(**dict(row)) for row in used.items}
 
     def activity_of(agent: Agent) -> Activity:
-        state = open_stops.get(agent.pk, agent.state)
+        state = open_stops.get(agent.pk) or state_of(agent)
         last_turn = last_turns.get(agent.pk)
         began_work = working_since(agent, state, last_turn)
         is_directed = agent.coordinator in leads and agent.coordinator != agent.name
@@ -140,6 +140,14 @@ def open_stops_of(shown: list[Agent]) -> dict[int, str]:
     stops = Episode.open().filter(agent__in=shown, kind__in=STOPS).values_list("agent", "kind")
     least_pressing_first = sorted(stops, key=lambda stop: STOPS.index(stop[1]), reverse=True)
     return dict(least_pressing_first)
+
+
+def state_of(agent: Agent) -> str:
+    """Also once its episode is dismissed, an agent that should have our hooks is not just ready."""
+    lacks_hooks = agent.binding and agent.binding.unprotected not in ("", Binding.Lack.ABSENT)
+    if lacks_hooks and agent.state == PaneState.READY:
+        return Episode.Kind.UNPROTECTED
+    return agent.state
 
 
 def working_since(agent: Agent, state: str, turn: LastTurn | None) -> datetime | None:

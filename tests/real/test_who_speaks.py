@@ -1,5 +1,7 @@
 """Whose a hook or a command is, and whether an agent's hooks run at all."""
 
+import re
+
 import pytest
 
 from tests.support import until
@@ -38,7 +40,7 @@ def test_an_adopted_codex_is_unprotected_until_its_restart_loads_the_hooks(servi
 
     assert "has not loaded them" in agent.needs("unprotected")["detail"]
     assert "not yet in force" in add_gate(agent)
-    assert "Nothing needs you" not in service.fleet("status")
+    assert re.search(rf"{agent.name} +unprotected", service.fleet("status"))
 
     agent.hand_off("restart")
     until(lambda: not agent.attention(), 30, agent.attention)
