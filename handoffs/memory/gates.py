@@ -45,8 +45,8 @@ def write_local(agent_id: int) -> None:
 
 def why_not_in_force(gate: Gate) -> str:
     agent = gate.directive.agent
-    if agent.is_manual:
-        return f"{agent} runs outside tmux, with no hook to check its commands."
+    if agent.is_manual and not agent.event_at:
+        return f"{agent} runs outside tmux, and no hook of its has reported."
     if agent.has_live_pane and agent.binding and agent.binding.unprotected:
         return agent.binding.get_unprotected_display()
     if agent.episodes.filter(detail=causes.SILENT_HOOKS, cause_stands=True).exists():
