@@ -122,7 +122,7 @@ def test_the_reference_is_what_the_code_gives_and_names_every_setting():
 
 def test_no_pattern_repeats_a_group_possessively():
     """Python before 3.11.5, which Debian 12 has, matches those wrongly. An atomic group is safe."""
-    possessive_group = re.compile(r"\)([*+?]|\{[\d,]+\})\+")
+    possessive_group = re.compile(r"\)([*+?]|\{+[\d,]+\}+)\+")
     sources = [
         path for app in ("fleet", "handoffs", "adepts") for path in ROOT.glob(f"{app}/**/*.py")
     ]

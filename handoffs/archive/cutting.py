@@ -22,7 +22,7 @@ SENTENCE_END = re.compile(r"\n|(?<=[.?!])\s+|(?<=[。\uff1f\uff01])")
 # Where we, or a screen, have left out a part of a text
 GAP = r"…|\.\.\.|\n\[(?:Cut |[\d,]+ bytes left out)[^\n]{0,100}\n?"
 CUT_SHORT = re.compile(rf"[\W_]{{0,3}}?(?:{GAP}|\Z)")
-AFTER_A_GAP = re.compile(rf"(?:{GAP})(?=((?:(?!{GAP}|[.?!]\s).){{12,2000}}+))")
+AFTER_A_GAP = re.compile(rf"(?:{GAP})(?=((?>(?:(?!{GAP}|[.?!]\s).){{12,2000}})))")
 MASKED = re.compile(rf"{re.escape(secrets.MASK)}|\*{{6,}}")
 # Letters and digits that take turns, unlike a word or a commit
 RANDOM = re.compile(r"(?=\w*[g-zG-Z])(?=(?:\d*[A-Za-z]+\d+){2})[A-Za-z0-9]{10,}")

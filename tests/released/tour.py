@@ -4,6 +4,7 @@ It leaves every kind of row behind, so it also fills the stored database.
 """
 
 import json
+import re
 import secrets
 import shutil
 from functools import partial
@@ -41,7 +42,10 @@ def values(name, value):
     yield name, KINDS[type(value)]
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from values(f"{name}.{key}", inner)
+            undated = re.sub(
+                r"\d{4}(-\d\d){3}", "DATE", key
+            )  # a journal's file is named by the hour
+            yield from values(f"{name}.{undated}", inner)
     if isinstance(value, list):
         for inner in value:
             yield from values(f"{name}[]", inner)

@@ -7,7 +7,6 @@ only what can be nothing but a secret is masked.
 `keys` knows secrets by their own shape, `named` by the name before them, and `places` by where they
 stand in a command, a header or an address. `values` tells a secret from code and placeholders.
 All of it takes time in proportion to the text: no pattern may scan far and then fail.
-Repeat a group as `(?>(?:...)*)`. Before Python 3.11.5, `(?:...)*+` matches wrongly.
 """
 
 import re

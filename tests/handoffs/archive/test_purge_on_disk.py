@@ -36,7 +36,7 @@ def test_a_secret_that_was_handed_off_is_in_no_row_and_no_file(parts, flags):
     ours = (parts.home, agent.worktree / ".fleet")
     assert found(parts, WORD.upper()) == [holder]
     assert tables_holding(WORD, rows_of(parts)) >= {"fleet_send", "handoffs_question"}
-    assert files_holding(WORD, agent.worktree)
+    assert files_holding(WORD, *ours)
     agent.tmux("kill-server")  # or its screen would go on showing the secret
 
     said = parts.fleet("snapshot", "purge", holder, "--reason", "A code.", *flags, stdin=WORD)

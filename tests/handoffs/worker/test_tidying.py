@@ -61,10 +61,11 @@ def test_a_briefing_outlasts_the_first_tool_only_if_hooks_could_not_carry_it(
 def test_the_snapshot_of_a_cancelled_handoff_moves_into_the_state_folder(service):
     agent = Fake(service, hooks=True)
     handoff = agent.begin("clear")
-    (agent.worktree / f".fleet/restart/{agent.name}.md").write_text("Half of it")
+    half = f"Half of it <!-- snapshot-nonce: {handoff['nonce']} -->"
+    (agent.worktree / f".fleet/restart/{agent.name}.md").write_text(half)
     service.api.post(f"/handoffs/{handoff['id']}/cancel")
 
     agent.say("Never mind")
 
     until(lambda: not private_files(agent))
-    assert (service.home / f"unarchived/{agent.name}.md").read_text() == "Half of it"
+    assert (service.home / f"unarchived/{agent.name}.md").read_text() == half
