@@ -42,9 +42,7 @@ def values(name, value):
     yield name, KINDS[type(value)]
     if isinstance(value, dict):
         for key, inner in value.items():
-            undated = re.sub(
-                r"\d{4}(-\d\d){3}", "DATE", key
-            )  # a journal's file is named by the hour
+            undated = re.sub(r"\d{4}(-\d\d){3}", "DATE", key)  # journals are named by the hour
             yield from values(f"{name}.{undated}", inner)
     if isinstance(value, list):
         for inner in value:

@@ -277,11 +277,23 @@ class Real(Agent):
         until(lambda: "of the work" in self.screen().rpartition(prompt)[2], 60, self.screen)
 
     def interrupt(self):
-        """Two at once would be one key to a terminal."""
-        for _ in range(self.cli.escapes_to_interrupt - 1):
-            self.keys("Escape")
-            until(lambda: "esc again" in self.screen().lower(), 30, self.screen)
-        self.keys("Escape")
+        """As a person would. A CLI that wants two forgets the first if the second comes late."""
+
+        def has_stopped():
+            return self.reading().state != "busy"
+
+        def press_and_look():
+            for _ in range(self.cli.escapes_to_interrupt - 1):  # two at once would be one key
+                self.keys("Escape")
+                until(
+                    lambda: has_stopped() or "esc again" in self.screen().lower(), 30, self.screen
+                )
+            if not has_stopped():
+                self.keys("Escape")
+            with suppress(AssertionError):
+                return until(has_stopped, 10)
+
+        until(press_and_look, 60, self.screen)
 
     def control(self, **values):
         Path(self.lab["control"]).write_text(json.dumps(values))
