@@ -1,7 +1,10 @@
 """A send's secret is kept for the pane alone, and only while the pane may need it."""
 
+from types import SimpleNamespace
+
 import pytest
 from django.apps import apps
+from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from fleet import chores, clock, sends
@@ -59,7 +62,7 @@ def test_an_upgrade_masks_stored_sends_and_an_open_one_is_still_typed_whole():
 
     migrations = MigrationLoader(None).disk_migrations.values()
     [migration] = [each for each in migrations if "masked_sends" in each.name]
-    migration.operations[-1].code(apps, None)
+    migration.operations[-1].code(apps, SimpleNamespace(connection=connection))
 
     masked = "Use [masked] now."
     stored = Send.objects.order_by("pk").values_list("text", "unmasked")
