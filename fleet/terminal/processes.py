@@ -48,14 +48,17 @@ class Process(NamedTuple):
             return is_awake and Process.of(process) == self
         return False
 
-    def time_zone(self) -> str:
-        """Its `TZ`. Without one, it tells the time as the system does."""
+    def environment(self) -> dict[str, str]:
+        """With its secrets. It is empty if the process has ended, or is not ours to read."""
         with suppress(psutil.Error):
             process = self.find()
-            zone = process.environ().get("TZ", "") if process else ""
-            if re.fullmatch(r"[\w/:+,.<>-]{1,64}", zone, re.ASCII):
-                return zone
-        return ""
+            return process.environ() if process else {}
+        return {}
+
+    def time_zone(self) -> str:
+        """Its `TZ`. Without one, it tells the time as the system does."""
+        zone = self.environment().get("TZ", "")
+        return zone if re.fullmatch(r"[\w/:+,.<>-]{1,64}", zone, re.ASCII) else ""
 
     def stop(self) -> bool:
         """End the process and its children. True once it is known to be gone."""

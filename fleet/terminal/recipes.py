@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -169,11 +168,3 @@ def withheld_flags(command: list[str]) -> list[str]:
         if withholding.MARK.search(word):
             found.append(flag or command[0])
     return list(dict.fromkeys(found))
-
-
-def environment_of(process: Process) -> dict[str, str]:
-    """With its secrets. It is empty if the process has ended, or is not ours to read."""
-    running = process.find()
-    with suppress(psutil.Error):
-        return running.environ() if running else {}
-    return {}

@@ -102,7 +102,7 @@ def earlier_agent_in(seen: Sighting) -> Agent | None:
 
 def started_with_hooks(seen: Sighting) -> bool:
     """A runtime reads its hooks when it starts."""
-    env = recipes.environment_of(seen.process)
+    env = seen.process.environment()
     for project in (Path(seen.folder), None):
         try:
             is_installed = install.is_installed(seen.runtime, project, env)
@@ -118,5 +118,5 @@ def adopt(agent_id: int, socket_path: str, pane_id: str) -> None:
     agent = agents.everyone().get(pk=agent_id)
     pane = binding.pane_at(socket_path, pane_id)
     process = binding.runtime_in(agent, pane)
-    with installing.on_trial(agent, recipes.environment_of(process) or binding.env_of(agent)):
+    with installing.on_trial(agent, process.environment() or binding.env_of(agent)):
         binding.take_on(agent, socket_path, pane, process)

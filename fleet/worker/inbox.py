@@ -152,16 +152,9 @@ def report_in(agent: Agent, binding: Binding, letter: Letter, payload: Json) -> 
     runtime = runtimes.get(letter.runtime)
     conversation = clean(payload.get("session_id"), LONGEST_NAME)
     if not payload.get("transcript_path") and can_name_a_file(conversation):
-        env = environment_of(binding.process_key) or env_of(agent)
+        env = mailbox.process_with(binding.process_key).environment() or env_of(agent)
         payload["transcript_path"] = runtime.transcript_of(conversation, env)
     return runtime.report(letter.hook, payload)
-
-
-def environment_of(process_key: str) -> dict[str, str]:
-    process = mailbox.process_with(process_key).find()
-    with suppress(psutil.Error):
-        return process.environ() if process else {}
-    return {}
 
 
 def needs_no_answer(agent: Agent, event: HostEvent) -> bool:

@@ -8,7 +8,7 @@ import psutil
 from fleet import clock
 from fleet.models import Agent, Binding
 from fleet.reports import HookEvent
-from fleet.terminal import runtimes
+from fleet.terminal import processes, runtimes
 from fleet.terminal.runtime import AS_STARTED, UNKNOWN_MODE, Runtime
 from fleet.worker import panes
 from fleet.worker.panes import Sight
@@ -58,7 +58,7 @@ def written(binding: Binding, runtime: Runtime) -> str:
     if not running:
         return runtime.mode_written(binding.transcript_path)
     paths = []
-    for process in (running, *running.children()):
+    for process in (running, *processes.children(running)):
         with suppress(psutil.Error):
             paths += [each.path for each in process.open_files()]
     if binding.transcript_path in paths:

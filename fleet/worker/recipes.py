@@ -210,7 +210,7 @@ def with_secrets(
 ) -> tuple[list[str], dict[str, str]]:
     if any(map(withholding.is_missing, [*argv, *env.values()])):
         server = server_of(agent)
-        of_tmux = recipes.environment_of(Process.of(server)) if server else {}
+        of_tmux = Process.of(server).environment() if server else {}
         withholding.offer([*os.environ.values(), *of_tmux.values()])
     lost = [name for name, value in env.items() if withholding.is_missing(value)]
     needed = [name for name in lost if not OF_ONE_LOGIN.fullmatch(name)]
