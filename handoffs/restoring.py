@@ -13,11 +13,8 @@ from fleet.models import (
     Send,
     SignInLink,
 )
-from handoffs.cycle.moves import Move
 from handoffs.leading import answering
 from handoffs.models import Ask, Handoff, Note, Transfer
-from handoffs.models.cycle import LIVE
-from handoffs.transfers.moves import Move as TransferMove
 
 REASON = "restored"
 WHY = "It was open at the backup, so it may have been done or cancelled since."
@@ -37,16 +34,16 @@ def stop_open_work() -> dict[str, int]:
     unreceived.exclude(lead=None).update(received_at=clock.now())
 
     # None is held for a retry: its snapshot would pass for fresh, whatever the agent did since.
-    handoffs = list(Handoff.objects.filter(state__in=LIVE))
+    handoffs = list(Handoff.objects.live())
     for handoff in handoffs:
-        handoff.make(Move.FAIL, REASON, WHY)
+        handoff.make(Handoff.Move.FAIL, REASON, WHY)
 
     transfers = list(Transfer.objects.live())
     for transfer in transfers:
         if transfer.handed_at:  # only a person knows whether the taker has begun
-            transfer.hold(REASON, WHY, halt=True)
+            transfer.halt(REASON, WHY)
         else:
-            transfer.make(TransferMove.FAIL, REASON, WHY)
+            transfer.make(Transfer.Move.FAIL, REASON, WHY)
 
     Note.objects.filter(for_prompt=True).update(for_prompt=False)
     SignInLink.objects.update(used=True)

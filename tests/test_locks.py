@@ -12,8 +12,8 @@ from fleet import agents
 from fleet.errors import Problem
 from handoffs.archive import editing
 from handoffs.cycle import autopilot, beginning, policies, settling
-from handoffs.cycle.moves import Move
 from handoffs.models import Draft, Handoff, Transfer
+from handoffs.models.cycle import Move
 from handoffs.transfers import beginning as transfers
 from tests.support import rows, until
 
@@ -51,7 +51,7 @@ def is_waited_for():
 
 
 def cancel(agent):
-    return settling.end(Handoff.live(agents.find(agent.name)), "cancelled", "x", "x")
+    return settling.end(Handoff.live(agents.find(agent.name)), Move.CANCEL, "x", "x")
 
 
 def test_a_move_waits_for_the_hook_that_has_its_agent():

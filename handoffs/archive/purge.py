@@ -46,7 +46,8 @@ from handoffs.models import (
 )
 from handoffs.models.cycle import LIVE
 from handoffs.transcripts import erasing
-from handoffs.worker import standby, taking
+from handoffs.transfers.steps import write_file_again
+from handoffs.worker import standby
 
 Found = list[tuple[Sweep, Model]]
 
@@ -317,7 +318,7 @@ def purge_files(agent_id: int, sha256: str) -> None:
     local.unarchived_file(agent.name).unlink(missing_ok=True)
     standby.discard(agent)
     for transfer in agent.transfers_taken.all():
-        taking.write_file_again(transfer)
+        write_file_again(transfer)
     if agent.binding:
         local.remove_parts(agent.binding.process_key)
     path = staging.staged_path(agent.worktree, agent.name)

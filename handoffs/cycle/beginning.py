@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from fleet import agents, clock, dispatch, lead_prompts, sends
+from fleet import agents, clock, lead_prompts, sends
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Role
@@ -17,24 +16,18 @@ from handoffs.actions import Action
 from handoffs.archive import snapshots
 from handoffs.briefing import composing
 from handoffs.cycle import prompts, settling
-from handoffs.cycle.moves import Move, State
 from handoffs.formats import structures
 from handoffs.models import Handoff
+from handoffs.models.cycle import Move, State
 
 
 def create(agent: Agent, **fields: Any) -> Handoff:
+    handoff = Handoff(agent=agent, session=agent.session, nonce=prompts.new_nonce(), **fields)
     try:
         with transaction.atomic():
-            handoff = agent.handoffs.create(
-                session=agent.session,
-                nonce=prompts.new_nonce(),
-                deadline=clock.after(settings.FLEET_HANDOFF_STEP_SECONDS),
-                **fields,
-            )
-            handoff.record(Move.BEGIN, by=handoff.requested_by or agent.name)
+            handoff.begin(by=handoff.requested_by or agent.name)
     except IntegrityError:
         raise already_in_a_handoff(agent) from None
-    dispatch.nudge(agent)
     return handoff
 
 
@@ -91,18 +84,14 @@ def begin_own(agent: Agent, action: str, form: str = "standard", rejoin: bool = 
     if live and live.stage == State.REQUESTED and live.kind != Action.TRANSFER:
         same_action = live.action == action
         if live.state == State.HELD or (rejoin and not same_action):
-            settling.end(live, State.CANCELLED, "superseded", "The agent began another handoff.")
+            settling.end(live, Move.CANCEL, "superseded", "The agent began another handoff.")
         elif same_action and (rejoin or live.requested_by):
-            return join(live)
+            agent.lock()
+            live.withdraw_send("The agent began by itself.")
+            if not live.make(Move.ASK, by=agent.name, send=None, asked_at=clock.now()):
+                raise already_in_a_handoff(agent)
+            return live
     return begin(agent, action, form, requested_by="its skill" if rejoin else "")
-
-
-def join(handoff: Handoff) -> Handoff:
-    why = "The agent began by itself."
-    prompts.withdraw_send(handoff, why)
-    if not handoff.make(Move.ASK, by=handoff.agent.name, send=None, asked_at=clock.now()):
-        raise already_in_a_handoff(handoff.agent)
-    return handoff
 
 
 @transaction.atomic

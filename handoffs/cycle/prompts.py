@@ -6,12 +6,11 @@ from typing import Any
 from django.db import transaction
 
 from fleet import clock, sends
-from fleet.models import Send
 from fleet.models.sends import OWN_PROMPT
-from handoffs.cycle.moves import Move, State
 from handoffs.formats import skills
 from handoffs.formats.compose import nonce_comment
 from handoffs.models import Handoff, Snapshot
+from handoffs.models.cycle import Move, State
 
 
 def new_nonce() -> str:
@@ -59,12 +58,14 @@ def next_step(handoff: Handoff) -> str:
 @transaction.atomic
 def ask(handoff: Handoff, why: str, **values: Any) -> bool:
     """Prompt the agent for a snapshot. A manual agent's person reads the same words in `next`."""
-    withdraw_send(handoff, "A newer request replaces it.")
+    agent = handoff.agent
+    agent.lock()
+    handoff.withdraw_send("A newer request replaces it.")
     if not handoff.make(Move.ASK, asked_at=clock.now(), send=None, **values):
         transaction.set_rollback(True)
         return False
-    if not handoff.agent.is_manual:
-        queue(handoff, asking(handoff, why))
+    if not agent.is_manual:  # only now, since the move may have given it a new nonce
+        handoff.change(send=sends.enqueue(agent, asking(handoff, why), "fleet", urgent=True))
     return True
 
 
@@ -86,17 +87,3 @@ def ask_afresh(handoff: Handoff, why: str, **values: Any) -> bool:
     if asked and old_snapshot:
         old_snapshot.change({"state": Snapshot.State.KEPT}, state=Snapshot.State.SUPERSEDED)
     return asked
-
-
-def queue(handoff: Handoff, text: str) -> None:
-    """Call this in the transaction of the move that wants the text typed."""
-    handoff.change(send=sends.enqueue(handoff.agent, text, "fleet", urgent=True))
-
-
-@transaction.atomic
-def withdraw_send(handoff: Handoff, why: str) -> None:
-    if not handoff.send_id:
-        return
-    handoff.lock()
-    send = Send.objects.select_for_update().get(pk=handoff.send_id)
-    send.move(Send.State.CANCELLED, "handoff", why)

@@ -1,84 +1,61 @@
-"""Ending handoffs, and what people and the clock do about one that waits."""
+"""Ending a handoff early, and trying a held one again."""
 
 from django.db import transaction
-from django.db.models import QuerySet
 
-from fleet import clock, dispatch
+from fleet import clock
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent, Send
+from fleet.models import Agent, Role, Send
 from fleet.terminal.text import one_line
+from handoffs import workflows
 from handoffs.actions import Action
 from handoffs.cycle import prompts
-from handoffs.cycle.moves import STAGES, Move, State
-from handoffs.models import Handoff
+from handoffs.models import Handoff, Transfer
+from handoffs.models.cycle import Move, State
 
-WAITING_FOR = {
-    State.REQUESTED: "No valid snapshot has arrived.",
-    State.VERIFIED: "The pane has not been free for the action.",
-    State.ACTING: "Nothing shows that the action has ended.",
-    State.RESUMING: "The resume prompt has not been delivered.",
-}
-STOPPED = "stopped"  # the reason of one whose agent has met a limit or an API error
 ENTER_SECONDS = 20  # after this, a worker that set out to type has done so or is dead
+MOST_REASKS = 2
 
 
 @transaction.atomic
-def end(handoff: Handoff, state: str, reason: str, detail: str, by: str = "") -> bool:
-    move = Move.FAIL if state == State.FAILED else Move.CANCEL
+def end(handoff: Handoff, move: Move, reason: str, detail: str, by: str = "") -> bool:
     if not handoff.make(move, reason, detail, by):
         return False
-    prompts.withdraw_send(handoff, detail)
-    dispatch.nudge(handoff.agent)
+    handoff.withdraw_send(detail)
+    handoff.nudge()
     return True
 
 
 def end_as_overtaken(handoff: Handoff) -> None:
     why = "The context ended by itself first, so there is nothing left to make room for."
-    end(handoff, State.CANCELLED, "overtaken", why)
+    end(handoff, Move.CANCEL, "overtaken", why)
 
 
-@transaction.atomic
-def halt(handoff: Handoff, reason: str, detail: str) -> bool:
-    """Hold until a person acts. Text that is not typed yet never is, so the pane is free."""
-    if not handoff.hold(reason, detail, halt=True):
-        return False
-    if handoff.send_id:
-        send = Send.objects.select_for_update().get(pk=handoff.send_id)
-        if not send.typed:
-            send.move(Send.State.CANCELLED, "handoff", detail)
-    return True
-
-
-def is_entering_its_command(handoff: Handoff) -> bool:
-    """The send's own step is the claim of an action that is typed."""
-    if not handoff.send_id or handoff.stage not in (State.VERIFIED, State.ACTING):
-        return False
-    send = Send.objects.select_for_update().get(pk=handoff.send_id)
-    return send.state == Send.State.SENDING and send.changed_at > clock.ago(ENTER_SECONDS)
+def end_as_exited(handoff: Handoff) -> bool:
+    kept = "Its snapshot is archived." if handoff.snapshot_id else "It had written no snapshot."
+    return end(handoff, Move.FAIL, "exited", f"The agent's process has ended. {kept}")
 
 
 def call_off(handoff: Handoff, reason: str, detail: str, by: str = "") -> None:
     """Either the action has not been claimed and never will be, or this is refused."""
     handoff.lock()
-    handoff.refresh_from_db()
     if not handoff.is_live:
         raise Problem("handoff-over", f"Handoff {handoff.pk} is {handoff.state}.", 409)
-    if handoff.is_claimed or is_entering_its_command(handoff):
+    # An action that is typed is claimed by the step of its send.
+    command = handoff.lock_send() if handoff.stage in (State.VERIFIED, State.ACTING) else None
+    if handoff.is_claimed or (
+        command
+        and command.state == Send.State.SENDING
+        and command.changed_at > clock.ago(ENTER_SECONDS)
+    ):
         why = f"The {handoff.action} of {handoff.agent} is being carried out at this moment."
         raise Problem("handoff-acting", f"{why} Look again in a few seconds.", 409)
-    end(handoff, State.CANCELLED, reason, detail, by)
+    end(handoff, Move.CANCEL, reason, detail, by)
 
 
-@transaction.atomic
 def cancel(caller: Caller, handoff: Handoff) -> None:
-    """Cancelling a failed handoff dismisses it: it leaves the console, and stays failed."""
     caller.may_act_for(handoff.agent)
-    if not handoff.dismissed and handoff.make(Move.DISMISS, by=caller.name, dismissed=True):
-        caller.audit("dismiss handoff", handoff.agent, f"handoff {handoff.pk}")
-        return
-    call_off(handoff, "cancelled", f"{caller.name} cancelled it.", caller.name)
-    caller.audit("cancel handoff", handoff.agent, f"handoff {handoff.pk}")
+    workflows.cancel(caller, handoff, call_off)
 
 
 @transaction.atomic
@@ -88,51 +65,48 @@ def cancel_for_retirement(agent: Agent) -> None:
         call_off(live, "retired", "The agent was retired.")
 
 
-@transaction.atomic
+def cancel_if_revoked(handoff: Handoff) -> bool:
+    """One whose action has begun is finished, or its agent would be left with no context."""
+    is_wake = handoff.kind == Action.WAKE
+    has_begun = not handoff.agent.asleep if is_wake else handoff.action_begun
+    if has_begun or handoff.kind == Action.TRANSFER:
+        return False
+    if is_wake and Transfer.objects.filter(wake=handoff).exists():  # the transfer answers for it
+        return False
+    role = Role.OPERATOR if is_wake or handoff.next_runtime else Role.COORDINATOR
+    return workflows.cancel_if_revoked(handoff, role, call_off)
+
+
 def retry(caller: Caller, handoff: Handoff) -> None:
     caller.may_act_for(handoff.agent)
-    if handoff.state != State.HELD:
-        raise Problem("not-held", f"Handoff {handoff.pk} is {handoff.state}, not held.", 409)
+    workflows.retry(caller, handoff, try_again)
+
+
+def try_again(handoff: Handoff, by: str) -> None:
+    """Call this with its agent locked.
+
+    A command is typed again only if it came to nothing. A hold for any other cause must not
+    compact a second time.
+    """
+    has_no_end = handoff.stage == State.ACTING and handoff.send and not handoff.end_evidence
+    if handoff.stage == State.REQUESTED or handoff.reason == "stale":
+        prompts.ask_afresh(handoff, f"{one_line(by)} asks again for a handoff.", by=by, reasks=0)
+    elif has_no_end and (
+        handoff.reason in ("action-failed", "deadline") or handoff.send_was_dropped
+    ):
+        handoff.withdraw_send("The handoff was retried.")
+        handoff.make(Move.REPEAT_ACTION, by=by, send=None, end_evidence="")
+    else:
+        handoff.make(Move.RETRY, by=by, send=None if handoff.send_was_dropped else handoff.send)
+
+
+def ask_again(handoff: Handoff) -> bool:
+    """The snapshot has gone stale."""
     send = handoff.send
     if send and send.is_open and send.typed:
-        raise Problem("send-stuck", f"Settle send {send.pk} first: its text was typed.", 409)
-    if not try_again(handoff, caller.name):
-        raise Problem("not-held", f"Handoff {handoff.pk} moved on meanwhile. Look again.", 409)
-    caller.audit("retry handoff", handoff.agent, f"handoff {handoff.pk}")
-    dispatch.nudge(handoff.agent)
-
-
-def try_again(handoff: Handoff, by: str) -> bool:
-    if handoff.stage == State.REQUESTED or handoff.reason == "stale":
-        why = f"{one_line(by)} asks again for a handoff."
-        return prompts.ask_afresh(handoff, why, by=by, reasks=0)
-    if command_came_to_nothing(handoff):
-        prompts.withdraw_send(handoff, "The handoff was retried.")
-        return handoff.make(Move.REPEAT_ACTION, by=by, send=None, end_evidence="")
-    if handoff.send and was_dropped(handoff.send):
-        return handoff.make(Move.RETRY, by=by, send=None)
-    return handoff.make(Move.RETRY, by=by)
-
-
-def was_dropped(send: Send) -> bool:
-    return not send.is_open and send.state != Send.State.DELIVERED
-
-
-def command_came_to_nothing(handoff: Handoff) -> bool:
-    """Only then is it typed again. A hold for any other cause must not compact a second time."""
-    if handoff.stage != State.ACTING or not handoff.send or handoff.end_evidence:
-        return False
-    return handoff.reason in ("action-failed", "deadline") or was_dropped(handoff.send)
-
-
-def enforce_deadlines() -> None:
-    for handoff in Handoff.objects.filter(state__in=STAGES, deadline__lt=clock.now()):
-        why = handoff.agent.trouble or WAITING_FOR[State(handoff.stage)]
-        handoff.make(Move.TIME_OUT, "deadline", f"It has been {handoff.stage} for too long. {why}")
-
-
-def needing_a_person() -> QuerySet[Handoff]:
-    """A handoff that waits for a stuck send or a limit is shown as that, a transfer's as that."""
-    stopped = Handoff.objects.filter(state__in=[State.HELD, State.FAILED], dismissed=False)
-    stopped = stopped.exclude(action=Action.TRANSFER)
-    return stopped.exclude(reason__in=("send-held", STOPPED)).select_related("agent").order_by("pk")
+        return handoff.follow_send()
+    why = "The agent went on working after its snapshot."
+    if handoff.reasks >= MOST_REASKS:
+        return handoff.halt("stale", why)
+    told = "You went on working after your snapshot, so it is stale."
+    return prompts.ask_afresh(handoff, told, detail=why, reasks=handoff.reasks + 1)

@@ -20,12 +20,12 @@ from handoffs.actions import Action
 from handoffs.archive import snapshots
 from handoffs.briefing import composing
 from handoffs.cycle import prompts
-from handoffs.cycle.moves import Move, State
 from handoffs.formats import checks, structures
 from handoffs.formats.checks import Remark, remark
 from handoffs.formats.compose import nonce_comment
 from handoffs.formats.document import Document
 from handoffs.models import Handoff, Snapshot
+from handoffs.models.cycle import Move, State
 
 logger = logging.getLogger(__name__)
 MOST_REFUSALS = 2  # after these, the handoff is held
@@ -96,7 +96,7 @@ def age_faults(age: float, activity: Activity) -> Iterator[Remark]:
 
 def agent_faults(agent: Agent, document: Document) -> Iterator[Remark]:
     named = document.field("agent")
-    if named != agent.name and Agent.objects.filter(name=named).exists():
+    if named and named != agent.name and Agent.objects.filter(name=named).exists():
         yield remark("wrong-agent", f"The front matter names {named}, but you are {agent}.")
     if not agent.is_manual and not agent.has_live_pane:
         yield remark("no-pane", f"{agent} has no live pane to carry the action out in.")
@@ -148,9 +148,9 @@ def submit(handoff: Handoff, staged: Staged | None, activity: Activity, path: st
 @transaction.atomic
 def accept(handoff: Handoff, content: bytes, document: Document, written_at: datetime) -> bool:
     """False, with nothing stored, if the handoff has moved meanwhile."""
-    handoff.lock()
+    handoff.agent.lock()
     snapshot = snapshots.store(handoff.agent, content, document, action=handoff.action)
-    prompts.withdraw_send(handoff, "The snapshot has arrived.")
+    handoff.withdraw_send("The snapshot has arrived.")
     accepted = handoff.make(
         Move.VERIFY,
         snapshot=snapshot,

@@ -1,5 +1,7 @@
 """Beginning and settling handoffs, and setting the autopilot."""
 
+from collections.abc import Callable
+
 from django import forms
 from django.db import transaction
 from django.urls import reverse
@@ -13,6 +15,7 @@ from handoffs.actions import Action
 from handoffs.cycle import beginning, policies, settling
 from handoffs.formats import structures, thresholds
 from handoffs.models import Autopilot, Handoff
+from handoffs.models.workflows import HELD, Row
 
 
 class RequestHandoff(ActionForm[Agent]):
@@ -59,32 +62,36 @@ class Wake(ActionForm[Agent]):
         return Outcome(f"Waking {self.subject}.")
 
 
-class SettleHandoff(ActionForm[Handoff]):
+class Settle(ActionForm[Row]):
+    """Retry, cancel or dismiss a handoff or a transfer."""
+
+    retry: Callable[[Caller, Row], None]
+    cancel: Callable[[Caller, Row], None]
+
     action = Pressed("retry", "cancel")
+
+    def buttons(self) -> list[Button]:
+        row = self.subject
+        cancel = Button(f"Cancel {row.NOUN}" if row.is_live else "Dismiss", "action", "cancel")
+        if row.state == HELD:
+            return [Button("Retry", "action", "retry", style="primary"), cancel]
+        return [cancel] if row.can_be_settled else []
+
+    def act(self, caller: Caller) -> Outcome:
+        row = self.subject
+        if self.cleaned_data["action"] == "retry":
+            self.retry(caller, row)
+            return Outcome(f"Retried {row}.")
+        self.cancel(caller, row)
+        return Outcome(f"Dismissed {row}." if row.dismissed else f"Cancelled {row}.")
+
+
+class SettleHandoff(Settle[Handoff]):
+    retry = staticmethod(settling.retry)
+    cancel = staticmethod(settling.cancel)
 
     def url(self) -> str:
         return self.subject.get_absolute_url()
-
-    def buttons(self) -> list[Button]:
-        handoff = self.subject
-        cancel = Button("Cancel handoff", "action", "cancel")
-        if handoff.state == Handoff.State.HELD:
-            return [Button("Retry", "action", "retry", style="primary"), cancel]
-        if handoff.is_live:
-            return [cancel]
-        if handoff.state == Handoff.State.FAILED and not handoff.dismissed:
-            return [Button("Dismiss", "action", "cancel")]
-        return []
-
-    def act(self, caller: Caller) -> Outcome:
-        handoff = self.subject
-        if self.cleaned_data["action"] == "retry":
-            settling.retry(caller, handoff)
-            return Outcome(f"Retried handoff {handoff.pk}.")
-        settling.cancel(caller, handoff)
-        if handoff.state == Handoff.State.FAILED:
-            return Outcome(f"Dismissed handoff {handoff.pk}.")
-        return Outcome(f"Cancelled handoff {handoff.pk}.")
 
 
 class ThresholdField(forms.Field):

@@ -5,9 +5,10 @@ from django.urls import reverse
 
 from fleet import agents
 from fleet.access import Caller
-from fleet.forms import ActionForm, Button, Layout, Pressed, Subject
+from fleet.forms import ActionForm, Button, Layout, Subject
 from fleet.models import Agent
 from fleet.submissions import Outcome
+from handoffs.forms.cycle import Settle
 from handoffs.models import Spool, Transfer
 from handoffs.transfers import beginning, settling
 
@@ -69,22 +70,9 @@ class SendSpool(ToTaker[Spool]):
         return Outcome(f"The spool is on its way to {taker}.", transfer.get_absolute_url())
 
 
-class SettleTransfer(ActionForm[Transfer]):
-    action = Pressed("retry", "cancel")
+class SettleTransfer(Settle[Transfer]):
+    retry = staticmethod(settling.retry)
+    cancel = staticmethod(settling.cancel)
 
     def url(self) -> str:
         return reverse("settle-transfer", args=[self.subject.pk])
-
-    def buttons(self) -> list[Button]:
-        cancel = Button("Cancel transfer", "action", "cancel")
-        if self.subject.state == Transfer.State.HELD:
-            return [Button("Retry", "action", "retry", style="primary"), cancel]
-        return [cancel] if self.subject.is_live else [Button("Dismiss", "action", "cancel")]
-
-    def act(self, caller: Caller) -> Outcome:
-        transfer = self.subject
-        if self.cleaned_data["action"] == "retry":
-            settling.retry(caller, transfer)
-            return Outcome(f"Retried {transfer}.")
-        settling.cancel(caller, transfer)
-        return Outcome(f"Dismissed {transfer}." if transfer.dismissed else f"Cancelled {transfer}.")

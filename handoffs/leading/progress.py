@@ -7,8 +7,8 @@ from fleet import clock
 from fleet.attention import review
 from fleet.models import Agent, Episode, Send
 from fleet.terminal.screen import PaneState
-from handoffs.cycle.moves import STAGES
 from handoffs.models import Ask
+from handoffs.models.cycle import STAGES
 
 Kind = Episode.Kind
 HALTING = (Kind.CRASHED, Kind.GONE, Kind.DIALOG, Kind.STALLED)  # no prompt gets past these

@@ -1,23 +1,99 @@
+"""A handoff, and every move that it can make: requested -> verified -> acting -> resuming -> done."""
+
 from typing import Any
 
-from django.conf import settings
-from django.db import models, transaction
-from django.urls import reverse
+from django.db import models
 
 from fleet import clock
-from fleet.models import Agent, Binding, Send, Session
-from fleet.models.base import Record
+from fleet.models import Agent, Binding, Session
 from handoffs.actions import Action
-from handoffs.cycle.moves import MOVES, STAGES, IllegalMove, Move, State
 from handoffs.models.archive import Snapshot
+from handoffs.models.workflows import HistoryLine, Rule, Workflow, WorkflowQuerySet, common_rules
 
+
+class State(models.TextChoices):
+    REQUESTED = "requested"
+    VERIFIED = "verified"
+    ACTING = "acting"
+    RESUMING = "resuming"
+    DONE = "done"
+    HELD = "held"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Move(models.TextChoices):
+    """The label is what the history says."""
+
+    BEGIN = "begin", "The handoff began."
+    ASK = "ask", "The agent was asked for a snapshot."
+    REFUSE = "refuse", "A snapshot was refused."
+    VERIFY = "verify", "The snapshot was verified and archived."
+    QUEUE_COMMAND = "queue-command", "The runtime's command was queued."
+    ACT = "act", "The action began."
+    END_PROCESS = "end-process", "The worker set out to end the process."
+    RETIRE_PROCESS = "retire-process", "The old process is gone."
+    LAUNCH = "launch", "The worker set out to start a process."
+    RESUME = "resume", "The action ended."
+    QUEUE_PROMPT = "queue-prompt", "The resume prompt was queued."
+    FINISH = "finish", "The resume prompt was delivered."
+    LEAVE_TO_TRANSFER = "to-transfer", "The rest is for a transfer, so no resume prompt is typed."
+    FALL_ASLEEP = "fall-asleep", "The agent is asleep."
+    LEAVE_TO_PERSON = "leave-to-person", "The rest is for the person beside the agent."
+    HOLD = "hold", "It was held."
+    TIME_OUT = "time-out", "It was held at its deadline."
+    GO_ON = "go-on", "The obstacle went."
+    RETRY = "retry", "It was retried."
+    REPEAT_ACTION = "repeat-action", "The action is to be tried again."
+    FAIL = "fail", "It failed."
+    CANCEL = "cancel", "It was cancelled."
+    DISMISS = "dismiss", "The failure was dismissed."
+
+
+REQUESTED, VERIFIED = State.REQUESTED, State.VERIFIED
+ACTING, RESUMING = State.ACTING, State.RESUMING
+STAGES = (REQUESTED, VERIFIED, ACTING, RESUMING)
 LIVE = ("requested", "verified", "acting", "resuming", "held")
+STOPPED = "stopped"  # the reason of one whose agent has met a limit or an API error
+
+MOVES = common_rules(STAGES) | {
+    # A snapshot can go stale until the moment that its process is ended.
+    Move.ASK: Rule((REQUESTED, VERIFIED, ACTING), to=REQUESTED),
+    Move.REFUSE: Rule((REQUESTED,), to=REQUESTED),
+    Move.VERIFY: Rule((REQUESTED,), to=VERIFIED),
+    Move.QUEUE_COMMAND: Rule((VERIFIED,), to=VERIFIED),
+    Move.ACT: Rule((VERIFIED,), to=ACTING),
+    Move.END_PROCESS: Rule((ACTING,), to=ACTING, claims=20),
+    Move.RETIRE_PROCESS: Rule((ACTING,), to=ACTING, claims=60),
+    Move.LAUNCH: Rule((ACTING,), to=ACTING, claims=60),
+    Move.RESUME: Rule((ACTING,), to=RESUMING),
+    Move.QUEUE_PROMPT: Rule((RESUMING,), to=RESUMING),
+    Move.FINISH: Rule((RESUMING,), to=State.DONE),
+    Move.LEAVE_TO_TRANSFER: Rule((VERIFIED, RESUMING), to=State.DONE),
+    Move.FALL_ASLEEP: Rule((ACTING,), to=State.DONE),
+    Move.LEAVE_TO_PERSON: Rule((VERIFIED, ACTING), to=State.DONE),
+    Move.REPEAT_ACTION: Rule((ACTING,), to=VERIFIED, only_if=State.HELD),
+}
+WAITING_FOR = {
+    REQUESTED: "No valid snapshot has arrived.",
+    VERIFIED: "The pane has not been free for the action.",
+    ACTING: "Nothing shows that the action has ended.",
+    RESUMING: "The resume prompt has not been delivered.",
+}
 
 
-class Handoff(Record):
-    """One cycle. It changes only by the moves in `handoffs.cycle.moves`."""
+class HandoffQuerySet(WorkflowQuerySet["Handoff"]):
+    pass
 
+
+class Handoff(Workflow):
+    """One cycle of one agent: a snapshot, an action, and a resume prompt."""
+
+    NOUN = "handoff"
+    STAGES = STAGES
+    MOVES = MOVES
     State = State
+    Move = Move
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="handoffs")
     session = models.ForeignKey(Session, models.PROTECT, null=True, related_name="handoffs")
@@ -26,31 +102,24 @@ class Handoff(Record):
     form = models.CharField(max_length=16, default="standard")
     next_runtime = models.CharField(max_length=16, default="")
     requested_by = models.CharField(max_length=64, default="")  # empty if the agent began it
-    automatic = models.BooleanField(default=False)
     nonce = models.CharField(max_length=64)
     path = models.TextField(default="")
 
     state = models.CharField(max_length=12, choices=State, default=State.REQUESTED, db_index=True)
     stage = models.CharField(max_length=12, choices=State, default=State.REQUESTED)
-    version = models.PositiveIntegerField(default=0)
-    halted = models.BooleanField(default=False)  # held, and only a person can move it on
-    dismissed = models.BooleanField(default=False)  # failed, and a person has seen that
     claimed_until = models.DateTimeField(null=True)  # while the worker ends or starts a process
-    reason = models.CharField(max_length=32, default="")
-    detail = models.TextField(default="")
     causes = models.JSONField(default=list)  # of the latest refusal
     refusals = models.PositiveSmallIntegerField(default=0)
     reasks = models.PositiveSmallIntegerField(default=0)
-    deadline = models.DateTimeField()
-    changed_at = models.DateTimeField(default=clock.now)
     held_seconds = models.FloatField(default=0)
 
     asked_at = models.DateTimeField(default=clock.now)
     written_at = models.DateTimeField(null=True)
     verified_at = models.DateTimeField(null=True)
     snapshot = models.ForeignKey(Snapshot, models.PROTECT, null=True, related_name="handoffs")
-    send = models.ForeignKey(Send, models.PROTECT, null=True, related_name="+")
     end_evidence = models.TextField(default="")
+
+    objects = HandoffQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -60,17 +129,22 @@ class Handoff(Record):
         ]
         indexes = [models.Index(fields=["created_at", "state"], name="handoffs_by_time")]
 
-    def get_absolute_url(self) -> str:
-        return reverse("handoff", args=[self.pk])
-
     @classmethod
     def live(cls, agent: Agent) -> "Handoff | None":
         rows = agent.handoffs.filter(state__in=LIVE).select_related("send")
         return next(iter(rows), None)
 
     @property
-    def is_live(self) -> bool:
-        return self.state in LIVE
+    def agents(self) -> list[Agent]:
+        return [self.agent]
+
+    @property
+    def source(self) -> str:
+        return str(self.agent)
+
+    @property
+    def waits_for(self) -> str:
+        return self.agent.trouble or WAITING_FOR[State(self.stage)]
 
     @property
     def kind(self) -> Action:
@@ -96,89 +170,29 @@ class Handoff(Record):
             return True
         return self.action_begun and not self.halted
 
-    def lock(self) -> None:
-        """Take the row until the transaction ends. Lock it before its send."""
-        self.agent.lock()
-        Handoff.objects.select_for_update().filter(pk=self.pk).exists()
+    def begin(self, by: str) -> None:
+        super().begin(by)
+        self.tell_the_board()
 
-    def make(
-        self, move: Move, reason: str = "", detail: str = "", by: str = "", **values: Any
-    ) -> bool:
-        """Make a move and record it. False if the handoff is over, or someone moved it first."""
-        if not self.may_make(move):
-            return False
-        changes = self.changes_of(move, reason, detail) | values
-        with transaction.atomic():
-            self.agent.lock()
-            if not self.change({"version": self.version}, **changes):
-                return False
-            self.record(move, reason, detail, by)
-        return True
-
-    def may_make(self, move: Move) -> bool:
-        rule = MOVES[move]
-        if self.stage not in rule.stages:
-            raise IllegalMove(f"A handoff that got as far as {self.stage} cannot {move}.")
+    def save_move(self, rule: Rule, changes: dict[str, Any]) -> bool:
         if rule.interrupts and self.is_claimed:
             return False
-        if rule.only_if:
-            return self.state == rule.only_if
-        return self.is_live
+        before = self.state
+        changes["claimed_until"] = clock.after(rule.claims) if rule.claims else None
+        if before == State.HELD:
+            held = changes["changed_at"] - self.changed_at
+            changes["held_seconds"] = self.held_seconds + held.total_seconds()
+        self.agent.lock()
+        moved = super().save_move(rule, changes)
+        if self.state != before:  # not at a dismissal: the agent may be in another handoff by then
+            self.tell_the_board()
+        return moved
 
-    def changes_of(self, move: Move, reason: str, detail: str) -> dict[str, Any]:
-        rule = MOVES[move]
-        state = rule.to or self.stage
-        now = clock.now()
-        changes = {
-            "state": state,
-            "version": self.version + 1,
-            "changed_at": now,
-            "halted": False,
-            "claimed_until": clock.after(rule.claims) if rule.claims else None,
-        }
-        if state in STAGES:
-            changes["stage"] = state
-            changes["deadline"] = clock.after(settings.FLEET_HANDOFF_STEP_SECONDS)
-        if self.is_live:  # the row says why it has stopped; the history says why it moved
-            stopped = state in (State.HELD, State.FAILED, State.CANCELLED)
-            changes["reason"] = reason if stopped else ""
-            changes["detail"] = detail if stopped else ""
-        if self.state == State.HELD:
-            changes["held_seconds"] = self.held_seconds + (now - self.changed_at).total_seconds()
-        return changes
-
-    def record(self, move: Move, reason: str = "", detail: str = "", by: str = "") -> None:
-        """Tell the history and the board."""
-        self.moves.create(move=move, state=self.state, reason=reason, detail=detail, by=by)
-        if move == Move.DISMISS:  # the agent may be in another handoff by now
-            return
+    def tell_the_board(self) -> None:
         self.agent.change(notice=f"{self.action} {self.state}" if self.is_live else "")
-
-    def hold(self, reason: str, detail: str, halt: bool = False, **values: Any) -> bool:
-        """Unless halted, the handoff still goes on by itself when its obstacle goes."""
-        already = (self.state, self.reason, self.halted) == (State.HELD, reason, halt)
-        if already and not values:
-            return False
-        return self.make(Move.HOLD, reason, detail, halted=halt, **values)
-
-
-class HistoryLine(Record):
-    """One move of a handoff or a transfer."""
-
-    move = models.CharField(max_length=16)
-    state = models.CharField(max_length=12)  # that it led to
-    reason = models.CharField(max_length=32, default="")
-    detail = models.TextField(default="")
-    by = models.CharField(max_length=64, default="")  # empty if the service made it
-
-    class Meta:
-        abstract = True
-        ordering = ["pk"]
 
 
 class HandoffMove(HistoryLine):
-    handoff = models.ForeignKey(Handoff, models.CASCADE, related_name="moves")
+    LABELS = Move
 
-    @property
-    def text(self) -> str:
-        return f"{Move(self.move).label} {self.detail}".strip()
+    handoff = models.ForeignKey(Handoff, models.CASCADE, related_name="moves")

@@ -1,26 +1,75 @@
+"""A transfer, and every move that it can make: requested -> packed -> handed -> done.
+
+The work changes hands in one move, `HAND_OVER`.
+"""
+
 import uuid
-from typing import Any
 
-from django.conf import settings
-from django.db import models, transaction
+from django.db import models
 from django.db.models import F, Q
-from django.urls import reverse
 
-from fleet import clock
-from fleet.models import Agent, Send, Session
-from fleet.models.base import Record
-from handoffs.cycle.moves import IllegalMove
+from fleet.models import Agent, Session
 from handoffs.models.archive import Snapshot, Spool
-from handoffs.models.cycle import Handoff, HistoryLine
-from handoffs.transfers.moves import LIVE, MOVES, STAGES, STOPPED, Move, State
-
-IS_LIVE = Q(state__in=[state.value for state in LIVE])
+from handoffs.models.cycle import Handoff
+from handoffs.models.workflows import HistoryLine, Rule, Workflow, WorkflowQuerySet, common_rules
 
 
-class TransferQuerySet(models.QuerySet["Transfer"]):
-    def live(self) -> "TransferQuerySet":
-        return self.filter(IS_LIVE)
+class State(models.TextChoices):
+    REQUESTED = "requested"  # the giver's snapshot or rescue is awaited
+    PACKED = "packed"  # the giver has stopped, and the taker is awaited
+    HANDED = "handed"  # the taker has the work, and its prompt is on the way
+    DONE = "done"
+    HELD = "held"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
 
+
+class Move(models.TextChoices):
+    """The label is what the history says."""
+
+    BEGIN = "begin", "The transfer began."
+    ASK = "ask", "The giver was asked for a snapshot."
+    PACK = "pack", "What the taker will read was gathered."
+    UNPACK = "unpack", "The giver went on working, so it will be asked again."
+    WAKE = "wake", "The taker is being woken."
+    HAND_OVER = "hand-over", "The work went to the taker."
+    QUEUE_PROMPT = "queue-prompt", "The taker's prompt was queued."
+    PROMPT_AGAIN = "prompt-again", "The taker's prompt was never typed, so it gets another."
+    BRIEF = "brief", "The briefing went with the prompt."  # a line of history, and no move
+    FINISH = "finish", "The taker's prompt was delivered."
+    LEAVE_TO_PERSON = "leave-to-person", "The rest is for the person beside the taker."
+    HOLD = "hold", "It was held."
+    TIME_OUT = "time-out", "It was held at its deadline."
+    GO_ON = "go-on", "The obstacle went."
+    RETRY = "retry", "It was retried."
+    FAIL = "fail", "It failed, and the work stays with the giver."
+    CANCEL = "cancel", "It was cancelled, and the work stays with the giver."
+    DISMISS = "dismiss", "The failure was dismissed."
+
+
+REQUESTED, PACKED, HANDED = State.REQUESTED, State.PACKED, State.HANDED
+STAGES = (REQUESTED, PACKED, HANDED)
+IS_LIVE = Q(state__in=[state.value for state in (*STAGES, State.HELD)])
+
+MOVES = common_rules(STAGES) | {
+    Move.ASK: Rule((REQUESTED,), to=REQUESTED),
+    Move.PACK: Rule((REQUESTED,), to=PACKED),
+    Move.UNPACK: Rule((REQUESTED, PACKED), to=REQUESTED),
+    Move.WAKE: Rule((PACKED,), to=PACKED),
+    Move.HAND_OVER: Rule((PACKED,), to=HANDED),
+    Move.QUEUE_PROMPT: Rule((HANDED,), to=HANDED),
+    Move.PROMPT_AGAIN: Rule((HANDED,), to=HANDED),
+    Move.FINISH: Rule((HANDED,), to=State.DONE),
+    Move.LEAVE_TO_PERSON: Rule((HANDED,), to=State.DONE),
+}
+WAITING_FOR = {
+    REQUESTED: "{giver} has not stopped, or has written no snapshot.",
+    PACKED: "{taker} has not been free to take it.",
+    HANDED: "The prompt for {taker} has not been delivered.",
+}
+
+
+class TransferQuerySet(WorkflowQuerySet["Transfer"]):
     def handed(self) -> "TransferQuerySet":
         """Those by which the work changed hands, in that order."""
         return self.filter(handed_at__isnull=False).order_by("handed_at", "pk")
@@ -37,10 +86,14 @@ class TransferQuerySet(models.QuerySet["Transfer"]):
         return self.select_related("giver", "taker").defer("asked", "account", "briefing")
 
 
-class Transfer(Record):
-    """A handoff from one agent to another. It changes only by the moves in `transfers.moves`."""
+class Transfer(Workflow):
+    """A handoff from one agent, the giver, to another, the taker."""
 
+    NOUN = "transfer"
+    STAGES = STAGES
+    MOVES = MOVES
     State = State
+    Move = Move
 
     # A spool that a person wrote has no giver.
     giver = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="transfers_given")
@@ -49,17 +102,9 @@ class Transfer(Record):
     work = models.UUIDField(default=uuid.uuid4, db_index=True)  # the same as it is passed on
     note = models.TextField(default="")
     requested_by = models.CharField(max_length=64)
-    automatic = models.BooleanField(default=False)  # a usage limit began it
 
     state = models.CharField(max_length=12, choices=State, default=State.REQUESTED, db_index=True)
     stage = models.CharField(max_length=12, choices=State, default=State.REQUESTED)
-    version = models.PositiveIntegerField(default=0)
-    halted = models.BooleanField(default=False)  # held, and only a person can move it on
-    dismissed = models.BooleanField(default=False)  # failed, and a person has seen that
-    reason = models.CharField(max_length=32, default="")
-    detail = models.TextField(default="")
-    deadline = models.DateTimeField()
-    changed_at = models.DateTimeField(default=clock.now)
 
     # The giver's side
     handoff = models.OneToOneField(Handoff, models.PROTECT, null=True, related_name="transfer")
@@ -81,7 +126,6 @@ class Transfer(Record):
     carried = models.JSONField(default=dict)  # ids of the rows that went with the work
     briefing = models.TextField(default="")  # exactly what the taker was given
     purged_at = models.DateTimeField(null=True)  # when a purge last took words out of that
-    send = models.ForeignKey(Send, models.PROTECT, null=True, related_name="+")
 
     objects = TransferQuerySet.as_manager()
 
@@ -107,19 +151,13 @@ class Transfer(Record):
             ),
         ]
 
-    def __str__(self) -> str:
-        return f"transfer {self.pk}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("transfer", args=[self.pk])
+    @property
+    def agents(self) -> list[Agent]:
+        return [self.giver, self.taker] if self.giver else [self.taker]
 
     @property
-    def is_live(self) -> bool:
-        return self.state in LIVE
-
-    @property
-    def can_be_settled(self) -> bool:
-        return self.is_live or (self.state == State.FAILED and not self.dismissed)
+    def waits_for(self) -> str:
+        return WAITING_FOR[State(self.stage)].format(giver=self.giver, taker=self.taker)
 
     @property
     def holder(self) -> Agent | None:
@@ -132,59 +170,8 @@ class Transfer(Record):
     def source(self) -> str:
         return f"spool {self.spool.name}" if self.spool else str(self.giver)
 
-    def lock(self) -> None:
-        """Take both agents until the transaction ends, and read the row again."""
-        lock_agents(self.giver, self.taker)
-        self.refresh_from_db(from_queryset=Transfer.objects.select_for_update(no_key=True))
-
-    def make(
-        self, move: Move, reason: str = "", detail: str = "", by: str = "", **values: Any
-    ) -> bool:
-        """Make a move and record it. False if the transfer is over, or someone moved it first."""
-        if not self.may_make(move):
-            return False
-        changes = self.changes_of(move, reason, detail) | values
-        with transaction.atomic():
-            if not self.change({"version": self.version}, **changes):
-                return False
-            self.record(move, reason, detail, by)
-        return True
-
-    def may_make(self, move: Move) -> bool:
-        rule = MOVES[move]
-        if self.stage not in rule.stages:
-            raise IllegalMove(f"A transfer that got as far as {self.stage} cannot {move}.")
-        return self.state == rule.only_if if rule.only_if else self.is_live
-
-    def changes_of(self, move: Move, reason: str, detail: str) -> dict[str, Any]:
-        state = MOVES[move].to or self.stage
-        changes = {"state": state, "version": self.version + 1, "changed_at": clock.now()}
-        if state in STAGES:
-            deadline = clock.after(settings.FLEET_HANDOFF_STEP_SECONDS)
-            changes |= {"stage": state, "deadline": deadline, "reason": "", "detail": ""}
-        elif self.is_live:  # the row says why it has stopped; the history says why it moved
-            changes |= {"reason": reason, "detail": detail if state in STOPPED else ""}
-        return changes | {"halted": False}
-
-    def record(self, move: Move, reason: str = "", detail: str = "", by: str = "") -> None:
-        self.moves.create(move=move, state=self.state, reason=reason, detail=detail, by=by)
-
-    def hold(self, reason: str, detail: str, halt: bool = False) -> bool:
-        """Unless halted, the transfer still goes on by itself when its obstacle goes."""
-        if (self.state, self.reason, self.halted) == (State.HELD, reason, halt):
-            return False
-        return self.make(Move.HOLD, reason, detail, halted=halt)
-
-
-def lock_agents(*agents: Agent | None) -> None:
-    """Always in the same order, so that two transfers between them cannot deadlock."""
-    for agent in sorted(filter(None, agents), key=lambda agent: agent.pk):
-        agent.lock()
-
 
 class TransferMove(HistoryLine):
-    transfer = models.ForeignKey(Transfer, models.CASCADE, related_name="moves")
+    LABELS = Move
 
-    @property
-    def text(self) -> str:
-        return f"{Move(self.move).label} {self.detail}".strip()
+    transfer = models.ForeignKey(Transfer, models.CASCADE, related_name="moves")

@@ -7,7 +7,7 @@ from django import template
 from fleet.models import Agent, Session
 from handoffs.models import Transfer
 from handoffs.models.transfers import TransferQuerySet
-from handoffs.transfers import givers, holdings, settling
+from handoffs.transfers import holdings, settling
 
 register = template.Library()
 MOST_LISTED = 5
@@ -16,7 +16,7 @@ MOST_LISTED = 5
 @register.simple_tag
 def transfers_of(agent: Agent) -> dict[str, Any]:
     latest = Transfer.objects.involving(agent).brief().order_by("-pk")[:MOST_LISTED]
-    given = givers.stood_down_by(agent)
+    given = holdings.stood_down_by(agent)
     is_giving = given or holdings.live_from(agent)
     others = Agent.objects.filter(retired_at=None).exclude(pk=agent.pk)
     return {

@@ -2,41 +2,25 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 
-from fleet import agents, clock, dispatch, lead_prompts, sends, teams
+from fleet import agents, clock, lead_prompts, sends, teams
 from fleet.access import Caller
+from fleet.attention import stops
 from fleet.errors import Problem
 from fleet.models import Agent, PurgedSecret, Role
+from fleet.reports import HookEvent, Reply
+from fleet.terminal.runtime import Event
 from handoffs.actions import Action
 from handoffs.cycle import beginning as handoffs
-from handoffs.cycle import prompts
+from handoffs.cycle import hooks, prompts
+from handoffs.formats import skills
 from handoffs.memory import spools
 from handoffs.memory.limits import checked
 from handoffs.models import Handoff, Transfer
-from handoffs.models.transfers import lock_agents
-from handoffs.transfers import carrying, givers, holdings
-from handoffs.transfers.moves import Move, State
-
-
-def may_transfer(caller: Caller, giver: Agent | None, taker: Agent) -> None:
-    """An operator, the giver itself, or a lead among its own agents."""
-    if caller.role == Role.OPERATOR:
-        return
-    if not caller.agent or not giver:
-        detail = "Work is transferred by an operator, by the agent that has it, or by its lead."
-        raise Problem("forbidden", detail, 403)
-    if caller.agent != giver:
-        caller.may_direct(giver)
-        caller.may_direct(taker)
-
-
-def check_own_reach(caller: Caller, taker: Agent, anyway: bool) -> None:
-    """By itself, an agent starts no process and reaches into no other repository."""
-    if caller.agent and not teams.directs(caller.agent, taker) and (anyway or taker.asleep):
-        what = "wakes an agent for a transfer" if taker.asleep else "adds --anyway"
-        raise Problem("forbidden", f"Only an operator or the taker's lead {what}.", 403)
+from handoffs.models.transfers import Move, State
+from handoffs.models.workflows import lock_agents
+from handoffs.transfers import carrying, holdings
 
 
 @transaction.atomic
@@ -57,10 +41,27 @@ def request(
     transfer = begin(giver, taker, caller.name, note, anyway, why_rescued=why_rescued)
     if caller.agent:
         lead_prompts.count(caller.agent, taker)
-    if not rescue and (is_its_own or not givers.why_it_cannot_write(giver)):
+    if not rescue and (is_its_own or not why_it_cannot_write(giver)):
         ask_for_snapshot(transfer, is_listening=is_its_own)
     caller.audit("transfer", giver, f"{transfer}: to {taker}")
     return transfer
+
+
+def on_event(agent: Agent, event: HookEvent) -> Reply | None:
+    """The giver's skill. A sandboxed agent cannot reach the server, so its hook begins it."""
+    if event.event != Event.PROMPT or not event.is_heard or not event.is_news or agent.is_manual:
+        return None
+    invoked = skills.TRANSFER_INVOKED.match(event.prompt)
+    if not invoked or not invoked["taker"]:
+        return None
+    caller = Caller(agent.name, Role.AGENT, agent)
+    try:
+        transfer = request(caller, agent, agents.find(invoked["taker"]), invoked["note"])
+    except Problem as problem:
+        refusal = f"The transfer cannot begin, so write no snapshot. Tell the user: {problem}"
+        return Reply(context=refusal)
+    assert transfer.handoff
+    return Reply(context=hooks.in_its_mode(hooks.instructions(transfer.handoff), event))
 
 
 @transaction.atomic
@@ -73,8 +74,7 @@ def begin(
     lock_for_beginning(giver, taker)
     agents.in_service(giver)
     agents.in_service(taker)
-    refuse_circle(giver, taker)
-    check_giver(giver)
+    check_giver(giver, taker)
     check_taker(taker)
     if not anyway:
         refuse_other_repository(giver.repository or giver.worktree, taker)
@@ -122,20 +122,10 @@ def send_spool(
 
 
 def create(by: str, note: str, **fields: Any) -> Transfer:
-    transfer = Transfer.objects.create(
-        requested_by=by,
-        note=PurgedSecret.masker().words(checked(note)) if note.strip() else "",
-        deadline=clock.after(settings.FLEET_HANDOFF_STEP_SECONDS),
-        **fields,
-    )
-    transfer.record(Move.BEGIN, by=by)
-    nudge_both(transfer)
+    note = PurgedSecret.masker().words(checked(note)) if note.strip() else ""
+    transfer = Transfer(requested_by=by, note=note, **fields)
+    transfer.begin(by)
     return transfer
-
-
-def nudge_both(transfer: Transfer) -> None:
-    for agent in filter(None, [transfer.giver, transfer.taker]):
-        dispatch.nudge(agent)
 
 
 @transaction.atomic
@@ -152,7 +142,42 @@ def ask_for_snapshot(transfer: Transfer, is_listening: bool = False) -> bool:
     return asked
 
 
+def why_it_cannot_write(giver: Agent) -> str:
+    if giver.retired_at:
+        return "It was retired."
+    if giver.asleep:
+        return "It was asleep."
+    if giver.is_manual:
+        return ""
+    if not giver.has_live_pane:
+        return "Its process had ended."
+    stop = stops.standing(giver)
+    if not stop:
+        return ""
+    is_limit = stop.kind == stop.Kind.LIMIT
+    return "A usage limit had stopped it." if is_limit else "An API error had stopped it."
+
+
 # What is refused
+
+
+def may_transfer(caller: Caller, giver: Agent | None, taker: Agent) -> None:
+    """An operator, the giver itself, or a lead among its own agents."""
+    if caller.role == Role.OPERATOR:
+        return
+    if not caller.agent or not giver:
+        detail = "Work is transferred by an operator, by the agent that has it, or by its lead."
+        raise Problem("forbidden", detail, 403)
+    if caller.agent != giver:
+        caller.may_direct(giver)
+        caller.may_direct(taker)
+
+
+def check_own_reach(caller: Caller, taker: Agent, anyway: bool) -> None:
+    """By itself, an agent starts no process and reaches into no other repository."""
+    if caller.agent and not teams.directs(caller.agent, taker) and (anyway or taker.asleep):
+        what = "wakes an agent for a transfer" if taker.asleep else "adds --anyway"
+        raise Problem("forbidden", f"Only an operator or the taker's lead {what}.", 403)
 
 
 def lock_for_beginning(giver: Agent | None, taker: Agent) -> None:
@@ -163,17 +188,6 @@ def lock_for_beginning(giver: Agent | None, taker: Agent) -> None:
         agent.refresh_from_db()
 
 
-def refuse_circle(giver: Agent, taker: Agent) -> None:
-    """Each agent in one would wait for the next to be free."""
-    line = [giver, taker]
-    while onward := holdings.live_from(line[-1]):
-        line.append(onward.taker)
-        if onward.taker == giver:
-            circle = " to ".join(agent.name for agent in line)
-            detail = f"The work would go in a circle, from {circle}. Let {onward} end first."
-            raise Problem("transfer-circle", detail, 409, id=onward.pk)
-
-
 def already_under_way(transfer: Transfer) -> Problem:
     detail = (
         f"Transfer {transfer.pk}, from {transfer.source} to {transfer.taker}, is under way. "
@@ -182,19 +196,26 @@ def already_under_way(transfer: Transfer) -> Problem:
     return Problem("transfer-live", detail, 409, id=transfer.pk)
 
 
-def check_giver(giver: Agent) -> None:
+def check_giver(giver: Agent, taker: Agent) -> None:
+    line = [giver, taker]
+    while onward := holdings.live_from(line[-1]):
+        line.append(onward.taker)
+        if onward.taker == giver:  # each of them would wait for the next to be free
+            circle = " to ".join(agent.name for agent in line)
+            detail = f"The work would go in a circle, from {circle}. Let {onward} end first."
+            raise Problem("transfer-circle", detail, 409, id=onward.pk)
     outgoing = holdings.live_from(giver)
     if outgoing:
         raise already_under_way(outgoing)
     incoming = holdings.live_to(giver)
     if incoming and incoming.handed_at:  # it has not read yet what it would pass on
         raise already_under_way(incoming)
-    earlier = givers.stood_down_by(giver)
+    earlier = holdings.stood_down_by(giver)
     if earlier:
         holder = holdings.present_holder(earlier)
         detail = f"The work of {giver} is with {holder} since {earlier}. Transfer it from there."
         raise Problem("already-transferred", detail, 409, id=earlier.pk)
-    if Handoff.live(giver) and not givers.why_it_cannot_write(giver):
+    if Handoff.live(giver) and not why_it_cannot_write(giver):
         raise handoffs.already_in_a_handoff(giver)
 
 

@@ -11,8 +11,7 @@ from fleet.models import Agent, AuditEntry, Episode, RecoveryPolicy
 from fleet.recovery.prompts import AUTHOR
 from fleet.terminal.screen import PaneState
 from handoffs.models import Handoff, Transfer
-from handoffs.transfers import beginning, givers, holdings
-from handoffs.transfers.moves import Move
+from handoffs.transfers import beginning, holdings
 
 LOOK_AGAIN_SECONDS = 5  # at a fallback that is not free
 PASSING_REFUSALS = ("transfer-live", "transfer-circle", "handoff-live", "no-pane")
@@ -21,11 +20,13 @@ PASSING_REFUSALS = ("transfer-live", "transfer-circle", "handoff-live", "no-pane
 def relieve(episode: Episode) -> bool:
     """True while its work is being moved. Until the fallback is free, recovery goes on trying."""
     agent = episode.agent
-    if givers.why_not_resumed(agent):
+    if holdings.why_not_resumed(agent):
         return True
     policy = recovery.policy_of(agent)
-    if not policy.fallback or agent.is_as_restored or was_tried(episode):
+    if not policy.fallback or agent.is_as_restored:
         return False
+    if agent.transfers_given.filter(automatic=True, created_at__gte=episode.created_at).exists():
+        return False  # once for each limit, so that a person's cancel holds
     wait = seconds_until_too_long(episode, policy)
     if wait is None:
         return False
@@ -33,12 +34,6 @@ def relieve(episode: Episode) -> bool:
         dispatch.look_again(agent, wait if wait > 0 else LOOK_AGAIN_SECONDS)
         return False
     return begin(episode, policy, policy.fallback)
-
-
-def was_tried(episode: Episode) -> bool:
-    """Once for each limit, so that a person's cancel holds."""
-    automatic = episode.agent.transfers_given.filter(automatic=True)
-    return automatic.filter(created_at__gte=episode.created_at).exists()
 
 
 def seconds_until_too_long(episode: Episode, policy: RecoveryPolicy) -> float | None:
@@ -79,9 +74,10 @@ def is_limited(agent: Agent) -> bool:
 
 def begin(episode: Episode, policy: RecoveryPolicy, taker: Agent) -> bool:
     giver = episode.agent
+    # To name a fallback for a single agent is to mean it, whatever its repository.
+    anyway = policy.agent_id is not None and taker != recovery.policy_of(None).fallback
     try:
         with transaction.atomic():
-            anyway = is_its_own_fallback(policy)
             transfer = beginning.begin(giver, taker, AUTHOR, anyway=anyway, automatic=True)
             attention.withdraw_try(episode, f"Its work is going to {taker}.")
             detail = f"{transfer}: to its fallback, {taker}"
@@ -97,11 +93,6 @@ def begin(episode: Episode, policy: RecoveryPolicy, taker: Agent) -> bool:
     return True
 
 
-def is_its_own_fallback(policy: RecoveryPolicy) -> bool:
-    """To name one for a single agent is to mean it, whatever its repository."""
-    return policy.agent_id is not None and policy.fallback != recovery.policy_of(None).fallback
-
-
 @transaction.atomic
 def record_refusal(giver: Agent, taker: Agent, refusal: Problem) -> None:
     """As a transfer that failed, or nobody would learn why the fallback never took over."""
@@ -115,14 +106,14 @@ def record_refusal(giver: Agent, taker: Agent, refusal: Problem) -> None:
         detail=refusal.detail,
         deadline=clock.now(),
     )
-    transfer.record(Move.FAIL, refusal.code, refusal.detail)
+    transfer.record(Transfer.Move.FAIL, refusal.code, refusal.detail)
 
 
 def why_needless(transfer: Transfer, giver: Agent) -> str:
     """Why a fallback's transfer is dropped, before the work has changed hands."""
     if not transfer.automatic:
         return ""
-    if givers.went_on_after(giver, transfer.created_at):
+    if holdings.went_on_after(giver, transfer.created_at):
         return f"Someone prompted {giver} first."
     limit = giver.episodes.filter(kind=Episode.Kind.LIMIT).order_by("pk").last()
     if limit and limit.is_open and limit.resets_at and limit.resets_at < clock.now():

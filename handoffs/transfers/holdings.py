@@ -35,11 +35,27 @@ def held_by(agent: Agent, until: datetime | None = None) -> TransferQuerySet:
     return taken.filter(handed_at__gt=given.handed_at) if given else taken
 
 
-def given_away(agent: Agent) -> Transfer | None:
-    """The transfer that took the agent's work, unless the agent was handed some since."""
+def stood_down_by(agent: Agent) -> Transfer | None:
+    """The transfer that took its work, until someone gives it something else to do."""
     latest = Transfer.objects.handed().filter(Q(taker=agent) | Q(giver=agent, spool=None))
     transfer = latest.brief().last()
-    return transfer if transfer and transfer.taker_id != agent.pk else None
+    is_given_away = transfer and transfer.taker_id != agent.pk and not transfer.giver_told_at
+    return transfer if is_given_away else None
+
+
+def why_not_resumed(agent: Agent) -> str:
+    """Neither recovery nor a handoff tells such an agent to carry on."""
+    given = stood_down_by(agent)
+    if given:
+        return f"Its work is with {present_holder(given)}, so it is not told to go on."
+    outgoing = live_from(agent)
+    if outgoing:
+        return f"Its work is going to {outgoing.taker}, so it is not told to go on."
+    return ""
+
+
+def went_on_after(giver: Agent, moment: datetime) -> bool:
+    return any(sign and sign > moment for sign in (giver.prompted_at, giver.worked_at))
 
 
 def trail(transfer: Transfer) -> TransferQuerySet:

@@ -1,29 +1,18 @@
-"""Ending transfers, and what people and the clock do about one that waits."""
-
-from collections.abc import Iterator
+"""Finding a transfer, ending it early, and trying a held one again."""
 
 from django.db import transaction
 from django.db.models import Q
 
-from fleet import clock, teams
+from fleet import teams
 from fleet.access import Caller
-from fleet.attention import stops
 from fleet.errors import Problem
-from fleet.models import Agent, Cause, Episode, Send
-from fleet.recovery import prompts as recovery_prompts
+from fleet.models import Agent, Role, Send
+from handoffs import workflows
 from handoffs.cycle import prompts
 from handoffs.cycle import settling as handoffs
 from handoffs.models import Snapshot, Transfer
-from handoffs.models.transfers import TransferQuerySet
+from handoffs.models.transfers import Move, State, TransferQuerySet
 from handoffs.transfers import beginning, carrying
-from handoffs.transfers.carrying import Carried
-from handoffs.transfers.moves import STAGES, Move, State
-
-WAITING_FOR = {
-    State.REQUESTED: "{giver} has not stopped, or has written no snapshot.",
-    State.PACKED: "{taker} has not been free to take it.",
-    State.HANDED: "The prompt for {taker} has not been delivered.",
-}
 
 
 def visible_to(caller: Caller) -> TransferQuerySet:
@@ -52,106 +41,60 @@ def next_step(transfer: Transfer) -> str:
 
 
 @transaction.atomic
-def finish(transfer: Transfer, move: Move = Move.FINISH) -> bool:
-    transfer.lock()
-    if not transfer.handed_at or not transfer.make(move):
-        return False
-    transfer.change(taker_session=Agent.objects.get(pk=transfer.taker_id).session)
-    if transfer.giver and not transfer.spool:
-        stand_down(transfer, transfer.giver)
-    beginning.nudge_both(transfer)
-    return True
-
-
-def stand_down(transfer: Transfer, giver: Agent) -> None:
-    """Nothing that waited to make the giver go on is typed."""
-    why = f"Its work went to {transfer.taker}, by {transfer}."
-    stop = stops.standing(giver)
-    if stop and stop.since < transfer.changed_at and not transfer.giver_told_at:
-        stops.end(stop, why)
-    went_along = Q(pk__in=Carried.by(transfer).sends)
-    resumes = Q(text__in=recovery_prompts.ALL)
-    waiting = giver.sends.filter(state__in=Send.OPEN, step=Send.Step.WAITING)
-    for send in waiting.filter(went_along | resumes):
-        send.move(Send.State.CANCELLED, "transferred", why)
-
-
-@transaction.atomic
-def end(transfer: Transfer, move: Move, reason: str, detail: str, by: str = "") -> None:
+def call_off(
+    transfer: Transfer, reason: str, detail: str, by: str = "", move: Move = Move.CANCEL
+) -> None:
     """The work stays with the giver, or goes back to it. Refused if the taker may have read of it."""
     transfer.lock()
+    giver, taker, handoff = transfer.giver, transfer.taker, transfer.handoff
     if not transfer.is_live:
         raise Problem("transfer-over", f"Transfer {transfer.pk} is {transfer.state}.", 409)
-    withdraw_prompt(transfer, detail)
-    if transfer.handoff and transfer.handoff.is_live:
-        handoffs.call_off(transfer.handoff, "transfer", detail, by)
+    prompt = transfer.lock_send()
+    if prompt and prompt.state == Send.State.DELIVERED:
+        back = f"fleet transfer {taker} {giver or 'NAME'}"
+        raise Problem("transfer-over", f"{taker} has its prompt. Use: {back}", 409)
+    workflows.refuse_while_typed(prompt)
+
+    transfer.withdraw_send(detail)
+    if handoff and handoff.is_live:
+        handoffs.call_off(handoff, "transfer", detail, by)
     if transfer.handed_at:
-        take_back(transfer)
+        carrying.give_back(transfer)
+        if transfer.spool and transfer.snapshot:
+            transfer.snapshot.change({"state": Snapshot.State.CONSUMED}, state=Snapshot.State.KEPT)
     transfer.make(
         move, reason, detail, by, handed_at=None, carried={}, briefing="", giver_told_at=None
     )
-    if transfer.giver and (transfer.handoff or transfer.stage == State.HANDED):
-        tell_that_it_stays(transfer, transfer.giver)
-    beginning.nudge_both(transfer)
-
-
-def withdraw_prompt(transfer: Transfer, why: str) -> None:
-    if not transfer.send_id:
-        return
-    send = Send.objects.select_for_update().get(pk=transfer.send_id)
-    if send.state == Send.State.DELIVERED:
-        back = f"fleet transfer {transfer.taker} {transfer.giver or 'NAME'}"
-        raise Problem("transfer-over", f"{transfer.taker} has its prompt. Use: {back}", 409)
-    refuse_while_typed(send)
-    send.move(Send.State.CANCELLED, "transfer", why)
-
-
-def refuse_while_typed(send: Send) -> None:
-    if send.is_open and send.typed:
-        raise Problem("send-stuck", f"Settle send {send.pk} first: its text was typed.", 409)
-
-
-def take_back(transfer: Transfer) -> None:
-    carrying.give_back(transfer)
-    if transfer.spool and transfer.snapshot:
-        transfer.snapshot.change({"state": Snapshot.State.CONSUMED}, state=Snapshot.State.KEPT)
-
-
-def tell_that_it_stays(transfer: Transfer, giver: Agent) -> None:
-    if not transfer.spool:
-        said = f"Transfer {transfer.pk} to {transfer.taker} is off, so your work is still yours."
+    if giver and not transfer.spool and (handoff or transfer.stage == State.HANDED):
+        said = f"Transfer {transfer.pk} to {taker} is off, so your work is still yours."
         giver.notes.create(author="fleet", text=said, for_prompt=True)
+    transfer.nudge()
 
 
 def cancel(caller: Caller, transfer: Transfer) -> None:
-    """Cancelling a failed transfer dismisses it: it needs nobody any more, and stays failed."""
     may_settle(caller, transfer)
-    with transaction.atomic():
-        if not transfer.dismissed and transfer.make(Move.DISMISS, by=caller.name, dismissed=True):
-            caller.audit("dismiss transfer", transfer.source, str(transfer))
-            return
-        end(transfer, Move.CANCEL, "cancelled", f"{caller.name} cancelled it.", caller.name)
-        caller.audit("cancel transfer", transfer.source, str(transfer))
+    workflows.cancel(caller, transfer, call_off)
 
 
-@transaction.atomic
+def cancel_if_revoked(transfer: Transfer) -> bool:
+    """A giver needs nobody's leave to give its own work."""
+    if transfer.giver and transfer.giver.name == transfer.requested_by:
+        return False
+    return workflows.cancel_if_revoked(transfer, Role.OPERATOR, call_off)
+
+
 def retry(caller: Caller, transfer: Transfer) -> None:
     may_settle(caller, transfer)
-    transfer.lock()
-    if transfer.state != State.HELD:
-        raise Problem("not-held", f"Transfer {transfer.pk} is {transfer.state}, not held.", 409)
-    send = transfer.send
-    if send:
-        refuse_while_typed(send)
-    if send and handoffs.was_dropped(send):
-        send = None
+    workflows.retry(caller, transfer, try_again)
+
+
+def try_again(transfer: Transfer, by: str) -> None:
     for handoff in filter(None, [transfer.handoff, transfer.wake]):
         if handoff.state == State.HELD:
-            handoffs.try_again(handoff, caller.name)
+            handoffs.try_again(handoff, by)
+    send = None if transfer.send_was_dropped else transfer.send
     wake = transfer.wake if transfer.wake and transfer.wake.is_live else None
-    transfer.make(Move.RETRY, by=caller.name, send=send, wake=wake)
-    caller.audit("retry transfer", transfer.source, str(transfer))
-    beginning.nudge_both(transfer)
+    transfer.make(Move.RETRY, by=by, send=send, wake=wake)
 
 
 def may_settle(caller: Caller, transfer: Transfer) -> None:
@@ -162,32 +105,9 @@ def may_settle(caller: Caller, transfer: Transfer) -> None:
         raise Problem("forbidden", detail, 403)
 
 
-def enforce_deadlines() -> None:
-    for transfer in Transfer.objects.filter(state__in=STAGES, deadline__lt=clock.now()).brief():
-        waits_for = WAITING_FOR[State(transfer.stage)]
-        why = waits_for.format(giver=transfer.giver, taker=transfer.taker)
-        transfer.hold("deadline", f"It has been {transfer.stage} for too long. {why}")
-
-
 def nudge_for_retirement(agent: Agent) -> None:
     """The steps decide what that means at their stage."""
     for transfer in Transfer.objects.live().involving(agent).brief():
         if transfer.halted and (agent == transfer.taker or not transfer.handed_at):
             transfer.make(Move.GO_ON, detail=f"{agent} was retired.")
-        beginning.nudge_both(transfer)
-
-
-def stopped_transfers() -> Iterator[Cause]:
-    """Each is an episode of the agent that has the work."""
-    stopped = Transfer.objects.filter(state__in=[State.HELD, State.FAILED], dismissed=False)
-    for transfer in stopped.brief():
-        agent = transfer.holder or transfer.taker
-        if agent.retired_at:
-            continue
-        said = (
-            f"The transfer from {transfer.source} to {transfer.taker} is {transfer.state}: "
-            f"{transfer.reason}. The work is with {transfer.holder or 'nobody'}."
-        )
-        subject = f"transfer-{transfer.pk}"
-        path = transfer.get_absolute_url()
-        yield Cause(agent.pk, Episode.Kind.HANDOFF, subject, transfer.changed_at, said, path)
+        transfer.nudge()

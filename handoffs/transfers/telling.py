@@ -14,7 +14,6 @@ from handoffs.formats import parts
 from handoffs.formats.parts import joined, section
 from handoffs.models import Transfer
 from handoffs.transfers import holdings, wording
-from handoffs.transfers.moves import Move
 
 TAKERS_PROMPT = re.compile(rf"\s*{re.escape(OWN_PROMPT)} Transfer (\d{{1,15}}) hands you ")
 MOST_REMEMBERED = 3  # transfers, in one briefing
@@ -57,7 +56,7 @@ def brief_taker(transfer: Transfer, room: int) -> str:
     if told != transfer.briefing:
         fitted = parts.size(told.removesuffix(parts.CUT))
         detail = f"The first {fitted:,} of its {whole:,} bytes fitted. Its file has the rest."
-    transfer.record(Move.BRIEF, detail=detail)
+    transfer.record(Transfer.Move.BRIEF, detail=detail)
     return told
 
 

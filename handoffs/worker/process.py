@@ -14,9 +14,8 @@ from fleet.terminal.screen import PaneState
 from fleet.worker import delivery, inbox, launching, modes, panes, recipes
 from handoffs.briefing import composing
 from handoffs.cycle import safety, settling
-from handoffs.cycle.moves import Move
 from handoffs.models import Handoff
-from handoffs.worker import waiting
+from handoffs.models.cycle import Move
 from handoffs.worker.briefing_files import prepare_briefing, write_briefing
 
 
@@ -25,7 +24,7 @@ def replace_process(handoff: Handoff) -> bool:
         return start_process(handoff)
     old = handoff.binding
     if old and handoff.agent.binding_id not in (old.pk, None):  # someone bound another meanwhile
-        return waiting.fail(handoff)
+        return settling.end_as_exited(handoff)
     if old and panes.process_of(old).find():
         return end_process(handoff)
     return retire_process(handoff)
@@ -58,7 +57,7 @@ def end_process(handoff: Handoff) -> bool:
     need_way_back(handoff, old)
     handoff.agent = inbox.current(handoff.agent_id)  # looking at the pane took time
     if safety.is_stale(handoff):
-        return waiting.reask(handoff)
+        return settling.ask_again(handoff)
     if not is_free:
         return False
     running_work = safety.obstacle(handoff)
@@ -70,9 +69,9 @@ def end_process(handoff: Handoff) -> bool:
     launching.make_way(old)
     handoff.agent = inbox.current(handoff.agent_id)  # so did that
     if safety.is_stale(handoff):
-        return waiting.reask(handoff)
+        return settling.ask_again(handoff)
     if not panes.process_of(old).stop():
-        return settling.halt(handoff, "still-running", f"Process {old.pid} does not end.")
+        return handoff.halt("still-running", f"Process {old.pid} does not end.")
     return retire_process(handoff)
 
 

@@ -11,10 +11,11 @@ from fleet import console
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Send
+from handoffs import workflows
 from handoffs.actions import Action
 from handoffs.cycle import beginning, settling
-from handoffs.cycle.moves import Move
 from handoffs.models import Handoff, HandoffMove
+from handoffs.models.cycle import Move
 from tests.support.world import Killed, World, run_worker
 
 pytestmark = pytest.mark.django_db
@@ -125,7 +126,7 @@ class Night:
 
     def time_passes(self):
         self.world.wait(self.chance.choice([5, 70, 1000]))
-        settling.enforce_deadlines()
+        workflows.enforce_deadlines()
 
     def an_operator_puts_things_right(self):
         world = self.world

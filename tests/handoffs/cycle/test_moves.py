@@ -9,9 +9,11 @@ from fleet.access import Caller
 from fleet.attention.review import review
 from fleet.errors import Problem
 from fleet.models import Alert
+from handoffs import workflows
 from handoffs.cycle import beginning, settling
-from handoffs.cycle.moves import MOVES, IllegalMove, Move
-from handoffs.models import Handoff
+from handoffs.models import Handoff, Transfer
+from handoffs.models.cycle import Move
+from handoffs.models.workflows import IllegalMove
 from handoffs.worker import steps
 from tests.support import ROOT, rows
 from tests.support.documents import snapshot
@@ -36,13 +38,16 @@ def again(handoff):
     return Handoff.objects.get(pk=handoff.pk)
 
 
-def test_every_move_but_the_first_has_a_rule():
-    assert set(MOVES) == set(Move) - {Move.BEGIN}
+@pytest.mark.parametrize("workflow", [Handoff, Transfer])
+def test_every_move_has_a_rule_and_a_label(workflow):
+    assert set(workflow.MOVES) == set(workflow.Move) - {"begin", "brief"}
 
 
-def test_only_the_table_changes_a_handoffs_state():
+def test_only_the_table_changes_a_state():
     for path in (ROOT / "handoffs").rglob("*.py"):
-        assert not re.search(r"handoff\.change\([^)]*\b(state|stage)=", path.read_text()), path
+        assert not re.search(
+            r"(handoff|transfer)\.change\([^)]*\b(state|stage)=", path.read_text()
+        ), path
 
 
 def test_a_move_that_the_table_lacks_is_a_fault_and_changes_nothing():
@@ -142,12 +147,12 @@ def test_a_dismissed_handoff_stays_failed_and_leaves_the_console(world):
     handoff = request(world, "compact")
     world.exit()
     run_worker(world)
-    assert list(settling.needing_a_person()) == [handoff]
+    assert [cause.path for cause in workflows.stopped()] == [handoff.get_absolute_url()]
 
     settling.cancel(OPERATOR, again(handoff))
     handoff = again(handoff)
     assert (handoff.state, handoff.reason, handoff.dismissed) == ("failed", "exited", True)
-    assert not settling.needing_a_person()
+    assert not list(workflows.stopped())
     with pytest.raises(Problem, match="is failed"):
         settling.cancel(OPERATOR, handoff)
 
@@ -156,7 +161,7 @@ def test_a_retry_that_loses_a_race_is_refused():
     handoff = beginning.begin(rows.bound_agent(), "compact")
     handoff.hold("deadline", "Too long.")
     settling.cancel(OPERATOR, again(handoff))
-    with pytest.raises(Problem, match="moved on"):
+    with pytest.raises(Problem, match="is cancelled, not held"):
         settling.retry(OPERATOR, handoff)
     assert not handoff.agent.sends.exists()
 
@@ -171,7 +176,7 @@ def test_an_exception_in_any_step_holds_once_with_its_reason_and_frees_the_pane(
     handoff = request(world, "compact")
     with monkeypatch.context() as patched:
         patched.setitem(steps.STEPS, stage, broken)
-        patched.setattr(steps.logger, "disabled", True)
+        patched.setattr(workflows.logger, "disabled", True)
         run_worker(world)
         world.send("Are you there?")
         run_worker(world)

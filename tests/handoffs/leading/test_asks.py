@@ -7,9 +7,9 @@ from fleet.models import Episode, Send, Socket
 from fleet.recovery import prompts as recovery_prompts
 from fleet.terminal.runtime import Stop
 from handoffs.cycle import prompts
-from handoffs.cycle.moves import State
 from handoffs.leading import asks
 from handoffs.models import Ask, Handoff, Transfer
+from handoffs.models.cycle import State
 from tests.support.rescues import Talker
 from tests.support.teams import Member, lead_and_worker, take_round
 
@@ -146,7 +146,8 @@ def test_a_handoff_in_the_middle_of_the_work_defers_the_answer_to_the_resumed_tu
     assert outcome(boss.again(ask)) == ("open", None)
 
     handoff = Handoff.objects.get()
-    prompts.queue(handoff, prompts.resuming(handoff, "briefing.md"))
+    resume = prompts.resuming(handoff, "briefing.md")
+    handoff.change(send=sends.enqueue(handoff.agent, resume, "fleet", urgent=True))
     worker.take_prompt()
     handoff.change(state=State.DONE, stage=State.RESUMING)
     worker.end_turn("Three.")

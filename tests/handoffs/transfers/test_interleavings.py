@@ -11,12 +11,13 @@ from fleet import console, recovery
 from fleet.attention import review
 from fleet.errors import Problem
 from fleet.models import Binding, Episode, Send
+from handoffs import workflows
 from handoffs.cycle import beginning as handoffs
 from handoffs.cycle import settling as handoff_settling
 from handoffs.memory import orders
 from handoffs.models import Handoff, HandoffMove, Question, Transfer, TransferMove
+from handoffs.models.transfers import Move
 from handoffs.transfers import settling
-from handoffs.transfers.moves import Move
 from tests.support.crew import OPERATOR, Crew
 from tests.support.documents import snapshot
 from tests.support.world import Killed
@@ -152,8 +153,7 @@ class Night:
 
     def time_passes(self):
         self.crew.wait(self.chance.choice([5, 1000, 4000]))
-        handoff_settling.enforce_deadlines()
-        settling.enforce_deadlines()
+        workflows.enforce_deadlines()
 
     def an_operator_puts_things_right(self):
         for hand in self.hands:

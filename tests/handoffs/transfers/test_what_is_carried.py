@@ -228,6 +228,14 @@ def test_a_spool_is_sent_once_and_its_writer_goes_on(crew, ann, bob, cy, operato
     assert "took your work" not in ann.told[-1]
 
 
+def test_a_spool_can_be_sent_to_the_agent_that_wrote_it(crew, ann, operator):
+    ann.api.call("/snapshots", (SAMPLES / "spool-clean.md").read_text())
+    [spool] = operator.read("/spools")["items"]
+    operator.call(f"/spools/{spool['id']}/send", {"taker": "ann"})
+    crew.run()
+    assert spool["title"] in ann.told[-1]
+
+
 def test_people_relay_the_words_between_manual_agents(crew, operator):
     host = crew.worker.host
     giver, taker = rows.agent("giver", host=host), rows.agent("taker", host=host)

@@ -1,0 +1,360 @@
+"""Moving a transfer along, in the workers. The giver's host packs, and the taker's hands over."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from fleet import agents, clock
+from fleet.access import Caller
+from fleet.attention import stops
+from fleet.errors import Problem
+from fleet.models import Agent, Role, Send, Worker
+from fleet.recovery import prompts as recovery_prompts
+from fleet.terminal.screen import PaneState
+from fleet.worker import inbox
+from fleet.worker.presence import here
+from handoffs import workflows
+from handoffs.cycle import verify
+from handoffs.cycle.beginning import wake
+from handoffs.cycle.safety import SCREEN_LAG
+from handoffs.cycle.settling import call_off
+from handoffs.formats import parts
+from handoffs.memory import gates, spools
+from handoffs.models import Handoff, Snapshot, Transfer
+from handoffs.models.cycle import STOPPED
+from handoffs.models.transfers import Move, State
+from handoffs.transcripts import following, storing
+from handoffs.transfers import (
+    beginning,
+    carrying,
+    fallback,
+    holdings,
+    parcel,
+    settling,
+    whereabouts,
+    wording,
+)
+from handoffs.worker import outbox, tidying
+
+NEEDS_A_PERSON = (PaneState.DRAFT, PaneState.COPY_MODE, PaneState.DIALOG)
+STOPPED_WORKING = (PaneState.READY, PaneState.DRAFT, PaneState.COPY_MODE)
+
+
+def givers_with_work() -> "QuerySet[Any, Any]":
+    return Transfer.objects.live().filter(stage=State.REQUESTED, halted=False).values("giver")
+
+
+def takers_with_work() -> "QuerySet[Any, Any]":
+    return Transfer.objects.live().filter(halted=False).values("taker")
+
+
+def attend(agent: Agent) -> bool:
+    """True if anything moved. An agent may be giving its work and be due to take another's."""
+    live = Transfer.objects.live().involving(agent).filter(halted=False)
+    for transfer in sorted(live, key=lambda each: each.taker_id == agent.pk):
+        is_its_step = transfer.taker_id == agent.pk or transfer.stage == State.REQUESTED
+        if is_its_step and workflows.take_step(transfer, agent, partial(advance, transfer, agent)):
+            return True
+    return False
+
+
+def advance(transfer: Transfer, agent: Agent) -> bool:
+    if settling.cancel_if_revoked(transfer):
+        return True
+    if transfer.stage == State.REQUESTED and agent.pk == transfer.giver_id:
+        return await_giver(transfer, agent)
+    if transfer.send and transfer.send.state == Send.State.DELIVERED:
+        return finish(transfer, Move.FINISH)
+    if agent.retired_at:
+        return give_up(transfer, agent)
+    if transfer.stage == State.REQUESTED:
+        return stand_in_for_givers_host(transfer, agent)
+    if transfer.stage == State.PACKED:
+        return await_taker(transfer, agent)
+    return prompt_taker(transfer, agent)
+
+
+def guard(send: Send) -> str:
+    """A prompt from before a transfer goes with the work. A later one waits for the outcome."""
+    if send.urgent or send.typed:
+        return ""
+    transfer = holdings.live_from(send.agent)
+    if not transfer:
+        return ""
+    is_later = send.created_at > transfer.created_at
+    if is_later and (transfer.state == State.HELD or transfer.handed_at):
+        return ""
+    return f"Transfer {transfer.pk} is taking the agent's work to {transfer.taker}."
+
+
+# Requested: the giver's snapshot, or its rescue
+
+
+def await_giver(transfer: Transfer, giver: Agent) -> bool:
+    if drop_if_needless(transfer, giver):
+        return True
+    handoff = transfer.handoff
+    if handoff and handoff.state == Handoff.State.DONE:
+        if holdings.went_on_after(giver, handoff.changed_at):
+            return transfer.make(Move.UNPACK, handoff=None)
+        return pack(transfer, giver, why_rescued="")
+
+    if handoff:
+        why_rescued = why_none_will_come(giver, handoff)
+    else:
+        why_rescued = transfer.why_rescued or beginning.why_it_cannot_write(giver)
+    if why_rescued:  # we interrupt nothing, so a giver that may be at work keeps its work
+        if giver.has_live_pane and giver.state not in STOPPED_WORKING:
+            return False
+        live = Handoff.live(giver)
+        if live and live.action_begun and live.state != Handoff.State.HELD:
+            return False
+        return pack(transfer, giver, why_rescued)
+
+    if not handoff:
+        return not Handoff.live(giver) and beginning.ask_for_snapshot(transfer)
+    if not handoff.is_live:
+        settling.call_off(transfer, handoff.reason, handoff.detail)
+        return True
+    if handoff.state == Handoff.State.HELD:
+        return transfer.hold("giver-held", f"The handoff of {giver} is held. {handoff.detail}")
+    return transfer.go_on_after("giver-held")
+
+
+def drop_if_needless(transfer: Transfer, giver: Agent) -> bool:
+    why = fallback.why_needless(transfer, giver)
+    if why:
+        settling.call_off(transfer, "needless", why)
+    return bool(why)
+
+
+def why_none_will_come(giver: Agent, handoff: Handoff) -> str:
+    if handoff.reason in ("exited", "retired", STOPPED, "rescued"):
+        return beginning.why_it_cannot_write(giver) or "It was stopped before it had written one."
+    if handoff.state != Handoff.State.HELD or handoff.stage != Handoff.State.REQUESTED:
+        return ""
+    if handoff.refusals > verify.MOST_REFUSALS:
+        return "It was asked three times, and wrote no valid one."
+    is_silent = handoff.reason == "deadline" and giver.state == PaneState.READY
+    return "It did not answer in time." if is_silent else ""
+
+
+def pack(transfer: Transfer, giver: Agent, why_rescued: str) -> bool:
+    giver = inbox.current(giver.pk)
+    following.catch_up(giver)
+    if giver.worktree:
+        outbox.collect(giver.pk)
+    snapshot = parcel.last_snapshot(transfer)
+    lines = whereabouts.of_work(giver, snapshot)
+    return record_parcel(transfer, giver, why_rescued, snapshot, lines)
+
+
+def stand_in_for_givers_host(transfer: Transfer, taker: Agent) -> bool:
+    """In the taker's worker. With no word from the giver's host, only a person knows it stopped."""
+    assert transfer.giver_id
+    giver = agents.everyone().get(pk=transfer.giver_id)
+    if not giver.trouble and Worker.alive().filter(host=giver.host).exists():
+        return transfer.go_on_after("no-worker")
+    why_rescued = transfer.why_rescued
+    if not why_rescued and not giver.has_live_pane:
+        why_rescued = beginning.why_it_cannot_write(giver)
+    if not why_rescued:
+        detail = (
+            f"No worker sees {giver} on {giver.host}. If you know that it has stopped, cancel "
+            f"this and run: fleet transfer {giver} {taker} --rescue"
+        )
+        return transfer.state != State.HELD and transfer.hold("no-worker", detail)
+    unverified = "Unverified: its host did not answer, so the transcript may lack its end, too."
+    lines = [whereabouts.place_of(giver), unverified]
+    return record_parcel(transfer, giver, why_rescued, parcel.last_snapshot(transfer), lines)
+
+
+@transaction.atomic
+def record_parcel(
+    transfer: Transfer, giver: Agent, why_rescued: str, snapshot: Snapshot | None, lines: list[str]
+) -> bool:
+    if not transfer.lock():
+        return True
+    storing.lock_entries_of(giver)  # or we might copy words that are being purged
+    handoff = Handoff.live(giver)
+    if handoff:
+        call_off(handoff, "rescued", f"The work goes to {transfer.taker} without it.")
+    now = clock.now()
+    transfer.nudge()
+    return transfer.make(
+        Move.PACK,
+        detail=f"It wrote no snapshot. {why_rescued}" if why_rescued else "",
+        why_rescued=why_rescued,
+        packed_at=now,
+        session=parcel.last_session(giver),
+        snapshot=snapshot,
+        asked=parcel.asked_of_all_holders(transfer, now),
+        account=parcel.account_of(transfer, None if why_rescued else snapshot, now),
+        whereabouts=[
+            *lines,
+            *whereabouts.earlier_places(giver),
+            *whereabouts.advice_for(transfer.taker, giver),
+        ],
+    )
+
+
+# Packed: waiting until the taker is free
+
+
+def await_taker(transfer: Transfer, taker: Agent) -> bool:
+    giver = transfer.giver
+    if giver and not transfer.spool:  # it may have gone on after all
+        if here.serves(giver.host, giver.socket_path):
+            giver = inbox.current(giver.pk)
+        else:  # its events reach the rows when its own worker applies them
+            giver = agents.everyone().get(pk=giver.pk)
+        if drop_if_needless(transfer, giver):
+            return True
+        if is_stale(transfer, giver):
+            transfer.make(Move.UNPACK, handoff=None, why_rescued="")
+            transfer.nudge()
+            return True
+        if giver.state == PaneState.BUSY:  # too soon to tell whether that is a new turn
+            return False
+
+    handoff = Handoff.live(taker)
+    obstacle = obstacle_at(transfer, taker, handoff)
+    if obstacle and transfer.automatic and transfer.deadline <= clock.now():
+        # It keeps its giver from recovery, so it does not wait for a person.
+        settling.call_off(transfer, *obstacle, move=Move.FAIL)
+        return True
+    if obstacle:
+        return transfer.hold(*obstacle)
+    if transfer.state == State.HELD and transfer.reason != "deadline":
+        return transfer.make(Move.GO_ON)
+    if handoff or holdings.live_from(taker):
+        return False
+    if taker.asleep:
+        with transaction.atomic():
+            if transfer.lock():
+                waking = wake(Caller(transfer.requested_by, Role.OPERATOR), transfer.taker)
+                transfer.make(Move.WAKE, wake=waking)
+        return True
+    if not taker.is_manual and taker.state != PaneState.READY:
+        return False
+    if transfer.spool and transfer.snapshot:
+        transfer.change(whereabouts=whereabouts.of_spool(transfer.snapshot, taker))
+    return hand_over(transfer)
+
+
+def is_stale(transfer: Transfer, giver: Agent) -> bool:
+    assert transfer.packed_at
+    if holdings.went_on_after(giver, transfer.packed_at):
+        return True
+    return giver.state == PaneState.BUSY and clock.now() - transfer.packed_at > SCREEN_LAG
+
+
+def obstacle_at(
+    transfer: Transfer, taker: Agent, handoff: Handoff | None
+) -> tuple[str, str] | None:
+    """One that waiting alone may not remove. `handoff` is the taker's live one."""
+    waking = transfer.wake
+    is_up = taker.has_live_pane and not handoff
+    if waking and waking.state in (State.HELD, State.FAILED, State.CANCELLED) and not is_up:
+        return "not-woken", f"The wake of {taker} is {waking.state}. {waking.detail}"
+    if taker.asleep or taker.is_manual or handoff:
+        return None
+    if not taker.has_live_pane:
+        return "taker-down", f"{taker} has no live pane: it is {taker.state}."
+    stop = stops.standing(taker)
+    if stop and not (stop.resets_at and stop.resets_at < clock.now()):
+        return "taker-stopped", f"{taker} is stopped by a {stop.kind} of its own."
+    if taker.state in NEEDS_A_PERSON:
+        return f"taker-{taker.state}", f"{taker} is not ready for a prompt ({taker.state})."
+    return None
+
+
+@transaction.atomic
+def hand_over(transfer: Transfer) -> bool:
+    """The one step in which the work changes hands, with all that goes along."""
+    if not transfer.lock() or holdings.live_from(transfer.taker):
+        return True
+    if transfer.spool and transfer.snapshot:
+        spools.consume(transfer.snapshot, transfer.spool.name)
+    else:
+        assert transfer.giver_id
+        giver = agents.everyone().get(pk=transfer.giver_id)
+        if giver.state == PaneState.BUSY or is_stale(transfer, giver):
+            return True
+        carrying.carry(transfer, giver)
+    return transfer.make(
+        Move.HAND_OVER,
+        handed_at=clock.now(),
+        taker_session=transfer.taker.session,
+        briefing=wording.briefing(transfer),
+    )
+
+
+# Handed: the taker's one prompt
+
+
+def prompt_taker(transfer: Transfer, taker: Agent) -> bool:
+    send = transfer.send
+    if send and transfer.send_was_dropped and not send.typed and send.state != Send.State.CANCELLED:
+        said = f"Send {send.pk} is {send.state}: {send.reason}. {send.detail}"
+        return transfer.make(Move.PROMPT_AGAIN, detail=said, send=None)
+    if send:
+        return transfer.follow_send()
+    if taker.is_manual:
+        return finish(transfer, Move.LEAVE_TO_PERSON)
+    if not taker.has_live_pane:
+        return transfer.hold("taker-down", f"{taker} has no live pane: it is {taker.state}.")
+    write_file(transfer)
+    gates.write_local(taker.pk)  # now, since the hook goes by them if no worker answers
+    # An ordinary send, so that it waits out a handoff of the taker and outlives a restart.
+    workflows.queue(transfer, Move.QUEUE_PROMPT, taker, wording.prompt(transfer), urgent=False)
+    return True
+
+
+def write_file(transfer: Transfer) -> None:
+    path = wording.file_of(transfer)
+    if path and Path(transfer.taker.worktree).is_dir():
+        goes_with_prompt = transfer.is_live and parts.size(transfer.briefing) <= parts.SURE_BYTES
+        tidying.write(Path(path), transfer.briefing, goes_with_prompt)
+
+
+def write_file_again(transfer: Transfer) -> None:
+    """After a purge. Later briefings point to the file, so it stays if the work does."""
+    path = Path(wording.file_of(transfer))
+    if not path.is_file():
+        return
+    if transfer.handed_at:
+        write_file(transfer)
+    else:
+        path.unlink()
+
+
+@transaction.atomic
+def finish(transfer: Transfer, move: Move) -> bool:
+    transfer.lock()
+    if not transfer.handed_at or not transfer.make(move, taker_session=transfer.taker.session):
+        return False
+    giver = transfer.giver
+    if giver and not transfer.spool:  # nothing that waited to make it go on is typed
+        why = f"Its work went to {transfer.taker}, by {transfer}."
+        stop = stops.standing(giver)
+        if stop and stop.since < transfer.changed_at and not transfer.giver_told_at:
+            stops.end(stop, why)
+        went_along = Q(pk__in=carrying.Carried.by(transfer).sends)
+        waiting = giver.sends.filter(state__in=Send.OPEN, step=Send.Step.WAITING)
+        for send in waiting.filter(went_along | Q(text__in=recovery_prompts.ALL)):
+            send.move(Send.State.CANCELLED, "transferred", why)
+    transfer.nudge()
+    return True
+
+
+def give_up(transfer: Transfer, taker: Agent) -> bool:
+    try:
+        settling.call_off(transfer, "agent-retired", f"{taker} was retired.", move=Move.FAIL)
+    except Problem as problem:
+        if problem.code != "transfer-over":
+            raise
+    return True
