@@ -8,7 +8,7 @@ class HandoffsConfig(AppConfig):
         from fleet import extensions
         from fleet.changes import sources
         from fleet.jobs import register
-        from handoffs import attention, changes, jobs, revocation
+        from handoffs import attention, changes, jobs, revocation, workflows
         from handoffs.archive import purge, snapshots
         from handoffs.briefing import grounding, heard, reminding
         from handoffs.cycle import autopilot, hooks, safety, settling
@@ -17,8 +17,9 @@ class HandoffsConfig(AppConfig):
         from handoffs.memory import gates, spools
         from handoffs.models import Directive, Handoff, Snapshot
         from handoffs.transcripts import erasing, following, naming
-        from handoffs.transfers import fallback, givers, invoking
+        from handoffs.transfers import beginning, fallback, holdings
         from handoffs.transfers import settling as transfers
+        from handoffs.transfers import steps as transfer_steps
         from handoffs.turns import answers, inferred, reported
         from handoffs.worker import (
             briefing_files,
@@ -29,7 +30,6 @@ class HandoffsConfig(AppConfig):
             standby,
             steps,
             tidying,
-            transfer_steps,
             unreported,
         )
         from handoffs.worker import hooks as on_host
@@ -39,7 +39,7 @@ class HandoffsConfig(AppConfig):
         extensions.event_handlers.append(naming.refile)  # once a new session has been opened
         extensions.event_handlers += [heard.on_event, reminding.on_event]
         extensions.retirements.append(settling.cancel_for_retirement)
-        extensions.chores += [settling.enforce_deadlines, autopilot.start_waiting]
+        extensions.chores += [workflows.enforce_deadlines, autopilot.start_waiting]
         extensions.retention += [autopilot.forget_readings, spools.expire, erasing.expire_results]
         extensions.retention.append(heard.forget_before)
         extensions.attention_sources += attention.SOURCES
@@ -94,17 +94,16 @@ class HandoffsConfig(AppConfig):
         following.listeners.append(standby.note_change)
         extensions.skills.append(skills)
 
-        extensions.event_handlers.append(invoking.on_event)
-        extensions.may_answer_tool[invoking.on_event] = lambda agent, event: False
+        extensions.event_handlers.append(beginning.on_event)
+        extensions.may_answer_tool[beginning.on_event] = lambda agent, event: False
         extensions.attendants.append(transfer_steps.attend)
         extensions.agents_with_work.append(transfer_steps.givers_with_work)
         extensions.agents_with_work.append(transfer_steps.takers_with_work)
-        extensions.send_guards.append(givers.guard)
-        extensions.recovery_guards.append(givers.why_not_resumed)
+        extensions.send_guards.append(transfer_steps.guard)
+        extensions.recovery_guards.append(holdings.why_not_resumed)
         extensions.reliefs.append(fallback.relieve)
-        extensions.chores += [transfers.enforce_deadlines, revocation.cancel_all]
+        extensions.chores.append(revocation.cancel_all)
         extensions.retirements.append(transfers.nudge_for_retirement)
-        extensions.attention_sources.append(transfers.stopped_transfers)
 
         extensions.event_handlers.append(reported.on_event)
         extensions.may_answer_tool[reported.on_event] = lambda agent, event: False

@@ -10,19 +10,12 @@ from fleet import clock
 from fleet.attention import causes
 from fleet.attention.causes import PATIENCE
 from fleet.models import Agent, Binding, Cause, Episode, Token
-from handoffs.cycle import policies, settling
+from handoffs import workflows
+from handoffs.cycle import policies
 from handoffs.models import Autopilot, ContextReading, Gate, Handoff, Question
 
 Kind = Episode.Kind
 WRITTEN_WITHIN = timedelta(seconds=5)
-
-
-def stopped_handoffs() -> Iterator[Cause]:
-    for handoff in settling.needing_a_person().filter(agent__retired_at=None):
-        said = f"Its {handoff.action} handoff is {handoff.state}: {handoff.reason}."
-        subject = str(handoff.pk)
-        path = handoff.get_absolute_url()
-        yield Cause(handoff.agent_id, Kind.HANDOFF, subject, handoff.changed_at, said, path)
 
 
 def paused_autopilots() -> Iterator[Cause]:
@@ -92,7 +85,7 @@ def gates_without_hooks() -> Iterator[Cause]:
 
 
 SOURCES = (
-    stopped_handoffs,
+    workflows.stopped,
     paused_autopilots,
     open_questions,
     autopilots_without_readings,

@@ -8,8 +8,8 @@ from fleet.terminal.text import one_line
 from handoffs.actions import Action
 from handoffs.briefing import gathering
 from handoffs.briefing.accounts import Account
-from handoffs.cycle.moves import State
 from handoffs.models import Rescue
+from handoffs.models.cycle import State
 from handoffs.transcripts import storing
 
 LAST_LINES_ARRIVE_WITHIN = 60  # seconds

@@ -11,9 +11,9 @@ from fleet.models import Agent, Session
 from fleet.reports import HookEvent, Reply
 from fleet.terminal.runtime import Event
 from handoffs.cycle import beginning, hooks, policies, readings
-from handoffs.cycle.moves import STAGES
 from handoffs.formats import findings, skills
 from handoffs.models import Autopilot, ContextReading, Handoff
+from handoffs.models.cycle import STAGES
 
 Mode = Autopilot.Mode
 LOOP = 3  # automatic handoffs in a row with no progress

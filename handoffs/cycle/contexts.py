@@ -8,8 +8,8 @@ from fleet.terminal.runtime import Event
 from handoffs.actions import Action
 from handoffs.briefing import composing
 from handoffs.cycle import settling
-from handoffs.cycle.moves import State
 from handoffs.models import Handoff
+from handoffs.models.cycle import State
 
 
 def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) -> None:

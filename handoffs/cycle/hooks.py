@@ -16,11 +16,11 @@ from handoffs import jobs
 from handoffs.briefing import composing
 from handoffs.briefing.composing import Briefing, part_of
 from handoffs.cycle import beginning, contexts
-from handoffs.cycle.moves import Move, State
 from handoffs.formats import parts, skills
 from handoffs.leading import notices
 from handoffs.memory import notes
 from handoffs.models import Handoff
+from handoffs.models.cycle import Move, State
 from handoffs.transfers import telling
 
 # How long the web process may keep a hook waiting for the worker

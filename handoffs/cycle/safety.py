@@ -6,10 +6,10 @@ from fleet import clock
 from fleet.models import Agent, Send
 from fleet.terminal import local
 from fleet.worker import inbox
-from handoffs.cycle.moves import Move, State
 from handoffs.cycle.verify import Activity
 from handoffs.formats import findings
 from handoffs.models import Handoff
+from handoffs.models.cycle import Move, State
 
 SCREEN_LAG = timedelta(seconds=5)  # the watcher may see the snapshot's own turn this late
 

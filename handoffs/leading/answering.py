@@ -10,9 +10,9 @@ from fleet.models.sends import OWN_PROMPT
 from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
 from fleet.terminal.screen import PaneState
-from handoffs.cycle.moves import State
 from handoffs.leading import progress
 from handoffs.models import Ask, Handoff, Transfer, Turn
+from handoffs.models.cycle import State
 from handoffs.transcripts import masking
 
 QUIET_SECONDS = 20  # by then, a stop that recovery may mend has its episode

@@ -15,8 +15,8 @@ from fleet.terminal.runtime import Event
 from handoffs.briefing import grounding
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import contexts, hooks
-from handoffs.cycle.moves import State
 from handoffs.models import Handoff
+from handoffs.models.cycle import State
 from handoffs.transcripts import following
 from handoffs.worker import outbox, preview
 from handoffs.worker.briefing_files import prepare_briefing, write_briefing

@@ -19,8 +19,8 @@ from fleet.repo import staging
 from fleet.reports import HookEvent
 from fleet.terminal import local
 from fleet.terminal.runtime import Event
-from handoffs.cycle.moves import State
 from handoffs.models import Handoff, Transfer
+from handoffs.models.cycle import State
 
 ROUND_SECONDS = 60
 

@@ -14,10 +14,12 @@ from fleet.models import Agent, Socket, Worker
 from fleet.repo import staging
 from fleet.terminal.runtime import Stop
 from fleet.worker import delivery, inbox, launching, panes, recovering
+from handoffs import workflows
 from handoffs.cycle import beginning as handoffs
 from handoffs.models import Transfer
-from handoffs.transfers import beginning, settling
-from handoffs.worker import steps, transfer_steps
+from handoffs.transfers import beginning
+from handoffs.transfers import steps as transfer_steps
+from handoffs.worker import steps
 from tests.support import rows
 from tests.support.conversations import Conversation
 from tests.support.world import Killed, World, nothing
@@ -170,7 +172,7 @@ class Crew(World):
 
     def time_passes(self, seconds):
         self.wait(seconds)
-        settling.enforce_deadlines()
+        workflows.enforce_deadlines()
         self.run()
         review.review()
 
