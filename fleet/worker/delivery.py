@@ -16,6 +16,7 @@ from django.db import IntegrityError
 
 from fleet import clock, dispatch, extensions, right_of_way
 from fleet.models import Agent, Binding, Send, Worker
+from fleet.models.sends import CLEARED, WITHDRAWN
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
 from fleet.terminal.text import is_command
 from fleet.terminal.tmux import TmuxError
@@ -29,6 +30,8 @@ START_SECONDS = 10
 SETTLE_SECONDS = 1.5  # a runtime is busy until its hooks return, and redraws after that
 ENTER_AGAIN_SECONDS = 0.7
 MOST_ENTERS = 4
+MOST_ERASURES = 20
+ERASE_SECONDS = 10  # on a busy host, a runtime may take in every key before it draws again
 CLAIM_SECONDS = 60
 MIXED = "The composer holds something other than exactly our text."
 RESERVED = "reserved"  # the reason of a send that a guard keeps waiting
@@ -61,9 +64,12 @@ def deliver_next(agent: Agent, worker: Worker) -> bool:
     send = head(agent)
     if not send:
         return False
-    if send.state == State.SENDING:
-        if is_in_other_hands(send, worker):
-            return False
+    is_withdrawn = send.reason == WITHDRAWN
+    if (send.state == State.SENDING or is_withdrawn) and is_in_other_hands(send, worker):
+        return False
+    if is_withdrawn:
+        take_back(send, worker)
+    elif send.state == State.SENDING:
         recover(send, worker)
     elif not send.typed:
         return attempt(send, worker)
@@ -357,3 +363,57 @@ def recover(send: Send, worker: Worker) -> None:
         return
     detail = f"The worker stopped while {send.step}, and the screen does not say how far it got."
     send.move(State.UNCONFIRMED, PaneState.UNKNOWN, detail)
+
+
+def take_back(send: Send, worker: Worker) -> None:
+    """Cancel a withdrawn send, and delete its text if the composer shows that and nothing else.
+
+    A `/clear` that stayed there would hold the next send, and be one Enter from losing a context.
+    """
+    for _ in polls(SETTLE_SECONDS):  # the paste may not be drawn yet
+        sight = panes.look(send.binding)
+        if sight.state != PaneState.READY:
+            break
+    panes.record(send.binding, sight)
+    is_hidden = sight.state in (PaneState.DIALOG, PaneState.COPY_MODE, PaneState.UNKNOWN)
+    if is_hidden or (sight.state == PaneState.BUSY and sight.reading.composer):
+        return  # the pane's next change wakes the agent
+    if sight.state != PaneState.DRAFT or not send.agent.terminal.shows(sight.reading, send.to_type):
+        send.move(State.CANCELLED, WITHDRAWN, send.detail)
+        return
+    if not send.move(State.QUEUED, WITHDRAWN, send.detail, claimed_by=worker):
+        return
+    try:
+        after = erase(send, sight)
+    except TmuxError:
+        return
+    if after and after.reading.composer:
+        send.move(State.CANCELLED, WITHDRAWN, f"{send.detail} Some text is still in the composer.")
+    elif after and send.move(State.CANCELLED, WITHDRAWN, CLEARED):
+        send.change(unmasked="")
+
+
+def erase(send: Send, sight: Sight) -> Sight | None:
+    """Delete what shows, for as long as that uncovers more of our own text.
+
+    Returns the screen afterwards, or None if the pane changed before a key could go. Ctrl-C would
+    be shorter, but it arms "again to exit" and interrupts a turn.
+    """
+    for _ in range(MOST_ERASURES):
+        before = sight.reading.composer
+        key, times = send.agent.terminal.erasing(before)
+        if not sight.pane or not panes.tmux_of(send.binding).press(sight.pane, key, times):
+            return None
+        for _ in polls(ERASE_SECONDS):  # for the first sign of it
+            if panes.look(send.binding).reading.composer != before:
+                break
+        for _ in polls(2):  # and a little for the rest
+            sight = panes.look(send.binding)
+            if not sight.reading.composer:
+                break
+        left = sight.reading.composer
+        is_ours = squeeze(left) and squeeze(left) in squeeze(send.to_type)
+        if left == before or not is_ours or sight.state != PaneState.DRAFT:
+            break
+    panes.record(send.binding, sight)
+    return sight
