@@ -201,8 +201,8 @@ class Workflow(Record):
 
     def withdraw_send(self, why: str) -> None:
         send = self.lock_send()
-        if send:
-            send.move(Send.State.CANCELLED, self.NOUN, why)
+        if send and send.withdraw(self.NOUN, why) and send.is_open:
+            self.nudge()
 
     def follow_send(self) -> bool:
         """It is held for as long as its send is, and halts if that ends undelivered."""
