@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from fleet import clock, sends
 from fleet.models import Agent, Binding, Cause, Episode, Send, Worker
-from fleet.models.sends import OWN_PROMPT
+from fleet.models.sends import CLEARED, OWN_PROMPT
 from fleet.moments import span
 from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
@@ -147,6 +147,18 @@ def troubled_sends() -> Iterator[Cause]:
         yield Cause(send.agent_id, Kind.SEND, str(send.pk), send.changed_at, said, path)
 
 
+def texts_left_typed() -> Iterator[Cause]:
+    """A cancelled send's text holds up the next, and one Enter would still submit it."""
+    typed = Send.objects.exclude(step=Send.Step.WAITING)
+    later = typed.filter(binding=OuterRef("binding"), changed_at__gt=OuterRef("changed_at"))
+    drafting = bound().filter(state=PaneState.DRAFT).values("pk")
+    left = typed.filter(~Exists(later), binding__in=drafting, state=Send.State.CANCELLED)
+    for send in left.exclude(steps__detail=CLEARED).select_related("binding"):
+        if send.is_in_composer:
+            said = f"Send {send.pk} is cancelled, but its text is still in the composer. Clear it."
+            yield Cause(send.agent_id, Kind.SEND, f"left-{send.pk}", send.changed_at, said)
+
+
 def may_wait_for_a_redraw(send: Send) -> bool:
     is_unreadable = send.state == Send.State.HELD and send.reason == PaneState.UNKNOWN
     return is_unreadable and not send.typed and send.changed_at > clock.ago(PATIENCE)
@@ -183,4 +195,12 @@ def page_of(agent_id: int) -> str:
     return Agent.objects.only("name").get(pk=agent_id).get_absolute_url()
 
 
-OWN_SOURCES = (dialogs, stalls, unseen_panes, silent_hooks, hooks_not_running, troubled_sends)
+OWN_SOURCES = (
+    dialogs,
+    stalls,
+    unseen_panes,
+    silent_hooks,
+    hooks_not_running,
+    troubled_sends,
+    texts_left_typed,
+)

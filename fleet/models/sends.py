@@ -15,6 +15,8 @@ from fleet.terminal.text import is_command, skill_invoked
 
 OWN_PROMPT = "[fleet]"  # opens every prompt that the service writes itself
 FROM_LEAD = "[from your lead, the agent "  # with its name and a bracket, opens a lead's
+WITHDRAWN = "withdrawn"  # the reason of a send whose text the worker is to take out again
+CLEARED = "The text was cleared from the composer."
 
 
 class Send(Record):
@@ -148,6 +150,12 @@ class Send(Record):
             if moved:
                 self.write_receipt_line(by)
         return moved
+
+    def withdraw(self, reason: str, detail: str) -> bool:
+        """Cancel it. If its text waits in the composer, the worker deletes that and then cancels."""
+        if self.typed and not self.entered_at:
+            return self.move(self.State.QUEUED, WITHDRAWN, detail)
+        return self.move(self.State.CANCELLED, reason, detail)
 
     def without_secrets(self, ending: str) -> dict[str, str]:
         """Text that was left typed is needed to clear it. A handoff reads its command's screen."""

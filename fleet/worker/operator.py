@@ -3,16 +3,15 @@
 from fleet import agents, console, dispatch
 from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
+from fleet.models.sends import CLEARED
 from fleet.terminal.menus import Menu
-from fleet.terminal.screen import PaneState, squeeze
+from fleet.terminal.screen import PaneState
 from fleet.terminal.screen_reports import ScreenReport, report_of
 from fleet.worker import delivery, panes
 from fleet.worker.panes import Sight
 from fleet.worker.presence import here
 
-MOST_ERASURES = 20
 REDRAW_SECONDS = 4
-ERASE_SECONDS = 10  # on a busy host, a runtime may take in every key before it draws again
 
 
 def same_screen(agent_id: int, seen: str) -> tuple[Agent, Sight]:
@@ -25,11 +24,11 @@ def same_screen(agent_id: int, seen: str) -> tuple[Agent, Sight]:
     return agent, sight
 
 
-def press(agent: Agent, sight: Sight, key: str, times: int = 1) -> None:
+def press(agent: Agent, sight: Sight, key: str) -> None:
     assert agent.binding and sight.pane
     # A dialog's title may blink. Its cursor and its text were checked.
     blinks = sight.state == PaneState.DIALOG
-    if not panes.tmux_of(agent.binding).press(sight.pane, key, times, any_title=blinks):
+    if not panes.tmux_of(agent.binding).press(sight.pane, key, any_title=blinks):
         raise console.screen_changed(agent.binding)
 
 
@@ -150,47 +149,15 @@ def release_here(agent_id: int, seen: str, by: str, send_id: int) -> None:
 
 def clear(agent_id: int, seen: str, by: str, send_id: int) -> None:
     send, sight = our_text(agent_id, seen, send_id)
-    sight = erase(send, sight)
-    panes.record(send.binding, sight)
-    if sight.reading.composer:
+    after = delivery.erase(send, sight)
+    if not after:
+        raise console.screen_changed(send.binding)
+    if after.reading.composer:
         detail = "Some text is still in the composer. Mend it in the pane."
         raise Problem("not-cleared", detail, 409)
-    cleared = "The text was cleared from the composer."
     if send.is_open:
-        send.move(Send.State.CANCELLED, "operator", cleared, by)
+        send.move(Send.State.CANCELLED, "operator", CLEARED, by)
     else:
-        send.steps.create(what="cleared", detail=cleared, by=by)
+        send.steps.create(what="cleared", detail=CLEARED, by=by)
     send.change(unmasked="")
     dispatch.nudge(send.agent)
-
-
-def erase(send: Send, sight: Sight) -> Sight:
-    """Delete what shows, for as long as that uncovers more of our own text.
-
-    Ctrl-C would be shorter, but it arms "again to exit" and interrupts a turn.
-    """
-    for _ in range(MOST_ERASURES):
-        before = sight.reading.composer
-        press(send.agent, sight, *send.agent.terminal.erasing(before))
-        sight = look_once_erased(send, before)
-        left = sight.reading.composer
-        if left == before or not is_part_of(send.to_type, left):
-            break
-    return sight
-
-
-def look_once_erased(send: Send, before: str) -> Sight:
-    """Wait for the first sign of it, and then a little for the rest."""
-    for _ in delivery.polls(ERASE_SECONDS):
-        if panes.look(send.binding).reading.composer != before:
-            break
-    for _ in delivery.polls(2):
-        sight = panes.look(send.binding)
-        if not sight.reading.composer:
-            break
-    return sight
-
-
-def is_part_of(text: str, composer: str) -> bool:
-    left = squeeze(composer)
-    return bool(left) and left in squeeze(text)

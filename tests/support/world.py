@@ -171,10 +171,13 @@ class World:
         self.at_each_touch("pasted")
         return True
 
-    def press(self, pane, _key):
+    def press(self, pane, key, times=1):
         self.at_each_touch("enter")
         if not self.running or pane.fields["seen"] != self.appearance():
             return False
+        if key == "BSpace":
+            self.composer = self.composer[:-times]
+            return True
         text, self.composer = self.composer, ""
         self.take(text)
         self.at_each_touch("entered")
