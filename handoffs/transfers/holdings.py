@@ -22,8 +22,13 @@ def handed_by(moment: datetime | None) -> TransferQuerySet:
     return handed.filter(handed_at__lte=moment) if moment else handed
 
 
+def has_ever_given(agent: Agent) -> bool:
+    """Few have, and this is far cheaper than the questions that it spares."""
+    return Transfer.objects.filter(giver=agent).exists()
+
+
 def last_given(agent: Agent, until: datetime | None = None) -> Transfer | None:
-    if not Transfer.objects.filter(giver=agent).exists():  # every prompt asks, and this is cheaper
+    if not has_ever_given(agent):
         return None
     return handed_by(until).of_work().filter(giver=agent).brief().last()
 
@@ -45,6 +50,8 @@ def stood_down_by(agent: Agent) -> Transfer | None:
 
 def why_not_resumed(agent: Agent) -> str:
     """Neither recovery nor a handoff tells such an agent to carry on."""
+    if not has_ever_given(agent):
+        return ""
     given = stood_down_by(agent)
     if given:
         return f"Its work is with {present_holder(given)}, so it is not told to go on."

@@ -15,7 +15,7 @@ from fleet.terminal import local
 from fleet.terminal.screen import PaneState, Screen
 from fleet.worker import panes
 from handoffs import workflows
-from handoffs.actions import Action
+from handoffs.actions import Action, Process
 from handoffs.briefing import composing, grounding
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import prompts, safety, settling, verify
@@ -50,7 +50,20 @@ def remove_spent_briefing(agent: Agent) -> None:
 
 
 def advance(handoff: Handoff) -> bool:
-    return settling.cancel_if_revoked(handoff) or STEPS[handoff.stage](handoff)
+    """Take the step of its stage, and those of the stages that this leads on to.
+
+    Only a compact or a clear goes on at once. The guard of its send applies the agent's latest
+    events and checks again, whereas the other actions need the agent read afresh for each step.
+    """
+    if settling.cancel_if_revoked(handoff):
+        return True
+    moved = False
+    for stage, step in STEPS.items():
+        if stage == (handoff.state if moved else handoff.stage):
+            moved |= step(handoff)
+            if handoff.kind.rules.process is not Process.STAYS:
+                break
+    return moved
 
 
 def is_running(agent: Agent, binding_id: int | None) -> bool:
@@ -100,8 +113,9 @@ def start_action(handoff: Handoff) -> bool:
     agent, command = handoff.agent, handoff.send
     if command and (command.entered_at or command.state == Send.State.DELIVERED):
         return handoff.make(Move.ACT)
-    assert handoff.snapshot
-    grounding.ground(handoff.snapshot)
+    if not command:
+        assert handoff.snapshot
+        grounding.ground(handoff.snapshot)
     if not is_running(agent, handoff.binding_id):
         return settling.end_as_exited(handoff)
     if safety.is_stale(handoff):
@@ -162,7 +176,8 @@ def resume(handoff: Handoff) -> bool:
         return settling.end_as_exited(handoff)
     if prompt:
         return handoff.follow_send()
-    if holdings.why_not_resumed(agent) or Transfer.objects.live().filter(wake=handoff).exists():
+    is_for_a_transfer = handoff.kind == Action.WAKE and Transfer.objects.live().filter(wake=handoff)
+    if is_for_a_transfer or holdings.why_not_resumed(agent):
         return handoff.make(Move.LEAVE_TO_TRANSFER)
 
     briefing = Briefing(agent)
