@@ -26,22 +26,19 @@ def asking(handoff: Handoff, why: str) -> str:
     )
 
 
-def resuming(handoff: Handoff, briefing_path: str) -> str:
-    where = where_to_find_briefing(handoff, briefing_path)
-    plan = "Note what changed, then follow the resume plan."
-    return f"{OWN_PROMPT} {handoff.kind.rules.news} {where} {plan}"
-
-
-def where_to_find_briefing(handoff: Handoff, path: str) -> str:
-    """We say that hooks carry it only if they have been heard during this handoff."""
+def resuming(handoff: Handoff, path: str) -> str:
+    """We say that hooks carry the briefing only if they have been heard during this handoff."""
     agent = handoff.agent
     otherwise = f"if you cannot see all of it, read {path} first."
     is_hooked = agent.binding is not None and agent.binding.hooked
     if is_hooked and agent.event_at and agent.event_at > handoff.created_at:
-        return f"Your briefing is in your context; {otherwise}"
-    if not handoff.kind.keeps_process:  # some runtimes run no hook until their first prompt
-        return f"Your briefing is in your context if your hooks ran; {otherwise}"
-    return f"Your briefing is in {path}. Read it first."
+        where = f"Your briefing is in your context; {otherwise}"
+    elif not handoff.kind.keeps_process:  # some runtimes run no hook until their first prompt
+        where = f"Your briefing is in your context if your hooks ran; {otherwise}"
+    else:
+        where = f"Your briefing is in {path}. Read it first."
+    plan = "Note what changed, then follow the resume plan."
+    return f"{OWN_PROMPT} {handoff.kind.rules.news} {where} {plan}"
 
 
 def next_step(handoff: Handoff) -> str:

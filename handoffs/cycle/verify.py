@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db import DatabaseError, transaction
 
-from fleet import clock, dispatch
+from fleet import clock
 from fleet.errors import Problem
 from fleet.models import Agent
 from fleet.moments import span
@@ -69,16 +69,7 @@ def faults(
     if not document.text.strip():
         yield from checks.errors(document)
         return
-    yield from nonce_faults(handoff, document)
-    yield from age_faults(age, activity)
-    if document.format not in structures.FORMS:
-        message = f"This reads as {document.format}. A handoff needs the standard or extended form."
-        yield remark("not-a-snapshot", message)
-    yield from checks.errors(document)
-    yield from agent_faults(handoff.agent, document)
 
-
-def nonce_faults(handoff: Handoff, document: Document) -> Iterator[Remark]:
     comment = nonce_comment(handoff.nonce)
     if not document.nonces:
         message = f"The nonce is missing, so the file may be cut. Add {comment}."
@@ -86,16 +77,17 @@ def nonce_faults(handoff: Handoff, document: Document) -> Iterator[Remark]:
     elif handoff.nonce not in document.nonces:
         yield remark("nonce-mismatch", f"The nonce is of another handoff. This one's is {comment}.")
 
-
-def age_faults(age: float, activity: Activity) -> Iterator[Remark]:
     if age > settings.FLEET_SNAPSHOT_AGE_SECONDS:
         yield remark("stale", f"The file was written {span(age)} ago. Write it again.")
     elif activity.went_on_after(clock.ago(age)):
         yield remark("stale", "You went on working after writing it. Write it again, last of all.")
 
+    if document.format not in structures.FORMS:
+        message = f"This reads as {document.format}. A handoff needs the standard or extended form."
+        yield remark("not-a-snapshot", message)
+    yield from checks.errors(document)
 
-def agent_faults(agent: Agent, document: Document) -> Iterator[Remark]:
-    named = document.field("agent")
+    agent, named = handoff.agent, document.field("agent")
     if named and named != agent.name and Agent.objects.filter(name=named).exists():
         yield remark("wrong-agent", f"The front matter names {named}, but you are {agent}.")
     if not agent.is_manual and not agent.has_live_pane:
@@ -148,8 +140,9 @@ def submit(handoff: Handoff, staged: Staged | None, activity: Activity, path: st
 @transaction.atomic
 def accept(handoff: Handoff, content: bytes, document: Document, written_at: datetime) -> bool:
     """False, with nothing stored, if the handoff has moved meanwhile."""
-    handoff.agent.lock()
-    snapshot = snapshots.store(handoff.agent, content, document, action=handoff.action)
+    agent = handoff.agent
+    agent.lock()
+    snapshot = snapshots.store(agent, content, document, action=handoff.action)
     handoff.withdraw_send("The snapshot has arrived.")
     accepted = handoff.make(
         Move.VERIFY,
@@ -162,8 +155,14 @@ def accept(handoff: Handoff, content: bytes, document: Document, written_at: dat
     if not accepted:
         transaction.set_rollback(True)
         return False
-    finish_manual(handoff)
-    dispatch.nudge(handoff.agent)
+    if agent.is_manual:  # without a pane, our part ends with the archive
+        if handoff.kind.leaves_asleep:
+            agent.change(asleep=True)
+            agent.close_session()
+        elif handoff.kind != Action.TRANSFER:
+            composing.start_session(agent, handoff.action)
+        handoff.make(Move.LEAVE_TO_PERSON)
+    handoff.nudge()
     return True
 
 
@@ -175,32 +174,16 @@ def submit_posted(handoff: Handoff, staged: Staged | None, path: str = "") -> Sn
     except Refused as refusal:
         refuse(handoff, refusal, prompt=False)
         if staged and staged.content.strip() and not path:  # no file has a copy of it
-            keep_as_draft(agent, staged.content, refusal)
+            with suppress(Problem):  # it was refused for being unreadable
+                document = snapshots.read(staged.content)
+                draft = snapshots.keep_draft(agent.name, agent, staged.content, document)
+                refusal.extra["draft"] = draft.pk
         raise
     snapshot = handoff.snapshot
     assert snapshot
     if agent.worktree:
         jobs.Ground(snapshot.pk).start_and_wait(agent.host, wait=GROUNDING_SECONDS)
     return snapshot
-
-
-def keep_as_draft(agent: Agent, content: bytes, refusal: Refused) -> None:
-    with suppress(Problem):  # it was refused for being unreadable
-        draft = snapshots.keep_draft(agent.name, agent, content, snapshots.read(content))
-        refusal.extra["draft"] = draft.pk
-
-
-def finish_manual(handoff: Handoff) -> None:
-    """Without a pane, the service's part ends with the archive. A person does the rest."""
-    agent = handoff.agent
-    if not agent.is_manual:
-        return
-    if handoff.kind.leaves_asleep:
-        agent.change(asleep=True)
-        agent.close_session()
-    elif handoff.kind != Action.TRANSFER:
-        composing.start_session(agent, handoff.action)
-    handoff.make(Move.LEAVE_TO_PERSON)
 
 
 def refuse(handoff: Handoff, refusal: Refused, prompt: bool) -> bool:

@@ -108,14 +108,9 @@ def entries_handed_to(agent: Agent) -> Q:
     """Those of each agent that held its work before it. Empty if none did."""
     handed = Q()
     for transfer in received_by(agent):
-        handed |= entries_given_with(transfer)
+        assert transfer.giver
+        given = Q(agent=transfer.giver, at__lte=transfer.packed_at)
+        given &= ~Q(session__cause=ImportedSession.CAUSE)
+        earlier = last_given(transfer.giver, transfer.created_at)  # that work went elsewhere
+        handed |= given & Q(at__gt=earlier.packed_at) if earlier else given
     return handed
-
-
-def entries_given_with(transfer: Transfer) -> Q:
-    """Not those of work that the giver had passed on before."""
-    assert transfer.giver
-    given = Q(agent=transfer.giver, at__lte=transfer.packed_at)
-    given &= ~Q(session__cause=ImportedSession.CAUSE)
-    earlier = last_given(transfer.giver, transfer.created_at)
-    return given & Q(at__gt=earlier.packed_at) if earlier else given

@@ -24,26 +24,21 @@ BIG_PICTURE_BYTES = 1_500
 def with_prompt(agent: Agent, prompt: str, beside: str) -> str:
     """What goes with a prompt, `beside` the rest of its hook's output."""
     prompt = agent.terminal.as_typed(prompt)
-    taken = transfer_prompted_by(agent, prompt)
-    notice = tell_giver(agent, is_new_work=bool(taken) or not is_ours(prompt))
+    named = TAKERS_PROMPT.match(prompt)
+    taken = Transfer.objects.handed().filter(pk=named[1], taker=agent).first() if named else None
+    given = holdings.last_given(agent)
+    notice = ""
+    if given and not given.giver_told_at:  # up to the first prompt that gives it something to do
+        notice = who_has_its_work(agent)
+        if taken or not prompt.lstrip().startswith(OWN_PROMPT):
+            given.change(giver_told_at=clock.now())
     if not taken:
         return joined(notice, point_again(agent, prompt))
     room = parts.WHOLE_BYTES if agent.terminal.has_roomy_prompt_hook else parts.PART_BYTES
     return joined(notice, brief_taker(taken, room - parts.size(joined(beside, notice))))
 
 
-def is_ours(prompt: str) -> bool:
-    return prompt.lstrip().startswith(OWN_PROMPT)
-
-
 # The taker
-
-
-def transfer_prompted_by(agent: Agent, prompt: str) -> Transfer | None:
-    named = TAKERS_PROMPT.match(prompt)
-    if not named:
-        return None
-    return Transfer.objects.handed().filter(pk=named[1], taker=agent).first()
 
 
 def brief_taker(transfer: Transfer, room: int) -> str:
@@ -105,16 +100,6 @@ def reminder(transfer: Transfer) -> str:
 
 
 # The giver
-
-
-def tell_giver(agent: Agent, is_new_work: bool) -> str:
-    """With every prompt, up to the first that gives it something to do."""
-    given = holdings.last_given(agent)
-    if not given or given.giver_told_at:
-        return ""
-    if is_new_work:
-        given.change(giver_told_at=clock.now())
-    return who_has_its_work(agent)
 
 
 def who_has_its_work(agent: Agent) -> str:

@@ -26,7 +26,7 @@ def replace_process(handoff: Handoff) -> bool:
     if old and handoff.agent.binding_id not in (old.pk, None):  # someone bound another meanwhile
         return settling.end_as_exited(handoff)
     if old and panes.process_of(old).find():
-        return end_process(handoff)
+        return end_process(handoff, old)
     return retire_process(handoff)
 
 
@@ -40,21 +40,14 @@ def pane_is_free(handoff: Handoff) -> bool:
     return sight.state == PaneState.READY
 
 
-def need_way_back(handoff: Handoff, old: Binding) -> None:
-    """We end no process that we could not start again as it is."""
+def end_process(handoff: Handoff, old: Binding) -> bool:
+    is_free = pane_is_free(handoff)  # that look also sees its mode
     recipes.remember(handoff.agent, old)
-    try:
+    try:  # we end no process that we could not start again as it is
         recipes.next_start(handoff.agent, handoff.next_runtime)
     except Problem as refusal:
         refusal.detail += f" {handoff.agent} was left running."
         raise
-
-
-def end_process(handoff: Handoff) -> bool:
-    old = handoff.binding
-    assert old
-    is_free = pane_is_free(handoff)  # that look also sees its mode
-    need_way_back(handoff, old)
     handoff.agent = inbox.current(handoff.agent_id)  # looking at the pane took time
     if safety.is_stale(handoff):
         return settling.ask_again(handoff)
@@ -103,16 +96,10 @@ def start_process(handoff: Handoff) -> bool:
         prepare_briefing(agent)
         if not handoff.make(Move.LAUNCH):
             return True
-        launch(handoff)
+        try:
+            launching.launch(agent.pk, agent.socket_path, tag=str(handoff.pk))
+        except Problem as problem:
+            if problem.code != "already-running":  # another worker of this host was quicker
+                raise
         write_briefing(agents.everyone().get(pk=agent.pk))  # for the hooks of the new process
     return handoff.make(Move.RESUME)
-
-
-def launch(handoff: Handoff) -> None:
-    agent = handoff.agent
-    socket_path = agent.socket.path if agent.socket else ""
-    try:
-        launching.launch(agent.pk, socket_path, tag=str(handoff.pk))
-    except Problem as problem:
-        if problem.code != "already-running":  # another worker of this host was quicker
-            raise
