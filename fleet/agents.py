@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from fleet import access, clock, extensions, jobs, revocation, teams
+from fleet import access, clock, jobs, teams, turns
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
@@ -238,6 +238,7 @@ def unbind(agent: Agent, why: str) -> None:
     binding = agent.bindings.filter(ended_at=None).first()
     if not binding:
         return
+    turns.cut_off(agent, None if binding.is_over else clock.now())
     binding.change(ended_at=clock.now(), capture="")
     binding.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
     agent.change(binding=None, background=[])
@@ -249,18 +250,3 @@ def unbind(agent: Agent, why: str) -> None:
 def fail_send(send: Send, why: str) -> None:
     while send.is_open and not send.move(Send.State.FAILED, PaneState.GONE, why):
         send.refresh_from_db()
-
-
-@transaction.atomic
-def retire(caller: Caller, agent: Agent) -> None:
-    in_service(agent).change(retired_at=clock.now())
-    for handler in extensions.retirements:
-        handler(agent)
-    why = "The agent was retired."
-    unbind(agent, why)
-    for send in agent.sends.filter(state__in=Send.OPEN):
-        fail_send(send, why)
-    agent.close_session()
-    agent.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
-    caller.audit("retire", agent)
-    revocation.cancel_sends(agent)

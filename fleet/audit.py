@@ -10,11 +10,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.apps import apps
 from django.db.models import Model, QuerySet
 
-from fleet import extensions
 from fleet.models import Agent, AuditEntry, PurgedSecret
 
+RECORDS = {  # by the word before the number, as in "send 12"
+    "send": "fleet.Send",
+    "directive": "handoffs.Directive",
+    "handoff": "handoffs.Handoff",
+    "snapshot": "handoffs.Snapshot",
+    "workpad": "adepts.Workpad",
+}
 NUMBERED = re.compile(r"([a-z]+) (\d{1,12})\b")
 
 Name = tuple[str, int]  # such as ("send", 12)
@@ -77,7 +84,7 @@ def is_about_a_user(entry: AuditEntry) -> bool:
 
 def name_in(text: str) -> Name | None:
     opening = NUMBERED.match(text)
-    if opening and opening[1] in extensions.audited_records:
+    if opening and opening[1] in RECORDS:
         return opening[1], int(opening[2])
     return None
 
@@ -89,7 +96,7 @@ def records_named_in(texts: list[str]) -> dict[Name | None, Model]:
     return {
         (kind, record.pk): record
         for kind, wanted in numbers.items()
-        for record in extensions.audited_records[kind]._default_manager.filter(pk__in=wanted)
+        for record in apps.get_model(RECORDS[kind])._default_manager.filter(pk__in=wanted)
     }
 
 

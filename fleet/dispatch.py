@@ -1,8 +1,7 @@
 """Telling a worker to look at something.
 
-The row says when it is due, and the message only hurries the worker. So a lost message costs a
-second: the scheduler finds the row. A worker that tells itself writes no due time, since its slow
-sweep finds all open work.
+The row is the truth, and a Celery message only hurries the worker. A lost one costs a second: the
+scheduler finds the agent's `Revision`, or the job's row.
 """
 
 import hashlib
@@ -10,17 +9,17 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from django.conf import settings
 from django.db import transaction
 
 from fleet import clock
 from fleet.errors import Problem
-from fleet.models import Agent, Job
+from fleet.models import Agent, Job, Revision
 
 if TYPE_CHECKING:
     from celery import Celery
@@ -30,8 +29,18 @@ ATTEND = "fleet.attend"
 RUN_JOB = "fleet.run_job"
 LONGEST_ACT_SECONDS = 50  # within the minute for which a command waits for an answer
 
-# In a worker, its scheduler. Each says whether it has taken the agent on.
-own_callers: list[Callable[[Agent], bool]] = []
+
+class LocalWorker(Protocol):
+    """What features may ask of the worker that they run in: `fleet.worker.scheduler.Scheduler`."""
+
+    def serves(self, agent: Agent) -> bool: ...
+    def look(self, agent_id: int, socket_path: str) -> None: ...
+    def look_again(self, agent: Agent, seconds: float) -> None: ...
+    def current(self, agent_id: int) -> Agent: ...
+    def pause(self, seconds: float) -> None: ...
+
+
+local_worker: LocalWorker | None = None  # None in the web process
 
 
 def queue_name(host: str, socket_path: str) -> str:
@@ -91,27 +100,45 @@ def ring(task: str, pk: int, host: str, socket_path: str) -> None:
             bell.write(json.dumps([task, pk, host, socket_path]).encode() + b"\n")
 
 
-def look_again(agent: Agent, seconds: float) -> None:
-    """Have the agent's worker look at it in `seconds`, or up to a second later.
-
-    An agent has one due time, and the earliest wins. So whoever still waits for something after
-    a look asks again.
-    """
-    moment = clock.after(seconds)
-    Agent.objects.filter(pk=agent.pk).exclude(due_at__lte=moment).update(due_at=moment)
-
-
 def nudge(agent: Agent) -> None:
-    """Have the agent's worker look at it now, or once the current transaction commits."""
-
-    def wake() -> None:
-        if any(call(agent) for call in own_callers):
-            return
-        look_again(agent, 0)
-        ring(ATTEND, agent.pk, agent.host, agent.socket_path)
-
-    # Inside the transaction, the lock on the agent's row could deadlock with another writer.
+    """Have the agent's owner look at it now, or once the current transaction commits."""
+    if local_worker and local_worker.serves(agent):
+        wake = partial(local_worker.look, agent.pk, agent.socket_path)
+    else:
+        Revision.note(agent, "nudge")
+        wake = partial(ring, ATTEND, agent.pk, agent.host, agent.socket_path)
     transaction.on_commit(wake, robust=True)
+
+
+def look_again(agent: Agent, seconds: float) -> None:
+    """Have this worker look at the agent in `seconds`, or up to a second later."""
+    if local_worker:
+        local_worker.look_again(agent, seconds)
+
+
+def current(agent_id: int) -> Agent:
+    """The agent, with all that its hooks have said up to this moment.
+
+    Ask before anything is destroyed. It takes a file lock, so never ask inside a transaction.
+    """
+    assert local_worker
+    return local_worker.current(agent_id)
+
+
+def polls(seconds: float) -> Iterator[None]:
+    """Yield at once, then at growing gaps until the time is up. Hooks are answered in the gaps."""
+    deadline = time.monotonic() + seconds
+    gap = 0.008
+    yield
+    while time.monotonic() < deadline:
+        pause(gap)
+        gap = min(gap * 1.3, 0.15)
+        yield
+
+
+def pause(seconds: float) -> None:
+    """It ends early if the agent that is being worked for has had a hook answered."""
+    (local_worker.pause if local_worker else time.sleep)(seconds)
 
 
 def start_job(kind: str, host: str, socket_path: str, within: float, /, **arguments: Any) -> Job:
@@ -129,14 +156,14 @@ def start_job(kind: str, host: str, socket_path: str, within: float, /, **argume
 def result_of(job: Job, wait: float) -> Any:
     """Wait for the worker's answer. Its refusal is raised here."""
     deadline = time.monotonic() + wait
-    pause = 0.01
+    gap = 0.01
     while job.is_open:
         unclaimed = job.state == Job.State.PENDING and job.start_by < clock.now()
         if unclaimed or time.monotonic() > deadline:
             detail = f"No worker on {job.host} answered in time. Is `fleet worker` running there?"
             raise Problem("no-worker", detail, 409)
-        time.sleep(pause)
-        pause = min(pause * 1.2, 0.1)
+        time.sleep(gap)
+        gap = min(gap * 1.2, 0.1)
         job.refresh_from_db(fields=["state", "result"])
     if job.state == Job.State.FAILED:
         raise Problem.from_json(job.result or {})

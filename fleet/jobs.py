@@ -1,24 +1,22 @@
 """Work that only a host can do. Anyone may ask for it; that host's worker answers.
 
-A job is a frozen dataclass whose fields are its arguments. `register` ties it to the function
-that does it, and mypy checks that the two agree on the arguments and on the answer.
+A job is a frozen dataclass whose fields are its arguments. `fleet.service.jobs` names the function
+that does it.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar, Generic, ParamSpec, TypeVar, cast
+from typing import ClassVar, Generic, TypeVar, cast
 
 from django.db.models import Q
 
-from fleet import dispatch, extensions
+from fleet import dispatch
 from fleet.diagnosis import Finding
 from fleet.errors import Problem
 from fleet.models import Agent, Job
 from fleet.terminal.screen_reports import ScreenReport
 
 Answer = TypeVar("Answer")
-Arguments = ParamSpec("Arguments")
 DAY = 86400
 ASK_STARTS_WITHIN = 5  # seconds
 
@@ -71,23 +69,7 @@ class PaneJob(HostJob[None]):
         return True
 
 
-declared: dict[str, type[HostJob[Any]]] = {}
-
-
-def register(
-    job: Callable[Arguments, HostJob[Answer]], handler: Callable[Arguments, Answer]
-) -> None:
-    declaration = cast(type[HostJob[Answer]], job)
-    declared[declaration.kind] = declaration
-    extensions.jobs[declaration.kind] = handler
-
-
-def declaration_of(job: Job) -> type[HostJob[Any]]:
-    """A stored job may be of a kind that no longer exists."""
-    return declared.get(job.kind, HostJob)
-
-
-# What the core asks of a host. `apps.py` names the function that does each.
+# What the core asks of a host
 
 
 @dataclass(frozen=True)

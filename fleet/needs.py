@@ -10,9 +10,10 @@ from django.conf import settings
 from django.db.models import Max, QuerySet
 from django.urls import reverse
 
-from fleet import attention, chores, clock
+from fleet import attention, clock
 from fleet.attention import announcing, causes
 from fleet.models import Agent, Episode, Send, Socket, Worker
+from fleet.service import chores
 from fleet.terminal import runtimes
 
 Kind = Episode.Kind

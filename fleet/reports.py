@@ -1,5 +1,6 @@
 """What a hook reports, and what it is told in return."""
 
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated
 
@@ -61,27 +62,44 @@ class HookEvent(Input):
         """Whether the hook still waits. If not, nothing that is said only once may be said."""
         return True
 
+    @property
+    def letter(self) -> str:
+        """Its file's name, if it came through the mailbox."""
+        return ""
+
 
 class HostEvent(HookEvent):
     """One that the worker read from its host's mailbox, perhaps long after it happened."""
 
     happened_at: datetime
-    first: bool = True
     heard: bool = True
+    name: str = ""
 
     @property
     def at(self) -> datetime:
         return self.happened_at
 
     @property
-    def is_news(self) -> bool:
-        return self.first
-
-    @property
     def is_heard(self) -> bool:
         return self.heard
+
+    @property
+    def letter(self) -> str:
+        return self.name
 
 
 class Reply(Input):
     context: str = ""  # for the model to read
     deny: str = ""
+
+
+@dataclass
+class Answer:
+    """A reply as it is put together."""
+
+    context: str = ""
+    deny: str = ""
+    later_parts: list[str] = field(default_factory=list)  # of a briefing, for the other hooks
+
+    def add(self, *texts: str) -> None:
+        self.context = "\n\n".join(filter(None, [self.context, *texts]))

@@ -4,10 +4,11 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from fleet import agents, clock, dispatch, extensions, lead_prompts
+from fleet import agents, clock, dispatch, lead_prompts
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Binding, Send
+from fleet.skills import all_skills
 from fleet.terminal import text as texts
 from fleet.terminal.screen import squeeze
 
@@ -41,7 +42,7 @@ def submit(
 
 
 def skill_names() -> list[str]:
-    return sorted(skill.name for skill in extensions.all_skills())
+    return sorted(skill.name for skill in all_skills())
 
 
 def invokes_unknown_skill(text: str) -> bool:
@@ -103,32 +104,33 @@ def stuck() -> QuerySet[Send]:
     return listing().filter(blocked, state__in=Send.OPEN).order_by("pk")
 
 
-def confirm(agent: Agent, prompt: str, evidence: str) -> None:
+def unsettled(agent: Agent) -> list[Send]:
+    """Its sends that are open, and those that the screen settled before any hook reported them."""
+    maybe_submitted = Q(state=Send.State.DELIVERED) | Q(entered_at__isnull=False)
+    unreported = Q(reported=False, changed_at__gt=clock.ago(LATEST_HOOK_SECONDS))
+    rows = agent.sends.filter(Q(state__in=Send.OPEN) | (maybe_submitted & unreported))
+    return list(rows.order_by("changed_at"))
+
+
+def confirm(agent: Agent, candidates: list[Send], prompt: str, evidence: str) -> Send | None:
     """Count a hook's report of `prompt` for one send: the oldest that it could be about.
 
     That send may be settled already, by the screen. Then the report proves nothing about a later
     send of the same text.
     """
-    while send := oldest_unreported(agent, prompt):
-        if not send.is_open:
-            if send.change({"reported": False}, reported=True):
-                return
-        elif send.move(Send.State.DELIVERED, detail=evidence, reported=True):
+    lately = clock.ago(LATEST_HOOK_SECONDS)
+    for send in candidates:
+        is_awaited = send.typed and not send.reported and send.binding_id == agent.binding_id
+        if not is_awaited or not is_report_of(send, prompt):
+            continue
+        if send.is_open and send.move(Send.State.DELIVERED, detail=evidence, reported=True):
             dispatch.nudge(agent)
-            return
-
-
-def oldest_unreported(agent: Agent, prompt: str) -> Send | None:
-    maybe_submitted = Q(state=Send.State.DELIVERED) | Q(entered_at__isnull=False)
-    lately_settled = maybe_submitted & Q(changed_at__gt=clock.ago(LATEST_HOOK_SECONDS))
-    candidates = (
-        agent.sends.filter(Q(state__in=Send.OPEN) | lately_settled)
-        .filter(reported=False, binding__ended_at=None)
-        .exclude(step=Send.Step.WAITING)
-        .defer("capture")
-        .order_by("changed_at")
-    )
-    return next((send for send in candidates if is_report_of(send, prompt)), None)
+            return send
+        if send.is_open:  # someone moved it first
+            return confirm(agent, unsettled(agent), prompt, evidence)
+        if send.changed_at > lately and send.change({"reported": False}, reported=True):
+            return send
+    return None
 
 
 def is_report_of(send: Send, prompt: str) -> bool:

@@ -10,9 +10,10 @@ from fleet import clock
 from fleet.attention import causes
 from fleet.attention.causes import PATIENCE
 from fleet.models import Agent, Binding, Cause, Episode, Token
+from fleet.terminal.runtime import Event
 from handoffs import workflows
 from handoffs.cycle import policies
-from handoffs.models import Autopilot, ContextReading, Gate, Handoff, Question
+from handoffs.models import Autopilot, ContextReading, Entry, Gate, Question
 
 Kind = Episode.Kind
 WRITTEN_WITHIN = timedelta(seconds=5)
@@ -49,6 +50,7 @@ def autopilots_without_readings() -> Iterator[Cause]:
     unread = (
         Agent.objects.filter(binding__in=causes.watched().values("pk"))
         .filter(turn_ended_at__gt=F("binding__created_at"), turn_ended_at__lt=clock.ago(PATIENCE))
+        .filter(binding__heard__has_key=Event.TURN_END)
         .filter(~Exists(readings.exclude(percent=None)), ~Exists(was_cut_short))
         .annotate(has_tokens=Exists(readings))
     )
@@ -60,22 +62,15 @@ def autopilots_without_readings() -> Iterator[Cause]:
             yield Cause(agent.pk, Kind.BLIND, "", agent.turn_ended_at, said)
 
 
-def note_unheard_prompt(agent: Agent) -> None:
+def note_unheard_prompt(agent: Agent, entries: list[Entry]) -> None:
     """A runtime writes a prompt just after its hook. One with no hook before it shows silence."""
     binding = agent.binding
     if not binding or not agent.event_at:
         return
     after = max(agent.event_at, binding.created_at) + WRITTEN_WITHIN
-    prompts = agent.entries.filter(by_person=True, at__gt=after, transcript__imported=False)
-    unheard = prompts.values_list("at", flat=True).first()
-    if unheard and unheard != binding.unheard_at:
+    unheard = next((each.at for each in entries if each.by_person and each.at > after), None)
+    if unheard and not (binding.unheard_at and binding.unheard_at > after):
         binding.change(unheard_at=unheard)
-
-
-def cut_a_handoff_short(binding: Binding) -> bool:
-    """Between two steps of a handoff the agent is idle, but its work is not over."""
-    failed = Handoff.objects.filter(agent=binding.agent_id, state=Handoff.State.FAILED)
-    return failed.filter(reason="exited", changed_at__gt=binding.created_at).exists()
 
 
 def gates_without_hooks() -> Iterator[Cause]:

@@ -1,4 +1,4 @@
-"""What this app asks of a host. `apps.py` names the function that does each."""
+"""What this app asks of a host. `fleet.service.jobs` names the function that does each."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from fleet import clock, jobs
+from fleet import clock
 from fleet.alerts import notifying
 from fleet.models import (
     Agent,
@@ -13,6 +13,7 @@ from fleet.models import (
     Send,
     SignInLink,
 )
+from fleet.service import jobs
 from handoffs.leading import answering
 from handoffs.models import Ask, Handoff, Note, Transfer
 
@@ -74,12 +75,12 @@ def drop_waiting_alerts() -> None:
 def keep_jobs_that_must_happen() -> None:
     """They only bring a host's files into line with the rows. Each begins afresh."""
     unfinished = Job.objects.filter(state__in=(Job.State.PENDING, Job.State.RUNNING))
-    kinds = [kind for kind, job in jobs.declared.items() if job.must_happen]
+    kinds = [name for name, kind in jobs.KINDS.items() if kind.declaration.must_happen]
     Job.objects.exclude(pk__in=unfinished.filter(kind__in=kinds)).delete()
     for kind in kinds:
         Job.objects.filter(kind=kind).update(
             state=Job.State.PENDING,
-            start_by=clock.after(jobs.declared[kind].start_within),
+            start_by=clock.after(jobs.KINDS[kind].declaration.start_within),
             due_at=None,
             claimed_by=None,
         )

@@ -9,6 +9,7 @@ from fleet.client.main import main
 from tests.support import browser, need, rows
 from tests.support.documents import repository
 from tests.support.service import Service
+from tests.support.worker import InlineWorker
 
 
 def pytest_addoption(parser):
@@ -52,6 +53,12 @@ def parts():
     need("tmux", "apt-get install tmux")
     with Service(up=False, FLEET_EVIDENCE_SECONDS=4) as service:
         yield service
+
+
+@pytest.fixture
+def worker(db):
+    with InlineWorker() as worker:
+        yield worker
 
 
 @pytest.fixture

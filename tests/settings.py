@@ -17,5 +17,3 @@ if database := os.environ.get("TEST_DATABASE_URL"):
 from fleet.config.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-if not database:  # pytest-django assumes this only of Django's own backend
-    DATABASES["default"]["TEST"] = {"NAME": ":memory:"}  # noqa: F405

@@ -10,10 +10,11 @@ from django.db import connection
 from django.utils.module_loading import import_string
 
 from adepts.models import Workpad
-from fleet import agents, clock, dispatch, extensions, sends
+from fleet import agents, clock, dispatch, sends
 from fleet.attention import review
 from fleet.forms import ActionForm
 from fleet.models import Send, SubmittedForm, Worker
+from fleet.service.jobs import KINDS
 from fleet.submissions import REPEAT
 from fleet.worker import reviving
 from handoffs.memory import orders, proposals, todo_list
@@ -160,7 +161,7 @@ def host(db, monkeypatch, tmp_path, repo):
     def result_of(job, wait):
         assert len(connection.atomic_blocks) == outside, "a form waits inside a transaction"
         if job.kind == "workpad":
-            return extensions.jobs[job.kind](**job.arguments)
+            return KINDS[job.kind].function(**job.arguments)
         if job.kind == "find revivable":
             return ["crasher"]
         if job.kind == "revive":

@@ -23,9 +23,10 @@ import pytest
 import yaml
 from django.core.management import call_command
 
-from fleet import chores, clock
+from fleet import clock
 from fleet.alerts import webhook
 from fleet.models import Alert, Send
+from fleet.service import chores
 from tests.support import ROOT, need, rows, stack, until
 from tests.support.documents import snapshot
 from tests.support.panes import Agent, Fake, Real

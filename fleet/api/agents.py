@@ -3,7 +3,7 @@ from typing import Any
 
 from ninja import Field, Router, Schema, Status
 
-from fleet import agents, attention, console, events, jobs, reports, sends
+from fleet import agents, attention, console, jobs, reports, sends
 from fleet.api.attention import AttentionOut
 from fleet.api.base import (
     AGENTS,
@@ -19,6 +19,7 @@ from fleet.api.base import (
 from fleet.api.openapi import SHOWN_ONCE_NOTE
 from fleet.inputs import Input
 from fleet.models import Agent, Binding
+from fleet.service import events, retirement
 from fleet.terminal import secrets
 from fleet.terminal.menus import Option
 from fleet.terminal.screen_reports import ScreenReport
@@ -178,7 +179,7 @@ def add_and_launch_agent(request: Request, body: FirstLaunchIn) -> Agent:
 @router.post("/agents/{name}/retire", response=AgentOut)
 def retire_agent(request: Request, name: str) -> Agent:
     agent = agents.find(name)
-    agents.retire(request.caller, agent)
+    retirement.retire(request.caller, agent)
     return agent
 
 
@@ -215,4 +216,5 @@ def pick_option(request: Request, name: str, body: PickIn) -> Binding:
 @router.post("/events", auth=AGENTS, response=reports.Reply)
 def report_event(request: Request, body: reports.HookEvent) -> reports.Reply:
     """For the hooks that `fleet install` sets up."""
-    return events.receive(request.caller.as_agent(), body)
+    answer = events.receive(request.caller.as_agent(), body)
+    return reports.Reply(context=answer.context, deny=answer.deny)

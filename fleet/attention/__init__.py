@@ -69,3 +69,8 @@ def withdraw_try(episode: Episode, why: str) -> None:
     send = episode.send
     if send and not send.typed and send.move(Send.State.CANCELLED, "recovery", why):
         dispatch.nudge(episode.agent)
+
+
+def end_stop(episode: Episode, resolution: str) -> None:
+    withdraw_try(episode, resolution)
+    episode.resolve(resolution)

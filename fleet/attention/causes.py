@@ -25,7 +25,7 @@ SILENT_HOOKS = (
 
 
 def bound() -> QuerySet[Binding]:
-    return Binding.objects.filter(ended_at=None).defer("capture", "heard", "parts_seen")
+    return Binding.objects.filter(ended_at=None).defer("capture", "heard")
 
 
 def live() -> QuerySet[Binding]:

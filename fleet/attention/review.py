@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from fleet import clock, extensions
 from fleet.attention import announcing, causes
-from fleet.models import Agent, Cause, Episode
+from fleet.models import Cause, Episode
 
 Kind = Episode.Kind
 Key = tuple[int, str, str]
@@ -78,8 +78,3 @@ def episode_for(cause: Cause) -> Episode:
         path=path_of(cause),
         alert_due_at=cause.since + wait if wait else clock.now(),
     )
-
-
-def close_for_retirement(agent: Agent) -> None:
-    for episode in agent.episodes.filter(cause_stands=True):
-        episode.resolve("The agent was retired.")

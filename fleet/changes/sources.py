@@ -1,29 +1,15 @@
-"""Which rows and columns count as a change. The apps above add theirs in `AppConfig.ready`."""
+"""Which rows and columns the database's triggers follow. Models are named by their labels."""
 
 from typing import NamedTuple
-
-from django.db.models import Model
-
-from fleet.models import (
-    Agent,
-    Alert,
-    Binding,
-    Episode,
-    RecoveryPolicy,
-    Send,
-    Session,
-    Socket,
-    Token,
-    User,
-    Worker,
-)
 
 ACCESS = "access"  # nobody is told of it. It ends every stream, so that each is let in anew.
 
 
 class Source(NamedTuple):
+    """Of lines in the log of changes."""
+
     kind: str
-    model: type[Model]
+    model: str
     fields: str = ""  # set off by spaces. A new value in any of them is a change.
     state: str = ""  # the field that a change repeats
     agent: str = "agent"  # the field that says whose it is, if any does
@@ -31,27 +17,80 @@ class Source(NamedTuple):
     when_deleted: bool = False
 
 
+class Fact(NamedTuple):
+    """Of revisions. Its name is that of the attribute of `AgentState` that a write outdates."""
+
+    name: str
+    model: str
+    ignored: str = ""  # fields that only the owner writes, or that it never reads
+    whose: str = "id = {row}.agent_id"  # picks the agents that it is about
+
+
 AGENT_FIELDS = """
     role runtime coordinator is_lead worktree binding session asleep retired_at headline notice
 """
+MOVES = "state stage reason dismissed"
 
-followed = [
-    Source("agent", Agent, AGENT_FIELDS, agent="id"),
-    Source("pane", Binding, "state ending ended_at", state="state"),
-    Source("screen", Binding, "serial capture", when_added=False),
-    Source("session", Session, "ended_at context_percent reviewed_by"),
-    Source("send", Send, "state reason", state="state"),
-    Source("attention", Episode, "detail outlook next_try_at resolved_at", state="kind"),
-    Source("alert", Alert, agent=""),
-    Source("setting", RecoveryPolicy, "mode fallback fallback_minutes", when_deleted=True),
-    Source("setting", Binding, "unprotected", when_added=False),
-    Source("worker", Worker, agent="", when_deleted=True),
-    Source("socket", Socket, "error", agent="", when_added=False),
-    Source(ACCESS, Token, "revoked_at", agent="", when_added=False),
-    Source(ACCESS, User, "role is_active", agent="", when_added=False),
-    Source(ACCESS, Agent, "coordinator is_lead", agent="", when_added=False),
+FOLLOWED = [
+    Source("agent", "fleet.Agent", AGENT_FIELDS, agent="id"),
+    Source("pane", "fleet.Binding", "state ending ended_at", state="state"),
+    Source("screen", "fleet.Binding", "serial capture", when_added=False),
+    Source("session", "fleet.Session", "ended_at context_percent reviewed_by"),
+    Source("turn", "fleet.Turn", "ended_at answer", state="ending"),
+    Source("send", "fleet.Send", "state reason", state="state"),
+    Source("attention", "fleet.Episode", "detail outlook next_try_at resolved_at", state="kind"),
+    Source("alert", "fleet.Alert", agent=""),
+    Source("worker", "fleet.Worker", agent="", when_deleted=True),
+    Source("socket", "fleet.Socket", "error", agent="", when_added=False),
+    Source("handoff", "handoffs.Handoff", MOVES, state="state"),
+    Source("transfer", "handoffs.Transfer", MOVES, state="state", agent="giver"),
+    Source("transfer", "handoffs.Transfer", MOVES, state="state", agent="taker"),
+    Source("ask", "handoffs.Ask", "state reason", state="state"),
+    Source("snapshot", "handoffs.Snapshot", "state", state="state"),
+    Source("commit", "handoffs.Commit"),
+    Source("transcript", "handoffs.Transcript", "offset", when_added=False),
+    Source("question", "handoffs.Question", "is_open"),
+    Source("note", "handoffs.Note", "given_at"),
+    Source("setting", "fleet.RecoveryPolicy", "mode fallback fallback_minutes", when_deleted=True),
+    Source("setting", "fleet.Binding", "unprotected", when_added=False),
+    Source("setting", "handoffs.Autopilot", "changed_at paused"),
+    Source("setting", "handoffs.Directive", "tag retired_at"),
+    Source("setting", "handoffs.Gate", "on_host_at unlocked", agent="", when_added=False),
+    Source(ACCESS, "fleet.Token", "revoked_at", agent="", when_added=False),
+    Source(ACCESS, "fleet.User", "role is_active", agent="", when_added=False),
+    Source(ACCESS, "fleet.Agent", "coordinator is_lead", agent="", when_added=False),
+]
+
+ACTIVITY = "event_at prompted_at worked_at turn_ended_at followed_at background"
+SCREEN = "fingerprint serial capture watched_until stirred_at"
+BOOKMARK = "offset seal memory skipped conversation subagent folder"
+OWN_OR_SHARED = "id = coalesce({row}.agent_id, id) AND retired_at IS NULL"
+OF_ITS_DIRECTIVE = "id IN (SELECT agent_id FROM handoffs_directive WHERE id = {row}.directive_id)"
+
+REVISED = [
+    Fact("agent", "fleet.Agent", f"owner {ACTIVITY}", whose="id = {row}.id"),
+    Fact("agent", "fleet.Session", "prompts own_prompts context_percent context_tokens"),
+    Fact("pane", "fleet.Binding", f"heard last_event {SCREEN}"),
+    Fact("sends", "fleet.Send"),
+    Fact("episodes", "fleet.Episode"),
+    Fact("masker", "fleet.PurgedSecret", whose="retired_at IS NULL"),
+    Fact("handoff", "handoffs.Handoff"),
+    Fact("transfers", "handoffs.Transfer", whose="id IN ({row}.giver_id, {row}.taker_id)"),
+    Fact("asks", "handoffs.Ask"),
+    Fact("notes", "handoffs.Note"),
+    Fact("gates", "handoffs.Gate", "on_host_at unlocked", whose=OF_ITS_DIRECTIVE),
+    Fact("gates", "handoffs.Directive"),
+    Fact("autopilot", "handoffs.Autopilot", whose=OWN_OR_SHARED),
+    Fact("transcripts", "handoffs.Transcript", BOOKMARK),
+    Fact("pauses", "handoffs.TranscriptPause", whose=OWN_OR_SHARED),
+    # No event is decided from these, but the fallback briefing holds them.
+    Fact("briefing", "handoffs.Directive"),
+    Fact("briefing", "handoffs.Snapshot"),
+    Fact("briefing", "handoffs.Todo"),
+    Fact("briefing", "handoffs.StateValue"),
+    Fact("briefing", "handoffs.Question"),
 ]
 
 
 def kinds() -> list[str]:
-    return sorted({source.kind for source in followed} - {ACCESS})
+    return sorted({source.kind for source in FOLLOWED} - {ACCESS})

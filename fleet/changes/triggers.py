@@ -1,4 +1,4 @@
-"""Having the database write the log of changes.
+"""Having the database write the log of changes, and the revisions.
 
 No write can then be forgotten, and none costs a second statement or commit. The triggers are in
 no migration, since SQLite loses them whenever a migration rebuilds their table. They are dropped
@@ -9,16 +9,21 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any
 
+from django.apps import apps
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from fleet.changes import sources
-from fleet.changes.sources import Source
+from fleet.changes.sources import Fact, Source
 
 PREFIX = "fleet_change_"
-INSERT = """
+LOG = """
     INSERT INTO fleet_change (created_at, position, kind, agent_id, record, state)
     VALUES ({now}, {position}, '{kind}', {agent}, {row}.id, {state});
+"""
+REVISE = """
+    INSERT INTO fleet_revision (agent_id, fact) SELECT id, '{fact}' FROM fleet_agent
+    WHERE {whose} AND runtime <> 'manual';
 """
 
 
@@ -60,7 +65,9 @@ def after_migrating(using: str, **_: object) -> None:
         return
     executor = MigrationExecutor(connection)
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        keep_only(dict(each for source in sources.followed for each in triggers_of(source)))
+        logging = (each for source in sources.FOLLOWED for each in logging_triggers(source))
+        revising = (each for fact in sources.REVISED for each in revising_triggers(fact))
+        keep_only(dict([*logging, *revising]))
 
 
 def keep_only(wanted: dict[str, str]) -> None:
@@ -73,33 +80,43 @@ def keep_only(wanted: dict[str, str]) -> None:
             database.execute(dialect().drop.format(name=name))
 
 
-def triggers_of(source: Source) -> Iterator[tuple[str, str]]:
-    if source.when_added:
-        yield trigger(source, "INSERT", "NEW")
-    if source.when_deleted:
-        yield trigger(source, "DELETE", "OLD")
-    columns = [column(source, field) for field in source.fields.split()]
-    if columns:
-        condition = " OR ".join(f"OLD.{each} {dialect().differs} NEW.{each}" for each in columns)
-        yield trigger(source, f"UPDATE OF {', '.join(columns)}", "NEW", condition)
+Trigger = tuple[str, str]  # its name, and the statement that makes it
 
 
-def trigger(source: Source, event: str, row: str, condition: str = "true") -> tuple[str, str]:
-    """Its name, and the statement that makes it."""
+def logging_triggers(source: Source) -> Iterator[Trigger]:
+    columns = columns_of(source.model)
+    events = ["INSERT"] * source.when_added + ["DELETE"] * source.when_deleted
+    for event in events + ["UPDATE"] * bool(source.fields):
+        row = "OLD" if event == "DELETE" else "NEW"
+        body = LOG.format(
+            now=dialect().now,
+            position=dialect().position,
+            kind=source.kind,
+            agent=f"{row}.{columns[source.agent]}" if source.agent else "NULL",
+            row=row,
+            state=f"{row}.{columns[source.state]}" if source.state else "''",
+        )
+        yield trigger(source.model, event, [columns[name] for name in source.fields.split()], body)
+
+
+def revising_triggers(fact: Fact) -> Iterator[Trigger]:
+    columns = columns_of(fact.model)
+    followed = [column for name, column in columns.items() if name not in fact.ignored.split()]
+    for event, row in (("INSERT", "NEW"), ("UPDATE", "NEW"), ("DELETE", "OLD")):
+        whose = fact.whose.format(row=row)
+        yield trigger(fact.model, event, followed, REVISE.format(fact=fact.name, whose=whose))
+
+
+def trigger(model: str, event: str, columns: list[str], body: str) -> Trigger:
     sql = dialect()
-    body = INSERT.format(
-        now=sql.now,
-        position=sql.position,
-        kind=source.kind,
-        agent=f"{row}.{column(source, source.agent)}" if source.agent else "NULL",
-        row=row,
-        state=f"{row}.{column(source, source.state)}" if source.state else "''",
-    )
-    event = f"{event} ON {source.model._meta.db_table}"
+    condition = "true"
+    if event == "UPDATE":
+        event += f" OF {', '.join(columns)}"
+        condition = " OR ".join(f"OLD.{each} {sql.differs} NEW.{each}" for each in columns)
+    event += f" ON {apps.get_model(model)._meta.db_table}"
     name = PREFIX + hashlib.sha256(f"{event}{condition}{body}".encode()).hexdigest()[:16]
     return name, sql.create.format(name=name, event=event, condition=condition, body=body)
 
 
-def column(source: Source, field: str) -> str:
-    columns = {each.name: each.column for each in source.model._meta.concrete_fields}
-    return f'"{columns[field]}"'
+def columns_of(model: str) -> dict[str, str]:
+    return {each.name: f'"{each.column}"' for each in apps.get_model(model)._meta.concrete_fields}

@@ -17,7 +17,7 @@ control_socket_disable = True
 def post_worker_init(worker: Any) -> None:
     from django.urls import get_resolver
 
-    from fleet import chores
+    from fleet.service import chores
 
     get_resolver().check()  # imports every view before the first request
     gc.freeze()  # else a request now and then waits while all that was imported is walked through

@@ -9,7 +9,8 @@ from django.core.wsgi import get_wsgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "fleet.config.settings")
 application = get_wsgi_application()
 
-from fleet import chores, dispatch  # noqa: E402  (they need Django set up)
+from fleet import dispatch  # noqa: E402  (they need Django set up)
+from fleet.service import chores  # noqa: E402  (they need Django set up)
 
 
 def start_chores(**_: object) -> None:

@@ -2,12 +2,13 @@ from fleet.models.access import IdempotentReply, Role, SignInLink, Token, User
 from fleet.models.agents import Agent, Binding, Session, Socket
 from fleet.models.alerts import AlertChannel, AlertDelivery
 from fleet.models.attention import Cause, Episode, RecoveryPolicy
-from fleet.models.changes import Change
+from fleet.models.changes import Change, Revision
 from fleet.models.forms import SubmittedForm
 from fleet.models.purged import PurgedSecret
 from fleet.models.records import Alert, AuditEntry, WriteCheck
 from fleet.models.sends import Send, SendStep
 from fleet.models.teams import LeadPrompt
+from fleet.models.turns import Turn
 from fleet.models.work import Job, Worker
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "LeadPrompt",
     "PurgedSecret",
     "RecoveryPolicy",
+    "Revision",
     "Role",
     "Send",
     "SendStep",
@@ -33,6 +35,7 @@ __all__ = [
     "Socket",
     "SubmittedForm",
     "Token",
+    "Turn",
     "User",
     "Worker",
     "WriteCheck",

@@ -1,3 +1,6 @@
+from datetime import datetime
+from typing import TYPE_CHECKING
+
 from django.conf import settings
 from django.db import connection, models
 from django.urls import reverse
@@ -7,8 +10,12 @@ from fleet.models.base import Record
 from fleet.models.purged import PurgedSecret
 from fleet.terminal import runtimes
 from fleet.terminal.menus import Menu
-from fleet.terminal.runtime import Runtime
+from fleet.terminal.runtime import Event, Runtime
 from fleet.terminal.screen import PaneState, Screen
+
+if TYPE_CHECKING:
+    from fleet.models.attention import Episode
+    from fleet.models.turns import Turn
 
 WATCH_SECONDS = 40  # an open page renews it at least every 15
 
@@ -51,9 +58,10 @@ class Agent(Record):
     asleep = models.BooleanField(default=False)
     retired_at = models.DateTimeField(null=True)
     restored_at = models.DateTimeField(null=True)  # when its rows last came from a backup
-    due_at = models.DateTimeField(null=True, db_index=True)  # when its worker should look next
+    # The lease. Only this worker trusts what it has cached of the agent.
+    owner = models.ForeignKey("Worker", models.SET_NULL, null=True, related_name="+")
 
-    # What its hooks last reported
+    # What it last did. Hooks report these, and `fleet.turns` infers what they do not.
     event_at = models.DateTimeField(null=True)
     prompted_at = models.DateTimeField(null=True)
     worked_at = models.DateTimeField(null=True)
@@ -113,6 +121,21 @@ class Agent(Record):
             return False
         signs = (self.prompted_at, self.binding.created_at if self.binding else None)
         return not any(sign and sign > self.restored_at for sign in signs)
+
+    @property
+    def reported_end(self) -> datetime | None:
+        """When its last turn ended. Where hooks work, an interruption does not count."""
+        if self.binding and self.binding.hooked and self.binding.heard:
+            return self.binding.heard_at(Event.TURN_END)
+        return self.turn_ended_at
+
+    def standing_stop(self) -> "Episode | None":
+        """The usage limit or API error that ended its turn, until the model has answered again."""
+        stopped = self.episodes.model.STOPPED
+        return self.episodes.filter(kind__in=stopped, cause_stands=True).first()
+
+    def open_turn(self) -> "Turn | None":
+        return self.turns.filter(ended_at=None).first()
 
     def lock(self) -> None:
         """Take the row until the transaction ends, and before any row that is the agent's."""
@@ -179,7 +202,6 @@ class Binding(Record):
     conversation = models.CharField(max_length=255, default="")  # the runtime's session id
     transcript_path = models.TextField(default="")
     last_event = models.CharField(max_length=64, default="")  # its file's name in the mailbox
-    parts_seen = models.JSONField(default=dict)  # of the briefing that hooks last fetched
     farewell = models.CharField(max_length=32, default="")  # its last hook's reason for an end
     unheard_at = models.DateTimeField(null=True)  # of a prompt that only its transcript told of
 
@@ -208,6 +230,10 @@ class Binding(Record):
     @property
     def process_key(self) -> str:
         return f"{self.pid}-{self.pid_started}"
+
+    def heard_at(self, event: Event) -> datetime | None:
+        moment = self.heard.get(event)
+        return datetime.fromisoformat(moment) if moment else None
 
     @property
     def is_over(self) -> bool:

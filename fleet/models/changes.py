@@ -1,7 +1,10 @@
+from django.conf import settings
 from django.db import models
 
+from fleet import clock
 from fleet.models.agents import Agent
 from fleet.models.base import Record
+from fleet.models.work import Worker
 
 
 class Change(Record):
@@ -15,3 +18,33 @@ class Change(Record):
     )
     record = models.BigIntegerField()
     state = models.CharField(max_length=32, default="")
+
+
+class Revision(models.Model):
+    """Tells an agent's owner that a fact has changed. Triggers add most, and the owner deletes them.
+
+    It is a row, and no counter in the agent's own: on PostgreSQL, a write to a send would then
+    wait for the agent's lock while holding the send's, and deadlock with an event.
+    """
+
+    EVERYTHING = "everything"
+
+    agent = models.ForeignKey(Agent, models.DO_NOTHING, db_constraint=False, related_name="+")
+    fact = models.CharField(max_length=16)
+
+    @classmethod
+    def note(cls, agent: Agent, fact: str = EVERYTHING) -> None:
+        cls.objects.create(agent_id=agent.pk, fact=fact)
+
+    @classmethod
+    def waiting_for(cls, worker: Worker) -> list[tuple[int, int, str]]:
+        """Of the agents that it owns or may take over: each one's id, agent and socket's path."""
+        rows = cls.objects.filter(agent__host=worker.host).values_list(
+            "pk", "agent", "agent__socket__path", "agent__owner", "agent__owner__seen_at"
+        )
+        lost = clock.ago(settings.FLEET_WORKER_LOST_SECONDS)
+        return [
+            (pk, agent, path or "")
+            for pk, agent, path, owner, seen_at in rows
+            if owner in (worker.pk, None) or seen_at < lost
+        ]

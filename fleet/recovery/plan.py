@@ -6,8 +6,9 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db.models import Sum
 
-from fleet import clock, extensions, recovery
+from fleet import clock, recovery
 from fleet.models import Agent, Episode
+from handoffs.transfers import holdings
 
 LONGEST_GAP = timedelta(minutes=30)
 MOST_TRIES_AFTER_AN_ERROR = 5
@@ -39,7 +40,7 @@ def last_failure(episode: Episode) -> datetime:
 def why_not_prompted(agent: Agent) -> str:
     if agent.is_as_restored:
         return RESTORED
-    return next(filter(None, (guard(agent) for guard in extensions.recovery_guards)), "")
+    return holdings.why_not_resumed(agent)
 
 
 def was_prompted_since(episode: Episode) -> bool:

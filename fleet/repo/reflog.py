@@ -4,12 +4,14 @@ A branch's history would also hold what was pulled, or merged from another agent
 """
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from fleet.repo import git
 from fleet.repo.git import ProbeFailed
+from fleet.repo.text import on_disk
 
 MOST_MOVES = 1000
 FORMAT = "--format=%H%n%gd%n%gs%n%s"
@@ -47,6 +49,28 @@ class Reflog(NamedTuple):
 
 
 def read(worktree: Path) -> Reflog:
+    """Most turns commit nothing, so git is asked again only when its file has changed."""
+    try:
+        status = file_of(worktree).stat()
+    except OSError:  # a reftable has none
+        file_of.cache_clear()
+        return ask_git(worktree)
+    return as_of(worktree, status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=1024)
+def file_of(worktree: Path) -> Path:
+    return worktree / on_disk(
+        git.git(worktree, "rev-parse", "--git-path", "logs/HEAD").rstrip("\n")
+    )
+
+
+@lru_cache(maxsize=64)
+def as_of(worktree: Path, *_version: int) -> Reflog:
+    return ask_git(worktree)
+
+
+def ask_git(worktree: Path) -> Reflog:
     entries = git.paths(
         worktree, "log", "-g", f"-{MOST_MOVES}", "--date=unix", FORMAT, "HEAD", "--"
     )

@@ -76,8 +76,16 @@ answer_from_files() {
     exit 0
 }
 
-case $hook in
+mailbox_is_full() {
+    set +f
+    set -- "$mailbox/$bound".*[0-9]
+    set -f
+    [ $# -ge @most_events@ ]
+}
+
+case $3:$hook in
     @briefing_hooks@) patience=45 ;;
+    @silent_hooks@) patience=0 ;;
     *) patience=5 ;;
 esac
 
@@ -105,9 +113,23 @@ timer=
 trap print_answer USR1
 trap 'answer_from_files "$@"' USR2
 
+case $3:$hook in
+    @routine_hooks@)
+        if mailbox_is_full; then
+            echo 2>/dev/null >"$mailbox/$bound.overflow"
+            printf %s "$payload" | FLEET_HOOK_UNANSWERED=$bound "$fleet" "$@" 2>/dev/null
+            exit 0
+        fi
+        ;;
+esac
+
 # The worker takes the event once its last line is there.
 last_line="#fleet $3 $hook ${5:-1} ${speaker:-$bound}"
 if printf '%s\n%s\n' "$payload" "$last_line" 2>/dev/null >"$event" && worker_listens; then
+    if [ "$patience" = 0 ]; then
+        echo "$bound" 2>/dev/null 1<>"$mailbox/bell"
+        exit 0
+    fi
     {
         echo "$bound" 1<>"$mailbox/bell"
         exec sleep "$patience"
@@ -116,4 +138,4 @@ if printf '%s\n%s\n' "$payload" "$last_line" 2>/dev/null >"$event" && worker_lis
     wait "$timer"
     timer=
 fi
-answer_from_files "$@"
+[ "$patience" = 0 ] || answer_from_files "$@"

@@ -2,12 +2,17 @@
 
 import os
 import shlex
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from fleet.home import fleet_program, home, write_file
 from fleet.terminal import runtimes
-from fleet.terminal.runtime import Event
+from fleet.terminal.runtime import Event, Runtime
+
+SILENT = (Event.TURN_END, Event.COMPACTED, Event.END)  # they print nothing, so they do not wait
+ROUTINE = (Event.TOOL, Event.TOOL_DONE, Event.STATUS)  # these are left out of a full mailbox
+MOST_EVENTS = 5000  # for one agent
 
 
 def path() -> Path:
@@ -15,22 +20,26 @@ def path() -> Path:
     return home() / "hooks" / "fleet"
 
 
-def briefing_hooks() -> list[str]:
-    """The hooks whose answer may be a briefing, which is worth a longer wait."""
-    return sorted(
-        {
-            hook
-            for runtime in runtimes.every()
-            for hook, event in runtime.events.items()
-            if event in (Event.START, runtime.briefs_on)
-        }
+def pattern_for(is_wanted: Callable[[Runtime, Event], bool]) -> str:
+    """A shell pattern that matches `RUNTIME:HOOK`."""
+    hooks = (
+        f"{runtime.name}:{hook}"
+        for runtime in runtimes.every()
+        for hook, event in {**runtime.events, "status": Event.STATUS}.items()
+        if is_wanted(runtime, event)
     )
+    return " | ".join(map(shlex.quote, sorted(hooks)))
 
 
 def text() -> str:
-    template = Path(__file__).with_name("hook.sh").read_text()
-    patterns = " | ".join(map(shlex.quote, briefing_hooks()))
-    script = template.replace("@briefing_hooks@", patterns)
+    script = Path(__file__).with_name("hook.sh").read_text()
+    for name, value in {
+        "briefing_hooks": pattern_for(lambda each, event: event in (Event.START, each.briefs_on)),
+        "silent_hooks": pattern_for(lambda _, event: event in SILENT),
+        "routine_hooks": pattern_for(lambda _, event: event in ROUTINE),
+        "most_events": str(MOST_EVENTS),
+    }.items():
+        script = script.replace(f"@{name}@", value)
     hosted = [f"${each.hosted_variable}" for each in runtimes.built_in() if each.hosted_variable]
     script = script.replace("@hosted@", "".join(hosted))
     return script.replace("@fleet@", shlex.quote(fleet_program()))

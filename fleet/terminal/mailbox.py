@@ -3,6 +3,8 @@
     BOUND.HOOK          the runtime's payload, and then one line that says which hook it is
     BOUND.HOOK.answer   what the hook should print; the worker then sends it a signal
     BOUND.HOOK.late     the hook has stopped waiting
+    BOUND.partN         a later part of a briefing, until the hook that fetches it has come
+    BOUND.overflow      the mailbox was full, and the event of a tool call was left out
     listener, bell      the key of a worker's process, and the pipe that it reads
 
 BOUND and HOOK are the keys of the agent's process and of the hook's own. A key holds the start
@@ -22,10 +24,13 @@ from pathlib import Path
 import psutil
 
 from fleet.home import home, write_file
+from fleet.terminal import machine
 from fleet.terminal.processes import Process
 
 EVENT_NAME = re.compile(r"(\d+-\d+)\.(\d+-\d+)")
 LAST_LINE = re.compile(rb"\n#fleet (\S+) (\S+) (\d+) (\d+-\d+)\n\Z")
+FIRST_PART_SECONDS = 5  # for which a later part waits for the hook that stands for the event
+PARTS_KEPT_SECONDS = 60
 LAST_LINE_BYTES = 512
 LARGEST_PAYLOAD = 32 * 1024 * 1024
 
@@ -36,7 +41,7 @@ def folder() -> Path:
 
 def process_with(key: str) -> Process:
     pid, _, started = key.partition("-")
-    return Process(int(pid), int(started))
+    return machine.process(int(pid), int(started))
 
 
 @dataclass
@@ -66,11 +71,47 @@ class Letter:
     def is_awaited(self) -> bool:
         if self.is_answered or Path(f"{self.path}.late").exists():
             return False
-        return self.writer.find() is not None
+        return self.writer.is_alive()
 
     def answer(self, output: str) -> None:
+        self.leave_answer(output)
+        self.wake()
+
+    def leave_answer(self, output: str, *later_parts: str) -> bool:
+        """False if the hook has stopped waiting for what it was to say."""
         if output:
             write_file(Path(f"{self.path}.answer"), f"{output}\n")
+        if any((output, *later_parts)) and not self.is_awaited():
+            self.take_answer_back()
+            return False
+        for part, text in enumerate(later_parts, 2):
+            descriptor = os.open(self.part_file(part), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+            with open(descriptor, "w") as file:
+                file.write(text)
+        return True
+
+    def take_answer_back(self) -> None:
+        if not self.is_answered:
+            Path(f"{self.path}.answer").unlink(missing_ok=True)
+
+    def answer_with_its_part(self, is_the_agents: bool) -> None:
+        """The first hook of a briefing has had them all composed. Until it has, this one waits."""
+        part = self.part_file(self.part)
+        if not is_the_agents or not self.is_awaited():
+            self.wake()
+        elif part.exists():
+            self.answer(part.read_text())
+            part.unlink()
+        elif self.age > FIRST_PART_SECONDS:
+            self.leave_to_files()
+        else:
+            return
+        self.discard()
+
+    def part_file(self, part: int) -> Path:
+        return self.path.with_suffix(f".part{part}")
+
+    def wake(self) -> None:
         self.wake_hook(signal.SIGUSR1)
 
     def leave_to_files(self) -> None:
@@ -78,10 +119,8 @@ class Letter:
         self.wake_hook(signal.SIGUSR2)
 
     def wake_hook(self, number: signal.Signals) -> None:
-        hook = self.writer.find()
-        if hook and not self.is_answered:
-            with suppress(psutil.Error):
-                hook.send_signal(number)
+        if not self.is_answered:
+            self.writer.signal(number)
         self.is_answered = True
 
     def discard(self) -> None:
@@ -101,22 +140,45 @@ def event_names(bound: str) -> list[str]:
 
 
 def letters_for(bound: str) -> list[Letter]:
-    """The whole events of one agent's process, oldest first."""
+    """The whole events of one agent's process, oldest first, and then the later parts."""
     letters = filter(None, map(open_letter, event_names(bound)))
-    return sorted(letters, key=lambda letter: (letter.writer.started, letter.writer.pid))
+    return sorted(letters, key=lambda each: (each.part > 1, each.writer.started, each.writer.pid))
+
+
+def turn_away(bound: str) -> None:
+    """The process is no agent's any more."""
+    with reading(bound):
+        for letter in letters_for(bound):
+            letter.answer("")
+            letter.discard()
+
+
+def take_overflow(bound: str) -> float | None:
+    """Seconds since an event was last left out, if any was."""
+    mark = folder() / f"{bound}.overflow"
+    with suppress(FileNotFoundError):
+        age = time.time() - mark.stat().st_mtime
+        mark.unlink()
+        return max(age, 0)
+    return None
 
 
 def open_letter(name: str) -> Letter | None:
     """None while its hook still writes it. One that a dead hook left unfinished has no hook name."""
     path = folder() / name
     writer = process_with(name.partition(".")[2])
-    could_grow = writer.find() is not None
-    with path.open("rb") as file:
-        status = os.fstat(file.fileno())
-        start = file.seek(max(status.st_size - LAST_LINE_BYTES, 0))
-        last_line = LAST_LINE.search(file.read(status.st_size - start))
-    if not last_line:
-        return None if could_grow else Letter(path, writer, "", "", 1, "", 0, status.st_mtime)
+    for is_second_try in (False, True):
+        with path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            start = file.seek(max(status.st_size - LAST_LINE_BYTES, 0))
+            last_line = LAST_LINE.search(file.read(status.st_size - start))
+        if last_line:
+            break
+        if is_second_try:  # its hook had ended before this try began
+            return Letter(path, writer, "", "", 1, "", 0, status.st_mtime)
+        if writer.is_alive():
+            return None
+    assert last_line
     runtime, hook, part, speaker = (word.decode(errors="replace") for word in last_line.groups())
     size = start + last_line.start()
     return Letter(path, writer, runtime, hook, int(part), speaker, size, status.st_mtime)
@@ -136,18 +198,21 @@ def processes_with_mail() -> set[str]:
 
 
 def tidy() -> None:
-    """Remove the answers and marks of hooks that have ended."""
-    for name in file_names():
-        event = EVENT_NAME.match(name)
-        if event and event[0] != name and not process_with(event[2]).find():
-            (folder() / name).unlink(missing_ok=True)
-
-
-def tidy_locks() -> None:
+    """Remove what belonged to hooks and to processes that have ended, and parts that none took."""
     with_mail = processes_with_mail()
-    for path in folder().glob("*.lock"):
-        if path.stem not in with_mail and not process_with(path.stem).find():
-            path.unlink(missing_ok=True)
+    for name in file_names():
+        path, (bound, _, rest) = folder() / name, name.partition(".")
+        event = EVENT_NAME.match(name)
+        with suppress(FileNotFoundError):
+            if event:
+                is_spent = event[0] != name and not process_with(event[2]).is_alive()
+            elif rest.startswith("part"):
+                is_spent = path.stat().st_mtime < time.time() - PARTS_KEPT_SECONDS
+            else:
+                is_ours = rest in ("lock", "overflow") and bound not in with_mail
+                is_spent = is_ours and not process_with(bound).is_alive()
+            if is_spent:
+                path.unlink()
 
 
 def rings() -> Iterator[str]:

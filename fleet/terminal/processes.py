@@ -40,6 +40,15 @@ class Process(NamedTuple):
                 return process
         return None
 
+    def is_alive(self) -> bool:
+        return self.find() is not None
+
+    def signal(self, number: int) -> None:
+        with suppress(psutil.Error):
+            process = self.find()
+            if process:
+                process.send_signal(number)
+
     def takes_input(self) -> bool:
         """False once it has exited or was suspended, when a shell has the terminal."""
         with suppress(psutil.Error):
@@ -69,7 +78,7 @@ class Process(NamedTuple):
                 if end(family, SIGTERM):
                     return True
                 return end(family, SIGKILL)
-        return self.find() is None
+        return not self.is_alive()
 
 
 def family_of(process: psutil.Process) -> list[psutil.Process]:
@@ -84,12 +93,9 @@ def family_of(process: psutil.Process) -> list[psutil.Process]:
 
 def end(family: list[Process], signal: int) -> bool:
     for member in family:
-        with suppress(psutil.Error):
-            process = member.find()
-            if process:
-                process.send_signal(signal)
+        member.signal(signal)
     deadline = time.monotonic() + ENDS_WITHIN
-    while any(member.find() for member in family):
+    while any(member.is_alive() for member in family):
         if time.monotonic() > deadline:
             return False
         time.sleep(0.02)

@@ -22,6 +22,9 @@ class PaneState(StrEnum):
     UNKNOWN = "unknown"
 
 
+IDLE = (PaneState.READY, PaneState.DRAFT)
+
+
 class Style(NamedTuple):
     """Colours are SGR parameters as written, such as `38;5;248`; empty means the default."""
 

@@ -2,9 +2,10 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import cache_control
 
-from fleet import chores, health, readiness
+from fleet import health, readiness
 from fleet.api.base import PEOPLE, problem_response
 from fleet.errors import Problem
+from fleet.service import chores
 from fleet.terminal.html import palette_css
 from fleet.views.base import public
 

@@ -9,28 +9,24 @@ import psutil
 from django.conf import settings
 from django.db import IntegrityError, transaction
 
-from fleet import access, agents, clock, dispatch, extensions
+from fleet import access, agents, clock, dispatch
 from fleet.errors import Problem
 from fleet.models import Agent, Binding, Socket, Token
-from fleet.repo import git, staging
-from fleet.reports import HookEvent
-from fleet.terminal import local, processes, surroundings
+from fleet.repo import staging
+from fleet.terminal import local, machine, surroundings
 from fleet.terminal.processes import Process
-from fleet.terminal.tmux import Pane, Tmux
+from fleet.terminal.tmux import Pane
 from fleet.worker import modes, panes, recipes
 
 
-def describe(agent_id: int) -> None:
+def describe(agent: Agent) -> None:
     """Read what the server needs to know about a worktree, and make `.fleet/` in it."""
-    agent = Agent.objects.get(pk=agent_id)
     staging.prepare(agent.worktree)
-    agent.change(repository=git.repository(Path(agent.worktree)))
-    for read in extensions.worktree_readers:
-        read(agent)
+    agent.change(repository=machine.repository(Path(agent.worktree)))
 
 
 def pane_at(socket_path: str, pane_id: str) -> Pane:
-    pane = Tmux(socket_path).look([pane_id]).get(pane_id)
+    pane = machine.tmux(socket_path).look([pane_id]).get(pane_id)
     if not pane:
         raise Problem("no-such-pane", f"There is no pane {pane_id} on {socket_path}.", 404)
     return pane
@@ -38,7 +34,7 @@ def pane_at(socket_path: str, pane_id: str) -> Pane:
 
 def runtime_in(agent: Agent, pane: Pane) -> Process:
     runtime = agent.terminal
-    found = None if pane.flag("pane_dead") else processes.below(pane.pid, runtime)
+    found = None if pane.flag("pane_dead") else machine.runtime_below(pane.pid, runtime)
     if not found:
         running = pane.fields["pane_current_command"]
         detail = f"{runtime.label} does not run in pane {pane.id}; {running} does."
@@ -63,10 +59,10 @@ def carries_token(process: Process, agent: Agent) -> bool:
 
 
 def is_running(agent: Agent) -> bool:
-    return agent.binding is not None and panes.process_of(agent.binding).find() is not None
+    return agent.binding is not None and panes.process_of(agent.binding).is_alive()
 
 
-def bind(agent_id: int, socket_path: str, pane_id: str, claimed: str = "") -> None:
+def bind(agent_id: int, socket_path: str, pane_id: str, claimed: str) -> None:
     """`claimed` is the process that a hook says it runs under, when no operator asked."""
     agent = agents.in_service(agents.everyone().get(pk=agent_id))
     pane = pane_at(socket_path, pane_id)
@@ -76,7 +72,7 @@ def bind(agent_id: int, socket_path: str, pane_id: str, claimed: str = "") -> No
     if claimed and not claim_holds(agent, process, claimed):
         raise Problem("not-its-pane", f"Pane {pane_id} does not hold {agent}'s process.", 403)
     with suppress(Problem):  # a missing worktree fails the handoff, with a clearer message
-        describe(agent.pk)
+        describe(agent)
     take_on(agent, socket_path, pane, process, by_operator=not claimed)
 
 
@@ -90,8 +86,16 @@ def take_on(
     is_given_ahead = not before and agent.runtime in agent.launch_commands
     is_new = agent.binding != before
     recipes.remember(agent, agent.binding, by_operator and is_new and not is_given_ahead)
+    if not by_operator:
+        owe_briefing(agent)
     if before and not by_operator:
         recipes.doubt_if_different(agent)
+
+
+def owe_briefing(agent: Agent) -> None:
+    """A process that is bound late has started with no briefing. Its next hook carries one."""
+    if agent.session and not agent.session.briefed and not agent.session.prompts:
+        agent.change(briefing_owed=True)
 
 
 def claim_holds(agent: Agent, process: Process, claimed: str) -> bool:
@@ -131,7 +135,7 @@ def attach(
     dispatch.nudge(agent)
 
 
-def share_conversation(agent: Agent, event: HookEvent) -> None:
+def share_conversation(agent: Agent) -> None:
     """A command in a sandbox cannot see the agent's process, but is told its conversation."""
     if not agent.binding or not agent.binding.conversation:
         return

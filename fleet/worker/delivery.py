@@ -9,12 +9,13 @@ redelivered. A terminal cannot promise "at least once": in doubt, the send is le
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from django.conf import settings
 from django.db import IntegrityError
 
-from fleet import clock, dispatch, extensions, right_of_way
+from fleet import clock, dispatch, turns
+from fleet.dispatch import polls
 from fleet.models import Agent, Binding, Send, Worker
 from fleet.models.sends import CLEARED, WITHDRAWN
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
@@ -29,6 +30,7 @@ PASTE_SECONDS = 4.0
 START_SECONDS = 10
 SETTLE_SECONDS = 1.5  # a runtime is busy until its hooks return, and redraws after that
 ENTER_AGAIN_SECONDS = 0.7
+HOOK_SECONDS = 0.15  # in which a hook usually confirms a send
 MOST_ENTERS = 4
 MOST_ERASURES = 20
 ERASE_SECONDS = 10  # on a busy host, a runtime may take in every key before it draws again
@@ -36,18 +38,8 @@ CLAIM_SECONDS = 60
 MIXED = "The composer holds something other than exactly our text."
 RESERVED = "reserved"  # the reason of a send that a guard keeps waiting
 ECHO_LENGTH = 40  # of the end of a text, which is looked for in the transcript
+Guard = Callable[[Send], str]  # says why a send must wait, if it must
 MAY_YET_SHOW_THE_TEXT = (PaneState.READY, PaneState.BUSY, PaneState.DRAFT, PaneState.UNKNOWN)
-
-
-def polls(seconds: float) -> Iterator[None]:
-    """Yield at once, then at growing gaps until the time is up."""
-    deadline = time.monotonic() + seconds
-    pause = 0.008
-    yield
-    while time.monotonic() < deadline:
-        time.sleep(pause)
-        pause = min(pause * 1.3, 0.15)
-        yield
 
 
 def head(agent: Agent) -> Send | None:
@@ -59,22 +51,25 @@ def head(agent: Agent) -> Send | None:
     return send
 
 
-def deliver_next(agent: Agent, worker: Worker) -> bool:
+def deliver_next(agent: Agent, worker: Worker, guard: Guard) -> bool:
     """Move the agent's first open send on. True if there may be more to do at once."""
     send = head(agent)
     if not send:
         return False
     is_withdrawn = send.reason == WITHDRAWN
     if (send.state == State.SENDING or is_withdrawn) and is_in_other_hands(send, worker):
-        return False
-    if is_withdrawn:
+        pass
+    elif is_withdrawn:
         take_back(send, worker)
     elif send.state == State.SENDING:
-        recover(send, worker)
+        recover(send, worker, guard)
     elif not send.typed:
-        return attempt(send, worker)
+        if attempt(send, worker, guard):
+            return True
     elif send.state == State.UNCONFIRMED:
         settle_by_screen(send, panes.look(send.binding))
+    if send.is_open:
+        plan_next_look(send)
     return not send.is_open
 
 
@@ -86,24 +81,15 @@ def is_in_other_hands(send: Send, worker: Worker) -> bool:
     return Worker.alive().filter(pk=send.claimed_by_id).exists()
 
 
-def plan_next_look(agent: Agent) -> None:
+def plan_next_look(send: Send) -> None:
     """Most waits end with a change of the pane's state, which wakes the agent. These do not."""
-    send = head(agent)
-    if not send or send.state == State.HELD or send.reason == RESERVED:
+    agent = send.agent
+    if send.state == State.HELD or send.reason == RESERVED:
         return
     if send.state == State.QUEUED and send.reason == PaneState.BUSY:
         dispatch.look_again(agent, (send.expires_at - clock.now()).total_seconds())
     elif send.changed_at > clock.ago(CLAIM_SECONDS):
         dispatch.look_again(agent, 1)
-
-
-def guarded(send: Send) -> str:
-    """Why an app wants the send to wait, if one does."""
-    for guard in extensions.send_guards:
-        why = guard(send)
-        if why:
-            return why
-    return ""
 
 
 def settled_sight(agent: Agent, send: Send | None = None) -> Sight:
@@ -136,10 +122,10 @@ def is_redrawing(binding: Binding, sight: Sight) -> bool:
     return unreadable and binding.state != PaneState.UNKNOWN
 
 
-def attempt(send: Send, worker: Worker) -> bool:
+def attempt(send: Send, worker: Worker, guard: Guard) -> bool:
     if send.binding.ended_at and succession.pass_on(send):
         return True
-    why = guarded(send)
+    why = guard(send)
     if why:
         wait(send, State.QUEUED, RESERVED, why)
         return False
@@ -149,9 +135,8 @@ def attempt(send: Send, worker: Worker) -> bool:
     sight = settled_sight(send.agent, send)
     if sight.state != PaneState.READY or not sight.pane:
         return blocked(send, sight)
-    if guarded(send):  # the wait for the pane may have let a turn in
+    if guard(send):  # the wait for the pane may have let a turn in
         return True
-    right_of_way.claim(send.agent_id)
     try:
         if not send.move(State.SENDING, step=Step.TYPING, claimed_by=worker):
             return True
@@ -164,7 +149,7 @@ def attempt(send: Send, worker: Worker) -> bool:
     except TmuxError as error:
         send.move(State.UNCONFIRMED, PaneState.UNKNOWN, f"The paste may have arrived. {error}")
         return False
-    enter_when_shown(send)
+    enter_when_shown(send, guard)
     return not send.is_open
 
 
@@ -174,7 +159,6 @@ def wait(send: Send, state: str, reason: str, detail: str, **more: object) -> No
     if send.state == State.HELD or send.reason == RESERVED:
         more["expires_at"] = send.renewed_expiry()
     send.move(state, reason, detail, "", **more)
-    right_of_way.release()
 
 
 def blocked(send: Send, sight: Sight) -> bool:
@@ -217,16 +201,16 @@ def unsafe_to_enter(sight: Sight) -> str:
     return ""
 
 
-def enter_when_shown(send: Send) -> None:
+def enter_when_shown(send: Send, guard: Guard) -> None:
     why = ""
     for _ in polls(PASTE_SECONDS):
         sight = panes.look(send.binding)
         if holds_our_text(send, sight):
             sight = after_enter_pause(send, sight)
-            why = guarded(send)
+            why = guard(send)
             if why:
                 break
-            if holds_our_text(send, sight) and enter(send, sight):
+            if holds_our_text(send, sight) and enter(send, sight, guard):
                 return
         elif sight.state not in MAY_YET_SHOW_THE_TEXT:
             break
@@ -254,7 +238,7 @@ def withhold_enter(send: Send, sight: Sight, why: str) -> None:
     send.move(State.HELD, reason, detail, capture=sight.capture, entered_at=None)
 
 
-def enter(send: Send, sight: Sight, by: str = "", **claim: object) -> bool:
+def enter(send: Send, sight: Sight, guard: Guard, by: str = "", **claim: object) -> bool:
     """Press Enter and wait for the verdict. False if the pane changed first, so no key went."""
     step = {"step": Step.ENTERING, "capture": sight.capture, "entered_at": clock.now()}
     if not sight.pane or not send.move(State.SENDING, "", "", by, **step, **claim):
@@ -265,15 +249,14 @@ def enter(send: Send, sight: Sight, by: str = "", **claim: object) -> bool:
     except TmuxError as error:
         send.move(State.UNCONFIRMED, PaneState.UNKNOWN, f"Enter may have arrived. {error}")
         return True
-    right_of_way.release()
-    await_evidence(send)
+    await_evidence(send, guard)
     return True
 
 
-def await_evidence(send: Send) -> None:
+def await_evidence(send: Send, guard: Guard) -> None:
     enters = 1
     last_enter = time.monotonic()
-    time.sleep(0.05)  # no runtime reacts sooner, and a look now would compete with its hook
+    dispatch.pause(HOOK_SECONDS if send.binding.hooked else 0.05)  # a look would only compete
     for _ in polls(settings.FLEET_EVIDENCE_SECONDS):
         if not Send.objects.filter(pk=send.pk, version=send.version).exists():
             send.refresh_from_db(fields=["state", "version"])  # a hook settled it
@@ -283,7 +266,7 @@ def await_evidence(send: Send) -> None:
             return
         overdue = time.monotonic() - last_enter > ENTER_AGAIN_SECONDS * enters
         if overdue and enters < MOST_ENTERS and holds_our_text(send, sight):
-            if not enter_again(send, sight):
+            if not enter_again(send, sight, guard):
                 break
             enters += 1
             last_enter = time.monotonic()
@@ -291,9 +274,9 @@ def await_evidence(send: Send) -> None:
     send.move(State.UNCONFIRMED, reason, "Nothing shows that the runtime took the text.")
 
 
-def enter_again(send: Send, sight: Sight) -> bool:
+def enter_again(send: Send, sight: Sight, guard: Guard) -> bool:
     """False if a guard forbids it or tmux does not answer."""
-    if not sight.pane or guarded(send):
+    if not sight.pane or guard(send):
         return False
     send.steps.create(what="enter again", detail="The text was still in the composer.")
     try:
@@ -343,12 +326,11 @@ def has_new_echo(text: str, before: Reading, after: Reading) -> bool:
 
 def delivered(send: Send, found: str) -> None:
     moved = send.move(State.DELIVERED, detail=found)
-    if moved and not is_command(send.text):
-        earlier = Agent.objects.filter(pk=send.agent_id).exclude(prompted_at__gte=send.entered_at)
-        earlier.update(prompted_at=send.entered_at)
+    if moved and send.entered_at and not is_command(send.text):
+        turns.infer_beginning(send.agent, send.entered_at, send)
 
 
-def recover(send: Send, worker: Worker) -> None:
+def recover(send: Send, worker: Worker, guard: Guard) -> None:
     """Carry on where a worker stopped. Never paste: whether it did is unknown."""
     if not send.move(State.SENDING, "", "Taken over after an interruption.", claimed_by=worker):
         return
@@ -359,7 +341,7 @@ def recover(send: Send, worker: Worker) -> None:
         if send.step == Step.TYPING and holds_our_text(send, sight):
             break
     if holds_our_text(send, sight):
-        enter_when_shown(send)
+        enter_when_shown(send, guard)
         return
     detail = f"The worker stopped while {send.step}, and the screen does not say how far it got."
     send.move(State.UNCONFIRMED, PaneState.UNKNOWN, detail)

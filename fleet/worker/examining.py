@@ -1,11 +1,12 @@
 """Examining agents on their own host, for `fleet doctor`. It asks nothing of tmux."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from fleet import agents, diagnosis, extensions
+from fleet import agents, diagnosis
 from fleet.diagnosis import Finding, Topic
 from fleet.errors import Problem
 from fleet.models import Agent, Binding
@@ -14,31 +15,29 @@ from fleet.terminal.installed import Installed
 from fleet.worker import hook_evidence, hook_settings, panes
 from fleet.worker.binding import env_of
 
+Examiner = Callable[[Agent, Installed, Finding], list[Finding]]  # is given what its hooks showed
 
-def examine_all(agent_ids: list[int]) -> dict[str, list[Finding]]:
+
+def examine_all(more: Examiner, agent_ids: list[int]) -> dict[str, list[Finding]]:
     """The findings for each agent, by name."""
-    return {agent.name: findings_for(agent) for agent in agents.everyone().filter(pk__in=agent_ids)}
+    return {
+        agent.name: findings_for(agent, more)
+        for agent in agents.everyone().filter(pk__in=agent_ids)
+    }
 
 
-def findings_for(agent: Agent) -> list[Finding]:
+def findings_for(agent: Agent, more: Examiner) -> list[Finding]:
     """One agent's unreadable files do not keep its neighbours from being examined."""
     if not agent.binding:
         return [diagnosis.unproven(Topic.HOOKS, "It has no process.", "Run `fleet doctor` again.")]
     try:
         settings = settings_of(agent, agent.binding)
         hooks = examine_hooks(agent, agent.binding, settings)
-        return [hooks, *findings_of_apps(agent, settings, hooks)]
+        return [hooks, *more(agent, settings, hooks)]
     except (Problem, OSError) as error:
         cause = error.detail if isinstance(error, Problem) else str(error)
         mend = "Put that right, and run `fleet doctor` again."
         return [diagnosis.failed(Topic.HOOKS, "Its settings cannot be read.", cause, mend)]
-
-
-def findings_of_apps(agent: Agent, settings: Installed, hooks: Finding) -> list[Finding]:
-    findings = []
-    for examine in extensions.examiners:
-        findings += examine(agent, settings, hooks)
-    return findings
 
 
 def settings_of(agent: Agent, binding: Binding) -> Installed:

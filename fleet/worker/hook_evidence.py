@@ -77,16 +77,11 @@ def silent(agent: Agent, binding: Binding, turn: datetime, written: datetime) ->
     return failed("It has taken prompts, but no hook has reported.", evidence, mend)
 
 
-def heard_at(binding: Binding, event: Event) -> datetime | None:
-    moment = binding.heard.get(event)
-    return datetime.fromisoformat(moment) if moment else None
-
-
 def last_report(agent: Agent, binding: Binding) -> datetime | None:
     """A binding that is older than `heard` has only its agent's time to go by."""
     if not binding.hooked:
         return None
-    moments = [heard_at(binding, event) for event in Event if event != Event.STATUS]
+    moments = [binding.heard_at(event) for event in Event if event != Event.STATUS]
     return max(filter(None, moments), default=agent.event_at)
 
 

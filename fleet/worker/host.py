@@ -1,46 +1,42 @@
-"""The worker process: Celery on a threads pool, with a scheduler, watchers and a heartbeat."""
+"""The worker process: Celery, with a queue for each tmux socket, and the loops that run beside it."""
 
 import gc
+import json
 import os
 import sys
 import threading
 import warnings
+from contextlib import suppress
 from typing import Any
 
 from celery import signals
 from django.conf import settings
 
-from fleet import dispatch, extensions
-from fleet.chores import repeat_in_background, survive
-from fleet.worker import (
-    lanes,
-    listening,
-    older_hooks,
-    presence,
-    protection,
-    recipes,
-    scheduler,
-    tasks,
-    watcher,
-)
+from fleet import dispatch
+from fleet.background import repeat_in_background, survive
+from fleet.terminal import hook_script, mailbox
+from fleet.worker import older_hooks, presence, protection, recipes, tasks, watcher
 from fleet.worker.presence import here
+from fleet.worker.tasks import scheduler
+from handoffs.worker import commits, tidying
 
 
 class Host:
     def __init__(self, socket_paths: list[str]) -> None:
         here.arrive(socket_paths)
+        self.consumer: Any = None  # Celery's
+        self.queues = {""}  # that it listens on, by socket path
+        self.watchers = watcher.Watchers()
 
     def run(self) -> None:
-        signals.worker_ready.connect(start_loops)
-        signals.worker_shutting_down.connect(stop_taking_work)
+        signals.worker_ready.connect(self.start_loops)
         signals.setup_logging.connect(keep_djangos_logging)
         # A worker must be the user who owns the tmux sockets, even if that is root.
         warnings.filterwarnings("ignore", "You're running the worker with superuser")
         try:
             tasks.app.Worker(
                 hostname=f"fleet-{os.getpid()}@{settings.FLEET_HOST}",
-                pool="threads",
-                concurrency=lanes.THREADS,
+                pool="solo",  # a task only posts to an inbox
                 queues=[dispatch.queue_name(settings.FLEET_HOST, "")],
                 without_gossip=True,
                 without_mingle=True,
@@ -48,45 +44,61 @@ class Host:
                 quiet=True,
             ).start()
         finally:
+            survive(scheduler.stop)
             here.leave()
 
+    def start_loops(self, sender: Any, **_: object) -> None:
+        """Each loop has a thread of its own, and takes its first round at once."""
+        self.consumer = sender
+        dispatch.local_worker = scheduler
+        gc.freeze()  # else a hook now and then waits while all that was imported is walked through
+        sys.setswitchinterval(0.0005)  # else a transaction waits 5 ms at each query, with its lock
+        hook_script.write()
+        survive(recipes.remember_all)
+        threading.Thread(target=look_over_hooks, daemon=True).start()
 
-def start_loops(sender: Any, **_: object) -> None:
-    """Each loop has a thread of its own, and takes its first round at once."""
-    schedule = scheduler.Scheduler(consumer=sender)
-    dispatch.own_callers.append(schedule.call)
-    watchers = watcher.Watchers()
+        repeat_in_background(1, scheduler.answer_hook_bell)
+        if not settings.REDIS_URL:
+            repeat_in_background(1, self.answer_doorbell)
+        repeat_in_background(1, mailbox.announce_listener, self.watch_sockets, scheduler.tick)
+        repeat_in_background(presence.HEARTBEAT_SECONDS, here.beat)
+        repeat_in_background(2, commits.read_for_ended_turns)
+        repeat_in_background(
+            10, scheduler.take_over, scheduler.take_back_interrupted_jobs, mailbox.tidy
+        )
+        repeat_in_background(recipes.ROUND_SECONDS, recipes.remember_all)
+        repeat_in_background(60, hook_script.write, tidying.tidy_all, commits.read_for_open_turns)
 
-    def watch_sockets() -> None:
+    def watch_sockets(self) -> None:
         sockets = here.sockets()
         for socket in sockets:
-            schedule.listen(socket.path)
-        watchers.watch(sockets)
+            self.listen_on(socket.path)
+        self.watchers.watch(sockets)
 
-    gc.freeze()  # else a hook now and then waits while all that was imported is walked through
-    sys.setswitchinterval(0.0005)  # else a transaction waits 5 ms at each query, and holds its lock
-    listening.Listener().start()
-    survive(recipes.remember_all)
-    repeat_in_background(recipes.ROUND_SECONDS, recipes.remember_all)
-    threading.Thread(target=look_over_hooks, daemon=True).start()
-    repeat_in_background(presence.HEARTBEAT_SECONDS, here.beat)
-    repeat_in_background(scheduler.SWEEP_SECONDS, watch_sockets, schedule.sweep_due_rows)
-    repeat_in_background(
-        scheduler.SLOW_SWEEP_SECONDS, schedule.sweep_open_work, schedule.sweep_interrupted_jobs
-    )
-    for seconds, step in extensions.loops:
-        repeat_in_background(seconds, step)
-    if not settings.REDIS_URL:
-        repeat_in_background(1, schedule.answer_doorbell)
+    def answer_doorbell(self) -> None:
+        """The embedded broker lives in this process, so other processes' messages come by a pipe."""
+        with suppress(FileExistsError):
+            os.mkfifo(dispatch.doorbell(), 0o600)
+        # Open for writing too, so that the pipe never reads as ended.
+        with os.fdopen(os.open(dispatch.doorbell(), os.O_RDWR), "rb") as pipe:
+            for line in pipe:
+                task, pk, host, socket_path = json.loads(line)
+                if here.serves(host, socket_path):
+                    self.listen_on(socket_path)
+                    dispatch.publish(task, pk, host, socket_path)
+
+    def listen_on(self, socket_path: str) -> None:
+        if socket_path in self.queues:
+            return
+        self.queues.add(socket_path)
+        queue = dispatch.queue_name(settings.FLEET_HOST, socket_path)
+        self.consumer.call_soon(self.consumer.add_task_queue, queue)
+        dispatch.publish(dispatch.RUN_JOB, 0, settings.FLEET_HOST, "")  # wakes the consumer's loop
 
 
 def look_over_hooks() -> None:
     survive(protection.judge_all)
     survive(older_hooks.rewrite_once)
-
-
-def stop_taking_work(**_: object) -> None:
-    tasks.lanes.close()
 
 
 def keep_djangos_logging(**_: object) -> None:

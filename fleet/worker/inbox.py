@@ -4,152 +4,235 @@ A hook that still waits gets its answer from here, so nothing rests on the web s
 effect and the name of its file are stored in one transaction, and only then is the file removed.
 """
 
-import hashlib
 import json
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from typing import TypeVar
 
 import psutil
-from django.conf import settings
 from django.db import InterfaceError, OperationalError, transaction
 
-from fleet import agents, clock, events, extensions, right_of_way
+from fleet import clock
 from fleet.models import Agent, Binding
-from fleet.reports import HostEvent, Reply
+from fleet.reports import Answer, HostEvent
+from fleet.service import events, replies
+from fleet.service.state import AgentState
 from fleet.terminal import mailbox, processes, runtimes
 from fleet.terminal.mailbox import Letter
 from fleet.terminal.payloads import LONGEST_NAME, Json, clean
 from fleet.terminal.runtime import Event
 from fleet.terminal.text import one_line
 from fleet.terminal.transcripts.reader import can_name_a_file
-from fleet.worker.binding import env_of
+from fleet.worker import modes
+from fleet.worker.binding import env_of, share_conversation
+from fleet.worker.following import Follower
+from fleet.worker.presence import here
+from handoffs.cycle import contexts, hooks
+from handoffs.worker import hooks as files
+from handoffs.worker import outbox, tidying, unreported
+from handoffs.worker.briefing_files import prepare_briefing
 
 logger = logging.getLogger(__name__)
+Result = TypeVar("Result")
 DATABASE_IS_AWAY = (OperationalError, InterfaceError)
-PARTS_ARRIVE_WITHIN = 60  # seconds
+STATUS_SECONDS = 5  # in which a status line that says the same again is not stored
 
 
-def catch_up(agent: Agent) -> bool:
-    """Apply all that the agent's hooks have said so far. True if `agent` is now out of date."""
-    if not agent.binding or not mailbox.event_names(agent.binding.process_key):
-        return False
-    read_mail(agent.binding.process_key)
-    return True
+def has_events(binding: Binding) -> bool:
+    return bool(mailbox.event_names(binding.process_key))
 
 
-def current(agent_id: int) -> Agent:
-    """The agent, with all that it has done up to this moment. Ask before anything is destroyed."""
-    catch_up(agents.everyone().get(pk=agent_id))
-    return agents.everyone().get(pk=agent_id)
-
-
-def read_mail(bound: str) -> None:
-    with mailbox.reading(bound), right_of_way.working_for(right_of_way.PERHAPS_A_SEND):
-        letters = mailbox.letters_for(bound)
+def read(state: AgentState, follower: Follower, process_key: str) -> bool:
+    """False if the process is no longer this agent's."""
+    with mailbox.reading(process_key):
+        letters = mailbox.letters_for(process_key)
         try:
-            take_all(bound, letters)
+            for letter in letters:
+                state.refresh(here.worker)
+                binding = state.agent.binding
+                if not binding or binding.process_key != process_key:
+                    return False
+                if letter.part == 1:
+                    take_or_note_failure(state, follower, binding, letter)
+                    letter.discard()
+                else:
+                    letter.answer_with_its_part(is_the_agents=is_from(binding, letter))
+            dropped_age = mailbox.take_overflow(process_key)
+            if dropped_age is not None:
+                note_doubtful_work(state.agent, dropped_age)
         except DATABASE_IS_AWAY:
             for letter in letters:  # they stay, for when it is back
                 letter.leave_to_files()
             raise
+    return True
 
 
-def take_all(bound: str, letters: list[Letter]) -> None:
-    for letter in without_the_applied(bound, letters):
-        agent = agent_with(bound)
-        if not agent or not agent.binding:
-            letter.answer("")
-        elif not letter.hook:  # its hook was killed while it wrote
-            agent.change(worked_at=clock.ago(letter.age))  # in doubt, a snapshot is stale
-        else:
-            with right_of_way.working_for(agent.pk):
-                take_or_note_failure(agent, agent.binding, letter)
-        letter.discard()
-
-
-def without_the_applied(bound: str, letters: list[Letter]) -> list[Letter]:
-    """A worker may have died after it stored an event, and before it removed the file."""
-    process = mailbox.process_with(bound)
-    bindings = Binding.objects.filter(pid=process.pid, pid_started=process.started)
-    applied = set(bindings.values_list("last_event", flat=True))
-    for letter in letters:
-        if letter.path.name in applied:
-            letter.leave_to_files()
-            letter.discard()
-    return [letter for letter in letters if letter.path.name not in applied]
-
-
-def agent_with(bound: str) -> Agent | None:
-    process = mailbox.process_with(bound)
-    found = agents.everyone().filter(binding__pid=process.pid, binding__pid_started=process.started)
-    return max(found, key=lambda agent: agent.host == settings.FLEET_HOST, default=None)
-
-
-def take_or_note_failure(agent: Agent, binding: Binding, letter: Letter) -> None:
+def take_or_note_failure(
+    state: AgentState, follower: Follower, binding: Binding, letter: Letter
+) -> None:
     """One event that cannot be applied must not hold up those behind it."""
-    try:
-        take(agent, binding, letter)
-    except DATABASE_IS_AWAY:
-        raise
-    except Exception as error:
-        logger.error("The %s hook of %s failed", letter.hook, agent, exc_info=is_our_fault(error))
-        letter.leave_to_files()
-        cause = one_line(str(error).partition("\n")[0], 200)
-        agent.change(worked_at=clock.ago(letter.age))  # in doubt, a snapshot is stale
-        binding.change(hook_error=f"{letter.hook}: {type(error).__name__}: {cause}")
-    else:
-        if binding.hook_error.startswith(f"{letter.hook}:"):
-            binding.change(hook_error="")
-
-
-def is_our_fault(error: Exception) -> bool:
-    return not isinstance(error, ValueError)
-
-
-def take(agent: Agent, binding: Binding, letter: Letter) -> None:
-    runtime = runtimes.get(letter.runtime)
-    payload = letter.payload()
+    agent = state.agent
     if is_borrowed_hook(binding, letter):
         letter.answer("")
-        return
-    report = report_in(agent, binding, letter, json.loads(payload))
+    elif letter.path.name == binding.last_event:  # a worker died before it removed the file
+        letter.leave_to_files()
+    elif not letter.hook:  # its hook was killed while it wrote
+        note_doubtful_work(agent, letter.age)
+    else:
+        try:
+            take(state, follower, letter)
+        except DATABASE_IS_AWAY:
+            raise
+        except Exception as error:
+            is_our_fault = not isinstance(error, ValueError)
+            logger.error("The %s hook of %s failed", letter.hook, agent, exc_info=is_our_fault)
+            letter.leave_to_files()
+            state.forget()
+            note_doubtful_work(agent, letter.age)
+            cause = one_line(str(error).partition("\n")[0], 200)
+            binding.change(hook_error=f"{letter.hook}: {type(error).__name__}: {cause}")
+        else:
+            if binding.hook_error.startswith(f"{letter.hook}:"):
+                binding.change(hook_error="")
+
+
+def note_doubtful_work(agent: Agent, age: float) -> None:
+    """An event was lost. In doubt, a snapshot from before it is stale."""
+    agent.change(worked_at=max(filter(None, [clock.ago(age), agent.worked_at])))
+
+
+def take(state: AgentState, follower: Follower, letter: Letter) -> None:
+    agent, binding = state.agent, state.agent.binding
+    assert binding
+    runtime = runtimes.get(letter.runtime)
+    report = report_in(agent, binding, letter)
     if report["event"] == Event.PERMISSION:
         letter.answer(runtime.output(letter.hook, report))
         return
+    is_own = is_from(binding, letter)
     event = HostEvent(
         **report,
-        part=letter.part,
-        process=binding.process_key if is_from_the_agent(binding, letter) else letter.speaker,
+        process=binding.process_key if is_own else letter.speaker,
         happened_at=clock.ago(letter.age),
+        name=letter.path.name,
     )
-    if needs_no_answer(agent, event):
-        letter.answer(runtime.output(letter.hook, dict(event)))
+    if replies.is_surely_empty(state, event):
+        letter.answer(runtime.output(letter.hook, report))
     event.heard = letter.is_awaited()
-    parts_seen = count_part(binding, event, payload)
-    event.first = len(parts_seen["parts"]) == 1 if parts_seen else event.part == 1
+    if says_nothing_new(state, event):
+        return
 
-    is_own = event.process == binding.process_key and event.event != Event.END
-    replies = run_host_handlers(extensions.before_events, agent, event) if is_own else []
-    replies.append(apply(agent, letter, event, parts_seen))
+    is_own = is_own and event.event != Event.END
+    is_briefed = is_own and not event.subagent and hooks.wants_briefing(agent, event)
+    remark = before_storing(state, follower, event, is_briefed) if is_own else ""
+
+    def leave_answer(answer: Answer) -> bool:
+        answer.add(remark)
+        outputs = [runtime.output(letter.hook, {}, answer.context, answer.deny)]
+        if is_own and event.event == runtime.briefs_on:
+            later = answer.later_parts + [""] * runtime.briefing_parts
+            outputs += [runtime.output(letter.hook, {}, text) for text in later]
+        return letter.leave_answer(*outputs[: runtime.briefing_parts])
+
+    try:
+        store(state, event, leave_answer)
+    except Exception:
+        letter.take_answer_back()
+        raise
     if is_own:
-        run_host_handlers(extensions.after_events, agent, event)
-    reply = events.joined(replies)
-    letter.answer(runtime.output(letter.hook, {}, reply.context, reply.deny))
+        after_storing(state, event, is_briefed)
+    letter.wake()
 
 
-def is_borrowed_hook(binding: Binding, letter: Letter) -> bool:
-    """Some runtimes also run the hooks that they find in another runtime's settings."""
-    if letter.runtime == binding.runtime:
+def store(
+    state: AgentState, event: HostEvent, leave_answer: Callable[[Answer], bool] = lambda _: True
+) -> None:
+    """The answer is on disk before the commit, so a hook finds it even if we die just after."""
+    with transaction.atomic():
+        state.agent.lock()
+        state.refresh(here.worker)
+        answer = events.apply(state, event)
+        if not event.heard or leave_answer(answer):
+            return
+        transaction.set_rollback(True)
+    # The hook gave up meanwhile. What it was to carry must be kept for a later one.
+    state.forget()
+    event.heard = False
+    store(state, event)
+
+
+def says_nothing_new(state: AgentState, event: HostEvent) -> bool:
+    """A runtime runs its status line several times in each turn."""
+    if event.event != Event.STATUS or not state.agent.binding:
         return False
-    speaker = mailbox.process_with(letter.speaker).find()
-    with suppress(psutil.Error):
-        return bool(speaker and processes.is_runtime(speaker, runtimes.get(binding.runtime)))
-    return False
+    last = state.agent.binding.heard_at(Event.STATUS)
+    is_known = not event.usage_key or (state.reading and state.reading.key == event.usage_key)
+    return bool(is_known and last and last > clock.ago(STATUS_SECONDS))
 
 
-def report_in(agent: Agent, binding: Binding, letter: Letter, payload: Json) -> Json:
+# What touches the host, which no transaction may. Each part must bear repeating.
+
+
+def before_storing(
+    state: AgentState, follower: Follower, event: HostEvent, is_briefed: bool
+) -> str:
+    """Returns what the hook should be told of it."""
+    kind = event.event
+    if kind == Event.TOOL:
+        aside(state, tidying.on_tool, state.agent, event)
+    may_speak = kind in (Event.PROMPT, Event.TOOL_DONE) and event.heard
+    if may_speak and not unreported.reports_compactions(state.agent):
+        aside(
+            state, follower.catch_up
+        )  # a hook that follows a compaction closely carries the briefing
+    if event.subagent:
+        return ""
+    if kind == Event.PROMPT:
+        aside(state, contexts.note_unannounced_process, state.agent, event)
+    owes_briefing = hooks.carries_owed_briefing(state.agent, event)
+    if kind in (Event.START, Event.COMPACTED) or is_briefed or owes_briefing:
+        aside(state, follower.catch_up)  # a rescue is made of the entries that we have
+    if kind == Event.TURN_END or is_briefed:  # a context can end in the middle of a turn
+        aside(state, outbox.collect_from, state.agent)
+    if kind == Event.TURN_END:
+        aside(state, files.stage_answer, event, state.handoff)
+    if is_briefed:
+        aside(state, files.probe_for_briefing, state.agent, event)
+    if owes_briefing:  # it has to fit one hook, so the file that has the rest must be current
+        aside(state, prepare_briefing, state.agent)
+    return aside(state, files.check_staged_snapshot, event, state.handoff) or ""
+
+
+def after_storing(state: AgentState, event: HostEvent, is_briefed: bool) -> None:
+    agent = state.agent
+    if is_briefed:
+        aside(state, files.write_briefing_file, agent)
+    aside(state, files.keep_unbriefed_mark, agent, event)
+    aside(state, modes.note_last_words, agent, event)
+    if event.event in (Event.START, Event.PROMPT):
+        aside(state, share_conversation, agent)
+
+
+def aside(state: AgentState, step: Callable[..., Result], *arguments: object) -> Result | None:
+    """It adds to an event, so its failure does not lose that."""
+    try:
+        return step(*arguments)
+    except DATABASE_IS_AWAY:
+        raise
+    except Exception:
+        logger.exception("%s failed", step.__name__)
+        state.forget()  # it may hold what was rolled back
+        return None
+
+
+# Who speaks, and what they say
+
+
+def report_in(agent: Agent, binding: Binding, letter: Letter) -> Json:
     runtime = runtimes.get(letter.runtime)
+    payload = json.loads(letter.payload())
     conversation = clean(payload.get("session_id"), LONGEST_NAME)
     if not payload.get("transcript_path") and can_name_a_file(conversation):
         env = mailbox.process_with(binding.process_key).environment() or env_of(agent)
@@ -157,65 +240,17 @@ def report_in(agent: Agent, binding: Binding, letter: Letter, payload: Json) -> 
     return runtime.report(letter.hook, payload)
 
 
-def needs_no_answer(agent: Agent, event: HostEvent) -> bool:
-    """Such a hook may return at once, while its event is stored behind it."""
-    if event.event in events.TOOL_EVENTS:
-        return not any(may_answer(handler, agent, event) for handler in extensions.event_handlers)
-    return event.event in (Event.TURN_END, Event.COMPACTED, Event.STATUS, Event.END)
+def is_borrowed_hook(binding: Binding, letter: Letter) -> bool:
+    """Some runtimes also run the hooks that they find in another runtime's settings."""
+    if not letter.hook or letter.runtime == binding.runtime:
+        return False
+    speaker = mailbox.process_with(letter.speaker).find()
+    with suppress(psutil.Error):
+        return bool(speaker and processes.is_runtime(speaker, runtimes.get(binding.runtime)))
+    return False
 
 
-def may_answer(handler: extensions.EventHandler, agent: Agent, event: HostEvent) -> bool:
-    check = extensions.may_answer_tool.get(handler)
-    return check is None or check(agent, event)
-
-
-def count_part(binding: Binding, event: HostEvent, payload: bytes) -> Json | None:
-    """Several hooks fetch one briefing, in any order. The first to arrive stands for the event."""
-    runtime = runtimes.get(binding.runtime)
-    is_own = event.process == binding.process_key
-    if not is_own or event.event != runtime.briefs_on or runtime.briefing_parts == 1:
-        return None
-    seen = binding.parts_seen
-    digest = hashlib.sha256(payload).hexdigest()
-    moment = event.at.timestamp()
-    is_same_event = seen.get("digest") == digest and moment - seen["at"] < PARTS_ARRIVE_WITHIN
-    if is_same_event and event.part not in seen["parts"]:
-        return {**seen, "parts": [*seen["parts"], event.part]}
-    return {"digest": digest, "at": moment, "parts": [event.part]}
-
-
-def run_host_handlers(
-    handlers: list[extensions.EventHandler], agent: Agent, event: HostEvent
-) -> list[Reply]:
-    """They add to an event, so one that fails does not lose it."""
-    replies = []
-    for handler in handlers:
-        try:
-            replies.append(handler(agent, event) or Reply())
-        except DATABASE_IS_AWAY:
-            raise
-        except Exception:
-            logger.exception("%s failed for %s", handler.__name__, agent)
-    return replies
-
-
-def apply(agent: Agent, letter: Letter, event: HostEvent, parts_seen: Json | None) -> Reply:
-    assert agent.binding
-    with transaction.atomic():
-        agent.lock()
-        reply = events.receive(agent, event)
-        is_lost = event.heard and reply != Reply() and not letter.is_awaited()
-        if not is_lost:
-            seen = parts_seen or agent.binding.parts_seen
-            agent.binding.change(last_event=letter.path.name, parts_seen=seen)
-            return reply
-        transaction.set_rollback(True)
-    # The hook gave up meanwhile. What it was to carry must be kept for a later one.
-    event.heard = False
-    return apply(agents.everyone().get(pk=agent.pk), letter, event, parts_seen)
-
-
-def is_from_the_agent(binding: Binding, letter: Letter) -> bool:
+def is_from(binding: Binding, letter: Letter) -> bool:
     """A runtime that the agent started runs the same hooks, but is not the agent."""
     if letter.runtime != binding.runtime:
         return False
@@ -224,7 +259,7 @@ def is_from_the_agent(binding: Binding, letter: Letter) -> bool:
     try:
         return speaks_for(letter.speaker, binding.process_key, binding.runtime)
     except psutil.Error:  # what a launcher starts lives as long as the launcher does
-        return mailbox.process_with(binding.process_key).find() is None
+        return not mailbox.process_with(binding.process_key).is_alive()
 
 
 @lru_cache(maxsize=4096)

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from fleet import extensions
 from fleet.errors import Problem
 from fleet.models import Agent
+from fleet.skills import all_skills
 from fleet.terminal import install, ledger, uninstall
 from fleet.worker import binding
 
@@ -25,8 +25,8 @@ def on_trial(agent: Agent, env: Mapping[str, str]) -> Iterator[None]:
     was_recorded = ledger.file_of(runtime, worktree).exists()
     had_hooks = was_recorded or install.is_installed(runtime, worktree)
     try:
-        binding.describe(agent.pk)
-        install.prepare(runtime, worktree, extensions.all_skills(), env)
+        binding.describe(agent)
+        install.prepare(runtime, worktree, all_skills(), env)
         yield
     except Exception:
         neighbours = Agent.objects.filter(host=agent.host, worktree=agent.worktree)
@@ -41,6 +41,6 @@ def on_trial(agent: Agent, env: Mapping[str, str]) -> Iterator[None]:
 def remove_hooks(agent: Agent) -> None:
     """The failure that led here is the one to report."""
     try:
-        uninstall.uninstall(agent.terminal, Path(agent.worktree), extensions.all_skills())
+        uninstall.uninstall(agent.terminal, Path(agent.worktree), all_skills())
     except (Problem, OSError) as error:
         logger.warning("Hooks may be left in %s: %s", agent.worktree, error)

@@ -1,70 +1,80 @@
-"""Sharing the worker's threads among tmux sockets, so that one that hangs holds up no other.
+"""Sharing the worker's threads, so that a tmux socket that hangs holds up nothing else.
 
-Work that may not start yet waits in a list, not in a thread. Each thread that finishes something
-takes the next piece that may start.
+Each socket has a lane, and hooks and transcripts have one each. Work that may not start yet waits
+in its lane's queue, not in a thread.
 """
 
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
 
-from fleet.chores import survive
+from fleet.background import survive
 
-THREADS = 32
+HOOKS = "hooks"
+TRANSCRIPTS = "transcripts"
+WIDTHS = {HOOKS: 8, TRANSCRIPTS: 1}  # more readers of transcripts would only slow the hooks
+THREADS = 32  # for all sockets
 THREADS_PER_SOCKET = 8
 SPARE_THREADS = 12  # kept for sockets that have none, however many others hang
 
 
 class Errand(NamedTuple):
-    socket_path: str  # empty for work that needs no tmux
-    action: Callable[[int], None]
-    pk: int
+    lane: str  # one of `WIDTHS`, or a socket's path, which is empty for work that needs no tmux
+    action: Callable[[Any], None]
+    argument: object
 
 
 class Lanes:
     def __init__(self) -> None:
+        self.pool = ThreadPoolExecutor(THREADS + sum(WIDTHS.values()))
         self.lock = threading.Lock()
-        self.waiting: list[Errand] = []
-        self.running: set[Errand] = set()
-        self.closed = False
+        self.waiting: dict[str, dict[Errand, None]] = defaultdict(dict)  # in order, and once each
+        self.running: Counter[Errand] = Counter()
+        self.threads: Counter[str] = Counter()  # by lane
+        self.is_closed = False
+
+    def add(self, errand: Errand) -> None:
+        with self.lock:
+            self.waiting[errand.lane][errand] = None
+            self.start_waiting()
+
+    def start_waiting(self) -> None:
+        """The lane that has the fewest threads goes first."""
+        for lane in sorted(self.waiting, key=self.threads.__getitem__):
+            queue = self.waiting[lane]
+            while queue and self.has_room(lane) and not self.is_closed:
+                errand = next(iter(queue))
+                del queue[errand]
+                self.running[errand] += 1
+                self.threads[lane] += 1
+                self.pool.submit(self.run, errand)
+            if not queue:
+                del self.waiting[lane]
+
+    def has_room(self, lane: str) -> bool:
+        held = self.threads[lane]
+        if lane in WIDTHS:
+            return held < WIDTHS[lane]
+        free = THREADS - sum(count for each, count in self.threads.items() if each not in WIDTHS)
+        return free > (SPARE_THREADS if held else 0) and held < THREADS_PER_SOCKET
 
     def run(self, errand: Errand) -> None:
-        """Calls that come while the same errand runs are folded into one more run."""
-        with self.lock:
-            if errand not in self.waiting:
-                self.waiting.append(errand)
-        while taken := self.take():
-            try:
-                survive(taken.action, taken.pk)
-            finally:
-                with self.lock:
-                    self.running.remove(taken)
-
-    def take(self) -> Errand | None:
-        """The oldest errand of the socket that has the fewest threads, if it may have another."""
-        with self.lock:
-            startable = [errand for errand in self.waiting if errand not in self.running]
-            if self.closed or not startable:
-                return None
-            threads = Counter(errand.socket_path for errand in self.running)
-            errand = min(startable, key=lambda errand: threads[errand.socket_path])
-            if not self.has_room(threads[errand.socket_path]):
-                return None
-            self.waiting.remove(errand)
-            self.running.add(errand)
-            return errand
-
-    def has_room(self, threads_held: int) -> bool:
-        if threads_held == 0:
-            return True
-        free = THREADS - len(self.running)
-        return threads_held < THREADS_PER_SOCKET and free > SPARE_THREADS
+        try:
+            survive(errand.action, errand.argument)
+        finally:
+            with self.lock:
+                self.running -= Counter([errand])
+                self.threads -= Counter([errand.lane])
+                self.start_waiting()
 
     def holds(self, errand: Errand) -> bool:
         with self.lock:
-            return errand in self.running or errand in self.waiting
+            return errand in self.running or errand in self.waiting.get(errand.lane, ())
 
     def close(self) -> None:
-        """Start nothing more. The rows stay due, for the next worker."""
-        self.closed = True
+        """Finish what has begun, and start nothing more. The next worker finds it in the rows."""
+        with self.lock:
+            self.is_closed = True
+        self.pool.shutdown()

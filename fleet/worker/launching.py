@@ -10,14 +10,14 @@ from contextlib import contextmanager, suppress
 from django.conf import settings
 
 from fleet import access, agents, clock
+from fleet.dispatch import polls
 from fleet.errors import Problem
 from fleet.models import Agent, Binding
-from fleet.terminal import local, processes, seats, secrets
+from fleet.terminal import local, machine, seats, secrets
 from fleet.terminal.screen import PaneState
 from fleet.terminal.seats import Seat
 from fleet.terminal.tmux import Pane, Tmux, TmuxError
 from fleet.worker import binding, installing, panes, recipes
-from fleet.worker.delivery import polls
 from fleet.worker.recipes import Start
 
 START_SECONDS = 20
@@ -73,7 +73,7 @@ def start(
         raise Problem("already-running", f"{agent} is running. Use: fleet attach {agent}", 409)
     how = recipes.next_start(agent, conversation=conversation)
     patience = FIRST_SCREEN_SECONDS if conversation is None else REVIVAL_SECONDS
-    tmux = Tmux(socket_path or str(settings.FLEET_HOME / "tmux.sock"), timeout=10)
+    tmux = machine.tmux(socket_path or str(settings.FLEET_HOME / "tmux.sock"), timeout=10)
     with installing.on_trial(agent, how.env if how.is_exact else binding.env_of(agent)):
         start_in_tmux(agent, tmux, f"{agent.name}:{tag}", how, patience if watch else 0)
 
@@ -91,6 +91,8 @@ def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, how: Start, watch_seconds:
         process = binding.runtime_in(agent, pane)
         recipes.remember_start(agent, process, tmux, pane, how)
         binding.attach(agent, socket_path, pane, process, how.mode, token)
+        if not token:  # a worker that has died started it
+            binding.owe_briefing(agent)
         if watch_seconds:
             await_first_screen(agent, watch_seconds)
     except TmuxError:
@@ -192,7 +194,7 @@ def await_runtime(agent: Agent, tmux: Tmux, pane_id: str) -> Pane:
         pane = tmux.look([pane_id]).get(pane_id)
         if not pane or pane.flag("pane_dead") or seats.idle_shell(pane.pid):
             break
-        if processes.below(pane.pid, agent.terminal):
+        if machine.runtime_below(pane.pid, agent.terminal):
             return pane
     raise did_not_start(agent, tmux, pane_id)
 

@@ -10,6 +10,7 @@ from fleet.models import Agent, Binding
 from fleet.reports import HookEvent
 from fleet.terminal import processes, runtimes
 from fleet.terminal.runtime import AS_STARTED, UNKNOWN_MODE, Runtime
+from fleet.terminal.screen import IDLE
 from fleet.worker import panes
 from fleet.worker.panes import Sight
 
@@ -20,14 +21,14 @@ def note(binding: Binding, sight: Sight) -> None:
         return
     if not runtime.mode_file:
         store(binding, runtime.mode_shown(sight.screen))
-    elif sight.state in panes.IDLE:
+    elif sight.state in IDLE:
         store(binding, written(binding, runtime) or runtime.mode_shown(sight.screen))
 
 
 def note_last_words(agent: Agent, event: HookEvent) -> None:
     """Of a process that ended while no worker watched it, only its hooks can tell."""
     binding = agent.binding
-    if binding and event.mode and not event.subagent and not panes.process_of(binding).find():
+    if binding and event.mode and not event.subagent and not panes.process_of(binding).is_alive():
         was_looked_at_since = binding.mode_at is not None and binding.mode_at > event.at
         if not was_looked_at_since and event.mode != binding.mode:
             binding.change(mode=event.mode, mode_at=event.at)

@@ -3,102 +3,54 @@
 import re
 import time
 from contextlib import suppress
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import timedelta
 
 import psutil
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
 
-from fleet import agents, clock, dispatch, events, extensions
-from fleet.attention import stops
-from fleet.models import Agent, Binding, Episode
+from fleet import agents, attention, clock, dispatch, turns
+from fleet.models import Agent, Binding, Episode, Turn
 from fleet.recovery import plan
 from fleet.reports import HostEvent
 from fleet.terminal.runtime import Event, Farewell
-from fleet.terminal.screen import PaneState
 from fleet.terminal.seats import Seat
 from fleet.terminal.tmux import TmuxError
-from fleet.worker import inbox, panes, protection, recipes
+from fleet.worker import panes
 from fleet.worker.panes import Sight
+from handoffs.models import Handoff
 
 Ending = Binding.Ending
+UNFINISHED = (Turn.Ending.NOT_YET, Turn.Ending.CUT_OFF)
 UNJUDGED = ("", Ending.ADRIFT)
-WRITTEN_WITHIN = 8  # seconds, in which a runtime has put its error into its transcript
+ENDS_DIFFER_BY = timedelta(seconds=1)  # as a hook and the transcript time one end
 LAST_HOOKS_SECONDS = 1  # they may outlive their runtime
 ENDS_WITHIN = 8  # seconds, after its pane has gone
 PARTING_LINES = 6
 TELL_WITHIN = 60  # seconds for which an alert waits to say how recovery went
 
 
-def agents_with_work() -> "QuerySet[Any, Any]":
-    """A process that has ended, or an idle pane whose turn has not, is yet to be explained."""
-    is_unjudged = Q(state__in=(PaneState.EXITED, PaneState.GONE), ending__in=UNJUDGED)
-    turn_is_open = Q(agent__turn_ended_at=None) | Q(
-        agent__turn_ended_at__lt=F("agent__prompted_at")
-    )
-    may_have_failed = (
-        Q(turn_is_open, state__in=panes.IDLE)
-        & Q(agent__prompted_at__gte=F("created_at"))
-        & ~Q(transcript_path="")
-    )
-    return Binding.objects.filter(is_unjudged | may_have_failed, ended_at=None).values("agent")
-
-
-def attend(agent: Agent) -> bool:
-    binding = agent.binding
-    if not binding:
-        return False
-    if binding.is_over:
-        return binding.ending in UNJUDGED and judge_ending(agent, binding)
-    recipes.remember(agent, binding)
-    protection.judge(agent)
-    return binding.state in panes.IDLE and look_for_stop(agent, binding)
-
-
-# A turn that failed
-
-
-def open_turn_began(agent: Agent) -> datetime | None:
-    """By its hooks, which do not report every end."""
-    if agent.prompted_at and agent.turn_ended_at and agent.turn_ended_at >= agent.prompted_at:
-        return None
-    return agent.prompted_at
-
-
-def look_for_stop(agent: Agent, binding: Binding) -> bool:
-    began = open_turn_began(agent)
-    if not began or began < binding.created_at:
-        return False
-    host_time = time.time() - (clock.now() - began).total_seconds()
+def unreported_stop(agent: Agent, binding: Binding, last: Turn | None) -> HostEvent | None:
+    """The end of a turn that only its transcript tells of, as the event that no hook has left."""
+    since = binding.created_at
+    if last:
+        since = max(since, last.ended_at + ENDS_DIFFER_BY if last.ended_at else last.started_at)
+    host_time = time.time() - (clock.now() - since).total_seconds()
     found = agent.terminal.stop_unreported(binding.transcript_path, after=host_time)
     if not found:
-        if max(began, binding.state_at) > clock.ago(WRITTEN_WITHIN):
-            dispatch.look_again(agent, 2)
-        return False
+        return None
     stop, moment = found
-    end = HostEvent.model_validate(
-        {
-            "event": Event.TURN_END,
-            "stop": stop,
-            "happened_at": max(clock.from_host(moment), began),
-            "heard": False,
-        }
+    at = max(clock.from_host(moment), since)
+    return HostEvent.model_validate(
+        {"event": Event.TURN_END, "stop": stop, "happened_at": at, "heard": False}
     )
-    with transaction.atomic():
-        agent.lock()
-        agent = agents.everyone().get(pk=agent.pk)
-        if open_turn_began(agent) == began:  # no prompt has come between
-            events.receive(agent, end)
-    return True
-
-
-# A process that ended
 
 
 def judge_ending(agent: Agent, binding: Binding) -> bool:
-    if panes.process_of(binding).find():
+    """Say why its process has ended. False if there is nothing to say, or nothing yet."""
+    if binding.ending not in UNJUDGED:
+        return False
+    if panes.process_of(binding).is_alive():
         note_adrift(agent, binding)
         return False
     if binding.state_at > clock.ago(LAST_HOOKS_SECONDS):
@@ -124,9 +76,9 @@ def record_ending(agent: Agent, binding: Binding) -> None:
         if not binding.change({"ending__in": UNJUDGED, "ended_at": None}, ending=ending):
             return
         interrupted = was_working(agent, binding)
-        stop = stops.standing(agent)
+        stop = agent.standing_stop()
         if stop:
-            stops.end(stop, "Its process has ended.")
+            attention.end_stop(stop, "Its process has ended.")
         if ending != Ending.QUIT:
             open_episode(agent, binding, sight.capture, interrupted or stop is not None)
 
@@ -159,12 +111,14 @@ def was_rebooted(binding: Binding) -> bool:
 
 def was_working(agent: Agent, binding: Binding) -> bool:
     """A turn that a person interrupted reports no end, but its pane was seen to go idle."""
-    if any(was_interrupted(binding) for was_interrupted in extensions.interruptions):
+    # Between two steps of a handoff the agent is idle, but its work is not over.
+    cut_short = agent.handoffs.filter(state=Handoff.State.FAILED, reason="exited")
+    if cut_short.filter(changed_at__gt=binding.created_at).exists():
         return True
-    began = open_turn_began(agent)
-    if not began or began < binding.created_at:
+    turn = turns.last_of(agent)
+    if not turn or turn.binding_id != binding.pk or turn.ending not in UNFINISHED:
         return False
-    shown_by = began + timedelta(seconds=panes.TURN_SHOWS_WITHIN)
+    shown_by = turn.started_at + timedelta(seconds=panes.TURN_SHOWS_WITHIN)
     return not binding.idle_at or binding.idle_at < shown_by
 
 
@@ -205,9 +159,9 @@ def find_revivable() -> list[str]:
 
 def judge_now(agent: Agent) -> None:
     """Unless a handoff is under way: that may have ended the process, and will say so."""
-    if not agent.binding or panes.process_of(agent.binding).find():
+    if not agent.binding or panes.process_of(agent.binding).is_alive():
         return
-    agent = inbox.current(agent.pk)
-    if agent.binding and not agent.notice:
+    agent = dispatch.current(agent.pk)
+    if agent.binding and not Handoff.live(agent):
         panes.record(agent.binding, panes.look(agent.binding))
         record_ending(agent, agent.binding)

@@ -9,7 +9,6 @@ from fleet.terminal.screen import PaneState
 from fleet.terminal.screen_reports import ScreenReport, report_of
 from fleet.worker import delivery, panes
 from fleet.worker.panes import Sight
-from fleet.worker.presence import here
 
 REDRAW_SECONDS = 4
 
@@ -47,7 +46,7 @@ def press_and_look(agent: Agent, sight: Sight, key: str, seconds: float) -> Sigh
     binding = console.binding_of(agent)
     before = sight.reading.fingerprint
     press(agent, sight, key)
-    for _ in delivery.polls(seconds):
+    for _ in dispatch.polls(seconds):
         sight = panes.look(binding)
         if sight.reading.fingerprint != before:
             break
@@ -130,21 +129,19 @@ def our_text(agent_id: int, seen: str, send_id: int) -> tuple[Send, Sight]:
     return send, sight
 
 
-def release(worker: Worker, agent_id: int, seen: str, by: str, send_id: int) -> None:
+def release(
+    worker: Worker, guard: delivery.Guard, agent_id: int, seen: str, by: str, send_id: int
+) -> None:
     send, sight = our_text(agent_id, seen, send_id)
     if not send.is_open:
         raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
-    why = delivery.unsafe_to_enter(sight) or delivery.guarded(send)
+    why = delivery.unsafe_to_enter(sight) or guard(send)
     if why:
         raise Problem("not-ready", f"Enter is still unsafe. {why}", 409)
-    if not delivery.enter(send, sight, by, claimed_by=worker):
+    if not delivery.enter(send, sight, guard, by, claimed_by=worker):
         send.move(Send.State.HELD, PaneState.DRAFT, "The pane changed first.", entered_at=None)
         raise console.screen_changed(send.binding)
     dispatch.nudge(send.agent)
-
-
-def release_here(agent_id: int, seen: str, by: str, send_id: int) -> None:
-    release(here.worker, agent_id, seen, by, send_id)
 
 
 def clear(agent_id: int, seen: str, by: str, send_id: int) -> None:

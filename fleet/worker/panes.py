@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from django.db.models import F
 
-from fleet import clock, dispatch
+from fleet import clock, dispatch, turns
 from fleet.models import Agent, Binding
-from fleet.terminal import local, runtimes
+from fleet.terminal import local, machine, runtimes
 from fleet.terminal.processes import Process
-from fleet.terminal.screen import PaneState, Reading, Screen
+from fleet.terminal.screen import IDLE, PaneState, Reading, Screen
 from fleet.terminal.tmux import NoServer, Pane, Tmux, TmuxError
 
 EXPLANATIONS = {
@@ -21,7 +21,6 @@ EXPLANATIONS = {
     PaneState.GONE: "The pane or its tmux server no longer exists.",
     PaneState.UNKNOWN: "The screen is not one that we can read.",
 }
-IDLE = (PaneState.READY, PaneState.DRAFT)
 TURN_SHOWS_WITHIN = 1.5  # seconds in which a pane may still look idle after taking a prompt
 
 
@@ -45,11 +44,11 @@ class Sight(NamedTuple):
 
 
 def process_of(binding: Binding) -> Process:
-    return Process(binding.pid, binding.pid_started)
+    return machine.process(binding.pid, binding.pid_started)
 
 
 def tmux_of(binding: Binding) -> Tmux:
-    return Tmux(binding.socket.path)
+    return machine.tmux(binding.socket.path)
 
 
 def interpret(binding: Binding, pane: Pane | None) -> Sight:
@@ -68,7 +67,7 @@ def interpret(binding: Binding, pane: Pane | None) -> Sight:
 
 def without_answer(binding: Binding, error: TmuxError) -> Sight:
     """An error is not "no panes". Even a missing socket file may hide a live server."""
-    if isinstance(error, NoServer) and not process_of(binding).find():
+    if isinstance(error, NoServer) and not process_of(binding).is_alive():
         return Sight(Reading(PaneState.GONE), trouble=error.detail)
     return Sight(Reading(PaneState.UNKNOWN), trouble=error.detail)
 
@@ -91,9 +90,8 @@ def look_for_input(agent: Agent, binding: Binding) -> Sight:
 
 def turn_has_just_begun(agent: Agent) -> bool:
     shows_within = TURN_SHOWS_WITHIN + agent.terminal.turn_lag
-    if not agent.prompted_at or agent.prompted_at <= clock.ago(shows_within):
-        return False
-    return not agent.turn_ended_at or agent.turn_ended_at < agent.prompted_at
+    is_recent = agent.prompted_at is not None and agent.prompted_at > clock.ago(shows_within)
+    return is_recent and agent.open_turn() is not None
 
 
 def record(binding: Binding, sight: Sight) -> bool:
@@ -120,8 +118,8 @@ def record(binding: Binding, sight: Sight) -> bool:
         screen["ending"] = ""
     binding.change({"ended_at": None}, state=sight.state, state_at=clock.now(), **screen)
     if not binding.hooked:
-        infer_turn(binding, before, sight.state)
-    if binding.is_over and not process_of(binding).find():
+        turns.follow_screen(binding, before)
+    if binding.is_over and not process_of(binding).is_alive():
         local.forget(binding.process_key)
     dispatch.nudge(binding.agent)
     return True
@@ -147,12 +145,3 @@ def show_to_watchers(binding: Binding, sight: Sight) -> None:
         binding.change(
             {"ended_at": None, "fingerprint": binding.fingerprint}, capture=sight.capture
         )
-
-
-def infer_turn(binding: Binding, before: str, after: PaneState) -> None:
-    """Without hooks, the screen is all that tells of turns."""
-    unhooked = Agent.objects.filter(binding=binding, binding__hooked=False)
-    if after == PaneState.BUSY and before != PaneState.DIALOG:
-        unhooked.update(prompted_at=clock.now())
-    elif after == PaneState.READY and before == PaneState.BUSY:
-        unhooked.update(turn_ended_at=clock.now())

@@ -1,15 +1,16 @@
 """This process as the rest of the service knows it: a row with a heartbeat, and its sockets."""
 
 from contextlib import suppress
+from datetime import datetime
 
 import psutil
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import DatabaseError, transaction
 from django.urls import reverse
 
 from fleet import clock
 from fleet.models import Alert, Binding, Socket, Worker
-from fleet.terminal import surroundings
+from fleet.terminal import machine, surroundings
 from fleet.terminal.processes import Process
 from fleet.terminal.screen import PaneState
 
@@ -18,13 +19,20 @@ HEARTBEAT_SECONDS = 3.0
 
 class Presence:
     worker: Worker
+    watching_since: datetime  # with no gap, such as a restart or a sleep of the host
     only_sockets: frozenset[str] = frozenset()  # if empty, it serves all of its host's
 
     def arrive(self, socket_paths: list[str]) -> None:
         self.only_sockets = frozenset(socket_paths)
         surroundings.note_host_namespace()
-        give_benefit_of_the_doubt()
+        self.begin_watching()
         self.register()
+
+    def begin_watching(self) -> None:
+        """Nobody has watched this host's panes, so a busy one cannot be said to have stalled."""
+        self.watching_since = clock.now()
+        busy = Binding.objects.filter(socket__host=settings.FLEET_HOST, state=PaneState.BUSY)
+        busy.filter(ended_at=None).update(stirred_at=clock.now())
 
     def register(self) -> None:
         bury_dead_workers()
@@ -35,11 +43,15 @@ class Presence:
 
     def beat(self) -> None:
         if self.worker.seen_at < clock.ago(settings.FLEET_WORKER_LOST_SECONDS):
-            give_benefit_of_the_doubt()
-        if not self.worker.change(seen_at=clock.now()):  # it was given up for lost
+            self.begin_watching()
+        served = Socket.objects.filter(host=settings.FLEET_HOST)
+        if self.only_sockets:
+            served = served.filter(path__in=self.only_sockets)
+        with transaction.atomic():
+            is_known = self.worker.change(seen_at=clock.now())
+            served.update(seen_at=clock.now())
+        if not is_known:  # it was given up for lost
             self.register()
-        served = [socket.pk for socket in self.sockets()]
-        Socket.objects.filter(pk__in=served).update(seen_at=clock.now())
 
     def leave(self) -> None:
         with suppress(DatabaseError):
@@ -57,16 +69,10 @@ class Presence:
         return [socket for socket in on_this_host if self.serves(socket.host, socket.path)]
 
 
-def give_benefit_of_the_doubt() -> None:
-    """Nobody has watched this host's panes, so a busy one cannot be said to have stalled."""
-    here_and_busy = Binding.objects.filter(socket__host=settings.FLEET_HOST, state=PaneState.BUSY)
-    here_and_busy.filter(ended_at=None).update(stirred_at=clock.now())
-
-
 def bury_dead_workers() -> None:
     """Deleting a dead worker's row frees the sends and the jobs that it had claimed."""
     for worker in Worker.objects.filter(host=settings.FLEET_HOST):
-        if not Process(worker.pid, worker.pid_started).find():
+        if not machine.process(worker.pid, worker.pid_started).is_alive():
             said = f"The worker on {worker.host} died and was started again."
             Alert.raise_once(f"worker:{worker.pk}", said, reverse("console"))
             worker.delete()

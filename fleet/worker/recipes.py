@@ -21,7 +21,7 @@ from fleet.errors import Problem
 from fleet.home import write_file
 from fleet.inputs import unstorable
 from fleet.models import Agent, Binding
-from fleet.terminal import recipes, runtimes, withholding
+from fleet.terminal import machine, recipes, runtimes, withholding
 from fleet.terminal.command_lines import plain_name, value_of
 from fleet.terminal.processes import Process
 from fleet.terminal.recipes import Recipe
@@ -201,7 +201,7 @@ def check_surroundings(agent: Agent, runtime: Runtime, recipe: Recipe | None) ->
 
 def server_of(agent: Agent) -> psutil.Process | None:
     with suppress(TmuxError, psutil.Error, ValueError):
-        return psutil.Process(int(Tmux(agent.socket_path).run("display -p '#{pid}'")))
+        return psutil.Process(int(machine.tmux(agent.socket_path).run("display -p '#{pid}'")))
     return None
 
 

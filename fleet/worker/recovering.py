@@ -2,28 +2,22 @@
 
 import threading
 from contextlib import suppress
-from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 
-from fleet import clock, dispatch, extensions, recovery, sends
-from fleet.attention import stops
+from fleet import attention, clock, dispatch, recovery, sends
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Episode
 from fleet.recovery import plan, prompts
 from fleet.terminal.screen import PaneState
 from fleet.worker import binding, reviving
+from handoffs.transfers import fallback
 
 AT_ONCE = 3  # tries for one runtime on one host...
 WITHIN_SECONDS = 5  # ...in this time
 QUIET_SECONDS = 15  # for which a pane is idle after a prompt, before that turn counts as over
 
 taking_turns = threading.Lock()
-
-
-def agents_with_work() -> "QuerySet[Any, Any]":
-    return Episode.open().filter(kind__in=Episode.RECOVERABLE).values("agent")
 
 
 def attend(agent: Agent) -> bool:
@@ -37,10 +31,10 @@ def attend(agent: Agent) -> bool:
 
 def attend_to_stop(agent: Agent, episode: Episode) -> bool:
     if agent.binding_id != episode.binding_id:
-        stops.end(episode, "Its process was replaced.")
+        attention.end_stop(episode, "Its process was replaced.")
         return True
     if has_moved_on(agent, episode):
-        stops.end(episode, "A later turn ended without the error.")
+        attention.end_stop(episode, "A later turn ended without the error.")
         return True
     is_relieved = ask_for_relief(agent, episode)
     if not is_due(agent, episode) or is_relieved:
@@ -65,7 +59,7 @@ def ask_for_relief(agent: Agent, episode: Episode) -> bool:
     policy = recovery.policy_of(agent)
     if not policy.is_auto or not policy.fallback:
         return False
-    return any(relieve(episode) for relieve in extensions.reliefs)
+    return fallback.relieve(episode)
 
 
 def is_due(agent: Agent, episode: Episode) -> bool:

@@ -10,7 +10,7 @@ from fleet import agents, clock, sends
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Binding, Episode
 from fleet.recovery import plan, prompts, revival
-from fleet.terminal import processes, seats
+from fleet.terminal import machine, processes, seats
 from fleet.terminal.seats import Seat
 from fleet.terminal.tmux import TmuxError
 from fleet.worker import binding, launching, panes, recipes
@@ -93,7 +93,7 @@ def take_back_pane(agent: Agent, old: Binding, tag: str) -> None:
     pane = panes.look(old).pane
     if not pane or panes.tmux_of(old).tagged(f"{agent.name}:{tag}"):
         return
-    if not pane.flag("pane_dead") and processes.below(pane.pid, agent.terminal):
+    if not pane.flag("pane_dead") and machine.runtime_below(pane.pid, agent.terminal):
         mend = f"fleet agent bind {agent} --socket {old.socket.path} --pane {old.pane}"
         detail = f"Someone has started {agent.terminal.label} in its pane. To keep that one: {mend}"
         raise Problem("pane-in-use", detail, 409)

@@ -1,79 +1,154 @@
-"""Turning due rows into messages, and listening on the queues where they arrive."""
+"""Getting each message to its agent's owner, and finding the work of messages that were lost."""
 
-import json
-import os
-from collections.abc import Iterable
+import threading
+import time
 from contextlib import suppress
-from typing import Any
 
 from django.conf import settings
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
-from fleet import clock, dispatch, extensions, retries
-from fleet.models import Agent, Job, Send
-from fleet.worker import tasks
+from fleet import agents
+from fleet.jobs import PaneJob
+from fleet.models import Agent, Binding, Job, Revision, Worker
+from fleet.service import jobs
+from fleet.terminal import mailbox, runtimes
+from fleet.worker.lanes import Errand, Lanes
+from fleet.worker.owner import Follow, Hooks, Look, Owner, RunJob, this_thread
 from fleet.worker.presence import here
-
-SWEEP_SECONDS = 1.0
-# A worker that dies in an agent's turn leaves open work with no due time. The slow sweep finds it.
-SLOW_SWEEP_SECONDS = 10.0
+from handoffs.models import Transfer
 
 
 class Scheduler:
-    def __init__(self, consumer: Any) -> None:
-        self.consumer = consumer  # Celery's
-        self.listening = {""}  # socket paths
+    """It is also the `dispatch.LocalWorker` that the features call."""
 
-    def sweep_due_rows(self) -> None:
+    def __init__(self, lanes: Lanes) -> None:
+        self.lanes = lanes
+        self.lock = threading.Lock()
+        self.owners: dict[int, Owner] = {}  # by agent
+        self.by_process: dict[str, Owner] = {}
+
+    def owner_of(self, agent_id: int, socket_path: str | None = None) -> Owner:
+        if agent_id not in self.owners:
+            if socket_path is None:
+                row = Agent.objects.filter(pk=agent_id).values_list("socket__path", flat=True)
+                socket_path = row.first() or ""
+            with self.lock:
+                self.owners.setdefault(agent_id, Owner(agent_id, socket_path, self.lanes))
+        return self.owners[agent_id]
+
+    # Messages
+
+    def look(self, agent_id: int, socket_path: str | None = None) -> None:
+        self.owner_of(agent_id, socket_path).post(Look())
+
+    def run_job(self, job: Job) -> None:
+        if issubclass(jobs.declaration_of(job), PaneJob):
+            self.owner_of(job.arguments["agent_id"]).post(RunJob(job.pk, job.socket_path))
+        else:
+            self.lanes.add(Errand(job.socket_path, run_job, job.pk))
+
+    def hear(self, process_key: str) -> None:
+        """A hook of this process has left an event."""
+        owner = self.by_process.get(process_key)
+        if not owner or owner.process_key != process_key:
+            process = mailbox.process_with(process_key)
+            bound = Binding.objects.filter(
+                pid=process.pid, pid_started=process.started, ended_at=None
+            )
+            rows = bound.values_list("agent__host", "agent")
+            found = max(rows, key=lambda row: row[0] == settings.FLEET_HOST, default=None)
+            if not found:
+                self.by_process.pop(process_key, None)
+                mailbox.turn_away(process_key)
+                return
+            owner = self.by_process[process_key] = self.owner_of(found[1])
+        owner.post(Hooks(process_key))
+
+    def answer_hook_bell(self) -> None:
+        for process_key in mailbox.rings():
+            self.hear(process_key)
+
+    # What the features ask of their worker
+
+    def serves(self, agent: Agent) -> bool:
+        return here.serves(agent.host, agent.socket_path)
+
+    def look_again(self, agent: Agent, seconds: float) -> None:
+        self.owner_of(agent.pk, agent.socket_path).look_again(seconds)
+
+    def current(self, agent_id: int) -> Agent:
+        owner = this_thread.owner
+        if owner and owner.state.agent_id == agent_id:
+            owner.catch_up()
+        else:  # its own owner may be busy, so stand in for it as a second worker would
+            stand_in = Owner(agent_id, "", self.lanes)
+            stand_in.catch_up()
+            Revision.note(stand_in.state.agent)
+        return agents.everyone().get(pk=agent_id)
+
+    def pause(self, seconds: float) -> None:
+        (this_thread.owner.pause if this_thread.owner else time.sleep)(seconds)
+
+    # Sweeps
+
+    def tick(self) -> None:
+        for process_key in mailbox.processes_with_mail():
+            self.hear(process_key)
+        self.sweep_revisions()
         for job in Job.due().filter(host=settings.FLEET_HOST):
-            if not tasks.lanes.holds(tasks.errand_for_job(job)):
-                self.publish(dispatch.RUN_JOB, job.pk, job.host, job.socket_path)
-        self.call_for(agents_here().filter(due_at__lte=clock.now()))
+            if here.serves(job.host, job.socket_path) and not self.holds(job):
+                self.run_job(job)
+        for owner in list(self.owners.values()):
+            owner.tick()
 
-    def sweep_open_work(self) -> None:
-        has_work = Q(pk__in=Send.objects.filter(state__in=Send.OPEN).values("agent"))
-        for agents_with_work in extensions.agents_with_work:
-            has_work |= Q(pk__in=agents_with_work())
-        self.call_for(agents_here().filter(has_work))
+    def sweep_revisions(self) -> None:
+        """Each stays until a look has acted on it, so a lost message costs a second."""
+        spent = []
+        for pk, agent_id, socket_path in Revision.waiting_for(here.worker):
+            if here.serves(settings.FLEET_HOST, socket_path):
+                owner = self.owner_of(agent_id, socket_path)
+                if pk in owner.acted_on:
+                    spent.append(pk)
+                else:
+                    owner.post(Look())
+        if spent:
+            Revision.objects.filter(pk__in=spent).delete()
 
-    def sweep_interrupted_jobs(self) -> None:
+    def take_over(self) -> None:
+        """Take on the agents that no live worker owns, as at the start or when another has died."""
+        live = Transfer.objects.live()
+        may_have_work = Q(retired_at=None) & ~Q(runtime=runtimes.MANUAL)
+        may_have_work |= Q(pk__in=live.values("giver")) | Q(pk__in=live.values("taker"))
+        ownerless = Agent.objects.filter(may_have_work, host=settings.FLEET_HOST).exclude(
+            owner__in=Worker.alive()
+        )
+        for agent_id, socket_path in ownerless.values_list("pk", "socket__path"):
+            if here.serves(settings.FLEET_HOST, socket_path or ""):
+                self.look(agent_id, socket_path or "")
+
+    def take_back_interrupted_jobs(self) -> None:
         """Those of dead workers, and those of ours whose outcome the database did not take."""
         ours = Job.objects.filter(state=Job.State.RUNNING, claimed_by=here.worker)
-        suspects = ours | retries.abandoned()
-        for job in suspects.filter(host=settings.FLEET_HOST):
-            if not tasks.lanes.holds(tasks.errand_for_job(job)):
-                retries.take_back(job)
+        for job in (ours | jobs.abandoned()).filter(host=settings.FLEET_HOST):
+            if not self.holds(job):
+                jobs.take_back(job)
 
-    def call_for(self, agents: Iterable[Agent]) -> None:
-        for agent in agents:
-            if not tasks.lanes.holds(tasks.errand_for_agent(agent)):
-                self.call(agent)
+    def holds(self, job: Job) -> bool:
+        owner = self.owners.get(job.arguments.get("agent_id"))
+        if owner:
+            with owner.arrival:
+                if RunJob(job.pk, job.socket_path) in (owner.current, *owner.inbox):
+                    return True
+        return self.lanes.holds(Errand(job.socket_path, run_job, job.pk))
 
-    def call(self, agent: Agent) -> bool:
-        return self.publish(dispatch.ATTEND, agent.pk, agent.host, agent.socket_path)
-
-    def answer_doorbell(self) -> None:
-        with suppress(FileExistsError):
-            os.mkfifo(dispatch.doorbell(), 0o600)
-        # Open for writing too, so that the pipe never reads as ended.
-        with os.fdopen(os.open(dispatch.doorbell(), os.O_RDWR), "rb") as pipe:
-            for line in pipe:
-                self.publish(*json.loads(line))
-
-    def publish(self, task: str, pk: int, host: str, socket_path: str) -> bool:
-        if not here.serves(host, socket_path):
-            return False
-        self.listen(socket_path)
-        return dispatch.publish(task, pk, host, socket_path)
-
-    def listen(self, socket_path: str) -> None:
-        if socket_path in self.listening:
-            return
-        self.listening.add(socket_path)
-        queue = dispatch.queue_name(settings.FLEET_HOST, socket_path)
-        self.consumer.call_soon(self.consumer.add_task_queue, queue)
-        dispatch.publish(dispatch.RUN_JOB, 0, settings.FLEET_HOST, "")  # wakes the consumer's loop
+    def stop(self) -> None:
+        """Leave every fallback current, since hooks go by those from now on."""
+        self.lanes.close()
+        for owner in self.owners.values():
+            with suppress(Agent.DoesNotExist):
+                if owner.state.refresh(here.worker, False) and owner.state.has_changed_briefing:
+                    owner.handle(Follow())
 
 
-def agents_here() -> QuerySet[Agent]:
-    return Agent.objects.filter(host=settings.FLEET_HOST).select_related("socket")
+def run_job(job_id: int) -> None:
+    jobs.run(job_id, here.worker)

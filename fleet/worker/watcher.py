@@ -10,11 +10,11 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from fleet import clock
-from fleet.chores import survive
+from fleet.background import survive
 from fleet.models import Binding, Socket
-from fleet.terminal.processes import Process
+from fleet.terminal import machine
 from fleet.terminal.screen import PaneState
-from fleet.terminal.tmux import Pane, Signs, Tmux, TmuxError
+from fleet.terminal.tmux import Pane, Signs, TmuxError
 from fleet.worker import modes, panes
 
 FULL_ROUND = 10  # looks after which even a pane that has not changed has its process checked
@@ -77,7 +77,7 @@ class Watcher:
         self.looks += 1
 
     def ask_tmux(self, rows: list[Row]) -> tuple[dict[str, Signs], dict[int, Look]]:
-        tmux = Tmux(self.socket.path)
+        tmux = machine.tmux(self.socket.path)
         signs = tmux.signs() if rows else {}
         stirred = [row for row in rows if self.may_have_changed(row, signs.get(row.pane))]
         found = tmux.look(row.pane for row in stirred) if stirred else {}
@@ -89,7 +89,7 @@ class Watcher:
         if self.is_new(row) or self.has_its_turn(row.pk, CAPTURE_ROUND):
             return True
         if self.has_its_turn(row.pk, FULL_ROUND):
-            takes_input = Process(row.pid, row.pid_started).takes_input()
+            takes_input = machine.process(row.pid, row.pid_started).takes_input()
             return takes_input == (row.state == PaneState.EXITED)
         return False
 
@@ -142,6 +142,8 @@ class Watchers:
         self.last_looks: dict[int, Future[bool]] = {}
 
     def watch(self, sockets: list[Socket]) -> None:
+        if not sockets:
+            return
         in_use = set(watched_bindings().values_list("socket", flat=True).distinct())
         for socket in sockets:
             if socket.pk in in_use or socket.error:

@@ -8,9 +8,10 @@ from django.db import transaction
 from fleet import clock
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.repo import anchors, git
+from fleet.repo import anchors
 from fleet.repo.anchors import Anchors
 from fleet.repo.text import storable
+from fleet.terminal import machine
 from handoffs.formats import changes, findings
 from handoffs.formats.claims import claims
 from handoffs.formats.document import Document
@@ -28,9 +29,9 @@ def probe_job(
     cited: Iterable[str] = (),
     since: str = "",
 ) -> Anchors:
-    repository = repository or git.repository(Path(worktree))
+    repository = repository or machine.repository(Path(worktree))
     project = {each.name: each.argv for each in ProjectAnchor.objects.filter(repository=repository)}
-    found = anchors.probe(Path(worktree), shas, cited, since, project)
+    found = machine.probe(Path(worktree), shas, cited, since, project)
     found["repository"] = repository
     return found
 

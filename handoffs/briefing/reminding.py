@@ -2,8 +2,7 @@
 
 from fleet.models import Agent, Episode, Session
 from fleet.recovery import prompts
-from fleet.reports import HookEvent, Reply
-from fleet.terminal.runtime import Event
+from fleet.reports import HookEvent
 from fleet.terminal.screen import squeeze
 from handoffs.briefing import heard, requests
 from handoffs.briefing.accounts import ACCOUNT_BYTES, Quote
@@ -12,18 +11,18 @@ INTRODUCTION = "This was asked of you before the stop, and may be missing from y
 MOST_QUOTES = 3
 
 
-def on_event(agent: Agent, event: HookEvent) -> Reply | None:
-    if event.event != Event.PROMPT or not event.is_heard or not agent.session:
-        return None
+def reminder(agent: Agent, event: HookEvent) -> str:
+    if not agent.session:
+        return ""
     if squeeze(event.prompt) not in map(squeeze, prompts.IN_THE_SAME_CONVERSATION):
-        return None
+        return ""
     was_resumed = squeeze(event.prompt) == squeeze(prompts.RESUMED)
     quotes = perhaps_forgotten(agent, agent.session, was_resumed)[-MOST_QUOTES:]
     if not quotes:
-        return None
+        return ""
     requests.attribute(agent, quotes)
     shown = [quote.within(ACCOUNT_BYTES // (len(quotes) + 1)) for quote in quotes]
-    return Reply(context="\n\n".join([INTRODUCTION, *shown]))
+    return "\n\n".join([INTRODUCTION, *shown])
 
 
 def perhaps_forgotten(agent: Agent, session: Session, was_resumed: bool) -> list[Quote]:

@@ -8,12 +8,12 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from fleet.errors import Problem
 from fleet.models import Agent, Session
-from fleet.reports import HookEvent, Reply
+from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
-from handoffs.cycle import beginning, hooks, policies, readings
+from handoffs.cycle import beginning, hooks, policies
 from handoffs.formats import findings, skills
-from handoffs.models import Autopilot, ContextReading, Handoff
-from handoffs.models.cycle import STAGES
+from handoffs.models import Autopilot, Handoff
+from handoffs.models.cycle import LIVE, STAGES
 
 Mode = Autopilot.Mode
 LOOP = 3  # automatic handoffs in a row with no progress
@@ -27,53 +27,32 @@ def is_full(session: Session | None, setting: Autopilot) -> bool:
     return (session.context_percent or 0) >= setting.threshold
 
 
-def has_reading(session: Session) -> bool:
-    return session.context_percent is not None or session.context_tokens is not None
-
-
 def hands_off(setting: Autopilot) -> bool:
     return setting.mode == Mode.HANDOFF and not setting.paused
 
 
-def on_event(agent: Agent, event: HookEvent) -> Reply | None:
-    if event.subagent:  # its figures are of its own context, and only the agent can hand off
-        return None
-    if event.usage_key:
-        readings.record(agent, event)
+def on_event(agent: Agent, event: HookEvent, setting: Autopilot) -> str:
+    """Returns what the hook should say, if the context is full."""
     session = agent.session
-    if not session or not has_reading(session) or event.event == Event.START:
-        return None
-    setting = policies.policy(agent)
-    if setting.mode == Mode.OFF or not is_full(session, setting):
-        return None
+    if not session or setting.mode == Mode.OFF or not is_full(session, setting):
+        return ""
     if not hands_off(setting):
         return advise(agent, session, event, setting)
     handoff = start(agent, setting)
     if handoff and event.event == Event.TOOL_DONE:
-        return Reply(context=hooks.during_the_turn(agent, event, handoff))
-    return None
+        return hooks.during_the_turn(agent, event, handoff)
+    return ""
 
 
-def may_answer_tool(agent: Agent, event: HookEvent) -> bool:
-    if event.event == Event.TOOL or event.subagent:
-        return False
-    if event.usage_key:  # its figure may be the one that fills the context
-        return True
-    session = agent.session
-    if not session or not has_reading(session):
-        return False
-    return is_full(session, policies.policy(agent))
-
-
-def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot) -> Reply | None:
+def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot) -> str:
     """Once in a session, at a moment when the agent reads what a hook says."""
-    if event.event not in (Event.PROMPT, Event.TOOL_DONE) or agent.notice:
-        return None
-    if not event.is_heard or not session.change({"advised": False}, advised=True):
-        return None
+    if event.event not in (Event.PROMPT, Event.TOOL_DONE) or session.advised or not event.is_heard:
+        return ""
+    if Handoff.live(agent) or not session.change({"advised": False}, advised=True):
+        return ""
     skill = skills.skill_name(setting.action, setting.form)
-    return Reply(
-        context=f"Your context {fullness(session, setting)}. At the next good stopping point, "
+    return (
+        f"Your context {fullness(session, setting)}. At the next good stopping point, "
         f"hand off with the {skill} skill."
     )
 
@@ -98,9 +77,9 @@ def candidates(rows: list[Autopilot]) -> QuerySet[Agent]:
         past_a_threshold |= Q(session__context_tokens__gte=min(in_tokens))
     full = beginning.running_agents().filter(
         ~Exists(attempts),
+        ~Exists(Handoff.objects.filter(agent=OuterRef("pk"), state__in=LIVE)),
         past_a_threshold,
         session__ended_at=None,
-        notice="",
     )
     fullest = F("session__context_percent").desc(nulls_last=True)
     return full.defer("binding__capture").order_by(fullest, "-session__context_tokens")
@@ -120,15 +99,14 @@ def start_waiting() -> None:
             return
 
 
-def start_if_full(agent: Agent) -> None:
-    setting = policies.policy(agent)
+def start_if_full(agent: Agent, setting: Autopilot) -> None:
     if hands_off(setting) and is_full(agent.session, setting):
         start(agent, setting)
 
 
 def start(agent: Agent, setting: Autopilot) -> Handoff | None:
     """One attempt for each session: a handoff that a person cancelled is not started again."""
-    if not agent.has_live_pane or agent.notice:
+    if not agent.has_live_pane or Handoff.live(agent):
         return None
     with transaction.atomic():
         agent.lock()
@@ -162,7 +140,3 @@ def looping(agent: Agent, since: datetime) -> bool:
         return False
     marks = [findings.work_mark(snapshot.anchors) for snapshot in automatic]
     return all(mark == marks[0] for mark in marks)
-
-
-def forget_readings(cutoff: datetime) -> None:
-    ContextReading.objects.filter(created_at__lt=cutoff).delete()

@@ -4,28 +4,23 @@ import re
 from contextlib import suppress
 
 from django.conf import settings
-from django.core.cache import cache
 from django.db import transaction
 
 from fleet import clock
 from fleet.errors import Problem
 from fleet.models import Agent, Send
-from fleet.reports import HookEvent, HostEvent, Reply
+from fleet.reports import HookEvent, HostEvent
 from fleet.terminal.runtime import Event
 from handoffs import jobs
 from handoffs.briefing import composing
-from handoffs.briefing.composing import Briefing, part_of
-from handoffs.cycle import beginning, contexts
+from handoffs.briefing.composing import Briefing
+from handoffs.cycle import beginning
 from handoffs.formats import parts, skills
-from handoffs.leading import notices
-from handoffs.memory import notes
 from handoffs.models import Handoff
 from handoffs.models.cycle import Move, State
-from handoffs.transfers import telling
 
 # How long the web process may keep a hook waiting for the worker
 HOOK_PATIENCE = 0.6 * settings.FLEET_HOOK_MILLISECONDS / 1000
-PARTS_KEPT_SECONDS = 5
 MOST_CAUSES = 20
 NOTE_BYTES = 4000
 LEAST_ROOM = 5000  # bytes of a hook's output that are worth giving to a briefing
@@ -35,57 +30,10 @@ ANSWER_INSTEAD = (
 )
 
 
-def on_event(agent: Agent, event: HookEvent) -> Reply | None:
-    if agent.is_manual or event.event == Event.STATUS:
-        return None
-    if event.event == Event.TOOL:
-        return Reply(deny=ANSWER_INSTEAD) if stages_in_plan_mode(agent, event) else None
-    if event.event == Event.TURN_END:
-        if event.staged:
-            jobs.CollectOutbox(agent.pk).start(agent.host)
-        return None
-
-    handoff = Handoff.live(agent)
-    if event.event in (Event.START, Event.COMPACTED) and event.is_news:
-        contexts.note_new_context(agent, event, handoff)
-    if event.is_heard:
-        return Reply(context=context_for(agent, event, handoff))
-    make_up_later(agent, event, handoff)
-    return None
-
-
-def may_answer_tool(agent: Agent, event: HookEvent) -> bool:
-    if event.event == Event.TOOL:
-        return stages_in_plan_mode(agent, event)
-    may_have_compacted = Event.COMPACTED not in agent.terminal.events.values()
-    return bool(agent.notice) or agent.briefing_owed or may_have_compacted
-
-
-def stages_in_plan_mode(agent: Agent, event: HookEvent) -> bool:
+def stages_in_plan_mode(event: HookEvent, handoff: Handoff | None) -> bool:
     """The runtime would open a permission dialog, and the handoff would wait at it."""
-    if not event.planning or not event.staging:
-        return False
-    handoff = Handoff.live(agent)
-    return handoff is not None and handoff.stage == State.REQUESTED
-
-
-def context_for(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
-    texts = []
-    if wants_briefing(agent, event):
-        texts.append(briefing_for(agent, event))
-    if event.event == Event.PROMPT:
-        texts.append(in_its_mode(on_prompt(agent, event.prompt, handoff), event))
-        texts += answers_to_staged_files(agent)
-        texts.append(telling.with_prompt(agent, event.prompt, beside=parts.joined(*texts)))
-    if event.event == Event.TOOL_DONE and handoff and handoff.stage == State.REQUESTED:
-        texts.append(during_the_turn(agent, event, handoff))
-    if carries_owed_briefing(agent, event):
-        taken = sum(map(parts.size, texts))
-        texts.insert(0, owed_briefing(agent, room=parts.PART_BYTES - taken))
-    if event.event == Event.PROMPT and not begins_handoff(event.prompt, handoff):
-        texts.append(notices.give_with_prompt(agent, event.prompt, beside=parts.joined(*texts)))
-        texts.append(notes.give_with_prompt(agent, beside=parts.joined(*texts)))
-    return parts.joined(*texts)
+    is_asked = handoff is not None and handoff.stage == State.REQUESTED
+    return is_asked and event.planning and event.staging
 
 
 def begins_handoff(prompt: str, handoff: Handoff | None) -> bool:
@@ -128,36 +76,22 @@ def owed_briefing(agent: Agent, room: int) -> str:
 def wants_briefing(agent: Agent, event: HookEvent) -> bool:
     if event.event != agent.terminal.briefs_on:
         return False
-    if event.event == Event.PROMPT:  # `agent.session` was loaded before this prompt was counted
+    if event.event == Event.PROMPT:  # which is counted only afterwards
         is_first = agent.session is not None and agent.session.prompts == 0
         return is_first or agent.briefing_owed
     return event.source != "resume"
 
 
-def briefing_for(agent: Agent, event: HookEvent) -> str:
+def briefing_for(agent: Agent, event: HookEvent) -> list[str]:
+    """The text for this hook, and then those for the hooks that fetch the later parts."""
     if event.is_news and agent.briefing_owed:
         agent.change(briefing_owed=False)
     if isinstance(event, HostEvent):  # the worker has just probed
-        return shared_part(agent, event)
-    return briefing_part(agent, event.part)
-
-
-def shared_part(agent: Agent, event: HostEvent) -> str:
-    """Where several hooks fetch one briefing, the first to arrive composes it for them all."""
-    key = f"briefing:{event.process}:{agent.session_id}"
-    texts: list[str] | None = None if event.first else cache.get(key)
-    if texts is None:
-        texts = Briefing(agent).parts()
-        cache.set(key, texts, PARTS_KEPT_SECONDS)
-    return part_of(texts, event.part)
-
-
-def briefing_part(agent: Agent, part: int) -> str:
-    """In the web process, which has to ask the host for a probe."""
+        return Briefing(agent).parts() or [""]
     briefing = Briefing(agent)
-    if part == 1 and not briefing.is_empty() and not briefing.just_probed:
+    if event.is_news and not briefing.is_empty() and not briefing.just_probed:
         composing.refresh(agent, HOOK_PATIENCE)
-    return Briefing(agent).part(part)
+    return [Briefing(agent).part(event.part)]
 
 
 def in_its_mode(told: str, event: HookEvent) -> str:
@@ -175,25 +109,24 @@ def instructions(handoff: Handoff) -> str:
     return skills.instructions(handoff.action, handoff.form, agent, handoff.path, handoff.nonce)
 
 
-def on_prompt(agent: Agent, prompt: str, handoff: Handoff | None) -> str:
+def on_prompt(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
     """A sandboxed agent cannot reach the server, so its hook begins the handoff for it."""
-    invoked = skills.INVOKED.match(prompt)
+    invoked = skills.INVOKED.match(event.prompt)
     if invoked:
         try:
-            return instructions(
-                beginning.begin_own(agent, invoked[1], form_of(invoked), rejoin=True)
-            )
+            own = beginning.begin_own(agent, invoked[1], form_of(invoked), rejoin=True)
+            return in_its_mode(instructions(own), event)
         except Problem as problem:
             return f"The handoff cannot begin, so write no snapshot. Tell the user: {problem}"
-    if handoff and handoff.stage == State.REQUESTED and handoff.nonce in prompt:
+    if handoff and handoff.stage == State.REQUESTED and handoff.nonce in event.prompt:
         causes = [f"- {cause['message']}" for cause in handoff.causes[:MOST_CAUSES]]
-        return "\n".join([*causes, instructions(handoff)])
+        return in_its_mode("\n".join([*causes, instructions(handoff)]), event)
     return ""
 
 
 def during_the_turn(agent: Agent, event: HookEvent, handoff: Handoff) -> str:
     """A long turn has no idle point for our request, so the agent is told between two tools."""
-    if event.subagent or not event.is_heard:  # a subagent cannot speak for the agent
+    if event.subagent or not event.is_heard or handoff.stage != State.REQUESTED:
         return ""
     if handoff.automatic and take_back_request(handoff):
         told = f"Your context is nearly full. Stop what you are doing. {instructions(handoff)}"

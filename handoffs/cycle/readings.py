@@ -1,6 +1,6 @@
 """How full a context is. The runtime's own figure comes first, and else its transcript's."""
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from fleet.models import Agent, Session
 from fleet.reports import HookEvent
@@ -11,23 +11,28 @@ from handoffs.transcripts import prices
 Source = ContextReading.Source
 
 
-def record(agent: Agent, event: HookEvent) -> None:
-    """A figure that we have seen, or one from before anything happened in this session, is old."""
+def record(agent: Agent, event: HookEvent, last: ContextReading | None) -> ContextReading | None:
+    """A figure that we have seen, or one from before anything happened in this session, is old.
+
+    It is given the runtime's last figure, and returns the one that is last now.
+    """
     session = agent.session
     if not session or not contexts.has_been_used(agent, session):
-        return
+        return last
+    if last and last.key == event.usage_key:
+        return last
     tokens = event.usage_tokens
     if event.usage_percent is not None:
-        keep(session, event.usage_key, event.usage_percent, tokens, Source.RUNTIME)
-        return
+        return keep(session, event.usage_key, event.usage_percent, tokens, Source.RUNTIME) or last
     percent = share_of_window(tokens, latest_reply(agent))
     keep(session, event.usage_key, percent, tokens, Source.TRANSCRIPT)
+    return last
 
 
 def record_from_transcript(agent: Agent) -> None:
     """Never in a transaction, since a new model has to be looked up."""
     session = agent.session
-    if not session or session.ended_at or runtime_gives_figure(agent):
+    if not session or session.ended_at:
         return
     reply = latest_reply(agent)
     if not reply or reply.at < session.created_at:
@@ -40,16 +45,18 @@ def record_from_transcript(agent: Agent) -> None:
         return
     with transaction.atomic():
         agent.lock()
-        if not runtime_gives_figure(agent):  # it may have come during the look-up
+        if not is_from_this_process(
+            last_by_runtime(agent), agent
+        ):  # it may have come during the look-up
             keep(session, f"{reply.key}:{tokens}", percent, tokens, Source.TRANSCRIPT)
 
 
-def runtime_gives_figure(agent: Agent) -> bool:
-    """Whether the present process has ever said what share of its window is used."""
-    if not agent.binding:
-        return False
-    own = agent.readings.filter(source=Source.RUNTIME, created_at__gte=agent.binding.created_at)
-    return own.exclude(percent=None).exists()
+def last_by_runtime(agent: Agent) -> ContextReading | None:
+    return agent.readings.filter(source=Source.RUNTIME).exclude(percent=None).order_by("pk").last()
+
+
+def is_from_this_process(reading: ContextReading | None, agent: Agent) -> bool:
+    return bool(reading and agent.binding and reading.created_at >= agent.binding.created_at)
 
 
 def latest_reply(agent: Agent) -> ModelReply | None:
@@ -71,9 +78,13 @@ def share_of_window(tokens: int | None, reply: ModelReply | None) -> float | Non
 
 def keep(
     session: Session, key: str, percent: float | None, tokens: int | None, source: Source
-) -> None:
-    _, is_new = ContextReading.objects.get_or_create(
-        agent_id=session.agent_id, key=key, defaults={"percent": percent, "source": source}
-    )
-    if is_new:
-        session.change(context_percent=percent, context_tokens=tokens)
+) -> ContextReading | None:
+    try:
+        with transaction.atomic():
+            reading = ContextReading.objects.create(
+                agent_id=session.agent_id, key=key, percent=percent, source=source
+            )
+    except IntegrityError:  # we have seen it
+        return None
+    session.change(context_percent=percent, context_tokens=tokens)
+    return reading

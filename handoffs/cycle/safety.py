@@ -2,10 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from fleet import clock
+from fleet import clock, dispatch
 from fleet.models import Agent, Send
 from fleet.terminal import local
-from fleet.worker import inbox
 from handoffs.cycle.verify import Activity
 from handoffs.formats import findings
 from handoffs.models import Handoff
@@ -29,7 +28,7 @@ def guard(send: Send) -> str:
 def against_the_action(handoff: Handoff) -> str:
     if handoff.stage not in (State.VERIFIED, State.ACTING):
         return ""
-    handoff.agent = inbox.current(handoff.agent_id)
+    handoff.agent = dispatch.current(handoff.agent_id)
     if is_stale(handoff):
         return "The agent has worked since its snapshot."
     return obstacle(handoff)
@@ -40,7 +39,7 @@ def activity(agent: Agent) -> Activity:
     return Activity(
         prompted=latest_sign(agent, "prompt", agent.prompted_at),
         worked=latest_sign(agent, "tool", agent.worked_at),
-        turn_ended=latest_sign(agent, "turn-end", agent.turn_ended_at),
+        turn_ended=latest_sign(agent, "turn-end", agent.reported_end),
         followed=latest_sign(agent, "followed", agent.followed_at),
     )
 

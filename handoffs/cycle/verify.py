@@ -43,7 +43,7 @@ class Activity(NamedTuple):
 
     @classmethod
     def reported(cls, agent: Agent) -> "Activity":
-        return cls(agent.prompted_at, agent.worked_at, agent.turn_ended_at, agent.followed_at)
+        return cls(agent.prompted_at, agent.worked_at, agent.reported_end, agent.followed_at)
 
     def went_on_after(self, written: datetime) -> bool:
         return any(moment and moment > written for moment in (self.worked, self.followed))

@@ -5,13 +5,14 @@ the turn in which the service has the agent go on.
 """
 
 from fleet import clock
-from fleet.models import Agent, Episode, PurgedSecret, Send
+from fleet.models import Agent, Episode, Send, Turn
 from fleet.models.sends import OWN_PROMPT
 from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
 from fleet.terminal.screen import PaneState
+from fleet.terminal.secrets.masker import Masker
 from handoffs.leading import progress
-from handoffs.models import Ask, Handoff, Transfer, Turn
+from handoffs.models import Ask, Handoff, Transfer
 from handoffs.models.cycle import State
 from handoffs.transcripts import masking
 
@@ -24,17 +25,13 @@ NO_ANSWER = (
 )
 
 
-def on_event(agent: Agent, event: HookEvent) -> None:
-    """Call it once the event's turn is recorded."""
-    if event.event not in (Event.PROMPT, Event.TURN_END) or not event.is_news or event.subagent:
-        return
+def on_event(agent: Agent, event: HookEvent, turn: Turn, masker: Masker) -> None:
+    """For a prompt or the end of a turn, once `turn` has been recorded."""
     for ask in agent.asks.filter(state=Ask.State.OPEN, send__turn__isnull=False):
-        turn = agent.turns.defer("answer").latest("pk")
         if turn.send_id != ask.send_id and not continues_the_work(turn):
             fail(ask, "interrupted", INTERRUPTED)
         elif event.event == Event.TURN_END and gives_the_answer(turn):
-            answer = masking.fit_words(event.answer, PurgedSecret.masker())
-            end(ask, Ask.State.ANSWERED, answer=answer)
+            end(ask, Ask.State.ANSWERED, answer=masking.fit_words(event.answer, masker))
 
 
 def continues_the_work(turn: Turn) -> bool:
@@ -76,8 +73,18 @@ def fail_the_hopeless() -> None:
             fail(ask, "not-delivered", f"Send {send.pk} is {send.state}. {send.detail}".strip())
         elif transfer:
             fail(ask, "transferred", f"The work went to {transfer.taker}, by {transfer}.")
-        elif send.changed_at < clock.ago(QUIET_SECONDS) and has_given_up(ask.agent):
+        elif ask.agent.retired_at:
             fail(ask, "no-answer", NO_ANSWER)
+
+
+def give_up_if_unanswered(agent: Agent) -> bool:
+    """Only its owner can tell, since the answer may still wait in the mailbox."""
+    if has_given_up(agent):
+        taken = agent.asks.filter(state=Ask.State.OPEN, send__state=Send.State.DELIVERED)
+        for ask in taken.filter(send__changed_at__lt=clock.ago(QUIET_SECONDS)):
+            if not transfer_since(ask.send):
+                fail(ask, "no-answer", NO_ANSWER)
+    return False
 
 
 def transfer_since(send: Send) -> Transfer | None:
@@ -87,9 +94,7 @@ def transfer_since(send: Send) -> Transfer | None:
 
 def has_given_up(agent: Agent) -> bool:
     """It does nothing, and nothing is in place that would have it go on."""
-    if agent.retired_at:
-        return True
-    if agent.asleep or agent.state in MAY_BE_WORKING or Handoff.live(agent):
+    if agent.asleep or agent.state in MAY_BE_WORKING or agent.open_turn() or Handoff.live(agent):
         return False
     if Episode.open().filter(agent=agent, kind__in=Episode.RECOVERABLE).exists():
         return False

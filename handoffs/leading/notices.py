@@ -77,7 +77,7 @@ def told_to(lead: Agent) -> QuerySet[Notice]:
 def is_at_rest(lead: Agent) -> bool:
     if lead.state != PaneState.READY or Handoff.live(lead):
         return False
-    return not lead.turns.filter(ended_at=None).exists()
+    return not lead.open_turn()
 
 
 def is_free(lead: Agent) -> bool:

@@ -71,18 +71,11 @@ def is_working(agent: Agent) -> bool:
     """Or about to: a prompt or a handoff is on its way, or a turn has not been seen to end."""
     if agent.trouble:
         return False
-    if agent.state == PaneState.BUSY or agent.turns.filter(ended_at=None).exists():
+    if agent.state == PaneState.BUSY or agent.open_turn():
         return True
     if agent.sends.filter(state__in=(Send.State.QUEUED, Send.State.SENDING)).exists():
         return True
-    return agent.handoffs.filter(state__in=STAGES).exists() or was_just_prompted(agent)
-
-
-def was_just_prompted(agent: Agent) -> bool:
-    """Neither the watcher nor a hook may have told of the turn yet."""
-    if not agent.prompted_at or agent.prompted_at < clock.ago(SETTLES_WITHIN):
-        return False
-    return not agent.turn_ended_at or agent.turn_ended_at < agent.prompted_at
+    return agent.handoffs.filter(state__in=STAGES).exists()
 
 
 def has_been_still(agent: Agent, seconds: float) -> bool:

@@ -10,7 +10,7 @@ from fleet.attention import causes
 from fleet.errors import Problem
 from fleet.home import write_file
 from fleet.models import Agent, AuditEntry, Worker
-from fleet.reports import HookEvent, Reply
+from fleet.reports import HookEvent
 from fleet.terminal import patterns
 from fleet.terminal.gates import Rule, denial, gates_file, matching_gates
 from handoffs import jobs
@@ -99,25 +99,20 @@ def remove(caller: Caller, gate: Gate) -> None:
     changed(gate.directive.agent)
 
 
-def may_deny(agent: Agent, event: HookEvent) -> bool:
-    return bool(event.command and matching_gates(rules_of(agent), event.command))
-
-
-def on_event(agent: Agent, event: HookEvent) -> Reply | None:
-    if not event.command:
-        return None
-    tripped = matching_gates(rules_of(agent), event.command)
+def judge(agent: Agent, rules: list[Rule], event: HookEvent) -> str:
+    """Why the event's command is denied, if it is."""
+    tripped = matching_gates(rules, event.command)
     if not tripped:
-        return None
+        return ""
     if not event.is_heard:
         audit_afterwards(agent, tripped, event)
-        return None
+        return ""
     locked = spend_unlocks(tripped)
     if locked:
         audit(agent, "gate denied", locked[0], event.command)
-        return Reply(deny=denial(locked[0]))
+        return denial(locked[0])
     audit(agent, "gate passed once", tripped[0], event.command)
-    return None
+    return ""
 
 
 def audit_afterwards(agent: Agent, tripped: list[Rule], event: HookEvent) -> None:

@@ -2,6 +2,7 @@ from handoffs.models.anchors import ProjectAnchor
 from handoffs.models.archive import Draft, Finding, Note, Question, SearchEntry, Snapshot, Spool
 from handoffs.models.asks import Ask, Notice
 from handoffs.models.autopilot import Autopilot, ContextReading
+from handoffs.models.commits import Commit
 from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, Proposal, Receipt, StateValue, Todo
 from handoffs.models.prices import ModelListing
@@ -16,7 +17,6 @@ from handoffs.models.transcripts import (
     TranscriptPause,
 )
 from handoffs.models.transfers import Transfer, TransferMove
-from handoffs.models.turns import Commit, Turn
 
 __all__ = [
     "Ask",
@@ -52,5 +52,4 @@ __all__ = [
     "TranscriptPause",
     "Transfer",
     "TransferMove",
-    "Turn",
 ]

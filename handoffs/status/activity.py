@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field
 
 from fleet import agents
 from fleet.markup import tree
-from fleet.models import Agent, Binding, Episode
+from fleet.models import Agent, Binding, Episode, Turn
 from fleet.terminal.screen import PaneState
 from fleet.terminal.transcripts.entries import Kind
-from handoffs.models import Commit, Entry, ModelReply, Turn
+from handoffs.models import Commit, Entry, ModelReply
 from handoffs.transcripts import usage
 from handoffs.transcripts.usage import By, Usage
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from fleet.models import Agent, Episode, Session
-from handoffs.models import Handoff, Transfer, Turn
+from fleet.models import Agent, Episode, Session, Turn
+from handoffs.models import Handoff, Transfer
 
 MOST_OF_A_KIND = 20_000
 

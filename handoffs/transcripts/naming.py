@@ -1,6 +1,9 @@
 """Learning from hooks which files an agent writes. This touches only the database."""
 
 from datetime import datetime
+from operator import attrgetter
+
+from django.db.models import Q, Subquery
 
 from fleet import clock
 from fleet.models import Agent
@@ -8,23 +11,24 @@ from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
 from handoffs.models import Transcript
 
-WATCH_SECONDS = 3600  # after the last hook or the last new line
-NEWS_SECONDS = 2  # a file that tool calls name again within this time is not written down again
+WATCH_SECONDS = 3600  # at most, and at least half of it, after the last hook or the last new line
 LONGEST_PATH_BYTES = 2000  # what PostgreSQL can index
 
 
-def on_event(agent: Agent, event: HookEvent) -> None:
-    if agent.is_manual or not agent.terminal.transcript_reader:
-        return
-    if not event.is_news or event.event in (Event.STATUS, Event.TOOL):
-        return
+def note_file(agent: Agent, event: HookEvent, in_use: list[Transcript]) -> None:
+    """Nearly every hook names the file that the last one did, and changes nothing."""
     path = event.transcript_path
-    if not path.startswith("/") or len(path.encode()) > LONGEST_PATH_BYTES:
+    if event.event == Event.TOOL or not path.startswith("/"):
         return
-    transcript = file_of(agent, path, event.session_id)
+    if len(path.encode()) > LONGEST_PATH_BYTES:
+        return
+    named = [each for each in in_use if each.named_at]
+    current = max(named, key=attrgetter("named_at"), default=None)
+    known = next((each for each in in_use if each.path == path), None)
+    if known and (known == current or event.subagent) and not needs_a_longer_watch(known):
+        return
+    transcript = known or file_of(agent, path, event.session_id)
     if transcript.agent_id != agent.pk and is_in_use(transcript):
-        return
-    if event.event == Event.TOOL_DONE and was_just_named(transcript):
         return
     named_at = transcript.named_at if event.subagent else clock.now()
     transcript.change(
@@ -32,10 +36,17 @@ def on_event(agent: Agent, event: HookEvent) -> None:
     )
 
 
-def refile(agent: Agent, event: HookEvent) -> None:
+def in_use_by(agent: Agent) -> list[Transcript]:
+    """Its current file, and all that are watched. A parent comes before its subagents."""
+    own = agent.transcripts.filter(host=agent.host, imported=False)
+    current = agent.transcripts.exclude(named_at=None).order_by("-named_at").values("pk")[:1]
+    return list(own.filter(Q(watched_until__isnull=False) | Q(pk=Subquery(current))).order_by("pk"))
+
+
+def refile(agent: Agent) -> None:
     """The news of a session may come after its first entries, as when the worker was away."""
     session = agent.session
-    if not session or not event.is_news or event.event not in (Event.START, Event.COMPACTED):
+    if not session:
         return
     earlier = agent.sessions.filter(pk__lt=session.pk, imported=None)
     for rows in (agent.entries.all(), agent.replies.all()):
@@ -56,9 +67,9 @@ def end_of_watch() -> datetime:
     return clock.after(WATCH_SECONDS)
 
 
-def was_just_named(transcript: Transcript) -> bool:
+def needs_a_longer_watch(transcript: Transcript) -> bool:
     until = transcript.watched_until
-    return until is not None and until > clock.after(WATCH_SECONDS - NEWS_SECONDS)
+    return until is None or until < clock.after(WATCH_SECONDS / 2)
 
 
 def current_file(agent: Agent) -> Transcript | None:

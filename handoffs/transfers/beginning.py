@@ -6,11 +6,9 @@ from django.db import transaction
 
 from fleet import agents, clock, lead_prompts, sends, teams
 from fleet.access import Caller
-from fleet.attention import stops
 from fleet.errors import Problem
 from fleet.models import Agent, PurgedSecret, Role
-from fleet.reports import HookEvent, Reply
-from fleet.terminal.runtime import Event
+from fleet.reports import HookEvent
 from handoffs.actions import Action
 from handoffs.cycle import beginning as handoffs
 from handoffs.cycle import hooks, prompts
@@ -47,21 +45,20 @@ def request(
     return transfer
 
 
-def on_event(agent: Agent, event: HookEvent) -> Reply | None:
+def on_prompt(agent: Agent, event: HookEvent) -> str:
     """The giver's skill. A sandboxed agent cannot reach the server, so its hook begins it."""
-    if event.event != Event.PROMPT or not event.is_heard or not event.is_news or agent.is_manual:
-        return None
+    if not event.is_news or agent.is_manual:
+        return ""
     invoked = skills.TRANSFER_INVOKED.match(event.prompt)
     if not invoked or not invoked["taker"]:
-        return None
+        return ""
     caller = Caller(agent.name, Role.AGENT, agent)
     try:
         transfer = request(caller, agent, agents.find(invoked["taker"]), invoked["note"])
     except Problem as problem:
-        refusal = f"The transfer cannot begin, so write no snapshot. Tell the user: {problem}"
-        return Reply(context=refusal)
+        return f"The transfer cannot begin, so write no snapshot. Tell the user: {problem}"
     assert transfer.handoff
-    return Reply(context=hooks.in_its_mode(hooks.instructions(transfer.handoff), event))
+    return hooks.in_its_mode(hooks.instructions(transfer.handoff), event)
 
 
 @transaction.atomic
@@ -151,7 +148,7 @@ def why_it_cannot_write(giver: Agent) -> str:
         return ""
     if not giver.has_live_pane:
         return "Its process had ended."
-    stop = stops.standing(giver)
+    stop = giver.standing_stop()
     if not stop:
         return ""
     is_limit = stop.kind == stop.Kind.LIMIT

@@ -5,7 +5,6 @@ from datetime import timedelta
 from django.db import transaction
 
 from fleet import agents, attention, clock, dispatch, recovery
-from fleet.attention import stops
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Episode, RecoveryPolicy
 from fleet.recovery.prompts import AUTHOR
@@ -59,7 +58,7 @@ def is_free(taker: Agent) -> bool:
 
 def is_limited(agent: Agent) -> bool:
     """A limit outlasts its episode if the work was moved. So two never pass work to and fro."""
-    if stops.standing(agent):
+    if agent.standing_stop():
         return True
     limit = agent.episodes.filter(kind=Episode.Kind.LIMIT).order_by("pk").last()
     if not limit or not limit.resolved_at:

@@ -2,19 +2,16 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
-from fleet import agents, clock
+from fleet import agents, attention, clock, dispatch
 from fleet.access import Caller
-from fleet.attention import stops
 from fleet.errors import Problem
 from fleet.models import Agent, Role, Send, Worker
 from fleet.recovery import prompts as recovery_prompts
 from fleet.terminal.screen import PaneState
-from fleet.worker import inbox
 from fleet.worker.presence import here
 from handoffs import workflows
 from handoffs.cycle import verify
@@ -41,14 +38,6 @@ from handoffs.worker import outbox, tidying
 
 NEEDS_A_PERSON = (PaneState.DRAFT, PaneState.COPY_MODE, PaneState.DIALOG)
 STOPPED_WORKING = (PaneState.READY, PaneState.DRAFT, PaneState.COPY_MODE)
-
-
-def givers_with_work() -> "QuerySet[Any, Any]":
-    return Transfer.objects.live().filter(stage=State.REQUESTED, halted=False).values("giver")
-
-
-def takers_with_work() -> "QuerySet[Any, Any]":
-    return Transfer.objects.live().filter(halted=False).values("taker")
 
 
 def attend(agent: Agent) -> bool:
@@ -143,7 +132,7 @@ def why_none_will_come(giver: Agent, handoff: Handoff) -> str:
 
 
 def pack(transfer: Transfer, giver: Agent, why_rescued: str) -> bool:
-    giver = inbox.current(giver.pk)
+    giver = dispatch.current(giver.pk)
     following.catch_up(giver)
     if giver.worktree:
         outbox.collect(giver.pk)
@@ -208,7 +197,7 @@ def await_taker(transfer: Transfer, taker: Agent) -> bool:
     giver = transfer.giver
     if giver and not transfer.spool:  # it may have gone on after all
         if here.serves(giver.host, giver.socket_path):
-            giver = inbox.current(giver.pk)
+            giver = dispatch.current(giver.pk)
         else:  # its events reach the rows when its own worker applies them
             giver = agents.everyone().get(pk=giver.pk)
         if drop_if_needless(transfer, giver):
@@ -264,7 +253,7 @@ def obstacle_at(
         return None
     if not taker.has_live_pane:
         return "taker-down", f"{taker} has no live pane: it is {taker.state}."
-    stop = stops.standing(taker)
+    stop = taker.standing_stop()
     if stop and not (stop.resets_at and stop.resets_at < clock.now()):
         return "taker-stopped", f"{taker} is stopped by a {stop.kind} of its own."
     if taker.state in NEEDS_A_PERSON:
@@ -340,9 +329,9 @@ def finish(transfer: Transfer, move: Move) -> bool:
     giver = transfer.giver
     if giver and not transfer.spool:  # nothing that waited to make it go on is typed
         why = f"Its work went to {transfer.taker}, by {transfer}."
-        stop = stops.standing(giver)
+        stop = giver.standing_stop()
         if stop and stop.since < transfer.changed_at and not transfer.giver_told_at:
-            stops.end(stop, why)
+            attention.end_stop(stop, why)
         went_along = Q(pk__in=carrying.Carried.by(transfer).sends)
         waiting = giver.sends.filter(state__in=Send.OPEN, step=Send.Step.WAITING)
         for send in waiting.filter(went_along | Q(text__in=recovery_prompts.ALL)):

@@ -7,13 +7,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from fleet import clock
 from fleet.api.base import Request
-from fleet.models import Agent, Role
+from fleet.models import Agent, Role, Turn
 from fleet.terminal.transcripts.entries import Kind
 from fleet.views.base import allow, paged
 from fleet.views.sharing import shared_by_viewers
 from fleet.views.submitting import is_htmx
 from handoffs.forms.status import SHORTEST_SPAN, TimelineFilter
-from handoffs.models import Turn
 from handoffs.reading.stretches import address_of
 from handoffs.status import activity
 from handoffs.status.marks import Mark, marks_of

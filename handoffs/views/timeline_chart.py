@@ -1,5 +1,6 @@
 """Laying out the timeline. Places and widths are percentages of a row."""
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from django.urls import reverse
 
 from fleet import moments
-from fleet.models import Agent
+from fleet.models import Agent, Episode
 from handoffs.status.marks import Mark, Shape
 
 # Marks of one shape are drawn as one if they lie closer than this, which bounds a row's size.
@@ -140,14 +141,21 @@ def merged(oldest_first: list[Mark], span: Span) -> list[Drawn]:
 
 
 def time_worked(marks: list[Mark], span: Span) -> str:
+    """Its turns, without the time for which a dialog held one up."""
+
+    def within(mark: Mark, since: datetime, until: datetime) -> timedelta:
+        return max(min(mark.ended_at or until, until) - max(mark.began_at, since), timedelta())
+
     turns = [mark for mark in marks if mark.shape == Shape.WORK]
-    if not turns:
-        return ""
-    lengths = (
-        min(turn.ended_at or span.until, span.until) - max(turn.began_at, span.since)
-        for turn in turns
-    )
-    return length_of(sum(lengths, timedelta()))
+    dialogs = [mark for mark in marks if mark.name == Episode.Kind.DIALOG]
+    worked = sum((within(turn, span.since, span.until) for turn in turns), timedelta())
+    starts = [turn.began_at for turn in turns]  # the marks are in order
+    for dialog in dialogs:
+        began = max(bisect(starts, dialog.began_at) - 1, 0)
+        for turn in turns[began : began + 1]:
+            ended = min(turn.ended_at or span.until, span.until)
+            worked -= within(dialog, max(turn.began_at, span.since), ended)
+    return length_of(worked) if turns else ""
 
 
 def length_of(time: timedelta) -> str:

@@ -9,16 +9,14 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from fleet import clock
-from fleet.models import PurgedSecret
+from fleet.models import PurgedSecret, Turn
 from fleet.repo import reflog
 from fleet.repo.git import ProbeFailed
 from fleet.repo.reflog import Reflog
 from fleet.terminal.text import one_line
-from handoffs.models import Commit, Turn
+from handoffs.models import Commit
 from handoffs.transcripts import masking
 
-ENDED_ROUND_SECONDS = 2
-OPEN_ROUND_SECONDS = 60
 LONGEST_SUBJECT = 200
 ROUNDED_BY = timedelta(seconds=1)  # git cuts its times to the second
 

@@ -14,7 +14,6 @@ from fleet.worker.hook_evidence import (
     REPORTS_WITHIN,
     bind_command,
     give_a_turn,
-    heard_at,
     restart,
     written_at,
 )
@@ -89,7 +88,11 @@ def is_transcript_read(agent: Agent) -> bool:
 
 def figure_from_transcript(agent: Agent) -> Finding | None:
     session = agent.session
-    if not session or not session.context_tokens or readings.runtime_gives_figure(agent):
+    if (
+        not session
+        or not session.context_tokens
+        or readings.is_from_this_process(readings.last_by_runtime(agent), agent)
+    ):
         return None
     if not agent.readings.filter(source=readings.Source.TRANSCRIPT).exists():
         return None
@@ -113,8 +116,8 @@ def status_line_trouble(agent: Agent, binding: Binding, settings: Installed) -> 
             reinstall = settings.command("install", file.project)
         return diagnosis.failed(Topic.CONTEXT, NO_CONTEXT, evidence, reinstall)
 
-    prompted = heard_at(binding, Event.PROMPT)
-    reported = heard_at(binding, Event.STATUS)
+    prompted = binding.heard_at(Event.PROMPT)
+    reported = binding.heard_at(Event.STATUS)
     if not prompted or not has_finished_a_turn(binding) or (reported and reported > prompted):
         return None
     if written_at(file) > prompted:
@@ -127,8 +130,8 @@ def status_line_trouble(agent: Agent, binding: Binding, settings: Installed) -> 
 
 def has_finished_a_turn(binding: Binding) -> bool:
     """Its latest one, and long enough ago for a figure to have come."""
-    prompted = heard_at(binding, Event.PROMPT)
-    ended = heard_at(binding, Event.TURN_END)
+    prompted = binding.heard_at(Event.PROMPT)
+    ended = binding.heard_at(Event.TURN_END)
     if not prompted or not ended:
         return False
     return prompted <= ended < clock.ago(REPORTS_WITHIN)
@@ -146,12 +149,12 @@ def examine_gates(agent: Agent, binding: Binding, settings: Installed, hooks: Fi
         return diagnosis.off(Topic.GATES, "It has none.")
     if not diagnosis.works(hooks["verdict"]):
         return resting_on(hooks, Topic.GATES, NO_GATES)
-    checked = heard_at(binding, Event.TOOL)
+    checked = binding.heard_at(Event.TOOL)
     if checked:
         evidence = f"{count} in force. A tool call was checked {clock.age(checked)} ago."
         return diagnosis.ok(Topic.GATES, evidence)
     run_a_command = f"fleet send {agent} 'Run the command: true'"
-    if heard_at(binding, Event.TOOL_DONE):
+    if binding.heard_at(Event.TOOL_DONE):
         evidence = "Its tools have run, and the hook that checks them first has never reported."
         path = settings.with_our_hooks[0].path
         mend = f"Remove any matcher from that hook in {path}, and then: {run_a_command}"

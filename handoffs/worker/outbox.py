@@ -89,7 +89,10 @@ KINDS: dict[str, Taker] = {
 
 
 def collect(agent_id: int) -> None:
-    agent = Agent.objects.get(pk=agent_id)
+    collect_from(Agent.objects.get(pk=agent_id))
+
+
+def collect_from(agent: Agent) -> None:
     for kind, take in KINDS.items():
         path = staging.staged_path(agent.worktree, agent.name, kind)
         for _ in range(MOST_ROUNDS):

@@ -6,12 +6,12 @@ not taken. One that comes after it is refused.
 
 from django.db import transaction
 
-from fleet import agents
+from fleet import agents, dispatch
 from fleet.errors import Problem
 from fleet.models import Binding
 from fleet.terminal import local
 from fleet.terminal.screen import PaneState
-from fleet.worker import delivery, inbox, launching, modes, panes, recipes
+from fleet.worker import delivery, launching, modes, panes, recipes
 from handoffs.briefing import composing
 from handoffs.cycle import safety, settling
 from handoffs.models import Handoff
@@ -25,7 +25,7 @@ def replace_process(handoff: Handoff) -> bool:
     old = handoff.binding
     if old and handoff.agent.binding_id not in (old.pk, None):  # someone bound another meanwhile
         return settling.end_as_exited(handoff)
-    if old and panes.process_of(old).find():
+    if old and panes.process_of(old).is_alive():
         return end_process(handoff, old)
     return retire_process(handoff)
 
@@ -48,7 +48,7 @@ def end_process(handoff: Handoff, old: Binding) -> bool:
     except Problem as refusal:
         refusal.detail += f" {handoff.agent} was left running."
         raise
-    handoff.agent = inbox.current(handoff.agent_id)  # looking at the pane took time
+    handoff.agent = dispatch.current(handoff.agent_id)  # looking at the pane took time
     if safety.is_stale(handoff):
         return settling.ask_again(handoff)
     if not is_free:
@@ -60,7 +60,7 @@ def end_process(handoff: Handoff, old: Binding) -> bool:
     if not handoff.make(Move.END_PROCESS):
         return True
     launching.make_way(old)
-    handoff.agent = inbox.current(handoff.agent_id)  # so did that
+    handoff.agent = dispatch.current(handoff.agent_id)  # so did that
     if safety.is_stale(handoff):
         return settling.ask_again(handoff)
     if not panes.process_of(old).stop():

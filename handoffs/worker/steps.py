@@ -2,13 +2,10 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.db import OperationalError, transaction
-from django.db.models import QuerySet
 
-from fleet.attention import stops
 from fleet.models import Agent, Send
 from fleet.repo import staging
 from fleet.terminal import local
@@ -28,15 +25,10 @@ from handoffs.worker.briefing_files import prepare_briefing, write_briefing
 QUIET_SECONDS = 3  # with no end of turn reported, a file must lie this long before it is taken
 
 
-def agents_with_work() -> "QuerySet[Any, Any]":
-    return Handoff.objects.live().filter(halted=False).values("agent")
-
-
 def attend(agent: Agent) -> bool:
     """True if anything moved."""
     handoff = Handoff.live(agent)
     if not handoff or handoff.halted or agent.is_manual:
-        remove_spent_briefing(agent)
         return False
     return workflows.take_step(handoff, agent, lambda: advance(handoff))
 
@@ -70,7 +62,7 @@ def is_running(agent: Agent, binding_id: int | None) -> bool:
     """Whether that binding is still the agent's, and its process lives."""
     if not agent.binding or agent.binding_id != binding_id:
         return False
-    return panes.process_of(agent.binding).find() is not None
+    return panes.process_of(agent.binding).is_alive()
 
 
 def await_snapshot(handoff: Handoff) -> bool:
@@ -80,7 +72,7 @@ def await_snapshot(handoff: Handoff) -> bool:
     staging.prepare(agent.worktree)
     if request and handoff.follow_send():
         return True
-    if request and handoff.reason == STOPPED and not stops.standing(agent):
+    if request and handoff.reason == STOPPED and not agent.standing_stop():
         return handoff.make(Move.GO_ON)
     if request and request.is_open:
         return False
@@ -88,7 +80,7 @@ def await_snapshot(handoff: Handoff) -> bool:
     done = safety.activity(agent)
     staged = staging.read(Path(handoff.path), settings.FLEET_SNAPSHOT_BYTES)
     is_written = staged is not None and handoff.nonce.encode() in staged.content
-    if not is_written and stops.standing(agent):
+    if not is_written and agent.standing_stop():
         why = "A limit or an API error cut the turn short. The handoff goes on when the agent does."
         return handoff.hold(STOPPED, why)
     asked_at = max(handoff.asked_at, (request and request.entered_at) or handoff.asked_at)

@@ -11,18 +11,14 @@ from pathlib import Path
 from django.conf import settings
 
 from fleet import agents, clock
-from fleet.attention import stops
 from fleet.errors import Problem
 from fleet.home import write_file
 from fleet.models import Agent
 from fleet.repo import staging
 from fleet.reports import HookEvent
 from fleet.terminal import local
-from fleet.terminal.runtime import Event
 from handoffs.models import Handoff, Transfer
 from handoffs.models.cycle import State
-
-ROUND_SECONDS = 60
 
 in_context: set[Path] = set()  # briefings of which hooks carry every word
 
@@ -37,7 +33,7 @@ def write(path: Path, text: str, hooks_carry_it: bool = False) -> None:
 
 def on_tool(agent: Agent, event: HookEvent) -> None:
     """An agent that has to is told to read the file first, so other work shows that it need not."""
-    if event.event != Event.TOOL or event.subagent or event.housekeeping or event.reads_briefing:
+    if event.subagent or event.housekeeping or event.reads_briefing:
         return
     for path in staging.briefings_of(agent.worktree, agent.name):
         with suppress(FileNotFoundError):
@@ -76,7 +72,7 @@ def awaits_a_briefing(agent: Agent) -> bool:
     if agent.briefing_owed or (handoff and handoff.stage != State.RESUMING):
         return True
     unprompted = Transfer.objects.live().filter(taker=agent).exclude(send__entered_at__isnull=False)
-    return unprompted.exists() or stops.standing(agent) is not None
+    return unprompted.exists() or agent.standing_stop() is not None
 
 
 def was_carried(agent: Agent, path: Path) -> bool:
@@ -85,12 +81,12 @@ def was_carried(agent: Agent, path: Path) -> bool:
 
 
 def is_idle(agent: Agent) -> bool:
-    ended = agent.turn_ended_at
-    return ended is not None and ended >= (agent.prompted_at or ended)
+    return agent.turn_ended_at is not None and not agent.open_turn()
 
 
 def had_its_turn(agent: Agent, path: Path) -> bool:
-    return is_idle(agent) and bool(agent.turn_ended_at and agent.turn_ended_at >= written_at(path))
+    ended = agent.reported_end
+    return ended is not None and ended >= written_at(path) and is_idle(agent)
 
 
 def written_at(path: Path) -> datetime:

@@ -10,28 +10,17 @@ from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
 from fleet.terminal.transcripts.entries import Kind
 from handoffs.briefing import composing
-from handoffs.cycle import autopilot, contexts, readings, settling
+from handoffs.cycle import contexts, settling
 from handoffs.models import Handoff
-from handoffs.transcripts import following, storing
+from handoffs.transcripts import storing
 
 
-def on_new_entries(agent: Agent) -> None:
-    if not reports_compactions(agent):
-        while note_next_compaction(agent):
-            pass
-    agent = agents.everyone().get(pk=agent.pk)
-    if agent.has_live_pane:
-        readings.record_from_transcript(agent)
-        autopilot.start_if_full(agent)
-
-
-def look_before_answering(agent: Agent, event: HookEvent) -> None:
-    """A hook that follows a compaction closely must carry the briefing all the same."""
-    can_brief = event.event in (Event.PROMPT, Event.TOOL_DONE) and event.is_heard
-    if can_brief and not reports_compactions(agent):
-        following.catch_up(agent)
-        note_next_compaction(agent)  # the follower may have stored it, and not yet told of it
-        agent.refresh_from_db(fields=["session", "briefing_owed", "notice"])
+def note_compactions(agent: Agent) -> bool:
+    """True if its transcript tells of any that we did not know."""
+    found = False
+    while not reports_compactions(agent) and note_next_compaction(agent):
+        found = True
+    return found
 
 
 def reports_compactions(agent: Agent) -> bool:
@@ -50,7 +39,7 @@ def note_next_compaction(agent: Agent) -> bool:
     if not moment:
         return False
     open_session_at(agent, moment)
-    if is_in_a_turn(agent):  # so no prompt comes before its next step
+    if agent.open_turn():  # so no prompt comes before its next step
         agent.change(briefing_owed=True)
     if handoff and is_overtaken(handoff, moment):
         settling.end_as_overtaken(handoff)
@@ -79,12 +68,6 @@ def open_session_at(agent: Agent, moment: datetime) -> None:
     ended.change(ended_at=moment)
     ended.entries.filter(at__gte=moment).update(session=session)
     ended.replies.filter(at__gte=moment).update(session=session)
-
-
-def is_in_a_turn(agent: Agent) -> bool:
-    if not agent.prompted_at:
-        return False
-    return not agent.turn_ended_at or agent.turn_ended_at < agent.prompted_at
 
 
 def is_overtaken(handoff: Handoff, moment: datetime) -> bool:

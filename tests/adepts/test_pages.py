@@ -5,8 +5,9 @@ from html import unescape
 import pytest
 
 from adepts.models import Workpad
-from fleet import clock, dispatch, extensions
+from fleet import clock, dispatch
 from fleet.models import Worker
+from fleet.service.jobs import KINDS
 from tests.support.forms import HTMX, form_in, forms_in
 
 ENTRY = "billing/journal/2026-05-06-13-genesis.md"
@@ -17,7 +18,7 @@ def pad(db, shop, monkeypatch):
     """The address of the shop's workpad, whose host's worker is this process."""
 
     def result_of(job, wait):
-        return extensions.jobs[job.kind](**job.arguments)
+        return KINDS[job.kind].function(**job.arguments)
 
     monkeypatch.setattr(dispatch, "result_of", result_of)
     Worker.objects.create(host="", pid=1, pid_started=1, seen_at=clock.after(3600))

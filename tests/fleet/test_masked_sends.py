@@ -7,8 +7,9 @@ from django.apps import apps
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from fleet import chores, clock, sends
+from fleet import clock, sends
 from fleet.models import Agent, Send
+from fleet.service import chores
 from tests.support import rows, until
 from tests.support.panes import Fake
 from tests.support.secret_forms import drawn

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection
 
-from fleet import chores, readiness
+from fleet import readiness
 from fleet.alerts import webhook
 from fleet.models import Alert, Worker
+from fleet.service import chores
 from tests.support import until
 from tests.support.service import Service
 

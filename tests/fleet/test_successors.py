@@ -6,6 +6,7 @@ from fleet import agents, sends
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Send, Worker
+from fleet.service import retirement
 from fleet.worker import delivery
 from tests.support import rows, until
 from tests.support.panes import Fake
@@ -124,6 +125,6 @@ def test_retiring_an_agent_that_has_no_process_ends_the_sends_that_wait_for_one(
     agent = rows.bound_agent()
     sends.submit(OPERATOR, agent, "a prompt")
     agents.unbind(agent, "It went to sleep.")
-    agents.retire(OPERATOR, agent)
+    retirement.retire(OPERATOR, agent)
     send = agent.sends.get()
     assert (send.state, send.detail) == ("failed", "The agent was retired.")

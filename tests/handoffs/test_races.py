@@ -6,14 +6,13 @@ from unittest import mock
 import pytest
 from django.db import OperationalError
 
-from fleet import clock, events
+from fleet import clock
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.repo import staging
 from fleet.reports import HostEvent
+from fleet.service import events
 from fleet.terminal import mailbox
-from fleet.terminal.screen import PaneState
-from fleet.worker import inbox, launching, panes
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import beginning, settling, verify
 from handoffs.models import Handoff
@@ -51,7 +50,7 @@ def moves_of(handoff):
 def test_a_prompt_that_interrupts_the_snapshots_turn_makes_it_stale(world):
     handoff = beginning.begin(world.agent, "clear")
     world.hook("prompt", prompt="Hand off")
-    world.staged = snapshot(handoff.nonce).encode(), world.now()
+    world.stage(snapshot(handoff.nonce))
     world.wait(1)
     world.hook("prompt", prompt="Wait, never touch production")
     world.wait(2)
@@ -68,12 +67,11 @@ def test_a_turn_that_only_the_screen_showed_makes_the_snapshot_stale(world):
     assert moves_of(handoff).count("verify") == 2
 
 
-def test_a_hook_that_was_killed_while_it_wrote_counts_as_work(db, tmp_path, monkeypatch):
-    monkeypatch.setattr(mailbox, "folder", lambda: tmp_path)
-    agent = rows.bound_agent()
-    cut = tmp_path / f"{agent.binding.process_key}.4194000-5"
+def test_a_hook_that_was_killed_while_it_wrote_counts_as_work(world):
+    cut = mailbox.folder() / f"{world.process.key}.4194000-5"
     cut.write_text('{"tool_name": "Ed')
-    assert inbox.current(agent.pk).worked_at
+    world.report()
+    assert world.agent.worked_at
     assert not cut.exists()
 
 
@@ -84,13 +82,8 @@ def test_a_persons_turn_is_no_evidence_for_a_send_that_a_dead_worker_left(world)
     world.at_each_touch = lambda moment: None
     world.composer = ""
     world.wait(600)
-
-    def busy(binding):
-        sight = world.look(binding)
-        return sight._replace(reading=sight.reading._replace(state=PaneState.BUSY))
-
-    with mock.patch.object(panes, "look", busy):
-        run_worker(world, 1)
+    world.is_busy = True
+    run_worker(world, 1)
     send.refresh_from_db()
     assert send.state == "unconfirmed"
 
@@ -127,7 +120,7 @@ def test_a_skill_that_is_heard_of_hours_late_begins_nothing(world):
 
 def test_a_compaction_from_before_a_request_does_not_overtake_it(world):
     world.hook("prompt", prompt="Work")
-    world.hook("compacted", source="auto")
+    world.hook("compacted", trigger="auto")
     world.hook("start", source="compact")
     world.take("More work")
     world.wait(3600)
@@ -158,12 +151,13 @@ def test_a_clear_cannot_be_cancelled_between_its_paste_and_its_enter(world):
 def test_work_that_begins_while_the_pane_is_made_ready_keeps_the_process(world):
     handoff = verified(world, "restart")
 
-    def work(_):
-        world.wait(1)
-        world.take("One more thing")
+    def work(moment):
+        if moment == "make way":
+            world.wait(1)
+            world.take("One more thing")
 
-    with mock.patch.object(launching, "make_way", work):
-        run_worker(world, 2)
+    world.at_each_touch = work
+    run_worker(world, 2)
     assert "end-process" in moves_of(handoff)
     assert "retire-process" not in moves_of(handoff)
 
@@ -172,8 +166,9 @@ def test_a_locked_database_is_not_held_against_the_snapshot(world):
     handoff = beginning.request_as(OPERATOR, world.agent, "clear")
     run_worker(world, 1)
     locked = mock.patch.object(verify.snapshots, "store", side_effect=OperationalError("locked"))
-    with locked, pytest.raises(OperationalError):
+    with locked:
         run_worker(world, 1)
+    world.wait(2)
     run_worker(world)
     assert "refuse" not in moves_of(handoff)
     assert moves_of(handoff)[-1] == "finish"
@@ -186,6 +181,6 @@ def test_a_mended_answer_replaces_the_first(db, tmp_path):
     for picture in ("First try", "Mended"):
         answer = snapshot(handoff.nonce, big_picture=picture)
         hooks.stage_answer(
-            agent, HostEvent(event="turn-end", answer=answer, happened_at=clock.now())
+            HostEvent(event="turn-end", answer=answer, happened_at=clock.now()), handoff
         )
     assert "Mended" in Path(handoff.path).read_text()

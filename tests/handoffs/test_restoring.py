@@ -2,10 +2,11 @@
 
 import pytest
 
-from fleet import access, agents, clock, jobs, recovery
+from fleet import access, clock, jobs, recovery
 from fleet.alerts import notifying
 from fleet.models import Alert, AlertChannel, Episode, Job
 from fleet.recovery import plan
+from fleet.service import retirement
 from handoffs import restoring
 from handoffs.cycle import autopilot, beginning, policies
 from handoffs.jobs import PurgeFiles, WriteGates
@@ -61,7 +62,7 @@ def test_a_taker_is_prompted_only_when_a_person_asks(crew, ann, bob):
     transfer = crew.transfer(ann, bob)
     crew.run(until=lambda: reloaded(transfer).send_id)
     restoring.stop_open_work()
-    agents.retire(OPERATOR, ann.agent)
+    retirement.retire(OPERATOR, ann.agent)
     crew.time_passes(HOUR)
     assert (reloaded(transfer).state, bob.submitted) == ("held", [])
 

@@ -7,10 +7,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from fleet import chores, clock, extensions, health, sends
+from fleet import background, clock, extensions, health, sends
 from fleet.attention import announcing, review
 from fleet.client.http import Api
 from fleet.models import Alert, Episode, Send
+from fleet.service import chores
 from tests.support import nights, replies, rows
 from tests.support.documents import snapshot
 from tests.support.forms import form_in, forms_in
@@ -77,7 +78,7 @@ def test_a_server_that_cannot_review_its_agents_claims_nothing(operator, monkeyp
         raise OSError
 
     monkeypatch.setattr(chores, "progress", chores.Progress())
-    monkeypatch.setattr(chores, "close_old_connections", lambda: None)
+    monkeypatch.setattr(background, "close_old_connections", lambda: None)
     with monkeypatch.context() as patch:
         patch.setattr(extensions, "attention_sources", [broken_source])
         chores.take_round()

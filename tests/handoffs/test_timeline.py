@@ -7,7 +7,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from handoffs.models import Transfer, Turn
+from fleet.models import Turn
+from handoffs.models import Transfer
 from handoffs.status import marks
 from handoffs.views.timeline_chart import Span, ticks_for
 from tests.support import rows

@@ -1,14 +1,15 @@
 """Each turn has one row, with a true end, whether or not a hook reports it."""
 
 import pytest
+from handoffs.turns import inferred
 
-from fleet import agents, chores, clock, events, sends
+from fleet import agents, clock, sends
 from fleet.access import Caller
 from fleet.models import Send
 from fleet.reports import HostEvent
+from fleet.service import chores, events, retirement
 from handoffs.archive import purge
 from handoffs.transcripts import pauses
-from handoffs.turns import inferred
 from tests.support import rows, transcripts
 
 OPERATOR = Caller("operator", "operator")
@@ -123,7 +124,7 @@ def test_a_compaction_in_the_middle_of_a_turn_does_not_end_it(ada):
 def test_retirement_ends_the_turn_of_an_agent_with_no_pane(db):
     agent = rows.agent("bo")
     hook(agent, "prompt", 60, prompt="Fix the cart")
-    agents.retire(OPERATOR, agent)
+    retirement.retire(OPERATOR, agent)
     assert endings(agent) == [("cut-off", "")]
 
 

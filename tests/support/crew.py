@@ -1,69 +1,35 @@
 """Several agents of a `World`, on one clock, with all that a worker does for each."""
 
 from contextlib import suppress
-from pathlib import Path
 from unittest import mock
 
-from django.conf import settings
-from django.db import connections, transaction
+from django.db import connections
 
-from fleet import agents, clock, events
+from fleet import agents
 from fleet.access import Caller
 from fleet.attention import review
-from fleet.models import Agent, Socket, Worker
-from fleet.repo import staging
+from fleet.models import Socket, Worker
 from fleet.terminal.runtime import Stop
-from fleet.worker import delivery, inbox, launching, panes, recovering
 from handoffs import workflows
 from handoffs.cycle import beginning as handoffs
 from handoffs.models import Transfer
 from handoffs.transfers import beginning
-from handoffs.transfers import steps as transfer_steps
-from handoffs.worker import steps
 from tests.support import rows
 from tests.support.conversations import Conversation
-from tests.support.world import Killed, World, nothing
+from tests.support.world import Host, Killed, World, nothing
 
 OPERATOR = Caller("ana", "operator")
 
 
 class Hand(World):
-    """One agent of a crew. It keeps a transcript, and all that its model was told."""
+    """One agent of a crew. It keeps a transcript."""
 
     def __init__(self, crew, name, **fields):
+        super().__init__(lambda moment: crew.at_each_touch(moment), host=crew, name=name, **fields)
         self.crew = crew
-        self.at_each_loss = nothing
         self.at_each_prompt = nothing  # is given this hand and the text
-        self.composer = ""
-        self.dialog = False
-        self.pasted, self.submitted, self.unreported, self.told = [], [], [], []
-        self.work_done = 0
-        self.staged = None
         self.limit = None  # the stop that ends each of its turns
-        fields = {"host": settings.FLEET_HOST, "launch_commands": {"claude": ["sh"]}, **fields}
-        self.name = rows.bound_agent(name, **fields).name
-        self.running = self.agent.binding
-        self.agent_id = self.running.agent_id
         self.api = rows.Caller(self.agent)
-
-    def at_each_touch(self, moment):
-        self.crew.at_each_touch(moment)
-
-    def now(self):
-        return self.crew.now()
-
-    def wait(self, seconds):
-        self.crew.wait(seconds)
-
-    def report(self, count):
-        while self.unreported and count:
-            event = self.unreported[0]
-            with transaction.atomic():  # as the inbox does, so that a death loses no event
-                reply = events.receive(self.agent, event)
-            self.unreported.remove(event)
-            if event.event == "prompt":
-                self.told.append(f"{event.prompt}\n{reply.context}")
-            count -= 1
 
     def can_be_prompted(self):
         return self.running and not self.composer and not self.dialog
@@ -85,11 +51,10 @@ class Hand(World):
     def is_asked(self, text):
         """By a person at its pane."""
         self.take(text)
-        self.report(len(self.unreported))
+        self.report()
 
     def meets_limit(self, text="Go on.", seconds=None):
-        resets_at = self.now().timestamp() + seconds if seconds else None
-        self.limit = Stop(is_limit=True, message="Usage limit reached", resets_at=resets_at)
+        self.limit = Stop(True, f"Try again in {seconds}s." if seconds else "Usage limit reached")
         self.is_asked(text)
 
     def is_put_to_sleep(self):
@@ -105,50 +70,30 @@ class Hand(World):
         self.shows("exited")
 
 
-class Crew(World):
+class Crew(Host):
     def __init__(self):
-        self.hands = {}
         super().__init__()
-        Agent.objects.filter(pk=self.agent_id).update(retired_at=self.now())
-        self.worker.change(host=settings.FLEET_HOST)
-
-    def stand_ins(self):
-        for_each_hand = [
-            (panes, "look", lambda bound: self.hands[bound.agent_id].look(bound)),
-            (panes, "tmux_of", lambda bound: self.hands[bound.agent_id]),
-            (panes, "process_of", lambda bound: self.hands[bound.agent_id].process_of(bound)),
-            (launching, "launch", lambda pk, *_, **__: self.hands[pk].launch()),
-            (inbox, "catch_up", lambda agent: self.hands[agent.pk].report(10**6)),
-            (staging, "read", lambda path, _: self.named(Path(path).stem).read_staged()),
-            (clock, "from_host", self.from_host),
-        ]
-        return [*super().stand_ins(), *for_each_hand]
-
-    def from_host(self, seconds):
-        return self.time.fromtimestamp(seconds, self.time.tzinfo)
+        self.hands = {}
+        self.at_each_touch = nothing
 
     def add(self, name, **fields):
         hand = Hand(self, name, **fields)
         self.hands[hand.agent_id] = hand
         return hand
 
-    def named(self, name):
-        return next(hand for hand in self.hands.values() if hand.name == name)
-
     def wait(self, seconds):
         super().wait(seconds)
         if seconds >= 1:
-            Socket.objects.update(seen_at=self.time)
-            Worker.objects.update(seen_at=self.time)
+            Socket.objects.update(seen_at=self.machine.time)
+            Worker.objects.update(seen_at=self.machine.time)
 
     def attend(self, hand, hooks_are_late=False):
-        """One move for one agent, as `fleet.worker.attending` makes it."""
-        if not hooks_are_late:
-            hand.report(len(hand.unreported))
-        agent = hand.agent
-        attendants = (steps.attend, transfer_steps.attend, recovering.attend)
-        moved = any(attend(agent) for attend in attendants)
-        return moved or delivery.deliver_next(agent, self.worker) or bool(hand.unreported)
+        """One move for one agent."""
+        self.hooks_are_late = hooks_are_late
+        try:
+            return hand.move_once() or bool(hand.unreported)
+        finally:
+            self.hooks_are_late = False
 
     def run(self, until=lambda: False):
         """Until nothing moves any more."""
@@ -177,6 +122,5 @@ class Crew(World):
         review.review()
 
     def run_without_panes(self, *manual):
-        with mock.patch.object(inbox, "catch_up", nothing):
-            while any(transfer_steps.attend(agents.find(each.name)) for each in manual):
-                pass
+        while any(self.worker.move_once(agents.find(each.name).pk) for each in manual):
+            pass

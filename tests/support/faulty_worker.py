@@ -51,13 +51,14 @@ def stall():
 
 def at_start():
     """Faults in modules that can be imported only once Django is set up."""
-    from fleet import extensions
+    from fleet.service import jobs
     from fleet.worker import lanes
+    from fleet.worker.owner import Owner
 
     if fault == "die-in-job":
-        extensions.jobs.update(dict.fromkeys(extensions.jobs, die))
-    if fault == "attendant-raises":
-        extensions.attendants.insert(0, lambda agent: 1 / 0)
+        jobs.KINDS.update({name: kind._replace(function=die) for name, kind in jobs.KINDS.items()})
+    if fault == "step-raises":
+        Owner.follow_process = lambda owner, agent: 1 / 0
     if fault == "few-threads-and-no-timeout":
         lanes.THREADS = 4
         lanes.THREADS_PER_SOCKET = 2

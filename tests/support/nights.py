@@ -5,8 +5,9 @@ import uuid
 
 from django.conf import settings
 
-from fleet import chores, clock
+from fleet import clock
 from fleet.models import Worker
+from fleet.service import chores
 
 HOUR = 3600
 

@@ -1,8 +1,9 @@
 """A lead and its agents with no processes. Their hooks' events are applied in place."""
 
-from fleet import agents, clock, events, extensions
+from fleet import agents, clock
 from fleet.models import Send
 from fleet.reports import HostEvent
+from fleet.service import chores, events
 from tests.support import rows
 
 
@@ -48,7 +49,7 @@ class Member(rows.Caller):
 
 def take_round():
     """The web process's chores."""
-    for chore in extensions.chores:
+    for chore in chores.CHORES:
         chore()
 
 

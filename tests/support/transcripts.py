@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 
 from django.conf import settings
 
-from fleet import agents, events
+from fleet import agents
 from fleet.reports import HookEvent
+from fleet.service import events
 from handoffs.transcripts import following
 from tests.support import LAB, rows
 

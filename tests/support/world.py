@@ -1,90 +1,99 @@
-"""A pane, a process and a clock in memory, for tests that interleave thousands of steps.
+"""One agent on a fake machine, for tests that interleave thousands of steps.
 
-The service's own code runs unchanged. Only what touches the host is replaced, and each touch is
-a moment at which the test may let something else happen.
+The service's own code runs unchanged. The agent's hooks write the mailbox, its snapshots are
+files, and its owner does the rest.
 """
 
+import json
+import os
 import re
-from contextlib import ExitStack, suppress
-from datetime import UTC, datetime, timedelta
-from types import SimpleNamespace
-from unittest import mock
+import tempfile
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
 
-from fleet import agents, clock, dispatch, events, sends
+from django.conf import settings
+
+from fleet import agents, sends
 from fleet.access import Caller
-from fleet.dispatch import result_of
-from fleet.models import Send, Worker
+from fleet.models import Send
 from fleet.repo import staging
-from fleet.reports import HostEvent
-from fleet.terminal.screen import PaneState, Reading
-from fleet.terminal.tmux import Pane
-from fleet.worker import delivery, inbox, launching, panes, recipes
-from handoffs.briefing import grounding
-from handoffs.worker import process, steps
+from fleet.terminal import mailbox
+from fleet.worker import binding
+from fleet.worker.owner import Hooks, this_thread
 from tests.support import rows
 from tests.support.documents import snapshot
+from tests.support.machine import FakeMachine, drawn
+from tests.support.worker import InlineWorker, Killed
 
-
-class Killed(BaseException):
-    """The worker dies."""
+HOOKS = {
+    "start": "SessionStart",
+    "prompt": "UserPromptSubmit",
+    "tool": "PreToolUse",
+    "tool-done": "PostToolUse",
+    "turn-end": "Stop",
+    "compacted": "PostCompact",
+}
 
 
 def nothing(*_):
     return None
 
 
-def without_waiting(job, wait):
-    """No worker takes jobs here, and each look at one would move the clock on."""
-    return result_of(job, 0)
+class Host:
+    """The machine, the worker and a folder for worktrees. `patches` ends all three."""
+
+    def __init__(self):
+        self.machine = FakeMachine()
+        self.patches = self.machine.patches
+        self.worker = self.patches.enter_context(InlineWorker())
+        self.folder = Path(self.patches.enter_context(tempfile.TemporaryDirectory()))
+        self.hooks_are_late = False  # the worker hears no bell, and finds them when it looks
+
+    def now(self):
+        return self.machine.now()
+
+    def wait(self, seconds):
+        self.machine.time += timedelta(seconds=seconds)
 
 
 class World:
-    def __init__(self, at_each_touch=nothing, at_each_loss=nothing):
+    def __init__(self, at_each_touch=nothing, at_each_loss=nothing, host=None, name="", **fields):
+        self.host = host or Host()
+        self.patches, self.now, self.wait = self.host.patches, self.host.now, self.host.wait
         self.at_each_touch = at_each_touch  # is given "look", "paste", "enter", "stop" or "launch"
         self.at_each_loss = at_each_loss  # is called as a context is destroyed
-        self.time = datetime(2030, 1, 1, tzinfo=UTC)
         self.composer = ""
         self.dialog = False
+        self.is_busy = False
+        self.tag = ""
         self.pasted = []  # ids of sends
         self.submitted = []
+        self.told = []  # each prompt, with what its hook said
         self.work_done = 0
-        self.staged = None
-        self.unreported = []  # hook events that wait in the mailbox
-        self.patches = ExitStack()
-        for owner, name, stand_in in self.stand_ins():
-            self.patches.enter_context(mock.patch.object(owner, name, stand_in))
-        self.name = rows.bound_agent(worktree="/shop", launch_commands={"claude": ["sh"]}).name
-        self.running = self.agent.binding
-        self.agent_id = self.running.agent_id
-        self.worker = Worker.objects.create(pid=1, pid_started=1)
 
-    def stand_ins(self):
-        return [
-            (clock, "connection", SimpleNamespace(vendor="sqlite")),
-            (clock, "timezone", self),
-            (panes, "look", self.look),
-            (panes, "tmux_of", lambda _: self),
-            (panes, "process_of", self.process_of),
-            (panes, "TURN_SHOWS_WITHIN", 0),
-            (delivery, "polls", lambda _: range(2)),
-            (delivery.time, "sleep", nothing),
-            (dispatch, "result_of", without_waiting),
-            (launching, "launch", self.launch),
-            (launching, "make_way", lambda old: None),
-            (recipes, "remember", nothing),
-            (recipes, "check_surroundings", nothing),
-            (recipes, "need_folders", nothing),
-            (inbox, "catch_up", lambda _: self.report(len(self.unreported))),
-            (staging, "read", self.read_staged),
-            (staging, "prepare", nothing),
-            (grounding, "ground", nothing),
-            *((module, "write_briefing", nothing) for module in (steps, process)),
-            *((module, "prepare_briefing", nothing) for module in (steps, process)),
-        ]
+        worktree = self.host.folder / fields.pop("worktree", "shop").lstrip("/")
+        worktree.mkdir(exist_ok=True)
+        fields = {
+            "host": settings.FLEET_HOST,
+            "launch_commands": {"claude": ["sh"]},
+            "launch_env": {"HOME": str(self.host.folder)},
+            "command_given_at": self.now(),
+            **fields,
+        }
+        agent = rows.bound_agent(name, worktree=str(worktree), **fields)
+        self.name, self.agent_id, self.pane = agent.name, agent.pk, f"%{agent.pk}"
+        self.host.machine.terminals[self.pane] = self
+        self.process = self.host.machine.new_process()
+        agent.binding.change(pane=self.pane, pid=self.process.pid, pid_started=self.process.started)
 
     @property
     def agent(self):
         return agents.find(self.name)
+
+    @property
+    def running(self):
+        return self.process.is_alive()
 
     def send(self, text):
         return sends.submit(Caller("operator", "operator"), self.agent, text)
@@ -96,34 +105,62 @@ class World:
 
         self.at_each_touch = die
 
-    # The clock
-
-    def now(self):
-        self.time += timedelta(milliseconds=1)
-        return self.time
-
-    def wait(self, seconds):
-        self.time += timedelta(seconds=seconds)
-
-    def age_of(self, moment):
-        return (self.now() - moment).total_seconds()
+    def move_once(self):
+        return self.host.worker.move_once(self.agent_id)
 
     # The agent
 
-    def hook(self, event, **fields):
-        self.unreported.append(HostEvent(event=event, happened_at=self.now(), **fields))
+    def hook(self, event, stop=None, **payload):
+        """It waits for its answer, however long that takes."""
+        hook = HOOKS[event]
+        if event == "tool":
+            payload |= {
+                "tool_name": "Bash",
+                "tool_input": {"command": payload.pop("command", "ls")},
+            }
+        if stop:
+            error = "authentication_failed" if stop.needs_a_person else "server_error"
+            error = "rate_limit" if stop.is_limit else error
+            hook, payload = "StopFailure", {"error": error, "last_assistant_message": stop.message}
+
+        def print_answer():
+            answer = Path(f"{letter}.answer")
+            said = json.loads(answer.read_text())["hookSpecificOutput"] if answer.exists() else {}
+            if event == "prompt":
+                self.told.append(f"{payload['prompt']}\n{said.get('additionalContext', '')}")
+
+        key = self.process.key
+        letter = mailbox.folder() / f"{key}.{self.host.machine.new_process(print_answer).key}"
+        self.write(letter, f"{json.dumps(payload)}\n#fleet claude {hook} 1 {key}\n")
         self.wait(0.05)
+        if not self.host.hooks_are_late:
+            self.host.worker.scheduler.owner_of(self.agent_id).post(Hooks(key))
+        return letter
 
-    def report(self, count):
-        while self.unreported and count:
-            events.receive(self.agent, self.unreported.pop(0))
-            count -= 1
+    def write(self, path, text):
+        path.write_text(text)
+        os.utime(path, 2 * (self.now().timestamp(),))
 
-    def read_staged(self, *_):
-        if not self.staged:
-            return None
-        content, written = self.staged
-        return staging.Staged(content, self.age_of(written))
+    @property
+    def unreported(self):
+        return mailbox.event_names(self.process.key)
+
+    def report(self):
+        """In the middle of its owner's step, that can only be a second worker's doing."""
+        if this_thread.owner:
+            owner, this_thread.owner = this_thread.owner, None
+            try:
+                self.host.worker.scheduler.current(self.agent_id)
+            finally:
+                this_thread.owner = owner
+        else:
+            with self.host.worker.as_owner_of(self.agent_id) as owner:
+                owner.catch_up()
+
+    def stage(self, text):
+        worktree = self.agent.worktree
+        staging.prepare(worktree)
+        self.write(staging.staged_path(worktree, self.name), text)
 
     def take(self, text):
         self.submitted.append(text)
@@ -131,13 +168,12 @@ class World:
             self.at_each_loss()
             self.hook("start", source=text[1:])
             if text == "/compact":
-                self.hook("compacted", source="manual")
+                self.hook("compacted", trigger="manual")
             return
         self.hook("prompt", prompt=text)
         asked = re.search(r"snapshot-nonce: (\w+)", text)
         if asked:
-            content = snapshot(asked[1], big_picture=f"Work done: {self.work_done}.")
-            self.staged = content.encode(), self.now()
+            self.stage(snapshot(asked[1], big_picture=f"Work done: {self.work_done}."))
             self.wait(0.05)
         elif not text.startswith("[fleet]"):
             self.work_done += 1
@@ -146,35 +182,17 @@ class World:
 
     # Its pane
 
-    def appearance(self):
-        return self.dialog, self.composer, len(self.submitted)
-
-    def look(self, bound):
-        self.at_each_touch("look")
-        if bound != self.running:
-            return panes.Sight(Reading(PaneState.EXITED), Pane({}))
-        if self.dialog:
-            state = PaneState.DIALOG
-        else:
-            state = PaneState.DRAFT if self.composer else PaneState.READY
-        reading = Reading(state, self.composer, transcript=tuple(self.submitted))
-        capture = "\n".join([*self.submitted, "───", f"❯ {self.composer}", "───"])
-        return panes.Sight(reading, Pane({"seen": self.appearance()}, capture))
-
-    def paste(self, pane, text):
-        send = Send.objects.get(agent=self.agent_id, state="sending")
+    def before_paste(self):
+        self.being_pasted = Send.objects.get(agent=self.agent_id, state="sending").pk
         self.at_each_touch("paste")
-        if not self.running or pane.fields["seen"] != self.appearance():
-            return False
-        self.pasted.append(send.pk)
+
+    def paste(self, text):
+        self.pasted.append(self.being_pasted)
         self.composer = text
         self.at_each_touch("pasted")
         return True
 
-    def press(self, pane, key, times=1):
-        self.at_each_touch("enter")
-        if not self.running or pane.fields["seen"] != self.appearance():
-            return False
+    def press(self, key, times):
         if key == "BSpace":
             self.composer = self.composer[:-times]
             return True
@@ -185,49 +203,36 @@ class World:
 
     # Its process
 
-    def process_of(self, bound):
-        return SimpleNamespace(find=lambda: bound == self.running or None, stop=self.stop)
-
     def stop(self):
         self.at_each_touch("stop")
         if self.running:
             self.at_each_loss()
         self.exit()
         self.at_each_touch("stopped")
-        return True
 
     def exit(self):
-        self.running = None
+        self.host.machine.living.pop(self.process, None)
         self.composer = ""
         self.dialog = False
 
-    def launch(self, *_, **__):
+    def launch(self, tag):
         self.at_each_touch("launch")
-        self.start_process()
+        self.exit()
+        self.process, self.tag = self.host.machine.new_process(), tag
+        self.hook("start", source="startup")
         self.at_each_touch("launched")
 
     def start_process(self):
+        """A person does, and binds it."""
+        self.exit()
+        self.process, self.tag = self.host.machine.new_process(), ""
         agent = self.agent
-        agents.unbind(agent, "The agent was bound to another process.")
-        self.running = agent.bindings.create(
-            socket=agent.socket,
-            runtime="claude",
-            state="ready",
-            pane="%0",
-            server_pid=1,
-            server_started=1,
-            pid=agent.pk,
-            pid_started=agent.bindings.count() + 1,
-        )
-        agent.change(binding=self.running, asleep=False)
-        self.unreported = []
+        binding.attach(agent, agent.socket_path, drawn(self.pane, self), self.process, "")
 
 
 def run_worker(world, rounds=20, hooks_are_late=False):
+    world.host.hooks_are_late = hooks_are_late
     with suppress(Killed):
         for _ in range(rounds):
-            if not hooks_are_late:
-                world.report(len(world.unreported))
-            agent = world.agent
-            if not steps.attend(agent):
-                delivery.deliver_next(agent, world.worker)
+            world.move_once()
+    world.host.hooks_are_late = False

@@ -13,7 +13,7 @@ from django.db.models import Model
 from fleet.home import make_private
 from fleet.management import home_database
 from fleet.management.database import OUR_APPS, migrate_backup, refuse_if_newer, require_migrated
-from fleet.models import Agent, Change, Worker
+from fleet.models import Agent, Change, Revision, Worker
 from handoffs import restoring
 from handoffs.models import Snapshot
 
@@ -21,9 +21,9 @@ BATCH = 200
 
 
 def our_models() -> list[type[Model]]:
-    """Without the log of changes, which is about one database."""
+    """Without the log of changes and the revisions, which are about one database."""
     models = [model for label in OUR_APPS for model in apps.get_app_config(label).get_models()]
-    return [model for model in models if model is not Change]
+    return [model for model in models if model not in (Change, Revision)]
 
 
 def copy(source: str, target: str) -> None:

@@ -4,10 +4,11 @@ import time
 
 import pytest
 
-from fleet import chores, clock, events
+from fleet import background, clock
 from fleet.attention import review
 from fleet.models import Alert, Episode, Socket
 from fleet.reports import HookEvent
+from fleet.service import chores, events
 from fleet.terminal.runtime import Stop
 from tests.support import rows
 
@@ -31,7 +32,7 @@ def hit_limit(agent):
 
 
 def test_a_dialog_is_shown_at_once_and_told_once_after_thirty_seconds(world):
-    world.running.change(state="dialog", state_at=clock.now())
+    world.agent.binding.change(state="dialog", state_at=clock.now())
 
     later(world, 1)
     assert (open_kinds(), Alert.objects.count()) == (["dialog"], 0)
@@ -39,15 +40,15 @@ def test_a_dialog_is_shown_at_once_and_told_once_after_thirty_seconds(world):
     later(world, 3600)
     assert Alert.objects.get().message.startswith(f"{world.name} stopped at a dialog.")
 
-    world.running.change(state="ready")
+    world.agent.binding.change(state="ready")
     later(world, 1)
     assert Episode.objects.get().resolution == "The dialog closed."
 
 
 def test_a_dialog_that_is_soon_answered_wakes_nobody(world):
-    world.running.change(state="dialog", state_at=clock.now())
+    world.agent.binding.change(state="dialog", state_at=clock.now())
     later(world, 5)
-    world.running.change(state="ready")
+    world.agent.binding.change(state="ready")
     later(world, 5)
     later(world, 60)
 
@@ -55,7 +56,7 @@ def test_a_dialog_that_is_soon_answered_wakes_nobody(world):
 
 
 def test_a_dismissed_episode_stays_away_until_its_cause_comes_again(world, operator):
-    world.running.change(state="dialog", state_at=clock.now())
+    world.agent.binding.change(state="dialog", state_at=clock.now())
     later(world, 1)
     dismiss = f"/attention/{Episode.objects.get().pk}/dismiss"
 
@@ -65,15 +66,15 @@ def test_a_dismissed_episode_stays_away_until_its_cause_comes_again(world, opera
     assert (open_kinds(), Alert.objects.count()) == ([], 0)
 
     for state in ("ready", "dialog"):
-        world.running.change(state=state, state_at=clock.now())
+        world.agent.binding.change(state=state, state_at=clock.now())
         later(world, 1)
     assert open_kinds() == ["dialog"]
 
 
 def test_a_busy_agent_has_stalled_only_without_any_sign_of_work(world, settings):
-    world.running.change(state="busy", state_at=clock.now())
+    world.agent.binding.change(state="busy", state_at=clock.now())
     later(world, settings.FLEET_STALLED_SECONDS - 10)
-    world.running.change(stirred_at=clock.now())
+    world.agent.binding.change(stirred_at=clock.now())
     later(world, 20)
     assert open_kinds() == []
 
@@ -86,7 +87,7 @@ def test_a_busy_agent_has_stalled_only_without_any_sign_of_work(world, settings)
 
 
 def test_an_unreadable_screen_is_blind_but_a_redraw_is_not(world):
-    world.running.change(state="unknown", state_at=clock.now(), idle_at=clock.now())
+    world.agent.binding.change(state="unknown", state_at=clock.now(), idle_at=clock.now())
     later(world, 3)
     assert open_kinds() == []
     later(world, 7)
@@ -130,7 +131,7 @@ def test_twenty_agents_at_one_accounts_limit_make_one_alert_that_names_them(worl
 def test_the_most_pressing_episode_is_the_agents_attention(world, operator):
     assert operator.read(f"/agents/{world.name}")["attention"] is None
     hit_limit(world.agent)
-    world.running.change(state="dialog", state_at=clock.now())
+    world.agent.binding.change(state="dialog", state_at=clock.now())
     later(world, 1)
 
     attention = operator.read(f"/agents/{world.name}")["attention"]
@@ -150,7 +151,7 @@ def test_an_error_that_quotes_a_key_does_not_carry_it_into_an_alert(world):
 def test_after_the_host_has_slept_nothing_is_judged_until_workers_could_report(world, monkeypatch):
     slept = chores.Progress(last_round=time.monotonic(), last_round_by_wall=time.time() - 8 * 3600)
     monkeypatch.setattr(chores, "progress", slept)
-    monkeypatch.setattr(chores, "close_old_connections", lambda: None)
+    monkeypatch.setattr(background, "close_old_connections", lambda: None)
     world.wait(8 * 3600)
 
     chores.take_round()

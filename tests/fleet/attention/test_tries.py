@@ -4,12 +4,13 @@ from itertools import pairwise
 
 import pytest
 
-from fleet import agents, clock, events
+from fleet import agents, clock
 from fleet.models import AuditEntry, Episode, Send, Socket
 from fleet.recovery import prompts
 from fleet.reports import HookEvent
+from fleet.service import events
 from fleet.terminal.runtime import Stop
-from fleet.worker import delivery, recovering
+from fleet.worker import recovering
 from tests.support import rows
 
 pytestmark = pytest.mark.both_stacks
@@ -26,13 +27,12 @@ def auto(world, operator):
 
 def stop(world, cause):
     world.hook("turn-end", stop=cause)
-    world.report(1)
+    world.report()
 
 
 def take_a_round(world):
-    recovering.attend(world.agent)
-    delivery.deliver_next(world.agent, world.worker)
-    world.report(len(world.unreported))
+    while world.move_once():
+        pass
 
 
 def minutes_until_each_try(world, cause, most):
@@ -47,7 +47,7 @@ def minutes_until_each_try(world, cause, most):
     stop(world, cause)
     moments = [clock.now()]
     while len(world.submitted) < most and Episode.objects.get().next_try_at:
-        world.time = Episode.objects.get().next_try_at
+        world.host.machine.time = Episode.objects.get().next_try_at
         take_a_round(world)
         moments.append(clock.now())
         assert len(world.submitted) == len(moments) - 1
@@ -101,7 +101,7 @@ def test_a_sign_in_error_gets_none(world, auto):
 @pytest.mark.parametrize("state", ["dialog", "draft", "busy", "unknown"])
 def test_no_try_is_made_at_a_pane_that_is_not_ready(world, auto, state):
     stop(world, ERROR)
-    world.running.change(state=state)
+    world.agent.binding.change(state=state)
     world.wait(3600)
     recovering.attend(world.agent)
 
@@ -114,7 +114,7 @@ def test_it_stands_down_when_a_person_prompts_first(world, auto):
     recovering.attend(world.agent)
 
     world.take("Leave that, and fix the build.")
-    world.report(len(world.unreported))
+    world.report()
     take_a_round(world)
 
     assert Send.objects.get().state == "cancelled"

@@ -15,7 +15,7 @@ from tests.support.world import World
 
 def test_a_compaction_takes_few_calls_and_queries(db):
     def attend():
-        world.report(len(world.unreported))
+        world.report()
         agent = world.agent
         last = handoff.moves.last().pk
         with CaptureQueriesContext(connection) as queries:
@@ -28,7 +28,7 @@ def test_a_compaction_takes_few_calls_and_queries(db):
     world = World()
     with world.patches:
         handoff = beginning.begin(world.agent, "compact")
-        world.staged = snapshot(handoff.nonce).encode(), world.now()
+        world.stage(snapshot(handoff.nonce))
         world.hook("turn-end")
 
         assert [attend() for _ in range(5)] == [

@@ -122,7 +122,7 @@ class Night:
         self.world.dialog = True
 
     def late_hooks_arrive(self):
-        self.world.report(self.chance.randint(1, 4))
+        self.world.report()
 
     def time_passes(self):
         self.world.wait(self.chance.choice([5, 70, 1000]))

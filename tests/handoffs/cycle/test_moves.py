@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from fleet import agents
 from fleet.access import Caller
 from fleet.attention.review import review
 from fleet.errors import Problem
 from fleet.models import Alert
+from fleet.service import retirement
 from handoffs import workflows
 from handoffs.cycle import beginning, settling
 from handoffs.models import Handoff, Transfer
@@ -196,7 +196,7 @@ def test_an_exception_in_any_step_holds_once_with_its_reason_and_frees_the_pane(
 
 def test_retiring_an_agent_cancels_its_handoff(world):
     handoff = request(world, "compact")
-    agents.retire(OPERATOR, world.agent)
+    retirement.retire(OPERATOR, world.agent)
     assert (again(handoff).state, again(handoff).reason) == ("cancelled", "retired")
 
 

@@ -89,7 +89,7 @@ def test_the_request_of_a_cancelled_transfer_is_deleted(db):
 
 def test_a_text_that_an_operators_cancel_leaves_is_an_episode_until_it_goes(world):
     def open_episodes():
-        panes.record(world.agent.binding, panes.look(world.running))
+        panes.record(world.agent.binding, panes.look(world.agent.binding))
         review()
         return [each.detail for each in Episode.open().filter(kind="send")]
 

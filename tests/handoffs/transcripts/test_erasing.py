@@ -4,8 +4,9 @@ import json
 import pytest
 from django.apps import apps
 
-from fleet import chores, clock
+from fleet import clock
 from fleet.models import AuditEntry
+from fleet.service import chores
 from handoffs.models import Entry, Transcript
 from tests.support import rows
 from tests.support.documents import snapshot

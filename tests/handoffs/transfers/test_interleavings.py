@@ -149,7 +149,7 @@ class Night:
         self.anyone().dialog = True
 
     def late_hooks_arrive(self):
-        self.anyone().report(self.chance.randint(1, 4))
+        self.anyone().report()
 
     def time_passes(self):
         self.crew.wait(self.chance.choice([5, 1000, 4000]))

@@ -2,8 +2,9 @@
 
 import pytest
 
-from fleet import agents, console
+from fleet import console
 from fleet.models import Episode
+from fleet.service import retirement
 from handoffs.memory import orders
 from handoffs.models import Transfer
 from handoffs.transfers import settling
@@ -25,7 +26,7 @@ def standing():
 
 def test_bad_transfers_are_refused_by_name_and_change_nothing(crew, ann, bob, cy, operator):
     crew.add("far", repository="bank")
-    agents.retire(OPERATOR, crew.add("old").agent)
+    retirement.retire(OPERATOR, crew.add("old").agent)
     crew.add("dead").crashes()
     assert refusal(operator, "ann", "ann") == "transfer-to-self"
     assert refusal(operator, "ann", "old") == refusal(operator, "old", "ann") == "agent-retired"
@@ -155,7 +156,7 @@ def test_a_prompt_that_a_person_dropped_is_typed_only_on_a_retry(crew, ann, bob,
 
 def test_a_taker_that_is_retired_meanwhile_leaves_a_failure_to_dismiss(crew, ann, bob, operator):
     transfer = crew.transfer(ann, bob)
-    agents.retire(OPERATOR, bob.agent)
+    retirement.retire(OPERATOR, bob.agent)
     crew.time_passes(1)
     assert standing() == ("failed", "agent-retired", "ann")
     assert Episode.open().get(kind="handoff").agent == ann.agent

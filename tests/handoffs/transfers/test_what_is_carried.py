@@ -58,7 +58,7 @@ def test_a_long_briefing_is_whole_in_its_file_and_the_hook_has_the_task(crew, an
     nonce = Transfer.objects.get().handoff.nonce
     assert nonce in begun["instructions"]
     written = long_snapshot(nonce, 40, "Marzipan.")
-    ann.staged = written.encode(), crew.now()
+    ann.stage(written)
     crew.wait(0.1)
     ann.hook("turn-end")
     crew.run()

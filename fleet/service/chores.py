@@ -4,34 +4,44 @@ They run here because they must not depend on the workers whose loss they report
 runs them, so each chore claims a row before it acts, or bears repeating.
 """
 
-import logging
 import os
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.conf import settings
 from django.contrib.sessions.models import Session as BrowserSession
-from django.db import close_old_connections
 from django.urls import reverse
 
-from fleet import changes, clock, extensions, retries
+from adepts import workpads
+from fleet import changes, clock
 from fleet.alerts import destinations, notifying, webhook
+from fleet.attention import review
+from fleet.background import repeat_in_background, survive
 from fleet.jobs import DAY
 from fleet.models import (
+    Agent,
     Alert,
     Episode,
     IdempotentReply,
     Job,
+    Revision,
     Send,
     SendStep,
     SignInLink,
     SubmittedForm,
+    Turn,
     Worker,
 )
+from fleet.service import jobs
+from handoffs import revocation, workflows
+from handoffs.briefing import heard
+from handoffs.cycle import autopilot
+from handoffs.leading import answering, asks, notices
+from handoffs.memory import spools
+from handoffs.models import Commit, ContextReading
+from handoffs.transcripts import erasing
 
-logger = logging.getLogger(__name__)
 ROUND_SECONDS = 2
 RETENTION_ROUND_SECONDS = 600
 STALLED_SECONDS = 60
@@ -81,8 +91,7 @@ def take_round() -> None:
     note_round()
     if time.monotonic() < progress.waking_until:
         return
-    chores = (report_lost_workers, retries.settle_lost_jobs, *extensions.chores)
-    succeeded = [survive(chore) for chore in chores]
+    succeeded = [survive(chore) for chore in CHORES]
     if all(succeeded):
         progress.last_whole_round = time.time()
 
@@ -104,29 +113,6 @@ def are_running() -> bool:
 def are_current() -> bool:
     """Whether the episodes can be taken to say how things stand."""
     return time.time() - progress.last_whole_round < CURRENT_SECONDS
-
-
-def repeat_in_background(seconds: float, *steps: Callable[[], None]) -> None:
-    threading.Thread(target=repeat, args=(seconds, *steps), daemon=True).start()
-
-
-def repeat(seconds: float, *steps: Callable[[], None]) -> None:
-    """Take the steps for ever. One that fails, say with the database down, is tried again."""
-    while True:
-        started = time.monotonic()
-        for step in steps:
-            survive(step)
-        time.sleep(max(0, seconds - (time.monotonic() - started)))
-
-
-def survive(step: Callable[..., object], *arguments: object) -> bool:
-    try:
-        close_old_connections()
-        step(*arguments)
-    except Exception:
-        logger.exception("%s failed", step.__name__)
-        return False
-    return True
 
 
 def report_lost_workers() -> None:
@@ -152,5 +138,25 @@ def apply_retention() -> None:
         model.objects.filter(created_at__lt=clock.ago(DAY)).delete()
     changes.forget_before(clock.ago(DAY))
     BrowserSession.objects.filter(expire_date__lt=clock.now()).delete()
-    for trim in extensions.retention:
-        trim(cutoff)
+    Revision.objects.exclude(agent__in=Agent.objects.all()).delete()
+    Turn.objects.filter(ended_at__lt=cutoff).delete()
+    Commit.objects.filter(at__lt=cutoff).delete()
+    ContextReading.objects.filter(created_at__lt=cutoff).delete()
+    workpads.forget_readings(cutoff)
+    spools.expire(cutoff)
+    erasing.expire_results(cutoff)
+    heard.forget_before(cutoff)
+    asks.forget_before(cutoff)
+
+
+CHORES = (
+    report_lost_workers,
+    jobs.settle_lost_jobs,
+    review.review,
+    workflows.enforce_deadlines,
+    autopilot.start_waiting,
+    revocation.cancel_all,
+    answering.fail_the_hopeless,
+    notices.withdraw_outdated,
+    notices.tell_idle_leads,
+)

@@ -1,7 +1,8 @@
 from django.db import models
 
-from fleet.models import Agent, Binding, Send
+from fleet.models.agents import Agent, Binding
 from fleet.models.base import Record
+from fleet.models.sends import Send
 
 
 class Turn(Record):
@@ -33,6 +34,7 @@ class Turn(Record):
     git = models.CharField(max_length=12, choices=Git, default=Git.UNREAD, db_index=True)
 
     class Meta:
+        db_table = "handoffs_turn"
         ordering = ["started_at", "pk"]
         constraints = [
             models.UniqueConstraint(
@@ -46,21 +48,5 @@ class Turn(Record):
         return self.ended_at is None
 
     @property
-    def end_was_inferred(self) -> bool:
-        return self.ending in (self.Ending.UNREPORTED, self.Ending.CUT_OFF)
-
-
-class Commit(models.Model):
-    """One that was made in an agent's worktree during its turn.
-
-    Two agents that were working there at that moment both have it, since git cannot say whose it is.
-    """
-
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="commits", db_index=False)
-    sha = models.CharField(max_length=64)
-    subject = models.TextField()
-    at = models.DateTimeField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(name="one_commit", fields=["sha", "agent"])]
-        indexes = [models.Index(fields=["agent", "at"], name="commits_by_agent")]
+    def end_was_reported(self) -> bool:
+        return self.ending in (self.Ending.ANSWERED, self.Ending.FAILED)

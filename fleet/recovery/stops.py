@@ -6,7 +6,7 @@ something shows that the model has answered.
 
 from datetime import datetime
 
-from fleet import attention, clock, dispatch
+from fleet import attention, clock
 from fleet.attention.resets import FURTHEST, reset_in
 from fleet.models import Agent, Episode, PurgedSecret
 from fleet.recovery import plan
@@ -16,39 +16,25 @@ from fleet.terminal.text import one_line
 
 Kind = Episode.Kind
 LONGEST_QUOTE = 300
-LOOK_AFTER_A_PROMPT = 2  # seconds. A turn can fail between two looks at its pane, with no hook.
 
 
-def standing(agent: Agent) -> Episode | None:
-    return agent.episodes.filter(kind__in=Episode.STOPPED, cause_stands=True).first()
-
-
-def note(agent: Agent, event: HookEvent) -> None:
-    if agent.is_manual or event.subagent:
-        return
-    if event.event == Event.PROMPT:
-        dispatch.look_again(agent, LOOK_AFTER_A_PROMPT)
-    episode = standing(agent)
+def note(agent: Agent, event: HookEvent, episode: Episode | None) -> None:
+    """`episode` is the stop that stands, if one does."""
     if event.stop:
         note_stop(agent, episode, event.stop, event.at)
     elif episode and event.event == Event.PROMPT:
         attention.withdraw_try(episode, "Someone else prompted the agent first.")
         plan.renew(episode)
     elif episode and event.event in (Event.TOOL, Event.TURN_END, Event.COMPACTED):
-        end(episode, "It is working again.")
+        attention.end_stop(episode, "It is working again.")
     elif episode and event.source == "clear":
-        end(episode, "Its conversation was cleared.")
-
-
-def end(episode: Episode, resolution: str) -> None:
-    attention.withdraw_try(episode, resolution)
-    episode.resolve(resolution)
+        attention.end_stop(episode, "Its conversation was cleared.")
 
 
 def note_stop(agent: Agent, episode: Episode | None, stop: Stop, at: datetime) -> None:
     kind = Kind.LIMIT if stop.is_limit else Kind.ERROR
     if episode and episode.kind != kind:
-        end(episode, f"The {episode.kind} gave way to another stop.")
+        attention.end_stop(episode, f"The {episode.kind} gave way to another stop.")
         episode = None
     episode = episode or agent.episodes.create(
         kind=kind, since=at, path=agent.get_absolute_url(), alert_due_at=clock.now()

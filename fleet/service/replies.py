@@ -1,0 +1,69 @@
+"""What a hook is told, in the order in which its agent reads it."""
+
+from fleet.models.sends import OWN_PROMPT
+from fleet.reports import Answer, HookEvent
+from fleet.service.state import AgentState
+from fleet.terminal.gates import matching_gates
+from fleet.terminal.runtime import Event
+from handoffs.briefing import reminding
+from handoffs.cycle import autopilot, hooks
+from handoffs.formats import parts
+from handoffs.leading import notices
+from handoffs.memory import gates, notes
+from handoffs.transfers import beginning, telling
+
+
+def is_surely_empty(state: AgentState, event: HookEvent) -> bool:
+    """Such a hook is let go at once, and its event is stored behind it."""
+    agent = state.agent
+    if event.event == Event.TOOL:
+        is_gated = event.command and matching_gates(state.gates, event.command)
+        return not is_gated and not hooks.stages_in_plan_mode(event, state.handoff)
+    if event.event == Event.TOOL_DONE:
+        may_have_compacted = Event.COMPACTED not in agent.terminal.events.values()
+        may_be_full = event.usage_key or autopilot.is_full(agent.session, state.autopilot)
+        return not (state.handoff or agent.briefing_owed or may_have_compacted or may_be_full)
+    return event.event not in (Event.START, Event.PROMPT)
+
+
+def answer(state: AgentState, event: HookEvent) -> Answer:
+    agent = state.agent
+    said = Answer()
+    if event.command:
+        said.deny = gates.judge(agent, state.gates, event)
+    if event.event == Event.TOOL and hooks.stages_in_plan_mode(event, state.handoff):
+        said.deny = f"{said.deny} {hooks.ANSWER_INSTEAD}".lstrip()
+
+    if not agent.is_manual and event.event not in (Event.STATUS, Event.TOOL, Event.TURN_END):
+        if event.is_heard:
+            add_context(said, state, event)
+        else:
+            hooks.make_up_later(agent, event, state.handoff)
+    if not event.subagent and event.event != Event.START:
+        said.add(autopilot.on_event(agent, event, state.autopilot))
+    if event.event == Event.PROMPT and event.is_heard:
+        said.add(reminding.reminder(agent, event))
+        said.add(beginning.on_prompt(agent, event))
+    return said
+
+
+def add_context(said: Answer, state: AgentState, event: HookEvent) -> None:
+    """Each text is fitted beside those before it, since a hook's output is cut at some length."""
+    agent, handoff, prompt = state.agent, state.handoff, event.prompt
+    if hooks.wants_briefing(agent, event):
+        said.context, *said.later_parts = hooks.briefing_for(agent, event)
+    if event.event == Event.PROMPT:
+        said.add(hooks.on_prompt(agent, event, handoff))
+        if state.notes:
+            said.add(*hooks.answers_to_staged_files(agent))
+        if state.transfers or OWN_PROMPT in prompt:
+            said.add(telling.with_prompt(agent, prompt, beside=said.context))
+    if event.event == Event.TOOL_DONE and handoff:
+        said.add(hooks.during_the_turn(agent, event, handoff))
+    if hooks.carries_owed_briefing(agent, event):
+        owed = hooks.owed_briefing(agent, room=parts.PART_BYTES - parts.size(said.context))
+        said.context = parts.joined(owed, said.context)
+    if event.event == Event.PROMPT and not hooks.begins_handoff(prompt, handoff):
+        said.add(notices.give_with_prompt(agent, prompt, beside=said.context))
+        if state.notes:
+            said.add(notes.give_with_prompt(agent, beside=said.context))

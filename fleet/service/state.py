@@ -1,0 +1,169 @@
+"""The facts about one agent that its events are decided from. Each is read once, and then cached.
+
+Triggers add a `Revision` for every write that could change one, and name the fact in it
+(`REVISED` in `fleet/changes/sources.py`). `refresh` looks for those in a single query. What an
+ordinary event writes raises none, since only the holder of the agent's lease writes that.
+"""
+
+from functools import cached_property
+
+from django.db import connection
+from django.db.models import Q
+
+from fleet import agents, clock, sends, turns
+from fleet.models import Agent, Episode, PurgedSecret, Revision, Send, Turn, Worker
+from fleet.terminal.gates import Rule
+from fleet.terminal.secrets.masker import Masker
+from handoffs.cycle import policies, readings
+from handoffs.memory import gates
+from handoffs.models import (
+    Ask,
+    Autopilot,
+    ContextReading,
+    Handoff,
+    Transcript,
+    TranscriptPause,
+    Transfer,
+)
+from handoffs.transcripts import naming, pauses
+
+# Every event asks this, and the ORM would take ten times as long over it.
+LEASE_AND_REVISIONS = """
+    SELECT agent.owner_id, revision.id, revision.fact
+    FROM fleet_agent agent LEFT JOIN fleet_revision revision ON revision.agent_id = agent.id
+    WHERE agent.id = %s
+"""
+NOT_IN_A_BRIEFING = {
+    "nudge",
+    "turn",
+    "pane",
+    "sends",
+    "asks",
+    "episodes",
+    "gates",
+    "autopilot",
+    "transcripts",
+}
+
+
+class AgentState:
+    def __init__(self, agent_id: int) -> None:
+        self.agent_id = agent_id
+        self.revisions: set[int] = set()  # those that have been taken in
+        self.has_changed_briefing = True
+        self.has_other_transcripts = True
+
+    def refresh(self, worker: Worker, take_lease: bool = True) -> bool:
+        """Drop the facts that have changed. False if another worker keeps the lease."""
+        with connection.cursor() as cursor:
+            cursor.execute(LEASE_AND_REVISIONS, [self.agent_id])
+            rows = cursor.fetchall()
+        if not rows:  # its first launch failed, and it was withdrawn
+            raise Agent.DoesNotExist
+        changed = {fact for _, pk, fact in rows if pk and pk not in self.revisions}
+        self.revisions = {pk for _, pk, _ in rows}
+        if rows[0][0] != worker.pk:
+            self.forget()
+            if not take_lease:
+                return False
+            Agent.objects.filter(pk=self.agent_id).update(owner=worker)
+        if Revision.EVERYTHING in changed:
+            self.forget()
+        elif changed:
+            self.forget(*changed)
+        if self.agent.is_manual:  # its rows raise no revisions
+            self.forget()
+        elif self.agent.socket:  # nor does the heartbeat, which is our own
+            self.agent.socket.seen_at = clock.now()
+        return True
+
+    def forget(self, *facts: str) -> None:
+        """All of them, if none is named."""
+        every = [name for name, each in vars(AgentState).items() if type(each) is cached_property]
+        for fact in facts or every:
+            vars(self).pop("agent" if fact == "pane" else fact, None)
+            if fact == "sends" and vars(self).get("handoff"):  # it holds its send
+                del self.handoff
+            self.has_changed_briefing |= fact not in NOT_IN_A_BRIEFING
+            self.has_other_transcripts |= fact == "transcripts"
+
+    @cached_property
+    def agent(self) -> Agent:
+        """With its binding, session and socket."""
+        return agents.everyone().defer("binding__capture").get(pk=self.agent_id)
+
+    @cached_property
+    def turn(self) -> Turn | None:
+        """Its latest, which may have ended."""
+        return turns.last_of(self.agent)
+
+    @cached_property
+    def sends(self) -> list[Send]:
+        """Those that are open, or that a hook may yet report."""
+        return sends.unsettled(self.agent)
+
+    @cached_property
+    def handoff(self) -> Handoff | None:
+        return Handoff.live(self.agent)
+
+    @cached_property
+    def transfers(self) -> list[Transfer]:
+        """Those under way, and any that took its work without its having been told."""
+        untold = Q(giver=self.agent_id, handed_at__isnull=False, giver_told_at=None, spool=None)
+        live = Q(pk__in=Transfer.objects.live().involving(self.agent))
+        return list(Transfer.objects.filter(live | untold).only("state", "halted"))
+
+    @cached_property
+    def episodes(self) -> list[Episode]:
+        """Of the kinds that recovery attends to."""
+        recoverable = self.agent.episodes.filter(kind__in=Episode.RECOVERABLE)
+        return list(recoverable.filter(Q(cause_stands=True) | Q(resolved_at=None)).order_by("pk"))
+
+    @cached_property
+    def asks(self) -> bool:
+        """Whether a lead waits for its answer."""
+        return self.agent.asks.filter(state=Ask.State.OPEN).exists()
+
+    @cached_property
+    def notes(self) -> bool:
+        """Whether any wait for its next prompt."""
+        return self.agent.notes.filter(for_prompt=True).exists()
+
+    @cached_property
+    def gates(self) -> list[Rule]:
+        return gates.rules_of(self.agent)
+
+    @cached_property
+    def autopilot(self) -> Autopilot:
+        return policies.policy(self.agent)
+
+    @cached_property
+    def reading(self) -> ContextReading | None:
+        """The runtime's latest word on how full the context is."""
+        return readings.last_by_runtime(self.agent)
+
+    @cached_property
+    def transcripts(self) -> list[Transcript]:
+        return naming.in_use_by(self.agent)
+
+    @cached_property
+    def pauses(self) -> list[TranscriptPause]:
+        return list(pauses.of(self.agent))
+
+    @cached_property
+    def masker(self) -> Masker:
+        return PurgedSecret.masker()
+
+    @property
+    def stop(self) -> Episode | None:
+        """The usage limit or API error that stands."""
+        stopped = (each for each in self.episodes if each.kind in Episode.STOPPED)
+        return next((each for each in stopped if each.cause_stands), None)
+
+    @property
+    def has_open_sends(self) -> bool:
+        return any(send.is_open for send in self.sends)
+
+    @property
+    def has_live_transfers(self) -> bool:
+        return any(transfer.is_live for transfer in self.transfers)
