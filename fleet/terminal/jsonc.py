@@ -1,110 +1,102 @@
-"""JSON with comments: reading it, and changing its value while the comments stay where they are."""
+"""JSON with comments and trailing commas: reading it, and changing only what must change.
+
+The `json5` library reads every key and value. It keeps no comments, so an edit copies the text
+between the values.
+"""
 
 import json
 import re
 import textwrap
-from typing import Any, NamedTuple
+from typing import Any
 
-STRING_OR_COMMENT = re.compile(r'"(?>(?:[^"\\]|\\.)*)"|(?P<comment>//[^\n]*|/\*.*?\*/)', re.DOTALL)
-PUNCTUATION = re.compile(r"[\s,:]*")
+COMMENT = r"//[^\n]*|/\*(?s:.*?)\*/"
+BLANK = re.compile(rf"(?>(?:\s|{COMMENT})*)")
+GAP = re.compile(rf"(?>(?:[\s,:]|{COMMENT})*)")
+COMMA = re.compile(rf"({COMMENT})|,")
 INDENT = "  "
 
 
-def without_comments(text: str) -> str:
-    """Comments become spaces, so that every value keeps its position."""
+def is_plain(text: str) -> bool:
+    try:
+        json.loads(text.strip() or "{}")
+    except ValueError:
+        return False
+    return True
 
-    def blank(match: re.Match[str]) -> str:
-        return re.sub(r"\S", " ", match[0]) if match["comment"] else match[0]
 
-    return STRING_OR_COMMENT.sub(blank, text)
+def loads(text: str) -> Any:
+    """`json5` is a thousand times slower than `json`, and some settings files have megabytes."""
+    if BLANK.fullmatch(text):
+        return {}
+    if is_plain(text):
+        return json.loads(text)
+    import json5
 
-
-def has_comments(text: str) -> bool:
-    return without_comments(text) != text
+    return json5.loads(text)
 
 
 def with_value(text: str, value: Any) -> str:
-    if not without_comments(text).strip():
+    if BLANK.fullmatch(text):
         text += "\n{}\n"
-    document = Document(text)
-    start = document.skip(0)
-    _, end = document.read(start)
-    return text[:start] + document.rewrite(start, value, indent="") + text[end:]
+    start = after_gap(text, 0)
+    old, end = value_at(text, start)
+    return text[:start] + rewritten(text[start:end], old, value, indent="") + text[end:]
 
 
-class Member(NamedTuple):
-    """One item of an array, or one pair of an object."""
+def value_at(text: str, position: int) -> tuple[Any, int]:
+    import json5
 
-    lead: str  # the space and the comments before it
-    label: str  # its key and the colon, as written
-    key: str
-    value: Any
-    position: int  # of the value
+    value, error, end = json5.parse(text, start=position, consume_trailing=False)
+    if error or end is None:
+        raise ValueError(error)
+    return value, end
 
 
-class Document:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.plain = without_comments(text)
+def after_gap(text: str, position: int) -> int:
+    gap = GAP.match(text, position)
+    return gap.end() if gap else position
 
-    def read(self, position: int) -> tuple[Any, int]:
-        return json.JSONDecoder().raw_decode(self.plain, position)
 
-    def skip(self, position: int) -> int:
-        gap = PUNCTUATION.match(self.plain, position)
-        return gap.end() if gap else position
+def rewritten(source: str, old: Any, new: Any, indent: str) -> str:
+    """`source` is how the value `old` is written."""
+    if old == new:
+        return source
+    if type(old) is not type(new) or not isinstance(new, dict | list):
+        return written(new, indent)
+    deeper = indent + INDENT
+    wanted = new.copy()
+    pieces = []
+    loose = ""  # the space and the comments since the last member that stays
+    end = 1
+    while True:
+        start = position = after_gap(source, end)
+        gap = COMMA.sub(r"\1", source[end:start])
+        loose = joined(loose, gap)
+        if start == len(source) - 1:
+            break
+        if isinstance(wanted, dict):
+            key, after_key = value_at(source, start)
+            position = after_gap(source, after_key)
+        value, end = value_at(source, position)
+        if isinstance(wanted, dict) and key in wanted:
+            kept = rewritten(source[position:end], value, wanted.pop(key), deeper)
+        elif isinstance(wanted, list) and wanted[:1] == [value]:
+            kept = source[position:end]
+            del wanted[0]
+        else:
+            continue
+        pieces.append(loose + source[start:position] + kept)
+        loose = ""
+    had_trailing_comma = gap != source[end:start]
 
-    def between(self, start: int, stop: int) -> str:
-        return "".join(self.text[at] for at in range(start, stop) if self.plain[at] != ",")
-
-    def members(self, opening: int) -> tuple[list[Member], str]:
-        """Those of an array or an object, and what stands after the last."""
-        members = []
-        end = opening + 1
-        start = self.skip(end)
-        while self.plain[start] not in "]}":
-            lead = self.between(end, start)
-            key = ""
-            position = start
-            if self.plain[opening] == "{":
-                key, after_key = self.read(start)
-                position = self.skip(after_key)
-            value, end = self.read(position)
-            members.append(Member(lead, self.text[start:position], key, value, position))
-            start = self.skip(end)
-        return members, self.between(end, start)
-
-    def rewrite(self, position: int, new: Any, indent: str) -> str:
-        old, end = self.read(position)
-        if old == new:
-            return self.text[position:end]
-        if type(old) is not type(new) or not isinstance(new, dict | list):
-            return written(new, indent)
-        inside = self.rewrite_members(position, new, indent)
-        return self.text[position] + inside + self.text[end - 1]
-
-    def rewrite_members(self, opening: int, new: dict[str, Any] | list[Any], indent: str) -> str:
-        members, closing = self.members(opening)
-        deeper = indent + INDENT
-        wanted = new.copy()
-        pieces = []
-        orphaned = ""  # the comments before members that go
-        for member in members:
-            lead = joined(orphaned, member.lead)
-            orphaned = ""
-            if isinstance(wanted, dict) and member.key in wanted:
-                value = wanted.pop(member.key)
-            elif isinstance(wanted, list) and wanted[:1] == [member.value]:
-                value = wanted.pop(0)
-            else:
-                orphaned = lead
-                continue
-            pieces.append(lead + member.label + self.rewrite(member.position, value, deeper))
-        closing = joined(orphaned, closing)
-        for addition in written_members(wanted, deeper):
-            pieces.append(joined(closing, f"\n{deeper}") + addition)
-            closing = closing[len(closing.rstrip()) :] or f"\n{indent}"
-        return ",".join(pieces) + closing
+    for each in wanted:
+        addition = written(each, deeper)
+        if isinstance(wanted, dict):
+            addition += f": {written(wanted[each], deeper)}"
+        pieces.append(joined(loose, f"\n{deeper}") + addition)
+        loose = loose[len(loose.rstrip()) :] or f"\n{indent}"
+    comma = "," if pieces and had_trailing_comma else ""
+    return source[0] + ",".join(pieces) + comma + loose + source[-1]
 
 
 def joined(first: str, second: str) -> str:
@@ -116,9 +108,3 @@ def joined(first: str, second: str) -> str:
 
 def written(value: Any, indent: str) -> str:
     return textwrap.indent(json.dumps(value, indent=INDENT), indent).lstrip()
-
-
-def written_members(values: dict[str, Any] | list[Any], indent: str) -> list[str]:
-    if isinstance(values, list):
-        return [written(value, indent) for value in values]
-    return [f"{json.dumps(key)}: {written(value, indent)}" for key, value in values.items()]

@@ -26,9 +26,7 @@ def text_of(path: Path) -> str:
 def read_settings(path: Path, allow_comments: bool = False) -> Json:
     try:
         text = text_of(path)
-        if allow_comments:
-            text = jsonc.without_comments(text)
-        settings = json.loads(text) if text.strip() else {}
+        settings = jsonc.loads(text) if allow_comments else json.loads(text.rstrip() or "{}")
     except ValueError as error:
         raise Problem("settings-unreadable", f"{path} is not JSON ({error}). Mend it.") from error
     if not isinstance(settings, dict):
@@ -115,8 +113,12 @@ def save(path: Path, settings: Json, before: Json) -> None:
     if settings == before:
         return
     text = text_of(path)
-    if jsonc.has_comments(text):
-        text = jsonc.with_value(text, settings)
+    if not jsonc.is_plain(text):
+        try:
+            text = jsonc.with_value(text, settings)
+        except ValueError as error:
+            detail = f"{path} has a key with no quotes round it. Add them."
+            raise Problem("settings-unreadable", detail) from error
     elif settings or path.is_symlink():
         text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
     else:
@@ -128,5 +130,9 @@ def save_text(path: Path, text: str) -> None:
     if not text.strip() and not path.is_symlink():
         path.unlink()
         return
-    mode = path.stat().st_mode & 0o777 if path.exists() else 0o644
+    mode = 0o644
+    if path.exists():
+        mode = path.stat().st_mode & 0o777
+        if b"\r\n" in path.read_bytes():
+            text = text.replace("\n", "\r\n")
     write_file(path.resolve(), text, mode)

@@ -137,6 +137,27 @@ def test_comments_in_geminis_settings_stay_where_they_are(fleet, repo, text):
     assert path.read_text() == text
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{\n  "model": "a, }",\n}\n',
+        '{\n  "plugin": [\n    "mine", // a, b\n  ],\n  "agent": {"plan": {"steps": 3,},}, /* , */\n}',
+    ],
+)
+def test_opencodes_trailing_commas_are_read_and_kept(fleet, repo, text, line_end):
+    path = repo / "opencode.jsonc"
+    content = text.replace("\n", line_end).encode()
+    path.write_bytes(content)
+    theirs = read_settings(path, allow_comments=True)
+    fleet("install", "opencode", "--project", repo)
+    both = read_settings(path, allow_comments=True)
+    assert both["plugin"].pop()[0].endswith("opencode.js")
+    assert both == {"plugin": []} | theirs
+    fleet("uninstall", "opencode", "--project", repo)
+    assert path.read_bytes() == content
+
+
 def test_a_hook_and_a_rule_that_look_like_ours_stay_the_users(fleet, repo, settings_file):
     lookalikes = [
         "starfleet hook guard",
