@@ -19,6 +19,7 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Worker
 from fleet.repo import git
+from fleet.text import spelled
 
 READ_SECONDS = 5
 FRESH_SECONDS = 60  # a briefing gives the age of an older roster
@@ -126,16 +127,11 @@ def run_job(workpad_id: int, operation: str, arguments: dict[str, Any]) -> Any:
     if not pad.root.is_dir():
         raise Problem("workpad-gone", f"{workpad.path} no longer exists on {workpad.host}.", 404)
     if operation in operations.WRITES:
-        return storable(operations.WRITES[operation](pad, **arguments))
-    answer = storable(operations.READS[operation](pad, **arguments))
+        return spelled(operations.WRITES[operation](pad, **arguments))
+    answer = spelled(operations.READS[operation](pad, **arguments))
     fields = {"answer": answer, "created_at": clock.now()}
     workpad.readings.update_or_create(question=question(operation, arguments), defaults=fields)
     return None
-
-
-def storable(answer: object) -> object:
-    """A file's name need not be UTF-8, but a database's text must be."""
-    return json.loads(json.dumps(answer, ensure_ascii=False).encode(errors="replace"))
 
 
 def remember(host: str, pad: Pad, repository: str) -> Workpad:

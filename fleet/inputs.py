@@ -1,19 +1,8 @@
 """What every door accepts as input."""
 
-import re
-
 from pydantic import BaseModel, ConfigDict, field_validator
 
-NUL_OR_SURROGATE = re.compile("[\0\ud800-\udfff]")
-
-
-def unstorable(value: object) -> bool:
-    """Whether it holds, at any depth, text that a database would refuse."""
-    if isinstance(value, dict):
-        return unstorable([*value.keys(), *value.values()])
-    if isinstance(value, list):
-        return any(map(unstorable, value))
-    return isinstance(value, str) and bool(NUL_OR_SURROGATE.search(value))
+from fleet.text import is_storable
 
 
 class Input(BaseModel):
@@ -22,6 +11,6 @@ class Input(BaseModel):
     @field_validator("*")
     @classmethod
     def storable(cls, value: object) -> object:
-        if unstorable(value):
+        if not is_storable(value):
             raise ValueError("holds a NUL character or half a surrogate pair")
         return value

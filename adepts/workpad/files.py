@@ -10,7 +10,7 @@ from pathlib import Path
 from fleet.errors import Problem
 from fleet.home import home, write_file
 from fleet.markup.lines import decode
-from fleet.repo.text import on_disk
+from fleet.text import on_disk
 
 LARGEST_FILE = 1024 * 1024
 INDEX = "CLAUDE.md"

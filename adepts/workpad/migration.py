@@ -16,7 +16,7 @@ from adepts.workpad.relinking import Relinker, anchor_of
 from fleet.errors import Problem
 from fleet.markup import tree
 from fleet.markup.tree import Kind
-from fleet.repo.text import storable
+from fleet.text import spelled
 
 DESTINATIONS = {
     "key-files.md": r"(key|important|main|core).files|file map|files$",
@@ -39,7 +39,7 @@ class Plan:
 
     def mended_lines(self) -> list[MendedLine]:
         return [
-            MendedLine(path=path, old=storable(old.strip()), new=storable(new.strip()))
+            MendedLine(path=path, old=spelled(old.strip()), new=spelled(new.strip()))
             for path, (before, after) in self.relinked.items()
             for old, new in zip(before.split("\n"), after.split("\n"), strict=True)
             if old != new
@@ -221,7 +221,7 @@ def account_of(plan: Plan) -> str:
     lines += [f"- Wrote `{name}`." for name in plan.files]
     lines += [f"- Mended links in `{path}`." for path in plan.relinked]
     return texts.paragraphs(
-        ["# Migration", storable("\n".join(lines)), "Nothing was checked against the code."]
+        ["# Migration", spelled("\n".join(lines)), "Nothing was checked against the code."]
     )
 
 

@@ -19,7 +19,7 @@ from adepts.workpad.index import verified_in
 from fleet.errors import Problem
 from fleet.markup import frontmatter
 from fleet.repo import git
-from fleet.repo.text import storable
+from fleet.text import is_storable, spelled
 
 VERIFIED_AT = re.compile(r"verified[-_ ]at *:", re.IGNORECASE)
 
@@ -58,8 +58,8 @@ def is_generated(text: str) -> bool:
 def refuse_stray_bytes(**typed: str) -> None:
     """A terminal that is not set to UTF-8 gives arguments that no file can hold."""
     for name, text in typed.items():
-        if storable(text) != text:
-            raise Problem("not-utf-8", f"The {name} is not UTF-8: {storable(text)}")
+        if not is_storable(text):
+            raise Problem("not-utf-8", f"The {name} is not UTF-8: {spelled(text)}")
 
 
 def init(pad: Pad, force: bool = False) -> WrittenAndKept:

@@ -11,6 +11,8 @@ import sys
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
+from fleet.text import one_line
+
 if TYPE_CHECKING:
     from apprise import AppriseResult, NotifyBase
 
@@ -18,7 +20,6 @@ PATIENCE = 40  # seconds
 BAD_URL = "Apprise cannot use this URL."
 MOST_ITEMS = 20
 LONGEST_TEXT = 1000
-CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # Where a chat would make a mention or a link: @everyone, <!channel>, <#room> and [words](url)
 TRIGGER = re.compile(r"(?<=@)(?=\S)|(?<=<)(?=[!#@])|(?<=\])(?=\()")
 ZERO_WIDTH_SPACE = "\u200b"
@@ -124,10 +125,7 @@ def as_text_for(service: "NotifyBase", text: str) -> str:
     from apprise import NotifyFormat
     from apprise.conversion import convert_between
 
-    line = " ".join(CONTROL.sub(" ", text).split())
-    if len(line) > LONGEST_TEXT:
-        line = f"{line[:LONGEST_TEXT]}..."
-    line = TRIGGER.sub(ZERO_WIDTH_SPACE, line)
+    line = TRIGGER.sub(ZERO_WIDTH_SPACE, one_line(text, LONGEST_TEXT))
     goes_as_text = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.TEXT
     if goes_as_text and service.service_name in ALWAYS_MARKDOWN:
         escaped = convert_between(NotifyFormat.TEXT, NotifyFormat.MARKDOWN, line)  # type: ignore[no-untyped-call]

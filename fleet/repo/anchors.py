@@ -5,12 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypedDict
 
-import yaml
-
 from fleet.repo import fingerprints, git, trackers
 from fleet.repo.git import ProbeFailed
 from fleet.repo.inventory import Inventory
-from fleet.repo.text import storable
+from fleet.text import one_line, spelled
 
 MOST_FILES = 500  # dirty files that anchors list in the clear, and as many cited ones
 MOST_WATCHED = 100_000  # of each kind
@@ -71,7 +69,7 @@ def probe(
         root = git.root(worktree)
         found |= read_history(root, list(shas), since)
     if not worktree.is_dir():
-        return storable(found)
+        return spelled(found)
 
     with noting_failure(found, "files"):
         watch_files(found, root, worktree, list(cited))
@@ -87,15 +85,15 @@ def probe(
     for name, argv in (project or {}).items():
         with noting_failure(found, f"anchor {name}"):
             found["project"][name] = abridged(git.run(worktree, argv))
-    return storable(found)
+    return spelled(found)
 
 
 @contextmanager
 def noting_failure(found: Anchors, name: str) -> Iterator[None]:
     try:
         yield
-    except (ProbeFailed, OSError, ValueError, RecursionError, yaml.YAMLError) as error:
-        found["failed"][name] = " ".join(str(error).split())[:LONGEST_VALUE]
+    except (ProbeFailed, OSError, ValueError, RecursionError) as error:
+        found["failed"][name] = one_line(spelled(str(error)), LONGEST_VALUE)
 
 
 def read_history(root: Path, shas: list[str], since: str) -> Anchors:
@@ -145,7 +143,12 @@ def gate_commands(path: Path) -> dict[str, str]:
     """Shown to the agent, never run."""
     if not path.exists():
         return {}
-    config = yaml.load(path.read_text(encoding="utf-8-sig"), yaml.BaseLoader)
+    import yaml  # few repositories have the file
+
+    try:
+        config = yaml.load(path.read_text(encoding="utf-8-sig"), yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise ProbeFailed(str(error)) from error
     if not isinstance(config, dict):
         return {}
     nested = config["gate"] if isinstance(config.get("gate"), dict) else {}

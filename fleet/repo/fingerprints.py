@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet.repo.text import on_disk
+from fleet.text import on_disk
 
 HASHED_BYTES = 4 * 1024 * 1024  # of one file
 BYTES_PER_PROBE = 1024 * 1024 * 1024

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from fleet.home import host_name, write_file
-from fleet.repo.text import on_disk, storable
+from fleet.text import on_disk, spelled
 
 SHA = re.compile(r"[0-9a-fA-F]{4,64}")
 REMOTE = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?(?P<host>[^:/]+)(?::\d+(?=/))?[:/]+(?P<path>.+)")
@@ -35,11 +35,11 @@ def output_of(
             check=False,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        raise ProbeFailed(storable(f"{argv[0]}: {error}")) from error
+        raise ProbeFailed(spelled(f"{argv[0]}: {error}")) from error
     if done.returncode:
         said = as_text(done.stderr or done.stdout)
         first_line = said.strip().partition("\n")[0][:200]
-        raise ProbeFailed(storable(f"{argv[0]} exited with {done.returncode}: {first_line}"))
+        raise ProbeFailed(spelled(f"{argv[0]} exited with {done.returncode}: {first_line}"))
     return done.stdout
 
 
@@ -128,7 +128,7 @@ def repository(folder: Path) -> str:
     place = (folder / on_disk(origin or common)).resolve()
     if place.name == ".git":
         place = place.parent
-    return storable(f"{host_name()}:{place}")
+    return spelled(f"{host_name()}:{place}")
 
 
 def is_tracked(folder: Path, name: str) -> bool:

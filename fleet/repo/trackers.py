@@ -23,7 +23,7 @@ class Item(TypedDict):
 def open_items(root: Path) -> list[Item]:
     for marker, argv in COMMANDS.items():
         if (root / marker).exists():
-            # A stray byte is left for `storable`: spelled out, it would be a broken JSON escape.
+            # A stray byte is left for `spelled`: written out, it would be a broken JSON escape.
             output = output_of(root, argv, timeout=15).decode(errors="surrogateescape")
             return parse(output, argv[0])
     return [from_file(path) for path in sorted(root.glob("docs/tasks/ongoing/*/bead.md"))]

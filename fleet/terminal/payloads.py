@@ -7,6 +7,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from fleet.text import storable
+
 Json = dict[str, Any]
 
 LONGEST_TEXT = 200_000
@@ -43,9 +45,7 @@ def patched_files(patch: str) -> list[str]:
 
 
 def clean(value: object, limit: int = LONGEST_TEXT) -> str:
-    """Text that any database will store."""
-    text = str(value or "").replace("\0", "")[:limit]
-    return text.encode(errors="replace").decode()
+    return storable(str(value or ""))[:limit]
 
 
 def as_object(value: object) -> Json:

@@ -4,8 +4,8 @@ import re
 
 from fleet.errors import Problem
 from fleet.terminal.runtime import Runtime
+from fleet.text import CONTROL
 
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # Menus complete `/compac`, and aliases abound, so every slash command but our skills counts.
 COMMAND = re.compile(r"(?i)!|/(?!fleet-[a-z-]+(\s|\Z))|(exit|quit|:w?q!?)\Z")
 SKILL = re.compile(r"(?i)[/$](fleet-[\w-]*)")
@@ -51,8 +51,3 @@ def pasteable(text: str, runtime: Runtime, force: bool) -> str:
         if re.search(pattern, text):
             raise Problem("text-unsafe", f"For {runtime.label}, the text {reason}. Reword it.")
     return text
-
-
-def one_line(text: str, limit: int = 300) -> str:
-    """Someone else's words, made fit to quote inside a prompt of ours."""
-    return " ".join(CONTROL.sub(" ", text).split())[:limit]

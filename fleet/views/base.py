@@ -14,8 +14,8 @@ from fleet.access import Caller
 from fleet.api.base import PAGE_SIZE, Paging, Request, page_of
 from fleet.changes.following import EVENT_STREAM
 from fleet.errors import Problem
-from fleet.inputs import unstorable
 from fleet.models import Role, User
+from fleet.text import is_storable
 from fleet.views.submitting import go_on, is_htmx
 
 View = Callable[..., HttpResponse]
@@ -82,7 +82,7 @@ def ask_to_sign_in(request: HttpRequest) -> HttpResponse:
 
 
 def respond(request: Request, view: View, arguments: dict[str, Any]) -> HttpResponse:
-    if unstorable(dict(request.POST)):
+    if not is_storable(dict(request.POST)):
         raise Problem("bad-request", "The form holds a NUL character. Remove it.")
     try:
         return view(request, **arguments)

@@ -12,7 +12,7 @@ from fleet.errors import Problem
 from fleet.models import Agent, PurgedSecret, Send, Session, User
 from fleet.terminal.screen import PaneState
 from fleet.terminal.secrets import MASK
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 from handoffs.formats import parts
 from handoffs.memory.limits import checked
 from handoffs.models import Note, Question, Snapshot

@@ -5,15 +5,13 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce, Left
-from django.utils.text import Truncator
 
 from fleet.access import Caller
 from fleet.models import Agent, Session
-from fleet.terminal.text import one_line
 from fleet.terminal.transcripts.entries import Kind
+from fleet.text import inert, one_line
 from handoffs.archive import names, rescues, search, snapshots
 from handoffs.models import Entry, Snapshot
-from handoffs.reading.words import inert
 from handoffs.transcripts import log
 
 Row = TypeVar("Row", Session, Entry)
@@ -67,8 +65,7 @@ def add_openings(sessions: list[Any]) -> None:
     rows = Session.objects.filter(pk__in=[session.pk for session in sessions])
     openings = dict(rows.values_list("pk", first))
     for session in sessions:
-        words = one_line(inert(openings.get(session.pk) or ""))
-        session.opening = Truncator(words).chars(OPENING)
+        session.opening = one_line(openings.get(session.pk) or "", OPENING)
 
 
 def keys_by_time(

@@ -7,8 +7,8 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from fleet.markup.lines import scan
-from fleet.terminal.text import one_line
 from fleet.terminal.transcripts.entries import Kind
+from fleet.text import inert, one_line
 from handoffs.archive.comparison import marked_lines
 from handoffs.models import Entry
 
@@ -17,18 +17,7 @@ MOST_PROSE = 8_000  # characters
 MOST_OUTPUT = 2_000
 MOST_DIFF_LINES = 80
 GIST = 160
-ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
-# With the marks that turn the direction of text, by which a command could read as another
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-LINE_END = re.compile(r"\r\n?|[\u2028\u2029]")
-
 LINK_DEFINITION = re.compile(r"[\s>*+-]*\[[^\]]+\]:")
-
-
-def inert(text: str) -> str:
-    """Without what a terminal would act on. HTML is left for the template to escape."""
-    lines = LINE_END.sub("\n", ESCAPE_SEQUENCE.sub("", text))
-    return CONTROL.sub("\ufffd", lines)
 
 
 def markdown_would_hide(text: str) -> bool:
@@ -90,7 +79,7 @@ class Words:
     def gist(self) -> str:
         """One line that stands for it while it is folded."""
         files = dict.fromkeys(PurePath(edit.path).name for edit in self.entry.file_edits)
-        return one_line(inert(", ".join(files) or self.written[:MOST_OUTPUT]), GIST)
+        return one_line(", ".join(files) or self.written[:MOST_OUTPUT], GIST)
 
     @property
     def last_line(self) -> str:
