@@ -12,13 +12,14 @@ import re
 from typing import TypeVar, cast
 
 T = TypeVar("T")
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-SPELLED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# Each is compiled when it is first used, since a hook waits for this module.
+UNSTORABLE = r"[\x00\ud800-\udfff]"
+SPELLED_BYTE = rb"\\x([89a-f][0-9a-f])"
+CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
 # With the marks that turn the direction of text, by which a command could read as another
-UNSAFE_TO_SHOW = re.compile(rf"{CONTROL.pattern}|[\u202a-\u202e\u2066-\u2069]")
-ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
-LINE_END = re.compile(r"\r\n?|[\u2028\u2029]")
+UNSAFE_TO_SHOW = rf"{CONTROL}|[\u202a-\u202e\u2066-\u2069]"
+ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+LINE_END = r"\r\n?|[\u2028\u2029]"
 
 
 def is_storable(value: object) -> bool:
@@ -27,7 +28,7 @@ def is_storable(value: object) -> bool:
         return is_storable([*value.keys(), *value.values()])
     if isinstance(value, list):
         return all(map(is_storable, value))
-    return not (isinstance(value, str) and UNSTORABLE.search(value))
+    return not (isinstance(value, str) and re.search(UNSTORABLE, value))
 
 
 def storable(text: str) -> str:
@@ -42,7 +43,7 @@ def spelled(value: T) -> T:
     """
     if isinstance(value, str):
         # Python holds a stray byte of a file's name in the low half of a surrogate.
-        return cast(T, UNSTORABLE.sub(lambda stray: f"\\x{ord(stray[0]) & 0xFF:02x}", value))
+        return cast(T, re.sub(UNSTORABLE, lambda stray: f"\\x{ord(stray[0]) & 0xFF:02x}", value))
     if isinstance(value, list | tuple):
         return cast(T, [spelled(each) for each in value])
     if isinstance(value, dict):
@@ -53,15 +54,17 @@ def spelled(value: T) -> T:
 def on_disk(name: str) -> str:
     """The file's name that a spelled name stands for."""
     content = name.encode(errors="surrogateescape")
-    return os.fsdecode(SPELLED_BYTE.sub(lambda byte: bytes([int(byte[1], 16)]), content))
+    return os.fsdecode(re.sub(SPELLED_BYTE, lambda byte: bytes([int(byte[1], 16)]), content))
 
 
 def inert(text: str) -> str:
     """Without what a terminal would act on. HTML is left for the template to escape."""
-    return UNSAFE_TO_SHOW.sub("\ufffd", LINE_END.sub("\n", ESCAPE_SEQUENCE.sub("", text)))
+    return re.sub(
+        UNSAFE_TO_SHOW, "\ufffd", re.sub(LINE_END, "\n", re.sub(ESCAPE_SEQUENCE, "", text))
+    )
 
 
 def one_line(text: str, limit: int = 300) -> str:
     """At most `limit` characters, of which the last is a mark if it was cut."""
-    line = " ".join(UNSAFE_TO_SHOW.sub(" ", ESCAPE_SEQUENCE.sub("", text)).split())
+    line = " ".join(re.sub(UNSAFE_TO_SHOW, " ", re.sub(ESCAPE_SEQUENCE, "", text)).split())
     return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"

@@ -6,7 +6,6 @@ from fleet import clock, jobs
 from fleet.alerts import notifying
 from fleet.models import (
     Agent,
-    Alert,
     AlertChannel,
     Episode,
     Job,
@@ -69,7 +68,6 @@ def stop_recovery() -> None:
 
 def drop_waiting_alerts() -> None:
     Episode.objects.exclude(alert_due_at=None).update(alert_due_at=None)
-    Alert.objects.update(webhook_due_at=None)
     for channel in AlertChannel.objects.all():
         notifying.settle(channel, list(notifying.waiting_for(channel)), delivered=False)
 

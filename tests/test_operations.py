@@ -24,8 +24,8 @@ import yaml
 from django.core.management import call_command
 
 from fleet import chores, clock
-from fleet.alerts import webhook
-from fleet.models import Alert, Send
+from fleet.alerts import destinations, notifying
+from fleet.models import Alert, AlertChannel, Send
 from tests.support import ROOT, need, rows, stack, until
 from tests.support.documents import snapshot
 from tests.support.panes import Agent, Fake, Real
@@ -283,8 +283,8 @@ def receiver(db, settings):
 
 def raise_and_post_an_alert():
     Alert.raise_once("send:1", "Held.", "/sends/1/")
-    Alert.objects.exclude(webhook_due_at=None).update(webhook_due_at=clock.ago(1))
-    webhook.post_webhooks()
+    AlertChannel.objects.update(free_at=clock.ago(1))
+    notifying.deliver(*destinations.configured())
 
 
 def test_a_webhook_is_signed_retried_and_sent_once(receiver):

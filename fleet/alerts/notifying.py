@@ -1,8 +1,9 @@
-"""Messages for people. All the alerts that wait for a destination go there as one."""
+"""Sending each destination the alerts that it lacks. One that fails is retried by itself."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -10,17 +11,23 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from fleet import clock
-from fleet.alerts import courier, patience
+from fleet.alerts import courier, webhook
 from fleet.alerts.courier import Item, Message
 from fleet.alerts.destinations import Destination
 from fleet.models import Alert, AlertChannel, AlertDelivery
+from fleet.moments import span
 
 logger = logging.getLogger(__name__)
 TITLE = "Fleet Handoffs"
-QUIET_SECONDS = 10  # after a message, so that a burst of alerts makes two
+QUIET_SECONDS = 10  # after a message for people, so that a burst of alerts makes two
 CLAIM_SECONDS = courier.PATIENCE + 20
+POSTS_IN_A_CLAIM = courier.PATIENCE // webhook.ANSWER_SECONDS
 LATE_SECONDS = 120  # from this age, an alert says how old it is
 HEAD_START = timedelta(minutes=1)  # a worker may raise an alert before a web process is up
+FIRST_GAP = 5  # seconds
+LONGEST_GAP = 300
+ATTEMPTS = 30
+RETRY_SECONDS = 2 * 3600  # about what the gaps between them add up to
 
 
 @dataclass
@@ -33,31 +40,43 @@ class Notifier:
     def take_turn(self) -> None:
         if not self.has_checked_url:
             self.has_checked_url = True
-            warn_if_bad(self.destination)
+            if has_bad_url(self.destination):
+                label = self.destination.label
+                logger.warning("%s: %s No alert goes there.", label, courier.BAD_URL)
         deliver(self.destination)
 
 
-def warn_if_bad(destination: Destination) -> None:
-    if courier.is_bad(destination.url):
-        logger.warning("%s: %s No alert goes there.", destination.label, courier.BAD_URL)
+def has_bad_url(destination: Destination) -> bool:
+    return not destination.is_webhook and courier.is_bad(destination.url)
 
 
 def deliver(destination: Destination) -> None:
+    """A program gets each alert by itself, oldest first. People get all that wait as one message."""
     channel = destination.channel()
     if not waiting_for(channel).exists() or not claim(channel):
         return
-    alerts = list(waiting_for(channel).order_by("-pk"))
+    alerts = list(waiting_for(channel).order_by("pk"))
     if not alerts:  # another process has just sent them
         return
-    failure = courier.failure_to_send(destination.url, message_of(alerts))
+    batches = [[each] for each in alerts[:POSTS_IN_A_CLAIM]] if destination.is_webhook else [alerts]
+    failure = ""
+    for batch in batches:
+        if refusal := failure_to_send(destination, batch, clock.now()):
+            failure = refusal
+        else:
+            settle(channel, batch, delivered=True)
+
+    failures = channel.failures + 1 if failure else 0
+    quiet = 0 if destination.is_webhook else QUIET_SECONDS
     with transaction.atomic():
         destination.note_outcome(failure)
-        if failure:
-            try_later(channel, alerts)
-        else:
-            settle(channel, alerts, delivered=True)
-            channel.change(failures=0, free_at=clock.after(QUIET_SECONDS))
-    if failure and channel.failures == 1:
+        pause = gap_after(failures) if failure else quiet
+        channel.change(failures=failures, free_at=clock.after(pause))
+        # Age alone gives up on none: after a long sleep, the first attempts may find no network.
+        if failures >= ATTEMPTS:
+            too_old = clock.ago(RETRY_SECONDS)
+            settle(channel, [each for each in alerts if each.created_at < too_old], delivered=False)
+    if failures == 1:
         logger.warning("An alert did not reach %s: %s", destination.label, failure)
 
 
@@ -73,13 +92,8 @@ def claim(channel: AlertChannel) -> bool:
     return channel.change({"free_at": channel.free_at}, free_at=clock.after(CLAIM_SECONDS))
 
 
-def try_later(channel: AlertChannel, alerts: list[Alert]) -> None:
-    """Age alone gives up on no alert: after a long sleep, the first attempts may find no network."""
-    failures = channel.failures + 1
-    channel.change(failures=failures, free_at=clock.after(patience.gap_after(failures)))
-    if failures >= patience.ATTEMPTS:
-        too_old = clock.ago(patience.RETRY_SECONDS)
-        settle(channel, [alert for alert in alerts if alert.created_at < too_old], delivered=False)
+def gap_after(failures: int) -> int:
+    return min(FIRST_GAP << (min(failures, ATTEMPTS) - 1), LONGEST_GAP)
 
 
 def settle(channel: AlertChannel, alerts: list[Alert], delivered: bool) -> None:
@@ -87,13 +101,23 @@ def settle(channel: AlertChannel, alerts: list[Alert], delivered: bool) -> None:
     AlertDelivery.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-def message_of(alerts: list[Alert]) -> Message:
+def failure_to_send(destination: Destination, alerts: list[Alert], now: datetime) -> str:
+    """Send them, and say what went wrong. This needs no database."""
+    if destination.is_webhook:
+        [alert] = alerts
+        return webhook.failure_to_post(destination.url, alert)
+    items = []
+    for alert in reversed(alerts):
+        age = (now - alert.created_at).total_seconds()
+        lateness = f"{span(age)} ago: " if age >= LATE_SECONDS else ""
+        items.append(Item(lateness + alert.message, alert.url))
     title = TITLE if len(alerts) == 1 else f"{TITLE}: {len(alerts)} alerts"
-    items = [Item(text_of(alert), alert.url) for alert in alerts]
-    return Message(title, items, link_to_all=settings.FLEET_PUBLIC_URL + reverse("console"))
+    console = settings.FLEET_PUBLIC_URL + reverse("console")
+    return courier.failure_to_send(destination.url, Message(title, items, link_to_all=console))
 
 
-def text_of(alert: Alert) -> str:
-    if alert.created_at > clock.ago(LATE_SECONDS):
-        return alert.message
-    return f"{clock.age(alert.created_at)} ago: {alert.message}"
+def send_unstored(alert: Alert, targets: list[Destination]) -> dict[Destination, str]:
+    """To all at once, and once. Returns what went wrong at each."""
+    with ThreadPoolExecutor(len(targets)) as pool:
+        failures = pool.map(lambda each: failure_to_send(each, [alert], alert.created_at), targets)
+        return dict(zip(targets, failures, strict=True))

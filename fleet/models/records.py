@@ -3,7 +3,6 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
-from fleet import clock
 from fleet.models.base import Record
 from fleet.models.purged import PurgedSecret
 
@@ -25,14 +24,11 @@ class Alert(Record):
     key = models.CharField(max_length=128, unique=True)
     message = models.TextField()
     path = models.CharField(max_length=255)
-    webhook_due_at = models.DateTimeField(null=True, db_index=True)
-    webhook_attempts = models.PositiveSmallIntegerField(default=0)
-    webhook_error = models.TextField(default="")
 
     @classmethod
     def raise_once(cls, key: str, message: str, path: str) -> None:
         message = PurgedSecret.masker().words(message)
-        alert = cls(key=key, message=message, path=path, webhook_due_at=clock.now())
+        alert = cls(key=key, message=message, path=path)
         Alert.objects.bulk_create([alert], ignore_conflicts=True)
 
     @property

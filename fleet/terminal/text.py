@@ -26,7 +26,7 @@ def pasteable(text: str, runtime: Runtime, force: bool) -> str:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip()
     if not text:
         raise Problem("text-empty", "There is no text to send.")
-    control = CONTROL.search(text)
+    control = re.search(CONTROL, text)
     if control:
         raise Problem(
             "control-character",

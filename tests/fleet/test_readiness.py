@@ -7,8 +7,7 @@ import pytest
 from django.db import connection
 
 from fleet import chores, readiness
-from fleet.alerts import webhook
-from fleet.models import Alert, Worker
+from fleet.models import Worker
 from tests.support import until
 from tests.support.service import Service
 
@@ -67,12 +66,3 @@ def test_chores_run_under_a_forking_server_that_has_none_of_our_settings():
         service.stop("worker")
         [alert] = until(lambda: service.api.get("/alerts")["items"])
         assert "stopped answering" in alert["message"]
-
-
-def test_a_webhook_in_flight_is_not_due_for_another_process(db):
-    Alert.raise_once("send:1", "Held.", "/sends/1/")
-    ours = Alert.objects.get()
-    theirs = Alert.objects.get()
-    assert webhook.claim_attempt(ours)
-    assert not webhook.claim_attempt(theirs)
-    assert (ours.webhook_due_at - ours.created_at).total_seconds() > webhook.ANSWER_SECONDS

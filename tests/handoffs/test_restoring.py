@@ -116,7 +116,6 @@ def test_asks_notes_alerts_and_links_end(ann, operator):
     assert notes.give_with_prompt(ann.agent, "") == ""
     assert notes.unbriefed(ann.agent).exists()
     assert not notifying.waiting_for(channel).exists()
-    assert Alert.objects.get().webhook_due_at is None
     assert access.usable_link(link) is None
 
 

@@ -19,10 +19,11 @@ WITHOUT_TEAMS = "ada752c"  # nor had it transcripts or transfers
 OPEN = ("queued", "sending", "held", "unconfirmed", "requested", "open")
 MOVED = {"state", "reason", "detail", "version", "changed_at"}
 HISTORIES = ("handoffs_handoffmove", "handoffs_transfermove")
+# How a post had fared is now a delivery: see tests/fleet/alerts/test_upgrade.py
+MIGRATED = {"fleet_alert": {"webhook_attempts", "webhook_due_at", "webhook_error"}}
 # What a restore changes in any row, as it stops all that waited
 RESET = {
     "fleet_agent": {"notice"},
-    "fleet_alert": {"webhook_due_at"},
     "fleet_episode": {"alert_due_at"},
     "fleet_send": {"claimed_by_id"},
     "fleet_signinlink": {"used"},
@@ -43,7 +44,8 @@ def differences(released, today):
         for table, found in released.items()
         for key, row in found.items()
         for column, value in row.items()
-        if today.get(table, {}).get(key, {}).get(column, "(gone)") != value
+        if column not in MIGRATED.get(table, ())
+        and today.get(table, {}).get(key, {}).get(column, "(gone)") != value
     ]
 
 

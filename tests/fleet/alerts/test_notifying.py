@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fleet import clock, environment
-from fleet.alerts import courier, destinations, notifying, patience, webhook
+from fleet.alerts import courier, destinations, notifying, webhook
 from fleet.attention import review
 from fleet.models import Alert, AlertChannel, AlertDelivery
 from tests.support import ROOT, rows, until
@@ -40,7 +40,7 @@ def alert(number=1, message="", age=0):
 
 
 def deliver():
-    for destination in destinations.for_people():
+    for destination in destinations.configured():
         notifying.deliver(destination)
 
 
@@ -100,7 +100,7 @@ def test_an_episode_reaches_the_phone_with_who_why_and_where(phone, operator, se
 
 @pytest.mark.both_stacks
 def test_one_of_two_processes_gets_to_send(phone):
-    [destination] = destinations.for_people()
+    [destination] = destinations.configured()
     ours = destination.channel()
     theirs = destination.channel()
     assert notifying.claim(ours)
@@ -160,10 +160,10 @@ def test_a_new_destination_is_told_nothing_of_the_past(phone):
 
 def test_an_old_alert_is_given_up_after_every_attempt_and_a_new_one_is_not(phone):
     been_set_for(3 * HOURS)
-    alert(1, age=patience.RETRY_SECONDS + 60)
+    alert(1, age=notifying.RETRY_SECONDS + 60)
     alert(2)
     phone.status = 500
-    AlertChannel.objects.update(failures=patience.ATTEMPTS - 1)
+    AlertChannel.objects.update(failures=notifying.ATTEMPTS - 1)
     deliver()
     phone.status = 200
     deliver_when_due()
@@ -172,8 +172,8 @@ def test_an_old_alert_is_given_up_after_every_attempt_and_a_new_one_is_not(phone
 
 
 def test_retries_last_as_long_as_the_docs_say():
-    gaps = [patience.gap_after(failures) for failures in range(1, patience.ATTEMPTS)]
-    assert sum(gaps) == pytest.approx(2 * HOURS, abs=300) == patience.RETRY_SECONDS
+    gaps = [notifying.gap_after(failures) for failures in range(1, notifying.ATTEMPTS)]
+    assert sum(gaps) == pytest.approx(2 * HOURS, abs=300) == notifying.RETRY_SECONDS
     assert (gaps[0], gaps[-1]) == (5, 300)
     promise = "about two hours, at gaps that grow from 5 seconds to 5 minutes"
     assert promise in (ROOT / "docs/alerts.md").read_text()
@@ -182,21 +182,35 @@ def test_retries_last_as_long_as_the_docs_say():
 def test_a_webhooks_redirect_is_not_a_delivery(program, operator):
     program.status = 301
     alert()
-    webhook.post_webhooks()
-    assert Alert.objects.get().webhook_due_at
+    deliver()
+    assert not AlertDelivery.objects.exists()
     assert doctor(operator) == [("failed", "It answered 301.")]
 
     program.status = 204
     alert(2)
-    webhook.post_webhooks()
+    deliver_when_due()
     assert doctor(operator) == [("ok", "")]
 
 
 def test_a_webhook_gets_an_alert_from_before_a_long_sleep_too(program):
+    been_set_for(9 * HOURS)
     alert(1, age=8 * HOURS)
     alert(2)
-    webhook.post_webhooks()
+    deliver_when_due()
     assert [post["id"] for post in program.received] == ["alert:1", "alert:2"]
+
+
+def test_an_alert_that_a_webhook_refuses_keeps_back_no_other(program, monkeypatch):
+    post = webhook.failure_to_post
+
+    def refuse_the_first(url, alert):
+        return "It answered 400." if alert.key == "alert:1" else post(url, alert)
+
+    monkeypatch.setattr(webhook, "failure_to_post", refuse_the_first)
+    for number in (1, 2, 3):
+        alert(number)
+        deliver_when_due()
+    assert [post["id"] for post in program.received] == ["alert:2", "alert:3"]
 
 
 def test_a_test_with_nowhere_to_go_fails(operator):
