@@ -9,7 +9,7 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from fleet import clock
-from fleet.models import Worker, WriteCheck
+from fleet.models import WriteCheck
 
 logger = logging.getLogger(__name__)
 LEAST_FREE_BYTES = 1024 * 1024
@@ -34,10 +34,6 @@ def sqlite_is_out_of_room() -> bool:
         return False
     folder = Path(connection.settings_dict["NAME"]).parent
     return shutil.disk_usage(folder).free < LEAST_FREE_BYTES
-
-
-def a_worker_is_alive() -> bool:
-    return Worker.alive().exists()
 
 
 def broker_answers() -> bool:

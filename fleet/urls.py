@@ -39,6 +39,5 @@ urlpatterns = [
     path("sign-out/", access.sign_out, name="sign-out"),
     path("healthz", monitoring.healthz),
     path("readyz", monitoring.readyz),
-    path("metrics", monitoring.metrics),
     path("palette.css", monitoring.palette, name="palette"),
 ]

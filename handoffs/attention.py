@@ -1,22 +1,26 @@
-"""What in this app needs a person: handoffs, questions, and autopilot that cannot work."""
+"""Every source of episodes, with this app's own: handoffs, questions, gates and autopilot."""
 
 from collections.abc import Iterator
 from datetime import timedelta
 
-from django.db.models import Count, Exists, F, Min, OuterRef
+from django.db.models import Count, Exists, F, Min, OuterRef, QuerySet
 from django.urls import reverse
 
 from fleet import clock
 from fleet.attention import causes
+from fleet.attention import review as episodes
 from fleet.attention.causes import PATIENCE
+from fleet.attention.probes import only_if_any
 from fleet.models import Agent, Binding, Cause, Episode, Token
 from handoffs.cycle import policies, settling
-from handoffs.models import Autopilot, ContextReading, Gate, Handoff, Question
+from handoffs.models import Autopilot, ContextReading, Gate, Handoff, Question, Transfer
+from handoffs.transfers.settling import stopped_transfers
 
 Kind = Episode.Kind
 WRITTEN_WITHIN = timedelta(seconds=5)
 
 
+@only_if_any(settling.needing_a_person)
 def stopped_handoffs() -> Iterator[Cause]:
     for handoff in settling.needing_a_person().filter(agent__retired_at=None):
         said = f"Its {handoff.action} handoff is {handoff.state}: {handoff.reason}."
@@ -25,6 +29,7 @@ def stopped_handoffs() -> Iterator[Cause]:
         yield Cause(handoff.agent_id, Kind.HANDOFF, subject, handoff.changed_at, said, path)
 
 
+@only_if_any(policies.paused)
 def paused_autopilots() -> Iterator[Cause]:
     for row in policies.paused():
         if row.agent_id:
@@ -32,6 +37,7 @@ def paused_autopilots() -> Iterator[Cause]:
             yield Cause(row.agent_id, Kind.HANDOFF, "autopilot", clock.now(), said)
 
 
+@only_if_any(lambda: Question.objects.filter(is_open=True))
 def open_questions() -> Iterator[Cause]:
     """An agent that is known only from an import waits for no answer."""
     has_run = Exists(Token.objects.filter(agent=OuterRef("agent")))
@@ -42,22 +48,31 @@ def open_questions() -> Iterator[Cause]:
         yield Cause(row["agent"], Kind.QUESTION, "", row["since"], said, reverse("questions"))
 
 
+def readings_of_its_process() -> QuerySet[ContextReading]:
+    since = OuterRef("binding__created_at")
+    return ContextReading.objects.filter(agent=OuterRef("pk"), created_at__gte=since)
+
+
+def without_a_reading() -> QuerySet[Agent]:
+    is_on_somewhere = Exists(Autopilot.objects.filter(mode=Autopilot.Mode.HANDOFF))
+    has_a_reading = Exists(readings_of_its_process().exclude(percent=None))
+    return Agent.objects.filter(
+        is_on_somewhere, ~has_a_reading, turn_ended_at__gt=F("binding__created_at")
+    )
+
+
+@only_if_any(without_a_reading)
 def autopilots_without_readings() -> Iterator[Cause]:
     """A whole turn has passed, and nothing has said how full the context is."""
     rows = list(Autopilot.objects.all())
-    if not any(row.mode == Autopilot.Mode.HANDOFF for row in rows):
-        return
-    readings = ContextReading.objects.filter(
-        agent=OuterRef("pk"), created_at__gte=OuterRef("binding__created_at")
-    )
     was_cut_short = Episode.objects.filter(
         agent=OuterRef("pk"), kind__in=Episode.STOPPED, cause_stands=True
     )
     unread = (
-        Agent.objects.filter(binding__in=causes.watched().values("pk"))
-        .filter(turn_ended_at__gt=F("binding__created_at"), turn_ended_at__lt=clock.ago(PATIENCE))
-        .filter(~Exists(readings.exclude(percent=None)), ~Exists(was_cut_short))
-        .annotate(has_tokens=Exists(readings))
+        without_a_reading()
+        .filter(binding__in=causes.watched().values("pk"), turn_ended_at__lt=clock.ago(PATIENCE))
+        .filter(~Exists(was_cut_short))
+        .annotate(has_tokens=Exists(readings_of_its_process()))
     )
     for agent in unread:
         policy = policies.in_force(agent, rows)
@@ -85,16 +100,36 @@ def cut_a_handoff_short(binding: Binding) -> bool:
     return failed.filter(reason="exited", changed_at__gt=binding.created_at).exists()
 
 
-def gates_without_hooks() -> Iterator[Cause]:
+def gated(bindings: QuerySet[Binding]) -> QuerySet[Binding]:
     gates = Gate.objects.filter(directive__agent=OuterRef("agent"), directive__retired_at=None)
-    gated = causes.without_hooks().filter(Exists(gates), unprotected=Binding.Lack.ABSENT)
-    return map(causes.unprotected, gated.select_related("agent"))
+    return bindings.filter(Exists(gates), unprotected=Binding.Lack.ABSENT)
+
+
+@only_if_any(lambda: gated(causes.live()))
+def gates_without_hooks() -> Iterator[Cause]:
+    return map(causes.unprotected, gated(causes.without_hooks()).select_related("agent"))
+
+
+def unsettled_transfers() -> QuerySet[Transfer]:
+    return Transfer.objects.filter(state__in=("held", "failed"), dismissed=False)
 
 
 SOURCES = (
+    causes.dialogs,
+    causes.stalls,
+    causes.unserved_panes,
+    causes.unreadable_panes,
+    causes.silent_hooks,
+    causes.hooks_not_running,
+    causes.troubled_sends,
     stopped_handoffs,
     paused_autopilots,
     open_questions,
     autopilots_without_readings,
     gates_without_hooks,
+    only_if_any(unsettled_transfers)(stopped_transfers),
 )
+
+
+def review() -> None:
+    episodes.review(SOURCES)

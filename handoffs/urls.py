@@ -1,5 +1,7 @@
 from django.urls import path
 
+from fleet.views.monitoring import metrics
+from handoffs.models import Handoff, Snapshot
 from handoffs.views import (
     archive,
     board,
@@ -20,6 +22,7 @@ urlpatterns = [
     path("timeline/", timeline.timeline, name="timeline"),
     path("turns/<int:pk>/", timeline.turn_link, name="turn"),
     path("episodes/<int:pk>/", board.episode_page, name="episode"),
+    path("metrics", metrics, {"counted": {"handoffs": Handoff, "snapshots": Snapshot}}),
     path("log/", log.log, name="log"),
     path("compare/", archive.compare, name="compare"),
     path("questions/", archive.questions, name="questions"),

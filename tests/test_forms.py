@@ -11,11 +11,11 @@ from django.utils.module_loading import import_string
 
 from adepts.models import Workpad
 from fleet import agents, clock, dispatch, extensions, sends
-from fleet.attention import review
 from fleet.forms import ActionForm
 from fleet.models import Send, SubmittedForm, Worker
 from fleet.submissions import REPEAT
 from fleet.worker import reviving
+from handoffs.attention import review
 from handoffs.memory import orders, proposals, todo_list
 from handoffs.models import Draft, Handoff, Snapshot
 from tests.support import LAB, ROOT, SAMPLES, rows
@@ -187,7 +187,7 @@ def scene(operator, coordinator, host):
         down.episodes.create(kind="crashed", path=down.get_absolute_url())
     adopted = rows.bound_agent("adopted", launch_commands={"claude": ["claude"]})
     adopted.binding.change(unprotected="unloaded", created_at=clock.ago(60))
-    review.review()
+    review()
     rows.agent("sleeper", asleep=True)
     leaver = rows.Caller(rows.agent("leaver"))
     handoff = leaver.call("/handoffs", {"action": "compact"})

@@ -5,8 +5,10 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from fleet import clock
+from fleet.attention.probes import only_if_any
 from fleet.models import Alert, Episode
 
 Kind = Episode.Kind
@@ -31,10 +33,15 @@ HEADLINES = {
 }
 
 
+@only_if_any(lambda: Episode.objects.filter(alert_due_at__isnull=False))
+def due() -> QuerySet[Episode]:
+    episodes = Episode.objects.filter(alert_due_at__lte=clock.now()).select_related("agent__socket")
+    return episodes.defer("capture").order_by("pk")
+
+
 def announce() -> None:
     groups: dict[Group, list[Episode]] = defaultdict(list)
-    due = Episode.objects.filter(alert_due_at__lte=clock.now()).select_related("agent__socket")
-    for episode in due.defer("capture").order_by("pk"):
+    for episode in due():
         if needs_no_alert(episode):
             episode.change(alert_due_at=None)
         else:

@@ -1,4 +1,4 @@
-"""What the rows say is wrong at this moment. Upper apps add to `extensions.attention_sources`."""
+"""What the rows say is wrong at this moment. `handoffs.attention` lists every source."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -7,7 +7,8 @@ from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from fleet import clock, sends
-from fleet.models import Agent, Binding, Cause, Episode, Send, Worker
+from fleet.attention.probes import only_if_any
+from fleet.models import Binding, Cause, Episode, Send, Worker
 from fleet.models.sends import OWN_PROMPT
 from fleet.moments import span
 from fleet.terminal import runtimes
@@ -17,6 +18,11 @@ Kind = Episode.Kind
 PATIENCE = 8  # seconds for a redraw, or for a hook's word to be applied
 STARTS_WITHIN = timedelta(seconds=45)  # till then a runtime may look busy, or show nothing
 CLOCKS_DIFFER_BY = timedelta(milliseconds=100)
+HEARD_AT = F("agent__event_at") + CLOCKS_DIFFER_BY
+PROMPTED_UNHEARD = Q(agent__prompted_at__gt=F("created_at")) & (
+    Q(agent__event_at=None) | Q(agent__prompted_at__gt=HEARD_AT)
+)
+WRITTEN_UNHEARD = Q(unheard_at__gt=HEARD_AT)
 FAILED_SEND_SECONDS = 7 * 86400
 ALERTED_WITHIN = 5  # seconds
 SILENT_HOOKS = (
@@ -42,12 +48,14 @@ def watched() -> QuerySet[Binding]:
     return live().exclude(unserved()).exclude(socket__host__in=arriving)
 
 
+@only_if_any(lambda: bound().filter(state=PaneState.DIALOG))
 def dialogs() -> Iterator[Cause]:
     for binding in bound().filter(state=PaneState.DIALOG):
         said = "A dialog is open, and waits for a person."
         yield Cause(binding.agent_id, Kind.DIALOG, "", binding.state_at, said)
 
 
+@only_if_any(lambda: bound().filter(state=PaneState.BUSY))
 def stalls() -> Iterator[Cause]:
     """Time in which nobody watched, as while a laptop slept, does not count."""
     cutoff = clock.ago(settings.FLEET_STALLED_SECONDS)
@@ -65,14 +73,19 @@ def stalls() -> Iterator[Cause]:
         yield Cause(binding.agent_id, Kind.STALLED, "", last_sign, said)
 
 
-def unseen_panes() -> Iterator[Cause]:
-    for binding in live().filter(unserved()).select_related("socket"):
+def unserved_panes() -> Iterator[Cause]:
+    for binding in live().filter(unserved()).only("agent", "socket").prefetch_related("socket"):
         socket = binding.socket
         yield Cause(binding.agent_id, Kind.BLIND, "", socket.seen_at, socket.trouble)
 
+
+@only_if_any(lambda: bound().filter(Q(state=PaneState.UNKNOWN) | Q(ending=Binding.Ending.ADRIFT)))
+def unreadable_panes() -> Iterator[Cause]:
     unreadable = live().filter(state=PaneState.UNKNOWN, state_at__lt=clock.ago(PATIENCE))
     for binding in unreadable.select_related("socket"):
-        if not is_starting(binding):
+        was_never_read = binding.idle_at is None and binding.busy_at is None
+        is_starting = was_never_read and binding.created_at > clock.now() - STARTS_WITHIN
+        if not is_starting:
             said = binding.socket.error or "Its screen is not one that we can read."
             yield Cause(binding.agent_id, Kind.BLIND, "", binding.state_at, said)
 
@@ -81,18 +94,12 @@ def unseen_panes() -> Iterator[Cause]:
         yield Cause(binding.agent_id, Kind.BLIND, "", binding.state_at, said)
 
 
-def is_starting(binding: Binding) -> bool:
-    was_never_read = binding.idle_at is None and binding.busy_at is None
-    return was_never_read and binding.created_at > clock.now() - STARTS_WITHIN
-
-
+@only_if_any(lambda: live().filter(PROMPTED_UNHEARD | WRITTEN_UNHEARD))
 def silent_hooks() -> Iterator[Cause]:
     """It took a prompt, by a send's receipt, its screen or its transcript, and no hook said so.
 
     On a busy host a hook can be applied late. So hooks that have worked get until the turn is over.
     """
-    heard_at = F("agent__event_at") + CLOCKS_DIFFER_BY
-    never_heard = Q(agent__event_at=None)
     sent = Send.objects.filter(
         binding=OuterRef("pk"),
         state=Send.State.DELIVERED,
@@ -102,11 +109,10 @@ def silent_hooks() -> Iterator[Cause]:
     is_a_turn = Exists(sent) | Q(agent__prompted_at__gt=F("created_at") + STARTS_WITHIN)
     prompted = (
         Q(is_a_turn, agent__prompted_at__lt=clock.ago(PATIENCE))
-        & Q(agent__prompted_at__gt=F("created_at"))
-        & (never_heard | Q(agent__prompted_at__gt=heard_at))
+        & PROMPTED_UNHEARD
         & (Q(hooked=False) | Q(idle_at__lt=clock.ago(PATIENCE)))
     )
-    written = Q(unheard_at__lt=clock.ago(PATIENCE)) & Q(unheard_at__gt=heard_at)
+    written = Q(unheard_at__lt=clock.ago(PATIENCE)) & WRITTEN_UNHEARD
     silent = watched().filter(prompted | written).annotate(prompted_at=F("agent__prompted_at"))
     for binding in silent:
         since = max(filter(None, [binding.prompted_at, binding.unheard_at]))
@@ -131,6 +137,7 @@ def unprotected(binding: Binding) -> Cause:
     return Cause(binding.agent_id, Kind.UNPROTECTED, "", binding.created_at, f"{said} {mend}")
 
 
+@only_if_any(lambda: live().exclude(unprotected__in=("", Binding.Lack.ABSENT)))
 def hooks_not_running() -> Iterator[Cause]:
     """One that was bound with none installed is meant to do without, until it is given a gate."""
     meant_to_have_them = without_hooks().exclude(unprotected=Binding.Lack.ABSENT)
@@ -138,13 +145,18 @@ def hooks_not_running() -> Iterator[Cause]:
 
 
 def troubled_sends() -> Iterator[Cause]:
-    for send in [*sends.stuck().defer("text", "capture"), *lost_sends()]:
+    for send in [*stuck_sends(), *lost_sends()]:
         if is_only_between_processes(send) or may_wait_for_a_redraw(send):
             continue
         why = send.reason or "it has no worker or no process to go to"
         said = f"Send {send.pk} is {send.state}: {why}."
         path = send.get_absolute_url()
         yield Cause(send.agent_id, Kind.SEND, str(send.pk), send.changed_at, said, path)
+
+
+@only_if_any(lambda: Send.objects.filter(state__in=Send.OPEN))
+def stuck_sends() -> QuerySet[Send]:
+    return sends.stuck().defer("text", "capture")
 
 
 def may_wait_for_a_redraw(send: Send) -> bool:
@@ -160,8 +172,15 @@ def is_only_between_processes(send: Send) -> bool:
     return ended_at > clock.now() - STARTS_WITHIN
 
 
+def undelivered() -> QuerySet[Send]:
+    """The service answers for its own in other episodes."""
+    ended = Send.objects.filter(state__in=(Send.State.FAILED, Send.State.EXPIRED), urgent=False)
+    return ended.filter(agent__retired_at=None).exclude(author="fleet", text__startswith=OWN_PROMPT)
+
+
+@only_if_any(undelivered)
 def lost_sends() -> QuerySet[Send]:
-    """Until its author has sent another. The service answers for its own in other episodes."""
+    """Until its author has sent another."""
     followed = Send.objects.filter(
         agent=OuterRef("agent"),
         author=OuterRef("author"),
@@ -170,17 +189,9 @@ def lost_sends() -> QuerySet[Send]:
     )
     is_made_good = Exists(followed) & Q(changed_at__lt=clock.ago(ALERTED_WITHIN))
     return (
-        Send.objects.filter(state__in=(Send.State.FAILED, Send.State.EXPIRED), urgent=False)
-        .filter(changed_at__gt=clock.ago(FAILED_SEND_SECONDS), agent__retired_at=None)
-        .exclude(author="fleet", text__startswith=OWN_PROMPT)
+        undelivered()
+        .filter(changed_at__gt=clock.ago(FAILED_SEND_SECONDS))
         .exclude(is_made_good)
         .select_related("binding")
         .defer("text", "capture", "binding__capture")
     )
-
-
-def page_of(agent_id: int) -> str:
-    return Agent.objects.only("name").get(pk=agent_id).get_absolute_url()
-
-
-OWN_SOURCES = (dialogs, stalls, unseen_panes, silent_hooks, hooks_not_running, troubled_sends)

@@ -1,13 +1,18 @@
 """Keeping the episodes in step with their causes. Every web process does, and they all agree."""
 
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 
-from fleet import clock, extensions
-from fleet.attention import announcing, causes
+from django.db.models import QuerySet
+
+from fleet import clock
+from fleet.attention import announcing
+from fleet.attention.probes import only_if_any
 from fleet.models import Agent, Cause, Episode
 
 Kind = Episode.Kind
 Key = tuple[int, str, str]
+Source = Callable[[], Iterable[Cause]]
 ALERT_WAITS = {
     Kind.DIALOG: timedelta(seconds=30),  # someone at the pane has answered by then
     Kind.UNPROTECTED: timedelta(minutes=5),  # whoever adopted it has just been told
@@ -23,10 +28,10 @@ RESOLUTIONS = {
 }
 
 
-def review() -> None:
+def review(sources: Iterable[Source]) -> None:
     """The episodes are read first. Or one that has just been resolved might be opened again."""
-    standing = standing_episodes()
-    present = present_causes()
+    standing = {(each.agent_id, each.kind, each.subject): each for each in standing_episodes()}
+    present = present_causes(sources)
     for key, episode in standing.items():
         if key not in present:
             episode.resolve(RESOLUTIONS[Kind(episode.kind)])
@@ -37,25 +42,27 @@ def review() -> None:
     announcing.announce()
 
 
-def standing_episodes() -> dict[Key, Episode]:
-    episodes = Episode.objects.filter(cause_stands=True).exclude(kind__in=Episode.RECOVERABLE)
-    return {(each.agent_id, each.kind, each.subject): each for each in episodes}
+def with_a_cause_in_rows() -> QuerySet[Episode]:
+    return Episode.objects.filter(cause_stands=True).exclude(kind__in=Episode.RECOVERABLE)
 
 
-def present_causes() -> dict[Key, Cause]:
+standing_episodes = only_if_any(with_a_cause_in_rows)(with_a_cause_in_rows)
+
+
+def present_causes(sources: Iterable[Source]) -> dict[Key, Cause]:
     """Where two sources tell of one thing, the first says why."""
     present: dict[Key, Cause] = {}
-    for source in (*causes.OWN_SOURCES, *extensions.attention_sources):
+    for source in sources:
         for cause in source():
             present.setdefault((cause.agent_id, cause.kind, cause.subject), cause)
     return present
 
 
-def still_standing(episodes: list[Episode]) -> list[Episode]:
+def still_standing(episodes: list[Episode], sources: Iterable[Source]) -> list[Episode]:
     """Without those that the next review will resolve."""
     if all(episode.kind in Episode.RECOVERABLE for episode in episodes):
         return episodes
-    present = present_causes()
+    present = present_causes(sources)
     return [
         each
         for each in episodes
@@ -64,7 +71,7 @@ def still_standing(episodes: list[Episode]) -> list[Episode]:
 
 
 def path_of(cause: Cause) -> str:
-    return cause.path or causes.page_of(cause.agent_id)
+    return cause.path or Agent.objects.only("name").get(pk=cause.agent_id).get_absolute_url()
 
 
 def episode_for(cause: Cause) -> Episode:

@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from fleet import agents, health, sends
+from fleet import agents, needs, sends
 from fleet.api.base import Request
 from fleet.changes import following
 from fleet.models import Alert, Role
@@ -17,7 +17,7 @@ from fleet.views.submitting import submit
 @shared_by_viewers
 def pulse(request: Request) -> HttpResponse:
     """The count for the navigation and the tab, and the alerts to notify of."""
-    context = {"count": health.needing_a_person(), "alerts": Alert.objects.order_by("-pk")[:5]}
+    context = {"count": len(needs.present()), "alerts": Alert.objects.order_by("-pk")[:5]}
     return render(request, "fleet/pulse.html", context)
 
 

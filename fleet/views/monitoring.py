@@ -1,10 +1,15 @@
+from typing import Any
+
 from django.conf import settings
+from django.db.models import Count, Model, QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import cache_control
 
-from fleet import chores, health, readiness
+from fleet import chores, needs, readiness
 from fleet.api.base import PEOPLE, problem_response
+from fleet.attention import causes
 from fleet.errors import Problem
+from fleet.models import Send, Worker
 from fleet.terminal.html import palette_css
 from fleet.views.base import public
 
@@ -16,7 +21,7 @@ def verdict(checks: dict[str, bool]) -> HttpResponse:
 def own_checks() -> dict[str, bool]:
     if not readiness.database_takes_writes():
         return {"database": False}
-    return {"database": True, "worker": readiness.a_worker_is_alive()}
+    return {"database": True, "worker": Worker.alive().exists()}
 
 
 @public
@@ -36,13 +41,25 @@ def readyz(request: HttpRequest) -> HttpResponse:
     return verdict(checks)
 
 
-def metrics(request: HttpRequest) -> HttpResponse:
-    """For Prometheus, with a coordinator's token."""
+def metrics(request: HttpRequest, counted: dict[str, type[Model]]) -> HttpResponse:
+    """For Prometheus, with a coordinator's token. `counted` adds tables whose rows have a `state`."""
+    from prometheus_client import CollectorRegistry, Gauge, generate_latest  # few ever ask
+
     try:
         PEOPLE(request)
     except Problem as problem:
         return problem_response(problem)
-    return HttpResponse(health.metrics(), content_type="text/plain; version=0.0.4")
+    registry = CollectorRegistry()
+    own = {"sends": Send.objects.all(), "panes": causes.bound()}
+    added = {name: model._default_manager.all() for name, model in counted.items()}
+    tables: dict[str, QuerySet[Any]] = {**own, **added}
+    for name, rows in tables.items():
+        gauge = Gauge(f"fleet_{name}", f"The {name}, by state", ["state"], registry=registry)
+        for state, count in rows.values_list("state").annotate(count=Count("pk")):
+            gauge.labels(state).set(count)
+    Gauge("fleet_workers", "Live workers", registry=registry).set(Worker.alive().count())
+    Gauge("fleet_needs_person", "Items on the console", registry=registry).set(len(needs.present()))
+    return HttpResponse(generate_latest(registry), content_type="text/plain; version=0.0.4")
 
 
 @public

@@ -7,10 +7,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from fleet import chores, clock, extensions, health, sends
-from fleet.attention import announcing, review
+from fleet import chores, clock, needs, sends
+from fleet.attention import announcing
 from fleet.client.http import Api
 from fleet.models import Alert, Episode, Send
+from handoffs.attention import review
 from tests.support import nights, replies, rows
 from tests.support.documents import snapshot
 from tests.support.forms import form_in, forms_in
@@ -79,7 +80,7 @@ def test_a_server_that_cannot_review_its_agents_claims_nothing(operator, monkeyp
     monkeypatch.setattr(chores, "progress", chores.Progress())
     monkeypatch.setattr(chores, "close_old_connections", lambda: None)
     with monkeypatch.context() as patch:
-        patch.setattr(extensions, "attention_sources", [broken_source])
+        patch.setattr("handoffs.attention.SOURCES", [broken_source])
         chores.take_round()
     assert CALM not in operator.page("/")
     assert "has not checked on agents" in operator.read("/status")["doubt"]
@@ -92,7 +93,7 @@ def test_a_question_and_a_failed_send_are_on_the_board_in_the_count_and_in_the_t
 ):
     rows.Caller(ada).call("/snapshots", snapshot(s5="- Ship **it**?"))
     sends.enqueue(ada, "Go on.", "operator").move(Send.State.FAILED, "exited")
-    review.review()
+    review()
     assert needs_of(operator) == [("send", ["ada"]), ("question", ["ada"])]
     assert 'data-count="2"' in operator.page("/pulse/")
     for said in (operator.page("/"), operator.page("/console/"), run("status")):
@@ -104,7 +105,7 @@ def test_a_question_and_a_failed_send_are_on_the_board_in_the_count_and_in_the_t
 def test_questions_that_are_left_out_are_counted(operator, run, ada):
     asked = "\n".join(f"- Ship part {number}?" for number in range(6))
     rows.Caller(ada).call("/snapshots", snapshot(s5=asked))
-    review.review()
+    review()
     for said in (words_of(operator.page("/")), run("status")):
         assert re.search(r"Ship part 3\?\s+and 2 more", said)
 
@@ -167,7 +168,7 @@ def test_stops_that_are_left_out_are_counted(operator, run, ada):
 
 def test_the_link_of_a_held_sends_alert_has_the_sends_own_form(operator, ada):
     sends.enqueue(ada, "Go on.", "operator").move(Send.State.HELD, "draft")
-    review.review()
+    review()
     assert form_in(operator.page(Alert.objects.get().path), "SettleSend")
 
 
@@ -193,7 +194,7 @@ def test_agents_at_one_limit_are_one_item_and_none_reads_ready(operator, run):
     episode(agent_here("crasher"), "crashed", 0.5)
 
     assert needs_of(operator) == [("crashed", ["crasher"]), ("limit", names)]
-    assert health.needing_a_person() == 2
+    assert len(needs.present()) == 2
     for said in (words_of(operator.page("/")), run("status")):
         assert said.count("It is prompted after the reset. It resets in 2 h") == 1
         assert "and 8 more" in said

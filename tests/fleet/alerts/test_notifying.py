@@ -7,8 +7,8 @@ import pytest
 
 from fleet import clock, environment
 from fleet.alerts import courier, destinations, notifying, webhook
-from fleet.attention import review
 from fleet.models import Alert, AlertChannel, AlertDelivery
+from handoffs.attention import review
 from tests.support import ROOT, rows, until
 from tests.support.receivers import SECRET, mail_receiver, web_receiver
 from tests.support.service import Service
@@ -87,7 +87,7 @@ def test_an_episode_reaches_the_phone_with_who_why_and_where(phone, operator, se
     settings.FLEET_PUBLIC_URL = "https://fleet.example"
     rows.bound_agent("builder").binding.change(state="dialog", state_at=clock.ago(60))
     for _ in range(2):
-        review.review()
+        review()
         deliver_when_due()
     [taken] = phone.received
     words, link = taken["message"].splitlines()

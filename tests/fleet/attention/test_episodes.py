@@ -3,12 +3,13 @@
 import time
 
 import pytest
+from django.db.models.sql import Query
 
 from fleet import chores, clock, events
-from fleet.attention import review
 from fleet.models import Alert, Episode, Socket
 from fleet.reports import HookEvent
 from fleet.terminal.runtime import Stop
+from handoffs.attention import review
 from tests.support import rows
 
 pytestmark = pytest.mark.both_stacks
@@ -19,7 +20,7 @@ def later(world, seconds):
     """Time passes while the worker watches, and the web process takes a round."""
     world.wait(seconds)
     Socket.objects.update(seen_at=clock.now())
-    review.review()
+    review()
 
 
 def open_kinds():
@@ -42,6 +43,17 @@ def test_a_dialog_is_shown_at_once_and_told_once_after_thirty_seconds(world):
     world.running.change(state="ready")
     later(world, 1)
     assert Episode.objects.get().resolution == "The dialog closed."
+
+
+def test_a_round_with_nothing_wrong_builds_one_query(world, monkeypatch):
+    later(world, 60)
+    compiled = []
+    get_compiler = Query.get_compiler
+    monkeypatch.setattr(
+        Query, "get_compiler", lambda *a, **k: compiled.append(a[0]) or get_compiler(*a, **k)
+    )
+    review()
+    assert len(compiled) == 1
 
 
 def test_a_dialog_that_is_soon_answered_wakes_nobody(world):
@@ -105,7 +117,7 @@ def test_agents_whose_worker_is_lost_are_blind_and_raise_no_alert_each(world):
     rows.bound_agent()
     for _ in range(2):
         world.wait(30)
-        review.review()
+        review()
     assert (open_kinds(), Alert.objects.count()) == (["blind", "blind"], 0)
 
     later(world, 1)

@@ -6,9 +6,9 @@ import pytest
 
 from fleet import agents
 from fleet.access import Caller
-from fleet.attention.review import review
 from fleet.errors import Problem
 from fleet.models import Alert
+from handoffs.attention import review
 from handoffs.cycle import beginning, settling
 from handoffs.cycle.moves import MOVES, IllegalMove, Move
 from handoffs.models import Handoff
