@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import NamedTuple
-
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from fleet.markup.cost import MOST_MARKS, marks_in
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
+    from markdown_it.token import Token
 
 # CommonMark reads these as emphasis, which would change a fact.
 MARKS_OF_A_NAME = re.compile(
@@ -32,7 +34,7 @@ class Span(NamedTuple):
     strong: bool = False
 
 
-def keep_marks_of_a_name(state: StateInline, silent: bool) -> bool:
+def keep_marks_of_a_name(state: "StateInline", silent: bool) -> bool:
     name = MARKS_OF_A_NAME.match(state.src, state.pos, state.posMax)
     if not name:
         return False
@@ -42,23 +44,27 @@ def keep_marks_of_a_name(state: StateInline, silent: bool) -> bool:
     return True
 
 
-class Reader(MarkdownIt):
-    def normalizeLink(self, url: str) -> str:
-        return url
+@cache
+def reader() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
 
+    class Reader(MarkdownIt):
+        def normalizeLink(self, url: str) -> str:
+            return url
 
-READER = Reader("js-default", {"maxNesting": 5})  # with no HTML, so `<placeholder>` is text
-READER.inline.ruler.before("emphasis", "marks_of_a_name", keep_marks_of_a_name)
+    parser = Reader("js-default", {"maxNesting": 5})  # with no HTML, so `<placeholder>` is text
+    parser.inline.ruler.before("emphasis", "marks_of_a_name", keep_marks_of_a_name)
+    return parser
 
 
 def spans(markdown: str) -> list[Span]:
     if not 0 < marks_in(markdown) + markdown.count("&") <= MOST_MARKS:
         return [Span(markdown)]
-    (paragraph,) = READER.parseInline(markdown)
+    (paragraph,) = reader().parseInline(markdown)
     return list(flattened(paragraph.children or []))
 
 
-def flattened(tokens: list[Token]) -> Iterator[Span]:
+def flattened(tokens: list["Token"]) -> Iterator[Span]:
     link = ""
     strong = False
     for token in tokens:

@@ -20,6 +20,7 @@ class Line(NamedTuple):
     raw: str
     prose: str  # without comments; empty inside a fence
     fenced: bool
+    is_fence_mark: bool = False  # it opens or closes one
 
     @property
     def visible(self) -> str:
@@ -67,12 +68,12 @@ def scan(text: str, first: int = 1) -> Scan:
         if fence_mark:
             if closes_fence(raw, fence_mark) and indentation(raw) < fence_indent + 4:
                 fence_mark = ""
-            lines.append(Line(number, raw, "", fenced=True))
-        elif not in_comment and (fence := FENCE.match(raw)):
+            lines.append(Line(number, raw, "", fenced=True, is_fence_mark=not fence_mark))
+        elif not in_comment and ("```" in raw or "~~~" in raw) and (fence := FENCE.match(raw)):
             fence_mark = fence[2]
             fence_indent = len(fence[1])
             opened_at = number
-            lines.append(Line(number, raw, "", fenced=True))
+            lines.append(Line(number, raw, "", fenced=True, is_fence_mark=True))
         else:
             prose, ends_in_comment = without_comments(raw, in_comment)
             if ends_in_comment and not in_comment:

@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from fleet.markup import inline
 from fleet.markup.cost import too_tangled
 from fleet.markup.lines import indentation, scan, with_unix_newlines
 
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
 ITEM_MARK = re.compile(r" *(?:[-*+]|\d+[.)])(?: {1,4}(?! )| |$)")
 QUOTE_MARK = re.compile(r"^ *> ?")
-# A paragraph's inside is read only when it is asked for, and then knows no link definitions.
-READER = MarkdownIt("js-default").disable(["inline", "text_join", "reference"])
 
 
 class Kind(StrEnum):
@@ -91,6 +91,14 @@ class Block:
             yield from child.walk()
 
 
+@cache
+def reader() -> "MarkdownIt":
+    """A paragraph's inside is read only when it is asked for, and knows no link definitions."""
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("js-default").disable(["inline", "text_join", "reference"])
+
+
 def blocks(markdown: str) -> list[Block]:
     """Markup that is out of all proportion to its text is taken for one paragraph."""
     lines = [line.visible.expandtabs(4) for line in scan(with_unix_newlines(markdown)).lines]
@@ -100,7 +108,7 @@ def blocks(markdown: str) -> list[Block]:
 
     document = Block(Kind.QUOTE, lines)
     open_blocks = [document]
-    for token in READER.parse(text):
+    for token in reader().parse(text):
         parent = open_blocks[-1]
         if token.type == "inline":
             parent.content = token.content
@@ -116,7 +124,7 @@ def blocks(markdown: str) -> list[Block]:
     return document.children
 
 
-def opened_by(token: Token, parent: Block) -> Block:
+def opened_by(token: "Token", parent: Block) -> Block:
     kind = KINDS[token.tag]
     start, end = token.map or (parent.start, parent.end)
     lines = parent.lines[start - parent.start : end - parent.start]

@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import migrations
 from django.utils.crypto import salted_hmac
 
 
-def record_posts_as_deliveries(apps, schema_editor):
+def record_posts_as_deliveries(apps: Any, schema_editor: Any) -> None:
     """So that an alert that was posted is not posted again, and one that waits still is."""
     database = schema_editor.connection.alias
     alerts = apps.get_model("fleet", "Alert").objects.using(database)

@@ -43,23 +43,31 @@ def outline(
 
     lacks_directives = structures.DIRECTIVES not in found
     if structure in (structures.FREEFORM, structures.WORKING_MEMORY) and lacks_directives:
+        familiar = familiar_to(structures.LEGACY_MEMORY, candidates)
         for level in range(1, BOLD_LEVEL):
-            legacy, _ = match(structures.LEGACY_MEMORY, candidates, level)
+            legacy, _ = match(structures.LEGACY_MEMORY, candidates, familiar, level)
             if legacy:
                 return structures.WORKING_MEMORY, found | legacy, candidates
     return structure, found, candidates
 
 
 def readings(candidates: list[Title]) -> Iterator[Reading]:
+    familiar = [familiar_to(structure, candidates) for structure in KNOWN]
     for level in sorted({each.level for each in candidates}):
-        for structure in KNOWN:
-            found, score = match(structure, candidates, level)
+        for structure, its_titles in zip(KNOWN, familiar, strict=True):
+            found, score = match(structure, candidates, its_titles, level)
             if convincing(structure, found, score):
                 yield Reading(structure, level, found, score)
 
 
+def familiar_to(structure: Structure, candidates: list[Title]) -> list[Title]:
+    """One search sets most titles aside, which spares a long document a search for each section."""
+    any_spelling = re.compile("|".join(section.spellings for section in structure.sections))
+    return [each for each in candidates if any_spelling.search(each.text)]
+
+
 def match(
-    structure: Structure, candidates: list[Title], level: int
+    structure: Structure, candidates: list[Title], familiar: list[Title], level: int
 ) -> tuple[dict[int, Title], int]:
     """The sections found when titles stand at `level`, and a score for the evidence.
 
@@ -69,16 +77,13 @@ def match(
     found: dict[int, Title] = {}
 
     def claim(pool: list[Title], fits: Callable[[Title, Section], bool]) -> None:
-        for section in structure.sections:
+        for section in structure.sections if pool else ():
             if section.number in found:
                 continue
             fitting = (each for each in pool if fits(each, section) and each not in found.values())
             if first := next(fitting, None):
                 found[section.number] = first
 
-    # One search sets most titles aside, which spares a long document a search for each section.
-    any_spelling = re.compile("|".join(section.spellings for section in structure.sections))
-    familiar = [each for each in candidates if any_spelling.search(each.text)]
     own = [each for each in familiar if each.level == level]
     strays = [each for each in familiar if each.level not in (level, LIST_LEVEL)]
     claim(own, has_number_and_words)

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from html.parser import HTMLParser
 
 import pytest
@@ -123,3 +125,33 @@ def test_a_fence_that_opens_a_numbered_item_below_text_keeps_its_code():
 
 def test_plain_text_gains_no_letters():
     assert plain("`a`*`b`") == "a*b"
+
+
+def test_code_that_is_indented_less_than_its_item_stays_code_and_swallows_nothing():
+    html = render("1. Run:\n   ```sh\nmake test\n   ```\n2. **Ship.**")
+    assert Shape(html).found == ["ol", "li", "pre", "make test", "/pre", "/li", "li", "/li", "/ol"]
+    assert "<strong>Ship.</strong>" in html
+
+
+def test_a_paragraph_above_a_rule_is_no_heading():
+    assert render("One line,\nand another.\n---") == "<p>One line,\nand another.</p>\n<hr>"
+
+
+def test_a_pipe_in_code_does_not_end_a_cell():
+    html = render("| a | b |\n|-|-|\n| `ls | wc` | `x \\| y` last |")
+    assert "<td><code>ls | wc</code></td>\n<td><code>x | y</code> last</td>" in html
+
+
+def test_an_idle_service_loads_no_heavy_library(tmp_path):
+    """Celery brings `yaml` itself, so the worker's tasks are left out."""
+    script = (
+        "import sys, django; django.setup(); import fleet.config.urls;"
+        "django.template.engines.all(); print(*sys.modules)"
+    )
+    env = {"DJANGO_SETTINGS_MODULE": "fleet.config.settings", "FLEET_HOME": str(tmp_path)}
+    loaded = set(
+        subprocess.check_output([sys.executable, "-c", script], env=env, text=True).split()
+    )
+    assert {"fleet.markup.render", "handoffs.transcripts.prices"} <= loaded
+    assert not loaded & {"apprise", "genai_prices", "json5", "prometheus_client", "rich", "yaml"}
+    assert not loaded & {"markdown", "markdown_it", "nh3", "pygments"}
