@@ -58,7 +58,7 @@ class Watch:
         elif now >= outage.next_try_at:
             outage.tries += 1
             outage.next_try_at = now + timedelta(seconds=notifying.gap_after(outage.tries))
-            said = f"Nothing is stored, typed or recovered while {outage.cause}."
+            said = f"Agents may go unwatched, and work may wait, while {outage.cause}."
             alert = Alert(key=outage.key, message=said, path=reverse("console"), created_at=now)
             if outage.untold:
                 failures = notifying.send_unstored(alert, outage.untold)

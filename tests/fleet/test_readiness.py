@@ -8,7 +8,8 @@ from django.db import connection
 
 from fleet import chores, readiness
 from fleet.models import Worker
-from tests.support import until
+from tests.support import rows, until
+from tests.support.documents import snapshot
 from tests.support.service import Service
 
 
@@ -66,3 +67,10 @@ def test_chores_run_under_a_forking_server_that_has_none_of_our_settings():
         service.stop("worker")
         [alert] = until(lambda: service.api.get("/alerts")["items"])
         assert "stopped answering" in alert["message"]
+
+
+def test_the_metrics_count_each_apps_rows_by_state(operator):
+    rows.Caller(rows.bound_agent()).call("/snapshots", snapshot())
+    metrics = operator.page("/metrics")
+    for line in ("fleet_snapshots{state=", "fleet_panes{state=", "fleet_needs_person "):
+        assert f"\n{line}" in metrics

@@ -6,7 +6,7 @@ import pytest
 from django.db.models.sql import Query
 
 from fleet import chores, clock, events
-from fleet.models import Alert, Episode, Socket
+from fleet.models import Alert, Episode, Socket, Worker
 from fleet.reports import HookEvent
 from fleet.terminal.runtime import Stop
 from handoffs.attention import review
@@ -54,6 +54,14 @@ def test_a_round_with_nothing_wrong_builds_one_query(world, monkeypatch):
     )
     review()
     assert len(compiled) == 1
+
+
+def test_the_doctor_says_of_a_suspended_process_what_its_episode_says(world, operator):
+    Worker.objects.get_or_create(host=world.running.socket.host)
+    world.running.change(ending="adrift")
+    later(world, 1)
+    problems = [check["problem"] for check in operator.read("/doctor")["items"]]
+    assert Episode.objects.get().detail in problems
 
 
 def test_a_dialog_that_is_soon_answered_wakes_nobody(world):
