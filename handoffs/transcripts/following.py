@@ -43,9 +43,12 @@ def catch_up(agent: Agent) -> None:
     wanted = Q(watched_until__isnull=False) | Q(pk=current.pk if current else None)
     finished: set[int] = set()
     unfinished = followed().filter(wanted, agent=agent)
-    while transcript := unfinished.exclude(pk__in=finished).first():  # subagents join meanwhile
-        if not read_batch(transcript):
-            finished.add(transcript.pk)
+    # Subagents join meanwhile.
+    while waiting := [pk for pk in unfinished.values_list("pk", flat=True) if pk not in finished]:
+        for pk in waiting:
+            while (transcript := unfinished.filter(pk=pk).first()) and read_batch(transcript):
+                pass
+        finished.update(waiting)
 
 
 def followed() -> QuerySet[Transcript]:
@@ -147,11 +150,15 @@ def move_bookmark(transcript: Transcript, stretch: Stretch) -> bool:
 
 
 def watch_subagents(parent: Transcript, stretch: Stretch) -> None:
+    """A file with no subagents of its own asks nothing of its family, which may be hundreds."""
     family = parent.agent.transcripts.filter(conversation=parent.conversation, imported=False)
-    known = {each.path: each for each in family.defer("memory")}
-    started = set(stretch.reader.memory.started) - {each.subagent for each in known.values()}
+    started = set(stretch.reader.memory.started)
+    started -= set(family.filter(subagent__in=started).values_list("subagent", flat=True))
     with suppress(OSError, Problem):
-        for path in stretch.reader.subagent_files(started):
+        paths = stretch.reader.subagent_files(started)
+        children = family.filter(path__in=list(map(str, paths))).defer("memory")
+        known = {each.path: each for each in children}
+        for path in paths:
             child = known.get(str(path))
             if not child:
                 naming.file_of(parent.agent, str(path), parent.conversation)

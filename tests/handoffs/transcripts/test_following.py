@@ -59,6 +59,24 @@ def test_a_file_and_its_subagent_are_kept_once(tmp_path, runtime, prompts, calls
     assert agent.replies.count() == replies
 
 
+def test_reading_subagents_loads_rows_in_proportion_to_their_number(tmp_path, monkeypatch):
+    loaded = []
+    from_db = Transcript.from_db
+    monkeypatch.setattr(Transcript, "from_db", lambda *row: loaded.append(row) or from_db(*row))
+
+    def rows_loaded(count):
+        parent = ClaudeFile(tmp_path / f"with-{count}.jsonl")
+        for name in (f"a{count}-{number}" for number in range(count)):
+            parent.tool("Agent", {"prompt": "Look."}, "Done.", toolUseResult={"agentId": name})
+            child = ClaudeFile(parent.path.with_suffix("") / f"subagents/agent-{name}.jsonl")
+            child.answer("Seen.", agentId=name, isSidechain=True, sessionId=parent.path.stem)
+        loaded.clear()
+        assert len(follow(agent_here(), parent.path)) == 3 * count
+        return len(loaded)
+
+    assert rows_loaded(20) <= 10 * rows_loaded(2)
+
+
 @pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
 def test_a_file_read_as_it_grows_gives_what_it_gives_whole(tmp_path, runtime):
     path = lay_out(runtime, tmp_path)
