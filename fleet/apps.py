@@ -42,7 +42,6 @@ class FleetConfig(AppConfig):
         register(jobs.Release, operator.release_here)
         register(jobs.Clear, operator.clear)
         extensions.audited_records["send"] = Send
-        extensions.chores.append(review.review)
         extensions.retirements.append(review.close_for_retirement)
         extensions.agents_with_work += [noticing.agents_with_work, recovering.agents_with_work]
         extensions.after_events += [binding.share_conversation, modes.note_last_words]

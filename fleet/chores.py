@@ -17,7 +17,7 @@ from django.db import close_old_connections
 from django.urls import reverse
 
 from fleet import changes, clock, extensions, retries
-from fleet.alerts import destinations, notifying, webhook
+from fleet.alerts import destinations, notifying, outage
 from fleet.jobs import DAY
 from fleet.models import (
     Alert,
@@ -60,8 +60,8 @@ def start() -> None:
             return
         progress.pid = os.getpid()
     repeat_in_background(ROUND_SECONDS, take_round_unless_quiet)
-    repeat_in_background(ROUND_SECONDS, webhook.post_webhooks)
-    for destination in destinations.for_people():
+    repeat_in_background(outage.ROUND_SECONDS, outage.Watch().take_turn)
+    for destination in destinations.configured():
         repeat_in_background(ROUND_SECONDS, notifying.Notifier(destination).take_turn)
     repeat_in_background(RETENTION_ROUND_SECONDS, apply_retention)
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from django.http import HttpRequest
 
     from fleet.diagnosis import Finding
-    from fleet.models import Agent, Binding, Cause, Episode, Send
+    from fleet.models import Agent, Binding, Episode, Send
     from fleet.reports import HookEvent, Reply
     from fleet.terminal.installed import Installed
     from fleet.terminal.runtime import Skill
@@ -23,9 +23,6 @@ event_handlers: list[EventHandler] = []
 retirements: list[Callable[["Agent"], None]] = []
 chores: list[Callable[[], None]] = []
 retention: list[Callable[[datetime], None]] = []  # each is given the time before which to delete
-attention_sources: list[Callable[[], Iterable["Cause"]]] = []
-needing_a_person: list[Callable[[], int]] = []  # counts of what is no episode
-gauges: dict[str, Callable[[], "QuerySet[Any]"]] = {}  # rows to count by their `state`
 # By a route's path: its slow reading, done before a transaction makes other writers wait
 preparations: dict[str, Callable[["HttpRequest"], object]] = {}
 audited_records: dict[str, type["Model"]] = {}  # by the word before the number, as in "send 12"

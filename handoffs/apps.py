@@ -39,13 +39,11 @@ class HandoffsConfig(AppConfig):
         extensions.event_handlers.append(naming.refile)  # once a new session has been opened
         extensions.event_handlers += [heard.on_event, reminding.on_event]
         extensions.retirements.append(settling.cancel_for_retirement)
-        extensions.chores += [settling.enforce_deadlines, autopilot.start_waiting]
+        extensions.chores += [attention.review, settling.enforce_deadlines, autopilot.start_waiting]
         extensions.retention += [autopilot.forget_readings, spools.expire, erasing.expire_results]
         extensions.retention.append(heard.forget_before)
-        extensions.attention_sources += attention.SOURCES
         extensions.preparations["/api/v1/snapshots"] = snapshots.check_body
         sources.followed += changes.SOURCES
-        extensions.gauges |= {"handoffs": Handoff.objects.all, "snapshots": Snapshot.objects.all}
         for model in (Directive, Handoff, Snapshot):
             extensions.audited_records[model.__name__.lower()] = model
 
@@ -104,7 +102,6 @@ class HandoffsConfig(AppConfig):
         extensions.reliefs.append(fallback.relieve)
         extensions.chores += [transfers.enforce_deadlines, revocation.cancel_all]
         extensions.retirements.append(transfers.nudge_for_retirement)
-        extensions.attention_sources.append(transfers.stopped_transfers)
 
         extensions.event_handlers.append(reported.on_event)
         extensions.may_answer_tool[reported.on_event] = lambda agent, event: False

@@ -12,7 +12,7 @@ from fleet.models import Agent, Episode, PurgedSecret
 from fleet.recovery import plan
 from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event, Stop
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 
 Kind = Episode.Kind
 LONGEST_QUOTE = 300

@@ -11,17 +11,12 @@ from typing import Any
 from fleet.client.parser import Options
 from fleet.errors import Problem
 from fleet.moments import span
+from fleet.text import inert, one_line
 
 Json = dict[str, Any]
-UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
-REORDERING = r"[\u202a-\u202e\u2066-\u2069]"  # these would turn the rest of a row around
 TIME_FIELD = r"(\w+_)?at|since|captured|last_login"
 TIMESTAMP = r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)"
 JUST_NOW_SECONDS = 5  # either way, since the server has a clock of its own
-
-
-def safe(text: object) -> str:
-    return re.sub(UNPRINTABLE, "\ufffd", str(text).replace("\r\n", "\n"))
 
 
 def cell(value: object) -> str:
@@ -32,13 +27,11 @@ def cell(value: object) -> str:
         return ", ".join(map(cell, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return " ".join(re.sub(REORDERING, "", safe(value)).split())
+    return one_line(str(value), sys.maxsize)
 
 
 def shortened(text: str, most: int = 100) -> str:
-    """On one line, with a mark where it was cut."""
-    line = cell(text)
-    return line if len(line) <= most else f"{line[: most - 1].rstrip()}…"
+    return one_line(cell(text), most)
 
 
 def seconds_since(timestamp: str) -> float:
@@ -90,7 +83,7 @@ def show(options: Options, record: Any, *fields: str, text: str | None = None) -
     if options.json:
         print(json.dumps(record, indent=2))
     elif text is not None:
-        print(safe(text))
+        print(inert(text))
     else:
         for line in field_lines(record, *fields):
             print(line)
@@ -120,7 +113,7 @@ def show_effect(options: Options, record: Json, changed: bool, text: str) -> Non
 def show_problem(options: Options, problem: Problem) -> None:
     if options.json:
         show(options, problem.as_json())
-    print(f"fleet: {safe(problem.detail)} ({problem.code})", file=sys.stderr)
+    print(f"fleet: {inert(problem.detail)} ({problem.code})", file=sys.stderr)
 
 
 def require_secret(record: Json, name: str, mend: str) -> None:

@@ -21,8 +21,8 @@ from fleet.terminal import mailbox, processes, runtimes
 from fleet.terminal.mailbox import Letter
 from fleet.terminal.payloads import LONGEST_NAME, Json, clean
 from fleet.terminal.runtime import Event
-from fleet.terminal.text import one_line
 from fleet.terminal.transcripts.reader import can_name_a_file
+from fleet.text import one_line
 from fleet.worker.binding import env_of
 
 logger = logging.getLogger(__name__)

@@ -19,7 +19,6 @@ from django.conf import settings
 from fleet import agents
 from fleet.errors import Problem
 from fleet.home import write_file
-from fleet.inputs import unstorable
 from fleet.models import Agent, Binding
 from fleet.terminal import recipes, runtimes, withholding
 from fleet.terminal.command_lines import plain_name, value_of
@@ -27,6 +26,7 @@ from fleet.terminal.processes import Process
 from fleet.terminal.recipes import Recipe
 from fleet.terminal.runtime import Runtime
 from fleet.terminal.tmux import Pane, Tmux, TmuxError
+from fleet.text import is_storable
 from fleet.worker import modes, panes
 
 # These look secret, but belong to one login, terminal or shell. An agent loses nothing with them.
@@ -114,7 +114,7 @@ def remember_all() -> None:
 
 def adopt_command(agent: Agent, runtime: Runtime, recipe: Recipe) -> None:
     """From now on it starts as this process did, and not as an earlier one."""
-    if unstorable([recipe.command, recipe.places]):
+    if not is_storable([recipe.command, recipe.places]):
         recipe = recipe._replace(command=[], env={}, doubt="Its command line is not UTF-8.")
     commands = {name: argv for name, argv in agent.launch_commands.items() if name != runtime.name}
     if recipe.command:

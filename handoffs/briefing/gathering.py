@@ -14,8 +14,8 @@ from django.db.models import QuerySet
 
 from fleet import clock
 from fleet.models import Agent, Session
-from fleet.terminal.text import one_line
 from fleet.terminal.transcripts.entries import Kind, Task
+from fleet.text import one_line
 from handoffs.archive import snapshots
 from handoffs.briefing import heard, requests
 from handoffs.briefing.accounts import Account, Quote

@@ -10,7 +10,7 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.repo import anchors, git
 from fleet.repo.anchors import Anchors
-from fleet.repo.text import storable
+from fleet.text import spelled
 from handoffs.formats import changes, findings
 from handoffs.formats.claims import claims
 from handoffs.formats.document import Document
@@ -94,7 +94,7 @@ def baseline(snapshot: Snapshot) -> Anchors:
 
 def stored(column: Anchors | None) -> Anchors:
     """Anchors from a row. On SQLite, version 0.1 stored names that cannot be written as UTF-8."""
-    return storable(column or Anchors())
+    return spelled(column or Anchors())
 
 
 def drift(snapshot: Snapshot, now: Anchors | None) -> list[str]:

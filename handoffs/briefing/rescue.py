@@ -4,7 +4,7 @@ from django.db import transaction
 
 from fleet import clock
 from fleet.models import Agent, Session
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 from handoffs.actions import Action
 from handoffs.briefing import gathering
 from handoffs.briefing.accounts import Account

@@ -12,7 +12,7 @@ from fleet.errors import Problem
 from fleet.models import Agent, Role
 from fleet.repo import staging
 from fleet.terminal.screen import PaneState
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 from handoffs.actions import Action
 from handoffs.archive import snapshots
 from handoffs.briefing import composing

@@ -7,7 +7,7 @@ from fleet import clock, dispatch
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Send
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 from handoffs.actions import Action
 from handoffs.cycle import prompts
 from handoffs.cycle.moves import STAGES, Move, State

@@ -14,7 +14,7 @@ from fleet.errors import Problem
 from fleet.models import Agent
 from fleet.moments import span
 from fleet.repo.staging import Staged
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 from handoffs import jobs
 from handoffs.actions import Action
 from handoffs.archive import snapshots

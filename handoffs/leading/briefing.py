@@ -6,7 +6,7 @@ It never holds an answer. Those come once, to the ask that waits or with a notic
 from fleet import teams
 from fleet.models import Agent, Episode
 from fleet.models.sends import FROM_LEAD
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 from handoffs.briefing.accounts import moment
 from handoffs.leading import asks
 from handoffs.models import Ask

@@ -14,7 +14,7 @@ from fleet.models import Agent, Episode, Send
 from fleet.models.sends import OWN_PROMPT
 from fleet.recovery import plan
 from fleet.terminal.screen import PaneState
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 from handoffs.briefing.accounts import fenced
 from handoffs.formats import parts
 from handoffs.leading import asks

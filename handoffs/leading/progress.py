@@ -7,6 +7,7 @@ from fleet import clock
 from fleet.attention import review
 from fleet.models import Agent, Episode, Send
 from fleet.terminal.screen import PaneState
+from handoffs.attention import SOURCES
 from handoffs.cycle.moves import STAGES
 from handoffs.models import Ask
 
@@ -64,7 +65,7 @@ def episodes_of(agents: list[Agent]) -> list[Episode]:
     """As of now: a script answers a dialog, and waits in its next line."""
     in_its_way = Episode.open().filter(agent__in=agents).exclude(kind=Kind.UNPROTECTED)
     episodes = sorted(in_its_way, key=lambda episode: episode.rank)
-    return review.still_standing(episodes)
+    return review.still_standing(episodes, SOURCES)
 
 
 def is_working(agent: Agent) -> bool:

@@ -13,7 +13,7 @@ from fleet.models import PurgedSecret
 from fleet.repo import reflog
 from fleet.repo.git import ProbeFailed
 from fleet.repo.reflog import Reflog
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 from handoffs.models import Commit, Turn
 from handoffs.transcripts import masking
 

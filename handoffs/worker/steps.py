@@ -21,7 +21,7 @@ from fleet.repo import staging
 from fleet.repo.staging import Staged
 from fleet.terminal import local
 from fleet.terminal.screen import PaneState, Screen
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 from fleet.worker import panes
 from handoffs import revocation
 from handoffs.actions import Action

@@ -9,11 +9,11 @@ from django.db import connections, transaction
 
 from fleet import agents, clock, events
 from fleet.access import Caller
-from fleet.attention import review
 from fleet.models import Agent, Socket, Worker
 from fleet.repo import staging
 from fleet.terminal.runtime import Stop
 from fleet.worker import delivery, inbox, launching, panes, recovering
+from handoffs.attention import review
 from handoffs.cycle import beginning as handoffs
 from handoffs.models import Transfer
 from handoffs.transfers import beginning, settling
@@ -172,7 +172,7 @@ class Crew(World):
         self.wait(seconds)
         settling.enforce_deadlines()
         self.run()
-        review.review()
+        review()
 
     def run_without_panes(self, *manual):
         with mock.patch.object(inbox, "catch_up", nothing):

@@ -4,9 +4,10 @@ import sys
 
 from fleet.client.commands import EXIT_NEEDS_SOMEONE, EXIT_STILL_WAITING, timeout_arg
 from fleet.client.http import Api, Json
-from fleet.client.output import read_input, safe, shortened, show, show_table
+from fleet.client.output import read_input, shortened, show, show_table
 from fleet.client.parser import Options, agent_arg, arg, command
 from fleet.client.waiting import TIMEOUT, Wait
+from fleet.text import inert
 
 
 @command("ask", agent_arg("name"), arg("text", help="or - for standard input"), timeout_arg(600))
@@ -40,7 +41,7 @@ def follow(options: Options, wait: Wait, ask: Json) -> int:
         show(options, ask, text=ask["answer"])
         sys.stdout.flush()
     if ask["answer"] is None:
-        print(f"fleet: {safe(why_unanswered(ask))} ({ask['reason']})", file=sys.stderr)
+        print(f"fleet: {inert(why_unanswered(ask))} ({ask['reason']})", file=sys.stderr)
     wait.give_receipt(ask)
     return exit_for(ask)
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from fleet.client.commands.snapshots import PURGE_OPTIONS, run_purge
 from fleet.client.http import Api, Json
-from fleet.client.output import local_time, safe, shortened, show, show_effect, show_table
+from fleet.client.output import local_time, shortened, show, show_effect, show_table
 from fleet.client.parser import Options, agent_arg, arg, command
+from fleet.text import inert
 from handoffs.formats.figures import rounded
 
 WHOSE = agent_arg("--agent", default="", metavar="NAME", help="only this agent's")
@@ -42,7 +43,7 @@ def print_as_text(totals: Json, entries: Iterable[Json]) -> None:
     for entry in entries:
         whose = " (subagent)" if entry["subagent"] else ""
         print(f"{local_time(entry['at'])} {entry['kind']}{whose}")
-        print(textwrap.indent(safe(entry["text"]), "    "))
+        print(textwrap.indent(inert(entry["text"]), "    "))
     tokens = ", ".join(f"{name} {rounded(count)}" for name, count in totals["tokens"].items())
     print(f"runtime: {totals['runtime']}\ntokens: {tokens}\nskipped: {totals['skipped']}")
 

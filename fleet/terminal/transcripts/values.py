@@ -4,17 +4,14 @@ import json
 from datetime import UTC, datetime
 
 from fleet.terminal.payloads import LONGEST_NAME, Json, as_objects
+from fleet.text import storable
 
 MOST_TOKENS = 10**12
 IMAGE = "[image]"
 
 
 def as_text(value: object) -> str:
-    """Text that any database will store."""
-    if not isinstance(value, str):
-        return ""
-    text = value.replace("\0", "")
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return storable(value) if isinstance(value, str) else ""
 
 
 def as_name(value: object) -> str:

@@ -34,7 +34,7 @@ def test_a_table_rounds_figures_and_leaves_peoples_text_alone(capsys):
 
 
 def test_a_cell_can_neither_command_the_terminal_nor_turn_its_row_around():
-    assert output.cell("a\x1b]0;x\x07\nb\u202ec") == "a\ufffd]0;x\ufffd bc"
+    assert output.cell("a\x1b]0;x\x07\nb\u202ec") == "a b c"
 
 
 def test_text_that_was_cut_says_so():

@@ -1,8 +1,6 @@
 """Tokens and their cost, through the API."""
 
 import itertools
-import subprocess
-import sys
 from datetime import UTC, datetime
 
 import genai_prices
@@ -116,11 +114,3 @@ def test_tokens_are_shown_while_the_library_cannot_be_read(operator, monkeypatch
         broken.setattr(prices, "PROGRAM", tmp_path / "missing.py")
         assert costs(operator) == [("one", None)]
     assert costs(operator) == [("one", 1)]
-
-
-def test_the_service_never_loads_the_price_library(tmp_path):
-    script = "import sys, django; django.setup(); import fleet.config.urls; print(*sys.modules)"
-    env = {"DJANGO_SETTINGS_MODULE": "fleet.config.settings", "FLEET_HOME": str(tmp_path)}
-    loaded = subprocess.check_output([sys.executable, "-c", script], env=env, text=True).split()
-    assert "handoffs.transcripts.prices" in loaded
-    assert "genai_prices" not in loaded

@@ -8,9 +8,9 @@ import pytest
 from django.db import connection, transaction
 
 from fleet import console, recovery
-from fleet.attention import review
 from fleet.errors import Problem
 from fleet.models import Binding, Episode, Send
+from handoffs.attention import review
 from handoffs.cycle import beginning as handoffs
 from handoffs.cycle import settling as handoff_settling
 from handoffs.memory import orders
@@ -216,7 +216,7 @@ class Night:
     def check_that_a_held_transfer_shows(self):
         held = Transfer.objects.filter(state="held").first()
         if held:
-            review.review()
+            review()
             episode = Episode.open().get(path=held.get_absolute_url())
             assert f"The work is with {self.holder().name}." in episode.detail
 
