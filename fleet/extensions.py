@@ -1,7 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
-attention_sources: list[Callable[[], Iterable[Any]]] = []
-needing_a_person: list[Callable[[], int]] = []
-gauges: dict[str, Callable[[], Any]] = {}
 preparations: dict[str, Callable[[Any], object]] = {}

@@ -14,7 +14,7 @@ from fleet import clock, dispatch, revocation, sends
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Cause, Episode, Role, Send
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 from handoffs.actions import Action
 from handoffs.models import Handoff, Transfer
 from handoffs.models.cycle import STOPPED
@@ -80,20 +80,21 @@ def enforce_deadlines() -> None:
         row.make("time-out", "deadline", f"It has been {row.stage} for too long. {row.waits_for}")
 
 
-def stopped() -> Iterator[Cause]:
-    """Each is an episode of the agent that has the work.
+def cause(row: Workflow, agent_id: int, subject: str, said: str) -> Cause:
+    path = row.get_absolute_url()
+    return Cause(agent_id, Episode.Kind.HANDOFF, subject, row.changed_at, said, path)
 
-    A handoff that waits for a stuck send or a limit is shown as that, and a transfer's as that.
-    """
 
-    def cause(row: Workflow, agent_id: int, subject: str, said: str) -> Cause:
-        path = row.get_absolute_url()
-        return Cause(agent_id, Episode.Kind.HANDOFF, subject, row.changed_at, said, path)
-
+def stopped_handoffs() -> Iterator[Cause]:
+    """One that waits for a stuck send or a limit is shown as that, and a transfer's as that."""
     shown_elsewhere = Q(action=Action.TRANSFER) | Q(reason__in=(SEND_HELD, STOPPED))
     for handoff in Handoff.objects.stopped().filter(~shown_elsewhere, agent__retired_at=None):
         said = f"Its {handoff.action} handoff is {handoff.state}: {handoff.reason}."
         yield cause(handoff, handoff.agent_id, str(handoff.pk), said)
+
+
+def stopped_transfers() -> Iterator[Cause]:
+    """Each is an episode of the agent that has the work."""
     for transfer in Transfer.objects.stopped().brief():
         agent = transfer.holder or transfer.taker
         said = (

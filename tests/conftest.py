@@ -10,6 +10,7 @@ from tests.support import browser, need, rows
 from tests.support.documents import repository
 from tests.support.service import Service
 from tests.support.worker import InlineWorker
+from tests.support.world import World
 
 
 def pytest_addoption(parser):
@@ -59,6 +60,13 @@ def parts():
 def worker(db):
     with InlineWorker() as worker:
         yield worker
+
+
+@pytest.fixture
+def world(db):
+    world = World()
+    with world.patches:
+        yield world
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from fleet.repo import git
 from fleet.repo.git import ProbeFailed
-from fleet.repo.text import on_disk
+from fleet.text import on_disk
 
 MOST_MOVES = 1000
 FORMAT = "--format=%H%n%gd%n%gs%n%s"

@@ -4,6 +4,7 @@ They run here because they must not depend on the workers whose loss they report
 runs them, so each chore claims a row before it acts, or bears repeating.
 """
 
+import math
 import os
 import threading
 import time
@@ -14,9 +15,8 @@ from django.contrib.sessions.models import Session as BrowserSession
 from django.urls import reverse
 
 from adepts import workpads
-from fleet import changes, clock
-from fleet.alerts import destinations, notifying, webhook
-from fleet.attention import review
+from fleet import changes, clock, readiness
+from fleet.alerts import destinations, notifying, outage
 from fleet.background import repeat_in_background, survive
 from fleet.jobs import DAY
 from fleet.models import (
@@ -34,7 +34,7 @@ from fleet.models import (
     Worker,
 )
 from fleet.service import jobs
-from handoffs import revocation, workflows
+from handoffs import attention, revocation, workflows
 from handoffs.briefing import heard
 from handoffs.cycle import autopilot
 from handoffs.leading import answering, asks, notices
@@ -55,6 +55,7 @@ class Progress:
     last_round: float | None = None  # by `time.monotonic`
     last_round_by_wall: float | None = None  # by `time.time`, which goes on while a host sleeps
     waking_until: float = 0  # by `time.monotonic`
+    unwritable_at: float = -math.inf  # by `time.monotonic`
     last_whole_round: float = 0  # by `time.time`. No chore was skipped in it, and none failed.
     newest_change: int | None = None  # at the last round, unless one has been left out since
 
@@ -70,8 +71,8 @@ def start() -> None:
             return
         progress.pid = os.getpid()
     repeat_in_background(ROUND_SECONDS, take_round_unless_quiet)
-    repeat_in_background(ROUND_SECONDS, webhook.post_webhooks)
-    for destination in destinations.for_people():
+    repeat_in_background(outage.ROUND_SECONDS, outage.Watch().take_turn)
+    for destination in destinations.configured():
         repeat_in_background(ROUND_SECONDS, notifying.Notifier(destination).take_turn)
     repeat_in_background(RETENTION_ROUND_SECONDS, apply_retention)
 
@@ -116,7 +117,12 @@ def are_current() -> bool:
 
 
 def report_lost_workers() -> None:
+    """None is blamed for a heartbeat that the database would not take, as on a full disk."""
     for worker in Worker.objects.exclude(pk__in=Worker.alive()):
+        if not readiness.database_takes_writes():
+            progress.unwritable_at = time.monotonic()
+        if time.monotonic() - progress.unwritable_at < WAKING_SECONDS:
+            return
         said = f"The worker on {worker.host} has stopped answering."
         Alert.raise_once(f"worker:{worker.pk}", said, reverse("console"))
         worker.delete()
@@ -152,7 +158,7 @@ def apply_retention() -> None:
 CHORES = (
     report_lost_workers,
     jobs.settle_lost_jobs,
-    review.review,
+    attention.review,
     workflows.enforce_deadlines,
     autopilot.start_waiting,
     revocation.cancel_all,

@@ -6,7 +6,7 @@ from fleet import clock
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Role, Send
-from fleet.terminal.text import one_line
+from fleet.text import one_line
 from handoffs import workflows
 from handoffs.actions import Action
 from handoffs.cycle import prompts

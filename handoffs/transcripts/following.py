@@ -100,13 +100,15 @@ def watch_subagents(parent: Transcript, stretch: Stretch) -> bool:
     """True if it has found a file that was not watched."""
     reader = stretch.reader
     found = False
+    family = parent.agent.transcripts.filter(conversation=parent.conversation, imported=False)
+    started = set(reader.memory.started)
+    if started:  # a file with no subagents asks nothing of its family, which may be hundreds
+        started -= set(family.filter(subagent__in=started).values_list("subagent", flat=True))
     with suppress(OSError, Problem):
-        if not reader.memory.started and not reader.subagent_files(()):  # as with most files
-            return False
-        family = parent.agent.transcripts.filter(conversation=parent.conversation, imported=False)
-        known = {each.path: each for each in family.defer("memory")}
-        started = set(reader.memory.started) - {each.subagent for each in known.values()}
-        for path in reader.subagent_files(started):
+        paths = reader.subagent_files(started)
+        children = family.filter(path__in=list(map(str, paths))).defer("memory") if paths else []
+        known = {each.path: each for each in children}
+        for path in paths:
             child = known.get(str(path))
             if not child:
                 child = naming.file_of(parent.agent, str(path), parent.conversation)

@@ -10,8 +10,8 @@ from adepts import workpads
 from adepts.models import Workpad
 from fleet import dispatch
 from fleet.errors import Problem
-from fleet.models import Job
-from fleet.worker import running
+from fleet.models import Job, Worker
+from fleet.service import jobs as running
 from tests.support import SAMPLES, until
 from tests.support.panes import Fake
 
@@ -107,7 +107,7 @@ def test_a_write_that_outlasts_the_wait_is_done_once(operator, workpad, monkeypa
     assert operator.call(path, entry, 409)["code"] == "outcome-unknown"
     if repeated == "while it runs":
         operator.call(path, entry, 409)
-    running.carry_out(Job.objects.get())
+    running.run(Job.objects.get().pk, Worker.objects.create(pid=1, pid_started=1))
 
     [written] = operator.call(path, entry)["written"]
 

@@ -7,10 +7,10 @@ import pytest
 from django.db import connection
 
 from fleet import readiness
-from fleet.alerts import webhook
-from fleet.models import Alert, Worker
+from fleet.models import Worker
 from fleet.service import chores
-from tests.support import until
+from tests.support import rows, until
+from tests.support.documents import snapshot
 from tests.support.service import Service
 
 
@@ -70,10 +70,8 @@ def test_chores_run_under_a_forking_server_that_has_none_of_our_settings():
         assert "stopped answering" in alert["message"]
 
 
-def test_a_webhook_in_flight_is_not_due_for_another_process(db):
-    Alert.raise_once("send:1", "Held.", "/sends/1/")
-    ours = Alert.objects.get()
-    theirs = Alert.objects.get()
-    assert webhook.claim_attempt(ours)
-    assert not webhook.claim_attempt(theirs)
-    assert (ours.webhook_due_at - ours.created_at).total_seconds() > webhook.ANSWER_SECONDS
+def test_the_metrics_count_each_apps_rows_by_state(operator):
+    rows.Caller(rows.bound_agent()).call("/snapshots", snapshot())
+    metrics = operator.page("/metrics")
+    for line in ("fleet_snapshots{state=", "fleet_panes{state=", "fleet_needs_person "):
+        assert f"\n{line}" in metrics

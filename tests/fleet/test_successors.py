@@ -32,7 +32,8 @@ def bind_successor(agent, runtime):
 
 
 def deliver_next(agent):
-    delivery.deliver_next(agents.find(agent.name), Worker.objects.create(pid=1, pid_started=1))
+    worker = Worker.objects.create(pid=1, pid_started=1)
+    delivery.deliver_next(agents.find(agent.name), worker, guard=lambda send: "")
 
 
 def test_prompts_to_an_exited_agent_reach_it_in_order_once_it_is_launched_again(service):

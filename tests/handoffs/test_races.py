@@ -19,17 +19,10 @@ from handoffs.models import Handoff
 from handoffs.worker import hooks, process
 from tests.support import rows
 from tests.support.documents import snapshot
-from tests.support.world import World, run_worker
+from tests.support.world import run_worker
 
 OPERATOR = Caller("operator", "operator")
 pytestmark = pytest.mark.both_stacks
-
-
-@pytest.fixture
-def world(db):
-    made = World()
-    with made.patches:
-        yield made
 
 
 def verified(world, action):

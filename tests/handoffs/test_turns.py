@@ -1,13 +1,14 @@
 """Each turn has one row, with a true end, whether or not a hook reports it."""
 
 import pytest
-from handoffs.turns import inferred
 
-from fleet import agents, clock, sends
+from fleet import agents, clock, sends, turns
 from fleet.access import Caller
 from fleet.models import Send
 from fleet.reports import HostEvent
 from fleet.service import chores, events, retirement
+from fleet.terminal.screen import PaneState, Reading
+from fleet.worker import panes
 from handoffs.archive import purge
 from handoffs.transcripts import pauses
 from tests.support import rows, transcripts
@@ -29,6 +30,12 @@ def hook(agent, event, ago=0, **fields):
 def screen_shows(agent, state, ago):
     agent.binding.change(state=state, state_at=clock.ago(ago))
     return agent.binding.state_at
+
+
+def look(agent, watched_for=3600):
+    agent = agents.find(agent.name)
+    turn = agent.open_turn()
+    return turn and turns.end_if_over(agent, turn, clock.ago(watched_for))
 
 
 def entered(agent, text, ago=0):
@@ -74,12 +81,12 @@ def test_what_a_person_adds_to_a_turn_under_way_is_part_of_it(ada):
 def test_an_interrupted_turn_ends_when_the_pane_went_idle(ada):
     hook(ada, "prompt", 60, prompt="Fix the cart")
     screen_shows(ada, "ready", 2)
-    inferred.end_unreported()
+    look(ada)
     assert ada.turns.get().is_open
 
     went_idle = screen_shows(ada, "ready", 40)
-    inferred.end_unreported()
-    assert ada.turns.get().ended_at == went_idle
+    look(ada)
+    assert ada.turns.get().ended_at == agents.find("ada").turn_ended_at == went_idle
     assert endings(ada) == [("unreported", "")]
 
 
@@ -90,29 +97,44 @@ def test_a_prompt_that_follows_an_interruption_at_once_begins_a_new_turn(ada):
     assert endings(ada) == [("unreported", ""), ("", "")]
 
 
-def test_a_pane_that_no_worker_watches_ends_no_turn(ada):
+def test_a_pane_that_no_worker_has_watched_ends_no_turn(ada):
     hook(ada, "prompt", 600, prompt="Fix the cart")
     screen_shows(ada, "ready", 700)
-    ada.socket.change(seen_at=clock.ago(600))
-    inferred.end_unreported()
+    look(ada, watched_for=1)
     assert ada.turns.get().is_open
 
 
 def test_a_late_hook_corrects_an_end_that_was_inferred(ada):
     hook(ada, "prompt", 60, prompt="Fix the cart")
     screen_shows(ada, "ready", 40)
-    inferred.end_unreported()
+    look(ada)
     hook(ada, "turn-end", 41, answer="Fixed.")
     assert endings(ada) == [("answered", "Fixed.")]
 
 
-def test_a_dead_process_worked_until_it_was_last_heard(ada):
+def test_a_process_that_died_unwatched_worked_until_it_was_last_heard(ada):
     hook(ada, "prompt", 9000, prompt="Fix the cart")
     last_heard = hook(ada, "tool", 8000)
     screen_shows(ada, "gone", 0)
-    inferred.end_unreported()
+    look(ada, watched_for=1)
     assert ada.turns.get().ended_at == last_heard
     assert endings(ada) == [("cut-off", "")]
+
+
+def test_a_process_that_was_seen_to_die_worked_until_then(ada):
+    hook(ada, "prompt", 60, prompt="Fix the cart")
+    died = screen_shows(ada, "exited", 0)
+    look(ada)
+    assert ada.turns.get().ended_at == died
+
+
+def test_a_tool_call_shows_that_a_turn_which_looked_over_is_not(ada):
+    hook(ada, "prompt", 60, prompt="Fix the cart")
+    screen_shows(ada, "ready", 40)
+    assert look(ada)
+    hook(ada, "tool")
+    assert not look(ada)
+    assert ada.turns.get().is_open
 
 
 def test_a_compaction_in_the_middle_of_a_turn_does_not_end_it(ada):
@@ -137,27 +159,31 @@ def test_an_answer_to_a_queued_prompt_is_a_turn_of_its_own(ada):
     assert ada.turns.last().started_at == first_ended
 
 
+def is_seen(agent, state):
+    binding = agents.find(agent.name).binding
+    panes.record(binding, panes.Sight(Reading(PaneState(state))))
+    return binding.state_at
+
+
 def prompted_without_hooks(agent):
-    agent.binding.change(created_at=clock.ago(600))
-    send = entered(agent, "Fix the cart", ago=61)
-    agent.change(prompted_at=screen_shows(agent, "busy", 60))
-    inferred.begin_unreported()
+    send = entered(agent, "Fix the cart")
+    is_seen(agent, "busy")
+    turns.infer_beginning(agent, send.entered_at, send)
     return send
 
 
 def test_without_hooks_the_screen_tells_of_turns(ada):
     send = prompted_without_hooks(ada)
-    went_idle = screen_shows(ada, "ready", 20)
-    inferred.end_unreported()
-    inferred.begin_unreported()
+    went_idle = is_seen(ada, "ready")
 
     turn = ada.turns.get()
-    assert (turn.started_at, turn.ended_at, turn.send) == (ada.prompted_at, went_idle, send)
+    began = agents.find("ada").prompted_at
+    assert (turn.started_at, turn.ended_at, turn.send) == (began, went_idle, send)
 
 
 def test_a_first_hook_that_comes_after_the_screen_doubles_no_turn(ada):
     send = prompted_without_hooks(ada)
-    hook(ada, "prompt", 61, prompt="Fix the cart")
+    hook(ada, "prompt", prompt="Fix the cart")
     hook(ada, "turn-end", answer="Fixed.")
     assert endings(ada) == [("answered", "Fixed.")]
     assert ada.turns.get().send == send

@@ -7,10 +7,10 @@ from django.db import connections
 
 from fleet import agents
 from fleet.access import Caller
-from fleet.attention import review
 from fleet.models import Socket, Worker
 from fleet.terminal.runtime import Stop
 from handoffs import workflows
+from handoffs.attention import review
 from handoffs.cycle import beginning as handoffs
 from handoffs.models import Transfer
 from handoffs.transfers import beginning
@@ -25,7 +25,7 @@ class Hand(World):
     """One agent of a crew. It keeps a transcript."""
 
     def __init__(self, crew, name, **fields):
-        super().__init__(lambda moment: crew.at_each_touch(moment), host=crew, name=name, **fields)
+        super().__init__(lambda moment: crew.at_each_touch(moment), on=crew, name=name, **fields)
         self.crew = crew
         self.at_each_prompt = nothing  # is given this hand and the text
         self.limit = None  # the stop that ends each of its turns
@@ -119,7 +119,7 @@ class Crew(Host):
         self.wait(seconds)
         workflows.enforce_deadlines()
         self.run()
-        review.review()
+        review()
 
     def run_without_panes(self, *manual):
         while any(self.worker.move_once(agents.find(each.name).pk) for each in manual):

@@ -4,6 +4,7 @@ Its panes draw what Claude Code would, and the service reads them as it reads an
 of a pane or a process is a moment at which the test may let something else happen.
 """
 
+import subprocess
 import time
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
@@ -39,6 +40,11 @@ class FakeProcess(Process):
         return True
 
 
+def probe(worktree, *more, real=machine.probe):
+    """git is asked only where a test has made a repository."""
+    return real(worktree, *more) if (worktree / ".git").exists() else {"failed": {"git": "None."}}
+
+
 class FakeMachine:
     def __init__(self):
         self.time = datetime(2030, 1, 1, tzinfo=UTC)
@@ -51,10 +57,11 @@ class FakeMachine:
             (machine, "process", FakeProcess),
             (machine, "runtime_below", self.runtime_below),
             (machine, "repository", lambda worktree: "shop"),
-            (machine, "probe", lambda *_: {"failed": {"git": "It is no repository."}}),
+            (machine, "probe", probe),
             (FakeProcess, "machine", self),
             (clock, "connection", SimpleNamespace(vendor="sqlite")),
             (clock, "timezone", self),
+            (subprocess, "time", SimpleNamespace(sleep=time.sleep)),  # it waits for real ones
             (time, "time", lambda: self.time.timestamp()),
             (time, "monotonic", lambda: self.time.timestamp()),
             (time, "sleep", self.sleep),

@@ -1,9 +1,10 @@
 """A lead and its agents with no processes. Their hooks' events are applied in place."""
 
-from fleet import agents, clock
+from fleet import agents, clock, turns
 from fleet.models import Send
 from fleet.reports import HostEvent
 from fleet.service import chores, events
+from handoffs.leading import answering
 from tests.support import rows
 
 
@@ -20,7 +21,8 @@ class Member(rows.Caller):
 
     def hook(self, event, **fields):
         report = HostEvent(event=event, happened_at=clock.now(), **fields)
-        return events.receive(self.agent, report).context
+        answer = events.receive(self.agent, report)
+        return "".join([answer.context, *answer.later_parts])
 
     def show(self, state):
         self.agent.binding.change(state=state, state_at=clock.now())
@@ -48,7 +50,12 @@ class Member(rows.Caller):
 
 
 def take_round():
-    """The web process's chores."""
+    """What the owners find of turns and asks, and then the web process's chores."""
+    for agent in agents.everyone().exclude(binding=None):
+        turn = agent.open_turn()
+        if turn and not agent.trouble:
+            turns.end_if_over(agent, turn, clock.ago(3600))
+        answering.give_up_if_unanswered(agent)
     for chore in chores.CHORES:
         chore()
 

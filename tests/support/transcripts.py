@@ -10,8 +10,8 @@ from django.conf import settings
 from fleet import agents
 from fleet.reports import HookEvent
 from fleet.service import events
-from handoffs.transcripts import following
 from tests.support import LAB, rows
+from tests.support.worker import InlineWorker
 
 SAMPLES = LAB / "transcripts"
 
@@ -107,5 +107,11 @@ def name_file(agent, path, event="turn-end", **fields):
 def follow(agent, path):
     """A hook names the file, and it is read. Returns all of the agent's entries."""
     name_file(agent, path)
-    following.catch_up(agent)
+    catch_up(agent)
     return list(agent.entries.all())
+
+
+def catch_up(agent):
+    """As its owner does before a context ends."""
+    with InlineWorker() as worker:
+        worker.scheduler.owner_of(agent.pk).follower.catch_up()

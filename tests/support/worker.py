@@ -33,6 +33,7 @@ class InlineWorker(ExitStack):
         self.lanes = Lanes()
         self.lanes.close()
         row = Worker.objects.create(host=settings.FLEET_HOST, pid=1, pid_started=1)
+        self.callback(Worker.objects.filter(pk=row.pk).delete)
         self.enter_context(mock.patch.object(here, "worker", row, create=True))
         self.enter_context(mock.patch.object(here, "watching_since", clock.ago(3600), create=True))
         self.enter_context(mock.patch.object(dispatch, "local_worker", Scheduler(self.lanes)))
@@ -66,5 +67,6 @@ class InlineWorker(ExitStack):
 
     def follow(self, agent):
         with self.as_owner_of(agent.pk) as owner:
+            owner.state.refresh(here.worker)
             owner.handle(Follow())
         return owner

@@ -58,8 +58,8 @@ class Host:
 
 
 class World:
-    def __init__(self, at_each_touch=nothing, at_each_loss=nothing, host=None, name="", **fields):
-        self.host = host or Host()
+    def __init__(self, at_each_touch=nothing, at_each_loss=nothing, on=None, name="", **fields):
+        self.host = on or Host()
         self.patches, self.now, self.wait = self.host.patches, self.host.now, self.host.wait
         self.at_each_touch = at_each_touch  # is given "look", "paste", "enter", "stop" or "launch"
         self.at_each_loss = at_each_loss  # is called as a context is destroyed
@@ -72,7 +72,7 @@ class World:
         self.told = []  # each prompt, with what its hook said
         self.work_done = 0
 
-        worktree = self.host.folder / fields.pop("worktree", "shop").lstrip("/")
+        worktree = self.host.folder / fields.pop("worktree", "shop")  # unless that is absolute
         worktree.mkdir(exist_ok=True)
         fields = {
             "host": settings.FLEET_HOST,

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import pytest
 
-from fleet import clock, dispatch, extensions, jobs, retries
+from fleet import clock, dispatch, jobs
 from fleet.errors import Problem
 from fleet.models import Alert, Job, Worker
-from fleet.worker import running
+from fleet.service import jobs as running
 from fleet.worker.presence import here
-from fleet.worker.scheduler import Scheduler
 from tests.support import until
 from tests.support.panes import Agent
 
@@ -29,7 +28,7 @@ class Wanted(jobs.HostJob[str]):
 
 
 @pytest.fixture
-def errors(db, settings, monkeypatch):
+def errors(worker, settings, monkeypatch):
     """What the handler raises at its next calls, before it succeeds."""
     coming = []
 
@@ -39,16 +38,17 @@ def errors(db, settings, monkeypatch):
         return "done"
 
     settings.FLEET_HOST = "host"
-    monkeypatch.setattr(here, "worker", Worker.objects.create(pid=1, pid_started=1), raising=False)
-    monkeypatch.setattr(jobs, "declared", {})
-    monkeypatch.setattr(extensions, "jobs", {})
-    jobs.register(Needed, handler)
-    jobs.register(Wanted, handler)
+    kinds = dict(running.done_by(job, handler) for job in (Needed, Wanted))
+    monkeypatch.setattr(running, "KINDS", kinds)
     return coming
 
 
+def claim(job):
+    job.change(state="running", claimed_by=here.worker)
+
+
 def run(job):
-    running.run_job(job.pk)
+    running.run(job.pk, here.worker)
     job.refresh_from_db()
 
 
@@ -96,7 +96,7 @@ def test_jobs_that_no_live_worker_holds_are_retried_or_failed(errors, holder):
     needed, wanted, held = (job.start("host") for job in (Needed(), Wanted(), Needed()))
     Job.objects.update(state="running", claimed_by=claimed_by)
     held.change(claimed_by=here.worker)
-    retries.settle_lost_jobs()
+    running.settle_lost_jobs()
     for job in (needed, wanted, held):
         job.refresh_from_db()
     assert (needed.state, held.state) == ("pending", "running")
@@ -106,8 +106,8 @@ def test_jobs_that_no_live_worker_holds_are_retried_or_failed(errors, holder):
 
 def test_a_worker_takes_back_a_job_whose_outcome_it_could_not_record(errors):
     job = Needed().start("host")
-    running.claim(job)
-    Scheduler(consumer=None).sweep_interrupted_jobs()
+    claim(job)
+    dispatch.local_worker.take_back_interrupted_jobs()
     assert Job.objects.get().state == "pending"
 
 
@@ -116,7 +116,7 @@ def test_an_act_that_no_worker_took_up_never_runs_and_a_slow_one_is_not_called_u
 ):
     monkeypatch.setattr(dispatch, "LONGEST_ACT_SECONDS", 0)
     untaken, slow = Wanted().start("host"), Wanted().start("host")
-    running.claim(Job.objects.get(pk=slow.pk))
+    claim(Job.objects.get(pk=slow.pk))
     with pytest.raises(Problem, match="No worker"):
         dispatch.outcome_of(untaken, 0)
     assert not Job.due().exists()
@@ -128,6 +128,6 @@ def test_a_job_that_must_happen_is_never_given_up_in_silence(errors):
     Needed().start("host")
     Wanted().start("host")
     Job.objects.update(start_by=clock.ago(1))
-    retries.settle_lost_jobs()
+    running.settle_lost_jobs()
     assert set(Job.objects.values_list("state", flat=True)) == {"failed"}
     assert "(needed) on host was not done in time" in Alert.objects.get().message

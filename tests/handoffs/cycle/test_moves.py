@@ -5,11 +5,11 @@ import re
 import pytest
 
 from fleet.access import Caller
-from fleet.attention.review import review
 from fleet.errors import Problem
 from fleet.models import Alert
 from fleet.service import retirement
 from handoffs import workflows
+from handoffs.attention import review
 from handoffs.cycle import beginning, settling
 from handoffs.models import Handoff, Transfer
 from handoffs.models.cycle import Move
@@ -147,12 +147,12 @@ def test_a_dismissed_handoff_stays_failed_and_leaves_the_console(world):
     handoff = request(world, "compact")
     world.exit()
     run_worker(world)
-    assert [cause.path for cause in workflows.stopped()] == [handoff.get_absolute_url()]
+    assert [cause.path for cause in workflows.stopped_handoffs()] == [handoff.get_absolute_url()]
 
     settling.cancel(OPERATOR, again(handoff))
     handoff = again(handoff)
     assert (handoff.state, handoff.reason, handoff.dismissed) == ("failed", "exited", True)
-    assert not list(workflows.stopped())
+    assert not list(workflows.stopped_handoffs())
     with pytest.raises(Problem, match="is failed"):
         settling.cancel(OPERATOR, handoff)
 

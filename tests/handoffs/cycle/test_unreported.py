@@ -3,15 +3,14 @@
 import pytest
 
 from fleet import agents, clock, diagnosis
-from fleet.reports import HookEvent
 from handoffs.cycle import autopilot
 from handoffs.models import Handoff
-from handoffs.transcripts import following, prices
-from handoffs.worker import examining, unreported
+from handoffs.transcripts import prices
+from handoffs.worker import examining
 from tests.support import rows
 from tests.support.documents import snapshot
 from tests.support.gemini_files import GeminiFile
-from tests.support.transcripts import ClaudeFile, agent_here, follow, name_file
+from tests.support.transcripts import ClaudeFile, agent_here, catch_up, follow, name_file
 
 pytestmark = pytest.mark.both_stacks(nightly=True)
 WINDOW = 1_048_576
@@ -48,7 +47,7 @@ def test_a_full_gemini_is_handed_off_by_its_models_listed_window(operator, gemin
     assert reading_of(gemini) == (12.5, WINDOW // 8)
 
     file.turn(tokens=WINDOW // 2)
-    following.catch_up(gemini)
+    catch_up(gemini)
     assert Handoff.objects.get().automatic
 
 
@@ -70,7 +69,7 @@ def test_claudes_transcript_serves_until_claude_gives_its_own_figure(db, tmp_pat
     name_file(agent, file.path, "prompt")
     name_file(agent, file.path, "status", usage_key="k", usage_percent=10, usage_tokens=100_000)
     file.answer("Two.", usage=usage, model="claude-haiku-4-5")
-    following.catch_up(agent)
+    catch_up(agent)
     assert reading_of(agent) == (10, 100_000)
 
 
@@ -148,7 +147,7 @@ def test_a_compaction_cancels_the_handoff_that_it_overtakes(operator, gemini, fi
     file.turn(tokens=WINDOW - 1)
     follow(gemini, file.path)
     file.compaction()
-    following.catch_up(gemini)
+    catch_up(gemini)
     autopilot.start_waiting()
     handoff = Handoff.objects.get()
     assert (handoff.state, handoff.reason) == ("cancelled", "overtaken")
@@ -171,8 +170,8 @@ def test_the_first_hook_after_a_compaction_briefs(gemini, file, last, following_
     name_file(gemini, file.path, last)
     file.compaction()
 
-    unreported.look_before_answering(gemini, HookEvent(event=following_hook))
-    assert gemini.session.cause == "unplanned"
+    catch_up(gemini)
+    assert agents.find(gemini.name).session.cause == "unplanned"
     assert "From an hour of work." in caller.event(following_hook)["context"]
     assert caller.event("tool-done")["context"] == ""
 

@@ -1,7 +1,5 @@
 """A text that was typed for a handoff or a transfer, and is no longer wanted."""
 
-import pytest
-
 from fleet import console
 from fleet.attention.review import review
 from fleet.models import Episode, Send
@@ -12,14 +10,7 @@ from handoffs.transfers import settling as transfers
 from tests.support import until
 from tests.support.crew import OPERATOR, Crew
 from tests.support.panes import Fake
-from tests.support.world import World, run_worker
-
-
-@pytest.fixture
-def world(db):
-    made = World()
-    with made.patches:
-        yield made
+from tests.support.world import run_worker
 
 
 def dialog_over(pane, words):
@@ -76,7 +67,7 @@ def test_a_clear_that_a_dead_worker_left_typed_is_deleted_and_never_entered(worl
 def test_the_request_of_a_cancelled_transfer_is_deleted(db):
     crew = Crew()
     with crew.patches:
-        ann, bob = crew.add("ann", worktree="/shop"), crew.add("bob", worktree="/shop")
+        ann, bob = crew.add("ann"), crew.add("bob")
         crew.at_each_touch = dialog_over(ann, "transfers your work")
         transfer = crew.transfer(ann, bob)
         crew.run()

@@ -152,9 +152,7 @@ def test_the_briefing_lists_the_team_and_the_fate_of_each_ask_but_no_answer(late
     boss.call("/sends", {"agent": "tester", "text": "Take a break."})
     later(10)
 
-    briefing = boss.hook("start", source="compact", part=1) + boss.hook(
-        "start", source="compact", part=2
-    )
+    briefing = boss.hook("start", source="compact")
 
     assert "- tester (claude, QA, dialog, needs attention: dialog)" in briefing
     assert "you have had the answer: “Count the tests.”" in briefing

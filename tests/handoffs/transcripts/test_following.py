@@ -59,6 +59,24 @@ def test_a_file_and_its_subagent_are_kept_once(tmp_path, runtime, prompts, calls
     assert agent.replies.count() == replies
 
 
+def test_reading_subagents_loads_rows_in_proportion_to_their_number(tmp_path, monkeypatch):
+    loaded = []
+    from_db = Transcript.from_db
+    monkeypatch.setattr(Transcript, "from_db", lambda *row: loaded.append(row) or from_db(*row))
+
+    def rows_loaded(count):
+        parent = ClaudeFile(tmp_path / f"with-{count}.jsonl")
+        for name in (f"a{count}-{number}" for number in range(count)):
+            parent.tool("Agent", {"prompt": "Look."}, "Done.", toolUseResult={"agentId": name})
+            child = ClaudeFile(parent.path.with_suffix("") / f"subagents/agent-{name}.jsonl")
+            child.answer("Seen.", agentId=name, isSidechain=True, sessionId=parent.path.stem)
+        loaded.clear()
+        assert len(follow(agent_here(), parent.path)) == 3 * count
+        return len(loaded)
+
+    assert rows_loaded(20) <= 10 * rows_loaded(2)
+
+
 @pytest.mark.parametrize("runtime", ["claude", "codex", "gemini"])
 def test_a_file_read_as_it_grows_gives_what_it_gives_whole(tmp_path, runtime):
     path = lay_out(runtime, tmp_path)
@@ -249,29 +267,28 @@ def test_what_is_said_while_transcripts_are_off_is_never_kept(cart, file, operat
     assert texts(cart) == ["before", "after"]
 
 
-def test_the_follower_asks_once_a_round_while_nothing_changes(
-    cart, file, django_assert_num_queries
+def test_the_follower_asks_nothing_while_no_file_changes(
+    cart, file, worker, django_assert_num_queries
 ):
     file.prompt("one")
     name_file(cart, file.path)
-    follower = following.Follower()
-    follower.follow()
-    follower.follow()
-    with django_assert_num_queries(1):
-        follower.follow()
-    file.answer("two")
-    follower.follow()
+    follower = worker.follow(cart).follower
+    with django_assert_num_queries(0):
+        assert not follower.is_due()
+        file.answer("two")
+        assert follower.is_due()
+    worker.follow(cart)
     assert texts(cart) == ["one", "two"]
 
 
-def test_a_worker_that_was_long_away_reads_a_file_before_it_lets_it_go(cart, file):
+def test_a_worker_that_was_long_away_reads_a_file_before_it_lets_it_go(cart, file, worker):
     file.prompt("one")
     name_file(cart, file.path)
     cart.transcripts.update(watched_until=clock.ago(60))
-    following.Follower().follow()
+    worker.follow(cart)
     assert texts(cart) == ["one"]
     cart.transcripts.update(watched_until=clock.ago(60))
-    following.Follower().follow()
+    assert not worker.follow(cart).follower.files
     assert cart.transcripts.get().watched_until is None
 
 
@@ -280,9 +297,9 @@ def test_a_reader_that_was_overtaken_keeps_nothing_and_looks_again(cart, file):
     with file.path.open("a") as raw:
         raw.write("damaged\n")
     name_file(cart, file.path)
-    overtaken = following.followed().get()
+    overtaken = cart.transcripts.get()
     following.catch_up(cart)
     file.answer("two")
-    assert following.read_batch(overtaken) is True
+    assert following.read_batch(overtaken).has_more
     assert texts(cart) == ["one"]
     assert cart.transcripts.get().skipped == 1

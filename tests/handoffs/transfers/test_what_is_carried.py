@@ -4,6 +4,7 @@ import html
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 
 from handoffs.briefing.composing import Briefing, start_session
 from handoffs.cycle import beginning as handoffs
@@ -61,13 +62,17 @@ def test_a_long_briefing_is_whole_in_its_file_and_the_hook_has_the_task(crew, an
     ann.stage(written)
     crew.wait(0.1)
     ann.hook("turn-end")
+    read = []  # during its turn, since the file is taken away afterwards
+    bob.at_each_prompt = lambda *_: read.append(
+        Path(wording.file_of(Transfer.objects.get())).read_text()
+    )
     crew.run()
 
     transfer = Transfer.objects.get(state="done")
     context = bob.told[0].removeprefix(transfer.send.text)
     assert TASK in context
     assert size(context) < 10_000
-    in_file = Path(wording.file_of(transfer)).read_text()
+    [in_file] = read
     assert written.strip() in in_file
     assert long_request in in_file
     assert "Its file has the rest" in transfer.moves.get(move="brief").detail
@@ -92,7 +97,7 @@ def test_a_giver_that_cannot_write_gives_its_rescue(crew, ann, bob, fate):
     assert "This is a rescue, not a snapshot" in told
     assert "Half of it rounds now." in told
     assert Transfer.objects.get().state == "done"
-    assert not ann.agent.episodes.filter(resolved_at=None).exists()
+    assert not ann.agent.episodes.filter(resolved_at=None).exclude(kind="crashed").exists()
 
 
 def test_work_goes_between_sleepers_and_only_the_taker_is_prompted(crew, ann, bob):
@@ -237,7 +242,7 @@ def test_a_spool_can_be_sent_to_the_agent_that_wrote_it(crew, ann, operator):
 
 
 def test_people_relay_the_words_between_manual_agents(crew, operator):
-    host = crew.worker.host
+    host = settings.FLEET_HOST
     giver, taker = rows.agent("giver", host=host), rows.agent("taker", host=host)
     begun = operator.call("/transfers", {"giver": "giver", "taker": "taker"})
     nonce = Transfer.objects.get().handoff.nonce

@@ -1,0 +1,299 @@
+"""An agent's owner: what an event costs, what it trusts its cache for, and what outlives its death."""
+
+import json
+import os
+import subprocess
+from contextlib import suppress
+from unittest import mock
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from fleet import clock
+from fleet.access import Caller
+from fleet.models import Agent, Episode, Revision, Worker
+from fleet.service import chores
+from fleet.terminal import hook_script, local, mailbox
+from fleet.terminal.mailbox import Letter
+from fleet.terminal.runtime import Stop
+from fleet.worker import launching
+from fleet.worker.owner import Follow, Hooks, Look
+from fleet.worker.presence import here
+from handoffs.cycle import beginning
+from handoffs.memory import notes, orders
+from tests.support import rows
+from tests.support.documents import long_snapshot, snapshot
+from tests.support.transcripts import ClaudeFile
+from tests.support.worker import Killed
+from tests.support.world import World, run_worker
+
+pytestmark = pytest.mark.both_stacks
+OPERATOR = Caller("ana", "operator")
+
+
+def statements(action):
+    """The first word of each, without those that begin or end a transaction, or lock a row."""
+    with CaptureQueriesContext(connection) as queries:
+        action()
+    sql = [query["sql"].strip() for query in queries if "FOR NO KEY UPDATE" not in query["sql"]]
+    words = ["check" if "fleet_revision revision" in each else each.split()[0] for each in sql]
+    return [word for word in words if word not in ("SAVEPOINT", "RELEASE")]
+
+
+def owner_of(world):
+    return world.host.worker.scheduler.owner_of(world.agent_id)
+
+
+def answer_to(world, event, **payload):
+    letter = world.hook(event, **payload)
+    world.report()
+    answer = letter.with_name(f"{letter.name}.answer")
+    return answer.read_text() if answer.exists() else ""
+
+
+@pytest.mark.parametrize(
+    ("event", "payload", "writes"),
+    [
+        ("prompt", {"prompt": "Go on."}, ["UPDATE", "UPDATE", "INSERT", "INSERT", "UPDATE"]),
+        ("tool", {}, ["UPDATE", "UPDATE"]),
+        ("tool-done", {}, ["UPDATE", "UPDATE"]),
+        ("turn-end", {"last_assistant_message": "Done."}, ["UPDATE", "UPDATE", "UPDATE"]),
+    ],
+)
+def test_an_ordinary_event_reads_nothing_and_outdates_nothing(world, event, payload, writes):
+    for each in ("prompt", "tool", "tool-done", "turn-end") * 2:
+        answer_to(world, each, prompt="Warm up.", last_assistant_message="Warm.")
+    if event != "prompt":
+        answer_to(world, "prompt", prompt="Begin.")
+    revisions = Revision.objects.count()
+    world.hook(event, **payload)
+
+    made = statements(lambda: owner_of(world).handle(Hooks(world.process.key)))
+    assert [word for word in made if word != "check"] == writes
+    assert made.count("check") == 2
+    assert Revision.objects.count() == revisions
+
+
+def test_a_look_at_an_idle_agent_reads_nothing(world):
+    world.take("Warm up.")
+    run_worker(world, 2)
+    assert statements(world.move_once) == ["check"]
+
+
+def test_a_send_and_a_handoff_take_few_statements(world):
+    world.take("Warm up.")
+    run_worker(world, 2)
+    world.send("Go on.")
+    assert len(statements(world.move_once)) <= 0
+
+    handoff = beginning.begin(world.agent, "compact")
+    world.stage(snapshot(handoff.nonce))
+    world.hook("turn-end")
+    assert len(statements(lambda: run_worker(world, 6))) <= 0
+    assert "resume plan" in world.submitted[-1]
+
+
+def test_a_write_from_outside_holds_for_the_very_next_event(world):
+    assert answer_to(world, "tool", command="git push") == ""
+    gate = orders.add_directive(world.agent, "No pushes.", "hard", "ana").gates.create(
+        pattern="push"
+    )
+    assert "No pushes." in answer_to(world, "tool", command="git push")
+    gate.delete()
+    assert answer_to(world, "tool", command="git push") == ""
+
+    assert answer_to(world, "prompt", prompt="One.") == ""
+    notes.add_note(OPERATOR, world.agent, "Mind the refunds.", for_briefing=True)
+    assert "Mind the refunds." in answer_to(world, "prompt", prompt="Two.")
+
+
+def test_a_worker_that_gets_its_lease_back_trusts_nothing_that_it_knew(world):
+    answer_to(world, "prompt", prompt="One.")
+    other = Worker.objects.create(pid=2, pid_started=2)
+    world.agent.session.change(prompts=7)  # as the other worker's events would
+    Agent.objects.update(owner=other)
+    Revision.objects.all().delete()
+
+    answer_to(world, "prompt", prompt="Two.")
+    assert (world.agent.session.prompts, world.agent.owner) == (8, here.worker)
+
+
+def test_work_whose_message_was_lost_is_found_and_its_revisions_then_go(world):
+    scheduler = world.host.worker.scheduler
+    world.send("Go on.")
+    scheduler.tick()
+    assert Look() in owner_of(world).inbox
+
+    run_worker(world, 3)
+    scheduler.tick()
+    assert world.submitted == ["Go on."]
+    assert not Revision.objects.exists()
+
+
+def test_the_agents_of_a_dead_worker_are_taken_over_and_those_of_a_live_one_are_not(world):
+    other = Worker.objects.create(pid=2, pid_started=2)
+    Agent.objects.update(owner=other)
+    scheduler = world.host.worker.scheduler
+    scheduler.take_over()
+    scheduler.tick()
+    assert not owner_of(world).inbox
+
+    world.wait(60)
+    scheduler.take_over()
+    assert owner_of(world).inbox == [Look()]
+
+
+def test_an_interrupted_turn_ends_and_its_agent_is_left_in_peace(world):
+    world.hook("prompt", prompt="Fix the cart.")
+    world.report()
+    world.wait(9)
+    owner = owner_of(world)
+    owner.due = None
+    run_worker(world, 1)
+    owner.due = None
+    world.host.worker.look(world.agent)
+
+    agent = world.agent
+    assert agent.turns.get().ending == "unreported"
+    assert agent.turn_ended_at >= agent.prompted_at
+    assert owner.due is None
+
+
+def test_directives_that_change_while_the_agent_is_idle_reach_its_fallback(world):
+    def fallback():
+        owner = owner_of(world)
+        world.host.worker.scheduler.tick()
+        for message in (Look(), Follow()):
+            assert message in owner.inbox
+            owner.inbox.remove(message)
+            with world.host.worker.as_owner_of(world.agent_id):
+                owner.handle(message)
+        return local.fallback_file(world.name).read_text()
+
+    old = orders.add_directive(world.agent, "Push freely.", "auto", "ana")
+    assert "Push freely." in fallback()
+    old.change(retired_at=clock.now())
+    orders.add_directive(world.agent, "Never push.", "hard", "ana")
+    written = fallback()
+    assert ("Never push." in written, "Push freely." in written) == (True, False)
+
+
+def test_a_note_arrives_though_the_worker_dies_between_its_commit_and_its_answer(world):
+    note = notes.add_note(OPERATOR, world.agent, "Mind the refunds.", for_briefing=True)
+    world.hook("prompt", prompt="Go on.")
+    with mock.patch.object(Letter, "wake", side_effect=Killed):
+        run_worker(world, 1)
+    note.refresh_from_db()
+    assert (bool(note.given_at), world.told) == (True, [])
+
+    run_worker(world, 1)
+    assert "Mind the refunds." in world.told[0]
+    assert world.agent.turns.count() == 1
+
+
+def test_an_answer_that_waits_in_the_mailbox_is_not_given_up(world):
+    lead = rows.Caller(rows.agent("boss", is_lead=True))
+    world.agent.change(coordinator="boss")
+    ask = lead.call("/asks", {"agent": world.name, "text": "How many fail?"})
+    world.take = lambda text: world.submitted.append(text)  # its hooks come once we are dead
+    run_worker(world, 1)
+    world.hook("prompt", prompt=world.submitted[0])
+    world.hook("turn-end", last_assistant_message="Three.")
+
+    world.wait(120)
+    world.agent.socket.change(seen_at=clock.now())  # the next worker has just begun
+    for chore in chores.CHORES[1:]:
+        chore()
+    run_worker(world, 2)
+    assert lead.read(f"/asks/{ask['id']}")["answer"] == "Three."
+
+
+def test_an_agent_is_briefed_though_the_worker_dies_between_starting_and_binding_it(world):
+    rows.Caller(world.agent).call("/snapshots", snapshot(big_picture="From yesterday."))
+    world.exit()
+    world.die_at("launched")
+    with suppress(Killed):
+        launching.launch(world.agent_id, world.agent.socket_path)
+    mailbox.turn_away(world.process.key)  # its first hook found it unbound
+
+    world.die_at("never")
+    launching.launch(world.agent_id, world.agent.socket_path)
+    assert "From yesterday." in answer_to(world, "prompt", prompt="Go on.")
+
+
+def test_a_limit_whose_hook_was_lost_on_a_full_disk_is_found_in_the_transcript(world, tmp_path):
+    file = ClaudeFile(tmp_path / "one.jsonl")
+    named = {"transcript_path": str(file.path), "session_id": "one"}
+    answer_to(world, "turn-end", **named)
+    world.wait(30)
+    message = {"role": "assistant", "content": [{"type": "text", "text": "Usage limit reached"}]}
+    error = {"isApiErrorMessage": True, "error": "rate_limit", "timestamp": world.now().isoformat()}
+    file.line("assistant", message=message, **error)
+    world.wait(30)
+
+    world.host.worker.follow(world.agent)
+    run_worker(world, 5)
+    assert (Episode.objects.get().kind, world.agent.turns.last().ending) == ("limit", "failed")
+
+
+def test_a_briefing_is_composed_once_and_its_later_hooks_ask_the_database_nothing(world):
+    rows.Caller(world.agent).call("/snapshots", long_snapshot("", 25, "Marzipan."))
+    key = world.process.key
+
+    def fetch(part):
+        letter = mailbox.folder() / f"{key}.{world.host.machine.new_process().key}"
+        world.write(letter, f'{{"source": "compact"}}\n#fleet claude SessionStart {part} {key}\n')
+        return letter.with_name(f"{letter.name}.answer")
+
+    early = fetch(2)
+    world.report()
+    assert not early.exists()
+    first = fetch(1)
+    world.report()
+    later = [fetch(part) for part in range(3, 9)]
+    assert set(statements(world.report)) == {"check"}
+
+    texts = [each.read_text() for each in (first, early, *later) if each.exists()]
+    assert [f"part {number} of" in text for number, text in enumerate(texts, 1)] == [True] * len(
+        texts
+    )
+    assert "Marzipan." in "".join(texts)
+    assert (world.unreported, world.agent.sessions.count()) == ([], 2)
+
+
+def test_a_full_mailbox_takes_no_more_tool_calls_but_knows_that_there_was_work(worker, monkeypatch):
+    monkeypatch.setattr(hook_script, "MOST_EVENTS", 3)
+    hook_script.write()
+    agent = rows.bound_agent(host=here.worker.host)
+    key = agent.binding.process_key
+
+    def fire(hook, **payload):
+        words = [hook_script.path(), "hook", mailbox.folder().parent, "claude", hook]
+        keys = {"FLEET_HOOK_KEYS": f"4194000-{len(mailbox.file_names())} {key} {key}"}
+        subprocess.run(
+            words, input=json.dumps(payload), env=os.environ | keys, text=True, check=True
+        )
+
+    for _ in range(5):
+        fire("PostToolUse")
+    fire("Stop")
+    assert len(mailbox.event_names(key)) == 4
+
+    worker.look(agent)
+    agent.refresh_from_db()
+    assert agent.worked_at and agent.turn_ended_at
+
+
+def test_a_stop_behind_a_backlog_costs_no_more_than_its_events(db):
+    def cost(count):
+        world = World()
+        with world.patches:
+            for _ in range(count):
+                world.hook("tool")
+            world.hook("turn-end", stop=Stop(True, "Usage limit reached"))
+            made = statements(world.report)
+            assert world.agent.standing_stop()
+            return len(made)
+
+    assert cost(60) - cost(10) <= 50 * 4
