@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import DateTimeField, JSONField, Model
@@ -23,8 +24,10 @@ def insert(model: type[Model], rows: Sequence[Mapping[str, object]]) -> None:
     fields = [field for field in model._meta.concrete_fields if field.attname in rows[0]]
     columns = []
     for field in fields:
-        values = [row[field.attname] for row in rows]
-        if isinstance(field, DateTimeField | JSONField):
+        values = list(map(itemgetter(field.attname), rows))
+        if isinstance(field, DateTimeField | JSONField) and values.count(values[0]) == len(values):
+            values = [field.get_db_prep_save(values[0], connection)] * len(values)
+        elif isinstance(field, DateTimeField | JSONField):
             values = [field.get_db_prep_save(value, connection) for value in values]
         columns.append(values)
     names = ", ".join(connection.ops.quote_name(str(field.column)) for field in fields)

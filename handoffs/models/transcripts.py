@@ -71,6 +71,8 @@ class Entry(models.Model):
     plan = models.JSONField(null=True)
     text = models.TextField()
 
+    revised = False  # by the batch whose `storing.store` returned it
+
     class Meta:
         ordering = ["at", "pk"]
         constraints = [models.UniqueConstraint(name="one_entry", fields=["key", "agent"])]

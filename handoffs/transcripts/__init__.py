@@ -24,7 +24,8 @@ Tokens are in `agent.replies` and `session.replies`: one `ModelReply` for each c
 newest with no `subagent` has the context's use as `context_tokens`, and its `window` if the file
 says. Where the runtime worked is `reply.transcript.folder`.
 
-An entry belongs to the last session that had begun, by `created_at`, at the entry's own time.
+An entry belongs to the agent's present session, unless its own time shows that it was read late.
+A clock can step back, so the order of a conversation is by session and id, and not by `at`.
 Imported sessions have the cause `ImportedSession.CAUSE`.
 
 In the host's worker, outside a transaction, `following.catch_up(agent)` reads to the end at once.

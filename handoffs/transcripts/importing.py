@@ -100,13 +100,15 @@ def take_part(part: Part, prepared: storing.Prepared, agent_name: str, dry_run: 
         imported=True,
     )
     place = storing.live_timeline if is_followed else imported_timeline
-    return Outcome(name, storing.store(transcript, prepared, place))
+    stored = storing.store(transcript, prepared, place)
+    return Outcome(name, sum(not entry.revised for entry in stored))
 
 
 def count_new(agent: Agent | None, prepared: storing.Prepared) -> int:
     if not agent:
         return len(prepared.batch.entries)
-    wanted = storing.wanted_of(agent, prepared).batch.entries
+    obstacles = storing.obstacles_to(agent, prepared.batch)
+    wanted = storing.wanted_of(agent, prepared, obstacles).batch.entries
     return len(wanted) - agent.entries.filter(key__in=wanted).count()
 
 
@@ -123,7 +125,7 @@ def imported_timeline(transcript: Transcript, new: Batch) -> storing.Timeline:
         if entry.kind == Kind.COMPACTION and not entry.subagent:
             beginnings.append(entry.at)
     sessions += [open_session(transcript, moment) for moment in sorted(set(beginnings))]
-    timeline = storing.Timeline(sessions)
+    timeline = storing.Timeline(sorted(sessions, key=lambda each: (each.created_at, each.pk)))
     prompted = [entry.at for entry in new.entries.values() if entry.by_person]
     extend_sessions(timeline, moments, prompted)
     return timeline

@@ -1,11 +1,14 @@
 """Keeping what a reader found. Storing the same batch again changes nothing."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterable, Sized
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
+
+from django.db import connection
+from django.db.models import Max, Q
 
 from fleet import clock
 from fleet.models import Agent, PurgedSecret, Session
@@ -26,18 +29,40 @@ from handoffs.models import (
 from handoffs.transcripts import masking, pauses, quotes
 
 EDITABLE = ("text", "command", "edits", "plan", "failed", "started")
+# An agent's every tool call brings a batch, and building a queryset costs ten times its SQL.
+PRESENT_SESSION = """
+    SELECT session.id, session.cause, session.created_at
+    FROM fleet_session session JOIN fleet_agent agent ON agent.session_id = session.id
+    WHERE agent.id = %s
+"""
+OBSTACLES = """
+    SELECT
+        (SELECT COUNT(*) FROM fleet_purgedsecret),
+        EXISTS (SELECT 1 FROM handoffs_transcriptpause WHERE agent_id = %s OR agent_id IS NULL),
+        EXISTS (SELECT 1 FROM handoffs_purgedlines WHERE agent_id = %s),
+        EXISTS (SELECT 1 FROM handoffs_entry WHERE key IN ({entries})),
+        EXISTS (SELECT 1 FROM handoffs_modelreply WHERE key IN ({replies}))
+"""
+ENTRY_IDS = "SELECT key, id, agent_id FROM handoffs_entry WHERE key IN ({entries})"
 
 
 class Timeline:
     """Says which session a moment belongs to: the last that had begun, or else the first."""
 
-    def __init__(self, sessions: Iterable[Session]) -> None:
-        self.sessions = sorted(sessions, key=lambda session: (session.created_at, session.pk))
-        self.beginnings = [session.created_at for session in self.sessions]
+    def __init__(self, oldest_first: list[Session]) -> None:
+        self.sessions = oldest_first
+        self.now = clock.now()
+
+    def has_begun(self, session: Session, moment: datetime) -> bool:
+        """One that is dated in the future began before the clock stepped back."""
+        is_live = session.cause != ImportedSession.CAUSE
+        return session.created_at <= moment or (is_live and session.created_at > self.now)
 
     def session_at(self, moment: datetime) -> Session:
-        begun = bisect_right(self.beginnings, moment)
-        return self.sessions[max(0, begun - 1)]
+        for session in reversed(self.sessions):
+            if self.has_begun(session, moment):
+                return session
+        return self.sessions[0]
 
 
 class Prepared(NamedTuple):
@@ -48,10 +73,39 @@ class Prepared(NamedTuple):
     masker: Masker
 
 
+class Obstacles(NamedTuple):
+    """What stands between a batch and a plain insert. Most batches meet none of it."""
+
+    purged_secrets: int
+    pauses: bool
+    purged_lines: bool
+    known_entries: bool
+    known_replies: bool
+
+
 def live_timeline(transcript: Transcript, new: Batch) -> Timeline:
+    """Another process may have begun a session since the agent was loaded."""
     agent = transcript.agent
-    sessions = list(agent.sessions.exclude(cause=ImportedSession.CAUSE))
+    present = Timeline(list(Session.objects.raw(PRESENT_SESSION, [agent.pk])))
+    earliest = min(each.at for each in new.entries_and_replies())
+    if present.sessions and present.has_begun(present.sessions[0], earliest):
+        return present
+    sessions = list(agent.sessions.exclude(cause=ImportedSession.CAUSE).order_by("pk"))
     return Timeline(sessions or [agent.open_session("start")])
+
+
+def refile(ended: Session, session: Session) -> None:
+    """The news of a session may come after its first entries, as when the worker was away.
+
+    They are the last that arrived, whatever the dates of earlier ones say.
+    """
+    since_it_began = Q(at__range=(session.created_at, clock.now()))
+    for rows in (ended.entries.all(), ended.replies.all()):
+        before = rows.filter(~since_it_began, subagent="").aggregate(last=Max("pk", default=0))
+        late = rows.filter(since_it_began, pk__gt=before["last"])
+        if session.cause != Session.UNPLANNED and ended.conversation:  # it has a new one
+            late = late.exclude(transcript__conversation=ended.conversation)
+        late.update(session=session)
 
 
 def prepare(batch: Batch) -> Prepared:
@@ -74,30 +128,68 @@ def lock_entries_of(agent: Agent) -> None:
 
 def store(
     transcript: Transcript, prepared: Prepared, place: Callable[[Transcript, Batch], Timeline]
-) -> int:
-    """Call it in a transaction, after `lock_entries_of`. Returns how many entries were new."""
+) -> list[Entry]:
+    """Call it in a transaction, after `lock_entries_of`.
+
+    Returns the new entries in the file's order, after any earlier ones that it `revised`.
+    """
     agent = transcript.agent
-    batch, words, masker = wanted_of(agent, prepared)
-    new = Batch(update_known_entries(agent, batch), update_known_replies(agent, batch))
+    obstacles = obstacles_to(agent, prepared.batch)
+    batch, words, masker = wanted_of(agent, prepared, obstacles)
+    new = Batch(dict(batch.entries), dict(batch.replies))
+    revised = []
+    if obstacles.known_entries:
+        for row in Entry.objects.filter(key__in=list(new.entries)).order_by():
+            if row.agent_id == agent.pk:
+                new.entries.pop(row.key, None)
+                fields = fields_of(batch.entries[row.key])
+                revised += take_edit(row, {name: fields[name] for name in EDITABLE})
+            elif row.erased == Entry.Erased.PURGED:  # it is not new, whichever agent had it
+                new.entries.pop(row.key, None)
+    if obstacles.known_replies:
+        for reply in ModelReply.objects.filter(key__in=list(new.replies)):
+            if reply.agent_id == agent.pk:
+                largest = reply.tokens.largest(new.replies.pop(reply.key).tokens)
+                if largest != reply.tokens:
+                    ModelReply.objects.filter(pk=reply.pk).update(**vars(largest))
+
+    added = []
     if new.entries or new.replies:
         timeline = place(transcript, new)
-        add_entries(transcript, new.entries.values(), words, timeline)
+        added = add_entries(transcript, new.entries.values(), words, timeline)
         add_replies(transcript, new.replies.values(), timeline)
-    for row in agent.entries.filter(key__in=batch.new_texts):
-        take_edit(row, {"text": masking.mask_for(row.kind, masker)(batch.new_texts[row.key])})
+    if batch.new_texts:
+        for row in agent.entries.filter(key__in=batch.new_texts):
+            text = masking.mask_for(row.kind, masker)(batch.new_texts[row.key])
+            revised += take_edit(row, {"text": text})
     for rewind in batch.rewinds:
-        mark_rewound(transcript, rewind)
-    return len(new.entries)
+        revised += mark_rewound(transcript, rewind)
+    for row in revised:
+        row.revised = True
+    return [*revised, *added]
 
 
-def wanted_of(agent: Agent, prepared: Prepared) -> Prepared:
+def obstacles_to(agent: Agent, batch: Batch) -> Obstacles:
+    query = OBSTACLES.format(entries=places(batch.entries), replies=places(batch.replies))
+    with connection.cursor() as cursor:
+        cursor.execute(query, [agent.pk, agent.pk, *batch.entries, *batch.replies])
+        return Obstacles(*cursor.fetchone())
+
+
+def places(keys: Sized) -> str:
+    return ", ".join(["%s"] * len(keys)) or "NULL"
+
+
+def wanted_of(agent: Agent, prepared: Prepared, obstacles: Obstacles) -> Prepared:
     """Without what was said while transcripts were off, or has been purged since."""
-    if prepared.masker != PurgedSecret.masker():
+    if obstacles.purged_secrets != len(prepared.masker.purged):
         prepared = prepare(prepared.batch)
-    for pause in pauses.of(agent):
-        prepared = prepared._replace(batch=outside(pause, prepared.batch))
-    for purged in PurgedLines.objects.filter(agent=agent):
-        prepared = without_lines(agent, purged, prepared)
+    if obstacles.pauses:
+        for pause in pauses.of(agent):
+            prepared = prepared._replace(batch=outside(pause, prepared.batch))
+    if obstacles.purged_lines:
+        for purged in PurgedLines.objects.filter(agent=agent):
+            prepared = without_lines(agent, purged, prepared)
     return prepared
 
 
@@ -127,35 +219,28 @@ def without_lines(agent: Agent, purged: PurgedLines, prepared: Prepared) -> Prep
     )
 
 
-def update_known_entries(agent: Agent, batch: Batch) -> dict[str, read.ReadEntry]:
-    """Returns the others. One that was purged is not new, whichever agent had it."""
-    new = dict(batch.entries)
-    for row in Entry.objects.filter(key__in=list(new)).order_by():
-        if row.agent_id == agent.pk:
-            fields = fields_of(batch.entries[row.key])
-            take_edit(row, {name: fields[name] for name in EDITABLE})
-        if row.agent_id == agent.pk or row.erased == Entry.Erased.PURGED:
-            new.pop(row.key, None)
-    return new
-
-
 def add_entries(
     transcript: Transcript,
     entries: Iterable[read.ReadEntry],
     words: dict[str, str],
     timeline: Timeline,
-) -> None:
+) -> list[Entry]:
     untouched = {"rewound": False, "erased": "", "stored_at": clock.now()}
-    rows = [place_of(transcript, timeline, e.at) | fields_of(e) | untouched for e in entries]
-    bulk.insert(Entry, rows)
-    added = Entry.objects.filter(key__in=[row["key"] for row in rows]).order_by()
-    search.add_entries(
-        {
-            pk: words[key]
-            for pk, key, agent_id in added.values_list("pk", "key", "agent")
-            if agent_id == transcript.agent_id
-        }
-    )
+    rows = {e.key: place_of(transcript, timeline, e.at) | fields_of(e) | untouched for e in entries}
+    if not rows:
+        return []
+    bulk.insert(Entry, list(rows.values()))
+    with connection.cursor() as cursor:
+        cursor.execute(ENTRY_IDS.format(entries=places(rows)), [*rows])
+        found = cursor.fetchall()
+    for key, pk, agent_id in found:
+        if agent_id == transcript.agent_id:
+            rows[key]["id"] = pk
+    names = [field.attname for field in Entry._meta.concrete_fields]
+    values_of = itemgetter(*names)
+    added = [Entry.from_db(connection.alias, names, values_of(row)) for row in rows.values()]
+    search.add_entries({entry.id: words[entry.key] for entry in added})
+    return added
 
 
 def place_of(transcript: Transcript, timeline: Timeline, moment: datetime) -> dict[str, object]:
@@ -174,32 +259,23 @@ def fields_of(entry: read.ReadEntry) -> dict[str, object]:
     }
 
 
-def take_edit(row: Entry, fields: dict[str, object]) -> None:
+def take_edit(row: Entry, fields: dict[str, object]) -> list[Entry]:
     """The file still has what a purge has cut out of an entry, so such a one stays as it is."""
-    if PURGED not in str([getattr(row, name) for name in EDITABLE]):
-        update(row, fields)
+    is_cut = PURGED in str([getattr(row, name) for name in EDITABLE])
+    return [row] if not is_cut and update(row, fields) else []
 
 
-def update(row: Entry, fields: dict[str, object]) -> None:
+def update(row: Entry, fields: dict[str, object]) -> bool:
     changed = {name: value for name, value in fields.items() if getattr(row, name) != value}
     if row.erased or not changed:
-        return
-    still_kept = Entry.objects.filter(pk=row.pk, erased=Entry.Erased.NO)
-    if still_kept.update(**changed) and "text" in changed:
+        return False
+    if not Entry.objects.filter(pk=row.pk, erased=Entry.Erased.NO).update(**changed):
+        return False
+    vars(row).update(changed)
+    if "text" in changed:
         search.remove_entries([row.pk])
-        search.add_entries({row.pk: search.index_words(str(changed["text"]))})
-
-
-def update_known_replies(agent: Agent, batch: Batch) -> dict[str, read.ReadReply]:
-    """Returns the others."""
-    new = dict(batch.replies)
-    for row in ModelReply.objects.filter(key__in=list(new)):
-        if row.agent_id != agent.pk:
-            continue
-        largest = row.tokens.largest(new.pop(row.key).tokens)
-        if largest != row.tokens:
-            ModelReply.objects.filter(pk=row.pk).update(**asdict(largest))
-    return new
+        search.add_entries({row.pk: search.index_words(row.text)})
+    return True
 
 
 def add_replies(
@@ -213,9 +289,13 @@ def add_replies(
     bulk.insert(ModelReply, rows)
 
 
-def mark_rewound(transcript: Transcript, rewind: Rewind) -> None:
+def mark_rewound(transcript: Transcript, rewind: Rewind) -> list[Entry]:
+    """Returns the first of them."""
     entries = Entry.objects.filter(agent=transcript.agent)
     first = entries.filter(key=rewind.key).first()
-    if first:
-        in_conversation = entries.filter(transcript__conversation=transcript.conversation)
-        in_conversation.filter(at__range=(first.at, rewind.until)).update(rewound=True)
+    if not first:
+        return []
+    following = entries.filter(transcript__conversation=transcript.conversation, pk__gte=first.pk)
+    following.filter(at__range=(first.at, rewind.until)).update(rewound=True)
+    first.rewound = True
+    return [first]

@@ -6,8 +6,9 @@ import pytest
 
 from fleet import agents, clock
 from fleet.reports import HookEvent
+from fleet.terminal.transcripts import files
 from handoffs.models import Transcript
-from handoffs.transcripts import following, log
+from handoffs.transcripts import following, log, storing
 from tests.support import rows
 from tests.support.transcripts import (
     ClaudeFile,
@@ -131,6 +132,23 @@ def test_a_fork_shows_and_counts_its_parents_history_once(cart, file, tmp_path):
     follow(cart, fork.path)
     assert texts(cart) == ["one", "two", "three"]
     assert list(cart.replies.values_list("input", "output")) == [(100, 12)]
+
+
+def test_a_batch_is_stored_with_seven_queries_and_returned(cart, file, django_assert_num_queries):
+    file.prompt("Fix the cart.")
+    follow(cart, file.path)
+    file.tool("Bash", {"command": "make"}, "ok")
+    file.answer("Done.")
+    transcript = following.followed().get()
+    bookmark = files.Bookmark(transcript.offset, transcript.seal, transcript.memory)
+    batch = files.read_on(file.path, cart.terminal.transcript_reader, bookmark).batch
+
+    with django_assert_num_queries(7):
+        stored = storing.store(transcript, storing.prepare(batch), storing.live_timeline)
+
+    assert stored == list(cart.entries.all())[1:]
+    assert [entry.kind for entry in stored] == ["tool", "result", "answer"]
+    assert storing.store(transcript, storing.prepare(batch), storing.live_timeline) == []
 
 
 def test_one_file_spans_sessions(cart, file):
