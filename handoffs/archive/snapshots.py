@@ -157,11 +157,15 @@ def newest(rows: QuerySet[Snapshot]) -> Snapshot | None:
     """An import from the future has a wrong clock, so it never displaces what we dated."""
     rows = rows.order_by("-saved_at", "-pk")
     first = rows.first()
-    if not first or first.saved_at <= first.created_at + A_MOMENT:
-        return first
+    if not first:
+        return None
     believable = rows.filter(saved_at__lte=F("created_at") + A_MOMENT)
     dated_by_us = believable.filter(saved_at__gte=F("created_at") - A_MOMENT)
-    return believable.first() if dated_by_us.exists() else first
+    if first.saved_at > first.created_at + A_MOMENT:
+        return newest(believable) if dated_by_us.exists() else first
+    # One that we dated afterwards is the newer, though the clock had stepped back.
+    later = dated_by_us.filter(pk__gt=first.pk, session__isnull=False)
+    return later.order_by("pk").last() or first
 
 
 def is_overtaken(snapshot: Snapshot) -> bool:
