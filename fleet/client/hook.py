@@ -11,7 +11,6 @@ import signal
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from fleet.client import identity
@@ -52,11 +51,15 @@ def output_for(words: list[str], is_for_another_home: bool) -> str:
         return ""
     if is_being_launched(runtime, hook):
         await_binding()
-    if identity.bound_agent():
-        with suppress(OSError):  # the script cannot be written or run here
-            hook_script.write()
-            hand_over(words, identity.lineage())
-    return respond(runtime, hook, part, json.loads(sys.stdin.buffer.read()))
+    if not identity.bound_agent():
+        return respond(runtime, hook, part, json.loads(sys.stdin.buffer.read()))
+    with suppress(OSError):
+        hook_script.write()
+    lineage = identity.lineage()
+    hand_over(words, lineage)
+    # There is no script, and nothing can be written here. Its gates still hold.
+    bound = next(key for key, _ in lineage if local.identity_file(key).exists())
+    return answer_from_files(runtime, hook, part, json.loads(sys.stdin.buffer.read()), bound)
 
 
 def is_being_launched(runtime: Runtime, hook: str) -> bool:
@@ -74,39 +77,48 @@ def await_binding() -> None:
 def answer_from_files(runtime: Runtime, hook: str, part: int, payload: Json, bound: str) -> str:
     """Make do with what the worker left on this host."""
     report = runtime.report(hook, payload)
-    has_lost_context = report["event"] == Event.START and report["source"] in ("compact", "clear")
-    if report["event"] == runtime.briefs_on == Event.START:
-        prepared = local.prepared_part(bound, part)
-        if prepared or local.first_part(bound) or not has_lost_context:
-            return prepared
-        return runtime.output(hook, report, context=standby_briefing(bound, part))
-    if has_lost_context and bound:
-        local.mark_unbriefed(bound)
-    if report["event"] == runtime.briefs_on and local.take_unbriefed_mark(bound):
-        return runtime.output(hook, report, context=standby_briefing(bound, part))
-    command = report.get("command")
-    if not command or not bound:
+    agent = json.loads(local.identity_file(bound).read_text())["agent"] if bound else ""
+    if report["event"] == runtime.briefs_on:
+        parts, is_due = local.read_fallback(agent)
+        if runtime.briefs_on == Event.START:
+            is_due = is_due or has_lost_context(report)
+        else:
+            is_due = awaits_briefing(runtime, bound, is_due)
+        told = (parts or [UNBRIEFED])[part - 1 : part] if is_due else []
+        return runtime.output(hook, report, context="".join(told))
+    if not report.get("command") or not bound:
         return runtime.output(hook, report)
-    return runtime.output(hook, report, deny=denial_from_file(bound, command))
-
-
-def denial_from_file(bound: str, command: str) -> str:
-    agent = json.loads(local.identity_file(bound).read_text())["agent"]
     try:
-        tripped = gates.matching_gates(gates.read_gates(agent), command)
+        tripped = gates.matching_gates(gates.read_gates(agent), report["command"])
     except (OSError, ValueError, TypeError, KeyError):
-        return gates.UNREADABLE
-    return gates.denial(tripped[0]) if tripped else ""
+        return runtime.output(hook, report, deny=gates.UNREADABLE)
+    return runtime.output(hook, report, deny=gates.denial(tripped[0]) if tripped else "")
 
 
-def standby_briefing(bound: str, part: int) -> str:
-    text = local.standby_part(bound, part)
-    return UNBRIEFED if part == 1 and not text else text
+def has_lost_context(report: Json) -> bool:
+    return report["event"] == Event.START and report["source"] in ("compact", "clear")
+
+
+def awaits_briefing(runtime: Runtime, bound: str, was_due: bool) -> bool:
+    """For a runtime that is briefed with a prompt. What the worker has missed is in the mailbox."""
+    from fleet.terminal import mailbox  # psutil is too slow to load for every hook
+
+    for letter in reversed(mailbox.letters_for(bound)):
+        if letter.runtime != runtime.name or letter.writer.find():  # that may be this hook
+            continue
+        event = runtime.event_of(letter.hook)
+        if event == runtime.briefs_on:
+            return False
+        if event != Event.START:
+            continue
+        if has_lost_context(runtime.report(letter.hook, json.loads(letter.payload()))):
+            return True
+    return was_due
 
 
 def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
     """Ask the server."""
-    credential = identity.of_agent()
+    credential = identity.by_token()
     if not credential:
         return ""
     report: Json = runtime.report(hook, payload) | {"part": part, **whereabouts(runtime)}
@@ -114,24 +126,10 @@ def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
         return runtime.output(hook, report)
     if report["event"] == Event.STATUS and "usage_key" not in report:
         return ""
-    if credential.agent:
-        note_on_this_host(credential, report)
     reply = tell(credential, report)
     if reply is None:
-        bound = report["process"] if credential.agent else ""
-        return answer_from_files(runtime, hook, part, payload, bound)
+        return answer_from_files(runtime, hook, part, payload, bound="")
     return runtime.output(hook, report, reply["context"], reply["deny"])
-
-
-def note_on_this_host(credential: identity.Credential, report: Json) -> None:
-    """For a bound agent whose host cannot run the script: the server may not hear of this."""
-    event = report["event"]
-    is_work = event == Event.TOOL and not report["housekeeping"]
-    if is_work or event in (Event.PROMPT, Event.TURN_END):
-        local.leave_trail(report["process"], event)
-    if event == Event.TURN_END:
-        staged = Path(credential.worktree, ".fleet", "restart").glob(f"{credential.agent}.*.md")
-        report["staged"] = any(staged)
 
 
 def tell(credential: identity.Credential, report: Json) -> Json | None:
@@ -145,7 +143,8 @@ def tell(credential: identity.Credential, report: Json) -> Json | None:
         sys.modules["ssl"] = None  # type: ignore[assignment]
     import http.client  # noqa: F401  (loading it on a busy machine is not the server's delay)
 
-    signal.setitimer(signal.ITIMER_REAL, credential.hook_seconds)
+    milliseconds = float(os.environ.get("FLEET_HOOK_MILLISECONDS") or 650)
+    signal.setitimer(signal.ITIMER_REAL, milliseconds / 1000)
     try:
         return Api(credential.url, credential.token).post("/events", report)
     except (Problem, TimeoutError):

@@ -11,7 +11,10 @@ SHELLS = ("sh", "ash", "dash", "bash", "zsh", "ksh", "fish", "tcsh", "nu")
 
 
 def hand_over(words: list[str], lineage: list[Ancestor]) -> None:
-    """Become `hook.sh`, if this runs under a bound agent and the script is there."""
+    """Become `hook.sh`, if this runs under a bound agent and the script is there.
+
+    It is given to `sh`, since its folder may let no program run.
+    """
     home = words[0]
     script = f"{home}/hooks/fleet"
     speaker = ""
@@ -20,7 +23,7 @@ def hand_over(words: list[str], lineage: list[Ancestor]) -> None:
         if not speaker and program not in SHELLS:
             speaker = key
         if os.access(f"{home}/identities/{key}.json", os.F_OK):
-            if os.access(script, os.X_OK):
+            if os.access(script, os.R_OK):
                 os.environ["FLEET_HOOK_KEYS"] = f"{key_of(os.getpid())} {speaker or key} {key}"
-                os.execv(script, [script, "hook", *words])
+                os.execv("/bin/sh", ["sh", script, "hook", *words])
             return

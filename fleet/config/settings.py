@@ -73,8 +73,8 @@ FLEET_SNAPSHOT_AGE_SECONDS = number("FLEET_SNAPSHOT_AGE_SECONDS", 300)
 FLEET_SEND_EXPIRY_SECONDS = number("FLEET_SEND_EXPIRY_SECONDS", 3600)
 #: How long after Enter a send becomes unconfirmed.
 FLEET_EVIDENCE_SECONDS = number("FLEET_EVIDENCE_SECONDS", 10)
-#: How long hooks wait for the web server, on a host that cannot run the hook script. Raise it, up
-#: to 9000, and bind again. The hooks of an unbound agent with a token always wait 650 ms.
+#: How long the hooks of an unbound agent with a token wait for the web server, up to 9000. Give
+#: the server and the agent the same value.
 FLEET_HOOK_MILLISECONDS = number("FLEET_HOOK_MILLISECONDS", 650)
 #: How long a handoff or a transfer stays in one state before it is held.
 FLEET_HANDOFF_STEP_SECONDS = number("FLEET_HANDOFF_STEP_SECONDS", 900)

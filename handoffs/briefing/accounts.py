@@ -1,11 +1,12 @@
 """Writing what a transcript tells a successor, in order of worth and within a given room."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import cached_property
+from typing import Self
 
-from fleet.terminal.transcripts.entries import Task
-from handoffs.formats.parts import size
+from handoffs.formats.parts import joined, size
 
 ACCOUNT_BYTES = 9_400  # one hook's output
 BEGINNING = "## Derived from your transcript"
@@ -40,12 +41,31 @@ class Quote:
     author: str = ""  # of a send. Empty for the person at the pane.
     remarks: list[str] = field(default_factory=list)
     question: str = ""  # the agent's, without which a short reply would mean nothing
+    session: int = 0
+    is_task: bool = False  # it began the work
 
-    def within(self, room: int) -> str:
+    def with_remark(self, remark: str) -> Self:
+        return replace(self, remarks=[*self.remarks, remark])
+
+    @cached_property
+    def label(self) -> str:
         sender = f"sent by {self.author}" if self.author else ""
         occasion = f"after you asked “{self.question}”" if self.question else ""
-        label = ", ".join(filter(None, [moment(self.at), sender, *self.remarks, occasion]))
-        return f"{label}:\n{fenced(shortened(self.text, room, self.entry))}"
+        return ", ".join(filter(None, [moment(self.at), sender, *self.remarks, occasion]))
+
+    @cached_property
+    def size(self) -> int:
+        return size(self.text)
+
+    @cached_property
+    def whole(self) -> str:
+        """Kept, since the fallback shows the same quotes after every turn."""
+        return f"{self.label}:\n{fenced(self.text)}"
+
+    def within(self, room: int) -> str:
+        if self.size <= room:
+            return self.whole
+        return f"{self.label}:\n{fenced(shortened(self.text, room, self.entry))}"
 
 
 @dataclass
@@ -54,63 +74,80 @@ class Account:
 
     is_rescue: bool
     follows_snapshot: bool = False  # it leaves out the time before one
-    tasks: list[Quote] = field(default_factory=list)  # the requests that began the work
-    requests: list[Quote] = field(default_factory=list)  # the others, oldest first
+    asked: list[Quote] = field(default_factory=list)  # oldest first
     unread_requests: int = 0  # older still, and too many to look at
-    plan: list[Task] = field(default_factory=list)
+    plan: list[str] = field(default_factory=list)
     answer: Quote | None = None
     edited: list[str] = field(default_factory=list)  # the latest first
     failed: list[str] = field(default_factory=list)  # the latest first
 
     @property
-    def asked(self) -> list[Quote]:
-        return sorted([*self.tasks, *self.requests], key=lambda quote: quote.at)
+    def is_empty(self) -> bool:
+        return not any([self.asked, self.plan, self.answer, self.edited, self.failed])
 
     def text(self, room: int = ACCOUNT_BYTES) -> str:
-        if not any([self.asked, self.plan, self.answer, self.edited, self.failed]):
+        if self.is_empty:
             return ""
-        return Page(self, room).fill()
+        introduction = RESCUE_INTRODUCTION if self.is_rescue else PLANNED_INTRODUCTION
+        heading = "### What people asked, word for word, oldest first"
+        if self.follows_snapshot:
+            which = "your last snapshot" if self.is_rescue else "the snapshot before this one"
+            heading += f"\n\nOf the time before {which}, only the task is here."
+        ending = f"Not here: the rest of the conversation, and what tools printed. {RECALL}"
+        page = Page(self, room - size(joined(BEGINNING, introduction, heading, ending, END)))
+        return joined(
+            BEGINNING, introduction, heading if page.shares else "", page.text(), ending, END
+        )
 
 
 class Page:
     """Gives its room to an account's contents, the worthiest first."""
 
-    def __init__(self, account: Account, room: int) -> None:
+    def __init__(self, account: Account, room: int, to_another: bool = False) -> None:
         self.account = account
         self.shares: dict[Quote, int] = {}  # how many bytes of each request are shown
         self.sections: list[str] = []
         self.left_out: list[str] = []
-        self.free = room - size(self.written()) - size(self.requests_heading()) - NOTES_BYTES
+        self.free = room - NOTES_BYTES
+        self.list_bytes = max(LIST_BYTES, room // 8)
 
-    def fill(self) -> str:
-        account = self.account
+        whose, who = ("Its", "it") if to_another else ("Your", "you")
+        edits = "Files edited with a file tool, the latest first"
+        if not account.is_rescue:
+            edits = "Files that were edited, but that the snapshot does not mention"
+        failures = "Commands that failed or were refused, the latest first"
         self.add_requests()
-        plan = [f"[{task.status}] {task.text}" for task in account.plan]
-        self.add_list("Your plan, as you left it", plan, "steps of the plan")
-        self.add_answer()
-        self.add_list(self.edits_title(), account.edited, "edited files")
-        title = "Commands that failed or were refused, the latest first"
-        self.add_list(title, account.failed, "failed commands")
+        self.add_list(f"{whose} plan, as {who} left it", account.plan, "steps of the plan")
+        self.add_answer(f"{whose} last answer")
+        self.add_list(edits, account.edited, "edited files")
+        self.add_list(failures, account.failed, "failed commands")
         for quote in reversed(account.asked):
-            if quote in self.shares:
+            if self.shares.get(quote, quote.size) < quote.size:
                 self.give(quote, self.shares[quote] + self.free)
-        return self.written()
+
+    def text(self) -> str:
+        shown = [
+            each.within(self.shares[each]) for each in self.account.asked if each in self.shares
+        ]
+        omissions = f"Left out for length: {', '.join(self.left_out)}." if self.left_out else ""
+        return joined(*shown, *self.sections, omissions)
 
     def add_requests(self) -> None:
         """The task and the last request come first. One long paste pushes no short request out."""
         asked = self.account.asked
-        foremost = list(dict.fromkeys([*self.account.tasks, *asked[-1:]]))
+        foremost = [quote for quote in asked if quote.is_task or quote is asked[-1]]
         half = self.free // 2
         for quote in foremost:
             self.give(quote, half // len(foremost))
-        others = [quote for quote in reversed(asked) if quote not in foremost]
-        for quote in others:
-            if not self.give(quote, LEAST_QUOTE_BYTES):
-                break
-        shortest_first = sorted(others, key=lambda quote: size(quote.text))
-        for quote in [*foremost, *shortest_first]:
-            if quote in self.shares:
-                self.give(quote, size(quote.text))
+        others = []
+        for quote in reversed(asked):
+            if quote not in foremost:
+                if not self.give(quote, LEAST_QUOTE_BYTES):
+                    break
+                others.append(quote)
+        for quote in [*foremost, *sorted(others, key=lambda quote: quote.size)]:
+            if self.shares.get(quote, quote.size) < quote.size:
+                self.give(quote, quote.size)
 
         missing = len(asked) - len(self.shares) + self.account.unread_requests
         if missing:
@@ -127,23 +164,23 @@ class Page:
         self.shares[quote] = share
         return True
 
-    def add_answer(self) -> None:
+    def add_answer(self, title: str) -> None:
         answer = self.account.answer
         if not answer:
             return
         for share in (ANSWER_BYTES, LEAST_QUOTE_BYTES):
-            if self.add_section(f"### Your last answer\n\n{answer.within(share)}"):
+            if self.add_section(f"### {title}\n\n{answer.within(share)}"):
                 return
-        self.left_out.append("your last answer")
+        self.left_out.append(title.lower())
 
     def add_list(self, title: str, items: list[str], name: str) -> None:
-        room = min(self.free - 2, LIST_BYTES)
+        room = min(self.free - 2, self.list_bytes) - size(title) - 5
         lines = [f"### {title}\n"]
         for item in items:
-            longer = [*lines, f"- {item}"]
-            if size("\n".join(longer)) > room:
+            room -= size(item) + 3
+            if room < 0:
                 break
-            lines = longer
+            lines.append(f"- {item}")
         shown = len(lines) - 1
         if shown:
             self.add_section("\n".join(lines))
@@ -157,43 +194,6 @@ class Page:
         self.free -= cost
         self.sections.append(text)
         return True
-
-    def requests_heading(self) -> str:
-        heading = "### What people asked, word for word, oldest first"
-        if not self.account.follows_snapshot:
-            return heading
-        which = "your last snapshot" if self.account.is_rescue else "the snapshot before this one"
-        return f"{heading}\n\nOf the time before {which}, only the task is here."
-
-    def edits_title(self) -> str:
-        if self.account.is_rescue:
-            return "Files edited with a file tool, the latest first"
-        return "Files that were edited, but that the snapshot does not mention"
-
-    def written(self) -> str:
-        introduction = RESCUE_INTRODUCTION if self.account.is_rescue else PLANNED_INTRODUCTION
-        blocks = [BEGINNING, introduction]
-        if self.shares:
-            blocks.append(self.requests_heading())
-        for quote in self.account.asked:
-            if quote in self.shares:
-                blocks.append(quote.within(self.shares[quote]))
-        blocks += [*self.sections, f"{self.omissions()} {RECALL}", END]
-        return "\n\n".join(blocks)
-
-    def omissions(self) -> str:
-        always = "Not here: the rest of the conversation, and what tools printed."
-        if not self.left_out:
-            return always
-        return f"Left out for length: {', '.join(self.left_out)}. {always}"
-
-
-def requests_within(account: Account, room: int) -> list[str]:
-    """Its requests alone, with the room shared as on a page."""
-    page = Page(account, room)
-    page.fill()
-    blocks = [quote.within(page.shares[quote]) for quote in account.asked if quote in page.shares]
-    return [*blocks, *(f"Left out for length: {what}." for what in page.left_out)]
 
 
 def moment(at: datetime) -> str:
@@ -214,8 +214,6 @@ def fence_of(mark: str, text: str) -> str:
 def shortened(text: str, room: int, entry: int | None) -> str:
     """Both ends stay, since people ask before or after what they paste."""
     content = text.encode()
-    if len(content) <= room:
-        return text
     where = f" `fleet recall --entry {entry}` has all of it." if entry else ""
     gap = f"\n[Cut here, from {len(content):,} bytes.{where}]\n"
     each_end = max(1, (room - size(gap)) // 2)

@@ -5,8 +5,9 @@ from fleet.recovery import prompts
 from fleet.reports import HookEvent, Reply
 from fleet.terminal.runtime import Event
 from fleet.terminal.screen import squeeze
-from handoffs.briefing import heard, requests
+from handoffs.briefing import requests
 from handoffs.briefing.accounts import ACCOUNT_BYTES, Quote
+from handoffs.briefing.gathering import History, Mark
 
 INTRODUCTION = "This was asked of you before the stop, and may be missing from your conversation."
 MOST_QUOTES = 3
@@ -27,10 +28,11 @@ def on_event(agent: Agent, event: HookEvent) -> Reply | None:
 
 
 def perhaps_forgotten(agent: Agent, session: Session, was_resumed: bool) -> list[Quote]:
-    unwritten = heard.unwritten(agent, session.created_at, session.pk)
+    history = History(agent, session.pk, Mark(session.pk, session.created_at, entry=0))
+    unwritten = list(history.unwritten().values())
     if not agent.terminal.forgets_failed_prompt:
         return unwritten
-    asked = session.entries.filter(by_person=True).order_by("at", "pk")
+    asked = session.entries.filter(by_person=True).order_by("pk")
     dropped = []
     if was_resumed:  # a resumed conversation has lost our earlier reminders too
         stops = agent.episodes.filter(kind__in=Episode.STOPPED, since__gt=session.created_at)

@@ -1,5 +1,7 @@
 """What people and its lead asked of an agent, and who asked it."""
 
+import re
+from collections.abc import Set
 from datetime import timedelta
 
 from django.db.models import Q, QuerySet
@@ -25,36 +27,49 @@ def in_entries(entries: QuerySet[Entry]) -> QuerySet[Entry]:
     return prompts.exclude(text__regex=skills.INVOKED_IN_SQL)
 
 
+def is_one(prompt: Entry) -> bool:
+    """As `in_entries`, for a prompt to the agent itself."""
+    is_asked = prompt.by_person or prompt.text.startswith(FROM_LEAD)
+    return is_asked and not re.match(skills.INVOKED_IN_SQL, prompt.text)
+
+
 def quote_of(entry: Entry) -> Quote:
-    return Quote(entry.text, entry.at, entry.pk)
+    return Quote(entry.text, entry.at, entry.pk, session=entry.session_id)
 
 
-def attribute(agent: Agent, quotes: list[Quote]) -> None:
-    """Name the author of each that came as a send. A send accounts for one prompt."""
-    if not quotes:
-        return
-    oldest_first = sorted(quotes, key=lambda quote: quote.at)
+def attribute(
+    agent: Agent,
+    oldest_first: list[Quote],
+    spent: Set[int] = frozenset(),
+    among_latest: int | None = None,
+) -> set[int]:
+    """Name the author of each that came as a send. Returns those sends: each makes one prompt."""
+    if not oldest_first:
+        return set()
     by_words: dict[str, list[Quote]] = {}
     for quote in oldest_first:
         by_words.setdefault(squeeze(quote.text), []).append(quote)
-    for send in sends_around(agent, oldest_first):
-        earliest = (send.entered_at or send.created_at) - DATED_EARLY_BY
-        same = by_words.get(squeeze(masking.fit_words(send.text)), [])
-        candidates = [quote for quote in same if quote.at >= earliest and not quote.author]
-        if candidates:
-            candidates[0].author = sender_of(send)
-
-
-def sender_of(send: Send) -> str:
-    if send.text.startswith(f"{FROM_LEAD}{send.author}]"):
-        return f"{send.author} (an agent, not a person)"
-    return send.author
-
-
-def sends_around(agent: Agent, oldest_first: list[Quote]) -> QuerySet[Send]:
-    typed = agent.sends.exclude(step=Send.Step.WAITING).exclude(text__startswith=OWN_PROMPT)
-    in_time = typed.filter(
-        changed_at__gte=oldest_first[0].at - LONGEST_QUEUED,
-        created_at__lte=oldest_first[-1].at + DATED_EARLY_BY,
+    moments = [quote.at for quote in oldest_first]
+    around = Send.objects.filter(
+        agent=agent.pk,
+        changed_at__gte=min(moments) - LONGEST_QUEUED,
+        created_at__lte=max(moments) + DATED_EARLY_BY,
     )
-    return in_time.defer("capture").order_by("pk")
+    columns = around.values_list("pk", "step", "author", "text", "created_at", "entered_at")
+    found = set()
+    for pk, step, author, text, created_at, entered_at in reversed(
+        list(columns.order_by("-pk")[:among_latest])
+    ):
+        if pk in spent or step == Send.Step.WAITING or text.startswith(OWN_PROMPT):
+            continue
+        for quote in by_words.get(squeeze(masking.fit_words(text)), []):
+            if not quote.author and quote.at >= (entered_at or created_at) - DATED_EARLY_BY:
+                quote.author = sender_of(author, text)
+                found.add(pk)
+                break
+    return found
+
+
+def sender_of(author: str, text: str) -> str:
+    is_from_a_lead = text.startswith(f"{FROM_LEAD}{author}]")
+    return f"{author} (an agent, not a person)" if is_from_a_lead else author

@@ -2,7 +2,6 @@
 
 from django.db import transaction
 
-from fleet import clock
 from fleet.models import Agent, Session
 from fleet.terminal.text import one_line
 from handoffs.actions import Action
@@ -12,7 +11,6 @@ from handoffs.cycle.moves import State
 from handoffs.models import Rescue
 from handoffs.transcripts import storing
 
-LAST_LINES_ARRIVE_WITHIN = 60  # seconds
 MOST_UNSETTLED = 2  # rescues. Lines are late by moments, and never by several sessions.
 
 
@@ -29,7 +27,7 @@ def keep(agent: Agent, ended: Session, successor: Session) -> None:
 
 
 def account_of(rescue: Rescue) -> Account:
-    return gathering.for_rescue(rescue.agent, rescue.session, rescue.successor.created_at)
+    return gathering.for_rescue(rescue.agent, rescue.session)
 
 
 @transaction.atomic
@@ -40,9 +38,8 @@ def derive(rescue: Rescue) -> None:
     rescue.change(text=account.text(), headline=headline)
 
 
-def take_in_late_entries(agent: Agent) -> None:
+def take_in_late_entries(agent: Agent, session: int) -> None:
     """A runtime may write a session's last lines after it has told us that the session ended."""
-    recent = agent.rescues.filter(created_at__gt=clock.ago(LAST_LINES_ARRIVE_WITHIN))
-    for rescue in recent.select_related("session", "successor")[:MOST_UNSETTLED]:
-        if account_of(rescue).text() != rescue.text:
-            derive(rescue)
+    unsettled = agent.rescues.filter(session__gte=session).select_related("session")
+    for rescue in unsettled[:MOST_UNSETTLED]:
+        derive(rescue)

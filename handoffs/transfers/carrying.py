@@ -74,7 +74,7 @@ def join_trails(transfer: Transfer, giver: Agent) -> None:
 
 def as_request(send: Send) -> parcel.Request:
     text = masking.fit_words(send.text)
-    author = requests.sender_of(send)
+    author = requests.sender_of(send.author, send.text)
     quote = Quote(text, send.created_at, author=author, remarks=["which it never got"])
     return parcel.as_request(quote, send.agent)
 

@@ -1,13 +1,15 @@
 """Gathering what a giver's transcript tells of its work. It is all derived, with no model."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from datetime import datetime
+from heapq import merge
 from typing import Any
 
 from fleet.models import Agent, Session
 from handoffs.archive import snapshots
-from handoffs.briefing import accounts, gathering
-from handoffs.briefing.accounts import Account, Quote
+from handoffs.briefing import gathering
+from handoffs.briefing.accounts import Account, Page, Quote
+from handoffs.briefing.gathering import History, Mark
 from handoffs.formats.parts import size
 from handoffs.models import Snapshot, Transfer
 from handoffs.transfers import holdings
@@ -15,14 +17,20 @@ from handoffs.transfers import holdings
 Request = dict[str, Any]  # a `Quote` as JSON, with `to`, the agent's name, and `is_task`
 
 ASKED_BYTES = 200_000
-MOST_LISTED = 50
+ACCOUNT_BYTES = 40_000
 
 
-def work_began(transfer: Transfer) -> datetime | None:
+def earlier_transfer(transfer: Transfer) -> Transfer | None:
     """What came before the giver last passed work on went with that."""
     assert transfer.giver
-    earlier = holdings.last_given(transfer.giver, transfer.created_at)
-    return earlier.packed_at if earlier else None
+    return holdings.last_given(transfer.giver, transfer.created_at)
+
+
+def work_began(transfer: Transfer) -> Mark | None:
+    earlier = earlier_transfer(transfer)
+    if not earlier or not earlier.session_id or not earlier.packed_at:
+        return None
+    return Mark.of(earlier.session_id, earlier.packed_at)
 
 
 def last_snapshot(transfer: Transfer) -> Snapshot | None:
@@ -30,7 +38,8 @@ def last_snapshot(transfer: Transfer) -> Snapshot | None:
     snapshot = snapshots.latest(transfer.giver)
     if not snapshot or snapshot.format not in snapshots.CARRIED:
         return None
-    began = work_began(transfer)
+    earlier = earlier_transfer(transfer)
+    began = earlier.packed_at if earlier else None
     return None if began and snapshot.saved_at <= began else snapshot
 
 
@@ -41,63 +50,56 @@ def last_session(giver: Agent) -> Session | None:
 # What people asked
 
 
-def asked_of_all_holders(transfer: Transfer, until: datetime) -> list[Request]:
+def asked_of_all_holders(transfer: Transfer) -> list[Request]:
+    """Work may go to and fro for weeks. Its tasks stay, and the oldest of the rest go."""
     giver = transfer.giver
     assert giver
-    inherited = [request for held in holdings.held_by(giver) for request in held.asked]
-    return within_bounds([*inherited, *asked_of_giver(transfer, giver, until)])
+    asked = [request for held in holdings.held_by(giver) for request in held.asked]
+    asked.sort(key=date_of)
+    if session := last_session(giver):
+        snapshot = gathering.last_snapshot(giver, session.pk - 1)
+        own = History(giver, session.pk, snapshot, work_began(transfer)).account().asked
+        # Dates only interleave the holders. They never reorder what the giver was asked.
+        asked = list(merge(asked, [as_request(quote, giver) for quote in own], key=date_of))
 
-
-def asked_of_giver(transfer: Transfer, giver: Agent, until: datetime) -> list[Request]:
-    session = last_session(giver)
-    if not session:
-        return []
-    since = gathering.last_snapshot_time(giver, session.created_at)
-    stretch = gathering.Stretch(giver, session, since, until, work_began(transfer))
-    account = stretch.what_was_asked(is_rescue=True)
-    if account.asked:
-        account.asked[-1].remarks += stretch.fate_of(account.asked[-1])
-    return [as_request(quote, giver, quote in account.tasks) for quote in account.asked]
-
-
-def as_request(quote: Quote, to: Agent, is_task: bool = False) -> Request:
-    return asdict(quote) | {"at": quote.at.isoformat(), "to": to.name, "is_task": is_task}
-
-
-def within_bounds(asked: list[Request]) -> list[Request]:
-    """Work may go to and fro for weeks. Its tasks stay, and the oldest of the rest go."""
-    tasks = [request for request in asked if request["is_task"]]
-    others = [request for request in asked if not request["is_task"]]
+    room = ASKED_BYTES - sum(size(request["text"]) for request in asked if request["is_task"])
     kept = []
-    room = ASKED_BYTES
-    for request in [*tasks, *reversed(others)]:
-        room -= size(request["text"])
-        if room < 0:
-            break
-        kept.append(request)
-    return sorted(kept, key=lambda request: datetime.fromisoformat(request["at"]))
+    for request in reversed(asked):
+        room -= 0 if request["is_task"] else size(request["text"])
+        if request["is_task"] or room >= 0:
+            kept.append(request)
+    return kept[::-1]
 
 
-def as_quote(request: Request) -> Quote:
-    remarks = [f"to {request['to']}", *request["remarks"]]
-    if request["question"]:
-        remarks.append(f"after it asked “{request['question']}”")
-    at = datetime.fromisoformat(request["at"])
-    return Quote(request["text"], at, request["entry"], request["author"], remarks)
+def as_request(quote: Quote, to: Agent) -> Request:
+    names = ("text", "entry", "author", "remarks", "question", "is_task")
+    return {name: getattr(quote, name) for name in names} | {
+        "at": quote.at.isoformat(),
+        "to": to.name,
+    }
 
 
-def quoted(asked: list[Request], room: int) -> list[str]:
-    account = Account(is_rescue=True)
+def date_of(request: Request) -> datetime:
+    return datetime.fromisoformat(request["at"])
+
+
+def quoted(asked: list[Request], room: int) -> str:
+    quotes = []
     for request in asked:
-        kind = account.tasks if request["is_task"] else account.requests
-        kind.append(as_quote(request))
-    return accounts.requests_within(account, room)
+        remarks = [f"to {request['to']}", *request["remarks"]]
+        if request["question"]:
+            remarks.append(f"after it asked “{request['question']}”")
+        quote = Quote(
+            request["text"], date_of(request), request["entry"], request["author"], remarks
+        )
+        quotes.append(replace(quote, is_task=request["is_task"]))
+    return Page(Account(is_rescue=True, asked=quotes), room).text()
 
 
 # How far it got
 
 
-def account_of(transfer: Transfer, written: Snapshot | None, until: datetime) -> str:
+def account_of(transfer: Transfer, written: Snapshot | None) -> str:
     """The giver's rescue or, beside a snapshot `written` for the transfer, what that leaves out."""
     giver = transfer.giver
     assert giver
@@ -105,29 +107,9 @@ def account_of(transfer: Transfer, written: Snapshot | None, until: datetime) ->
     if not session:
         return ""
     if written:
-        edited = gathering.for_handoff(giver, session, written, until).edited
-        return listed("Files that it edited, but that its snapshot does not mention", edited)
-    account = gathering.for_rescue(giver, session, until, work_began(transfer))
-    plan = [f"[{task.status}] {task.text}" for task in account.plan]
-    blocks = [
-        listed("Its plan, as it left it", plan),
-        last_answer(account),
-        listed("Files that it edited with a file tool, the latest first", account.edited),
-        listed("Commands that failed or were refused, the latest first", account.failed),
-    ]
-    return "\n\n".join(filter(None, blocks))
-
-
-def last_answer(account: Account) -> str:
-    if not account.answer:
-        return ""
-    return f"### Its last answer\n\n{account.answer.within(accounts.ANSWER_BYTES)}"
-
-
-def listed(title: str, items: list[str]) -> str:
-    if not items:
-        return ""
-    lines = [f"- {item}" for item in items[:MOST_LISTED]]
-    if len(items) > MOST_LISTED:
-        lines.append(f"- and {len(items) - MOST_LISTED} more")
-    return "\n".join([f"### {title}\n", *lines])
+        account = gathering.for_handoff(giver, session, written)
+    else:
+        account = gathering.for_rescue(giver, session, work_began(transfer))
+    return Page(
+        replace(account, asked=[], unread_requests=0), ACCOUNT_BYTES, to_another=True
+    ).text()

@@ -3,10 +3,12 @@
 from fleet.models import Agent
 from fleet.models.sends import OWN_PROMPT
 from fleet.repo import staging
-from handoffs.briefing.accounts import fenced, moment
-from handoffs.formats.parts import attributed, joined, section, size
-from handoffs.memory import authors, notes, orders, todo_list
-from handoffs.models import Directive, Question, Transfer
+from handoffs.briefing import sections
+from handoffs.briefing.accounts import fenced
+from handoffs.briefing.sections import listed
+from handoffs.formats.parts import joined, size
+from handoffs.memory import notes
+from handoffs.models import Question, Transfer
 from handoffs.transfers import parcel
 from handoffs.transfers.carrying import Carried
 
@@ -44,15 +46,23 @@ def prompt(transfer: Transfer) -> str:
 
 
 def briefing(transfer: Transfer) -> str:
+    giver = None if transfer.spool else transfer.giver
     front = joined(
         BEGINNING,
         opening(transfer),
         note_of(transfer),
-        *section("Where the work lies", transfer.whereabouts),
-        *directives(transfer),
+        listed("Where the work lies", transfer.whereabouts),
+        sections.directives(giver, to_another=True) if giver else "",
     )
     asked = what_was_asked(transfer, max(FIRST_HOOK_BYTES - size(front), LEAST_ASKED_BYTES))
-    blocks = [front, asked, *open_work(transfer), *whole_snapshot(transfer), derived(transfer)]
+    earlier = "It is an earlier one. What was asked or done after it is not in it."
+    blocks = [
+        front,
+        asked,
+        open_work(transfer, giver) if giver else "",
+        sections.whole_snapshot(transfer.snapshot, True, earlier if transfer.why_rescued else ""),
+        derived(transfer),
+    ]
     in_full = what_was_asked(transfer, 2 * parcel.ASKED_BYTES)
     if in_full != asked:
         blocks += ["Above, what people asked was cut for length. Here it is in full.", in_full]
@@ -76,64 +86,24 @@ def note_of(transfer: Transfer) -> str:
     return f"## A note from {transfer.requested_by}\n\n{fenced(transfer.note)}"
 
 
-def directives(transfer: Transfer) -> list[str]:
-    if transfer.spool or not transfer.giver:
-        return []
-    in_force = orders.directives(transfer.giver).prefetch_related("gates")
-    title = "Directives, now yours (auto: follow; confirm: ask first; hard: never break)"
-    return section(title, [directive_line(transfer.giver, each) for each in in_force])
-
-
-def directive_line(giver: Agent, directive: Directive) -> str:
-    line = by_whom(giver, f"[{directive.tag}] {directive.text}", directive.author)
-    patterns = [f"`{gate.pattern}`" for gate in directive.gates.all()]
-    if patterns:
-        line += f"\n  A gate denies commands that match {' or '.join(patterns)}."
-    return line
-
-
-def by_whom(giver: Agent, text: str, author: str) -> str:
-    return attributed(text, authors.name_of(giver, author))
-
-
 def what_was_asked(transfer: Transfer, room: int) -> str:
     if not transfer.asked:
         return ""
     heading = "## What people asked, word for word, oldest first"
     rule = "Where two requests disagree, the later one holds."
-    return joined(heading, rule, *parcel.quoted(transfer.asked, room))
+    return joined(heading, rule, parcel.quoted(transfer.asked, room))
 
 
-def open_work(transfer: Transfer) -> list[str]:
-    giver = transfer.giver
-    if transfer.spool or not giver:
-        return []
-    todos = [
-        by_whom(giver, f"[{todo.status}] {todo.text}", todo.author)
-        for todo in todo_list.todos(giver)
-    ]
+def open_work(transfer: Transfer, giver: Agent) -> str:
     questions = Question.objects.filter(pk__in=Carried.by(transfer).questions).order_by("pk")
     asked = [question.text for question in questions]
     unread = [notes.quoted(note) for note in notes.unbriefed(giver)]
-    values = [f"{entry.key} = {entry.value}" for entry in giver.values.all()]
-    return [
-        *section("To-dos, now yours", todos),
-        *section(f"Open questions that {giver} asked. The answers come to you.", asked),
-        *section(f"Notes and answers that people wrote to {giver}", unread),
-        *section(f"Values that {giver} kept", values),
-    ]
-
-
-def whole_snapshot(transfer: Transfer) -> list[str]:
-    snapshot = transfer.snapshot
-    if not snapshot or not snapshot.raw:
-        return []
-    writer = snapshot.author or snapshot.agent
-    whose = f"written by {writer} on {moment(snapshot.saved_at)}, not by you"
-    blocks = [f"## Snapshot {snapshot.pk} ({whose})"]
-    if transfer.why_rescued:
-        blocks.append("It is an earlier one. What was asked or done after it is not in it.")
-    return [*blocks, bytes(snapshot.raw).decode("utf-8-sig").rstrip(), "## End of the snapshot"]
+    return joined(
+        sections.todos(giver, to_another=True),
+        listed(f"Open questions that {giver} asked. The answers come to you.", asked),
+        listed(f"Notes and answers that people wrote to {giver}", unread),
+        sections.values(giver, to_another=True),
+    )
 
 
 def derived(transfer: Transfer) -> str:

@@ -78,7 +78,7 @@ def test_the_resume_waits_for_a_slow_compaction_and_opens_with_the_drift(service
     service.handoff_is(handoff, "done")
     turn = agent.turn_with(RESUME)
     assert turn["time"] > agent.requests("compact")[0]["time"] + 4
-    head = briefed(turn).partition("part 1 of")[2].partition("## Big picture")[0]
+    head = briefed(turn).partition("# Briefing for")[2].partition("## Big picture")[0]
     for change in ("was main, is now hotfix", "Add one.py", "Add two.py"):
         assert change in head
 

@@ -53,7 +53,7 @@ class Talker:
         """All that the successor's hooks print, which its transcript then repeats."""
         self.read()
         self.hook("start", source=source)
-        parts = Briefing(self.agent).for_hooks()
+        parts = Briefing(self.agent).parts()
         assert all(len(part.encode()) <= 10_000 for part in parts)
         for part in filter(None, parts):
             self.file.hook_context(part)

@@ -124,6 +124,7 @@ def test_a_hook_that_starts_python_as_on_macos_is_answered_by_the_host_too(parts
     agent = gated(parts)
     parts.api.post(f"/gates/{agent.gate['id']}/unlock")
     parts.stop("serve")
+    (parts.home / "hooks/fleet").chmod(0o600)  # as in a folder that lets no program run
     command = shlex.join([parts.program, "hook", str(parts.home), "stand-in", "PreToolUse"])
     payload = json.dumps({"tool_name": "Bash", "tool_input": {"command": "git push"}})
     assert run_inside(agent, command, payload) == ""

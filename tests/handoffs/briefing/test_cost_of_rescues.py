@@ -1,13 +1,9 @@
-"""The work of keeping rescues true does not grow as an agent's sessions pile up."""
+"""The work of deriving a rescue has a bound."""
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
-from handoffs.briefing import gathering, heard, rescue
+from handoffs.briefing import gathering
 from tests.support.rescues import Talker
-
-LONG_ENOUGH_TO_STAND_ALONE = "Move the prices into the ledger, and keep whole cents"
 
 
 @pytest.fixture
@@ -15,22 +11,6 @@ def shop(db, tmp_path):
     talker = Talker(tmp_path)
     talker.hook("start", source="startup")
     return talker
-
-
-def queries_after_sessions(shop, numbers):
-    for number in numbers:
-        shop.ask(f"{LONG_ENOUGH_TO_STAND_ALONE}, step {number}.")
-        shop.lose_context()
-    heard.forget_written(shop.agent)
-    rescue.take_in_late_entries(shop.agent)
-    with CaptureQueriesContext(connection) as queries:
-        rescue.take_in_late_entries(shop.agent)
-    return len(queries)
-
-
-def test_looking_for_late_lines_costs_the_same_after_many_sessions(shop):
-    after_few = queries_after_sessions(shop, range(3))
-    assert queries_after_sessions(shop, range(3, 7)) == after_few
 
 
 def test_old_acts_are_not_searched_for_but_old_requests_are(shop, monkeypatch):

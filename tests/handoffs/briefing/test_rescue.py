@@ -8,7 +8,7 @@ from fleet import clock
 from fleet.access import Caller
 from fleet.models import Send
 from fleet.reports import HookEvent
-from handoffs.briefing import accounts, composing, rescue
+from handoffs.briefing import accounts, composing
 from handoffs.briefing.accounts import Account, Quote
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import contexts
@@ -118,12 +118,18 @@ def test_a_prompt_that_is_not_yet_in_the_file_is_carried_once(shop):
     assert shop.lose_context().count("Now the refunds.") == 1
 
 
-def test_lines_that_are_read_late_reach_the_stored_rescue(shop):
-    shop.ask(TASK, "Written late.")
-    shop.hook("start", source="compact")
-    shop.read()
-    rescue.take_in_late_entries(shop.agent)
-    assert "Written late." in Rescue.objects.get().text
+def test_a_short_briefing_takes_one_hook_and_is_composed_once(shop, django_assert_num_queries):
+    shop.save_snapshot()
+    shop.ask(TASK)
+    shop.lose_context()
+    briefing = Briefing(shop.agent)
+
+    [part] = briefing.parts()
+
+    with django_assert_num_queries(0):
+        assert briefing.text() == f"{part}\n"
+        assert TASK in briefing.within(5000)
+        assert TASK in briefing.part(8)  # for hooks that each ask by themselves
 
 
 def test_nothing_is_kept_while_transcripts_are_off(shop):
@@ -202,12 +208,12 @@ def test_an_account_fits_its_room_and_counts_what_it_leaves_out():
 
     def quote(number):
         text = f"<{number}>" + chance.choice("a価`\n") * chance.choice([5, 400, 3000, 60_000])
-        return Quote(text, clock.now(), number + 1)
+        return Quote(text, clock.now(), number + 1, is_task=number == 0)
 
     for _ in range(40):
         asked = [quote(number) for number in range(chance.choice([1, 5, 60]))]
         files = [f"src/file{number}.py" for number in range(chance.choice([0, 400]))]
-        account = Account(True, True, asked[:1], asked[1:], 0, [], quote(99), files, files)
+        account = Account(True, True, asked, 0, [], quote(99), files, files)
         room = chance.choice([3000, accounts.ACCOUNT_BYTES])
 
         text = account.text(room)

@@ -7,7 +7,7 @@ from fleet.terminal import local
 from handoffs.archive import purge
 from handoffs.briefing import recall
 from handoffs.models import Entry, HeardPrompt, Rescue
-from handoffs.worker import standby
+from handoffs.worker.standby import Fallback
 from tests.support.rescues import Talker
 
 
@@ -21,18 +21,20 @@ def test_a_purged_prompt_is_in_no_rescue_and_no_prepared_file(tmp_path, monkeypa
     shop.run("fleet recall door", recall.look_up(shop.agent, "door", page=1).text)
     shop.lose_context()
     shop.read()
-    standby.renew(shop.agent)
-    prepared = local.standby_file(shop.name)
+    fallback = Fallback(shop.name)
+    fallback.write(shop.agent)
+    prepared = local.fallback_file(shop.name)
     assert "marzipan" in prepared.read_text()
 
     secret = shop.agent.entries.get(by_person=True, text__contains="marzipan")
     purge.purge(Caller("operator", "operator"), secret, "It was a secret.")
     purge.purge_files(shop.agent.pk, "")  # the job that the host's worker is given
 
-    assert not prepared.exists()
+    assert "marzipan" not in prepared.read_text()
     for model in (Entry, HeardPrompt, Rescue):
         assert "marzipan" not in str(list(model.objects.values()))
     assert Rescue.objects.filter(text__contains="Tidy the cart.").count() == 2
-    standby.renew(shop.agent)
+    shop.hook("prompt", prompt="And the refunds.")
+    fallback.write(shop.agent)  # which had the words in memory
     assert "Tidy the cart." in prepared.read_text()
     assert "marzipan" not in prepared.read_text()

@@ -32,7 +32,7 @@ def test_the_taker_gets_one_prompt_with_all_that_the_giver_had(crew, ann, bob, r
     [told] = bob.told
     for words in (
         TASK,
-        "[hard] Never force a push. (from ana)",
+        "[hard] Never force a push. (A gate denies commands that match `push --force`.) (from ana)",
         "[in_progress] Add the test. (from ann)",
         "ana writes: The rate is 19.",
         "A note from ana\n\n```\nMind the refunds.",
@@ -114,7 +114,7 @@ def test_work_goes_between_sleepers_and_only_the_taker_is_prompted(crew, ann, bo
     wake.refresh_from_db()
     assert wake.state == "done"
     assert len(ann.submitted) == prompts
-    assert "took your work to the agent bob" in Briefing(ann.agent).head()
+    assert "took your work to the agent bob" in Briefing(ann.agent).contents().head
 
 
 def test_the_givers_next_prompt_says_who_has_the_work_by_then(crew, ann, bob, cy):

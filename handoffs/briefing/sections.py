@@ -1,0 +1,114 @@
+"""The sections of a briefing that come from an agent's memory, its snapshot and its repository.
+
+With `to_another`, a section is for the agent that takes this one's work.
+"""
+
+from fleet import clock
+from fleet.models import Agent
+from fleet.repo.anchors import Anchors
+from handoffs.briefing import grounding
+from handoffs.briefing.accounts import moment
+from handoffs.formats import findings
+from handoffs.formats.parts import attributed, clip, joined, section
+from handoffs.memory import orders, todo_list
+from handoffs.models import Snapshot
+
+FRESH_SECONDS = 10
+BIG_PICTURE_BYTES = 1500
+MOST_DOUBTS = 30
+MOST_TRACKER_ITEMS = 40
+
+
+def listed(title: str, lines: list[str]) -> str:
+    return joined(*section(title, lines))
+
+
+def directives(agent: Agent, to_another: bool = False) -> str:
+    title = "Directives, now yours" if to_another else "Directives"
+    itself = agent.name if to_another else ""
+    in_force = orders.directives(agent).prefetch_related("gates")
+    lines = [attributed(orders.as_briefed(each), each.author or itself) for each in in_force]
+    return listed(f"{title} (auto: follow; confirm: ask first; hard: never break)", lines)
+
+
+def todos(agent: Agent, to_another: bool = False) -> str:
+    itself = agent.name if to_another else ""
+    lines = [
+        attributed(f"[{todo.status}] {todo.text}", todo.author or itself)
+        for todo in todo_list.todos(agent)
+    ]
+    return listed("To-dos, now yours" if to_another else "Your to-dos", lines)
+
+
+def values(agent: Agent, to_another: bool = False) -> str:
+    lines = [attributed(f"{each.key} = {each.value}", each.author) for each in agent.values.all()]
+    return listed(f"Values that {agent} kept" if to_another else "Your state", lines)
+
+
+def still_running(agent: Agent) -> str:
+    lines = [f"{task['kind']}: {task['label']}" for task in agent.background]
+    return listed("Still running, so do not start it again", lines)
+
+
+def whole_snapshot(snapshot: Snapshot | None, to_another: bool = False, caution: str = "") -> str:
+    if not snapshot or not snapshot.raw:
+        return ""
+    whose = f"written by {snapshot.author}, not by you" if snapshot.author else "your own"
+    if to_another:
+        writer = snapshot.author or snapshot.agent
+        whose = f"written by {writer} on {moment(snapshot.saved_at)}, not by you"
+    text = bytes(snapshot.raw).decode("utf-8-sig").rstrip()
+    return joined(f"## Snapshot {snapshot.pk} ({whose})", caution, text, "## End of the snapshot")
+
+
+def big_picture(snapshot: Snapshot | None, is_fresh: bool) -> str:
+    if not snapshot:
+        return ""
+    text = attributed(clip(snapshot.big_picture, BIG_PICTURE_BYTES), snapshot.author)
+    when = f"{clock.age(snapshot.saved_at)} ago" if is_fresh else moment(snapshot.saved_at)
+    return joined(f"## Big picture, {when}", text)
+
+
+def drift(snapshot: Snapshot | None, is_fresh: bool) -> str:
+    if not snapshot:
+        return ""
+    title = "What changed since the snapshot"
+    if not is_fresh:
+        return listed(title, ["Unverified: the repository could not be probed for this briefing."])
+    lines = grounding.drift(snapshot, grounding.stored(snapshot.latest_anchors))
+    probed_at = snapshot.latest_anchors_at
+    if probed_at and probed_at < clock.ago(FRESH_SECONDS):
+        lines.insert(0, f"Unverified since the last probe, {clock.age(probed_at)} ago.")
+    nothing = "Nothing: the branch, the tip, and the cited and uncommitted files agree."
+    return listed(title, lines or [nothing])
+
+
+def doubts(snapshot: Snapshot | None) -> str:
+    if not snapshot:
+        return ""
+    standing = snapshot.findings.exclude(keep="drop").order_by("kind", "pk")[:MOST_DOUBTS]
+    return listed("Where the snapshot was in doubt", list(map(grounding.describe, standing)))
+
+
+def surroundings(agent: Agent, snapshot: Snapshot | None) -> str:
+    anchors = grounding.stored(snapshot.latest_anchors) if snapshot else Anchors()
+    facts = {
+        "Role": agent.role,
+        "Coordinator": agent.coordinator,
+        "Worktree": agent.worktree,
+        "Branch": anchors.get("branch"),
+        "Uncommitted": findings.uncommitted(anchors),
+        "Shipped specs": findings.some(anchors.get("shipped", [])),
+        "Ongoing specs": findings.some(anchors.get("ongoing", [])),
+        **{f"Gate command, {name}": line for name, line in anchors.get("gates", {}).items()},
+        **anchors.get("project", {}),
+    }
+    items = sorted(anchors.get("items", []), key=lambda item: item["status"] != "in_progress")
+    tracked = [f"{each['id']} [{each['status']}] {each['title']}" for each in items]
+    if len(items) > MOST_TRACKER_ITEMS:
+        tracked[MOST_TRACKER_ITEMS:] = [f"and {len(items) - MOST_TRACKER_ITEMS} more"]
+    return joined(
+        listed("Where you are", [f"{name}: {value}" for name, value in facts.items() if value]),
+        listed("Recent commits", anchors.get("commits", [])),
+        listed("Open in the tracker", tracked),
+    )
