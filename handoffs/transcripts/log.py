@@ -5,7 +5,6 @@ from django.db.models import Q, QuerySet
 from fleet import teams
 from fleet.access import Caller
 from fleet.models import Agent
-from fleet.terminal.transcripts.entries import Task, latest_plan
 from handoffs.archive import search
 from handoffs.models import Entry, Transcript
 from handoffs.transfers import holdings
@@ -53,9 +52,3 @@ def matching(entries: QuerySet[Entry], query: str) -> QuerySet[Entry]:
     if holding[MOST_SORTED:].exists():
         return entries.filter(index__words__holds=wanted).order_by(search.LAST_ENTRY_FIRST)
     return entries.filter(pk__in=holding).order_by("-at", "-pk")
-
-
-def plan_in(entries: QuerySet[Entry]) -> list[Task]:
-    """The agent's own plan or to-do list, as these entries leave it."""
-    planning = entries.filter(plan__isnull=False, subagent="", rewound=False).only("plan")
-    return latest_plan(entry.tasks for entry in planning)

@@ -7,8 +7,9 @@ import pytest
 from fleet import agents, clock
 from fleet.reports import HookEvent
 from fleet.terminal.transcripts import files
+from fleet.terminal.transcripts.entries import latest_plan
 from handoffs.models import Transcript
-from handoffs.transcripts import following, log, storing
+from handoffs.transcripts import following, storing
 from tests.support import rows
 from tests.support.transcripts import (
     ClaudeFile,
@@ -52,7 +53,10 @@ def test_a_file_and_its_subagent_are_kept_once(tmp_path, runtime, prompts, calls
     assert agent.replies.count() == replies
     [started] = {entry.started for entry in entries} - {""}
     assert {entry.subagent for entry in entries} == {"", started}
-    assert [task.text for task in log.plan_in(agent.entries.all())] == ["Fix the total"]
+    planning = agent.entries.filter(plan__isnull=False, subagent="", rewound=False)
+    assert [task.text for task in latest_plan(entry.tasks for entry in planning)] == [
+        "Fix the total"
+    ]
     assert [entry.trouble for entry in entries if entry.trouble] == ["limit"]
 
     Transcript.objects.update(offset=0, seal="", memory={})
