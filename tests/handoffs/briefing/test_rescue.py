@@ -7,6 +7,7 @@ import pytest
 from fleet import clock
 from fleet.access import Caller
 from fleet.models import Send
+from fleet.recovery import prompts
 from fleet.reports import HookEvent
 from handoffs.briefing import accounts, composing
 from handoffs.briefing.accounts import Account, Quote
@@ -233,3 +234,14 @@ def test_a_process_that_was_bound_after_it_started_is_briefed_with_its_first_pro
 
     assert Rescue.objects.get().ending == "replaced"
     assert TASK in shop.hook("prompt", prompt="Go on.", session_id="next")
+
+
+def test_recoverys_prompt_brings_back_a_request_that_the_file_never_got(shop):
+    shop.ask(TASK)
+    shop.hook("prompt", prompt="Now the refunds.")
+    shop.read()
+
+    told = shop.hook("prompt", prompt=prompts.RESUMED)
+
+    assert "Now the refunds." in told
+    assert TASK not in told
