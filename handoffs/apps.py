@@ -24,9 +24,9 @@ class HandoffsConfig(AppConfig):
             briefing_files,
             commits,
             examining,
+            fallbacks,
             outbox,
             preview,
-            standby,
             steps,
             tidying,
             transfer_steps,
@@ -36,7 +36,6 @@ class HandoffsConfig(AppConfig):
 
         extensions.event_handlers.append(naming.on_event)  # first, so that others can catch up
         extensions.event_handlers += [gates.on_event, hooks.on_event, autopilot.on_event]
-        extensions.event_handlers.append(naming.refile)  # once a new session has been opened
         extensions.event_handlers += [heard.on_event, reminding.on_event]
         extensions.retirements.append(settling.cancel_for_retirement)
         extensions.chores += [settling.enforce_deadlines, autopilot.start_waiting]
@@ -70,15 +69,14 @@ class HandoffsConfig(AppConfig):
         ]
         extensions.after_events += [
             on_host.write_briefing_file,
-            on_host.keep_unbriefed_mark,
-            standby.note_event,
+            fallbacks.note_event,
         ]
         extensions.may_answer_tool |= {
             gates.on_event: gates.may_deny,
             hooks.on_event: hooks.may_answer_tool,
             autopilot.on_event: autopilot.may_answer_tool,
         }
-        for silent in (naming.on_event, naming.refile, heard.on_event, reminding.on_event):
+        for silent in (naming.on_event, heard.on_event, reminding.on_event):
             extensions.may_answer_tool[silent] = lambda agent, event: False
         extensions.send_guards.append(safety.guard)
         extensions.attendants += [steps.attend, tidying.attend]
@@ -90,8 +88,9 @@ class HandoffsConfig(AppConfig):
         following.listeners.append(unreported.on_new_entries)
         extensions.loops.append((following.ROUND_SECONDS, following.Follower().follow))
         extensions.examiners.append(examining.examine)
-        extensions.loops.append((standby.ROUND_SECONDS, standby.renew_outdated))
-        following.listeners.append(standby.note_change)
+        extensions.loops.append((fallbacks.ROUND_SECONDS, fallbacks.write_outdated))
+        following.takers.append(fallbacks.take_in)
+        extensions.attendants.append(fallbacks.attend)
         extensions.skills.append(skills)
 
         extensions.event_handlers.append(invoking.on_event)

@@ -122,7 +122,6 @@ def attach(
         agent=agent.name,
         worktree=agent.worktree,
         url=settings.FLEET_URL,
-        hook_seconds=settings.FLEET_HOOK_MILLISECONDS / 1000,
         pane=surroundings.pane_key(binding.server_pid, pane.id),
     )
     sight = panes.interpret(binding, pane)

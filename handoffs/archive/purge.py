@@ -318,8 +318,6 @@ def purge_files(agent_id: int, sha256: str) -> None:
     standby.discard(agent)
     for transfer in agent.transfers_taken.all():
         taking.write_file_again(transfer)
-    if agent.binding:
-        local.remove_parts(agent.binding.process_key)
     path = staging.staged_path(agent.worktree, agent.name)
     for file in staging.waiting(path):
         staged = staging.read(file, settings.FLEET_SNAPSHOT_BYTES)

@@ -1,10 +1,8 @@
 """Whether a handoff's action would still lose nothing. This runs on the agent's host."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from fleet import clock
 from fleet.models import Agent, Send
-from fleet.terminal import local
 from fleet.worker import inbox
 from handoffs.cycle.moves import Move, State
 from handoffs.cycle.verify import Activity
@@ -36,21 +34,13 @@ def against_the_action(handoff: Handoff) -> str:
 
 
 def activity(agent: Agent) -> Activity:
-    """What the hooks reported, and the trail of any that could only report to the server."""
+    """What the hooks reported."""
     return Activity(
-        prompted=latest_sign(agent, "prompt", agent.prompted_at),
-        worked=latest_sign(agent, "tool", agent.worked_at),
-        turn_ended=latest_sign(agent, "turn-end", agent.turn_ended_at),
-        followed=latest_sign(agent, "followed", agent.followed_at),
+        prompted=agent.prompted_at,
+        worked=agent.worked_at,
+        turn_ended=agent.turn_ended_at,
+        followed=agent.followed_at,
     )
-
-
-def latest_sign(agent: Agent, mark: str, reported: datetime | None) -> datetime | None:
-    age = local.trail_age(agent.binding.process_key, mark) if agent.binding else None
-    if age is None:
-        return reported
-    noted = clock.ago(age)
-    return max(noted, reported or noted)
 
 
 def is_stale(handoff: Handoff) -> bool:

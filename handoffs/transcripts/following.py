@@ -20,11 +20,12 @@ from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files
 from fleet.terminal.transcripts.files import Bookmark, Stretch
 from fleet.terminal.transcripts.stores import FileStore, Glance
-from handoffs.models import Transcript
+from handoffs.models import Entry, Transcript
 from handoffs.transcripts import importing, naming, storing
 
 logger = logging.getLogger(__name__)
 listeners: list[Callable[[Agent], None]] = []  # each is told when an agent has new entries
+takers: list[Callable[[Agent, list[Entry]], None]] = []
 
 ROUND_SECONDS = 0.5
 BREATH_SECONDS = 0.05  # between the batches of a long file, which leaves the database to sends
@@ -123,7 +124,9 @@ def keep(transcript: Transcript, stretch: Stretch) -> bool:
             return False
         if stretch.from_the_start:
             importing.hand_over(transcript.runtime, transcript.conversation, agent)
-        storing.store(transcript, prepared, storing.live_timeline)
+        stored = storing.store(transcript, prepared, storing.live_timeline)
+    for take_in in takers:
+        take_in(agent, stored)
     if prepared.batch.entries or prepared.batch.replies:
         for listener in listeners:
             listener(agent)

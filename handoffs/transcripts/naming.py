@@ -32,16 +32,6 @@ def on_event(agent: Agent, event: HookEvent) -> None:
     )
 
 
-def refile(agent: Agent, event: HookEvent) -> None:
-    """The news of a session may come after its first entries, as when the worker was away."""
-    session = agent.session
-    if not session or not event.is_news or event.event not in (Event.START, Event.COMPACTED):
-        return
-    earlier = agent.sessions.filter(pk__lt=session.pk, imported=None)
-    for rows in (agent.entries.all(), agent.replies.all()):
-        rows.filter(at__gte=session.created_at, session__in=earlier).update(session=session)
-
-
 def file_of(agent: Agent, path: str, conversation: str) -> Transcript:
     new = {
         "agent": agent,

@@ -122,8 +122,8 @@ def record_parcel(
         packed_at=now,
         session=parcel.last_session(giver),
         snapshot=snapshot,
-        asked=parcel.asked_of_all_holders(transfer, now),
-        account=parcel.account_of(transfer, None if why_rescued else snapshot, now),
+        asked=parcel.asked_of_all_holders(transfer),
+        account=parcel.account_of(transfer, None if why_rescued else snapshot),
         whereabouts=[*lines, *earlier_places(giver), *advice_for(transfer.taker, giver)],
     )
 

@@ -10,7 +10,6 @@ from adepts import workpads
 from fleet.models import Agent
 from fleet.repo import staging
 from fleet.reports import HookEvent, Reply
-from fleet.terminal import local
 from fleet.terminal.runtime import Event
 from handoffs.briefing import grounding
 from handoffs.briefing.composing import Briefing
@@ -19,7 +18,7 @@ from handoffs.cycle.moves import State
 from handoffs.models import Handoff
 from handoffs.transcripts import following
 from handoffs.worker import outbox, preview
-from handoffs.worker.briefing_files import prepare_briefing, write_briefing
+from handoffs.worker.briefing_files import prepare_briefing, write_files
 
 FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 HEADING = re.compile(r"^#{1,3} ", re.MULTILINE)
@@ -65,8 +64,8 @@ def probe_for_briefing(agent: Agent, event: HookEvent) -> None:
 
 def write_briefing_file(agent: Agent, event: HookEvent) -> None:
     """The hooks' text names the file, for what they cannot carry."""
-    if begins_briefing(agent, event) and not Briefing(agent).is_empty():
-        write_briefing(agent)
+    if begins_briefing(agent, event) and not (briefing := Briefing(agent)).is_empty():
+        write_files(briefing)
 
 
 def prepare_owed_briefing(agent: Agent, event: HookEvent) -> None:
@@ -74,16 +73,6 @@ def prepare_owed_briefing(agent: Agent, event: HookEvent) -> None:
     if hooks.carries_owed_briefing(agent, event):
         following.catch_up(agent)
         prepare_briefing(agent)
-
-
-def keep_unbriefed_mark(agent: Agent, event: HookEvent) -> None:
-    """If we are gone by the prompt that should carry the briefing, its hook knows that it should."""
-    if not agent.binding or agent.terminal.briefs_on != Event.PROMPT:
-        return
-    if event.event == Event.START and event.source == "clear":
-        local.mark_unbriefed(agent.binding.process_key)
-    elif event.event == Event.PROMPT and event.is_heard:
-        local.take_unbriefed_mark(agent.binding.process_key)
 
 
 def check_staged_snapshot(agent: Agent, event: HookEvent) -> Reply | None:

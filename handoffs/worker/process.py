@@ -17,7 +17,7 @@ from handoffs.cycle import safety, settling
 from handoffs.cycle.moves import Move
 from handoffs.models import Handoff
 from handoffs.worker import waiting
-from handoffs.worker.briefing_files import prepare_briefing, write_briefing
+from handoffs.worker.briefing_files import prepare_briefing
 
 
 def replace_process(handoff: Handoff) -> bool:
@@ -105,7 +105,6 @@ def start_process(handoff: Handoff) -> bool:
         if not handoff.make(Move.LAUNCH):
             return True
         launch(handoff)
-        write_briefing(agents.everyone().get(pk=agent.pk))  # for the hooks of the new process
     return handoff.make(Move.RESUME)
 
 

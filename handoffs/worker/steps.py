@@ -19,7 +19,6 @@ from fleet.errors import Problem
 from fleet.models import Agent, Send
 from fleet.repo import staging
 from fleet.repo.staging import Staged
-from fleet.terminal import local
 from fleet.terminal.screen import PaneState, Screen
 from fleet.terminal.text import one_line
 from fleet.worker import panes
@@ -48,7 +47,6 @@ def agents_with_work() -> "QuerySet[Any, Any]":
 def attend(agent: Agent) -> bool:
     handoff = Handoff.live(agent)
     if not handoff or handoff.halted or agent.is_manual:
-        remove_spent_briefing(agent)
         return False
     try:
         moved = revocation.cancel_handoff(handoff) or STEPS[handoff.stage](handoff)
@@ -65,14 +63,6 @@ def pause_before_next_look(handoff: Handoff | Transfer) -> float:
     """Hooks and the watcher wake us for most things. A file that is staged wakes nobody."""
     waited = (clock.now() - handoff.changed_at).total_seconds()
     return min(waited / 10, LONGEST_PAUSE_SECONDS)
-
-
-def remove_spent_briefing(agent: Agent) -> None:
-    if not agent.binding or not agent.session:
-        return
-    hooks_had_their_turn = agent.session.prompts or not agent.binding.hooked
-    if hooks_had_their_turn:
-        local.remove_parts(agent.binding.process_key)
 
 
 def halt_after(error: Exception, handoff: Handoff) -> bool:

@@ -72,13 +72,10 @@ def next_compaction(agent: Agent) -> datetime | None:
 
 
 def open_session_at(agent: Agent, moment: datetime) -> None:
-    """What was read together with the compaction was stored under the session that it ended."""
     ended = agent.session
     assert ended
-    session = composing.start_session(agent, Session.UNPLANNED, began=moment)
+    composing.start_session(agent, Session.UNPLANNED, began=moment)
     ended.change(ended_at=moment)
-    ended.entries.filter(at__gte=moment).update(session=session)
-    ended.replies.filter(at__gte=moment).update(session=session)
 
 
 def is_in_a_turn(agent: Agent) -> bool:

@@ -78,7 +78,7 @@ class World:
             (staging, "read", self.read_staged),
             (staging, "prepare", nothing),
             (grounding, "ground", nothing),
-            *((module, "write_briefing", nothing) for module in (steps, process)),
+            (steps, "write_briefing", nothing),
             *((module, "prepare_briefing", nothing) for module in (steps, process)),
         ]
 
