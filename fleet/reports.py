@@ -1,6 +1,5 @@
 """What a hook reports, and what it is told in return."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated
 
@@ -91,15 +90,3 @@ class HostEvent(HookEvent):
 class Reply(Input):
     context: str = ""  # for the model to read
     deny: str = ""
-
-
-@dataclass
-class Answer:
-    """A reply as it is put together."""
-
-    context: str = ""
-    deny: str = ""
-    later_parts: list[str] = field(default_factory=list)  # of a briefing, for the other hooks
-
-    def add(self, *texts: str) -> None:
-        self.context = "\n\n".join(filter(None, [self.context, *texts]))

@@ -66,6 +66,9 @@ SCREEN = "fingerprint serial capture watched_until stirred_at"
 BOOKMARK = "offset seal memory skipped conversation subagent folder"
 OWN_OR_SHARED = "id = coalesce({row}.agent_id, id) AND retired_at IS NULL"
 OF_ITS_DIRECTIVE = "id IN (SELECT agent_id FROM handoffs_directive WHERE id = {row}.directive_id)"
+OF_ITS_SNAPSHOT = "id IN (SELECT agent_id FROM handoffs_snapshot WHERE id = {row}.snapshot_id)"
+OF_ITS_NOTE = "id IN (SELECT agent_id FROM handoffs_note WHERE send_id = {row}.id)"
+EVERYONE = "retired_at IS NULL"
 
 REVISED = [
     Fact("agent", "fleet.Agent", f"owner {ACTIVITY}", whose="id = {row}.id"),
@@ -73,7 +76,7 @@ REVISED = [
     Fact("pane", "fleet.Binding", f"heard last_event {SCREEN}"),
     Fact("sends", "fleet.Send"),
     Fact("episodes", "fleet.Episode"),
-    Fact("masker", "fleet.PurgedSecret", whose="retired_at IS NULL"),
+    Fact("masker", "fleet.PurgedSecret", whose=EVERYONE),
     Fact("handoff", "handoffs.Handoff"),
     Fact("transfers", "handoffs.Transfer", whose="id IN ({row}.giver_id, {row}.taker_id)"),
     Fact("asks", "handoffs.Ask"),
@@ -85,7 +88,12 @@ REVISED = [
     Fact("pauses", "handoffs.TranscriptPause", whose=OWN_OR_SHARED),
     # No event is decided from these, but the fallback briefing holds them.
     Fact("briefing", "handoffs.Directive"),
+    Fact("briefing", "handoffs.Gate", "on_host_at", whose=OF_ITS_DIRECTIVE),
     Fact("briefing", "handoffs.Snapshot"),
+    Fact("briefing", "handoffs.Finding", whose=OF_ITS_SNAPSHOT),
+    Fact("briefing", "handoffs.Ask", whose="id = {row}.lead_id"),
+    Fact("briefing", "fleet.Send", whose=OF_ITS_NOTE),
+    Fact("briefing", "fleet.User", "password last_login", whose=EVERYONE),
     Fact("briefing", "handoffs.Todo"),
     Fact("briefing", "handoffs.StateValue"),
     Fact("briefing", "handoffs.Question"),

@@ -8,8 +8,9 @@ from fleet import dispatch, jobs, sends, turns
 from fleet.models import Agent, Binding, Revision, Send, Turn
 from fleet.models.sends import OWN_PROMPT
 from fleet.recovery import stops
-from fleet.reports import Answer, HookEvent
+from fleet.reports import HookEvent
 from fleet.service import replies
+from fleet.service.replies import Answer
 from fleet.service.state import AgentState
 from fleet.terminal.runtime import Event
 from handoffs.briefing import heard
@@ -82,7 +83,6 @@ def record(state: AgentState, event: HookEvent) -> None:
 
     if event.event in (Event.START, Event.COMPACTED) and not agent.is_manual:
         contexts.note_new_context(agent, event, state.handoff)
-        naming.refile(agent)
         state.forget("handoff")
     if event.usage_key and not event.subagent:  # a subagent's figures are of its own context
         state.reading = readings.record(agent, event, state.reading)

@@ -1,16 +1,30 @@
 """What a hook is told, in the order in which its agent reads it."""
 
+from dataclasses import dataclass, field
+
 from fleet.models.sends import OWN_PROMPT
-from fleet.reports import Answer, HookEvent
+from fleet.reports import HookEvent, HostEvent
 from fleet.service.state import AgentState
 from fleet.terminal.gates import matching_gates
 from fleet.terminal.runtime import Event
 from handoffs.briefing import reminding
+from handoffs.briefing.composing import Briefing
 from handoffs.cycle import autopilot, hooks
 from handoffs.formats import parts
 from handoffs.leading import notices
 from handoffs.memory import gates, notes
 from handoffs.transfers import beginning, telling
+
+
+@dataclass
+class Answer:
+    context: str = ""  # for the model to read
+    deny: str = ""
+    briefing: Briefing | None = None  # if one was composed for it
+    later_parts: list[str] = field(default_factory=list)  # of that, for the other hooks
+
+    def add(self, *texts: str) -> None:
+        self.context = parts.joined(self.context, *texts)
 
 
 def is_surely_empty(state: AgentState, event: HookEvent) -> bool:
@@ -51,7 +65,11 @@ def add_context(said: Answer, state: AgentState, event: HookEvent) -> None:
     """Each text is fitted beside those before it, since a hook's output is cut at some length."""
     agent, handoff, prompt = state.agent, state.handoff, event.prompt
     if hooks.wants_briefing(agent, event):
-        said.context, *said.later_parts = hooks.briefing_for(agent, event)
+        said.briefing = hooks.briefing_for(agent, event)
+        if isinstance(event, HostEvent):
+            said.context, *said.later_parts = said.briefing.parts() or [""]
+        else:  # over HTTP, each hook has it composed anew
+            said.context = said.briefing.part(event.part)
     if event.event == Event.PROMPT:
         said.add(hooks.on_prompt(agent, event, handoff))
         if state.notes:

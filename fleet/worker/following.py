@@ -1,8 +1,8 @@
 """Keeping up with one agent's transcripts, and keeping its fallback briefing current."""
 
 import logging
+import math
 import time
-from typing import NamedTuple
 
 from django.db import OperationalError
 
@@ -14,38 +14,39 @@ from handoffs import attention
 from handoffs.cycle import autopilot, readings
 from handoffs.models import Entry, Transcript
 from handoffs.transcripts import following
-from handoffs.worker import standby, unreported
+from handoffs.transcripts.following import Batch
+from handoffs.worker import unreported
+from handoffs.worker.standby import Fallback
 
 logger = logging.getLogger(__name__)
-BUSY_SECONDS = 2  # between readings while a turn goes on, so that each has more to store
+BUSY_SECONDS = 1.5  # between readings while a turn goes on, so that each has more to store
 STOP_SHOWS_WITHIN = 10  # seconds
-
-
-class ReadFile(NamedTuple):
-    """How a file looked when it had been read to its end."""
-
-    store: FileStore
-    path: str
-    glance: Glance
 
 
 class Follower:
     def __init__(self, state: AgentState) -> None:
         self.state = state
-        self.files: dict[int, ReadFile] = {}  # by transcript
+        self.fallback: Fallback | None = None
+        self.glances: dict[tuple[FileStore, str], Glance] = {}  # of files that are read to the end
+        self.offsets: dict[int, int] = {}  # by transcript: up to where `fallback` has seen it
         self.has_more = False
         self.rests_until = 0.0  # by `time.monotonic`, as are the next two
-        self.watch_ends = float("inf")
-        self.trouble_read_at = float("-inf")
+        self.watch_ends = math.inf
+        self.trouble_read_at = -math.inf
 
     def is_due(self) -> bool:
         """It makes no query, and is called from outside the owner's thread."""
-        now = time.monotonic()
+        now, state = time.monotonic(), self.state
         if now < self.rests_until:
             return False
-        if self.has_more or now > self.watch_ends:
+        if self.has_more or state.has_changed_briefing or state.has_other_transcripts:
             return True
-        return any(file.store.glance_at(file.path) != file.glance for file in self.files.values())
+        has_grown = (store.glance_at(path) != seen for (store, path), seen in self.glances.items())
+        return now > self.watch_ends or any(has_grown)
+
+    def hurry(self) -> None:
+        """A turn has begun or ended, which the fallback must know within a second."""
+        self.has_more, self.rests_until = True, 0
 
     def may_hide_a_stop(self) -> bool:
         """A transcript has just told of trouble, whose hook may have been lost on a full disk."""
@@ -55,15 +56,20 @@ class Follower:
         """One batch of each file that has changed, so that a long one holds up nothing else."""
         state = self.state
         self.has_more = True  # in case this fails
-        if not state.refresh(here.worker, take_lease=False):
-            self.files, self.has_more = {}, False
+        if not state.refresh(here.worker, take_lease=False):  # then that worker follows it
+            self.glances, self.watch_ends = {}, math.inf
+            self.has_more = state.has_changed_briefing = state.has_other_transcripts = False
             return
-        self.has_more = self.read_changed_files()
-        is_busy = state.turn is not None and state.turn.is_open and not self.has_more
-        self.rests_until = time.monotonic() + (BUSY_SECONDS - 0.5 if is_busy else 0)
-        if state.agent.has_live_pane:
+        has_more = self.read_changed_files()
+        agent = state.agent
+        if not self.fallback or state.has_changed_briefing:
+            self.fallback = self.fallback or Fallback(agent.name)
+            self.fallback.invalidate()
             state.has_changed_briefing = False
-            standby.renew(state.agent)
+        if agent.has_live_pane:
+            self.fallback.write(agent)
+        is_busy = state.turn is not None and state.turn.is_open and not has_more
+        self.has_more, self.rests_until = has_more, time.monotonic() + BUSY_SECONDS * is_busy
 
     def catch_up(self) -> None:
         """Read to the end, as before a context ends."""
@@ -74,47 +80,42 @@ class Follower:
         """True if one has more."""
         state = self.state
         state.has_other_transcripts = False
-        transcripts = state.transcripts
-        read: dict[int, ReadFile] = {}
-        entries: list[Entry] = []
-        has_news = False
-        for transcript in transcripts:
-            store = following.store_of(transcript.runtime)
-            file = ReadFile(store, transcript.path, store.glance_at(transcript.path))
-            batch = (
-                following.Batch()
-                if file == self.files.get(transcript.pk)
-                else self.read(transcript)
-            )
-            entries += batch.entries
-            has_news |= batch.has_news
-            if batch.has_other_files:
-                state.forget("transcripts")
-            if not batch.has_more:
-                read[transcript.pk] = file
-        watched = following.still_watched(transcripts)
-        self.files = {each.pk: read[each.pk] for each in watched if each.pk in read}
-        ends = [
-            (each.watched_until - clock.now()).total_seconds()
-            for each in watched
-            if each.watched_until
-        ]
-        self.watch_ends = time.monotonic() + min(ends, default=float("inf"))
-        if has_news:
-            self.take_in(entries)
-        return len(read) < len(transcripts) or state.has_other_transcripts
+        transcripts, read_before = state.transcripts, self.glances
+        files = [(following.store_of(each.runtime), each.path) for each in transcripts]
+        glances, batches = {}, []
+        for transcript, file in zip(transcripts, files, strict=True):
+            glance = file[0].glance_at(transcript.path)
+            batch = self.read(transcript) if glance != read_before.get(file) else Batch()
+            batches.append(batch)
+            if not batch.has_more and following.is_still_watched(transcript):
+                glances[file] = glance
+        self.glances = glances
+        ends = [each.watched_until for each in transcripts if each.watched_until]
+        left = (min(ends) - clock.now()).total_seconds() if ends else math.inf
+        self.watch_ends = time.monotonic() + left
+        if any(batch.has_other_files for batch in batches):
+            state.forget("transcripts")
+        if any(batch.has_news for batch in batches):
+            self.take_in([entry for batch in batches for entry in batch.entries])
+        return any(batch.has_more or batch.has_other_files for batch in batches)
 
-    def read(self, transcript: Transcript) -> following.Batch:
+    def read(self, transcript: Transcript) -> Batch:
         """A fault in one file must not stop the others. It is tried again when it changes."""
+        if self.offsets.get(transcript.pk, 0) != transcript.offset:  # someone else has read on
+            self.fallback = None
         transcript.agent = self.state.agent
         try:
-            return following.read_batch(transcript)
+            batch = following.read_batch(transcript)
         except OperationalError:
             raise
         except Exception:
             logger.exception("Reading transcript %s failed", transcript.pk)
-            vars(self.state).pop("transcripts", None)
-            return following.Batch()
+            self.state.forget("transcripts")
+            return Batch()
+        self.offsets[transcript.pk] = transcript.offset
+        if self.fallback:
+            self.fallback.take_in(transcript.agent, list(batch.entries))
+        return batch
 
     def take_in(self, entries: list[Entry]) -> None:
         """What the new entries say that no hook has."""

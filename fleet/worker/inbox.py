@@ -16,8 +16,9 @@ from django.db import InterfaceError, OperationalError, transaction
 
 from fleet import clock
 from fleet.models import Agent, Binding
-from fleet.reports import Answer, HostEvent
+from fleet.reports import HostEvent
 from fleet.service import events, replies
+from fleet.service.replies import Answer
 from fleet.service.state import AgentState
 from fleet.terminal import mailbox, processes, runtimes
 from fleet.terminal.mailbox import Letter
@@ -29,6 +30,7 @@ from fleet.worker import modes
 from fleet.worker.binding import env_of, share_conversation
 from fleet.worker.following import Follower
 from fleet.worker.presence import here
+from handoffs.briefing.composing import Briefing
 from handoffs.cycle import contexts, hooks
 from handoffs.worker import hooks as files
 from handoffs.worker import outbox, tidying, unreported
@@ -137,30 +139,36 @@ def take(state: AgentState, follower: Follower, letter: Letter) -> None:
         return letter.leave_answer(*outputs[: runtime.briefing_parts])
 
     try:
-        store(state, event, leave_answer)
+        answer = store(state, event, leave_answer)
     except Exception:
         letter.take_answer_back()
         raise
-    if is_own:
-        after_storing(state, event, is_briefed)
+    if is_briefed:
+        aside(state, files.write_briefing_file, answer.briefing or Briefing(state.agent))
     letter.wake()
+    if is_own:
+        aside(state, modes.note_last_words, state.agent, event)
+    if is_own and event.event in (Event.START, Event.PROMPT):
+        aside(state, share_conversation, state.agent)
+    if event.event in (Event.START, Event.PROMPT, Event.TURN_END):
+        follower.hurry()
 
 
 def store(
     state: AgentState, event: HostEvent, leave_answer: Callable[[Answer], bool] = lambda _: True
-) -> None:
+) -> Answer:
     """The answer is on disk before the commit, so a hook finds it even if we die just after."""
     with transaction.atomic():
         state.agent.lock()
         state.refresh(here.worker)
         answer = events.apply(state, event)
         if not event.heard or leave_answer(answer):
-            return
+            return answer
         transaction.set_rollback(True)
     # The hook gave up meanwhile. What it was to carry must be kept for a later one.
     state.forget()
     event.heard = False
-    store(state, event)
+    return store(state, event)
 
 
 def says_nothing_new(state: AgentState, event: HostEvent) -> bool:
@@ -203,16 +211,6 @@ def before_storing(
     if owes_briefing:  # it has to fit one hook, so the file that has the rest must be current
         aside(state, prepare_briefing, state.agent)
     return aside(state, files.check_staged_snapshot, event, state.handoff) or ""
-
-
-def after_storing(state: AgentState, event: HostEvent, is_briefed: bool) -> None:
-    agent = state.agent
-    if is_briefed:
-        aside(state, files.write_briefing_file, agent)
-    aside(state, files.keep_unbriefed_mark, agent, event)
-    aside(state, modes.note_last_words, agent, event)
-    if event.event in (Event.START, Event.PROMPT):
-        aside(state, share_conversation, agent)
 
 
 def aside(state: AgentState, step: Callable[..., Result], *arguments: object) -> Result | None:

@@ -204,7 +204,7 @@ class Owner:
             return
         if self.has_open_work():
             self.look_again(OPEN_WORK_SECONDS)
-        if self.state.has_changed_briefing or self.state.has_other_transcripts:
+        if self.state.has_changed_briefing and not self.state.handoff:  # its steps write their own
             self.post(Follow())
 
     def serves(self, agent: Agent) -> bool:
@@ -235,7 +235,6 @@ class Owner:
         if state.asks and take(answering.give_up_if_unanswered):
             return True
         if not state.handoff:
-            steps.remove_spent_briefing(agent)
             take(tidying.attend, agent)
         self.acted_on = revisions
         return False

@@ -82,16 +82,14 @@ def wants_briefing(agent: Agent, event: HookEvent) -> bool:
     return event.source != "resume"
 
 
-def briefing_for(agent: Agent, event: HookEvent) -> list[str]:
-    """The text for this hook, and then those for the hooks that fetch the later parts."""
+def briefing_for(agent: Agent, event: HookEvent) -> Briefing:
     if event.is_news and agent.briefing_owed:
         agent.change(briefing_owed=False)
-    if isinstance(event, HostEvent):  # the worker has just probed
-        return Briefing(agent).parts() or [""]
-    briefing = Briefing(agent)
-    if event.is_news and not briefing.is_empty() and not briefing.just_probed:
-        composing.refresh(agent, HOOK_PATIENCE)
-    return [Briefing(agent).part(event.part)]
+    if event.is_news and not isinstance(event, HostEvent):  # the worker would have probed
+        briefing = Briefing(agent)
+        if not briefing.is_empty() and not briefing.just_probed:
+            composing.refresh(agent, HOOK_PATIENCE)
+    return Briefing(agent)
 
 
 def in_its_mode(told: str, event: HookEvent) -> str:

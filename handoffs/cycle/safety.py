@@ -1,10 +1,9 @@
 """Whether a handoff's action would still lose nothing. This runs on the agent's host."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from fleet import clock, dispatch
-from fleet.models import Agent, Send
-from fleet.terminal import local
+from fleet import dispatch
+from fleet.models import Send
 from handoffs.cycle.verify import Activity
 from handoffs.formats import findings
 from handoffs.models import Handoff
@@ -34,27 +33,9 @@ def against_the_action(handoff: Handoff) -> str:
     return obstacle(handoff)
 
 
-def activity(agent: Agent) -> Activity:
-    """What the hooks reported, and the trail of any that could only report to the server."""
-    return Activity(
-        prompted=latest_sign(agent, "prompt", agent.prompted_at),
-        worked=latest_sign(agent, "tool", agent.worked_at),
-        turn_ended=latest_sign(agent, "turn-end", agent.reported_end),
-        followed=latest_sign(agent, "followed", agent.followed_at),
-    )
-
-
-def latest_sign(agent: Agent, mark: str, reported: datetime | None) -> datetime | None:
-    age = local.trail_age(agent.binding.process_key, mark) if agent.binding else None
-    if age is None:
-        return reported
-    noted = clock.ago(age)
-    return max(noted, reported or noted)
-
-
 def is_stale(handoff: Handoff) -> bool:
     assert handoff.written_at and handoff.verified_at
-    done = activity(handoff.agent)
+    done = Activity.reported(handoff.agent)
     if done.prompted and done.prompted > handoff.verified_at:
         return True
     return done.went_on_after(handoff.written_at) or was_seen_working(handoff)

@@ -14,7 +14,7 @@ Entries are `agent.entries` and `session.entries`, oldest first. For a caller, s
   `result` has the same `call_id`, and says whether it `failed`.
 - `subagent` is empty for the agent itself. Otherwise it is an id, which the result of the call that
   began that subagent has as `started`.
-- `log.plan_in(entries)` is the runtime's plan or to-do list.
+- `latest_plan` makes the runtime's plan or to-do list from the `tasks` of entries with a `plan`.
 - A `compaction` has the runtime's summary as its text. A `notice` with `trouble` is an API error or
   a usage limit.
 - An entry that is `erased` was purged or has expired. Its row stays, with no words. A purge sweeps
@@ -24,7 +24,8 @@ Tokens are in `agent.replies` and `session.replies`: one `ModelReply` for each c
 newest with no `subagent` has the context's use as `context_tokens`, and its `window` if the file
 says. Where the runtime worked is `reply.transcript.folder`.
 
-An entry belongs to the last session that had begun, by `created_at`, at the entry's own time.
+An entry belongs to the agent's present session, unless its own time shows that it was read late.
+A clock can step back, so the order of a conversation is by session and id, and not by `at`.
 Imported sessions have the cause `ImportedSession.CAUSE`.
 
 In the host's worker, outside a transaction, `following.catch_up(agent)` reads to the end at once.

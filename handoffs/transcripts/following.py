@@ -22,7 +22,7 @@ from handoffs.transcripts import importing, naming, storing
 class Batch(NamedTuple):
     """What came of one reading of a file."""
 
-    entries: Sequence[Entry] = ()  # those that are new
+    entries: Sequence[Entry] = ()  # those that are new, or revised
     has_news: bool = False
     has_more: bool = False
     has_other_files: bool = False  # the agent's list of transcripts is out of date
@@ -36,13 +36,13 @@ def catch_up(agent: Agent) -> None:
         is_behind = any(batch.has_more or batch.has_other_files for batch in batches)
 
 
-def still_watched(transcripts: list[Transcript]) -> list[Transcript]:
-    now = clock.now()
-    for transcript in transcripts:
-        until = transcript.watched_until
-        if until and until < now:
-            transcript.change({"watched_until": until}, watched_until=None)
-    return [each for each in transcripts if each.watched_until and each.watched_until >= now]
+def is_still_watched(transcript: Transcript) -> bool:
+    """Ask once it has been read to its end."""
+    until = transcript.watched_until
+    if until and until < clock.now():
+        transcript.change({"watched_until": until}, watched_until=None)
+        return False
+    return until is not None
 
 
 @cache
@@ -73,8 +73,7 @@ def read_batch(transcript: Transcript) -> Batch:
             return Batch(has_news=True, has_more=True, has_other_files=True)
         if stretch.from_the_start:
             importing.hand_over(transcript.runtime, transcript.conversation, agent)
-        count = storing.store(transcript, prepared, storing.live_timeline)
-        entries = list(agent.entries.order_by("-pk")[:count])
+        entries = storing.store(transcript, prepared, storing.live_timeline)
     has_news = bool(prepared.batch.entries or prepared.batch.replies)
     return Batch(entries, has_news, stretch.has_more, has_other_files)
 

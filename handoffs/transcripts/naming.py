@@ -43,16 +43,6 @@ def in_use_by(agent: Agent) -> list[Transcript]:
     return list(own.filter(Q(watched_until__isnull=False) | Q(pk=Subquery(current))).order_by("pk"))
 
 
-def refile(agent: Agent) -> None:
-    """The news of a session may come after its first entries, as when the worker was away."""
-    session = agent.session
-    if not session:
-        return
-    earlier = agent.sessions.filter(pk__lt=session.pk, imported=None)
-    for rows in (agent.entries.all(), agent.replies.all()):
-        rows.filter(at__gte=session.created_at, session__in=earlier).update(session=session)
-
-
 def file_of(agent: Agent, path: str, conversation: str) -> Transcript:
     new = {
         "agent": agent,

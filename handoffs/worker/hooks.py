@@ -10,7 +10,6 @@ from adepts import workpads
 from fleet.models import Agent
 from fleet.repo import staging
 from fleet.reports import HookEvent
-from fleet.terminal import local
 from fleet.terminal.runtime import Event
 from handoffs.briefing import grounding
 from handoffs.briefing.composing import Briefing
@@ -18,7 +17,7 @@ from handoffs.cycle import contexts
 from handoffs.models import Handoff
 from handoffs.models.cycle import State
 from handoffs.worker import preview
-from handoffs.worker.briefing_files import write_briefing
+from handoffs.worker.briefing_files import write_files
 
 FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 HEADING = re.compile(r"^#{1,3} ", re.MULTILINE)
@@ -36,20 +35,10 @@ def probe_for_briefing(agent: Agent, event: HookEvent) -> None:
         workpads.read_for(agent)
 
 
-def write_briefing_file(agent: Agent) -> None:
+def write_briefing_file(briefing: Briefing) -> None:
     """The hooks' text names the file, for what they cannot carry."""
-    if not Briefing(agent).is_empty():
-        write_briefing(agent)
-
-
-def keep_unbriefed_mark(agent: Agent, event: HookEvent) -> None:
-    """If we are gone by the prompt that should carry the briefing, its hook knows that it should."""
-    if not agent.binding or agent.terminal.briefs_on != Event.PROMPT:
-        return
-    if event.event == Event.START and event.source == "clear":
-        local.mark_unbriefed(agent.binding.process_key)
-    elif event.event == Event.PROMPT and event.is_heard:
-        local.take_unbriefed_mark(agent.binding.process_key)
+    if not briefing.is_empty():
+        write_files(briefing)
 
 
 def check_staged_snapshot(event: HookEvent, handoff: Handoff | None) -> str:

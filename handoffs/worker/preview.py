@@ -7,7 +7,7 @@ from django.conf import settings
 from fleet import agents
 from fleet.repo import staging
 from handoffs.briefing import grounding
-from handoffs.cycle import safety, verify
+from handoffs.cycle import verify
 from handoffs.cycle.verify import Refused
 from handoffs.formats import checks, findings
 from handoffs.models import Handoff
@@ -27,7 +27,7 @@ def preview_job(agent_id: int) -> str:
     if not staged or staged.age > JUST_WRITTEN_SECONDS:
         return ""
     try:
-        document = verify.verified(handoff, staged, safety.activity(agent), handoff.path)
+        document = verify.verified(handoff, staged, verify.Activity.reported(agent), handoff.path)
     except Refused as refusal:
         return f"As it stands, your snapshot will be refused. {refusal.detail}"
 

@@ -16,7 +16,7 @@ from handoffs.briefing import composing
 from handoffs.cycle import safety, settling
 from handoffs.models import Handoff
 from handoffs.models.cycle import Move
-from handoffs.worker.briefing_files import prepare_briefing, write_briefing
+from handoffs.worker.briefing_files import prepare_briefing
 
 
 def replace_process(handoff: Handoff) -> bool:
@@ -101,5 +101,4 @@ def start_process(handoff: Handoff) -> bool:
         except Problem as problem:
             if problem.code != "already-running":  # another worker of this host was quicker
                 raise
-        write_briefing(agents.everyone().get(pk=agent.pk))  # for the hooks of the new process
     return handoff.make(Move.RESUME)

@@ -8,7 +8,6 @@ from django.db import OperationalError, transaction
 
 from fleet.models import Agent, Send
 from fleet.repo import staging
-from fleet.terminal import local
 from fleet.terminal.screen import PaneState, Screen
 from fleet.worker import panes
 from handoffs import workflows
@@ -31,14 +30,6 @@ def attend(agent: Agent) -> bool:
     if not handoff or handoff.halted or agent.is_manual:
         return False
     return workflows.take_step(handoff, agent, lambda: advance(handoff))
-
-
-def remove_spent_briefing(agent: Agent) -> None:
-    if not agent.binding or not agent.session:
-        return
-    hooks_had_their_turn = agent.session.prompts or not agent.binding.hooked
-    if hooks_had_their_turn:
-        local.remove_parts(agent.binding.process_key)
 
 
 def advance(handoff: Handoff) -> bool:
@@ -77,7 +68,7 @@ def await_snapshot(handoff: Handoff) -> bool:
     if request and request.is_open:
         return False
 
-    done = safety.activity(agent)
+    done = verify.Activity.reported(agent)
     staged = staging.read(Path(handoff.path), settings.FLEET_SNAPSHOT_BYTES)
     is_written = staged is not None and handoff.nonce.encode() in staged.content
     if not is_written and agent.standing_stop():

@@ -7,8 +7,9 @@ import pytest
 from fleet import clock
 from fleet.access import Caller
 from fleet.models import Send
+from fleet.recovery import prompts
 from fleet.reports import HookEvent
-from handoffs.briefing import accounts, composing, rescue
+from handoffs.briefing import accounts, composing
 from handoffs.briefing.accounts import Account, Quote
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import contexts
@@ -118,12 +119,18 @@ def test_a_prompt_that_is_not_yet_in_the_file_is_carried_once(shop):
     assert shop.lose_context().count("Now the refunds.") == 1
 
 
-def test_lines_that_are_read_late_reach_the_stored_rescue(shop):
-    shop.ask(TASK, "Written late.")
-    shop.hook("start", source="compact")
-    shop.read()
-    rescue.take_in_late_entries(shop.agent)
-    assert "Written late." in Rescue.objects.get().text
+def test_a_short_briefing_takes_one_hook_and_is_composed_once(shop, django_assert_num_queries):
+    shop.save_snapshot()
+    shop.ask(TASK)
+    shop.lose_context()
+    briefing = Briefing(shop.agent)
+
+    [part] = briefing.parts()
+
+    with django_assert_num_queries(0):
+        assert briefing.text() == f"{part}\n"
+        assert TASK in briefing.within(5000)
+        assert TASK in briefing.part(8)  # for hooks that each ask by themselves
 
 
 def test_nothing_is_kept_while_transcripts_are_off(shop):
@@ -202,12 +209,12 @@ def test_an_account_fits_its_room_and_counts_what_it_leaves_out():
 
     def quote(number):
         text = f"<{number}>" + chance.choice("a価`\n") * chance.choice([5, 400, 3000, 60_000])
-        return Quote(text, clock.now(), number + 1)
+        return Quote(text, clock.now(), number + 1, is_task=number == 0)
 
     for _ in range(40):
         asked = [quote(number) for number in range(chance.choice([1, 5, 60]))]
         files = [f"src/file{number}.py" for number in range(chance.choice([0, 400]))]
-        account = Account(True, True, asked[:1], asked[1:], 0, [], quote(99), files, files)
+        account = Account(True, True, asked, 0, [], quote(99), files, files)
         room = chance.choice([3000, accounts.ACCOUNT_BYTES])
 
         text = account.text(room)
@@ -227,3 +234,14 @@ def test_a_process_that_was_bound_after_it_started_is_briefed_with_its_first_pro
 
     assert Rescue.objects.get().ending == "replaced"
     assert TASK in shop.hook("prompt", prompt="Go on.", session_id="next")
+
+
+def test_recoverys_prompt_brings_back_a_request_that_the_file_never_got(shop):
+    shop.ask(TASK)
+    shop.hook("prompt", prompt="Now the refunds.")
+    shop.read()
+
+    told = shop.hook("prompt", prompt=prompts.RESUMED)
+
+    assert "Now the refunds." in told
+    assert TASK not in told

@@ -6,8 +6,10 @@ import pytest
 
 from fleet import agents, clock
 from fleet.reports import HookEvent
+from fleet.terminal.transcripts import files
+from fleet.terminal.transcripts.entries import latest_plan
 from handoffs.models import Transcript
-from handoffs.transcripts import following, log
+from handoffs.transcripts import following, storing
 from tests.support import rows
 from tests.support.transcripts import (
     ClaudeFile,
@@ -51,7 +53,10 @@ def test_a_file_and_its_subagent_are_kept_once(tmp_path, runtime, prompts, calls
     assert agent.replies.count() == replies
     [started] = {entry.started for entry in entries} - {""}
     assert {entry.subagent for entry in entries} == {"", started}
-    assert [task.text for task in log.plan_in(agent.entries.all())] == ["Fix the total"]
+    planning = agent.entries.filter(plan__isnull=False, subagent="", rewound=False)
+    assert [task.text for task in latest_plan(entry.tasks for entry in planning)] == [
+        "Fix the total"
+    ]
     assert [entry.trouble for entry in entries if entry.trouble] == ["limit"]
 
     Transcript.objects.update(offset=0, seal="", memory={})
@@ -149,6 +154,23 @@ def test_a_fork_shows_and_counts_its_parents_history_once(cart, file, tmp_path):
     follow(cart, fork.path)
     assert texts(cart) == ["one", "two", "three"]
     assert list(cart.replies.values_list("input", "output")) == [(100, 12)]
+
+
+def test_a_batch_is_stored_with_seven_queries_and_returned(cart, file, django_assert_num_queries):
+    file.prompt("Fix the cart.")
+    follow(cart, file.path)
+    file.tool("Bash", {"command": "make"}, "ok")
+    file.answer("Done.")
+    transcript = following.followed().get()
+    bookmark = files.Bookmark(transcript.offset, transcript.seal, transcript.memory)
+    batch = files.read_on(file.path, cart.terminal.transcript_reader, bookmark).batch
+
+    with django_assert_num_queries(7):
+        stored = storing.store(transcript, storing.prepare(batch), storing.live_timeline)
+
+    assert stored == list(cart.entries.all())[1:]
+    assert [entry.kind for entry in stored] == ["tool", "result", "answer"]
+    assert storing.store(transcript, storing.prepare(batch), storing.live_timeline) == []
 
 
 def test_one_file_spans_sessions(cart, file):
@@ -288,7 +310,7 @@ def test_a_worker_that_was_long_away_reads_a_file_before_it_lets_it_go(cart, fil
     worker.follow(cart)
     assert texts(cart) == ["one"]
     cart.transcripts.update(watched_until=clock.ago(60))
-    assert not worker.follow(cart).follower.files
+    assert not worker.follow(cart).follower.glances
     assert cart.transcripts.get().watched_until is None
 
 

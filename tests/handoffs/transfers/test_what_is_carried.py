@@ -20,6 +20,15 @@ pytestmark = pytest.mark.both_stacks(nightly=True)
 TASK = "Round «prix_ttc» to <whole> cents."
 
 
+def reads_its_file(taker):
+    """During its turn, since the file is taken away afterwards."""
+    read = []
+    taker.at_each_prompt = lambda *_: read.append(
+        Path(wording.file_of(Transfer.objects.get())).read_text()
+    )
+    return read
+
+
 def test_the_taker_gets_one_prompt_with_all_that_the_giver_had(crew, ann, bob, repo, coordinator):
     ann.is_asked(TASK)
     (repo / "tax.py").write_text("RATE = 19\n")
@@ -28,12 +37,13 @@ def test_the_taker_gets_one_prompt_with_all_that_the_giver_had(crew, ann, bob, r
     todo_list.save_todo(ann.agent, "Add the test.", "in_progress", "")
     notes.add_note(OPERATOR, ann.agent, "The rate is 19.", for_briefing=True)
 
+    in_file = reads_its_file(bob)
     transfer = crew.finished(ann, bob, note="Mind the refunds.")
 
     [told] = bob.told
     for words in (
         TASK,
-        "[hard] Never force a push. (from ana)",
+        "[hard] Never force a push. (A gate denies commands that match `push --force`.) (from ana)",
         "[in_progress] Add the test. (from ann)",
         "ana writes: The rate is 19.",
         "A note from ana\n\n```\nMind the refunds.",
@@ -45,7 +55,7 @@ def test_the_taker_gets_one_prompt_with_all_that_the_giver_had(crew, ann, bob, r
     ):
         assert words in told
     assert told == f"{transfer.send.text}\n{transfer.briefing}"
-    assert Path(wording.file_of(transfer)).read_text() == transfer.briefing
+    assert in_file == [transfer.briefing]
     assert transfer.briefing in html.unescape(coordinator.page(transfer.get_absolute_url()))
     assert "Never force a push." in bob.api.event("tool", command="git push --force")["deny"]
     assert orders.directives(ann.agent).get() == directive
@@ -62,10 +72,7 @@ def test_a_long_briefing_is_whole_in_its_file_and_the_hook_has_the_task(crew, an
     ann.stage(written)
     crew.wait(0.1)
     ann.hook("turn-end")
-    read = []  # during its turn, since the file is taken away afterwards
-    bob.at_each_prompt = lambda *_: read.append(
-        Path(wording.file_of(Transfer.objects.get())).read_text()
-    )
+    read = reads_its_file(bob)
     crew.run()
 
     transfer = Transfer.objects.get(state="done")
@@ -119,7 +126,7 @@ def test_work_goes_between_sleepers_and_only_the_taker_is_prompted(crew, ann, bo
     wake.refresh_from_db()
     assert wake.state == "done"
     assert len(ann.submitted) == prompts
-    assert "took your work to the agent bob" in Briefing(ann.agent).head()
+    assert "took your work to the agent bob" in Briefing(ann.agent).contents().head
 
 
 def test_the_givers_next_prompt_says_who_has_the_work_by_then(crew, ann, bob, cy):
