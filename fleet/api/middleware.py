@@ -1,9 +1,6 @@
 """Before any route: whether the request can be read, who calls, and the limits."""
 
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import cast
 
 from django.conf import settings
@@ -11,7 +8,7 @@ from django.core.cache import cache
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, UnreadablePostError
 
-from fleet import access, right_of_way
+from fleet import access
 from fleet.access import Caller
 from fleet.api.base import Request, as_problem, problem_response, refusal_for
 from fleet.api.charsets import check_charset
@@ -20,11 +17,6 @@ from fleet.errors import Problem
 from fleet.models import Token
 
 TAKE_TOKENS = ("/api/", "/metrics")
-SENDS = "/api/v1/sends"
-SNAPSHOTS = "/api/v1/snapshots"
-LONGEST_TURN_SECONDS = 1
-
-taking_a_snapshot = threading.Lock()
 
 
 def api_middleware(get_response: Handler) -> Handler:
@@ -37,10 +29,8 @@ def api_middleware(get_response: Handler) -> Handler:
 
         if not request.path.startswith(TAKE_TOKENS):
             return get_response(request)
-        subject = right_of_way.PERHAPS_A_SEND if request.path == SENDS else None
         try:
-            with right_of_way.working_for(subject):
-                return as_problem(guarded(cast(Request, request), get_response))
+            return as_problem(guarded(cast(Request, request), get_response))
         except (Problem, DatabaseError) as error:
             return problem_response(refusal_for(error))
 
@@ -63,32 +53,9 @@ def guarded(request: Request, get_response: Handler) -> HttpResponse:
     check_length(request)
     check_body_is_whole(request)
 
-    if request.method != "POST":
-        return get_response(request)
-    if request.path == SENDS:
-        right_of_way.claim()
-    if request.path == SNAPSHOTS:
-        with in_single_file():
-            return post(request, caller.token, get_response)
-    return post(request, caller.token, get_response)
-
-
-@contextmanager
-def in_single_file() -> Iterator[None]:
-    """Side by side, snapshots would finish no sooner, and a send would find them all in its way."""
-    is_in_front = taking_a_snapshot.acquire(timeout=LONGEST_TURN_SECONDS)
-    try:
-        right_of_way.give_way()  # before the parser, which makes no query
-        yield
-    finally:
-        if is_in_front:
-            taking_a_snapshot.release()
-
-
-def post(request: Request, token: Token, get_response: Handler) -> HttpResponse:
     key = request.headers.get("Idempotency-Key")
-    if key:
-        return once(request, token, key, get_response)
+    if key and request.method == "POST":
+        return once(request, caller.token, key, get_response)
     return get_response(request)
 
 
