@@ -1,23 +1,18 @@
 from typing import Annotated, Any
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from ninja import Field, Query, Router, Schema, Status
+from ninja import Field, Schema
 
 from adepts import schemas, workpads
 from adepts.models import Workpad
-from fleet.api.base import ANYONE, PEOPLE, Name, Page, Paged, PathText, Request, page_of
-from fleet.inputs import Input
+from fleet.access import Caller
+from fleet.api.base import ANYONE, OPERATORS, PEOPLE, Name, Page
+from fleet.api.operations import Folder, Host, InQuery, operation, tool
 
-router = Router()
 Json = dict[str, Any]
 MOST_PATHS = 200
-
-
-class WorkpadIn(Input):
-    path: str = Field(max_length=1000)
-    checkout: str = Field("", max_length=1000, description="Its repository, if it lies outside")
-    host: PathText = ""
 
 
 class WorkpadOut(Schema):
@@ -28,122 +23,122 @@ class WorkpadOut(Schema):
     repository: str
 
 
-class DomainIn(Input):
-    slug: Name
-    summary: str
-    title: str = ""
-    covers: list[str] = []
-    related: list[str] = []
+def read(caller: Caller, id: int, what: str, **arguments: Any) -> Json:
+    return workpads.read(get_object_or_404(workpads.visible_to(caller), pk=id), what, **arguments)
 
 
-class JournalIn(Input):
-    topic: str
-    text: str
+def write(caller: Caller, id: int, what: str, **arguments: Any) -> Json:
+    return workpads.write(caller, get_object_or_404(Workpad, pk=id), what, **arguments)
 
 
-class DomainHandoffIn(Input):
-    text: str
-    version: str = Field(description="Of the handoff that you read")
-    verified: bool = Field(False, description="You checked the documents against the code")
+@operation("GET /workpads", ANYONE, Page[WorkpadOut])
+def list_workpads(caller: Caller) -> QuerySet[Workpad]:
+    return workpads.visible_to(caller)
 
 
-class MigrateIn(Input):
-    apply: bool = False
-    version: str = Field("", max_length=64, description="Of a preview: do just that, or nothing")
+@operation("POST /workpads", OPERATORS, WorkpadOut, 201)
+def register_workpad(
+    caller: Caller,
+    path: Folder,
+    checkout: Annotated[Folder, "Its repository, if it lies outside"] = "",
+    host: Host = "",
+) -> Workpad:
+    return workpads.register(caller, host or settings.FLEET_HOST, path, checkout)
 
 
-def read(request: Request, id: int, operation: str, **arguments: Any) -> Json:
-    workpad = get_object_or_404(workpads.visible_to(request.caller), pk=id)
-    return workpads.read(workpad, operation, **arguments)
-
-
-def write(request: Request, id: int, operation: str, **arguments: Any) -> Json:
-    workpad = get_object_or_404(Workpad, pk=id)
-    return workpads.write(request.caller, workpad, operation, **arguments)
-
-
-@router.get("/workpads", auth=ANYONE, response=Page[WorkpadOut])
-def list_workpads(request: Request, paging: Paged) -> Json:
-    return page_of(workpads.visible_to(request.caller), paging)
-
-
-@router.post("/workpads", response={201: WorkpadOut})
-def register_workpad(request: Request, body: WorkpadIn) -> Status[Workpad]:
-    host = body.host or settings.FLEET_HOST
-    return Status(201, workpads.register(request.caller, host, body.path, body.checkout))
-
-
-@router.get("/workpads/{int:id}/roster", auth=ANYONE, response=schemas.RosterOut)
-def show_roster(request: Request, id: int, recent: Annotated[int, Query(ge=0)] = 0) -> Json:
+@tool("roster", "The adept domains of your repository, one line each.", says="{text}", without="id")
+@operation("GET /workpads/{id}/roster", ANYONE, schemas.RosterOut)
+def show_roster(caller: Caller, id: int, recent: Annotated[int, Field(ge=0)] = 0) -> Json:
     if recent:
-        return read(request, id, "roster", recent=recent)
-    return read(request, id, "roster")
+        return read(caller, id, "roster", recent=recent)
+    return read(caller, id, "roster")
 
 
-@router.get("/workpads/{int:id}/who", auth=ANYONE, response=schemas.WhoKnowsOut)
-def who_knows(request: Request, id: int, path: Query[list[str]]) -> Json:
-    return read(request, id, "who", paths=path[:MOST_PATHS])
+@tool("who_knows", renamed={"path": "paths"}, without="id")
+@operation("GET /workpads/{id}/who", ANYONE, schemas.WhoKnowsOut)
+def who_knows(caller: Caller, id: int, path: list[str]) -> Json:
+    """The adept domain that covers each path, given from the top of the repository."""
+    return read(caller, id, "who", paths=path[:MOST_PATHS])
 
 
-@router.get("/workpads/{int:id}/coverage", auth=ANYONE, response=schemas.CoverageOut)
-def show_coverage(request: Request, id: int) -> Json:
-    return read(request, id, "coverage")
+@operation("GET /workpads/{id}/coverage", ANYONE, schemas.CoverageOut)
+def show_coverage(caller: Caller, id: int) -> Json:
+    return read(caller, id, "coverage")
 
 
-@router.get("/workpads/{int:id}/lint", auth=ANYONE, response=schemas.LintOut)
-def lint_workpad(request: Request, id: int) -> Json:
-    return read(request, id, "lint")
+@operation("GET /workpads/{id}/lint", ANYONE, schemas.LintOut)
+def lint_workpad(caller: Caller, id: int) -> Json:
+    return read(caller, id, "lint")
 
 
-@router.get("/workpads/{int:id}/document", auth=ANYONE, response=schemas.DocumentOut)
-def show_document(request: Request, id: int, path: str) -> Json:
-    return read(request, id, "document", path=path)
+@operation("GET /workpads/{id}/document", ANYONE, schemas.DocumentOut)
+def show_document(caller: Caller, id: int, path: str) -> Json:
+    return read(caller, id, "document", path=path)
 
 
-@router.get("/workpads/{int:id}/domains/{slug}", auth=ANYONE, response=schemas.DomainOut)
-def show_domain(request: Request, id: int, slug: str) -> Json:
+@operation("GET /workpads/{id}/domains/{slug}", ANYONE, schemas.DomainOut)
+def show_domain(caller: Caller, id: int, slug: str) -> Json:
     """With its reading list, handoff and drift."""
-    return read(request, id, "domain", slug=slug)
+    return read(caller, id, "domain", slug=slug)
 
 
-@router.get("/workpads/{int:id}/domains/{slug}/brief", auth=ANYONE, response=schemas.BriefOut)
-def show_brief(request: Request, id: int, slug: str, kind: str = "auto", journal: str = "") -> Json:
-    return read(request, id, "brief", slug=slug, kind=kind, journal=journal)
+@operation("GET /workpads/{id}/domains/{slug}/brief", ANYONE, schemas.BriefOut)
+def show_brief(caller: Caller, id: int, slug: str, kind: str = "auto", journal: str = "") -> Json:
+    return read(caller, id, "brief", slug=slug, kind=kind, journal=journal)
 
 
-@router.post("/workpads/{int:id}/remove", response=WorkpadOut)
-def remove_workpad(request: Request, id: int) -> Workpad:
+@operation("POST /workpads/{id}/remove", OPERATORS, WorkpadOut)
+def remove_workpad(caller: Caller, id: int) -> Workpad:
     """Take it off the list. Its files stay."""
     workpad = get_object_or_404(Workpad, pk=id)
-    workpads.remove(request.caller, workpad)
+    workpads.remove(caller, workpad)
     return workpad
 
 
-@router.post("/workpads/{int:id}/init", auth=PEOPLE, response=schemas.InitOut)
-def init_workpad(request: Request, id: int, force: bool = False) -> Json:
+@operation("POST /workpads/{id}/init", PEOPLE, schemas.InitOut)
+def init_workpad(caller: Caller, id: int, force: InQuery[bool] = False) -> Json:
     """With `force`, generated files that were edited are replaced too."""
-    return write(request, id, "init", force=force)
+    return write(caller, id, "init", force=force)
 
 
-@router.post("/workpads/{int:id}/domains", auth=PEOPLE, response=schemas.FoundedOut)
-def found_domain(request: Request, id: int, body: DomainIn) -> Json:
-    return write(request, id, "found", **body.model_dump())
+@operation("POST /workpads/{id}/domains", PEOPLE, schemas.FoundedOut)
+def found_domain(
+    caller: Caller,
+    id: int,
+    slug: Name,
+    summary: str,
+    title: str = "",
+    covers: list[str] = [],
+    related: list[str] = [],
+) -> Json:
+    return write(
+        caller, id, "found", slug=slug, summary=summary, title=title, covers=covers, related=related
+    )
 
 
-@router.post("/workpads/{int:id}/domains/{slug}/journal", auth=PEOPLE, response=schemas.WrittenOut)
-def add_journal_entry(request: Request, id: int, slug: str, body: JournalIn) -> Json:
-    return write(request, id, "journal", slug=slug, **body.model_dump())
+@operation("POST /workpads/{id}/domains/{slug}/journal", PEOPLE, schemas.WrittenOut)
+def add_journal_entry(caller: Caller, id: int, slug: str, topic: str, text: str) -> Json:
+    return write(caller, id, "journal", slug=slug, topic=topic, text=text)
 
 
-@router.post(
-    "/workpads/{int:id}/domains/{slug}/handoff", auth=PEOPLE, response=schemas.ReplacedHandoffOut
-)
-def replace_handoff(request: Request, id: int, slug: str, body: DomainHandoffIn) -> Json:
-    return write(request, id, "handoff", slug=slug, **body.model_dump())
+@operation("POST /workpads/{id}/domains/{slug}/handoff", PEOPLE, schemas.ReplacedHandoffOut)
+def replace_handoff(
+    caller: Caller,
+    id: int,
+    slug: str,
+    text: str,
+    version: Annotated[str, "Of the handoff that you read"],
+    verified: Annotated[bool, "You checked the documents against the code"] = False,
+) -> Json:
+    return write(caller, id, "handoff", slug=slug, text=text, version=version, verified=verified)
 
 
-@router.post(
-    "/workpads/{int:id}/domains/{slug}/migrate", auth=PEOPLE, response=schemas.MigrationOut
-)
-def migrate_domain(request: Request, id: int, slug: str, body: MigrateIn) -> Json:
-    return write(request, id, "migrate", slug=slug, **body.model_dump())
+@operation("POST /workpads/{id}/domains/{slug}/migrate", PEOPLE, schemas.MigrationOut)
+def migrate_domain(
+    caller: Caller,
+    id: int,
+    slug: str,
+    apply: bool = False,
+    version: Annotated[Name, "Of a preview: do just that, or nothing"] = "",
+) -> Json:
+    return write(caller, id, "migrate", slug=slug, apply=apply, version=version)

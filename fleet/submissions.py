@@ -1,29 +1,25 @@
 """A form acts once, however often it is submitted.
 
-Each drawing of a form carries a random key. The first submission claims the key with a row, acts,
-and writes its outcome there. A repeat waits for that outcome. The claim is committed before the
-act, so an act that is cut short may be lost, but is never repeated unasked.
+Each drawing of a form carries a random key, which `fleet/once.py` claims before the act. A repeat
+waits for the first one's outcome.
 """
 
 import json
-import logging
 import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.core.cache import cache
-from django.db import Error as DatabaseError
 from django.utils.crypto import salted_hmac
 
-from fleet import access, clock, dispatch
+from fleet import access
 from fleet.api.base import Request
 from fleet.errors import Problem
-from fleet.models import SubmittedForm
+from fleet.models import IdempotentReply
+from fleet.once import earlier, keep, take
 
-logger = logging.getLogger(__name__)
 KEY_FIELD = "form_key"
-LONGEST_ACT_SECONDS = dispatch.LONGEST_ACT_SECONDS + 5
 SECRET_SECONDS = 60
 REPEAT = "This was already done, and was not done again."
 SECRET_GONE = "Its secret is shown only once. If you missed it, make another."
@@ -46,18 +42,9 @@ def once(request: Request, act: Callable[[], Outcome | None]) -> Outcome | None:
     """Act, unless the request's key has acted. A refusal, None or a Problem, spends no key."""
     if not request.POST.get(KEY_FIELD):
         return act()
-    user = access.find_user(request.caller.name)
-    while True:
-        claim, first = SubmittedForm.objects.get_or_create(user=user, key=key_of(request))
-        if first:
-            return act_on_claim(request, claim, act)
+    while not take(claim := claim_of(request)):
         if outcome := earlier_outcome(request):
             return outcome
-
-
-def act_on_claim(
-    request: Request, claim: SubmittedForm, act: Callable[[], Outcome | None]
-) -> Outcome | None:
     try:
         outcome = act()
     except Problem as problem:
@@ -66,73 +53,53 @@ def act_on_claim(
         raise
     if outcome is None:
         claim.delete()
-    else:
-        record(request, claim, outcome)
+        return None
+    if outcome.secret:
+        # A browser shows only the reply to the second of two clicks. This cache is in memory.
+        cache.set(secret_slot(claim), outcome.secret, SECRET_SECONDS)
+    keep(
+        claim,
+        200,
+        {"message": outcome.message, "url": outcome.url, "had_secret": bool(outcome.secret)},
+    )
     return outcome
 
 
-def record(request: Request, claim: SubmittedForm, outcome: Outcome) -> None:
-    if outcome.secret:
-        # A browser shows only the reply to the second of two clicks. This cache is in memory.
-        cache.set(secret_slot(request), outcome.secret, SECRET_SECONDS)
-    stored = {
-        "message": outcome.message,
-        "url": outcome.url,
-        "had_secret": bool(outcome.secret),
-        "fingerprint": fingerprint(request),
-    }
-    try:
-        claim.change(outcome=stored)
-    except DatabaseError:  # the act stands, so the person must still hear of it
-        logger.exception("The outcome of a form was not stored")
-
-
 def earlier_outcome(request: Request) -> Outcome | None:
-    """What the first submission with this key did. None if there was none, or it was refused."""
-    claim = settled_claim(request)
-    if not claim:
-        return None
-    stored = claim.outcome or {}
-    if stored["fingerprint"] != fingerprint(request):
-        detail = "This form was already used for something else. Submit it again to do this too."
-        raise Problem("form-used", detail, 409)
-    sentences = [REPEAT, stored["message"]]
-    secret = cache.get(secret_slot(request), "")
-    if stored["had_secret"] and not secret:
-        sentences.append(SECRET_GONE)
-    return Outcome(" ".join(filter(None, sentences)), stored["url"], secret)
-
-
-def settled_claim(request: Request) -> SubmittedForm | None:
-    """The claim on the request's key, once the submission that holds it has ended."""
-    claims = SubmittedForm.objects.filter(user=request.user.pk, key=key_of(request))
+    """What the first submission with this key did, once it has ended. None if it was refused."""
+    claim = claim_of(request)
     while True:
-        claim = claims.first()
-        if not claim or claim.outcome is not None:
-            return claim
-        if claim.created_at < clock.ago(LONGEST_ACT_SECONDS):
-            detail = (
-                "This form was submitted before, and we cannot tell whether it acted. "
-                "Check that in another tab before you submit it again."
-            )
-            raise Problem("outcome-unknown", detail, 409)
+        try:
+            first = earlier(claim)
+            break
+        except Problem as problem:
+            if problem.code != "in-progress":
+                raise
         time.sleep(0.05)
+    if not first:
+        return None
+    stored = first.body or {}  # a purge may have emptied it
+    sentences = [REPEAT, stored.get("message")]
+    secret = cache.get(secret_slot(claim), "")
+    if stored.get("had_secret") and not secret:
+        sentences.append(SECRET_GONE)
+    return Outcome(" ".join(filter(None, sentences)), stored.get("url", ""), secret)
 
 
-def key_of(request: Request) -> str:
-    return access.digest(request.POST.get(KEY_FIELD, ""))
+def secret_slot(claim: IdempotentReply) -> str:
+    return f"form-secret:{claim.user_id}:{claim.key}"
 
 
-def secret_slot(request: Request) -> str:
-    return f"form-secret:{request.user.pk}:{key_of(request)}"
-
-
-def fingerprint(request: Request) -> str:
-    """Tells a repeat from a form that was gone back to and changed.
+def claim_of(request: Request) -> IdempotentReply:
+    """Its digest tells a repeat from a form that was gone back to and changed.
 
     The fields include the key itself, which is stored nowhere, so no password can be guessed here.
     """
     fields = dict(request.POST.lists())
     fields.pop("csrfmiddlewaretoken", None)
     submitted = json.dumps([request.path, fields], sort_keys=True)
-    return salted_hmac(__name__, submitted, algorithm="sha256").hexdigest()
+    return IdempotentReply(
+        user_id=request.user.pk,
+        key=access.digest(request.POST.get(KEY_FIELD, "")),
+        request_digest=salted_hmac("fleet.submissions", submitted, algorithm="sha256").hexdigest(),
+    )

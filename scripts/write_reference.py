@@ -1,26 +1,34 @@
-"""Print docs/reference.md, from the commands, tools, routes and settings that the code has."""
+"""Write the client's `operations.json` and docs/reference.md, from what the code declares.
+
+With --check, only exit 1 if either is out of date.
+"""
 
 import argparse
 import asyncio
 import inspect
+import json
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from enum import Enum
 from pathlib import Path
-from typing import Any
+from string import Formatter
+from typing import get_args
 
 import django
 from django.conf import settings
 
-from fleet.client import mcp, parser
+from fleet.client.declared import CATALOGUE, TYPES
 
 Row = tuple[str, ...]
-SETTINGS = Path(__file__).parent.parent / "fleet/config/settings.py"
+ROOT = Path(__file__).parent.parent
+SETTINGS = ROOT / "fleet/config/settings.py"
 PAGE = """\
 # Reference
 
-This page is generated: `python scripts/write_reference.py > docs/reference.md`.
+This page is generated: `python scripts/write_reference.py`.
 [Errors](errors.md) lists what a command or a route can refuse with.
 
 ## Commands
@@ -50,7 +58,8 @@ They lie under `/api/v1`. [The API](api.md) has what they share. Each also check
 All come from the environment. Numbers are whole and not negative. A bad number or URL is refused at
 the start, in a line that names the variable.
 
-{settings}"""
+{settings}
+"""
 
 
 def table(columns: Row, rows: Iterable[Row]) -> str:
@@ -67,50 +76,146 @@ def in_code(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
+def door_of(operation, door, is_tool):
+    """One command or tool, as `fleet/client/declared.py` reads it."""
+    from fleet.api.base import Page
+    from fleet.api.operations import REQUIRED, Hint, Offer
+
+    words = door.usage.split()
+    name = " ".join(word for word in words if word[0].isalpha() and word.islower())
+    named = {
+        word.strip("[].-").lower().replace("-", "_"): word for word in words[len(name.split()) :]
+    }
+    inputs = {}
+    for each in operation.inputs():
+        found = inputs[each.name] = {"name": each.name, "place": each.place}
+        default = door.fixed.get(each.name, None if each.default is REQUIRED else each.default)
+        if default is not None:
+            found["default"] = default
+        if each.name in door.fixed or each.name in door.without.split():
+            continue
+        called = door.renamed.get(each.name, each.name)
+        word = named.get(called, "")
+        offers = [note.choices for note in each.notes if isinstance(note, Offer)]
+        choices = offers[0] if offers else get_args(each.type)
+        if not choices and issubclass(each.type, Enum):
+            choices = list(each.type)
+        shown = {
+            "called": called,
+            "type": each.type.__name__ if each.type in (int, float, bool) else "",
+            "is_list": each.is_list,
+            "choices": choices,
+            "required": word[0] != "[" if word else each.default is REQUIRED,
+            "position": word if word.isupper() else "",
+            "hint": next((note.name.lower() for note in each.notes if isinstance(note, Hint)), ""),
+            "help": each.help,
+        }
+        if not choices and each.type not in TYPES.values():
+            raise SystemExit(f"{name} cannot take {each.name}. List it in `without`.")
+        found |= {key: value for key, value in shown.items() if value}
+    if door.limit:
+        inputs["limit"] = {"name": "limit", "place": "query", "default": door.limit}
+    if door.limit and is_tool:
+        inputs["page"] = {
+            "name": "page",
+            "place": "query",
+            "default": 1,
+            "called": "page",
+            "type": "int",
+        }
+
+    printed = [field.partition("[")[0] for _, field, _, _ in Formatter().parse(door.says) if field]
+    printed += [
+        column.partition(":")[0]
+        for column in ([] if is_tool else f"{door.fields} {door.columns}".split())
+    ]
+    unknown = {*door.without.split(), *door.fixed, *door.renamed} - inputs.keys()
+    unknown |= named.keys() - {each.get("called") for each in inputs.values()}
+    unknown |= set(printed) - field_names(operation.result)
+    if unknown:
+        raise SystemExit(f"{name} names what its operation lacks: {', '.join(sorted(unknown))}")
+
+    order = [*named, None]  # those that the usage names come first
+    heading = {
+        "name": name,
+        "help": door.help or inspect.cleandoc(operation.function.__doc__ or ""),
+        "method": operation.method,
+        "path": operation.path,
+        "has_pages": operation.gives(Page) and not door.limit,
+        **{key: getattr(door, key, "") for key in ("says", "fields", "columns", "empty")},
+    }
+    ordered = sorted(
+        inputs.values(),
+        key=lambda each: order.index(each.get("called") if each.get("called") in named else None),
+    )
+    return {key: value for key, value in heading.items() if value}, ordered
+
+
+def field_names(result):
+    """Of a result, and of its items if it is a list."""
+    fields = getattr(result, "model_fields", {})
+    items = get_args(fields["items"].annotation) if "items" in fields else ()
+    kinds = [kind for item in items for kind in get_args(item) or [item]]
+    return set(fields).union(*map(field_names, kinds))
+
+
+def catalogue() -> str:
+    """A line for each input, so that a change to it can be read."""
+    sections = []
+    for kind in ("command", "tool"):
+        doors = [
+            door_of(each, door, kind == "tool")
+            for each in operations()
+            for door in each.doors
+            if type(door).__name__ == kind
+        ]
+        entries = []
+        for heading, inputs in sorted(doors, key=lambda door: door[0]["name"]):
+            lines = ",".join(f"\n  {json.dumps(each)}" for each in inputs)
+            entries.append(f'{json.dumps(heading)[:-1]}, "inputs": [{lines}]}}')
+        sections.append(f'"{kind}s": [\n' + ",\n".join(entries) + "\n]")
+    return "{" + ",\n".join(sections) + "}\n"
+
+
+def operations():
+    from fleet.api.operations import operations_in
+    from fleet.config.urls import OPERATIONS
+
+    return [each for module in OPERATIONS for each in operations_in(module)]
+
+
 def commands() -> Iterator[Row]:
+    from fleet.client import parser
+
     parser.build()
-    for command in sorted(parser.COMMANDS, key=lambda each: each.name):
-        alone = argparse.ArgumentParser(f"fleet {command.name}", add_help=False)
+    for name, command in sorted(parser.COMMANDS.items()):
+        alone = argparse.ArgumentParser(f"fleet {name}", add_help=False)
         for names, options in command.arguments:
             parser.add_argument(alone, *names, **options)
         usage = " ".join(alone.format_usage().split()[1:])
-        yield f"`{usage}`", first_paragraph(command.run.__doc__)
+        yield f"`{usage}`", first_paragraph(command.help)
 
 
 def tools() -> Iterator[Row]:
-    for tool in asyncio.run(mcp.server.list_tools()):
+    from fleet.client import mcp
+
+    for tool in sorted(asyncio.run(mcp.server.list_tools()), key=lambda tool: tool.name):
         takes = in_code(tool.input_schema["properties"])
         yield f"`{tool.name}`", takes, first_paragraph(tool.description)
 
 
 def routes() -> Iterator[Row]:
-    from fleet.config.urls import api
-
-    document = api.get_openapi_schema(path_prefix="/")
-    guards = dict(guards_of(api))
-    for path, operations in sorted(document["paths"].items()):
-        for method, operation in operations.items():
-            guard = guards[operation["operationId"]]
-            who = [*guard.roles, "lead"] if guard.leads else guard.roles
-            takes = in_code(inputs(operation, document["components"]["schemas"]))
-            does = f"{operation['summary'].capitalize()}. {operation.get('description', '')}"
-            yield f"`{method.upper()} {path}`", ", ".join(who), takes, first_paragraph(does)
-
-
-def guards_of(api: Any) -> Iterator[tuple[str, Any]]:
-    for router in api._get_bound_routers():
-        for view in router.path_operations.values():
-            for operation in view.operations:
-                yield api.get_openapi_operation_id(operation), operation.auth_callbacks[0]
-
-
-def inputs(operation: dict[str, Any], schemas: dict[str, Any]) -> Iterator[str]:
-    for parameter in operation["parameters"]:
-        if parameter["in"] == "query" and parameter["name"] not in ("page", "limit"):
-            yield parameter["name"]
-    for content in operation.get("requestBody", {}).get("content", {}).values():
-        name = content["schema"].get("$ref", "").rpartition("/")[2]
-        yield from schemas.get(name, {}).get("properties", {})
+    for each in sorted(operations(), key=lambda each: (each.path, each.method)):
+        who = [*each.allow.roles, "lead"] if each.allow.leads else each.allow.roles
+        takes = [
+            name
+            for given in each.inputs()
+            if given.place != "path"
+            for name in (given.type.model_fields if given.name == "body" else [given.name])
+        ]
+        title = each.function.__name__.replace("_", " ").capitalize()
+        does = first_paragraph(each.function.__doc__) or f"{title}."
+        yield f"`{each.method} {each.path}`", ", ".join(who), in_code(takes), does
 
 
 def documented_settings() -> Iterator[Row]:
@@ -135,4 +240,9 @@ if __name__ == "__main__":
         os.environ.clear()  # so that each setting has its default
         os.environ.update(FLEET_HOME=home, DJANGO_SETTINGS_MODULE="fleet.config.settings")
         django.setup()
-        print(page())
+        for path, write in {CATALOGUE: catalogue, ROOT / "docs/reference.md": page}.items():
+            text = write()  # the page needs the catalogue as it is now
+            if "--check" not in sys.argv:
+                path.write_text(text)
+            elif path.read_text() != text:
+                raise SystemExit(f"{path.name} is out of date: python scripts/write_reference.py")

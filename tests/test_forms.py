@@ -13,7 +13,7 @@ from adepts.models import Workpad
 from fleet import agents, clock, dispatch, extensions, sends
 from fleet.attention import review
 from fleet.forms import ActionForm
-from fleet.models import Send, SubmittedForm, Worker
+from fleet.models import IdempotentReply, Send, Worker
 from fleet.submissions import REPEAT
 from fleet.worker import reviving
 from handoffs.memory import orders, proposals, todo_list
@@ -218,7 +218,7 @@ def scene(operator, coordinator, host):
 
 def everything(workpad):
     """Every row and file that a form might change."""
-    bookkeeping = ("SubmittedForm", "Reading", "Job", "SearchEntry")
+    bookkeeping = ("IdempotentReply", "Reading", "Job", "SearchEntry")
     tables = {
         model.__name__: list(model.objects.order_by("pk").values())
         for app in ("fleet", "handoffs", "adepts")
@@ -262,7 +262,7 @@ def test_a_refused_form_keeps_its_text_and_its_key(operator, scene, case):
     mended = operator.post(form.url, form.filled(case.button, case.typed | versions), follow=True)
     assert mended.status_code == 200
     assert REPEAT not in mended.text
-    assert SubmittedForm.objects.get().outcome
+    assert IdempotentReply.objects.get().status
 
 
 @each_of(CASES)

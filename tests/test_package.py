@@ -86,7 +86,7 @@ def test_completion_is_a_script_that_bash_accepts(fleet):
 
 def names_a_command_or_group(quoted):
     words = quoted.split()
-    known = [command.words for command in parser.COMMANDS] + [["hook"]]
+    known = [name.split() for name in parser.COMMANDS] + [["hook"]]
     return any(words[: len(name)] == name[: len(words)] for name in known)
 
 
@@ -113,8 +113,7 @@ def headings_of(doc):
 
 def test_the_reference_is_what_the_code_gives_and_names_every_setting():
     reference = (ROOT / "docs/reference.md").read_text()
-    written = subprocess.check_output([sys.executable, ROOT / "scripts/write_reference.py"])
-    assert reference == written.decode(), "python scripts/write_reference.py > docs/reference.md"
+    subprocess.run([sys.executable, ROOT / "scripts/write_reference.py", "--check"], check=True)
     source = "".join((ROOT / name).read_text() for name in SETTINGS_FILES)
     for setting in re.findall(r'(?:env|number|urls?)\("(\w+)"', source):
         assert setting in reference or setting == "FLEET_BACKUP_FILE"

@@ -1,17 +1,20 @@
+from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema
 
 from fleet import access, audit, health
-from fleet.api.base import ANYONE, PEOPLE, Listing, Name, Page, Paged, Request, page_of
+from fleet.access import Caller
+from fleet.api.base import ANYONE, OPERATORS, PEOPLE, Effect, Listing, Name, Page, Paging, page_of
 from fleet.api.openapi import SHOWN_ONCE_NOTE
+from fleet.api.operations import Offer, command, operation
 from fleet.diagnosis import Topic, Verdict
-from fleet.inputs import Input
-from fleet.models import Alert, Role, Token, User
+from fleet.models import Role, Token, User
 
-router = Router()
+USER_ROLES = Offer((Role.COORDINATOR, Role.OPERATOR))
 
 
 class WhoAmI(Schema):
@@ -25,25 +28,15 @@ class WhoAmI(Schema):
     session: int | None = None
 
 
-class Holder(Input):
-    name: Name
-    role: Role
-
-
-class UserIn(Holder):
-    active: bool = True
-
-
-class UserChange(Input):
-    role: Role | None = None
-    active: bool | None = None
-
-
 class UserOut(Schema):
     name: str
     role: str
     is_active: bool
     last_login: datetime | None
+
+
+class UserChanged(UserOut, Effect):
+    pass
 
 
 class TokenOut(Schema):
@@ -64,10 +57,6 @@ class NewToken(Schema):
     is_new_user: bool = False
 
 
-class LinkIn(Input):
-    user: Name = ""
-
-
 class LinkOut(Schema):
     link: str | None = Field(description=SHOWN_ONCE_NOTE)
 
@@ -79,13 +68,6 @@ class AuditOut(Schema):
     subject: str
     detail: str
     text: str = Field(description="The words of the send, directive, dialog or command.")
-
-
-class AlertOut(Schema):
-    id: int
-    created_at: datetime
-    message: str
-    url: str
 
 
 class AgentFindingOut(Schema):
@@ -105,16 +87,16 @@ class CheckOut(Schema):
     findings: list[AgentFindingOut]
 
 
-def shown_once(token: Token, secret: str, is_new_user: bool = False) -> Status[NewToken]:
-    made = NewToken(
+def shown_once(token: Token, secret: str, is_new_user: bool = False) -> NewToken:
+    return NewToken(
         id=token.pk, name=token.name, role=token.role, token=secret, is_new_user=is_new_user
     )
-    return Status(201, made)
 
 
-@router.get("/whoami", auth=ANYONE, response=WhoAmI)
-def whoami(request: Request) -> dict[str, Any]:
-    caller = request.caller
+@command("whoami")
+@operation("GET /whoami", ANYONE, WhoAmI)
+def whoami(caller: Caller) -> dict[str, Any]:
+    """Say whom the server takes you for."""
     identity = {"name": caller.name, "role": caller.role}
     agent = caller.agent
     if not agent:
@@ -130,65 +112,110 @@ def whoami(request: Request) -> dict[str, Any]:
     }
 
 
-@router.post("/sign-in-links", auth=PEOPLE, response=LinkOut)
-def add_sign_in_link(request: Request, body: LinkIn) -> dict[str, str]:
-    return {"link": access.sign_in_link(request.caller, body.user)}
+@command("login [USER]", "Print a new one-time sign-in link.")
+@operation("POST /sign-in-links", PEOPLE, LinkOut)
+def add_sign_in_link(
+    caller: Caller, user: Annotated[Name, "Someone else, if you are an operator"] = ""
+) -> LinkOut:
+    """Make a one-time sign-in link."""
+    return LinkOut(link=access.sign_in_link(caller, user))
 
 
-@router.get("/users", response=Page[UserOut])
-def list_users(request: Request, paging: Paged) -> dict[str, Any]:
-    return page_of(User.objects.order_by("name"), paging)
+@command("user list", columns="name role is_active last_login", empty="No users.")
+@operation("GET /users", OPERATORS, Page[UserOut])
+def list_users() -> QuerySet[User]:
+    """List users."""
+    return User.objects.order_by("name")
 
 
-@router.post("/users", response=UserOut)
-def save_user(request: Request, body: UserIn) -> User:
-    return access.save_user(request.caller, body.name, body.role, body.active)
+@command("user add NAME", says="{name} has the role {role}.", without="active")
+@operation("POST /users", OPERATORS, UserChanged)
+def save_user(
+    caller: Caller, name: Name, role: Annotated[Role, USER_ROLES], active: bool = True
+) -> UserChanged:
+    """Add a user. `fleet login NAME` then gives them a link."""
+    before = User.objects.filter(name=name).values_list("role", "is_active").first()
+    user = access.save_user(caller, name, role, active)
+    return UserChanged.of(user, before != (user.role, user.is_active))
 
 
-@router.post("/users/{name}", response=UserOut)
-def change_user(request: Request, name: str, body: UserChange) -> User:
+@command(
+    "user role NAME ROLE",
+    "Change a user's role.",
+    says="{name} has the role {role}.",
+    without="active",
+)
+@command(
+    "user disable NAME",
+    "Shut a user out: their tokens, sign-in links and browser sessions end for good.",
+    says="{name} is shut out, and whatever they had queued is cancelled.",
+    fixed={"active": False, "role": None},
+)
+@command(
+    "user enable NAME",
+    "Let a disabled user sign in again, with their password or a new link.",
+    says="{name} may sign in.",
+    fixed={"active": True, "role": None},
+)
+@operation("POST /users/{name}", OPERATORS, UserChanged)
+def change_user(
+    caller: Caller,
+    name: str,
+    role: Annotated[Role | None, USER_ROLES] = None,
+    active: bool | None = None,
+) -> UserChanged:
     """Change what is given, of a user who exists."""
-    return access.change_user(request.caller, access.find_user(name), body.role, body.active)
+    user = access.find_user(name)
+    before = (user.role, user.is_active)
+    access.change_user(caller, user, role, active)
+    return UserChanged.of(user, before != (user.role, user.is_active))
 
 
-@router.get("/tokens", response=Page[TokenOut])
-def list_tokens(request: Request, paging: Paged) -> dict[str, Any]:
-    return page_of(Token.objects.select_related("user", "agent").order_by("-pk"), paging)
+@command("token list", columns="id name role hint last_used_at revoked_at", empty="No tokens.")
+@operation("GET /tokens", OPERATORS, Page[TokenOut])
+def list_tokens() -> QuerySet[Token]:
+    """List tokens, with their last use."""
+    return Token.objects.select_related("user", "agent").order_by("-pk")
 
 
-@router.post("/tokens", response={201: NewToken})
-def add_token(request: Request, body: Holder) -> Status[NewToken]:
-    is_new_user = body.role != Role.AGENT and not User.objects.filter(name=body.name).exists()
-    token, secret = access.add_token(request.caller, body.name, body.role)
-    return shown_once(token, secret, is_new_user)
+@command("token add NAME")
+@operation("POST /tokens", OPERATORS, NewToken, 201)
+def add_token(caller: Caller, name: Name, role: Role) -> NewToken:
+    """Make a token, and its user if need be. It is shown once."""
+    is_new_user = role != Role.AGENT and not User.objects.filter(name=name).exists()
+    return shown_once(*access.add_token(caller, name, role), is_new_user)
 
 
-@router.post("/tokens/{int:id}/rotate", response={201: NewToken})
-def rotate_token(request: Request, id: int) -> Status[NewToken]:
-    token, secret = access.rotate(request.caller, get_object_or_404(Token, pk=id))
-    return shown_once(token, secret)
+@command("token rotate ID")
+@operation("POST /tokens/{id}/rotate", OPERATORS, NewToken, 201)
+def rotate_token(caller: Caller, id: int) -> NewToken:
+    """Revoke a token, and show its replacement."""
+    return shown_once(*access.rotate(caller, get_object_or_404(Token, pk=id)))
 
 
-@router.post("/tokens/{int:id}/revoke", response=TokenOut)
-def revoke_token(request: Request, id: int) -> Token:
+@command("token revoke ID", fields="id name revoked_at")
+@operation("POST /tokens/{id}/revoke", OPERATORS, TokenOut)
+def revoke_token(caller: Caller, id: int) -> Token:
+    """End a token, and cancel what its holder queued while it was in use."""
     token = get_object_or_404(Token, pk=id)
-    access.revoke(request.caller, token)
+    access.revoke(caller, token)
     return token
 
 
-@router.get("/audit", auth=PEOPLE, response=Page[AuditOut])
+@command("audit", columns="created_at who what subject detail text", empty="No entries.", limit=50)
+@operation("GET /audit", PEOPLE, Page[AuditOut])
 def list_audit(
-    request: Request, paging: Paged, who: str = "", what: str = "", subject: str = ""
+    paging: Paging,
+    who: Annotated[str, "Only what this user or agent did"] = "",
+    what: Annotated[str, "Only this act, such as `send`"] = "",
+    subject: Annotated[str, "Only what was done to this agent or user"] = "",
 ) -> dict[str, Any]:
+    """Show the latest entries of the audit log."""
     page = page_of(audit.entries(who, what, subject), paging)
     return page | {"items": audit.lines(page["items"])}
 
 
-@router.get("/alerts", auth=PEOPLE, response=Page[AlertOut])
-def list_alerts(request: Request, paging: Paged) -> dict[str, Any]:
-    return page_of(Alert.objects.order_by("-pk"), paging)
-
-
-@router.get("/doctor", auth=PEOPLE, response=Listing[CheckOut])
-def doctor(request: Request) -> dict[str, Any]:
-    return {"items": list(health.examine())}
+@operation("GET /doctor", PEOPLE, Listing[CheckOut])
+def doctor() -> Iterable[object]:
+    """The server's part of `fleet doctor`."""
+    return health.examine()

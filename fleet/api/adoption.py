@@ -1,40 +1,38 @@
-from ninja import Field, Query, Router
+from typing import Annotated
 
 from fleet import adoption
+from fleet.access import Caller
 from fleet.adoption import Search, Survey
-from fleet.api.base import Name, PathText, Request
+from fleet.api.base import OPERATORS, Name, PathText
+from fleet.api.operations import Hint, command, operation
 from fleet.errors import Problem
-from fleet.inputs import Input
 
-router = Router()
-
-
-class SearchIn(Input):
-    host: PathText = ""
-    socket: PathText = Field("", description="Search only this tmux server")
-    folder: PathText = Field("", description="The folder of the user's tmux sockets")
-    current: PathText = Field("", description="The socket of the tmux in which the user sits")
-
-    @property
-    def search(self) -> Search:
-        return Search(self.socket, self.folder, self.current)
+Socket = Annotated[PathText, Hint.FILE, "Search only this tmux server"]
+Sockets = Annotated[PathText, "The folder of the user's tmux sockets"]
+Current = Annotated[PathText, "The socket of the tmux in which the user sits"]
 
 
-class AdoptionIn(SearchIn):
-    all: bool = False
-    pane: Name = ""
-    name: Name = ""
-
-
-@router.get("/adoptions", response=Survey)
-def find_agents(request: Request, where: Query[SearchIn]) -> Survey:
+@operation("GET /adoptions", OPERATORS, Survey)
+def find_agents(
+    host: PathText = "", socket: Socket = "", folder: Sockets = "", current: Current = ""
+) -> Survey:
     """The runtimes that run in a host's tmux servers, adopted or not."""
-    return adoption.survey(where.host, where.search)
+    return adoption.survey(host, Search(socket, folder, current))
 
 
-@router.post("/adoptions", response=Survey)
-def adopt_agents(request: Request, body: AdoptionIn) -> Survey:
+@command("adopt", without="host folder current")
+@operation("POST /adoptions", OPERATORS, Survey)
+def adopt_agents(
+    caller: Caller,
+    host: PathText = "",
+    socket: Socket = "",
+    folder: Sockets = "",
+    current: Current = "",
+    all: Annotated[bool, "Take on every agent that is found"] = False,
+    pane: Annotated[Name, "Take on the agent in this pane, such as %3"] = "",
+    name: Annotated[Name, "With a pane; by default its window's, session's or folder's"] = "",
+) -> Survey:
     """Add, install and bind `all` of them, or the one in `pane`. Each may have a `refusal`."""
-    if not body.all and not body.pane:
+    if not all and not pane:
         raise Problem("invalid-request", "Say which to adopt, with --all or --pane.")
-    return adoption.adopt(request.caller, body.host, body.search, body.pane, body.name)
+    return adoption.adopt(caller, host, Search(socket, folder, current), pane, name)

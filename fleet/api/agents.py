@@ -1,38 +1,24 @@
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from ninja import Field, Router, Schema, Status
+from django.db.models import QuerySet
+from ninja import Field, Schema
 
 from fleet import agents, attention, console, events, jobs, reports, sends
+from fleet.access import Caller
 from fleet.api.attention import AttentionOut
-from fleet.api.base import (
-    AGENTS,
-    PEOPLE_AND_LEADS,
-    Capture,
-    Name,
-    Page,
-    Paged,
-    PathText,
-    Request,
-    page_of,
-)
+from fleet.api.base import AGENTS, OPERATORS, PEOPLE_AND_LEADS, Capture, Name, Page, PathText
 from fleet.api.openapi import SHOWN_ONCE_NOTE
-from fleet.inputs import Input
+from fleet.api.operations import AgentName, Argv, Folder, Hint, Host, command, operation, tool
 from fleet.models import Agent, Binding
-from fleet.terminal import secrets
+from fleet.terminal import runtimes, secrets
 from fleet.terminal.menus import Option
 from fleet.terminal.screen_reports import ScreenReport
 
-router = Router()
-
-
-class AgentIn(Input):
-    name: Name
-    runtime: Name
-    worktree: str = Field("", max_length=1000)
-    host: PathText = ""
-    coordinator: Name = ""
-    role: Name = ""
+RUNTIMES = ", ".join(runtimes.CHOICES)
+AgentRole = Annotated[Name, "Such as implementer or reviewer"]
+Socket = Annotated[PathText, Hint.FILE, "A tmux socket; the service's own by default"]
+Screen = Annotated[Name, "As `fleet sends show` or `fleet dialog show` printed it"]
 
 
 class AgentOut(Schema):
@@ -65,28 +51,8 @@ class NewAgent(AgentOut, populate_by_name=True):
     token: str | None = Field(description=SHOWN_ONCE_NOTE)
 
 
-class BindIn(Input):
-    socket: PathText
-    pane: Name
-
-
-class CommandIn(Input):
-    runtime: Name = ""
-    argv: list[str] = []
-    env: dict[str, str] = {}
-
-
 class CommandOut(AgentOut, populate_by_name=True):
     command: list[str]
-
-
-class LaunchIn(Input):
-    socket: PathText = ""
-
-
-class FirstLaunchIn(AgentIn, LaunchIn):
-    argv: list[str] = []
-    env: dict[str, str] = {}
 
 
 class OptionOut(Schema):
@@ -114,105 +80,170 @@ class ScreenReportOut(Schema):
     capture: Capture
 
 
-class PickIn(Input):
-    option: int  # its position in `options`, counted from 1
-    screen: Name
-
-
-class AnswerIn(Input):
-    key: Name
-    screen: Name
-
-
 def record(agent: Agent) -> dict[str, Any]:
     return AgentOut.from_orm(agent).model_dump()
 
 
-@router.get("/agents", auth=PEOPLE_AND_LEADS, response=Page[AgentOut])
-def list_agents(request: Request, paging: Paged, retired: bool = False) -> dict[str, Any]:
-    """A lead gets its team."""
-    rows = agents.directed_by(request.caller)
-    if not retired:
-        rows = rows.filter(retired_at=None)
-    return page_of(attention.with_episodes(rows), paging)
+@command(
+    "agent list",
+    columns="name runtime state context_percent pane worktree",
+    empty="No agents. Start one with `fleet launch`.",
+    renamed={"retired": "all"},
+)
+@tool(
+    "list_agents",
+    "As a lead: the agents of your team, each with its state, its context and any trouble.",
+    without="retired",
+)
+@operation("GET /agents", PEOPLE_AND_LEADS, Page[AgentOut])
+def list_agents(
+    caller: Caller, retired: Annotated[bool, "Retired ones too"] = False
+) -> QuerySet[Agent]:
+    """List agents and their states. A lead gets its team."""
+    rows = agents.directed_by(caller)
+    return attention.with_episodes(rows if retired else rows.filter(retired_at=None))
 
 
-@router.post("/agents", response={201: NewAgent})
-def add_agent(request: Request, body: AgentIn) -> Status[dict[str, Any]]:
-    """The agent, with its `token`."""
-    agent, secret = agents.add(request.caller, **body.model_dump())
-    return Status(201, record(agent) | {"token": secret})
+@command("agent add NAME")
+@operation("POST /agents", OPERATORS, NewAgent, 201)
+def add_agent(
+    caller: Caller,
+    name: AgentName,
+    runtime: Annotated[Name, f"{RUNTIMES}; manual for one outside tmux"],
+    worktree: Folder = "",
+    host: Host = "",
+    coordinator: AgentName = "",
+    role: AgentRole = "",
+) -> dict[str, Any]:
+    """Register an agent. Its token is shown once."""
+    agent, secret = agents.add(
+        caller, name, runtime, worktree=worktree, host=host, coordinator=coordinator, role=role
+    )
+    return record(agent) | {"token": secret}
 
 
-@router.get("/agents/{name}", auth=PEOPLE_AND_LEADS, response=AgentOut)
-def show_agent(request: Request, name: str) -> Agent:
-    return agents.overseen_by(request.caller, name)
+@operation("GET /agents/{name}", PEOPLE_AND_LEADS, AgentOut)
+def show_agent(caller: Caller, name: AgentName) -> Agent:
+    return agents.overseen_by(caller, name)
 
 
-@router.post("/agents/{name}/bind", response=AgentOut)
-def bind_agent(request: Request, name: str, body: BindIn) -> Agent:
-    return agents.bind(request.caller, agents.find(name), body.socket, body.pane)
+@command("agent bind NAME", fields="name runtime state worktree socket pane")
+@operation("POST /agents/{name}/bind", OPERATORS, AgentOut)
+def bind_agent(
+    caller: Caller,
+    name: AgentName,
+    socket: Annotated[PathText, Hint.FILE, "tmux display -p '#{socket_path}'"],
+    pane: Annotated[Name, "tmux display -p '#{pane_id}'"],
+) -> Agent:
+    """Adopt a runtime that already runs in a pane."""
+    return agents.bind(caller, agents.find(name), socket, pane)
 
 
-@router.post("/agents/{name}/command", response=CommandOut)
-def set_launch_command(request: Request, name: str, body: CommandIn) -> dict[str, Any]:
+@command("agent command NAME", without="env")
+@operation("POST /agents/{name}/command", OPERATORS, CommandOut)
+def set_launch_command(
+    caller: Caller,
+    name: AgentName,
+    runtime: Annotated[Name, "Its own by default"] = "",
+    argv: Argv = [],
+    env: dict[str, str] = {},
+) -> dict[str, Any]:
+    """Set what a restart or a wake runs."""
     agent = agents.find(name)
-    runtime = body.runtime or agent.runtime
-    agents.set_launch_command(request.caller, agent, runtime, body.argv, body.env)
-    command = [secrets.masked(word) for word in agent.launch_commands[runtime]]
-    return record(agent) | {"command": command}
+    runtime = runtime or agent.runtime
+    agents.set_launch_command(caller, agent, runtime, argv, env)
+    words = [secrets.masked(word) for word in agent.launch_commands[runtime]]
+    return record(agent) | {"command": words}
 
 
-@router.post("/agents/{name}/launch", response=AgentOut)
-def launch_agent(request: Request, name: str, body: LaunchIn) -> Agent:
-    return agents.launch(request.caller, agents.find(name), body.socket)
+@operation("POST /agents/{name}/launch", OPERATORS, AgentOut)
+def launch_agent(caller: Caller, name: AgentName, socket: Socket = "") -> Agent:
+    return agents.launch(caller, agents.find(name), socket)
 
 
-@router.post("/launches", response=AgentOut)
-def add_and_launch_agent(request: Request, body: FirstLaunchIn) -> Agent:
+@command(
+    "launch NAME --worktree",
+    says="{name} runs in pane {pane}. To open it: fleet attach {name}",
+    without="env",
+)
+@operation("POST /launches", OPERATORS, AgentOut)
+def add_and_launch_agent(
+    caller: Caller,
+    name: AgentName,
+    runtime: Annotated[Name, RUNTIMES],
+    worktree: Folder = "",
+    host: Host = "",
+    coordinator: AgentName = "",
+    role: AgentRole = "",
+    socket: Socket = "",
+    argv: Argv = [],
+    env: dict[str, str] = {},
+) -> Agent:
     """Add an agent, set its command and launch it. If a new one does not start, it is not kept."""
-    given = agents.Description(**body.model_dump(include=set(AgentIn.model_fields)))
-    return agents.add_and_launch(request.caller, given, body.argv, body.env, body.socket)
+    given = agents.Description(
+        name=name, runtime=runtime, worktree=worktree, host=host, coordinator=coordinator, role=role
+    )
+    return agents.add_and_launch(caller, given, argv, env, socket)
 
 
-@router.post("/agents/{name}/retire", response=AgentOut)
-def retire_agent(request: Request, name: str) -> Agent:
+@command("agent retire NAME", fields="name state")
+@operation("POST /agents/{name}/retire", OPERATORS, AgentOut)
+def retire_agent(caller: Caller, name: AgentName) -> Agent:
+    """End an agent's tokens and keep its history. Its process is left running."""
     agent = agents.find(name)
-    agents.retire(request.caller, agent)
+    agents.retire(caller, agent)
     return agent
 
 
-@router.get("/agents/{name}/screen", auth=PEOPLE_AND_LEADS, response=ScreenOut)
-def show_screen(request: Request, name: str) -> Binding:
-    """The last look at the pane. Actions carry its `screen` back."""
-    agent = agents.overseen_by(request.caller, name)
+def pane_of(agent: Agent) -> Binding:
     if not agent.binding:
         raise sends.no_pane(agent)
     return agent.binding
 
 
-@router.get("/agents/{name}/screen-report", response=ScreenReportOut)
-def report_screen(request: Request, name: str) -> ScreenReport:
+@command("dialog show NAME", "Show an agent's screen.")
+@operation("GET /agents/{name}/screen", PEOPLE_AND_LEADS, ScreenOut)
+def show_screen(caller: Caller, name: AgentName) -> Binding:
+    """The last look at the pane. Actions carry its `screen` back."""
+    return pane_of(agents.overseen_by(caller, name))
+
+
+@command("agent report NAME")
+@operation("GET /agents/{name}/screen-report", OPERATORS, ScreenReportOut)
+def report_screen(name: AgentName) -> ScreenReport:
     """A fresh look at the pane, for a bug report. Secrets, addresses and home folders are masked."""
     agent = agents.find(name)
     console.binding_of(agent)
     return jobs.ReportScreen(agent.pk).ask_at_pane_of(agent, wait=20)
 
 
-@router.post("/agents/{name}/answer", response=ScreenOut)
-def answer_dialog(request: Request, name: str, body: AnswerIn) -> Binding:
-    console.answer(request.caller, agents.find(name), body.key, body.screen)
-    return show_screen(request, name)
+@command("dialog answer NAME KEY", fields="state screen")
+@operation("POST /agents/{name}/answer", OPERATORS, ScreenOut)
+def answer_dialog(
+    caller: Caller,
+    name: AgentName,
+    key: Annotated[Name, "Enter, Escape, Up, Down, y, n or a digit"],
+    screen: Screen,
+) -> Binding:
+    """Press one key in the dialog that you saw."""
+    console.answer(caller, agents.find(name), key, screen)
+    return pane_of(agents.find(name))
 
 
-@router.post("/agents/{name}/pick", response=ScreenOut)
-def pick_option(request: Request, name: str, body: PickIn) -> Binding:
-    """Choose one of the screen's `options`. The first is 1."""
-    console.pick(request.caller, agents.find(name), body.option, body.screen)
-    return show_screen(request, name)
+@command("dialog pick NAME OPTION", fields="state screen")
+@operation("POST /agents/{name}/pick", OPERATORS, ScreenOut)
+def pick_option(
+    caller: Caller,
+    name: AgentName,
+    option: Annotated[int, "Its place among the screen's options. The first is 1."],
+    screen: Screen,
+) -> Binding:
+    """Choose an option of the dialog that you saw."""
+    console.pick(caller, agents.find(name), option, screen)
+    return pane_of(agents.find(name))
 
 
-@router.post("/events", auth=AGENTS, response=reports.Reply)
-def report_event(request: Request, body: reports.HookEvent) -> reports.Reply:
+@operation("POST /events", AGENTS, reports.Reply)
+def report_event(caller: Caller, body: reports.HookEvent) -> reports.Reply:
     """For the hooks that `fleet install` sets up."""
-    return events.receive(request.caller.as_agent(), body)
+    return events.receive(caller.as_agent(), body)

@@ -1,11 +1,14 @@
-from typing import Any
+from collections.abc import Iterable
+from datetime import datetime
 
-from ninja import Field, Router, Schema
+from django.db.models import QuerySet
+from ninja import Field, Schema
 
+from fleet.access import Caller
 from fleet.alerts import checking
-from fleet.api.base import Listing, Request
-
-router = Router()
+from fleet.api.base import OPERATORS, PEOPLE, Listing, Page
+from fleet.api.operations import command, operation
+from fleet.models import Alert
 
 
 class TrialOut(Schema):
@@ -14,7 +17,22 @@ class TrialOut(Schema):
     detail: str
 
 
-@router.post("/alerts/test", response=Listing[TrialOut])
-def send_test_alert(request: Request) -> dict[str, Any]:
+class AlertOut(Schema):
+    id: int
+    created_at: datetime
+    message: str
+    url: str
+
+
+@command("alerts", limit=20)
+@operation("GET /alerts", PEOPLE, Page[AlertOut])
+def list_alerts() -> QuerySet[Alert]:
+    """List the latest alerts, newest first."""
+    return Alert.objects.order_by("-pk")
+
+
+@command("alerts test", columns="destination delivered detail")
+@operation("POST /alerts/test", OPERATORS, Listing[TrialOut])
+def send_test_alert(caller: Caller) -> Iterable[object]:
     """Send a test to each destination, and wait for their answers."""
-    return {"items": checking.send_test(request.caller)}
+    return checking.send_test(caller)

@@ -1,13 +1,14 @@
 from datetime import datetime
-from typing import Any
+from typing import Annotated
 
-from ninja import Field, Router, Schema
+from django.db.models import QuerySet
+from ninja import Field, Schema
 
 from fleet import agents, attention
-from fleet.api.base import PEOPLE, Capture, Page, Paged, Request, page_of
+from fleet.access import Caller
+from fleet.api.base import OPERATORS, PEOPLE, Capture, Page
+from fleet.api.operations import OnlyOf, command, operation
 from fleet.models import Episode
-
-router = Router()
 
 
 class AttentionOut(Schema):
@@ -29,20 +30,21 @@ class EpisodeOut(AttentionOut):
     resolution: str
 
 
-@router.get("/attention", auth=PEOPLE, response=Page[EpisodeOut])
+@command("attention")
+@operation("GET /attention", PEOPLE, Page[EpisodeOut])
 def list_episodes(
-    request: Request, paging: Paged, agent: str = "", all: bool = False
-) -> dict[str, Any]:
-    """Open episodes, the most pressing first. With `all`, every episode, the newest first."""
+    agent: OnlyOf = "", all: Annotated[bool, "Those that are over too, the newest first"] = False
+) -> QuerySet[Episode]:
+    """List the episodes in which an agent needs someone, the most pressing first."""
     everything = Episode.objects.select_related("agent").order_by("-pk")
     episodes = everything if all else attention.open_episodes()
-    if agent:
-        episodes = episodes.filter(agent=agents.find(agent))
-    return page_of(episodes, paging)
+    return episodes.filter(agent=agents.find(agent)) if agent else episodes
 
 
-@router.post("/attention/{int:id}/dismiss", response=EpisodeOut)
-def dismiss_episode(request: Request, id: int) -> Episode:
+@command("attention dismiss ID", says="Dismissed: {agent}, {kind}, from {since}.")
+@operation("POST /attention/{id}/dismiss", OPERATORS, EpisodeOut)
+def dismiss_episode(caller: Caller, id: Annotated[int, "As `fleet attention` lists it"]) -> Episode:
+    """Take an episode off the board, and leave the agent as it is. Recovery stands down."""
     episode = attention.find(id)
-    attention.dismiss(request.caller, episode)
+    attention.dismiss(caller, episode)
     return episode

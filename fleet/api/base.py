@@ -2,18 +2,18 @@
 
 import logging
 import time
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 from django import db
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from ninja import NinjaAPI, Query, Schema
+from ninja import Schema
 from ninja.errors import HttpError, ValidationError
 from ninja.security import HttpBearer
 from pydantic import AfterValidator, Field
 
 from fleet.access import Caller
-from fleet.api.openapi import PROBLEM_JSON, DocumentedAPI
+from fleet.api.openapi import PROBLEM_JSON
 from fleet.errors import Problem
 from fleet.models import PurgedSecret, Role
 
@@ -32,6 +32,7 @@ class Request(HttpRequest):
     """A request as the middleware leaves it."""
 
     caller: Caller
+    prepared: object  # see `idempotency.py`
     cursor: int  # of a whole page: where the log of changes stood before it was drawn
 
 
@@ -87,7 +88,14 @@ class Paging(Schema):
     limit: int = Field(PAGE_SIZE, ge=1, le=1000)
 
 
-Paged = Annotated[Paging, Query()]
+class Effect(Schema):
+    """For an operation that may find its work already done. Its command then says so."""
+
+    changed: bool = Field(True, description="False if it was so already")
+
+    @classmethod
+    def of(cls, row: object, changed: bool) -> Self:
+        return cls.from_orm(row).model_copy(update={"changed": changed})
 
 
 class Listing(Schema, Generic[T]):
@@ -186,13 +194,3 @@ def refusal_for(error: Exception) -> Problem:
 
 def refuse(request: HttpRequest, error: Any) -> HttpResponse:
     return problem_response(refusal_for(error))
-
-
-def build_api(*modules: str) -> NinjaAPI:
-    api = DocumentedAPI(title="Fleet Handoffs", version="1", docs_url=None, auth=OPERATORS)
-    for kind in (Problem, ValidationError, HttpError, Http404, db.Error):
-        api.add_exception_handler(kind, refuse)
-    for module in modules:
-        subject = module.removesuffix(".api").rpartition(".")[2]
-        api.add_router("", f"{module}.router", tags=[subject])
-    return api

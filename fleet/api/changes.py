@@ -2,24 +2,23 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from django.http import HttpResponse
-from ninja import Field, Query, Router, Schema
+from ninja import Field, Schema
 
 from fleet import changes
+from fleet.access import Caller
 from fleet.api.base import ANYONE, Name, Request
+from fleet.api.operations import OnlyOf, command, operation
 from fleet.changes import following
 from fleet.changes.following import EVENT_STREAM
 
-router = Router()
+Cursor = Annotated[int | None, Field(ge=0, lt=10**18), "A cursor to go on from"]
+Agents = Annotated[list[OnlyOf], Field(max_length=200)]
+Kinds = Annotated[list[Name], Field(max_length=50), "Only these, such as send or handoff"]
+
 STREAM = {
     "description": "Server-sent events",
     "content": {EVENT_STREAM: {"schema": {"type": "string"}}},
 }
-
-
-class Wanted(Schema):
-    after: int | None = Field(None, ge=0, lt=10**18, description="A cursor. With none, from now.")
-    agent: list[Name] = Field([], max_length=200)
-    kind: list[Name] = Field([], max_length=50)
 
 
 class ChangeOut(Schema):
@@ -38,14 +37,17 @@ class ChangesOut(Schema):
     missed: bool = Field(description="The log does not reach `after`. It goes on from now.")
 
 
-@router.get("/changes", auth=ANYONE, response=ChangesOut)
+@command("events", without="last")
+@operation("GET /changes", ANYONE, ChangesOut)
 def list_changes(
-    request: Request,
-    wanted: Annotated[Wanted, Query()],
-    last: Annotated[int, Query(ge=0, le=changes.BATCH)] = 0,
+    caller: Caller,
+    after: Cursor = None,
+    agent: Agents = [],
+    kind: Kinds = [],
+    last: Annotated[int, Field(ge=0, le=changes.BATCH)] = 0,
 ) -> dict[str, Any]:
     """What changed after a cursor, and `last` changes before it. An agent sees only its team's."""
-    follower = following.follower_for(request.caller, wanted.after, wanted.agent, wanted.kind)
+    follower = following.follower_for(caller, after, agent, kind)
     earlier = follower.look_back(last)
     lines = changes.after(follower.cursor)
     return {
@@ -56,9 +58,10 @@ def list_changes(
     }
 
 
-@router.get("/changes/stream", auth=ANYONE, openapi_extra={"responses": {200: STREAM}})
-def stream_changes(request: Request, wanted: Annotated[Wanted, Query()]) -> HttpResponse:
+@operation("GET /changes/stream", ANYONE, None, openapi={"responses": {200: STREAM}})
+def stream_changes(
+    request: Request, after: Cursor = None, agent: Agents = [], kind: Kinds = []
+) -> HttpResponse:
     """The same changes as server-sent events. `Last-Event-ID` takes the place of `after`."""
-    after = following.resumed_from(request, wanted.after)
-    follower = following.follower_for(request.caller, after, wanted.agent, wanted.kind)
-    return following.stream_to(request, follower)
+    after = following.resumed_from(request, after)
+    return following.stream_to(request, following.follower_for(request.caller, after, agent, kind))

@@ -1,6 +1,7 @@
 """Before any route: whether the request can be read, who calls, and the limits."""
 
 import time
+from collections.abc import Callable
 from typing import cast
 
 from django.conf import settings
@@ -12,10 +13,10 @@ from fleet import access
 from fleet.access import Caller
 from fleet.api.base import Request, as_problem, problem_response, refusal_for
 from fleet.api.charsets import check_charset
-from fleet.api.idempotency import Handler, once
 from fleet.errors import Problem
 from fleet.models import Token
 
+Handler = Callable[[HttpRequest], HttpResponse]
 TAKE_TOKENS = ("/api/", "/metrics")
 
 
@@ -52,10 +53,6 @@ def guarded(request: Request, get_response: Handler) -> HttpResponse:
         count_request(caller.token)
     check_length(request)
     check_body_is_whole(request)
-
-    key = request.headers.get("Idempotency-Key")
-    if key and request.method == "POST":
-        return once(request, caller.token, key, get_response)
     return get_response(request)
 
 

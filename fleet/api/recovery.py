@@ -1,22 +1,20 @@
-from typing import Any
+from typing import Annotated, Any
 
-from ninja import Field, Router, Schema
+from ninja import Field, Schema
 
 from fleet import agents, recovery
+from fleet.access import Caller
 from fleet.api.agents import AgentOut, record
-from fleet.api.base import PEOPLE, Name, Request
-from fleet.inputs import Input
+from fleet.api.base import OPERATORS, PEOPLE, Name
+from fleet.api.operations import AgentName, Offer, command, operation
 from fleet.models import RecoveryPolicy
 from fleet.recovery import revival
 
-router = Router()
-
-
-class RecoveryIn(Input):
-    mode: Name
-    agent: Name = ""
-    fallback: Name | None = Field(None, description="An agent's name, or empty for none.")
-    fallback_minutes: int | None = Field(None, ge=0, le=recovery.MOST_FALLBACK_MINUTES)
+Minutes = Annotated[
+    int | None,
+    Field(ge=0, le=recovery.MOST_FALLBACK_MINUTES),
+    "How many minutes make a limit long; 30 until you set it",
+]
 
 
 class RecoveryOut(Schema):
@@ -35,28 +33,35 @@ class RevivableOut(Schema):
     silent_hosts: list[str] = Field(description="They have agents, but no worker to ask.")
 
 
-@router.get("/recovery", auth=PEOPLE, response=RecoveryOut)
-def show_recovery(request: Request, agent: str = "") -> RecoveryPolicy:
+@operation("GET /recovery", PEOPLE, RecoveryOut)
+def show_recovery(agent: AgentName = "") -> RecoveryPolicy:
     """The settings in force for an agent, or for the fleet."""
     return recovery.policy_of(agents.find(agent) if agent else None)
 
 
-@router.post("/recovery", response=RecoveryOut)
-def set_recovery(request: Request, body: RecoveryIn) -> RecoveryPolicy:
-    agent = agents.find(body.agent) if body.agent else None
-    return recovery.configure(
-        request.caller, agent, body.mode, body.fallback, body.fallback_minutes
-    )
+@command("recovery [MODE]", renamed={"fallback_minutes": "fallback_after"})
+@operation("POST /recovery", OPERATORS, RecoveryOut)
+def set_recovery(
+    caller: Caller,
+    mode: Annotated[Name, Offer(("alert", "auto", "inherit"))],
+    agent: Annotated[AgentName, "For this agent; the fleet by default"] = "",
+    fallback: Annotated[AgentName | None, "Who takes the work in a long limit; '' for none"] = None,
+    fallback_minutes: Minutes = None,
+) -> RecoveryPolicy:
+    """Set what follows a usage limit, an API error or a crash."""
+    whose = agents.find(agent) if agent else None
+    return recovery.configure(caller, whose, mode, fallback, fallback_minutes)
 
 
-@router.get("/revivable", response=RevivableOut)
-def list_revivable(request: Request) -> dict[str, Any]:
+@operation("GET /revivable", OPERATORS, RevivableOut)
+def list_revivable() -> dict[str, Any]:
     """The agents that have crashed or are gone."""
     return revival.revivable()._asdict()
 
 
-@router.post("/agents/{name}/revive", response=RevivedOut)
-def revive_agent(request: Request, name: str) -> dict[str, Any]:
+@command("revive [NAME]")
+@operation("POST /agents/{name}/revive", OPERATORS, RevivedOut)
+def revive_agent(caller: Caller, name: AgentName) -> dict[str, Any]:
     """Answers once the agent's new process shows its first screen."""
-    how = revival.revive(request.caller, agents.find(name))
+    how = revival.revive(caller, agents.find(name))
     return record(agents.find(name)) | {"revival": how}

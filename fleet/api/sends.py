@@ -1,31 +1,23 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Literal
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema
 
 from fleet import agents, console, sends
-from fleet.api.base import (
-    OPERATORS_AND_LEADS,
-    PEOPLE_AND_LEADS,
-    Capture,
-    Name,
-    Page,
-    Paged,
-    Request,
-    page_of,
-)
-from fleet.inputs import Input
+from fleet.access import Caller
+from fleet.api.agents import Screen
+from fleet.api.base import OPERATORS, OPERATORS_AND_LEADS, PEOPLE_AND_LEADS, Capture, Page
+from fleet.api.operations import AgentName, OnlyOf, Text, command, operation, tool
 from fleet.models import Send
 
-router = Router()
-
-
-class SendIn(Input):
-    agent: Name
-    text: str
-    force: bool = False
-    expires_in: int | None = Field(None, ge=1, le=7 * 86400)
+SUMMARY = "id state reason typed detail"
+Expiry = Annotated[
+    int | None,
+    Field(ge=1, le=7 * 86400),
+    "Seconds after which to give up on an agent that stays busy",
+]
 
 
 class SendOut(Schema):
@@ -65,40 +57,74 @@ class Receipt(SendOut):
     steps: list[StepOut]
 
 
-class ActionIn(Input):
-    screen: Name = ""
+@command("send AGENT TEXT", fields=SUMMARY)
+@tool(
+    "send",
+    "As a lead: queue a prompt for one of your agents, and want no answer.",
+    without="force expires_in",
+)
+@operation("POST /sends", OPERATORS_AND_LEADS, SendOut, 202, atomic=True)
+def add_send(
+    caller: Caller,
+    agent: AgentName,
+    text: Text,
+    force: Annotated[bool, "Allow a slash command or a ! command"] = False,
+    expires_in: Expiry = None,
+) -> Send:
+    """Type a prompt into an agent's pane, when that is safe."""
+    return sends.submit(caller, agents.find(agent), text, force, expires_in)
 
 
-@router.post("/sends", auth=OPERATORS_AND_LEADS, response={202: SendOut})
-def add_send(request: Request, body: SendIn) -> Status[Send]:
-    agent = agents.find(body.agent)
-    send = sends.submit(request.caller, agent, body.text, body.force, body.expires_in)
-    return Status(202, send)
-
-
-@router.get("/sends", auth=PEOPLE_AND_LEADS, response=Page[SendOut])
-def list_sends(
-    request: Request, paging: Paged, agent: str = "", stuck: bool = False
-) -> dict[str, Any]:
+@command(
+    "sends list",
+    columns="id agent state reason typed created_at text:50",
+    empty="No send needs you.",
+    limit=50,
+    without="stuck",
+)
+@operation("GET /sends", PEOPLE_AND_LEADS, Page[SendOut])
+def list_sends(caller: Caller, agent: OnlyOf = "", stuck: bool = False) -> QuerySet[Send]:
+    """The latest sends, or those that are `stuck`."""
     rows = sends.stuck() if stuck else sends.listing()
-    if agent:
-        rows = rows.filter(agent__name=agent)
-    return page_of(request.caller.overseen(rows), paging)
+    return caller.overseen(rows.filter(agent__name=agent) if agent else rows)
 
 
-@router.get("/sends/{int:id}", auth=PEOPLE_AND_LEADS, response=Receipt)
-def show_send(request: Request, id: int) -> Send:
-    return get_object_or_404(request.caller.overseen(sends.listing()), pk=id)
+@command("sends show ID", fields=f"agent author created_at text {SUMMARY}")
+@operation("GET /sends/{id}", PEOPLE_AND_LEADS, Receipt)
+def show_send(caller: Caller, id: int) -> Send:
+    return get_object_or_404(caller.overseen(sends.listing()), pk=id)
 
 
-@router.post("/sends/{int:id}/{action}", response=SendOut)
+@command(
+    "sends release ID --screen",
+    "Press Enter, if the composer holds exactly our text.",
+    fields=SUMMARY,
+    fixed={"action": "release"},
+)
+@command(
+    "sends clear ID --screen",
+    "Delete our text from the composer, and cancel the send.",
+    fields=SUMMARY,
+    fixed={"action": "clear"},
+)
+@command(
+    "sends cancel ID",
+    "Cancel a send, and press nothing.",
+    fields=SUMMARY,
+    fixed={"action": "cancel", "screen": ""},
+)
+@command(
+    "sends confirm ID",
+    "Mark a typed send as delivered, because you saw it arrive.",
+    fields=SUMMARY,
+    fixed={"action": "confirm", "screen": ""},
+)
+@operation("POST /sends/{id}/{action}", OPERATORS, SendOut)
 def act_on_send(
-    request: Request,
+    caller: Caller,
     id: int,
     action: Literal["release", "clear", "cancel", "confirm"],
-    body: ActionIn | None = None,
+    screen: Screen = "",
 ) -> Send:
     """Release and clear need the `screen` that the operator saw."""
-    send = get_object_or_404(sends.listing(), pk=id)
-    screen = body.screen if body else ""
-    return console.act(request.caller, send, action, screen)
+    return console.act(caller, get_object_or_404(sends.listing(), pk=id), action, screen)

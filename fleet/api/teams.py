@@ -1,19 +1,12 @@
-from ninja import Field, Router, Schema
+from typing import Annotated
+
+from ninja import Field, Schema
 
 from fleet import agents, appointments, teams
-from fleet.api.base import Name, Request
-from fleet.inputs import Input
+from fleet.access import Caller
+from fleet.api.base import OPERATORS
+from fleet.api.operations import AgentName, command, operation
 from fleet.models import Agent
-
-router = Router()
-
-
-class LeadIn(Input):
-    lead: bool = True
-
-
-class CoordinatorIn(Input):
-    coordinator: Name = Field(description="An agent or a person. Empty for none.")
 
 
 class PlaceOut(Schema):
@@ -35,16 +28,23 @@ class PlaceOut(Schema):
         return lead.name if lead else None
 
 
-@router.post("/agents/{name}/lead", response=PlaceOut)
-def set_lead(request: Request, name: str, body: LeadIn) -> Agent:
-    """Let an agent direct those whose coordinator it is, or take that away."""
+@command("agent lead NAME", without="lead")
+@operation("POST /agents/{name}/lead", OPERATORS, PlaceOut)
+def set_lead(caller: Caller, name: AgentName, lead: bool = True) -> Agent:
+    """Let an agent direct the agents whose coordinator it is, or take that away."""
     agent = agents.find(name)
-    appointments.set_lead(request.caller, agent, body.lead)
+    appointments.set_lead(caller, agent, lead)
     return agent
 
 
-@router.post("/agents/{name}/coordinator", response=PlaceOut)
-def set_coordinator(request: Request, name: str, body: CoordinatorIn) -> Agent:
+@command("agent coordinator NAME COORDINATOR")
+@operation("POST /agents/{name}/coordinator", OPERATORS, PlaceOut)
+def set_coordinator(
+    caller: Caller,
+    name: AgentName,
+    coordinator: Annotated[AgentName, "An agent or a person; '' for none"],
+) -> Agent:
+    """Name an agent's coordinator. If that is a lead, the agent joins its team."""
     agent = agents.find(name)
-    appointments.set_coordinator(request.caller, agent, body.coordinator)
+    appointments.set_coordinator(caller, agent, coordinator)
     return agent

@@ -1,17 +1,21 @@
-"""Calls to the API. Every refusal and every failure to connect is a Problem."""
+"""Calls to the API, by `http.client`. Every refusal and every failure to connect is a Problem.
+
+A POST whose answer is lost is repeated under one `Idempotency-Key`, so that it acts once.
+"""
 
 import json
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+import os
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode, urlsplit
 
-from fleet.client.retrying import Unanswered, post_once
 from fleet.errors import Problem
 
 if TYPE_CHECKING:
-    from http.client import HTTPConnection, HTTPResponse
+    from http.client import HTTPResponse
 
-    from fleet.client.identity import Credential
 
 Json = dict[str, Any]
 HOOK_EVENTS = "/events"  # an agent is waiting, so it gets one try, and no reply is stored
@@ -19,13 +23,44 @@ PATIENCE = 3  # a POST is given this many timeouts in all
 QUERY_BYTES = 1200  # within what servers and proxies allow, and at most 200 values
 GATEWAY_ERRORS = (502, 503, 504)
 UNDER_A_RUNTIME = "Fleet-Under-A-Runtime"
+KEY_VARIABLE = "FLEET_IDEMPOTENCY_KEY"
+TRY_LATER = (429, 502, 503, 504)
+LISTINGS = {
+    "sends": "fleet sends list --all",
+    "snapshots": "fleet sessions list",
+    "handoffs": "fleet handoff list",
+    "spools": "fleet spool list",
+    "agents": "fleet agent list",
+    "directives": "fleet directive list",
+    "todos": "fleet todo list",
+}
+
+# By request digest. A process that is asked again, such as the MCP server, takes the key up again.
+unsettled_keys: dict[str, str] = {}
+
+
+class Unanswered(Problem):
+    """The request went out, so the server may have acted on it."""
+
+
+class OutcomeUnknown(Problem):
+    def __init__(self, path: str, key: str) -> None:
+        listing = LISTINGS.get(path.split("/")[1], "fleet audit")
+        detail = (
+            "The server gave no answer, so this may or may not have been done. "
+            f"To find out: `{listing}`. "
+            f"To repeat it safely, put {KEY_VARIABLE}={key} before the same command."
+        )
+        super().__init__("outcome-unknown", detail, 504, idempotency_key=key)
 
 
 class Api:
     def __init__(self, url: str = "", token: str = "", timeout: float = 60) -> None:
         self.headers: dict[str, str] = {}
         if not token:
-            credential = own_credential()
+            from fleet.client.identity import of_anyone
+
+            credential = of_anyone()
             url = credential.url
             token = credential.token
             if credential.is_under_a_runtime:
@@ -71,8 +106,6 @@ class Api:
         return post_once(attempt, path, (target, body), PATIENCE * self.timeout)
 
     def target(self, path: str, query: Json) -> str:
-        from urllib.parse import quote, urlencode
-
         given = {name: value for name, value in query.items() if value not in (None, "")}
         return f"/api/v1{quote(path)}?{urlencode(given, doseq=True)}".rstrip("?")
 
@@ -93,16 +126,22 @@ class Api:
     def responding(
         self, method: str, target: str, body: bytes | None, headers: dict[str, str]
     ) -> Iterator["HTTPResponse"]:
-        from http.client import HTTPException
-        from urllib.parse import urlsplit
+        from http import client  # a hook that needs no server does not pay for it
 
+        scheme = self.url.partition("://")[0].lower()
+        if scheme not in ("http", "https"):
+            raise Problem("bad-environment", "FLEET_URL must be a URL that begins with http://.")
+        kind = client.HTTPSConnection if scheme == "https" else client.HTTPConnection
         try:
-            connection = self.connect()
-        except (OSError, ValueError, HTTPException) as error:
+            url = urlsplit(self.url)
+            connection = kind(url.netloc, timeout=self.timeout)
+            connection.connect()
+        except (OSError, ValueError, client.HTTPException) as error:
             raise Problem("no-server", self.silence(error), 503) from error
         with closing(connection):
             try:
-                send(connection, method, urlsplit(self.url).path + target, body, headers)
+                with suppress(ConnectionError):  # a server that will not read it all has answered
+                    connection.request(method, url.path + target, body, headers)
                 response = connection.getresponse()
                 if response.status >= 300:
                     raise self.refusal(response, response.read())
@@ -110,23 +149,8 @@ class Api:
             except ValueError as error:  # it would quote the token
                 detail = f"{self.url} or the token holds a character that HTTP does not allow."
                 raise Problem("bad-credential", detail) from error
-            except (OSError, HTTPException) as error:
+            except (OSError, client.HTTPException) as error:
                 raise Unanswered("no-server", self.silence(error), 503) from error
-
-    def connect(self) -> "HTTPConnection":
-        import http.client
-        from urllib.parse import urlsplit
-
-        url = urlsplit(self.url)
-        connection: HTTPConnection
-        if url.scheme == "https":
-            connection = http.client.HTTPSConnection(url.netloc, timeout=self.timeout)
-        elif url.scheme == "http":
-            connection = http.client.HTTPConnection(url.netloc, timeout=self.timeout)
-        else:
-            raise Problem("bad-environment", "FLEET_URL must be a URL that begins with http://.")
-        connection.connect()
-        return connection
 
     def silence(self, error: Exception) -> str:
         return f"The server at {self.url} does not answer ({error}). Is `fleet up` running?"
@@ -148,8 +172,6 @@ class Api:
 
 
 def batches(name: str, values: list[str]) -> Iterator[list[str]]:
-    from urllib.parse import urlencode
-
     batch: list[str] = []
     size = 0
     for value in values:
@@ -163,31 +185,41 @@ def batches(name: str, values: list[str]) -> Iterator[list[str]]:
     yield batch
 
 
-def send(
-    connection: "HTTPConnection",
-    method: str,
-    target: str,
-    body: bytes | None,
-    headers: dict[str, str],
-) -> None:
+def pauses(first: float, longest: float) -> Iterator[float]:
+    """The gaps between tries, for all that the client repeats."""
+    while True:
+        yield first
+        first = min(first * 1.5, longest)
+
+
+def post_once(
+    attempt: Callable[[str], bytes], path: str, request: object, patience: float
+) -> bytes:
+    """Call `attempt` with one Idempotency-Key until its outcome is known, or `patience` is up."""
+    import hashlib
+
+    digest = hashlib.sha256(repr((path, request)).encode()).hexdigest()[:16]
+    in_doubt = digest in unsettled_keys
+    key = unsettled_keys.pop(digest, "") or os.environ.get(KEY_VARIABLE) or os.urandom(8).hex()
+    deadline = time.monotonic() + patience
     try:
-        connection.request(method, target, body, headers)
-    except ConnectionError:
-        pass  # a server that refuses a large body stops reading it, but has answered
-    except (TimeoutError, KeyboardInterrupt):
-        reset_on_close(connection)
+        for pause in pauses(0.25, 4):
+            try:
+                return attempt(f"{key}-{digest}")  # so one key serves a command of several requests
+            except Problem as problem:
+                # A token may have ended since an earlier attempt, even by that attempt.
+                speaks_for_all = problem.status < 500 and problem.status not in (401, 429)
+                if isinstance(problem, Unanswered) or problem.code == "in-progress":
+                    in_doubt = True
+                elif speaks_for_all or not in_doubt:
+                    raise
+                elif problem.status not in TRY_LATER:
+                    break
+            if time.monotonic() + pause > deadline:
+                break
+            time.sleep(pause)
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(OutcomeUnknown(path, key).detail)
         raise
-
-
-def reset_on_close(connection: "HTTPConnection") -> None:
-    """After an orderly close, the server would take the part that it got for the whole body."""
-    import socket
-    import struct
-
-    connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-
-
-def own_credential() -> "Credential":
-    from fleet.client.identity import of_anyone
-
-    return of_anyone()
+    unsettled_keys[digest] = key
+    raise OutcomeUnknown(path, key)

@@ -1,5 +1,6 @@
 """Printing records, for people or as JSON. Nobody's text reaches the terminal as control codes."""
 
+import argparse
 import json
 import re
 import sys
@@ -8,11 +9,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from fleet.client.parser import Options
 from fleet.errors import Problem
 from fleet.moments import span
 
 Json = dict[str, Any]
+Options = argparse.Namespace
 UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
 REORDERING = r"[\u202a-\u202e\u2066-\u2069]"  # these would turn the rest of a row around
 TIME_FIELD = r"(\w+_)?at|since|captured|last_login"
@@ -108,13 +109,6 @@ def table(items: list[Json], columns: tuple[str, ...]) -> str:
 def show_table(options: Options, items: Iterable[Json], *columns: str, empty: str) -> None:
     items = list(items)
     show(options, {"items": items}, text=table(items, columns) if items else empty)
-
-
-def show_effect(options: Options, record: Json, changed: bool, text: str) -> None:
-    """For a command that may find its work already done. `text` says how things now stand."""
-    if not changed:
-        text = f"Nothing changed. {text}"
-    show(options, record | {"changed": changed}, text=text)
 
 
 def show_problem(options: Options, problem: Problem) -> None:

@@ -1,61 +1,51 @@
-"""Builds the command line from the functions that `command` marks."""
+"""Builds the command line from the operations' commands, and the functions that `command` marks."""
 
 import argparse
 from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fleet.client import calling, declared
+from fleet.client.declared import Declared, Input
+from fleet.client.http import Json
+from fleet.client.output import Options
+
 if TYPE_CHECKING:
     Choices = argparse._SubParsersAction[argparse.ArgumentParser]
 
-Options = argparse.Namespace
 Run = Callable[[Options], int | None]
 Argument = tuple[tuple[str, ...], dict[str, Any]]
-MODULES = (
-    "service",
-    "doctor",
-    "alerts",
-    "backups",
-    "status",
-    "events",
-    "agents",
-    "adoption",
-    "recovery",
-    "screens",
-    "sends",
-    "teams",
-    "asks",
-    "handoffs",
-    "spools",
-    "transfers",
-    "snapshots",
-    "archive",
-    "transcripts",
-    "usage",
-    "rescues",
-    "review",
-    "memory",
-    "adepts",
-    "access",
-    "integrations",
-)
-# For these, whatever follows `--` belongs to another program.
-PASSING_ON = (["launch"], ["agent", "command"], ["anchor", "set"])
+MODULES = """
+    access adepts adoption agents alerts archive asks backups doctor events handoffs integrations
+    memory recovery screens sends service snapshots spools status teams transcripts transfers usage
+"""
 AGENT_NAMES = "agent"
+COMPLETED = {AGENT_NAMES: "NAME", "file": "PATH", "directory": "DIR"}  # each with its metavar
 ABOUT = "Keep a fleet of coding agents working across context limits."
 
 
 class Command(NamedTuple):
     name: str  # one word, or a group's and its own
+    help: str
     run: Run
-    arguments: tuple[Argument, ...]
+    own_arguments: tuple[Argument, ...] = ()
+    operation: Declared | None = None
 
     @property
     def words(self) -> list[str]:
         return self.name.split()
 
+    @property
+    def arguments(self) -> list[Argument]:
+        inputs = self.operation.inputs if self.operation else []
+        named = [each for each in inputs if each.called and each.hint != "argv"]
+        return [*map(argument_for, named), *self.own_arguments]
 
-COMMANDS: list[Command] = []
+
+COMMANDS = {
+    name: Command(name, operation.help, calling.run, operation=operation)
+    for name, operation in declared.load("commands").items()
+}
 
 
 def arg(*names: str, **settings: Any) -> Argument:
@@ -73,20 +63,69 @@ def flag(name: str, help: str) -> Argument:
 
 
 def command(name: str, *arguments: Argument) -> Callable[[Run], Run]:
-    """The function's docstring is the command's help."""
+    """A command that is the client's own, with the function's docstring as its help.
+
+    If an operation declares the name, the function runs in place of `calling.run`. It has the
+    declared arguments before these, and the declared help unless it has a docstring.
+    """
 
     def register(run: Run) -> Run:
-        COMMANDS.append(Command(name, run, arguments))
+        known = COMMANDS.get(name) or Command(name, "", run)
+        help = run.__doc__ or known.help
+        COMMANDS[name] = known._replace(help=help, run=run, own_arguments=arguments)
         return run
 
     return register
 
 
+def prints(name: str) -> Callable[[Callable[[Json], str]], Callable[[Json], str]]:
+    """Put the result of a declared command into words, where a template will not do."""
+
+    def register(words: Callable[[Json], str]) -> Callable[[Json], str]:
+        def run(options: Options) -> None:
+            found = calling.call(options)
+            calling.report(options, found, words(found))
+
+        COMMANDS[name] = COMMANDS[name]._replace(run=run)
+        return words
+
+    return register
+
+
+def argument_for(given: Input) -> Argument:
+    help = (given.help[:1].lower() + given.help[1:]).replace("%", "%%")
+    settings: dict[str, Any] = {"default": given.default}
+    option = f"--{given.called.replace('_', '-')}"
+    if given.type == "bool":
+        action = argparse.BooleanOptionalAction if given.default else "store_true"
+        return arg(option, action=action, help=help, **settings)
+    if given.choices:
+        settings |= {"choices": given.choices, "type": str.lower}
+    else:
+        settings["type"] = declared.TYPES[given.type]
+    if given.hint in COMPLETED:
+        settings["complete"] = given.hint
+    if given.hint == "text":
+        help = f"{help} or - for standard input".strip()
+    if not given.position:
+        action = "append" if given.is_list else "store"
+        settings["metavar"] = COMPLETED.get(given.hint, "N" if given.type == "int" else None)
+        return arg(option, action=action, required=given.required, help=help, **settings)
+    if "..." in given.position:
+        settings |= {"nargs": "+" if given.required else "*", "default": []}
+    elif not given.required:
+        settings["nargs"] = "?"
+    else:
+        del settings["default"]
+    return arg(given.called, help=help, **settings)
+
+
 def build(only: str = "") -> argparse.ArgumentParser:
     """With `only`, just that command or group, which is most of the time that a start takes."""
-    for module in MODULES:
+    for module in MODULES.split():
         import_module(f"fleet.client.commands.{module}")
-    chosen = [each for each in COMMANDS if each.words[0] == only] or COMMANDS
+    every = [COMMANDS[name] for name in sorted(COMMANDS)]
+    chosen = [each for each in every if each.words[0] == only] or every
 
     parser = argparse.ArgumentParser("fleet", description=ABOUT)
     parser.add_argument("--version", action="store_true", help="print the version")
@@ -101,26 +140,24 @@ def build(only: str = "") -> argparse.ArgumentParser:
 
 
 def members_of(group: str) -> list[str]:
-    return [each.words[1] for each in COMMANDS if each.name.startswith(f"{group} ")]
+    return sorted(name.split()[1] for name in COMMANDS if name.startswith(f"{group} "))
 
 
 def add_group(top: "Choices", group: str) -> "Choices":
     """A group may be a command by itself, too."""
-    by_itself = next((each for each in COMMANDS if each.name == group), None)
-    if by_itself:
-        return add_command(top, by_itself).add_subparsers(metavar="COMMAND")
+    if group in COMMANDS:
+        return add_command(top, COMMANDS[group]).add_subparsers(metavar="COMMAND")
     parser = top.add_parser(group, help=", ".join(members_of(group)))
     return parser.add_subparsers(metavar="COMMAND", required=True)
 
 
 def add_command(group: "Choices", command: Command) -> argparse.ArgumentParser:
-    description = command.run.__doc__ or ""
-    summary = description.partition("\n")[0]
-    parser = group.add_parser(command.words[-1], help=summary, description=description)
+    summary = command.help.partition("\n")[0].replace("%", "%%")
+    parser = group.add_parser(command.words[-1], help=summary, description=command.help)
     for names, settings in command.arguments:
         add_argument(parser, *names, **settings)
     parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.set_defaults(run=command.run)
+    parser.set_defaults(run=command.run, operation=command.operation)
     return parser
 
 
@@ -133,8 +170,10 @@ def add_argument(
 
 
 def split_off_passed_on(words: list[str]) -> tuple[list[str], list[str]]:
-    passes_on = any(words[: len(name)] == name for name in PASSING_ON)
-    if not passes_on or "--" not in words:
+    """For a command that takes another program's words, those follow `--`."""
+    known = COMMANDS.get(" ".join(words[:2])) or COMMANDS.get(" ".join(words[:1]))
+    inputs = known.operation.inputs if known and known.operation else []
+    if "--" not in words or not any(each.hint == "argv" for each in inputs):
         return words, []
     dashes = words.index("--")
     return words[:dashes], words[dashes + 1 :]

@@ -12,9 +12,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
-from fleet.client.http import Api, Json
+from fleet.client.http import Api, Json, OutcomeUnknown
 from fleet.client.private_files import keep_out_of_git
-from fleet.client.retrying import OutcomeUnknown
 from fleet.errors import Problem
 from fleet.home import write_file
 

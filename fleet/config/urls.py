@@ -1,8 +1,9 @@
 from django.urls import include, path
 
-from fleet.api.base import build_api
+from fleet.api.operations import build_api
 
-api = build_api(
+# Each module declares the operations of one feature.
+OPERATIONS = [
     "fleet.api.access",
     "fleet.api.adoption",
     "fleet.api.agents",
@@ -22,10 +23,10 @@ api = build_api(
     "handoffs.api.transcripts",
     "handoffs.api.usage",
     "handoffs.api.status",
-    "handoffs.api.log",
     "handoffs.api.rescues",
     "handoffs.api.asks",
-)
+]
+api = build_api(OPERATIONS)
 
 urlpatterns = [
     path("api/v1/", api.urls),

@@ -3,7 +3,6 @@ from fleet.models.agents import Agent, Binding, Session, Socket
 from fleet.models.alerts import AlertChannel, AlertDelivery
 from fleet.models.attention import Cause, Episode, RecoveryPolicy
 from fleet.models.changes import Change
-from fleet.models.forms import SubmittedForm
 from fleet.models.purged import PurgedSecret
 from fleet.models.records import Alert, AuditEntry, WriteCheck
 from fleet.models.sends import Send, SendStep
@@ -31,7 +30,6 @@ __all__ = [
     "Session",
     "SignInLink",
     "Socket",
-    "SubmittedForm",
     "Token",
     "User",
     "Worker",

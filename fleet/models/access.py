@@ -76,11 +76,17 @@ class SignInLink(Record):
 
 
 class IdempotentReply(Record):
-    token = models.ForeignKey(Token, models.CASCADE)
+    """A key that has acted: a token's `Idempotency-Key`, or that of a user's form."""
+
+    token = models.ForeignKey(Token, models.CASCADE, null=True)
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     key = models.CharField(max_length=255)
     request_digest = models.CharField(max_length=64)
     status = models.PositiveSmallIntegerField(null=True)  # null while the first request runs
     body = models.JSONField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(name="one_reply_per_key", fields=["token", "key"])]
+        constraints = [
+            models.UniqueConstraint(name="one_reply_per_key", fields=["token", "key"]),
+            models.UniqueConstraint(name="one_reply_per_form", fields=["user", "key"]),
+        ]

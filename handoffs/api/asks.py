@@ -1,32 +1,18 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from ninja import Field, Query, Router, Schema, Status
+from ninja import Field, Schema
 
 from fleet import agents
-from fleet.api.base import (
-    LEADS,
-    OPERATORS_AND_LEADS,
-    PEOPLE_AND_LEADS,
-    Listing,
-    Name,
-    Page,
-    Paged,
-    Request,
-    page_of,
-)
-from fleet.inputs import Input
+from fleet.access import Caller
+from fleet.api.base import LEADS, OPERATORS_AND_LEADS, PEOPLE_AND_LEADS, Listing, Page
+from fleet.api.operations import AgentName, Text, command, operation, tool
 from handoffs.leading import asks, progress
 from handoffs.models import Ask
 
-router = Router(auth=PEOPLE_AND_LEADS)
 A_YEAR = 365 * 86400
-
-
-class AskIn(Input):
-    agent: Name
-    text: str
 
 
 class AskSummary(Schema):
@@ -48,10 +34,6 @@ class AskOut(AskSummary, populate_by_name=True):
     wants_receipt: bool = Field(description="Without one, the caller is also told when it is idle")
 
 
-class ReceiptIn(Input):
-    waited: float = Field(0, ge=0, le=A_YEAR, description="Seconds since the caller began to wait")
-
-
 class ProgressOut(Schema):
     name: str
     state: str
@@ -60,7 +42,7 @@ class ProgressOut(Schema):
     detail: str
 
 
-def record(request: Request, ask: Ask) -> dict[str, Any]:
+def record(caller: Caller, ask: Ask) -> dict[str, Any]:
     obstacle = progress.in_the_way_of(ask) if ask.is_open else None
     reason, detail = obstacle or (ask.reason, ask.detail)
     return {
@@ -68,41 +50,57 @@ def record(request: Request, ask: Ask) -> dict[str, Any]:
         "answer": ask.answer if ask.state == Ask.State.ANSWERED else None,
         "reason": reason or None,
         "detail": detail,
-        "wants_receipt": ask.is_owed and request.caller.is_lead,
+        "wants_receipt": ask.is_owed and caller.is_lead,
     }
 
 
-@router.post("/asks", auth=OPERATORS_AND_LEADS, response={202: AskOut})
-def add_ask(request: Request, body: AskIn) -> Status[dict[str, Any]]:
+@command("ask AGENT TEXT")
+@tool("ask")
+@operation("POST /asks", OPERATORS_AND_LEADS, AskOut, 202)
+def add_ask(caller: Caller, agent: AgentName, text: Text) -> dict[str, Any]:
     """Sends a prompt, and keeps the answer of its turn. It does not wait: poll the ask."""
-    ask = asks.ask(request.caller, agents.find(body.agent), body.text)
-    return Status(202, record(request, ask))
+    return record(caller, asks.ask(caller, agents.find(agent), text))
 
 
-@router.get("/asks", response=Page[AskSummary])
-def list_asks(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
-    """Newest first, without their answers. A lead gets those that it made."""
-    rows = asks.visible_to(request.caller).defer("answer")
-    if agent:
-        rows = rows.filter(agent=agents.overseen_by(request.caller, agent))
-    return page_of(rows, paging)
+@command(
+    "asks list",
+    columns="id agent author state created_at text:60",
+    empty="No asks. Try `fleet ask NAME TEXT`.",
+    limit=50,
+)
+@tool(
+    "list_asks", "As a lead: what you have asked, the newest first, without the answers.", limit=20
+)
+@operation("GET /asks", PEOPLE_AND_LEADS, Page[AskSummary])
+def list_asks(caller: Caller, agent: Annotated[AgentName, "Who was asked"] = "") -> QuerySet[Ask]:
+    """List the latest asks, without their answers. A lead gets those that it made."""
+    rows = asks.visible_to(caller).defer("answer")
+    return rows.filter(agent=agents.overseen_by(caller, agent)) if agent else rows
 
 
-@router.get("/asks/{int:id}", response=AskOut)
-def show_ask(request: Request, id: int) -> dict[str, Any]:
-    return record(request, get_object_or_404(asks.visible_to(request.caller), pk=id))
+@command("asks show ID")
+@tool("read_answer")
+@operation("GET /asks/{id}", PEOPLE_AND_LEADS, AskOut)
+def show_ask(caller: Caller, id: int) -> dict[str, Any]:
+    return record(caller, get_object_or_404(asks.visible_to(caller), pk=id))
 
 
-@router.post("/asks/{int:id}/receipt", auth=LEADS, response=AskSummary)
-def receive_answer(request: Request, id: int, body: ReceiptIn) -> Ask:
+@operation("POST /asks/{id}/receipt", LEADS, AskSummary)
+def receive_answer(
+    caller: Caller,
+    id: int,
+    waited: Annotated[float, Field(ge=0, le=A_YEAR), "Seconds since the caller began to wait"] = 0,
+) -> Ask:
     """The lead has the outcome, and need not be told of it."""
-    ask = get_object_or_404(asks.visible_to(request.caller), pk=id)
-    asks.receive(request.caller.as_agent(), ask, body.waited)
+    ask = get_object_or_404(asks.visible_to(caller), pk=id)
+    asks.receive(caller.as_agent(), ask, waited)
     return ask
 
 
-@router.get("/progress", response=Listing[ProgressOut])
-def show_progress(request: Request, agent: Annotated[list[str], Query()]) -> dict[str, Any]:
-    """Whether each of these agents is working, is idle or needs attention. `fleet wait` polls it."""
-    named = [agents.overseen_by(request.caller, name) for name in dict.fromkeys(agent)]
-    return {"items": [each._asdict() for each in progress.of_each(named)]}
+@command("wait AGENT...", columns="name standing reason detail")
+@tool("wait", renamed={"agent": "agents"})
+@operation("GET /progress", PEOPLE_AND_LEADS, Listing[ProgressOut])
+def show_progress(caller: Caller, agent: list[AgentName]) -> list[dict[str, Any]]:
+    """Whether each of these agents is working, is idle or needs attention."""
+    named = [agents.overseen_by(caller, name) for name in dict.fromkeys(agent)]
+    return [each._asdict() for each in progress.of_each(named)]

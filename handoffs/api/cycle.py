@@ -1,16 +1,18 @@
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema
 from pydantic import BaseModel
 
 from fleet import agents
-from fleet.api.base import AGENTS, ANYONE, PEOPLE, Name, Page, Paged, Request, page_of
+from fleet.access import Caller
+from fleet.api.base import AGENTS, ANYONE, OPERATORS, PEOPLE, Effect, Listing, Name, Page, Request
+from fleet.api.operations import AgentName, Argv, InQuery, Offer, Whose, command, operation, tool
 from fleet.errors import Problem
-from fleet.inputs import Input
 from fleet.models import Agent
 from fleet.repo.staging import Staged
 from handoffs.api.snapshots import DOCUMENT_BODY, Action, FindingOut, Form, SnapshotRemark, posted
@@ -21,16 +23,12 @@ from handoffs.formats import checks
 from handoffs.formats.checks import Remark
 from handoffs.models import Autopilot, Finding, Handoff, ProjectAnchor
 
-router = Router()
+SUMMARY = "id agent action state reason detail next"
+Several = Annotated[list[AgentName], Field(max_length=1000)]
+All = Annotated[bool, "The whole fleet"]
+
 PROBE_SECONDS = 3
 OLDEST_SECONDS = 10**9
-
-
-class HandoffIn(Input):
-    action: Action
-    form: Form = "standard"
-    agent: Name = Field("", description="For a person or a lead who requests the handoff")
-    runtime: Name = Field("", description="The runtime to restart under; operators only")
 
 
 class HandoffFields(BaseModel):
@@ -108,12 +106,6 @@ class Submitted(HandoffOut):
         return list(handoff.snapshot.findings.all())
 
 
-class Several(Input):
-    agents: list[Name] = Field([], max_length=1000)
-    all: bool = False
-    runtime: Name = ""
-
-
 class NotBegun(BaseModel):
     id: None = None
     agent: str
@@ -132,17 +124,6 @@ class BriefingOut(Schema):
     text: str
 
 
-class AutopilotIn(Input):
-    """What is left out stays as it is."""
-
-    agent: Name = ""
-    mode: Name | None = None
-    threshold: int | None = Field(None, description="A percentage of the window")
-    threshold_tokens: int | None = Field(None, description="In place of `threshold`")
-    action: Action | None = None
-    form: Form | None = None
-
-
 class AutopilotOut(Schema):
     mode: str
     threshold: int
@@ -152,150 +133,211 @@ class AutopilotOut(Schema):
     paused: str
 
 
-class AnchorIn(Input):
-    agent: Name = Field(description="Any agent of the repository")
-    name: Name = Field(min_length=1)
-    argv: list[str] = Field([], description="Empty removes the anchor")
-
-
 class AnchorOut(Schema):
     repository: str
     name: str
     argv: list[str]
 
 
-class AnchorList(Schema):
-    items: list[AnchorOut]
+class AnchorSet(AnchorOut, Effect):
+    pass
 
 
-def record(handoff: Handoff) -> dict[str, Any]:
-    return HandoffOut.from_orm(handoff).model_dump()
-
-
-def own(request: Request, id: int) -> Handoff:
+def own(caller: Caller, id: int) -> Handoff:
     handoff = get_object_or_404(Handoff, pk=id)
-    request.caller.may_act_for(handoff.agent)
+    caller.may_act_for(handoff.agent)
     return handoff
 
 
-@router.post("/handoffs", auth=ANYONE, response={201: Begun})
-def begin_handoff(request: Request, body: HandoffIn) -> Status[Handoff]:
+@command(
+    "handoff begin",
+    "As an agent: begin a handoff, and learn the path and the nonce.",
+    without="agent runtime",
+)
+@command(
+    "handoff request AGENT", "Ask an agent for a snapshot, then run the cycle.", fields=SUMMARY
+)
+@tool(
+    "begin_handoff",
+    "Begin your handoff. Returns its id, a nonce, and the form to fill in.",
+    without="agent runtime",
+)
+@tool("request_handoff AGENT", without="runtime")
+@operation("POST /handoffs", ANYONE, Begun, 201)
+def begin_handoff(
+    caller: Caller,
+    action: Action = "compact",
+    form: Form = "standard",
+    agent: Annotated[AgentName, "For a person or a lead who requests the handoff"] = "",
+    runtime: Annotated[Name, "The runtime to restart under; operators only"] = "",
+) -> Handoff:
     """An agent begins its own; a person or its lead requests one. Returns `id`, `path` and `nonce`."""
-    agent = agents.overseen_by(request.caller, body.agent)
-    handoff = beginning.request_as(request.caller, agent, body.action, body.form, body.runtime)
-    return Status(201, handoff)
+    return beginning.request_as(caller, agents.overseen_by(caller, agent), action, form, runtime)
 
 
-@router.get("/handoffs", auth=ANYONE, response=Page[HandoffOut])
+@command(
+    "handoff list",
+    columns="id agent action state reason created_at",
+    empty="No handoffs. Try `fleet handoff request NAME`.",
+    limit=50,
+)
+@operation("GET /handoffs", ANYONE, Page[HandoffOut])
 def list_handoffs(
-    request: Request, paging: Paged, agent: str = "", state: str = ""
-) -> dict[str, Any]:
+    caller: Caller, agent: Whose = "", state: Annotated[str, "Such as held or failed"] = ""
+) -> QuerySet[Handoff]:
+    """List the latest handoffs."""
     rows = Handoff.objects.select_related("agent").order_by("-pk")
-    if agent or request.caller.agent:
-        rows = rows.filter(agent=agents.overseen_by(request.caller, agent))
-    if state and state not in Handoff.State.values:
+    if agent or caller.agent:
+        rows = rows.filter(agent=agents.overseen_by(caller, agent))
+    if state and state.lower() not in Handoff.State.values:
         detail = f"A handoff's state is one of: {', '.join(Handoff.State.values)}."
         raise Problem("bad-request", detail)
-    if state:
-        rows = rows.filter(state=state)
-    return page_of(rows, paging)
+    return rows.filter(state=state.lower()) if state else rows
 
 
-@router.get("/handoffs/{int:id}", auth=ANYONE, response=HandoffWithHistory)
-def show_handoff(request: Request, id: int) -> Handoff:
+@command("handoff show ID", fields=SUMMARY)
+@operation("GET /handoffs/{id}", ANYONE, HandoffWithHistory)
+def show_handoff(caller: Caller, id: int) -> Handoff:
+    """Show a handoff's state, and every move that it has made."""
     handoff = get_object_or_404(Handoff, pk=id)
-    request.caller.may_oversee(handoff.agent)
+    caller.may_oversee(handoff.agent)
     return handoff
 
 
-@router.post(
-    "/handoffs/{int:id}/snapshot", auth=AGENTS, response=Submitted, openapi_extra=DOCUMENT_BODY
-)
+@tool("submit_handoff", without="path age missing")
+@operation("POST /handoffs/{id}/snapshot", AGENTS, Submitted, openapi=DOCUMENT_BODY)
 def submit_snapshot(
-    request: Request, id: int, path: str = "", age: float = 0, missing: bool = False
+    request: Request,
+    id: int,
+    path: InQuery[str] = "",
+    age: InQuery[float] = 0,
+    missing: InQuery[bool] = False,
 ) -> Handoff:
     """`fleet handoff commit` adds the file's `path` and `age`. Otherwise the nonce stands in."""
-    handoff = own(request, id)
+    handoff = own(request.caller, id)
     content, _ = posted(request)
     plausible_age = min(age, OLDEST_SECONDS) if age > 0 else 0
-    staged = None if missing else Staged(content, plausible_age)
-    verify.submit_posted(handoff, staged, path)
+    verify.submit_posted(handoff, None if missing else Staged(content, plausible_age), path)
     return handoff
 
 
-@router.post("/handoffs/{int:id}/retry", auth=ANYONE, response=HandoffOut)
-def retry_handoff(request: Request, id: int) -> Handoff:
-    handoff = own(request, id)
-    settling.retry(request.caller, handoff)
+@command("handoff retry ID", fields=SUMMARY)
+@operation("POST /handoffs/{id}/retry", ANYONE, HandoffOut)
+def retry_handoff(caller: Caller, id: int) -> Handoff:
+    """Try a held handoff's step again."""
+    handoff = own(caller, id)
+    settling.retry(caller, handoff)
     return handoff
 
 
-@router.post("/handoffs/{int:id}/cancel", auth=ANYONE, response=HandoffOut)
-def cancel_handoff(request: Request, id: int) -> Handoff:
-    """Cancels a live handoff, or dismisses a failed one."""
-    handoff = own(request, id)
-    settling.cancel(request.caller, handoff)
+@command("handoff cancel ID", fields=SUMMARY)
+@operation("POST /handoffs/{id}/cancel", ANYONE, HandoffOut)
+def cancel_handoff(caller: Caller, id: int) -> Handoff:
+    """End a handoff, or dismiss one that has failed. Its snapshot stays in the archive."""
+    handoff = own(caller, id)
+    settling.cancel(caller, handoff)
     return handoff
 
 
 def for_each(
-    body: Several, everyone: Iterable[Agent], start: Callable[[Agent], Handoff]
+    names: list[str], everyone: Iterable[Agent] | None, start: Callable[[Agent], Handoff]
 ) -> dict[str, Any]:
     """One agent that cannot does not stop the others."""
-    chosen = everyone if body.all else [agents.find(name) for name in body.agents]
     items = []
-    for agent in chosen:
+    for agent in [agents.find(name) for name in names] if everyone is None else everyone:
         try:
-            items.append(record(start(agent)))
+            items.append(HandoffOut.from_orm(start(agent)).model_dump())
         except Problem as problem:
             items.append(NotBegun(agent=agent.name, detail=problem.detail).model_dump())
     return {"items": items}
 
 
-@router.post("/sleep", auth=PEOPLE, response=SeveralOut)
-def sleep(request: Request, body: Several) -> dict[str, Any]:
-    put_to_sleep = partial(beginning.put_to_sleep, request.caller)
-    return for_each(body, beginning.running_agents(), put_to_sleep)
+@command(
+    "sleep [AGENTS...]",
+    columns="id agent state detail next",
+    empty="Nothing changed. No agent is running in a pane.",
+    without="runtime",
+)
+@operation("POST /sleep", PEOPLE, SeveralOut)
+def sleep(
+    caller: Caller, agents: Several = [], all: All = False, runtime: Name = ""
+) -> dict[str, Any]:
+    """Have agents write a snapshot, and then end their processes."""
+    everyone = beginning.running_agents() if all else None
+    return for_each(agents, everyone, partial(beginning.put_to_sleep, caller))
 
 
-@router.post("/wake", response=SeveralOut)
-def wake(request: Request, body: Several) -> dict[str, Any]:
-    wake_one = partial(beginning.wake, request.caller, runtime=body.runtime)
-    return for_each(body, beginning.sleeping_agents(), wake_one)
+@command(
+    "wake [AGENTS...]",
+    columns="id agent state detail next",
+    empty="Nothing changed. No agent is asleep.",
+)
+@operation("POST /wake", OPERATORS, SeveralOut)
+def wake(
+    caller: Caller,
+    agents: Several = [],
+    all: All = False,
+    runtime: Annotated[Name, "To wake under"] = "",
+) -> dict[str, Any]:
+    """Start sleeping agents again, each with its briefing."""
+    everyone = beginning.sleeping_agents() if all else None
+    return for_each(agents, everyone, partial(beginning.wake, caller, runtime=runtime))
 
 
-@router.get("/briefing", auth=ANYONE, response=BriefingOut)
-def show_briefing(request: Request, agent: str = "") -> Briefing:
-    briefed = agents.overseen_by(request.caller, agent)
+@command("brief", says="{text}")
+@tool(
+    "read_briefing",
+    "Your briefing: what changed, your directives, your last snapshot and your open work.",
+    says="{text}",
+)
+@operation("GET /briefing", ANYONE, BriefingOut)
+def show_briefing(caller: Caller, agent: Whose = "") -> Briefing:
+    """Show a briefing. Reading it consumes nothing."""
+    briefed = agents.overseen_by(caller, agent)
     composing.refresh(briefed, PROBE_SECONDS)
     return Briefing(briefed)
 
 
-@router.get("/autopilot", auth=PEOPLE, response=AutopilotOut)
-def show_autopilot(request: Request, agent: str = "") -> Autopilot:
+@operation("GET /autopilot", PEOPLE, AutopilotOut)
+def show_autopilot(agent: AgentName = "") -> Autopilot:
     return policies.policy(agents.find(agent) if agent else None)
 
 
-@router.post("/autopilot", response=AutopilotOut)
-def set_autopilot(request: Request, body: AutopilotIn) -> Autopilot:
-    agent = agents.find(body.agent) if body.agent else None
-    return policies.configure(
-        request.caller,
-        agent,
-        body.mode,
-        body.threshold,
-        body.action,
-        body.form,
-        body.threshold_tokens,
-    )
+@command("autopilot [MODE]", without="threshold threshold_tokens")
+@operation("POST /autopilot", OPERATORS, AutopilotOut)
+def set_autopilot(
+    caller: Caller,
+    agent: Annotated[AgentName, "The whole fleet by default"] = "",
+    mode: Annotated[Name | None, Offer(("off", "advise", "handoff", "inherit"))] = None,
+    threshold: Annotated[int | None, "A percentage of the window"] = None,
+    threshold_tokens: Annotated[int | None, "In place of `threshold`"] = None,
+    action: Annotated[Action | None, "`compact` until you set it"] = None,
+    form: Annotated[Form | None, "`standard` until you set it"] = None,
+) -> Autopilot:
+    """Set what happens as a context fills up. What is left out stays as it is."""
+    whose = agents.find(agent) if agent else None
+    return policies.configure(caller, whose, mode, threshold, action, form, threshold_tokens)
 
 
-@router.get("/anchors", auth=PEOPLE, response=AnchorList)
-def list_anchors(request: Request) -> dict[str, Any]:
-    return {"items": ProjectAnchor.objects.order_by("repository", "name")}
+@command("anchor list")
+@operation("GET /anchors", PEOPLE, Listing[AnchorOut])
+def list_anchors() -> QuerySet[ProjectAnchor]:
+    """List the project anchors."""
+    return ProjectAnchor.objects.order_by("repository", "name")
 
 
-@router.post("/anchors", response=AnchorOut)
-def set_anchor(request: Request, body: AnchorIn) -> ProjectAnchor:
-    agent = agents.find(body.agent)
-    return project_anchors.set_anchor(request.caller, agent, body.name, body.argv)
+@command(
+    "anchor set AGENT NAME",
+    "Probe a fact of a repository with the command after `--`. With none, stop probing it.",
+)
+@operation("POST /anchors", OPERATORS, AnchorSet)
+def set_anchor(
+    caller: Caller,
+    agent: Annotated[AgentName, "Any agent of the repository"],
+    name: Annotated[Name, Field(min_length=1)],
+    argv: Annotated[Argv, "Empty removes the anchor"] = [],
+) -> AnchorSet:
+    worker = agents.find(agent)
+    before = ProjectAnchor.objects.filter(repository=worker.repository, name=name).first()
+    anchor = project_anchors.set_anchor(caller, worker, name, argv)
+    return AnchorSet.of(anchor, argv != (before.argv if before else []))

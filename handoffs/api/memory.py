@@ -1,38 +1,18 @@
-from typing import Any, Literal, Self
+from collections.abc import Iterable
+from typing import Annotated, Literal
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema
 
 from fleet import agents
-from fleet.api.base import (
-    AGENTS,
-    ANYONE,
-    OPERATORS,
-    PEOPLE,
-    Listing,
-    Name,
-    Page,
-    Paged,
-    Request,
-    page_of,
-)
-from fleet.inputs import Input
-from handoffs.api.review import Entry, Text
+from fleet.access import Caller
+from fleet.api.base import AGENTS, ANYONE, OPERATORS, PEOPLE, Effect, Listing, Page
+from fleet.api.operations import Whose, command, operation
+from handoffs.api.review import Entry
 from handoffs.archive.snapshots import author_of
 from handoffs.memory import gates, orders, proposals, state, todo_list
 from handoffs.models import Directive, Gate, Proposal, Todo
-
-router = Router(auth=ANYONE)
-
-
-class DirectiveIn(Text):
-    agent: Name = ""
-    tag: Literal["auto", "confirm", "hard"] = "confirm"
-
-
-class GateIn(Input):
-    pattern: str
-    regex: bool = False
 
 
 class GateOut(Schema):
@@ -53,15 +33,7 @@ class DirectiveOut(Entry):
     gates: list[GateOut]
 
 
-class Effect(Schema):
-    changed: bool = Field(True, description="False if it was so already")
-
-    @classmethod
-    def of(cls, row: object, changed: bool) -> Self:
-        return cls.from_orm(row).model_copy(update={"changed": changed})
-
-
-class DirectiveRetired(DirectiveOut, Effect):
+class DirectiveChanged(DirectiveOut, Effect):
     pass
 
 
@@ -73,113 +45,138 @@ class GateRemoved(Schema):
     id: int
 
 
-class ValueIn(Input):
-    agent: Name = ""
-    key: str = Field(min_length=1, max_length=128)
-    value: str = Field("", description="Empty removes the key")
-
-
 class ValueOut(Schema):
     key: str
     value: str
 
 
-class TodoStatus(Input):
-    status: Todo.Status = Todo.Status.PENDING
-
-
-class TodoIn(Text, TodoStatus):
-    agent: Name = ""
+class ValueSet(ValueOut, Effect):
+    pass
 
 
 class TodoOut(Entry):
     status: str
 
 
-class TodoMoved(TodoOut, Effect):
+class TodoChanged(TodoOut, Effect):
     pass
 
 
-@router.get("/directives", response=Page[DirectiveOut])
-def list_directives(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
-    rows = orders.directives(agents.overseen_by(request.caller, agent))
-    return page_of(rows.prefetch_related("gates"), paging)
+@command("directive list")
+@operation("GET /directives", ANYONE, Page[DirectiveOut])
+def list_directives(caller: Caller, agent: Whose = "") -> QuerySet[Directive]:
+    """List the directives in force, with their gates."""
+    return orders.directives(agents.overseen_by(caller, agent)).prefetch_related("gates")
 
 
-@router.post("/directives", response={201: DirectiveOut})
-def add_directive(request: Request, body: DirectiveIn) -> Status[Directive]:
-    agent = agents.acted_for(request.caller, body.agent)
-    directive = orders.add_directive(agent, body.text, body.tag, author_of(request.caller))
-    return Status(201, directive)
+@command("directive add TEXT", says="Directive {id} is in force: [{tag}] {text}")
+@operation("POST /directives", ANYONE, DirectiveChanged, 201)
+def add_directive(
+    caller: Caller,
+    text: str,
+    tag: Literal["auto", "confirm", "hard"] = "confirm",
+    agent: Whose = "",
+) -> DirectiveChanged:
+    """Record an order that every briefing repeats word for word."""
+    owner = agents.acted_for(caller, agent)
+    before = set(orders.directives(owner).values_list("pk", "tag"))
+    directive = orders.add_directive(owner, text, tag, author_of(caller))
+    return DirectiveChanged.of(directive, (directive.pk, directive.tag) not in before)
 
 
-@router.post("/directives/{int:id}/retire", response=DirectiveRetired)
-def retire_directive(request: Request, id: int) -> DirectiveRetired:
+@command("directive retire ID", says="Directive {id} is retired: {text}")
+@operation("POST /directives/{id}/retire", ANYONE, DirectiveChanged)
+def retire_directive(caller: Caller, id: int) -> DirectiveChanged:
+    """Stop carrying a directive."""
     directive = get_object_or_404(Directive, pk=id)
-    changed = orders.retire_directive(request.caller, directive)
-    return DirectiveRetired.of(directive, changed)
+    return DirectiveChanged.of(directive, orders.retire_directive(caller, directive))
 
 
-@router.post("/directives/{int:id}/gates", auth=OPERATORS, response={201: GateOut})
-def add_gate(request: Request, id: int, body: GateIn) -> Status[Gate]:
-    directive = get_object_or_404(Directive, pk=id)
-    gate = gates.promote(request.caller, directive, body.pattern, body.regex)
+@command("gate add DIRECTIVE PATTERN", renamed={"id": "directive"})
+@operation("POST /directives/{id}/gates", OPERATORS, GateOut, 201)
+def add_gate(
+    caller: Caller, id: int, pattern: str, regex: Annotated[bool, "Not plain text"] = False
+) -> Gate:
+    """Enforce a hard directive: deny shell commands that contain the pattern."""
+    gate = gates.promote(caller, get_object_or_404(Directive, pk=id), pattern, regex)
     gates.await_host(gate)
-    return Status(201, gate)
+    return gate
 
 
-@router.post("/gates/{int:id}/unlock", auth=OPERATORS, response=GateUnlocked)
-def unlock_gate(request: Request, id: int) -> GateUnlocked:
+@command("gate unlock ID", says="Gate {id} lets one command through.")
+@operation("POST /gates/{id}/unlock", OPERATORS, GateUnlocked)
+def unlock_gate(caller: Caller, id: int) -> GateUnlocked:
+    """Let one matching command through."""
     gate = get_object_or_404(Gate, pk=id)
-    changed = gates.unlock(request.caller, gate)
-    return GateUnlocked.of(gate, changed)
+    return GateUnlocked.of(gate, gates.unlock(caller, gate))
 
 
-@router.post("/gates/{int:id}/remove", auth=OPERATORS, response=GateRemoved)
-def remove_gate(request: Request, id: int) -> dict[str, int]:
-    gates.remove(request.caller, get_object_or_404(Gate, pk=id))
-    return {"id": id}
+@command("gate remove ID", says="Gate {id} is removed. Its directive stays.")
+@operation("POST /gates/{id}/remove", OPERATORS, GateRemoved)
+def remove_gate(caller: Caller, id: int) -> GateRemoved:
+    """Stop enforcing. The directive stays."""
+    gates.remove(caller, get_object_or_404(Gate, pk=id))
+    return GateRemoved(id=id)
 
 
-@router.get("/state", response=Listing[ValueOut])
-def show_state(request: Request, agent: str = "") -> dict[str, Any]:
-    owner = agents.overseen_by(request.caller, agent)
-    return {"items": list(owner.values.values("key", "value"))}
+@command("state list", columns="key value", empty="None. Try `fleet state set KEY VALUE`.")
+@operation("GET /state", ANYONE, Listing[ValueOut])
+def show_state(caller: Caller, agent: Whose = "") -> Iterable[object]:
+    """List the kept values."""
+    return agents.overseen_by(caller, agent).values.values("key", "value")
 
 
-@router.post("/state", response=ValueOut)
-def set_state(request: Request, body: ValueIn) -> dict[str, str]:
-    agent = agents.acted_for(request.caller, body.agent)
-    state.set_value(agent, body.key, body.value, author_of(request.caller))
-    return {"key": body.key, "value": body.value}
+@command("state set KEY VALUE")
+@operation("POST /state", ANYONE, ValueSet)
+def set_state(
+    caller: Caller,
+    key: Annotated[str, Field(min_length=1, max_length=128)],
+    value: Annotated[str, "An empty one removes the key"] = "",
+    agent: Whose = "",
+) -> ValueSet:
+    """Keep a value for later briefings."""
+    changed = state.set_value(agents.acted_for(caller, agent), key, value, author_of(caller))
+    return ValueSet(key=key, value=value, changed=changed)
 
 
-@router.get("/todos", response=Page[TodoOut])
-def list_todos(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
-    owner = agents.overseen_by(request.caller, agent)
-    return page_of(todo_list.todos(owner), paging)
+@command("todo list", columns="id status text", empty="None. Try `fleet todo add TEXT`.")
+@operation("GET /todos", ANYONE, Page[TodoOut])
+def list_todos(caller: Caller, agent: Whose = "") -> QuerySet[Todo]:
+    """List the open to-dos."""
+    return todo_list.todos(agents.overseen_by(caller, agent))
 
 
-@router.post("/todos", response={201: TodoOut})
-def add_todo(request: Request, body: TodoIn) -> Status[Todo]:
-    agent = agents.acted_for(request.caller, body.agent)
-    todo = todo_list.save_todo(agent, body.text, body.status, author_of(request.caller))
-    return Status(201, todo)
+@command("todo add TEXT", says="To-do {id} is open: {text}", without="status")
+@operation("POST /todos", ANYONE, TodoChanged, 201)
+def add_todo(
+    caller: Caller, text: str, status: Todo.Status = Todo.Status.PENDING, agent: Whose = ""
+) -> TodoChanged:
+    """Add a to-do."""
+    owner = agents.acted_for(caller, agent)
+    before = set(todo_list.todos(owner).values_list("pk", "status"))
+    todo = todo_list.save_todo(owner, text, status, author_of(caller))
+    return TodoChanged.of(todo, (todo.pk, todo.status) not in before)
 
 
-@router.post("/todos/{int:id}", response=TodoMoved)
-def set_todo_status(request: Request, id: int, body: TodoStatus) -> TodoMoved:
+@command("todo set ID STATUS", says="To-do {id} is {status}.")
+@operation("POST /todos/{id}", ANYONE, TodoChanged)
+def set_todo_status(
+    caller: Caller, id: int, status: Todo.Status = Todo.Status.PENDING
+) -> TodoChanged:
+    """Change a to-do's status."""
     todo = get_object_or_404(Todo, pk=id)
-    changed = todo.status != body.status
-    todo_list.set_status(request.caller, todo, body.status)
-    return TodoMoved.of(todo, changed)
+    changed = todo.status != status
+    todo_list.set_status(caller, todo, status)
+    return TodoChanged.of(todo, changed)
 
 
-@router.get("/proposals", auth=PEOPLE, response=Page[Entry])
-def list_proposals(request: Request, paging: Paged) -> dict[str, Any]:
-    return page_of(proposals.open_proposals(), paging)
+@operation("GET /proposals", PEOPLE, Page[Entry])
+def list_proposals() -> QuerySet[Proposal]:
+    return proposals.open_proposals()
 
 
-@router.post("/proposals", auth=AGENTS, response={201: Entry})
-def add_proposal(request: Request, body: Text) -> Status[Proposal]:
-    return Status(201, proposals.propose(request.caller.as_agent(), body.text))
+@command("propose TEXT", fields="id text")
+@operation("POST /proposals", AGENTS, Entry, 201)
+def add_proposal(caller: Caller, text: str) -> Proposal:
+    """As an agent: propose a lasting rule for the project's instructions file."""
+    return proposals.propose(caller.as_agent(), text)

@@ -1,15 +1,17 @@
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
-from ninja import Field, Query, Router, Schema
+from django.db.models import QuerySet
+from ninja import Field, Schema
 
 from fleet import agents
-from fleet.api.base import ANYONE, Page, Paged, Request, page_of
+from fleet.access import Caller
+from fleet.api.base import ANYONE, Page
+from fleet.api.operations import Whose, Words, command, operation, tool
 from handoffs.archive import rescues
 from handoffs.briefing import recall
 from handoffs.briefing.recall import Recollection
-
-router = Router()
+from handoffs.models import Rescue
 
 
 class RescueOut(Schema):
@@ -40,22 +42,34 @@ class RecollectionOut(Schema):
     text: str = Field(description="The same, for an agent to read")
 
 
-@router.get("/rescues", auth=ANYONE, response=Page[RescueOut])
-def list_rescues(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
+@operation("GET /rescues", ANYONE, Page[RescueOut])
+def list_rescues(caller: Caller, agent: str = "") -> QuerySet[Rescue]:
     """Newest first."""
-    return page_of(rescues.log(request.caller, agent), paging)
+    return rescues.log(caller, agent)
 
 
-@router.get("/recall", auth=ANYONE, response=RecollectionOut)
+@command(
+    "recall [WORDS...]",
+    "Search your own earlier sessions. With no words, list what people asked.",
+    says="{text}",
+    renamed={"q": "words"},
+)
+@tool(
+    "recall",
+    "Search what was said and done in your own earlier sessions. Every word must match.\n\n"
+    "With no words, it lists what people asked. With an entry's id, it returns that entry whole.",
+    says="{text}",
+    renamed={"q": "words"},
+    without="agent",
+)
+@operation("GET /recall", ANYONE, RecollectionOut)
 def recall_earlier_sessions(
-    request: Request,
-    q: str = "",
-    agent: str = "",
-    page: Annotated[int, Query(ge=1, le=10**6)] = 1,
-    entry: Annotated[int, Query(ge=0, le=10**15)] = 0,
+    caller: Caller,
+    q: Words = "",
+    entry: Annotated[int, Field(ge=0, le=10**15), "The id of an entry to read whole"] = 0,
+    page: Annotated[int, Field(ge=1, le=10**6)] = 1,
+    agent: Whose = "",
 ) -> Recollection:
     """Search one agent's earlier sessions. With no `q`, what people asked; with `entry`, that one."""
-    whose = agents.overseen_by(request.caller, agent)
-    if entry:
-        return recall.read_entry(whose, entry)
-    return recall.look_up(whose, q, page)
+    whose = agents.overseen_by(caller, agent)
+    return recall.read_entry(whose, entry) if entry else recall.look_up(whose, q, page)

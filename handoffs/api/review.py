@@ -1,31 +1,18 @@
 from datetime import datetime
-from typing import Any
+from typing import Annotated
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema
 
 from fleet import agents
-from fleet.api.base import PEOPLE, Name, Page, Paged, Request, page_of
-from fleet.inputs import Input
+from fleet.access import Caller
+from fleet.api.base import PEOPLE, Page
+from fleet.api.operations import AgentName, OnlyOf, command, operation
 from fleet.models import Session
 from handoffs.archive import questions, review
 from handoffs.memory import notes
 from handoffs.models import Note, Question
-
-router = Router(auth=PEOPLE)
-
-
-class Text(Input):
-    text: str
-
-
-class NoteIn(Text):
-    agent: Name
-    for_briefing: bool = Field(False, description="Give it with the next prompt or briefing")
-
-
-class QuestionAnswerIn(Text):
-    now: bool = Field(False, description="Type it as a prompt, if the agent has a live pane")
 
 
 class Entry(Schema):
@@ -53,52 +40,68 @@ class Answered(Entry):
     answer: NewNote
 
 
-class Reviewed(Input):
-    reviewed: bool = True
-
-
 class ReviewOut(Schema):
     id: int
     reviewed_by: str
 
 
-@router.post("/notes", response={201: NewNote})
-def add_note(request: Request, body: NoteIn) -> Status[Note]:
-    agent = agents.find(body.agent)
-    return Status(201, notes.add_note(request.caller, agent, body.text, body.for_briefing))
+@command("note AGENT TEXT", says="Note {id} is saved. {detail}", renamed={"for_briefing": "brief"})
+@operation("POST /notes", PEOPLE, NewNote, 201)
+def add_note(
+    caller: Caller,
+    agent: AgentName,
+    text: str,
+    for_briefing: Annotated[bool, "Give it to the agent, with its next prompt or briefing"] = False,
+) -> Note:
+    """Leave a note on an agent's session."""
+    return notes.add_note(caller, agents.find(agent), text, for_briefing)
 
 
-@router.get("/notes", response=Page[NoteOut])
-def list_notes(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
-    """Notes and answers, newest first."""
+@command(
+    "notes",
+    columns="id created_at agent author state text",
+    empty="No notes. Try `fleet note NAME TEXT --brief`.",
+    limit=50,
+)
+@operation("GET /notes", PEOPLE, Page[NoteOut])
+def list_notes(agent: OnlyOf = "") -> QuerySet[Note]:
+    """List the latest notes and answers, and whether their agents have been given them."""
     rows = notes.listing()
-    if agent:
-        rows = rows.filter(agent=agents.find(agent))
-    return page_of(rows, paging)
+    return rows.filter(agent=agents.find(agent)) if agent else rows
 
 
-@router.post("/sessions/{int:id}/review", response=ReviewOut)
-def review_session(request: Request, id: int, body: Reviewed) -> dict[str, Any]:
+@operation("POST /sessions/{id}/review", PEOPLE, ReviewOut)
+def review_session(caller: Caller, id: int, reviewed: bool = True) -> Session:
     session = get_object_or_404(Session, pk=id)
-    review.mark_reviewed(request.caller, session, body.reviewed)
-    return {"id": id, "reviewed_by": session.reviewed_by}
+    review.mark_reviewed(caller, session, reviewed)
+    return session
 
 
-@router.get("/questions", response=Page[Entry])
-def list_questions(request: Request, paging: Paged) -> dict[str, Any]:
-    return page_of(questions.open_questions(), paging)
+@command("question list", columns="id agent text", empty="No open questions.")
+@operation("GET /questions", PEOPLE, Page[Entry])
+def list_questions() -> QuerySet[Question]:
+    """List what the agents ask the owner."""
+    return questions.open_questions()
 
 
-@router.post("/questions/{int:id}/answer", response=Answered)
-def answer_question(request: Request, id: int, body: QuestionAnswerIn) -> Question:
+@command("question answer ID TEXT", says="Your answer is saved. {answer[detail]}")
+@operation("POST /questions/{id}/answer", PEOPLE, Answered)
+def answer_question(
+    caller: Caller,
+    id: int,
+    text: str,
+    now: Annotated[bool, "Type it as a prompt, as soon as the agent is idle"] = False,
+) -> Question:
+    """Answer a question, in the agent's next briefing or now."""
     question = get_object_or_404(Question, pk=id)
-    notes.answer(request.caller, question, body.text, body.now)
+    notes.answer(caller, question, text, now)
     return question
 
 
-@router.post("/questions/{int:id}/dismiss", response=Entry)
-def dismiss_question(request: Request, id: int) -> Question:
-    """Close it without an answer. It stays closed though later snapshots repeat it."""
+@command("question dismiss ID", says="Question {id} of {agent} is dismissed.")
+@operation("POST /questions/{id}/dismiss", PEOPLE, Entry)
+def dismiss_question(caller: Caller, id: int) -> Question:
+    """Close a question for good, with no answer. The agent is told nothing."""
     question = get_object_or_404(Question, pk=id)
-    questions.dismiss(request.caller, question)
+    questions.dismiss(caller, question)
     return question

@@ -2,13 +2,15 @@ from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal
 
 import pydantic
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Field, Query, Router, Schema, Status
+from ninja import Field, Schema
 
 from fleet import agents
-from fleet.api.base import ANYONE, Name, Page, Paged, PathText, Request, page_of
+from fleet.access import Caller
+from fleet.api.base import ANYONE, OPERATORS, Name, Page, Paging, PathText, Request, page_of
 from fleet.api.openapi import MARKDOWN_BODY, TEXT, TEXT_RESPONSE
+from fleet.api.operations import InQuery, Whose, command, operation, tool
 from fleet.errors import Problem
 from fleet.inputs import Input
 from handoffs.actions import ActionName
@@ -17,9 +19,12 @@ from handoffs.briefing import grounding
 from handoffs.formats import checks, compose, structures
 from handoffs.models import Finding, Snapshot
 
-router = Router()
 Form = Literal["standard", "extended"]
 Action = ActionName
+Reason = Annotated[str, Field(max_length=4000), "Why; it is kept"]
+Secret = Annotated[str, Field(max_length=16_000), "If given, only this goes elsewhere"]
+OnlySecret = Annotated[bool, "Cut out the secret, and keep the rest of this one too"]
+DryRun = Annotated[bool, "Say what would change, and change nothing"]
 
 
 class BySection(Input):
@@ -112,42 +117,10 @@ class SnapshotDetail(SnapshotOut, CheckReport, populate_by_name=True):
     findings: list[FindingOut]
 
 
-class Filters(Schema):
-    agent: str = ""
-    q: str = ""
-    repository: str = ""
-    action: str = ""
-    format: str = ""
-    since: date | None = None
-    until: date | None = None
-
-
-class Reason(Input):
-    reason: str = Field("", max_length=4000)
-
-
-class PurgeIn(Reason):
-    secret: str = Field("", max_length=16_000, description="If given, only this goes elsewhere.")
-    only_secret: bool = Field(False, description="Cut out the secret, and keep the rest of it.")
-    dry_run: bool = Field(False, description="Say what would change, and change nothing.")
-
-
 class PurgedSnapshot(SnapshotOut):
     copies: dict[str, int]  # how many other records were changed, by their kind
     effects: list[str]  # the same in words, with what is deleted and what stays
     detail: str
-
-
-class Resolution(Reason):
-    keep: Literal["repo", "agent", "drop"]
-
-
-class ImportOptions(Schema):
-    file_name: PathText = ""
-    agent: PathText = ""
-    role: Name = ""
-    modified: float | None = Field(None, ge=0, le=2**32)
-    dry_run: bool = False
 
 
 class ImportOut(Schema):
@@ -189,8 +162,21 @@ def download(content: bytes) -> HttpResponse:
     return HttpResponse(content, content_type="text/plain; charset=utf-8")
 
 
-@router.post("/snapshots", auth=ANYONE, response={201: PostedSnapshot}, openapi_extra=DOCUMENT_BODY)
-def post_snapshot(request: Request, agent: str = "") -> Status[dict[str, Any]]:
+def check_markdown(request: HttpRequest) -> snapshots.Checked | None:
+    return None if request.content_type == "application/json" else snapshots.check(request.body)
+
+
+@command("snapshot post", "Archive a document, with no handoff.")
+@operation(
+    "POST /snapshots",
+    ANYONE,
+    PostedSnapshot,
+    201,
+    openapi=DOCUMENT_BODY,
+    atomic=True,
+    before=check_markdown,
+)
+def post_snapshot(request: Request, agent: InQuery[Whose] = "") -> dict[str, Any]:
     """Archives only. Returns `id` and the fields of `fleet check`."""
     caller = request.caller
     content, form = posted(request, agent)
@@ -199,29 +185,47 @@ def post_snapshot(request: Request, agent: str = "") -> Status[dict[str, Any]]:
         agent = agent or form.agent
         action = form.action
     owner = agents.acted_for(caller, agent) if agent or caller.agent else None
-    checked = vars(request).get("prepared")
-    return Status(201, snapshots.post(caller, owner, content, action, checked))
+    return snapshots.post(caller, owner, content, action, vars(request).get("prepared"))
 
 
-@router.get("/snapshots", auth=ANYONE, response=Page[SnapshotOut])
-def list_snapshots(request: Request, filters: Query[Filters], paging: Paged) -> dict[str, Any]:
-    page = page_of(snapshots.log(request.caller, **filters.model_dump()), paging)
-    if filters.q.strip():
+@tool(
+    "search_archive QUERY",
+    "Search past snapshots and lessons. Put a phrase in double quotes.",
+    limit=20,
+    renamed={"q": "query"},
+    without="repository action format since until",
+)
+@operation("GET /snapshots", ANYONE, Page[SnapshotOut])
+def list_snapshots(
+    caller: Caller,
+    paging: Paging,
+    q: str = "",
+    agent: str = "",
+    repository: str = "",
+    action: str = "",
+    format: str = "",
+    since: date | None = None,
+    until: date | None = None,
+) -> dict[str, Any]:
+    page = page_of(
+        snapshots.log(caller, agent, q, repository, action, format, since, until), paging
+    )
+    if q.strip():
         for snapshot in page["items"]:
-            snapshot.snippet = "**".join(search.snippet_parts(snapshot, filters.q))
+            snapshot.snippet = "**".join(search.snippet_parts(snapshot, q))
     return page
 
 
-@router.get("/snapshots/template", auth=ANYONE, openapi_extra=TEXT_RESPONSE)
-def show_template(
-    request: Request, form: Form = "standard", action: Action | None = None
-) -> HttpResponse:
-    template = compose.template(structures.form(form), action or "")
-    return download(template.encode())
+@operation("GET /snapshots/template", ANYONE, None, openapi=TEXT_RESPONSE)
+def show_template(form: Form = "standard", action: Action | None = None) -> HttpResponse:
+    return download(compose.template(structures.form(form), action or "").encode())
 
 
-@router.get("/snapshots/{int:id}", auth=ANYONE, response=SnapshotDetail)
+@command("snapshot show ID")
+@tool("read_snapshot")
+@operation("GET /snapshots/{id}", ANYONE, SnapshotDetail)
 def show_snapshot(request: Request, id: int) -> dict[str, Any]:
+    """One archived snapshot, by section."""
     snapshot = readable(request, id)
     return {
         **checks.report(snapshot.document),
@@ -231,44 +235,60 @@ def show_snapshot(request: Request, id: int) -> dict[str, Any]:
     }
 
 
-@router.get("/snapshots/{int:id}/raw", auth=ANYONE, openapi_extra=TEXT_RESPONSE)
+@operation("GET /snapshots/{id}/raw", ANYONE, None, openapi=TEXT_RESPONSE)
 def show_raw(request: Request, id: int) -> HttpResponse:
     return download(bytes(readable(request, id).raw))
 
 
-@router.post("/snapshots/{int:id}/purge", response=PurgedSnapshot)
-def purge_snapshot(request: Request, id: int, body: PurgeIn) -> dict[str, Any]:
-    """Erases it, and takes its copies out of other records. With `secret`, it can be repeated."""
-    snapshot = get_object_or_404(snapshots.visible_to(request.caller), pk=id)
-    purged = purge.purge(request.caller, snapshot, **body.model_dump())
+@command("snapshot purge ID --reason", without="secret")
+@operation("POST /snapshots/{id}/purge", OPERATORS, PurgedSnapshot)
+def purge_snapshot(
+    caller: Caller,
+    id: int,
+    reason: Reason = "",
+    secret: Secret = "",
+    only_secret: OnlySecret = False,
+    dry_run: DryRun = False,
+) -> dict[str, Any]:
+    """Erase a snapshot that holds a secret, with its copies, or cut only the secret out."""
+    snapshot = get_object_or_404(snapshots.visible_to(caller), pk=id)
+    purged = purge.purge(caller, snapshot, reason, secret, only_secret, dry_run)
     snapshot.refresh_from_db()
     return SnapshotOut.from_orm(snapshot).model_dump(by_alias=True) | purged._asdict()
 
 
-@router.get("/drafts/{int:id}/raw", auth=ANYONE, openapi_extra=TEXT_RESPONSE)
-def show_refused(request: Request, id: int) -> HttpResponse:
-    draft = get_object_or_404(snapshots.refused_drafts(request.caller), pk=id)
+@operation("GET /drafts/{id}/raw", ANYONE, None, openapi=TEXT_RESPONSE)
+def show_refused(caller: Caller, id: int) -> HttpResponse:
+    draft = get_object_or_404(snapshots.refused_drafts(caller), pk=id)
     return download(bytes(draft.refused or b""))
 
 
-@router.post("/findings/{int:id}", auth=ANYONE, response=FindingOut)
-def resolve_finding(request: Request, id: int, body: Resolution) -> Finding:
+@command(
+    "handoff keep FINDING --reason",
+    "Keep what the snapshot says, although the repository disagrees.",
+    fields="text",
+    renamed={"id": "finding"},
+    fixed={"keep": "agent"},
+)
+@operation("POST /findings/{id}", ANYONE, FindingOut)
+def resolve_finding(
+    caller: Caller, id: int, keep: Literal["repo", "agent", "drop"], reason: Reason = ""
+) -> Finding:
     finding = get_object_or_404(Finding, pk=id)
-    grounding.resolve(request.caller, finding, body.keep, body.reason)
+    grounding.resolve(caller, finding, keep, reason)
     return finding
 
 
-@router.post("/imports", response=ImportOut, openapi_extra=MARKDOWN_BODY)
-def import_file(request: Request, options: Query[ImportOptions]) -> dict[str, bool]:
+@operation("POST /imports", OPERATORS, ImportOut, openapi=MARKDOWN_BODY)
+def import_file(
+    request: Request,
+    file_name: InQuery[PathText] = "",
+    agent: InQuery[PathText] = "",
+    role: InQuery[Name] = "",
+    modified: InQuery[Annotated[float | None, Field(ge=0, le=2**32)]] = None,
+    dry_run: InQuery[DryRun] = False,
+) -> ImportOut:
     """The body is one file of another tool's archive."""
-    modified = datetime.fromtimestamp(options.modified, UTC) if options.modified else None
-    is_new = importing.take(
-        request.caller,
-        request.body,
-        options.file_name,
-        options.agent,
-        options.role,
-        modified,
-        options.dry_run,
-    )
-    return {"new": is_new}
+    saved = datetime.fromtimestamp(modified, UTC) if modified else None
+    is_new = importing.take(request.caller, request.body, file_name, agent, role, saved, dry_run)
+    return ImportOut(new=is_new)

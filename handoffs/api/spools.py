@@ -1,34 +1,17 @@
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from ninja import Field, Router, Schema, Status
+from django.db.models import QuerySet
+from ninja import Field, Schema
 
-from fleet.api.base import ANYONE, Name, Page, Paged, PathText, Request, page_of
-from fleet.inputs import Input
+from fleet.access import Caller
+from fleet.api.base import ANYONE, Page
+from fleet.api.operations import Folder, Host, Whose, command, operation, tool
 from handoffs.archive.snapshots import author_of
 from handoffs.memory import spools
 from handoffs.models import Spool
 
-router = Router(auth=ANYONE)
-
-
-class Where(Input):
-    """An agent's own worktree is used, whatever it sends here."""
-
-    agent: Name = ""
-    worktree: str = Field("", max_length=1000)
-    host: PathText = ""
-
-
-class SpoolIn(Where):
-    draft: str
-    resolve: list[str] = Field([], description="`default`, `1=repo`, `2=agent:REASON` and so on")
-    compacted: bool = False
-
-
-class ResumeIn(Where):
-    keep: bool = False
-    anyway: bool = Field(False, description="Resume it although it is another repository's")
+Worktree = Annotated[Folder, "An agent's own is used, whatever it sends here"]
 
 
 class SpoolOut(Schema):
@@ -49,21 +32,56 @@ class ResumedSpool(Schema):
     text: str
 
 
-@router.post("/spools", response={201: SpoolOut})
-def create_spool(request: Request, body: SpoolIn) -> Status[Spool]:
+@command(
+    "spool create",
+    says="Saved. In a fresh session: fleet spool resume {id}",
+    without="draft worktree",
+)
+@tool(
+    "create_spool",
+    "Save a spool from a Markdown draft. If it is refused with a list, resolve all of it.",
+    without="compacted worktree host",
+)
+@operation("POST /spools", ANYONE, SpoolOut, 201)
+def create_spool(
+    caller: Caller,
+    draft: str,
+    resolve: Annotated[list[str], "`default`, `1=repo`, `2=agent:REASON` and so on"] = [],
+    compacted: Annotated[bool, "The context that wrote it had been compacted"] = False,
+    agent: Whose = "",
+    worktree: Worktree = "",
+    host: Host = "",
+) -> Spool:
     """409 `checkpoint` lists what must be resolved first."""
-    place = spools.place_of(request.caller, body.agent, body.worktree, body.host)
-    author = author_of(request.caller)
-    spool = spools.create(author, place, body.draft.encode(), body.resolve, body.compacted)
-    return Status(201, spool)
+    place = spools.place_of(caller, agent, worktree, host)
+    return spools.create(author_of(caller), place, draft.encode(), resolve, compacted)
 
 
-@router.get("/spools", response=Page[SpoolOut])
-def list_spools(request: Request, paging: Paged, all: bool = False) -> dict[str, Any]:
-    return page_of(spools.listing(request.caller, all), paging)
+@command(
+    "spool list",
+    columns="id state captured repo title",
+    empty="No spools. Make one with `fleet spool create`.",
+)
+@tool("list_spools", without="all")
+@operation("GET /spools", ANYONE, Page[SpoolOut])
+def list_spools(
+    caller: Caller, all: Annotated[bool, "Consumed and expired ones too"] = False
+) -> QuerySet[Spool]:
+    """List the spools that can be resumed."""
+    return spools.listing(caller, all)
 
 
-@router.post("/spools/{id}/resume", response=ResumedSpool)
-def resume_spool(request: Request, id: str, body: ResumeIn) -> dict[str, Any]:
-    place = spools.place_of(request.caller, body.agent, body.worktree, body.host)
-    return spools.resume(request.caller, place, id, body.keep, body.anyway)
+@command("spool resume [ID]", says="{text}", without="worktree")
+@tool("resume_spool", says="{text}", without="worktree host")
+@operation("POST /spools/{id}/resume", ANYONE, ResumedSpool)
+def resume_spool(
+    caller: Caller,
+    id: str,
+    keep: Annotated[bool, "Do not use it up"] = False,
+    anyway: Annotated[bool, "Although it is another repository's"] = False,
+    agent: Whose = "",
+    worktree: Worktree = "",
+    host: Host = "",
+) -> dict[str, Any]:
+    """Read a spool with what has changed since. This uses it up, unless you keep it."""
+    return spools.resume(caller, spools.place_of(caller, agent, worktree, host), id, keep, anyway)

@@ -1,25 +1,17 @@
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 from django.db.models import Q
-from ninja import Field, Query, Router, Schema
+from ninja import Field, Schema
 
 from fleet import agents, clock, moments, needs
-from fleet.api.base import PEOPLE, Name, Page, Paged, Request, page_of
-from fleet.inputs import Input
+from fleet.api.base import PEOPLE, Page, Paging, page_of
+from fleet.api.operations import OnlyOf, operation
 from fleet.needs import Need
 from handoffs.status import activity
 from handoffs.status.activity import Activity
 from handoffs.status.questions import OpenQuestions, questions_of
 from handoffs.status.settled import SettledStop, settled_since
-
-router = Router()
-
-
-class StatusQuery(Input):
-    since: str = Field(activity.DEFAULT_SINCE, description=f"Such as {moments.EXAMPLES}")
-    tz: str = Field("UTC", description="The zone of `since`, such as Europe/Berlin or +01:00")
-    agent: Name = ""
 
 
 class NeedOut(Schema):
@@ -50,21 +42,25 @@ class FleetStatus(Page[Activity]):
     settled_earlier: int = Field(description="How many episodes that list leaves out")
 
 
-@router.get("/status", auth=PEOPLE, response=FleetStatus)
-def show_status(request: Request, query: Query[StatusQuery], paging: Paged) -> dict[str, Any]:
+@operation("GET /status", PEOPLE, FleetStatus)
+def show_status(
+    paging: Paging,
+    since: Annotated[str, f"Such as {moments.EXAMPLES}"] = activity.DEFAULT_SINCE,
+    tz: Annotated[str, "The zone of `since`, such as Europe/Berlin or +01:00"] = "UTC",
+    agent: OnlyOf = "",
+) -> dict[str, Any]:
     """What needs a person, and then each agent's last words, idle time, commits and cost."""
-    now = clock.now().astimezone(moments.zone_named(query.tz))
-    since = moments.past_moment(query.since, now)
-    agent = agents.find(query.agent) if query.agent else None
-    chosen = Q(pk=agent.pk) if agent else Q(retired_at=None)
+    start = moments.past_moment(since, clock.now().astimezone(moments.zone_named(tz)))
+    whose = agents.find(agent) if agent else None
+    chosen = Q(pk=whose.pk) if whose else Q(retired_at=None)
     page = page_of(activity.in_teams().filter(chosen), paging)
-    settled = settled_since(since, agent)
+    settled = settled_since(start, whose)
     return {
-        "since": since,
-        "needs": needs.present(agent),
+        "since": start,
+        "needs": needs.present(whose),
         "doubt": needs.doubt(),
         "settled": settled.latest,
         "settled_earlier": settled.earlier,
-        "items": [row.activity for row in activity.sheet_for(page["items"], since).rows],
+        "items": [row.activity for row in activity.sheet_for(page["items"], start).rows],
         "next_page": page["next_page"],
     }

@@ -1,30 +1,24 @@
 from datetime import datetime
-from typing import Any
+from typing import Annotated
 
-from ninja import Field, Router, Schema, Status
+from django.db.models import QuerySet
+from ninja import Field, Schema
 
 from fleet import agents
-from fleet.api.base import ANYONE, Allow, Name, Page, Paged, Request, page_of
-from fleet.inputs import Input
+from fleet.access import Caller
+from fleet.api.base import ANYONE, Allow, Page
+from fleet.api.operations import AgentName, command, operation, tool
 from fleet.models import Role
 from handoffs.api.cycle import MoveOut
 from handoffs.cycle import hooks
 from handoffs.models import Handoff, Transfer
 from handoffs.transfers import beginning, holdings, settling
 
-router = Router(auth=ANYONE)
+SUMMARY = "id state giver spool taker holder reason detail next"
+Note = Annotated[str, "For the taker, under your name"]
+Anyway = Annotated[bool, "Although the taker is in another repository"]
+
 OPERATORS_AND_AGENTS = Allow(Role.OPERATOR, Role.AGENT)
-
-
-class SpoolSending(Input):
-    taker: Name
-    note: str = Field("", description="For the taker, under the sender's name")
-    anyway: bool = Field(False, description="Although the taker is in another repository")
-
-
-class TransferIn(SpoolSending):
-    giver: Name = Field("", description="An agent's own work by default")
-    rescue: bool = Field(False, description="Do not ask the giver for a snapshot")
 
 
 class TransferOut(Schema):
@@ -74,46 +68,72 @@ class WholeTransfer(TransferOut):
         return [each.pk for each in holdings.trail(transfer)]
 
 
-@router.post("/transfers", auth=OPERATORS_AND_AGENTS, response={201: BegunTransfer})
-def begin_transfer(request: Request, body: TransferIn) -> Status[Transfer]:
+@command("transfer [GIVER] TAKER", "Hand one agent's work to another.", fields=SUMMARY)
+@tool("transfer", without="rescue")
+@operation("POST /transfers", OPERATORS_AND_AGENTS, BegunTransfer, 201)
+def begin_transfer(
+    caller: Caller,
+    taker: AgentName,
+    giver: Annotated[AgentName, "An agent's own work by default"] = "",
+    note: Note = "",
+    anyway: Anyway = False,
+    rescue: Annotated[bool, "Do not ask the giver for a snapshot"] = False,
+) -> Transfer:
     """An agent gives its own work, and a lead that of its team to another of its team."""
-    caller = request.caller
-    giver = agents.find(body.giver) if body.giver else caller.as_agent()
-    taker = agents.find(body.taker)
-    return Status(201, beginning.request(caller, giver, taker, body.note, body.anyway, body.rescue))
+    source = agents.find(giver) if giver else caller.as_agent()
+    return beginning.request(caller, source, agents.find(taker), note, anyway, rescue)
 
 
-@router.post("/spools/{id}/send", auth=OPERATORS_AND_AGENTS, response={201: TransferOut})
-def send_spool(request: Request, id: str, body: SpoolSending) -> Status[Transfer]:
-    """The taker gets it as a transfer, which uses it up."""
-    taker = agents.find(body.taker)
-    return Status(201, beginning.send_spool(request.caller, id, taker, body.note, body.anyway))
+@command("spool send ID TAKER", fields=SUMMARY)
+@tool(
+    "send_spool",
+    "Hand a spool that you wrote to the agent `taker`. This uses it up.",
+    without="anyway",
+)
+@operation("POST /spools/{id}/send", OPERATORS_AND_AGENTS, TransferOut, 201)
+def send_spool(
+    caller: Caller, id: str, taker: AgentName, note: Note = "", anyway: Anyway = False
+) -> Transfer:
+    """Hand a spool to an agent as a transfer, which uses it up."""
+    return beginning.send_spool(caller, id, agents.find(taker), note, anyway)
 
 
-@router.get("/transfers", response=Page[TransferOut])
-def list_transfers(request: Request, paging: Paged, agent: str = "") -> dict[str, Any]:
-    """Newest first."""
-    transfers = settling.visible_to(request.caller).brief()
-    if agent:
-        transfers = transfers.involving(agents.find(agent))
-    return page_of(transfers, paging)
+@command(
+    "transfers list",
+    columns="id giver taker state holder reason",
+    empty="No transfers. Try `fleet transfer FROM TO`.",
+    limit=50,
+)
+@operation("GET /transfers", ANYONE, Page[TransferOut])
+def list_transfers(
+    caller: Caller, agent: Annotated[AgentName, "From or to it"] = ""
+) -> QuerySet[Transfer]:
+    """List the latest transfers."""
+    transfers = settling.visible_to(caller).brief()
+    return transfers.involving(agents.find(agent)) if agent else transfers
 
 
-@router.get("/transfers/{int:id}", response=WholeTransfer)
-def show_transfer(request: Request, id: int) -> Transfer:
-    return settling.find(request.caller, id)
+@command("transfers show ID", fields=SUMMARY)
+@command("transfers briefing ID", "Print what the taker was given.")
+@operation("GET /transfers/{id}", ANYONE, WholeTransfer)
+def show_transfer(caller: Caller, id: int) -> Transfer:
+    """Show a transfer's state, and every move that it has made."""
+    return settling.find(caller, id)
 
 
-@router.post("/transfers/{int:id}/retry", auth=OPERATORS_AND_AGENTS, response=TransferOut)
-def retry_transfer(request: Request, id: int) -> Transfer:
-    transfer = settling.find(request.caller, id)
-    settling.retry(request.caller, transfer)
+@command("transfers retry ID", fields=SUMMARY)
+@operation("POST /transfers/{id}/retry", OPERATORS_AND_AGENTS, TransferOut)
+def retry_transfer(caller: Caller, id: int) -> Transfer:
+    """Try a held transfer's step again."""
+    transfer = settling.find(caller, id)
+    settling.retry(caller, transfer)
     return transfer
 
 
-@router.post("/transfers/{int:id}/cancel", auth=OPERATORS_AND_AGENTS, response=TransferOut)
-def cancel_transfer(request: Request, id: int) -> Transfer:
-    """The work stays with the giver. A failed transfer is dismissed."""
-    transfer = settling.find(request.caller, id)
-    settling.cancel(request.caller, transfer)
+@command("transfers cancel ID", fields=SUMMARY)
+@operation("POST /transfers/{id}/cancel", OPERATORS_AND_AGENTS, TransferOut)
+def cancel_transfer(caller: Caller, id: int) -> Transfer:
+    """Leave the work with its giver, or dismiss a transfer that has failed."""
+    transfer = settling.find(caller, id)
+    settling.cancel(caller, transfer)
     return transfer

@@ -20,7 +20,7 @@ from django.utils.text import get_text_list
 from fleet import audit, clock
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Agent, IdempotentReply, Job, PurgedSecret, Send, SendStep, SubmittedForm
+from fleet.models import Agent, IdempotentReply, Job, PurgedSecret, Send, SendStep
 from fleet.repo import staging
 from fleet.terminal import local, secrets
 from fleet.terminal.secrets.masker import PURGED
@@ -52,7 +52,7 @@ Found = list[tuple[Sweep, Model]]
 
 ROWS_AT_ONCE = 20  # in a transaction, which on SQLite makes every other writer wait
 LISTED = 5
-UNSEEN = (HeardPrompt, IdempotentReply, Job, SendStep, SubmittedForm)  # so they are not told of
+UNSEEN = (HeardPrompt, IdempotentReply, Job, SendStep)  # so they are not told of
 
 
 class Effect(NamedTuple):

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
-from django.http import HttpRequest
 
 from fleet import teams
 from fleet.access import Caller
@@ -49,11 +48,6 @@ class Checked(NamedTuple):
 def check(content: bytes) -> Checked:
     document = read(content)
     return Checked(document, checks.report(document))
-
-
-def check_body(request: HttpRequest) -> Checked | None:
-    is_markdown = request.content_type != "application/json"
-    return check(request.body) if is_markdown else None
 
 
 def post(

@@ -6,19 +6,20 @@ from handoffs.memory.limits import checked, make_room, one_writer
 from handoffs.models import StateValue
 
 
-def set_value(agent: Agent, key: str, value: str, author: str) -> None:
-    """An empty value removes the key."""
+def set_value(agent: Agent, key: str, value: str, author: str) -> bool:
+    """An empty value removes the key. False if it was so already."""
     if value:
         value = checked(value)
     with one_writer(agent):
         old = agent.values.filter(key=key).first()
-        if old and old.value == value:
-            return
+        if value == (old.value if old else ""):
+            return False
         if old:
             remove(old, author, replacement=value)
         if value:
             make_room(agent.values.all(), "state values")
             agent.values.create(key=key, value=value, author=author)
+    return True
 
 
 def remove(old: StateValue, author: str, replacement: str) -> None:

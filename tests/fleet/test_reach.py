@@ -148,6 +148,7 @@ class Route:
         )
         content = operation.get("requestBody", {}).get("content", {})
         schema = content.get("application/json", {}).get("schema", {})
+        schema = schema.get("anyOf", [schema])[0]  # a body that may be left out
         if "$ref" in schema:
             schema = schemas[schema["$ref"].rpartition("/")[2]]
         self.body = arguments_for(schema)
@@ -243,7 +244,7 @@ def tool_gets_through(tool, ids):
         arguments["workpad"] = ids["workpads"]
     with undone():
         try:
-            answer = getattr(mcp, tool.name)(**arguments)
+            answer = mcp.server._tool_manager.get_tool(tool.name).fn(**arguments)
         except ToolError as error:
             problem = error.__cause__
             return problem.status not in REFUSALS and problem.code != "invalid-request"

@@ -8,9 +8,9 @@ from urllib.parse import urlencode
 import pytest
 from django.core.cache import cache
 
-from fleet import access, clock
-from fleet.models import SubmittedForm, Token
-from fleet.submissions import LONGEST_ACT_SECONDS, REPEAT, SECRET_GONE
+from fleet import access, clock, once
+from fleet.models import IdempotentReply, Token
+from fleet.submissions import REPEAT, SECRET_GONE
 from handoffs.models import Note
 from tests.support.crawling import signed_in
 from tests.support.forms import form_in
@@ -32,7 +32,7 @@ def test_a_post_without_a_key_acts_each_time(operator, session_page):
     for _ in range(2):
         operator.post(session_page, {"text": "Again."})
     assert Note.objects.count() == 2
-    assert not SubmittedForm.objects.exists()
+    assert not IdempotentReply.objects.exists()
 
 
 def test_a_key_is_spent_only_for_the_person_who_used_it(operator, coordinator, session_page):
@@ -51,8 +51,8 @@ def test_new_text_in_a_used_form_is_kept_and_can_be_submitted(operator, session_
 
 
 def test_a_submission_that_was_cut_short_is_not_repeated_unasked(operator, session_page):
-    began = clock.ago(LONGEST_ACT_SECONDS + 1)
-    SubmittedForm.objects.create(user=operator.holder, key=access.digest("k"), created_at=began)
+    began = clock.ago(once.ABANDONED_SECONDS + 1)
+    IdempotentReply.objects.create(user=operator.holder, key=access.digest("k"), created_at=began)
     response = operator.post(session_page, {"form_key": "k", "text": "Perhaps."})
     assert "cannot tell whether it acted" in response.text
     assert not Note.objects.exists()
@@ -62,7 +62,7 @@ def test_a_repeat_shows_the_same_token_for_a_minute_and_no_row_holds_it(operator
     before = Token.objects.count()
     secret = secret_in(operator.post("/access/", NEW_TOKEN).text)
     assert secret_in(operator.post("/access/", NEW_TOKEN).text) == secret
-    assert secret not in str(list(SubmittedForm.objects.values()))
+    assert secret not in str(list(IdempotentReply.objects.values()))
     cache.clear()
     assert SECRET_GONE in operator.post("/access/", NEW_TOKEN, follow=True).text
     assert Token.objects.count() == before + 1

@@ -36,8 +36,19 @@ def unpack(release, name, path):
     return path
 
 
+def submitted_forms(tables):
+    """They had a table of their own."""
+    replies = tables["fleet_idempotentreply"]
+    forms = [replies[key] for key in sorted(replies) if replies[key]["user_id"]]
+    return {
+        key: row | {"id": key, "outcome": row["body"] | {"fingerprint": row["request_digest"]}}
+        for key, row in enumerate(forms, start=1)
+    }
+
+
 def differences(released, today):
     """Each released value that is gone or changed. New tables, rows and columns are free."""
+    today = today | {"fleet_submittedform": submitted_forms(today)}
     return [
         (table, key, column, value)
         for table, found in released.items()

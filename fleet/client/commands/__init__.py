@@ -5,7 +5,6 @@ from fleet.client.parser import Argument, agent_arg, arg
 from fleet.errors import Problem
 
 AGENT = agent_arg("--agent", default="", metavar="NAME", help="whose; an agent's own by default")
-HOST = arg("--host", default="", help="the host whose worker is meant; this one by default")
 EXIT_NEEDS_SOMEONE = 3
 EXIT_STILL_WAITING = 5
 

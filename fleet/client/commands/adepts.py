@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fleet.client.http import Api, Json
-from fleet.client.output import read_input, show, show_table
-from fleet.client.parser import Options, arg, command, flag
+from fleet.client.output import Options, read_input, show, show_table
+from fleet.client.parser import arg, command, flag
 from fleet.errors import Problem
 from fleet.home import host_name
 

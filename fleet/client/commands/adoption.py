@@ -1,9 +1,9 @@
 """Taking on the agents that already run in tmux."""
 
-from fleet.client.commands.agents import absolute
+from fleet.client.calling import absolute, call
 from fleet.client.http import Api, Json
-from fleet.client.output import cell, show, table
-from fleet.client.parser import Options, arg, command, flag
+from fleet.client.output import Options, cell, show, table
+from fleet.client.parser import command
 from fleet.home import host_name
 
 COLUMNS = ("name", "runtime", "status", "pane", "worktree", "socket")
@@ -11,15 +11,7 @@ NONE_FOUND = "No agent runs in your tmux. For a server elsewhere: fleet adopt --
 HOW_TO_ADOPT = "To take them on: fleet adopt --all, or fleet adopt --pane %N [--name NAME]"
 
 
-@command(
-    "adopt",
-    flag("--all", "take on every agent that is found"),
-    arg(
-        "--socket", default="", metavar="PATH", complete="file", help="search only this tmux server"
-    ),
-    arg("--pane", default="", metavar="%N", help="take on the agent in this pane"),
-    arg("--name", default="", help="with --pane; by default its window's, session's or folder's"),
-)
+@command("adopt")
 def adopt(options: Options) -> int:
     """List the agents that run in your tmux. With --all or --pane: add, install and bind them.
 
@@ -34,11 +26,7 @@ def adopt(options: Options) -> int:
         "current": surroundings.own_socket(),
     }
     only_looking = not (options.all or options.pane or options.name)
-    if only_looking:
-        found = Api().get("/adoptions", **where)
-    else:
-        which = {"all": options.all, "pane": options.pane, "name": options.name}
-        found = Api().post("/adoptions", where | which)
+    found = Api().get("/adoptions", **where) if only_looking else call(options, **where)
     show(options, found, text=account_of(found, only_looking))
     return 1 if any(each["refusal"] for each in found["items"]) else 0
 

@@ -6,11 +6,11 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fleet.client.commands import HOST
+from fleet.client.calling import absolute, call, report
 from fleet.client.commands.integrations import need_mcp_extra
-from fleet.client.http import Api, Json
-from fleet.client.output import cell, require_secret, show, show_table
-from fleet.client.parser import Options, agent_arg, arg, command, flag
+from fleet.client.http import Api
+from fleet.client.output import Options, cell, require_secret, show
+from fleet.client.parser import agent_arg, arg, command, flag
 from fleet.errors import Problem
 from fleet.home import host_name
 from fleet.terminal import runtimes
@@ -19,12 +19,6 @@ if TYPE_CHECKING:
     from fleet.terminal.runtime import Skill
 
 RUNTIME = ", ".join(runtimes.CHOICES)
-DESCRIPTION = (
-    agent_arg("name"),
-    agent_arg("--coordinator", default="", metavar="NAME"),
-    arg("--role", default="", help="such as implementer or reviewer"),
-    HOST,
-)
 ENV = arg("--env", action="append", default=[], metavar="KEY=VALUE", help="stored, so no secrets")
 PROJECT = arg(
     "--project",
@@ -33,34 +27,16 @@ PROJECT = arg(
     complete="directory",
     help="for one worktree, not for your user",
 )
-SUMMARY = ("name", "runtime", "state", "worktree", "socket", "pane")
 INHERITED = ("PATH", "WORKPAD_FOLDER")
 
 
-def absolute(path: str) -> str:
-    """An empty path stays empty, and links are not followed."""
-    if not path:
-        return ""
-    return os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
-
-
-def description_in(options: Options) -> Json:
-    host = options.host or host_name()
+def host_of(options: Options) -> str:
+    """The new agent's host. If that is this one, its worktree must be here."""
+    host: str = options.host or host_name()
     worktree = absolute(options.worktree)
     if host == host_name() and worktree and not Path(worktree).is_dir():
         raise Problem("no-such-folder", f"The worktree {worktree} is not a folder.")
-    return {
-        "name": options.name,
-        "runtime": options.runtime,
-        "coordinator": options.coordinator,
-        "role": options.role,
-        "worktree": worktree,
-        "host": host,
-    }
-
-
-def add_agent(api: Api, options: Options) -> Json:
-    return api.post("/agents", description_in(options))
+    return host
 
 
 def variables_for(host: str, pairs: list[str]) -> dict[str, str]:
@@ -75,35 +51,14 @@ def variables_for(host: str, pairs: list[str]) -> dict[str, str]:
     return env
 
 
-@command(
-    "launch",
-    *DESCRIPTION,
-    arg("--runtime", required=True, help=RUNTIME),
-    arg("--worktree", required=True, metavar="DIR", complete="directory"),
-    arg(
-        "--socket",
-        default="",
-        metavar="PATH",
-        complete="file",
-        help="a tmux socket; the service's own by default",
-    ),
-    ENV,
-)
+@command("launch", ENV)
 def launch(options: Options) -> None:
     """Add an agent, install its hooks, start it in tmux and bind it.
 
     Arguments after `--` go to the runtime. An agent whose process has ended is started again.
     """
-    program = runtimes.get(options.runtime).program
-    agent = description_in(options)
-    how = {
-        "argv": [program, *options.passed_on],
-        "env": variables_for(agent["host"], options.env),
-        "socket": absolute(options.socket),
-    }
-    found = Api().post("/launches", agent | how)
-    said = f"{options.name} runs in pane {found['pane']}. To open it: fleet attach {options.name}"
-    show(options, found, text=said)
+    argv = [runtimes.get(options.runtime).program, *options.passed_on]
+    report(options, call(options, argv=argv, env=variables_for(host_of(options), options.env)))
 
 
 @command("attach", agent_arg("name"))
@@ -119,40 +74,14 @@ def attach(options: Options) -> None:
     os.execvp("tmux", ["tmux", "-u", "-S", agent["socket"], verb, "-t", agent["pane"]])
 
 
-@command(
-    "agent add",
-    *DESCRIPTION,
-    arg("--runtime", required=True, help=f"{RUNTIME}; manual for one outside tmux"),
-    arg("--worktree", default="", metavar="DIR", complete="directory"),
-)
+@command("agent add")
 def agent_add(options: Options) -> None:
-    """Register an agent. Its token is shown once."""
-    agent = add_agent(Api(), options)
+    agent = call(options, host=host_of(options))
     require_secret(agent, "token", f"fleet token add {options.name} --role agent")
     show(options, agent, "name", "token")
 
 
-@command(
-    "agent bind",
-    agent_arg("name"),
-    arg(
-        "--socket",
-        required=True,
-        metavar="PATH",
-        complete="file",
-        help="tmux display -p '#{socket_path}'",
-    ),
-    arg("--pane", required=True, metavar="%N", help="tmux display -p '#{pane_id}'"),
-)
-def agent_bind(options: Options) -> None:
-    """Adopt a runtime that already runs in a pane."""
-    body = {"socket": absolute(options.socket), "pane": options.pane}
-    show(options, Api().post(f"/agents/{options.name}/bind", body), *SUMMARY)
-
-
-@command(
-    "agent command", agent_arg("name"), arg("--runtime", default="", help="its own by default"), ENV
-)
+@command("agent command", ENV)
 def agent_command(options: Options) -> None:
     """Set what a restart or a wake runs: give the program and its arguments after `--`.
 
@@ -166,24 +95,9 @@ def agent_command(options: Options) -> None:
         named = [pair.partition("=")[0] for pair in options.env]
         named += INHERITED if options.passed_on else ()
         env = {name: env[name] for name in env if name in named}
-    body = {"runtime": options.runtime, "argv": options.passed_on, "env": env}
-    changed = api.post(f"/agents/{options.name}/command", body)
+    changed = call(options, api, env=env)
     said = f"A restart or a wake of {options.name} now runs: {cell(shlex.join(changed['command']))}"
     show(options, changed, text=said)
-
-
-@command("agent list", flag("--all", "retired ones too"))
-def agent_list(options: Options) -> None:
-    """List agents and their states."""
-    found = Api().every("/agents", retired=options.all)
-    columns = ("name", "runtime", "state", "context_percent", "pane", "worktree")
-    show_table(options, found, *columns, empty="No agents. Start one with `fleet launch`.")
-
-
-@command("agent retire", agent_arg("name"))
-def agent_retire(options: Options) -> None:
-    """End an agent's tokens and keep its history. Its process is left running."""
-    show(options, Api().post(f"/agents/{options.name}/retire"), "name", "state")
 
 
 def all_skills() -> "list[Skill]":

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from fleet.client.commands import AGENT, refuse_unknown_agent
-from fleet.client.http import Api
-from fleet.client.output import Json, ago, cell, shortened, show, table
-from fleet.client.parser import Options, agent_arg, arg, command, flag
+from fleet.client.http import Api, Json
+from fleet.client.output import Options, ago, cell, shortened, show, table
+from fleet.client.parser import agent_arg, arg, command, flag
 
 
 @command(

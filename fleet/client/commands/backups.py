@@ -7,8 +7,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from fleet.client.commands.service import manage
-from fleet.client.output import show
-from fleet.client.parser import Options, arg, command
+from fleet.client.output import Options, show
+from fleet.client.parser import arg, command
 from fleet.errors import Problem
 
 STREAM = Path("-")

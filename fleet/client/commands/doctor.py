@@ -5,8 +5,8 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from fleet.client.http import Api
-from fleet.client.output import cell, show
-from fleet.client.parser import Options, command
+from fleet.client.output import Options, cell, show
+from fleet.client.parser import command
 from fleet.diagnosis import Check, Finding, Verdict, check
 from fleet.errors import Problem
 

@@ -3,9 +3,10 @@
 import json
 import sys
 
+from fleet.client import waiting
 from fleet.client.http import Api, Json
-from fleet.client.output import cell, local_time, show
-from fleet.client.parser import Options, agent_arg, arg, command, flag
+from fleet.client.output import Options, cell, local_time, show
+from fleet.client.parser import command, flag
 
 LOOK_BACK = 50
 MISSED = "The log no longer reaches that cursor, so it goes on from now."
@@ -14,9 +15,6 @@ MISSED = "The log no longer reaches that cursor, so it goes on from now."
 @command(
     "events",
     flag("--follow", "keep printing them as they happen; with --json, one object on each line"),
-    arg("--after", type=int, metavar="CURSOR", help="go on from here"),
-    agent_arg("--agent", action="append", default=[], metavar="NAME", help="only this agent's"),
-    arg("--kind", action="append", default=[], help="only these, such as send or handoff"),
 )
 def events(options: Options) -> None:
     """List the latest changes: of panes, sends, handoffs, attention and more."""
@@ -46,15 +44,13 @@ def changes_after(api: Api, cursor: int | None, wanted: Json) -> Json:
 
 
 def follow(options: Options, api: Api, cursor: int, wanted: Json) -> None:
-    from fleet.client import following
-
     previous = ""
-    for event in following.Stream(api, cursor, **wanted):
-        if event.name == following.CHANGE:
+    for event in waiting.follow(api, cursor, **wanted):
+        if event.name == waiting.CHANGE:
             print(json.dumps(event.data) if options.json else line_for(event.data), flush=True)
-        elif event.name == following.MISSED:
+        elif event.name == waiting.MISSED:
             print(f"fleet: {MISSED}", file=sys.stderr)
-        elif event.name == following.LOST and previous != following.LOST:
+        elif event.name == waiting.LOST and previous != waiting.LOST:
             print(f"fleet: {cell(event.data['detail'])} Trying again.", file=sys.stderr)
         previous = event.name
 

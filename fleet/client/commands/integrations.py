@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from fleet.client.http import Api
-from fleet.client.parser import AGENT_NAMES, Options, arg, build, command
+from fleet.client.output import Options
+from fleet.client.parser import AGENT_NAMES, arg, build, command
 from fleet.errors import Problem
 
 NAMES_WITHIN_SECONDS = 2

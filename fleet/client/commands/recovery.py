@@ -1,8 +1,9 @@
 """Who needs a person, what follows a stop, and bringing agents back."""
 
+from fleet.client.calling import call
 from fleet.client.http import Api, Json
-from fleet.client.output import ago, cell, show, show_table
-from fleet.client.parser import Options, agent_arg, arg, command, flag
+from fleet.client.output import Options, cell, show, show_table
+from fleet.client.parser import command, flag
 from fleet.errors import Problem
 
 REVIVALS_AT_ONCE = 3
@@ -13,47 +14,22 @@ MEANINGS = {
 }
 
 
-@command(
-    "attention",
-    agent_arg("--agent", default="", metavar="NAME", help="only this agent's"),
-    flag("--all", "those that are over too, the newest first"),
-)
+@command("attention")
 def attention(options: Options) -> None:
-    """List the episodes in which an agent needs someone, the most pressing first."""
-    episodes = Api().every("/attention", agent=options.agent, all=options.all)
-    columns = ["id", "agent", "kind", "since", "detail"]
-    columns.append("resolution" if options.all else "outlook")
+    columns = ("id", "agent", "kind", "since", "detail", "resolution" if options.all else "outlook")
     empty = "No episode is on record." if options.all else "No episode is open."
-    show_table(options, episodes, *columns, empty=empty)
+    show_table(options, call(options)["items"], *columns, empty=empty)
 
 
-@command("attention dismiss", arg("id", type=int, help="as `fleet attention` lists it"))
-def dismiss(options: Options) -> None:
-    """Take an episode off the board, and leave the agent as it is. Recovery stands down."""
-    episode = Api().post(f"/attention/{options.id}/dismiss")
-    said = f"Dismissed: {episode['agent']}, {episode['kind']}, from {ago(episode['since'])}."
-    show(options, episode, text=said)
-
-
-@command(
-    "recovery",
-    arg("mode", nargs="?", choices=("alert", "auto", "inherit"), help="without it, show"),
-    agent_arg("--agent", default="", metavar="NAME", help="for this agent; the fleet by default"),
-    agent_arg("--fallback", metavar="NAME", help="who takes the work in a long limit; '' for none"),
-    arg("--fallback-after", type=int, metavar="MINUTES", help="how long a limit that is; 30"),
-)
+@command("recovery")
 def recovery(options: Options) -> None:
-    """Set what follows a usage limit, an API error or a crash.
+    """Set what follows a usage limit, an API error or a crash. With no mode, show it.
 
     With `inherit`, an agent follows the fleet's settings again.
     """
-    changes = {"fallback": options.fallback, "fallback_minutes": options.fallback_after}
-    if options.mode:
-        policy = Api().post("/recovery", {"mode": options.mode, "agent": options.agent, **changes})
-    elif any(value is not None for value in changes.values()):
+    if not options.mode and (options.fallback, options.fallback_after) != (None, None):
         raise Problem("bad-setting", "Name the mode too: fleet recovery auto --fallback NAME")
-    else:
-        policy = Api().get("/recovery", agent=options.agent)
+    policy = call(options) if options.mode else Api().get("/recovery", agent=options.agent)
     show(options, policy, text=described(policy, options.agent))
 
 
@@ -68,11 +44,7 @@ def described(policy: Json, agent: str) -> str:
     return "\n".join(lines)
 
 
-@command(
-    "revive",
-    agent_arg("name", nargs="?"),
-    flag("--all", "every agent that has crashed or is gone, as after a reboot"),
-)
+@command("revive", flag("--all", "every agent that has crashed or is gone, as after a reboot"))
 def revive(options: Options) -> int:
     """Start agents whose process is gone, each in its own conversation.
 
@@ -83,7 +55,7 @@ def revive(options: Options) -> int:
     api = Api(timeout=REVIVAL_SECONDS)
     if options.all:
         return revive_all(options, api)
-    agent = api.post(f"/agents/{options.name}/revive")
+    agent = call(options, api)
     show(options, agent, text=is_back(agent))
     return 0
 

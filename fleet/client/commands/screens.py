@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fleet.client.calling import call
 from fleet.client.commands.agents import RUNTIME
 from fleet.client.commands.sends import plain_screen
-from fleet.client.http import Api
-from fleet.client.output import read_input, show
-from fleet.client.parser import Options, agent_arg, arg, command, flag
+from fleet.client.output import Options, read_input, show
+from fleet.client.parser import arg, command, flag
 from fleet.errors import Problem
 from fleet.terminal import runtimes
 
@@ -83,15 +83,13 @@ def screen_given(options: Options) -> dict[str, str]:
 
 
 @command(
-    "agent report",
-    agent_arg("name"),
-    arg("--output", type=Path, complete="file", help="by default, NAME-screen.json"),
+    "agent report", arg("--output", type=Path, complete="file", help="by default, NAME-screen.json")
 )
-def report(options: Options) -> None:
+def save_report(options: Options) -> None:
     """Save an agent's screen for a bug report, masked. `fleet screen FILE` reads it again."""
     from fleet import version
 
-    found = Api().get(f"/agents/{options.name}/screen-report")
+    found = call(options)
     found["fleet"] = version.current()
     path = options.output or Path(f"{options.name}-screen.json")
     path.write_text(json.dumps(found, indent=2) + "\n")

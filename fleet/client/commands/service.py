@@ -4,7 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from fleet.client.parser import Options, arg, command, flag
+from fleet.client.output import Options
+from fleet.client.parser import arg, command, flag
 from fleet.errors import Problem
 
 SETTINGS = "fleet.config.settings"

@@ -3,27 +3,20 @@
 import sys
 from getpass import getpass
 
-from fleet.client.commands import AGENT
-from fleet.client.commands.handoffs import ACTIONS, FORM
+from fleet.client.calling import call
 from fleet.client.http import Api, Json
-from fleet.client.output import read_input, show
-from fleet.client.parser import Options, arg, command
+from fleet.client.output import Options, read_input, show
+from fleet.client.parser import arg, command, flag
 from fleet.errors import Problem
+from handoffs.actions import Action
 
 FILE = arg("file", complete="file", help="or - for standard input")
-ID = arg("id", type=int)
 PURGE_OPTIONS = (
-    arg("--reason", required=True, help="for the audit log"),
-    arg(
+    flag(
         "--secret",
-        action="store_true",
-        help="ask for the secret, or read it from a pipe, and cut just that out of every other record",
+        "ask for the secret, or read it from a pipe, and cut just that out of every other record",
     ),
-    arg(
-        "--only-secret", action="store_true", help="as --secret, and keep the rest of this one too"
-    ),
-    arg("--dry-run", action="store_true", help="say what would change, and change nothing"),
-    arg("--yes", action="store_true", help="at a terminal, do not ask first"),
+    flag("--yes", "at a terminal, do not ask first"),
 )
 
 
@@ -54,7 +47,11 @@ def check(options: Options) -> int:
     return 0 if report["valid"] else 1
 
 
-@command("snapshot template", FORM, arg("--action", choices=ACTIONS, default=""))
+@command(
+    "snapshot template",
+    arg("--form", choices=["standard", "extended"], default="standard"),
+    arg("--action", choices=[action.value for action in Action.requestable()], default=""),
+)
 def template(options: Options) -> None:
     """Print a blank form. Needs no server."""
     from handoffs.formats import compose, structures
@@ -63,18 +60,17 @@ def template(options: Options) -> None:
     show(options, {"text": text}, text=text.removesuffix("\n"))
 
 
-@command("snapshot post", FILE, AGENT)
+@command("snapshot post", FILE)
 def post(options: Options) -> None:
-    """Archive a document, with no handoff."""
-    found = Api().post("/snapshots", read_input(options.file), agent=options.agent)
+    found = call(options, Api(), read_input(options.file))
     show(options, found, text=f"Archived as snapshot {found['id']}.\n{verdict(found)}")
 
 
-@command("snapshot show", ID)
+@command("snapshot show")
 def snapshot_show(options: Options) -> None:
     """Print a snapshot. Into a file or a pipe, these are the bytes as posted."""
     if options.json:
-        show(options, Api().get(f"/snapshots/{options.id}"))
+        show(options, call(options))
         return
     content = Api().raw(f"/snapshots/{options.id}/raw")
     if sys.stdout.isatty():
@@ -91,13 +87,14 @@ def read_secret() -> str:
     return secret
 
 
-def run_purge(options: Options, route: str, target: str) -> int:
-    """A person at a terminal is first told what else would change."""
-    request = {"reason": options.reason, "only_secret": options.only_secret}
-    if options.secret or options.only_secret:
-        request["secret"] = read_secret()
+@command("snapshot purge", *PURGE_OPTIONS)
+@command("transcripts purge", *PURGE_OPTIONS)
+def purge(options: Options) -> int:
+    target = f"{'Snapshot' if options.operation.name == 'snapshot purge' else 'Entry'} {options.id}"
+    secret = read_secret() if options.secret or options.only_secret else ""
+    # A person at a terminal is first told what else would change.
     if options.dry_run or (sys.stdin.isatty() and not options.yes):
-        planned = Api().post(route, request | {"dry_run": True})
+        planned = call(options, secret=secret, dry_run=True)
         fate = "Only the secret would go" if options.only_secret else f"{target} would be erased"
         told = "\n".join([f"{fate}.", *(planned["effects"] or ["No other record would change."])])
         if options.dry_run:
@@ -107,13 +104,7 @@ def run_purge(options: Options, route: str, target: str) -> int:
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             print("Nothing was changed.", file=sys.stderr)
             return 1
-    purged = Api().post(route, request)
+    purged = call(options, secret=secret)
     done = "The secret is cut out" if options.only_secret else f"{target} is purged"
     show(options, purged, text=f"{done}. {purged['detail']}")
     return 0
-
-
-@command("snapshot purge", ID, *PURGE_OPTIONS)
-def purge(options: Options) -> int:
-    """Erase a snapshot that holds a secret, or cut only the secret out."""
-    return run_purge(options, f"/snapshots/{options.id}/purge", f"Snapshot {options.id}")

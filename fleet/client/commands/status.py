@@ -5,8 +5,17 @@ from collections.abc import Iterator
 
 from fleet.client.commands.usage import local_zone, period_of
 from fleet.client.http import Api, Json
-from fleet.client.output import ago, cell, field_lines, seconds_since, shortened, show, table
-from fleet.client.parser import Options, agent_arg, arg, command
+from fleet.client.output import (
+    Options,
+    ago,
+    cell,
+    field_lines,
+    seconds_since,
+    shortened,
+    show,
+    table,
+)
+from fleet.client.parser import agent_arg, arg, command
 from fleet.moments import span
 from handoffs.formats.figures import dollars, rounded
 

@@ -1,37 +1,25 @@
 """Making leads, and giving them their teams."""
 
-from fleet.client.http import Api, Json
-from fleet.client.output import show
-from fleet.client.parser import Options, agent_arg, command, flag
+from fleet.client.calling import call, report
+from fleet.client.http import Json
+from fleet.client.output import Options
+from fleet.client.parser import command, flag, prints
 
 
-@command("agent lead", agent_arg("name"), flag("--off", "take it away"))
+@command("agent lead", flag("--off", "take it away"))
 def agent_lead(options: Options) -> None:
-    """Let an agent direct the agents whose coordinator it is."""
-    place = Api().post(f"/agents/{options.name}/lead", {"lead": not options.off})
-    show(options, place, text=whom_it_leads(place))
-
-
-def whom_it_leads(place: Json) -> str:
+    place = call(options, lead=not options.off)
     name = place["name"]
     if not place["lead"]:
-        return f"{name} is no lead. Whatever it had queued for its team is cancelled."
-    if not place["team"]:
-        return f"{name} is a lead with no team yet. Add to it: fleet agent coordinator AGENT {name}"
-    return f"{name} leads {', '.join(place['team'])}."
+        said = f"{name} is no lead. Whatever it had queued for its team is cancelled."
+    elif not place["team"]:
+        said = f"{name} is a lead with no team yet. Add to it: fleet agent coordinator AGENT {name}"
+    else:
+        said = f"{name} leads {', '.join(place['team'])}."
+    report(options, place, said)
 
 
-@command(
-    "agent coordinator",
-    agent_arg("name"),
-    agent_arg("coordinator", help='an agent or a person; "" for none'),
-)
-def agent_coordinator(options: Options) -> None:
-    """Name an agent's coordinator. If that is a lead, the agent joins its team."""
-    place = Api().post(f"/agents/{options.name}/coordinator", {"coordinator": options.coordinator})
-    show(options, place, text=who_leads_it(place))
-
-
+@prints("agent coordinator")
 def who_leads_it(place: Json) -> str:
     name = place["name"]
     if place["directed_by"]:

@@ -3,26 +3,19 @@ from contextlib import suppress
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from fleet.client.http import Api, Json
-from fleet.client.output import cell, show
-from fleet.client.parser import Options, agent_arg, arg, command
+from fleet.client.calling import call
+from fleet.client.http import Json
+from fleet.client.output import Options, cell, show
+from fleet.client.parser import command
 from handoffs.formats.figures import cost_note, dollars, rounded
 
-GROUPINGS = ["agent", "day", "model", "repository", "session"]
 TITLES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "TOKENS", "COST"]
 
 
-@command(
-    "usage",
-    arg("--since", default="", metavar="WHEN", help="7d, 24h, yesterday or a date; else all time"),
-    arg("--by", type=str.lower, choices=GROUPINGS, default="agent"),
-    agent_arg("--agent", default="", metavar="NAME", help="only this agent's"),
-)
+@command("usage")
 def usage(options: Options) -> None:
-    """Show tokens and their estimated cost, from transcripts."""
-    query = {"by": options.by, "since": options.since, "agent": options.agent, "tz": local_zone()}
-    report = Api().get("/usage", **query)
-    show(options, report, text=as_text(report))
+    found = call(options, tz=local_zone())
+    show(options, found, text=as_text(found))
 
 
 def local_zone() -> str:

@@ -10,8 +10,7 @@ from urllib.request import Request, urlopen
 import pytest
 from django.db import OperationalError
 
-from fleet import clock
-from fleet.api import idempotency
+from fleet import clock, once
 from fleet.models import IdempotentReply, Send
 from handoffs.memory import notes
 from handoffs.models import Note
@@ -29,7 +28,7 @@ class Death(BaseException):
 
 
 def raising(error):
-    def fail(*_):
+    def fail(*_, **__):
         raise error
 
     return fail
@@ -47,7 +46,7 @@ def after_adding_a_note(monkeypatch, then):
 
 
 def let_time_pass():
-    IdempotentReply.objects.update(created_at=clock.ago(idempotency.ABANDONED_SECONDS + 1))
+    IdempotentReply.objects.update(created_at=clock.ago(once.ABANDONED_SECONDS + 1))
 
 
 def test_a_retry_never_takes_over_from_a_request_that_still_runs(operator, agent, monkeypatch):
@@ -70,7 +69,7 @@ def test_after_a_crash_between_effect_and_reply_the_outcome_is_unknown(
     operator, agent, monkeypatch
 ):
     with monkeypatch.context() as patch, pytest.raises(Death):
-        patch.setattr(idempotency, "keep", raising(Death()))
+        patch.setattr(once, "keep", raising(Death()))
         operator.call("/notes", NOTE, **KEY)
     let_time_pass()
 
@@ -90,7 +89,7 @@ def test_a_failure_after_the_effect_is_replayed_and_not_tried_again(operator, ag
 def test_an_effect_is_reported_even_if_its_reply_cannot_be_stored(
     operator, agent, monkeypatch, caplog
 ):
-    monkeypatch.setattr(idempotency, "keep", raising(OperationalError("disk is full")))
+    monkeypatch.setattr(IdempotentReply, "change", raising(OperationalError("disk is full")))
 
     assert operator.call("/notes", NOTE, 201, **KEY)["id"] == Note.objects.get().pk
     assert "disk is full" in caplog.text
@@ -102,7 +101,7 @@ def test_a_send_that_crashes_before_its_reply_leaves_nothing_and_its_retry_acts(
 ):
     send = {"agent": rows.bound_agent("bound").name, "text": "Go on."}
     with monkeypatch.context() as patch, pytest.raises(Death):
-        patch.setattr(idempotency, "keep", raising(Death()))
+        patch.setattr(once, "keep", raising(Death()))
         operator.call("/sends", send, **KEY)
     assert not Send.objects.exists()
 

@@ -67,7 +67,7 @@ def test_no_two_schemas_share_a_name(monkeypatch):
     monkeypatch.setattr(OpenAPISchema, "add_schema_definitions", collect)
     added_by_us = api.get_openapi_schema()["components"]["schemas"]
 
-    assert {"HandoffIn", "DomainHandoffIn"} <= set(meanings)
+    assert {"BeginHandoffBody", "ReplaceHandoffBody"} <= set(meanings)
     assert [name for name, schemas in meanings.items() if len(schemas) > 1] == []
     assert [name for name in meanings if name in added_by_us] == []
     # Within one operation, pydantic tells namesakes apart by their modules.

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 import pytest
 from playwright.sync_api import expect
 
-from fleet.client import following
+from fleet.client import waiting
 from fleet.client.http import Api
 from fleet.errors import Problem
 from tests.support import browser, until
@@ -61,14 +61,14 @@ def test_open_streams_hold_no_web_thread_and_end_with_their_token(service):
     reader = Api(service.url, token["token"])
     with ExitStack() as held:
         streams = [
-            held.enter_context(closing(iter(following.Stream(reader, kind=["agent"]))))
+            held.enter_context(closing(waiting.follow(reader, kind=["agent"])))
             for _ in range(MORE_THAN_THE_WEB_THREADS)
         ]
         for stream in streams:
-            next_named(stream, following.BEAT)
+            next_named(stream, waiting.BEAT)
 
         name = Agent(service, "manual").name
-        assert {next_named(stream, following.CHANGE).data["agent"] for stream in streams} == {name}
+        assert {next_named(stream, waiting.CHANGE).data["agent"] for stream in streams} == {name}
 
         service.api.post(f"/tokens/{token['id']}/revoke")
         with pytest.raises(Problem, match="valid token"):

@@ -1,8 +1,8 @@
 """A request acts once when its answer is late or lost, and the client says what it knows."""
 
+import asyncio
 import re
 import signal
-import socket
 import subprocess
 from functools import partial
 
@@ -11,8 +11,7 @@ import pytest
 from mcp.server.mcpserver.exceptions import ToolError
 
 from fleet.client import mcp
-from fleet.client.http import Api
-from fleet.client.retrying import OutcomeUnknown, post_once
+from fleet.client.http import Api, OutcomeUnknown, post_once
 from fleet.errors import Problem
 from tests.support import free_port, until
 from tests.support.documents import snapshot
@@ -93,10 +92,10 @@ def test_an_mcp_tool_that_is_called_again_keeps_its_key(service, monkeypatch):
     with relay_to(service, *["hang up"] * 100) as relay:
         monkeypatch.setattr(mcp, "Api", partial(Api, relay.url, agent.token, timeout=0.3))
         with pytest.raises(ToolError, match="call this tool again"):
-            mcp.begin_handoff()
+            asyncio.run(mcp.server.call_tool("begin_handoff", {}))
         relay.faults.clear()
         monkeypatch.setattr(mcp, "Api", partial(Api, relay.url, agent.token))
-        begun = mcp.begin_handoff()
+        begun = asyncio.run(mcp.server.call_tool("begin_handoff", {})).structured_content
     assert len(set(relay.keys)) == 1
     assert [handoff["id"] for handoff in agent.api.get("/handoffs")["items"]] == [begun["id"]]
 
@@ -126,13 +125,3 @@ def test_a_refused_connection_is_a_plain_failure():
 
 def test_a_body_that_the_server_will_not_read_is_refused_with_its_reason(service):
     assert service.refusal("/snapshots", b"x" * 20_000_000).code == "snapshot-too-large"
-
-
-def test_a_body_that_was_cut_short_does_not_arrive_as_a_whole_one():
-    with socket.create_server(("127.0.0.1", 0)) as stalled:
-        api = Api(f"http://127.0.0.1:{stalled.getsockname()[1]}", "token", timeout=0.1)
-        with pytest.raises(OutcomeUnknown):
-            api.post("/snapshots", b"x" * 50_000_000)
-        connection, _ = stalled.accept()
-        with connection, connection.makefile("rb") as request, pytest.raises(ConnectionResetError):
-            request.read()

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from fleet.client import output
-from fleet.client.parser import Options
+from fleet.client.output import Options
 
 
 def stamp(**ago):
