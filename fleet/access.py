@@ -20,6 +20,7 @@ from fleet.models import Agent, AuditEntry, Binding, Role, SignInLink, Token, Us
 Row = TypeVar("Row", bound=Model)
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 LINK_SECONDS = 15 * 60
+TOKENS_IN_USE = Token.objects.select_related("agent", "user").filter(revoked_at=None)
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def mint(holder: User | Agent, binding: Binding | None = None) -> tuple[Token, s
 
 def identify(secret: str) -> Caller | None:
     try:
-        token = Token.objects.select_related("agent").get(digest=digest(secret), revoked_at=None)
+        token = TOKENS_IN_USE.get(digest=digest(secret))
     except Token.DoesNotExist:
         return None
     if token.user and not token.user.is_active:

@@ -28,13 +28,11 @@ def take(claim: IdempotentReply) -> bool:
     return True
 
 
-def keep(claim: IdempotentReply, status: int, body: object, may_fail: bool = True) -> None:
+def keep(claim: IdempotentReply, status: int, body: object) -> None:
     """An effect that is committed stands, so its caller must hear of it even if this fails."""
     try:
         claim.change(status=status, body=body)
     except DatabaseError as error:
-        if not may_fail:
-            raise
         logger.error("A reply was not stored: %s", str(error).partition("\n")[0])
 
 

@@ -1,8 +1,8 @@
 """A POST with an `Idempotency-Key` acts at most once, however often it is sent.
 
-- An `atomic` operation commits claim, effect and reply together. A repeat waits for that
-  transaction, and after a crash it finds nothing and is the first. On SQLite other writers wait
-  too, so slow reading goes in its `before`, whose result is left in `request.prepared`.
+- An `atomic` operation touches only the database, and commits claim, effect and reply together.
+  A repeat is rolled back, and after a crash it finds nothing and is the first. On SQLite other
+  writers wait meanwhile, so slow reading goes in its `before`, which fills `request.prepared`.
 - Any other may wait for a worker, which sees only what is committed, so its claim is committed
   first.
 """
@@ -11,12 +11,13 @@ import hashlib
 import json
 import re
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import partial
+from typing import cast
 
 from django.core.handlers.exception import convert_exception_to_response
 from django.db import Error as DatabaseError
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from fleet import once
@@ -45,19 +46,34 @@ def acting_once(
             request.prepared = before(request) if before else None
         act = convert_exception_to_response(partial(route, **in_path))
         try:
-            with transaction.atomic() if atomic else nullcontext():
-                if not once.take(claim):
-                    return replay(claim)
-                response = as_problem(act(request))  # type: ignore[arg-type]
-                if atomic and response.status_code >= 500:
-                    transaction.set_rollback(True)
-                else:
-                    once.keep(claim, response.status_code, without_secrets(response), not atomic)
-                return response
+            finish = all_or_nothing if atomic else claim_then_act
+            return finish(claim, lambda: as_problem(cast(HttpResponse, act(request))))
         except (Problem, DatabaseError) as error:
             return refuse(request, error)
 
     return view
+
+
+def all_or_nothing(claim: IdempotentReply, act: Callable[[], HttpResponse]) -> HttpResponse:
+    try:
+        with transaction.atomic():
+            response = act()
+            if response.status_code >= 500:
+                transaction.set_rollback(True)
+            else:
+                claim.status, claim.body = response.status_code, without_secrets(response)
+                claim.save()
+    except IntegrityError:  # the key is taken, so this was a repeat, and all of it is undone
+        return replay(claim)
+    return response
+
+
+def claim_then_act(claim: IdempotentReply, act: Callable[[], HttpResponse]) -> HttpResponse:
+    if not once.take(claim):
+        return replay(claim)
+    response = act()
+    once.keep(claim, response.status_code, without_secrets(response))
+    return response
 
 
 def replay(claim: IdempotentReply) -> HttpResponse:

@@ -72,7 +72,10 @@ def add_send(
     expires_in: Expiry = None,
 ) -> Send:
     """Type a prompt into an agent's pane, when that is safe."""
-    return sends.submit(caller, agents.find(agent), text, force, expires_in)
+    target = agents.find(agent)
+    if target.binding and target.socket and target.binding.socket_id == target.socket.pk:
+        target.binding.socket = target.socket  # which the reply reads
+    return sends.submit(caller, target, text, force, expires_in)
 
 
 @command(

@@ -30,6 +30,8 @@ def replace_questions(agent: Agent, snapshot: Snapshot) -> None:
     if snapshot.author:  # only the agent knows what it no longer needs to ask
         dropped = dropped.exclude(snapshot__author="")
     dropped.update(is_open=False)
+    if not asked:
+        return
 
     # An answer that no briefing has carried yet cannot be known to the agent.
     answer_is_on_its_way = Q(answer__isnull=False, answer__briefed_in=None)

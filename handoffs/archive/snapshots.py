@@ -160,8 +160,13 @@ def newest(rows: QuerySet[Snapshot]) -> Snapshot | None:
 
 def is_overtaken(snapshot: Snapshot) -> bool:
     """Whether its agent has a later one, as it may when history is imported."""
-    rows = Snapshot.objects.filter(agent=snapshot.agent_id).exclude(state=Snapshot.State.PURGED)
-    rivals = rows.filter(Q(format__in=CARRIED) | Q(pk=snapshot.pk))
+    rows = Snapshot.objects.filter(agent=snapshot.agent_id)
+    is_believable = snapshot.saved_at <= snapshot.created_at + A_MOMENT
+    if is_believable and rows.filter(saved_at__gte=snapshot.saved_at).count() == 1:  # just itself
+        return False
+    rivals = rows.exclude(state=Snapshot.State.PURGED).filter(
+        Q(format__in=CARRIED) | Q(pk=snapshot.pk)
+    )
     return newest(rivals.defer(*BULKY)) != snapshot
 
 

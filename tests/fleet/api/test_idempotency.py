@@ -101,7 +101,7 @@ def test_a_send_that_crashes_before_its_reply_leaves_nothing_and_its_retry_acts(
 ):
     send = {"agent": rows.bound_agent("bound").name, "text": "Go on."}
     with monkeypatch.context() as patch, pytest.raises(Death):
-        patch.setattr(once, "keep", raising(Death()))
+        patch.setattr(IdempotentReply, "save", raising(Death()))
         operator.call("/sends", send, **KEY)
     assert not Send.objects.exists()
 

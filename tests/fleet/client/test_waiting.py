@@ -2,12 +2,14 @@
 
 import asyncio
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from tests.support import SAMPLES, until
 from tests.support.panes import Agent, Fake
+from tests.support.service import Service
 
 
 @asynccontextmanager
@@ -50,6 +52,23 @@ def test_the_commands_wait_and_say_how_the_wait_ended(service):
     said = service.fleet("ask", worker.name, "-", stdin="Ready?", code=3)
     assert "draft" in said
     assert "fleet asks show" in said
+
+
+def test_waiting_for_two_sends_leaves_a_lead_its_rate_limit():
+    with Service(up=False, FLEET_REQUESTS_PER_MINUTE=20) as service:
+        lead = Agent(service, "manual")
+        worker = Fake(service, coordinator=lead.name)
+        service.api.post(f"/agents/{lead.name}/lead")
+        worker.say("spin")
+
+        def wait_in_vain(text):
+            words = ("send", worker.name, text, "--wait", "--timeout", "3")
+            service.fleet(*words, code=5, FLEET_TOKEN=lead.token)
+
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(wait_in_vain, ["One.", "Two."]))
+
+        assert lead.api.get("/whoami")["name"] == lead.name
 
 
 def test_the_registered_server_is_never_a_person(service):
