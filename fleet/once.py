@@ -43,6 +43,8 @@ def earlier(claim: IdempotentReply) -> IdempotentReply | None:
     ).first()
     if not first:
         return None
+    if claim.token and first.request_digest != claim.request_digest:
+        raise Problem("key-reused", "This Idempotency-Key was used for a different request.")
     if not first.status and first.created_at > clock.ago(ABANDONED_SECONDS):
         raise Problem("in-progress", "The first request with this key is still running.", 409)
     if not first.status:
@@ -51,9 +53,7 @@ def earlier(claim: IdempotentReply) -> IdempotentReply | None:
             "Check that before you submit it anew."
         )
         raise Problem("outcome-unknown", detail, 409)
-    if first.request_digest == claim.request_digest:
-        return first
-    if claim.token:
-        raise Problem("key-reused", "This Idempotency-Key was used for a different request.")
-    detail = "This form was already used for something else. Submit it again to do this too."
-    raise Problem("form-used", detail, 409)
+    if first.request_digest != claim.request_digest:
+        detail = "This form was already used for something else. Submit it again to do this too."
+        raise Problem("form-used", detail, 409)
+    return first

@@ -12,9 +12,8 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from enum import Enum
+from enum import EnumType
 from pathlib import Path
-from string import Formatter
 from typing import get_args
 
 import django
@@ -25,6 +24,7 @@ from fleet.client.declared import CATALOGUE, TYPES
 Row = tuple[str, ...]
 ROOT = Path(__file__).parent.parent
 SETTINGS = ROOT / "fleet/config/settings.py"
+TAKEN = ("json", "help", "version", "run", "operation", "passed_on")  # by every command
 PAGE = """\
 # Reference
 
@@ -76,84 +76,85 @@ def in_code(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-def door_of(operation, door, is_tool):
-    """One command or tool, as `fleet/client/declared.py` reads it."""
-    from fleet.api.base import Page
+def input_of(given, door, named):
+    """An `Input` of `fleet/client/declared.py`, less the fields that have their defaults."""
     from fleet.api.operations import REQUIRED, Hint, Offer
 
-    words = door.usage.split()
-    name = " ".join(word for word in words if word[0].isalpha() and word.islower())
-    named = {
-        word.strip("[].-").lower().replace("-", "_"): word for word in words[len(name.split()) :]
+    found = {"name": given.name, "place": given.place}
+    default = door.fixed.get(given.name, None if given.default is REQUIRED else given.default)
+    if default is not None:
+        found["default"] = default
+    if given.name in door.fixed or given.name in door.without.split():
+        return found
+    called = door.renamed.get(given.name, given.name)
+    word = named.get(called, "")
+    choices = list(given.type) if isinstance(given.type, EnumType) else get_args(given.type)
+    choices = next((note.choices for note in given.notes if isinstance(note, Offer)), choices)
+    if not all(isinstance(each, str) for each in choices) or not (
+        choices or given.type in TYPES.values()
+    ):
+        raise SystemExit(f"{door.usage} cannot take {given.name}. List it in `without`.")
+    if called in TAKEN:
+        raise SystemExit(f"{door.usage} cannot have an input called {called}. Have it `renamed`.")
+    offered = {
+        "called": called,
+        "type": given.type.__name__ if given.type in (int, float, bool) else "",
+        "is_list": given.is_list,
+        "choices": choices,
+        "required": word[0] != "[" if word else given.default is REQUIRED,
+        "position": word if word.isupper() else "",
+        "hint": next((note.name.lower() for note in given.notes if isinstance(note, Hint)), ""),
+        "help": given.help,
     }
-    inputs = {}
-    for each in operation.inputs():
-        found = inputs[each.name] = {"name": each.name, "place": each.place}
-        default = door.fixed.get(each.name, None if each.default is REQUIRED else each.default)
-        if default is not None:
-            found["default"] = default
-        if each.name in door.fixed or each.name in door.without.split():
-            continue
-        called = door.renamed.get(each.name, each.name)
-        word = named.get(called, "")
-        offers = [note.choices for note in each.notes if isinstance(note, Offer)]
-        choices = offers[0] if offers else get_args(each.type)
-        if not choices and issubclass(each.type, Enum):
-            choices = list(each.type)
-        shown = {
-            "called": called,
-            "type": each.type.__name__ if each.type in (int, float, bool) else "",
-            "is_list": each.is_list,
-            "choices": choices,
-            "required": word[0] != "[" if word else each.default is REQUIRED,
-            "position": word if word.isupper() else "",
-            "hint": next((note.name.lower() for note in each.notes if isinstance(note, Hint)), ""),
-            "help": each.help,
-        }
-        if not choices and each.type not in TYPES.values():
-            raise SystemExit(f"{name} cannot take {each.name}. List it in `without`.")
-        found |= {key: value for key, value in shown.items() if value}
-    if door.limit:
-        inputs["limit"] = {"name": "limit", "place": "query", "default": door.limit}
-    if door.limit and is_tool:
-        inputs["page"] = {
-            "name": "page",
-            "place": "query",
-            "default": 1,
-            "called": "page",
-            "type": "int",
-        }
+    return found | {key: value for key, value in offered.items() if value}
 
-    printed = [field.partition("[")[0] for _, field, _, _ in Formatter().parse(door.says) if field]
-    printed += [
-        column.partition(":")[0]
-        for column in ([] if is_tool else f"{door.fields} {door.columns}".split())
-    ]
-    unknown = {*door.without.split(), *door.fixed, *door.renamed} - inputs.keys()
-    unknown |= named.keys() - {each.get("called") for each in inputs.values()}
+
+def door_of(operation, door, is_tool):
+    """A command or a tool: the heading of a `Declared`, and its inputs."""
+    from fleet.api.base import Page
+
+    words = door.usage.split()
+    name = [word for word in words if word[0].islower()]
+    named = {word.strip("[].-").lower().replace("-", "_"): word for word in words[len(name) :]}
+    printing = {key: getattr(door, key, "") for key in ("says", "fields", "columns", "empty")}
+    inputs = [input_of(given, door, named) for given in operation.inputs()]
+    ranks = {called: rank for rank, called in enumerate(named)}
+    inputs.sort(key=lambda each: ranks.get(each.get("called"), len(ranks)))
+    if door.limit:
+        inputs.append({"name": "limit", "place": "query", "default": door.limit})
+    if door.limit and is_tool:
+        inputs.append(
+            {"name": "page", "place": "query", "default": 1, "called": "page", "type": "int"}
+        )
+
+    printed = re.findall(r"{(\w+)", door.says)
+    printed += re.findall(r"[a-z_]\w*", f"{printing['fields']} {printing['columns']}")
+    unknown = {*door.without.split(), *door.fixed, *door.renamed} - {
+        each["name"] for each in inputs
+    }
+    unknown |= named.keys() - {each.get("called") for each in inputs}
     unknown |= set(printed) - field_names(operation.result)
     if unknown:
-        raise SystemExit(f"{name} names what its operation lacks: {', '.join(sorted(unknown))}")
+        raise SystemExit(
+            f"{door.usage} names what its operation lacks: {', '.join(sorted(unknown))}"
+        )
 
-    order = [*named, None]  # those that the usage names come first
     heading = {
-        "name": name,
+        "name": " ".join(name),
         "help": door.help or inspect.cleandoc(operation.function.__doc__ or ""),
         "method": operation.method,
         "path": operation.path,
         "has_pages": operation.gives(Page) and not door.limit,
-        **{key: getattr(door, key, "") for key in ("says", "fields", "columns", "empty")},
+        **printing,
     }
-    ordered = sorted(
-        inputs.values(),
-        key=lambda each: order.index(each.get("called") if each.get("called") in named else None),
-    )
-    return {key: value for key, value in heading.items() if value}, ordered
+    return {key: value for key, value in heading.items() if value}, inputs
 
 
 def field_names(result):
     """Of a result, and of its items if it is a list."""
-    fields = getattr(result, "model_fields", {})
+    if not hasattr(result, "model_fields"):  # a dataclass, a NamedTuple or a TypedDict
+        return set(getattr(result, "__annotations__", ()))
+    fields = result.model_fields
     items = get_args(fields["items"].annotation) if "items" in fields else ()
     kinds = [kind for item in items for kind in get_args(item) or [item]]
     return set(fields).union(*map(field_names, kinds))
