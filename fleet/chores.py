@@ -27,7 +27,6 @@ from fleet.models import (
     Send,
     SendStep,
     SignInLink,
-    SubmittedForm,
     Worker,
 )
 
@@ -148,7 +147,7 @@ def apply_retention() -> None:
     Alert.objects.filter(created_at__lt=cutoff).delete()
     ended = (Job.State.DONE, Job.State.FAILED)
     Job.objects.filter(state__in=ended, start_by__lt=clock.ago(600)).delete()
-    for model in (IdempotentReply, SignInLink, SubmittedForm):
+    for model in (IdempotentReply, SignInLink):
         model.objects.filter(created_at__lt=clock.ago(DAY)).delete()
     changes.forget_before(clock.ago(DAY))
     BrowserSession.objects.filter(expire_date__lt=clock.now()).delete()

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from django.db.models import Model, QuerySet
-    from django.http import HttpRequest
 
     from fleet.diagnosis import Finding
     from fleet.models import Agent, Binding, Cause, Episode, Send
@@ -26,8 +25,6 @@ retention: list[Callable[[datetime], None]] = []  # each is given the time befor
 attention_sources: list[Callable[[], Iterable["Cause"]]] = []
 needing_a_person: list[Callable[[], int]] = []  # counts of what is no episode
 gauges: dict[str, Callable[[], "QuerySet[Any]"]] = {}  # rows to count by their `state`
-# By a route's path: its slow reading, done before a transaction makes other writers wait
-preparations: dict[str, Callable[["HttpRequest"], object]] = {}
 audited_records: dict[str, type["Model"]] = {}  # by the word before the number, as in "send 12"
 
 # In a host's worker

@@ -9,7 +9,7 @@ class HandoffsConfig(AppConfig):
         from fleet.changes import sources
         from fleet.jobs import register
         from handoffs import attention, changes, jobs, revocation
-        from handoffs.archive import purge, snapshots
+        from handoffs.archive import purge
         from handoffs.briefing import grounding, heard, reminding
         from handoffs.cycle import autopilot, hooks, safety, settling
         from handoffs.formats.skills import skills
@@ -43,7 +43,6 @@ class HandoffsConfig(AppConfig):
         extensions.retention += [autopilot.forget_readings, spools.expire, erasing.expire_results]
         extensions.retention.append(heard.forget_before)
         extensions.attention_sources += attention.SOURCES
-        extensions.preparations["/api/v1/snapshots"] = snapshots.check_body
         sources.followed += changes.SOURCES
         extensions.gauges |= {"handoffs": Handoff.objects.all, "snapshots": Snapshot.objects.all}
         for model in (Directive, Handoff, Snapshot):

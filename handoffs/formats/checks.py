@@ -11,6 +11,9 @@ from handoffs.formats import structures
 from handoffs.formats.document import Document, Part
 from handoffs.formats.nothing import NOT_APPLICABLE
 
+OPENS_WITH_A_WORD = re.compile(
+    r"\s*(?:[-*+] |\d{1,3}[.)] )?(?:\*\*|`)?[^\W\d_]"
+)  # spares the parser
 PLACEHOLDER = re.compile(r"^\W*(TODO|TBD|FIXME|<[a-z][^<>]{2,80}>|\{\{[^{}]*\}\})\W*$|\[fill in")
 SENTENCE_END = re.compile(r"[.!?](?=\s+[A-Z]|$)|[。！？]")
 MOST_WARNINGS = 50
@@ -89,7 +92,7 @@ def form_warnings(document: Document) -> Iterator[Remark]:
         yield remark("big-picture-long", message, picture.number, picture.line)
 
     for number, part in document.parts.items():
-        if part is not picture and not first_words(part):
+        if part is not picture and not (OPENS_WITH_A_WORD.match(part.prose) or first_words(part)):
             message = f"Section {number} is empty. Fill it, or write N/A and why."
             yield remark("section-empty", message, number, part.line)
         elif part.not_applicable and not reason_in(part):

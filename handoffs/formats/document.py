@@ -4,7 +4,6 @@ import re
 import textwrap
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from fleet.markup import frontmatter
 from fleet.markup.lines import (
@@ -38,7 +37,8 @@ BRANCH_AT_TIP = re.compile(r"(?P<branch>[^\s,;@]*)(?: *@ *(?P<tip>[0-9a-fA-F]{4,
 TIP = re.compile(r"[0-9a-fA-F]{7,40}\b")
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True)
+class Part:
     """One section. `extra` holds what follows under a heading that is not in the form."""
 
     number: int
@@ -55,7 +55,7 @@ class Part(NamedTuple):
     def prose(self) -> str:
         return "\n".join(line.visible for line in self.lines)
 
-    @property
+    @cached_property
     def not_applicable(self) -> bool:
         filled = [line for line in self.prose.split("\n") if line.strip()]
         if not filled or len(filled) > 3:
