@@ -1,6 +1,7 @@
 """Before any route: whether the request can be read, who calls, and the limits."""
 
 import time
+from collections.abc import Callable
 from typing import cast
 
 from django.conf import settings
@@ -12,10 +13,10 @@ from fleet import access
 from fleet.access import Caller
 from fleet.api.base import Request, as_problem, problem_response, refusal_for
 from fleet.api.charsets import check_charset
-from fleet.api.idempotency import Handler, once
 from fleet.errors import Problem
 from fleet.models import Token
 
+Handler = Callable[[HttpRequest], HttpResponse]
 TAKE_TOKENS = ("/api/", "/metrics")
 
 
@@ -52,16 +53,6 @@ def guarded(request: Request, get_response: Handler) -> HttpResponse:
         count_request(caller.token)
     check_length(request)
     check_body_is_whole(request)
-
-    if request.method != "POST":
-        return get_response(request)
-    return post(request, caller.token, get_response)
-
-
-def post(request: Request, token: Token, get_response: Handler) -> HttpResponse:
-    key = request.headers.get("Idempotency-Key")
-    if key:
-        return once(request, token, key, get_response)
     return get_response(request)
 
 

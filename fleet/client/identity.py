@@ -22,7 +22,6 @@ class Credential(NamedTuple):
     # Known only from a binding's identity file
     agent: str = ""
     worktree: str = ""
-    hook_seconds: float = 0.65
     pane: str = ""
     conversation: str = ""
     is_under_a_runtime: bool = False  # so the server must not take it for the operator
@@ -46,7 +45,8 @@ def server_url() -> str:
 
 def read_identity(path: Path) -> Credential | None:
     try:
-        return Credential(**json.loads(path.read_bytes()))
+        fields = json.loads(path.read_bytes())
+        return Credential(**{name: fields[name] for name in fields.keys() & Credential._fields})
     except FileNotFoundError:
         return None
     except (ValueError, TypeError) as error:

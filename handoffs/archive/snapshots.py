@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
-from django.http import HttpRequest
 
 from fleet import teams
 from fleet.access import Caller
@@ -49,11 +48,6 @@ class Checked(NamedTuple):
 def check(content: bytes) -> Checked:
     document = read(content)
     return Checked(document, checks.report(document))
-
-
-def check_body(request: HttpRequest) -> Checked | None:
-    is_markdown = request.content_type != "application/json"
-    return check(request.body) if is_markdown else None
 
 
 def post(
@@ -170,8 +164,13 @@ def newest(rows: QuerySet[Snapshot]) -> Snapshot | None:
 
 def is_overtaken(snapshot: Snapshot) -> bool:
     """Whether its agent has a later one, as it may when history is imported."""
-    rows = Snapshot.objects.filter(agent=snapshot.agent_id).exclude(state=Snapshot.State.PURGED)
-    rivals = rows.filter(Q(format__in=CARRIED) | Q(pk=snapshot.pk))
+    rows = Snapshot.objects.filter(agent=snapshot.agent_id)
+    is_believable = snapshot.saved_at <= snapshot.created_at + A_MOMENT
+    if is_believable and rows.filter(saved_at__gte=snapshot.saved_at).count() == 1:  # just itself
+        return False
+    rivals = rows.exclude(state=Snapshot.State.PURGED).filter(
+        Q(format__in=CARRIED) | Q(pk=snapshot.pk)
+    )
     return newest(rivals.defer(*BULKY)) != snapshot
 
 

@@ -1,4 +1,0 @@
-from collections.abc import Callable
-from typing import Any
-
-preparations: dict[str, Callable[[Any], object]] = {}
