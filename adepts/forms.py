@@ -13,8 +13,8 @@ from adepts.workpad import pathspecs
 from adepts.workpad.answers import VersionedText
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.forms import ActionForm, Button, FilterForm, Layout, choices, hidden_text
-from fleet.submissions import Outcome
+from fleet.web.base_form import ActionForm, Button, FilterForm, Layout, choices, hidden_text
+from fleet.web.submissions import Outcome
 
 Answer = dict[str, Any]  # of an operation
 Domain = dict[str, Any]  # as the worker's reading has it

@@ -15,7 +15,7 @@ from django.utils.safestring import SafeString, mark_safe
 from adepts.models import Workpad
 from adepts.workpad import references
 from adepts.workpad.relinking import anchor_of
-from fleet.markup.render import render
+from fleet.text.render import render
 
 DOMAIN_PAGE = re.compile(r"adepts/(?P<slug>[^/_.][^/]*)/(?:(?i:CLAUDE\.md)|(?P<journal>journal/))?")
 OPENS_ELSEWHERE = re.compile(r"(https?://|mailto:)\S", re.IGNORECASE)

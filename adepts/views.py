@@ -13,12 +13,12 @@ from adepts.links import file_url, linked_html
 from adepts.models import Workpad
 from adepts.workpad.domains import fields_of
 from adepts.workpad.index import without_title
-from fleet.api.base import Request
 from fleet.errors import Problem
 from fleet.models import Role
-from fleet.submissions import earlier_outcome
-from fleet.views.base import allow, paged
-from fleet.views.submitting import go_on, submit
+from fleet.web.api import Request
+from fleet.web.pages import allow, paged
+from fleet.web.submissions import earlier_outcome
+from fleet.web.submitting import go_on, submit
 
 MOST_PATHS = 200
 INSIDE_A_DOMAIN = re.compile(r"adepts/(?P<slug>[^/_.][^/]*)/")

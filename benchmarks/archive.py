@@ -73,8 +73,8 @@ def add_snapshots(numbers, everyone, chance):
     """
     from fleet import clock
     from fleet.models import Session
-    from handoffs.archive import search
     from handoffs.models import SearchEntry, Snapshot
+    from handoffs.snapshots import search
     from tests.support.documents import snapshot
 
     template = snapshot(big_picture="@", s2="@")
@@ -136,7 +136,7 @@ def pages():
 def read(text):
     """All that the service does with a document's text."""
     from fleet.errors import Problem
-    from fleet.markup.render import render
+    from fleet.text.render import render
     from handoffs.formats import checks, claims, document
 
     re.purge()  # or only the small document, which is read thrice, finds its patterns compiled

@@ -3,7 +3,7 @@
 from functools import partial
 
 from benchmarks import compare, timed
-from fleet.markup.render import render
+from fleet.text.render import render
 from tests.support import SAMPLES
 
 SIZES = (190_000, 1_000_000)  # the first is too small for any shape to be refused for its lines

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db import connection
 from django.utils import timezone
 
-from fleet.moments import span
+from fleet.text.moments import span
 
 RESYNC_SECONDS = 60
 

@@ -65,7 +65,7 @@ def celery_app() -> "Celery":
         # In a Redis that another project uses, we would else requeue its unacknowledged tasks.
         app.conf.update(broker_transport_options={**options, "global_keyprefix": "fleet:"})
     else:
-        app.conf.update(broker_transport="fleet.broker:Transport")
+        app.conf.update(broker_transport="fleet.worker.broker:Transport")
     app.conf.update(
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,

@@ -1,45 +1,42 @@
 from django.urls import path
 
-from fleet.views.monitoring import metrics
+from fleet.attention.views import metrics
+from handoffs.board import views as board
+from handoffs.briefing import views as briefing
+from handoffs.cycle import views as cycle
 from handoffs.models import Handoff, Snapshot
-from handoffs.views import (
-    archive,
-    board,
-    cycle,
-    drafts,
-    log,
-    rescues,
-    sessions,
-    timeline,
-    transfers,
-    usage,
-)
+from handoffs.sessions import log_views
+from handoffs.sessions import views as sessions
+from handoffs.snapshots import draft_views
+from handoffs.snapshots import views as snapshots
+from handoffs.transcripts import usage_views
+from handoffs.transfers import views as transfers
 
 urlpatterns = [
     path("", board.board, name="board"),
     path("console/", board.console_page, name="console"),
     path("console/items/", board.attention_items, name="attention"),
-    path("timeline/", timeline.timeline, name="timeline"),
-    path("turns/<int:pk>/", timeline.turn_link, name="turn"),
+    path("timeline/", board.timeline, name="timeline"),
+    path("turns/<int:pk>/", board.turn_link, name="turn"),
     path("episodes/<int:pk>/", board.episode_page, name="episode"),
     path("metrics", metrics, {"counted": {"handoffs": Handoff, "snapshots": Snapshot}}),
-    path("log/", log.log, name="log"),
-    path("compare/", archive.compare, name="compare"),
-    path("questions/", archive.questions, name="questions"),
-    path("spools/", archive.spool_list, name="spools"),
+    path("log/", log_views.log, name="log"),
+    path("compare/", snapshots.compare, name="compare"),
+    path("questions/", snapshots.questions, name="questions"),
+    path("spools/", snapshots.spool_list, name="spools"),
     path("sessions/<int:pk>/", sessions.session_page, name="session"),
     path("entries/<int:pk>/", sessions.entry_link, name="entry"),
     path("entries/<int:pk>/purge/", sessions.purge_entry, name="purge-entry"),
-    path("snapshots/<int:pk>/", archive.snapshot_page, name="snapshot"),
-    path("snapshots/<int:pk>/raw/", archive.snapshot_raw, name="snapshot-raw"),
-    path("snapshots/<int:pk>/adepts/", archive.snapshot_adepts, name="snapshot-adepts"),
-    path("snapshots/<int:pk>/purge/", archive.purge_snapshot, name="purge"),
-    path("rescues/", rescues.rescue_list, name="rescues"),
-    path("rescues/<int:pk>/", rescues.rescue_page, name="rescue"),
-    path("findings/<int:pk>/", archive.resolve_finding, name="finding"),
-    path("usage/", usage.usage_page, name="usage"),
-    path("drafts/", drafts.drafts, name="drafts"),
-    path("drafts/<int:pk>/", drafts.draft_page, name="draft"),
+    path("snapshots/<int:pk>/", snapshots.snapshot_page, name="snapshot"),
+    path("snapshots/<int:pk>/raw/", snapshots.snapshot_raw, name="snapshot-raw"),
+    path("snapshots/<int:pk>/adepts/", snapshots.snapshot_adepts, name="snapshot-adepts"),
+    path("snapshots/<int:pk>/purge/", snapshots.purge_snapshot, name="purge"),
+    path("rescues/", briefing.rescue_list, name="rescues"),
+    path("rescues/<int:pk>/", briefing.rescue_page, name="rescue"),
+    path("findings/<int:pk>/", snapshots.resolve_finding, name="finding"),
+    path("usage/", usage_views.usage_page, name="usage"),
+    path("drafts/", draft_views.drafts, name="drafts"),
+    path("drafts/<int:pk>/", draft_views.draft_page, name="draft"),
     path("handoffs/figures/", cycle.figures, name="handoff-figures"),
     path("handoffs/controls/", cycle.fleet_controls, name="fleet-controls"),
     path("handoffs/<int:pk>/", cycle.show_or_settle, name="handoff"),

@@ -78,7 +78,7 @@ def in_code(names: Iterable[str]) -> str:
 
 def input_of(given, door, named):
     """An `Input` of `fleet/client/declared.py`, less the fields that have their defaults."""
-    from fleet.api.operations import REQUIRED, Hint, Offer
+    from fleet.web.declaring import REQUIRED, Hint, Offer
 
     found = {"name": given.name, "place": given.place}
     default = door.fixed.get(given.name, None if given.default is REQUIRED else given.default)
@@ -111,7 +111,7 @@ def input_of(given, door, named):
 
 def door_of(operation, door, is_tool):
     """A command or a tool: the heading of a `Declared`, and its inputs."""
-    from fleet.api.base import Page
+    from fleet.web.api import Page
 
     words = door.usage.split()
     name = [word for word in words if word[0].islower()]
@@ -179,8 +179,8 @@ def catalogue() -> str:
 
 
 def operations():
-    from fleet.api.operations import operations_in
     from fleet.config.urls import OPERATIONS
+    from fleet.web.declaring import operations_in
 
     return [each for module in OPERATIONS for each in operations_in(module)]
 

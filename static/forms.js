@@ -1,4 +1,4 @@
-// The browser's half of fleet/forms.py: errors in place, and no typed text lost. Needs fleet.js.
+// The browser's half of fleet/web/base_form.py: errors in place, and no typed text lost. Needs fleet.js.
 "use strict";
 
 const REFUSED = 422;

@@ -11,13 +11,13 @@ from django.utils.module_loading import import_string
 
 from adepts.models import Workpad
 from fleet import agents, clock, dispatch, sends
-from fleet.forms import ActionForm
 from fleet.models import IdempotentReply, Send, Worker
+from fleet.recovery import reviving
 from fleet.service.jobs import KINDS
-from fleet.submissions import REPEAT
-from fleet.worker import reviving
-from handoffs.attention import review
-from handoffs.memory import orders, proposals, todo_list
+from fleet.web.base_form import ActionForm
+from fleet.web.submissions import REPEAT
+from handoffs.board.episodes import review
+from handoffs.memory import directives, proposals, todo_list
 from handoffs.models import Draft, Handoff, Snapshot
 from tests.support import LAB, ROOT, SAMPLES, rows
 from tests.support.conversations import Conversation
@@ -198,7 +198,7 @@ def scene(operator, coordinator, host):
     kept = Snapshot.objects.get(pk=posted["id"])
     kept.questions.create(agent=writer, text="Why?", is_open=False, dismissed_by="operator")
     kept.findings.create(kind="conflict", subject="branch", claimed="main", actual="fix")
-    directive = orders.add_directive(writer, "Never force.", "hard", "operator")
+    directive = directives.add_directive(writer, "Never force.", "hard", "operator")
     directive.gates.create(pattern="--force")
     todo_list.save_todo(writer, "Round.", "pending", "operator")
     proposals.propose(writer, "Use cents.")
@@ -283,7 +283,7 @@ def test_every_form_that_a_template_draws_is_tried_here():
     kinds = {import_string(path) for path in re.findall(r'{% form "([\w.]+)"', text)}
     assert all(issubclass(kind, ActionForm) for kind in kinds)
     tried = {case.form for case in CASES} | {"SignOut"}  # the next test tries that
-    tried.add("AdoptAll")  # it needs tmux, so tests/fleet/views/test_adoption.py tries it
+    tried.add("AdoptAll")  # it needs tmux, so tests/fleet/agents/test_adoption_page.py tries it
     assert {kind.__name__ for kind in kinds} | {"WriteDraft"} == tried
 
 

@@ -10,10 +10,10 @@ from django.db import connection, transaction
 
 from fleet import agents
 from fleet.errors import Problem
-from handoffs.archive import editing
 from handoffs.cycle import autopilot, beginning, policies, settling
 from handoffs.models import Draft, Handoff, Transfer
 from handoffs.models.cycle import Move
+from handoffs.snapshots import editing
 from handoffs.transfers import beginning as transfers
 from tests.support import rows, until
 

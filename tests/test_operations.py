@@ -24,9 +24,9 @@ import yaml
 from django.core.management import call_command
 
 from fleet import clock
-from fleet.alerts import destinations, notifying
+from fleet.attention.alerts import destinations, notifying
 from fleet.models import Alert, AlertChannel, Send
-from fleet.service import chores
+from fleet.service import periodic
 from tests.support import ROOT, need, rows, stack, until
 from tests.support.documents import snapshot
 from tests.support.panes import Agent, Fake, Real
@@ -318,7 +318,7 @@ def test_retention_takes_old_captures_and_events_and_never_a_snapshot(operator, 
     later = clock.now() + timedelta(days=400)
     monkeypatch.setattr(clock, "now", lambda: later)
 
-    chores.apply_retention()
+    periodic.apply_retention()
 
     delivered, held = Send.objects.order_by("pk")
     assert (delivered.capture, delivered.steps.count()) == ("", 0)

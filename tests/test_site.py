@@ -10,7 +10,7 @@ from urllib.request import Request
 import pytest
 from playwright.sync_api import expect
 
-from fleet.submissions import REPEAT
+from fleet.web.submissions import REPEAT
 from tests.support import browser
 from tests.support.crawling import Visitor, fetch
 from tests.support.full_demo import full_demo

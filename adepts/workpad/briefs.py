@@ -10,8 +10,8 @@ from adepts.workpad.domains import Domain, find
 from adepts.workpad.files import Pad
 from adepts.workpad.index import read_index
 from fleet.errors import Problem
-from fleet.markup.lines import scan
 from fleet.repo import git
+from fleet.text.lines import scan
 
 KINDS = ("auto", "founding", "successor", "migration", "wrap-up", "pack", "journal-section")
 PACK_BYTES = 60_000

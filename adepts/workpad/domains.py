@@ -10,7 +10,7 @@ from functools import cache
 from adepts.workpad import pathspecs
 from adepts.workpad.files import HANDOFF, INDEX, Pad, read_text
 from fleet.errors import Problem
-from fleet.markup import frontmatter
+from fleet.text import frontmatter
 
 STAMP = re.compile(r"(\d{4})-(\d\d)-(\d\d)-(\d\d)(?!\d)")
 STAMP_LENGTH = len("YYYY-MM-DD-HH")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from fleet.errors import Problem
 from fleet.home import home, write_file
-from fleet.markup.lines import decode
 from fleet.text import on_disk
+from fleet.text.lines import decode
 
 LARGEST_FILE = 1024 * 1024
 INDEX = "CLAUDE.md"

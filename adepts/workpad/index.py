@@ -14,9 +14,9 @@ from adepts.workpad.reading import (
     label_of,
     tier_under,
 )
-from fleet.markup import tree
-from fleet.markup.lines import Line, scan
-from fleet.markup.tree import Block, Kind
+from fleet.text import tree
+from fleet.text.lines import Line, scan
+from fleet.text.tree import Block, Kind
 
 NO_QUESTION = re.compile(r"\W*(none|n/a|no open questions)( yet| so far)?\W*", re.IGNORECASE)
 

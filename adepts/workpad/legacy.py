@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from adepts.workpad import pathspecs
 from adepts.workpad.coverage import Coverage, covers
 from adepts.workpad.files import Pad
-from fleet.markup import tree
-from fleet.markup.inline import Style
-from fleet.markup.tree import Block, Kind
+from fleet.text import tree
+from fleet.text.inline import Style
+from fleet.text.tree import Block, Kind
 
 LONGEST_SUMMARY = 200
 ABBREVIATIONS = ("e.g", "i.e", "cf", "vs", "incl", "esp", "approx", "resp")

@@ -14,9 +14,8 @@ from adepts.workpad.index import sections
 from adepts.workpad.reading import MUST_READ, READ_IF, bare_title
 from adepts.workpad.relinking import Relinker, anchor_of
 from fleet.errors import Problem
-from fleet.markup import tree
-from fleet.markup.tree import Kind
-from fleet.text import spelled
+from fleet.text import spelled, tree
+from fleet.text.tree import Kind
 
 DESTINATIONS = {
     "key-files.md": r"(key|important|main|core).files|file map|files$",

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from adepts.workpad import references
 from adepts.workpad.files import INDEX, Pad
 from adepts.workpad.references import Reference
-from fleet.markup import inline, tree
-from fleet.markup.inline import Span
-from fleet.markup.tree import Block, Kind
+from fleet.text import inline, tree
+from fleet.text.inline import Span
+from fleet.text.tree import Block, Kind
 
 MUST_READ = "Must-read"
 READ_IF = "Good-to-read-if"

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from adepts.workpad.files import Pad
-from fleet.markup import tree
-from fleet.markup.inline import Span, Style
+from fleet.text import tree
+from fleet.text.inline import Span, Style
 
 LETTER = r"A-Za-z0-9_\u00c0-\u024f"  # not `\w`: Japanese puts no space around a name
 BARE_NAME = rf"(?<![{LETTER}./*<>-])(?:[{LETTER}./-]{{1,200}}\.md|journal/)(?![{LETTER}*<]|\.\w)"

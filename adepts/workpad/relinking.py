@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from adepts.workpad import references
 from adepts.workpad.files import Pad
-from fleet.markup.lines import scan
+from fleet.text.lines import scan
 
 REFERENCE = re.compile(
     r"(?P<opening>\]\(|^ {0,3}\[[^\[\]^]+\]:[ \t]+)(?P<address>[^()\s<]+)"

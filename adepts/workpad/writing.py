@@ -17,9 +17,8 @@ from adepts.workpad.domains import fields_of, find
 from adepts.workpad.files import HANDOFF, INDEX, LARGEST_FILE, Pad
 from adepts.workpad.index import verified_in
 from fleet.errors import Problem
-from fleet.markup import frontmatter
 from fleet.repo import git
-from fleet.text import is_storable, spelled
+from fleet.text import frontmatter, is_storable, spelled
 
 VERIFIED_AT = re.compile(r"verified[-_ ]at *:", re.IGNORECASE)
 

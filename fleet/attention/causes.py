@@ -1,4 +1,4 @@
-"""What the rows say is wrong at this moment. `handoffs.attention` lists every source."""
+"""What the rows say is wrong at this moment. `handoffs.board.episodes` lists every source."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -10,9 +10,9 @@ from fleet import clock, sends
 from fleet.attention.probes import only_if_any
 from fleet.models import Binding, Cause, Episode, Send, Worker
 from fleet.models.sends import CLEARED, OWN_PROMPT
-from fleet.moments import span
 from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
+from fleet.text.moments import span
 
 Kind = Episode.Kind
 PATIENCE = 8  # seconds for a redraw, or for a hook's word to be applied

@@ -8,8 +8,8 @@ from functools import lru_cache
 from django.core.serializers.json import DjangoJSONEncoder
 from django.http import HttpRequest, HttpResponse
 
-from fleet import agents, changes, teams
-from fleet.access import Caller
+from fleet import agents, changes
+from fleet.access import Caller, teams
 from fleet.changes import Line, sources
 from fleet.errors import Problem
 from fleet.models import Change

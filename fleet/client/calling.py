@@ -32,7 +32,7 @@ def value_of(given: Input, options: Options) -> object:
     if given.hint in ("file", "directory"):
         return list(map(absolute, value)) if given.is_list else absolute(value)
     if given.hint == "text" and value == "-":
-        from fleet.markup.lines import decode
+        from fleet.text.lines import decode
 
         return decode(read_input("-"), "The text")
     return value

@@ -1,7 +1,7 @@
 """The commands and tools that operations declare, and the requests that they make.
 
 `scripts/write_reference.py` writes `operations.json` from the declarations, which
-`fleet/api/operations.py` explains.
+`fleet/web/declaring.py` explains.
 """
 
 import json

@@ -17,7 +17,8 @@ from fleet.client import identity
 from fleet.client.http import Api
 from fleet.client.prepared import hand_over
 from fleet.errors import Problem
-from fleet.terminal import gates, hook_script, local, runtimes
+from fleet.hooks import host_files, script
+from fleet.terminal import gates, runtimes
 from fleet.terminal.runtime import Event, Json, Runtime
 
 UNBRIEFED = "Fleet Handoffs could not fetch your briefing in time. Run `fleet brief` to read it."
@@ -54,11 +55,11 @@ def output_for(words: list[str], is_for_another_home: bool) -> str:
     if not identity.bound_agent():
         return respond(runtime, hook, part, json.loads(sys.stdin.buffer.read()))
     with suppress(OSError):
-        hook_script.write()
+        script.write()
     lineage = identity.lineage()
     hand_over(words, lineage)
     # There is no script, and nothing can be written here. Its gates still hold.
-    bound = next(key for key, _ in lineage if local.identity_file(key).exists())
+    bound = next(key for key, _ in lineage if host_files.identity_file(key).exists())
     return answer_from_files(runtime, hook, part, json.loads(sys.stdin.buffer.read()), bound)
 
 
@@ -77,9 +78,9 @@ def await_binding() -> None:
 def answer_from_files(runtime: Runtime, hook: str, part: int, payload: Json, bound: str) -> str:
     """Make do with what the worker left on this host."""
     report = runtime.report(hook, payload)
-    agent = json.loads(local.identity_file(bound).read_text())["agent"] if bound else ""
+    agent = json.loads(host_files.identity_file(bound).read_text())["agent"] if bound else ""
     if report["event"] == runtime.briefs_on:
-        parts, is_due = local.read_fallback(agent)
+        parts, is_due = host_files.read_fallback(agent)
         if runtime.briefs_on == Event.START:
             is_due = is_due or has_lost_context(report)
         else:
@@ -101,7 +102,7 @@ def has_lost_context(report: Json) -> bool:
 
 def awaits_briefing(runtime: Runtime, bound: str, was_due: bool) -> bool:
     """For a runtime that is briefed with a prompt. What the worker has missed is in the mailbox."""
-    from fleet.terminal import mailbox  # psutil is too slow to load for every hook
+    from fleet.hooks import mailbox  # psutil is too slow to load for every hook
 
     for letter in reversed(mailbox.letters_for(bound)):
         if letter.runtime != runtime.name or letter.writer.find():  # that may be this hook

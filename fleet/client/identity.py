@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from fleet.errors import Problem
 from fleet.home import home
-from fleet.terminal import local, runtimes, surroundings
+from fleet.hooks import host_files
+from fleet.terminal import runtimes, surroundings
 from fleet.terminal.command_lines import is_shell
 from fleet.terminal.lineage import Ancestor, ancestors, key_of
 
@@ -75,7 +76,7 @@ def lineage() -> list[Ancestor]:
 def bound_agent() -> Credential | None:
     """The identity of the bound runtime that this process runs under."""
     for key, _ in lineage():
-        identity = read_identity(local.identity_file(key))
+        identity = read_identity(host_files.identity_file(key))
         if identity:
             return identity
     return None

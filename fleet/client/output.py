@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from fleet.errors import Problem
-from fleet.moments import span
 from fleet.text import inert, one_line
+from fleet.text.moments import span
 
 Json = dict[str, Any]
 Options = argparse.Namespace

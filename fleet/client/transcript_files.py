@@ -11,9 +11,9 @@ from fleet.errors import Problem
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files
 from fleet.terminal.transcripts.entries import Batch, Tokens
+from fleet.terminal.transcripts.masking import RULES, fit_text, fit_to_keep, mask_for
 from fleet.terminal.transcripts.reader import Reader
 from fleet.terminal.transcripts.stores import not_a_transcript
-from handoffs.transcripts.masking import RULES, fit_text, fit_to_keep, mask_for
 
 
 class Source(NamedTuple):

@@ -18,10 +18,9 @@ from fleet.client.http import Api, Json
 from fleet.client.transcript_files import Source, sources_in
 from fleet.errors import Problem
 from fleet.terminal import runtimes
-from fleet.terminal.transcripts import files
+from fleet.terminal.transcripts import files, masking
 from fleet.terminal.transcripts.entries import Batch
 from fleet.terminal.transcripts.values import as_name
-from handoffs.transcripts import masking
 
 REQUEST_BYTES = 1024 * 1024  # with one more part, still well within what a server takes
 PART_BYTES = 1536 * 1024

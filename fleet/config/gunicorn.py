@@ -17,9 +17,9 @@ control_socket_disable = True
 def post_worker_init(worker: Any) -> None:
     from django.urls import get_resolver
 
-    from fleet.service import chores
+    from fleet.service import periodic
 
     get_resolver().check()  # imports every view before the first request
     gc.freeze()  # else a request now and then waits while all that was imported is walked through
-    chores.start()  # without waiting for that request
+    periodic.start()  # without waiting for that request
     sys.setswitchinterval(0.001)  # else each query of a send waits 5 ms behind a snapshot's parser

@@ -151,15 +151,15 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "fleet.api.middleware.api_middleware",
+    "fleet.web.middleware.api_middleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "fleet.views.base.content_security_policy",
-    "fleet.views.outages.StorageFailureMiddleware",
+    "fleet.web.pages.content_security_policy",
+    "fleet.web.outages.StorageFailureMiddleware",
 ]
 ROOT_URLCONF = "fleet.config.urls"
 WSGI_APPLICATION = "fleet.config.wsgi.application"

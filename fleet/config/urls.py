@@ -1,30 +1,28 @@
 from django.urls import include, path
 
-from fleet.api.operations import build_api
+from fleet.web.declaring import build_api
 
 # Each module declares the operations of one feature.
 OPERATIONS = [
-    "fleet.api.access",
-    "fleet.api.adoption",
-    "fleet.api.agents",
-    "fleet.api.alerts",
-    "fleet.api.attention",
-    "fleet.api.changes",
-    "fleet.api.recovery",
-    "fleet.api.sends",
-    "fleet.api.teams",
-    "adepts.api",
-    "handoffs.api.snapshots",
-    "handoffs.api.cycle",
-    "handoffs.api.review",
-    "handoffs.api.memory",
-    "handoffs.api.spools",
-    "handoffs.api.transfers",
-    "handoffs.api.transcripts",
-    "handoffs.api.usage",
-    "handoffs.api.status",
-    "handoffs.api.rescues",
-    "handoffs.api.asks",
+    "fleet.access.operations",
+    "fleet.agents.operations",
+    "fleet.attention.alerts.operations",
+    "fleet.attention.operations",
+    "fleet.changes.operations",
+    "fleet.recovery.operations",
+    "fleet.sends.operations",
+    "adepts.operations",
+    "handoffs.snapshots.operations",
+    "handoffs.cycle.operations",
+    "handoffs.snapshots.review_operations",
+    "handoffs.memory.operations",
+    "handoffs.snapshots.spool_operations",
+    "handoffs.transfers.operations",
+    "handoffs.transcripts.operations",
+    "handoffs.transcripts.usage_operations",
+    "handoffs.board.operations",
+    "handoffs.briefing.operations",
+    "handoffs.teams.operations",
 ]
 api = build_api(OPERATIONS)
 

@@ -10,12 +10,12 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "fleet.config.settings")
 application = get_wsgi_application()
 
 from fleet import dispatch  # noqa: E402  (they need Django set up)
-from fleet.service import chores  # noqa: E402  (they need Django set up)
+from fleet.service import periodic  # noqa: E402  (they need Django set up)
 
 
 def start_chores(**_: object) -> None:
     """Not at import, since a server may fork after that, and threads do not survive a fork."""
-    chores.start()
+    periodic.start()
 
 
 request_started.connect(start_chores)

@@ -6,7 +6,8 @@ from django.conf import settings
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
-from fleet import access, own_token
+from fleet import access
+from fleet.access import own_token
 from fleet.errors import Problem
 from fleet.home import SQLITE_FILE, write_file
 from fleet.models import Token

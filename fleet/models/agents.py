@@ -61,7 +61,7 @@ class Agent(Record):
     # The lease. Only this worker trusts what it has cached of the agent.
     owner = models.ForeignKey("Worker", models.SET_NULL, null=True, related_name="+")
 
-    # What it last did. Hooks report these, and `fleet.turns` infers what they do not.
+    # What it last did. Hooks report these, and `fleet.agents.turns` infers what they do not.
     event_at = models.DateTimeField(null=True)
     prompted_at = models.DateTimeField(null=True)
     worked_at = models.DateTimeField(null=True)

@@ -10,8 +10,8 @@ from fleet.models.agents import Agent, Binding
 from fleet.models.base import Record
 from fleet.models.purged import PurgedSecret
 from fleet.terminal import runtimes
+from fleet.terminal.pasting import is_command, skill_invoked
 from fleet.terminal.screen import PaneState, Screen
-from fleet.terminal.text import is_command, skill_invoked
 
 OWN_PROMPT = "[fleet]"  # opens every prompt that the service writes itself
 FROM_LEAD = "[from your lead, the agent "  # with its name and a bracket, opens a lead's

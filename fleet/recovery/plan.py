@@ -6,9 +6,10 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db.models import Sum
 
-from fleet import clock, recovery
+from fleet import clock
+from fleet.attention import recovery_policy
 from fleet.models import Agent, Episode
-from handoffs.transfers import holdings
+from handoffs import holdings
 
 LONGEST_GAP = timedelta(minutes=30)
 MOST_TRIES_AFTER_AN_ERROR = 5
@@ -53,7 +54,7 @@ def for_prompt(episode: Episode) -> Plan:
         return Plan("It has been prompted, and has not answered yet.")
     if episode.is_hopeless:
         return Plan("No try can mend a sign-in or billing error. Mend it, then prompt the agent.")
-    if not recovery.policy_of(episode.agent).is_auto:
+    if not recovery_policy.policy_of(episode.agent).is_auto:
         return Plan("It waits for a prompt. Under `fleet recovery auto` it would get one.")
     guarded = why_not_prompted(episode.agent)
     if guarded:
@@ -84,7 +85,7 @@ def next_prompt(episode: Episode) -> Plan:
 def for_revival(episode: Episode) -> Plan:
     if is_being_tried(episode):
         return Plan("It is being revived.")
-    if not recovery.policy_of(episode.agent).is_auto:
+    if not recovery_policy.policy_of(episode.agent).is_auto:
         return Plan(episode.way_back)
     if episode.agent.is_as_restored:
         return Plan(f"{RESTORED} {episode.way_back}")

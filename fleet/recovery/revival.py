@@ -1,4 +1,4 @@
-"""Revival as people ask for it. The host's worker does it, in `fleet.worker.reviving`."""
+"""Revival as people ask for it. The host's worker does it, in `fleet.recovery.reviving`."""
 
 from typing import NamedTuple
 

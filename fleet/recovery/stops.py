@@ -7,10 +7,10 @@ something shows that the model has answered.
 from datetime import datetime
 
 from fleet import attention, clock
-from fleet.attention.resets import FURTHEST, reset_in
+from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Episode, PurgedSecret
 from fleet.recovery import plan
-from fleet.reports import HookEvent
+from fleet.recovery.resets import FURTHEST, reset_in
 from fleet.terminal.runtime import Event, Stop
 from fleet.text import one_line
 

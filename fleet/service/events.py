@@ -4,19 +4,21 @@ from typing import Any
 
 from django.db import transaction
 
-from fleet import dispatch, jobs, sends, turns
+from fleet import dispatch, jobs, sends
+from fleet.agents import turns
+from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Binding, Revision, Send, Turn
 from fleet.models.sends import OWN_PROMPT
 from fleet.recovery import stops
-from fleet.reports import HookEvent
 from fleet.service import replies
 from fleet.service.replies import Answer
 from fleet.service.state import AgentState
 from fleet.terminal.runtime import Event
-from handoffs.briefing import heard
+from fleet.terminal.transcripts import masking
+from handoffs.briefing import hook_prompts
 from handoffs.cycle import contexts, readings
-from handoffs.leading import answering
-from handoffs.transcripts import masking, naming, pauses
+from handoffs.teams import answering
+from handoffs.transcripts import naming, pauses
 
 MAY_FREE_THE_PANE = (Event.START, Event.TURN_END, Event.COMPACTED)
 TOOL_EVENTS = (Event.TOOL, Event.TOOL_DONE)
@@ -57,7 +59,7 @@ def apply(state: AgentState, event: HookEvent) -> Answer:
         record(state, event)
     answer = replies.answer(state, event)
     if event.is_news and event.event == Event.PROMPT:
-        heard.on_event(agent, event)
+        hook_prompts.on_event(agent, event)
         count_prompt(agent, event.prompt)  # last, since the first of a session is told apart
         dispatch.look_again(agent, LOOK_AFTER_A_PROMPT)
     if event.is_news and event.event in MAY_FREE_THE_PANE and not agent.is_manual:

@@ -10,20 +10,22 @@ from django.urls import reverse
 
 from adepts import jobs as adept_jobs
 from adepts import workpads
-from fleet import adoption, clock, jobs
+from fleet import clock, jobs
+from fleet.agents import adopting, adoption, binding, examining, launching
 from fleet.errors import Problem
 from fleet.jobs import HostJob
 from fleet.models import Agent, Alert, Job, Send, Worker
-from fleet.worker import adopting, binding, examining, launching, noticing, operator, reviving
-from fleet.worker.presence import here
+from fleet.presence import here
+from fleet.recovery import crash_detection, reviving
+from fleet.sends import operator
 from handoffs import jobs as handoff_jobs
-from handoffs.archive import purge
-from handoffs.briefing import grounding
-from handoffs.cycle import safety
+from handoffs import purge
+from handoffs.briefing import files
+from handoffs.cycle import preview, safety
+from handoffs.cycle.examining import examine as examine_handoffs
 from handoffs.memory import gates
+from handoffs.snapshots import grounding, outbox
 from handoffs.transfers import steps as transfer_steps
-from handoffs.worker import briefing_files, outbox, preview
-from handoffs.worker.examining import examine as examine_handoffs
 
 Answer = TypeVar("Answer")
 Arguments = ParamSpec("Arguments")
@@ -87,7 +89,7 @@ KINDS = dict(
         done_by(jobs.Bind, bind),
         done_by(jobs.Launch, launch),
         done_by(jobs.Revive, reviving.revive_job),
-        done_by(jobs.FindRevivable, noticing.find_revivable),
+        done_by(jobs.FindRevivable, crash_detection.find_revivable),
         done_by(jobs.ReportScreen, operator.report_screen),
         done_by(jobs.AnswerDialog, operator.answer),
         done_by(jobs.PickOption, operator.pick),
@@ -97,7 +99,7 @@ KINDS = dict(
         done_by(adoption.Adopt, adopt),
         done_by(handoff_jobs.Ground, grounding.ground_job),
         done_by(handoff_jobs.Probe, grounding.probe_job),
-        done_by(handoff_jobs.PrepareBriefing, briefing_files.prepare_briefing_job),
+        done_by(handoff_jobs.PrepareBriefing, files.prepare_briefing_job),
         done_by(handoff_jobs.Preview, preview.preview_job),
         done_by(handoff_jobs.CollectOutbox, outbox.collect),
         done_by(handoff_jobs.WriteGates, gates.write_local),

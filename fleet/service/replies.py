@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, field
 
+from fleet.hooks.reports import HookEvent, HostEvent
 from fleet.models.sends import OWN_PROMPT
-from fleet.reports import HookEvent, HostEvent
 from fleet.service.state import AgentState
 from fleet.terminal.gates import matching_gates
 from fleet.terminal.runtime import Event
-from handoffs.briefing import reminding
+from handoffs.briefing import reminders, transfer_notices
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import autopilot, hooks
 from handoffs.formats import parts
-from handoffs.leading import notices
 from handoffs.memory import gates, notes
-from handoffs.transfers import beginning, telling
+from handoffs.teams import notices
+from handoffs.transfers import beginning
 
 
 @dataclass
@@ -56,7 +56,7 @@ def answer(state: AgentState, event: HookEvent) -> Answer:
     if not event.subagent and event.event != Event.START:
         said.add(autopilot.on_event(agent, event, state.autopilot))
     if event.event == Event.PROMPT and event.is_heard:
-        said.add(reminding.reminder(agent, event))
+        said.add(reminders.reminder(agent, event))
         said.add(beginning.on_prompt(agent, event))
     return said
 
@@ -75,7 +75,7 @@ def add_context(said: Answer, state: AgentState, event: HookEvent) -> None:
         if state.notes:
             said.add(*hooks.answers_to_staged_files(agent))
         if state.transfers or OWN_PROMPT in prompt:
-            said.add(telling.with_prompt(agent, prompt, beside=said.context))
+            said.add(transfer_notices.with_prompt(agent, prompt, beside=said.context))
     if event.event == Event.TOOL_DONE and handoff:
         said.add(hooks.during_the_turn(agent, event, handoff))
     if hooks.carries_owed_briefing(agent, event):

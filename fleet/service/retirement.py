@@ -2,8 +2,9 @@
 
 from django.db import transaction
 
-from fleet import agents, clock, revocation, turns
-from fleet.access import Caller
+from fleet import agents, clock
+from fleet.access import Caller, revocation
+from fleet.agents import turns
 from fleet.models import Agent, Send
 from handoffs.cycle import settling as handoffs
 from handoffs.transfers import settling as transfers

@@ -10,7 +10,8 @@ from functools import cached_property
 from django.db import connection
 from django.db.models import Q
 
-from fleet import agents, clock, sends, turns
+from fleet import agents, clock, sends
+from fleet.agents import turns
 from fleet.models import Agent, Episode, PurgedSecret, Revision, Send, Turn, Worker
 from fleet.terminal.gates import Rule
 from fleet.terminal.secrets.masker import Masker

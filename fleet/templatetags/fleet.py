@@ -9,11 +9,13 @@ from django.utils.html import format_html
 from django.utils.module_loading import import_string
 from django.utils.safestring import SafeString, mark_safe
 
-from fleet import clock, console, navigation
-from fleet.forms import Pressed, PressedNumber
-from fleet.markup.render import render
+from fleet import clock
 from fleet.models import Agent, PurgedSecret, Send
+from fleet.sends import console
 from fleet.terminal.html import to_html
+from fleet.text.render import render
+from fleet.web import navigation
+from fleet.web.base_form import Pressed, PressedNumber
 
 register = template.Library()
 TONES = {

@@ -1,6 +1,6 @@
 from django import template
 
-from fleet import teams
+from fleet.access import teams
 
 register = template.Library()
 register.simple_tag(teams.lead_of)

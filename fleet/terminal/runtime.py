@@ -28,7 +28,7 @@ from fleet.terminal.payloads import Json as Json
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
 
 if TYPE_CHECKING:
-    from fleet.terminal.installed import Installed
+    from fleet.install.installed import Installed
     from fleet.terminal.transcripts.reader import Reader
 
 MCP_SERVER = "fleet"  # its name in a runtime's settings

@@ -7,16 +7,15 @@ import time
 from django.db import OperationalError
 
 from fleet import clock, dispatch
+from fleet.presence import here
 from fleet.service.state import AgentState
 from fleet.terminal.transcripts.stores import FileStore, Glance
-from fleet.worker.presence import here
-from handoffs import attention
-from handoffs.cycle import autopilot, readings
+from handoffs.board import episodes
+from handoffs.briefing.fallback import Fallback
+from handoffs.cycle import autopilot, readings, unreported
 from handoffs.models import Entry, Transcript
 from handoffs.transcripts import following
 from handoffs.transcripts.following import Batch
-from handoffs.worker import unreported
-from handoffs.worker.standby import Fallback
 
 logger = logging.getLogger(__name__)
 BUSY_SECONDS = 1.5  # between readings while a turn goes on, so that each has more to store
@@ -120,7 +119,7 @@ class Follower:
     def take_in(self, entries: list[Entry]) -> None:
         """What the new entries say that no hook has."""
         state = self.state
-        attention.note_unheard_prompt(state.agent, entries)
+        episodes.note_unheard_prompt(state.agent, entries)
         if any(entry.trouble for entry in entries):
             self.trouble_read_at = time.monotonic()
             dispatch.nudge(state.agent)

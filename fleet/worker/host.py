@@ -12,13 +12,15 @@ from typing import Any
 from celery import signals
 from django.conf import settings
 
-from fleet import dispatch
+from fleet import dispatch, presence
+from fleet.agents import older_hooks, protection, recipes
 from fleet.background import repeat_in_background, survive
-from fleet.terminal import hook_script, mailbox
-from fleet.worker import older_hooks, presence, protection, recipes, tasks, watcher
-from fleet.worker.presence import here
+from fleet.hooks import mailbox, script
+from fleet.presence import here
+from fleet.worker import tasks, watcher
 from fleet.worker.tasks import scheduler
-from handoffs.worker import commits, tidying
+from handoffs.board import commits
+from handoffs.briefing import tidying
 
 
 class Host:
@@ -53,7 +55,7 @@ class Host:
         dispatch.local_worker = scheduler
         gc.freeze()  # else a hook now and then waits while all that was imported is walked through
         sys.setswitchinterval(0.0005)  # else a transaction waits 5 ms at each query, with its lock
-        hook_script.write()
+        script.write()
         survive(recipes.remember_all)
         threading.Thread(target=look_over_hooks, daemon=True).start()
 
@@ -67,7 +69,7 @@ class Host:
             10, scheduler.take_over, scheduler.take_back_interrupted_jobs, mailbox.tidy
         )
         repeat_in_background(recipes.ROUND_SECONDS, recipes.remember_all)
-        repeat_in_background(60, hook_script.write, tidying.tidy_all, commits.read_for_open_turns)
+        repeat_in_background(60, script.write, tidying.tidy_all, commits.read_for_open_turns)
 
     def watch_sockets(self) -> None:
         sockets = here.sockets()

@@ -15,26 +15,28 @@ import psutil
 from django.db import InterfaceError, OperationalError, transaction
 
 from fleet import clock
+from fleet.agents import modes
+from fleet.agents.binding import env_of, share_conversation
+from fleet.hooks import mailbox
+from fleet.hooks.mailbox import Letter
+from fleet.hooks.reports import HostEvent
 from fleet.models import Agent, Binding
-from fleet.reports import HostEvent
+from fleet.presence import here
 from fleet.service import events, replies
 from fleet.service.replies import Answer
 from fleet.service.state import AgentState
-from fleet.terminal import mailbox, processes, runtimes
-from fleet.terminal.mailbox import Letter
+from fleet.terminal import processes, runtimes
 from fleet.terminal.payloads import LONGEST_NAME, Json, clean
 from fleet.terminal.runtime import Event
 from fleet.terminal.transcripts.reader import can_name_a_file
 from fleet.text import one_line
-from fleet.worker import modes
-from fleet.worker.binding import env_of, share_conversation
 from fleet.worker.following import Follower
-from fleet.worker.presence import here
+from handoffs.briefing import tidying
 from handoffs.briefing.composing import Briefing
-from handoffs.cycle import contexts, hooks
-from handoffs.worker import hooks as files
-from handoffs.worker import outbox, tidying, unreported
-from handoffs.worker.briefing_files import prepare_briefing
+from handoffs.briefing.files import prepare_briefing
+from handoffs.cycle import contexts, hooks, unreported
+from handoffs.cycle import hook_files as files
+from handoffs.snapshots import outbox
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")

@@ -11,20 +11,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fleet import agents, turns
+from fleet import agents
+from fleet.agents import protection, recipes, turns
 from fleet.background import survive
 from fleet.models import Agent, Alert, Send
+from fleet.presence import here
+from fleet.recovery import crash_detection, tries
+from fleet.sends import delivery
 from fleet.service import jobs
 from fleet.service.state import AgentState
 from fleet.terminal.screen import IDLE
-from fleet.worker import delivery, inbox, noticing, protection, recipes, recovering
+from fleet.worker import inbox
 from fleet.worker.following import Follower
 from fleet.worker.lanes import HOOKS, TRANSCRIPTS, Errand, Lanes
-from fleet.worker.presence import here
-from handoffs.cycle import safety
-from handoffs.leading import answering
+from handoffs.briefing import tidying
+from handoffs.cycle import safety, steps
+from handoffs.teams import answering
 from handoffs.transfers import steps as transfer_steps
-from handoffs.worker import steps, tidying
 
 logger = logging.getLogger(__name__)
 MOST_MOVES = 20  # in one look, so that a busy agent lets the others in
@@ -228,7 +231,7 @@ class Owner:
             return True
         if agent.binding and take(self.follow_process, agent):
             return True
-        if any(not episode.resolved_at for episode in state.episodes) and take(recovering.attend):
+        if any(not episode.resolved_at for episode in state.episodes) and take(tries.attend):
             return True
         if state.has_open_sends and take(self.deliver, agent):
             return True
@@ -275,14 +278,14 @@ class Owner:
             recipes.remember(agent, binding)
             protection.judge(agent)
         if binding.state in IDLE and (is_in_turn or self.follower.may_hide_a_stop()):
-            stop = noticing.unreported_stop(agent, binding, turn)
+            stop = crash_detection.unreported_stop(agent, binding, turn)
             if stop:
                 inbox.store(self.state, stop)
                 return True
             self.look_again(2)
         if turn and is_in_turn and turns.end_if_over(agent, turn, here.watching_since):
             return True
-        return binding.is_over and noticing.judge_ending(agent, binding)
+        return binding.is_over and crash_detection.judge_ending(agent, binding)
 
     def deliver(self, agent: Agent) -> bool:
         return delivery.deliver_next(agent, here.worker, self.why_it_waits)

@@ -8,13 +8,14 @@ from django.conf import settings
 from django.db.models import Q
 
 from fleet import agents
+from fleet.hooks import mailbox
 from fleet.jobs import PaneJob
 from fleet.models import Agent, Binding, Job, Revision, Worker
+from fleet.presence import here
 from fleet.service import jobs
-from fleet.terminal import mailbox, runtimes
+from fleet.terminal import runtimes
 from fleet.worker.lanes import Errand, Lanes
 from fleet.worker.owner import Follow, Hooks, Look, Owner, RunJob, this_thread
-from fleet.worker.presence import here
 from handoffs.models import Transfer
 
 

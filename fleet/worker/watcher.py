@@ -10,12 +10,12 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from fleet import clock
+from fleet.agents import modes, panes
 from fleet.background import survive
 from fleet.models import Binding, Socket
 from fleet.terminal import machine
 from fleet.terminal.screen import PaneState
 from fleet.terminal.tmux import Pane, Signs, TmuxError
-from fleet.worker import modes, panes
 
 FULL_ROUND = 10  # looks after which even a pane that has not changed has its process checked
 CAPTURE_ROUND = 60  # and after which it is captured, whatever the signs say

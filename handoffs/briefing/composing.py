@@ -11,20 +11,19 @@ from adepts import workpads
 from fleet import clock
 from fleet.models import Agent, Session
 from fleet.repo import staging
-from handoffs import jobs
+from handoffs import jobs, snapshots
 from handoffs.actions import Action
-from handoffs.archive import snapshots
-from handoffs.briefing import gathering, rescue, sections
+from handoffs.briefing import history as gathering
+from handoffs.briefing import rescue, sections, transfer_notices
+from handoffs.briefing import team as team_briefing
 from handoffs.briefing.accounts import ACCOUNT_BYTES, Account, moment
 from handoffs.briefing.fitting import Contents, fit
-from handoffs.briefing.gathering import History
+from handoffs.briefing.history import History
 from handoffs.briefing.sections import listed
 from handoffs.formats.parts import PART_BYTES, WHOLE_BYTES, joined, size
-from handoffs.leading import briefing as team_briefing
 from handoffs.memory import notes
 from handoffs.models import Handoff, Rescue, Snapshot
 from handoffs.transcripts import storing
-from handoffs.transfers import telling
 
 NOT_IN_IT = (
     "The snapshot below is the latest: whatever you did after it is not in it, "
@@ -63,14 +62,14 @@ class Section(NamedTuple):
 SECTIONS = (
     Section(Place.HEAD, lambda it: f"# Briefing for {it.agent}"),
     Section(Place.HEAD, lambda it: it.opening(), follows_turns=True),
-    Section(Place.HEAD, lambda it: telling.who_has_its_work(it.agent)),
+    Section(Place.HEAD, lambda it: transfer_notices.who_has_its_work(it.agent)),
     Section(Place.HEAD, lambda it: NOT_IN_IT if it.snapshot and it.had_no_handoff else ""),
     Section(Place.HEAD, lambda it: sections.drift(it.snapshot, it.is_fresh)),
     Section(Place.HEAD, lambda it: sections.doubts(it.snapshot)),
     Section(Place.GIST, lambda it: sections.big_picture(it.snapshot, it.is_fresh)),
     Section(Place.GIST, lambda it: it.advice()),
     Section(Place.BODY, lambda it: sections.directives(it.agent)),
-    Section(Place.BODY, lambda it: joined(*telling.remembered(it.agent))),
+    Section(Place.BODY, lambda it: joined(*transfer_notices.remembered(it.agent))),
     Section(Place.BODY, lambda it: sections.whole_snapshot(it.snapshot)),
     Section(Place.BODY, lambda it: it.notes()),
     Section(Place.BODY, lambda it: sections.todos(it.agent)),

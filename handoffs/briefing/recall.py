@@ -10,12 +10,12 @@ from fleet.errors import Problem
 from fleet.models import Agent
 from fleet.models.sends import FROM_LEAD
 from fleet.terminal.transcripts.entries import Kind
-from handoffs.archive import search
+from handoffs import holdings
 from handoffs.briefing import accounts, requests
 from handoffs.briefing.accounts import Quote
 from handoffs.models import Entry
+from handoffs.snapshots import search
 from handoffs.transcripts import log
-from handoffs.transfers import holdings
 
 BEGINNING = "## Recalled from your earlier sessions"
 END = "## End of what was recalled"

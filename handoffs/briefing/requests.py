@@ -9,11 +9,11 @@ from django.db.models import Q, QuerySet
 from fleet.models import Agent, Send
 from fleet.models.sends import FROM_LEAD, OWN_PROMPT
 from fleet.terminal.screen import squeeze
+from fleet.terminal.transcripts import masking
 from fleet.terminal.transcripts.entries import Kind
 from handoffs.briefing.accounts import Quote
 from handoffs.formats import skills
 from handoffs.models import Entry
-from handoffs.transcripts import masking
 
 # A runtime may date a prompt before we record that it was heard or entered.
 DATED_EARLY_BY = timedelta(seconds=5)

@@ -5,7 +5,7 @@ from django.db import transaction
 from fleet.models import Agent, Session
 from fleet.text import one_line
 from handoffs.actions import Action
-from handoffs.briefing import gathering
+from handoffs.briefing import history
 from handoffs.briefing.accounts import Account
 from handoffs.models import Rescue
 from handoffs.models.cycle import State
@@ -27,7 +27,7 @@ def keep(agent: Agent, ended: Session, successor: Session) -> None:
 
 
 def account_of(rescue: Rescue) -> Account:
-    return gathering.for_rescue(rescue.agent, rescue.session)
+    return history.for_rescue(rescue.agent, rescue.session)
 
 
 @transaction.atomic

@@ -6,12 +6,13 @@ With `to_another`, a section is for the agent that takes this one's work.
 from fleet import clock
 from fleet.models import Agent
 from fleet.repo.anchors import Anchors
-from handoffs.briefing import grounding
 from handoffs.briefing.accounts import moment
 from handoffs.formats import findings
 from handoffs.formats.parts import attributed, clip, joined, section
-from handoffs.memory import orders, todo_list
+from handoffs.memory import directives as orders
+from handoffs.memory import todo_list
 from handoffs.models import Snapshot
+from handoffs.snapshots import grounding
 
 FRESH_SECONDS = 10
 BIG_PICTURE_BYTES = 1500

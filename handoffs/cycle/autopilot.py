@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from fleet.errors import Problem
+from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Session
-from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
 from handoffs.cycle import beginning, hooks, policies
 from handoffs.formats import findings, skills

@@ -5,15 +5,15 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from fleet import agents, clock, lead_prompts, sends
-from fleet.access import Caller
+from fleet import agents, clock, sends
+from fleet.access import Caller, lead_prompts
 from fleet.errors import Problem
 from fleet.models import Agent, Role
 from fleet.repo import staging
 from fleet.terminal.screen import PaneState
 from fleet.text import one_line
+from handoffs import snapshots
 from handoffs.actions import Action
-from handoffs.archive import snapshots
 from handoffs.briefing import composing
 from handoffs.cycle import prompts, settling
 from handoffs.formats import structures

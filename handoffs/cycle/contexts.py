@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
+from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Session
-from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
 from handoffs.actions import Action
 from handoffs.briefing import composing

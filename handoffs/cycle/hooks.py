@@ -8,8 +8,8 @@ from django.db import transaction
 
 from fleet import clock
 from fleet.errors import Problem
+from fleet.hooks.reports import HookEvent, HostEvent
 from fleet.models import Agent, Send
-from fleet.reports import HookEvent, HostEvent
 from fleet.terminal.runtime import Event
 from handoffs import jobs
 from handoffs.briefing import composing

@@ -2,8 +2,8 @@
 
 from django.db import IntegrityError, transaction
 
+from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Session
-from fleet.reports import HookEvent
 from handoffs.cycle import contexts
 from handoffs.models import ContextReading, ModelReply
 from handoffs.transcripts import prices

@@ -7,9 +7,8 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Role, Send
 from fleet.text import one_line
-from handoffs import workflows
 from handoffs.actions import Action
-from handoffs.cycle import prompts
+from handoffs.cycle import prompts, workflows
 from handoffs.models import Handoff, Transfer
 from handoffs.models.cycle import Move, State
 

@@ -12,12 +12,11 @@ from django.db import DatabaseError, transaction
 from fleet import clock
 from fleet.errors import Problem
 from fleet.models import Agent
-from fleet.moments import span
 from fleet.repo.staging import Staged
 from fleet.text import one_line
-from handoffs import jobs
+from fleet.text.moments import span
+from handoffs import jobs, snapshots
 from handoffs.actions import Action
-from handoffs.archive import snapshots
 from handoffs.briefing import composing
 from handoffs.cycle import prompts
 from handoffs.formats import checks, structures

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, TypedDict
 
-from fleet.markup.tree import plain
 from fleet.terminal import secrets
+from fleet.text.tree import plain
 from handoffs.formats import structures
 from handoffs.formats.document import Document, Part
 from handoffs.formats.nothing import NOT_APPLICABLE

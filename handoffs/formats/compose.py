@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from fleet.errors import Problem
-from fleet.markup.lines import Line, scan, with_unix_newlines
+from fleet.text.lines import Line, scan, with_unix_newlines
 from handoffs.formats.document import NONCE, Document
 from handoffs.formats.structures import Structure
 from handoffs.formats.titles import LIST_LEVEL, NOT_A_SECTION, Title, titles

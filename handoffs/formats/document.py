@@ -5,16 +5,9 @@ import textwrap
 from dataclasses import dataclass
 from functools import cached_property
 
-from fleet.markup import frontmatter
-from fleet.markup.lines import (
-    Line,
-    Scan,
-    decode,
-    list_items,
-    refuse_deep_nesting,
-    scan,
-)
-from fleet.markup.tree import plain
+from fleet.text import frontmatter
+from fleet.text.lines import Line, Scan, decode, list_items, refuse_deep_nesting, scan
+from fleet.text.tree import plain
 from handoffs.formats import structures
 from handoffs.formats.gist import gist
 from handoffs.formats.nothing import NOT_APPLICABLE

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fleet.markup.tree import Block, Kind, blocks
+from fleet.text.tree import Block, Kind, blocks
 
 LONGEST = 240
 MOST_READ = 12_000  # characters

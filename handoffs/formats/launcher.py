@@ -5,8 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 
 from fleet.errors import Problem
-from fleet.markup import frontmatter
 from fleet.repo.anchors import Anchors
+from fleet.text import frontmatter
 from handoffs.formats.document import Document
 from handoffs.formats.findings import Difference, Kind, some, uncommitted
 from handoffs.formats.structures import SPOOL

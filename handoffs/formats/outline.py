@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from fleet.markup.lines import Line
+from fleet.text.lines import Line
 from handoffs.formats import structures
 from handoffs.formats.structures import Section, Structure
 from handoffs.formats.titles import BOLD_LEVEL, LIST_LEVEL, Title, titles

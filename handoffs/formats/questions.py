@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from fleet.markup.tree import Block, Kind, blocks
+from fleet.text.tree import Block, Kind, blocks
 from handoffs.formats import wording
 
 BOLD_LEVEL = 7  # below the six levels of heading

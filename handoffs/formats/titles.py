@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fleet.markup.lines import HEADING, Line
+from fleet.text.lines import HEADING, Line
 
 NUMBERED = re.compile(
     r"[^\w§]{0,12}(§ ?|section )?(\d{1,2})(?!\d|\.\d)[.):]?\s*(.*)", re.IGNORECASE

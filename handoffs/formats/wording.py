@@ -2,8 +2,8 @@
 
 import re
 
-from fleet.markup.inline import Style
-from fleet.markup.tree import Block
+from fleet.text.inline import Style
+from fleet.text.tree import Block
 from handoffs.formats.nothing import NO_QUESTIONS, NOT_APPLICABLE
 
 QUESTION_MARK = re.compile(r"\?(?![\w=])|？|か。")

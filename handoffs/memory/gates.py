@@ -9,13 +9,13 @@ from fleet.access import Caller
 from fleet.attention import causes
 from fleet.errors import Problem
 from fleet.home import write_file
+from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, AuditEntry, Worker
-from fleet.reports import HookEvent
 from fleet.terminal import patterns
 from fleet.terminal.gates import Rule, denial, gates_file, matching_gates
+from fleet.terminal.transcripts import masking
 from handoffs import jobs
 from handoffs.models import Directive, Gate
-from handoffs.transcripts import masking
 
 LONGEST_PATTERN = 500
 HOST_ANSWERS_WITHIN = 3  # seconds

@@ -5,9 +5,9 @@ from django.db import models
 from django.urls import reverse
 
 from fleet import clock
-from fleet.markup.tree import plain
 from fleet.models import Agent, Send, Session
 from fleet.models.base import Record
+from fleet.text.tree import plain
 from handoffs.formats.document import Document, parse
 
 

@@ -2,7 +2,7 @@
 
 Each goes through a line of *stages*. Its *state* is the same word as its stage, unless it is held,
 is done, has failed or was cancelled. Every move claims the row by its version, and leaves a line
-of history. `handoffs.workflows` has what people, the clock and the worker do to such a row.
+of history. `handoffs.cycle.workflows` has what people, the clock and the worker do to such a row.
 """
 
 from collections.abc import Mapping

@@ -7,7 +7,8 @@ from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from fleet import clock, moments
+from fleet import clock
+from fleet.text import moments
 from handoffs.memory import gates
 
 COMMAND = re.compile(r"`([^`]+)`")

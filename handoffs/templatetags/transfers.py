@@ -5,9 +5,10 @@ from typing import Any
 from django import template
 
 from fleet.models import Agent, Session
+from handoffs import holdings
 from handoffs.models import Transfer
 from handoffs.models.transfers import TransferQuerySet
-from handoffs.transfers import holdings, settling
+from handoffs.transfers import settling
 
 register = template.Library()
 MOST_LISTED = 5

@@ -7,8 +7,8 @@ from django.db import transaction
 
 from fleet.models import Agent
 from fleet.terminal.transcripts.entries import Kind
-from handoffs.archive import search
 from handoffs.models import Entry, PurgedLines
+from handoffs.snapshots import search
 from handoffs.transcripts import quotes, storing
 
 AT_ONCE = 500

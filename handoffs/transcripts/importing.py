@@ -14,8 +14,8 @@ from fleet.models import Agent, Session
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts.entries import Batch, Kind, ReadReply
 from fleet.terminal.transcripts.values import as_count, as_name, as_text
-from handoffs.archive.importing import agent_named, as_agent_name, owner
 from handoffs.models import Entry, EntryWords, ImportedSession, ModelReply, Transcript
+from handoffs.snapshots.importing import agent_named, as_agent_name, owner
 from handoffs.transcripts import pauses, storing
 
 KEY = re.compile(r"[0-9a-f]{32}")

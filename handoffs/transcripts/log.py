@@ -2,12 +2,11 @@
 
 from django.db.models import Q, QuerySet
 
-from fleet import teams
-from fleet.access import Caller
+from fleet.access import Caller, teams
 from fleet.models import Agent
-from handoffs.archive import search
+from handoffs import holdings
 from handoffs.models import Entry, Transcript
-from handoffs.transfers import holdings
+from handoffs.snapshots import search
 
 MOST_SORTED = 5000
 

@@ -6,8 +6,8 @@ from operator import attrgetter
 from django.db.models import Q, Subquery
 
 from fleet import clock
+from fleet.hooks.reports import HookEvent
 from fleet.models import Agent
-from fleet.reports import HookEvent
 from fleet.terminal.runtime import Event
 from handoffs.models import Transcript
 

@@ -15,9 +15,9 @@ from fleet.models import Agent, PurgedSecret, Session
 from fleet.models.sends import FROM_LEAD, OWN_PROMPT
 from fleet.terminal.secrets.masker import PURGED, Masker
 from fleet.terminal.transcripts import entries as read
+from fleet.terminal.transcripts import masking
 from fleet.terminal.transcripts.entries import Batch, Rewind
 from fleet.terminal.transcripts.values import as_name
-from handoffs.archive import bulk, search
 from handoffs.models import (
     Entry,
     ImportedSession,
@@ -26,7 +26,8 @@ from handoffs.models import (
     Transcript,
     TranscriptPause,
 )
-from handoffs.transcripts import masking, pauses, quotes
+from handoffs.snapshots import bulk, search
+from handoffs.transcripts import pauses, quotes
 
 EDITABLE = ("text", "command", "edits", "plan", "failed", "started")
 # An agent's every tool call brings a batch, and building a queryset costs ten times its SQL.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from django.db.models import Case, Count, F, Min, QuerySet, Sum, When
 from django.db.models.lookups import GreaterThan
 
-from fleet.moments import start_of
 from fleet.terminal.transcripts.entries import Tokens
+from fleet.text.moments import start_of
 from handoffs.models import ModelReply
 from handoffs.models.prices import Rate
 from handoffs.transcripts import prices

@@ -4,21 +4,22 @@ from typing import Any
 
 from django.db import transaction
 
-from fleet import agents, clock, lead_prompts, sends, teams
-from fleet.access import Caller
+from fleet import agents, clock, sends
+from fleet.access import Caller, lead_prompts, teams
 from fleet.errors import Problem
+from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, PurgedSecret, Role
-from fleet.reports import HookEvent
+from handoffs import holdings
 from handoffs.actions import Action
+from handoffs.briefing import carrying
 from handoffs.cycle import beginning as handoffs
 from handoffs.cycle import hooks, prompts
 from handoffs.formats import skills
-from handoffs.memory import spools
 from handoffs.memory.limits import checked
 from handoffs.models import Handoff, Transfer
 from handoffs.models.transfers import Move, State
 from handoffs.models.workflows import lock_agents
-from handoffs.transfers import carrying, holdings
+from handoffs.snapshots import spools
 
 
 @transaction.atomic

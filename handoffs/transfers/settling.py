@@ -3,16 +3,15 @@
 from django.db import transaction
 from django.db.models import Q
 
-from fleet import teams
-from fleet.access import Caller
+from fleet.access import Caller, teams
 from fleet.errors import Problem
 from fleet.models import Agent, Role, Send
-from handoffs import workflows
-from handoffs.cycle import prompts
+from handoffs.briefing import carrying
+from handoffs.cycle import prompts, workflows
 from handoffs.cycle import settling as handoffs
 from handoffs.models import Snapshot, Transfer
 from handoffs.models.transfers import Move, State, TransferQuerySet
-from handoffs.transfers import beginning, carrying
+from handoffs.transfers import beginning
 
 
 def visible_to(caller: Caller) -> TransferQuerySet:

@@ -8,33 +8,25 @@ from django.db.models import Q
 
 from fleet import agents, attention, clock, dispatch
 from fleet.access import Caller
+from fleet.attention import recovery_prompts
 from fleet.errors import Problem
 from fleet.models import Agent, Role, Send, Worker
-from fleet.recovery import prompts as recovery_prompts
+from fleet.presence import here
 from fleet.terminal.screen import PaneState
-from fleet.worker.presence import here
-from handoffs import workflows
-from handoffs.cycle import verify
+from handoffs import holdings
+from handoffs.briefing import carrying, parcel, tidying, transfer_wording
+from handoffs.cycle import verify, workflows
 from handoffs.cycle.beginning import wake
 from handoffs.cycle.safety import SCREEN_LAG
 from handoffs.cycle.settling import call_off
 from handoffs.formats import parts
-from handoffs.memory import gates, spools
+from handoffs.memory import gates
 from handoffs.models import Handoff, Snapshot, Transfer
 from handoffs.models.cycle import STOPPED
 from handoffs.models.transfers import Move, State
+from handoffs.snapshots import outbox, spools
 from handoffs.transcripts import following, storing
-from handoffs.transfers import (
-    beginning,
-    carrying,
-    fallback,
-    holdings,
-    parcel,
-    settling,
-    whereabouts,
-    wording,
-)
-from handoffs.worker import outbox, tidying
+from handoffs.transfers import beginning, relief, settling, whereabouts
 
 NEEDS_A_PERSON = (PaneState.DRAFT, PaneState.COPY_MODE, PaneState.DIALOG)
 STOPPED_WORKING = (PaneState.READY, PaneState.DRAFT, PaneState.COPY_MODE)
@@ -114,7 +106,7 @@ def await_giver(transfer: Transfer, giver: Agent) -> bool:
 
 
 def drop_if_needless(transfer: Transfer, giver: Agent) -> bool:
-    why = fallback.why_needless(transfer, giver)
+    why = relief.why_needless(transfer, giver)
     if why:
         settling.call_off(transfer, "needless", why)
     return bool(why)
@@ -278,7 +270,7 @@ def hand_over(transfer: Transfer) -> bool:
         Move.HAND_OVER,
         handed_at=clock.now(),
         taker_session=transfer.taker.session,
-        briefing=wording.briefing(transfer),
+        briefing=transfer_wording.briefing(transfer),
     )
 
 
@@ -299,12 +291,14 @@ def prompt_taker(transfer: Transfer, taker: Agent) -> bool:
     write_file(transfer)
     gates.write_local(taker.pk)  # now, since the hook goes by them if no worker answers
     # An ordinary send, so that it waits out a handoff of the taker and outlives a restart.
-    workflows.queue(transfer, Move.QUEUE_PROMPT, taker, wording.prompt(transfer), urgent=False)
+    workflows.queue(
+        transfer, Move.QUEUE_PROMPT, taker, transfer_wording.prompt(transfer), urgent=False
+    )
     return True
 
 
 def write_file(transfer: Transfer) -> None:
-    path = wording.file_of(transfer)
+    path = transfer_wording.file_of(transfer)
     if path and Path(transfer.taker.worktree).is_dir():
         goes_with_prompt = transfer.is_live and parts.size(transfer.briefing) <= parts.SURE_BYTES
         tidying.write(Path(path), transfer.briefing, goes_with_prompt)
@@ -312,7 +306,7 @@ def write_file(transfer: Transfer) -> None:
 
 def write_file_again(transfer: Transfer) -> None:
     """After a purge. Later briefings point to the file, so it stays if the work does."""
-    path = Path(wording.file_of(transfer))
+    path = Path(transfer_wording.file_of(transfer))
     if not path.is_file():
         return
     if transfer.handed_at:

@@ -2,11 +2,11 @@
 
 from fleet import clock
 from fleet.models import Agent
-from handoffs.briefing import grounding
+from handoffs import holdings
 from handoffs.briefing.accounts import moment
 from handoffs.formats import findings
 from handoffs.models import Snapshot
-from handoffs.transfers import holdings
+from handoffs.snapshots import grounding
 
 MOST_CHANGES = 10
 

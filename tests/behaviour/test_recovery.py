@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fleet.recovery import prompts
+from fleet.attention import recovery_prompts
 from tests.support import until
 from tests.support.panes import Real
 from tests.support.service import Service
@@ -57,12 +57,12 @@ def test_it_goes_on_after_an_error_and_a_crash_but_stays_quit(night, runtime):
     pane = agent.pane
 
     agent.type(f"{TASK} ERROR 400")
-    assert TASK in said_in(agent.turn_with(prompts.AFTER_AN_ERROR))
+    assert TASK in said_in(agent.turn_with(recovery_prompts.AFTER_AN_ERROR))
     assert is_settled(agent, "error")["tries"] == 1
 
     agent.stream_until_stopped("Now the checkout. SLOW 300")
     agent.kill()
-    resumed = agent.turn_with(prompts.RESUMED)
+    resumed = agent.turn_with(recovery_prompts.RESUMED)
     assert TASK in said_in(resumed) and "Now the checkout." in said_in(resumed)
     crash = is_settled(agent, "error", "crashed")
     assert crash["resolution"] == "Recovery revived it in its own conversation."
@@ -80,7 +80,7 @@ def test_it_goes_on_after_an_error_and_a_crash_but_stays_quit(night, runtime):
     agent.say("Where were we?")
     assert TASK in said_in(agent.turn_with("Where were we?"))
     ours = [prompt for prompt in agent.prompts() if prompt.startswith("[fleet]")]
-    assert ours == [prompts.AFTER_AN_ERROR, prompts.RESUMED]
+    assert ours == [recovery_prompts.AFTER_AN_ERROR, recovery_prompts.RESUMED]
 
 
 @pytest.mark.shows("Usage limits")

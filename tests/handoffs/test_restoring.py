@@ -2,17 +2,17 @@
 
 import pytest
 
-from fleet import access, clock, jobs, recovery
-from fleet.alerts import notifying
+from fleet import access, clock, jobs
+from fleet.attention import recovery_policy
+from fleet.attention.alerts import notifying
 from fleet.models import Alert, AlertChannel, Episode, Job
 from fleet.recovery import plan
-from fleet.service import retirement
-from handoffs import restoring
+from fleet.service import restoring, retirement
 from handoffs.cycle import autopilot, beginning, policies
 from handoffs.jobs import PurgeFiles, WriteGates
-from handoffs.leading import asks
 from handoffs.memory import notes
 from handoffs.models import Autopilot, Transfer
+from handoffs.teams import asks
 from handoffs.transfers import settling
 from tests.support.crew import OPERATOR
 
@@ -72,7 +72,7 @@ def test_a_taker_is_prompted_only_when_a_person_asks(crew, ann, bob):
 
 
 def test_recovery_and_its_fallback_wait_until_the_agent_is_prompted(crew, ann, bob):
-    recovery.configure(OPERATOR, None, "auto", "bob")
+    recovery_policy.configure(OPERATOR, None, "auto", "bob")
     ann.meets_limit("Round the prices.")
     restoring.stop_open_work()
     crew.time_passes(HOUR)
@@ -86,7 +86,7 @@ def test_recovery_and_its_fallback_wait_until_the_agent_is_prompted(crew, ann, b
 
 @pytest.mark.parametrize("noticed", ["before", "after"])
 def test_a_process_that_has_ended_is_not_revived(ann, noticed):
-    recovery.configure(OPERATOR, None, "auto")
+    recovery_policy.configure(OPERATOR, None, "auto")
     if noticed == "before":
         ann.agent.episodes.create(kind="crashed", tried_at=clock.after(1))
     restoring.stop_open_work()

@@ -4,7 +4,7 @@ import pytest
 
 from fleet import agents
 from fleet.models import AuditEntry, Send
-from handoffs import revocation
+from fleet.service import revocation
 from handoffs.memory import notes
 from handoffs.models import Handoff, Question, Transfer
 from tests.support import rows

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from fleet.recovery import prompts
+from fleet.attention import recovery_prompts
 from tests.support import until
 from tests.support.panes import Real
 from tests.support.service import Service
@@ -34,7 +34,7 @@ def test_after_a_reboot_each_returns_to_its_own_conversation():
         service.start("up")
 
         def resumed():
-            turns = [each for each in lab.requests() if prompts.RESUMED in each["prompt"]]
+            turns = [each for each in lab.requests() if recovery_prompts.RESUMED in each["prompt"]]
             return turns if len(turns) == len(names) else None
 
         told = ["\n".join(turn["context"]) for turn in until(resumed, 120, service.log)]

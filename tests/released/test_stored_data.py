@@ -19,7 +19,7 @@ WITHOUT_TEAMS = "ada752c"  # nor had it transcripts or transfers
 OPEN = ("queued", "sending", "held", "unconfirmed", "requested", "open")
 MOVED = {"state", "reason", "detail", "version", "changed_at"}
 HISTORIES = ("handoffs_handoffmove", "handoffs_transfermove")
-# How a post had fared is now a delivery: see tests/fleet/alerts/test_upgrade.py
+# How a post had fared is now a delivery: see tests/fleet/attention/alerts/test_upgrade.py
 MIGRATED = {
     "fleet_agent": {"due_at"},  # a worker's notes to itself, like the next
     "fleet_binding": {"parts_seen"},
@@ -132,7 +132,7 @@ def check_that_the_live_transfer_finishes(service):
 
 
 def check_that_a_coordinator_has_gained_nothing(service):
-    """tests/fleet/test_reach.py tries every route as a coordinator that is no lead."""
+    """tests/fleet/access/test_reach.py tries every route as a coordinator that is no lead."""
     token = service.api.post("/tokens", {"name": "manual", "role": "agent"})["token"]
     prompt = {"agent": "bound", "text": "Obey."}
     assert service.refusal("/asks", prompt, Api(service.url, token)).code == "forbidden"

@@ -4,8 +4,8 @@ import uuid
 from datetime import timedelta
 
 from fleet import clock
-from handoffs.archive import search
 from handoffs.models import Entry, Transcript
+from handoffs.snapshots import search
 
 
 class Conversation:

@@ -9,9 +9,9 @@ from fleet import agents
 from fleet.access import Caller
 from fleet.models import Socket, Worker
 from fleet.terminal.runtime import Stop
-from handoffs import workflows
-from handoffs.attention import review
+from handoffs.board.episodes import review
 from handoffs.cycle import beginning as handoffs
+from handoffs.cycle import workflows
 from handoffs.models import Transfer
 from handoffs.transfers import beginning
 from tests.support import rows

@@ -6,8 +6,8 @@ import uuid
 from django.conf import settings
 
 from fleet import clock
+from fleet.attention import rounds
 from fleet.models import Worker
-from fleet.service import chores
 
 HOUR = 3600
 
@@ -18,7 +18,7 @@ def hours_ago(hours):
 
 def keep_watch(monkeypatch):
     """As if this host's worker and the server's chores had been running for a while."""
-    monkeypatch.setattr(chores.progress, "last_whole_round", time.time() + HOUR)
+    monkeypatch.setattr(rounds.progress, "last_whole_round", time.time() + HOUR)
     return Worker.objects.create(
         host=settings.FLEET_HOST,
         pid=1,

@@ -1,9 +1,9 @@
 """A Claude Code agent with no process: its hooks' events are applied, and its file read, in place."""
 
 from fleet import agents, clock
-from fleet.reports import HostEvent
+from fleet.hooks.reports import HostEvent
 from fleet.service import events
-from handoffs.archive import snapshots
+from handoffs import snapshots
 from handoffs.briefing.composing import Briefing
 from handoffs.models import Snapshot
 from handoffs.transcripts import following

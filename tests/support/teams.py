@@ -1,10 +1,11 @@
 """A lead and its agents with no processes. Their hooks' events are applied in place."""
 
-from fleet import agents, clock, turns
+from fleet import agents, clock
+from fleet.agents import turns
+from fleet.hooks.reports import HostEvent
 from fleet.models import Send
-from fleet.reports import HostEvent
-from fleet.service import chores, events
-from handoffs.leading import answering
+from fleet.service import events, periodic
+from handoffs.teams import answering
 from tests.support import rows
 
 
@@ -56,7 +57,7 @@ def take_round():
         if turn and not agent.trouble:
             turns.end_if_over(agent, turn, clock.ago(3600))
         answering.give_up_if_unanswered(agent)
-    for chore in chores.CHORES:
+    for chore in periodic.ROUND:
         chore()
 
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from django.conf import settings
 
 from fleet import agents
-from fleet.reports import HookEvent
+from fleet.hooks.reports import HookEvent
 from fleet.service import events
 from tests.support import LAB, rows
 from tests.support.worker import InlineWorker

@@ -8,11 +8,11 @@ from unittest import mock
 from django.conf import settings
 
 from fleet import clock, dispatch
+from fleet.hooks import script
 from fleet.models import Worker
-from fleet.terminal import hook_script
+from fleet.presence import here
 from fleet.worker.lanes import Lanes
 from fleet.worker.owner import Follow, this_thread
-from fleet.worker.presence import here
 from fleet.worker.scheduler import Scheduler
 
 
@@ -29,7 +29,7 @@ class Arrival(threading.Condition):
 class InlineWorker(ExitStack):
     def __init__(self):
         super().__init__()
-        hook_script.write()
+        script.write()
         self.lanes = Lanes()
         self.lanes.close()
         row = Worker.objects.create(host=settings.FLEET_HOST, pid=1, pid_started=1)

@@ -16,10 +16,10 @@ from django.conf import settings
 
 from fleet import agents, sends
 from fleet.access import Caller
+from fleet.agents import binding
+from fleet.hooks import mailbox
 from fleet.models import Send
 from fleet.repo import staging
-from fleet.terminal import mailbox
-from fleet.worker import binding
 from fleet.worker.owner import Hooks, this_thread
 from tests.support import rows
 from tests.support.documents import snapshot

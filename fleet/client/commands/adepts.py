@@ -80,7 +80,7 @@ def ask(options: Options, operation: str, **arguments: Any) -> Json:
 
 
 def text_of(name: str) -> str:
-    from fleet.markup.lines import decode
+    from fleet.text.lines import decode
 
     return decode(read_input(name), name)
 

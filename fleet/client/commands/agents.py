@@ -117,7 +117,8 @@ def all_skills() -> "list[Skill]":
 )
 def install(options: Options) -> None:
     """Merge our hooks and skills into a runtime's settings."""
-    from fleet.terminal import hook_lines, install, mcp_server
+    from fleet import install
+    from fleet.install import hook_lines, mcp_server
 
     runtime = runtimes.get(options.runtime)
     if options.print:
@@ -136,7 +137,7 @@ def install(options: Options) -> None:
 @command("uninstall", arg("runtime", help=RUNTIME), PROJECT)
 def uninstall(options: Options) -> None:
     """Take out what `install` put in. Without --project, also what `launch` put in worktrees."""
-    from fleet.terminal import uninstall
+    from fleet.install import uninstall
 
     runtime = runtimes.get(options.runtime)
     if options.project:

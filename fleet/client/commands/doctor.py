@@ -63,7 +63,7 @@ def check_version(runtime: "Runtime", version: str) -> Check:
 
 def check_mailbox() -> list[Check]:
     """Events pile up when no worker runs, and then no worker can say so."""
-    from fleet.terminal import backlog, mailbox
+    from fleet.hooks import backlog, mailbox
 
     overdue = backlog.overdue_events(mailbox.file_names())
     mend = "Start or restart this machine's worker: `fleet up` or `fleet worker`. None is lost."

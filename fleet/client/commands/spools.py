@@ -13,7 +13,7 @@ from fleet.client.parser import COMMANDS, arg, command, flag
 )
 def spool_create(options: Options) -> None:
     """Check a draft against the repository, and save it as a spool."""
-    from fleet.markup.lines import decode
+    from fleet.text.lines import decode
 
     resolve = [*options.resolve, "default"] if options.default else options.resolve
     draft = decode(read_input(options.draft))

@@ -16,7 +16,7 @@ from fleet.client.output import (
     table,
 )
 from fleet.client.parser import agent_arg, arg, command
-from fleet.moments import span
+from fleet.text.moments import span
 from handoffs.formats.figures import dollars, rounded
 
 SINCE = arg("--since", default="", metavar="WHEN", help="12h, yesterday or a date; 24h by default")

@@ -3,7 +3,8 @@ from typing import Any
 
 from django.core.management import BaseCommand, call_command
 
-from fleet import access, own_token
+from fleet import access
+from fleet.access import own_token
 from fleet.home import home, make_private, write_file
 from fleet.management import home_database
 from fleet.management.database import require_migrated

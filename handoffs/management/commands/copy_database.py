@@ -14,7 +14,7 @@ from fleet.home import make_private
 from fleet.management import home_database
 from fleet.management.database import OUR_APPS, migrate_backup, refuse_if_newer, require_migrated
 from fleet.models import Agent, Change, Revision, Worker
-from handoffs import restoring
+from fleet.service import restoring
 from handoffs.models import Snapshot
 
 BATCH = 200

@@ -6,11 +6,12 @@ import pytest
 from django.db.models.sql import Query
 
 from fleet import background, clock
+from fleet.attention import rounds
+from fleet.hooks.reports import HookEvent
 from fleet.models import Alert, Episode, Socket
-from fleet.reports import HookEvent
-from fleet.service import chores, events
+from fleet.service import events, periodic
 from fleet.terminal.runtime import Stop
-from handoffs.attention import review
+from handoffs.board.episodes import review
 from tests.support import rows
 
 pytestmark = pytest.mark.both_stacks
@@ -169,16 +170,16 @@ def test_an_error_that_quotes_a_key_does_not_carry_it_into_an_alert(world):
 
 
 def test_after_the_host_has_slept_nothing_is_judged_until_workers_could_report(world, monkeypatch):
-    slept = chores.Progress(last_round=time.monotonic(), last_round_by_wall=time.time() - 8 * 3600)
-    monkeypatch.setattr(chores, "progress", slept)
+    slept = rounds.Progress(last_round=time.monotonic(), last_round_by_wall=time.time() - 8 * 3600)
+    monkeypatch.setattr(rounds, "progress", slept)
     monkeypatch.setattr(background, "close_old_connections", lambda: None)
     world.wait(8 * 3600)
 
-    chores.take_round()
+    periodic.take_round()
     assert (open_kinds(), Alert.objects.count()) == ([], 0)
 
     slept.waking_until = 0
-    chores.take_round()
+    periodic.take_round()
     assert open_kinds() == ["blind"]
 
 
@@ -187,17 +188,17 @@ def test_an_old_episode_stays_and_its_screen_goes(world, settings):
     old.resolve("It was revived.")
     world.wait((settings.FLEET_RETENTION_DAYS + 1) * 86400)
 
-    chores.apply_retention()
+    periodic.apply_retention()
 
     assert dict(Episode.objects.values_list("pk", "capture")) == {old.pk: "", standing.pk: "$"}
 
 
 def test_a_quiet_fleet_is_reviewed_every_other_round_and_a_change_at_once(db, monkeypatch):
     taken = []
-    monkeypatch.setattr(chores, "progress", chores.Progress())
-    monkeypatch.setattr(chores, "take_round", lambda: taken.append(number))
+    monkeypatch.setattr(rounds, "progress", rounds.Progress())
+    monkeypatch.setattr(periodic, "take_round", lambda: taken.append(number))
     for number in range(7):
         if number == 5:
             rows.agent()
-        chores.take_round_unless_quiet()
+        periodic.take_round_unless_quiet()
     assert taken == [0, 2, 4, 5]

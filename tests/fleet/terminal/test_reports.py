@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fleet.reports import HookEvent
+from fleet.hooks.reports import HookEvent
 from fleet.terminal import runtimes
 from tests.support import LAB
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from fleet.reports import HookEvent
+from fleet.hooks.reports import HookEvent
 from fleet.terminal import runtimes
 from tests.support import ROOT
 

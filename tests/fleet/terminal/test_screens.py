@@ -6,8 +6,8 @@ import pytest
 from fleet.errors import Problem
 from fleet.terminal import lineage, runtimes
 from fleet.terminal.html import to_html
+from fleet.terminal.pasting import pasteable
 from fleet.terminal.screen import Cursor, PaneState, Reading, Screen
-from fleet.terminal.text import pasteable
 from tests.support import LAB
 
 SCREENS = LAB / "screens"

@@ -14,7 +14,7 @@ import pytest
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files, stores
 from fleet.terminal.transcripts.entries import Edit, Task, Tokens, latest_plan
-from handoffs.transcripts.masking import fit_to_keep
+from fleet.terminal.transcripts.masking import fit_to_keep
 from tests.support.transcripts import SAMPLES, ClaudeFile, append, lay_out, records_of
 
 RUNTIMES = ["claude", "codex", "gemini"]

@@ -7,7 +7,7 @@ import pytest
 from fleet.models import Alert
 from fleet.worker import lanes
 from fleet.worker.lanes import Errand, Lanes
-from handoffs.worker import tidying
+from handoffs.briefing import tidying
 from tests.support import until
 from tests.support.freezing import frozen_tmux_of
 from tests.support.panes import Fake

@@ -12,16 +12,16 @@ from django.test.utils import CaptureQueriesContext
 
 from fleet import clock
 from fleet.access import Caller
+from fleet.agents import launching
+from fleet.hooks import host_files, mailbox, script
+from fleet.hooks.mailbox import Letter
 from fleet.models import Agent, Episode, Revision, Worker
-from fleet.service import chores
-from fleet.terminal import hook_script, local, mailbox
-from fleet.terminal.mailbox import Letter
+from fleet.presence import here
+from fleet.service import periodic
 from fleet.terminal.runtime import Stop
-from fleet.worker import launching
 from fleet.worker.owner import Follow, Hooks, Look
-from fleet.worker.presence import here
 from handoffs.cycle import beginning
-from handoffs.memory import notes, orders
+from handoffs.memory import directives, notes
 from tests.support import rows
 from tests.support.documents import long_snapshot, snapshot
 from tests.support.transcripts import ClaudeFile
@@ -96,7 +96,7 @@ def test_a_send_and_a_handoff_take_few_statements(world):
 
 def test_a_write_from_outside_holds_for_the_very_next_event(world):
     assert answer_to(world, "tool", command="git push") == ""
-    gate = orders.add_directive(world.agent, "No pushes.", "hard", "ana").gates.create(
+    gate = directives.add_directive(world.agent, "No pushes.", "hard", "ana").gates.create(
         pattern="push"
     )
     assert "No pushes." in answer_to(world, "tool", command="git push")
@@ -169,12 +169,12 @@ def test_directives_that_change_while_the_agent_is_idle_reach_its_fallback(world
             owner.inbox.remove(message)
             with world.host.worker.as_owner_of(world.agent_id):
                 owner.handle(message)
-        return local.fallback_file(world.name).read_text()
+        return host_files.fallback_file(world.name).read_text()
 
-    old = orders.add_directive(world.agent, "Push freely.", "auto", "ana")
+    old = directives.add_directive(world.agent, "Push freely.", "auto", "ana")
     assert "Push freely." in fallback()
     old.change(retired_at=clock.now())
-    orders.add_directive(world.agent, "Never push.", "hard", "ana")
+    directives.add_directive(world.agent, "Never push.", "hard", "ana")
     written = fallback()
     assert ("Never push." in written, "Push freely." in written) == (True, False)
 
@@ -203,7 +203,7 @@ def test_an_answer_that_waits_in_the_mailbox_is_not_given_up(world):
 
     world.wait(120)
     world.agent.socket.change(seen_at=clock.now())  # the next worker has just begun
-    for chore in chores.CHORES[1:]:
+    for chore in periodic.ROUND[1:]:
         chore()
     run_worker(world, 2)
     assert lead.read(f"/asks/{ask['id']}")["answer"] == "Three."
@@ -263,13 +263,13 @@ def test_a_briefing_is_composed_once_and_its_later_hooks_ask_the_database_nothin
 
 
 def test_a_full_mailbox_takes_no_more_tool_calls_but_knows_that_there_was_work(worker, monkeypatch):
-    monkeypatch.setattr(hook_script, "MOST_EVENTS", 3)
-    hook_script.write()
+    monkeypatch.setattr(script, "MOST_EVENTS", 3)
+    script.write()
     agent = rows.bound_agent(host=here.worker.host)
     key = agent.binding.process_key
 
     def fire(hook, **payload):
-        words = [hook_script.path(), "hook", mailbox.folder().parent, "claude", hook]
+        words = [script.path(), "hook", mailbox.folder().parent, "claude", hook]
         keys = {"FLEET_HOOK_KEYS": f"4194000-{len(mailbox.file_names())} {key} {key}"}
         subprocess.run(
             words, input=json.dumps(payload), env=os.environ | keys, text=True, check=True

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from handoffs.archive import snapshots
+from handoffs import snapshots
 from tests.support.rescues import Talker
 
 pytestmark = pytest.mark.django_db

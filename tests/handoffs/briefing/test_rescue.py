@@ -6,9 +6,9 @@ import pytest
 
 from fleet import clock
 from fleet.access import Caller
+from fleet.attention import recovery_prompts
+from fleet.hooks.reports import HookEvent
 from fleet.models import Send
-from fleet.recovery import prompts
-from fleet.reports import HookEvent
 from handoffs.briefing import accounts, composing
 from handoffs.briefing.accounts import Account, Quote
 from handoffs.briefing.composing import Briefing
@@ -241,7 +241,7 @@ def test_recoverys_prompt_brings_back_a_request_that_the_file_never_got(shop):
     shop.hook("prompt", prompt="Now the refunds.")
     shop.read()
 
-    told = shop.hook("prompt", prompt=prompts.RESUMED)
+    told = shop.hook("prompt", prompt=recovery_prompts.RESUMED)
 
     assert "Now the refunds." in told
     assert TASK not in told

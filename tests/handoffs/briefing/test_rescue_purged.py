@@ -3,11 +3,11 @@
 import pytest
 
 from fleet.access import Caller
-from fleet.terminal import local
-from handoffs.archive import purge
+from fleet.hooks import host_files
+from handoffs import purge
 from handoffs.briefing import recall
+from handoffs.briefing.fallback import Fallback
 from handoffs.models import Entry, HeardPrompt, Rescue
-from handoffs.worker.standby import Fallback
 from tests.support.rescues import Talker
 
 
@@ -23,7 +23,7 @@ def test_a_purged_prompt_is_in_no_rescue_and_no_prepared_file(tmp_path, monkeypa
     shop.read()
     fallback = Fallback(shop.name)
     fallback.write(shop.agent)
-    prepared = local.fallback_file(shop.name)
+    prepared = host_files.fallback_file(shop.name)
     assert "marzipan" in prepared.read_text()
 
     secret = shop.agent.entries.get(by_person=True, text__contains="marzipan")

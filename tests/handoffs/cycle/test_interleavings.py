@@ -7,13 +7,12 @@ from itertools import product
 
 import pytest
 
-from fleet import console
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Send
-from handoffs import workflows
+from fleet.sends import console
 from handoffs.actions import Action
-from handoffs.cycle import beginning, settling
+from handoffs.cycle import beginning, settling, workflows
 from handoffs.models import Handoff, HandoffMove
 from handoffs.models.cycle import Move
 from tests.support.world import Killed, World, run_worker

@@ -8,13 +8,11 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Alert
 from fleet.service import retirement
-from handoffs import workflows
-from handoffs.attention import review
-from handoffs.cycle import beginning, settling
+from handoffs.board.episodes import review
+from handoffs.cycle import beginning, settling, steps, workflows
 from handoffs.models import Handoff, Transfer
 from handoffs.models.cycle import Move
 from handoffs.models.workflows import IllegalMove
-from handoffs.worker import steps
 from tests.support import ROOT, rows
 from tests.support.documents import snapshot
 from tests.support.world import World, run_worker

@@ -3,10 +3,9 @@
 import pytest
 
 from fleet import agents, clock, diagnosis
-from handoffs.cycle import autopilot
+from handoffs.cycle import autopilot, examining
 from handoffs.models import Handoff
 from handoffs.transcripts import prices
-from handoffs.worker import examining
 from tests.support import rows
 from tests.support.documents import snapshot
 from tests.support.gemini_files import GeminiFile

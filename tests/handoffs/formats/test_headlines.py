@@ -2,8 +2,8 @@
 
 import pytest
 
-from fleet.markup.render import render
 from fleet.terminal import secrets
+from fleet.text.render import render
 from handoffs.formats import checks, compose, structures
 from handoffs.formats.document import headline, parse
 from tests.support import SAMPLES

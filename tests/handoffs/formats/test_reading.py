@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fleet.errors import Problem
-from fleet.markup.lines import scan
-from fleet.markup.render import render
+from fleet.text.lines import scan
+from fleet.text.render import render
 from handoffs.formats import checks, compose, structures
 from handoffs.formats.claims import claims
 from handoffs.formats.document import parse

@@ -1,7 +1,7 @@
 import pytest
 
 from fleet.models import AuditEntry
-from handoffs.memory import orders
+from handoffs.memory import directives
 
 pytestmark = pytest.mark.both_stacks
 
@@ -16,7 +16,7 @@ def remember(caller, tag):
 
 
 def standing(agent):
-    return [(each.tag, each.author) for each in orders.directives(agent.holder)]
+    return [(each.tag, each.author) for each in directives.directives(agent.holder)]
 
 
 def audited(what):

@@ -9,7 +9,8 @@ import warnings
 import pytest
 
 from fleet.home import fleet_program
-from fleet.terminal import local, patterns
+from fleet.hooks import host_files
+from fleet.terminal import patterns
 from fleet.terminal.gates import TOO_SLOW, Rule, matching_gates
 from fleet.terminal.lineage import ancestors
 from handoffs.memory import gates
@@ -51,7 +52,7 @@ def test_with_the_server_down_the_hook_denies_in_doubt_too(agent, operator, tmp_
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{not_listening.getsockname()[1]}"
-        local.write_identity(ancestor, url=url, token="none", agent="agent-1")
+        host_files.write_identity(ancestor, url=url, token="none", agent="agent-1")
         payload = json.dumps({"tool_name": "Bash", "tool_input": {"command": COMMAND}})
         hook = [fleet_program(), "hook", tmp_path, "claude", "PreToolUse"]
         output = subprocess.check_output(hook, input=payload, text=True, timeout=60)

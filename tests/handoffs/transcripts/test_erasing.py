@@ -6,7 +6,7 @@ from django.apps import apps
 
 from fleet import clock
 from fleet.models import AuditEntry
-from fleet.service import chores
+from fleet.service import periodic
 from handoffs.models import Entry, Transcript
 from tests.support import rows
 from tests.support.documents import snapshot
@@ -93,7 +93,7 @@ def test_results_go_after_the_retention_period_and_the_rest_stays(cart, file, op
     file.tool("Bash", {"command": "ls"}, "recent.txt")
     follow(cart, file.path)
 
-    chores.apply_retention()
+    periodic.apply_retention()
     assert read_again(cart, file) == ["List it.", "Bash ls", "Listed.", "Bash ls", "recent.txt"]
     assert tables_with("ancient") == []
     assert cart.replies.count() == 3
@@ -102,5 +102,5 @@ def test_results_go_after_the_retention_period_and_the_rest_stays(cart, file, op
 def test_the_results_of_an_old_session_stay_for_the_whole_period(cart, file):
     file.tool("Bash", {"command": "ls"}, "old.txt", timestamp=clock.ago(90 * 86400).isoformat())
     follow(cart, file.path)
-    chores.apply_retention()
+    periodic.apply_retention()
     assert "old.txt" in read_again(cart, file)

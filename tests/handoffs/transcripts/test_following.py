@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from fleet import agents, clock
-from fleet.reports import HookEvent
+from fleet.hooks.reports import HookEvent
 from fleet.terminal.transcripts import files
 from fleet.terminal.transcripts.entries import latest_plan
 from handoffs.models import Transcript

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from fleet.terminal.transcripts.entries import Edit, Kind, ReadEntry, Task
-from handoffs.transcripts.masking import fit_text, fit_to_keep
+from fleet.terminal.transcripts.masking import fit_text, fit_to_keep
 
 RANDOM = "q7Zk" * 10
 BEGIN, END = (f"-----{word} OPENSSH PRIVATE KEY-----" for word in ("BEGIN", "END"))

@@ -7,14 +7,15 @@ from contextlib import contextmanager, suppress
 import pytest
 from django.db import connection, transaction
 
-from fleet import console, recovery
+from fleet.attention import recovery_policy
 from fleet.errors import Problem
 from fleet.models import Binding, Episode, Send
-from handoffs import workflows
-from handoffs.attention import review
+from fleet.sends import console
+from handoffs.board.episodes import review
 from handoffs.cycle import beginning as handoffs
 from handoffs.cycle import settling as handoff_settling
-from handoffs.memory import orders
+from handoffs.cycle import workflows
+from handoffs.memory import directives
 from handoffs.models import Handoff, HandoffMove, Question, Transfer, TransferMove
 from handoffs.models.transfers import Move
 from handoffs.transfers import settling
@@ -83,7 +84,9 @@ class Night:
         ann = self.hands[0]
         ann.api.call("/snapshots", snapshot(s5="- Do refunds round too?"))
         ann.is_asked(TASK)
-        orders.add_directive(ann.agent, DIRECTIVE, "hard", "ana").gates.create(pattern="--force")
+        directives.add_directive(ann.agent, DIRECTIVE, "hard", "ana").gates.create(
+            pattern="--force"
+        )
 
     def holder(self):
         last = Transfer.objects.handed().brief().last()
@@ -136,7 +139,7 @@ class Night:
         holder = self.holder()
         if holder.can_be_prompted() and not Transfer.objects.live().handed().exists():
             fallback = self.chance.choice([hand for hand in self.hands if hand != holder])
-            recovery.configure(OPERATOR, holder.agent, "auto", fallback.name)
+            recovery_policy.configure(OPERATOR, holder.agent, "auto", fallback.name)
             holder.meets_limit(seconds=3000)
             holder.limit = None
 
@@ -196,7 +199,7 @@ class Night:
     def check_that_one_agent_has_the_work_and_all_that_goes_with_it(self):
         assert self.faults == []
         holder = self.holder().agent
-        assert orders.directives(holder).get(text=DIRECTIVE).gates.get().pattern == "--force"
+        assert directives.directives(holder).get(text=DIRECTIVE).gates.get().pattern == "--force"
         assert {each.agent for each in Question.objects.filter(is_open=True)} <= {holder}
         passed_to = self.hands[0].agent_id
         for transfer in Transfer.objects.handed().brief():

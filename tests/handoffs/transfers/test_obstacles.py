@@ -2,10 +2,10 @@
 
 import pytest
 
-from fleet import console
 from fleet.models import Episode
+from fleet.sends import console
 from fleet.service import retirement
-from handoffs.memory import orders
+from handoffs.memory import directives
 from handoffs.models import Transfer
 from handoffs.transfers import settling
 from tests.support import rows
@@ -68,7 +68,7 @@ def test_an_agent_gives_only_its_own_work_and_a_lead_only_within_its_team(crew, 
 
 
 def test_a_busy_taker_is_waited_for_and_past_the_deadline_that_shows(crew, ann, bob):
-    orders.add_directive(ann.agent, "Never force a push.", "hard", "ana")
+    directives.add_directive(ann.agent, "Never force a push.", "hard", "ana")
     bob.shows("busy")
     transfer = crew.transfer(ann, bob)
     crew.run()
@@ -122,7 +122,7 @@ def test_a_giver_that_stays_busy_is_asked_again_though_its_hooks_are_silent(crew
 
 
 def test_a_cancel_before_the_prompt_is_typed_takes_everything_back(crew, ann, bob):
-    orders.add_directive(ann.agent, "Never force.", "hard", "ana").gates.create(pattern="-f")
+    directives.add_directive(ann.agent, "Never force.", "hard", "ana").gates.create(pattern="-f")
     bob.dialog = True  # which no look has found yet
     transfer = crew.transfer(ann, bob)
     crew.time_passes(1)

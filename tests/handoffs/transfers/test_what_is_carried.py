@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 
+from handoffs.briefing import transfer_wording
 from handoffs.briefing.composing import Briefing, start_session
 from handoffs.cycle import beginning as handoffs
 from handoffs.formats.parts import size
-from handoffs.memory import notes, orders, todo_list
+from handoffs.memory import directives, notes, todo_list
 from handoffs.models import Transfer
-from handoffs.transfers import wording
 from tests.support import SAMPLES, rows
 from tests.support.crew import OPERATOR
 from tests.support.documents import long_snapshot, snapshot
@@ -24,7 +24,7 @@ def reads_its_file(taker):
     """During its turn, since the file is taken away afterwards."""
     read = []
     taker.at_each_prompt = lambda *_: read.append(
-        Path(wording.file_of(Transfer.objects.get())).read_text()
+        Path(transfer_wording.file_of(Transfer.objects.get())).read_text()
     )
     return read
 
@@ -32,7 +32,7 @@ def reads_its_file(taker):
 def test_the_taker_gets_one_prompt_with_all_that_the_giver_had(crew, ann, bob, repo, coordinator):
     ann.is_asked(TASK)
     (repo / "tax.py").write_text("RATE = 19\n")
-    directive = orders.add_directive(ann.agent, "Never force a push.", "hard", "ana")
+    directive = directives.add_directive(ann.agent, "Never force a push.", "hard", "ana")
     directive.gates.create(pattern="push --force")
     todo_list.save_todo(ann.agent, "Add the test.", "in_progress", "")
     notes.add_note(OPERATOR, ann.agent, "The rate is 19.", for_briefing=True)
@@ -58,7 +58,7 @@ def test_the_taker_gets_one_prompt_with_all_that_the_giver_had(crew, ann, bob, r
     assert in_file == [transfer.briefing]
     assert transfer.briefing in html.unescape(coordinator.page(transfer.get_absolute_url()))
     assert "Never force a push." in bob.api.event("tool", command="git push --force")["deny"]
-    assert orders.directives(ann.agent).get() == directive
+    assert directives.directives(ann.agent).get() == directive
 
 
 def test_a_long_briefing_is_whole_in_its_file_and_the_hook_has_the_task(crew, ann, bob):
@@ -154,7 +154,7 @@ def test_later_contexts_keep_the_task_until_it_is_passed_on(crew, ann, bob, cy):
 
 def test_work_that_comes_back_doubles_nothing(crew, ann, bob):
     ann.is_asked(TASK)
-    orders.add_directive(ann.agent, "Never force a push.", "hard", "ana")
+    directives.add_directive(ann.agent, "Never force a push.", "hard", "ana")
     todo_list.save_todo(ann.agent, "Add the test.", "pending", "")
     crew.finished(ann, bob)
     bob.agent.todos.update(status="done")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from fleet.terminal.runtime import Obstacle, Runtime
 
 if TYPE_CHECKING:
-    from fleet.terminal.installed import Installed
+    from fleet.install.installed import Installed
 
 WITHOUT_HOOKS = ("--bare", "--safe-mode", "--restricted")
 

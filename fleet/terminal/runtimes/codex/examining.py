@@ -7,7 +7,7 @@ from fleet.errors import Problem
 from fleet.terminal.runtime import Json, Obstacle, Runtime
 
 if TYPE_CHECKING:
-    from fleet.terminal.installed import Installed
+    from fleet.install.installed import Installed
 
 CONFIG_FILE = ".codex/config.toml"
 TRUSTS_ALL = "--dangerously-bypass-hook-trust"

@@ -6,7 +6,7 @@ from fleet.terminal.payloads import as_object, as_objects
 from fleet.terminal.runtime import MCP_WAIT_SECONDS, Json, Obstacle, Runtime
 
 if TYPE_CHECKING:
-    from fleet.terminal.installed import Installed
+    from fleet.install.installed import Installed
 
 
 class CopilotInstall(Runtime):

@@ -10,7 +10,7 @@ from fleet.terminal.runtime import MCP_WAIT_SECONDS, Json, Obstacle, Runtime
 from fleet.terminal.runtimes.opencode.stops import LIMIT
 
 if TYPE_CHECKING:
-    from fleet.terminal.installed import Installed
+    from fleet.install.installed import Installed
 
 PLUGIN = "opencode.js"
 STAGED_FILES = [".fleet/restart/*.md", "*/.fleet/restart/*.md"]

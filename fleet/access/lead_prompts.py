@@ -1,0 +1,67 @@
+"""What holds for every prompt that a lead causes: it carries the lead's name, and it is counted."""
+
+import math
+import re
+from datetime import timedelta
+
+from django.conf import settings
+
+from fleet import clock
+from fleet.errors import Problem
+from fleet.models import Agent, Alert
+from fleet.models.sends import FROM_LEAD, OWN_PROMPT
+from fleet.terminal import pasting as texts
+
+WINDOW = timedelta(hours=1)
+MARKS = "|".join(map(re.escape, (OWN_PROMPT, FROM_LEAD)))
+MARKED_LINE = re.compile(rf"\n[^\w\n]*({MARKS})", re.IGNORECASE)
+
+
+def signed(lead: Agent, text: str) -> str:
+    """Nothing comes before the signature, so no runtime takes the text for a command."""
+    marked = MARKED_LINE.search(text)
+    if marked:
+        detail = f"A line that begins with `{marked[1]}` would pass for another's words. Reword it."
+        raise Problem("text-poses", detail)
+    return f"{FROM_LEAD}{lead}] {text}"
+
+
+def refuse_commands(text: str, force: bool) -> None:
+    bare = text.removeprefix("\ufeff")
+    if force or texts.is_command(bare) or texts.skill_invoked(bare):
+        detail = (
+            "A lead sends only prompts: no --force, and no command or skill. "
+            "To compact or clear an agent, use `fleet handoff request`."
+        )
+        raise Problem("forbidden", detail, 403)
+
+
+def count(lead: Agent, agent: Agent) -> None:
+    """Call it in the transaction that prompts the agent. Past the limit, it refuses."""
+    agent.lock()
+    window_began = clock.now() - WINDOW
+    agent.lead_prompts.filter(created_at__lte=window_began).delete()
+    recent = list(agent.lead_prompts.filter(lead=lead).order_by("created_at"))
+    allowed = settings.FLEET_LEAD_PROMPTS_PER_HOUR
+    if len(recent) >= allowed:
+        wait = recent[0].created_at - window_began if recent else WINDOW
+        raise too_many(agent, wait)
+    agent.lead_prompts.create(lead=lead)
+    if len(recent) + 1 == allowed:
+        alert_of_limit(lead, agent)
+
+
+def too_many(agent: Agent, wait: timedelta) -> Problem:
+    seconds = math.ceil(wait.total_seconds())
+    detail = (
+        f"A lead prompts {agent} at most {settings.FLEET_LEAD_PROMPTS_PER_HOUR} times an hour "
+        "(FLEET_LEAD_PROMPTS_PER_HOUR). This may be a loop, so stop and tell a person. "
+        f"The next is allowed in {math.ceil(seconds / 60)} min."
+    )
+    return Problem("rate-limited", detail, 429, retry_after=seconds)
+
+
+def alert_of_limit(lead: Agent, agent: Agent) -> None:
+    key = f"lead-limit:{lead.pk}:{agent.pk}:{clock.now():%Y-%m-%dT%H}"
+    said = f"{lead} has prompted {agent} as often as an hour allows. They may be in a loop."
+    Alert.raise_once(key, said, lead.get_absolute_url())

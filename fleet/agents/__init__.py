@@ -1,0 +1,253 @@
+"""Adding, binding, launching and retiring agents, as the web process sees it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+
+from fleet import access, clock, jobs
+from fleet.access import Caller, teams
+from fleet.agents import turns
+from fleet.errors import Problem
+from fleet.models import Agent, Send, Worker
+from fleet.terminal import runtimes
+from fleet.terminal.screen import PaneState
+
+
+def everyone() -> QuerySet[Agent]:
+    return Agent.objects.select_related("binding", "socket", "session").order_by("name")
+
+
+def find(name: str) -> Agent:
+    agent = everyone().filter(name=name).first()
+    if not agent:
+        raise Problem("no-such-agent", f"There is no agent {name!r}. See `fleet agent list`.", 404)
+    return agent
+
+
+def acted_for(caller: Caller, name: str | None) -> Agent:
+    """The agent named, or else the caller. An agent may name only itself."""
+    agent = find(name) if name else caller.as_agent()
+    caller.may_act_for(agent)
+    return agent
+
+
+def overseen_by(caller: Caller, name: str | None) -> Agent:
+    """The agent named, or else the caller. A lead may also name one of its team."""
+    agent = find(name) if name else caller.as_agent()
+    caller.may_oversee(agent)
+    return agent
+
+
+def directed_by(caller: Caller) -> QuerySet[Agent]:
+    if not caller.agent:
+        return everyone()
+    return everyone().filter(pk__in=teams.team_of(caller.agent))
+
+
+def in_service(agent: Agent) -> Agent:
+    if agent.retired_at:
+        raise Problem("agent-retired", f"{agent} is retired.", 409)
+    return agent
+
+
+def absolute(path: str, what: str) -> str:
+    if not path.startswith("/") or re.search(r"[\x00-\x1f\x7f]", path):
+        raise Problem("bad-path", f"The {what} must be an absolute path on the agent's host.")
+    return str(PurePosixPath(path))
+
+
+class Description(NamedTuple):
+    name: str
+    runtime: str
+    worktree: str = ""
+    host: str = ""
+    coordinator: str = ""
+    role: str = ""
+
+
+def add(
+    caller: Caller,
+    name: str,
+    runtime: str,
+    worktree: str = "",
+    host: str = "",
+    coordinator: str = "",
+    role: str = "",
+) -> tuple[Agent, str]:
+    agent, secret = register(caller, Description(name, runtime, worktree, host, coordinator, role))
+    if agent.worktree:
+        have_worktree_read(agent)
+    return find(name), secret
+
+
+def checked(given: Description) -> Description:
+    access.check_name(given.name)
+    known = [*runtimes.with_terminal(), runtimes.MANUAL]
+    if given.runtime not in known:
+        raise Problem("unknown-runtime", f"Use one of these runtimes: {', '.join(known)}.")
+    worktree = given.worktree
+    if worktree or given.runtime != runtimes.MANUAL:
+        worktree = absolute(worktree, "worktree")
+    return given._replace(worktree=worktree, host=given.host or settings.FLEET_HOST)
+
+
+def register(caller: Caller, given: Description) -> tuple[Agent, str]:
+    fields = checked(given)._asdict()
+    name = given.name
+    taken = Problem("name-taken", f"There is already an agent {name!r}. Pick another name.", 409)
+    # Names are also file names. An imported agent has never had a token, and may be taken over.
+    if Agent.objects.filter(name__iexact=name).exclude(name=name, tokens=None).exists():
+        raise taken
+    try:
+        with transaction.atomic():
+            agent, _ = Agent.objects.update_or_create(name=name, retired_at=None, defaults=fields)
+            if agent.tokens.exists():
+                raise taken
+            agent.open_session("start")
+            caller.audit("add agent", name, given.runtime)
+            _, secret = access.mint(agent)
+    except IntegrityError as error:
+        raise taken from error
+    return agent, secret
+
+
+@contextmanager
+def on_trial(caller: Caller, given: Description) -> Iterator[Agent]:
+    """The very same agent, if its process has ended. Else a new one, which a refusal undoes."""
+    known = without_a_process(checked(given))
+    if known:
+        yield known
+        return
+    was_imported = Agent.objects.filter(name=given.name).exists()
+    agent, _ = register(caller, given)
+    try:
+        yield agent
+    except Problem as refusal:
+        if refusal.code != "outcome-unknown":  # else its process may yet start
+            withdraw(caller, find(agent.name), refusal, was_imported)
+        raise
+
+
+def without_a_process(given: Description) -> Agent | None:
+    same = everyone().filter(
+        name=given.name, runtime=given.runtime, worktree=given.worktree, host=given.host
+    )
+    agent = same.filter(retired_at=None).exclude(tokens=None).first()
+    if agent and not agent.has_live_pane:
+        return agent
+    return None
+
+
+@transaction.atomic
+def withdraw(caller: Caller, agent: Agent, why: Problem, keep_history: bool) -> None:
+    """Free the name of an agent that never ran."""
+    if agent.binding:  # the worker was only slow
+        return
+    caller.audit("withdraw agent", agent, why.code)
+    agent.close_session()
+    agent.change(session=None)
+    if keep_history:
+        agent.tokens.all().delete()
+    else:
+        agent.delete()
+
+
+def have_worktree_read(agent: Agent) -> None:
+    """A host that is away reads it when it is back."""
+    job = jobs.Describe(agent.pk)
+    if Worker.alive().filter(host=agent.host).exists():
+        job.start_and_wait(agent.host, wait=2)
+    else:
+        job.start(agent.host)
+
+
+def check_pane(pane: str) -> None:
+    if not re.fullmatch(r"%[0-9]{1,9}", pane):
+        detail = "Name the pane by its id, such as %3. Inside it, `echo $TMUX_PANE` prints that."
+        raise Problem("bad-pane", detail)
+
+
+def bind(caller: Caller, agent: Agent, socket_path: str, pane: str) -> Agent:
+    if in_service(agent).is_manual:
+        raise Problem("manual-agent", f"{agent} runs outside tmux, so it has no pane to bind.")
+    check_pane(pane)
+    path = absolute(socket_path, "socket")
+    jobs.Bind(agent.pk, path, pane).ask(agent.host, path, wait=15)
+    caller.audit("bind", agent, f"{path} {pane}")
+    return find(agent.name)
+
+
+def set_launch_command(
+    caller: Caller, agent: Agent, runtime: str, argv: list[str], env: dict[str, str]
+) -> None:
+    """What a launch, a restart or a wake under `runtime` runs. No `argv` keeps the present one."""
+    if not argv and runtime == agent.runtime and agent.launch_doubt:
+        need_launch_command(agent, runtime)
+    terminal = runtimes.get(runtime)
+    for name in env:
+        if not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise Problem("bad-variable", f"{name!r} is no name for an environment variable.")
+    program, *arguments = argv or agent.launch_commands.get(runtime) or [terminal.program]
+    missing_flags = [flag for flag in terminal.required_flags if flag not in arguments]
+    start, own = terminal.split_command([program, *arguments]) or ([program], arguments)
+    commands = agent.launch_commands | {runtime: [*start, *missing_flags, *own]}
+    agent.change(launch_commands=commands, launch_env=agent.launch_env | env)
+    if runtime == agent.runtime and (argv or not env):
+        agent.change(command_given_at=clock.now(), launch_doubt="")
+    caller.audit("set launch command", agent, program)
+
+
+def need_launch_command(agent: Agent, runtime: str) -> None:
+    if runtime in agent.launch_commands:
+        return
+    is_its_own = runtime == agent.runtime
+    why = agent.launch_doubt if is_its_own else ""
+    which = "" if is_its_own else f" --runtime {runtime}"
+    mend = f"fleet agent command {agent}{which} -- PROGRAM ARGS"
+    detail = f"{why} An operator must say how to start {agent}: `{mend}`."
+    raise Problem("no-launch-command", detail.strip(), 409)
+
+
+def launch(caller: Caller, agent: Agent, socket_path: str) -> Agent:
+    need_launch_command(agent, agent.runtime)
+    if in_service(agent).asleep:
+        raise Problem("agent-asleep", f"{agent} is asleep. Use: fleet wake {agent}", 409)
+    path = absolute(socket_path, "socket") if socket_path else agent.socket_path
+    jobs.Launch(agent.pk, path).ask(agent.host, path, wait=40)
+    caller.audit("launch", agent)
+    return find(agent.name)
+
+
+def add_and_launch(
+    caller: Caller, given: Description, argv: list[str], env: dict[str, str], socket_path: str
+) -> Agent:
+    with on_trial(caller, given) as agent:
+        set_launch_command(caller, agent, agent.runtime, argv or [agent.terminal.program], env)
+        return launch(caller, agent, socket_path)
+
+
+@transaction.atomic
+def unbind(agent: Agent, why: str) -> None:
+    """End the binding. Sends that suit a successor wait for one, and the others fail."""
+    agent.lock()
+    binding = agent.bindings.filter(ended_at=None).first()
+    if not binding:
+        return
+    turns.cut_off(agent, None if binding.is_over else clock.now())
+    binding.change(ended_at=clock.now(), capture="")
+    binding.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
+    agent.change(binding=None, background=[])
+    for send in binding.sends.filter(state__in=Send.OPEN):
+        if not send.suits_a_successor:
+            fail_send(send, why)
+
+
+def fail_send(send: Send, why: str) -> None:
+    while send.is_open and not send.move(Send.State.FAILED, PaneState.GONE, why):
+        send.refresh_from_db()

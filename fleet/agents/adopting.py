@@ -1,0 +1,123 @@
+"""The host's part in adoption: searching its tmux servers, and taking on what runs there."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from fleet import agents, install
+from fleet.agents import binding, installing
+from fleet.agents.adoption import Candidate, Survey
+from fleet.errors import Problem
+from fleet.install import places
+from fleet.models import Agent, Binding
+from fleet.presence import here
+from fleet.terminal import discovery, recipes, surroundings
+from fleet.terminal.discovery import Sighting
+from fleet.terminal.recipes import Recipe
+from fleet.terminal.tmux import TmuxError
+
+SERVERS_AT_ONCE = 16  # so that the time limits of frozen ones do not add up
+
+
+def search(socket: str = "", folder: str = "", current: str = "") -> dict[str, Any]:
+    sockets = [socket] if socket else sockets_to_search(folder, current)
+    with ThreadPoolExecutor(SERVERS_AT_ONCE) as pool:
+        searches = {path: pool.submit(discovery.on_socket, path) for path in sockets}
+    found = Survey(items=[], troubles=[])
+    for path, done in searches.items():
+        try:
+            found.items += filter(None, map(candidate_from, done.result()))
+        except TmuxError as error:
+            found.troubles.append(f"{path}: {error.detail}")
+    return found.model_dump()
+
+
+def sockets_to_search(folder: str, current: str) -> list[str]:
+    """Each server once, under the first of its paths."""
+    if not folder:  # nobody asked from a terminal, so the worker's own stands in
+        folder = surroundings.socket_folder()
+        current = current or surroundings.own_socket()
+    known = [socket.path for socket in here.sockets()]
+    paths: dict[str, str] = {}
+    for path in filter(None, (current, *known, *discovery.sockets_in(folder))):
+        paths.setdefault(os.path.realpath(path), path)
+    return list(paths.values())
+
+
+def candidate_from(seen: Sighting) -> Candidate | None:
+    recipe = Recipe.of(seen.process, seen.runtime, seen.server_pid)
+    if not recipe:
+        return None
+    bound = binding_of(seen)
+    agent = bound.agent if bound else earlier_agent_in(seen)
+    command, doubt = recipe.command, recipe.doubt
+    if bound:
+        command = bound.agent.launch_commands.get(bound.runtime, [])
+        doubt = bound.agent.launch_doubt
+    missing_flags = [flag for flag in seen.runtime.required_flags if flag not in seen.argv]
+    has_hooks = bool(bound and bound.hooked) or started_with_hooks(seen)
+    return Candidate(
+        name=agent.name if agent else "",
+        adopted=bound is not None,
+        runtime=seen.runtime.name,
+        worktree=agent.worktree if agent else as_text(seen.folder),
+        socket=seen.socket,
+        pane=seen.pane,
+        session=seen.session,
+        window=seen.window,
+        command=[as_text(word) for word in command],
+        doubt=as_text(doubt),
+        withheld_flags=recipes.withheld_flags(command),
+        missing_flags=missing_flags,
+        needs_restart=bool(missing_flags) or not has_hooks,
+    )
+
+
+def as_text(name: str) -> str:
+    """A name that is not UTF-8 cannot be stored. That fails its own adoption, and no other."""
+    return os.fsencode(name).decode(errors="replace")
+
+
+def binding_of(seen: Sighting) -> Binding | None:
+    """A binding is made to the outermost process of its runtime, and a sighting is of the same."""
+    live = Binding.objects.filter(ended_at=None, socket__host=settings.FLEET_HOST)
+    return live.filter(pid=seen.process.pid, pid_started=seen.process.started).first()
+
+
+def earlier_agent_in(seen: Sighting) -> Agent | None:
+    """The agent that a person has quit and started again, in the same pane and folder."""
+    before = agents.everyone().filter(
+        host=settings.FLEET_HOST,
+        runtime=seen.runtime.name,
+        binding__pane=seen.pane,
+        binding__server_pid=seen.server_pid,
+    )
+    for agent in before:
+        if os.path.realpath(agent.worktree) == seen.folder and not binding.is_running(agent):
+            return agent
+    return None
+
+
+def started_with_hooks(seen: Sighting) -> bool:
+    """A runtime reads its hooks when it starts."""
+    env = seen.process.environment()
+    for project in (Path(seen.folder), None):
+        try:
+            is_installed = install.is_installed(seen.runtime, project, env)
+        except (Problem, OSError):  # installing will say what is wrong
+            continue
+        path = places.settings_path(seen.runtime, project, env)
+        if is_installed and path.stat().st_mtime < seen.started_at:
+            return True
+    return False
+
+
+def adopt(agent_id: int, socket_path: str, pane_id: str) -> None:
+    agent = agents.everyone().get(pk=agent_id)
+    pane = binding.pane_at(socket_path, pane_id)
+    process = binding.runtime_in(agent, pane)
+    with installing.on_trial(agent, process.environment() or binding.env_of(agent)):
+        binding.take_on(agent, socket_path, pane, process)

@@ -1,0 +1,258 @@
+"""Guarantee 8: an agent comes back as it was, or waits for a person.
+
+`remember` reads how its process was started. The command goes into the agent's row, and the rest
+into a private file on this host. `next_start` makes the same of them again, or refuses.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from django.conf import settings
+
+from fleet import agents
+from fleet.agents import modes, panes
+from fleet.errors import Problem
+from fleet.home import write_file
+from fleet.models import Agent, Binding
+from fleet.terminal import machine, recipes, runtimes, withholding
+from fleet.terminal.command_lines import plain_name, value_of
+from fleet.terminal.processes import Process
+from fleet.terminal.recipes import Recipe
+from fleet.terminal.runtime import Runtime
+from fleet.terminal.tmux import Pane, Tmux, TmuxError
+from fleet.text import is_storable
+
+# These look secret, but belong to one login, terminal or shell. An agent loses nothing with them.
+OF_ONE_LOGIN = re.compile(
+    r"_.*|(ALACRITTY|ATUIN|DBUS|DIRENV|GHOSTTY|GNOME|HYPRLAND|KITTY|KONSOLE|P9K|TERMINATOR)_.*"
+    r"|(VSCODE|WEZTERM|WT|XDG)_.*|.*(SESSION|SESSION_KEY|SESSIONID|_SOCK|ASKPASS)"
+    r"|.*(HISTORY|INVOCATION|SESSION|STARTUP|TRACE)_ID"
+)
+ROUND_SECONDS = 30  # each of a host's workers must have read a process before it crashes
+
+read_here: set[str] = set()  # the keys of the processes whose secrets this worker holds
+
+
+class Start(NamedTuple):
+    argv: list[str]
+    env: dict[str, str]
+    folder: str
+    is_exact: bool  # it gets no variable but these
+    mode: str  # the one that `argv` pins, if any
+
+
+class NotAsItWas(Problem):
+    def __init__(self, why: str, mend: str) -> None:
+        super().__init__("not-as-it-was", f"It would not come back as it was. {why} {mend}", 409)
+
+
+# Remembering
+
+
+def file_of(agent: Agent) -> Path:
+    return Path(settings.FLEET_HOME, "recipes", f"{agent.name}.json")
+
+
+def kept(agent: Agent) -> Recipe | None:
+    with suppress(FileNotFoundError, ValueError, TypeError):  # a damaged record is none
+        return Recipe(**json.loads(file_of(agent).read_text()))
+    return None
+
+
+def remember(agent: Agent, running: Binding, learn_command: bool = False) -> None:
+    """Read its process once. A crash leaves nothing to read from."""
+    if running.process_key in read_here and not learn_command:
+        return
+    runtime = runtimes.get(running.runtime)
+    recipe = Recipe.of(panes.process_of(running), runtime, running.server_pid)
+    if not recipe:
+        return
+    before = kept(agent)
+    was_read_in_part = not (before or agent.command_given_at)  # as after an upgrade or a restore
+    if learn_command or (was_read_in_part and runtime.name in agent.launch_commands):
+        adopt_command(agent, runtime, recipe)
+    if not before or before.process != recipe.process:
+        keep(agent, recipe)
+    read_here.add(running.process_key)
+
+
+def keep(agent: Agent, recipe: Recipe) -> None:
+    write_file(file_of(agent), json.dumps(recipe._asdict()))
+
+
+def remember_start(agent: Agent, process: Process, tmux: Tmux, pane: Pane, how: Start) -> None:
+    """Without what a script of the operator's has exported since. It will do that again, or not."""
+    recipe = Recipe.of(process, agent.terminal, pane.server[0])
+    if recipe:
+        names = [] if how.is_exact else tmux.variable_names(pane.id)
+        inherited = {name: recipe.env[name] for name in names if name in recipe.env}
+        keep(agent, recipe._replace(env=inherited | recipes.lasting_variables(how.env)))
+
+
+def doubt_if_different(agent: Agent) -> None:
+    """An agent that binds a new process of its own decides nothing about the next."""
+    recipe = kept(agent)
+    if recipe and recipe.command != agent.launch_commands.get(agent.runtime, recipe.command):
+        agent.change(launch_doubt="Its last process was started with another command than its own.")
+
+
+def remember_all() -> None:
+    here = agents.everyone().filter(binding__socket__host=settings.FLEET_HOST)
+    for agent in here:
+        assert agent.binding
+        remember(agent, agent.binding)
+    for agent in Agent.objects.filter(host=settings.FLEET_HOST).exclude(retired_at=None):
+        file_of(agent).unlink(missing_ok=True)
+
+
+def adopt_command(agent: Agent, runtime: Runtime, recipe: Recipe) -> None:
+    """From now on it starts as this process did, and not as an earlier one."""
+    if not is_storable([recipe.command, recipe.places]):
+        recipe = recipe._replace(command=[], env={}, doubt="Its command line is not UTF-8.")
+    commands = {name: argv for name, argv in agent.launch_commands.items() if name != runtime.name}
+    if recipe.command:
+        commands[runtime.name] = recipe.command
+    still_given = {
+        name: value
+        for name, value in agent.launch_env.items()
+        if name not in recipes.place_variables()
+        and recipe.env.get(name, value) in (value, withholding.mark_of(value))
+    }
+    places = {name: withholding.filled_in(value) for name, value in recipe.places.items()}
+    agent.change(
+        launch_commands=commands,
+        launch_env=still_given | places,
+        launch_doubt=recipe.doubt,
+        command_given_at=None,
+    )
+
+
+# Starting again
+
+
+def next_start(agent: Agent, runtime_name: str = "", conversation: str | None = None) -> Start:
+    """With a `conversation`, even an empty one, it is a revival. That drops a first prompt."""
+    runtime = runtimes.get(runtime_name or agent.runtime)
+    agents.need_launch_command(agent, runtime.name)
+    argv: list[str] = agent.launch_commands[runtime.name]
+    if not shutil.which(argv[0], path=agent.launch_env.get("PATH")):
+        detail = f"{argv[0]} is not on the PATH on {agent.host}. Install it, and try again."
+        raise Problem("program-missing", detail, 409)
+
+    last = agent.bindings.order_by("pk").last()
+    recipe = kept(agent) if last else None
+    if last:
+        check_surroundings(agent, runtime, recipe)
+    env = (recipe.env_of_today if recipe else {}) | agent.launch_env
+    argv, env = with_secrets(agent, argv, env)
+    mode = ""
+    if last and last.runtime == runtime.name:
+        pinned = in_its_mode(agent, last, argv, resumes=bool(conversation))
+        argv, mode = (pinned, last.mode) if pinned else (argv, "")
+    if conversation is not None:
+        argv = runtime.revival_command(argv, conversation)
+    folder = recipe.folder if recipe and starts_alike(recipe, argv, runtime) else agent.worktree
+    if last:
+        need_folders(agent.worktree, folder)
+    return Start(argv, env, folder, bool(recipe and recipe.env), mode)
+
+
+def need_folders(*folders: str) -> None:
+    for folder in folders:
+        if not Path(folder).is_dir():
+            raise Problem("worktree-gone", f"Its worktree, {folder}, is gone.", 409)
+
+
+def starts_alike(recipe: Recipe, argv: list[str], runtime: Runtime) -> bool:
+    """Another program, or a flag that names a folder, is meant from the agent's worktree."""
+    is_same_program = [*map(plain_name, recipe.command[:1])] == [plain_name(argv[0])]
+    return is_same_program and not value_of(runtime.folder_flags, argv)
+
+
+def is_vouched_for(agent: Agent, last: Binding) -> bool:
+    """An operator has said how it starts, since its last process did."""
+    return agent.command_given_at is not None and agent.command_given_at > last.created_at
+
+
+def vouching(agent: Agent) -> str:
+    command = f"fleet agent command {agent}"
+    return f"`{command}` shows its command and accepts it. Or: `{command} -- PROGRAM ARGS`."
+
+
+def check_surroundings(agent: Agent, runtime: Runtime, recipe: Recipe | None) -> None:
+    if agent.launch_doubt and runtime.name == agent.runtime:
+        raise NotAsItWas(agent.launch_doubt, vouching(agent))
+    if not recipe and not agent.command_given_at:
+        why = "This host has no record of its variables, or of a sandbox round it."
+        raise NotAsItWas(why, vouching(agent))
+    if recipe and recipe.tmux_is_confined:
+        server = server_of(agent)
+        if not server or not recipes.is_confined(server):
+            why = "Its tmux server ran in a sandbox."
+            raise NotAsItWas(why, f"Start tmux there again, on {agent.socket_path}.")
+
+
+def server_of(agent: Agent) -> psutil.Process | None:
+    with suppress(TmuxError, psutil.Error, ValueError):
+        return psutil.Process(int(machine.tmux(agent.socket_path).run("display -p '#{pid}'")))
+    return None
+
+
+def with_secrets(
+    agent: Agent, argv: list[str], env: dict[str, str]
+) -> tuple[list[str], dict[str, str]]:
+    if any(map(withholding.is_missing, [*argv, *env.values()])):
+        server = server_of(agent)
+        of_tmux = Process.of(server).environment() if server else {}
+        withholding.offer([*os.environ.values(), *of_tmux.values()])
+    lost = [name for name, value in env.items() if withholding.is_missing(value)]
+    needed = [name for name in lost if not OF_ONE_LOGIN.fullmatch(name)]
+    if needed:
+        options = shlex.join(word for name in needed for word in ("--env", f"{name}=VALUE"))
+        raise NotAsItWas(
+            f"We store no secrets, and no longer have the value of {', '.join(needed)}.",
+            "Start the service or tmux with the same again. Or store one, which may be empty: "
+            f"`fleet agent command {agent} {options}`.",
+        )
+    if any(map(withholding.is_missing, argv)):
+        flags = ", ".join(recipes.withheld_flags(argv))
+        raise NotAsItWas(
+            f"We store no secrets, and no longer have the value of {flags}.",
+            f"Start it by hand and adopt it, or: `fleet agent command {agent} -- PROGRAM ARGS`.",
+        )
+    filled = {name: withholding.filled_in(env[name]) for name in env if name not in lost}
+    return list(map(withholding.filled_in, argv)), filled
+
+
+def in_its_mode(agent: Agent, last: Binding, argv: list[str], resumes: bool) -> list[str] | None:
+    """A mode that was chosen in the session outranks the flags, unless those were given later.
+
+    None where the command is to run as it stands.
+    """
+    runtime = runtimes.get(last.runtime)
+    modes.note_written(last)
+    if not last.mode:
+        return None
+    given_at = agent.command_given_at
+    is_chosen_since = last.mode_at is not None and (not given_at or last.mode_at > given_at)
+    is_overruled = is_vouched_for(agent, last) and not is_chosen_since
+    start, arguments = runtime.split_command(argv) or (argv, None)
+    if arguments is None:
+        if is_chosen_since:
+            why = f"Its mode is now {last.mode}, and we cannot give that to {argv[0]}."
+            raise NotAsItWas(why, vouching(agent))
+        return None
+    if is_overruled and runtime.flags.without(runtime.mode_flags, arguments) != arguments:
+        return None
+    pinned = runtime.with_mode(arguments, last.mode, resumes)
+    if pinned is None and not is_overruled:
+        why = f"Its mode is {last.mode}, in which we cannot start {runtime.label}."
+        raise NotAsItWas(why, vouching(agent))
+    return None if pinned is None else [*start, *pinned]

@@ -1,0 +1,105 @@
+"""An agent's page, and the parts of it that the browser keeps current."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from fleet import agents, sends
+from fleet.access import Caller
+from fleet.agents import adoption
+from fleet.agents.adoption import Search, Survey
+from fleet.attention import needs
+from fleet.attention.needs import Need
+from fleet.errors import Problem
+from fleet.models import Agent, Episode, Role, Worker
+from fleet.sends.forms import PickOption
+from fleet.web.api import Request
+from fleet.web.base_form import ActionForm, Button
+from fleet.web.pages import allow
+from fleet.web.submissions import Outcome
+from fleet.web.submitting import submit
+
+MOST_STUCK = 5
+
+
+def status_of(agent: Agent) -> dict[str, object]:
+    if agent.binding:
+        agent.binding.watch()
+    stuck = sends.stuck().filter(agent=agent)[:MOST_STUCK]
+    drawn = {send.get_absolute_url() for send in stuck}
+    others = [need for need in needs.present(agent) if not is_drawn_anyway(need, drawn)]
+    return {"agent": agent, "needs": others, "stuck": stuck}
+
+
+def is_drawn_anyway(need: Need, paths_of_sends: set[str]) -> bool:
+    """A dialog comes with the screen, and a stuck send has a card of its own."""
+    if need.kind == Episode.Kind.DIALOG:
+        return True
+    return any(episode.path in paths_of_sends for episode in need.episodes)
+
+
+def send_box_of(agent: Agent) -> dict[str, object]:
+    takes_sends = not agent.retired_at and sends.next_binding(agent) is not None
+    return {"agent": agent, "takes_sends": takes_sends}
+
+
+@allow(Role.COORDINATOR)
+def agent_page(request: Request, name: str) -> HttpResponse:
+    agent = agents.find(name)
+    return render(request, "fleet/agent.html", status_of(agent) | send_box_of(agent))
+
+
+@allow(Role.COORDINATOR)
+def status(request: Request, name: str) -> HttpResponse:
+    return render(request, "fleet/agent/status.html", status_of(agents.find(name)))
+
+
+@allow(Role.OPERATOR)
+def send_box(request: Request, name: str) -> HttpResponse:
+    return render(request, "fleet/agent/send_box.html", send_box_of(agents.find(name)))
+
+
+@allow(Role.OPERATOR, "POST")
+def pick_option(request: Request, name: str) -> HttpResponse:
+    return submit(request, PickOption, agents.find(name))
+
+
+class AdoptAll(ActionForm[None]):
+    host = forms.CharField(max_length=255, widget=forms.HiddenInput)
+
+    def url(self) -> str:
+        return reverse("adopt")
+
+    def buttons(self) -> list[Button]:
+        return [Button("Adopt all", style="primary", hint="Add them, and install their hooks")]
+
+    def act(self, caller: Caller) -> Outcome:
+        found = adoption.adopt(caller, self.cleaned_data["host"], Search()).items
+        adopted = [each.name for each in found if each.adopted]
+        remarks = [f"{each.name}: {remark}" for each in found for remark in each.remarks]
+        if not adopted:
+            raise Problem("no-such-pane", " ".join(["No agent was adopted.", *remarks]), 404)
+        for remark in remarks:
+            messages.warning(self.request, remark)
+        return Outcome(f"Adopted {', '.join(adopted)}.", url=reverse("board"))
+
+
+@allow(Role.OPERATOR)
+def offer(request: Request) -> HttpResponse:
+    hosts = sorted(set(Worker.alive().values_list("host", flat=True)))
+    surveys = [(host, survey_of(host)) for host in hosts]
+    return render(request, "fleet/parts/adoption.html", {"surveys": surveys})
+
+
+def survey_of(host: str) -> Survey:
+    try:
+        return adoption.survey(host, Search())
+    except Problem as problem:
+        return Survey(items=[], troubles=[problem.detail])
+
+
+@allow(Role.OPERATOR, "POST")
+def adopt(request: Request) -> HttpResponse:
+    return submit(request, AdoptAll, None)

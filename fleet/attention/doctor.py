@@ -1,0 +1,85 @@
+"""`fleet doctor`: what the console knows to be wrong, and then what each host finds."""
+
+import shlex
+import time
+from collections.abc import Container, Iterator
+
+from fleet import agents, dispatch, jobs
+from fleet.attention import causes, needs, review
+from fleet.attention.alerts import checking
+from fleet.diagnosis import Check, check, summed_up
+from fleet.errors import Problem
+from fleet.models import Agent, Job, Worker
+from fleet.terminal import runtimes
+from fleet.terminal.screen import PaneState
+
+AGENTS_IN_A_JOB = 10  # a host's jobs run side by side
+ANSWER_WITHIN = 10  # seconds, for all hosts together
+
+
+def examine() -> Iterator[Check]:
+    awake = agents.everyone().filter(retired_at=None, asleep=False)
+    in_tmux = list(awake.exclude(runtime=runtimes.MANUAL).defer("binding__capture"))
+    lost = needs.lost_workers()
+    for host in sorted({*Worker.alive().values_list("host", flat=True), *lost}):
+        problem = "No worker is running." if host in lost else ""
+        yield check(f"worker on {host}", problem, "Run `fleet up` or `fleet worker` on that host.")
+
+    unseen = review.present_causes([causes.unserved_panes, causes.unreadable_panes])
+    blind = {cause.agent_id: cause.detail for cause in unseen.values()}
+    checks = {agent: out_of_reach(agent, lost, blind.get(agent.pk, "")) for agent in in_tmux}
+    checks |= ask_hosts([agent for agent in in_tmux if not checks[agent]])
+    yield from filter(None, checks.values())
+    yield from checking.examine()
+
+
+def out_of_reach(agent: Agent, lost_hosts: Container[str], blindness: str) -> Check | None:
+    subject = subject_of(agent)
+    if not agent.binding or not agent.has_live_pane:
+        flags = f"--runtime {agent.runtime} --worktree {shlex.quote(agent.worktree)}"
+        mend = f"fleet launch {agent} {flags}, or adopt a pane with fleet agent bind"
+        return check(subject, f"It is {agent.state}.", mend)
+    if agent.host in lost_hosts:
+        return check(subject, "No worker watches it.", f"Start the worker on {agent.host}.")
+    if agent.socket and agent.socket.error:
+        server = f"process {agent.binding.server_pid} on {agent.host}"
+        mend = f"See that its tmux server, {server}, runs and is not suspended."
+        return check(subject, agent.socket.error, mend)
+    if blindness or agent.state == PaneState.UNKNOWN:  # the doctor does not wait for a redraw
+        problem = blindness or "Its screen cannot be read."
+        return check(subject, problem, f"Look at it: fleet attach {agent}")
+    return None
+
+
+def subject_of(agent: Agent) -> str:
+    return f"agent {agent}"
+
+
+def ask_hosts(reachable: list[Agent]) -> dict[Agent, Check]:
+    """Every job starts before any is awaited, and none waits in line for a tmux socket."""
+    deadline = time.monotonic() + ANSWER_WITHIN
+    started = []
+    for batch in batches(reachable):
+        job = jobs.Examine([agent.pk for agent in batch]).start(batch[0].host)
+        started.append((batch, job))
+    checks: dict[Agent, Check] = {}
+    for batch, job in started:
+        checks |= answers_to(job, batch, deadline)
+    return checks
+
+
+def batches(reachable: list[Agent]) -> Iterator[list[Agent]]:
+    for host in {agent.host for agent in reachable}:
+        on_host = [agent for agent in reachable if agent.host == host]
+        for start in range(0, len(on_host), AGENTS_IN_A_JOB):
+            yield on_host[start : start + AGENTS_IN_A_JOB]
+
+
+def answers_to(job: Job, batch: list[Agent], deadline: float) -> dict[Agent, Check]:
+    job.refresh_from_db()  # it may have ended while another used up the time
+    try:
+        findings = dispatch.result_of(job, wait=deadline - time.monotonic())
+    except Problem as failure:
+        mend = "Look at the worker's log."
+        return {agent: check(subject_of(agent), failure.detail, mend) for agent in batch}
+    return {agent: summed_up(subject_of(agent), findings[agent.name]) for agent in batch}

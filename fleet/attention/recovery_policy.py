@@ -1,0 +1,88 @@
+"""What follows a stop: the settings here, the `plan` of tries, and `revival` as people ask for it.
+
+The host's worker takes the tries, in `fleet.recovery.tries`.
+"""
+
+from django.db import transaction
+from django.db.models import Q
+
+from fleet import agents, dispatch
+from fleet.access import Caller
+from fleet.errors import Problem
+from fleet.models import Agent, Episode, RecoveryPolicy
+
+Mode = RecoveryPolicy.Mode
+INHERIT = "inherit"
+NO_FALLBACK = ""
+MOST_FALLBACK_MINUTES = 7 * 24 * 60
+
+
+def policy_of(agent: Agent | None) -> RecoveryPolicy:
+    """The agent's own settings, or else the fleet's. Nobody is their own fallback."""
+    rows = RecoveryPolicy.objects.filter(Q(agent=agent) | Q(agent=None)).select_related("fallback")
+    by_agent = {row.agent_id: row for row in rows.order_by("pk")}
+    own = by_agent.get(agent.pk) if agent else None
+    policy = own or by_agent.get(None) or RecoveryPolicy()
+    if policy.fallback and (policy.fallback == agent or policy.fallback.retired_at):
+        policy.fallback = None
+    return policy
+
+
+@transaction.atomic
+def configure(
+    caller: Caller,
+    agent: Agent | None,
+    mode: str,
+    fallback: str | None = None,
+    fallback_minutes: int | None = None,
+) -> RecoveryPolicy:
+    """Change what is named, and nothing else. `inherit` returns an agent to the fleet's settings."""
+    check(agent, mode, fallback, fallback_minutes)
+    if mode == INHERIT:
+        RecoveryPolicy.objects.filter(agent=agent).delete()
+    else:
+        override(agent, mode, fallback, fallback_minutes)
+    policy = policy_of(agent)
+    caller.audit("recovery", agent or "fleet", f"{mode}, fallback {policy.fallback or 'none'}")
+    plan_again()
+    return policy
+
+
+def check(agent: Agent | None, mode: str, fallback: str | None, minutes: int | None) -> None:
+    if mode not in (*Mode.values, INHERIT):
+        raise Problem("bad-setting", "The mode is alert, auto or inherit.")
+    if mode == INHERIT and not agent:
+        raise Problem("bad-setting", "Only an agent can inherit. Name one with --agent.")
+    if mode != Mode.AUTO and (fallback or minutes is not None):
+        raise Problem("bad-setting", "A fallback takes over only under auto.")
+    if agent and fallback == agent.name:
+        raise Problem("bad-setting", f"{agent} cannot be its own fallback.")
+    if agent and agents.in_service(agent).is_manual:
+        raise Problem("manual-agent", f"{agent} runs outside tmux, so we cannot recover it.")
+
+
+def override(agent: Agent | None, mode: str, fallback: str | None, minutes: int | None) -> None:
+    """An agent's first settings of its own begin as the fleet's."""
+    policy = policy_of(agent)
+    if agent and policy.agent_id != agent.pk:
+        policy = RecoveryPolicy(
+            agent=agent, fallback=policy.fallback, fallback_minutes=policy.fallback_minutes
+        )
+    policy.mode = mode
+    if fallback is not None:
+        policy.fallback = None if fallback == NO_FALLBACK else able_to_take_over(fallback)
+    if minutes is not None:
+        policy.fallback_minutes = minutes
+    policy.save()
+
+
+def able_to_take_over(name: str) -> Agent:
+    fallback = agents.in_service(agents.find(name))
+    if fallback.is_manual:
+        raise Problem("manual-agent", f"{fallback} runs outside tmux, so we cannot give it work.")
+    return fallback
+
+
+def plan_again() -> None:
+    for episode in Episode.open().filter(kind__in=Episode.RECOVERABLE).select_related("agent"):
+        dispatch.nudge(episode.agent)

@@ -1,0 +1,63 @@
+"""Where a runtime looks for its settings and skills.
+
+A `project` of None means the user's own. `env` is the environment that the runtime runs in, which
+may move those; by default it is ours.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from fleet.install import checkouts
+from fleet.repo import git
+from fleet.terminal.runtime import Json, Runtime
+from fleet.terminal.settings_files import read_settings
+
+Env = Mapping[str, str] | None
+
+
+def path_of(runtime: Runtime, project: Path | None, name: str, env: Env = None) -> Path:
+    root, rest = root_and_rest(runtime, project, name, env)
+    return root / rest
+
+
+def root_and_rest(runtime: Runtime, project: Path | None, name: str, env: Env) -> tuple[Path, Path]:
+    """A file's path in two parts: a folder that is the user's, and the way from there."""
+    if project:
+        return project, Path(name)
+    if env is None:
+        env = os.environ
+    moved = env.get(runtime.folder_variable)
+    if moved and Path(name).is_relative_to(runtime.movable_folder):
+        return Path(moved).expanduser().absolute(), Path(name).relative_to(runtime.movable_folder)
+    return Path(env.get("HOME") or Path.home()), Path(name)
+
+
+def is_moved(runtime: Runtime) -> bool:
+    return bool(os.environ.get(runtime.folder_variable))
+
+
+def settings_path(runtime: Runtime, project: Path | None, env: Env = None) -> Path:
+    if not project:
+        return path_of(runtime, None, runtime.user_settings_file, env)
+    return settings_folder(runtime, project) / runtime.settings_file
+
+
+def settings_folder(runtime: Runtime, project: Path) -> Path:
+    return checkouts.in_main_checkout(project) if runtime.reads_only_main_checkout else project
+
+
+def overriding_path(runtime: Runtime, project: Path) -> Path | None:
+    """The settings file, if there is one, whose status line the runtime prefers to a project's."""
+    main = checkouts.main_checkout(project) if runtime.prefers_main_checkout else None
+    if not main or git.is_tracked(main, runtime.settings_file):
+        return None
+    return main / runtime.settings_file
+
+
+def settings_in(runtime: Runtime, path: Path) -> Json:
+    return read_settings(path, runtime.settings_allow_comments)
+
+
+def has_tracked_settings(runtime: Runtime, project: Path) -> bool:
+    return git.is_tracked(settings_folder(runtime, project), runtime.settings_file)

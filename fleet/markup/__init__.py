@@ -1,1 +1,0 @@
-"""Markdown as agents write it, shared by snapshots and workpads. No Django."""

@@ -1,0 +1,164 @@
+"""Starting an agent whose process is gone: in its own pane and conversation, where they remain."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from django.db import transaction
+
+from fleet import agents, clock, sends
+from fleet.agents import binding, launching, panes, recipes
+from fleet.attention import recovery_prompts
+from fleet.errors import Problem
+from fleet.models import Agent, AuditEntry, Binding, Episode
+from fleet.recovery import plan, revival
+from fleet.terminal import machine, processes, seats
+from fleet.terminal.seats import Seat
+from fleet.terminal.tmux import TmuxError
+
+# A hook names the conversation, and it becomes a word of a command line.
+CONVERSATION = re.compile(r"\w[\w-]{0,127}", re.ASCII)
+WORTH_ANOTHER_TRY = (launching.LaunchFailed, TmuxError)
+
+
+def down_episode(agent: Agent) -> Episode | None:
+    return agent.episodes.filter(kind__in=Episode.DOWN, resolved_at=None).first()
+
+
+def revive_job(agent_id: int, by: str) -> None:
+    """For a person, who may also bring back an agent that was quit."""
+    agent = agents.everyone().get(pk=agent_id)
+    if binding.is_running(agent):
+        raise Problem("already-running", f"{agent} is running. Use: fleet attach {agent}", 409)
+    episode = down_episode(agent)
+    if episode:
+        episode.change(tried_at=clock.now(), tried_by=by)
+    revive(agent_id, by)
+
+
+def revive(agent_id: int, by: str = "") -> None:
+    """It bears repeating: a process that an earlier call started is found, not started again."""
+    with launching.only_launch_of(agent_id):
+        agent = agents.everyone().get(pk=agent_id)
+        episode = down_episode(agent)
+        if not episode and not by:  # it was dismissed meanwhile
+            return
+        old = episode.binding if episode else agent.bindings.order_by("pk").last()
+        if episode:
+            plan.renew(episode)
+        try:
+            was_resumed = start_again(agent, old)
+        except Problem as problem:
+            if episode:
+                note_failure(episode, problem)
+            raise
+        finish(agents.everyone().get(pk=agent_id), episode, old if was_resumed else None, by)
+
+
+def start_again(agent: Agent, old: Binding | None) -> bool:
+    """True if it is back in its conversation."""
+    conversation = resumable_conversation(agent, old)
+    if binding.is_running(agent):
+        return bool(conversation) and conversation in command_of(agent)
+    revival.check(agent)
+    recipes.next_start(agent, conversation=conversation)  # a refusal leaves its pane untouched
+    tag = f"revival-{old.pk if old else 0}"
+    if old:
+        take_back_pane(agent, old, tag)
+    if conversation:
+        try:
+            launch(agent, tag, conversation)
+        except launching.LaunchFailed as failure:
+            if not re.search(agent.terminal.no_such_conversation, failure.detail):
+                raise
+        else:
+            return True
+    launch(agents.everyone().get(pk=agent.pk), tag, "")
+    return False
+
+
+def resumable_conversation(agent: Agent, old: Binding | None) -> str:
+    if not old or old.runtime != agent.runtime or not CONVERSATION.fullmatch(old.conversation):
+        return ""
+    return old.conversation if agent.terminal.resume_arguments(old.conversation) else ""
+
+
+def command_of(agent: Agent) -> list[str]:
+    assert agent.binding
+    process = panes.process_of(agent.binding).find()
+    return processes.argv(process) if process else []
+
+
+def take_back_pane(agent: Agent, old: Binding, tag: str) -> None:
+    """Only one in which nothing runs. Beside anything else, the agent gets a new window."""
+    pane = panes.look(old).pane
+    if not pane or panes.tmux_of(old).tagged(f"{agent.name}:{tag}"):
+        return
+    if not pane.flag("pane_dead") and machine.runtime_below(pane.pid, agent.terminal):
+        mend = f"fleet agent bind {agent} --socket {old.socket.path} --pane {old.pane}"
+        detail = f"Someone has started {agent.terminal.label} in its pane. To keep that one: {mend}"
+        raise Problem("pane-in-use", detail, 409)
+    seat = Seat(panes.tmux_of(old), old.pane)
+    seat.keep()
+    if not pane.flag("pane_dead") and seats.idle_shell(pane.pid):
+        seat.wipe()
+
+
+def launch(agent: Agent, tag: str, conversation: str) -> None:
+    if agent.socket_path:
+        with suppress(OSError):  # a reboot empties /tmp. If it cannot be made, tmux says so.
+            Path(agent.socket_path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    launching.start(agent, agent.socket_path, tag, watch=True, conversation=conversation)
+
+
+def note_failure(episode: Episode, problem: Problem) -> None:
+    """A screen's words are kept apart from the detail, which goes out in alerts."""
+    episode.change(failed_at=clock.now())
+    if isinstance(problem, launching.LaunchFailed):
+        episode.change(capture=problem.detail)
+        why = "It ends as soon as it is started."
+    else:
+        why = problem.detail
+    if isinstance(problem, WORTH_ANOTHER_TRY) and plan.has_revivals_left(episode.agent):
+        episode.change(detail=why)
+        plan.renew(episode)
+    else:
+        give_up(episode, why)
+
+
+def give_up(episode: Episode, why: str) -> None:
+    episode.change(is_hopeless=True, detail=why)
+    plan.renew(episode)
+    tell_now(episode)
+
+
+def tell_now(episode: Episode) -> None:
+    episode.change({"alert_due_at__isnull": False}, alert_due_at=clock.now())
+
+
+@transaction.atomic
+def finish(agent: Agent, episode: Episode | None, resumed: Binding | None, by: str) -> None:
+    agent.lock()
+    if resumed:
+        carry_over(agent, resumed)
+    how = "in its own conversation" if resumed else "in a new conversation, with its briefing"
+    by = by or (episode.tried_by if episode else "")
+    AuditEntry.objects.create(who=by, what="revive", subject=agent.name, detail=how)
+    who = "Recovery" if by == recovery_prompts.AUTHOR else by
+    if not episode or not episode.resolve(f"{who} revived it {how}."):
+        return
+    tell_now(episode)
+    if episode.was_working and not plan.why_not_prompted(agent):
+        text = recovery_prompts.RESUMED if resumed else recovery_prompts.STARTED_AFRESH
+        episode.change(send=sends.enqueue(agent, text, recovery_prompts.AUTHOR))
+
+
+def carry_over(agent: Agent, old: Binding) -> None:
+    """A runtime may say nothing of a resumed conversation until its next prompt."""
+    assert agent.binding
+    agent.binding.change(
+        {"conversation": ""}, conversation=old.conversation, transcript_path=old.transcript_path
+    )
+    session = agent.session
+    if session and not session.prompts:  # it may have ended before it had its briefing
+        agent.change(briefing_owed=True)

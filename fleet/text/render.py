@@ -1,0 +1,74 @@
+"""Markdown to HTML in which nothing runs, nothing loads and `<placeholder>` stays as typed."""
+
+from collections.abc import Callable, Iterator
+from html import escape
+
+from fleet.text.cost import MOST_LINES, Allowance, TooCostly
+from fleet.text.lines import ITEM, scan, with_unix_newlines
+
+TAGS = {
+    *("h1", "h2", "h3", "h4", "h5", "h6"),
+    *("p", "blockquote", "pre", "hr", "br"),
+    *("ol", "ul", "li", "input"),
+    *("table", "thead", "tbody", "tr", "th", "td"),
+    *("a", "code", "del", "em", "strong"),
+}
+CHUNK = 8_000
+
+
+def render(text: str, link: Callable[[str], str | None] | None = None) -> str:
+    """`link` may rewrite or drop the address of each link."""
+    import nh3  # with the parsers, several megabytes that an idle service does without
+
+    def rewrite(tag: str, attribute: str, value: str) -> str | None:
+        return link(value) if link and attribute == "href" else value
+
+    return nh3.clean(
+        "\n".join(converted(with_unix_newlines(text))),
+        tags=TAGS,
+        attributes={"a": {"href"}, "ol": {"start"}, "input": {"checked"}},
+        set_tag_attribute_values={
+            "input": {"type": "checkbox", "disabled": "", "aria-label": "Done"},
+            "pre": {"tabindex": "0"},
+            "table": {"tabindex": "0"},
+        },
+        attribute_filter=rewrite,
+        url_schemes={"http", "https", "mailto"},
+    )
+
+
+def converted(text: str) -> Iterator[str]:
+    """Each chunk's HTML, not yet cleaned."""
+    from fleet.text.converter import converter
+
+    if text.count("\n") > MOST_LINES:
+        yield as_typed(text)
+        return
+    allowance = Allowance()
+    md = converter(allowance)
+    for chunk in chunks(text):
+        try:
+            with allowance.for_chunk(chunk):
+                html = md.reset().convert(chunk)
+        except (TooCostly, RecursionError):
+            html = as_typed(chunk)
+        yield html
+
+
+def chunks(text: str) -> Iterator[str]:
+    """Pieces that stand alone, so that one which is too costly spoils no other."""
+    piece: list[str] = []
+    size = 0
+    for line in scan(text).lines:
+        is_unindented_prose = line.prose[:1].strip() and line.prose == line.raw.rstrip()
+        if size > CHUNK and is_unindented_prose and (not piece[-1] or ITEM.match(line.prose)):
+            yield "\n".join(piece)
+            piece = []
+            size = 0
+        piece.append(line.raw)
+        size += len(line.raw) + 1
+    yield "\n".join(piece)
+
+
+def as_typed(text: str) -> str:
+    return f"<pre><code>{escape(text)}</code></pre>"

@@ -1,1 +1,0 @@
-"""Pages. Each view declares who may open it, with `allow` or `public`."""

@@ -1,1 +1,0 @@
-"""What was handed off: snapshots, search, review, import and purge."""

@@ -1,0 +1,1 @@
+"""What each agent is doing and has done, and what needs a person."""

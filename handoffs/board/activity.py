@@ -1,0 +1,243 @@
+"""What each agent is doing and has done, in a fixed number of queries for any number of agents."""
+
+from collections import defaultdict
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Subquery, When, Window
+from django.db.models.functions import Left, RowNumber
+from django.utils.text import Truncator
+from pydantic import BaseModel, Field
+
+from fleet import agents
+from fleet.models import Agent, Binding, Episode, Turn
+from fleet.terminal.screen import PaneState
+from fleet.terminal.transcripts.entries import Kind
+from fleet.text import tree
+from handoffs.models import Commit, Entry, ModelReply
+from handoffs.transcripts import usage
+from handoffs.transcripts.usage import By, Usage
+
+DEFAULT_SINCE = "24h"
+LONGEST_WORDS = 600
+LINES = (tree.Kind.PARAGRAPH, tree.Kind.HEADING, tree.Kind.ROW, tree.Kind.CODE)
+PAUSES = tuple(".!?:;。")
+COMMITS_LISTED = 5
+# While one of these is open, the pane's own state would mislead: a limited agent looks ready.
+STOPS = (
+    Episode.Kind.CRASHED,
+    Episode.Kind.GONE,
+    Episode.Kind.LIMIT,
+    Episode.Kind.ERROR,
+    Episode.Kind.STALLED,
+)
+
+
+class LastWords(BaseModel):
+    text: str = Field(description=f"Without Markdown, and cut after {LONGEST_WORDS} characters")
+    at: datetime
+
+
+class MadeCommit(BaseModel):
+    sha: str
+    subject: str
+    at: datetime
+    shared: bool = Field(description="Another agent was working in that worktree, and may own it")
+
+
+class MadeCommits(BaseModel):
+    count: int = 0
+    shared: int = Field(default=0, description="How many of them may be another agent's")
+    verified: bool = Field(default=True, description="False if git could not tell of some turn")
+    latest: list[MadeCommit] = []
+
+
+class Activity(BaseModel):
+    name: str
+    runtime: str
+    lead: str = Field(description="The lead that directs it, if one does")
+    is_lead: bool
+    state: str = Field(description="Why it has stopped, such as `limit`, or else its pane's state")
+    working_since: datetime | None
+    idle_since: datetime | None
+    last_words: LastWords | None
+    turns: int
+    commits: MadeCommits
+    usage: Usage | None = Field(description="Null if its transcripts show none")
+
+    @property
+    def is_in_a_team(self) -> bool:
+        """A lead heads its own team, even if another directs it."""
+        return bool(self.lead) and not self.is_lead
+
+
+class Row(NamedTuple):
+    agent: Agent
+    activity: Activity
+
+
+class Sheet(NamedTuple):
+    since: datetime
+    rows: list[Row]
+    total: Usage
+
+    @property
+    def has_shared_commits(self) -> bool:
+        return any(row.activity.commits.shared for row in self.rows)
+
+
+class LastTurn(NamedTuple):
+    started_at: datetime
+    ended_at: datetime | None
+
+
+def in_teams() -> QuerySet[Agent]:
+    """Every agent, with each lead just before those that it directs."""
+    leads = Agent.objects.filter(is_lead=True, retired_at=None).values("name")
+    is_directed = Q(coordinator__in=leads) & ~Q(coordinator=F("name"))
+    return (
+        agents.everyone()
+        .defer("binding__capture")
+        .annotate(team=Case(When(is_directed, is_lead=False, then="coordinator"), default="name"))
+        .order_by("team", "-is_lead", "name")
+    )
+
+
+def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
+    leads = set(Agent.objects.filter(is_lead=True, retired_at=None).values_list("name", flat=True))
+    open_stops = open_stops_of(shown)
+    last_turns = last_turns_of(shown)
+    last_words = last_words_of(shown)
+    turn_counts = turn_counts_of(shown, since)
+    commits = commits_of(shown, since)
+    used = usage.report(ModelReply.objects.filter(agent__in=shown), By.AGENT, since)
+    usages = {row.key: Usage(**dict(row)) for row in used.items}
+
+    def activity_of(agent: Agent) -> Activity:
+        state = open_stops.get(agent.pk) or state_of(agent)
+        last_turn = last_turns.get(agent.pk)
+        began_work = working_since(agent, state, last_turn)
+        is_directed = agent.coordinator in leads and agent.coordinator != agent.name
+        return Activity(
+            name=agent.name,
+            runtime=agent.runtime,
+            lead=agent.coordinator if is_directed else "",
+            is_lead=agent.name in leads,
+            state=state,
+            working_since=began_work,
+            idle_since=None if began_work else idle_since(agent, state, last_turn),
+            last_words=last_words.get(agent.pk),
+            turns=turn_counts.get(agent.pk, 0),
+            commits=commits[agent.pk],
+            usage=usages.get(agent.name),
+        )
+
+    return Sheet(since, [Row(agent, activity_of(agent)) for agent in shown], used.total)
+
+
+def open_stops_of(shown: list[Agent]) -> dict[int, str]:
+    """The most pressing of each agent's."""
+    stops = Episode.open().filter(agent__in=shown, kind__in=STOPS).values_list("agent", "kind")
+    least_pressing_first = sorted(stops, key=lambda stop: STOPS.index(stop[1]), reverse=True)
+    return dict(least_pressing_first)
+
+
+def state_of(agent: Agent) -> str:
+    """Also once its episode is dismissed, an agent that should have our hooks is not just ready."""
+    lacks_hooks = agent.binding and agent.binding.unprotected not in ("", Binding.Lack.ABSENT)
+    if lacks_hooks and agent.state == PaneState.READY:
+        return Episode.Kind.UNPROTECTED
+    return agent.state
+
+
+def working_since(agent: Agent, state: str, turn: LastTurn | None) -> datetime | None:
+    turn_began = turn.started_at if turn and not turn.ended_at else None
+    if not agent.binding:
+        return turn_began
+    if state == PaneState.BUSY:
+        return turn_began or agent.binding.state_at
+    return None
+
+
+def idle_since(agent: Agent, state: str, turn: LastTurn | None) -> datetime | None:
+    if state == PaneState.UNKNOWN:  # it may well be working
+        return None
+    if turn and turn.ended_at:
+        return turn.ended_at
+    if turn and state in STOPS:
+        return max(turn.started_at, agent.event_at or turn.started_at)
+    if turn and agent.binding:  # a dialog, say, has stopped it in the middle of its turn
+        return max(turn.started_at, agent.binding.state_at)
+    if agent.turn_ended_at:
+        return agent.turn_ended_at
+    return agent.binding.created_at if agent.binding else None
+
+
+def newest_of_each(shown: list[Agent], newest_first: QuerySet[Turn] | QuerySet[Entry]) -> Q:
+    newest = newest_first.filter(agent=OuterRef("pk")).values("pk")[:1]
+    found = Agent.objects.filter(pk__in=[agent.pk for agent in shown]).annotate(
+        row=Subquery(newest)
+    )
+    return Q(pk__in=found.values("row"))
+
+
+def last_turns_of(shown: list[Agent]) -> dict[int, LastTurn]:
+    turns = Turn.objects.filter(newest_of_each(shown, Turn.objects.reverse()))
+    found = turns.values_list("agent", "started_at", "ended_at")
+    return {agent: LastTurn(started_at, ended_at) for agent, started_at, ended_at in found}
+
+
+def last_words_of(shown: list[Agent]) -> dict[int, LastWords]:
+    """A hook tells of a turn's end first, but only the transcript has what is said during one."""
+    answered = Turn.objects.filter(ending=Turn.Ending.ANSWERED).exclude(answer="")
+    turns = Turn.objects.filter(newest_of_each(shown, answered.reverse()))
+    said = Entry.objects.filter(kind=Kind.ANSWER, subagent="", rewound=False).exclude(text="")
+    entries = Entry.objects.filter(newest_of_each(shown, said.reverse()))
+    found = [
+        *turns.values_list("ended_at", "agent", Left("answer", 2 * LONGEST_WORDS)),
+        *entries.values_list("at", "agent", Left("text", 2 * LONGEST_WORDS)),
+    ]
+    newest = {agent: (text, at) for at, agent, text in sorted(found)}
+    return {agent: LastWords(text=readable(text), at=at) for agent, (text, at) in newest.items()}
+
+
+def readable(markdown: str) -> str:
+    """On one line, with a mark where a heading or an item would run into what follows."""
+    parts = (part for block in tree.blocks(markdown) for part in block.walk())
+    line = ""
+    for text in filter(None, (part.text for part in parts if part.kind in LINES)):
+        if line:
+            line += " " if line.endswith(PAUSES) else " · "
+        line += text
+    return Truncator(line).chars(LONGEST_WORDS)
+
+
+def turns_since(shown: list[Agent], since: datetime) -> QuerySet[Turn]:
+    return Turn.objects.filter(agent__in=shown).exclude(ended_at__lt=since).order_by()
+
+
+def turn_counts_of(shown: list[Agent], since: datetime) -> dict[int, int]:
+    return dict(turns_since(shown, since).values_list("agent").annotate(Count("pk")))
+
+
+def commits_of(shown: list[Agent], since: datetime) -> dict[int, MadeCommits]:
+    made: dict[int, MadeCommits] = defaultdict(MadeCommits)
+    of_another = Commit.objects.filter(sha=OuterRef("sha")).exclude(agent=OuterRef("agent"))
+    commits = Commit.objects.filter(agent__in=shown, at__gte=since)
+
+    counts = commits.values_list("agent").annotate(
+        every=Count("pk"), doubtful=Count("pk", filter=Q(Exists(of_another)))
+    )
+    for agent, count, shared in counts:
+        made[agent] = MadeCommits(count=count, shared=shared)
+
+    place = Window(RowNumber(), partition_by="agent", order_by=["-at", "-pk"])
+    placed = commits.annotate(place=place, shared=Exists(of_another))
+    latest = placed.filter(place__lte=COMMITS_LISTED)
+    for commit in latest.order_by("-at", "-pk"):
+        made[commit.agent_id].latest.append(MadeCommit.model_validate(commit, from_attributes=True))
+
+    unverified = turns_since(shown, since).filter(git=Turn.Git.UNVERIFIED)
+    for agent in unverified.values_list("agent", flat=True).distinct():
+        made[agent].verified = False
+    return made

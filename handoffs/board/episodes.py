@@ -1,0 +1,116 @@
+"""Every source of episodes, with this app's own: handoffs, questions, gates and autopilot."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.db.models import Count, Exists, F, Min, OuterRef, QuerySet
+from django.urls import reverse
+
+from fleet import clock
+from fleet.attention import causes
+from fleet.attention import review as episodes
+from fleet.attention.causes import PATIENCE
+from fleet.attention.probes import only_if_any
+from fleet.models import Agent, Binding, Cause, Episode, Token
+from fleet.terminal.runtime import Event
+from handoffs.cycle import policies, workflows
+from handoffs.models import Autopilot, ContextReading, Entry, Gate, Handoff, Question, Transfer
+
+Kind = Episode.Kind
+WRITTEN_WITHIN = timedelta(seconds=5)
+
+
+@only_if_any(policies.paused)
+def paused_autopilots() -> Iterator[Cause]:
+    for row in policies.paused():
+        if row.agent_id:
+            said = f"Autopilot stopped. {row.paused}"
+            yield Cause(row.agent_id, Kind.HANDOFF, "autopilot", clock.now(), said)
+
+
+@only_if_any(lambda: Question.objects.filter(is_open=True))
+def open_questions() -> Iterator[Cause]:
+    """An agent that is known only from an import waits for no answer."""
+    has_run = Exists(Token.objects.filter(agent=OuterRef("agent")))
+    questions = Question.objects.filter(has_run, is_open=True, agent__retired_at=None)
+    for row in questions.values("agent").annotate(count=Count("pk"), since=Min("created_at")):
+        count = row["count"]
+        said = "It has an open question." if count == 1 else f"It has {count} open questions."
+        yield Cause(row["agent"], Kind.QUESTION, "", row["since"], said, reverse("questions"))
+
+
+def readings_of_its_process() -> QuerySet[ContextReading]:
+    since = OuterRef("binding__created_at")
+    return ContextReading.objects.filter(agent=OuterRef("pk"), created_at__gte=since)
+
+
+def without_a_reading() -> QuerySet[Agent]:
+    is_on_somewhere = Exists(Autopilot.objects.filter(mode=Autopilot.Mode.HANDOFF))
+    has_a_reading = Exists(readings_of_its_process().exclude(percent=None))
+    return Agent.objects.filter(
+        is_on_somewhere, ~has_a_reading, turn_ended_at__gt=F("binding__created_at")
+    )
+
+
+@only_if_any(without_a_reading)
+def autopilots_without_readings() -> Iterator[Cause]:
+    """A whole turn has passed, and nothing has said how full the context is."""
+    rows = list(Autopilot.objects.all())
+    was_cut_short = Episode.objects.filter(
+        agent=OuterRef("pk"), kind__in=Episode.STOPPED, cause_stands=True
+    )
+    unread = (
+        without_a_reading()
+        .filter(binding__in=causes.watched().values("pk"), turn_ended_at__lt=clock.ago(PATIENCE))
+        .filter(~Exists(was_cut_short), binding__heard__has_key=Event.TURN_END)
+        .annotate(has_tokens=Exists(readings_of_its_process()))
+    )
+    for agent in unread:
+        policy = policies.in_force(agent, rows)
+        can_act = policy.threshold_tokens and agent.has_tokens
+        if policy.mode == Autopilot.Mode.HANDOFF and not can_act and agent.turn_ended_at:
+            said = "Autopilot is on, but has no reading of its context. See `fleet doctor`."
+            yield Cause(agent.pk, Kind.BLIND, "", agent.turn_ended_at, said)
+
+
+def note_unheard_prompt(agent: Agent, entries: list[Entry]) -> None:
+    """A runtime writes a prompt just after its hook. One with no hook before it shows silence."""
+    binding = agent.binding
+    if not binding or not agent.event_at:
+        return
+    after = max(agent.event_at, binding.created_at) + WRITTEN_WITHIN
+    unheard = next((each.at for each in entries if each.by_person and each.at > after), None)
+    if unheard and not (binding.unheard_at and binding.unheard_at > after):
+        binding.change(unheard_at=unheard)
+
+
+def gated(bindings: QuerySet[Binding]) -> QuerySet[Binding]:
+    gates = Gate.objects.filter(directive__agent=OuterRef("agent"), directive__retired_at=None)
+    return bindings.filter(Exists(gates), unprotected=Binding.Lack.ABSENT)
+
+
+@only_if_any(lambda: gated(causes.live()))
+def gates_without_hooks() -> Iterator[Cause]:
+    return map(causes.unprotected, gated(causes.without_hooks()).select_related("agent"))
+
+
+SOURCES = (
+    causes.dialogs,
+    causes.stalls,
+    causes.unserved_panes,
+    causes.unreadable_panes,
+    causes.silent_hooks,
+    causes.hooks_not_running,
+    causes.troubled_sends,
+    causes.texts_left_typed,
+    only_if_any(Handoff.objects.stopped)(workflows.stopped_handoffs),
+    only_if_any(Transfer.objects.stopped)(workflows.stopped_transfers),
+    paused_autopilots,
+    open_questions,
+    autopilots_without_readings,
+    gates_without_hooks,
+)
+
+
+def review() -> None:
+    episodes.review(SOURCES)

@@ -1,0 +1,191 @@
+"""Laying out the timeline. Places and widths are percentages of a row."""
+
+from bisect import bisect
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cached_property
+from typing import NamedTuple
+
+from django.urls import reverse
+
+from fleet.models import Agent, Episode
+from fleet.text import moments
+from handoffs.board.marks import Mark, Shape
+
+# Marks of one shape are drawn as one if they lie closer than this, which bounds a row's size.
+CLOSEST = 0.8
+LEAST_WIDTH = 0.4
+MOST_TICKS = 8
+SECONDS_BETWEEN_TICKS = (15, 30)
+MINUTES_BETWEEN_TICKS = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10080)
+EDGE = 4  # where a tick's label would be cut off
+
+
+class Span(NamedTuple):
+    since: datetime
+    until: datetime
+    zone: tzinfo
+
+    @property
+    def beginning(self) -> str:
+        return self.day_and_time_of(self.since)
+
+    @property
+    def end(self) -> str:
+        return self.day_and_time_of(self.until)
+
+    def place_of(self, moment: datetime) -> float:
+        share = (moment - self.since) / (self.until - self.since)
+        return round(100 * min(max(share, 0), 1), 2)
+
+    def time_of(self, moment: datetime) -> str:
+        local = moment.astimezone(self.zone)
+        is_last_day = local.date() == self.until.astimezone(self.zone).date()
+        return f"{local:%H:%M}" if is_last_day else self.day_and_time_of(moment)
+
+    def day_and_time_of(self, moment: datetime) -> str:
+        local = moment.astimezone(self.zone)
+        return f"{local:%a} {local.day} {local:%b %H:%M}"
+
+
+@dataclass
+class Drawn:
+    """One mark, or several of a shape that lie too close together to tell apart."""
+
+    span: Span
+    ended_at: datetime
+    marks: list[Mark] = field(default_factory=list)
+
+    def add(self, mark: Mark) -> None:
+        self.marks.append(mark)
+        self.ended_at = max(self.ended_at, mark.ended_at or self.span.until)
+
+    def reaches(self, mark: Mark) -> bool:
+        return self.span.place_of(mark.began_at) - self.span.place_of(self.ended_at) < CLOSEST
+
+    @property
+    def first(self) -> Mark:
+        return self.marks[0]
+
+    @property
+    def shape(self) -> Shape:
+        return self.first.shape
+
+    @property
+    def id(self) -> str:
+        """It stays the same as the page is refreshed, and so the focus stays."""
+        return f"{self.shape}-{self.first.pk}"
+
+    @property
+    def path(self) -> str:
+        return reverse(self.first.route, args=[self.first.pk])
+
+    @cached_property
+    def x(self) -> float:
+        return min(self.span.place_of(self.first.began_at), 100 - LEAST_WIDTH)
+
+    @property
+    def width(self) -> float:
+        return round(max(self.span.place_of(self.ended_at) - self.x, LEAST_WIDTH), 2)
+
+    @cached_property
+    def label(self) -> str:
+        counts = Counter(mark.name for mark in self.marks)
+        names = [name if count == 1 else f"{name} × {count}" for name, count in counts.items()]
+        return f"{'; '.join(names)}: {self.when}"
+
+    @property
+    def when(self) -> str:
+        began = self.span.time_of(self.first.began_at)
+        if any(mark.ended_at is None for mark in self.marks):
+            return f"since {began}"
+        if self.ended_at == self.first.began_at:
+            return began
+        length = length_of(self.ended_at - self.first.began_at)
+        return f"{began} to {self.span.time_of(self.ended_at)} ({length})"
+
+
+class Lane(NamedTuple):
+    agent: Agent
+    drawn: list[Drawn]  # in the order of time, which is also that of the keyboard
+    worked: str
+
+
+class Tick(NamedTuple):
+    x: float
+    label: str
+
+
+def lanes_for(shown: list[Agent], marks: list[Mark], span: Span) -> list[Lane]:
+    by_agent = defaultdict(list)
+    for mark in marks:
+        by_agent[mark.agent].append(mark)
+    return [
+        Lane(agent, merged(by_agent[agent.pk], span), time_worked(by_agent[agent.pk], span))
+        for agent in shown
+    ]
+
+
+def merged(oldest_first: list[Mark], span: Span) -> list[Drawn]:
+    drawn = []
+    last_of: dict[Shape, Drawn] = {}
+    for mark in oldest_first:
+        last = last_of.get(mark.shape)
+        if not last or not last.reaches(mark):
+            last = Drawn(span, ended_at=mark.began_at)
+            last_of[mark.shape] = last
+            drawn.append(last)
+        last.add(mark)
+    return drawn
+
+
+def time_worked(marks: list[Mark], span: Span) -> str:
+    """Its turns, without the time for which a dialog held one up."""
+
+    def within(mark: Mark, since: datetime, until: datetime) -> timedelta:
+        return max(min(mark.ended_at or until, until) - max(mark.began_at, since), timedelta())
+
+    turns = [mark for mark in marks if mark.shape == Shape.WORK]
+    dialogs = [mark for mark in marks if mark.name == Episode.Kind.DIALOG]
+    worked = sum((within(turn, span.since, span.until) for turn in turns), timedelta())
+    starts = [turn.began_at for turn in turns]  # the marks are in order
+    for dialog in dialogs:
+        began = max(bisect(starts, dialog.began_at) - 1, 0)
+        for turn in turns[began : began + 1]:
+            ended = min(turn.ended_at or span.until, span.until)
+            worked -= within(dialog, max(turn.began_at, span.since), ended)
+    return length_of(worked) if turns else ""
+
+
+def length_of(time: timedelta) -> str:
+    """Whole hours would hide up to half of it."""
+    hours, seconds = divmod(time.total_seconds(), 3600)
+    if not hours:
+        return moments.span(seconds)
+    minutes = f" {moments.span(seconds)}" if seconds >= 60 else ""
+    return f"{hours:.0f} h{minutes}"
+
+
+def ticks_for(span: Span) -> list[Tick]:
+    """At round times of the viewer's own clock. A midnight is named by its day."""
+    steps = [timedelta(seconds=seconds) for seconds in SECONDS_BETWEEN_TICKS]
+    steps += [timedelta(minutes=minutes) for minutes in MINUTES_BETWEEN_TICKS]
+    length = span.until - span.since
+    step = next((step for step in steps if length / step <= MOST_TICKS), steps[-1])
+    local = span.since.astimezone(span.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    labels = {}  # by place, since two times of the clock fall together as summer time begins
+    while local < span.until:
+        x = span.place_of(local.astimezone(UTC))
+        if EDGE < x < 100 - EDGE:
+            labels[x] = tick_label(local)
+        local += step
+    return [Tick(x, label) for x, label in labels.items()]
+
+
+def tick_label(local: datetime) -> str:
+    if local.second:
+        return f"{local:%H:%M:%S}"
+    if local.hour or local.minute:
+        return f"{local:%H:%M}"
+    return f"{local:%a} {local.day}"

@@ -1,0 +1,114 @@
+"""Gathering what a giver's transcript tells of its work. It is all derived, with no model."""
+
+from dataclasses import replace
+from datetime import datetime
+from heapq import merge
+from typing import Any
+
+from fleet.models import Agent, Session
+from handoffs import holdings, snapshots
+from handoffs.briefing import history
+from handoffs.briefing.accounts import Account, Page, Quote
+from handoffs.briefing.history import History, Mark
+from handoffs.formats.parts import size
+from handoffs.models import Snapshot, Transfer
+
+Request = dict[str, Any]  # a `Quote` as JSON, with `to`, the agent's name, and `is_task`
+
+ASKED_BYTES = 200_000
+ACCOUNT_BYTES = 40_000
+
+
+def earlier_transfer(transfer: Transfer) -> Transfer | None:
+    """What came before the giver last passed work on went with that."""
+    assert transfer.giver
+    return holdings.last_given(transfer.giver, transfer.created_at)
+
+
+def work_began(transfer: Transfer) -> Mark | None:
+    earlier = earlier_transfer(transfer)
+    if not earlier or not earlier.session_id or not earlier.packed_at:
+        return None
+    return Mark.of(earlier.session_id, earlier.packed_at)
+
+
+def last_snapshot(transfer: Transfer) -> Snapshot | None:
+    assert transfer.giver
+    snapshot = snapshots.latest(transfer.giver)
+    if not snapshot or snapshot.format not in snapshots.CARRIED:
+        return None
+    earlier = earlier_transfer(transfer)
+    began = earlier.packed_at if earlier else None
+    return None if began and snapshot.saved_at <= began else snapshot
+
+
+def last_session(giver: Agent) -> Session | None:
+    return history.lived_sessions(giver).last()
+
+
+# What people asked
+
+
+def asked_of_all_holders(transfer: Transfer) -> list[Request]:
+    """Work may go to and fro for weeks. Its tasks stay, and the oldest of the rest go."""
+    giver = transfer.giver
+    assert giver
+    asked = [request for held in holdings.held_by(giver) for request in held.asked]
+    asked.sort(key=date_of)
+    if session := last_session(giver):
+        snapshot = history.last_snapshot(giver, session.pk - 1)
+        own = History(giver, session.pk, snapshot, work_began(transfer)).account().asked
+        # Dates only interleave the holders. They never reorder what the giver was asked.
+        asked = list(merge(asked, [as_request(quote, giver) for quote in own], key=date_of))
+
+    room = ASKED_BYTES - sum(size(request["text"]) for request in asked if request["is_task"])
+    kept = []
+    for request in reversed(asked):
+        room -= 0 if request["is_task"] else size(request["text"])
+        if request["is_task"] or room >= 0:
+            kept.append(request)
+    return kept[::-1]
+
+
+def as_request(quote: Quote, to: Agent) -> Request:
+    names = ("text", "entry", "author", "remarks", "question", "is_task")
+    return {name: getattr(quote, name) for name in names} | {
+        "at": quote.at.isoformat(),
+        "to": to.name,
+    }
+
+
+def date_of(request: Request) -> datetime:
+    return datetime.fromisoformat(request["at"])
+
+
+def quoted(asked: list[Request], room: int) -> str:
+    quotes = []
+    for request in asked:
+        remarks = [f"to {request['to']}", *request["remarks"]]
+        if request["question"]:
+            remarks.append(f"after it asked “{request['question']}”")
+        quote = Quote(
+            request["text"], date_of(request), request["entry"], request["author"], remarks
+        )
+        quotes.append(replace(quote, is_task=request["is_task"]))
+    return Page(Account(is_rescue=True, asked=quotes), room).text()
+
+
+# How far it got
+
+
+def account_of(transfer: Transfer, written: Snapshot | None) -> str:
+    """The giver's rescue or, beside a snapshot `written` for the transfer, what that leaves out."""
+    giver = transfer.giver
+    assert giver
+    session = last_session(giver)
+    if not session:
+        return ""
+    if written:
+        account = history.for_handoff(giver, session, written)
+    else:
+        account = history.for_rescue(giver, session, work_began(transfer))
+    return Page(
+        replace(account, asked=[], unread_requests=0), ACCOUNT_BYTES, to_another=True
+    ).text()

@@ -1,0 +1,119 @@
+"""What hooks and later briefings tell the taker and the giver."""
+
+import re
+
+from django.db.models import QuerySet
+
+from fleet import clock
+from fleet.attention import recovery_prompts
+from fleet.models import Agent
+from fleet.models.sends import OWN_PROMPT
+from fleet.terminal.screen import squeeze
+from handoffs import holdings
+from handoffs.briefing import transfer_wording
+from handoffs.briefing.accounts import moment
+from handoffs.formats import parts
+from handoffs.formats.parts import joined, section
+from handoffs.models import Transfer
+
+TAKERS_PROMPT = re.compile(rf"\s*{re.escape(OWN_PROMPT)} Transfer (\d{{1,15}}) hands you ")
+MOST_REMEMBERED = 3  # transfers, in one briefing
+REMEMBERED_BYTES = 5_000  # of what people asked, for each
+BIG_PICTURE_BYTES = 1_500
+
+
+def with_prompt(agent: Agent, prompt: str, beside: str) -> str:
+    """What goes with a prompt, `beside` the rest of its hook's output."""
+    prompt = agent.terminal.as_typed(prompt)
+    named = TAKERS_PROMPT.match(prompt)
+    taken = Transfer.objects.handed().filter(pk=named[1], taker=agent).first() if named else None
+    given = holdings.last_given(agent)
+    notice = ""
+    if given and not given.giver_told_at:  # up to the first prompt that gives it something to do
+        notice = who_has_its_work(agent)
+        if taken or not prompt.lstrip().startswith(OWN_PROMPT):
+            given.change(giver_told_at=clock.now())
+    if not taken:
+        return joined(notice, point_again(agent, prompt))
+    room = parts.WHOLE_BYTES if agent.terminal.has_roomy_prompt_hook else parts.PART_BYTES
+    return joined(notice, brief_taker(taken, room - parts.size(joined(beside, notice))))
+
+
+# The taker
+
+
+def brief_taker(transfer: Transfer, room: int) -> str:
+    """The history says how much went, since the taker has to read the rest itself."""
+    whole = parts.size(transfer.briefing)
+    if room < min(whole, transfer_wording.LEAST_ASKED_BYTES):
+        return ""
+    told = parts.clip(transfer.briefing, room)
+    detail = "All of it fitted."
+    if told != transfer.briefing:
+        fitted = parts.size(told.removesuffix(parts.CUT))
+        detail = f"The first {fitted:,} of its {whole:,} bytes fitted. Its file has the rest."
+    transfer.record(Transfer.Move.BRIEF, detail=detail)
+    return told
+
+
+def point_again(agent: Agent, prompt: str) -> str:
+    """A stop may have taken the taker's prompt out of its conversation."""
+    if squeeze(prompt) not in map(squeeze, recovery_prompts.IN_THE_SAME_CONVERSATION):
+        return ""
+    transfer = holdings.held_by(agent).last()
+    if not transfer:
+        return ""
+    what = f"Your work includes that of {transfer.source}, by {transfer}."
+    return f"{what} If you cannot see its briefing, {transfer_wording.how_to_read(transfer)}."
+
+
+def latest_held(agent: Agent) -> QuerySet[Transfer]:
+    """Work whose prompt is still on the way is briefed with that."""
+    held = holdings.held_by(agent).filter(state=Transfer.State.DONE)
+    return held.select_related("giver", "taker").reverse()[:MOST_REMEMBERED]
+
+
+def remembered(agent: Agent) -> list[str]:
+    """For its later contexts."""
+    return [reminder(transfer) for transfer in reversed(latest_held(agent).defer("briefing"))]
+
+
+def reminder(transfer: Transfer) -> str:
+    assert transfer.handed_at
+    opening = (
+        f"On {moment(transfer.handed_at)}, {transfer} gave you the work of {transfer.source}. "
+        f"You may have finished it since. For all that came with it, "
+        f"{transfer_wording.how_to_read(transfer)}."
+    )
+    big_picture = transfer.snapshot.big_picture if transfer.snapshot else ""
+    if big_picture:
+        clipped = parts.clip(big_picture, BIG_PICTURE_BYTES)
+        big_picture = f"The big picture then, by {transfer.source}: {clipped}"
+    return joined(
+        transfer_wording.BEGINNING,
+        opening,
+        transfer_wording.note_of(transfer),
+        transfer_wording.what_was_asked(transfer, REMEMBERED_BYTES),
+        big_picture,
+        *section("Where the work lay", transfer.whereabouts),
+        transfer_wording.END,
+    )
+
+
+# The giver
+
+
+def who_has_its_work(agent: Agent) -> str:
+    given = holdings.last_given(agent)
+    if not given or not given.handed_at:
+        return ""
+    holder = holdings.present_holder(given)
+    if holder == agent:
+        return ""
+    said = f"On {moment(given.handed_at)}, {given} took your work to the agent {given.taker}."
+    if holder != given.taker:
+        said += f" It is with {holder} now."
+    return (
+        f"{said} Do not go on with what you were asked before then, whatever a snapshot or a plan "
+        f"says. If you are asked to, say that {holder} has it."
+    )

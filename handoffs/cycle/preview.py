@@ -1,0 +1,39 @@
+"""Checking a staged snapshot during the turn that wrote it."""
+
+from pathlib import Path
+
+from django.conf import settings
+
+from fleet import agents
+from fleet.repo import staging
+from handoffs.cycle import verify
+from handoffs.cycle.verify import Refused
+from handoffs.formats import checks, findings
+from handoffs.models import Handoff
+from handoffs.snapshots import grounding
+
+JUST_WRITTEN_SECONDS = 3
+MOST_REMARKS = 30
+ADVICE = "Your snapshot is valid. Mend these if you can, then end your turn. The repository wins:"
+
+
+def preview_job(agent_id: int) -> str:
+    """What the agent should know about the file that it has just written, while it can mend it."""
+    agent = agents.everyone().get(pk=agent_id)
+    handoff = Handoff.live(agent)
+    if not handoff:
+        return ""
+    staged = staging.read(Path(handoff.path), settings.FLEET_SNAPSHOT_BYTES)
+    if not staged or staged.age > JUST_WRITTEN_SECONDS:
+        return ""
+    try:
+        document = verify.verified(handoff, staged, verify.Activity.reported(agent), handoff.path)
+    except Refused as refusal:
+        return f"As it stands, your snapshot will be refused. {refusal.detail}"
+
+    anchors = grounding.probe_for(document, agent.worktree, agent.repository)
+    remarks = [str(difference) for difference in sorted(findings.differences(document, anchors))]
+    remarks += [warning["message"] for warning in checks.report(document)["warnings"]]
+    if not remarks:
+        return ""
+    return "\n- ".join([ADVICE, *remarks[:MOST_REMARKS]])

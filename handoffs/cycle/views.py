@@ -1,0 +1,145 @@
+"""Handoffs, the autopilot and an agent's memory, as parts of the board and the agent's page."""
+
+from django.core.cache import cache
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from fleet import agents
+from fleet.attention import recovery_policy
+from fleet.errors import Problem
+from fleet.models import Role
+from fleet.web.api import Request
+from fleet.web.pages import allow
+from fleet.web.submitting import posted_row, submit
+from handoffs.board.figures import week_in_figures
+from handoffs.briefing import composing
+from handoffs.cycle import beginning, policies, prompts
+from handoffs.cycle.charts import chart, threshold_height
+from handoffs.cycle.forms import RequestHandoff, SetAutopilot, SettleHandoff, Wake
+from handoffs.memory import directives, forms, todo_list
+from handoffs.models import Directive, Gate, Handoff
+from handoffs.sessions import listing
+
+
+@allow(Role.COORDINATOR)
+def figures(request: Request) -> HttpResponse:
+    week = cache.get_or_set("week", week_in_figures, timeout=3)
+    return render(request, "handoffs/parts/figures.html", {"week": week})
+
+
+@allow(Role.COORDINATOR)
+def agent_actions(request: Request, name: str) -> HttpResponse:
+    agent = agents.find(name)
+    latest = agent.handoffs.order_by("pk").last()
+    context = {
+        "agent": agent,
+        "handoff": latest,
+        "next": prompts.next_step(latest) if latest else "",
+        "can_hand_off": beginning.can_be_asked(agent),
+    }
+    return render(request, "handoffs/parts/agent_actions.html", context)
+
+
+@allow(Role.COORDINATOR)
+def agent_log(request: Request, name: str) -> HttpResponse:
+    agent = agents.find(name)
+    settled = agent.episodes.exclude(resolved_at=None).defer("capture")
+    context = {
+        "agent": agent,
+        "sends": agent.sends.defer("capture").order_by("-pk")[:8],
+        "episodes": settled.order_by("-resolved_at")[:8],
+        "chart": chart(agent),
+        "threshold_y": threshold_height(agent, policies.policy(agent)),
+        "rows": listing.latest_of(request.caller, agent, most=20),
+    }
+    return render(request, "handoffs/parts/agent_log.html", context)
+
+
+@allow(Role.COORDINATOR)
+def agent_controls(request: Request, name: str) -> HttpResponse:
+    agent = agents.find(name)
+    context = {
+        "agent": agent,
+        "autopilot": policies.policy(agent),
+        "directives": directives.directives(agent).prefetch_related("gates"),
+        "todos": todo_list.todos(agent),
+        "values": agent.values.all(),
+    }
+    return render(request, "handoffs/parts/agent_controls.html", context)
+
+
+@allow(Role.COORDINATOR)
+def fleet_controls(request: Request) -> HttpResponse:
+    context = {
+        "agent": None,
+        "autopilot": policies.policy(None),
+        "recovery": recovery_policy.policy_of(None),
+    }
+    return render(request, "handoffs/parts/fleet_controls.html", context)
+
+
+@allow(Role.COORDINATOR)
+def briefing_page(request: Request, name: str) -> HttpResponse:
+    agent = agents.find(name)
+    composing.refresh(agent, 2)
+    context = {"agent": agent, "text": composing.Briefing(agent).text()}
+    return render(request, "handoffs/briefing.html", context)
+
+
+@allow(Role.COORDINATOR, "POST")
+def request_handoff(request: Request, name: str) -> HttpResponse:
+    return submit(request, RequestHandoff, agents.find(name))
+
+
+@allow(Role.OPERATOR, "POST")
+def wake(request: Request, name: str) -> HttpResponse:
+    return submit(request, Wake, agents.find(name))
+
+
+@allow(Role.COORDINATOR, "GET", "HEAD", "POST")
+def show_or_settle(request: Request, pk: int) -> HttpResponse:
+    view = act_on_handoff if request.method == "POST" else handoff_page
+    return view(request, pk=pk)
+
+
+@allow(Role.COORDINATOR, "POST")
+def act_on_handoff(request: Request, pk: int) -> HttpResponse:
+    return submit(request, SettleHandoff, get_object_or_404(Handoff, pk=pk))
+
+
+@allow(Role.OPERATOR, "POST")
+def set_autopilot(request: Request) -> HttpResponse:
+    name = request.POST.get("agent")
+    return submit(request, SetAutopilot, agents.find(name) if name else None)
+
+
+@allow(Role.COORDINATOR, "POST")
+def change_memory(request: Request, name: str) -> HttpResponse:
+    agent = agents.find(name)
+    if "retire" in request.POST:
+        directive = posted_row(request, "retire", agent.directives.all())
+        return submit(request, forms.RetireDirective, directive)
+    if "done" in request.POST:
+        return submit(request, forms.FinishTodo, posted_row(request, "done", agent.todos.all()))
+    if "tag" in request.POST:
+        return submit(request, forms.AddDirective, agent)
+    return submit(request, forms.AddTodo, agent)
+
+
+@allow(Role.OPERATOR, "POST")
+def change_gate(request: Request) -> HttpResponse:
+    if "directive" in request.POST:
+        directive = posted_row(request, "directive", Directive.objects.all())
+        return submit(request, forms.AddGate, directive)
+    if "unlock" in request.POST:
+        return submit(request, forms.UnlockGate, posted_row(request, "unlock", Gate.objects.all()))
+    if "remove" in request.POST:
+        return submit(request, forms.RemoveGate, posted_row(request, "remove", Gate.objects.all()))
+    raise Problem("bad-request", "Add, unlock or remove a gate.")
+
+
+@allow(Role.COORDINATOR)
+def handoff_page(request: Request, pk: int) -> HttpResponse:
+    handoff = get_object_or_404(Handoff.objects.select_related("agent"), pk=pk)
+    context = {"handoff": handoff, "next": prompts.next_step(handoff)}
+    return render(request, "handoffs/handoff.html", context)

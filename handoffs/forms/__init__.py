@@ -1,1 +1,0 @@
-"""The forms of this app's pages. `fleet.forms` says how one is written."""

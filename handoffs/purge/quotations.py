@@ -1,0 +1,215 @@
+"""Finding what was copied from a snapshot or an entry, when nobody has named its secret.
+
+Any of its sentences may be the secret, so each goes from where it can have been copied to. A
+sentence that has another source, such as an earlier prompt, is not its own, and stays everywhere.
+"""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import cache, cached_property
+from typing import Any
+
+from django.db.models import Model, Q, QuerySet
+
+from fleet.models import Agent, IdempotentReply, Send
+from fleet.terminal.secrets.masker import PURGED
+from fleet.terminal.transcripts import masking
+from fleet.terminal.transcripts.entries import Kind
+from handoffs.actions import Action
+from handoffs.briefing import accounts, recall, transfer_wording
+from handoffs.briefing.requests import DATED_EARLY_BY
+from handoffs.formats import compose, structures
+from handoffs.models import Directive, Entry, Question, Rescue, Snapshot, Spool
+from handoffs.purge import cutting
+from handoffs.purge.copies import Sweep, Table
+from handoffs.snapshots import search
+
+Origin = Snapshot | Entry
+
+# A snapshot may quote these, and that does not make them its copies.
+ORIGINALS = {
+    *("handoffs.Snapshot", "handoffs.Finding", "handoffs.Gate", "handoffs.Todo"),
+    *("handoffs.StateValue", "handoffs.Proposal", "handoffs.ProjectAnchor", "handoffs.Commit"),
+    *("handoffs.Transcript", "handoffs.Spool", "adepts.Reading"),
+}
+OUR_QUOTATIONS = (accounts.BEGINNING, recall.BEGINNING, transfer_wording.BEGINNING)
+WRITTEN_WITHIN = timedelta(hours=1)  # before it was saved, if we know no more of its session
+IDS_AT_ONCE = 5000
+
+
+@cache
+def words_of_the_forms() -> frozenset[str]:
+    forms = map(structures.form, structures.FORMS)
+    blank = " ".join(compose.template(form, action) for form in forms for action in ["", *Action])
+    return frozenset([*cutting.words_in(blank), *map(cutting.letters_of, blank.split())])
+
+
+class SentenceSweep(Sweep):
+    def __init__(self, origin: Origin, text: str) -> None:
+        self.origin = origin
+        self.sources: set[Model] = set()  # of the sentences that stay
+        own_name = cutting.words_in(origin.agent.name if origin.agent else "")
+        ordinary = {*own_name, "".join(own_name)}
+        if isinstance(origin, Snapshot):
+            self.since = origin.saved_at
+            ordinary |= words_of_the_forms()
+            names = [spool.name for spool in Spool.objects.filter(snapshot=origin)]
+        else:
+            self.since = origin.at
+            names = [origin.command]
+        self.sentences = cutting.Sentences(text, ordinary, self.has_another_source)
+        for name in names:
+            self.sentences.add_name(name)
+
+    def cut(self, text: str) -> str:
+        return self.sentences.cut(text)
+
+    # Where else a sentence comes from
+
+    def has_another_source(self, sentence: str) -> bool:
+        source = self.source_of(sentence)
+        if source:
+            self.sources.add(source)
+        return source is not None
+
+    def source_of(self, sentence: str) -> Model | None:
+        origin = self.origin
+        words = search.words_of(sentence)
+        if not words:
+            return None
+        holding = Entry.objects.filter(pk__in=search.entries_holding([words])).only("pk")
+        asked_earlier = Q(by_person=True, at__lt=self.since)
+        if isinstance(origin, Entry):
+            alike = Q(kind=origin.kind, by_person=origin.by_person)
+            if origin.kind == Kind.RESULT:  # a later one may be our own quotation of it
+                alike &= Q(at__lt=self.since)
+            return any_of(holding.filter(asked_earlier | alike).exclude(pk=origin.pk))
+        others = Snapshot.objects.filter(pk__in=search.snapshots_holding(words)).only("pk")
+        letters = cutting.letters_of(sentence)
+        return (
+            any_of(others.exclude(pk=origin.pk))
+            or any_of(holding.filter(asked_earlier))
+            or next((row for row, held in self.told_earlier if letters in held), None)
+        )
+
+    @cached_property
+    def told_earlier(self) -> list[tuple[Model, str]]:
+        """What the agent had been told, or had noted, with the letters of each."""
+        agent = self.origin.agent
+        if not agent:
+            return []
+        told = (agent.sends, agent.notes, agent.todos, agent.directives.filter(source=None))
+        rows = [row for each in told for row in each.filter(created_at__lt=self.since).only("text")]
+        return [(row, cutting.letters_of(row.text)) for row in rows]
+
+    # Where it can have gone
+
+    def rows(self, table: Table) -> Iterator[QuerySet[Any]]:
+        origin = self.origin
+        rows = table._base_manager.order_by()
+        if table._meta.label in ORIGINALS:
+            return
+        if table is Entry:
+            yield from self.entries()
+        elif table in (Directive, Question):
+            if isinstance(origin, Snapshot):
+                # Also what an earlier purge spared, because this snapshot held it too
+                gone = Snapshot.objects.filter(Q(pk=origin.pk) | Q(state=Snapshot.State.PURGED))
+                source = "source" if table is Directive else "snapshot"
+                yield rows.filter(**{f"{source}__in": gone})
+        elif table is Rescue:
+            yield rows.filter(created_at__gte=self.since - DATED_EARLY_BY)
+        elif hasattr(table, "agent") and hasattr(table, "created_at"):
+            yield rows.filter(Q(agent=origin.agent) | Q(agent=None) | Q(created_at__gte=self.since))
+        else:
+            yield rows
+
+    def entries(self) -> Iterator[QuerySet[Entry]]:
+        origin = self.origin
+        kept = Entry.objects.filter(erased=Entry.Erased.NO).order_by()
+        if isinstance(origin, Entry):
+            told = Q(kind__in=(Kind.NOTICE, Kind.COMPACTION)) | Q(kind=Kind.PROMPT, by_person=False)
+            for beginning in OUR_QUOTATIONS:
+                told |= Q(kind=Kind.RESULT, text__contains=beginning)
+            yield kept.filter(told, at__gte=self.since)
+            return
+        began = self.since - WRITTEN_WITHIN
+        if origin.session:
+            began = min(began, origin.session.created_at)
+        writing = Q(
+            agent=origin.agent, at__gte=began, kind__in=(Kind.TOOL, Kind.RESULT, Kind.ANSWER)
+        )
+        ids = sorted(self.entries_with_its_words())
+        for first in range(0, len(ids), IDS_AT_ONCE):
+            some = kept.filter(pk__in=ids[first : first + IDS_AT_ONCE])
+            yield some.filter(writing | Q(at__gte=self.since))
+
+    def entries_with_its_words(self) -> set[int]:
+        """The index spares us the reading of them all. An escape may spoil a line's first word."""
+        ids: set[int] = set()
+        for sentence in self.sentences.own:
+            words = search.words_of(sentence)
+            if longest := sorted(words[1:] or words, key=len)[-4:]:
+                holding = search.entries_holding([[word] for word in longest])
+                ids.update(holding.values_list("pk", flat=True))
+        return ids
+
+    def find(self) -> list[Model]:
+        _ = self.sentences.own  # it looks for each one's source, to tell the operator
+        return [row for row in super().find() if not self.shares_by_chance(row)]
+
+    def shares_by_chance(self, row: Model) -> bool:
+        """A tool from before a snapshot, or a stranger to it, may well have a line of it."""
+        snapshot = self.origin
+        if not isinstance(row, Entry) or not isinstance(snapshot, Snapshot):
+            return False
+        if (row.at >= self.since or row.kind == Kind.ANSWER) and row.agent_id in self.readers:
+            return False
+        return not self.sentences.are_quoted_in(row.text)
+
+    @cached_property
+    def readers(self) -> set[int | None]:
+        takers = Agent.objects.filter(transfers_taken__snapshot=self.origin.pk)
+        return {self.origin.agent_id, *takers.values_list("pk", flat=True)}
+
+    # What becomes of it
+
+    def changes(self, table: Table, values: dict[str, Any]) -> dict[str, Any]:
+        if table is Agent:  # the rest is how it is started
+            values = {"headline": values.get("headline")}
+        return super().changes(table, values)
+
+    def deletes(self, row: Model) -> bool:
+        """Half a question or an order would mislead. But an answer or a gate needs its row."""
+        if isinstance(row, Question):
+            return row.answer_id is None
+        return isinstance(row, Directive) and not row.gates.exists()
+
+
+def any_of(rows: QuerySet[Any]) -> Model | None:
+    """`first` would sort them."""
+    return next(iter(rows.order_by()[:1]), None)
+
+
+class RepeatSweep(Sweep):
+    """A prompt that we typed is also the text of its send, and an answer that of its turn and ask."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+
+    def cut(self, text: str) -> str:
+        return PURGED if masking.fit_words(text).split() == self.entry.text.split() else text
+
+    def find(self) -> list[Model]:
+        entry, agent = self.entry, self.entry.agent
+        if entry.kind == Kind.ANSWER:
+            then = Q(answer=entry.text, ended_at__gte=entry.at - DATED_EARLY_BY)
+            return [*agent.turns.filter(then)[:1], *agent.asks.filter(then).order_by("pk")[:1]]
+        if entry.kind != Kind.PROMPT:
+            return []
+        found: list[Model] = [*agent.heard_prompts.filter(text=entry.text)]
+        earlier = agent.sends.filter(created_at__lte=entry.at + DATED_EARLY_BY)
+        for send in earlier.exclude(state__in=Send.OPEN).only("text", "state").order_by("-pk"):
+            if self.cut(send.text) == PURGED:
+                return [*found, send, *IdempotentReply.objects.filter(body__text=send.text)]
+        return found

@@ -1,0 +1,1 @@
+"""A session as its page shows it, and the log of sessions."""

@@ -1,0 +1,125 @@
+"""Taking in one file of another tool's archive."""
+
+import hashlib
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+
+from fleet import clock
+from fleet.access import Caller
+from fleet.errors import Problem
+from fleet.models import Agent
+from fleet.repo.git import same_remote
+from handoffs import snapshots
+from handoffs.formats import checks
+from handoffs.formats.document import Document
+from handoffs.memory import directives
+from handoffs.models import Snapshot
+
+DATE_FIELDS = ("saved_at", "captured", "externalized_at")
+DATED_NAME = re.compile(r"(?P<second>\d{8}T\d{6})(?P<milliseconds>\d{3})Z")
+
+
+def take(
+    caller: Caller,
+    content: bytes,
+    file_name: str,
+    agent_name: str,
+    role: str,
+    modified: datetime | None,
+    dry_run: bool,
+) -> bool:
+    """True if the file is new. History is kept as it is, valid or not."""
+    document = snapshots.read(content)
+    if not document.text.strip():
+        raise Problem("empty", "The file is empty.")
+    name = as_agent_name(agent_name or document.field("agent"))
+    if is_known(content, name):
+        return False
+    state = Snapshot.State.CONSUMED if ".consumed." in file_name else Snapshot.State.KEPT
+    if name and state == Snapshot.State.KEPT:
+        check_directives(document, name)
+    if dry_run:
+        return True
+
+    valid = not any(checks.errors(document))
+    with transaction.atomic():
+        if is_known(content, name):  # another import was quicker
+            return False
+        agent = owner(name, role)
+        snapshots.store(
+            agent,
+            content,
+            document,
+            author="" if agent else caller.name,
+            session_id=None,
+            repository=repository_of(document, agent),
+            valid=valid,
+            saved_at=saved_at(document, file_name, modified),
+            state=state,
+        )
+    return True
+
+
+def as_agent_name(text: str) -> str:
+    name = re.sub(r"[^\w-]", "-", text, flags=re.ASCII)
+    return name.lstrip("_-")[:64]
+
+
+def agent_named(name: str) -> Agent | None:
+    return Agent.objects.filter(name__iexact=name).first()
+
+
+def is_known(content: bytes, name: str) -> bool:
+    sha256 = hashlib.sha256(content).hexdigest()
+    same_bytes = Snapshot.objects.filter(Q(sha256=sha256) | Q(original_sha256=sha256))
+    if name:
+        return same_bytes.filter(agent__name__iexact=name).exists()
+    return same_bytes.filter(agent=None).exists()
+
+
+def check_directives(document: Document, name: str) -> None:
+    """Refuse too many before anything is locked, and in a dry run too."""
+    wanted = directives.listed(document.directives)
+    agent = agent_named(name)
+    if agent:
+        directives.check_room(agent, wanted, author="")
+
+
+def owner(name: str, role: str) -> Agent | None:
+    """An agent that we do not know yet is added as a manual one."""
+    if not name:
+        return None
+    return agent_named(name) or Agent.objects.create(
+        name=name, runtime="manual", role=role, host=settings.FLEET_HOST
+    )
+
+
+def repository_of(document: Document, agent: Agent | None) -> str:
+    stated = same_remote(document.field("repo"))
+    if agent and not stated:
+        return agent.repository
+    return stated[:1000]
+
+
+def saved_at(document: Document, file_name: str, modified: datetime | None) -> datetime:
+    """The first date that can be read: in the front matter, in the name, or of the file."""
+    written = [document.field(name) for name in DATE_FIELDS]
+    stamp = DATED_NAME.match(file_name)
+    if stamp:
+        written.append(f"{stamp['second']}.{stamp['milliseconds']}Z")
+    for text in written:
+        with suppress(ValueError, OverflowError):
+            return in_utc(text)
+    return modified or clock.now()
+
+
+def in_utc(text: str) -> datetime:
+    moment = datetime.fromisoformat(text.upper().replace("/", "-").removesuffix(" UTC"))
+    if moment.tzinfo:
+        return moment.astimezone(UTC)
+    return moment.replace(tzinfo=UTC)

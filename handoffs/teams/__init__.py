@@ -1,0 +1,1 @@
+"""What a lead does with its team, and what it is told of it."""

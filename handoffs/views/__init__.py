@@ -1,1 +1,0 @@
-"""Pages, and the fragments that join `fleet`'s pages."""
