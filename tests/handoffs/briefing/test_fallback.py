@@ -5,7 +5,6 @@ import random
 from unittest.mock import patch
 
 import pytest
-from handoffs.cycle.moves import State
 
 from fleet import clock
 from fleet.access import Caller
@@ -18,6 +17,7 @@ from handoffs.briefing import history, hook_prompts
 from handoffs.briefing.fallback import Fallback
 from handoffs.memory import directives
 from handoffs.models import Handoff, Rescue
+from handoffs.models.cycle import State
 from handoffs.transcripts import storing
 from tests.support.rescues import Talker
 
