@@ -1,10 +1,7 @@
-from django.conf import settings
 from django.db import models
 
-from fleet import clock
 from fleet.models.agents import Agent
 from fleet.models.base import Record
-from fleet.models.work import Worker
 
 
 class Change(Record):
@@ -35,16 +32,3 @@ class Revision(models.Model):
     @classmethod
     def note(cls, agent: Agent, fact: str = EVERYTHING) -> None:
         cls.objects.create(agent_id=agent.pk, fact=fact)
-
-    @classmethod
-    def waiting_for(cls, worker: Worker) -> list[tuple[int, int, str]]:
-        """Of the agents that it owns or may take over: each one's id, agent and socket's path."""
-        rows = cls.objects.filter(agent__host=worker.host).values_list(
-            "pk", "agent", "agent__socket__path", "agent__owner", "agent__owner__seen_at"
-        )
-        lost = clock.ago(settings.FLEET_WORKER_LOST_SECONDS)
-        return [
-            (pk, agent, path or "")
-            for pk, agent, path, owner, seen_at in rows
-            if owner in (worker.pk, None) or seen_at < lost
-        ]

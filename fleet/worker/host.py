@@ -53,6 +53,7 @@ class Host:
         """Each loop has a thread of its own, and takes its first round at once."""
         self.consumer = sender
         dispatch.local_worker = scheduler
+        gc.collect()
         gc.freeze()  # else a hook now and then waits while all that was imported is walked through
         sys.setswitchinterval(0.0005)  # else a transaction waits 5 ms at each query, with its lock
         script.write()

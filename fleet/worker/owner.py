@@ -5,6 +5,7 @@ wait for the pane answers hooks meanwhile, in `pause`.
 """
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -153,7 +154,7 @@ class Owner:
                     jobs.run(job_id, here.worker)
                     self.look()
         except Agent.DoesNotExist:  # its first launch failed, and it was withdrawn
-            self.acted_on = set()
+            self.follower.rests_until = math.inf
         except Exception:
             self.state.forget()  # it may hold what was rolled back
             self.look_again(1)

@@ -2,12 +2,14 @@
 
 import threading
 import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from django.conf import settings
 from django.db.models import Q
 
-from fleet import agents
+from fleet import agents, clock
+from fleet.attention.probes import only_if_any
 from fleet.hooks import mailbox
 from fleet.jobs import PaneJob
 from fleet.models import Agent, Binding, Job, Revision, Worker
@@ -96,7 +98,7 @@ class Scheduler:
         for process_key in mailbox.processes_with_mail():
             self.hear(process_key)
         self.sweep_revisions()
-        for job in Job.due().filter(host=settings.FLEET_HOST):
+        for job in due_jobs():
             if here.serves(job.host, job.socket_path) and not self.holds(job):
                 self.run_job(job)
         for owner in list(self.owners.values()):
@@ -105,7 +107,7 @@ class Scheduler:
     def sweep_revisions(self) -> None:
         """Each stays until a look has acted on it, so a lost message costs a second."""
         spent = []
-        for pk, agent_id, socket_path in Revision.waiting_for(here.worker):
+        for pk, agent_id, socket_path in waiting_revisions():
             if here.serves(settings.FLEET_HOST, socket_path):
                 owner = self.owner_of(agent_id, socket_path)
                 if pk in owner.acted_on:
@@ -149,6 +151,23 @@ class Scheduler:
             with suppress(Agent.DoesNotExist):
                 if owner.state.refresh(here.worker, False) and owner.state.has_changed_briefing:
                     owner.handle(Follow())
+
+
+@only_if_any(lambda: Job.objects.filter(state=Job.State.PENDING))
+def due_jobs() -> Iterable[Job]:
+    return Job.due().filter(host=settings.FLEET_HOST)
+
+
+@only_if_any(Revision.objects.all)
+def waiting_revisions() -> Iterator[tuple[int, int, str]]:
+    """Of the agents that we own or may take over: each one's id, agent and socket's path."""
+    rows = Revision.objects.filter(agent__host=settings.FLEET_HOST).values_list(
+        "pk", "agent", "agent__socket__path", "agent__owner", "agent__owner__seen_at"
+    )
+    lost = clock.ago(settings.FLEET_WORKER_LOST_SECONDS)
+    for pk, agent, socket_path, owner, seen_at in rows:
+        if owner in (here.worker.pk, None) or seen_at < lost:
+            yield pk, agent, socket_path or ""
 
 
 def run_job(job_id: int) -> None:
