@@ -29,11 +29,7 @@ LOOK_AFTER_A_PROMPT = 2  # seconds. A turn can fail between two looks at its pan
 def receive(agent: Agent, event: HookEvent) -> Answer:
     """For an event that comes over HTTP. Those of the mailbox come through `fleet.worker.inbox`."""
     agent.lock()
-    state = AgentState(agent.pk)
-    answer = apply(state, event)
-    if not agent.is_manual:
-        Revision.note(agent)
-    return answer
+    return apply(AgentState(agent.pk), event)
 
 
 def apply(state: AgentState, event: HookEvent) -> Answer:
@@ -55,6 +51,8 @@ def apply(state: AgentState, event: HookEvent) -> Answer:
     if event.prompt:  # as the text of a send is, with which it is compared
         event = event.model_copy(update={"prompt": state.masker.words(event.prompt)})
 
+    if not state.is_the_owners and not agent.is_manual:
+        Revision.note(agent)
     if event.is_news:
         record(state, event)
     answer = replies.answer(state, event)

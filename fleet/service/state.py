@@ -48,8 +48,9 @@ NOT_IN_A_BRIEFING = {
 
 
 class AgentState:
-    def __init__(self, agent_id: int) -> None:
+    def __init__(self, agent_id: int, is_the_owners: bool = False) -> None:
         self.agent_id = agent_id
+        self.is_the_owners = is_the_owners  # else its events must tell the owner to load again
         self.revisions: set[int] = set()  # those that have been taken in
         self.has_changed_briefing = True
         self.has_other_transcripts = True

@@ -1,13 +1,10 @@
-"""The worker of a host: the only code that touches tmux, git and agents' files.
+"""The worker of a host: the only process that touches tmux, git and agents' files.
 
-host        starts the process
-presence    its row, its heartbeat and the sockets that it serves
-scheduler   finds due rows, and publishes a message for each
-tasks       takes the messages, and runs them within the limits of `lanes`
-attending   one agent's turn: the apps' attendants, then `delivery`
-noticing    stops that no hook reports, and why a process has ended
-recovering  takes the tries that recovery has planned; `reviving` starts a process again
-running     one job's turn, such as those of `binding` and `operator`
-listening   hears hooks ring, and has `inbox` apply their events and answer them
-watcher     keeps the state of every pane current
+host       starts the process, and its loops
+tasks      takes Celery's messages
+scheduler  gets each message to its agent's owner, and finds the work of lost ones
+owner      does all the work for one agent, within the limits of `lanes`
+inbox      applies its hooks' events, and answers them
+following  reads its transcripts, and keeps its fallback current
+watcher    keeps the state of every pane current
 """

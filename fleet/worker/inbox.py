@@ -20,7 +20,7 @@ from fleet.agents.binding import env_of, share_conversation
 from fleet.hooks import mailbox
 from fleet.hooks.mailbox import Letter
 from fleet.hooks.reports import HostEvent
-from fleet.models import Agent, Binding
+from fleet.models import Agent, Binding, Revision
 from fleet.presence import here
 from fleet.service import events, replies
 from fleet.service.replies import Answer
@@ -105,6 +105,7 @@ def take_or_note_failure(
 def note_doubtful_work(agent: Agent, age: float) -> None:
     """An event was lost. In doubt, a snapshot from before it is stale."""
     agent.change(worked_at=max(filter(None, [clock.ago(age), agent.worked_at])))
+    Revision.note(agent)
 
 
 def take(state: AgentState, follower: Follower, letter: Letter) -> None:

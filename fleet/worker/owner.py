@@ -78,7 +78,7 @@ this_thread = ThisThread()
 
 class Owner:
     def __init__(self, agent_id: int, socket_path: str, lanes: Lanes) -> None:
-        self.state = AgentState(agent_id)
+        self.state = AgentState(agent_id, is_the_owners=True)
         self.follower = Follower(self.state)
         self.socket_path = socket_path
         self.process_key = ""  # of the process whose hooks come here

@@ -15,7 +15,10 @@ from fleet.jobs import PaneJob
 from fleet.models import Agent, Binding, Job, Revision, Worker
 from fleet.presence import here
 from fleet.service import jobs
+from fleet.service.state import AgentState
 from fleet.terminal import runtimes
+from fleet.worker import inbox
+from fleet.worker.following import Follower
 from fleet.worker.lanes import Errand, Lanes
 from fleet.worker.owner import Follow, Hooks, Look, Owner, RunJob, this_thread
 from handoffs.models import Transfer
@@ -83,10 +86,11 @@ class Scheduler:
         owner = this_thread.owner
         if owner and owner.state.agent_id == agent_id:
             owner.catch_up()
-        else:  # its own owner may be busy, so stand in for it as a second worker would
-            stand_in = Owner(agent_id, "", self.lanes)
-            stand_in.catch_up()
-            Revision.note(stand_in.state.agent)
+            return agents.everyone().get(pk=agent_id)
+        state = AgentState(agent_id)  # its owner may be busy, so stand in as a second worker would
+        binding = state.agent.binding
+        if binding and inbox.has_events(binding):
+            inbox.read(state, Follower(state), binding.process_key)
         return agents.everyone().get(pk=agent_id)
 
     def pause(self, seconds: float) -> None:

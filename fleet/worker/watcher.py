@@ -67,7 +67,7 @@ class Watcher:
             return
         self.note_error("")
         due = [pk for pk, look in looks.items() if self.is_due(pk, look) or self.is_new(rows[pk])]
-        for binding in bindings.filter(pk__in=due):
+        for binding in bindings.filter(pk__in=due).select_related("agent__socket"):
             self.read(binding, looks[binding.pk][0])
         for pk in self.seen.keys() - rows.keys():
             del self.seen[pk]
