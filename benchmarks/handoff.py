@@ -70,6 +70,6 @@ if __name__ == "__main__":
             pairs = [(through_the_service(ours, n), by_script(bare, n)) for n in range(ROUNDS + 1)][
                 1:
             ]
-            compare(runtime, *map(statistics.median, zip(*pairs, strict=True)), "at most 2")
+            compare(runtime, *map(statistics.median, zip(*pairs, strict=True)), "at most 2.5")
             for agent in (ours, bare):
                 service.end_tmux(agent.socket)

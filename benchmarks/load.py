@@ -1,6 +1,8 @@
 """A send under load, beside the same at rest. Under tests.support.stack, on PostgreSQL and Redis."""
 
 import statistics
+import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -14,6 +16,7 @@ from benchmarks import compare, cpu_percent, family
 from benchmarks.crowd import Crowd
 from benchmarks.pages import OpenPages
 from fleet.client.http import Api
+from tests.support import ROOT
 from tests.support.documents import snapshot
 from tests.support.panes import Fake, lines_of
 from tests.support.service import Service
@@ -92,6 +95,19 @@ def traffic_of(service):
     return traffic
 
 
+def lag(service):
+    """A line's time is cut to the second, which adds up to one."""
+    time.sleep(5)
+    script = (
+        "from handoffs.models import Entry; from statistics import median;"
+        "lags = [(e.stored_at - e.at).total_seconds() for e in Entry.objects.only('at', 'stored_at')];"
+        "print(f'median {median(lags):.1f}, longest {max(lags):.1f}, over {len(lags)} lines')"
+    )
+    command = [sys.executable, ROOT / "manage.py", "shell", "-v", "0", "-c", script]
+    written = sum(len(lines_of(path)) for path in service.folder.glob("crowd/*.jsonl"))
+    return f"{subprocess.check_output(command, env=service.env, text=True).strip()} of {written}"
+
+
 if __name__ == "__main__":
     with Service() as service:
         sender = Fake(service)
@@ -111,8 +127,5 @@ if __name__ == "__main__":
         print("processor, by process:", [f"{cost:.0f}%" for cost in costs])
         counts = traffic.counts + boards.counts
         print({name: f"{count / traffic.seconds:.1f} a second" for name, count in counts.items()})
-        sample = list(crowd.panes)[::10]
-        stored = sum(len(list(service.api.every(f"/agents/{name}/transcript"))) for name in sample)
-        written = sum(len(lines_of(crowd.folder / f"{name}.jsonl")) for name in sample)
-        print(f"entries stored for a tenth of the bound agents: {stored} of {written}")
+        print(f"transcripts, in seconds from a line's time until it is stored: {lag(service)}")
         compare("send under load", loaded, idle, "at most 2")

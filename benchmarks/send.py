@@ -37,6 +37,6 @@ if __name__ == "__main__":
                 )
                 for n in range(ROUNDS + 2)
             ][2:]
-            compare(runtime, *map(statistics.median, zip(*pairs, strict=True)), "at most 3")
+            compare(runtime, *map(statistics.median, zip(*pairs, strict=True)), "at most 2.5")
             for agent in (ours, bare):
                 service.end_tmux(agent.socket)

@@ -8,7 +8,7 @@ import pytest
 
 from adepts import workpads
 from adepts.models import Workpad
-from fleet import dispatch
+from fleet import clock, dispatch
 from fleet.errors import Problem
 from fleet.models import Job, Worker
 from fleet.service import jobs as running
@@ -107,6 +107,7 @@ def test_a_write_that_outlasts_the_wait_is_done_once(operator, workpad, monkeypa
     assert operator.call(path, entry, 409)["code"] == "outcome-unknown"
     if repeated == "while it runs":
         operator.call(path, entry, 409)
+    Job.objects.update(state="pending", start_by=clock.after(60))  # so that we can claim it
     running.run(Job.objects.get().pk, Worker.objects.create(pid=1, pid_started=1))
 
     [written] = operator.call(path, entry)["written"]

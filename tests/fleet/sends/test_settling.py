@@ -18,7 +18,7 @@ def test_a_cancelled_sends_text_is_cleared_from_the_page_and_the_next_send_goes(
     offered = page.locator(f"#send-{send['id']}").get_by_role("button")
     expect(offered).to_have_text(["Release", "Clear our text", "Cancel, and press nothing"])
     offered.last.click()
-    expect(page.get_by_text("its text is still in the composer")).to_be_visible()
+    expect(page.get_by_text("was cancelled, but its text is still in the composer")).to_be_visible()
     page.get_by_role("button", name="Clear our text").click()
     expect(page.get_by_role("status")).to_contain_text("its text is cleared")
 

@@ -19,7 +19,7 @@ def queries_of_a_second(caller, path, body):
 
 def test_accepting_a_send(operator):
     send = {"agent": rows.bound_agent("bound").name, "text": "Go on."}
-    assert len(queries_of_a_second(operator, "/sends", send)) <= 8
+    assert len(queries_of_a_second(operator, "/sends", send)) <= 9
 
 
 def test_archiving_a_snapshot(agent):

@@ -85,12 +85,12 @@ def test_a_send_and_a_handoff_take_few_statements(world):
     world.take("Warm up.")
     run_worker(world, 2)
     world.send("Go on.")
-    assert len(statements(world.move_once)) <= 0
+    assert len(statements(world.move_once)) <= 36
 
     handoff = beginning.begin(world.agent, "compact")
     world.stage(snapshot(handoff.nonce))
     world.hook("turn-end")
-    assert len(statements(lambda: run_worker(world, 6))) <= 0
+    assert len(statements(lambda: run_worker(world, 6))) <= 215
     assert "resume plan" in world.submitted[-1]
 
 

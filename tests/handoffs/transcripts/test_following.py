@@ -161,7 +161,7 @@ def test_a_batch_is_stored_with_seven_queries_and_returned(cart, file, django_as
     follow(cart, file.path)
     file.tool("Bash", {"command": "make"}, "ok")
     file.answer("Done.")
-    transcript = following.followed().get()
+    transcript = cart.transcripts.select_related("agent").get()
     bookmark = files.Bookmark(transcript.offset, transcript.seal, transcript.memory)
     batch = files.read_on(file.path, cart.terminal.transcript_reader, bookmark).batch
 
