@@ -8,6 +8,7 @@ import pytest
 
 from fleet.errors import Problem
 from fleet.terminal.tmux import Tmux
+from tests.released import rows
 from tests.support import until
 from tests.support.panes import Fake
 from tests.support.service import Service
@@ -92,6 +93,25 @@ def test_four_workers_and_doubled_messages_deliver_each_send_once_in_order(parts
     for offset, agent in enumerate(agents):
         its_own = [f"text {n}" for n in range(offset, 50, 5)]
         assert agent.events("paste") == agent.submitted() == its_own
+
+
+@pytest.mark.guarantee(3)
+@pytest.mark.both_stacks
+def test_of_two_workers_on_a_socket_the_survivor_finishes_the_send_of_one_that_is_killed():
+    with Service(up=False, FLEET_WORKER_LOST_SECONDS=6) as parts:
+        agent = Fake(parts, hooks=True)
+        parts.stop("worker")
+        doomed = parts.start("worker", program=parts.faulty_worker("stall-after-paste"))
+        sends = [agent.send(f"text {number}") for number in range(3)]
+        until((parts.home / "stalled").exists, 60, parts.log)
+        survivor = parts.start("worker-2")
+        until(lambda: len(rows.of(parts)["fleet_worker"]) == 2, 60, parts.log)
+        doomed.kill()
+
+        for send in sends:
+            parts.send_is(send, "delivered", seconds=90)
+        assert agent.events("paste") == agent.submitted() == ["text 0", "text 1", "text 2"]
+        assert survivor.poll() is None
 
 
 @pytest.mark.guarantee(3)
