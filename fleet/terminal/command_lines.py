@@ -52,18 +52,6 @@ class Flags(NamedTuple):
                 kept += [word, *self.values_of(word, arguments[position + 1 :])]
         return kept
 
-    def grouped(self, arguments: list[str]) -> list[list[str]]:
-        """Each flag with its values, and each other word by itself."""
-        groups: list[list[str]] = []
-        position = 0
-        while position < len(arguments):
-            word, *following = arguments[position:]
-            if word == "--":
-                return [*groups, [word, *following]]
-            groups.append([word, *self.values_of(word, following)] if is_flag(word) else [word])
-            position += len(groups[-1])
-        return groups
-
     def without(self, names: tuple[str, ...], arguments: list[str]) -> list[str]:
         return self.setting(names, [], arguments)
 
@@ -71,7 +59,12 @@ class Flags(NamedTuple):
         self, names: tuple[str, ...], wanted: list[list[str]], arguments: list[str]
     ) -> list[str]:
         """The arguments, with no flag of these names but the wanted ones."""
-        given = self.grouped(arguments)
+        given: list[list[str]] = []  # each flag with its values, and each other word by itself
+        while arguments:
+            word, *following = arguments
+            values = self.values_of(word, following) if is_flag(word) else []
+            given.append(arguments if word == "--" else [word, *values])
+            arguments = arguments[len(given[-1]) :]
         kept = [group for group in given if group in wanted or name_of(group[0]) not in names]
         added = [group for group in wanted if group not in given]
         return [word for group in (*added, *kept) for word in group]

@@ -2,7 +2,7 @@
 
 import re
 
-from fleet.terminal.screen import PaneState, Reading, Row, Screen, Style, unwrap
+from fleet.terminal.screen import PaneState, Reading, Screen, unwrap
 
 MARGIN = 2  # the prompt sign, and a space
 
@@ -35,9 +35,19 @@ def read_composer(screen: Screen, top: int, bottom: int, right_margin: int = MAR
     if has_scroll_mark:
         lines[0] = lines[0].removesuffix("↑").rstrip()
 
-    styles = letter_styles(rows)
+    styles = [
+        style
+        for row in rows
+        for character, style in zip(row.text[MARGIN:], row.styles[MARGIN:], strict=True)
+        if not character.isspace()
+    ]
+    # A suggestion or placeholder is dim, apart from a first letter under the drawn cursor.
+    if len(styles) > 1 and styles[0].inverse:
+        is_suggestion = all(style.dim or style.grey for style in styles[1:])  # in light themes
+    else:
+        is_suggestion = bool(styles) and all(style.dim for style in styles)
     width = len(screen.lines[bottom]) - MARGIN - right_margin
-    composer = "" if is_suggestion(styles) else unwrap(lines, width)
+    composer = "" if is_suggestion else unwrap(lines, width)
     if rows[0].text.startswith("!"):
         composer = "!" + composer
     holds_only_spaces = not styles and screen.cursor is not None and screen.cursor.x > MARGIN
@@ -49,34 +59,10 @@ def read_composer(screen: Screen, top: int, bottom: int, right_margin: int = MAR
     )
 
 
-def letter_styles(rows: list[Row]) -> list[Style]:
-    return [
-        style
-        for row in rows
-        for character, style in zip(row.text[MARGIN:], row.styles[MARGIN:], strict=True)
-        if not character.isspace()
-    ]
-
-
-def is_suggestion(styles: list[Style]) -> bool:
-    """A suggestion or placeholder is dim, apart from a first letter under the drawn cursor."""
-    starts_under_cursor = len(styles) > 1 and styles[0].inverse
-    if starts_under_cursor:
-        return all(style.dim or style.grey for style in styles[1:])  # light themes use grey
-    return bool(styles) and all(style.dim for style in styles)
-
-
 def new_line(pattern: str, before: tuple[str, ...], after: tuple[str, ...]) -> str:
     """A matching line that was not there before. Old ones stay on screen, but only move up."""
-    old = heights(pattern, before)
-    new = heights(pattern, after)
-    if not new:
-        return ""
-    if len(new) > len(old) or new[0] < old[0]:
+    old = [height for height, line in enumerate(reversed(before)) if re.search(pattern, line)]
+    new = [height for height, line in enumerate(reversed(after)) if re.search(pattern, line)]
+    if new and (len(new) > len(old) or new[0] < old[0]):
         return after[-1 - new[0]].strip(" ⎿■•✦\xa0")
     return ""
-
-
-def heights(pattern: str, lines: tuple[str, ...]) -> list[int]:
-    """How far above the last line each matching line is, lowest first."""
-    return [height for height, line in enumerate(reversed(lines)) if re.search(pattern, line)]

@@ -39,10 +39,6 @@ def can_write_and_be_seen(process: psutil.Process, folder: Path) -> bool:
     return has_our_ids and os.access(f"{own}/root{folder}", os.W_OK)
 
 
-def control_group(process: psutil.Process) -> str:
-    return proc_file(process, "cgroup")
-
-
 def proc_file(process: psutil.Process, name: str) -> str:
     with suppress(OSError):
         return Path(f"/proc/{process.pid}/{name}").read_text(errors="replace")

@@ -47,7 +47,7 @@ def on_socket(socket: str) -> list[Sighting]:
     rows = {row["pane_id"]: row for row in tmux.listing("list-panes -a", FIELDS)}
     sightings = []
     for row in rows.values():
-        with suppress(psutil.Error, OSError):  # it ended meanwhile, or is another user's
+        with suppress(psutil.Error, OSError, termios.error):  # it has ended, or is another user's
             sighting = in_pane(socket, row)
             if sighting:
                 sightings.append(sighting)
@@ -56,12 +56,19 @@ def on_socket(socket: str) -> list[Sighting]:
 
 def in_pane(socket: str, row: dict[str, str]) -> Sighting | None:
     """The outermost runtime, if a person could type to it. Any below it are its helpers."""
-    if row["pane_dead"] == "1" or not reads_single_keys(row["pane_tty"]):
+    if row["pane_dead"] == "1":
         return None
+    # A runtime that a script runs for one answer leaves the terminal reading whole lines.
+    with open(row["pane_tty"], "rb", 0, opener=as_visitor) as device:
+        if termios.tcgetattr(device)[LOCAL_MODES] & termios.ICANON:
+            return None
     first = psutil.Process(int(row["pane_pid"]))
     for process in (first, *first.children(recursive=True)):  # parents come before children
-        runtime = runtime_of(process)
-        if runtime and is_on_terminal_of(first, process):
+        runtime = next(
+            (each for each in runtimes.every() if processes.is_runtime(process, each)), None
+        )
+        # One in an editor's own terminal, or one that is suspended, does not get the pane's keys.
+        if runtime and os.getsid(process.pid) == first.pid and Process.of(process).takes_input():
             return Sighting(
                 socket=socket,
                 server_pid=int(row["pid"]),
@@ -75,22 +82,6 @@ def in_pane(socket: str, row: dict[str, str]) -> Sighting | None:
                 started_at=process.create_time(),
             )
     return None
-
-
-def runtime_of(process: psutil.Process) -> Runtime | None:
-    return next((each for each in runtimes.every() if processes.is_runtime(process, each)), None)
-
-
-def is_on_terminal_of(first: psutil.Process, process: psutil.Process) -> bool:
-    """One in an editor's own terminal, or one that is suspended, does not get the pane's keys."""
-    return os.getsid(process.pid) == first.pid and Process.of(process).takes_input()
-
-
-def reads_single_keys(terminal: str) -> bool:
-    """A runtime that a script runs for one answer leaves the terminal reading whole lines."""
-    with suppress(OSError, termios.error), open(terminal, "rb", 0, opener=as_visitor) as device:
-        return not termios.tcgetattr(device)[LOCAL_MODES] & termios.ICANON
-    return False
 
 
 def as_visitor(path: str, flags: int) -> int:

@@ -23,42 +23,38 @@ def explain(runtime: Runtime, screen: Screen) -> list[str]:
             screen = without(screen)
         else:
             facts.append(f"Without {part} it would read {other}.")
-    plain = runtime.read(without_colours(screen)).state
+    plain = runtime.read(Screen("\n".join(screen.lines), screen.title, screen.cursor)).state
     if plain != state:
         facts.append(f"Without colours it would read {plain}.")
-    return [*deciding_rows(runtime, screen, state), *facts]
 
-
-def deciding_rows(runtime: Runtime, screen: Screen, state: PaneState) -> Iterator[str]:
-    """Rows are emptied for as long as the state stays. Those that are left are enough for it."""
+    # Rows are emptied for as long as the state stays. Those that are left are enough for it.
     for y in range(len(screen.lines)):
         if screen.lines[y] and runtime.read(emptied(screen, y)).state == state:
             screen = emptied(screen, y)
+    rows = []
     for y, line in enumerate(screen.lines):
         if line:
             other = runtime.read(emptied(screen, y)).state
-            yield f"Without row {y + 1} it would read {other}: {line.strip()}"
+            rows.append(f"Without row {y + 1} it would read {other}: {line.strip()}")
+    return [*rows, *facts]
 
 
 def near_misses(runtime: Runtime, screen: Screen) -> Iterator[str]:
-    for change, changed in changes_to(screen):
+    changed = without_cursor(screen)
+    change = "but for where the cursor stands"
+    filled = [y for y, line in enumerate(screen.lines) if line]
+    state = runtime.read(changed).state
+    while filled and state == PaneState.UNKNOWN:
+        y = filled.pop()
+        changed = emptied(changed, y)
+        change = f"without what stands from row {y + 1} down"
         state = runtime.read(changed).state
-        if state != PaneState.UNKNOWN:
-            yield f"It would read {state} {change}."
-            break
-    for name in runtimes.CHOICES:
-        other = runtimes.get(name)
+    if state != PaneState.UNKNOWN:
+        yield f"It would read {state} {change}."
+    for other in map(runtimes.get, runtimes.CHOICES):
         state = other.read(screen).state
         if state != PaneState.UNKNOWN:
             yield f"As a screen of {other.label} it would read {state}."
-
-
-def changes_to(screen: Screen) -> Iterator[tuple[str, Screen]]:
-    yield "but for where the cursor stands", without_cursor(screen)
-    for y in reversed(range(len(screen.lines))):
-        if screen.lines[y]:
-            screen = emptied(screen, y)
-            yield f"without what stands from row {y + 1} down", without_cursor(screen)
 
 
 def without_title(screen: Screen) -> Screen:
@@ -67,10 +63,6 @@ def without_title(screen: Screen) -> Screen:
 
 def without_cursor(screen: Screen) -> Screen:
     return Screen(screen.capture, screen.title)
-
-
-def without_colours(screen: Screen) -> Screen:
-    return Screen("\n".join(screen.lines), screen.title, screen.cursor)
 
 
 def emptied(screen: Screen, y: int) -> Screen:

@@ -46,7 +46,7 @@ def matching_gates(gates: Iterable[Rule], command: str) -> list[Rule]:
     Case and spacing do not get round a gate.
     """
     was_cut = len(command) > LONGEST_TEXT
-    command = single_spaced(command.replace("\\\n", " "))
+    command = " ".join(command.replace("\\\n", " ").split())
     deadline = time.thread_time() + MATCHING_SECONDS
     tripped = []
     undecided: list[Rule] = []
@@ -54,26 +54,20 @@ def matching_gates(gates: Iterable[Rule], command: str) -> list[Rule]:
         # Half of what is left, so that one slow pattern does not put the others in doubt.
         seconds = (deadline - time.thread_time()) / 2
         try:
-            if trips(gate, command, seconds):
+            if seconds <= 0:
+                raise TimeoutError
+            if gate["regex"]:
+                trips = patterns.search(gate["pattern"], command, seconds)
+            else:
+                words = re.escape(" ".join(gate["pattern"].split()))
+                trips = bool(re.search(words, command, re.IGNORECASE))
+            if trips:
                 tripped.append(gate)
             elif was_cut:
                 undecided.append(gate | {"undecided": TOO_LONG})
         except TimeoutError:
             undecided.append(gate | {"undecided": TOO_SLOW})
     return tripped + undecided
-
-
-def single_spaced(text: str) -> str:
-    return " ".join(text.split())
-
-
-def trips(gate: Rule, command: str, seconds: float) -> bool:
-    if seconds <= 0:
-        raise TimeoutError
-    if gate["regex"]:
-        return patterns.search(gate["pattern"], command, seconds)
-    words = re.escape(single_spaced(gate["pattern"]))
-    return bool(re.search(words, command, re.IGNORECASE))
 
 
 def denial(gate: Rule) -> str:

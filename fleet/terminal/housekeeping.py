@@ -7,7 +7,6 @@ import os
 import re
 from pathlib import PurePosixPath
 
-from fleet.terminal.payloads import ToolCall
 from fleet.terminal.shell import Command
 
 STAGING_FOLDER = ".fleet/restart"
@@ -43,14 +42,6 @@ HANDOFF_ROUTE = re.compile(r"(https?://[^/]+|\$\{?FLEET_URL\}?)/api/v1/handoffs\
 CURL_SAVES = re.compile(r"-[a-zA-Z]*[oO]$|-[oO]|--output|--remote-name")
 
 
-def is_our_tool(name: str) -> bool:
-    return bool(MCP_TOOL.fullmatch(name))
-
-
-def names_a_briefing(call: ToolCall) -> bool:
-    return any(".fleet/briefings" in str(value) for value in call.arguments.values())
-
-
 def is_staging_folder(path: str, cwd: str) -> bool:
     """Ours is at the top of the worktree, so one further down than the agent is someone else's."""
     folder = PurePosixPath(os.path.normpath(PurePosixPath(cwd, path)))
@@ -78,7 +69,7 @@ def serves_handoff(command: Command, cwd: str) -> bool:
     passes_text_on = bool(written) or command.piped
     match command.program:
         case "fleet":
-            return is_handoff_step(command.arguments)
+            return any(" ".join(command.arguments[:length]) in HANDOFF_STEPS for length in (1, 2))
         case "echo" | "printf":
             return passes_text_on
         case "cat":
@@ -87,17 +78,7 @@ def serves_handoff(command: Command, cwd: str) -> bool:
             return are_staged_files(operands, cwd)
         case "mkdir":
             return all(is_staging_folder(path, cwd) for path in operands)
-        case "curl":
-            return only_calls_handoff_routes(command.arguments)
+        case "curl" if not any(map(CURL_SAVES.match, command.arguments)):
+            addresses = [word for word in operands if re.match(r"https?://|\$\{?FLEET_URL", word)]
+            return bool(addresses) and all(map(HANDOFF_ROUTE.match, addresses))
     return False
-
-
-def is_handoff_step(arguments: list[str]) -> bool:
-    return any(" ".join(arguments[:length]) in HANDOFF_STEPS for length in (1, 2))
-
-
-def only_calls_handoff_routes(arguments: list[str]) -> bool:
-    if any(CURL_SAVES.match(word) for word in arguments):
-        return False
-    addresses = [word for word in arguments if re.match(r"https?://|\$\{?FLEET_URL", word)]
-    return bool(addresses) and all(HANDOFF_ROUTE.match(address) for address in addresses)

@@ -3,7 +3,7 @@
 from html import escape
 from itertools import groupby, product
 
-from fleet.terminal.screen import Row, Screen, Style
+from fleet.terminal.screen import Screen
 
 BASE_COLOURS = (
     "1b1f24 f47067 57ab5a c69026 539bf5 b083f0 39c5cf b1bac4 "
@@ -24,33 +24,23 @@ def palette_index(code: str) -> int:
     return first % 10 + 8 if is_bright else first % 10
 
 
-def classes(style: Style) -> str:
-    names = [name for name in ("bold", "dim", "inverse") if getattr(style, name)]
-    if style.colour:
-        names.append(f"f{palette_index(style.colour)}")
-    if style.background:
-        names.append(f"b{palette_index(style.background)}")
-    return " ".join(names)
-
-
 def to_html(capture: str) -> str:
     lines: list[str] = []
     for row in Screen(capture).rows:
-        if row.text.strip():
-            lines.append(row_html(row))
-        elif lines and lines[-1]:  # a run of blank rows folds to one
-            lines.append("")
+        if not row.text.strip():
+            if lines and lines[-1]:  # a run of blank rows folds to one
+                lines.append("")
+            continue
+        html = ""
+        cells = zip(row.text, row.styles, strict=True)
+        for style, run in groupby(cells, key=lambda cell: cell[1]):
+            text = escape("".join(character for character, _ in run))
+            classes = [name for name in ("bold", "dim", "inverse") if getattr(style, name)]
+            colours = {"f": style.colour, "b": style.background}
+            classes += [f"{layer}{palette_index(code)}" for layer, code in colours.items() if code]
+            html += f'<span class="{" ".join(classes)}">{text}</span>' if classes else text
+        lines.append(html)
     return "\n".join(lines).rstrip()
-
-
-def row_html(row: Row) -> str:
-    cells = zip(row.text, row.styles, strict=True)
-    html = ""
-    for style, run in groupby(cells, key=lambda cell: cell[1]):
-        text = escape("".join(character for character, _ in run))
-        names = classes(style)
-        html += f'<span class="{names}">{text}</span>' if names else text
-    return html
 
 
 def palette_css() -> str:

@@ -9,7 +9,20 @@ PARENT, START_TIME = 1, 19  # places in /proc/PID/stat, after the name
 
 def ancestors() -> list[Ancestor]:
     """Nearest first. Importing psutil would add a third to a hook's time, so Linux does without."""
-    return from_proc() if sys.platform == "linux" else from_psutil()
+    if sys.platform != "linux":
+        return from_psutil()
+    found = []
+    pid = os.getppid()
+    while pid > 0:
+        try:
+            key, parent = key_and_parent(pid)
+            with open(f"/proc/{pid}/cmdline", "rb") as line:
+                argv = os.fsdecode(line.read()).rstrip("\0").split("\0")
+        except OSError:
+            break
+        found.append((key, argv))
+        pid = parent
+    return found
 
 
 def key_of(pid: int) -> str:
@@ -28,21 +41,6 @@ def key_and_parent(pid: int) -> tuple[str, int]:
         fields = stat.read().rpartition(b")")[2].split()
     started = round(int(fields[START_TIME]) * 100 / os.sysconf("SC_CLK_TCK"))
     return f"{pid}-{started}", int(fields[PARENT])
-
-
-def from_proc() -> list[Ancestor]:
-    found = []
-    pid = os.getppid()
-    while pid > 0:
-        try:
-            key, parent = key_and_parent(pid)
-            with open(f"/proc/{pid}/cmdline", "rb") as line:
-                argv = os.fsdecode(line.read()).rstrip("\0").split("\0")
-        except OSError:
-            break
-        found.append((key, argv))
-        pid = parent
-    return found
 
 
 def from_psutil() -> list[Ancestor]:

@@ -1,6 +1,7 @@
 """The options of a dialog: a list, numbered or not, with a pointer at one of them."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from fleet.terminal.screen import TIMER_OR_SPINNER, unwrap
@@ -16,12 +17,6 @@ class Option(NamedTuple):
     label: str
     description: str = ""
     number: str = ""  # as the dialog shows it, if it does
-
-    def is_same_as(self, other: "Option") -> bool:
-        """A numbered option may change its words while the pointer is at it."""
-        if self.number:
-            return self.number == other.number
-        return self.label == other.label
 
 
 class Menu(NamedTuple):
@@ -40,7 +35,11 @@ class Menu(NamedTuple):
     def steps_to(self, wanted: Option) -> int | None:
         """How far the pointer must go down, or up if negative. None if there is no such option."""
         for index, option in enumerate(self.options):
-            if wanted.is_same_as(option):
+            # A numbered option may change its words while the pointer is at it.
+            is_same = (
+                option.number == wanted.number if wanted.number else option.label == wanted.label
+            )
+            if is_same:
                 return index - self.pointed_at
         return None
 
@@ -62,10 +61,15 @@ def read_menu(dialog: list[str], pointer: str) -> Menu | None:
     starts = first_rows(lines, rows, here, width)
     if len(starts) < 2:
         return None
-    stops = [*starts[1:], rows.stop]
-    options = [
-        option_in(lines[start:stop], width) for start, stop in zip(starts, stops, strict=True)
-    ]
+    options = []
+    for start, stop in pairwise([*starts, rows.stop]):
+        first, *rest = lines[start:stop]
+        numbered = NUMBER.match(first)
+        labels_at = numbered.end() if numbered else indent(first)
+        text = unwrap([first[labels_at:], *map(str.strip, rest)], width - labels_at)
+        # A description follows the label after a gap, or on a row of its own.
+        label, *description = DESCRIPTION_BEGINS.split(text)
+        options.append(Option(label, " ".join(description), number_of(first)))
     return Menu("\n".join(lines[: starts[0]]), options, starts.index(here))
 
 
@@ -107,12 +111,3 @@ def first_rows(lines: list[str], rows: range, here: int, width: int) -> list[int
 def number_of(line: str) -> str:
     numbered = NUMBER.match(line)
     return numbered[1] if numbered else ""
-
-
-def option_in(rows: list[str], width: int) -> Option:
-    """A description follows the label after a gap, or on a row of its own."""
-    numbered = NUMBER.match(rows[0])
-    labels_at = numbered.end() if numbered else indent(rows[0])
-    text = unwrap([rows[0][labels_at:], *(row.strip() for row in rows[1:])], width - labels_at)
-    label, *description = DESCRIPTION_BEGINS.split(text)
-    return Option(label, " ".join(description), number_of(rows[0]))

@@ -71,24 +71,19 @@ class Process(NamedTuple):
 
     def stop(self) -> bool:
         """End the process and its children. True once it is known to be gone."""
-        with suppress(psutil.NoSuchProcess):
-            process = self.find()
-            if process:
-                family = [Process.of(each) for each in family_of(process)]
-                if end(family, SIGTERM):
-                    return True
-                return end(family, SIGKILL)
-        return not self.is_alive()
-
-
-def family_of(process: psutil.Process) -> list[psutil.Process]:
-    """Without a shared server that it happened to start, which holds other agents' work."""
-    below = process.children(recursive=True)
-    spared = set()
-    for each in below:
-        if any(runtime.is_shared_server(argv(each)) for runtime in runtimes.built_in()):
-            spared |= {each, *each.children(recursive=True)}
-    return [process, *(each for each in below if each not in spared)]
+        process = self.find()
+        if not process:
+            return True
+        try:
+            below = process.children(recursive=True)
+            spared = set()  # a shared server that it happened to start holds other agents' work
+            for each in below:
+                if any(runtime.is_shared_server(argv(each)) for runtime in runtimes.built_in()):
+                    spared |= {each, *each.children(recursive=True)}
+            family = [Process.of(each) for each in (process, *below) if each not in spared]
+        except psutil.NoSuchProcess:
+            return not self.is_alive()
+        return end(family, SIGTERM) or end(family, SIGKILL)
 
 
 def end(family: list[Process], signal: int) -> bool:
@@ -114,15 +109,11 @@ def is_runtime(process: psutil.Process, runtime: Runtime) -> bool:
     if runtime.runs(words):
         return True
     with suppress(psutil.Error):
-        return runtime.runs([real_file(process, words)])
+        own_words = without_interpreter(words)
+        if own_words == words:
+            return runtime.runs([process.exe()])
+        return runtime.runs([os.path.realpath(Path(process.cwd(), own_words[0]))])
     return False
-
-
-def real_file(process: psutil.Process, words: list[str]) -> str:
-    own_words = without_interpreter(words)
-    if own_words == words:
-        return process.exe()
-    return os.path.realpath(Path(process.cwd(), own_words[0]))
 
 
 def children(process: psutil.Process) -> list[psutil.Process]:

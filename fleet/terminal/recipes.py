@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import psutil
 
-from fleet.terminal import confinement, runtimes, withholding
+from fleet.terminal import runtimes, withholding
 from fleet.terminal.command_lines import (
     INTERPRETER,
     is_flag,
@@ -22,6 +22,7 @@ from fleet.terminal.command_lines import (
     plain_name,
     without_interpreter,
 )
+from fleet.terminal.confinement import proc_file, restrictions, world
 from fleet.terminal.processes import Process
 from fleet.terminal.runtime import Runtime
 
@@ -91,12 +92,24 @@ def read(running: psutil.Process, runtime: Runtime, server: psutil.Process) -> R
         shared_paths=[name for name in LOGIN_PATHS if env.get(name) == os.environ.get(name)],
     )
     try:
-        check_confinement(outermost, outermost is running, lineage[0], server)
-        if outermost is running:
-            command = plain_command(running, runtime)
-        else:
+        # A new pane is held to what its server is. A wrapper puts its restrictions on itself.
+        is_wrapped = outermost is not running
+        if (
+            world(outermost) != world(server)
+            or proc_file(outermost, "cgroup") != proc_file(lineage[0], "cgroup")
+            or (not is_wrapped and restrictions(outermost) != restrictions(server))
+        ):
+            raise CannotFollow("It runs in a sandbox, and we cannot see the command that made it.")
+        if is_wrapped:
             command = wrapped_command(outermost, running, runtime, recipe.folder)
             recipe = recipe._replace(folder=outermost.cwd())
+        else:
+            words = running.cmdline()
+            if not any(words[1:]) and INTERPRETER.fullmatch(plain_name(running.exe())):
+                why = "It has written its name over its command line, so its flags are unknown."
+                raise CannotFollow(why)
+            program, *flags = runtime.restart_command(words)
+            command = [from_folder_of(running, program), *flags]
         if not shutil.which(command[0], path=env.get("PATH")):
             raise CannotFollow("Its program is not on its PATH.")
     except CannotFollow as doubt:
@@ -110,29 +123,7 @@ def lasting_variables(env: dict[str, str]) -> dict[str, str]:
 
 
 def is_confined(server: psutil.Process) -> bool:
-    return confinement.world(server) != confinement.world(psutil.Process())
-
-
-def check_confinement(
-    outermost: psutil.Process, is_runtime: bool, first: psutil.Process, server: psutil.Process
-) -> None:
-    """A new pane is held to what its server is. A wrapper puts its restrictions on itself."""
-    if (
-        confinement.world(outermost) != confinement.world(server)
-        or confinement.control_group(outermost) != confinement.control_group(first)
-        or (is_runtime and confinement.restrictions(outermost) != confinement.restrictions(server))
-    ):
-        raise CannotFollow("It runs in a sandbox, and we cannot see the command that made it.")
-
-
-def plain_command(running: psutil.Process, runtime: Runtime) -> list[str]:
-    words = running.cmdline()
-    if not any(words[1:]) and INTERPRETER.fullmatch(plain_name(running.exe())):
-        raise CannotFollow(
-            "It has written its name over its command line, so its flags are unknown."
-        )
-    program, *flags = runtime.restart_command(words)
-    return [from_folder_of(running, program), *flags]
+    return world(server) != world(psutil.Process())
 
 
 def wrapped_command(

@@ -1,6 +1,6 @@
 """What the rest of the product asks of a runtime. The defaults suit what most CLIs do.
 
-Each runtime answers in its own folder under `runtimes/`, with one module for each section here.
+Each runtime answers in its own folder under `runtimes/`.
 """
 
 import json
@@ -57,6 +57,10 @@ class Usage(NamedTuple):
     key: str
     percent: float | None
     tokens: int | None
+
+    @classmethod
+    def of(cls, reply: object, tokens: int, window: int | None) -> "Usage":
+        return cls(f"{reply}:{tokens}", 100 * tokens / window if window else None, tokens)
 
 
 class Stop(NamedTuple):
@@ -183,10 +187,10 @@ class Runtime:
             report["prompt"] = clean(payload.get("prompt"))
         if event == Event.TOOL:
             call = ToolCall.of(payload)
-            report["command"] = clean(
-                self.command_of(call), LONGEST_TEXT + 1
-            )  # so a gate sees a cut
-            report["reads_briefing"] = housekeeping.names_a_briefing(call)
+            # One character more than is kept, so that a gate sees a cut
+            report["command"] = clean(self.command_of(call), LONGEST_TEXT + 1)
+            arguments = map(str, call.arguments.values())
+            report["reads_briefing"] = any(".fleet/briefings" in each for each in arguments)
             report["staging"] = housekeeping.are_staged_files(self.files_of(call), call.cwd)
         if event in (Event.TOOL, Event.TOOL_DONE):
             report["housekeeping"] = self.is_housekeeping(ToolCall.of(payload))
@@ -197,7 +201,11 @@ class Runtime:
         if event == Event.END:
             report["farewell"] = self.farewells.get(clean(payload.get("reason")))
         if event in (Event.STATUS, Event.TOOL_DONE, Event.TURN_END):
-            report |= usage_fields(self.usage(payload))
+            usage = self.usage(payload)
+            if usage:
+                report.update(
+                    usage_key=usage.key, usage_percent=usage.percent, usage_tokens=usage.tokens
+                )
         return report
 
     def is_from_subagent(self, payload: Json) -> bool:
@@ -242,7 +250,7 @@ class Runtime:
         return [path] if path else []
 
     def is_housekeeping(self, call: ToolCall) -> bool:
-        if housekeeping.is_our_tool(call.name):
+        if housekeeping.MCP_TOOL.fullmatch(call.name):
             return True
         commands = shell.commands(self.command_of(call))
         if commands:
@@ -455,9 +463,3 @@ class Runtime:
         kept = self.flags.lasting(arguments)
         missing = [flag for flag in self.required_flags if flag not in kept]
         return [program, *missing, *kept]
-
-
-def usage_fields(usage: Usage | None) -> Json:
-    if usage is None:
-        return {}
-    return {"usage_key": usage.key, "usage_percent": usage.percent, "usage_tokens": usage.tokens}

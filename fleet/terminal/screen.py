@@ -4,10 +4,19 @@ import re
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ESCAPE = r"\x1b\[([\d;:]*)m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x0e\x0f]"
 SGR_CODE = r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+"
+SGR_CHANGES: dict[int, dict[str, Any]] = {
+    1: {"bold": True},
+    2: {"dim": True},
+    22: {"bold": False, "dim": False},
+    7: {"inverse": True},
+    27: {"inverse": False},
+    39: {"colour": ""},
+    49: {"background": ""},
+}
 TIMER_OR_SPINNER = r"\((?:\d+[hms] ?)+|^[●⏺•◦✻✽✶✳✢·*]|[\u2800-\u28ff]"
 
 
@@ -44,36 +53,20 @@ class Style(NamedTuple):
             case numbers:
                 return numbers == [90]
 
-    def after(self, parameters: str) -> "Style":
-        style = self
-        for code in re.findall(SGR_CODE, parameters or "0"):
-            style = style.after_code(code)
-        return style
 
-    def after_code(self, code: str) -> "Style":
+@lru_cache(maxsize=1024)
+def style_after(style: Style, parameters: str) -> Style:
+    for code in re.findall(SGR_CODE, parameters or "0"):
         number = int(re.split("[;:]", code)[0][:3] or 0)
-        match number:
-            case 0:
-                return Style()
-            case 1:
-                return self._replace(bold=True)
-            case 2:
-                return self._replace(dim=True)
-            case 22:
-                return self._replace(bold=False, dim=False)
-            case 7:
-                return self._replace(inverse=True)
-            case 27:
-                return self._replace(inverse=False)
-            case 39:
-                return self._replace(colour="")
-            case 49:
-                return self._replace(background="")
-        if 30 <= number <= 38 or 90 <= number <= 97:
-            return self._replace(colour=code)
-        if 40 <= number <= 48 or 100 <= number <= 107:
-            return self._replace(background=code)
-        return self
+        if number == 0:
+            style = Style()
+        elif number in SGR_CHANGES:
+            style = style._replace(**SGR_CHANGES[number])
+        elif 30 <= number <= 38 or 90 <= number <= 97:
+            style = style._replace(colour=code)
+        elif 40 <= number <= 48 or 100 <= number <= 107:
+            style = style._replace(background=code)
+    return style
 
 
 class Row(NamedTuple):
@@ -94,9 +87,6 @@ def styled(line: str, style: Style) -> tuple[Row, Style]:
         elif piece is not None:
             style = style_after(style, piece)
     return Row(text, styles), style
-
-
-style_after = lru_cache(maxsize=1024)(Style.after)
 
 
 class Cursor(NamedTuple):

@@ -71,28 +71,23 @@ def unmerged(theirs: Any, ours: Any) -> Any:
 
 def set_entry(path: Path, table: str, name: str, entry: Json | None) -> None:
     """In one table of a JSON or TOML file. None removes the entry, and then an empty table."""
-    if path.suffix == ".toml":
-        save_text(path, toml_with(path, table, name, entry))
+    before = read(path, allow_comments=True)
+    meant = copy.deepcopy(before)
+    put(meant, table, name, entry)
+    if path.suffix != ".toml":
+        save(path, meant, before)
         return
-    before = read_settings(path, allow_comments=True)
-    settings = copy.deepcopy(before)
-    put(settings, table, name, entry)
-    save(path, settings, before)
-
-
-def toml_with(path: Path, table: str, name: str, entry: Json | None) -> str:
-    """A table put in among dotted keys would swallow the keys after it, so the result is checked."""
     import tomlkit
 
     document = toml_in(path)
-    meant = document.unwrap()
-    put(meant, table, name, entry)
     appended = f"{document.as_string()}\n{tomlkit.dumps({table: {name: entry or {}}})}"
     put(document, table, name, entry)
+    # A table put in among dotted keys would swallow the keys after it, so the result is checked.
     for text in (document.as_string(), appended):
         with suppress(tomlkit.exceptions.TOMLKitError):
             if tomlkit.parse(text).unwrap() == meant:
-                return text
+                save_text(path, text)
+                return
     detail = f"{path} cannot be edited safely. Write each of its {table} as [{table}.NAME]."
     raise Problem("settings-unreadable", detail)
 

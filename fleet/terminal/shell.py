@@ -46,22 +46,20 @@ class Parser:
         # Here-documents begin on the next line: each one's delimiter, and where its text belongs.
         self.awaited: list[tuple[str, list[str]]] = []
 
-    def commands(self) -> list[Command]:
-        found = []
-        while self.position < len(self.line):
-            command = self.command()
-            if command.words or command.writes:
-                found.append(command)
-        return found
-
     def command(self) -> Command:
         command = Command(words=[], writes=[], documents=[], piped=False)
         kind, text = self.token()
         while kind != "separator":
             if kind == "word":
                 command.words.append(unquoted(text))
-            else:
-                self.redirect(command, text)
+            else:  # a redirection
+                kind, target = self.token()
+                if kind != "word":
+                    raise NotPlain
+                if text.startswith("<<"):
+                    self.awaited.append((target, command.documents))
+                elif text != "<":
+                    command.writes.append(unquoted(target))
             kind, text = self.token()
         if text == "\n":
             self.read_documents()
@@ -76,15 +74,6 @@ class Parser:
             if match.lastgroup != "blank":
                 return str(match.lastgroup), match[0]
         return "separator", ""
-
-    def redirect(self, command: Command, operator: str) -> None:
-        kind, target = self.token()
-        if kind != "word":
-            raise NotPlain
-        if operator.startswith("<<"):
-            self.awaited.append((target, command.documents))
-        elif operator != "<":
-            command.writes.append(unquoted(target))
 
     def read_documents(self) -> None:
         for delimiter, documents in self.awaited:
@@ -107,7 +96,11 @@ def unquoted(word: str) -> str:
 
 def commands(line: str) -> list[Command]:
     """The commands of a line. There are none if it is not plain."""
+    parser = Parser(line)
+    found = []
     try:
-        return Parser(line).commands()
+        while parser.position < len(line):
+            found.append(parser.command())
     except NotPlain:
         return []
+    return [command for command in found if command.words or command.writes]

@@ -8,6 +8,7 @@ from fleet.home import home, write_file
 from fleet.terminal.lineage import Ancestor
 
 FIRST_PID = "1"
+NAMESPACE_FILE = "process-namespace"
 
 
 def socket_folder() -> str:
@@ -38,19 +39,15 @@ def process_namespace() -> str:
     return ""
 
 
-def namespace_file() -> Path:
-    return home() / "process-namespace"
-
-
 def note_host_namespace() -> None:
     """For the worker, which sees the processes of all its agents."""
-    write_file(namespace_file(), process_namespace())
+    write_file(home() / NAMESPACE_FILE, process_namespace())
 
 
 def hides_ancestors(lineage: list[Ancestor]) -> bool:
     """Whether this process may run under others than those of `lineage`."""
     with suppress(FileNotFoundError):
-        if namespace_file().read_text() != process_namespace():
+        if (home() / NAMESPACE_FILE).read_text() != process_namespace():
             return True
     server_pid = own_server_pid()
     pids = {key.partition("-")[0] for key, _ in lineage}

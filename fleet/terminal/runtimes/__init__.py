@@ -52,18 +52,17 @@ def added() -> dict[str, Runtime]:
     found = {}
     for point in entry_points(group=ENTRY_POINTS):
         try:
-            found[point.name] = checked(point.name, point.load())
+            runtime = point.load()
+            if not isinstance(runtime, Runtime) or runtime.name != point.name:
+                raise ValueError("its entry point must name a Runtime object with that name.")
+            if point.name in NAMES or len(point.name) > LONGEST_NAME:
+                raise ValueError(
+                    f"its name must be a new one, of at most {LONGEST_NAME} characters."
+                )
+            found[point.name] = runtime
         except Exception as error:
             logging.getLogger(__name__).warning("The runtime %s is left out: %s", point.name, error)
     return found
-
-
-def checked(name: str, runtime: object) -> Runtime:
-    if not isinstance(runtime, Runtime) or runtime.name != name:
-        raise ValueError("its entry point must name a Runtime object with that name.")
-    if name in NAMES or len(name) > LONGEST_NAME:
-        raise ValueError(f"its name must be a new one, of at most {LONGEST_NAME} characters.")
-    return runtime
 
 
 def folder_variables() -> list[str]:

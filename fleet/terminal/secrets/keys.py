@@ -51,12 +51,10 @@ def spans(text: str, sure: bool) -> Iterator[Span]:
         for key in KEY.finditer(text, start, end):
             if not is_a_name(key[0]) and not (sure and AN_EXAMPLE.search(key[0])):
                 yield key.span()
-    if not sure:
-        yield from keys_without_a_beginning(text)
+    if sure:
+        return
 
-
-def keys_without_a_beginning(text: str) -> Iterator[Span]:
-    """As on a screen that has scrolled, or from `tail`."""
+    # A private key without its beginning, as on a screen that has scrolled, or from `tail`
     earliest = 0
     for ending in each_match(END_OF_A_KEY, text):
         body = REVERSED_BODY.match(text[earliest : ending.start()][::-1])

@@ -49,6 +49,7 @@ STEMS = (
 )
 LINKS = [re.compile(stem + LINK, re.VERBOSE) for stem in STEMS]
 FLAG = re.compile(r"--(?P<name>[a-z][a-z-]{1,40}+)[ ]{1,4}(?:\\\r?\n[ ]{0,40})?(?=[^\s-])")
+WORDS_AFTER_A_FLAG = ("to", "is", "flag", "option", "and", "or", "for", "in")
 REVERSED_NAME = re.compile(r"[\w.-]{0,60}", re.ASCII)
 
 # Of a name in small letters, with its words apart
@@ -96,10 +97,16 @@ def spans(text: str, lowered: str, sure: bool) -> Iterator[Span]:
             link = pattern.search(lowered, span[1] if span else link.end("rest"))
     flag = FLAG.search(lowered)
     while flag:
-        span = argument_after(text, flag, sure)
-        if span:
-            yield span
-        flag = FLAG.search(lowered, span[1] if span else flag.end())
+        position = flag.end()
+        holds = what_it_holds(flag["name"])
+        if holds:
+            start, end = values.argument_at(text[position : position + JUDGED], 0)
+            value = text[position + start : position + end]
+            is_prose = value.isupper() or value in WORDS_AFTER_A_FLAG
+            if is_secret(value, holds, sure, is_literal=not sure and not is_prose):
+                start, position = values.argument_at(text, position)
+                yield start, position
+        flag = FLAG.search(lowered, position)
 
 
 @lru_cache(maxsize=4096)
@@ -112,18 +119,6 @@ def what_it_holds(name: str) -> Holds | None:
     if TOKEN.search(words):
         return Holds.TOKEN
     return Holds.PERHAPS if PERHAPS.search(words) else None
-
-
-def argument_after(text: str, flag: re.Match[str], sure: bool) -> Span | None:
-    holds = what_it_holds(flag["name"])
-    if not holds:
-        return None
-    start, end = values.argument_at(text[flag.end() : flag.end() + JUDGED], 0)
-    value = text[flag.end() + start : flag.end() + end]
-    is_prose = value.isupper() or value in ("to", "is", "flag", "option", "and", "or", "for", "in")
-    if is_secret(value, holds, sure, is_literal=not sure and not is_prose):
-        return values.argument_at(text, flag.end())
-    return None
 
 
 def value_after(text: str, link: re.Match[str], sure: bool) -> Span | None:

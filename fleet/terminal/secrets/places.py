@@ -70,7 +70,10 @@ def spans(text: str, lowered: str, sure: bool) -> Iterator[Span]:
     for pattern in TOKENS:
         for found in values.each_match(pattern, lowered):
             start, end = values.trimmed(text, found.span(1))
-            if is_token(text[start:end], sure):
+            value = text[start:end]
+            if values.is_a_stand_in(value, sure) or values.is_an_expression(value):
+                continue
+            if values.is_random(value) or (not sure and any(map(str.isdigit, value))):
                 yield start, end
     yield from random_words(text, lowered, sure)
     for found in values.each_match(COOKIES, lowered):
@@ -93,12 +96,6 @@ def random_words(text: str, lowered: str, sure: bool) -> Iterator[Span]:
             yield word.span()
 
 
-def is_token(value: str, sure: bool) -> bool:
-    if values.is_a_stand_in(value, sure) or values.is_an_expression(value):
-        return False
-    return values.is_random(value) or (not sure and any(map(str.isdigit, value)))
-
-
 def passwords(text: str, lowered: str) -> Iterator[Span]:
     for pattern in PASSWORDS:
         for found in values.each_match(pattern, lowered):
@@ -107,13 +104,11 @@ def passwords(text: str, lowered: str) -> Iterator[Span]:
         letter = flag[1] or flag[2]
         earlier = text[max(0, flag.start() - LONGEST_COMMAND) : flag.start() + 1]
         command = COMMAND_END.split(earlier)[-1]
-        if not PROGRAMS[letter].search(command) and not (letter == "p" and is_sshpass(command)):
+        is_sshpass = letter == "p" and command.endswith("sshpass ")  # a later one is ssh's port
+        if not PROGRAMS[letter].search(command) and not is_sshpass:
             continue
-        if (
-            letter == "p"
-            and flag[0].endswith(" ")
-            and not re.search("mongo|login|sshpass", command)
-        ):
+        stands_apart = letter == "p" and flag[0].endswith(" ")
+        if stands_apart and not re.search("mongo|login|sshpass", command):
             continue  # MySQL then asks for it
         if letter in "pP" and re.search(r"\b(?:docker|podman) run\b", command):
             continue  # a port
@@ -121,8 +116,3 @@ def passwords(text: str, lowered: str) -> Iterator[Span]:
         parting = {"u": ":", "U": ":", "b": "="}.get(letter, "")
         if (after_name := text.find(parting, start, end)) >= 0:
             yield after_name + len(parting), end
-
-
-def is_sshpass(command: str) -> bool:
-    """Later in its command, `-p` is the port of ssh."""
-    return command.endswith("sshpass ")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fleet.terminal.payloads import Json
 from fleet.terminal.transcripts.entries import Batch
 from fleet.terminal.transcripts.reader import Reader
-from fleet.terminal.transcripts.stores import Lines, not_a_transcript
+from fleet.terminal.transcripts.stores import TranscriptLines, not_a_transcript
 
 BATCH_BYTES = 1024 * 1024
 OPENING_LINES = 20  # within which a transcript shows whose it is
@@ -41,7 +41,21 @@ def read_on(path: Path, reader_class: type[Reader], bookmark: Bookmark) -> Stret
         if from_the_start and not is_recognised(lines, reader_class):
             raise not_a_transcript(path)
         reader = reader_class(path, bookmark.memory)
-        offset, has_more = feed(reader, lines, bookmark.offset)
+        offset = bookmark.offset
+        size = 0
+        has_more = False
+        for line in lines.starting_at(offset):
+            size += line.size
+            if line.record is None:
+                reader.batch.skipped += 1
+            else:
+                reader.read(line.record)
+            if reader.is_undecided:
+                continue
+            offset = line.end
+            if size >= BATCH_BYTES or reader.batch.rewinds:
+                has_more = True
+                break
         bookmark = Bookmark(offset, lines.seal_at(offset), reader.stored())
     return Stretch(reader.batch, bookmark, reader, from_the_start, has_more)
 
@@ -70,24 +84,6 @@ def read_opening(path: Path, reader_class: type[Reader]) -> Reader:
     return reader
 
 
-def is_recognised(lines: Lines, reader_class: type[Reader]) -> bool:
+def is_recognised(lines: TranscriptLines, reader_class: type[Reader]) -> bool:
     opening = islice(lines.starting_at(0), OPENING_LINES)
     return any(line.record and reader_class.recognises(line.record) for line in opening)
-
-
-def feed(reader: Reader, lines: Lines, start: int) -> tuple[int, bool]:
-    """Returns the offset to go on from, and whether the batch ended before the file did."""
-    offset = start
-    size = 0
-    for line in lines.starting_at(start):
-        size += line.size
-        if line.record is None:
-            reader.batch.skipped += 1
-        else:
-            reader.read(line.record)
-        if reader.is_undecided:
-            continue
-        offset = line.end
-        if size >= BATCH_BYTES or reader.batch.rewinds:
-            return offset, True
-    return offset, False

@@ -1,9 +1,8 @@
 """Making an entry fit to keep: no known secret, no image, and no great length. No Django."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import replace
-from functools import partial
 
 from fleet.terminal.payloads import LONGEST_PATH
 from fleet.terminal.secrets.masker import Masker
@@ -27,12 +26,24 @@ def mask_for(kind: str, masker: Masker) -> Mask:
 
 def fit_to_keep(entry: ReadEntry, masker: Masker = RULES) -> ReadEntry:
     mask = masker.output
+    edits = entry.edits[:MOST_ITEMS]
+    tasks = (entry.plan or [])[:MOST_ITEMS]
+
+    def fit(text: str, among: Sized) -> str:
+        return fit_text(text, mask, KEPT_AT_EACH_END // len(among))
+
+    plan = [Task(fit(task.text, tasks), as_name(task.status), as_name(task.id)) for task in tasks]
     return replace(
         entry,
         text=fit_text(entry.text, mask_for(entry.kind, masker)),
         command=fit_text(entry.command, mask),
-        edits=fit_edits(entry.edits, mask),
-        plan=entry.plan and fit_plan(entry.plan, mask),
+        edits=[
+            Edit(
+                fit_text(edit.path[:LONGEST_PATH], mask), fit(edit.old, edits), fit(edit.new, edits)
+            )
+            for edit in edits
+        ],
+        plan=entry.plan and plan,
         subagent=as_name(entry.subagent),
         call_id=as_name(entry.call_id),
         tool=as_name(entry.tool),
@@ -49,15 +60,7 @@ def fit_text(text: str, mask: Mask = RULES.output, each_end: int = KEPT_AT_EACH_
     """Masking comes first, since half a secret has no known shape."""
     if not text:
         return ""
-    return both_ends(mask(INLINE_IMAGE.sub(IMAGE, as_text(text))), each_end)
-
-
-def fit_words(text: str, masker: Masker = RULES) -> str:
-    """What a person or an agent said, as its entry has it."""
-    return fit_text(text, masker.words)
-
-
-def both_ends(text: str, each_end: int) -> str:
+    text = mask(INLINE_IMAGE.sub(IMAGE, as_text(text)))
     content = text.encode()
     left_out = len(content) - 2 * each_end
     if left_out <= ROOM_FOR_THE_GAP:
@@ -67,13 +70,6 @@ def both_ends(text: str, each_end: int) -> str:
     return f"{first}\n[{left_out:,} bytes left out]\n{last}"
 
 
-def fit_edits(edits: list[Edit], mask: Mask) -> list[Edit]:
-    kept = edits[:MOST_ITEMS]
-    fit = partial(fit_text, mask=mask, each_end=KEPT_AT_EACH_END // max(1, len(kept)))
-    return [Edit(fit_text(e.path[:LONGEST_PATH], mask), fit(e.old), fit(e.new)) for e in kept]
-
-
-def fit_plan(plan: list[Task], mask: Mask) -> list[Task]:
-    kept = plan[:MOST_ITEMS]
-    fit = partial(fit_text, mask=mask, each_end=KEPT_AT_EACH_END // len(kept))
-    return [Task(fit(task.text), as_name(task.status), as_name(task.id)) for task in kept]
+def fit_words(text: str, masker: Masker = RULES) -> str:
+    """What a person or an agent said, as its entry has it."""
+    return fit_text(text, masker.words)

@@ -16,9 +16,10 @@ from fleet.terminal.transcripts.entries import (
     Rewind,
     Task,
     Tokens,
+    Trouble,
 )
 from fleet.terminal.transcripts.stores import FileStore
-from fleet.terminal.transcripts.values import as_name, as_text, as_time, spelled_out
+from fleet.terminal.transcripts.values import as_count, as_name, as_text, as_time, spelled_out
 
 REMEMBERED_PROMPTS = 100
 REMEMBERED_SUBAGENTS = 100
@@ -79,6 +80,9 @@ class Reader:
     def note_time(self, written: object) -> None:
         self.now = as_time(written) or self.now
 
+    def note_window(self, written: object) -> None:
+        self.memory.window = as_count(written) or self.memory.window
+
     def add(self, key: str, kind: Kind, text: str, **details: Any) -> None:
         """A key that was added before replaces that entry. A message without words is none."""
         if not text.strip() and kind not in (Kind.RESULT, Kind.COMPACTION):
@@ -90,6 +94,9 @@ class Reader:
 
     def add_prompt(self, key: str, text: str) -> None:
         self.add(key, Kind.PROMPT, text, by_person=not self.memory.subagent)
+
+    def add_trouble(self, key: str, text: str, is_limit: bool) -> None:
+        self.add(key, Kind.NOTICE, text, trouble=Trouble.LIMIT if is_limit else Trouble.ERROR)
 
     def add_call(self, key: str, tool: str, arguments: Json, command: str, **details: Any) -> None:
         text = f"{tool} {command}" if command else f"{tool}\n{spelled_out(arguments)}"

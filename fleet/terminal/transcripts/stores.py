@@ -19,16 +19,16 @@ SEAL_BYTES = 1024
 Glance = tuple[int, ...]  # while it stays the same, there is nothing new to read
 
 
-class Line(NamedTuple):
+class TranscriptLine(NamedTuple):
     record: Json | None  # None if it is damaged
     end: int  # the offset to go on from
     size: int  # in bytes
 
 
-class Lines:
+class TranscriptLines:
     """One open transcript."""
 
-    def starting_at(self, offset: int) -> Iterator[Line]:
+    def starting_at(self, offset: int) -> Iterator[TranscriptLine]:
         raise NotImplementedError
 
     def seal_at(self, offset: int) -> str:
@@ -36,11 +36,11 @@ class Lines:
         raise NotImplementedError
 
 
-class FileLines(Lines):
+class FileLines(TranscriptLines):
     def __init__(self, file: BinaryIO) -> None:
         self.file = file
 
-    def starting_at(self, offset: int) -> Iterator[Line]:
+    def starting_at(self, offset: int) -> Iterator[TranscriptLine]:
         """A last line that is not whole yet is left for the next time."""
         file = self.file
         file.seek(offset)
@@ -57,7 +57,7 @@ class FileLines(Lines):
             else:
                 record = parsed(content.decode(errors="replace").removeprefix("\ufeff"))
             if record is not None or content.endswith(b"\n"):
-                yield Line(record, file.tell(), size)
+                yield TranscriptLine(record, file.tell(), size)
 
     def seal_at(self, offset: int) -> str:
         if offset == 0:
@@ -72,11 +72,13 @@ class FileStore:
     """Each transcript is a file of its own."""
 
     @contextmanager
-    def open(self, path: Path) -> Iterator[Lines]:
+    def open(self, path: Path) -> Iterator[TranscriptLines]:
         """Opening a pipe would wait for ever, and a device has no end."""
         if not stat.S_ISREG(path.stat().st_mode):
             raise not_a_transcript(path)
-        with open(path, "rb", opener=without_waiting) as file:
+        with open(
+            path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)
+        ) as file:
             yield FileLines(file)
 
     def transcripts_in(self, path: Path) -> list[Path]:
@@ -94,10 +96,6 @@ class FileStore:
 
     def has_grown(self, path: Path, offset: int) -> bool:
         return self.size(path) != offset
-
-
-def without_waiting(name: str, flags: int) -> int:
-    return os.open(name, flags | os.O_NONBLOCK)
 
 
 def not_a_transcript(path: Path) -> Problem:

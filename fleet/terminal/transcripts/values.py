@@ -49,13 +49,12 @@ def text_of(content: object) -> str:
         return as_text(content)
     blocks = as_objects(content)
     texts = [as_text(block.get("text")) for block in blocks]
-    if not any(texts) and any(map(is_image, blocks)):
+    images = (
+        each for each in blocks if "image" in as_text(each.get("type")) or "inlineData" in each
+    )
+    if not any(texts) and any(images):
         return IMAGE
     return "\n".join(filter(None, texts))
-
-
-def is_image(block: Json) -> bool:
-    return "image" in as_text(block.get("type")) or "inlineData" in block
 
 
 def spelled_out(value: object, depth: int = 6) -> str:

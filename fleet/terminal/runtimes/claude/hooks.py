@@ -1,13 +1,20 @@
-"""What Claude Code's hooks say."""
+"""What Claude Code's hooks say, and how it stops and comes back."""
 
 import re
+import time
+from datetime import datetime
 
 from fleet.terminal import secrets
-from fleet.terminal.payloads import ToolCall, clean
-from fleet.terminal.runtime import Event, Json, Runtime, Usage
+from fleet.terminal.payloads import ToolCall, as_list, as_object, clean, transcript_tail
+from fleet.terminal.runtime import Event, Farewell, Json, Runtime, Stop, Usage
+from fleet.terminal.runtimes.claude.screen import MODES
+from fleet.terminal.stops import stop_from
 
 ENDED = ("completed", "failed", "killed", "stopped")
 MOST_TASKS = 100
+HOOK_COMES_WITHIN = 4  # seconds
+FOR_A_PERSON = ("authentication_failed", "billing_error", "oauth_org_not_allowed")
+PASTE_MARK = r"<pasted_content[^<>\n]{0,80}>\n?|\n?</pasted_content[^<>\n]{0,80}>"
 
 
 class ClaudeHooks(Runtime):
@@ -24,10 +31,25 @@ class ClaudeHooks(Runtime):
     briefing_parts = 8
     command_tools = ("Bash", "Monitor", "PowerShell")
 
+    def report(self, hook: str, payload: Json) -> Json:
+        mode = payload.get("permission_mode")
+        return super().report(hook, payload) | {"mode": mode if mode in MODES.values() else ""}
+
     def background(self, payload: Json) -> list[Json] | None:
         if "background_tasks" not in payload:
             return None
-        return running_tasks(payload)
+        tasks = payload["background_tasks"] or []
+        schedules = [cron | {"type": "schedule"} for cron in payload.get("session_crons") or []]
+        running = [task for task in tasks + schedules if task.get("status") not in ENDED]
+        described = []
+        for task in running[:MOST_TASKS]:
+            kind = clean(task.get("type"), 40)
+            if re.search("agent|teammate|workflow", kind):
+                kind = "subagent"
+            label = clean(task.get("command") or task.get("description") or task.get("prompt"))
+            label = secrets.masked(label)[:200]  # half a secret has no shape
+            described.append({"kind": kind, "label": label})
+        return described
 
     def usage(self, payload: Json) -> Usage | None:
         window = payload.get("context_window") or {}
@@ -41,23 +63,43 @@ class ClaudeHooks(Runtime):
     def wraps_paste(self, prompt: str) -> bool:
         return "<pasted_content" in prompt
 
+    def as_typed(self, prompt: str) -> str:
+        return re.sub(PASTE_MARK, "", prompt)
+
     def is_housekeeping(self, call: ToolCall) -> bool:
         loads_our_skill = call.name == "Skill" and call.text("skill").startswith("fleet-")
         return loads_our_skill or super().is_housekeeping(call)
 
+    # Stopping and coming back
 
-def running_tasks(payload: Json) -> list[Json]:
-    tasks = payload["background_tasks"] or []
-    schedules = [cron | {"type": "schedule"} for cron in payload.get("session_crons") or []]
-    running = [task for task in tasks + schedules if task.get("status") not in ENDED]
-    return [{"kind": kind_of(task), "label": label_of(task)} for task in running[:MOST_TASKS]]
+    farewells = {
+        "prompt_input_exit": Farewell.QUIT,
+        "logout": Farewell.QUIT,
+        "other": Farewell.SIGNAL,
+    }
+    parting_words = r"Resume this session with:"
+    no_such_conversation = r"No conversation found"
 
+    def stop_reported(self, hook: str, payload: Json) -> Stop | None:
+        if hook != "StopFailure":
+            return None
+        error = payload.get("error")
+        message = payload.get("last_assistant_message") or payload.get("error_details") or error
+        return stop_from(message, error == "rate_limit", error in FOR_A_PERSON)
 
-def kind_of(task: Json) -> str:
-    kind = clean(task.get("type"), 40)
-    return "subagent" if re.search("agent|teammate|workflow", kind) else kind
+    def stop_unreported(self, transcript_path: str, after: float) -> tuple[Stop, float] | None:
+        """Its hook reports every stop, but a full disk can lose that."""
+        records = transcript_tail({"transcript_path": transcript_path}, b'"message"')
+        last = next((each for each in records if not each.get("isSidechain")), {})
+        if not last.get("isApiErrorMessage"):
+            return None
+        moment = datetime.fromisoformat(last["timestamp"]).timestamp()
+        if not after <= moment < time.time() - HOOK_COMES_WITHIN:
+            return None
+        blocks = as_list(as_object(last.get("message")).get("content"))
+        message = " ".join(str(as_object(block).get("text", "")) for block in blocks)
+        error = last.get("error")
+        return stop_from(message, error == "rate_limit", error in FOR_A_PERSON), moment
 
-
-def label_of(task: Json) -> str:
-    label = clean(task.get("command") or task.get("description") or task.get("prompt"))
-    return secrets.masked(label)[:200]  # half a secret has no shape
+    def resume_arguments(self, conversation: str) -> list[str]:
+        return ["--resume", conversation]

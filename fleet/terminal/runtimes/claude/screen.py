@@ -1,15 +1,26 @@
-"""Reading Claude Code's screen."""
+"""Reading Claude Code's screen, and the permission mode that its footer shows."""
 
 import re
 
 from fleet.terminal.composer import between_rules, read_composer
 from fleet.terminal.menus import Menu, read_menu
-from fleet.terminal.runtime import Runtime
-from fleet.terminal.screen import PaneState, Reading, Row, Screen, utf16_length
+from fleet.terminal.runtime import UNKNOWN_MODE, Runtime
+from fleet.terminal.screen import PaneState, Reading, Screen, utf16_length
 
 DIALOG_HINT = r"(?i)esc to (cancel|decline|close|exit|go back)|showing detailed transcript"
 DIALOG_BODY = r"(?m)^╌{3}|^[ ❯]+1\. "
 LONGEST_UNFOLDED = 800
+LABEL = re.compile(r" +(?:-- \w+ -- +)?(?:⏸|⏵⏵) (.+?) on\b")
+MODES = {
+    "manual mode": "default",
+    "accept edits": "acceptEdits",
+    "plan mode": "plan",
+    "auto mode": "auto",
+    "don't ask": "dontAsk",
+    "bypass permissions": "bypassPermissions",
+}
+BYPASS = "--dangerously-skip-permissions"
+OFFER_BYPASS = "--allow-dangerously-skip-permissions"
 
 
 class ClaudeScreen(Runtime):
@@ -25,12 +36,21 @@ class ClaudeScreen(Runtime):
     def read(self, screen: Screen) -> Reading:
         frame = between_rules(screen, "❯!")
         if not frame:
-            return read_without_composer(screen)
+            last_words = " ".join(screen.filled()[-2:]).split()
+            if not re.search(DIALOG_HINT, " ".join(last_words)):
+                return Reading(PaneState.UNKNOWN)
+            start = screen.rules[0] if screen.rules else 0
+            return Reading(PaneState.DIALOG, dialog="\n".join(screen.filled(start)))
+
         top, bottom = frame
         reading = read_composer(screen, top, bottom)
         footer = " ".join(screen.filled(bottom + 1))
-        is_busy = has_tinted_prompt(screen.rows[top + 1]) or "esc to interrupt" in footer
-        above = panel_above_composer(screen)
+        # While text streams past a draft, a tinted prompt is the only sign of a turn.
+        text, styles = screen.rows[top + 1]
+        is_tinted = text.startswith("❯") and (styles[0].colour or styles[0].dim)
+        is_busy = is_tinted or "esc to interrupt" in footer
+        # A dialog that opens over a draft leaves the composer in place, below its own rule.
+        above = "\n".join(screen.filled(screen.rules[-3], top)) if len(screen.rules) > 2 else ""
         if is_busy and re.search(DIALOG_BODY, above):
             return reading._replace(state=PaneState.DIALOG, dialog=above)
         if re.search(DIALOG_HINT, footer):
@@ -55,24 +75,24 @@ class ClaudeScreen(Runtime):
         would_fold = breaks > 0 or utf16_length(text) > LONGEST_UNFOLDED
         return would_fold and int(placeholder[1] or 0) == breaks
 
+    # Modes
 
-def read_without_composer(screen: Screen) -> Reading:
-    last_words = " ".join(screen.filled()[-2:]).split()
-    if not re.search(DIALOG_HINT, " ".join(last_words)):
-        return Reading(PaneState.UNKNOWN)
-    start = screen.rules[0] if screen.rules else 0
-    return Reading(PaneState.DIALOG, dialog="\n".join(screen.filled(start)))
+    mode_flags: tuple[str, ...] = ("--permission-mode", BYPASS)
 
+    def mode_shown(self, screen: Screen) -> str:
+        frame = between_rules(screen, "❯!")
+        footer = screen.filled(frame[1] + 1) if frame else []
+        for line in reversed(footer):  # a status line of the user's stands above it
+            label = LABEL.match(line)
+            if label:
+                return MODES.get(label[1], UNKNOWN_MODE)
+        # Older versions have no label for the default.
+        return "default" if footer and footer[-1].startswith("  ? for shortcuts") else ""
 
-def has_tinted_prompt(row: Row) -> bool:
-    """While text streams past a draft, this is the only sign of a turn."""
-    if not row.text.startswith("❯"):
-        return False
-    return bool(row.styles[0].colour) or row.styles[0].dim
-
-
-def panel_above_composer(screen: Screen) -> str:
-    """A dialog that opens over a draft leaves the composer in place, below its own rule."""
-    if len(screen.rules) < 3:
-        return ""
-    return "\n".join(screen.filled(screen.rules[-3], screen.rules[-2]))
+    def with_mode(self, arguments: list[str], mode: str, resumes: bool) -> list[str] | None:
+        if mode not in MODES.values():
+            return None
+        if mode == "bypassPermissions" and BYPASS in arguments:
+            return self.flags.setting(self.mode_flags, [[BYPASS]], arguments)
+        arguments = [OFFER_BYPASS if word == BYPASS else word for word in arguments]
+        return self.flags.setting(self.mode_flags, [["--permission-mode", mode]], arguments)

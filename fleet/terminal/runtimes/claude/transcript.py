@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fleet.terminal.payloads import Json, as_list, as_object, as_objects
-from fleet.terminal.transcripts.entries import Edit, Kind, Task, Tokens, Trouble
+from fleet.terminal.runtimes.claude.hooks import PASTE_MARK, ClaudeHooks
+from fleet.terminal.transcripts.entries import Edit, Kind, Task, Tokens
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, text_of
 
-COMMAND_TOOLS = ("Bash", "Monitor", "PowerShell")
 NO_MODEL = "<synthetic>"
 # Older versions do not say where a line came from, so the CLI's own are told by how they open.
 ADDED_BY_THE_CLI = re.compile(
@@ -17,7 +17,6 @@ ADDED_BY_THE_CLI = re.compile(
     r"|user-memory-input|[\w-]+-hook)>|\[Request interrupted by user|Caveat: The messages below)"
 )
 SLASH_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>")
-PASTE_MARK = re.compile(r"<pasted_content[^<>\n]{0,80}>\n?|\n?</pasted_content[^<>\n]{0,80}>")
 LIMIT_WORDS = re.compile(r"(?i)limit reached|hit your .{0,20}limit")
 
 
@@ -40,9 +39,19 @@ class ClaudeReader(Reader):
         kind = record.get("type")
         if kind not in ("user", "assistant", "attachment", "system"):
             return
-        self.note_place(record)
-        if kind == "user":
-            self.note_rewind(record)
+        memory = self.memory
+        memory.conversation = as_name(record.get("sessionId")) or memory.conversation
+        memory.folder = memory.folder or as_text(record.get("cwd"))
+        memory.subagent = ""
+        if record.get("isSidechain"):
+            memory.subagent = as_name(record.get("agentId")) or "sidechain"
+        parent = as_name(record.get("parentUuid"))
+        if kind == "user" and parent and not memory.subagent and is_prompt(record):
+            # A prompt with the same parent as an earlier one takes that one's place.
+            key = key_of(as_name(record.get("uuid")))
+            if memory.prompts.get(parent, key) != key:
+                self.rewind_to(memory.prompts[parent])
+            self.remember_prompt(parent, key)
         self.note_time(record.get("timestamp"))
         line = as_name(record.get("uuid")) or key_of(record)
         if kind == "user":
@@ -51,33 +60,30 @@ class ClaudeReader(Reader):
             self.read_assistant(line, record)
         elif kind == "attachment":
             self.read_attachment(line, as_object(record.get("attachment")))
+        elif record.get("subtype") == "compact_boundary":
+            self.add(key_of(line), Kind.COMPACTION, "")
+            memory.own["boundary"] = key_of(line)  # the summary follows
         else:
-            self.read_system(line, record)
-
-    def note_place(self, record: Json) -> None:
-        memory = self.memory
-        memory.conversation = as_name(record.get("sessionId")) or memory.conversation
-        memory.folder = memory.folder or as_text(record.get("cwd"))
-        memory.subagent = ""
-        if record.get("isSidechain"):
-            memory.subagent = as_name(record.get("agentId")) or "sidechain"
-
-    def note_rewind(self, record: Json) -> None:
-        """A prompt with the same parent as an earlier one takes that one's place."""
-        parent = as_name(record.get("parentUuid"))
-        if self.memory.subagent or not parent or not is_prompt(record):
-            return
-        key = key_of(as_name(record.get("uuid")))
-        earlier = self.memory.prompts.get(parent, key)
-        if earlier != key:
-            self.rewind_to(earlier)
-        self.remember_prompt(parent, key)
+            self.add(key_of(line), Kind.NOTICE, as_typed(as_text(record.get("content"))))
 
     def read_user(self, line: str, record: Json) -> None:
         content = content_of(record)
         for number, block in enumerate(as_objects(content)):
-            if block.get("type") == "tool_result":
-                self.read_result(key_of(line, number), block, record)
+            if block.get("type") != "tool_result":
+                continue
+            outcome = as_object(record.get("toolUseResult"))
+            task = as_object(outcome.get("task"))
+            task_id = as_name(task.get("id"))
+            status = as_name(task.get("status")) or "pending"
+            self.add(
+                key_of(line, number),
+                Kind.RESULT,
+                text_of(block.get("content")),
+                call_id=as_name(block.get("tool_use_id")),
+                failed=bool(block.get("is_error")),
+                started=as_name(outcome.get("agentId")),
+                plan=[Task(as_text(task.get("subject")), status, task_id)] if task_id else None,
+            )
         text = text_of(content)
         if record.get("isCompactSummary"):
             boundary = self.memory.own.pop("boundary", "")
@@ -90,50 +96,41 @@ class ClaudeReader(Reader):
         else:
             self.add(key_of(line), Kind.NOTICE, as_typed(text))
 
-    def read_result(self, key: str, block: Json, record: Json) -> None:
-        outcome = as_object(record.get("toolUseResult"))
-        self.add(
-            key,
-            Kind.RESULT,
-            text_of(block.get("content")),
-            call_id=as_name(block.get("tool_use_id")),
-            failed=bool(block.get("is_error")),
-            started=as_name(outcome.get("agentId")),
-            plan=task_created(as_object(outcome.get("task"))),
-        )
-
     def read_assistant(self, line: str, record: Json) -> None:
         message = as_object(record.get("message"))
         text = text_of(message.get("content"))
         if record.get("isApiErrorMessage"):
             is_limit = record.get("error") == "rate_limit" or LIMIT_WORDS.search(text)
-            trouble = Trouble.LIMIT if is_limit else Trouble.ERROR
-            self.add(key_of(line), Kind.NOTICE, text, trouble=trouble)
+            self.add_trouble(key_of(line), text, bool(is_limit))
             return
         if message.get("model") == NO_MODEL:
             self.add(key_of(line), Kind.NOTICE, text)
             return
         self.add(key_of(line), Kind.ANSWER, text)
         for number, block in enumerate(as_objects(message.get("content"))):
-            if block.get("type") == "tool_use":
-                self.read_call(key_of(line, number), block)
+            if block.get("type") != "tool_use":
+                continue
+            tool = as_name(block.get("name"))
+            arguments = as_object(block.get("input"))
+            self.add_call(
+                key_of(line, number),
+                tool,
+                arguments,
+                as_text(arguments.get("command")) if tool in ClaudeHooks.command_tools else "",
+                call_id=as_name(block.get("id")),
+                edits=edits_of(tool, arguments),
+                plan=plan_of(tool, arguments),
+            )
         usage = as_object(message.get("usage"))
         if usage:
             self.memory.model = as_name(message.get("model"))
-            self.add_reply(key_of(as_name(message.get("id")) or line), tokens_in(usage))
-
-    def read_call(self, key: str, block: Json) -> None:
-        tool = as_name(block.get("name"))
-        arguments = as_object(block.get("input"))
-        self.add_call(
-            key,
-            tool,
-            arguments,
-            command=as_text(arguments.get("command")) if tool in COMMAND_TOOLS else "",
-            call_id=as_name(block.get("id")),
-            edits=edits_of(tool, arguments),
-            plan=plan_of(tool, arguments),
-        )
+            tokens = Tokens(
+                input=as_count(usage.get("input_tokens")),
+                output=as_count(usage.get("output_tokens")),
+                cache_read=as_count(usage.get("cache_read_input_tokens")),
+                cache_write=as_count(usage.get("cache_creation_input_tokens")),
+            )
+            self.add_reply(key_of(as_name(message.get("id")) or line), tokens)
 
     def read_attachment(self, line: str, attachment: Json) -> None:
         if attachment.get("type") == "hook_additional_context":
@@ -145,13 +142,6 @@ class ClaudeReader(Reader):
                 self.add_prompt(key_of(line), as_typed(text))
             else:
                 self.add(key_of(line), Kind.NOTICE, text)
-
-    def read_system(self, line: str, record: Json) -> None:
-        if record.get("subtype") == "compact_boundary":
-            self.add(key_of(line), Kind.COMPACTION, "")
-            self.memory.own["boundary"] = key_of(line)  # the summary follows
-        else:
-            self.add(key_of(line), Kind.NOTICE, as_typed(as_text(record.get("content"))))
 
 
 def content_of(record: Json) -> object:
@@ -180,17 +170,8 @@ def as_typed(text: str) -> str:
         arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
         return f"{command[1]} {arguments}".strip()
     if "<pasted_content" in text:
-        return PASTE_MARK.sub("", text).strip("\n")
+        return re.sub(PASTE_MARK, "", text).strip("\n")
     return text
-
-
-def tokens_in(usage: Json) -> Tokens:
-    return Tokens(
-        input=as_count(usage.get("input_tokens")),
-        output=as_count(usage.get("output_tokens")),
-        cache_read=as_count(usage.get("cache_read_input_tokens")),
-        cache_write=as_count(usage.get("cache_creation_input_tokens")),
-    )
 
 
 def edits_of(tool: str, arguments: Json) -> list[Edit]:
@@ -216,10 +197,3 @@ def plan_of(tool: str, arguments: Json) -> list[Task] | None:
     if tool == "TaskUpdate" and task_id:
         return [Task(as_text(arguments.get("subject")), as_name(arguments.get("status")), task_id)]
     return None
-
-
-def task_created(task: Json) -> list[Task] | None:
-    task_id = as_name(task.get("id"))
-    if not task_id:
-        return None
-    return [Task(as_text(task.get("subject")), as_name(task.get("status")) or "pending", task_id)]

@@ -1,9 +1,14 @@
-"""What Codex's hooks say."""
+"""What Codex's hooks say, and how it stops. No hook tells of an error, so its transcript must."""
+
+from datetime import datetime
 
 from fleet.terminal.housekeeping import are_staged_files
 from fleet.terminal.payloads import ToolCall, patched_files, transcript_tail
-from fleet.terminal.runtime import Event, Json, Runtime, Usage
+from fleet.terminal.runtime import Event, Farewell, Json, Runtime, Stop, Usage
 from fleet.terminal.shell import Command
+from fleet.terminal.stops import stop_from
+
+TURN_MARKS = ("task_started", "task_complete")
 
 
 class CodexHooks(Runtime):
@@ -32,9 +37,7 @@ class CodexHooks(Runtime):
             if not info:
                 continue
             tokens = info["last_token_usage"]["total_tokens"]
-            window = info.get("model_context_window")
-            percent = 100 * tokens / window if window else None
-            return Usage(f"{record.get('timestamp')}:{tokens}", percent, tokens)
+            return Usage.of(record.get("timestamp"), tokens, info.get("model_context_window"))
         return None
 
     def files_of(self, call: ToolCall) -> list[str]:
@@ -47,3 +50,38 @@ class CodexHooks(Runtime):
             return super().serves_handoff(command, cwd)
         patch = "\n".join(command.arguments + command.documents)
         return are_staged_files(patched_files(patch) + command.writes, cwd)
+
+    # Stopping and coming back
+
+    farewells = {"other": Farewell.QUIT}  # a signal ends it with no hook
+    parting_words = r"To continue this session, run"
+    no_such_conversation = r"No saved session found|no\s+rollout\s+found"
+
+    def stop_unreported(self, transcript_path: str, after: float) -> tuple[Stop, float] | None:
+        file = {"transcript_path": transcript_path}
+        records = transcript_tail(file, b'"task_')
+        events = (each for each in records if each.get("type") == "event_msg")
+        last = next((each for each in events if each["payload"].get("type") in TURN_MARKS), {})
+        error = last.get("payload", {}).get("error")
+        if not isinstance(error, dict):
+            return None
+        moment = datetime.fromisoformat(last["timestamp"]).timestamp()
+        if moment < after:
+            return None
+        kind = error.get("codex_error_info")
+        is_limit = kind == "usage_limit_exceeded"
+        stop = stop_from(error.get("message"), is_limit, kind == "unauthorized")
+        if not is_limit:
+            return stop, moment
+
+        # Its message has the time of the reset only to the minute, and in no named zone.
+        record = next(transcript_tail(file, b'"rate_limits"'), {})
+        limits = record.get("payload", {}).get("rate_limits") or {}
+        windows = filter(None, [limits.get("primary"), limits.get("secondary")])
+        full = [window for window in windows if (window.get("used_percent") or 0) >= 100]
+        resets = [window.get("resets_at") or 0 for window in full]
+        resets_at = max((reset for reset in resets if reset > moment), default=None)
+        return stop._replace(resets_at=resets_at), moment
+
+    def resume_arguments(self, conversation: str) -> list[str]:
+        return ["resume", conversation]

@@ -1,11 +1,20 @@
-"""Reading Codex's screen."""
+"""Reading Codex's screen, and the permissions and plan mode that a person has chosen."""
 
+import json
+import mmap
 import re
+from contextlib import suppress
+from typing import Any
 
 from fleet.terminal.composer import between_rules, read_composer
 from fleet.terminal.menus import Menu, read_menu
-from fleet.terminal.runtime import Runtime
+from fleet.terminal.runtime import AS_STARTED, UNKNOWN_MODE, Json, Runtime
 from fleet.terminal.screen import PaneState, Reading, Screen
+
+KEY_HINT = r"(?i)\b(enter|esc)\b"
+PLAN = "plan"
+SETTINGS = b'"type":"thread_settings_applied"'
+WORD = re.compile(r"[\w:.-]+")
 
 
 class CodexScreen(Runtime):
@@ -15,7 +24,8 @@ class CodexScreen(Runtime):
 
     def read(self, screen: Screen) -> Reading:
         frame = between_rules(screen, "›!")
-        if "Action Required" in screen.title or (not frame and ends_in_key_hint(screen)):
+        ends_in_key_hint = not frame and re.search(KEY_HINT, " ".join(screen.filled()[-2:]))
+        if "Action Required" in screen.title or ends_in_key_hint:
             return Reading(PaneState.DIALOG, dialog="\n".join(screen.filled()))
         cursor_is_hidden = screen.cursor is not None and not screen.cursor.visible
         if not frame or cursor_is_hidden:
@@ -23,7 +33,15 @@ class CodexScreen(Runtime):
         top, bottom = frame
         reading = read_composer(screen, top, bottom)
         footer = " ".join(screen.filled(bottom + 1))
-        if is_starting(reading, footer) or is_working(screen.title, reading, footer):
+        # The composer is drawn before the session exists, and a startup dialog may still come.
+        has_spoken = any(line.startswith("•") for line in reading.transcript)
+        is_starting = footer.strip() == "? for shortcuts" and not has_spoken
+        if screen.title:
+            is_working = bool(re.match(r"[\u2800-\u28ff]", screen.title))  # a spinner
+        else:
+            status_lines = [line for line in reading.transcript[-3:] if line[0] in "•◦"]
+            is_working = any("• esc to interrupt)" in line for line in status_lines)
+        if is_starting or is_working or "esc to interrupt" in footer:
             return reading._replace(state=PaneState.BUSY)
         return reading
 
@@ -43,21 +61,70 @@ class CodexScreen(Runtime):
     def folds_to(self, composer: str, text: str) -> bool:
         return composer == f"[PastedContent{len(text)}chars]"
 
+    # Modes. Its screen does not show its permissions, but its transcript does.
 
-def ends_in_key_hint(screen: Screen) -> bool:
-    return bool(re.search(r"(?i)\b(enter|esc)\b", " ".join(screen.filled()[-2:])))
+    mode_flags: tuple[str, ...] = (
+        *("-s", "--sandbox", "-a", "--ask-for-approval", "--approve-for-me", "--full-auto"),
+        *("--dangerously-bypass-approvals-and-sandbox", "--yolo"),
+    )
+    mode_file = r"/rollout-[^/]+\.jsonl$"
+
+    def mode_shown(self, screen: Screen) -> str:
+        """Before its first turn it has no transcript. A model could print this line, too."""
+        lines = screen.filled()
+        was_chosen = any(line.startswith("• Permission selection requested") for line in lines)
+        return UNKNOWN_MODE if was_chosen or "Plan mode (" in "".join(lines[-1:]) else ""
+
+    def mode_written(self, transcript_path: str) -> str:
+        settings = last_settings(transcript_path)
+        if not settings:
+            return ""
+        words: list[Any] = [AS_STARTED]
+        if settings.get("active_permission_profile"):
+            profile = settings["active_permission_profile"].get("id")
+            words = [profile, settings.get("approval_policy"), settings.get("approvals_reviewer")]
+        if settings.get("collaboration_mode", {}).get("mode") == PLAN:
+            words.append(PLAN)
+        is_plain = all(isinstance(word, str) and WORD.fullmatch(word) for word in words)
+        return " ".join(words) if is_plain else UNKNOWN_MODE
+
+    def with_mode(self, arguments: list[str], mode: str, resumes: bool) -> list[str] | None:
+        """A resumed conversation keeps its own plan mode. No flag gives that to a new one."""
+        match (mode.removesuffix(f" {PLAN}") if resumes else mode).split():
+            case [word] if word == AS_STARTED:
+                return arguments
+            case [profile, approval, reviewer]:
+                return [
+                    *("-c", f"default_permissions={profile}"),
+                    *("-c", f"approvals_reviewer={reviewer}"),
+                    *("-c", f"approval_policy={approval}"),
+                    *self.flags.without(self.mode_flags, without_ours(arguments)),
+                ]
+        return None
 
 
-def is_starting(reading: Reading, footer: str) -> bool:
-    """The composer is drawn before the session exists, and a startup dialog may still come."""
-    has_spoken = any(line.startswith("•") for line in reading.transcript)
-    return footer.strip() == "? for shortcuts" and not has_spoken
+def without_ours(arguments: list[str]) -> list[str]:
+    """A `sandbox_mode` on the command line would outrank the profile."""
+    keys = ("sandbox_mode=", "default_permissions=", "approvals_reviewer=", "approval_policy=")
+    kept: list[str] = []
+    for word in arguments:
+        if kept[-1:] in (["-c"], ["--config"]) and word.startswith(keys):
+            kept.pop()
+        elif not word.removeprefix("--config=").startswith(keys):
+            kept.append(word)
+    return kept
 
 
-def is_working(title: str, reading: Reading, footer: str) -> bool:
-    if "esc to interrupt" in footer:
-        return True
-    if title:
-        return bool(re.match(r"[\u2800-\u28ff]", title))  # a spinner
-    status_lines = [line for line in reading.transcript[-3:] if line[0] in "•◦"]
-    return any("• esc to interrupt)" in line for line in status_lines)
+def last_settings(path: str) -> Json:
+    """They may stand any way back, since they are written when they change."""
+    with (
+        suppress(OSError, ValueError, KeyError),
+        open(path, "rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
+    ):
+        at = text.rfind(SETTINGS, 0, text.rfind(b"\n"))
+        if at >= 0:
+            line = text[text.rfind(b"\n", 0, at) + 1 : text.find(b"\n", at)]
+            settings: Json = json.loads(line)["payload"]["thread_settings"]
+            return settings
+    return {}

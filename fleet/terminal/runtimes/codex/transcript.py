@@ -8,7 +8,7 @@ from pathlib import Path
 from fleet.errors import Problem
 from fleet.terminal.payloads import Json, ToolCall, as_list, as_object
 from fleet.terminal.transcripts import patches
-from fleet.terminal.transcripts.entries import Kind, Tokens, Trouble
+from fleet.terminal.transcripts.entries import Kind, Tokens
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, parsed, text_of
 
@@ -59,7 +59,10 @@ class CodexReader(Reader):
             case "response_item":
                 self.read_item(payload)
             case "token_usage_record":
-                self.read_usage(payload)
+                self.memory.own["usage"] = "recorded"
+                self.memory.model = as_name(payload.get("model")) or self.memory.model
+                key = key_of(as_name(payload.get("response_id")) or payload)
+                self.add_reply(key, tokens_in(as_object(payload.get("usage"))))
             case "compacted":
                 summary = as_text(payload.get("message"))
                 self.add(self.key_by_history(summary), Kind.COMPACTION, summary)
@@ -100,7 +103,10 @@ class CodexReader(Reader):
         for path in self.files_of(as_name(base.get("thread_id"))):
             with suppress(OSError, Problem), self.store.open(path) as lines:
                 dropped = lines.starting_at(as_count(base.get("end_byte_offset")))
-                prompt = first_prompt_in(line.record or {} for line in dropped)
+                payloads = (as_object(as_object(line.record).get("payload")) for line in dropped)
+                items = (as_object(payload.get("item")) for payload in payloads)
+                first = next((item for item in items if item.get("type") == "UserMessage"), {})
+                prompt = as_name(first.get("id"))
                 if prompt and path != self.path:
                     self.rewind_to(key_of(prompt))
 
@@ -114,15 +120,25 @@ class CodexReader(Reader):
                 text = as_text(event.get("message"))
                 self.add(self.key_by_history(text), Kind.ANSWER, text)
             case "task_started":
-                self.note_window(event)
+                self.note_window(event.get("model_context_window"))
             case "token_count":
-                self.read_running_total(as_object(event.get("info")))
+                # All that older versions have. It is repeated, and grows only with a new reply.
+                info = as_object(event.get("info"))
+                self.note_window(info.get("model_context_window"))
+                tokens = tokens_in(as_object(info.get("last_token_usage")))
+                if "usage" not in self.memory.own and tokens != Tokens():
+                    total = tokens_in(as_object(info.get("total_token_usage")))
+                    self.add_reply(key_of(self.memory.own.get("thread"), total), tokens)
             case "task_complete":
                 self.read_error(as_object(event.get("error")))
             case "error":
                 self.read_error(event)
             case "thread_rolled_back":
-                self.roll_back(as_count(event.get("num_turns")))
+                turns = as_count(event.get("num_turns"))
+                names = sorted(self.memory.prompts)[-turns:] if turns else []
+                keys = [self.memory.prompts.pop(name) for name in names]
+                if keys:
+                    self.rewind_to(keys[0])
 
     def read_shown(self, item: Json) -> None:
         text = text_of(item.get("content"))
@@ -163,21 +179,12 @@ class CodexReader(Reader):
         # Named by time, since a database need not keep the order of a JSON object
         self.remember_prompt(f"{self.now.isoformat(timespec='microseconds')} {key}", key)
 
-    def roll_back(self, turns: int) -> None:
-        if turns == 0:
-            return
-        names = sorted(self.memory.prompts)[-turns:]
-        keys = [self.memory.prompts.pop(name) for name in names]
-        if keys:
-            self.rewind_to(keys[0])
-
     def read_error(self, error: Json) -> None:
         text = as_text(error.get("message"))
         if not text:
             return
         is_limit = error.get("codex_error_info") == "usage_limit_exceeded" or "usage limit" in text
-        trouble = Trouble.LIMIT if is_limit else Trouble.ERROR
-        self.add(self.key_by_history(text), Kind.NOTICE, text, trouble=trouble)
+        self.add_trouble(self.key_by_history(text), text, is_limit)
 
     def read_item(self, item: Json) -> None:
         if item.get("type") in CALLS:
@@ -186,13 +193,24 @@ class CodexReader(Reader):
             self.read_result(item)
         elif item.get("type") == "message":
             text = text_of(item.get("content"))
-            if is_added_by_the_cli(item, text):
+            about = as_object(item.get("internal_chat_message_metadata_passthrough"))
+            kinds = as_list(about.get("content_item_kinds"))
+            if item.get("role") != "user":
+                is_added_by_the_cli = item.get("role") == "developer"
+            elif kinds:
+                is_added_by_the_cli = not any(as_text(kind).startswith("user.") for kind in kinds)
+            else:
+                is_added_by_the_cli = bool(ADDED_BY_THE_CLI.match(text))
+            if is_added_by_the_cli:
                 self.add(self.key_for(item, text), Kind.NOTICE, text)
 
     def read_call(self, item: Json) -> None:
         tool = as_name(item.get("name") or item.get("type"))
         call_id = as_name(item.get("call_id"))
-        arguments = arguments_of(item)
+        written = as_text(item.get("arguments") or item.get("input"))
+        arguments = as_object(item["action"]) if "action" in item else parsed(written)
+        if arguments is None:
+            arguments = {"input": written}
         self.memory.own["last tool"] = tool
         command = command_in(arguments) if tool in COMMAND_TOOLS else ""
         patch = as_text(arguments.get("input")) if tool == "apply_patch" else command
@@ -213,71 +231,23 @@ class CodexReader(Reader):
         exit_code = as_object(fields.get("metadata")).get("exit_code")
         if exit_code is not None:  # older versions wrap a command's output in JSON
             text = as_text(fields.get("output"))
+            failed = exit_code != 0
+        else:
+            heading = text[:400].partition("Output:")[0]
+            stated = EXIT_CODE.search(heading)
+            failed = stated[1] != "0" if stated else bool(REFUSAL.match(heading))
         self.add(
             key_of("result", call_id) if call_id else self.key_for(item, text),
             Kind.RESULT,
             text,
             call_id=call_id,
-            failed=tells_of_failure(text) if exit_code is None else exit_code != 0,
+            failed=failed,
             started=as_name(fields.get("agent_id")),
         )
-
-    def note_window(self, holder: Json) -> None:
-        self.memory.window = as_count(holder.get("model_context_window")) or self.memory.window
-
-    def read_usage(self, record: Json) -> None:
-        self.memory.own["usage"] = "recorded"
-        self.memory.model = as_name(record.get("model")) or self.memory.model
-        key = key_of(as_name(record.get("response_id")) or record)
-        self.add_reply(key, tokens_in(as_object(record.get("usage"))))
-
-    def read_running_total(self, info: Json) -> None:
-        """All that older versions have. It is repeated, and grows only with a new reply."""
-        self.note_window(info)
-        tokens = tokens_in(as_object(info.get("last_token_usage")))
-        if "usage" in self.memory.own or tokens == Tokens():
-            return
-        total = tokens_in(as_object(info.get("total_token_usage")))
-        self.add_reply(key_of(self.memory.own.get("thread"), total), tokens)
-
-
-def first_prompt_in(records: Iterable[Json]) -> str:
-    """Its id."""
-    for record in records:
-        item = as_object(as_object(record.get("payload")).get("item"))
-        if item.get("type") == "UserMessage":
-            return as_name(item.get("id"))
-    return ""
-
-
-def is_added_by_the_cli(message: Json, text: str) -> bool:
-    if message.get("role") != "user":
-        return message.get("role") == "developer"
-    about = as_object(message.get("internal_chat_message_metadata_passthrough"))
-    kinds = as_list(about.get("content_item_kinds"))
-    if kinds:
-        return not any(as_text(kind).startswith("user.") for kind in kinds)
-    return bool(ADDED_BY_THE_CLI.match(text))
-
-
-def arguments_of(call: Json) -> Json:
-    if "action" in call:
-        return as_object(call["action"])
-    written = as_text(call.get("arguments") or call.get("input"))
-    arguments = parsed(written)
-    return {"input": written} if arguments is None else arguments
 
 
 def command_in(arguments: Json) -> str:
     return as_text(ToolCall("", arguments, "").text("cmd", "command"))
-
-
-def tells_of_failure(output: str) -> bool:
-    heading = output[:400].partition("Output:")[0]
-    exit_code = EXIT_CODE.search(heading)
-    if exit_code:
-        return exit_code[1] != "0"
-    return bool(REFUSAL.match(heading))
 
 
 def tokens_in(usage: Json) -> Tokens:

@@ -1,19 +1,22 @@
-"""What Copilot CLI's hooks say."""
+"""What Copilot CLI's hooks say, and how it stops. Its transcript tells a failure from a retry."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
 
 from fleet.terminal import housekeeping, permissions
 from fleet.terminal.payloads import ToolCall, as_object, clean, patched_files, transcript_tail
-from fleet.terminal.runtime import MCP_SERVER, Event, Json, Runtime, Usage
+from fleet.terminal.runtime import MCP_SERVER, Event, Farewell, Json, Runtime, Stop, Usage
+from fleet.terminal.stops import stop_from
 
 SKILL_INVOKED = re.compile(
     r'The user explicitly invoked the "(?P<skill>/[^"\s]+)" skill\b.*?'
     r"(\nARGUMENTS: (?P<words>.*?))?(\s*</skill-context>)?\s*",
     re.DOTALL,
 )
+TURN_MARKS = ("user.message", "assistant.message", "session.error")
 
 
 class CopilotHooks(Runtime):
@@ -38,7 +41,15 @@ class CopilotHooks(Runtime):
         if report["event"] == Event.PROMPT:
             report["prompt"] = as_typed(report["prompt"])
         if report["event"] == Event.PERMISSION:
-            report["housekeeping"] = asks_for_our_step(payload)
+            tool = clean(payload.get("toolName"))
+            call = ToolCall(tool, as_object(payload.get("toolInput")), clean(payload.get("cwd")))
+            if tool == "bash":
+                is_our_step = permissions.runs_only_a_step(call.text("command"))
+            elif tool == "edit":
+                is_our_step = housekeeping.is_staged_file(call.text("file_path"), call.cwd)
+            else:
+                is_our_step = tool.startswith(f"{MCP_SERVER}/")
+            report["housekeeping"] = is_our_step
         return report
 
     def transcript_of(self, conversation: str, env: Mapping[str, str]) -> str:
@@ -60,9 +71,7 @@ class CopilotHooks(Runtime):
             usage = record["data"].get("usage")
             if record.get("type") == "session.usage_record" and is_of_the_conversation(usage):
                 tokens = usage["inputTokens"] + usage["outputTokens"]
-                window = usage.get("maxPromptTokens")
-                percent = 100 * tokens / window if window else None
-                return Usage(f"{record.get('id')}:{tokens}", percent, tokens)
+                return Usage.of(record.get("id"), tokens, usage.get("maxPromptTokens"))
         return None
 
     def files_of(self, call: ToolCall) -> list[str]:
@@ -85,6 +94,23 @@ class CopilotHooks(Runtime):
     def denial_output(self, hook: str, reason: str) -> Json:
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
+    # Stopping and coming back
+
+    farewells = {"user_exit": Farewell.EITHER}  # also of a clear, and of a signal
+    parting_words = r"Resume\s+copilot\s+--resume"
+    no_such_conversation = r"No session.* matched"
+
+    def stop_unreported(self, transcript_path: str, after: float) -> tuple[Stop, float] | None:
+        records = own_records({"transcript_path": transcript_path}, b'"type"')
+        last = next((record for record in records if record.get("type") in TURN_MARKS), {})
+        if last.get("type") != "session.error":
+            return None
+        moment = datetime.fromisoformat(last["timestamp"]).timestamp()
+        return (stop_in(last["data"]), moment) if moment >= after else None
+
+    def resume_arguments(self, conversation: str) -> list[str]:
+        return [f"--resume={conversation}"]
+
 
 def as_typed(prompt: str) -> str:
     invoked = SKILL_INVOKED.fullmatch(prompt)
@@ -106,11 +132,8 @@ def is_of_the_conversation(usage: Json) -> bool:
     return purpose == "conversation-agent"
 
 
-def asks_for_our_step(payload: Json) -> bool:
-    tool = clean(payload.get("toolName"))
-    call = ToolCall(tool, as_object(payload.get("toolInput")), clean(payload.get("cwd")))
-    if tool == "bash":
-        return permissions.runs_only_a_step(call.text("command"))
-    if tool == "edit":
-        return housekeeping.is_staged_file(call.text("file_path"), call.cwd)
-    return tool.startswith(f"{MCP_SERVER}/")
+def stop_in(error: Json) -> Stop:
+    kind = error.get("errorType")
+    is_limit = error.get("statusCode") == 429 or kind in ("rate_limit", "quota")
+    is_refused = error.get("statusCode") in (401, 402, 403) or kind == "authentication"
+    return stop_from(error.get("message"), is_limit, is_refused and not is_limit)

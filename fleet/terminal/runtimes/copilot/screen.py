@@ -1,4 +1,4 @@
-"""Reading Copilot CLI's screen."""
+"""Reading Copilot CLI's screen, and the mode and approval that its footer shows while idle."""
 
 import re
 
@@ -17,14 +17,18 @@ OPTION = re.compile(r" (❯?) {0,2}(\d+\.) +(.*)")
 KEY_HINT = re.compile(r"(?i)\besc (to )?(cancel|close)|enter (to )?(select|confirm|accept)")
 SCROLLBAR_AND_CLOCK = re.compile(r"( +\d\d:\d\d)? *┃?$")
 TALLEST_SHARE = 1 / 3  # of the screen. A taller draft can scroll, with no mark.
-LONGEST_PASTE = 19_000  # bytes. Of a longer one, the model gets only the path of a file.
+LABEL = re.compile(r"(?:^ |· )((?:Interactive|Plan|Autopilot) · [A-Z][\w ]+?) · ")
+MODE = ("--mode", "--plan", "--autopilot")
+ALLOW_ALL = ("--allow-all", "--yolo")
+ALLOW_EACH = ("--allow-all-tools", "--allow-all-paths", "--allow-all-urls")
+ASSISTED = "--assisted-approval"
 
 
 class CopilotScreen(Runtime):
     compacted = r"^ ● Compaction completed"
     compact_failed = r"^ \S Compaction (Failed|cancell?ed)"
     banner = r"^ ● Started a fresh session"
-    longest_text = LONGEST_PASTE
+    longest_text = 19_000  # of a longer paste, the model gets only the path of a file
     refused_text = {
         r"(?:^|\s)(@\S*|#\d*)\Z": "ends in @word or #number, so Enter would pick a completion",
         r"\\\Z": "ends in a backslash, so Enter would add a line",
@@ -34,10 +38,21 @@ class CopilotScreen(Runtime):
     def read(self, screen: Screen) -> Reading:
         frame = between_rules(screen, "❯!")
         if not frame:
-            return read_without_composer(screen)
+            lines = screen.filled()
+            last_words = " ".join(" ".join(lines[-3:]).replace("│", "").split())
+            if not KEY_HINT.search(last_words):
+                return Reading(PaneState.UNKNOWN)
+            start = max((y for y, line in enumerate(lines) if line.startswith("╭")), default=0)
+            return Reading(PaneState.DIALOG, dialog="\n".join(lines[start:]))
+
         top, bottom = frame
         footer = screen.filled(bottom + 1)
-        if not has_folder_or_menu(screen, top) or not footer:
+        # Other CLIs draw the same composer, but no folder, tabs or menu above it.
+        has_folder = top > 0 and re.match(r" [/~…]", screen.lines[top - 1])
+        has_tabs = "[Current]" in screen.lines[0]
+        if not footer or not (
+            has_folder or has_tabs or any(map(OFFERED.match, screen.lines[:top]))
+        ):
             return Reading(PaneState.UNKNOWN)
         reading = with_menu(screen, top, read_composer(screen, top, bottom, right_margin=6))
         may_have_scrolled = bottom - top - 1 >= TALLEST_SHARE * len(screen.lines)
@@ -47,9 +62,19 @@ class CopilotScreen(Runtime):
         return reading
 
     def menu(self, screen: Screen) -> Menu | None:
+        """An option that wraps moves left, and goes on below its number. We indent it as others do."""
         lines = self.read(screen).dialog.splitlines()
         inside = [line[1:].removesuffix("│").rstrip() for line in lines if line.startswith("│")]
-        return read_menu(with_hanging_labels(inside[:-1]), pointer=r" ❯")  # the last names the keys
+        redrawn = []
+        is_in_list = False
+        for line in inside[:-1]:  # the last names the keys
+            option = OPTION.match(line)
+            if option:
+                is_in_list = True
+                redrawn.append(f" {option[1]:2}{option[2]} {option[3]}")
+            else:
+                redrawn.append(f"      {line.strip()}" if is_in_list else line)
+        return read_menu(redrawn, pointer=r" ❯")
 
     def key_that_picks(self, option: Option) -> str:
         """Under the pointer its refusal becomes a text field, which takes no Enter while empty."""
@@ -73,34 +98,28 @@ class CopilotScreen(Runtime):
             return True, "the screen shows a new conversation"
         return None
 
+    # Modes
 
-def with_hanging_labels(lines: list[str]) -> list[str]:
-    """As other CLIs draw a list. Here an option that wraps moves left, and goes on below its number."""
-    first = next((y for y, line in enumerate(lines) if OPTION.match(line)), len(lines))
-    return lines[:first] + [in_its_column(line) for line in lines[first:]]
+    mode_flags: tuple[str, ...] = (*MODE, *ALLOW_ALL, ASSISTED)
 
+    def mode_shown(self, screen: Screen) -> str:
+        frame = between_rules(screen, "❯!")
+        label = LABEL.search("".join(screen.filled(frame[1] + 1)[:1])) if frame else None
+        return label[1] if label else ""
 
-def in_its_column(line: str) -> str:
-    option = OPTION.match(line)
-    if option:
-        return f" {option[1]:2}{option[2]} {option[3]}"
-    return f"      {line.strip()}"
-
-
-def has_folder_or_menu(screen: Screen, top: int) -> bool:
-    """Other CLIs draw the same composer, but not this above it."""
-    has_folder = top > 0 and re.match(r" [/~…]", screen.lines[top - 1])
-    has_tabs = "[Current]" in screen.lines[0]
-    return bool(has_folder or has_tabs or any(map(OFFERED.match, screen.lines[:top])))
-
-
-def read_without_composer(screen: Screen) -> Reading:
-    lines = screen.filled()
-    last_words = " ".join(" ".join(lines[-3:]).replace("│", "").split())
-    if not KEY_HINT.search(last_words):
-        return Reading(PaneState.UNKNOWN)
-    start = max((y for y, line in enumerate(lines) if line.startswith("╭")), default=0)
-    return Reading(PaneState.DIALOG, dialog="\n".join(lines[start:]))
+    def with_mode(self, arguments: list[str], mode: str, resumes: bool) -> list[str] | None:
+        kind, _, approval = mode.lower().partition(" · ")
+        allowed_all = any(flag in arguments for flag in ALLOW_ALL)
+        allowed_all |= all(flag in arguments for flag in ALLOW_EACH)
+        if approval == "manual approval":
+            dropped = (*self.mode_flags, *(ALLOW_EACH if allowed_all else ()))
+            return self.flags.setting(dropped, [["--mode", kind]], arguments)
+        if approval == "allow all":
+            allowing = [] if allowed_all else [["--allow-all"]]
+            return self.flags.setting((*MODE, ASSISTED), [["--mode", kind], *allowing], arguments)
+        if approval.startswith("assisted"):
+            return self.flags.setting(MODE, [["--mode", kind], [ASSISTED]], arguments)
+        return None
 
 
 def with_menu(screen: Screen, top: int, reading: Reading) -> Reading:
@@ -113,18 +132,13 @@ def with_menu(screen: Screen, top: int, reading: Reading) -> Reading:
     offers = [(y, found[1]) for y, line in enumerate(lines) if (found := OFFERED.match(line))]
     menu_top, offered = offers[-1] if offers and composer.startswith("/") else (top, "")
     is_bare_command = bool(re.fullmatch(r"/\S+", composer))
+    is_cut_short = offered.endswith("…") and composer.startswith(offered[:-1])
+    is_the_same = is_cut_short or offered == composer or (composer, offered) == ("/quit", "/exit")
     return reading._replace(
         composer=composer,
         transcript=tuple(filter(None, lines[:menu_top])),
-        menu_astray=is_bare_command and bool(offered) and not is_same_command(composer, offered),
+        menu_astray=is_bare_command and bool(offered) and not is_the_same,
     )
-
-
-def is_same_command(typed: str, offered: str) -> bool:
-    """The menu cuts a long name short."""
-    if offered.endswith("…"):
-        return typed.startswith(offered.removesuffix("…"))
-    return offered == typed or (typed, offered) == ("/quit", "/exit")
 
 
 def is_compacting(transcript: tuple[str, ...]) -> bool:

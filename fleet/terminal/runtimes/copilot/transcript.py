@@ -1,10 +1,9 @@
 """Copilot CLI's transcript. Subagents write to the same file, and their lines name them."""
 
 from fleet.terminal.payloads import Json, as_object
-from fleet.terminal.runtimes.copilot.hooks import as_typed, is_of_the_conversation
-from fleet.terminal.runtimes.copilot.stops import stop_in
+from fleet.terminal.runtimes.copilot.hooks import as_typed, is_of_the_conversation, stop_in
 from fleet.terminal.transcripts import patches
-from fleet.terminal.transcripts.entries import Edit, Kind, Tokens, Trouble
+from fleet.terminal.transcripts.entries import Edit, Kind, Tokens
 from fleet.terminal.transcripts.reader import Reader, key_of
 from fleet.terminal.transcripts.values import as_count, as_name, as_text
 
@@ -14,23 +13,23 @@ class CopilotReader(Reader):
 
     @classmethod
     def recognises(cls, record: Json) -> bool:
-        return record.get("type") == "session.start" and "sessionId" in as_object(
-            record.get("data")
-        )
+        data = as_object(record.get("data"))
+        return record.get("type") == "session.start" and "sessionId" in data
 
     def read(self, record: Json) -> None:
         self.note_time(record.get("timestamp"))
         self.memory.subagent = as_name(record.get("agentId"))
-        self.read_event(key_of(record.get("id")), record.get("type"), as_object(record.get("data")))
-        self.memory.subagent = ""  # the file itself is the main agent's
-
-    def read_event(self, key: str, kind: object, data: Json) -> None:
-        match kind:
+        key = key_of(record.get("id"))
+        data = as_object(record.get("data"))
+        match record.get("type"):
             case "session.start":
                 self.memory.conversation = as_name(data.get("sessionId"))
                 self.memory.folder = as_text(as_object(data.get("context")).get("cwd"))
+            # A message with a source was written by the CLI, or by an agent for its subagent.
+            case "user.message" if data.get("source") and not self.memory.subagent:
+                self.add(key, Kind.NOTICE, as_text(data.get("content")))
             case "user.message":
-                self.read_prompt(key, data)
+                self.add_prompt(key, as_typed(as_text(data.get("content"))))
             case "assistant.message":
                 self.add(key, Kind.ANSWER, as_text(data.get("content")))
             case "tool.execution_start":
@@ -46,16 +45,8 @@ class CopilotReader(Reader):
                 self.add(key, Kind.COMPACTION, as_text(data.get("summaryContent")))
             case "session.error":
                 stop = stop_in(data)
-                trouble = Trouble.LIMIT if stop.is_limit else Trouble.ERROR
-                self.add(key, Kind.NOTICE, stop.message, trouble=trouble)
-
-    def read_prompt(self, key: str, data: Json) -> None:
-        """A message with a source was written by the CLI, or by an agent for its subagent."""
-        text = as_text(data.get("content"))
-        if data.get("source") and not self.memory.subagent:
-            self.add(key, Kind.NOTICE, text)
-        else:
-            self.add_prompt(key, as_typed(text))
+                self.add_trouble(key, stop.message, stop.is_limit)
+        self.memory.subagent = ""  # the file itself is the main agent's
 
     def read_call(self, key: str, data: Json) -> None:
         tool = as_name(data.get("toolName"))
@@ -89,7 +80,7 @@ class CopilotReader(Reader):
             return
         self.memory.model = as_name(usage.get("model")) or self.memory.model
         if is_of_the_conversation(usage):
-            self.memory.window = as_count(usage.get("maxPromptTokens")) or self.memory.window
+            self.note_window(usage.get("maxPromptTokens"))
         cache_read = as_count(usage.get("cacheReadTokens"))
         cache_write = as_count(usage.get("cacheWriteTokens"))
         uncached = max(0, as_count(usage.get("inputTokens")) - cache_read - cache_write)

@@ -1,10 +1,10 @@
-"""Reading Gemini CLI's screen."""
+"""Reading Gemini CLI's screen, and the approval mode that it shows above its composer."""
 
 import re
 
 from fleet.terminal.menus import Menu, read_menu
 from fleet.terminal.runtime import Runtime
-from fleet.terminal.screen import PaneState, Reading, Row, Screen, unwrap, utf16_length
+from fleet.terminal.screen import PaneState, Reading, Screen, unwrap, utf16_length
 
 SPINNER = r"^ ?[\u2800-\u28ff] "
 TIMER = r"\(esc to cancel, \d"
@@ -13,6 +13,12 @@ QUEUED = "  Queued (press ↑"
 ALIASES = {"compact": "compress", "summarize": "compress", "new": "clear", "exit": "quit"}
 MARGIN = 3  # the prompt sign, between two spaces
 MOST_ROWS = 10  # a longer draft scrolls
+LABELS = {
+    r" Shift\+Tab to ": "default",
+    r" auto-accept edits\b": "auto_edit",
+    r" plan\b": "plan",
+    r" YOLO\b": "yolo",
+}
 
 
 class GeminiScreen(Runtime):
@@ -30,32 +36,36 @@ class GeminiScreen(Runtime):
     }
 
     def read(self, screen: Screen) -> Reading:
-        if "Action Required" in screen.title or self.ends_in_dialog(screen):
-            return Reading(PaneState.DIALOG, dialog=last_box(screen))
+        ends_in_box = "".join(screen.filled()[-1:]).startswith("╰")
+        needs_action = "Action Required" in screen.title
+        if ends_in_box or needs_action:
+            tops = [y for y, line in enumerate(screen.lines) if line.startswith("╭")]
+            box = "\n".join(screen.filled(max(tops, default=0)))
+            # Its farewell is a box too, and stands for as long as the process takes to end.
+            if needs_action or not re.search(self.parting_words, box):
+                return Reading(PaneState.DIALOG, dialog=box)
         span = self.composer_rows(screen)
         if not span:
             return Reading(PaneState.UNKNOWN)
+
         rule = screen.rules[-1]
         rows = screen.rows[span.start : span.stop]
-        composer = draft_in(rows, width=len(screen.lines[rule]) - 2 * MARGIN)
+        lines = [row.text[MARGIN:].rstrip() for row in rows]
+        # The placeholder follows the drawn cursor and a space; a draft of the same words does not.
+        has_its_words = len(lines[0]) > 8 and PLACEHOLDER.startswith(lines[0])
+        shows_placeholder = has_its_words and rows[0].styles[MARGIN].inverse
+        composer = "!" if rows[0].text[1] == "!" else ""
+        if not shows_placeholder:
+            composer += unwrap(lines, len(screen.lines[rule]) - 2 * MARGIN).rstrip("\n")
         transcript = tuple(screen.filled(0, rule))
-        if is_working(screen, transcript):
-            state = PaneState.BUSY
-        elif shows_placeholder(rows[0]) and not composer:
-            state = PaneState.READY
-        else:
-            state = PaneState.DRAFT
+        state = PaneState.READY if shows_placeholder and not composer else PaneState.DRAFT
         return Reading(
-            state,
+            PaneState.BUSY if is_working(screen, transcript) else state,
             composer,
             transcript=transcript,
             clipped=len(rows) >= MOST_ROWS,
             menu_astray=self.menu_astray(composer, screen.filled(span.stop)),
         )
-
-    def ends_in_dialog(self, screen: Screen) -> bool:
-        """Its farewell is a box too, and stands for as long as the process takes to end."""
-        return ends_in_box(screen) and not re.search(self.parting_words, last_box(screen))
 
     def menu(self, screen: Screen) -> Menu | None:
         box = self.read(screen).dialog.splitlines()
@@ -68,7 +78,11 @@ class GeminiScreen(Runtime):
         command = re.fullmatch(r"/([\w:-]+)", composer)
         if not command:
             return False
-        return first_in_menu(below) != ALIASES.get(command[1], command[1])
+        entries = [line.split() for line in below if line.startswith(" ")]
+        offered = entries[0][0] if entries else ""
+        if len(entries) > 1 and len(entries[1]) == 1:  # its name is wrapped
+            offered += entries[1][0]
+        return offered != ALIASES.get(command[1], command[1])
 
     def composer_rows(self, screen: Screen) -> range | None:
         """Past prompts look the same, so the composer is the one below the last rule."""
@@ -82,51 +96,37 @@ class GeminiScreen(Runtime):
             return None
         if screen.cursor is not None and screen.cursor.y < start:
             return None
-        return range(start, end_of_composer(screen, start))
+
+        shade = screen.rows[start].styles[1].background
+        stop = start + 1
+        for text, styles in screen.rows[stop:]:
+            is_indented = text.rstrip()[:MARGIN] in ("", " " * MARGIN)
+            is_shaded = not styles or shade in (styles[0].background, styles[-1].background)
+            if not (is_indented and is_shaded):
+                break
+            stop += 1
+        while stop > start + 1 and not screen.lines[stop - 1]:
+            stop -= 1
+        return range(start, stop)
 
     def folds_to(self, composer: str, text: str) -> bool:
         lines = text.count("\n") + 1
         return composer in (f"[PastedText:{lines}lines]", f"[PastedText:{utf16_length(text)}chars]")
 
+    # Modes
 
-def ends_in_box(screen: Screen) -> bool:
-    filled = screen.filled()
-    return bool(filled) and filled[-1].startswith("╰")
+    mode_flags: tuple[str, ...] = ("--approval-mode", "-y", "--yolo")
 
+    def mode_shown(self, screen: Screen) -> str:
+        below = screen.filled(screen.rules[-1] + 1) if screen.rules else []
+        line = "".join(below[:1])
+        return next((mode for label, mode in LABELS.items() if re.match(label, line)), "")
 
-def last_box(screen: Screen) -> str:
-    tops = [y for y, line in enumerate(screen.lines) if line.startswith("╭")]
-    return "\n".join(screen.filled(max(tops, default=0)))
-
-
-def end_of_composer(screen: Screen, start: int) -> int:
-    shade = screen.rows[start].styles[1].background
-    stop = start + 1
-    while stop < len(screen.rows) and continues_composer(screen.rows[stop], shade):
-        stop += 1
-    while stop > start + 1 and not screen.lines[stop - 1]:
-        stop -= 1
-    return stop
-
-
-def continues_composer(row: Row, shade: str) -> bool:
-    if row.text.rstrip()[:MARGIN] not in ("", " " * MARGIN):
-        return False
-    return not row.styles or shade in (row.styles[0].background, row.styles[-1].background)
-
-
-def shows_placeholder(row: Row) -> bool:
-    """The placeholder follows the drawn cursor and a space; a draft of the same words does not."""
-    shown = row.text[MARGIN:].rstrip()
-    return len(shown) > 8 and PLACEHOLDER.startswith(shown) and row.styles[MARGIN].inverse
-
-
-def draft_in(rows: list[Row], width: int) -> str:
-    shell_sign = "!" if rows[0].text[1] == "!" else ""
-    if shows_placeholder(rows[0]):
-        return shell_sign
-    lines = [row.text[MARGIN:].rstrip() for row in rows]
-    return shell_sign + unwrap(lines, width).rstrip("\n")
+    def with_mode(self, arguments: list[str], mode: str, resumes: bool) -> list[str] | None:
+        if mode not in LABELS.values():
+            return None
+        flag = ["--yolo"] if mode == "yolo" else ["--approval-mode", mode]
+        return self.flags.setting(self.mode_flags, [flag], arguments)
 
 
 def is_working(screen: Screen, transcript: tuple[str, ...]) -> bool:
@@ -136,20 +136,7 @@ def is_working(screen: Screen, transcript: tuple[str, ...]) -> bool:
     if any(line.startswith(QUEUED) for line in transcript[-7:]):
         return True
     # A resize during a turn can leave the title at "Working" for good, so it needs a second sign.
-    return screen.title.startswith("✦") and has_status(screen, transcript)
-
-
-def has_status(screen: Screen, transcript: tuple[str, ...]) -> bool:
-    """Whether the place of the spinner holds anything. A user can hide the spinner itself."""
+    # That is anything in the place of the spinner, which a user can hide.
     above_rule = screen.lines[screen.rules[-1] - 1].strip()
     has_timer = any(re.search(TIMER, line) for line in transcript[-3:])
-    return has_timer or above_rule not in ("", "? for shortcuts")
-
-
-def first_in_menu(below: list[str]) -> str:
-    entries = [line.split() for line in below if line.startswith(" ")]
-    if not entries:
-        return ""
-    name = entries[0][0]
-    name_is_wrapped = len(entries) > 1 and len(entries[1]) == 1
-    return name + entries[1][0] if name_is_wrapped else name
+    return screen.title.startswith("✦") and (has_timer or above_rule not in ("", "? for shortcuts"))

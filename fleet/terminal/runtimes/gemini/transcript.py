@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fleet.terminal.payloads import Json, as_object, as_objects
-from fleet.terminal.transcripts.entries import Edit, Kind, Tokens, Trouble
+from fleet.terminal.transcripts.entries import Edit, Kind, Tokens
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, spelled_out, text_of
 
@@ -47,10 +47,21 @@ class GeminiReader(Reader):
         return self.prompt_or_summary is not None
 
     def read(self, record: Json) -> None:
-        if self.prompt_or_summary:
-            self.decide(self.prompt_or_summary, record)
+        own = self.memory.own
+        waiting, self.prompt_or_summary = self.prompt_or_summary, None
+        if waiting and words_of(record) == THANKS_FOR_THE_SUMMARY:
+            self.note_time(waiting.get("timestamp"))
+            self.add(self.key_for(waiting["id"]), Kind.COMPACTION, words_of(waiting))
+            own[STAGE] = COPYING
+        elif waiting:
+            own.pop(STAGE, None)
+            self.read_message(waiting)
+
         if "id" in record:
-            self.read_line(record)
+            if own.get(STAGE) == REOPENED and record.get("type") == "user" and words_of(record):
+                self.prompt_or_summary = record
+            elif own.get(STAGE) != COPYING or "tokens" in record:
+                self.read_message(record)
         elif "sessionId" in record:
             self.read_heading(record)
         else:
@@ -68,16 +79,12 @@ class GeminiReader(Reader):
         if heading.get("kind") == "subagent":
             self.memory.subagent = self.memory.conversation
             self.memory.conversation = as_name(self.path.parent.name)
-        self.memory.folder = self.project_folder()
+        # The transcript has only a hash of the folder, but a file above `chats` names it.
+        marker = self.path.parent.parent / ".project_root"
+        folder = marker.read_text(encoding="utf-8", errors="replace") if marker.is_file() else ""
+        self.memory.folder = as_text(folder.strip())
         for message in as_objects(heading.get("messages")):
             self.read_message(message)
-
-    def project_folder(self) -> str:
-        """The transcript has only a hash of it, but a file above `chats` names it."""
-        marker = self.path.parent.parent / ".project_root"
-        if not marker.is_file():
-            return ""
-        return as_text(marker.read_text(encoding="utf-8", errors="replace").strip())
 
     def read_change(self, record: Json) -> None:
         settings = as_object(record.get("$set"))
@@ -90,31 +97,10 @@ class GeminiReader(Reader):
             if words:
                 self.change_text(self.key_for(update.get("id")), words)
         if "$rewindTo" in record:
-            self.read_rewind(self.key_for(record["$rewindTo"]))
-
-    def read_rewind(self, key: str) -> None:
-        """The CLI itself takes back a prompt whose request failed. That was still asked."""
-        if key != self.memory.own.get(UNANSWERED):
-            self.rewind_to(key)
-
-    def read_line(self, message: Json) -> None:
-        stage = self.memory.own.get(STAGE)
-        if stage == COPYING and "tokens" not in message:
-            return
-        if stage == REOPENED and message.get("type") == "user" and words_of(message):
-            self.prompt_or_summary = message
-        else:
-            self.read_message(message)
-
-    def decide(self, message: Json, following: Json) -> None:
-        self.prompt_or_summary = None
-        if words_of(following) == THANKS_FOR_THE_SUMMARY:
-            self.note_time(message.get("timestamp"))
-            self.add(self.key_for(message["id"]), Kind.COMPACTION, words_of(message))
-            self.memory.own[STAGE] = COPYING
-        else:
-            self.memory.own.pop(STAGE, None)
-            self.read_message(message)
+            key = self.key_for(record["$rewindTo"])
+            # The CLI itself takes back a prompt whose request failed. That was still asked.
+            if key != self.memory.own.get(UNANSWERED):
+                self.rewind_to(key)
 
     def read_message(self, message: Json) -> None:
         self.note_time(message.get("timestamp"))
@@ -125,27 +111,24 @@ class GeminiReader(Reader):
             case "user":
                 self.memory.own[UNANSWERED] = key
                 self.add_prompt(key, text)
-                self.add(self.key_for(id, "added"), Kind.NOTICE, added_to(message))
+                added = list(filter(is_added, parts_of(message.get("content"))))
+                self.add(self.key_for(id, "added"), Kind.NOTICE, text_of(added))
             case "gemini":
                 self.memory.own.pop(UNANSWERED, None)
                 self.add(key, Kind.ANSWER, text)
-                self.read_usage(key, message)
+                usage = as_object(message.get("tokens"))
+                if usage:
+                    self.memory.model = as_name(message.get("model")) or self.memory.model
+                    cached = as_count(usage.get("cached"))
+                    uncached = max(0, as_count(usage.get("input")) - cached)
+                    output = as_count(usage.get("output")) + as_count(usage.get("thoughts"))
+                    self.add_reply(key, Tokens(uncached, output, cache_read=cached))
                 for call in as_objects(message.get("toolCalls")):
                     self.read_call(id, call)
-            case "error":
-                self.add(key, Kind.NOTICE, text, trouble=trouble_in(text))
-            case "info" | "warning":
+            case "error" if "API Error" in text:
+                self.add_trouble(key, text, is_limit=bool(LIMIT_WORDS.search(text)))
+            case "error" | "info" | "warning":
                 self.add(key, Kind.NOTICE, text)
-
-    def read_usage(self, key: str, message: Json) -> None:
-        usage = as_object(message.get("tokens"))
-        if not usage:
-            return
-        self.memory.model = as_name(message.get("model")) or self.memory.model
-        cached = as_count(usage.get("cached"))
-        uncached = max(0, as_count(usage.get("input")) - cached)
-        output = as_count(usage.get("output")) + as_count(usage.get("thoughts"))
-        self.add_reply(key, Tokens(uncached, output, cache_read=cached))
 
     def read_call(self, message_id: object, call: Json) -> None:
         tool = as_name(call.get("name"))
@@ -163,7 +146,11 @@ class GeminiReader(Reader):
         )
         if call.get("status") not in ENDED:
             return
-        output = output_of(call)
+        answers = [
+            as_object(part.get("functionResponse")) for part in as_objects(call.get("result"))
+        ]
+        responses = [as_object(answer.get("response")) for answer in answers]
+        output = "\n".join(spelled_out(value) for each in responses for value in each.values())
         exited_badly = bool(command and EXIT_CODE.search(output))
         self.add(
             self.key_for(message_id, "result", call_id),
@@ -191,24 +178,6 @@ def words_of(message: Json) -> str:
     said = [part for part in parts if not is_added(part) and not part.get("thought")]
     words, attached, _ = text_of(said).partition(ATTACHED_FILES)
     return words.rstrip("\n") if attached else words
-
-
-def added_to(message: Json) -> str:
-    return text_of([part for part in parts_of(message.get("content")) if is_added(part)])
-
-
-def trouble_in(text: str) -> Trouble:
-    if "API Error" not in text:
-        return Trouble.NONE
-    return Trouble.LIMIT if LIMIT_WORDS.search(text) else Trouble.ERROR
-
-
-def output_of(call: Json) -> str:
-    texts = []
-    for part in as_objects(call.get("result")):
-        response = as_object(as_object(part.get("functionResponse")).get("response"))
-        texts += [spelled_out(value) for value in response.values()]
-    return "\n".join(texts)
 
 
 def edits_of(tool: str, arguments: Json) -> list[Edit]:

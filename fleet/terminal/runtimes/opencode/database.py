@@ -12,8 +12,13 @@ from operator import itemgetter
 from pathlib import Path
 
 from fleet.errors import Problem
-from fleet.terminal.payloads import Json
-from fleet.terminal.transcripts.stores import FileStore, Glance, Line, Lines, not_a_transcript
+from fleet.terminal.transcripts.stores import (
+    FileStore,
+    Glance,
+    TranscriptLine,
+    TranscriptLines,
+    not_a_transcript,
+)
 from fleet.terminal.transcripts.values import parsed
 
 SQLITE_MARK = b"SQLite format 3\0"
@@ -27,14 +32,18 @@ CHANGED = """
 """
 
 
-class Conversation(Lines):
+class Conversation(TranscriptLines):
     def __init__(self, database: sqlite3.Connection, id: str) -> None:
         self.database = database
         self.id = id
 
-    def starting_at(self, offset: int) -> Iterator[Line]:
+    def starting_at(self, offset: int) -> Iterator[TranscriptLine]:
         if offset == 0:
-            yield from self.heading()
+            query = "SELECT parent_id, directory, time_created FROM session WHERE id = ?"
+            for parent, folder, created in self.database.execute(query, (self.id,)):
+                time = {"created": created}
+                info = {"id": self.id, "parentID": parent, "directory": folder, "time": time}
+                yield TranscriptLine({"info": info, "messages": []}, end=1, size=0)
         changes = self.database.execute(CHANGED, (self.id, offset // IN_ONE_MILLISECOND))
         for changed, messages in groupby(changes.fetchall(), key=itemgetter(1)):
             for end, (id, _) in enumerate(messages, changed * IN_ONE_MILLISECOND + 1):
@@ -44,26 +53,15 @@ class Conversation(Lines):
     def seal_at(self, offset: int) -> str:
         return ""  # a conversation's id is never used again
 
-    def heading(self) -> Iterator[Line]:
-        query = "SELECT parent_id, directory, time_created FROM session WHERE id = ?"
-        for parent, folder, created in self.database.execute(query, (self.id,)):
-            time = {"created": created}
-            info = {"id": self.id, "parentID": parent, "directory": folder, "time": time}
-            yield Line({"info": info, "messages": []}, end=1, size=0)
-
-    def message(self, id: str, end: int) -> Line:
+    def message(self, id: str, end: int) -> TranscriptLine:
         rows = self.database.execute("SELECT id, data FROM message WHERE id = ?", (id,)).fetchall()
         rows += self.database.execute(
             "SELECT id, data FROM part WHERE message_id = ? ORDER BY id", (id,)
         )
-        info, *parts = [with_id(*row) for row in rows]
+        records = [(row_id, parsed(str(data))) for row_id, data in rows]
+        info, *parts = [record and record | {"id": row_id} for row_id, record in records]
         record = {"info": info, "parts": parts} if info else None
-        return Line(record, end, sum(len(data) for _, data in rows))
-
-
-def with_id(id: str, data: str) -> Json | None:
-    record = parsed(str(data))
-    return record and record | {"id": id}
+        return TranscriptLine(record, end, sum(len(data) for _, data in rows))
 
 
 @contextmanager
@@ -88,7 +86,7 @@ class DatabaseStore(FileStore):
     """Any other path is a file that `opencode export` wrote."""
 
     @contextmanager
-    def open(self, path: Path) -> Iterator[Lines]:
+    def open(self, path: Path) -> Iterator[TranscriptLines]:
         if is_database(path.parent):
             with connected(path.parent) as database:
                 yield Conversation(database, path.name)

@@ -16,7 +16,11 @@ WARNING_SIGN = "△"
 
 def read(screen: Screen) -> str:
     """The text of the dialog that is open, if one is."""
-    panel = panel_at_the_bottom(screen)
+    bottom = max((y for y, line in enumerate(screen.lines) if line), default=-1)
+    top = bottom + 1
+    while top > 0 and PANEL.match(screen.lines[top - 1]):
+        top -= 1
+    panel = [inside(row) for row in screen.rows[top : bottom + 1]]
     if KEY_HINT.search(" ".join(row.text for row in panel)):
         return "\n".join(filter(None, lines_of(panel)))
     is_ours = all(line.startswith(" ") for line in screen.filled())
@@ -35,14 +39,6 @@ def menu(dialog: str) -> Menu | None:
     return read_menu(question.splitlines(), pointer=r"❯(?= \d+\. )")
 
 
-def panel_at_the_bottom(screen: Screen) -> list[Row]:
-    bottom = max((y for y, line in enumerate(screen.lines) if line), default=-1)
-    top = bottom + 1
-    while top > 0 and PANEL.match(screen.lines[top - 1]):
-        top -= 1
-    return [inside(row) for row in screen.rows[top : bottom + 1]]
-
-
 def inside(row: Row) -> Row:
     """From the bar to where the page shows again. A sidebar may stand beyond that."""
     start = row.text.index("┃") + 1
@@ -56,30 +52,21 @@ def inside(row: Row) -> Row:
 def lines_of(panel: list[Row]) -> list[str]:
     lines = [row.text.rstrip() for row in panel]
     if not "".join(lines).lstrip().startswith(WARNING_SIGN):
-        return [with_pointer(row) for row in panel]
+        for y, line in enumerate(lines):
+            if re.match(r"  \d+\. ", line) and is_highlighted(panel[y], 2):
+                lines[y] = f"❯{line[1:]}"
+        return lines
     for y in reversed(range(len(panel))):
-        buttons = buttons_in(panel[y])
-        if "❯" in buttons:
-            return [*(line.removeprefix("  ") for line in lines[:y]), buttons]
+        buttons = []
+        for phrase in PHRASE.finditer(panel[y].text):
+            if BEGINS_HINTS.match(phrase[0]):
+                break
+            pointer = "❯ " if is_highlighted(panel[y], phrase.start()) else ""
+            buttons.append(f"{pointer}[{phrase[0]}]")
+        if any("❯" in button for button in buttons):
+            return [*(line.removeprefix("  ") for line in lines[:y]), "  ".join(buttons)]
     return lines
 
 
 def is_highlighted(row: Row, x: int) -> bool:
     return row.styles[x].background != row.styles[0].background
-
-
-def with_pointer(row: Row) -> str:
-    line = row.text.rstrip()
-    if re.match(r"  \d+\. ", line) and is_highlighted(row, 2):
-        return f"❯{line[1:]}"
-    return line
-
-
-def buttons_in(row: Row) -> str:
-    buttons = []
-    for phrase in PHRASE.finditer(row.text):
-        if BEGINS_HINTS.match(phrase[0]):
-            break
-        pointer = "❯ " if is_highlighted(row, phrase.start()) else ""
-        buttons.append(f"{pointer}[{phrase[0]}]")
-    return "  ".join(buttons)

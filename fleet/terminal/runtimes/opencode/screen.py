@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from fleet.terminal.composer import new_line
 from fleet.terminal.menus import Menu
-from fleet.terminal.runtime import Runtime
+from fleet.terminal.runtime import UNKNOWN_MODE, Runtime
 from fleet.terminal.runtimes.opencode import dialogs
 from fleet.terminal.screen import PaneState, Reading, Screen, clip, unwrap, utf16_length
 
@@ -24,6 +24,7 @@ WORKING = re.compile(r"esc\s+(again\s+to\s+)?interrupt|[■⬝]{8}")
 SUGGESTION = re.compile(r"(Ask anything|Run a command)(…|\.\.\.)")
 ALIASES = {"/clear": "/new", "/summarize": "/compact", "/quit": "/exit", "/q": "/exit"}
 COMPACTION_RULE = r"^ +─+ Compaction ─"
+LABEL = re.compile(r"[\w-]+( auto)?")
 
 
 class Box(NamedTuple):
@@ -54,12 +55,14 @@ class OpenCodeScreen(Runtime):
 
     def read(self, screen: Screen) -> Reading:
         box = find_box(screen)
-        if not box or not has_cursor(screen, box):
+        cursor = screen.cursor
+        # A picker leaves the composer drawn, and takes its cursor.
+        if not box or (cursor and not (cursor.visible and cursor.y in box.text_rows)):
             dialog = dialogs.read(screen)
             return Reading(PaneState.DIALOG if dialog else PaneState.UNKNOWN, dialog=dialog)
         reading = read_box(screen, box)
-        is_working = WORKING.search(" ".join(screen.filled(box.edge + 1)))
-        if is_working or is_starting(screen, box):
+        is_starting = not box.text_at(screen, box.edge - 1)
+        if is_starting or WORKING.search(" ".join(screen.filled(box.edge + 1))):
             return reading._replace(state=PaneState.BUSY)
         return reading
 
@@ -74,32 +77,42 @@ class OpenCodeScreen(Runtime):
     def outcome(self, action: str, before: Reading, after: Reading) -> tuple[bool, str] | None:
         if after.state != PaneState.READY:
             return None
+        lines = after.transcript
         if action == "clear":
-            return self.outcome_of_clear(after)
-        if new_line(self.compacted, before.transcript, after.transcript):
+            drawn = "".join(lines)
+            is_start_screen = self.banner in drawn and not re.search(r"[┃▣]", drawn)
+            return (True, "the screen shows a new conversation") if is_start_screen else None
+        if new_line(self.compacted, before.transcript, lines):
             return True, "the screen shows a compaction"
-        return failure_of_compaction(before.transcript, after.transcript)
-
-    def outcome_of_clear(self, after: Reading) -> tuple[bool, str] | None:
-        """Only the start screen has the logo and nothing else."""
-        drawn = "".join(after.transcript)
-        if self.banner in drawn and not re.search(r"[┃▣]", drawn):
-            return True, "the screen shows a new conversation"
+        if not new_line(COMPACTION_RULE, before.transcript, lines):
+            return None
+        # An error stands in a box below the rule. An interruption is named in the closing line.
+        rule = max(y for y, line in enumerate(lines) if re.match(COMPACTION_RULE, line))
+        for line in lines[rule + 1 :]:
+            is_error = line.lstrip().startswith("┃") and line.strip(" ┃")
+            if is_error or re.match(r" +▣ .* interrupted$", line):
+                return False, line.strip(" ┃▣")
         return None
 
+    # Modes: its agent, such as Plan, and whether it approves by itself. Its composer shows both.
 
-def failure_of_compaction(
-    before: tuple[str, ...], after: tuple[str, ...]
-) -> tuple[bool, str] | None:
-    """An error stands in a box below the rule. An interruption is named in the closing line."""
-    if not new_line(COMPACTION_RULE, before, after):
-        return None
-    rule = max(y for y, line in enumerate(after) if re.match(COMPACTION_RULE, line))
-    for line in after[rule + 1 :]:
-        is_error = line.lstrip().startswith("┃") and line.strip(" ┃")
-        if is_error or re.match(r" +▣ .* interrupted$", line):
-            return False, line.strip(" ┃▣")
-    return None
+    mode_flags: tuple[str, ...] = ("--agent", "--auto")
+
+    def mode_shown(self, screen: Screen) -> str:
+        box = find_box(screen)
+        label, dot, _ = (box.text_at(screen, box.edge - 1) if box else "").partition(" · ")
+        if not dot:
+            return ""
+        return label.lower() if LABEL.fullmatch(label) else UNKNOWN_MODE
+
+    def with_mode(self, arguments: list[str], mode: str, resumes: bool) -> list[str] | None:
+        """A name is shown with capitals of its own, so one that the flags give is kept."""
+        if mode == UNKNOWN_MODE:
+            return None
+        shown, *auto = mode.split()
+        agent = next((word for word in arguments if word.lower() == shown), shown)
+        wanted = [["--agent", agent], *(["--auto"] for _ in auto)]
+        return self.flags.setting(self.mode_flags, wanted, arguments)
 
 
 def find_box(screen: Screen) -> Box | None:
@@ -110,35 +123,22 @@ def find_box(screen: Screen) -> Box | None:
     drawn = LOWER_EDGE.match(screen.lines[edge])
     assert drawn
     box = Box(*drawn.span(1), top=edge, edge=edge)
-    while box.top > 0 and is_in_box(screen, box, box.top - 1):
-        box = box._replace(top=box.top - 1)
+
+    def tint(y: int) -> list[str]:
+        return [style.background for style in screen.rows[y].styles[box.left + 1 : box.left + 2]]
+
+    # A past prompt and the command menu have a bar too, but the first in another colour.
+    for y in reversed(range(edge)):
+        has_bar = screen.lines[y].startswith("┃", box.left)
+        if not has_bar or is_in_menu(screen, box, y) or tint(y) != tint(edge - 1):
+            break
+        box = box._replace(top=y)
     return box if box.text_rows else None
-
-
-def is_in_box(screen: Screen, box: Box, y: int) -> bool:
-    """A past prompt and the command menu have a bar too, but the first in another colour."""
-    if screen.lines[y][box.left : box.left + 1] != "┃" or is_in_menu(screen, box, y):
-        return False
-    return backgrounds(screen, box, y) == backgrounds(screen, box, box.edge - 1)
-
-
-def backgrounds(screen: Screen, box: Box, y: int) -> list[str]:
-    return [style.background for style in screen.rows[y].styles[box.left + 1 : box.left + 2]]
 
 
 def is_in_menu(screen: Screen, box: Box, y: int) -> bool:
     line = clip(screen.lines[y], box.right)
     return bool(re.fullmatch(r"┃ \S.*┃", line[box.left :]))
-
-
-def has_cursor(screen: Screen, box: Box) -> bool:
-    """A picker leaves the composer drawn, and takes its cursor."""
-    cursor = screen.cursor
-    return cursor is None or (cursor.visible and cursor.y in box.text_rows)
-
-
-def is_starting(screen: Screen, box: Box) -> bool:
-    return not box.text_at(screen, box.edge - 1)
 
 
 def read_box(screen: Screen, box: Box) -> Reading:
@@ -154,12 +154,14 @@ def read_box(screen: Screen, box: Box) -> Reading:
     above = [clip(line, box.right).rstrip() for line in screen.lines[:menu_top]]
     typed_width = screen.cursor.x - box.left - MARGIN if screen.cursor else len(composer)
     is_bare_command = composer.startswith("/") and typed_width <= len(composer.split()[0])
+    # Enter runs the menu's first row, which is `/review` when there is nothing to compact.
+    is_offered = screen.lines[menu_top].split()[1:2] == [ALIASES.get(composer, composer)]
     return Reading(
         PaneState.DRAFT if composer or typed_width else PaneState.READY,
         composer,
         transcript=tuple(filter(None, above)),
         clipped=len(lines) >= TALLEST,
-        menu_astray=is_bare_command and not is_offered(composer, screen.lines[menu_top]),
+        menu_astray=is_bare_command and not is_offered,
     )
 
 
@@ -172,8 +174,3 @@ def shows_suggestion(screen: Screen, box: Box) -> bool:
     model = screen.rows[box.edge - 1]
     dot = model.text.find("·")
     return dot < 0 or screen.rows[y].styles[x].colour == model.styles[dot].colour
-
-
-def is_offered(command: str, first_row: str) -> bool:
-    """Enter runs the menu's first row, which is `/review` when there is nothing to compact."""
-    return first_row.split()[1:2] == [ALIASES.get(command, command)]

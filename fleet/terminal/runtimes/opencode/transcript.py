@@ -6,9 +6,9 @@ from pathlib import Path
 
 from fleet.terminal.payloads import Json, as_object, as_objects
 from fleet.terminal.runtimes.opencode.database import DatabaseStore, is_database
-from fleet.terminal.runtimes.opencode.stops import stop_in
+from fleet.terminal.runtimes.opencode.hooks import stop_in
 from fleet.terminal.transcripts import patches
-from fleet.terminal.transcripts.entries import Edit, Kind, Tokens, Trouble
+from fleet.terminal.transcripts.entries import Edit, Kind, Tokens
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text
 
@@ -35,7 +35,11 @@ class OpenCodeReader(Reader):
         info = as_object(record.get("info"))
         self.note_milliseconds(as_object(info.get("time")).get("created"))
         if "messages" in record:
-            self.read_heading(info)
+            id = as_name(info.get("id"))
+            parent = as_name(info.get("parentID"))
+            self.memory.conversation = parent or id
+            self.memory.subagent = id if parent else ""
+            self.memory.folder = as_text(info.get("directory"))
             for message in as_objects(record["messages"]):
                 self.read(message)
         elif info.get("role") == "user":
@@ -46,13 +50,6 @@ class OpenCodeReader(Reader):
     def note_milliseconds(self, written: object) -> None:
         if isinstance(written, int) and 0 < written < LATEST_MILLISECOND:
             self.now = datetime.fromtimestamp(written / 1000, UTC)
-
-    def read_heading(self, info: Json) -> None:
-        id = as_name(info.get("id"))
-        parent = as_name(info.get("parentID"))
-        self.memory.conversation = parent or id
-        self.memory.subagent = id if parent else ""
-        self.memory.folder = as_text(info.get("directory"))
 
     def read_prompt(self, info: Json, parts: list[Json]) -> None:
         """For a skill, our plugin has noted what was typed. The text is then the skill's own."""
@@ -70,19 +67,6 @@ class OpenCodeReader(Reader):
 
     def read_reply(self, info: Json, parts: list[Json]) -> None:
         key = key_of(info.get("id"))
-        self.read_usage(key, info)
-        if info.get("summary") is True:
-            self.read_summary(key, info, parts)
-        else:
-            for part in parts:
-                self.read_part(part)
-        error = as_object(info.get("error"))
-        if error and error.get("name") != "MessageAbortedError":
-            stop = stop_in({"name": error.get("name"), "data": as_object(error.get("data"))})
-            trouble = Trouble.LIMIT if stop.is_limit else Trouble.ERROR
-            self.add(key_of(key, "error"), Kind.NOTICE, stop.message, trouble=trouble)
-
-    def read_usage(self, key: str, info: Json) -> None:
         usage = as_object(info.get("tokens"))
         cache = as_object(usage.get("cache"))
         tokens = Tokens(
@@ -95,17 +79,21 @@ class OpenCodeReader(Reader):
             self.memory.model = as_name(info.get("modelID")) or self.memory.model
             self.add_reply(key, tokens)
 
-    def read_summary(self, key: str, info: Json, parts: list[Json]) -> None:
-        if info.get("finish") and not info.get("error"):
+        if info.get("summary") is not True:
+            for part in parts:
+                if part.get("type") == "text":
+                    self.note_milliseconds(as_object(part.get("time")).get("start"))
+                    self.add(key_of(part.get("id")), Kind.ANSWER, as_text(part.get("text")))
+                elif part.get("type") == "tool":
+                    self.read_call(part, as_object(part.get("state")))
+        elif info.get("finish") and not info.get("error"):
             texts = [as_text(part.get("text")) for part in texts_among(parts)]
             self.add(key, Kind.COMPACTION, "\n".join(texts))
 
-    def read_part(self, part: Json) -> None:
-        if part.get("type") == "text":
-            self.note_milliseconds(as_object(part.get("time")).get("start"))
-            self.add(key_of(part.get("id")), Kind.ANSWER, as_text(part.get("text")))
-        elif part.get("type") == "tool":
-            self.read_call(part, as_object(part.get("state")))
+        error = as_object(info.get("error"))
+        if error and error.get("name") != "MessageAbortedError":
+            stop = stop_in({"name": error.get("name"), "data": as_object(error.get("data"))})
+            self.add_trouble(key_of(key, "error"), stop.message, stop.is_limit)
 
     def read_call(self, part: Json, state: Json) -> None:
         if state.get("status") == "pending":  # its arguments are still to come
