@@ -6,15 +6,8 @@ from typing import Any
 
 from fleet.errors import Problem
 from fleet.home import write_file
-from fleet.install import checkouts, hook_lines, ledger, status_line
-from fleet.install.places import (
-    Env,
-    has_tracked_settings,
-    overriding_path,
-    path_of,
-    settings_in,
-    settings_path,
-)
+from fleet.install import hook_lines, ledger, places, status_line
+from fleet.install.places import Env, has_tracked_settings, path_of, settings_in, settings_path
 from fleet.repo import git
 from fleet.terminal.runtime import Json, Runtime, Skill
 from fleet.terminal.settings_files import merged, save
@@ -65,7 +58,7 @@ def install(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -> 
     """Returns what the user should be told."""
     write_everything(runtime, project, list(skills), None)
     if project:
-        record(runtime, project, asked_for=True)
+        ledger.add(runtime, project, asked_for=True)
     path = settings_path(runtime, project)
     return [f"Installed hooks and skills for {runtime.label} in {path}."]
 
@@ -73,10 +66,14 @@ def install(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -> 
 def prepare(runtime: Runtime, project: Path, skills: Iterable[Skill], env: Env = None) -> None:
     """Give an agent's worktree what the user's own install does not give it."""
     if is_installed(runtime, None, env) and not is_installed(runtime, project):
-        write_all_but_hooks_and_skills(runtime, project, list(skills), env)
+        if not has_tracked_settings(runtime, project):
+            ours = our_settings(runtime, project, list(skills))
+            ours.pop(runtime.hooks_key, None)
+            write_settings(runtime, project, ours, env)
+        write_files(runtime, project, runtime.extra_files(for_project=True), env)
     else:
         write_everything(runtime, project, list(skills), env)
-    record(runtime, project, asked_for=False)
+    ledger.add(runtime, project, asked_for=False)
 
 
 def write_everything(runtime: Runtime, project: Path | None, skills: list[Skill], env: Env) -> None:
@@ -92,16 +89,6 @@ def write_everything(runtime: Runtime, project: Path | None, skills: list[Skill]
     write_files(runtime, project, our_files(runtime, project, skills), env)
 
 
-def write_all_but_hooks_and_skills(
-    runtime: Runtime, project: Path, skills: list[Skill], env: Env
-) -> None:
-    if not has_tracked_settings(runtime, project):
-        ours = our_settings(runtime, project, skills)
-        ours.pop(runtime.hooks_key, None)
-        write_settings(runtime, project, ours, env)
-    write_files(runtime, project, runtime.extra_files(for_project=True), env)
-
-
 def our_settings(runtime: Runtime, project: Path | None, skills: list[Skill]) -> Json:
     extra = runtime.extra_settings(skills, for_project=bool(project))
     settings: Json = merged(runtime.settings(hook_lines.command_for(runtime)), extra)
@@ -114,7 +101,11 @@ def write_settings(runtime: Runtime, project: Path | None, ours: Json, env: Env)
     theirs = runtime.without_our_rules(without_our_hooks(before) or {})
     key = runtime.status_line_key
     if key in ours:
-        theirs[key] = status_line_for(runtime, project, theirs, ours.pop(key), env)
+        line = ours.pop(key)
+        their_line = their_status_line(runtime, project, theirs, env)
+        if their_line:
+            line = status_line.shared(line, their_line, is_borrowed=their_line != theirs.get(key))
+        theirs[key] = line
     save(path, merged(theirs, ours), before)
     if project:
         share_overriding_status_line(runtime, project)
@@ -125,11 +116,6 @@ def write_files(runtime: Runtime, project: Path | None, files: dict[str, str], e
         write_file(path_of(runtime, project, name, env), text, 0o644)
     if project:
         git.exclude(project, runtime.name, [runtime.settings_file, *files])
-
-
-def record(runtime: Runtime, project: Path, asked_for: bool) -> None:
-    main = checkouts.in_main_checkout(project)
-    ledger.add(runtime, ledger.Entry(str(project), str(main), asked_for))
 
 
 # The status line
@@ -147,17 +133,8 @@ def their_status_line(
     return next(filter(status_line.is_usable, lines), None)
 
 
-def status_line_for(
-    runtime: Runtime, project: Path | None, own: Json, ours: Json, env: Env
-) -> Json:
-    theirs = their_status_line(runtime, project, own, env)
-    if not theirs:
-        return ours
-    return status_line.shared(ours, theirs, is_borrowed=theirs != own.get(runtime.status_line_key))
-
-
 def share_overriding_status_line(runtime: Runtime, project: Path) -> None:
-    path = overriding_path(runtime, project)
+    path = places.overriding_path(runtime, project)
     if not path:
         return
     key = runtime.status_line_key

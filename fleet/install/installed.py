@@ -16,7 +16,7 @@ from fleet.terminal.runtime import Json, Runtime
 
 OPENING_BYTES = 4096
 INTERPRETER = re.compile(r"#!(/\S+)")
-FALLBACK = re.compile(r"^fleet=(.+)", re.MULTILINE)  # in `hook.sh`
+FALLBACK = re.compile(r"^fleet=(.+)", re.MULTILINE)  # in `fleet/hooks/hook.sh`
 
 
 class Handler(NamedTuple):

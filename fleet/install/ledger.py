@@ -7,35 +7,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet.home import home, write_file
+from fleet.install import places
 from fleet.terminal.runtime import Runtime
 
 
-class Entry(NamedTuple):
+class Install(NamedTuple):
     project: str
     main_checkout: str  # it may hold settings for the project, and outlive it
     asked_for: bool  # by a person, and not only made for a launch
 
 
-def folder_of(runtime: Runtime) -> Path:
-    return home() / "installs" / runtime.name
-
-
 def file_of(runtime: Runtime, project: Path) -> Path:
     digest = hashlib.sha256(os.fsencode(project.resolve())).hexdigest()
-    return folder_of(runtime) / f"{digest[:16]}.json"
+    return home() / "installs" / runtime.name / f"{digest[:16]}.json"
 
 
-def read(file: Path) -> Entry:
-    return Entry(**json.loads(file.read_text()))
+def entries(runtime: Runtime) -> list[Install]:
+    files = (home() / "installs" / runtime.name).glob("*.json")
+    return sorted(Install(**json.loads(file.read_text())) for file in files)
 
 
-def entries(runtime: Runtime) -> list[Entry]:
-    return sorted(read(file) for file in folder_of(runtime).glob("*.json"))
-
-
-def add(runtime: Runtime, entry: Entry) -> None:
-    file = file_of(runtime, Path(entry.project))
-    if entry.asked_for or not file.exists():
+def add(runtime: Runtime, project: Path, asked_for: bool) -> None:
+    file = file_of(runtime, project)
+    if asked_for or not file.exists():
+        entry = Install(str(project), str(places.in_main_checkout(project)), asked_for)
         write_file(file, json.dumps(entry._asdict()))
 
 

@@ -1,5 +1,7 @@
 """Registering `fleet mcp` with a runtime, and taking it out again. `places` explains the arguments."""
 
+import os
+from collections.abc import Callable
 from pathlib import Path
 
 from fleet.errors import Problem
@@ -11,11 +13,6 @@ from fleet.terminal.payloads import as_list, as_object
 from fleet.terminal.runtime import MCP_SERVER, Json, Runtime
 
 AGENTS_ONLY = "--agents-of"  # every session of the runtime starts it, whether it is ours or not
-
-
-def entry_for(runtime: Runtime) -> Json:
-    """It names the state folder, since a runtime may give its servers none of our variables."""
-    return runtime.mcp_entry(fleet_program(), ["mcp", AGENTS_ONLY, str(home())])
 
 
 def is_ours(entry: object) -> bool:
@@ -30,7 +27,7 @@ def is_ours(entry: object) -> bool:
 def file_of(runtime: Runtime, project: Path | None) -> Path:
     if project:
         return project / runtime.mcp_file
-    is_moved = places.is_moved(runtime)
+    is_moved = bool(os.environ.get(runtime.folder_variable))
     return places.path_of(runtime, None, runtime.user_mcp_file(is_moved))
 
 
@@ -63,8 +60,10 @@ def register(runtime: Runtime, project: Path | None) -> list[str]:
     """Returns what the user should be told."""
     check(runtime, project)
     path = file_of(runtime, project)
-    settings_files.set_entry(path, runtime.mcp_key, MCP_SERVER, entry_for(runtime))
-    allow(runtime, project)
+    # It names the state folder, since a runtime may give its servers none of our variables.
+    entry = runtime.mcp_entry(fleet_program(), ["mcp", AGENTS_ONLY, str(home())])
+    settings_files.set_entry(path, runtime.mcp_key, MCP_SERVER, entry)
+    change_permissions(runtime, project, settings_files.merged)
     if project:
         git.exclude(project, f"{runtime.name}-mcp", [runtime.mcp_file])
     return [f"Registered the MCP server in {path}. A runtime that is running needs a restart."]
@@ -80,21 +79,16 @@ def unregister(runtime: Runtime, project: Path | None) -> list[str]:
     if not is_ours(servers_in(runtime, path).get(MCP_SERVER)):
         return []
     settings_files.set_entry(path, runtime.mcp_key, MCP_SERVER, None)
-    disallow(runtime, project)
+    change_permissions(runtime, project, settings_files.unmerged)
     if project:
         git.exclude(project, f"{runtime.name}-mcp", [])
     return [f"Removed the MCP server from {path}."]
 
 
-def allow(runtime: Runtime, project: Path | None) -> None:
+def change_permissions(
+    runtime: Runtime, project: Path | None, change: Callable[[Json, Json], Json]
+) -> None:
     path = places.settings_path(runtime, project)
     before = places.settings_in(runtime, path)
     ours = runtime.mcp_permissions(for_project=bool(project))
-    settings_files.save(path, settings_files.merged(before, ours), before)
-
-
-def disallow(runtime: Runtime, project: Path | None) -> None:
-    path = places.settings_path(runtime, project)
-    before = places.settings_in(runtime, path)
-    ours = runtime.mcp_permissions(for_project=bool(project))
-    settings_files.save(path, settings_files.unmerged(before, ours), before)
+    settings_files.save(path, change(before, ours), before)

@@ -1,4 +1,4 @@
-"""Where a runtime looks for its settings and skills.
+"""Where a runtime looks for its settings and skills. Some look in the main checkout of a worktree.
 
 A `project` of None means the user's own. `env` is the environment that the runtime runs in, which
 may move those; by default it is ours.
@@ -8,7 +8,6 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from fleet.install import checkouts
 from fleet.repo import git
 from fleet.terminal.runtime import Json, Runtime
 from fleet.terminal.settings_files import read_settings
@@ -33,10 +32,6 @@ def root_and_rest(runtime: Runtime, project: Path | None, name: str, env: Env) -
     return Path(env.get("HOME") or Path.home()), Path(name)
 
 
-def is_moved(runtime: Runtime) -> bool:
-    return bool(os.environ.get(runtime.folder_variable))
-
-
 def settings_path(runtime: Runtime, project: Path | None, env: Env = None) -> Path:
     if not project:
         return path_of(runtime, None, runtime.user_settings_file, env)
@@ -44,12 +39,12 @@ def settings_path(runtime: Runtime, project: Path | None, env: Env = None) -> Pa
 
 
 def settings_folder(runtime: Runtime, project: Path) -> Path:
-    return checkouts.in_main_checkout(project) if runtime.reads_only_main_checkout else project
+    return in_main_checkout(project) if runtime.reads_only_main_checkout else project
 
 
 def overriding_path(runtime: Runtime, project: Path) -> Path | None:
     """The settings file, if there is one, whose status line the runtime prefers to a project's."""
-    main = checkouts.main_checkout(project) if runtime.prefers_main_checkout else None
+    main = main_checkout(project) if runtime.prefers_main_checkout else None
     if not main or git.is_tracked(main, runtime.settings_file):
         return None
     return main / runtime.settings_file
@@ -61,3 +56,18 @@ def settings_in(runtime: Runtime, path: Path) -> Json:
 
 def has_tracked_settings(runtime: Runtime, project: Path) -> bool:
     return git.is_tracked(settings_folder(runtime, project), runtime.settings_file)
+
+
+def main_checkout(project: Path) -> Path | None:
+    """None outside git, and for a bare repository."""
+    common = git.answer(project, "rev-parse", "--git-common-dir")
+    folder = (project / common).resolve()
+    if not common or folder.name != ".git":
+        return None
+    return folder.parent
+
+
+def in_main_checkout(project: Path) -> Path:
+    """The folder that stands in the main checkout where `project` stands in its own."""
+    main = main_checkout(project)
+    return main / git.answer(project, "rev-parse", "--show-prefix") if main else project

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fleet import install
 from fleet.errors import Problem
-from fleet.install import checkouts, hook_lines, ledger, mcp_server, places
+from fleet.install import hook_lines, ledger, mcp_server, places
 from fleet.repo import git
 from fleet.terminal.runtime import Json, Runtime, Skill
 from fleet.terminal.settings_files import save, unmerged
@@ -17,32 +17,23 @@ def uninstall(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -
     """From one project, or from the user's settings. It reports nothing if nothing was there."""
     skills = list(skills)
     about_the_server = mcp_server.unregister(runtime, project)
-    if project:
-        return [*from_project(runtime, project, skills), *about_the_server]
-    return [*from_user(runtime, skills), *about_the_server]
-
-
-def from_user(runtime: Runtime, skills: list[Skill]) -> list[str]:
-    path = places.settings_path(runtime, None)
-    if serves_another_home(runtime, path):
-        return only_our_hooks(runtime, path)
-    had_settings = remove_settings(runtime, path, runtime.extra_settings(skills, for_project=False))
-    had_files = remove_files(runtime, None, list(install.our_files(runtime, None, skills)))
-    remove_empty_folders(runtime, None, runtime.user_settings_file)
-    return [f"Removed hooks and skills from {path.parent}."] if had_settings or had_files else []
-
-
-def serves_another_home(runtime: Runtime, path: Path) -> bool:
-    commands = install.commands_in(runtime, places.settings_in(runtime, path))
-    return any(map(hook_lines.is_anothers, commands))
-
-
-def only_our_hooks(runtime: Runtime, path: Path) -> list[str]:
+    path = places.settings_path(runtime, project)
     before = places.settings_in(runtime, path)
-    theirs = install.without_our_hooks(before)
-    save(path, theirs, before)
-    said = f"Removed hooks from {path}. The skills stay, for another FLEET_HOME."
-    return [said] if theirs != before else []
+    if any(map(hook_lines.is_anothers, install.commands_in(runtime, before))):
+        if project:
+            ledger.remove(runtime, project)
+        theirs = install.without_our_hooks(before)
+        save(path, theirs, before)
+        had_any = theirs != before
+        note = f"Removed hooks from {path}. The skills stay, for another FLEET_HOME."
+    elif project:
+        return [*from_project(runtime, project, skills), *about_the_server]
+    else:
+        had_any = remove_settings(runtime, path, runtime.extra_settings(skills, for_project=False))
+        had_any |= remove_files(runtime, None, list(install.our_files(runtime, None, skills)))
+        remove_empty_folders(runtime, None, runtime.user_settings_file)
+        note = f"Removed hooks and skills from {path.parent}."
+    return [note, *about_the_server] if had_any else about_the_server
 
 
 def everywhere(runtime: Runtime, skills: list[Skill], worktrees: Iterable[Path] = ()) -> list[str]:
@@ -52,8 +43,13 @@ def everywhere(runtime: Runtime, skills: list[Skill], worktrees: Iterable[Path] 
     """
     notes = uninstall(runtime, None, skills)
     for entry in ledger.entries(runtime):
-        if not Path(entry.project).is_dir():
-            notes += after_deleted_project(runtime, entry, skills)
+        if Path(entry.project).is_dir():
+            continue
+        ledger.remove(runtime, Path(entry.project))
+        # A worktree that is gone may have left settings in the main checkout.
+        main = Path(entry.main_checkout)
+        if main.is_dir() and not has_any(main, install.our_files(runtime, main, skills)):
+            notes += uninstall(runtime, main, skills)
     entries = ledger.entries(runtime)
     asked_for = {Path(entry.project).resolve() for entry in entries if entry.asked_for}
     known = {Path(entry.project).resolve() for entry in entries}
@@ -69,19 +65,7 @@ def everywhere(runtime: Runtime, skills: list[Skill], worktrees: Iterable[Path] 
     return notes
 
 
-def after_deleted_project(runtime: Runtime, entry: ledger.Entry, skills: list[Skill]) -> list[str]:
-    """A worktree that is gone may have left settings in the main checkout."""
-    ledger.remove(runtime, Path(entry.project))
-    main = Path(entry.main_checkout)
-    if main.is_dir() and not has_any(main, install.our_files(runtime, main, skills)):
-        return uninstall(runtime, main, skills)
-    return []
-
-
 def from_project(runtime: Runtime, project: Path, skills: list[Skill]) -> list[str]:
-    if serves_another_home(runtime, places.settings_path(runtime, project)):
-        ledger.remove(runtime, project)
-        return only_our_hooks(runtime, places.settings_path(runtime, project))
     names = list(install.our_files(runtime, project, skills))
     extra = runtime.extra_settings(skills, for_project=True)
     notes = []
@@ -97,7 +81,16 @@ def from_project(runtime: Runtime, project: Path, skills: list[Skill]) -> list[s
     had_files = remove_files(runtime, project, names)
     git.exclude(project, runtime.name, [])
     ledger.remove(runtime, project)
-    settle_overriding_status_line(runtime, project)
+
+    # The main checkout's status line stays shared for as long as any install depends on it.
+    overriding = places.overriding_path(runtime, project)
+    main = places.main_checkout(project)
+    if overriding and main and not install.is_installed(runtime, main):
+        others = [Path(entry.project) for entry in ledger.entries(runtime)]
+        if any(places.overriding_path(runtime, other) == overriding for other in others):
+            install.share_overriding_status_line(runtime, project)
+        else:
+            remove_settings(runtime, overriding, {})
     if not (had_settings or had_files):
         return []
     return [f"Removed hooks and skills from {project}.", *notes]
@@ -107,24 +100,12 @@ def others_that_read(runtime: Runtime, folder: Path, project: Path, names: list[
     """The other worktrees that we have installed into, and whose hooks lie in `folder`."""
     if not runtime.reads_only_main_checkout:
         return []
-    return [
-        other
-        for other in checkouts.in_other_checkouts(project)
-        if has_any(other, names) and places.settings_folder(runtime, other).resolve() == folder
-    ]
-
-
-def settle_overriding_status_line(runtime: Runtime, project: Path) -> None:
-    """It stays shared for as long as any install depends on it."""
-    path = places.overriding_path(runtime, project)
-    main = checkouts.main_checkout(project)
-    if not path or not main or install.is_installed(runtime, main):
-        return
-    others = [Path(entry.project) for entry in ledger.entries(runtime)]
-    if any(places.overriding_path(runtime, other) == path for other in others):
-        install.share_overriding_status_line(runtime, project)
-    else:
-        remove_settings(runtime, path, {})
+    listing = git.answer(project, "worktree", "list", "--porcelain").splitlines()
+    tops = [line.removeprefix("worktree ") for line in listing if line.startswith("worktree ")]
+    below = git.answer(project, "rev-parse", "--show-prefix")
+    installed = [Path(top, below) for top in tops if has_any(Path(top, below), names)]
+    others = [each for each in installed if not each.samefile(project)]
+    return [each for each in others if places.settings_folder(runtime, each).resolve() == folder]
 
 
 def has_any(project: Path, names: Iterable[str]) -> bool:
