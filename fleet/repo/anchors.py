@@ -67,16 +67,24 @@ def probe(
     root = worktree
     with noting_failure(found, "git"):
         root = git.root(worktree)
-        found |= read_history(root, list(shas), since)
+        branch, tip, dirty = git.status(root)
+        history = Anchors(branch=branch, tip=tip, dirty=dirty)
+        history["commits"] = git.log(root, limit=15) if tip else []
+        history["known_commits"] = git.known_commits(root, list(shas))
+        if since and tip and since != tip:
+            base = git.answer(root, "merge-base", since, tip) if git.SHA.fullmatch(since) else ""
+            history["rewritten"] = not base.startswith(since)
+            history["new_commits"] = git.log(root, f"{base}..{tip}", limit=50) if base else []
+        found |= history
     if not worktree.is_dir():
         return spelled(found)
 
     with noting_failure(found, "files"):
         watch_files(found, root, worktree, list(cited))
     with noting_failure(found, "shipped"):
-        found["shipped"] = listing(root / "docs/tasks/completed")
+        found["shipped"] = sorted(path.name for path in root.glob("docs/tasks/completed/[!.]*"))
     with noting_failure(found, "ongoing"):
-        found["ongoing"] = listing(root / "docs/tasks/ongoing")
+        found["ongoing"] = sorted(path.name for path in root.glob("docs/tasks/ongoing/[!.]*"))
     with noting_failure(found, "gates"):
         found["gates"] = gate_commands(root / "substrate.yaml")
     with noting_failure(found, "items"):
@@ -84,7 +92,10 @@ def probe(
     found["project"] = {}
     for name, argv in (project or {}).items():
         with noting_failure(found, f"anchor {name}"):
-            found["project"][name] = abridged(git.run(worktree, argv))
+            line = " ".join(git.run(worktree, argv).split())
+            if len(line) > LONGEST_VALUE:  # with a digest, a change in its tail still shows
+                line = f"{line[:LONGEST_VALUE]}… ({fingerprints.digest(line.encode())})"
+            found["project"][name] = line
     return spelled(found)
 
 
@@ -94,18 +105,6 @@ def noting_failure(found: Anchors, name: str) -> Iterator[None]:
         yield
     except (ProbeFailed, OSError, ValueError, RecursionError) as error:
         found["failed"][name] = one_line(spelled(str(error)), LONGEST_VALUE)
-
-
-def read_history(root: Path, shas: list[str], since: str) -> Anchors:
-    branch, tip, dirty = git.status(root)
-    found = Anchors(branch=branch, tip=tip, dirty=dirty)
-    found["commits"] = git.log(root, limit=15) if tip else []
-    found["known_commits"] = git.known_commits(root, shas)
-    if since and tip and since != tip:
-        base = git.merge_base(root, since, tip)
-        found["rewritten"] = not base.startswith(since)
-        found["new_commits"] = git.log(root, f"{base}..{tip}", limit=50) if base else []
-    return found
 
 
 def watch_files(found: Anchors, root: Path, worktree: Path, cited: list[str]) -> None:
@@ -125,18 +124,6 @@ def watch_files(found: Anchors, root: Path, worktree: Path, cited: list[str]) ->
     found["files"] = {name: files[name] for name in listed if name in files}
     if len(dirty) > MOST_FILES or len(files) > len(found["files"]):
         found["inventory"] = Inventory(dirty[:MOST_WATCHED], files).pack()
-
-
-def abridged(output: str) -> str:
-    """Output on one line. A long one ends in a digest, so that a change in its tail still shows."""
-    line = " ".join(output.split())
-    if len(line) <= LONGEST_VALUE:
-        return line
-    return f"{line[:LONGEST_VALUE]}… ({fingerprints.digest(line.encode())})"
-
-
-def listing(folder: Path) -> list[str]:
-    return sorted(path.name for path in folder.glob("[!.]*"))
 
 
 def gate_commands(path: Path) -> dict[str, str]:

@@ -34,10 +34,6 @@ class Fingerprint(NamedTuple):
     size: str = ""
     stamp: str = ""
 
-    @classmethod
-    def of(cls, text: str) -> "Fingerprint":
-        return cls(*text.split(":"))
-
     @property
     def is_whole(self) -> bool:
         return not self.stamp and int(self.size or 0) <= HASHED_BYTES
@@ -52,8 +48,8 @@ def compare(before: str | None, after: str | None) -> Verdict:
     """None stands for a file that the probe did not look at."""
     if before is None or after is None:
         return Verdict.UNVERIFIED
-    old = Fingerprint.of(shorten(before))
-    new = Fingerprint.of(shorten(after))
+    old = Fingerprint(*shorten(before).split(":"))
+    new = Fingerprint(*shorten(after).split(":"))
     if old.is_whole and new.is_whole:
         return Verdict.SAME if old == new else Verdict.CHANGED
     if old.size != new.size:
@@ -67,8 +63,8 @@ def compare(before: str | None, after: str | None) -> Verdict:
 
 def digests(root: Path, worktree: Path, names: list[str]) -> dict[str, str]:
     """Each name's fingerprint. Paths outside the repository are left out: they are not ours."""
-    reader = Reader(root, worktree)
-    found = {name: reader.fingerprint(name) for name in dict.fromkeys(names)}
+    hasher = FileHasher(root, worktree)
+    found = {name: hasher.fingerprint(name) for name in dict.fromkeys(names)}
     return {name: fingerprint for name, fingerprint in found.items() if fingerprint is not None}
 
 
@@ -76,7 +72,7 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-class Reader:
+class FileHasher:
     """Reads the files of one probe. It works on plain strings, as pathlib would double its time."""
 
     def __init__(self, root: Path, worktree: Path) -> None:

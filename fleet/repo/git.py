@@ -93,13 +93,6 @@ def log(folder: Path, *words: str, limit: int) -> list[str]:
     return paths(folder, "log", f"-{limit}", "--format=%h %s", *words)
 
 
-def merge_base(folder: Path, sha: str, tip: str) -> str:
-    """The last commit that the two share, or nothing."""
-    if not SHA.fullmatch(sha):
-        return ""
-    return answer(folder, "merge-base", sha, tip)
-
-
 def known_commits(folder: Path, shas: list[str]) -> list[str]:
     shas = [sha for sha in shas if SHA.fullmatch(sha)]
     if not shas:
@@ -151,11 +144,8 @@ def exclude(folder: Path, label: str, names: list[str]) -> None:
         if text and not text.endswith("\n"):
             text += "\n"
         prefix = on_disk(answer(folder, "rev-parse", "--show-prefix"))
-        text += start + "".join(f"/{as_pattern(prefix + name)}\n" for name in names) + end
+        # Escaped, since a folder may be named `[locale]`
+        patterns = [re.sub(r"[][*?\\]", r"\\\g<0>", f"/{prefix}{name}") for name in names]
+        text += start + "".join(each.replace("\n", "?") + "\n" for each in patterns) + end
     if text != old:
         write_file(path, text.encode(errors="surrogateescape"), 0o644)
-
-
-def as_pattern(path: str) -> str:
-    """One of gitignore's that matches this path, as with a folder named `[locale]`."""
-    return re.sub(r"[][*?\\]", r"\\\g<0>", path).replace("\n", "?")

@@ -54,32 +54,25 @@ def read(worktree: Path) -> Reflog:
         status = file_of(worktree).stat()
     except OSError:  # a reftable has none
         file_of.cache_clear()
-        return ask_git(worktree)
-    return as_of(worktree, status.st_ino, status.st_size, status.st_mtime_ns)
+        return ask_git.__wrapped__(worktree)
+    return ask_git(worktree, status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 @lru_cache(maxsize=1024)
 def file_of(worktree: Path) -> Path:
-    return worktree / on_disk(
-        git.git(worktree, "rev-parse", "--git-path", "logs/HEAD").rstrip("\n")
-    )
+    place = git.git(worktree, "rev-parse", "--git-path", "logs/HEAD")
+    return worktree / on_disk(place.rstrip("\n"))
 
 
 @lru_cache(maxsize=64)
-def as_of(worktree: Path, *_version: int) -> Reflog:
-    return ask_git(worktree)
-
-
-def ask_git(worktree: Path) -> Reflog:
-    entries = git.paths(
+def ask_git(worktree: Path, *_version: int) -> Reflog:
+    moves = []
+    for entry in git.paths(
         worktree, "log", "-g", f"-{MOST_MOVES}", "--date=unix", FORMAT, "HEAD", "--"
-    )
-    if not entries:
+    ):
+        sha, selector, why, subject = entry.split("\n", 3)
+        at = selector.rpartition("{")[2].removesuffix("}")
+        moves.append(Move(sha, int(at), why, subject))
+    if not moves:
         raise ProbeFailed("git keeps no reflog here")
-    return Reflog([move_in(entry) for entry in entries])
-
-
-def move_in(entry: str) -> Move:
-    sha, selector, why, subject = entry.split("\n", 3)
-    at = selector.rpartition("{")[2].removesuffix("}")
-    return Move(sha, int(at), why, subject)
+    return Reflog(moves)

@@ -41,11 +41,8 @@ def briefing_path(worktree: str, agent: str) -> Path:
 def briefings_of(worktree: str, agent: str) -> list[Path]:
     """Its own, and those of transfers to it. None behind a link, which could lead anywhere."""
     own = briefing_path(worktree, agent)
-    if (
-        not worktree
-        or not own.parent.is_dir()
-        or any(each.is_symlink() for each in own.parents[:2])
-    ):
+    is_behind_a_link = any(each.is_symlink() for each in own.parents[:2])
+    if not worktree or not own.parent.is_dir() or is_behind_a_link:
         return []
     return [*own.parent.glob(own.name), *own.parent.glob(f"{agent}.transfer-*.md")]
 
@@ -106,17 +103,13 @@ def remove_if_unchanged(path: Path, content: bytes) -> bool:
         return True
     found = read_version(aside, len(content))
     if found and found.content != content:
-        put_back(aside, path)
+        # Unlike a rename, a link replaces no newer file. If it fails, `waiting` finds this one.
+        with suppress(OSError):
+            path.hardlink_to(aside)
+            aside.unlink()
         return False
     aside.unlink(missing_ok=True)
     return True
-
-
-def put_back(aside: Path, path: Path) -> None:
-    """Unlike a rename, a link replaces no newer file. If it fails, `waiting` finds this one."""
-    with suppress(OSError):
-        path.hardlink_to(aside)
-        aside.unlink()
 
 
 def waiting(path: Path) -> list[Path]:

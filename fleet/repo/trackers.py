@@ -22,29 +22,25 @@ class Item(TypedDict):
 
 def open_items(root: Path) -> list[Item]:
     for marker, argv in COMMANDS.items():
-        if (root / marker).exists():
-            # A stray byte is left for `spelled`: written out, it would be a broken JSON escape.
-            output = output_of(root, argv, timeout=15).decode(errors="surrogateescape")
-            return parse(output, argv[0])
-    return [from_file(path) for path in sorted(root.glob("docs/tasks/ongoing/*/bead.md"))]
+        if not (root / marker).exists():
+            continue
+        # A stray byte is left for `spelled`: written out, it would be a broken JSON escape.
+        output = output_of(root, argv, timeout=15).decode(errors="surrogateescape")
+        try:
+            listing = json.loads(output, strict=False)
+            rows = listing["data"] if isinstance(listing, dict) else listing
+            items = [
+                Item(id=str(row["id"]), title=str(row["title"] or ""), status=str(row["status"]))
+                for row in rows or []
+            ]
+        except (ValueError, KeyError, TypeError) as error:
+            raise ProbeFailed(f"{argv[0]} printed something other than a list of items") from error
+        return [item for item in items if item["status"] not in FINISHED]
 
-
-def parse(output: str, program: str) -> list[Item]:
-    try:
-        listing = json.loads(output, strict=False)
-        rows = listing["data"] if isinstance(listing, dict) else listing
-        items = [from_row(row) for row in rows or []]
-    except (ValueError, KeyError, TypeError) as error:
-        raise ProbeFailed(f"{program} printed something other than a list of items") from error
-    return [item for item in items if item["status"] not in FINISHED]
-
-
-def from_row(row: dict[str, object]) -> Item:
-    return Item(id=str(row["id"]), title=str(row["title"] or ""), status=str(row["status"]))
-
-
-def from_file(path: Path) -> Item:
-    text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
-    heading = re.search(r"(?m)^# +(.+)", text)
-    title = heading[1].strip() if heading else ""
-    return Item(id=path.parent.name, title=title, status="open")
+    items = []
+    for path in sorted(root.glob("docs/tasks/ongoing/*/bead.md")):
+        text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
+        heading = re.search(r"(?m)^# +(.+)", text)
+        title = heading[1].strip() if heading else ""
+        items.append(Item(id=path.parent.name, title=title, status="open"))
+    return items

@@ -22,21 +22,12 @@ def split(text: str) -> tuple[list[str], str, int]:
     if len(rules) >= 2:
         start, end = rules[:2]
         block = lines[start + 1 : end]
-        if may_stand_above(lines[:start]) and begins_with_a_field(block):
+        above = [line.strip() for line in lines[:start] if line.strip()]
+        is_at_the_top = start < LATEST_START and all(line.startswith("# ") for line in above)
+        first = next((line for line in block if line.strip() and not line.startswith("#")), "")
+        if is_at_the_top and FIELD.match(first):
             return block, "\n".join(lines[end + 1 :]), end + 2
     return [], text, 1
-
-
-def may_stand_above(lines: list[str]) -> bool:
-    filled = [line.strip() for line in lines if line.strip()]
-    return len(lines) < LATEST_START and all(line.startswith("# ") for line in filled)
-
-
-def begins_with_a_field(block: list[str]) -> bool:
-    for line in block:
-        if line.strip() and not line.startswith("#"):
-            return bool(FIELD.match(line))
-    return False
 
 
 def read(block: list[str], comments: bool = False) -> dict[str, Value]:
@@ -94,11 +85,8 @@ def as_yaml(first: str, more: list[str]) -> Value | None:
 
 def write(fields: dict[str, str]) -> str:
     """Front matter that `read` gives back unchanged."""
-    lines = [f"{key}: {quoted_if_need_be(text)}" for key, text in fields.items()]
+    lines = []
+    for key, text in fields.items():
+        is_plain = "\n" not in text and value(text, [], comments=False) == text
+        lines.append(f"{key}: {text if is_plain else json.dumps(text, ensure_ascii=False)}")
     return "\n".join([RULE, *lines, RULE])
-
-
-def quoted_if_need_be(text: str) -> str:
-    if "\n" not in text and value(text, [], comments=False) == text:
-        return text
-    return json.dumps(text, ensure_ascii=False)

@@ -1,7 +1,6 @@
 """The inside of a paragraph: its words, its code and its links."""
 
 import re
-from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +10,6 @@ from fleet.text.cost import MOST_MARKS, marks_in
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_inline import StateInline
-    from markdown_it.token import Token
 
 # CommonMark reads these as emphasis, which would change a fact.
 MARKS_OF_A_NAME = re.compile(
@@ -61,21 +59,19 @@ def spans(markdown: str) -> list[Span]:
     if not 0 < marks_in(markdown) + markdown.count("&") <= MOST_MARKS:
         return [Span(markdown)]
     (paragraph,) = reader().parseInline(markdown)
-    return list(flattened(paragraph.children or []))
-
-
-def flattened(tokens: list["Token"]) -> Iterator[Span]:
+    found = []
     link = ""
     strong = False
-    for token in tokens:
+    for token in paragraph.children or []:
         match token.type:
             case "link_open" | "link_close":
                 link = str(token.attrs.get("href", ""))
             case "strong_open" | "strong_close":
                 strong = token.type == "strong_open"
             case "softbreak" | "hardbreak":
-                yield Span("\n", Style.TEXT, link, strong)
+                found.append(Span("\n", Style.TEXT, link, strong))
             case "code_inline":
-                yield Span(token.content, Style.CODE, link, strong)
+                found.append(Span(token.content, Style.CODE, link, strong))
             case "text" | "image" if token.content:
-                yield Span(token.content, Style.TEXT, link, strong)
+                found.append(Span(token.content, Style.TEXT, link, strong))
+    return found

@@ -53,11 +53,6 @@ def indentation(text: str) -> int:
     return len(text) - len(text.lstrip())
 
 
-def closes_fence(text: str, mark: str) -> bool:
-    text = text.strip()
-    return text.startswith(mark) and not text.strip(mark[0])
-
-
 def scan(text: str, first: int = 1) -> Scan:
     lines: list[Line] = []
     fence_mark = ""
@@ -66,7 +61,9 @@ def scan(text: str, first: int = 1) -> Scan:
     opened_at = 0
     for number, raw in enumerate(text.split("\n"), first):
         if fence_mark:
-            if closes_fence(raw, fence_mark) and indentation(raw) < fence_indent + 4:
+            bare = raw.strip()
+            closes_it = bare.startswith(fence_mark) and not bare.strip(fence_mark[0])
+            if closes_it and indentation(raw) < fence_indent + 4:
                 fence_mark = ""
             lines.append(Line(number, raw, "", fenced=True, is_fence_mark=not fence_mark))
         elif not in_comment and ("```" in raw or "~~~" in raw) and (fence := FENCE.match(raw)):
@@ -95,24 +92,15 @@ def without_comments(raw: str, commented: bool) -> tuple[str, bool]:
             if end < 0:
                 return "".join(kept), True
             position = end + len(COMMENT_END)
-        opening = next_comment(raw, position)
-        if not opening:
+        marks = CODE_OR_COMMENT.finditer(raw, position)
+        opening = next((mark for mark in marks if mark[0] == COMMENT_START), None)
+        # As in CommonMark, only a comment that starts its line may run on to later ones.
+        runs_on = opening and raw.find(COMMENT_END, opening.end()) < 0
+        if not opening or (runs_on and opening.start() != indentation(raw)):
             return "".join([*kept, raw[position:]]), False
         kept.append(raw[position : opening.start()])
         position = opening.end()
         commented = True
-
-
-def next_comment(raw: str, position: int) -> re.Match[str] | None:
-    for found in CODE_OR_COMMENT.finditer(raw, position):
-        if found[0] != COMMENT_START:
-            continue
-        ends_on_this_line = raw.find(COMMENT_END, found.end()) >= 0
-        # As in CommonMark, only a comment that starts its line may run on to later ones.
-        if ends_on_this_line or found.start() == indentation(raw):
-            return found
-        break
-    return None
 
 
 def refuse_deep_nesting(lines: list[Line]) -> None:

@@ -47,23 +47,20 @@ def start_of(day: date, zone: tzinfo | None) -> datetime:
 
 def past_moment(text: str, now: datetime) -> datetime:
     """Days begin, and times are read, in the zone of `now`."""
+    words = " ".join(text.lower().split())
+    ago = AGO.fullmatch(words)
     try:
-        moment = read_moment(" ".join(text.lower().split()), now)
+        if words in DAYS_BACK:
+            moment = start_of(now.date() - timedelta(days=DAYS_BACK[words]), now.tzinfo)
+        elif ago and ago[2] in UNITS:
+            moment = now.astimezone(UTC) - float(ago[1]) * UNITS[ago[2]]
+        else:
+            moment = datetime.fromisoformat(words.upper())
+            moment = moment.replace(tzinfo=moment.tzinfo or now.tzinfo).astimezone(UTC)
     except (ValueError, OverflowError):
         detail = f"{text[:80]!r} is not a time that can be read. Give one such as {EXAMPLES}."
         raise Problem("bad-request", detail) from None
     if moment > now:
-        raise Problem(
-            "bad-request", f"{text[:80]!r} is in the future. Give a time that has passed."
-        )
+        detail = f"{text[:80]!r} is in the future. Give a time that has passed."
+        raise Problem("bad-request", detail)
     return moment
-
-
-def read_moment(words: str, now: datetime) -> datetime:
-    if words in DAYS_BACK:
-        return start_of(now.date() - timedelta(days=DAYS_BACK[words]), now.tzinfo)
-    ago = AGO.fullmatch(words)
-    if ago and ago[2] in UNITS:
-        return now.astimezone(UTC) - float(ago[1]) * UNITS[ago[2]]
-    moment = datetime.fromisoformat(words.upper())
-    return moment.replace(tzinfo=moment.tzinfo or now.tzinfo).astimezone(UTC)

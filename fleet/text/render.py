@@ -1,6 +1,6 @@
 """Markdown to HTML in which nothing runs, nothing loads and `<placeholder>` stays as typed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from html import escape
 
 from fleet.text.cost import MOST_LINES, Allowance, TooCostly
@@ -16,15 +16,26 @@ TAGS = {
 CHUNK = 8_000
 
 
-def render(text: str, link: Callable[[str], str | None] | None = None) -> str:
-    """`link` may rewrite or drop the address of each link."""
+def render(text: str) -> str:
     import nh3  # with the parsers, several megabytes that an idle service does without
 
-    def rewrite(tag: str, attribute: str, value: str) -> str | None:
-        return link(value) if link and attribute == "href" else value
+    from fleet.text.converter import converter
 
+    text = with_unix_newlines(text)
+    pieces = []
+    if text.count("\n") > MOST_LINES:
+        pieces.append(as_typed(text))
+    else:
+        allowance = Allowance()
+        md = converter(allowance)
+        for chunk in chunks(text):
+            try:
+                with allowance.for_chunk(chunk):
+                    pieces.append(md.reset().convert(chunk))
+            except (TooCostly, RecursionError):
+                pieces.append(as_typed(chunk))
     return nh3.clean(
-        "\n".join(converted(with_unix_newlines(text))),
+        "\n".join(pieces),
         tags=TAGS,
         attributes={"a": {"href"}, "ol": {"start"}, "input": {"checked"}},
         set_tag_attribute_values={
@@ -32,27 +43,8 @@ def render(text: str, link: Callable[[str], str | None] | None = None) -> str:
             "pre": {"tabindex": "0"},
             "table": {"tabindex": "0"},
         },
-        attribute_filter=rewrite,
         url_schemes={"http", "https", "mailto"},
     )
-
-
-def converted(text: str) -> Iterator[str]:
-    """Each chunk's HTML, not yet cleaned."""
-    from fleet.text.converter import converter
-
-    if text.count("\n") > MOST_LINES:
-        yield as_typed(text)
-        return
-    allowance = Allowance()
-    md = converter(allowance)
-    for chunk in chunks(text):
-        try:
-            with allowance.for_chunk(chunk):
-                html = md.reset().convert(chunk)
-        except (TooCostly, RecursionError):
-            html = as_typed(chunk)
-        yield html
 
 
 def chunks(text: str) -> Iterator[str]:

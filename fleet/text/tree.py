@@ -135,17 +135,13 @@ def opened_by(token: "Token", parent: Block) -> Block:
         block.ordered = token.tag == "ol"
     elif kind is Kind.ITEM:
         block.ordered = parent.ordered
-        block.lines = without_item_mark(lines)
+        first, *rest = lines
+        mark = ITEM_MARK.match(first)
+        width = mark.end() if mark else 0
+        block.lines = [first[width:], *(line[min(width, indentation(line)) :] for line in rest)]
     elif kind is Kind.QUOTE:
         block.lines = [QUOTE_MARK.sub("", line) for line in lines]
     return block
-
-
-def without_item_mark(lines: list[str]) -> list[str]:
-    first, *rest = lines
-    mark = ITEM_MARK.match(first)
-    width = mark.end() if mark else 0
-    return [first[width:], *(line[min(width, indentation(line)) :] for line in rest)]
 
 
 def plain(markdown: str) -> str:
