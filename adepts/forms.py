@@ -10,7 +10,6 @@ from django.urls import reverse
 from adepts import workpads
 from adepts.models import Workpad
 from adepts.workpad import pathspecs
-from adepts.workpad.answers import VersionedText
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.web.base_form import ActionForm, Button, FilterForm, Layout, choices, hidden_text
@@ -43,15 +42,14 @@ class RosterFilter(FilterForm):
     sort = forms.ChoiceField(label="Sort by", required=False, choices=choices(ORDERS))
 
     def narrow(self, domains: list[Domain]) -> list[Domain]:
+        shown = []
+        for domain in domains:
+            text = " ".join([domain["slug"], domain["title"], domain["summary"], *domain["covers"]])
+            has_the_status = self.chosen.get("status") in (None, "", domain["state"])
+            if has_the_status and self.chosen.get("q", "").lower() in text.lower():
+                shown.append(domain)
         field, largest_first = ORDERS[self.chosen.get("sort") or "name"]
-        return sorted(filter(self.admits, domains), key=itemgetter(field), reverse=largest_first)
-
-    def admits(self, domain: Domain) -> bool:
-        status = self.chosen.get("status")
-        if status and status != domain["state"]:
-            return False
-        text = " ".join([domain["slug"], domain["title"], domain["summary"], *domain["covers"]])
-        return self.chosen.get("q", "").lower() in text.lower()
+        return sorted(shown, key=itemgetter(field), reverse=largest_first)
 
 
 class WhoKnows(FilterForm):
@@ -166,14 +164,12 @@ class ReplaceHandoff(DomainForm):
         except Problem as problem:
             if problem.code != "handoff-changed":
                 raise
-            self.show_rival(problem.extra["current"])
+            # Once it is shown, it has been read, and may be replaced.
+            current = problem.extra["current"]
+            self.rival = current["text"]
+            self.data = {**self.request.POST.dict(), "version": current["version"]}
             detail = "handoff.md changed meanwhile. Merge what it says now, then replace it."
             raise Problem("handoff-changed", detail, 409) from problem
-
-    def show_rival(self, current: VersionedText) -> None:
-        """Once it is shown, it has been read, and may be replaced."""
-        self.rival = current["text"]
-        self.data = {**self.request.POST.dict(), "version": current["version"]}
 
     def outcome_of(self, answer: Answer) -> Outcome:
         if answer["changed"]:
@@ -231,14 +227,5 @@ class RemoveWorkpad(ActionForm[Workpad]):
         return Outcome("Removed from the list. No file was touched.", reverse("workpads"))
 
 
-BY_OPERATION = {
-    form.operation: form
-    for form in (
-        RegenerateTemplate,
-        FoundDomain,
-        AddJournalEntry,
-        ReplaceHandoff,
-        VerifyDomain,
-        MigrateDomain,
-    )
-}
+DOMAIN_FORMS = (FoundDomain, AddJournalEntry, ReplaceHandoff, VerifyDomain, MigrateDomain)
+BY_OPERATION = {form.operation: form for form in (RegenerateTemplate, *DOMAIN_FORMS)}

@@ -1,4 +1,4 @@
-"""What this app asks of a host. `apps.py` names the function that does each."""
+"""What this app asks of a host. `adepts.workpads` has the function that does each."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -58,7 +58,7 @@ class Element:
         return f"<{self.tag}{pairs}>{html}{closing}"
 
 
-class Reader(HTMLParser):
+class TreeParser(HTMLParser):
     """Reads only what `render` gives, which is clean and closes every tag."""
 
     def __init__(self, html: str) -> None:
@@ -87,18 +87,6 @@ class Linker:
     targets: dict[str, str]  # the host found these files, by the names that the text gives them
     prefix: str
     anchors: set[str] = field(default_factory=set)
-
-    def name_headings(self, document: Element) -> None:
-        """As on GitHub, a repeated heading gets a number."""
-        seen: Counter[str] = Counter()
-        for heading in document.walk():
-            if heading.tag not in HEADINGS:
-                continue
-            plain = anchor_of(heading.text)
-            anchor = f"{plain}-{seen[plain]}" if seen[plain] else plain
-            seen[plain] += 1
-            self.anchors.add(anchor)
-            heading.attributes["id"] = self.prefix + anchor
 
     def url_of(self, address: str) -> str | None:
         if OPENS_ELSEWHERE.match(address):
@@ -154,7 +142,14 @@ def linked_html(
     if targets is None:
         documents = (name for name in references.names(text) if name.endswith(".md"))
         targets = {name: posixpath.join(folder, name) for name in documents}
-    document = Reader(render(text)).document
+    document = TreeParser(render(text)).document
     linker = Linker(workpad, targets, prefix)
-    linker.name_headings(document)
+    seen: Counter[str] = Counter()
+    for heading in document.walk():
+        if heading.tag in HEADINGS:
+            plain = anchor_of(heading.text)
+            anchor = f"{plain}-{seen[plain]}" if seen[plain] else plain  # as on GitHub
+            seen[plain] += 1
+            linker.anchors.add(anchor)
+            heading.attributes["id"] = prefix + anchor
     return mark_safe(linker.inside(document))  # clean HTML, with every text and value escaped again

@@ -7,12 +7,10 @@ from ninja import Field, Schema
 
 from adepts import schemas, workpads
 from adepts.models import Workpad
+from adepts.workpad.operations import Json
 from fleet.access import Caller
 from fleet.web.api import ANYONE, OPERATORS, PEOPLE, Name, Page
 from fleet.web.declaring import Folder, Host, InQuery, operation, tool
-
-Json = dict[str, Any]
-MOST_PATHS = 200
 
 
 class WorkpadOut(Schema):
@@ -58,7 +56,7 @@ def show_roster(caller: Caller, id: int, recent: Annotated[int, Field(ge=0)] = 0
 @operation("GET /workpads/{id}/who", ANYONE, schemas.WhoKnowsOut)
 def who_knows(caller: Caller, id: int, path: list[str]) -> Json:
     """The adept domain that covers each path, given from the top of the repository."""
-    return read(caller, id, "who", paths=path[:MOST_PATHS])
+    return read(caller, id, "who", paths=path[: workpads.MOST_PATHS])
 
 
 @operation("GET /workpads/{id}/coverage", ANYONE, schemas.CoverageOut)

@@ -20,7 +20,6 @@ from fleet.web.pages import allow, paged
 from fleet.web.submissions import earlier_outcome
 from fleet.web.submitting import go_on, submit
 
-MOST_PATHS = 200
 INSIDE_A_DOMAIN = re.compile(r"adepts/(?P<slug>[^/_.][^/]*)/")
 BRIEF_TITLES = {
     "auto": "Brief for its adept",
@@ -39,17 +38,10 @@ def workpad_list(request: Request) -> HttpResponse:
     return render(request, "adepts/workpads.html", {"page": page})
 
 
-def state_of(domain: Domain) -> str:
-    if domain["broken"]:
-        return "broken"
-    if domain["unmigrated"]:
-        return "unmigrated"
-    return str(domain["status"])
-
-
 def as_shown(domain: Domain) -> Domain:
+    state = next((flag for flag in ("broken", "unmigrated") if domain[flag]), domain["status"])
     moment = domain.get("last_active_at")
-    return {**domain, "state": state_of(domain), "active_at": moment and parse_datetime(moment)}
+    return {**domain, "state": state, "active_at": moment and parse_datetime(moment)}
 
 
 @allow(Role.COORDINATOR)
@@ -82,16 +74,8 @@ def health(request: Request, pk: int) -> HttpResponse:
     }
     paths = filters.chosen.get("paths")
     if paths:
-        context["who"] = workpads.read(workpad, "who", paths=paths[:MOST_PATHS])["items"]
+        context["who"] = workpads.read(workpad, "who", paths=paths[: workpads.MOST_PATHS])["items"]
     return render(request, "adepts/health.html", context)
-
-
-def can_verify(domain: Domain) -> bool:
-    """Whether to record the present commit would change its drift."""
-    head = domain.get("head")
-    if not head or not domain["covers"] or domain["drift"]["state"] == "current":
-        return False
-    return not (domain["verified_at"] or "").startswith(head)
 
 
 @allow(Role.COORDINATOR)
@@ -103,6 +87,10 @@ def domain(request: Request, pk: int, slug: str) -> HttpResponse:
     index = without_title(found.get("body", found["scope"]))
     handoff_fields, handoff = fields_of(found["handoff"]["text"])
     handoff = without_title(handoff)
+    head = found.get("head") or ""
+    is_verified = (found["verified_at"] or "").startswith(head) or found["drift"][
+        "state"
+    ] == "current"
     context = {
         "workpad": workpad,
         "reading": found,
@@ -110,7 +98,7 @@ def domain(request: Request, pk: int, slug: str) -> HttpResponse:
         "index": linked_html(workpad, folder, index, targets),
         "handoff": linked_html(workpad, folder, handoff, targets, prefix="handoff-"),
         "handoff_fields": handoff_fields,
-        "can_verify": can_verify(found),
+        "can_verify": head and found["covers"] and not is_verified,  # it would change the drift
         "documents": [(name, file_url(workpad, folder, name)) for name in found["documents"]],
         "journal": [(name, file_url(workpad, folder, name)) for name in found["journal"]],
         "related": [(other, f"../{other}/" in targets) for other in found["related"]],

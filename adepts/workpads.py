@@ -22,6 +22,7 @@ from fleet.repo import git
 from fleet.text import spelled
 
 READ_SECONDS = 5
+MOST_PATHS = 200  # in one question of who knows them
 FRESH_SECONDS = 60  # a briefing gives the age of an older roster
 
 
@@ -43,25 +44,19 @@ def visible_to(caller: Caller) -> QuerySet[Workpad]:
 
 def read(workpad: Workpad, operation: str, **arguments: Any) -> dict[str, Any]:
     """A fresh answer if the host gives one soon, else its last one. `read_at` tells the age."""
-    fresh = read_again(workpad, operation, arguments)
+    fresh = Worker.alive().filter(host=workpad.host).exists()
+    if fresh:
+        try:
+            jobs.UseWorkpad(workpad.pk, operation, arguments).ask(workpad.host, wait=READ_SECONDS)
+        except Problem as problem:
+            if problem.code != "no-worker":
+                raise
+            fresh = False
     reading = workpad.readings.filter(question=question(operation, arguments)).first()
     if not reading:
         detail = f"No worker on {workpad.host} has read this yet. Start one."
         raise Problem("no-worker", detail, 409)
     return {**reading.answer, "read_at": reading.created_at, "fresh": fresh}
-
-
-def read_again(workpad: Workpad, operation: str, arguments: dict[str, Any]) -> bool:
-    """Have the host store a new reading. False if it is away or too slow."""
-    if not Worker.alive().filter(host=workpad.host).exists():
-        return False
-    try:
-        jobs.UseWorkpad(workpad.pk, operation, arguments).ask(workpad.host, wait=READ_SECONDS)
-    except Problem as problem:
-        if problem.code == "no-worker":
-            return False
-        raise
-    return True
 
 
 def write(caller: Caller, workpad: Workpad, operation: str, **arguments: Any) -> dict[str, Any]:

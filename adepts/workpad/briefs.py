@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 
 from adepts.workpad import coverage, references, texts, writing
 from adepts.workpad.answers import Mention
@@ -50,7 +49,10 @@ def brief(pad: Pad, slug: str, kind: str = "auto", journal: str = "") -> str:
     if kind not in KINDS:
         raise Problem("unknown-brief", f"Use one of: {', '.join(KINDS)}.")
     folder = pad.inside("adepts", slug)
-    blanks = {"slug": slug, "folder": folder, "setting": setting(pad, journal)}
+    branch = git.answer(pad.checkout, "branch", "--show-current")
+    setting = f"The branch is {branch}. " if branch else ""
+    setting += f"The session journal is {journal}. " if journal else ""
+    blanks = {"slug": slug, "folder": folder, "setting": setting}
     if kind in ("auto", "founding") and not folder.exists():
         writing.check_slug(slug)
         return FOUNDING.format(first_step=CREATE.format(**blanks), **blanks)
@@ -59,7 +61,8 @@ def brief(pad: Pad, slug: str, kind: str = "auto", journal: str = "") -> str:
     if kind == "pack":
         return pack(pad, domain)
     if kind == "journal-section":
-        return f"## Adepts\n\n{journal_line(domain)}"
+        role = f"successor (session {domain.sessions + 1})" if domain.sessions else "founding"
+        return f"## Adepts\n\n- {slug} — {role} — {domain.summary} — adepts/{slug}/handoff.md"
     if kind == "wrap-up":
         return WRAP_UP.format(**blanks)
 
@@ -94,39 +97,23 @@ def offered(pad: Pad, domain: Domain) -> list[str]:
     return [start, "pack", "wrap-up", "journal-section"]
 
 
-def setting(pad: Pad, journal: str) -> str:
-    sentences = ""
-    branch = git.answer(pad.checkout, "branch", "--show-current")
-    if branch:
-        sentences += f"The branch is {branch}. "
-    if journal:
-        sentences += f"The session journal is {journal}. "
-    return sentences
-
-
-def journal_line(domain: Domain) -> str:
-    role = f"successor (session {domain.sessions + 1})" if domain.sessions else "founding"
-    return f"- {domain.slug} — {role} — {domain.summary} — adepts/{domain.slug}/handoff.md"
-
-
 def pack(pad: Pad, domain: Domain) -> str:
     """The index, the handoff, the drift, the must-reads and the entries that the handoff names."""
-    index, handoff, *others = packed_files(pad, domain)
-    drift = coverage.drift_text(coverage.drift(pad, domain), PACK_DRIFT_LINES)
-    blocks = [index, handoff, ("drift", drift), *others]
-    return "\n\n".join(f"===== {name} =====\n{text}" for name, text in blocks)
-
-
-def packed_files(pad: Pad, domain: Domain) -> Iterator[tuple[str, str]]:
+    names = [domain.index_name, domain.handoff_name]
+    names += [entry.path for entry in read_index(pad, domain).must_reads]
+    named = references.names(pad.read_or_nothing(domain.folder, domain.handoff_name))
+    names += [name for name in domain.journal if name in named or posixpath.basename(name) in named]
+    blocks = []
     room = PACK_BYTES
-    for name in names_to_pack(pad, domain):
+    for name in dict.fromkeys(names):
         text = packed_text(pad, domain, name)
-        size = len(text.encode())
-        if size > room:
-            yield name, "(Left out for length. Read it if you need it.)"
+        if len(text.encode()) > room:
+            text = "(Left out for length. Read it if you need it.)"
         else:
-            room -= size
-            yield name, text
+            room -= len(text.encode())
+        blocks.append((name, text))
+    blocks.insert(2, ("drift", coverage.drift_text(coverage.drift(pad, domain), PACK_DRIFT_LINES)))
+    return "\n\n".join(f"===== {name} =====\n{text}" for name, text in blocks)
 
 
 def packed_text(pad: Pad, domain: Domain, name: str) -> str:
@@ -142,15 +129,6 @@ def packed_text(pad: Pad, domain: Domain, name: str) -> str:
         return f"({problem})"
 
 
-def names_to_pack(pad: Pad, domain: Domain) -> list[str]:
-    must_reads = [entry.path for entry in read_index(pad, domain).must_reads]
-    named = references.names(pad.read_or_nothing(domain.folder, domain.handoff_name))
-    entries = [
-        name for name in domain.journal if name in named or posixpath.basename(name) in named
-    ]
-    return list(dict.fromkeys([domain.index_name, domain.handoff_name, *must_reads, *entries]))
-
-
 def sessions_using(pad: Pad, slug: str) -> list[Mention]:
     """Lines about this adept in the `## Adepts` sections of the session journals."""
     mention = re.compile(rf"\s*[-*+]\s+[*`]*{re.escape(slug)}[*`]*(\s+[—–-]|:)", re.IGNORECASE)
@@ -160,15 +138,10 @@ def sessions_using(pad: Pad, slug: str) -> list[Mention]:
         text = pad.read_or_nothing("journals", path.name)
         if slug not in text:
             continue
-        for line in filter(mention.match, adepts_section(text)):
-            found.append(Mention(path=f"journals/{path.name}", line=line.lstrip("-*+ ")))
+        is_in_the_section = False
+        for line in scan(text).lines:
+            if line.prose.startswith("#"):
+                is_in_the_section = line.prose.strip("# :").lower() == "adepts"
+            elif is_in_the_section and mention.match(line.prose):
+                found.append(Mention(path=f"journals/{path.name}", line=line.prose.lstrip("-*+ ")))
     return found
-
-
-def adepts_section(text: str) -> Iterator[str]:
-    inside = False
-    for line in scan(text).lines:
-        if line.prose.startswith("#"):
-            inside = line.prose.strip("# :").lower() == "adepts"
-        elif inside:
-            yield line.prose

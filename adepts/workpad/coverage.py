@@ -22,11 +22,46 @@ MOST_PAIRED = 20  # of the domains that cover one file
 def drift(pad: Pad, domain: Domain) -> Drift:
     """Built from `covers` as pathspecs. The command stored in handoff.md is never run."""
     sha = verified_at(pad, domain)
+    found = Drift(
+        slug=domain.slug,
+        verified_at=sha or None,
+        state="unknown",
+        why="",
+        commits=[],
+        commit_count=0,
+        uncommitted=[],
+        files=[],
+    )
+    patterns = list(domain.covers)
+    if pad.root.is_relative_to(pad.checkout):  # or a domain would drift by writing its own handoff
+        folder = pad.root if pad.root != pad.checkout else pad.root / "adepts"
+        patterns.append(f"{pathspecs.EXCLUDE}{folder.relative_to(pad.checkout)}/")
+    specs = pathspecs.for_git(patterns)
+    since = f"{sha}..HEAD"
     try:
         why = obstacle(pad, domain, sha)
-        return unknown_drift(domain, sha, why) if why else drift_since(pad, domain, sha)
+        if why:
+            return found | {"why": why}
+        commits = git.log(pad.checkout, since, "--", *specs, limit=MOST_LISTED)
+        count = len(commits)
+        if count == MOST_LISTED:
+            count = int(git.git(pad.checkout, "rev-list", "--count", since, "--", *specs))
+        changed = git.paths(
+            pad.checkout, "diff-tree", "-r", "--name-only", sha, "HEAD", "--", *specs
+        )
+        _, _, uncommitted = git.status(pad.checkout, *specs)
+        files = sorted({*changed, *uncommitted})
+        if not (files or commits or git.paths(pad.checkout, "ls-files", "--", *specs)):
+            return found | {"why": "Its covers match no file."}
     except git.ProbeFailed as error:
-        return unknown_drift(domain, sha, str(error))
+        return found | {"why": str(error)}
+    found["state"] = "drifted" if files or commits else "current"
+    return found | {
+        "commits": commits,
+        "commit_count": count,
+        "uncommitted": uncommitted,
+        "files": files,
+    }
 
 
 def obstacle(pad: Pad, domain: Domain, sha: str) -> str:
@@ -49,52 +84,6 @@ def obstacle(pad: Pad, domain: Domain, sha: str) -> str:
 def head(pad: Pad) -> str:
     """The commit that is checked out. Empty if there is none."""
     return git.answer(pad.checkout, "rev-parse", "--short", "--verify", "HEAD")
-
-
-def unknown_drift(domain: Domain, sha: str, why: str) -> Drift:
-    return Drift(
-        slug=domain.slug,
-        verified_at=sha or None,
-        state="unknown",
-        why=why,
-        commits=[],
-        commit_count=0,
-        uncommitted=[],
-        files=[],
-    )
-
-
-def drift_since(pad: Pad, domain: Domain, sha: str) -> Drift:
-    specs = pathspecs.for_git([*domain.covers, *without_the_workpad(pad)])
-    since = f"{sha}..HEAD"
-    commits = git.log(pad.checkout, since, "--", *specs, limit=MOST_LISTED)
-    commit_count = len(commits)
-    if commit_count == MOST_LISTED:
-        commit_count = int(git.git(pad.checkout, "rev-list", "--count", since, "--", *specs))
-    committed = git.paths(pad.checkout, "diff-tree", "-r", "--name-only", sha, "HEAD", "--", *specs)
-    _, _, uncommitted = git.status(pad.checkout, *specs)
-    files = sorted({*committed, *uncommitted})
-    has_drifted = bool(files or commits)
-    if not has_drifted and not git.paths(pad.checkout, "ls-files", "--", *specs):
-        return unknown_drift(domain, sha, "Its covers match no file.")
-    return Drift(
-        slug=domain.slug,
-        verified_at=sha,
-        state="drifted" if has_drifted else "current",
-        why="",
-        commits=commits,
-        commit_count=commit_count,
-        uncommitted=uncommitted,
-        files=files,
-    )
-
-
-def without_the_workpad(pad: Pad) -> list[str]:
-    """Or a domain that covers it would drift by writing its own handoff."""
-    if not pad.root.is_relative_to(pad.checkout):
-        return []
-    folder = pad.root if pad.root != pad.checkout else pad.root / "adepts"
-    return [f"{pathspecs.EXCLUDE}{folder.relative_to(pad.checkout)}/"]
 
 
 def drift_text(found: Drift, most: int | None = None) -> str:
@@ -177,61 +166,47 @@ class Coverage:
             return []
         return [pattern for pattern in pathspecs.included(patterns) if not self.matched(pattern)]
 
-    def breadth(self, domain: Domain, pattern: str) -> tuple[int, int, int]:
-        """Fewer files make a pattern stricter. Among equals, the more spelled out one is."""
-        files = less_exclusions(domain, self.matched(pattern))
-        return len(files), -len(literal_start(pattern)), -len(pattern)
-
     def who(self, path: str) -> Owners:
         """The domains that cover a path, strictest first."""
         path = posixpath.normpath(path)
-        ranked = sorted(
-            (self.breadth(domain, pattern), domain.slug)
-            for domain in self.domains
-            for pattern in pathspecs.included(domain.covers)
-            if covers(pattern, path) and less_exclusions(domain, [path])
-        )
-        slugs = list(dict.fromkeys(slug for _, slug in ranked))
+        ranked = []
+        for domain in self.domains:
+            for pattern in pathspecs.included(domain.covers):
+                if covers(pattern, path) and less_exclusions(domain, [path]):
+                    # Fewer files make a pattern stricter. Among equals, the more spelled out one is.
+                    files = len(less_exclusions(domain, self.matched(pattern)))
+                    ranked.append((files, -len(literal_start(pattern)), -len(pattern), domain.slug))
+        slugs = list(dict.fromkeys(slug for *_, slug in sorted(ranked)))
         return Owners(path=path, domain=slugs[0] if slugs else None, also=slugs[1:])
 
     def survey(self) -> Survey:
-        overlaps = self.overlaps()
-        gaps = self.gaps()
-        return Survey(
-            known=self.files is not None,
-            overlaps=overlaps[:MOST_LISTED],
-            overlap_count=len(overlaps),
-            uncovered=gaps[:MOST_LISTED],
-            uncovered_count=len(gaps),
-        )
-
-    @cached_property
-    def slugs_by_file(self) -> dict[str, set[str]]:
-        slugs = defaultdict(set)
+        owners = defaultdict(set)  # their slugs, by file
         for domain in self.domains:
             for pattern in pathspecs.included(domain.covers):
                 for path in less_exclusions(domain, self.matched(pattern)):
-                    slugs[path].add(domain.slug)
-        return dict(slugs)
+                    owners[path].add(domain.slug)
 
-    def overlaps(self) -> list[Overlap]:
-        groups = Counter(tuple(sorted(slugs)) for slugs in self.slugs_by_file.values())
         shared: Counter[tuple[str, str]] = Counter()
-        for slugs, files in groups.items():
+        for slugs, files in Counter(tuple(sorted(each)) for each in owners.values()).items():
             for pair in combinations(slugs[:MOST_PAIRED], 2):
                 shared[pair] += files
-        return [Overlap(domains=list(pair), files=files) for pair, files in shared.most_common()]
 
-    def gaps(self) -> list[Gap]:
-        """An uncovered file counts towards its outermost folder in which nothing is covered."""
-        touched = {folder for path in self.slugs_by_file for folder in folders_of(path)}
+        # An uncovered file counts towards its outermost folder in which nothing is covered.
+        touched = {folder for path in owners for folder in folders_of(path)}
         gaps: Counter[str] = Counter()
         for path in self.files or []:
-            if path in self.slugs_by_file or self.is_in_the_workpad(path):
-                continue
-            untouched = (folder for folder in folders_of(path) if folder not in touched)
-            gaps[next(untouched, path)] += 1
-        return [Gap(path=path, files=files) for path, files in gaps.most_common()]
+            is_in_the_workpad = f"{self.pad.checkout}/{path}".startswith(f"{self.pad.root}/")
+            if path not in owners and not is_in_the_workpad:
+                untouched = (folder for folder in folders_of(path) if folder not in touched)
+                gaps[next(untouched, path)] += 1
 
-    def is_in_the_workpad(self, path: str) -> bool:
-        return f"{self.pad.checkout}/{path}".startswith(f"{self.pad.root}/")
+        largest = shared.most_common(MOST_LISTED)
+        return Survey(
+            known=self.files is not None,
+            overlaps=[Overlap(domains=list(pair), files=files) for pair, files in largest],
+            overlap_count=len(shared),
+            uncovered=[
+                Gap(path=path, files=files) for path, files in gaps.most_common(MOST_LISTED)
+            ],
+            uncovered_count=len(gaps),
+        )

@@ -3,14 +3,16 @@
 import os
 import posixpath
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 
 from adepts.workpad import pathspecs
-from adepts.workpad.files import HANDOFF, INDEX, Pad, read_text
+from adepts.workpad.files import HANDOFF, INDEX, Pad, read_bytes
 from fleet.errors import Problem
 from fleet.text import frontmatter
+from fleet.text.lines import decode
 
 STAMP = re.compile(r"(\d{4})-(\d\d)-(\d\d)-(\d\d)(?!\d)")
 STAMP_LENGTH = len("YYYY-MM-DD-HH")
@@ -49,14 +51,16 @@ class Domain:
         return self.status in ("split", "merged")
 
 
+def start_of(stamp: str) -> datetime:
+    day, _, hour = stamp.rpartition("-")
+    return datetime.fromisoformat(f"{day}T{hour}").astimezone()
+
+
 @cache
 def real_hour(stamp: str) -> bool:
-    day, _, hour = stamp.rpartition("-")
-    try:
-        datetime.fromisoformat(f"{day}T{hour}").astimezone()
-    except (ValueError, OverflowError):
-        return False
-    return True
+    with suppress(ValueError, OverflowError):
+        return bool(start_of(stamp))
+    return False
 
 
 def stamp_of(name: str) -> str:
@@ -71,12 +75,6 @@ def fields_of(text: str) -> tuple[dict[str, frontmatter.Value], str]:
     return {re.sub("[ _]", "-", key.lower()): value for key, value in found.items()}, body
 
 
-def as_list(value: frontmatter.Value) -> list[str]:
-    items = value.strip("[]").split(",") if isinstance(value, str) else value
-    unquoted = (item.strip().strip("\"'") for item in items)
-    return [item for item in unquoted if item]
-
-
 def as_text(value: frontmatter.Value) -> str:
     text = value if isinstance(value, str) else f"[{', '.join(value)}]"
     return " ".join(text.split())
@@ -86,20 +84,10 @@ def entries(pad: Pad, folder: str) -> list[os.DirEntry[str]]:
     """What a folder holds, less hidden files and links that leave the workpad."""
     with os.scandir(folder) as listing:
         visible = [entry for entry in listing if not entry.name.startswith(".")]
-    return [entry for entry in visible if stays_inside(pad, entry)]
-
-
-def stays_inside(pad: Pad, entry: os.DirEntry[str]) -> bool:
-    return not entry.is_symlink() or os.path.realpath(entry).startswith(f"{pad.root}/")
-
-
-def fill(domain: Domain, pad: Pad, folder: str) -> None:
-    """The files come first, so that a domain with a broken index still shows its activity."""
-    index_path = sort_files(domain, pad, folder)
-    count_sessions(domain)
-    if not index_path:
-        raise Problem("no-index", f"no {INDEX} inside the workpad")
-    read_front_matter(domain, read_text(index_path, INDEX))
+    top = f"{pad.root}/"
+    return [
+        each for each in visible if not each.is_symlink() or os.path.realpath(each).startswith(top)
+    ]
 
 
 def sort_files(domain: Domain, pad: Pad, folder: str) -> str | None:
@@ -124,38 +112,36 @@ def sort_files(domain: Domain, pad: Pad, folder: str) -> str | None:
     return index_path
 
 
-def count_sessions(domain: Domain) -> None:
-    """Entries of one hour are one session's."""
-    stamps = {stamp_of(posixpath.basename(name)) for name in domain.journal} - {""}
-    domain.sessions = len(stamps)
-    domain.last_active = max(stamps, default="")
-
-
-def read_front_matter(domain: Domain, index: str) -> None:
-    fields, body = fields_of(index)
-    if not fields and UNCLOSED_FRONT_MATTER.match(body):
-        raise Problem("front-matter-open", "its front matter has no closing ---")
-    domain.unmigrated = not fields
-    domain.title = as_text(fields.get("domain", "")) or domain.slug
-    domain.summary = as_text(fields.get("summary", ""))
-    domain.status = as_text(fields.get("status", "")).lower() or "active"
-    domain.covers = [pathspecs.tidy(pattern) for pattern in listed(fields.get("covers", ""))]
-    domain.related = [slug.strip("`./") for slug in listed(fields.get("related", ""))]
-
-
 def listed(value: frontmatter.Value) -> list[str]:
     """Without brackets or dashes, spaces part the items too."""
     if isinstance(value, str):
-        return [] if value.lower() in NOTHING else as_list(pathspecs.words_in(value.strip("[]")))
-    return as_list(value)
+        value = [] if value.lower() in NOTHING else pathspecs.words_in(value.strip("[]"))
+    unquoted = (item.strip().strip("\"'") for item in value)
+    return [item for item in unquoted if item]
 
 
 def read_domain(pad: Pad, slug: str, folder: str = "") -> Domain:
     domain = Domain(slug)
     try:
-        fill(domain, pad, folder or str(pad.inside("adepts", slug)))
+        # The files come first, so that a domain with a broken index still shows its activity.
+        index_path = sort_files(domain, pad, folder or str(pad.inside("adepts", slug)))
+        stamps = {stamp_of(posixpath.basename(name)) for name in domain.journal} - {""}
+        domain.sessions = len(stamps)  # entries of one hour are one session's
+        domain.last_active = max(stamps, default="")
+        if not index_path:
+            raise Problem("no-index", f"no {INDEX} inside the workpad")
+        fields, body = fields_of(decode(read_bytes(index_path, INDEX), INDEX))
+        if not fields and UNCLOSED_FRONT_MATTER.match(body):
+            raise Problem("front-matter-open", "its front matter has no closing ---")
     except (Problem, OSError) as error:
         domain.broken = str(error).rstrip(".")
+        return domain
+    domain.unmigrated = not fields
+    domain.title = as_text(fields.get("domain", "")) or domain.slug
+    domain.summary = as_text(fields.get("summary", ""))
+    domain.status = as_text(fields.get("status", "")).lower() or "active"
+    domain.covers = [pathspecs.tidy(pattern) for pattern in listed(fields.get("covers", ""))]
+    domain.related = [other.strip("`./") for other in listed(fields.get("related", ""))]
     return domain
 
 
@@ -167,14 +153,8 @@ def scan(pad: Pad) -> list[Domain]:
     with os.scandir(folder) as listing:
         found = [entry for entry in listing if can_be_a_domain(entry.name) and entry.is_dir()]
     found.sort(key=lambda entry: entry.name)
-    return [read_listed(pad, entry) for entry in found]
-
-
-def read_listed(pad: Pad, entry: os.DirEntry[str]) -> Domain:
-    """Checking that a path stays inside is slow, and only a link needs it."""
-    if entry.is_symlink():
-        return read_domain(pad, entry.name)
-    return read_domain(pad, entry.name, entry.path)
+    # Checking that a path stays inside is slow, and only a link needs it.
+    return [read_domain(pad, each.name, "" if each.is_symlink() else each.path) for each in found]
 
 
 def can_be_a_domain(name: str) -> bool:
@@ -182,17 +162,13 @@ def can_be_a_domain(name: str) -> bool:
 
 
 def find(pad: Pad, slug: str) -> Domain:
-    if not can_be_a_domain(slug) or not pad.inside("adepts", slug).is_dir():
-        raise no_such_domain(pad, slug)
-    return read_domain(pad, slug)
-
-
-def no_such_domain(pad: Pad, slug: str) -> Problem:
+    if can_be_a_domain(slug) and pad.inside("adepts", slug).is_dir():
+        return read_domain(pad, slug)
     from difflib import get_close_matches
 
     alike = get_close_matches(slug.lower(), [domain.slug for domain in scan(pad)], n=1)
     hint = f"Did you mean {alike[0]}?" if alike else "See `fleet roster`."
-    return Problem("no-such-domain", f"There is no domain {slug!r}. {hint}", 404)
+    raise Problem("no-such-domain", f"There is no domain {slug!r}. {hint}", 404)
 
 
 def most_recent(domains: list[Domain], count: int | None) -> list[Domain]:
@@ -201,22 +177,20 @@ def most_recent(domains: list[Domain], count: int | None) -> list[Domain]:
     return sorted(domains, key=lambda domain: domain.last_active, reverse=True)[:count]
 
 
-def roster_line(domain: Domain) -> str:
-    active = f"last active {domain.last_active or 'never'}"
-    if domain.broken:
-        facts = [f"(broken: {domain.broken})", active]
-    elif domain.unmigrated:
-        facts = ["(unmigrated: no frontmatter)", active]
-    else:
-        summary = domain.summary or "(no summary)"
-        facts = [summary, active, f"{domain.sessions} session(s)", domain.status]
-        if domain.related:
-            facts.append(f"related: [{', '.join(domain.related)}]")
-    return f"- **{domain.slug}** — {' · '.join(facts)}"
-
-
 def roster(domains: list[Domain], label: str) -> str:
     if not domains:
         return f"## Adept roster — none (no domains in {label}/adepts/)"
-    title = f"## Adept roster — {label}/adepts/ ({datetime.now().astimezone():%Y-%m-%d})"
-    return "\n".join([title, *map(roster_line, domains)])
+    lines = [f"## Adept roster — {label}/adepts/ ({datetime.now().astimezone():%Y-%m-%d})"]
+    for domain in domains:
+        active = f"last active {domain.last_active or 'never'}"
+        if domain.broken:
+            facts = [f"(broken: {domain.broken})", active]
+        elif domain.unmigrated:
+            facts = ["(unmigrated: no frontmatter)", active]
+        else:
+            summary = domain.summary or "(no summary)"
+            facts = [summary, active, f"{domain.sessions} session(s)", domain.status]
+            if domain.related:
+                facts.append(f"related: [{', '.join(domain.related)}]")
+        lines.append(f"- **{domain.slug}** — {' · '.join(facts)}")
+    return "\n".join(lines)

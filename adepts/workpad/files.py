@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +27,10 @@ class Pad:
         root = path.resolve()
         if root.name == "adepts" and not (root / "adepts").exists():
             root = root.parent
-        return cls(root, checkout or registered_tree(root) or tree_above(root) or root)
+        if not checkout:
+            trees = (Path(tree) for tree, pad in registered().items() if Path(pad) == root)
+            checkout = next(trees, None) or tree_above(root) or root
+        return cls(root, checkout)
 
     def inside(self, *names: str) -> Path:
         """A path in the workpad, after `..` and links are followed."""
@@ -55,7 +57,7 @@ class Pad:
 
     def read(self, *names: str) -> str:
         name = "/".join(names)
-        return read_text(self.file(name), name)
+        return decode(read_bytes(self.file(name), name), name)
 
     def read_loosely(self, *names: str) -> str:
         """For a reader, to whom a stray byte is no reason to withhold the rest."""
@@ -83,10 +85,6 @@ class Pad:
         write_file(self.inside(name), text, 0o644)
 
 
-def read_text(path: Path | str, name: str) -> str:
-    return decode(read_bytes(path, name), name)
-
-
 def read_bytes(path: Path | str, name: str) -> bytes:
     with open(path, "rb") as file:
         content = file.read(LARGEST_FILE + 1)
@@ -105,10 +103,6 @@ def registered() -> dict[str, str]:
     return json.loads(path.read_text()) if path.exists() else {}
 
 
-def registered_tree(root: Path) -> Path | None:
-    return next((Path(tree) for tree, pad in registered().items() if Path(pad) == root), None)
-
-
 def register(pad: Pad) -> None:
     known = registered() | {str(pad.checkout): str(pad.root)}
     write_file(home() / "workpads.json", json.dumps(known))
@@ -125,7 +119,14 @@ def locate(start: Path, chosen: str = "") -> Pad | None:
     tree = tree_above(start)
     known = registered()
     for folder in (start, *start.parents):
-        for path in candidates(folder, chosen, known):
+        if chosen:  # Path's own `expanduser` raises on an unknown user
+            candidates = [folder / os.path.expanduser(chosen)]  # noqa: PTH111
+        else:
+            candidates = [folder / known[str(folder)]] if str(folder) in known else []
+            usual = (Path(os.path.realpath(folder / name)) for name in USUAL_PLACES)
+            # A repository's own link may not choose which folder of this machine we read.
+            candidates += [path for path in usual if path.is_relative_to(folder)]
+        for path in candidates:
             if path.is_dir():
                 return Pad.at(path, tree)
         is_a_workpad = (folder / "adepts" / INDEX).is_file()
@@ -134,17 +135,3 @@ def locate(start: Path, chosen: str = "") -> Pad | None:
         if folder == tree:
             break
     return None
-
-
-def candidates(folder: Path, chosen: str, known: dict[str, str]) -> Iterator[Path]:
-    """Where the workpad of `folder` may be, likeliest first."""
-    if chosen:
-        yield folder / os.path.expanduser(chosen)  # noqa: PTH111  (Path's raises on an unknown user)
-        return
-    if str(folder) in known:
-        yield folder / known[str(folder)]
-    for name in USUAL_PLACES:
-        path = (folder / name).resolve()
-        # A repository's own link may not choose which folder of this machine we read.
-        if path.is_relative_to(folder):
-            yield path

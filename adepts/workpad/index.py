@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from adepts.workpad.domains import Domain, as_text, fields_of
 from adepts.workpad.files import Pad
 from adepts.workpad.reading import (
     MUST_READ,
-    Entry,
+    ListedFile,
     ReadingList,
     holds_questions,
     label_of,
     tier_under,
 )
 from fleet.text import tree
-from fleet.text.lines import Line, scan
-from fleet.text.tree import Block, Kind
+from fleet.text.tree import Kind
 
 NO_QUESTION = re.compile(r"\W*(none|n/a|no open questions)( yet| so far)?\W*", re.IGNORECASE)
 
@@ -24,14 +24,14 @@ NO_QUESTION = re.compile(r"\W*(none|n/a|no open questions)( yet| so far)?\W*", r
 @dataclass
 class Index:
     scope: str = ""
-    reading: list[Entry] = field(default_factory=list)
+    reading: list[ListedFile] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
     named: list[str] = field(default_factory=list)
     lines: int = 0
     body: str = ""  # all of it but the front matter
 
     @property
-    def must_reads(self) -> list[Entry]:
+    def must_reads(self) -> list[ListedFile]:
         return [entry for entry in self.reading if entry.tier == MUST_READ]
 
 
@@ -39,30 +39,24 @@ def is_known(title: str) -> bool:
     return bool(tier_under(title)) or holds_questions(title)
 
 
-def section_starts(blocks: list[Block]) -> Iterator[tuple[int, str]]:
-    """The outermost headings below the title open sections. So does any title that we know."""
+def sections(body: str) -> list[tuple[str, str]]:
+    """Each section's title and text, its heading included. The first has no title."""
+    # The outermost headings below the title open sections. So does any title that we know.
+    blocks = tree.blocks(body)
     headings = [block for block in blocks if block.kind is Kind.HEADING]
     if headings and headings[0].level == 1 and not is_known(headings[0].text):
         del headings[0]
     outermost = min((heading.level for heading in headings), default=0)
+    starts = [(0, "")]
     for block in blocks:
         if block.kind is Kind.PARAGRAPH and is_known(label_of(block.content)):
-            yield block.start, label_of(block.content)
+            starts.append((block.start, label_of(block.content)))
     for heading in headings:
         if heading.level <= max(outermost, 2) or is_known(heading.text):
-            yield heading.start, heading.text.strip(": ")
-
-
-def sections(body: str) -> list[tuple[str, list[Line]]]:
-    """Each section's title and lines, its heading included. The first has no title."""
-    lines = scan(body).lines
-    starts = [(0, ""), *sorted(section_starts(tree.blocks(body)))]
-    ends = [*(start for start, _ in starts[1:]), len(lines)]
-    return [(title, lines[start:end]) for (start, title), end in zip(starts, ends, strict=True)]
-
-
-def text_of(lines: list[Line]) -> str:
-    return "\n".join(line.raw for line in lines)
+            starts.append((heading.start, heading.text.strip(": ")))
+    lines = body.split("\n")
+    bounds = pairwise([*sorted(starts), (len(lines), "")])
+    return [(title, "\n".join(lines[start:end])) for (start, title), (end, _) in bounds]
 
 
 def without_title(markdown: str) -> str:
@@ -83,11 +77,11 @@ def read_index(pad: Pad, domain: Domain) -> Index:
     reading = ReadingList(pad, domain.folder, body)
     index = Index(reading=reading.entries, named=reading.named, lines=line_count(text), body=body)
     scope = []
-    for title, lines in sections(body):
+    for title, section in sections(body):
         if holds_questions(title):
-            index.questions += questions_in(text_of(lines))
+            index.questions += questions_in(section)
         elif not is_known(title):
-            scope.append(text_of(lines))
+            scope.append(section)
     index.scope = without_title("\n".join(scope)).strip()
     return index
 
@@ -96,15 +90,12 @@ def questions_in(section: str) -> Iterator[str]:
     """Every bullet is one. A paragraph is one if it asks something."""
     for block in tree.blocks(section):
         if block.kind is Kind.LIST:
-            yield from (item.source for item in block.children if is_a_question(item))
+            items = (item for item in block.children if item.text)
+            yield from (item.source for item in items if not NO_QUESTION.fullmatch(item.text))
         elif block.kind is Kind.TABLE:
             yield from (row.text for row in block.children[1:])
         elif re.search(r"[?？]", block.text):
             yield block.source
-
-
-def is_a_question(item: Block) -> bool:
-    return bool(item.text) and not NO_QUESTION.fullmatch(item.text)
 
 
 def verified_at(pad: Pad, domain: Domain) -> str:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from datetime import datetime, timedelta
 
-from adepts.workpad.domains import Domain, stamp_of
+from adepts.workpad.domains import Domain, stamp_of, start_of
 from adepts.workpad.files import Pad
 from fleet.repo import git
 
@@ -16,32 +16,26 @@ def hour_of(name: str) -> str:
     return stamp_of(posixpath.basename(name))
 
 
-def start_of(stamp: str) -> datetime:
-    day, _, hour = stamp.rpartition("-")
-    return datetime.fromisoformat(f"{day}T{hour}").astimezone()
-
-
 def newest_first(pad: Pad, domain: Domain) -> list[str]:
     """An entry whose name has no hour comes last."""
     per_hour = Counter(map(hour_of, domain.journal))
     crowded = [name for name in domain.journal if hour_of(name) and per_hour[hour_of(name)] > 1]
     committed = first_commits(pad, domain) if crowded else {}
-    moments = {name: written_at(pad, domain, name, committed) for name in crowded}
+    moments = {}
+    for name in crowded:
+        # A clone or an edit changes a file's time, but not that of its first commit.
+        changed = pad.inside(domain.folder, name).stat().st_mtime
+        moment = min(changed, committed.get(name, changed))
+        is_only_a_copys_time = abs(moment - start_of(hour_of(name)).timestamp()) > DAY
+        moments[name] = 0 if is_only_a_copys_time and "genesis" in name else moment
 
     def place(name: str) -> tuple[str, float, list[str]]:
-        return hour_of(name), moments.get(name, 0), by_number(name)
+        """`topic`, `topic-2` and `topic-10` stand in that order."""
+        stem, _ = posixpath.splitext(posixpath.basename(name))
+        words = [part.zfill(9) if part.isdecimal() else part for part in stem.split("-")]
+        return hour_of(name), moments.get(name, 0), words
 
     return sorted(domain.journal, key=place, reverse=True)
-
-
-def written_at(pad: Pad, domain: Domain, name: str, committed: dict[str, float]) -> float:
-    """A clone or an edit changes a file's time, but not that of its first commit."""
-    changed = pad.inside(domain.folder, name).stat().st_mtime
-    moment = min(changed, committed.get(name, changed))
-    is_only_a_copys_time = abs(moment - start_of(hour_of(name)).timestamp()) > DAY
-    if is_only_a_copys_time and "genesis" in name:
-        return 0
-    return moment
 
 
 def first_commits(pad: Pad, domain: Domain) -> dict[str, float]:
@@ -56,12 +50,6 @@ def first_commits(pad: Pad, domain: Domain) -> dict[str, float]:
         else:
             added[line] = moment
     return added
-
-
-def by_number(name: str) -> list[str]:
-    """So that `topic`, `topic-2` and `topic-10` stand in that order."""
-    stem, _ = posixpath.splitext(posixpath.basename(name))
-    return [part.zfill(9) if part.isdecimal() else part for part in stem.split("-")]
 
 
 def last_active_at(pad: Pad, domain: Domain) -> str | None:

@@ -36,10 +36,6 @@ def walk(markdown: str) -> Iterator[Block]:
         yield from block.walk()
 
 
-def title_in(scope: str, default: str) -> str:
-    return next((block.text for block in walk(scope) if block.level == 1), default)
-
-
 def summary_in(scope: str) -> str:
     """The first sentence that says something of the domain."""
     for block in walk(scope):
@@ -62,29 +58,16 @@ def clauses(markdown: str) -> Iterator[tuple[str, bool]]:
             under_a_disclaimer = bool(DISOWNING.search(block.text))
         if not block.content or block.kind is Kind.HEADING:
             continue
-        for sentence in sentences(with_paths_marked(block)):
+        # With backticks around code and around the words of a link
+        words = (
+            f"`{span.text}`" if span.style is Style.CODE or span.link else span.text
+            for span in block.spans
+        )
+        for sentence in sentences(" ".join("".join(words).split())):
             for clause in sentence.split("; "):
                 claim, *exceptions = EXCEPTION.split(clause)
                 yield claim, not (under_a_disclaimer or DISOWNING.search(claim))
                 yield " ".join(exceptions), False
-
-
-def with_paths_marked(block: Block) -> str:
-    """Its text, with backticks around code and around the words of a link."""
-    words = (
-        f"`{span.text}`" if span.style is Style.CODE or span.link else span.text
-        for span in block.spans
-    )
-    return " ".join("".join(words).split())
-
-
-def candidates(pad: Pad, clause: str) -> Iterator[str]:
-    """A word in prose needs a slash to be taken for a path."""
-    for word in TOKEN.findall(clause):
-        path = PLACE_IN_A_FILE.sub("", word.removeprefix(f"{pad.checkout}/")).removeprefix("./")
-        is_named = "/" in path or f"`{word}`" in clause
-        if is_named and re.search(r"\w", path) and not path.startswith(("/", "..", "~")):
-            yield path
 
 
 def covers_in(pad: Pad, markdown: str) -> list[str]:
@@ -93,17 +76,16 @@ def covers_in(pad: Pad, markdown: str) -> list[str]:
     others: list[str] = []
     for clause, is_claimed in clauses(markdown):
         pile = ours if is_claimed else others
-        pile.extend(candidates(pad, clause))
-    claimed = outermost(real_paths(pad, ours))
+        for word in TOKEN.findall(clause):
+            path = PLACE_IN_A_FILE.sub("", word.removeprefix(f"{pad.checkout}/")).removeprefix("./")
+            is_named = "/" in path or f"`{word}`" in clause  # a word in prose needs a slash
+            if is_named and re.search(r"\w", path) and not path.startswith(("/", "..", "~")):
+                pile.append(path)
+    # The repository tells a path from `application/json`. If it has none of them, shape must.
+    existing = list(filter(Coverage(pad, []).matched, ours))
+    claimed = outermost(existing or list(filter(SHAPE_OF_A_PATH.fullmatch, ours)))
     inside = [path for path in others if path not in ours and lies_in(claimed, path)]
     return claimed + [pathspecs.EXCLUDE + path for path in outermost(inside)]
-
-
-def real_paths(pad: Pad, paths: list[str]) -> list[str]:
-    """The repository tells a path from `application/json`. If it has none of them, shape must."""
-    coverage = Coverage(pad, [])
-    existing = [path for path in paths if coverage.matched(path)]
-    return existing or [path for path in paths if SHAPE_OF_A_PATH.fullmatch(path)]
 
 
 def lies_in(patterns: list[str], path: str) -> bool:

@@ -3,8 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from adepts.workpad import journal, legacy, references, texts, writing
 from adepts.workpad.answers import MendedLine, Migration
@@ -26,41 +25,23 @@ DESTINATIONS = {
 }
 REFINEMENT = r".*(refine|\d{4}-\d\d-\d\d)"
 STAYS_IN_THE_INDEX = ("scope", "questions")
-
-
-@dataclass
-class Plan:
-    """Names start at the domain's folder, but those in `relinked` at the workpad's top."""
-
-    moves: dict[str, str]
-    files: dict[str, str]
-    relinked: dict[str, tuple[str, str]]  # a file's text before and after, by its new path
-
-    def mended_lines(self) -> list[MendedLine]:
-        return [
-            MendedLine(path=path, old=spelled(old.strip()), new=spelled(new.strip()))
-            for path, (before, after) in self.relinked.items()
-            for old, new in zip(before.split("\n"), after.split("\n"), strict=True)
-            if old != new
-        ]
-
-
-def destination_of(title: str) -> str:
-    for name, words in DESTINATIONS.items():
-        if re.match(words, bare_title(title), re.IGNORECASE):
-            return name
-    return "architecture.md"
+UNCHECKED = "Migrated by a tool. Nobody has checked the documents, so there is no verified-at."
 
 
 def sorted_text(text: str) -> dict[str, str]:
     """Every line of the old index, under the name of the place that it goes to."""
     piles: dict[str, list[str]] = {}
     place = "scope"
-    for title, lines in sections(text):
+    for title, section in sections(text):
         refines_the_last_section = re.match(REFINEMENT, title, re.IGNORECASE)
         if title and not refines_the_last_section:
-            place = destination_of(title)
-        piles.setdefault(place, []).extend(line.raw for line in lines)
+            fitting = (
+                name
+                for name, words in DESTINATIONS.items()
+                if re.match(words, bare_title(title), re.IGNORECASE)
+            )
+            place = next(fitting, "architecture.md")
+        piles.setdefault(place, []).append(section)
     joined = {name: "\n".join(lines).strip("\n") for name, lines in piles.items()}
     return {name: with_its_definitions(pile, text) for name, pile in joined.items() if pile}
 
@@ -107,9 +88,8 @@ def file_for(domain: Domain, pile: str) -> str:
     return domain.index_name if pile in STAYS_IN_THE_INDEX else pile
 
 
-def planned_files(
-    pad: Pad, domain: Domain, moves: dict[str, str], hour: str = ""
-) -> dict[str, str]:
+def planned_files(pad: Pad, domain: Domain, moves: dict[str, str], hour: str) -> dict[str, str]:
+    """Each file's new text. Its name starts at the domain's folder."""
     relinker = relinker_for(pad, domain, moves)
     index_path = f"{domain.folder}/{domain.index_name}"
     old_index = pad.read(index_path)
@@ -119,49 +99,38 @@ def planned_files(
     }
     scope = piles.pop("scope", "")
     questions = piles.pop("questions", "## Open questions")
-    title = legacy.title_in(scope, default=domain.slug)
+    title = next((block.text for block in legacy.walk(scope) if block.level == 1), domain.slug)
 
-    files = {name: appended(relinker, domain, name, text) for name, text in piles.items()}
+    files = {}
+    for name, text in piles.items():
+        path = f"{domain.folder}/{name}"
+        current = relinker.text(pad.read_or_empty(path), path, path)
+        # A migration that was cut short may have added the text already.
+        files[name] = current if text in current else f"{current}\n{text}\n".lstrip("\n")
     if domain.handoff_name not in domain.documents:
         newest = [moves.get(name, name) for name in journal.newest_first(pad, domain)[:1]]
-        files[HANDOFF] = first_handoff(title, questions, newest, hour or writing.this_hour())
+        heading, *_ = tree.blocks(questions)
+        files[HANDOFF] = texts.handoff_text(
+            title,
+            {"updated": hour},
+            state=UNCHECKED,
+            open="\n".join(questions.split("\n")[heading.end :]).strip(),
+            successor="\n".join(f"1. `{name}`" for name in newest),
+        )
+    others = [other.slug for other in scan(pad) if other.slug != domain.slug]
     # Last, so that the old text is still there if anything before it fails.
     files[domain.index_name] = texts.index_text(
         title,
         summary=legacy.summary_in(scope) or title,
         covers=legacy.covers_in(pad, f"{scope}\n\n{piles.get('key-files.md', '')}"),
-        related=linked_domains(pad, domain, old_index),
+        related=[
+            slug for slug in others if f"../{slug}/" in old_index or f"adepts/{slug}/" in old_index
+        ],
         reading=reading_list(domain, {*files, *domain.documents}),
         scope=scope,
         questions=questions,
     )
     return files
-
-
-def appended(relinker: Relinker, domain: Domain, name: str, text: str) -> str:
-    """A migration that was cut short may have added the text already."""
-    path = f"{domain.folder}/{name}"
-    current = relinker.text(relinker.pad.read_or_empty(path), path, path)
-    if text in current:
-        return current
-    return f"{current}\n{text}\n".lstrip("\n")
-
-
-def first_handoff(title: str, questions: str, read_first: list[str], hour: str) -> str:
-    heading, *_ = tree.blocks(questions)
-    below_the_heading = "\n".join(questions.split("\n")[heading.end :])
-    return texts.handoff_text(
-        title,
-        {"updated": hour},
-        state="Migrated by a tool. Nobody has checked the documents, so there is no verified-at.",
-        open=below_the_heading.strip(),
-        successor="\n".join(f"1. `{name}`" for name in read_first),
-    )
-
-
-def linked_domains(pad: Pad, domain: Domain, text: str) -> list[str]:
-    others = (other.slug for other in scan(pad) if other.slug != domain.slug)
-    return [slug for slug in others if f"../{slug}/" in text or f"adepts/{slug}/" in text]
 
 
 def reading_list(domain: Domain, names: set[str]) -> dict[str, list[str]]:
@@ -176,52 +145,35 @@ def reading_list(domain: Domain, names: set[str]) -> dict[str, list[str]]:
     }
 
 
-def documents_of(pad: Pad) -> Iterator[str]:
-    """Every Markdown file that is ours to mend. A link is mended where it leads."""
-    is_the_whole_repository = pad.root == pad.checkout
-    folders = ["adepts", "journals"] if is_the_whole_repository else ["."]
-    for folder in folders:
-        for path in sorted((pad.root / folder).rglob("*.md")):
-            name = str(path.relative_to(pad.root))
-            if not path.is_symlink() and pad.has_file(name) and path.stat().st_size <= LARGEST_FILE:
-                yield name
-
-
 def relinked_files(
     pad: Pad, domain: Domain, moves: dict[str, str], files: dict[str, str]
 ) -> dict[str, tuple[str, str]]:
-    """The files that change only in their links. All their other bytes stay as they are."""
+    """The files that change only in their links: their texts before and after, by new path."""
     relinker = relinker_for(pad, domain, moves)
     rewritten = {f"{domain.folder}/{name}" for name in files}
+    is_the_whole_repository = pad.root == pad.checkout
+    folders = ["adepts", "journals"] if is_the_whole_repository else ["."]
     found = {}
-    for path in documents_of(pad):
+    for file in sorted(each for folder in folders for each in (pad.root / folder).rglob("*.md")):
+        path = str(file.relative_to(pad.root))
+        is_ours = not file.is_symlink() and pad.has_file(path)  # a link is mended where it leads
+        if not is_ours or path in rewritten or file.stat().st_size > LARGEST_FILE:
+            continue
         before = pad.file(path).read_bytes().decode(errors="surrogateescape")
         may_link_here = path.startswith(f"{domain.folder}/") or domain.slug in before
-        if path in rewritten or not may_link_here:
-            continue
         new_path = relinker.moves.get(path, path)
-        after = relinker.text(before, path, new_path)
+        after = relinker.text(before, path, new_path) if may_link_here else before
         if after != before:
             found[new_path] = (before, after)
     return found
 
 
-def plan_for(pad: Pad, domain: Domain, hour: str) -> Plan:
-    moves = journal_moves(pad, domain)
-    files = planned_files(pad, domain, moves, hour)
-    plan = Plan(moves, files, relinked_files(pad, domain, moves, files))
-    entry = writing.journal_name(pad, domain.slug, "migration", hour)
-    files[posixpath.relpath(entry, domain.folder)] = account_of(plan)
-    return plan
-
-
-def account_of(plan: Plan) -> str:
-    lines = [f"- Moved {old} to `{new}`." for old, new in plan.moves.items()]
-    lines += [f"- Wrote `{name}`." for name in plan.files]
-    lines += [f"- Mended links in `{path}`." for path in plan.relinked]
-    return texts.paragraphs(
-        ["# Migration", spelled("\n".join(lines)), "Nothing was checked against the code."]
-    )
+def account_of(moves: dict[str, str], written: Iterable[str], relinked: Iterable[str]) -> str:
+    lines = [f"- Moved {old} to `{new}`." for old, new in moves.items()]
+    lines += [f"- Wrote `{name}`." for name in written]
+    lines += [f"- Mended links in `{path}`." for path in relinked]
+    steps = spelled("\n".join(lines))
+    return texts.paragraphs(["# Migration", steps, "Nothing was checked against the code."])
 
 
 def migrate(pad: Pad, slug: str, apply: bool, version: str = "") -> Migration:
@@ -232,25 +184,28 @@ def migrate(pad: Pad, slug: str, apply: bool, version: str = "") -> Migration:
             why = f"cannot be read: {domain.broken}" if domain.broken else "is already migrated"
             raise Problem("nothing-to-migrate", f"{slug} {why}.", 409)
         hour = stamp_of(version) or writing.this_hour()
-        plan = plan_for(pad, domain, hour)
-        links = plan.mended_lines()
-        planned = f"{hour}-{writing.version_of(json.dumps([plan.moves, plan.files, links]))}"
+        moves = journal_moves(pad, domain)
+        files = planned_files(pad, domain, moves, hour)
+        relinked = relinked_files(pad, domain, moves, files)
+        entry = writing.journal_name(pad, slug, "migration", hour)
+        files[posixpath.relpath(entry, domain.folder)] = account_of(moves, files, relinked)
+        links = [
+            MendedLine(path=path, old=spelled(old.strip()), new=spelled(new.strip()))
+            for path, (before, after) in relinked.items()
+            for old, new in zip(before.split("\n"), after.split("\n"), strict=True)
+            if old != new
+        ]
+        planned = f"{hour}-{writing.version_of(json.dumps([moves, files, links]))}"
         if version and version != planned:
             detail = f"{slug} changed since that preview, so nothing was done. Preview it again."
             raise Problem("preview-outdated", detail, 409)
         if apply:
-            carry_out(pad, domain, plan)
-    return Migration(
-        applied=apply, moves=plan.moves, files=plan.files, links=links, version=planned
-    )
-
-
-def carry_out(pad: Pad, domain: Domain, plan: Plan) -> None:
-    folder = pad.inside(domain.folder)
-    pad.inside(domain.folder, "journal").mkdir(exist_ok=True)
-    for name, target in plan.moves.items():
-        (folder / name).rename(folder / target)
-    for path, (_, text) in plan.relinked.items():
-        pad.write(path, text.encode(errors="surrogateescape"))
-    for name, text in plan.files.items():
-        pad.write(f"{domain.folder}/{name}", text)
+            folder = pad.inside(domain.folder)
+            pad.inside(domain.folder, "journal").mkdir(exist_ok=True)
+            for name, target in moves.items():
+                (folder / name).rename(folder / target)
+            for path, (_, text) in relinked.items():
+                pad.write(path, text.encode(errors="surrogateescape"))
+            for name, text in files.items():
+                pad.write(f"{domain.folder}/{name}", text)
+    return Migration(applied=apply, moves=moves, files=files, links=links, version=planned)

@@ -21,19 +21,20 @@ NOT_ON_THE_ROSTER = ("documents", "journal", "index_name")
 
 def roster(pad: Pad, recent: int | None = None) -> Json:
     found = domains.most_recent(domains.scan(pad), recent)
-    items = [roster_entry(pad, each) for each in found]
+    items = []
+    for each in found:
+        entry = {name: value for name, value in vars(each).items() if name not in NOT_ON_THE_ROSTER}
+        items.append(entry | {"last_active_at": last_active_at(pad, each)})
     return {"items": items, "text": domains.roster(found, str(pad.root))}
-
-
-def roster_entry(pad: Pad, found: domains.Domain) -> Json:
-    entry = {name: value for name, value in vars(found).items() if name not in NOT_ON_THE_ROSTER}
-    return entry | {"last_active_at": last_active_at(pad, found)}
 
 
 def domain(pad: Pad, slug: str) -> Json:
     found = domains.find(pad, slug)
     body = index.read_index(pad, found)
-    handoff = handoff_of(pad, found)
+    try:
+        handoff = writing.read_handoff(pad, slug)
+    except Problem:  # one that cannot be read has no version, so nothing replaces it unseen
+        handoff = VersionedText(text="", version="")
     neighbours = [f"../{other}/" for other in found.related]
     names = [*neighbours, *references.names(body.body), *references.names(handoff["text"])]
     return {
@@ -53,14 +54,6 @@ def domain(pad: Pad, slug: str) -> Json:
         "briefs": briefs.offered(pad, found),
         "targets": references.targets(pad, found.folder, names),
     }
-
-
-def handoff_of(pad: Pad, found: domains.Domain) -> VersionedText:
-    """One that cannot be read has no version, so nothing replaces it unseen."""
-    try:
-        return writing.read_handoff(pad, found.slug)
-    except Problem:
-        return VersionedText(text="", version="")
 
 
 def drift(pad: Pad, slugs: list[str]) -> Json:

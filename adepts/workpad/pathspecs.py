@@ -18,14 +18,9 @@ def tidy(written: str) -> str:
     pattern = re.sub(r'["`]', "", written).strip(" ',;")
     pattern = re.sub(r"\\(?=\w|$)", "/", pattern)  # as on Windows
     magic = MAGIC.match(pattern)
-    if not magic:
-        return from_the_top(pattern)
-    path = from_the_top(pattern[magic.end() :])
-    return EXCLUDE + path if MARK_OF_EXCLUSION.search(magic[0]) else path
-
-
-def from_the_top(pattern: str) -> str:
-    return re.sub(r"^(\./|/)+", "", pattern) or "."
+    marks = magic[0] if magic else ""
+    path = re.sub(r"^(\./|/)+", "", pattern.removeprefix(marks)) or "."
+    return EXCLUDE + path if MARK_OF_EXCLUSION.search(marks) else path
 
 
 def included(covers: list[str]) -> list[str]:
@@ -65,21 +60,18 @@ def understood(pad: Pad, typed: list[str]) -> list[str]:
     for text in typed:
         is_one_path = bool(text) and os.path.lexists(pad.checkout / text)
         for word in [text] if is_one_path else words_in(text):
-            covers.append(checked(tidy(word.replace(f"{pad.checkout}/", "/"))))
+            covers.append(tidy(word.replace(f"{pad.checkout}/", "/")))
+    for pattern in covers:
+        path = pattern.removeprefix(EXCLUDE)
+        if path.startswith(":"):
+            raise bad_covers(pattern, f"uses a kind of pathspec other than {EXCLUDE}")
+        if "{" in path:
+            raise bad_covers(pattern, "has a brace, which git does not expand. Write each path")
+        if path.startswith("~") or ".." in path.split("/"):
+            raise bad_covers(pattern, "must start at the top of the repository, and stay inside it")
     if covers and len(excluded(covers)) == len(covers):
         raise bad_covers(covers[0], "only leaves files out. Name a folder to take them from")
     return list(dict.fromkeys(covers))
-
-
-def checked(pattern: str) -> str:
-    path = pattern.removeprefix(EXCLUDE)
-    if path.startswith(":"):
-        raise bad_covers(pattern, f"uses a kind of pathspec other than {EXCLUDE}")
-    if "{" in path:
-        raise bad_covers(pattern, "has a brace, which git does not expand. Write each path")
-    if path.startswith("~") or ".." in path.split("/"):
-        raise bad_covers(pattern, "must start at the top of the repository, and stay inside it")
-    return pattern
 
 
 def bad_covers(pattern: str, why: str) -> Problem:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import pairwise
 
 from adepts.workpad import references
 from adepts.workpad.files import INDEX, Pad
@@ -29,17 +29,10 @@ PLACEHOLDER = "YYYY"
 
 
 @dataclass
-class Entry:
+class ListedFile:
     tier: str
     path: str  # from the domain's folder, if the workpad has it; else as it was written
     condition: str
-
-
-class Passage(NamedTuple):
-    """A bullet, a paragraph or a row."""
-
-    tier: str
-    spans: list[Span]
 
 
 def bare_title(title: str) -> str:
@@ -68,8 +61,8 @@ def label_of(markdown: str) -> str:
     return label if is_label and len(label) <= LONGEST_LABEL else ""
 
 
-def passages(blocks: list[Block], tier: str = "") -> Iterator[Passage]:
-    """Each passage with the tier that it stands under, which is empty outside the list."""
+def passages(blocks: list[Block], tier: str = "") -> Iterator[tuple[str, list[Span]]]:
+    """Each bullet, paragraph or row, after the tier that it stands under. Outside the list, none."""
     headings = {0: tier}  # the tier of each open heading, by its level
     for block in blocks:
         if block.kind is Kind.HEADING:
@@ -77,63 +70,49 @@ def passages(blocks: list[Block], tier: str = "") -> Iterator[Passage]:
             tier = tier_under(block.text) or headings[max(headings)]
             headings[block.level] = tier
         elif block.kind is Kind.PARAGRAPH:
-            for part in parted_at_labels(block.content):
-                tier = tier_after(label_of(part), tier)
-                yield Passage(tier, inline.spans(part))
+            lines = block.content.split("\n")
+            labelled = [y for y, line in enumerate(lines) if y and tier_of(label_of(line))]
+            for start, end in pairwise([0, *labelled, len(lines)]):
+                label = label_of(lines[start])
+                tier = "" if holds_questions(label) else tier_under(label) or tier
+                yield tier, inline.spans("\n".join(lines[start:end]))
         elif block.kind is Kind.ROW:
-            yield passage_of_row(block, tier)
+            row_tier = tier
+            spans: list[Span] = []
+            for cell in block.children:
+                if len(cell.text.split()) <= 4 and "." not in cell.text and tier_of(cell.text):
+                    row_tier = tier_of(cell.text)
+                elif cell.text:
+                    spans += [Span(" — "), *cell.spans]
+            yield row_tier, spans[1:]
         else:
             yield from passages(block.children, tier)
-
-
-def tier_after(label: str, tier: str) -> str:
-    if holds_questions(label):
-        return ""
-    return tier_under(label) or tier
 
 
 def holds_questions(title: str) -> bool:
     return bare_title(title).lower().startswith("open question")
 
 
-def parted_at_labels(paragraph: str) -> list[str]:
-    first, *others = paragraph.split("\n")
-    parts = [[first]]
-    for line in others:
-        if tier_of(label_of(line)):
-            parts.append([])
-        parts[-1].append(line)
-    return ["\n".join(lines) for lines in parts]
-
-
-def passage_of_row(row: Block, tier: str) -> Passage:
-    spans: list[Span] = []
-    for cell in row.children:
-        is_a_tier = len(cell.text.split()) <= 4 and "." not in cell.text and tier_of(cell.text)
-        if is_a_tier:
-            tier = tier_of(cell.text)
-        elif cell.text:
-            spans += [Span(" — "), *cell.spans]
-    return Passage(tier, spans[1:])
-
-
 class ReadingList:
     def __init__(self, pad: Pad, folder: str, markdown: str) -> None:
         self.pad = pad
         self.folder = folder
-        self.recommended: list[Entry] = []
-        self.asides: list[Entry] = []  # named only where another file is explained
-        for passage in passages(tree.blocks(references.with_inline_links(markdown))):
-            if passage.tier:
-                self.add(passage)
+        self.recommended: list[ListedFile] = []
+        self.asides: list[ListedFile] = []  # named only where another file is explained
+        for tier, spans in passages(tree.blocks(references.with_inline_links(markdown))):
+            if tier:
+                self.add(tier, spans)
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[ListedFile]:
         """Each file once. An aside counts if it is this domain's, and has no entry of its own."""
-        own_asides = [entry for entry in self.asides if self.is_own_document(entry.path)]
-        by_path: dict[str, Entry] = {}
-        for entry in [*self.recommended, *own_asides]:
+        by_path: dict[str, ListedFile] = {}
+        for entry in self.recommended:
             by_path.setdefault(entry.path, entry)
+        for entry in self.asides:
+            is_beside_the_index = "/" not in entry.path and entry.path.lower() != INDEX.lower()
+            if is_beside_the_index and self.pad.has_file(f"{self.folder}/{entry.path}"):
+                by_path.setdefault(entry.path, entry)
         tiers = list(TIERS)
         return sorted(by_path.values(), key=lambda entry: tiers.index(entry.tier))
 
@@ -141,17 +120,22 @@ class ReadingList:
     def named(self) -> list[str]:
         return list(dict.fromkeys(entry.path for entry in [*self.recommended, *self.asides]))
 
-    def add(self, passage: Passage) -> None:
-        files = [each for each in references.references(passage.spans) if self.is_a_file(each)]
+    def add(self, tier: str, spans: list[Span]) -> None:
+        files = [each for each in references.references(spans) if self.is_a_file(each)]
         if not files:
             return
-        text = references.written(passage.spans)
-        dash = BEFORE_THE_CONDITION.search(text, files[0].offset)
-        condition = " ".join(condition_in(text, files[0], dash).split())
+        # When to read it: what follows the name and its dash, or else all that the author said
+        condition = references.written(spans)
+        dash = BEFORE_THE_CONDITION.search(condition, files[0].offset)
+        if dash and files[0].offset == 0:
+            condition = condition[dash.end() :]
+        elif condition.strip("`. ").removeprefix("./") == files[0].name:
+            condition = ""
+        condition = " ".join(condition.split())
         for file in files:
             is_an_aside = dash and file.offset > dash.start()
             pile = self.asides if is_an_aside else self.recommended
-            pile.append(Entry(passage.tier, self.path_from_the_domain(file.name), condition))
+            pile.append(ListedFile(tier, self.path_from_the_domain(file.name), condition))
 
     def is_a_file(self, reference: Reference) -> bool:
         """Backticks also hold functions, commands, and the code that a condition speaks of."""
@@ -171,15 +155,3 @@ class ReadingList:
             return name
         relative = posixpath.relpath(f"/{path}", f"/{self.folder}")
         return f"{relative}/" if self.pad.has_folder(path) else relative
-
-    def is_own_document(self, path: str) -> bool:
-        is_the_index = path.lower() == INDEX.lower()
-        return "/" not in path and not is_the_index and self.pad.has_file(f"{self.folder}/{path}")
-
-
-def condition_in(text: str, first: Reference, dash: re.Match[str] | None) -> str:
-    """When to read it: what follows the name and its dash, or else all that the author said."""
-    if dash and first.offset == 0:
-        return text[dash.end() :]
-    is_only_the_name = text.strip("`. ").removeprefix("./") == first.name
-    return "" if is_only_the_name else text

@@ -76,31 +76,22 @@ def with_inline_links(markdown: str) -> str:
     return re.sub(r"\[(?P<text>[^\[\]]+)\](?:\[(?P<label>[^\[\]]*)\])?(?!\()", inline, body)
 
 
-def starting_points(pad: Pad, folder: str) -> list[Path]:
-    """Writers start a path at their own folder, at their domain, or at the top of either tree."""
-    folders = [folder]
-    domain = DOMAIN_FOLDER.match(folder)
-    if domain:
-        folders += [domain[0], f"{domain[0]}/journal"]
-    return [*(pad.root / each for each in folders), pad.root, pad.checkout]
-
-
 def locate(pad: Pad, folder: str, name: str) -> tuple[Path, str] | None:
     """Where a name written in `folder` starts from, and its path from the workpad's top."""
     if not name or is_outside(name):
         return None
-    starts = starting_points(pad, folder)
+    # Writers start a path at their own folder, at their domain, or at the top of either tree.
+    domain = DOMAIN_FOLDER.match(folder)
+    folders = [folder, domain[0], f"{domain[0]}/journal"] if domain else [folder]
+    starts = [*(pad.root / each for each in folders), pad.root, pad.checkout]
     if name.startswith("/"):
         starts = [Path("/"), pad.root, pad.checkout]
     for start in starts:
         path = os.path.relpath(start / name.lstrip("/"), pad.root)
-        if pad.has_file(path) or ("/" in name and is_a_page(pad, path)):
+        may_be_a_page = "/" in name and FOLDER_WITH_A_PAGE.fullmatch(path)
+        if pad.has_file(path) or (may_be_a_page and pad.has_folder(path)):
             return start, path
     return None
-
-
-def is_a_page(pad: Pad, path: str) -> bool:
-    return bool(FOLDER_WITH_A_PAGE.fullmatch(path)) and pad.has_folder(path)
 
 
 def path_of(pad: Pad, folder: str, name: str) -> str:

@@ -49,24 +49,18 @@ class Relinker:
             return address
         name = references.name_in(address)
         _, hash_sign, section = address.partition("#")
-        old_target = self.target_of(name, old_path)
+        old_folder = posixpath.dirname(old_path)
+        as_written = posixpath.normpath(posixpath.join(old_folder, name)) if name else old_path
+        old_target = references.path_of(self.pad, old_folder, name) or as_written
         target = self.moves.get(f"{old_target}#{section}") or self.moves.get(old_target, old_target)
         if not name and target == new_path:
             return address
-        old_folder = posixpath.dirname(old_path)
         new_folder = posixpath.dirname(new_path)
         starts_where_it_did = name.startswith("/") or (bool(name) and new_folder == old_folder)
         if target == old_target and starts_where_it_did:
             return address
         path = os.path.relpath(self.pad.root / target, self.pad.root / new_folder)
         return quote(path) + hash_sign + section
-
-    def target_of(self, name: str, old_path: str) -> str:
-        if not name:
-            return old_path
-        folder = posixpath.dirname(old_path)
-        as_written = posixpath.normpath(posixpath.join(folder, name))
-        return references.path_of(self.pad, folder, name) or as_written
 
     def mention(self, name: str, old_path: str) -> str:
         """A name in prose or backticks keeps the starting point that its writer chose."""

@@ -24,6 +24,10 @@ To make this file your own, delete its `status` line; `fleet adepts init` then l
 
 JUST_FOUNDED = "Just founded. Nothing is checked against the code yet."
 HANDOFF_SECTIONS = ("State", "In flight", "Open threads", "Successor: read first")
+STARTER_READING = {
+    "Must-read": ["`handoff.md` — the present state.", "`key-files.md` — a map of the code."],
+    "Good-to-read-if": ["`journal/` — if the handoff names an entry."],
+}
 
 
 def front_matter(fields: dict[str, str]) -> str:
@@ -52,13 +56,6 @@ def index_text(
     return paragraphs([*blocks, questions])
 
 
-def starter_reading() -> dict[str, list[str]]:
-    return {
-        "Must-read": ["`handoff.md` — the present state.", "`key-files.md` — a map of the code."],
-        "Good-to-read-if": ["`journal/` — if the handoff names an entry."],
-    }
-
-
 def handoff_text(title: str, fields: dict[str, str], **sections: str) -> str:
     """Name each section by the first word of its heading, as in `open="..."`."""
     blocks = [front_matter(fields), f"# Handoff — {title}"]
@@ -69,7 +66,7 @@ def handoff_text(title: str, fields: dict[str, str], **sections: str) -> str:
 
 
 def templates() -> dict[str, str]:
-    index = index_text("<name>", "<one line>", ["<path>"], [], starter_reading())
+    index = index_text("<name>", "<one line>", ["<path>"], [], STARTER_READING)
     return {
         "adepts/CLAUDE.md": CONVENTIONS,
         "adepts/_template/CLAUDE.md": index.replace("status: active", "status: generated"),

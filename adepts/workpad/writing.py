@@ -49,11 +49,6 @@ def as_file(text: str) -> str:
     return text.replace("\r\n", "\n").rstrip() + "\n"
 
 
-def is_generated(text: str) -> bool:
-    fields, _ = fields_of(text)
-    return fields.get("status") == "generated"
-
-
 def refuse_stray_bytes(**typed: str) -> None:
     """A terminal that is not set to UTF-8 gives arguments that no file can hold."""
     for name, text in typed.items():
@@ -66,7 +61,8 @@ def init(pad: Pad, force: bool = False) -> WrittenAndKept:
     outcome = WrittenAndKept(written=[], kept=[], edited=[])
     for name, text in texts.templates().items():
         current = pad.read_loosely(name) if pad.inside(name).exists() else ""
-        is_edited = is_generated(current) and current != text
+        fields, _ = fields_of(current)
+        is_edited = fields.get("status") == "generated" and current != text
         if not current or (is_edited and force):
             pad.write(name, text)
             outcome["written"].append(name)
@@ -97,17 +93,12 @@ def found(
     title = " ".join(title.split()) or slug
     summary = " ".join(summary.split())
     files = {
-        INDEX: texts.index_text(title, summary, covers, related, texts.starter_reading()),
+        INDEX: texts.index_text(title, summary, covers, related, texts.STARTER_READING),
         HANDOFF: texts.handoff_text(title, {"updated": this_hour()}, state=texts.JUST_FOUNDED),
         "key-files.md": f"# Key files — {title}\n",
     }
-    create_folder(pad, slug, files)
-    written = [f"adepts/{slug}/{name}" for name in files]
-    return Founded(written=written, covers=covers, warnings=doubts(pad, covers, related))
 
-
-def create_folder(pad: Pad, slug: str, files: dict[str, str]) -> None:
-    """Whole or not at all: it is filled under a hidden name, and then renamed."""
+    # Whole or not at all: it is filled under a hidden name, and then renamed.
     draft = f"adepts/.founding-{secrets.token_hex(4)}"
     try:
         for name, text in files.items():
@@ -120,16 +111,15 @@ def create_folder(pad: Pad, slug: str, files: dict[str, str]) -> None:
     finally:
         shutil.rmtree(pad.inside(draft), ignore_errors=True)
 
-
-def doubts(pad: Pad, covers: list[str], related: list[str]) -> list[str]:
-    """A domain may be founded ahead of its code or its neighbours, so these refuse nothing."""
+    # A domain may be founded ahead of its code or its neighbours, so these refuse nothing.
     unmatched = coverage.Coverage(pad, []).unmatched(covers)
-    unknown = [slug for slug in related if not pad.has_folder(f"adepts/{slug}")]
-    found = [f"`{pattern}` matches no file." for pattern in unmatched]
-    found += [f"There is no domain {slug}." for slug in unknown]
+    unknown = [other for other in related if not pad.has_folder(f"adepts/{other}")]
+    warnings = [f"`{pattern}` matches no file." for pattern in unmatched]
+    warnings += [f"There is no domain {other}." for other in unknown]
     if not covers:
-        found.append("It covers nothing, so it cannot drift and no path leads to it.")
-    return found
+        warnings.append("It covers nothing, so it cannot drift and no path leads to it.")
+    written = [f"adepts/{slug}/{name}" for name in files]
+    return Founded(written=written, covers=covers, warnings=warnings)
 
 
 def journal_name(pad: Pad, slug: str, topic: str, hour: str = "") -> str:
@@ -168,26 +158,17 @@ def replace_handoff(
         current = read_handoff(pad, slug)
         is_the_first = not current["text"] and not version
         if current["version"] != version and not is_the_first:
-            raise not_the_version(slug, version, current)
+            detail = f"{HANDOFF} changed since you read it. Read it again and merge your text."
+            if not version:
+                detail = f"Give the version that you read. `fleet adepts handoff {slug}` prints it."
+            raise Problem("handoff-changed", detail, 409, current=current)
         text = as_file(text)
         if verified or verified_in(text) == "HEAD":
             text = with_verified_at(text, checked_commit(pad, ""))
-        elif not verified_in(text):
-            text = with_the_last_verification(pad, text, current["text"])
+        elif not verified_in(text):  # a new state does not undo the last check of the documents
+            sha = verified_in(current["text"])
+            text = with_verified_at(text, sha) if is_a_commit(pad, sha) else text
         return save_handoff(pad, slug, text, current["text"])
-
-
-def not_the_version(slug: str, version: str, current: VersionedText) -> Problem:
-    detail = f"{HANDOFF} changed since you read it. Read it again and merge your text."
-    if not version:
-        detail = f"Give the version that you read. `fleet adepts handoff {slug}` prints it."
-    return Problem("handoff-changed", detail, 409, current=current)
-
-
-def with_the_last_verification(pad: Pad, text: str, old_text: str) -> str:
-    """A new state does not undo the last check of the documents."""
-    sha = verified_in(old_text)
-    return with_verified_at(text, sha) if is_a_commit(pad, sha) else text
 
 
 def verify(pad: Pad, slug: str, commit: str = "") -> ReplacedHandoff:
