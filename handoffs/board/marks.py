@@ -1,7 +1,8 @@
 """What happened to some agents in a span of time: turns, waits, stops and changes of context."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from fleet.models import Agent, Episode, Session, Turn
 from handoffs.models import Handoff, Transfer
 
 MOST_OF_A_KIND = 20_000
+NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 class Shape(StrEnum):
@@ -56,8 +58,33 @@ def marks_of(shown: list[Agent], since: datetime, until: datetime) -> Marks:
         if len(newest_first) >= MOST_OF_A_KIND:
             since = max(since, newest_first[-1].began_at)
         marks += newest_first
-    in_span = [mark for mark in marks if not mark.ended_at or mark.ended_at >= since]
+    marks.sort(key=lambda mark: mark.began_at)
+    others = [mark for mark in marks if mark.shape != Shape.WORK]
+    work = [mark for mark in work_between_dialogs(marks) if mark.began_at < until]
+    in_span = [mark for mark in work + others if (mark.ended_at or NEVER) >= since]
     return Marks(since, sorted(in_span, key=lambda mark: mark.began_at))
+
+
+def work_between_dialogs(oldest_first: list[Mark]) -> Iterator[Mark]:
+    """The turns, in pieces: a turn stays open while its agent waits at a dialog."""
+    dialogs_of: dict[int, deque[Mark]] = defaultdict(deque)
+    for mark in oldest_first:
+        if mark.name == Episode.Kind.DIALOG:
+            dialogs_of[mark.agent].append(mark)
+
+    for turn in (mark for mark in oldest_first if mark.shape == Shape.WORK):
+        dialogs = dialogs_of[turn.agent]
+        began_at, ended_at = turn.began_at, turn.ended_at or NEVER
+        while dialogs and dialogs[0].began_at < ended_at:
+            opened_at, closed_at = dialogs[0].began_at, dialogs[0].ended_at or NEVER
+            if began_at < opened_at:
+                yield turn._replace(began_at=began_at, ended_at=opened_at)
+            if closed_at >= ended_at:
+                break  # it takes the rest of this turn, and may reach into the next
+            began_at = max(began_at, closed_at)
+            dialogs.popleft()
+        else:
+            yield turn._replace(began_at=began_at)
 
 
 def turns(shown: list[Agent], since: datetime, until: datetime) -> Iterator[Mark]:

@@ -1,6 +1,5 @@
 """Laying out the timeline. Places and widths are percentages of a row."""
 
-from bisect import bisect
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from django.urls import reverse
 
-from fleet.models import Agent, Episode
+from fleet.models import Agent
 from fleet.text import moments
 from handoffs.board.marks import Mark, Shape
 
@@ -75,7 +74,7 @@ class Drawn:
     @property
     def id(self) -> str:
         """It stays the same as the page is refreshed, and so the focus stays."""
-        return f"{self.shape}-{self.first.pk}"
+        return f"{self.shape}-{self.first.pk}-{self.first.began_at:%d%H%M%S%f}"
 
     @property
     def path(self) -> str:
@@ -91,7 +90,8 @@ class Drawn:
 
     @cached_property
     def label(self) -> str:
-        counts = Counter(mark.name for mark in self.marks)
+        records = dict.fromkeys((mark.name, mark.pk) for mark in self.marks)  # a turn has pieces
+        counts = Counter(name for name, _ in records)
         names = [name if count == 1 else f"{name} × {count}" for name, count in counts.items()]
         return f"{'; '.join(names)}: {self.when}"
 
@@ -141,21 +141,12 @@ def merged(oldest_first: list[Mark], span: Span) -> list[Drawn]:
 
 
 def time_worked(marks: list[Mark], span: Span) -> str:
-    """Its turns, without the time for which a dialog held one up."""
-
-    def within(mark: Mark, since: datetime, until: datetime) -> timedelta:
-        return max(min(mark.ended_at or until, until) - max(mark.began_at, since), timedelta())
-
-    turns = [mark for mark in marks if mark.shape == Shape.WORK]
-    dialogs = [mark for mark in marks if mark.name == Episode.Kind.DIALOG]
-    worked = sum((within(turn, span.since, span.until) for turn in turns), timedelta())
-    starts = [turn.began_at for turn in turns]  # the marks are in order
-    for dialog in dialogs:
-        began = max(bisect(starts, dialog.began_at) - 1, 0)
-        for turn in turns[began : began + 1]:
-            ended = min(turn.ended_at or span.until, span.until)
-            worked -= within(dialog, max(turn.began_at, span.since), ended)
-    return length_of(worked) if turns else ""
+    lengths = [
+        min(mark.ended_at or span.until, span.until) - max(mark.began_at, span.since)
+        for mark in marks
+        if mark.shape == Shape.WORK
+    ]
+    return length_of(sum(lengths, timedelta())) if lengths else ""
 
 
 def length_of(time: timedelta) -> str:

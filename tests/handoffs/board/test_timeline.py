@@ -75,6 +75,44 @@ def test_what_reaches_beyond_the_span_is_cut_at_its_edges(coordinator, ada):
     assert "worked 10 h" in page
 
 
+@pytest.mark.parametrize(
+    ("turns", "dialogs", "drawn", "total"),
+    [
+        ([(1, 7)], [(2, 3), (4, 6)], [(1, 2), (3, 4), (6, 7)], "worked 3 h"),
+        ([(1, None)], [(2, None)], [(1, 2)], "worked 1 h"),
+        ([(1, None)], [(2, 6)], [(1, 2), (6, 8)], "worked 3 h"),
+        ([(1, 3), (4, 7)], [(2, 5)], [(1, 2), (5, 7)], "worked 3 h"),
+        ([(1, 7)], [(2, 5), (3, 4)], [(1, 2), (5, 7)], "worked 3 h"),
+        ([(3, 5)], [(1, 2), (6, 7)], [(3, 5)], "worked 2 h"),
+        ([(20, 10)], [(21, 1), (2, 9)], [(1, 2)], "worked 1 h"),
+        ([(20, None)], [(21, None)], [], "no work"),
+    ],
+)
+def test_time_at_a_dialog_is_neither_counted_nor_drawn_as_work(
+    coordinator, ada, turns, dialogs, drawn, total
+):
+    for began, ended in turns:
+        ada.turns.create(started_at=at(began), ended_at=ended and at(ended))
+    for began, ended in dialogs:
+        episode(ada, "dialog", 1, 0).change(since=at(began), resolved_at=ended and at(ended))
+
+    page = coordinator.page("/timeline/", **NIGHT)
+    assert f"<small>{total}</small>" in page
+    bars = re.findall(r'<rect x="([\d.]+)%" y="15" width="([\d.]+)%"', page)
+    hours = [(float(x) / 10 - 2, (float(x) + float(width)) / 10 - 2) for x, width in bars]
+    assert hours == drawn
+    assert len(set(re.findall(r'id="(work-[^"]+)"', page))) == len(drawn)
+
+
+def test_a_short_dialog_leaves_one_turn_and_takes_no_other_agents_time(coordinator, ada):
+    for agent in (ada, agent_here("bo")):
+        agent.turns.create(started_at=at(1), ended_at=at(3))
+    episode(ada, "dialog", 1, 0).change(since=at(2), resolved_at=at(2, 2))
+    page = coordinator.page("/timeline/", **NIGHT)
+    assert re.findall(r"<small>worked ([^<]+)", page) == ["1 h 58 min", "2 h"]
+    assert marks_in(page)[0][2].startswith("turn: 01:00 to 03:00")
+
+
 def test_a_turn_leads_to_its_prompt(coordinator, ada, tmp_path):
     file = ClaudeFile(tmp_path / ".claude/projects/shop/one.jsonl")
     file.prompt("Fix the cart")
