@@ -5,9 +5,7 @@ from handoffs.board import views as board
 from handoffs.briefing import views as briefing
 from handoffs.cycle import views as cycle
 from handoffs.models import Handoff, Snapshot
-from handoffs.sessions import log_views
 from handoffs.sessions import views as sessions
-from handoffs.snapshots import draft_views
 from handoffs.snapshots import views as snapshots
 from handoffs.transcripts import usage_views
 from handoffs.transfers import views as transfers
@@ -20,7 +18,7 @@ urlpatterns = [
     path("turns/<int:pk>/", board.turn_link, name="turn"),
     path("episodes/<int:pk>/", board.episode_page, name="episode"),
     path("metrics", metrics, {"counted": {"handoffs": Handoff, "snapshots": Snapshot}}),
-    path("log/", log_views.log, name="log"),
+    path("log/", sessions.log, name="log"),
     path("compare/", snapshots.compare, name="compare"),
     path("questions/", snapshots.questions, name="questions"),
     path("spools/", snapshots.spool_list, name="spools"),
@@ -35,8 +33,8 @@ urlpatterns = [
     path("rescues/<int:pk>/", briefing.rescue_page, name="rescue"),
     path("findings/<int:pk>/", snapshots.resolve_finding, name="finding"),
     path("usage/", usage_views.usage_page, name="usage"),
-    path("drafts/", draft_views.drafts, name="drafts"),
-    path("drafts/<int:pk>/", draft_views.draft_page, name="draft"),
+    path("drafts/", snapshots.drafts, name="drafts"),
+    path("drafts/<int:pk>/", snapshots.draft_page, name="draft"),
     path("handoffs/figures/", cycle.figures, name="handoff-figures"),
     path("handoffs/controls/", cycle.fleet_controls, name="fleet-controls"),
     path("handoffs/<int:pk>/", cycle.show_or_settle, name="handoff"),

@@ -71,24 +71,19 @@ class Activity(BaseModel):
         return bool(self.lead) and not self.is_lead
 
 
-class Row(NamedTuple):
+class AgentRow(NamedTuple):
     agent: Agent
     activity: Activity
 
 
 class Sheet(NamedTuple):
     since: datetime
-    rows: list[Row]
+    rows: list[AgentRow]
     total: Usage
 
     @property
     def has_shared_commits(self) -> bool:
         return any(row.activity.commits.shared for row in self.rows)
-
-
-class LastTurn(NamedTuple):
-    started_at: datetime
-    ended_at: datetime | None
 
 
 def in_teams() -> QuerySet[Agent]:
@@ -105,18 +100,27 @@ def in_teams() -> QuerySet[Agent]:
 
 def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
     leads = set(Agent.objects.filter(is_lead=True, retired_at=None).values_list("name", flat=True))
-    open_stops = open_stops_of(shown)
-    last_turns = last_turns_of(shown)
+    stops = Episode.open().filter(agent__in=shown, kind__in=STOPS).values_list("agent", "kind")
+    most_pressing = dict(sorted(stops, key=lambda stop: STOPS.index(stop[1]), reverse=True))
+    newest = Turn.objects.filter(newest_of_each(shown, Turn.objects.reverse()))
+    last_turns = {turn.agent_id: turn for turn in newest.only("agent", "started_at", "ended_at")}
     last_words = last_words_of(shown)
-    turn_counts = turn_counts_of(shown, since)
-    commits = commits_of(shown, since)
+    turns = Turn.objects.filter(agent__in=shown).exclude(ended_at__lt=since).order_by()
+    turn_counts = dict(turns.values_list("agent").annotate(Count("pk")))
+    commits = commits_of(shown, since, turns)
     used = usage.report(ModelReply.objects.filter(agent__in=shown), By.AGENT, since)
     usages = {row.key: Usage(**dict(row)) for row in used.items}
 
     def activity_of(agent: Agent) -> Activity:
-        state = open_stops.get(agent.pk) or state_of(agent)
-        last_turn = last_turns.get(agent.pk)
-        began_work = working_since(agent, state, last_turn)
+        state = most_pressing.get(agent.pk) or agent.state
+        # Also once its episode is dismissed, one that should have our hooks is not just ready.
+        lacks_hooks = agent.binding and agent.binding.unprotected not in ("", Binding.Lack.ABSENT)
+        if lacks_hooks and state == PaneState.READY:
+            state = Episode.Kind.UNPROTECTED
+        turn = last_turns.get(agent.pk)
+        began_work = turn.started_at if turn and not turn.ended_at else None
+        if agent.binding:
+            began_work = (began_work or agent.binding.state_at) if state == PaneState.BUSY else None
         is_directed = agent.coordinator in leads and agent.coordinator != agent.name
         return Activity(
             name=agent.name,
@@ -125,41 +129,17 @@ def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
             is_lead=agent.name in leads,
             state=state,
             working_since=began_work,
-            idle_since=None if began_work else idle_since(agent, state, last_turn),
+            idle_since=None if began_work else idle_since(agent, state, turn),
             last_words=last_words.get(agent.pk),
             turns=turn_counts.get(agent.pk, 0),
             commits=commits[agent.pk],
             usage=usages.get(agent.name),
         )
 
-    return Sheet(since, [Row(agent, activity_of(agent)) for agent in shown], used.total)
+    return Sheet(since, [AgentRow(agent, activity_of(agent)) for agent in shown], used.total)
 
 
-def open_stops_of(shown: list[Agent]) -> dict[int, str]:
-    """The most pressing of each agent's."""
-    stops = Episode.open().filter(agent__in=shown, kind__in=STOPS).values_list("agent", "kind")
-    least_pressing_first = sorted(stops, key=lambda stop: STOPS.index(stop[1]), reverse=True)
-    return dict(least_pressing_first)
-
-
-def state_of(agent: Agent) -> str:
-    """Also once its episode is dismissed, an agent that should have our hooks is not just ready."""
-    lacks_hooks = agent.binding and agent.binding.unprotected not in ("", Binding.Lack.ABSENT)
-    if lacks_hooks and agent.state == PaneState.READY:
-        return Episode.Kind.UNPROTECTED
-    return agent.state
-
-
-def working_since(agent: Agent, state: str, turn: LastTurn | None) -> datetime | None:
-    turn_began = turn.started_at if turn and not turn.ended_at else None
-    if not agent.binding:
-        return turn_began
-    if state == PaneState.BUSY:
-        return turn_began or agent.binding.state_at
-    return None
-
-
-def idle_since(agent: Agent, state: str, turn: LastTurn | None) -> datetime | None:
+def idle_since(agent: Agent, state: str, turn: Turn | None) -> datetime | None:
     if state == PaneState.UNKNOWN:  # it may well be working
         return None
     if turn and turn.ended_at:
@@ -175,16 +155,8 @@ def idle_since(agent: Agent, state: str, turn: LastTurn | None) -> datetime | No
 
 def newest_of_each(shown: list[Agent], newest_first: QuerySet[Turn] | QuerySet[Entry]) -> Q:
     newest = newest_first.filter(agent=OuterRef("pk")).values("pk")[:1]
-    found = Agent.objects.filter(pk__in=[agent.pk for agent in shown]).annotate(
-        row=Subquery(newest)
-    )
-    return Q(pk__in=found.values("row"))
-
-
-def last_turns_of(shown: list[Agent]) -> dict[int, LastTurn]:
-    turns = Turn.objects.filter(newest_of_each(shown, Turn.objects.reverse()))
-    found = turns.values_list("agent", "started_at", "ended_at")
-    return {agent: LastTurn(started_at, ended_at) for agent, started_at, ended_at in found}
+    rows = Agent.objects.filter(pk__in=[agent.pk for agent in shown])
+    return Q(pk__in=rows.values(row=Subquery(newest)))
 
 
 def last_words_of(shown: list[Agent]) -> dict[int, LastWords]:
@@ -212,15 +184,9 @@ def readable(markdown: str) -> str:
     return Truncator(line).chars(LONGEST_WORDS)
 
 
-def turns_since(shown: list[Agent], since: datetime) -> QuerySet[Turn]:
-    return Turn.objects.filter(agent__in=shown).exclude(ended_at__lt=since).order_by()
-
-
-def turn_counts_of(shown: list[Agent], since: datetime) -> dict[int, int]:
-    return dict(turns_since(shown, since).values_list("agent").annotate(Count("pk")))
-
-
-def commits_of(shown: list[Agent], since: datetime) -> dict[int, MadeCommits]:
+def commits_of(
+    shown: list[Agent], since: datetime, turns: QuerySet[Turn]
+) -> dict[int, MadeCommits]:
     made: dict[int, MadeCommits] = defaultdict(MadeCommits)
     of_another = Commit.objects.filter(sha=OuterRef("sha")).exclude(agent=OuterRef("agent"))
     commits = Commit.objects.filter(agent__in=shown, at__gte=since)
@@ -237,7 +203,7 @@ def commits_of(shown: list[Agent], since: datetime) -> dict[int, MadeCommits]:
     for commit in latest.order_by("-at", "-pk"):
         made[commit.agent_id].latest.append(MadeCommit.model_validate(commit, from_attributes=True))
 
-    unverified = turns_since(shown, since).filter(git=Turn.Git.UNVERIFIED)
+    unverified = turns.filter(git=Turn.Git.UNVERIFIED)
     for agent in unverified.values_list("agent", flat=True).distinct():
         made[agent].verified = False
     return made

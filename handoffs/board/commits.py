@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -22,36 +23,28 @@ ROUNDED_BY = timedelta(seconds=1)  # git cuts its times to the second
 
 
 def read_for_ended_turns() -> None:
-    read_for(unread().exclude(ended_at=None))
+    read_for(Turn.objects.exclude(ended_at=None))
 
 
 def read_for_open_turns() -> None:
     """A turn may last all night."""
-    read_for(unread().filter(ended_at=None))
-
-
-def unread() -> QuerySet[Turn]:
-    turns = Turn.objects.filter(git=Turn.Git.UNREAD, agent__host=settings.FLEET_HOST)
-    return turns.select_related("agent").defer("answer").order_by()
+    read_for(Turn.objects.filter(ended_at=None))
 
 
 def read_for(turns: QuerySet[Turn]) -> None:
+    unread = turns.filter(git=Turn.Git.UNREAD, agent__host=settings.FLEET_HOST)
     by_worktree = defaultdict(list)
-    for turn in turns:
+    for turn in unread.select_related("agent").defer("answer").order_by():
         by_worktree[turn.agent.worktree].append(turn)
     for worktree, its_turns in by_worktree.items():
-        log = reflog_of(worktree)
+        log = None
+        with suppress(ProbeFailed):
+            log = reflog.read(Path(worktree)) if worktree else None
         for turn in its_turns:
-            note_outcome(turn, credit(turn, log) if log else Turn.Git.UNVERIFIED)
-
-
-def reflog_of(worktree: str) -> Reflog | None:
-    if not worktree:
-        return None
-    try:
-        return reflog.read(Path(worktree))
-    except ProbeFailed:
-        return None
+            outcome = credit(turn, log) if log else Turn.Git.UNVERIFIED
+            # A turn that is under way, or whose end has moved meanwhile, is read again.
+            if not turn.is_open:
+                turn.change({"ended_at": turn.ended_at}, git=outcome)
 
 
 def credit(turn: Turn, log: Reflog) -> Turn.Git:
@@ -74,9 +67,3 @@ def credit(turn: Turn, log: Reflog) -> Turn.Git:
         Commit.objects.bulk_create(commits, ignore_conflicts=True)
         turn.agent.commits.filter(sha__in=log.amended).delete()
     return Turn.Git.READ if log.reaches_back_to(began) else Turn.Git.UNVERIFIED
-
-
-def note_outcome(turn: Turn, outcome: Turn.Git) -> None:
-    """A turn that is under way, or whose end has moved meanwhile, is read again."""
-    if not turn.is_open:
-        turn.change({"ended_at": turn.ended_at}, git=outcome)

@@ -1,6 +1,6 @@
 """Choosing the agents and the time that the board and the timeline show."""
 
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta
 
 from django import forms
 
@@ -8,7 +8,7 @@ from fleet import clock
 from fleet.sends.forms import AgentFilter
 from fleet.text import moments
 from handoffs.board.activity import DEFAULT_SINCE
-from handoffs.transcripts.usage_forms import refusals_as_errors
+from handoffs.transcripts.usage_forms import SinceFilter
 from handoffs.transcripts.usage_sums import EARLIEST
 
 LONGEST_SPAN = timedelta(days=31)
@@ -20,18 +20,11 @@ def moment_field(label: str, placeholder: str) -> forms.CharField:
     return forms.CharField(label=label, required=False, widget=forms.TextInput(hints))
 
 
-class BoardFilter(AgentFilter):
-    """The zone comes before the times, which are read in it."""
-
+class BoardFilter(AgentFilter, SinceFilter):
     field_order = ["q", "tz", "since", "until", "retired"]
 
     tz = forms.CharField(label="", required=False, widget=forms.HiddenInput)
     since = moment_field("Since", DEFAULT_SINCE)
-
-    @property
-    def zone(self) -> tzinfo:
-        zone: tzinfo = self.chosen.get("tz", UTC)
-        return zone
 
     @property
     def beginning(self) -> datetime:
@@ -44,19 +37,6 @@ class BoardFilter(AgentFilter):
     @property
     def is_narrowing(self) -> bool:
         return bool(self.chosen.get("q") or self.chosen["retired"])
-
-    def clean_tz(self) -> tzinfo:
-        with refusals_as_errors():
-            return moments.zone_named(self.cleaned_data["tz"])
-
-    def clean_since(self) -> datetime | None:
-        return self.moment_in("since")
-
-    def moment_in(self, field: str) -> datetime | None:
-        typed = self.cleaned_data[field]
-        now = clock.now().astimezone(self.cleaned_data.get("tz", UTC))
-        with refusals_as_errors():
-            return moments.past_moment(typed, now) if typed else None
 
 
 class TimelineFilter(BoardFilter):

@@ -36,11 +36,6 @@ class Mark(NamedTuple):
     pk: int
 
 
-class Marks(NamedTuple):
-    since: datetime  # later than was asked for, if there are too many to go back that far
-    marks: list[Mark]
-
-
 # Any other episode is a stop. An agent may work on while its question is open, so that is no wait.
 SHAPES: dict[str, Shape] = {
     Episode.Kind.DIALOG: Shape.WAIT,
@@ -51,7 +46,8 @@ SHAPES: dict[str, Shape] = {
 }
 
 
-def marks_of(shown: list[Agent], since: datetime, until: datetime) -> Marks:
+def marks_of(shown: list[Agent], since: datetime, until: datetime) -> tuple[datetime, list[Mark]]:
+    """With where they begin: after `since`, if there are too many to go back that far."""
     marks = []
     for source in (turns, episodes, handoffs, unplanned_ends, transfers):
         newest_first = list(source(shown, since, until))
@@ -62,7 +58,7 @@ def marks_of(shown: list[Agent], since: datetime, until: datetime) -> Marks:
     others = [mark for mark in marks if mark.shape != Shape.WORK]
     work = [mark for mark in work_between_dialogs(marks) if mark.began_at < until]
     in_span = [mark for mark in work + others if (mark.ended_at or NEVER) >= since]
-    return Marks(since, sorted(in_span, key=lambda mark: mark.began_at))
+    return since, sorted(in_span, key=lambda mark: mark.began_at)
 
 
 def work_between_dialogs(oldest_first: list[Mark]) -> Iterator[Mark]:

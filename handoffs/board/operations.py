@@ -12,8 +12,7 @@ from fleet.web.api import PEOPLE, Page, Paging, page_of
 from fleet.web.declaring import OnlyOf, operation
 from handoffs.board import activity
 from handoffs.board.activity import Activity
-from handoffs.board.questions import OpenQuestions, questions_of
-from handoffs.board.settled import SettledStop, settled_since
+from handoffs.board.stops import OpenQuestions, SettledStop, questions_of, settled_since
 
 
 class NeedOut(Schema):

@@ -54,27 +54,13 @@ class Drawn:
 
     span: Span
     ended_at: datetime
+    first: Mark
     marks: list[Mark] = field(default_factory=list)
-
-    def add(self, mark: Mark) -> None:
-        self.marks.append(mark)
-        self.ended_at = max(self.ended_at, mark.ended_at or self.span.until)
-
-    def reaches(self, mark: Mark) -> bool:
-        return self.span.place_of(mark.began_at) - self.span.place_of(self.ended_at) < CLOSEST
-
-    @property
-    def first(self) -> Mark:
-        return self.marks[0]
-
-    @property
-    def shape(self) -> Shape:
-        return self.first.shape
 
     @property
     def id(self) -> str:
         """It stays the same as the page is refreshed, and so the focus stays."""
-        return f"{self.shape}-{self.first.pk}-{self.first.began_at:%d%H%M%S%f}"
+        return f"{self.first.shape}-{self.first.pk}-{self.first.began_at:%d%H%M%S%f}"
 
     @property
     def path(self) -> str:
@@ -93,17 +79,12 @@ class Drawn:
         records = dict.fromkeys((mark.name, mark.pk) for mark in self.marks)  # a turn has pieces
         counts = Counter(name for name, _ in records)
         names = [name if count == 1 else f"{name} × {count}" for name, count in counts.items()]
-        return f"{'; '.join(names)}: {self.when}"
-
-    @property
-    def when(self) -> str:
-        began = self.span.time_of(self.first.began_at)
+        when = self.span.time_of(self.first.began_at)
         if any(mark.ended_at is None for mark in self.marks):
-            return f"since {began}"
-        if self.ended_at == self.first.began_at:
-            return began
-        length = length_of(self.ended_at - self.first.began_at)
-        return f"{began} to {self.span.time_of(self.ended_at)} ({length})"
+            when = f"since {when}"
+        elif length := self.ended_at - self.first.began_at:
+            when = f"{when} to {self.span.time_of(self.ended_at)} ({length_of(length)})"
+        return f"{'; '.join(names)}: {when}"
 
 
 class Lane(NamedTuple):
@@ -117,36 +98,22 @@ class Tick(NamedTuple):
     label: str
 
 
-def lanes_for(shown: list[Agent], marks: list[Mark], span: Span) -> list[Lane]:
-    by_agent = defaultdict(list)
-    for mark in marks:
-        by_agent[mark.agent].append(mark)
-    return [
-        Lane(agent, merged(by_agent[agent.pk], span), time_worked(by_agent[agent.pk], span))
-        for agent in shown
-    ]
-
-
-def merged(oldest_first: list[Mark], span: Span) -> list[Drawn]:
-    drawn = []
-    last_of: dict[Shape, Drawn] = {}
+def lanes_for(shown: list[Agent], oldest_first: list[Mark], span: Span) -> list[Lane]:
+    drawn = defaultdict(list)
+    worked: dict[int, timedelta] = defaultdict(timedelta)
+    last_of: dict[tuple[int, Shape], Drawn] = {}
     for mark in oldest_first:
-        last = last_of.get(mark.shape)
-        if not last or not last.reaches(mark):
-            last = Drawn(span, ended_at=mark.began_at)
-            last_of[mark.shape] = last
-            drawn.append(last)
-        last.add(mark)
-    return drawn
-
-
-def time_worked(marks: list[Mark], span: Span) -> str:
-    lengths = [
-        min(mark.ended_at or span.until, span.until) - max(mark.began_at, span.since)
-        for mark in marks
-        if mark.shape == Shape.WORK
-    ]
-    return length_of(sum(lengths, timedelta())) if lengths else ""
+        last = last_of.get((mark.agent, mark.shape))
+        if not last or span.place_of(mark.began_at) - span.place_of(last.ended_at) >= CLOSEST:
+            last = last_of[mark.agent, mark.shape] = Drawn(span, mark.began_at, first=mark)
+            drawn[mark.agent].append(last)
+        ended_at = mark.ended_at or span.until
+        last.marks.append(mark)
+        last.ended_at = max(last.ended_at, ended_at)
+        if mark.shape == Shape.WORK:
+            worked[mark.agent] += min(ended_at, span.until) - max(mark.began_at, span.since)
+    totals = {pk: length_of(time) for pk, time in worked.items()}
+    return [Lane(agent, drawn[agent.pk], totals.get(agent.pk, "")) for agent in shown]
 
 
 def length_of(time: timedelta) -> str:
@@ -169,14 +136,11 @@ def ticks_for(span: Span) -> list[Tick]:
     while local < span.until:
         x = span.place_of(local.astimezone(UTC))
         if EDGE < x < 100 - EDGE:
-            labels[x] = tick_label(local)
+            if local.second:
+                labels[x] = f"{local:%H:%M:%S}"
+            elif local.hour or local.minute:
+                labels[x] = f"{local:%H:%M}"
+            else:
+                labels[x] = f"{local:%a} {local.day}"
         local += step
     return [Tick(x, label) for x, label in labels.items()]
-
-
-def tick_label(local: datetime) -> str:
-    if local.second:
-        return f"{local:%H:%M:%S}"
-    if local.hour or local.minute:
-        return f"{local:%H:%M}"
-    return f"{local:%a} {local.day}"

@@ -1,6 +1,6 @@
 """The board, the console and an episode's page: what needs a person, and how each agent stands."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -18,9 +18,8 @@ from fleet.web.sharing import shared_by_viewers
 from fleet.web.submitting import is_htmx
 from handoffs.board import activity
 from handoffs.board.forms import SHORTEST_SPAN, BoardFilter, TimelineFilter
-from handoffs.board.marks import Mark, marks_of
-from handoffs.board.questions import OpenQuestions, questions_of
-from handoffs.board.settled import settled_since
+from handoffs.board.marks import marks_of
+from handoffs.board.stops import OpenQuestions, questions_of, settled_since
 from handoffs.board.timeline_chart import Span, lanes_for, ticks_for
 from handoffs.models import Handoff
 from handoffs.sessions.stretches import address_of
@@ -140,31 +139,25 @@ def timeline(request: Request) -> HttpResponse:
         return render(request, "handoffs/timeline.html", {"filters": filters})
 
     page = paged(request, filters.narrow(activity.in_teams()))
-    context = {"filters": filters, "page": page, **chart_of(page["items"], filters)}
+    until = filters.chosen["until"] or clock.now()
+    asked_for = filters.chosen["since"] or until - DEFAULT_SPAN
+    since, marks = marks_of(page["items"], asked_for, until)
+    is_cut = since > asked_for
+    if marks and not filters.chosen["since"]:
+        length = max((until - marks[0].began_at) * (1 + MARGIN), SHORTEST_SPAN)
+        since = max(since, until - length)
+    span = Span(since, until, filters.chosen["tz"])
+    context = {
+        "filters": filters,
+        "page": page,
+        "span": span,
+        "is_cut": is_cut,
+        "lanes": lanes_for(page["items"], marks, span),
+        "ticks": ticks_for(span),
+    }
     if is_htmx(request):
         return render(request, "handoffs/parts/timeline.html", context)
     return render(request, "handoffs/timeline.html", context)
-
-
-def chart_of(shown: list[Agent], filters: TimelineFilter) -> dict[str, object]:
-    until = filters.chosen["until"] or clock.now()
-    asked_for = filters.chosen["since"] or until - DEFAULT_SPAN
-    since, marks = marks_of(shown, asked_for, until)
-    is_cut = since > asked_for
-    if marks and not filters.chosen["since"]:
-        since = max(since, just_before(marks[0], until))
-    span = Span(since, until, filters.zone)
-    return {
-        "span": span,
-        "is_cut": is_cut,
-        "lanes": lanes_for(shown, marks, span),
-        "ticks": ticks_for(span),
-    }
-
-
-def just_before(first: Mark, until: datetime) -> datetime:
-    length = until - first.began_at
-    return until - max(length * (1 + MARGIN), SHORTEST_SPAN)
 
 
 @allow(Role.COORDINATOR)

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from fleet.repo import fingerprints
 from fleet.repo.anchors import LONGEST_VALUE, Anchors, dirty_count, inventory
 from fleet.repo.fingerprints import Verdict
-from fleet.repo.inventory import Inventory
 from handoffs.formats.findings import some
 
 MOST_COMMITS = 20
-UNCOMMITTED = ("Newly uncommitted", "No longer uncommitted")
 
 
 def drift(then: Anchors, now: Anchors) -> list[str]:
@@ -19,8 +17,21 @@ def drift(then: Anchors, now: Anchors) -> list[str]:
     if "git" not in failed:
         lines += history_drift(then, now)
     lines += file_drift(then, now)
-    lines += list_drift(then, now)
-    lines += value_drift(then, now)
+
+    new_lists = listed(now)
+    for (came, went), names in listed(then).items():
+        if (came, went) in new_lists:
+            lines += naming(came, without(new_lists[came, went], names))
+            lines += naming(went, without(names, new_lists[came, went]))
+
+    new_values = values(now)
+    for name, old in values(then).items():
+        new = new_values.get(name, old)
+        if len(old) == LONGEST_VALUE and new.startswith(f"{old}…"):
+            why = f"only its first {LONGEST_VALUE} characters were recorded"
+            lines.append(f"Unverified ({name}): {why}.")
+        elif new != old:
+            lines.append(f"{name}: was {old}, is now {new}.")
     return lines
 
 
@@ -39,7 +50,7 @@ def history_drift(then: Anchors, now: Anchors) -> Iterator[str]:
         yield f"Branch: was {then['branch']}, is now {now['branch']}."
     if then["tip"] == now["tip"]:
         return
-    moved = f"Tip: was {short_tip(then)}, is now {short_tip(now)}."
+    moved = f"Tip: was {then['tip'][:7] or 'no commit'}, is now {now['tip'][:7] or 'no commit'}."
     if now.get("rewritten"):
         moved += " The old tip is not in this branch's history."
     yield moved
@@ -50,10 +61,6 @@ def history_drift(then: Anchors, now: Anchors) -> Iterator[str]:
         yield "There are more commits; see `git log`."
 
 
-def short_tip(anchors: Anchors) -> str:
-    return anchors["tip"][:7] or "no commit"
-
-
 def file_drift(then: Anchors, now: Anchors) -> Iterator[str]:
     if "file_drift" in now:
         yield from now["file_drift"]
@@ -61,61 +68,32 @@ def file_drift(then: Anchors, now: Anchors) -> Iterator[str]:
     old = inventory(then)
     new = inventory(now)
     if "files" in then and "files" in now:
-        yield from content_drift(old, new)
+        still_dirty = set(old.dirty) & set(new.dirty)
+        no_longer_dirty = set(old.dirty) - still_dirty
+        changed, unverified = [], []
+        for name in dict.fromkeys([*old.files, *old.dirty]):
+            before = old.files.get(name)
+            verdict = fingerprints.compare(before, new.files.get(name))
+            # The only folder that git lists is another repository, and we do not look inside it.
+            is_nested_repository = name in still_dirty and before == fingerprints.FOLDER
+            is_unread = verdict is Verdict.UNVERIFIED and name not in no_longer_dirty
+            if verdict is Verdict.CHANGED:
+                changed.append(name)
+            elif is_nested_repository or is_unread:
+                unverified.append(name)
+        yield from naming("Cited or uncommitted files that changed", changed)
+        yield from naming("Unverified (not read in full, so they may have changed)", unverified)
     if "dirty" in then and "dirty" in now:
-        came, went = UNCOMMITTED
         # Absence from a list that was cut short proves nothing.
         if len(old.dirty) == dirty_count(then):
-            yield from naming(came, without(new.dirty, old.dirty))
+            yield from naming("Newly uncommitted", without(new.dirty, old.dirty))
         if len(new.dirty) == dirty_count(now):
-            yield from naming(went, without(old.dirty, new.dirty))
-
-
-def content_drift(old: Inventory, new: Inventory) -> Iterator[str]:
-    still_dirty = set(old.dirty) & set(new.dirty)
-    no_longer_dirty = set(old.dirty) - still_dirty
-    changed = []
-    unverified = []
-    for name in dict.fromkeys([*old.files, *old.dirty]):
-        before = old.files.get(name)
-        verdict = fingerprints.compare(before, new.files.get(name))
-        # The only folder that git lists is another repository, and we do not look inside it.
-        is_nested_repository = name in still_dirty and before == fingerprints.FOLDER
-        if verdict is Verdict.CHANGED:
-            changed.append(name)
-        elif is_nested_repository or (
-            verdict is Verdict.UNVERIFIED and name not in no_longer_dirty
-        ):
-            unverified.append(name)
-    yield from naming("Cited or uncommitted files that changed", changed)
-    yield from naming("Unverified (not read in full, so they may have changed)", unverified)
-
-
-def list_drift(then: Anchors, now: Anchors) -> Iterator[str]:
-    new_lists = listed(now)
-    for labels, old in listed(then).items():
-        if labels == UNCOMMITTED or labels not in new_lists:
-            continue
-        came, went = labels
-        yield from naming(came, without(new_lists[labels], old))
-        yield from naming(went, without(old, new_lists[labels]))
-
-
-def value_drift(then: Anchors, now: Anchors) -> Iterator[str]:
-    new_values = values(now)
-    for name, old in values(then).items():
-        new = new_values.get(name, old)
-        if len(old) == LONGEST_VALUE and new.startswith(f"{old}…"):
-            yield f"Unverified ({name}): only its first {LONGEST_VALUE} characters were recorded."
-        elif new != old:
-            yield f"{name}: was {old}, is now {new}."
+            yield from naming("No longer uncommitted", without(old.dirty, new.dirty))
 
 
 def listed(anchors: Anchors) -> dict[tuple[str, str], list[str]]:
     """Each list that was probed, by the words for a name that joins it and one that leaves it."""
     lists = {}
-    if "dirty" in anchors:
-        lists[UNCOMMITTED] = anchors["dirty"]
     if "shipped" in anchors:
         lists["Specs shipped", "Specs no longer shipped"] = anchors["shipped"]
     if "ongoing" in anchors:

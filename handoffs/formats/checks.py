@@ -9,11 +9,10 @@ from fleet.terminal import secrets
 from fleet.text.tree import plain
 from handoffs.formats import structures
 from handoffs.formats.document import Document, Part
-from handoffs.formats.nothing import NOT_APPLICABLE
+from handoffs.formats.wording import NOT_APPLICABLE
 
-OPENS_WITH_A_WORD = re.compile(
-    r"\s*(?:[-*+] |\d{1,3}[.)] )?(?:\*\*|`)?[^\W\d_]"
-)  # spares the parser
+# It spares the parser.
+OPENS_WITH_A_WORD = re.compile(r"\s*(?:[-*+] |\d{1,3}[.)] )?(?:\*\*|`)?[^\W\d_]")
 PLACEHOLDER = re.compile(r"^\W*(TODO|TBD|FIXME|<[a-z][^<>]{2,80}>|\{\{[^{}]*\}\})\W*$|\[fill in")
 SENTENCE_END = re.compile(r"[.!?](?=\s+[A-Z]|$)|[。！？]")
 MOST_WARNINGS = 50
@@ -50,27 +49,25 @@ def errors(document: Document) -> Iterator[Remark]:
 
     for section in missing(document):
         is_in_the_preface = section.number == structure.big_picture and document.big_picture
-        if not section.omit and not is_in_the_preface:
-            yield section_missing(document, section)
+        if section.omit or is_in_the_preface:
+            continue
+        heading = f"## {structure.label(section.number)} {section.title}"
+        message = (
+            f"Section {section.number} is missing. Add `{heading}`, with N/A and why if unused."
+        )
+        scanned = document.scanned
+        if scanned.unclosed:  # a fence or a comment has swallowed it
+            message += f" What opens on this line is never closed by `{scanned.unclosed}`."
+            line = scanned.opened_at
+        else:
+            later = (part.line for part in document.parts.values() if part.number > section.number)
+            line = next(later, scanned.lines[-1].number)
+        yield remark("section-missing", message, section.number, line)
 
     plan = document.parts.get(structure.resume_plan)
     if plan and not document.resume_steps:
         message = f"Section {plan.number} has no numbered step. Start a line with `1.`."
         yield remark("resume-plan-no-step", message, plan.number, plan.line)
-
-
-def section_missing(document: Document, section: structures.Section) -> Remark:
-    """Points at where the section belongs, or at the open fence or comment that swallowed it."""
-    scanned = document.scanned
-    heading = f"## {document.structure.label(section.number)} {section.title}"
-    message = f"Section {section.number} is missing. Add `{heading}`, with N/A and why if unused."
-    if scanned.unclosed:
-        message += f" What opens on this line is never closed by `{scanned.unclosed}`."
-        line = scanned.opened_at
-    else:
-        later = (part.line for part in document.parts.values() if part.number > section.number)
-        line = next(later, scanned.lines[-1].number)
-    return remark("section-missing", message, section.number, line)
 
 
 def warnings(document: Document) -> Iterator[Remark]:
@@ -95,7 +92,9 @@ def form_warnings(document: Document) -> Iterator[Remark]:
         if part is not picture and not (OPENS_WITH_A_WORD.match(part.prose) or first_words(part)):
             message = f"Section {number} is empty. Fill it, or write N/A and why."
             yield remark("section-empty", message, number, part.line)
-        elif part.not_applicable and not reason_in(part):
+        elif part.not_applicable and not NOT_APPLICABLE.sub("", first_words(part), 1).strip(
+            " .:—–-"
+        ):
             message = f"Section {number} says N/A without a reason. Add a few words on why."
             yield remark("bare-na", message, number, part.line)
 
@@ -108,10 +107,6 @@ def form_warnings(document: Document) -> Iterator[Remark]:
 def first_words(part: Part) -> str:
     """A long section is read to its end only if its beginning holds no words."""
     return plain(part.prose[:500]) or plain(part.prose)
-
-
-def reason_in(part: Part) -> str:
-    return NOT_APPLICABLE.sub("", first_words(part), count=1).strip(" .:—–-")
 
 
 def report(document: Document) -> dict[str, Any]:

@@ -33,19 +33,11 @@ def claims(document: Document) -> Claims:
         shas += SHA.findall(prose)
         paths += [path for path in PATH.findall(prose) if FILE.search(path)]
         for clause in CLAUSE_END.split(prose):
-            finished |= item_states(clause)
+            states = {bool(done) != bool(negated) for negated, done in STATE.findall(clause)}
+            if len(states) == 1:  # a clause that says both, or neither, is no claim
+                finished |= dict.fromkeys(ITEM.findall(clause), states.pop())
     branch, tip = document.position
     first_items = dict(islice(finished.items(), MOST))
-    return Claims(branch, tip, distinct(shas)[:MOST], distinct(paths), first_items)
-
-
-def item_states(clause: str) -> dict[str, bool]:
-    """Whether the clause calls its items finished. One that says both, or neither, is no claim."""
-    states = {bool(done) != bool(negated) for negated, done in STATE.findall(clause)}
-    if len(states) != 1:
-        return {}
-    return dict.fromkeys(ITEM.findall(clause), states.pop())
-
-
-def distinct(names: list[str]) -> list[str]:
-    return list(dict.fromkeys(names))
+    return Claims(
+        branch, tip, list(dict.fromkeys(shas))[:MOST], list(dict.fromkeys(paths)), first_items
+    )

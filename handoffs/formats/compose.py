@@ -7,7 +7,7 @@ from fleet.errors import Problem
 from fleet.text.lines import Line, scan, with_unix_newlines
 from handoffs.formats.document import NONCE, Document
 from handoffs.formats.structures import Structure
-from handoffs.formats.titles import LIST_LEVEL, NOT_A_SECTION, Title, titles
+from handoffs.formats.titles import LIST_LEVEL, NOT_A_SECTION, titles
 
 # How earlier versions kept a typed heading from passing for a section
 TITLE_LIKE = re.compile(r"( {0,3})(\\*(?:##?(?:\s|§|\d)|={3,}$|-{3,}$))")
@@ -18,26 +18,19 @@ def nonce_comment(nonce: str) -> str:
     return f"<!-- snapshot-nonce: {nonce} -->"
 
 
-def heading(structure: Structure, number: int, action: str = "") -> str:
-    title = structure.title(structure.sections[number - 1], action)
-    return f"## {structure.label(number)} {title}"
-
-
 def shield(text: str) -> str:
     """A field's text, with what no reader sees added so that it stays inside its own section."""
     scanned = scan(with_unix_newlines(text).strip("\n"))
-    posing = {each.position for each in titles(scanned.lines) if could_pass_for_a_section(each)}
+    posing = {
+        title.position
+        for title in titles(scanned.lines)
+        if title.level != LIST_LEVEL and (title.level <= SECTION_LEVEL or title.number is not None)
+    }
     lines = []
     for position, line in enumerate(scanned.lines):
         needs_the_mark = position in posing or unescaped(line) != line.raw
         lines.append(line.raw + NOT_A_SECTION if needs_the_mark else line.raw)
     return "\n".join([*lines, scanned.unclosed]).rstrip("\n")
-
-
-def could_pass_for_a_section(title: Title) -> bool:
-    if title.level == LIST_LEVEL:
-        return False
-    return title.level <= SECTION_LEVEL or title.number is not None
 
 
 def unshield(text: str) -> str:
@@ -68,7 +61,8 @@ def compose(
     for section in structure.sections:
         text = fields.get(section.number, "")
         if text.strip() or section.number == structure.big_picture:
-            blocks += [heading(structure, section.number, action), shield(text)]
+            heading = f"## {structure.label(section.number)} {structure.title(section, action)}"
+            blocks += [heading, shield(text)]
     if nonce:
         blocks.append(nonce_comment(nonce))
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -10,11 +10,11 @@ from fleet.text.lines import Line, Scan, decode, list_items, refuse_deep_nesting
 from fleet.text.tree import plain
 from handoffs.formats import structures
 from handoffs.formats.gist import gist
-from handoffs.formats.nothing import NOT_APPLICABLE
 from handoffs.formats.outline import outline
 from handoffs.formats.questions import questions_in
 from handoffs.formats.structures import Structure
 from handoffs.formats.titles import LIST_LEVEL, Title
+from handoffs.formats.wording import NOT_APPLICABLE
 
 # A runtime may escape the brackets in what our hook says, and its agent may copy them so.
 NONCE = re.compile(
@@ -89,17 +89,14 @@ class Document:
         if not self.structure.big_picture:
             return None
         part = self.parts.get(self.structure.big_picture)
-        own = summary(part.prose) if part else ""
-        return own or self.prefaced_big_picture()
-
-    def prefaced_big_picture(self) -> str:
-        """Thrum writes the summary above §1 too, under the standard form's heading."""
+        if part and (own := summary(part.prose)):
+            return own
+        # Thrum writes the summary above §1 too, under the standard form's heading.
         prose = "\n".join(line.prose for line in self.preface)
         heading = BIG_PICTURE_HEADING.search(prose)
         if not heading:
             return ""
-        below = prose[heading.end() :]
-        return summary(HEADING_OR_RULE.split(below, maxsplit=1)[0])
+        return summary(HEADING_OR_RULE.split(prose[heading.end() :], maxsplit=1)[0])
 
     @cached_property
     def resume_steps(self) -> int | None:
@@ -143,9 +140,6 @@ class Document:
             if value := self.statements.get(label.lower()):
                 return value
         return ""
-
-    def mentions(self, name: str) -> bool:
-        return bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", self.text))
 
     @property
     def position(self) -> tuple[str, str]:
@@ -191,8 +185,14 @@ def parse(content: bytes, expecting_form: bool = False) -> Document:
     for number, stop in zip(in_order, bounds[1:], strict=True):
         title = found[number]
         end = own_end(title, stop, candidates, structure)
-        own = own_lines(title, lines[title.position], lines[title.position + 1 : end])
-        parts[number] = Part(number, lines[title.position].number, own, extra=lines[end:stop])
+        head, own = lines[title.position], lines[title.position + 1 : end]
+        if title.is_heading and not head.prose.lstrip(" ").startswith("#"):
+            own = own[1:]  # without the title's underline
+        elif title.level == LIST_LEVEL:
+            own = scan(textwrap.dedent("\n".join(line.raw for line in own)), head.number + 1).lines
+        if title.inline:
+            own = [Line(head.number, title.inline, title.inline, fenced=False), *own]
+        parts[number] = Part(number, head.number, own, extra=lines[end:stop])
     return Document(text, structure, frontmatter.read(block), lines[: bounds[0]], parts, scanned)
 
 
@@ -204,19 +204,6 @@ def own_end(title: Title, stop: int, candidates: list[Title], structure: Structu
             if other.is_heading or is_numbered_past_the_form:
                 return other.position
     return stop
-
-
-def own_lines(title: Title, head: Line, below: list[Line]) -> list[Line]:
-    """A section's text, without what belongs to the markup of its title."""
-    is_underlined = title.is_heading and not head.prose.lstrip(" ").startswith("#")
-    if is_underlined:
-        below = below[1:]
-    elif title.level == LIST_LEVEL:
-        dedented = textwrap.dedent("\n".join(line.raw for line in below))
-        below = scan(dedented, head.number + 1).lines
-    if title.inline:
-        return [Line(head.number, title.inline, title.inline, fenced=False), *below]
-    return below
 
 
 def headline(document: Document) -> str:

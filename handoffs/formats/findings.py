@@ -1,5 +1,6 @@
 """A document against its repository, and the words for what a probe found."""
 
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
@@ -10,22 +11,22 @@ from handoffs.formats.claims import MOST, Claims, claims
 from handoffs.formats.document import Document
 
 
-class Kind(StrEnum):
+class Mismatch(StrEnum):
     CONFLICT = "conflict"
     UNVERIFIABLE = "unverifiable"
     OMITTED = "omitted"
 
 
 class Difference(NamedTuple):
-    kind: str  # a Kind
+    kind: str  # a Mismatch
     subject: str
     claimed: str
     actual: str
 
     def __str__(self) -> str:
-        if self.kind == Kind.OMITTED:
+        if self.kind == Mismatch.OMITTED:
             return f"{self.subject} is in progress ({self.actual}), and is not mentioned."
-        if self.kind == Kind.UNVERIFIABLE:
+        if self.kind == Mismatch.UNVERIFIABLE:
             return f"{self.subject} {self.claimed} is unverified: {self.actual}."
         return f"{self.subject}: written as {self.claimed}, but the repository has {self.actual}."
 
@@ -34,42 +35,34 @@ def differences(document: Document, anchors: Anchors) -> Iterator[Difference]:
     claimed = claims(document)
     failed = anchors.get("failed", {})
     for name, why in failed.items():
-        yield Difference(Kind.UNVERIFIABLE, "Everything from", name, why)
+        yield Difference(Mismatch.UNVERIFIABLE, "Everything from", name, why)
     if "git" not in failed:
-        yield from against_history(claimed, anchors)
-    yield from against_files(claimed, anchors)
-    yield from against_project(document, anchors)
-    yield from against_tracker(document, claimed, anchors)
+        if claimed.branch and claimed.branch != anchors["branch"]:
+            yield Difference(Mismatch.CONFLICT, "Branch", claimed.branch, anchors["branch"])
+        if claimed.tip and not anchors["tip"].startswith(claimed.tip):
+            yield Difference(
+                Mismatch.CONFLICT, "Tip", claimed.tip, anchors["tip"][:7] or "no commits"
+            )
+        for sha in claimed.shas:
+            if sha not in anchors["known_commits"] and sha != claimed.tip:
+                why = "this repository does not have it"
+                yield Difference(Mismatch.UNVERIFIABLE, "Commit", sha, why)
 
-
-def against_history(claimed: Claims, anchors: Anchors) -> Iterator[Difference]:
-    tip = anchors["tip"]
-    if claimed.branch and claimed.branch != anchors["branch"]:
-        yield Difference(Kind.CONFLICT, "Branch", claimed.branch, anchors["branch"])
-    if claimed.tip and not tip.startswith(claimed.tip):
-        yield Difference(Kind.CONFLICT, "Tip", claimed.tip, tip[:7] or "no commits")
-    for sha in claimed.shas:
-        if sha not in anchors["known_commits"] and sha != claimed.tip:
-            yield Difference(Kind.UNVERIFIABLE, "Commit", sha, "this repository does not have it")
-
-
-def against_files(claimed: Claims, anchors: Anchors) -> Iterator[Difference]:
     dirty, files = inventory(anchors)
     absent = {name for name, found in files.items() if found == fingerprints.MISSING}
     unknown = absent - set(dirty)  # git knows of a file whose deletion is not yet committed
     paths = [path for path in claimed.paths if path in unknown]
     for path in paths[:MOST]:
-        yield Difference(Kind.UNVERIFIABLE, "Path", path, "it is not in the worktree")
+        yield Difference(Mismatch.UNVERIFIABLE, "Path", path, "it is not in the worktree")
     if len(paths) > MOST:
         why = f"{len(paths) - MOST} more are not in the worktree"
-        yield Difference(Kind.UNVERIFIABLE, "Everything from", "further paths", why)
+        yield Difference(Mismatch.UNVERIFIABLE, "Everything from", "further paths", why)
 
-
-def against_project(document: Document, anchors: Anchors) -> Iterator[Difference]:
     for name, value in anchors.get("project", {}).items():
         said = document.stated(name)
         if said and said != value:
-            yield Difference(Kind.CONFLICT, name, said, value)
+            yield Difference(Mismatch.CONFLICT, name, said, value)
+    yield from against_tracker(document, claimed, anchors)
 
 
 def against_tracker(document: Document, claimed: Claims, anchors: Anchors) -> Iterator[Difference]:
@@ -79,12 +72,13 @@ def against_tracker(document: Document, claimed: Claims, anchors: Anchors) -> It
         is_open = name in items
         looks_like_an_item = name.rpartition("-")[0] in prefixes
         if finished and is_open:
-            yield Difference(Kind.CONFLICT, f"Item {name}", "finished", items[name]["status"])
+            yield Difference(Mismatch.CONFLICT, f"Item {name}", "finished", items[name]["status"])
         elif not finished and not is_open and looks_like_an_item:
-            yield Difference(Kind.CONFLICT, f"Item {name}", "unfinished", "no such open item")
+            yield Difference(Mismatch.CONFLICT, f"Item {name}", "unfinished", "no such open item")
     for name, item in items.items():
-        if item["status"] == "in_progress" and not document.mentions(name):
-            yield Difference(Kind.OMITTED, f"Item {name}", "", item["title"])
+        mention = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
+        if item["status"] == "in_progress" and not re.search(mention, document.text):
+            yield Difference(Mismatch.OMITTED, f"Item {name}", "", item["title"])
 
 
 def some(names: list[str], most: int = 15, total: int = 0) -> str:

@@ -47,8 +47,15 @@ class Passage(NamedTuple):
 
 def gist(markdown: str) -> str:
     found = blocks(with_tags_as_headings(markdown[:MOST_READ]))
-    subject = subject_of(found)
-    summary = summary_among(list(passages(found)))
+    subject = ""  # what the document's title says, besides that it is a handoff
+    if found and found[0].level == 1 and rank(found[0].text) is None:
+        subject = SAYS_ONLY_WHAT_IT_IS.sub("", found[0].text[:LONGEST])
+    telling = [
+        each
+        for each in passages(found)
+        if each.text and not FORMALITY.fullmatch(each.title) and not SMALL_TALK.match(each.text)
+    ]
+    summary = min(telling, key=worth).text if telling else ""
     if not summary:
         return shortened(subject or next((block.text for block in found if block.text), ""))
     if subject.casefold() in summary.casefold():
@@ -67,29 +74,21 @@ def with_tags_as_headings(markdown: str) -> str:
     return TAG_LINE.sub(heading, markdown)
 
 
-def subject_of(found: list[Block]) -> str:
-    """What the document's title says, besides that it is a handoff."""
-    if not found or found[0].level != 1 or rank(found[0].text) is not None:
-        return ""
-    return SAYS_ONLY_WHAT_IT_IS.sub("", found[0].text[:LONGEST])
-
-
 def passages(found: list[Block]) -> Iterator[Passage]:
     title = ""
     for block in found:
-        if block.kind is Kind.HEADING or is_bold_title(block):
+        is_bold = block.kind is Kind.PARAGRAPH and all(span.strong for span in block.spans)
+        if block.kind is Kind.HEADING or (is_bold and len(block.text.split()) < WORDS_OF_A_SUMMARY):
             title = block.text
         elif block.kind is Kind.QUOTE:
             yield from passages(block.children)
         elif block.kind is Kind.PARAGRAPH:
             yield from in_paragraph(title, block)
         elif block.kind is Kind.LIST:
-            yield from in_list(title, block)
-
-
-def is_bold_title(block: Block) -> bool:
-    is_bold = block.kind is Kind.PARAGRAPH and all(span.strong for span in block.spans)
-    return is_bold and len(block.text.split()) < WORDS_OF_A_SUMMARY
+            items = [parted(TICK_BOX.sub("", item.text)) for item in block.children]
+            unlabelled = [item.text.removesuffix(".") for item in items if not item.title]
+            yield Passage(title, "; ".join(filter(None, unlabelled)))
+            yield from (item for item in items if item.title)
 
 
 def in_paragraph(title: str, paragraph: Block) -> Iterator[Passage]:
@@ -106,13 +105,6 @@ def in_paragraph(title: str, paragraph: Block) -> Iterator[Passage]:
         yield Passage(label, " ".join(" ".join(lines).split()))
 
 
-def in_list(title: str, entries: Block) -> Iterator[Passage]:
-    items = [parted(TICK_BOX.sub("", item.text)) for item in entries.children]
-    unlabelled = [item.text.removesuffix(".") for item in items if not item.title]
-    yield Passage(title, "; ".join(filter(None, unlabelled)))
-    yield from (item for item in items if item.title)
-
-
 def parted(line: str) -> Passage:
     """Its label, if it has one that we know, and the rest."""
     labelled = LABELLED.match(line)
@@ -124,15 +116,6 @@ def parted(line: str) -> Passage:
 def rank(title: str) -> int | None:
     words = re.sub(r"^[\W\d]+", "", title[:LONGEST]).rstrip(":. ")
     return next((n for n, pattern in enumerate(SUMMING_UP) if pattern.fullmatch(words)), None)
-
-
-def summary_among(found: list[Passage]) -> str:
-    telling = [each for each in found if each.text and not is_ceremony(each)]
-    return min(telling, key=worth, default=Passage("", "")).text
-
-
-def is_ceremony(passage: Passage) -> bool:
-    return bool(FORMALITY.fullmatch(passage.title) or SMALL_TALK.match(passage.text))
 
 
 def worth(passage: Passage) -> tuple[bool, int]:

@@ -8,7 +8,7 @@ from fleet.errors import Problem
 from fleet.repo.anchors import Anchors
 from fleet.text import frontmatter
 from handoffs.formats.document import Document
-from handoffs.formats.findings import Difference, Kind, some, uncommitted
+from handoffs.formats.findings import Difference, Mismatch, some, uncommitted
 from handoffs.formats.structures import SPOOL
 
 PROBED = r"(?i)\s*[-*]\s*\W*(branch|tip|head|shipped|ongoing|gates|working tree)\b[^:]{0,12}:"
@@ -29,9 +29,9 @@ class Choice(StrEnum):
 
 # The first of each is the default.
 CHOICES: dict[str, tuple[Choice, Choice]] = {
-    Kind.CONFLICT: (Choice.REPO, Choice.AGENT),
-    Kind.UNVERIFIABLE: (Choice.UNVERIFIED, Choice.DROP),
-    Kind.OMITTED: (Choice.REPO, Choice.DROP),
+    Mismatch.CONFLICT: (Choice.REPO, Choice.AGENT),
+    Mismatch.UNVERIFIABLE: (Choice.UNVERIFIED, Choice.DROP),
+    Mismatch.OMITTED: (Choice.REPO, Choice.DROP),
 }
 
 Settled = tuple[Difference, str, str]  # with its choice, and the reason for it
@@ -39,7 +39,11 @@ Settled = tuple[Difference, str, str]  # with its choice, and the reason for it
 
 def checkpoint(found: list[Difference], given: list[str]) -> list[Settled]:
     """Every difference with its (choice, reason). Refuses, listing all, while any lacks one."""
-    answers = read_answers(given)
+    answers = {}
+    for entry in given:  # such as `2=agent:it is next`
+        key, _, answer = entry.partition("=")
+        choice, _, reason = answer.partition(":")
+        answers[key.strip().lower()] = (choice.strip().lower(), " ".join(reason.split()))
     settled = []
     for number, difference in enumerate(found, 1):
         choices = CHOICES[difference.kind]
@@ -51,31 +55,18 @@ def checkpoint(found: list[Difference], given: list[str]) -> list[Settled]:
     return settled
 
 
-def read_answers(given: list[str]) -> dict[str, tuple[str, str]]:
-    """Entries such as `2=agent:it is next`, as a choice and a reason for each number."""
-    answers = {}
-    for entry in given:
-        key, _, answer = entry.partition("=")
-        choice, _, reason = answer.partition(":")
-        answers[key.strip().lower()] = (choice.strip().lower(), " ".join(reason.split()))
-    return answers
-
-
 def unsettled(found: list[Difference]) -> Problem:
     detail = "Resolve each of these first, or take the first choice of each with default:"
     items = []
     for number, difference in enumerate(found, 1):
-        options = " or ".join(option(number, choice) for choice in CHOICES[difference.kind])
+        options = " or ".join(
+            f"{number}={choice}:REASON" if choice == Choice.AGENT else f"{number}={choice}"
+            for choice in CHOICES[difference.kind]
+        )
         text = f"{difference} [{options}]"
         detail += f"\n{number}. {text}"
         items.append({"number": number, **difference._asdict(), "text": text})
     return Problem("checkpoint", detail, 409, findings=items)
-
-
-def option(number: int, choice: Choice) -> str:
-    if choice == Choice.AGENT:
-        return f"{number}={choice}:REASON"
-    return f"{number}={choice}"
 
 
 def slug(title: str) -> str:
@@ -120,11 +111,14 @@ def section_texts(draft: Document, anchors: Anchors, settled: list[Settled]) -> 
     """The draft's sections, corrected by the repository and by the agent's choices."""
     texts = {number: part.text for number, part in draft.parts.items()}
     written = texts.get(POSITION, "").split("\n")
-    beliefs = [line for line in written if not is_probed(line, anchors)]
+    # What we can take from the repository, we take from there.
+    beliefs = [line for line in written if not re.match(PROBED, line)]
+    for name in anchors.get("project", {}):
+        beliefs = [line for line in beliefs if f"{name}:" not in line]
     texts[POSITION] = "\n".join([*position(anchors), *beliefs])
 
     for difference, choice, reason in settled:
-        if difference.kind == Kind.UNVERIFIABLE:
+        if difference.kind == Mismatch.UNVERIFIABLE:
             texts = {n: mark(text, difference.claimed, choice) for n, text in texts.items()}
         elif choice == Choice.AGENT:
             texts[POSITION] += f"\n- Kept against the repository: {difference} Why: {reason}"
@@ -132,13 +126,6 @@ def section_texts(draft: Document, anchors: Anchors, settled: list[Settled]) -> 
             loose_ends = texts.get(LOOSE_ENDS, "")
             texts[LOOSE_ENDS] = f"{loose_ends}\n- From the tracker: {difference}".strip()
     return texts
-
-
-def is_probed(line: str, anchors: Anchors) -> bool:
-    """Whether the line states something that we take from the repository instead."""
-    if re.match(PROBED, line):
-        return True
-    return any(f"{name}:" in line for name in anchors.get("project", {}))
 
 
 def mark(text: str, claim: str, choice: str) -> str:

@@ -1,7 +1,7 @@
 """Finds a document's format, and which of its titles starts each section."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from fleet.text.lines import Line
@@ -13,7 +13,7 @@ KNOWN = (*structures.FORMS.values(), structures.SPOOL, structures.WORKING_MEMORY
 CERTAIN_SCORE = 6  # such as three titles with both the right number and the right words
 
 
-class Reading(NamedTuple):
+class Interpretation(NamedTuple):
     """One way to read a document: as this structure, with its titles at this level."""
 
     structure: Structure
@@ -35,10 +35,16 @@ def outline(
 ) -> tuple[Structure, dict[int, Title], list[Title]]:
     """The format, its sections by number, and every line that could be a title."""
     candidates = list(titles(lines))
-    possible = list(readings(candidates))
+    familiar_titles = [familiar_to(structure, candidates) for structure in KNOWN]
+    possible = []
+    for level in sorted({each.level for each in candidates}):
+        for structure, familiar in zip(KNOWN, familiar_titles, strict=True):
+            found, score = match(structure, candidates, familiar, level)
+            if convincing(structure, found, score):
+                possible.append(Interpretation(structure, level, found, score))
     if not expecting_form:
         possible = [each for each in possible if not goes_its_own_way(each, candidates)]
-    freeform = Reading(structures.FREEFORM, level=0, found={}, score=0)
+    freeform = Interpretation(structures.FREEFORM, level=0, found={}, score=0)
     structure, _, found, _ = max(possible, key=lambda reading: reading.weight, default=freeform)
 
     lacks_directives = structures.DIRECTIVES not in found
@@ -49,15 +55,6 @@ def outline(
             if legacy:
                 return structures.WORKING_MEMORY, found | legacy, candidates
     return structure, found, candidates
-
-
-def readings(candidates: list[Title]) -> Iterator[Reading]:
-    familiar = [familiar_to(structure, candidates) for structure in KNOWN]
-    for level in sorted({each.level for each in candidates}):
-        for structure, its_titles in zip(KNOWN, familiar, strict=True):
-            found, score = match(structure, candidates, its_titles, level)
-            if convincing(structure, found, score):
-                yield Reading(structure, level, found, score)
 
 
 def familiar_to(structure: Structure, candidates: list[Title]) -> list[Title]:
@@ -126,7 +123,7 @@ def convincing(structure: Structure, found: dict[int, Title], score: int) -> boo
     return first.number == 1 and score >= 2
 
 
-def goes_its_own_way(reading: Reading, candidates: list[Title]) -> bool:
+def goes_its_own_way(reading: Interpretation, candidates: list[Title]) -> bool:
     """Whether the document only begins like a form, and then has titles of its own."""
     structure, level, found, score = reading
     is_complete = all(each.omit or each.number in found for each in structure.sections)
@@ -140,14 +137,10 @@ def goes_its_own_way(reading: Reading, candidates: list[Title]) -> bool:
         and each.position >= found[1].position
         and (each.is_heading or each.number)
     ]
-    familiar = sum(is_of_the_form(each, structure) for each in peers)
+    # A file may end in the middle of a title, so the beginning of one counts too.
+    familiar = sum(
+        any(has_words(peer, s) or s.title.lower().startswith(peer.text) for s in structure.sections)
+        for peer in peers
+    )
     foreign = len(peers) - familiar
     return foreign >= familiar
-
-
-def is_of_the_form(title: Title, structure: Structure) -> bool:
-    """A file may end in the middle of a title, so the beginning of one counts too."""
-    return any(
-        has_words(title, section) or section.title.lower().startswith(title.text)
-        for section in structure.sections
-    )

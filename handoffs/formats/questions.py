@@ -19,29 +19,19 @@ def questions_in(markdown: str) -> list[str]:
 def unpacked(found: list[Block]) -> Iterator[Block]:
     for block in found:
         if block.kind is Kind.PARAGRAPH:
-            yield from one_for_each_question(block)
+            # Questions on lines of their own are one paragraph to Markdown, but not to a reader.
+            lines = [paragraph_of([line]) for line in block.lines]
+            starts = [0]
+            for number, (above, line) in enumerate(pairwise(lines), 1):
+                both_ask = above.text.endswith(("?", "？")) and line.text.endswith(("?", "？"))
+                if wording.is_labelled(line) or (both_ask and wording.stands_alone(line)):
+                    starts.append(number)
+            for start, end in pairwise([*starts, len(lines)]):
+                yield paragraph_of(block.lines[start:end])
         elif block.kind is Kind.QUOTE and wording.stands_alone(block):
             yield from unpacked(block.children)
         elif block.kind is not Kind.RULE:
             yield block
-
-
-def one_for_each_question(paragraph: Block) -> Iterator[Block]:
-    """Questions on lines of their own are one paragraph to Markdown, but not to a reader."""
-    lines = [paragraph_of([line]) for line in paragraph.lines]
-    starts = [0]
-    for number, (above, line) in enumerate(pairwise(lines), 1):
-        if begins_another(above, line):
-            starts.append(number)
-    for start, end in pairwise([*starts, len(lines)]):
-        yield paragraph_of(paragraph.lines[start:end])
-
-
-def begins_another(above: Block, line: Block) -> bool:
-    if wording.is_labelled(line):
-        return True
-    both_ask = above.text.endswith(("?", "？")) and line.text.endswith(("?", "？"))
-    return both_ask and wording.stands_alone(line)
 
 
 def paragraph_of(lines: list[str]) -> Block:
@@ -56,14 +46,11 @@ def among(siblings: list[Block]) -> list[str]:
         return Reader().read(siblings)
     starts = [place for place, level in enumerate(levels) if level == top]
     above = siblings[: starts[0]]
-    found = among(above) if any(map(is_more_than_an_introduction, above)) else []
+    only_introduces = not any(b.kind is Kind.LIST or wording.has_question_mark(b) for b in above)
+    found = [] if only_introduces else among(above)
     for start, end in pairwise([*starts, len(siblings)]):
         found += under(siblings[start], siblings[start + 1 : end])
     return found
-
-
-def is_more_than_an_introduction(block: Block) -> bool:
-    return block.kind is Kind.LIST or wording.has_question_mark(block)
 
 
 def title_level(block: Block) -> int:
@@ -71,9 +58,8 @@ def title_level(block: Block) -> int:
         return NO_TITLE
     if block.kind is Kind.HEADING:
         return block.level
-    if wording.is_labelled(block) or wording.begins_in_bold(block):
-        return BOLD_LEVEL
-    return NO_TITLE
+    begins_in_bold = block.spans and block.spans[0].strong
+    return BOLD_LEVEL if begins_in_bold or wording.is_labelled(block) else NO_TITLE
 
 
 def under(title: Block, body: list[Block]) -> list[str]:
@@ -84,12 +70,9 @@ def under(title: Block, body: list[Block]) -> list[str]:
     if wording.has_question_mark(title) or wording.is_labelled(title):
         return whole
     if not body:
-        return [] if wording.says_none(title) or is_bare(title) else whole
+        is_bare = title.kind is Kind.HEADING or title.text.endswith(":")
+        return [] if is_bare or wording.says_none(title) else whole
     return [f"{as_text(title)}\n\n{question}" for question in among(body)]
-
-
-def is_bare(title: Block) -> bool:
-    return title.kind is Kind.HEADING or title.text.endswith(":")
 
 
 def as_text(block: Block) -> str:
@@ -204,18 +187,16 @@ class Reader:
         if entries.kind is Kind.TABLE:
             header, *rows = entries.children
             for row in rows:
-                self.open_all(in_row(header, row))
+                for question in in_row(header, row):
+                    self.open(question)
             return
         for item in entries.children:
             if self.questions and wording.is_detail(item) and not wording.has_question_mark(item):
-                self.add_to_latest(as_bullet(item))
+                self.add_to_latest("- " + item.source.replace("\n", "\n  "))
             else:
-                self.open_all(in_item(item))
+                for question in in_item(item):
+                    self.open(question)
         self.numbered = entries.ordered
-
-    def open_all(self, questions: list[str]) -> None:
-        for question in questions:
-            self.open(question)
 
     def open(self, question: str) -> None:
         if not self.questions:
@@ -235,7 +216,3 @@ def is_lead_in(block: Block) -> bool:
     text = block.text
     is_short = len(text) <= LONGEST_LEAD_IN and ". " not in text
     return is_short and text.endswith((":", "：")) and not wording.has_question_mark(block)
-
-
-def as_bullet(item: Block) -> str:
-    return "- " + item.source.replace("\n", "\n  ")

@@ -29,9 +29,8 @@ class Threshold(NamedTuple):
 
     def check(self) -> None:
         if self.percent is not None and self.tokens is not None:
-            raise Problem(
-                "bad-setting", "Give the threshold as a percentage or in tokens, not both."
-            )
+            detail = "Give the threshold as a percentage or in tokens, not both."
+            raise Problem("bad-setting", detail)
         if self.percent is not None and self.percent not in PERCENTAGES:
             raise Problem("bad-setting", ADVICE)
         if self.tokens is not None and self.tokens not in TOKEN_COUNTS:

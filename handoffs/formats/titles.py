@@ -53,19 +53,13 @@ def title_at(lines: list[Line], position: int) -> Title | None:
         if ONLY_A_NUMBER.fullmatch(text):
             return title(position, BOLD_LEVEL, f"{text} {rest}")
         return title(position, BOLD_LEVEL, text, inline=rest)
-    if is_underlined(lines, position):
-        level = 1 if lines[position + 1].prose.startswith("=") else 2
-        return title(position, level, prose)
+    below = lines[position + 1].prose if position + 1 < len(lines) else ""
+    if UNDERLINE.fullmatch(below) and (position == 0 or not lines[position - 1].prose):
+        return title(position, 1 if below.startswith("=") else 2, prose)
     if listed := LISTED.match(prose):
         number, bold_text, rest, plain_text = listed.groups(default="")
         return title(position, LIST_LEVEL, f"{number} {bold_text or plain_text}", inline=rest)
     return None
-
-
-def is_underlined(lines: list[Line], position: int) -> bool:
-    if position + 1 == len(lines) or not UNDERLINE.fullmatch(lines[position + 1].prose):
-        return False
-    return position == 0 or not lines[position - 1].prose
 
 
 def title(position: int, level: int, text: str, inline: str = "") -> Title:

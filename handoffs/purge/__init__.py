@@ -129,7 +129,24 @@ def purge(
     if dry_run:
         return Purged(counts, effects, "Nothing has been changed.")
     carry_out(caller, planned, reason)
-    return Purged(counts, effects, " ".join(advice(planned, counts, empty_write_ahead_log())))
+
+    advice = []
+    if counts:
+        kinds = [f"{kind} ({count})" for kind, count in counts.items()]
+        advice.append(f"Copies were taken out of: {get_text_list(list(kinds), 'and')}.")
+    if planned.sources:
+        kinds = sorted(set(map(kind_of, planned.sources)))
+        advice.append(f"Sentences stay that it shares with another {get_text_list(list(kinds))}.")
+    if not planned.secret:
+        advice.append("A copy in other words would stay, so search for the secret.")
+    # SQLite's log keeps old pages, and the secret with them. A long read can hold this up.
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            is_busy, _, _ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            advice.append("SQLite's log was in use, and holds it until the service is stopped.")
+    advice.append("Rotate the secret too: backups and the runtime's own files keep it.")
+    return Purged(counts, effects, " ".join(advice))
 
 
 def plan(target: Origin, secret: str = "", only_secret: bool = False) -> Plan:
@@ -139,7 +156,16 @@ def plan(target: Origin, secret: str = "", only_secret: bool = False) -> Plan:
     sources: set[Model] = set()
     sweeps: list[Sweep] = []
     if secret or only_secret:
-        sweeps.append(SecretSweep([named_secret(secret.strip(), text)]))
+        # A slip would cut other words out of every record, and leave the secret.
+        if len(secret.strip()) < cutting.SHORTEST_SECRET:
+            detail = f"Give the secret, or at least {cutting.SHORTEST_SECRET} characters of it."
+            raise Problem("bad-secret", detail)
+        named = cutting.Secret(secret.strip())
+        is_all_there = text.strip() and secrets.MASK not in text and PURGED not in text
+        if is_all_there and named.cut(text) == text:
+            detail = "What you purge does not hold that text. Copy it from there."
+            raise Problem("bad-secret", detail)
+        sweeps.append(SecretSweep([named]))
     else:
         if isinstance(target, Snapshot):
             snapshots.check_not_purged(target)
@@ -165,18 +191,6 @@ def text_of(target: Origin) -> str:
     directives = [text for _, text in document.directives]
     whole = NONCE.sub("", bytes(target.raw).decode("utf-8-sig"))
     return "\n".join([whole, target.big_picture, *document.questions, *directives])
-
-
-def named_secret(typed: str, text: str) -> cutting.Secret:
-    """A slip would cut other words out of every record, and leave the secret."""
-    if len(typed) < cutting.SHORTEST_SECRET:
-        detail = f"Give the secret, or at least {cutting.SHORTEST_SECRET} characters of it."
-        raise Problem("bad-secret", detail)
-    secret = cutting.Secret(typed)
-    is_all_there = text.strip() and secrets.MASK not in text and PURGED not in text
-    if is_all_there and secret.cut(text) == text:
-        raise Problem("bad-secret", "What you purge does not hold that text. Copy it from there.")
-    return secret
 
 
 def check_none_is_in_use(rows: Iterable[Model]) -> None:
@@ -208,7 +222,11 @@ def carry_out(caller: Caller, planned: Plan, reason: str) -> None:
     elif isinstance(target, Snapshot) and target.agent:
         erasing.keep_out(target.agent, text_of(target), planned.sweeps[0].cut)
     for first in range(0, len(found), ROWS_AT_ONCE):
-        clean(found[first : first + ROWS_AT_ONCE])
+        with transaction.atomic():
+            for sweep, row in found[first : first + ROWS_AT_ONCE]:
+                sweep.clean(row)
+                if isinstance(row, Transfer):
+                    row.change(purged_at=clock.now())
         bulk.let_others_write()
     with transaction.atomic():
         if not planned.keeps_target:
@@ -222,14 +240,6 @@ def carry_out(caller: Caller, planned: Plan, reason: str) -> None:
     caches["html"].clear()
 
 
-@transaction.atomic
-def clean(found: Found) -> None:
-    for sweep, row in found:
-        sweep.clean(row)
-        if isinstance(row, Transfer):
-            row.change(purged_at=clock.now())
-
-
 def erase(planned: Plan) -> None:
     """A tombstone stays. The runtime's own file is not ours to change, and keeps an entry."""
     target = planned.target
@@ -241,7 +251,7 @@ def erase(planned: Plan) -> None:
     target.change(
         state=Snapshot.State.PURGED, raw=b"", big_picture="", anchors=None, latest_anchors=None
     )
-    search.erase(target)
+    SearchEntry.objects.filter(pk=target.pk).delete()
     target.findings.all().delete()
     if not planned.secret:
         for spool in Spool.objects.filter(snapshot=target):
@@ -255,8 +265,14 @@ def renew_hosts(rows: list[Model]) -> None:
     """Whatever the hosts of their agents have made from these rows."""
     carried = [row for row in rows if isinstance(row, Snapshot)]
     takers = Transfer.objects.filter(snapshot__in=carried).values_list("taker", flat=True)
-    hosted = {(agent_id_of(row), staged_sha256(row)) for row in rows}
-    hosted |= {(taker, "") for taker in takers}
+    hosted: set[tuple[int | None, str]] = {(taker, "") for taker in takers}
+    for row in rows:
+        sha256 = ""  # of the file that the row came from, which may still lie in the worktree
+        if isinstance(row, Draft) and row.refused:
+            sha256 = hashlib.sha256(row.refused).hexdigest()
+        elif isinstance(row, Snapshot):
+            sha256 = row.original_sha256 or row.sha256
+        hosted.add((agent_id_of(row), sha256))
     agents = Agent.objects.in_bulk({pk for pk, _ in hosted if pk})
     for pk, sha256 in hosted:
         if pk and agents[pk].worktree:
@@ -274,42 +290,12 @@ def agent_id_of(row: Model) -> int | None:
     return getattr(row, "agent_id", None)
 
 
-def staged_sha256(row: Model) -> str:
-    """Of the file that the row came from, which may still lie in the worktree."""
-    if isinstance(row, Draft) and row.refused:
-        return hashlib.sha256(row.refused).hexdigest()
-    return row.original_sha256 or row.sha256 if isinstance(row, Snapshot) else ""
-
-
 def kind_of(row: Model) -> str:
     return str(row._meta.verbose_name)
 
 
 def path_of(row: Model) -> str:
     return reverse("entry", args=[row.pk]) if isinstance(row, Entry) else audit.path_of(row)
-
-
-def advice(planned: Plan, counts: dict[str, int], is_off_the_disk: bool) -> Iterable[str]:
-    if counts:
-        kinds = [f"{kind} ({count})" for kind, count in counts.items()]
-        yield f"Copies were taken out of: {get_text_list(list(kinds), 'and')}."
-    if planned.sources:
-        kinds = sorted(set(map(kind_of, planned.sources)))
-        yield f"Sentences stay that it shares with another {get_text_list(list(kinds))}."
-    if not planned.secret:
-        yield "A copy in other words would stay, so search for the secret."
-    if not is_off_the_disk:
-        yield "SQLite's log was in use, and holds it until the service is stopped."
-    yield "Rotate the secret too: backups and the runtime's own files keep it."
-
-
-def empty_write_ahead_log() -> bool:
-    """SQLite's log keeps old pages, and the secret with them. A long read can hold this up."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        return True
-    with connection.cursor() as cursor:
-        is_busy, _, _ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    return not is_busy
 
 
 def purge_files(agent_id: int, sha256: str) -> None:

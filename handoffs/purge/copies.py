@@ -10,7 +10,7 @@ from django.db import models
 from django.db.models import QuerySet
 
 from fleet.models import IdempotentReply
-from handoffs.models import Entry, Snapshot
+from handoffs.models import Entry, SearchEntry, Snapshot
 from handoffs.purge.cutting import Secret
 from handoffs.snapshots import search
 from handoffs.transcripts import erasing
@@ -25,14 +25,6 @@ ADDRESSES = {
     *("transcript_path", "conversation", "subagent", "call_id", "started", "tool", "model"),
     *("password", "digests", "outline"),
 }
-
-
-def tables() -> Iterator[Table]:
-    """Without the search indexes, which follow their rows."""
-    for label in OUR_APPS:
-        for table in apps.get_app_config(label).get_models():
-            if table._meta.managed and columns_of(table):
-                yield table
 
 
 def columns_of(table: Table) -> list[str]:
@@ -79,7 +71,10 @@ class Sweep:
     def find(self) -> list[models.Model]:
         """It reads every table, so call it before the transaction that changes them."""
         found: list[models.Model] = []
-        for table in tables():
+        ours = [table for label in OUR_APPS for table in apps.get_app_config(label).get_models()]
+        for table in ours:
+            if not table._meta.managed or not columns_of(table):  # an index follows its rows
+                continue
             for rows in self.rows(table):
                 for values in rows.values("pk", *columns_of(table)).iterator(200):
                     pk = values.pop("pk")
@@ -102,8 +97,11 @@ class Sweep:
             erasing.cut(row, changes)
             return
         if isinstance(row, Snapshot) and "raw" in changes:
-            changes |= resealed(row, changes["raw"])
-            search.replace(row, search.index_words(changes["raw"].decode("utf-8-sig")))
+            changes["size"] = len(changes["raw"])
+            changes["sha256"] = hashlib.sha256(changes["raw"]).hexdigest()
+            changes["original_sha256"] = row.original_sha256 or row.sha256
+            SearchEntry.objects.filter(pk=row.pk).delete()
+            search.add(row, search.index_words(changes["raw"].decode("utf-8-sig")))
         if isinstance(row, IdempotentReply):
             changes["body"] = {"purged": True}
         for name in changes.keys() & set(columns_of(type(row))):
@@ -115,14 +113,6 @@ class Sweep:
 def placeholder(row: models.Model) -> str:
     """For a name or a pattern, which may have to be unique and to have no brackets."""
     return f"purged-{row.pk}"
-
-
-def resealed(snapshot: Snapshot, content: bytes) -> dict[str, Any]:
-    return {
-        "size": len(content),
-        "sha256": hashlib.sha256(content).hexdigest(),
-        "original_sha256": snapshot.original_sha256 or snapshot.sha256,
-    }
 
 
 @dataclass

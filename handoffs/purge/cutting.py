@@ -7,6 +7,7 @@ compared by their letters and digits alone.
 import re
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache, cached_property
+from os.path import commonprefix
 
 from fleet.terminal import secrets
 from fleet.terminal.secrets.fingerprints import folded, spellings
@@ -49,14 +50,6 @@ def letters_of(text: str) -> str:
     return "".join(words_in(text))
 
 
-def alike_at_first(one: str, other: str) -> int:
-    """How many letters they share before they part."""
-    for count, (mine, theirs) in enumerate(zip(one, other, strict=False)):
-        if mine != theirs:
-            return count
-    return min(len(one), len(other))
-
-
 class Text:
     def __init__(self, text: str) -> None:
         self.text = text
@@ -73,7 +66,8 @@ class Text:
         opening = wanted[:FEWEST_LETTERS]
         first = self.letters.find(opening)
         while first >= 0:
-            alike = alike_at_first(wanted, self.letters[first : first + len(wanted)])
+            here = self.letters[first : first + len(wanted)]
+            alike = len(commonprefix([wanted, here]))  # noqa: RUF071 (these are no paths)
             end = self.positions[first + alike - 1] + 1
             if alike == len(wanted) or CUT_SHORT.match(self.text, end):
                 yield self.positions[first], end
@@ -137,11 +131,6 @@ class Sentences:
             for sentence in SENTENCE_END.split(LIST_MARK.sub("", line)):
                 self.add(sentence)
 
-    def add_name(self, name: str) -> None:
-        """One that belongs to the text, and that other records cite."""
-        if len(name) >= FEWEST_LETTERS:
-            self.guesses[name] = Secret(name)
-
     def add(self, sentence: str) -> None:
         spaced = sentence.split()
         own_words = set(map(letters_of, spaced)) - self.ordinary
@@ -171,27 +160,20 @@ class Sentences:
         return len(shared) >= min(3, len(set(self.own) - self.guesses.keys()))
 
     def copies_in(self, text: str) -> list[tuple[str, Span]]:
-        found = [*self.whole_lines(text), *self.inside_lines(text), *self.after_gaps(text)]
-        return [(sentence, span) for sentence, span in found if not self.is_kept(sentence)]
-
-    def whole_lines(self, text: str) -> Iterator[tuple[str, Span]]:
-        for line in re.finditer(r"\S(?:.*\S)?", text):
+        found = []
+        for line in re.finditer(r"\S(?:.*\S)?", text):  # as a whole line
             if sentence := self.by_letters.get(letters_of(LIST_MARK.sub("", line[0]))):
-                yield sentence, line.span()
-
-    def inside_lines(self, text: str) -> Iterator[tuple[str, Span]]:
+                found.append((sentence, line.span()))
         searched = Text(text)
-        for letters, sentence in self.phrases.items():
+        for letters, sentence in self.phrases.items():  # inside another
             if letters[:FEWEST_LETTERS] in searched.letters and not self.is_kept(sentence):
-                yield from ((sentence, span) for span in searched.copies_of(letters))
-
-    def after_gaps(self, text: str) -> Iterator[tuple[str, Span]]:
-        """The end or the middle of one, whose beginning was left out."""
-        for piece in AFTER_A_GAP.finditer(text):
+                found += [(sentence, span) for span in searched.copies_of(letters)]
+        for piece in AFTER_A_GAP.finditer(text):  # with its beginning left out
             part = letters_of(piece[1])
             if len(part) >= FEWEST_LETTERS:
                 holders = (each for letters, each in self.phrases.items() if part in letters)
-                yield from ((sentence, piece.span(1)) for sentence in holders)
+                found += [(sentence, piece.span(1)) for sentence in holders]
+        return [(sentence, span) for sentence, span in found if not self.is_kept(sentence)]
 
 
 def guessed_secrets(text: str) -> set[str]:

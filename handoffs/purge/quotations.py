@@ -19,7 +19,7 @@ from handoffs.actions import Action
 from handoffs.briefing import accounts, recall, transfer_wording
 from handoffs.briefing.requests import DATED_EARLY_BY
 from handoffs.formats import compose, structures
-from handoffs.models import Directive, Entry, Question, Rescue, Snapshot, Spool
+from handoffs.models import Directive, Entry, Question, Rescue, SearchEntry, Snapshot, Spool
 from handoffs.purge import cutting
 from handoffs.purge.copies import Sweep, Table
 from handoffs.snapshots import search
@@ -58,8 +58,9 @@ class SentenceSweep(Sweep):
             self.since = origin.at
             names = [origin.command]
         self.sentences = cutting.Sentences(text, ordinary, self.has_another_source)
-        for name in names:
-            self.sentences.add_name(name)
+        for name in names:  # they belong to the text, and other records cite them
+            if len(name) >= cutting.FEWEST_LETTERS:
+                self.sentences.guesses[name] = cutting.Secret(name)
 
     def cut(self, text: str) -> str:
         return self.sentences.cut(text)
@@ -84,7 +85,8 @@ class SentenceSweep(Sweep):
             if origin.kind == Kind.RESULT:  # a later one may be our own quotation of it
                 alike &= Q(at__lt=self.since)
             return any_of(holding.filter(asked_earlier | alike).exclude(pk=origin.pk))
-        others = Snapshot.objects.filter(pk__in=search.snapshots_holding(words)).only("pk")
+        indexed = SearchEntry.objects.filter(words__holds=[words]).values("pk")
+        others = Snapshot.objects.filter(pk__in=indexed).only("pk")
         letters = cutting.letters_of(sentence)
         return (
             any_of(others.exclude(pk=origin.pk))
@@ -139,20 +141,17 @@ class SentenceSweep(Sweep):
         writing = Q(
             agent=origin.agent, at__gte=began, kind__in=(Kind.TOOL, Kind.RESULT, Kind.ANSWER)
         )
-        ids = sorted(self.entries_with_its_words())
-        for first in range(0, len(ids), IDS_AT_ONCE):
-            some = kept.filter(pk__in=ids[first : first + IDS_AT_ONCE])
-            yield some.filter(writing | Q(at__gte=self.since))
-
-    def entries_with_its_words(self) -> set[int]:
-        """The index spares us the reading of them all. An escape may spoil a line's first word."""
-        ids: set[int] = set()
+        # The index spares us the reading of them all. An escape may spoil a line's first word.
+        with_its_words: set[int] = set()
         for sentence in self.sentences.own:
             words = search.words_of(sentence)
             if longest := sorted(words[1:] or words, key=len)[-4:]:
                 holding = search.entries_holding([[word] for word in longest])
-                ids.update(holding.values_list("pk", flat=True))
-        return ids
+                with_its_words.update(holding.values_list("pk", flat=True))
+        ids = sorted(with_its_words)
+        for first in range(0, len(ids), IDS_AT_ONCE):
+            some = kept.filter(pk__in=ids[first : first + IDS_AT_ONCE])
+            yield some.filter(writing | Q(at__gte=self.since))
 
     def find(self) -> list[Model]:
         _ = self.sentences.own  # it looks for each one's source, to tell the operator

@@ -9,14 +9,14 @@ from django.db.models.functions import Coalesce, Left
 from fleet.access import Caller
 from fleet.models import Agent, Session
 from fleet.terminal.transcripts.entries import Kind
-from fleet.text import inert, one_line
+from fleet.text import one_line
 from handoffs import snapshots
 from handoffs.briefing import rescue_search
 from handoffs.models import Entry, Snapshot
-from handoffs.snapshots import names, search
+from handoffs.snapshots import names
 from handoffs.transcripts import log
 
-Row = TypeVar("Row", Session, Entry)
+Dated = TypeVar("Dated", Session, Entry)
 OPENING = 200  # characters
 LATEST_ENTRY = Entry.objects.filter(session=OuterRef("pk")).reverse().values("at")[:1]
 # A session is listed at its end, as its snapshot would be, or else at its latest words.
@@ -31,7 +31,7 @@ class Scope(NamedTuple):
     since: date | None = None
     until: date | None = None
 
-    def narrow(self, rows: QuerySet[Row]) -> QuerySet[Row]:
+    def narrow(self, rows: QuerySet[Dated]) -> QuerySet[Dated]:
         conditions: dict[str, Any] = {}
         if self.agent:
             conditions["agent__name"] = names.agent_named(self.agent)
@@ -104,8 +104,3 @@ def entries_matching(caller: Caller, query: str, scope: Scope) -> QuerySet[Entry
     """Newest first."""
     entries = scope.narrow(log.visible_to(caller))
     return log.matching(entries, query).defer("command", "edits").prefetch_related("agent")
-
-
-def snippet_parts(entry: Entry, query: str) -> list[str]:
-    """The odd items are the matches."""
-    return search.around_first_match(inert(entry.text), query)

@@ -1,21 +1,27 @@
 """All that happened in a stretch of a session, in order: its conversation, and what we did."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce, Left
 
-from fleet import clock
 from fleet.models import Send, Session
 from fleet.models.base import Record
+from fleet.terminal.transcripts import masking
+from fleet.terminal.transcripts.entries import Kind
 from handoffs.models import Entry, ImportedSession, Transfer
-from handoffs.sessions import sent, threads
+from handoffs.sessions import threads
 from handoffs.sessions.stretches import Stretch
 from handoffs.sessions.threads import Step, Subagent
 
 MOST_OF_A_KIND = 200
-LAST_LINES_SECONDS = 60  # a session's last lines may be read after it has ended
+LONGEST_QUEUE = timedelta(hours=1)  # a busy runtime may write a prompt down only when it is done
+CLOCKS_DIFFER_BY = timedelta(seconds=2)
+COMPARED = 2_000  # characters
+MAY_HAVE_ARRIVED = (Send.State.SENDING, Send.State.UNCONFIRMED, Send.State.DELIVERED)
 
 
 @dataclass
@@ -35,18 +41,27 @@ class Story(NamedTuple):
 
 
 def story_of(stretch: Stretch, linked: Entry | None = None) -> Story:
-    sends = sent.sends_near(stretch, MOST_OF_A_KIND)
-    typed = sent.by_entry(stretch, sends)
+    session = stretch.session
+    near = session.agent.sends.defer("capture").alias(at=Coalesce("entered_at", "created_at"))
+    near = near.filter(at__gte=session.created_at)
+    if stretch.since:  # with the sends from before it whose prompts it may hold
+        near = near.filter(at__gte=stretch.since - LONGEST_QUEUE)
+    if end := stretch.until or session.ended_at:
+        near = near.filter(at__lt=end)
+    sends: list[Send] = list(near.order_by("-at", "-pk")[:MOST_OF_A_KIND])
+    sends.reverse()
+    typed = sends_by_entry(stretch, sends)  # a send and its prompt are shown as one
     steps = threads.steps_in(stretch, linked)
     for step in steps:
         step.send = typed.get(step.entry.pk)
 
-    session = stretch.session
     snapshots = session.snapshots.defer("raw").prefetch_related("findings")
+    transfers = Transfer.objects.filter(Q(session=session) | Q(taker_session=session)).brief()
+    apart = [Happening("send", s, moment_of(s)) for s in sends if s not in typed.values()]
     kinds = [
-        sends_within(stretch, [send for send in sends if send not in typed.values()]),
+        [each for each in apart if not stretch.since or each.at >= stretch.since],
         within(stretch, "handoff", session.handoffs.all(), lasts_until="changed_at"),
-        within(stretch, "transfer", transfers_in(session), lasts_until="changed_at"),
+        within(stretch, "transfer", transfers, lasts_until="changed_at"),
         within(stretch, "snapshot", snapshots),
         within(stretch, "note", session.notes.all()),
     ]
@@ -55,15 +70,6 @@ def story_of(stretch: Stretch, linked: Entry | None = None) -> Story:
         items += happenings
     is_abridged = any(len(happenings) == MOST_OF_A_KIND for happenings in kinds)
     return Story(sorted(items, key=lambda item: item.place), is_abridged)
-
-
-def transfers_in(session: Session) -> QuerySet[Transfer]:
-    return Transfer.objects.filter(Q(session=session) | Q(taker_session=session)).brief()
-
-
-def sends_within(stretch: Stretch, sends: list[Send]) -> list[Happening]:
-    happenings = [Happening("send", send, sent.moment_of(send)) for send in sends]
-    return [each for each in happenings if not stretch.since or each.at >= stretch.since]
 
 
 def within(
@@ -75,14 +81,6 @@ def within(
         rows = rows.filter(created_at__lt=stretch.until)
     latest = rows.order_by("-pk")[:MOST_OF_A_KIND]
     return [Happening(kind, record, record.created_at) for record in reversed(latest)]
-
-
-def may_grow(stretch: Stretch) -> bool:
-    """Whether a page that shows it should go on asking for more."""
-    if stretch.following:
-        return False
-    ended_at = stretch.session.ended_at
-    return stretch.is_behind or not ended_at or ended_at > clock.ago(LAST_LINES_SECONDS)
 
 
 def line_of(session: Session) -> QuerySet[Session]:
@@ -99,3 +97,33 @@ def predecessor(session: Session) -> Session | None:
 
 def successor(session: Session) -> Session | None:
     return line_of(session).filter(pk__gt=session.pk).first()
+
+
+def moment_of(send: Send) -> datetime:
+    return send.entered_at or send.created_at
+
+
+def sends_by_entry(stretch: Stretch, sends: list[Send]) -> dict[int, Send]:
+    """Each send takes the first prompt after it that has its words and is not yet taken."""
+    entered = [send for send in sends if send.entered_at and send.state in MAY_HAVE_ARRIVED]
+    if not entered:
+        return {}
+    # A slash command is written down as a notice.
+    typed = Q(kind=Kind.PROMPT) | Q(kind=Kind.NOTICE, text__startswith="/")
+    rows = stretch.nearby.filter(typed, subagent="")
+    prompts = defaultdict(list)
+    for pk, at, text in rows.values_list("pk", "at", Left("text", COMPARED)):
+        prompts[likeness(text)].append((pk, at))
+    paired: dict[int, Send] = {}
+    for send in entered:
+        earliest = moment_of(send) - CLOCKS_DIFFER_BY
+        for pk, at in prompts[likeness(masking.fit_words(send.text))]:
+            if pk not in paired and earliest <= at <= earliest + LONGEST_QUEUE:
+                paired[pk] = send
+                break
+    return paired
+
+
+def likeness(text: str) -> str:
+    """A runtime respaces what is pasted into it, so spaces do not count."""
+    return "".join(text[:COMPARED].split())[: COMPARED // 4]

@@ -13,7 +13,7 @@ from django.urls import reverse
 
 from fleet.models import Session
 from handoffs.models import Entry
-from handoffs.sessions.words import shown_length
+from handoffs.sessions.words import room_for
 
 MOST_ENTRIES = 200
 MOST_CHARACTERS = 160_000
@@ -52,15 +52,11 @@ class Stretch:
         nearby = self.session.entries.all()
         if not self.entries:
             return nearby.none()
-        if earliest := time_at_reach(before(self.entries[0])):
+        if earliest := before(self.entries[0]).values_list("at", flat=True)[REACH:].first():
             nearby = nearby.filter(at__gte=earliest)
-        if latest := time_at_reach(onward_from(self.entries[-1])):
+        if latest := onward_from(self.entries[-1]).values_list("at", flat=True)[REACH:].first():
             nearby = nearby.filter(at__lte=latest)
         return nearby
-
-
-def time_at_reach(entries: QuerySet[Entry]) -> datetime | None:
-    return entries.values_list("at", flat=True)[REACH:].first()
 
 
 def onward_from(entry: Entry) -> QuerySet[Entry]:
@@ -80,7 +76,7 @@ def fill(entries: QuerySet[Entry], share: float = 1) -> tuple[list[Entry], Entry
     room = MOST_CHARACTERS * share
     taken: list[Entry] = []
     for entry in entries[: most + 1]:
-        room -= shown_length(entry)
+        room -= min(len(entry.text), room_for(entry))
         if room < 0 or len(taken) == most:
             return taken, entry
         taken.append(entry)
@@ -92,29 +88,17 @@ def first_of(session: Session) -> Stretch:
     return Stretch(session, entries, following=following)
 
 
-def last_of(session: Session) -> Stretch:
-    return read_backwards(session, session.entries.reverse(), following=None)
-
-
 def starting_at(session: Session, first: Entry) -> Stretch:
     entries, following = fill(onward_from(first))
     since = first.at if before(first).exists() else None
     return Stretch(session, entries, since, following)
 
 
-def ending_before(session: Session, following: Entry) -> Stretch:
-    return read_backwards(session, before(following), following)
-
-
-def read_backwards(session: Session, entries: QuerySet[Entry], following: Entry | None) -> Stretch:
-    taken, earlier = fill(entries)
+def ending_before(session: Session, following: Entry | None) -> Stretch:
+    """With no entry to follow it, the session's last stretch."""
+    taken, earlier = fill(before(following) if following else session.entries.reverse())
     since = taken[-1].at if earlier else None
     return Stretch(session, taken[::-1], since, following)
-
-
-def around(session: Session, entry: Entry) -> Stretch:
-    leading_up, _ = fill(before(entry), share=0.5)
-    return starting_at(session, leading_up[-1] if leading_up else entry)
 
 
 def arrived_since(session: Session, bookmark: int, top: Entry | None) -> Stretch:

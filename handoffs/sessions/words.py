@@ -20,20 +20,8 @@ GIST = 160
 LINK_DEFINITION = re.compile(r"[\s>*+-]*\[[^\]]+\]:")
 
 
-def markdown_would_hide(text: str) -> bool:
-    """A model reads comments and link definitions, so a reviewer must see them too."""
-    prose = [line for line in scan(text).lines if not line.fenced]
-    return any(line.prose != line.raw.rstrip() or LINK_DEFINITION.match(line.raw) for line in prose)
-
-
 def room_for(entry: Entry) -> int:
-    if entry.kind in PROSE or entry.edits:
-        return MOST_PROSE
-    return MOST_OUTPUT
-
-
-def shown_length(entry: Entry) -> int:
-    return min(len(entry.text), room_for(entry))
+    return MOST_PROSE if entry.kind in PROSE or entry.edits else MOST_OUTPUT
 
 
 class Diff(NamedTuple):
@@ -52,7 +40,13 @@ class Words:
 
     @property
     def is_markdown(self) -> bool:
-        return self.is_prose and not markdown_would_hide(self.text)
+        """A model reads comments and link definitions, so a reviewer must see them too."""
+        if not self.is_prose:
+            return False
+        lines = [line for line in scan(self.text).lines if not line.fenced]
+        return not any(
+            line.prose != line.raw.rstrip() or LINK_DEFINITION.match(line.raw) for line in lines
+        )
 
     @property
     def written(self) -> str:
@@ -108,11 +102,8 @@ class Words:
 
     @property
     def added(self) -> int:
-        return self.count_lines("added")
+        return sum(mark == "added" for diff in self.whole_diffs for mark, _ in diff.lines)
 
     @property
     def removed(self) -> int:
-        return self.count_lines("removed")
-
-    def count_lines(self, wanted: str) -> int:
-        return sum(mark == wanted for diff in self.whole_diffs for mark, _ in diff.lines)
+        return sum(mark == "removed" for diff in self.whole_diffs for mark, _ in diff.lines)

@@ -117,27 +117,18 @@ def store(agent: Agent | None, content: bytes, document: Document, **fields: Any
             **fields,
         )
         snapshot.document = document
-        if agent:
-            update_agent(agent, snapshot, wanted)
+        if agent and wanted:
+            directives.add_all(agent, wanted, snapshot.author, source=snapshot)
+        if agent and document.structure.big_picture and not is_overtaken(snapshot):
+            agent.change(headline=big_picture)
+            questions.replace_questions(agent, snapshot)
         if document.format == structures.SPOOL.name:
-            name_spool(snapshot)
+            name = document.field("id")[:100] or "spool"
+            if Spool.objects.filter(name=name).exists():
+                name = f"{name}-{snapshot.pk}"
+            Spool.objects.create(snapshot=snapshot, name=name)
         search.add(snapshot, words)
     return snapshot
-
-
-def update_agent(agent: Agent, snapshot: Snapshot, wanted: directives.Orders) -> None:
-    if wanted:
-        directives.add_all(agent, wanted, snapshot.author, source=snapshot)
-    if snapshot.document.structure.big_picture and not is_overtaken(snapshot):
-        agent.change(headline=snapshot.big_picture)
-        questions.replace_questions(agent, snapshot)
-
-
-def name_spool(snapshot: Snapshot) -> None:
-    name = snapshot.document.field("id")[:100] or "spool"
-    if Spool.objects.filter(name=name).exists():
-        name = f"{name}-{snapshot.pk}"
-    Spool.objects.create(snapshot=snapshot, name=name)
 
 
 def latest(agent: Agent) -> Snapshot | None:
@@ -187,12 +178,6 @@ def visible_to(caller: Caller) -> QuerySet[Snapshot]:
 def check_not_purged(snapshot: Snapshot) -> None:
     if snapshot.state == Snapshot.State.PURGED:
         raise Problem("purged", f"An operator purged snapshot {snapshot.pk}.", 410)
-
-
-def refused_drafts(caller: Caller) -> QuerySet[Draft]:
-    """An agent sees only its own."""
-    drafts = Draft.objects.exclude(refused=None)
-    return drafts.filter(agent=caller.agent) if caller.agent else drafts
 
 
 def log(

@@ -21,7 +21,7 @@ WORD_OR_SIGN = re.compile(r"[A-Za-z0-9]+\s*|.\s*")
 
 
 @dataclass
-class Row:
+class DiffLine:
     mark: str
     pieces: list[str]  # the odd ones differ from the line that it replaces, or that replaces it
 
@@ -36,9 +36,9 @@ class Comparison(NamedTuple):
     lines: list[tuple[str, str]]  # "same", "added" or "removed", and the line
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[DiffLine]:
         """The lines, with the words picked out in which one differs from its replacement."""
-        rows = [Row(mark, [line]) for mark, line in self.lines]
+        rows = [DiffLine(mark, [line]) for mark, line in self.lines]
         runs = [list(run) for _, run in groupby(rows, key=lambda row: row.mark)]
         for above, below in pairwise(runs):
             if (above[0].mark, below[0].mark) == ("removed", "added"):
@@ -63,12 +63,10 @@ def by_topic(document: Document) -> dict[str, str]:
     for number, part in sorted(document.parts.items()):
         own_title = structure.sections[number - 1].title.split(" — ")[0]
         topics[shared.get(number, own_title)] = part.text
-    return {title: as_written(text) for title, text in topics.items() if text}
-
-
-def as_written(text: str) -> str:
-    """Without what we had the writer add, or added ourselves."""
-    return unshield(NONCE.sub("", text)).strip("\n")
+    # Without what we had the writer add, or added ourselves
+    return {
+        title: unshield(NONCE.sub("", text)).strip("\n") for title, text in topics.items() if text
+    }
 
 
 def compare(older: Snapshot, newer: Snapshot) -> Iterator[Comparison]:
@@ -82,25 +80,21 @@ def compare(older: Snapshot, newer: Snapshot) -> Iterator[Comparison]:
 
 def marked_lines(old: list[str], new: list[str]) -> list[tuple[str, str]]:
     if old == new:
-        return marked("same", old)
+        return [("same", line) for line in old]
     if len(old) + len(new) > MOST_DIFF_LINES:
-        return marked("removed", old) + marked("added", new)
+        return [("removed", line) for line in old] + [("added", line) for line in new]
     lines = []
     steps = SequenceMatcher(None, old, new).get_opcodes()
     for step, old_start, old_end, new_start, new_end in steps:
         if step == "equal":
-            lines += marked("same", old[old_start:old_end])
+            lines += [("same", line) for line in old[old_start:old_end]]
         else:
-            lines += marked("removed", old[old_start:old_end])
-            lines += marked("added", new[new_start:new_end])
+            lines += [("removed", line) for line in old[old_start:old_end]]
+            lines += [("added", line) for line in new[new_start:new_end]]
     return lines
 
 
-def marked(mark: str, lines: list[str]) -> list[tuple[str, str]]:
-    return [(mark, line) for line in lines]
-
-
-def pick_out_words(old: Row, new: Row) -> None:
+def pick_out_words(old: DiffLine, new: DiffLine) -> None:
     old_words = WORD_OR_SIGN.findall(old.pieces[0])
     new_words = WORD_OR_SIGN.findall(new.pieces[0])
     if len(old_words) + len(new_words) > MOST_DIFF_WORDS:

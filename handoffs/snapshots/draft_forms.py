@@ -6,13 +6,15 @@ from typing import NamedTuple
 from django import forms
 from django.urls import reverse
 
+from fleet import clock
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent
 from fleet.web.base_form import ActionForm, Button, Layout, Pressed, choices
 from fleet.web.submissions import Outcome
+from handoffs import snapshots
 from handoffs.actions import Action
-from handoffs.formats import structures
+from handoffs.formats import compose, structures
 from handoffs.models import Draft, Snapshot
 from handoffs.snapshots import drafts, editing
 from handoffs.snapshots.editing import Edit, Overtaken, Wording
@@ -45,7 +47,16 @@ class StartDraft(ActionForm[None]):
 
     def act(self, caller: Caller) -> Outcome:
         chosen = self.cleaned_data
-        draft = drafts.start(caller, chosen["agent"], chosen["form"], chosen["action"])
+        agent = chosen["agent"]
+        fields = {}
+        if chosen["form"] == structures.EXTENDED.name:  # we know its first two sections ourselves
+            facts = ("role", "runtime", "worktree", "repository", "coordinator")
+            known = {"Agent": agent.name} | {name.title(): getattr(agent, name) for name in facts}
+            fields[1] = f"- Author: {caller.name}\n- Date: {clock.now():%Y-%m-%d}"
+            fields[2] = "\n".join(f"- {name}: {value}" for name, value in known.items() if value)
+        draft = agent.drafts.create(
+            author=caller.name, form=chosen["form"], action=chosen["action"], fields=fields
+        )
         return Outcome(url=draft.get_absolute_url())
 
 
@@ -57,7 +68,14 @@ class StartDraftFromSnapshot(ActionForm[Snapshot]):
         return [Button("Start a draft from this", "snapshot", self.subject.pk)]
 
     def act(self, caller: Caller) -> Outcome:
-        draft = drafts.start_from(caller, readable(self.request, self.subject.pk))
+        snapshot = readable(self.request, self.subject.pk)
+        draft = Draft.objects.create(
+            agent=snapshot.agent,
+            author=caller.name,
+            form=structures.form(snapshot.format).name,
+            action=snapshot.action,
+            fields=compose.fields_of(snapshot.document),
+        )
         return Outcome(url=draft.get_absolute_url())
 
 
@@ -132,23 +150,28 @@ class WriteDraft(ActionForm[Draft]):
     def buttons(self) -> list[Button]:
         return [Button("Archive", "intent", "archive", style="primary")]
 
-    def edit_of(self, number: int) -> Edit:
-        """Ticking "Replace it" says that the writer has now seen the other's version."""
-        seen = self.data.get(f"over{number}") or self.data.get(f"seen{number}", "")
-        return Edit(number, Wording.of(self.cleaned_data, number), seen)
-
     def save(self) -> None:
-        if self.is_valid():
-            edits = [self.edit_of(section.number) for section in self.structure.sections]
-            self.overtaken = editing.merge(self.subject, edits)
+        if not self.is_valid():
+            return
+        edits = []
+        for number in (section.number for section in self.structure.sections):
+            # Ticking "Replace it" says that the writer has now seen the other's version.
+            seen = self.data.get(f"over{number}") or self.data.get(f"seen{number}", "")
+            edits.append(Edit(number, Wording.of(self.cleaned_data, number), seen))
+        self.overtaken = editing.merge(self.subject, edits)
 
     def act(self, caller: Caller) -> Outcome:
         self.save()
         if self.overtaken:
             detail = "Someone else has changed this draft. Settle that at the marked fields first."
             raise Problem("draft-invalid", detail, 409)
-        snapshot = drafts.archive(caller, self.subject)
-        return Outcome(f"Archived as snapshot {snapshot.pk}.", snapshot.get_absolute_url())
+        draft = self.subject
+        content = drafts.markdown_of(draft)
+        if not drafts.report(draft).valid:
+            raise Problem("draft-invalid", "Mend what is marked at the fields.")
+        pk = snapshots.post(caller, draft.agent, content, draft.action)["id"]
+        draft.delete()
+        return Outcome(f"Archived as snapshot {pk}.", reverse("snapshot", args=[pk]))
 
 
 class DiscardDraft(ActionForm[Draft]):

@@ -1,16 +1,17 @@
-"""What reviewers do to a snapshot or a session."""
+"""What reviewers do to a snapshot, a session or a question."""
 
 from django import forms
 from django.urls import reverse
 
 from fleet.access import Caller
+from fleet.errors import Problem
 from fleet.models import Session
 from fleet.web.base_form import ActionForm, Button, Layout, Pressed, one_line
 from fleet.web.submissions import Outcome
 from handoffs import purge
-from handoffs.models import Finding
+from handoffs.models import Finding, Question
 from handoffs.purge.quotations import Origin
-from handoffs.snapshots import grounding, review
+from handoffs.snapshots import grounding, questions
 
 
 class Purge(ActionForm[Origin]):
@@ -89,6 +90,38 @@ class MarkReviewed(ActionForm[Session]):
 
     def act(self, caller: Caller) -> Outcome:
         reviewed = self.cleaned_data["reviewed"] == "yes"
-        review.mark_reviewed(caller, self.subject, reviewed)
+        self.subject.change(reviewed_by=caller.name if reviewed else "")
         state = "reviewed" if reviewed else "not reviewed"
         return Outcome(f"Session {self.subject.pk} is marked as {state}.", self.url())
+
+
+class DismissQuestion(ActionForm[Question]):
+    def url(self) -> str:
+        return reverse("questions")
+
+    def buttons(self) -> list[Button]:
+        hint = "It needs no answer. The agent is told nothing."
+        return [Button("Dismiss", "dismiss", self.subject.pk, hint=hint)]
+
+    def act(self, caller: Caller) -> Outcome:
+        questions.dismiss(caller, self.subject)
+        return Outcome(
+            f"The question of {self.subject.agent} is dismissed. You can reopen it below."
+        )
+
+
+class ReopenQuestion(ActionForm[Question]):
+    def url(self) -> str:
+        return reverse("questions")
+
+    def buttons(self) -> list[Button]:
+        return [Button("Reopen", "reopen", self.subject.pk)]
+
+    def act(self, caller: Caller) -> Outcome:
+        question = self.subject
+        is_dismissed = {"dismissed_by__gt": "", "answer": None}
+        if not question.change(is_dismissed, is_open=True, dismissed_by=""):
+            detail = f"Question {question.pk} is open already, or was not closed by a dismissal."
+            raise Problem("already-answered", detail, 409)
+        caller.audit("reopen question", question.agent, f"question {question.pk}")
+        return Outcome(f"The question of {question.agent} is open again.")

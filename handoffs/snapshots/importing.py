@@ -42,11 +42,15 @@ def take(
         return False
     state = Snapshot.State.CONSUMED if ".consumed." in file_name else Snapshot.State.KEPT
     if name and state == Snapshot.State.KEPT:
-        check_directives(document, name)
+        # Refuse too many directives before anything is locked, and in a dry run too.
+        wanted = directives.listed(document.directives)
+        if known := agent_named(name):
+            directives.check_room(known, wanted, author="")
     if dry_run:
         return True
 
     valid = not any(checks.errors(document))
+    repository = same_remote(document.field("repo"))[:1000]
     with transaction.atomic():
         if is_known(content, name):  # another import was quicker
             return False
@@ -57,7 +61,7 @@ def take(
             document,
             author="" if agent else caller.name,
             session_id=None,
-            repository=repository_of(document, agent),
+            repository=repository or (agent.repository if agent else ""),
             valid=valid,
             saved_at=saved_at(document, file_name, modified),
             state=state,
@@ -77,17 +81,7 @@ def agent_named(name: str) -> Agent | None:
 def is_known(content: bytes, name: str) -> bool:
     sha256 = hashlib.sha256(content).hexdigest()
     same_bytes = Snapshot.objects.filter(Q(sha256=sha256) | Q(original_sha256=sha256))
-    if name:
-        return same_bytes.filter(agent__name__iexact=name).exists()
-    return same_bytes.filter(agent=None).exists()
-
-
-def check_directives(document: Document, name: str) -> None:
-    """Refuse too many before anything is locked, and in a dry run too."""
-    wanted = directives.listed(document.directives)
-    agent = agent_named(name)
-    if agent:
-        directives.check_room(agent, wanted, author="")
+    return same_bytes.filter(Q(agent__name__iexact=name) if name else Q(agent=None)).exists()
 
 
 def owner(name: str, role: str) -> Agent | None:
@@ -99,13 +93,6 @@ def owner(name: str, role: str) -> Agent | None:
     )
 
 
-def repository_of(document: Document, agent: Agent | None) -> str:
-    stated = same_remote(document.field("repo"))
-    if agent and not stated:
-        return agent.repository
-    return stated[:1000]
-
-
 def saved_at(document: Document, file_name: str, modified: datetime | None) -> datetime:
     """The first date that can be read: in the front matter, in the name, or of the file."""
     written = [document.field(name) for name in DATE_FIELDS]
@@ -114,12 +101,6 @@ def saved_at(document: Document, file_name: str, modified: datetime | None) -> d
         written.append(f"{stamp['second']}.{stamp['milliseconds']}Z")
     for text in written:
         with suppress(ValueError, OverflowError):
-            return in_utc(text)
+            moment = datetime.fromisoformat(text.upper().replace("/", "-").removesuffix(" UTC"))
+            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     return modified or clock.now()
-
-
-def in_utc(text: str) -> datetime:
-    moment = datetime.fromisoformat(text.upper().replace("/", "-").removesuffix(" UTC"))
-    if moment.tzinfo:
-        return moment.astimezone(UTC)
-    return moment.replace(tzinfo=UTC)

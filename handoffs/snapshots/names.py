@@ -5,10 +5,6 @@ from fleet.repo import git
 from handoffs.models import Snapshot
 
 
-def agent_names() -> list[str]:
-    return list(Agent.objects.order_by("name").values_list("name", flat=True))
-
-
 def repositories() -> list[str]:
     of_agents = Agent.objects.values_list("repository", flat=True)
     of_snapshots = Snapshot.objects.values_list("repository", flat=True).distinct()

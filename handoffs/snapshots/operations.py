@@ -16,7 +16,7 @@ from fleet.web.openapi import MARKDOWN_BODY, TEXT, TEXT_RESPONSE
 from handoffs import purge, snapshots
 from handoffs.actions import ActionName
 from handoffs.formats import checks, compose, structures
-from handoffs.models import Finding, Snapshot
+from handoffs.models import Draft, Finding, Snapshot
 from handoffs.snapshots import grounding, importing, search
 
 Form = Literal["standard", "extended"]
@@ -131,25 +131,18 @@ def posted(request: Request, agent: str = "") -> tuple[bytes, BySection | None]:
     """JSON is a snapshot by section. Any other body is Markdown, whatever its type claims."""
     if request.content_type != "application/json":
         return request.body, None
-    form = by_section(request.body)
+    try:
+        form = BySection.model_validate_json(request.body)
+    except pydantic.ValidationError as error:
+        faults = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
+        detail = f"Expected format and sections. {'; '.join(faults[:5])}"
+        raise Problem("invalid-request", detail) from error
     name = agent or form.agent
     if not name and request.caller.agent:
         name = request.caller.agent.name
     structure = structures.form(form.format)
     text = compose.compose(structure, form.sections, name, form.action, form.nonce)
     return text.encode(), form
-
-
-def by_section(body: bytes) -> BySection:
-    try:
-        return BySection.model_validate_json(body)
-    except pydantic.ValidationError as error:
-        faults = []
-        for fault in error.errors()[:5]:
-            field = ".".join(map(str, fault["loc"]))
-            faults.append(f"{field}: {fault['msg']}")
-        detail = f"Expected format and sections. {'; '.join(faults)}"
-        raise Problem("invalid-request", detail) from error
 
 
 def readable(request: Request, id: int) -> Snapshot:
@@ -259,8 +252,8 @@ def purge_snapshot(
 
 @operation("GET /drafts/{id}/raw", ANYONE, None, openapi=TEXT_RESPONSE)
 def show_refused(caller: Caller, id: int) -> HttpResponse:
-    draft = get_object_or_404(snapshots.refused_drafts(caller), pk=id)
-    return download(bytes(draft.refused or b""))
+    drafts = caller.agent.drafts if caller.agent else Draft.objects
+    return download(bytes(get_object_or_404(drafts.exclude(refused=None), pk=id).refused or b""))
 
 
 @command(

@@ -34,58 +34,39 @@ class AlreadyTaken(Exception):
 @contextmanager
 def with_receipt(agent: Agent, version: str) -> Iterator[None]:
     with one_writer(agent):
-        if version:
-            _, is_first = agent.receipts.get_or_create(version=version)
-            if not is_first:
-                raise AlreadyTaken
+        _, is_first = agent.receipts.get_or_create(version=version)
+        if not is_first:
+            raise AlreadyTaken
         yield
 
 
-def take_spool(agent: Agent, content: bytes, version: str = "") -> str:
+def take_spool(agent: Agent, content: bytes, version: str) -> None:
     place = spools.Place(agent, agent.worktree, grounding.probe_job)
     checked = spools.check_draft(place, content, resolve=[])
     with with_receipt(agent, version):
         spool = spools.save(checked, author="")
-        answer = f"Your spool is saved as {spool.name}."
-        tell(agent, answer)
-    return answer
+        tell(agent, f"Your spool is saved as {spool.name}.")
 
 
-def take_directives(agent: Agent, content: bytes, version: str = "") -> str:
+def take_directives(agent: Agent, content: bytes, version: str) -> None:
     document = snapshots.read(content)
     wanted = directives.listed(document.directives or tagged_items(document.scanned.lines))
     if not wanted:
         raise Problem("no-items", "It has no list items. Start each with `- [auto]` or the like.")
     with with_receipt(agent, version):
         directives.add_all(agent, wanted, author="")
-    return ""
 
 
-def take_todos(agent: Agent, content: bytes, version: str = "") -> str:
+def take_todos(agent: Agent, content: bytes, version: str) -> None:
     items = list_items(snapshots.read(content).scanned.lines)
     if not items:
         raise Problem("no-items", "It has no list items. Start each with `- [ ]`.")
     check_list(items, "to-dos")
     with with_receipt(agent, version):
         for _, item in items:
-            text, status = text_and_status(item)
-            todo_list.save_todo(agent, text, status, author="")
-    return ""
-
-
-def text_and_status(item: str) -> tuple[str, Todo.Status]:
-    box = BOX.match(item)
-    if not box:
-        return item, Todo.Status.PENDING
-    return item[box.end() :], BOXES.get(box["mark"].lower(), Todo.Status.PENDING)
-
-
-Taker = Callable[[Agent, bytes, str], str]
-KINDS: dict[str, Taker] = {
-    "spool": take_spool,
-    "directives": take_directives,
-    "todos": take_todos,
-}
+            box = BOX.match(item)
+            text, mark = (item[box.end() :], box["mark"].lower()) if box else (item, "")
+            todo_list.save_todo(agent, text, BOXES.get(mark, Todo.Status.PENDING), author="")
 
 
 def collect(agent_id: int) -> None:
@@ -93,7 +74,8 @@ def collect(agent_id: int) -> None:
 
 
 def collect_from(agent: Agent) -> None:
-    for kind, take in KINDS.items():
+    takers = {"spool": take_spool, "directives": take_directives, "todos": take_todos}
+    for kind, take in takers.items():
         path = staging.staged_path(agent.worktree, agent.name, kind)
         for _ in range(MOST_ROUNDS):
             settled = [collect_file(agent, file, take) for file in staging.waiting(path)]
@@ -101,7 +83,7 @@ def collect_from(agent: Agent) -> None:
                 break
 
 
-def collect_file(agent: Agent, path: Path, take: Taker) -> bool:
+def collect_file(agent: Agent, path: Path, take: Callable[[Agent, bytes, str], None]) -> bool:
     """False if the file was rewritten meanwhile, and so has a version still to take.
 
     A file that was taken is removed. A refused one stays, and the next prompt says why.

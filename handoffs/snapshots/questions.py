@@ -16,13 +16,6 @@ def open_questions() -> QuerySet[Question]:
     return rows.select_related("agent__binding").order_by("agent__name", "pk")
 
 
-def settled_questions() -> QuerySet[Question]:
-    """Those that a person answered or dismissed, the latest to be asked first."""
-    by_a_person = Q(answer__isnull=False) | ~Q(dismissed_by="")
-    rows = Question.objects.filter(by_a_person, agent__retired_at=None)
-    return rows.select_related("agent", "answer__send").order_by("-pk")
-
-
 def replace_questions(agent: Agent, snapshot: Snapshot) -> None:
     """Open those that the agent's latest snapshot asks, and close those that it has dropped."""
     asked = list(dict.fromkeys(snapshot.document.questions))[:MOST_QUESTIONS]
@@ -48,11 +41,3 @@ def dismiss(caller: Caller, question: Question) -> None:
     if not question.change({"is_open": True}, is_open=False, dismissed_by=caller.name):
         raise Problem("already-answered", f"Question {question.pk} is no longer open.", 409)
     caller.audit("dismiss question", question.agent, f"question {question.pk}")
-
-
-def reopen(caller: Caller, question: Question) -> None:
-    is_dismissed = {"dismissed_by__gt": "", "answer": None}
-    if not question.change(is_dismissed, is_open=True, dismissed_by=""):
-        detail = f"Question {question.pk} is open already, or was not closed by a dismissal."
-        raise Problem("already-answered", detail, 409)
-    caller.audit("reopen question", question.agent, f"question {question.pk}")

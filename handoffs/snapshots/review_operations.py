@@ -12,7 +12,7 @@ from fleet.web.api import PEOPLE, Page
 from fleet.web.declaring import AgentName, OnlyOf, command, operation
 from handoffs.memory import notes
 from handoffs.models import Note, Question
-from handoffs.snapshots import questions, review
+from handoffs.snapshots import questions
 
 
 class Entry(Schema):
@@ -73,7 +73,7 @@ def list_notes(agent: OnlyOf = "") -> QuerySet[Note]:
 @operation("POST /sessions/{id}/review", PEOPLE, ReviewOut)
 def review_session(caller: Caller, id: int, reviewed: bool = True) -> Session:
     session = get_object_or_404(Session, pk=id)
-    review.mark_reviewed(caller, session, reviewed)
+    session.change(reviewed_by=caller.name if reviewed else "")
     return session
 
 

@@ -46,9 +46,7 @@ def words_of(text: str) -> list[str]:
 
 def shortened(word: str) -> str:
     """Commits are cut to seven characters, so that the long and the short form find each other."""
-    if len(word) > 7 and SHA.fullmatch(word):
-        return word[:7]
-    return word[:LONGEST_WORD]
+    return word[:7] if SHA.fullmatch(word) else word[:LONGEST_WORD]
 
 
 def spaced(words: list[str]) -> str:
@@ -109,19 +107,6 @@ def add(snapshot: Snapshot, words: str) -> None:
     SearchEntry.objects.bulk_create([SearchEntry(snapshot_id=snapshot.pk, words=words)])
 
 
-def erase(snapshot: Snapshot) -> None:
-    SearchEntry.objects.filter(pk=snapshot.pk).delete()
-
-
-def replace(snapshot: Snapshot, words: str) -> None:
-    erase(snapshot)
-    add(snapshot, words)
-
-
-def snapshots_holding(words: list[str]) -> QuerySet[SearchEntry, Any]:
-    return SearchEntry.objects.filter(words__holds=[words]).values("pk")
-
-
 def drop_deleted_words(index: type[SearchEntry | EntryWords]) -> None:
     """FTS5 keeps them until it merges its segments. It does so in steps, between other writers."""
     if connection.vendor != "sqlite":
@@ -169,7 +154,13 @@ def around_first_match(text: str, query: str) -> list[str]:
     pattern = pattern_for(query)
     first = pattern.search(text)
     start, end = first.span() if first else (0, 0)
-    return pattern.split(window(text, start - SNIPPET, end + SNIPPET))
+    shown = " ".join(text[max(0, start - SNIPPET) : end + SNIPPET].split())
+    shown = HEADING_OR_BOLD.sub(lambda mark: mark["name"] or "", shown)
+    if start > SNIPPET:
+        shown = f"…{shown}"
+    if end + SNIPPET < len(text):
+        shown = f"{shown}…"
+    return pattern.split(shown)
 
 
 def pattern_for(query: str) -> re.Pattern[str]:
@@ -181,21 +172,6 @@ def pattern_for(query: str) -> re.Pattern[str]:
 def as_written(word: str) -> str:
     may_be_a_commit = SHORT_SHA.fullmatch(word) or LONG_NUMBER.fullmatch(word)
     return f"{word[:7]}[0-9a-f]*" if may_be_a_commit else word
-
-
-def window(text: str, start: int, end: int) -> str:
-    """A part of the text on one line, without heading and bold marks."""
-    shown = " ".join(text[max(0, start) : end].split())
-    shown = HEADING_OR_BOLD.sub(lambda mark: mark["name"] or "", shown)
-    if start > 0:
-        shown = f"…{shown}"
-    if end < len(text):
-        shown = f"{shown}…"
-    return shown
-
-
-def snippet_html(snapshot: Snapshot, query: str) -> SafeString:
-    return with_marks(snippet_parts(snapshot, query))
 
 
 def with_marks(parts: list[str]) -> SafeString:

@@ -27,9 +27,6 @@ MOST_OFFERED = 20  # in the answer to a name that cannot be resumed
 LIKELY_NEXT = 6  # the number of that section
 
 
-# Where
-
-
 class Place(NamedTuple):
     """Where a spool is made or resumed, and how to probe there."""
 
@@ -63,9 +60,6 @@ def probed(place: Place, **arguments: Any) -> Anchors:
     return anchors
 
 
-# Making one
-
-
 class Checked(NamedTuple):
     """A spool that agrees with its repository, and is ready to save."""
 
@@ -86,14 +80,20 @@ def check_draft(
     place: Place, content: bytes, resolve: list[str], compacted: bool = False
 ) -> Checked:
     """This probes the repository, so call it outside any transaction."""
-    draft = read_draft(content)
+    draft = snapshots.read(content)
+    if draft.structure != structures.SPOOL or not draft.field("title"):
+        titles = ", ".join(f"`## {section.title}`" for section in structures.SPOOL.sections)
+        raise Problem("not-a-spool", f"A draft needs front matter with a title, and {titles}.")
     claimed = claims(draft)
     anchors = probed(place, shas=claimed.shas, cited=claimed.paths)
     now = clock.now()
-    differences = sorted(findings.differences(draft, anchors))
-    settled = launcher.checkpoint(differences, [*resolve, *resolutions_in(draft)])
+    stated = draft.frontmatter.get("resolve", [])
+    answers = [*resolve, stated] if isinstance(stated, str) else [*resolve, *stated]
+    settled = launcher.checkpoint(sorted(findings.differences(draft, anchors)), answers)
     name = f"{launcher.slug(draft.field('title'))}-{secrets.token_hex(2)}"
-    compacted = compacted or says_compacted(draft) or was_compacted_unplanned(place.agent)
+    session = place.agent.session if place.agent else None
+    was_unplanned = session is not None and session.cause == Session.UNPLANNED
+    compacted = compacted or says_compacted(draft) or was_unplanned
     text = launcher.compose(draft, name, place.worktree, now, anchors, settled, compacted).encode()
     return Checked(place.agent, text, snapshots.read(text), anchors, now)
 
@@ -111,30 +111,8 @@ def save(checked: Checked, author: str) -> Spool:
     return snapshot.spool
 
 
-def read_draft(content: bytes) -> Document:
-    draft = snapshots.read(content)
-    if draft.structure != structures.SPOOL or not draft.field("title"):
-        titles = ", ".join(f"`## {section.title}`" for section in structures.SPOOL.sections)
-        raise Problem("not-a-spool", f"A draft needs front matter with a title, and {titles}.")
-    return draft
-
-
-def resolutions_in(draft: Document) -> list[str]:
-    stated = draft.frontmatter.get("resolve", [])
-    return [stated] if isinstance(stated, str) else stated
-
-
 def says_compacted(document: Document) -> bool:
     return document.field("context").lower() == "compacted"
-
-
-def was_compacted_unplanned(agent: Agent | None) -> bool:
-    if not agent or not agent.session:
-        return False
-    return agent.session.cause == Session.UNPLANNED
-
-
-# Finding and resuming one
 
 
 def listing(caller: Caller, everything: bool = False) -> QuerySet[Spool]:
@@ -154,16 +132,32 @@ def resume(caller: Caller, place: Place, name: str, keep: bool, anyway: bool) ->
     snapshot = resumable(caller, name).snapshot
     then = grounding.baseline(snapshot)
     now = probed(place, cited=watched(then), since=then.get("tip", ""))
-    warnings = warnings_for(snapshot, place, now, anyway)
+    warnings = []
+    origin = git.same_remote(snapshot.document.field("repo"))
+    if now["repository"] not in (snapshot.repository, origin) and place.worktree != origin:
+        warning = f"This spool is of {snapshot.repository or origin}, not {now['repository']}."
+        if not anyway:
+            raise Problem("other-repository", f"{warning} Ask the user; then add --anyway.", 409)
+        warnings.append(warning)
+    if says_compacted(snapshot.document):
+        warnings.append("It was written from a compacted context, so details may be missing.")
     if not keep:
         consume(snapshot, name)
+
     drift = grounding.drift(snapshot, now)
-    position = position_of(snapshot, now)
+    part = snapshot.document.parts.get(LIKELY_NEXT)
+    likely_next = plain(part.prose) if part else "not stated"
+    position = (
+        f"{snapshot.big_picture}. The repository is on {now['branch']} at {now['tip'][:7]}, with "
+        f"{dirty_count(now)} uncommitted files. Likely next: {likely_next}"
+    )
+    writer = snapshot.author or str(snapshot.agent)
+    byline = "" if writer == caller.name else f"The spool was written by {writer}.\n\n"
     blocks = [
         *(f"Warning: {warning}" for warning in warnings),
         f"## What changed in the {clock.age(snapshot.saved_at)} since this spool",
         "\n".join(f"- {line}" for line in drift or ["Nothing."]),
-        attributed_text(snapshot, caller),
+        byline + snapshot.document.text.strip(),
         f"## State this back to the user, and wait for their yes\n\n{position}",
     ]
     return {
@@ -194,42 +188,10 @@ def offer(caller: Caller) -> str:
     return "\n".join(["These can be resumed:", *lines])
 
 
-def warnings_for(snapshot: Snapshot, place: Place, now: Anchors, anyway: bool) -> list[str]:
-    """Another repository's spool is refused, unless it is wanted `anyway`."""
-    warnings = []
-    origin = git.same_remote(snapshot.document.field("repo"))
-    belongs_here = now["repository"] in (snapshot.repository, origin) or place.worktree == origin
-    if not belongs_here:
-        warning = f"This spool is of {snapshot.repository or origin}, not {now['repository']}."
-        if not anyway:
-            raise Problem("other-repository", f"{warning} Ask the user; then add --anyway.", 409)
-        warnings.append(warning)
-    if says_compacted(snapshot.document):
-        warnings.append("It was written from a compacted context, so details may be missing.")
-    return warnings
-
-
 def consume(snapshot: Snapshot, name: str) -> None:
     consumed = snapshot.change({"state": Snapshot.State.KEPT}, state=Snapshot.State.CONSUMED)
     if not consumed:
         raise Problem("spool-consumed", f"Another session has just resumed {name}.", 409)
-
-
-def position_of(snapshot: Snapshot, now: Anchors) -> str:
-    part = snapshot.document.parts.get(LIKELY_NEXT)
-    likely_next = plain(part.prose) if part else "not stated"
-    return (
-        f"{snapshot.big_picture}. The repository is on {now['branch']} at {now['tip'][:7]}, with "
-        f"{dirty_count(now)} uncommitted files. Likely next: {likely_next}"
-    )
-
-
-def attributed_text(snapshot: Snapshot, reader: Caller) -> str:
-    writer = snapshot.author or str(snapshot.agent)
-    text = snapshot.document.text.strip()
-    if writer == reader.name:
-        return text
-    return f"The spool was written by {writer}.\n\n{text}"
 
 
 def expire(_: datetime) -> None:

@@ -1,8 +1,9 @@
-"""The pages of snapshots, questions and spools."""
+"""The pages of snapshots, questions, spools and drafts."""
 
 from typing import NotRequired, TypedDict
 
 from django.core.cache import caches
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -10,11 +11,11 @@ from django.utils.safestring import SafeString
 
 from adepts import workpads
 from fleet.errors import Problem
-from fleet.models import Role
+from fleet.models import Agent, Role
 from fleet.templatetags.fleet import markdown
 from fleet.web.api import Request
 from fleet.web.pages import allow, paged
-from fleet.web.submitting import posted_row, submit
+from fleet.web.submitting import go_on, is_htmx, posted_row, submit
 from handoffs import purge, snapshots
 from handoffs.formats import checks
 from handoffs.formats.claims import claims
@@ -22,13 +23,19 @@ from handoffs.formats.document import Document, joined
 from handoffs.memory import proposals
 from handoffs.memory.forms import CloseProposal
 from handoffs.memory.note_forms import AnswerQuestion
-from handoffs.models import Finding, Proposal, Question, Snapshot
-from handoffs.sessions.log_forms import TickedSnapshots
-from handoffs.snapshots import comparison, grounding, spools
-from handoffs.snapshots.forms import PurgeSnapshot, ResolveFinding
+from handoffs.models import Draft, Finding, Proposal, Question, Snapshot
+from handoffs.sessions.forms import TickedSnapshots
+from handoffs.snapshots import comparison, editing, grounding, spools
+from handoffs.snapshots.draft_forms import (
+    DiscardDraft,
+    StartDraft,
+    StartDraftFromSnapshot,
+    WriteDraft,
+)
+from handoffs.snapshots.drafts import markdown_of
+from handoffs.snapshots.forms import DismissQuestion, PurgeSnapshot, ReopenQuestion, ResolveFinding
 from handoffs.snapshots.operations import download, readable
-from handoffs.snapshots.question_forms import DismissQuestion, ReopenQuestion
-from handoffs.snapshots.questions import open_questions, settled_questions
+from handoffs.snapshots.questions import open_questions
 
 MOST_SETTLED = 20
 
@@ -56,23 +63,18 @@ def rendered(document: Document, action: str = "") -> list[Block]:
     return blocks
 
 
-def cached_blocks(snapshot: Snapshot) -> list[Block] | None:
-    is_purged = snapshot.state == Snapshot.State.PURGED
-    key = f"{snapshot.pk}:{snapshot.sha256}:{is_purged}"
-    blocks: list[Block] | None = caches["html"].get_or_set(
-        key, lambda: rendered(snapshot.document, snapshot.action), timeout=None
-    )
-    return blocks
-
-
 @allow(Role.COORDINATOR)
 def snapshot_page(request: Request, pk: int) -> HttpResponse:
     snapshot = get_object_or_404(snapshots.visible_to(request.caller), pk=pk)
     earlier = Snapshot.objects.filter(agent=snapshot.agent, saved_at__lt=snapshot.saved_at)
     earlier = earlier.exclude(state=Snapshot.State.PURGED)
+    key = f"{pk}:{snapshot.sha256}:{snapshot.state == Snapshot.State.PURGED}"
+    blocks = caches["html"].get_or_set(
+        key, lambda: rendered(snapshot.document, snapshot.action), timeout=None
+    )
     context = {
         "snapshot": snapshot,
-        "blocks": cached_blocks(snapshot),
+        "blocks": blocks,
         "report": checks.report(snapshot.document),
         "findings": [(each, grounding.describe(each)) for each in snapshot.findings.all()],
         "previous": earlier.order_by("-saved_at").values_list("pk", flat=True).first(),
@@ -140,18 +142,17 @@ def questions(request: Request) -> HttpResponse:
     if "proposal" in request.POST:
         proposal = posted_row(request, "proposal", Proposal.objects.all())
         return submit(request, CloseProposal, proposal)
-    if "dismiss" in request.POST:
-        question = posted_row(request, "dismiss", Question.objects.all())
-        return submit(request, DismissQuestion, question)
-    if "reopen" in request.POST:
-        question = posted_row(request, "reopen", Question.objects.all())
-        return submit(request, ReopenQuestion, question)
+    for button, form in (("dismiss", DismissQuestion), ("reopen", ReopenQuestion)):
+        if button in request.POST:
+            return submit(request, form, posted_row(request, button, Question.objects.all()))
     if request.method == "POST":
         question = posted_row(request, "question", Question.objects.all())
         return submit(request, AnswerQuestion, question)
+    by_a_person = Q(answer__isnull=False) | ~Q(dismissed_by="")
+    settled = Question.objects.filter(by_a_person, agent__retired_at=None).order_by("-pk")
     context = {
         "page": paged(request, open_questions()),
-        "settled": settled_questions()[:MOST_SETTLED],
+        "settled": settled.select_related("agent", "answer__send")[:MOST_SETTLED],
         "proposals": proposals.open_proposals()[:50],
     }
     return render(request, "handoffs/questions.html", context)
@@ -162,3 +163,51 @@ def spool_list(request: Request) -> HttpResponse:
     include_spent = bool(request.GET.get("all"))
     rows = spools.listing(request.caller, include_spent).defer("snapshot__raw")
     return render(request, "handoffs/spools.html", {"page": paged(request, rows)})
+
+
+@allow(Role.COORDINATOR, "GET", "POST")
+def drafts(request: Request) -> HttpResponse:
+    if "snapshot" in request.POST:
+        snapshot = posted_row(request, "snapshot", Snapshot.objects.all())
+        return submit(request, StartDraftFromSnapshot, snapshot)
+    if request.method == "POST":
+        return submit(request, StartDraft, None)
+    rows = Draft.objects.select_related("agent").defer("fields").order_by("-saved_at")
+    context = {
+        "page": paged(request, rows),
+        "has_agents": Agent.objects.filter(retired_at=None).exists(),
+    }
+    return render(request, "handoffs/drafts.html", context)
+
+
+@allow(Role.COORDINATOR, "GET", "POST")
+def draft_page(request: Request, pk: int) -> HttpResponse:
+    """The draft is saved with every preview."""
+    is_a_save = request.method == "POST" and "intent" not in request.POST
+    if is_a_save and not Draft.objects.filter(pk=pk).exists():
+        raise editing.gone()
+    draft = get_object_or_404(Draft, pk=pk)
+    intent = request.POST.get("intent", "")
+    if intent == "discard":
+        return submit(request, DiscardDraft, draft)
+    if intent not in ("archive", ""):
+        raise Problem("bad-request", "Archive the draft, or discard it.")
+
+    if request.method == "POST":
+        form = WriteDraft(request, draft, request.POST)
+        if not intent:
+            form.save()
+        elif outcome := form.submit():
+            return go_on(request, outcome)
+    elif "refused" in request.GET:
+        return download(bytes(draft.refused or b""))
+    else:
+        form = WriteDraft(request, draft)
+
+    template = "handoffs/parts/draft_saved.html" if is_htmx(request) else "handoffs/draft.html"
+    context = {"form": form, "draft": draft}
+    try:
+        document = snapshots.read(markdown_of(draft), expecting_form=True)
+    except Problem as problem:
+        return render(request, template, context | {"problem": problem.detail})
+    return render(request, template, context | {"blocks": rendered(document, draft.action)})

@@ -4,13 +4,15 @@ from typing import Any
 
 from django import template
 
-from fleet.models import Agent, Session
+from fleet.models import Agent
 from handoffs import holdings
 from handoffs.models import Transfer
-from handoffs.models.transfers import TransferQuerySet
 from handoffs.transfers import settling
 
 register = template.Library()
+register.simple_tag(holdings.trails_through)
+register.filter(settling.next_step)
+
 MOST_LISTED = 5
 
 
@@ -25,13 +27,3 @@ def transfers_of(agent: Agent) -> dict[str, Any]:
         "holder": holdings.present_holder(given) if given else None,
         "can_give": not agent.retired_at and not is_giving and others.exists(),
     }
-
-
-@register.simple_tag
-def trails_through(session: Session) -> list[TransferQuerySet]:
-    return holdings.trails_through(session)
-
-
-@register.filter
-def next_step(transfer: Transfer) -> str:
-    return settling.next_step(transfer)

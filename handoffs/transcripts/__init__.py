@@ -1,7 +1,7 @@
 """What was said and done in agents' sessions, read from the runtimes' own files.
 
 A hook names a file (`naming`). The host's worker reads it from a bookmark (`following`) with the
-runtime's reader, masks it (`masking`) and keeps it (`storing`). `log` finds entries, `pauses` turns
+runtime's reader, and `storing` masks it and keeps it. `log` finds entries, `pauses` turns
 transcripts off, `erasing` purges and expires them, and `importing` takes in past sessions.
 
 Entries are `agent.entries` and `session.entries`, oldest first. For a caller, start from
@@ -29,7 +29,6 @@ A clock can step back, so the order of a conversation is by session and id, and 
 Imported sessions have the cause `ImportedSession.CAUSE`.
 
 In the host's worker, outside a transaction, `following.catch_up(agent)` reads to the end at once.
-Functions in `following.listeners` are called there, with the agent, after each new batch.
 
 In tests, `tests.support.transcripts` writes files, and has an agent follow them with no worker.
 """

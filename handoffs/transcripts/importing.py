@@ -2,17 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F
 
 from fleet.errors import Problem
 from fleet.models import Agent, Session
 from fleet.terminal import runtimes
-from fleet.terminal.transcripts.entries import Batch, Kind, ReadReply
+from fleet.terminal.transcripts.entries import Batch, Kind
 from fleet.terminal.transcripts.values import as_count, as_name, as_text
 from handoffs.models import Entry, EntryWords, ImportedSession, ModelReply, Transcript
 from handoffs.snapshots.importing import agent_named, as_agent_name, owner
@@ -39,7 +37,8 @@ class Part:
         items = batch.entries_and_replies()
         keys = [each.key for each in items] + [each.key for each in batch.rewinds]
         moments = [*(each.at for each in items), *(rewind.until for rewind in batch.rewinds)]
-        counts = [count for reply in batch.replies.values() for count in counts_of(reply)]
+        counts = [count for each in batch.replies.values() for count in vars(each.tokens).values()]
+        counts += [reply.window or 0 for reply in batch.replies.values()]
         return (
             self.runtime in runtimes.with_terminal()
             and all(name == as_name(name) for name in (self.conversation, self.subagent))
@@ -48,10 +47,6 @@ class Part:
             and all(moment.tzinfo and 1 < moment.year < 9999 for moment in moments)
             and all(count == as_count(count) for count in counts)
         )
-
-
-def counts_of(reply: ReadReply) -> list[int]:
-    return [*vars(reply.tokens).values(), reply.window or 0]
 
 
 @dataclass
@@ -85,7 +80,12 @@ def take_part(part: Part, prepared: storing.Prepared, agent_name: str, dry_run: 
     if agent and not pauses.is_on(agent):
         return Outcome(name, refused=f"Transcripts are off for {name}.")
     if dry_run:
-        return Outcome(name, count_new(earlier.agent if earlier else agent, prepared))
+        holder = earlier.agent if earlier else agent
+        if not holder:
+            return Outcome(name, len(prepared.batch.entries))
+        obstacles = storing.obstacles_to(holder, prepared.batch)
+        wanted = storing.wanted_of(holder, prepared, obstacles).batch.entries
+        return Outcome(name, len(wanted) - holder.entries.filter(key__in=wanted).count())
 
     agent = agent or owner(name, role="")
     assert agent  # it has a name
@@ -104,51 +104,29 @@ def take_part(part: Part, prepared: storing.Prepared, agent_name: str, dry_run: 
     return Outcome(name, sum(not entry.revised for entry in stored))
 
 
-def count_new(agent: Agent | None, prepared: storing.Prepared) -> int:
-    if not agent:
-        return len(prepared.batch.entries)
-    obstacles = storing.obstacles_to(agent, prepared.batch)
-    wanted = storing.wanted_of(agent, prepared, obstacles).batch.entries
-    return len(wanted) - agent.entries.filter(key__in=wanted).count()
-
-
-def sessions_of(agent: Agent, conversation: str) -> QuerySet[Session]:
-    return agent.sessions.filter(imported__conversation=conversation)
-
-
 def imported_timeline(transcript: Transcript, new: Batch) -> storing.Timeline:
     """A conversation begins a session, and so does each of its compactions."""
-    sessions = list(sessions_of(transcript.agent, transcript.conversation))
-    moments = [each.at for each in new.entries_and_replies()]
-    beginnings = [] if sessions else [min(moments)]
+    agent = transcript.agent
+    sessions = list(agent.sessions.filter(imported__conversation=transcript.conversation))
+    moments = sorted(each.at for each in new.entries_and_replies())
+    beginnings = set() if sessions else {moments[0]}
     for entry in new.entries.values():
         if entry.kind == Kind.COMPACTION and not entry.subagent:
-            beginnings.append(entry.at)
-    sessions += [open_session(transcript, moment) for moment in sorted(set(beginnings))]
-    timeline = storing.Timeline(sorted(sessions, key=lambda each: (each.created_at, each.pk)))
-    prompted = [entry.at for entry in new.entries.values() if entry.by_person]
-    extend_sessions(timeline, moments, prompted)
-    return timeline
-
-
-def open_session(transcript: Transcript, moment: datetime) -> Session:
-    session = transcript.agent.sessions.create(
-        cause=ImportedSession.CAUSE, runtime=transcript.runtime, created_at=moment, ended_at=moment
-    )
-    ImportedSession.objects.create(session=session, conversation=transcript.conversation)
-    return session
-
-
-def extend_sessions(
-    timeline: storing.Timeline, moments: Iterable[datetime], prompted: Iterable[datetime]
-) -> None:
-    ends = {timeline.session_at(moment): moment for moment in sorted(moments)}
-    prompts = Counter(map(timeline.session_at, prompted))
-    for session, end in ends.items():
-        session.change(
-            ended_at=max(end, session.ended_at or end),
-            prompts=F("prompts") + prompts[session],
+            beginnings.add(entry.at)
+    for at in sorted(beginnings):
+        session = agent.sessions.create(
+            cause=ImportedSession.CAUSE, runtime=transcript.runtime, created_at=at, ended_at=at
         )
+        ImportedSession.objects.create(session=session, conversation=transcript.conversation)
+        sessions.append(session)
+
+    timeline = storing.Timeline(sorted(sessions, key=lambda each: (each.created_at, each.pk)))
+    ends = {timeline.session_at(moment): moment for moment in moments}
+    prompts = Counter(timeline.session_at(e.at) for e in new.entries.values() if e.by_person)
+    for session, end in ends.items():
+        ended_at = max(end, session.ended_at or end)
+        session.change(ended_at=ended_at, prompts=F("prompts") + prompts[session])
+    return timeline
 
 
 def hand_over(runtime: str, conversation: str, agent: Agent) -> None:

@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from fleet.access import Caller, teams
 from fleet.models import Agent
 from handoffs import holdings
-from handoffs.models import Entry, Transcript
+from handoffs.models import Entry
 from handoffs.snapshots import search
 
 MOST_SORTED = 5000
@@ -24,22 +24,10 @@ def givers_to(agent: Agent) -> set[Agent]:
     return {transfer.giver for transfer in holdings.received_by(agent) if transfer.giver}
 
 
-def agents_visible_to(caller: Caller) -> list[str]:
-    if caller.agent:
-        return sorted(
-            each.name for each in {*teams.with_team(caller.agent), *givers_to(caller.agent)}
-        )
-    return sorted(Transcript.objects.values_list("agent__name", flat=True).distinct())
-
-
 def of_agent(caller: Caller, agent: Agent) -> QuerySet[Entry]:
     if not caller.agent or agent not in givers_to(caller.agent):
         caller.may_oversee(agent)
     return visible_to(caller).filter(agent=agent)
-
-
-def after(entries: QuerySet[Entry], last: Entry) -> QuerySet[Entry]:
-    return entries.filter(at__gte=last.at).exclude(at=last.at, pk__lte=last.pk)
 
 
 def matching(entries: QuerySet[Entry], query: str) -> QuerySet[Entry]:

@@ -8,13 +8,15 @@ from ninja import Field, Schema
 from pydantic import AfterValidator
 
 from fleet import agents
-from fleet.access import Caller
+from fleet.access import Caller, teams
 from fleet.terminal.transcripts.entries import Edit, Kind, Task, Trouble
+from fleet.text import inert
 from fleet.web.api import ANYONE, OPERATORS, Effect, Listing, Page, Paging, PathText, page_of
 from fleet.web.declaring import AgentName, InQuery, OnlyOf, Words, command, operation, tool
 from handoffs import purge
-from handoffs.models import Entry
+from handoffs.models import Entry, Transcript
 from handoffs.sessions import listing
+from handoffs.snapshots import search
 from handoffs.snapshots.operations import DryRun, OnlySecret, Reason, Secret
 from handoffs.transcripts import importing, log, pauses
 
@@ -101,7 +103,8 @@ def show_transcript(caller: Caller, name: AgentName, after: int | None = None) -
     agent = agents.find(name)
     entries = log.of_agent(caller, agent)
     if after:
-        entries = log.after(entries, get_object_or_404(agent.entries, pk=after))
+        last = get_object_or_404(agent.entries, pk=after)
+        entries = entries.filter(at__gte=last.at).exclude(at=last.at, pk__lte=last.pk)
     return entries.prefetch_related("agent")
 
 
@@ -131,7 +134,7 @@ def list_hits(caller: Caller, paging: Paging, q: Words = "", agent: str = "") ->
     """Newest first. Each has the words around its match, in place of its whole text."""
     page = page_of(listing.entries_matching(caller, q, listing.Scope(agent)), paging)
     for entry in page["items"]:
-        entry.snippet = "**".join(listing.snippet_parts(entry, q))
+        entry.snippet = "**".join(search.around_first_match(inert(entry.text), q))
     return page
 
 
@@ -146,7 +149,10 @@ def list_sessions(caller: Caller, paging: Paging, agent: str = "") -> dict[str, 
 @operation("GET /transcripts/agents", ANYONE, Listing[str])
 def list_agents(caller: Caller) -> list[str]:
     """The names of the agents that have transcripts, retired ones too."""
-    return log.agents_visible_to(caller)
+    if not caller.agent:
+        return sorted(Transcript.objects.values_list("agent__name", flat=True).distinct())
+    visible = {*teams.with_team(caller.agent), *log.givers_to(caller.agent)}
+    return sorted(agent.name for agent in visible)
 
 
 @command("transcripts purge ID --reason", without="secret")

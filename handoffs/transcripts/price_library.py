@@ -20,7 +20,11 @@ def listing_of(name: str) -> dict[str, object]:
     if not found:
         return {"window": None, "rates": []}
     maker, model = found
-    return {"window": window_of(maker, model), "rates": rates_of(model)}
+    window = model.context_window
+    if not window:
+        listed = find(f"{maker}/{model.id}", CATALOGUE)
+        window = listed[1].context_window if listed else None
+    return {"window": window, "rates": rates_of(model)}
 
 
 def find(name: str, provider_id: str | None = None) -> tuple[str, ModelInfo] | None:
@@ -31,48 +35,24 @@ def find(name: str, provider_id: str | None = None) -> tuple[str, ModelInfo] | N
     return provider.id, model
 
 
-def window_of(maker: str, model: ModelInfo) -> int | None:
-    if model.context_window:
-        return model.context_window
-    found = find(f"{maker}/{model.id}", CATALOGUE)
-    return found[1].context_window if found else None
-
-
 def rates_of(model: ModelInfo) -> list[dict[str, object]]:
     """One for each tier in each period. Of those that apply to a reply, the first counts."""
-    rates: list[dict[str, object]] = []
-    for day in [*days_of_change(model), None]:
-        prices = model.get_prices(datetime.combine(day or date.min, TIME_OF_DAY))
-        for above in [*tier_starts(prices), None]:
-            since = day.isoformat() if day else None
-            rates.append({"since": since, "above": above, **dollars_in_tier(prices, above or 0)})
-    return rates
-
-
-def days_of_change(model: ModelInfo) -> list[date]:
-    if isinstance(model.prices, ModelPrice):
-        return []
-    constraints = [each.constraint for each in model.prices]
+    periods = [] if isinstance(model.prices, ModelPrice) else model.prices
+    constraints = [period.constraint for period in periods]
     days = {each.start_date for each in constraints if isinstance(each, StartDateConstraint)}
-    return sorted(days, reverse=True)
-
-
-def by_kind(prices: ModelPrice) -> dict[str, Decimal | TieredPrices | None]:
-    """Cached tokens with no price of their own cost what other input does."""
-    cached = {"cache_read": prices.cache_read_mtok, "cache_write": prices.cache_write_mtok}
-    for kind, price in cached.items():
-        if price is None:
-            cached[kind] = prices.input_mtok
-    return {"input": prices.input_mtok, "output": prices.output_mtok, **cached}
-
-
-def tier_starts(prices: ModelPrice) -> list[int]:
-    tiered = [price for price in by_kind(prices).values() if isinstance(price, TieredPrices)]
-    return sorted({tier.start for price in tiered for tier in price.tiers}, reverse=True)
-
-
-def dollars_in_tier(prices: ModelPrice, start: int) -> dict[str, float]:
-    return {kind: float(price_in_tier(price, start)) for kind, price in by_kind(prices).items()}
+    rates: list[dict[str, object]] = []
+    for day in [*sorted(days, reverse=True), None]:
+        prices = model.get_prices(datetime.combine(day or date.min, TIME_OF_DAY))
+        by_kind = {"input": prices.input_mtok, "output": prices.output_mtok}
+        cached = {"cache_read": prices.cache_read_mtok, "cache_write": prices.cache_write_mtok}
+        for kind, price in cached.items():  # with no price of their own, they cost what input does
+            by_kind[kind] = prices.input_mtok if price is None else price
+        tiered = [price for price in by_kind.values() if isinstance(price, TieredPrices)]
+        starts = {tier.start for price in tiered for tier in price.tiers}
+        for above in [*sorted(starts, reverse=True), None]:
+            dollars = {kind: float(price_in_tier(p, above or 0)) for kind, p in by_kind.items()}
+            rates.append({"since": day.isoformat() if day else None, "above": above, **dollars})
+    return rates
 
 
 def price_in_tier(price: Decimal | TieredPrices | None, start: int) -> Decimal:

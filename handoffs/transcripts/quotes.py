@@ -22,12 +22,9 @@ def digest_of(line: str) -> str:
     return hashlib.blake2b(letters.encode(), digest_size=8).hexdigest()
 
 
-def digests_in(text: str) -> set[str]:
-    return set(map(digest_of, LINE_END.split(text))) - {""}
-
-
 def as_entries_have_them(lines: str) -> set[str]:
-    return digests_in(secrets.masked(lines)) | digests_in(secrets.masked(lines, sure=True))
+    masked = (secrets.masked(lines), secrets.masked(lines, sure=True))
+    return {digest_of(line) for text in masked for line in LINE_END.split(text)} - {""}
 
 
 def without(text: str, digests: Set[str]) -> str:

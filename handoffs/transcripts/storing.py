@@ -24,7 +24,6 @@ from handoffs.models import (
     ModelReply,
     PurgedLines,
     Transcript,
-    TranscriptPause,
 )
 from handoffs.snapshots import bulk, search
 from handoffs.transcripts import pauses, quotes
@@ -158,7 +157,10 @@ def store(
     if new.entries or new.replies:
         timeline = place(transcript, new)
         added = add_entries(transcript, new.entries.values(), words, timeline)
-        add_replies(transcript, new.replies.values(), timeline)
+        rows = [
+            place_of(transcript, timeline, r.at) | reply_fields(r) for r in new.replies.values()
+        ]
+        bulk.insert(ModelReply, rows)
     if batch.new_texts:
         for row in agent.entries.filter(key__in=batch.new_texts):
             text = masking.mask_for(row.kind, masker)(batch.new_texts[row.key])
@@ -187,19 +189,14 @@ def wanted_of(agent: Agent, prepared: Prepared, obstacles: Obstacles) -> Prepare
         prepared = prepare(prepared.batch)
     if obstacles.pauses:
         for pause in pauses.of(agent):
-            prepared = prepared._replace(batch=outside(pause, prepared.batch))
+            batch = prepared.batch
+            entries = {e.key: e for e in batch.entries.values() if not pauses.covers(pause, e.at)}
+            replies = {r.key: r for r in batch.replies.values() if not pauses.covers(pause, r.at)}
+            prepared = prepared._replace(batch=replace(batch, entries=entries, replies=replies))
     if obstacles.purged_lines:
         for purged in PurgedLines.objects.filter(agent=agent):
             prepared = without_lines(agent, purged, prepared)
     return prepared
-
-
-def outside(pause: TranscriptPause, batch: Batch) -> Batch:
-    return replace(
-        batch,
-        entries={e.key: e for e in batch.entries.values() if not pauses.covers(pause, e.at)},
-        replies={r.key: r for r in batch.replies.values() if not pauses.covers(pause, r.at)},
-    )
 
 
 def without_lines(agent: Agent, purged: PurgedLines, prepared: Prepared) -> Prepared:
@@ -279,15 +276,9 @@ def update(row: Entry, fields: dict[str, object]) -> bool:
     return True
 
 
-def add_replies(
-    transcript: Transcript, replies: Iterable[read.ReadReply], timeline: Timeline
-) -> None:
-    rows = []
-    for reply in replies:
-        names = {"subagent": as_name(reply.subagent), "model": as_name(reply.model)}
-        about = {"key": reply.key, "at": reply.at, "window": reply.window, **names}
-        rows.append(place_of(transcript, timeline, reply.at) | about | vars(reply.tokens))
-    bulk.insert(ModelReply, rows)
+def reply_fields(reply: read.ReadReply) -> dict[str, object]:
+    names = {"subagent": as_name(reply.subagent), "model": as_name(reply.model)}
+    return {"key": reply.key, "at": reply.at, "window": reply.window, **names, **vars(reply.tokens)}
 
 
 def mark_rewound(transcript: Transcript, rewind: Rewind) -> list[Entry]:

@@ -1,7 +1,7 @@
 """Tokens and their estimated cost: by agent, day, model, repository or session."""
 
 from collections import defaultdict
-from datetime import UTC, date, datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -89,28 +89,21 @@ def report(
 
 def headings_of(parts: list[Subtotal], by: By, zone: tzinfo) -> list[Heading]:
     if by == By.DAY:
-        return [Heading(day_of(part, zone).isoformat()) for part in parts]
+        return [Heading(part.began_at.astimezone(zone).date().isoformat()) for part in parts]
     if by == By.MODEL:
         return [Heading(part.model) for part in parts]
-    known = headings_by_id(by, {part.value for part in parts})
-    return [known.get(part.value, Heading("")) for part in parts]
-
-
-def day_of(part: Subtotal, zone: tzinfo) -> date:
-    return part.began_at.astimezone(zone).date()
-
-
-def headings_by_id(by: By, ids: set[int | str]) -> dict[int | str, Heading]:
+    ids = {part.value for part in parts}
     if by == By.AGENT:
         agents = Agent.objects.only("name").in_bulk(ids)
-        return {pk: Heading(agent.name) for pk, agent in agents.items()}
-    if by == By.SESSION:
+        known = {pk: Heading(agent.name) for pk, agent in agents.items()}
+    elif by == By.SESSION:
         sessions = Session.objects.select_related("agent").only("agent__name").in_bulk(ids)
-        return {pk: Heading(str(pk), session.agent.name) for pk, session in sessions.items()}
-    # An imported conversation may have no more than its folder to say where the work was.
-    places = Transcript.objects.select_related("agent").only("agent__repository", "folder")
-    files = places.in_bulk(ids)
-    return {pk: Heading(file.agent.repository or file.folder) for pk, file in files.items()}
+        known = {pk: Heading(str(pk), session.agent.name) for pk, session in sessions.items()}
+    else:  # an imported conversation may have no more than its folder to say where the work was
+        places = Transcript.objects.select_related("agent").only("agent__repository", "folder")
+        files = places.in_bulk(ids)
+        known = {pk: Heading(file.agent.repository or file.folder) for pk, file in files.items()}
+    return [known.get(part.value, Heading("")) for part in parts]
 
 
 def sum_of(parts: list[Subtotal]) -> Usage:

@@ -22,9 +22,24 @@ def refusals_as_errors() -> Iterator[None]:
         raise forms.ValidationError(problem.detail) from None
 
 
-class UsageFilter(FilterForm):
-    """The zone comes before the time, which is read in it."""
+class SinceFilter(FilterForm):
+    """For a form with the fields `tz` and `since`. The zone comes first: times are read in it."""
 
+    def clean_tz(self) -> tzinfo:
+        with refusals_as_errors():
+            return moments.zone_named(self.cleaned_data["tz"])
+
+    def clean_since(self) -> datetime | None:
+        return self.moment_in("since")
+
+    def moment_in(self, field: str) -> datetime | None:
+        typed = self.cleaned_data[field]
+        now = clock.now().astimezone(self.cleaned_data.get("tz", UTC))
+        with refusals_as_errors():
+            return moments.past_moment(typed, now) if typed else None
+
+
+class UsageFilter(SinceFilter):
     agent = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "all"}))
     tz = forms.CharField(label="Time zone", required=False)
     since = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "all time"}))
@@ -34,16 +49,6 @@ class UsageFilter(FilterForm):
         name = self.cleaned_data["agent"]
         with refusals_as_errors():
             return agents.find(name) if name else None
-
-    def clean_tz(self) -> tzinfo:
-        with refusals_as_errors():
-            return moments.zone_named(self.cleaned_data["tz"])
-
-    def clean_since(self) -> datetime | None:
-        typed = self.cleaned_data["since"]
-        now = clock.now().astimezone(self.cleaned_data.get("tz", UTC))
-        with refusals_as_errors():
-            return moments.past_moment(typed, now) if typed else None
 
     def clean_by(self) -> By:
         return By(self.cleaned_data["by"] or By.AGENT)

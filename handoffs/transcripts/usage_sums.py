@@ -1,6 +1,6 @@
 """Adding up model replies in the database, in groups that each have one price."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from django.db.models.lookups import GreaterThan
 from fleet.terminal.transcripts.entries import Tokens
 from fleet.text.moments import start_of
 from handoffs.models import ModelReply
-from handoffs.models.prices import Rate
 from handoffs.transcripts import prices
 
 # A damaged file may hold any date, and Python's calendar ends.
@@ -46,23 +45,20 @@ def priced_as_listed(
     price_lists = {listing.model: listing.price_list for listing in prices.listings()}
     rates = [rate for price_list in price_lists.values() for rate in price_list]
     price_changes = {rate.began_at for rate in rates if rate.began_at}
-    sums = replies.values_list(column, "model", tier_among(rates)).annotate(
+    # The start of the highest tier, of any model, that a reply's prompt reaches into
+    starts = sorted({rate.above for rate in rates if rate.above}, reverse=True)
+    prompt = F("input") + F("cache_read") + F("cache_write")
+    reached = Case(*(When(GreaterThan(prompt, above), then=above) for above in starts), default=0)
+    sums = replies.values_list(column, "model", reached).annotate(
         Count("pk"), Sum("input"), Sum("output"), Sum("cache_read"), Sum("cache_write")
     )
     for start, end in spans(replies, since or EARLIEST, price_changes, days_in):
         for value, model, tier, count, *figures in sums.filter(at__gte=start, at__lt=end):
             tokens = Tokens(*map(int, figures))
-            rate = rate_for(price_lists.get(model, []), start, tier)
-            yield Subtotal(
-                value, start, model, count, tokens, rate.cost_of(tokens) if rate else None
-            )
-
-
-def tier_among(rates: Iterable[Rate]) -> Case:
-    """The start of the highest tier, of any model, that a reply's prompt reaches into."""
-    starts = sorted({rate.above for rate in rates if rate.above}, reverse=True)
-    prompt = F("input") + F("cache_read") + F("cache_write")
-    return Case(*(When(GreaterThan(prompt, start), then=start) for start in starts), default=0)
+            listed = price_lists.get(model, [])
+            in_force = (rate for rate in listed if not rate.began_at or rate.began_at <= start)
+            costs = (rate.cost_of(tokens) for rate in in_force if (rate.above or 0) <= tier)
+            yield Subtotal(value, start, model, count, tokens, cost=next(costs, None))
 
 
 def spans(
@@ -76,22 +72,10 @@ def spans(
     SQLite would convert every reply's time in Python, were it asked to group by local day.
     """
     end = max(since, EARLIEST)
-    while start := first_time(replies, end):
+    while start := replies.filter(at__gte=end, at__lt=LATEST).aggregate(at=Min("at"))["at"]:
         ends = [change for change in price_changes if change > start]
         if days_in:
             next_day = start.astimezone(days_in).date() + timedelta(days=1)
             ends.append(start_of(next_day, days_in))
         end = min((each for each in ends if each > start), default=LATEST)
         yield start, end
-
-
-def first_time(replies: QuerySet[ModelReply], since: datetime) -> datetime | None:
-    first: datetime | None = replies.filter(at__gte=since, at__lt=LATEST).aggregate(at=Min("at"))[
-        "at"
-    ]
-    return first
-
-
-def rate_for(price_list: list[Rate], moment: datetime, tier: int) -> Rate | None:
-    in_force = (rate for rate in price_list if not rate.began_at or rate.began_at <= moment)
-    return next((rate for rate in in_force if (rate.above or 0) <= tier), None)

@@ -8,7 +8,6 @@ from django.apps import apps
 from django.core.management import BaseCommand, CommandError, call_command
 from django.core.management.color import no_style
 from django.db import connections, transaction
-from django.db.models import Model
 
 from fleet.home import make_private
 from fleet.management import home_database
@@ -20,47 +19,31 @@ from handoffs.models import Snapshot
 BATCH = 200
 
 
-def our_models() -> list[type[Model]]:
-    """Without the log of changes and the revisions, which are about one database."""
-    models = [model for label in OUR_APPS for model in apps.get_app_config(label).get_models()]
-    return [model for model in models if model not in (Change, Revision)]
-
-
 def copy(source: str, target: str) -> None:
     """Copy one consistent moment of `source`, without blocking its writers."""
-    reader = connections[source]
+    ours = [model for label in OUR_APPS for model in apps.get_app_config(label).get_models()]
+    # The log of changes and the revisions are about one database.
+    models = [model for model in ours if model not in (Change, Revision)]
+    reader, writer = connections[source], connections[target]
     begin = "BEGIN" if reader.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ"
-    with reader.cursor() as cursor, transaction.atomic(using=target):
-        cursor.execute(begin)
-        for model in our_models():
+    with reader.cursor() as reading, transaction.atomic(using=target), writer.cursor() as writing:
+        reading.execute(begin)
+        for model in models:
             model._base_manager.using(target).all()._raw_delete(target)
-        for model in our_models():
-            copy_rows(model, source, target)
-        cursor.execute("COMMIT")
-        continue_numbering(target)
-
-
-def copy_rows(model: type[Model], source: str, target: str) -> None:
-    rows = model._base_manager.using(source).iterator(chunk_size=BATCH)
-    while batch := list(islice(rows, BATCH)):
-        model._base_manager.using(target).bulk_create(batch)
-
-
-def continue_numbering(alias: str) -> None:
-    """The rows came with their ids, which PostgreSQL's sequences know nothing of."""
-    connection = connections[alias]
-    with connection.cursor() as cursor:
-        for statement in connection.ops.sequence_reset_sql(no_style(), our_models()):
-            cursor.execute(statement)
-
-
-def has_table(alias: str, model: type[Model]) -> bool:
-    return model._meta.db_table in connections[alias].introspection.table_names()
+        for model in models:
+            rows = model._base_manager.using(source).iterator(chunk_size=BATCH)
+            while batch := list(islice(rows, BATCH)):
+                model._base_manager.using(target).bulk_create(batch)
+        reading.execute("COMMIT")
+        # The rows came with their ids, which PostgreSQL's sequences know nothing of.
+        for statement in writer.ops.sequence_reset_sql(no_style(), models):
+            writing.execute(statement)
 
 
 def refuse_unless_empty() -> None:
+    tables = connections["default"].introspection.table_names()
     for model in (Agent, Snapshot):
-        if has_table("default", model) and model._base_manager.exists():
+        if model._meta.db_table in tables and model._base_manager.exists():
             raise CommandError("The database is not empty. Restore into a new one.")
 
 
@@ -72,25 +55,19 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["direction"] == "backup":
-            self.back_up()
+            require_migrated()
+            refuse_if_newer("default", "the database")
+            call_command("migrate", database="backup", verbosity=0)
+            copy("default", "backup")
         else:
-            self.prepare_to_restore()
+            migrate_backup()
+            home_database.refuse_if_foreign()
+            refuse_unless_empty()  # before a refusal would have migrated it
+            call_command("migrate", verbosity=0)
+            make_private()
             self.restore()
             home_database.remember()
         connections["backup"].close()
-
-    def back_up(self) -> None:
-        require_migrated()
-        refuse_if_newer("default", "the database")
-        call_command("migrate", database="backup", verbosity=0)
-        copy("default", "backup")
-
-    def prepare_to_restore(self) -> None:
-        migrate_backup()
-        home_database.refuse_if_foreign()
-        refuse_unless_empty()  # before a refusal would have migrated it
-        call_command("migrate", verbosity=0)
-        make_private()
 
     @transaction.atomic
     def restore(self) -> None:
