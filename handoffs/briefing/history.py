@@ -13,9 +13,7 @@ from math import inf
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple, Self, TypeVar
 
-from django.db.models import Case, Max, OuterRef, Q, QuerySet, Subquery, When
-from django.db.models.functions import Length
-from django.db.models.lookups import LessThanOrEqual
+from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 
 from fleet import clock
 from fleet.models import Agent, Session
@@ -86,7 +84,7 @@ def for_rescue(agent: Agent, session: Session, work_began: Mark | None = None) -
 
 def for_handoff(agent: Agent, session: Session, snapshot: Snapshot) -> Account:
     """What the snapshot that ends this session may have left out."""
-    history = History(agent, session.pk, last_snapshot(agent, session.pk - 1))
+    history = History(agent, session.pk, last_snapshot(agent, session.pk - 1), with_ending=False)
     written = bytes(snapshot.raw).decode("utf-8-sig")
     return Account(
         is_rescue=False,
@@ -101,10 +99,17 @@ class History:
     """What was said and done from a snapshot, if there was one, to the end of a session.
 
     It is loaded once. After that `take_in` keeps it current, and its size has a bound.
+    Without `with_ending` it may lack the plan and how the last turn ended, which a snapshot tells.
     """
 
     def __init__(
-        self, agent: Agent, session: int, snapshot: Mark | None, work_began: Mark | None = None
+        self,
+        agent: Agent,
+        session: int,
+        snapshot: Mark | None,
+        work_began: Mark | None = None,
+        *,
+        with_ending: bool = True,
     ) -> None:
         self.agent = agent
         self.session = session
@@ -137,8 +142,8 @@ class History:
         causes = dict(lived_sessions(agent).filter(pk__lte=session).values_list("pk", "cause"))
         self.sessions = list(causes)
         self.fresh_start = max((pk for pk in causes if causes[pk] in FRESH_STARTS), default=0)
-        self.load()
         self.listen()
+        self.load(with_ending)
 
     # Loading
 
@@ -148,44 +153,46 @@ class History:
         entries = Entry.objects.filter(session__in=sessions, erased=Entry.Erased.NO)
         return (entries.filter(after.followed) if after else entries).order_by("session", "pk")
 
-    def load(self) -> None:
+    def load(self, with_ending: bool) -> None:
         """Take in just those entries that would have left a trace."""
         whole_work, recent = self.entries(self.work_began), self.entries(self.since)
         tasks = list(requests.in_entries(whole_work)[:1])
         if tasks and tasks[0].session_id < self.fresh_start:
             tasks += requests.in_entries(self.entries(self.work_began, self.fresh_start))[:1]
-
         asked = requests.in_entries(recent).exclude(pk__in=[task.pk for task in tasks])
-        said = Entry.objects.filter(SAID, transcript=OuterRef("transcript"), pk__lt=OuterRef("pk"))
-        is_short = LessThanOrEqual(Length("text"), SHORT_REPLY)
-        before = Case(When(is_short, then=Subquery(said.order_by("-pk").values("pk")[:1])))
-        latest = list(asked.annotate(before=before).reverse()[:MOST_REQUESTS])
-
+        latest = list(asked.reverse()[:MOST_REQUESTS])
         horizon = recent.reverse().values_list("pk", flat=True)[MOST_ENTRIES:].first()
-        acts = recent.filter(pk__gt=horizon or 0)
-        own = acts.filter(subagent="")
-        last_of_each_kind = own.filter(rewound=False).values("kind").annotate(last=Max("pk"))
-        typed = own.filter(kind__in=(Kind.PROMPT, Kind.NOTICE)).reverse()
-        others = Entry.objects.order_by().filter(
-            Q(pk__in=last_of_each_kind.order_by().values("last"))
-            | Q(pk__in=typed.values("pk")[: 2 * MOST_HEARD])
-            | Q(pk__in=whole_work.filter(SAID).reverse().values("pk")[:1])  # a reply may yet come
-            | Q(pk__in=[entry.before for entry in latest if entry.before]),
-            erased=Entry.Erased.NO,
-        )
-        found: set[Entry] = {*tasks, *latest, *others}
+        acts = recent.filter(pk__gt=horizon) if horizon else recent
+
+        others = Q()
+        if short_replies := [entry.pk for entry in latest if len(entry.text) <= SHORT_REPLY]:
+            said = Entry.objects.filter(SAID, transcript=OuterRef("transcript"))
+            before = said.filter(pk__lt=OuterRef("pk")).order_by("-pk").values("pk")[:1]
+            replies = Entry.objects.filter(pk__in=short_replies)
+            others |= Q(pk__in=replies.values(before=Subquery(before)))
+        if with_ending or self.heard:  # the ending also shows whether the file has a heard prompt
+            own = acts.filter(subagent="")
+            last_of_each_kind = own.filter(rewound=False).values("kind").annotate(last=Max("pk"))
+            typed = own.filter(kind__in=(Kind.PROMPT, Kind.NOTICE)).reverse()
+            last_said = whole_work.filter(SAID).reverse()  # a reply may yet come
+            others |= Q(pk__in=last_of_each_kind.order_by().values("last"))
+            others |= Q(pk__in=typed.values("pk")[: 2 * MOST_HEARD])
+            others |= Q(pk__in=last_said.values("pk")[:1])
+        found = {*tasks, *latest}
+        if others:
+            found.update(Entry.objects.order_by().filter(others, erased=Entry.Erased.NO))
         for entry in sorted(found, key=lambda entry: (entry.session_id, entry.pk)):
             self.note_words(entry)
         if len(latest) == MOST_REQUESTS:
             self.unread_requests = asked.count() - MOST_REQUESTS
+        self.attribute(among_latest=None)
 
         calls = acts.filter(~Q(command="") | Q(edits__isnull=False) | Q(failed=True), rewound=False)
         columns = calls.reverse().values_list("call_id", "subagent", "command", "edits", "failed")
         for call in reversed(list(columns[: 2 * MOST_CALLS])):
             self.note_call(*call)
-        if recent.filter(plan__isnull=False, subagent="", rewound=False).exists():
+        if with_ending and recent.filter(plan__isnull=False, subagent="", rewound=False).exists():
             self.plan = None
-        self.attribute(among_latest=None)
 
     def listen(self) -> None:
         """Read the prompts that hooks have reported. The file may not have them yet."""
@@ -354,8 +361,10 @@ def place_of(quote: Quote) -> tuple[int, float]:
 
 def mentions(text: str, path: str) -> bool:
     """By its path, or by its bare name. A namesake in another folder does not count."""
-    name = re.escape(PurePosixPath(path).name)
-    pattern = rf"(?:(?<![\w.-]){re.escape(path)}|(?<![\w./-]){name})(?![\w-]|\.\w)"
+    name = PurePosixPath(path).name
+    if name not in text:  # far cheaper than to compile the pattern
+        return False
+    pattern = rf"(?:(?<![\w.-]){re.escape(path)}|(?<![\w./-]){re.escape(name)})(?![\w-]|\.\w)"
     return re.search(pattern, text) is not None
 
 

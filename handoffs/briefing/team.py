@@ -24,6 +24,8 @@ QUOTED_CHARACTERS = 400
 
 
 def blocks_for(lead: Agent) -> list[str]:
+    if not lead.is_lead:
+        return []
     team = teams.team_of(lead).filter(retired_at=None).select_related("binding", "socket")
     members = [about(lead, member) for member in team]
     if not members:

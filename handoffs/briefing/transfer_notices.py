@@ -69,6 +69,8 @@ def point_again(agent: Agent, prompt: str) -> str:
 
 def latest_held(agent: Agent) -> QuerySet[Transfer]:
     """Work whose prompt is still on the way is briefed with that."""
+    if not agent.transfers_taken.exists():  # few have, and the query below is slow to build
+        return Transfer.objects.none()
     held = holdings.held_by(agent).filter(state=Transfer.State.DONE)
     return held.select_related("giver", "taker").reverse()[:MOST_REMEMBERED]
 

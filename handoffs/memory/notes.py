@@ -155,6 +155,8 @@ def unbriefed(agent: Agent) -> QuerySet[Note]:
 
 
 def for_briefing(agent: Agent, session: Session | None) -> list[Note]:
+    if not agent.notes.exists():  # most have none, and the query below is slow to build
+        return []
     notes = unbriefed(agent)
     if session:
         notes |= agent.notes.filter(for_briefing=True, briefed_in=session)
