@@ -15,7 +15,7 @@ from fleet.terminal.secrets import MASK
 from fleet.text import one_line
 from handoffs.formats import parts
 from handoffs.memory.limits import checked
-from handoffs.models import Note, Question, Snapshot
+from handoffs.models import Handoff, Note, Question, Snapshot
 
 BEING_SENT = Q(send__state__in=Send.OPEN)
 SENT = Q(send__state=Send.State.DELIVERED)
@@ -99,9 +99,10 @@ def when_it_is_read(note: Note) -> str:
 
 
 def prospects_of_send(agent: Agent, send: Send) -> str:
-    if agent.state == PaneState.READY and not agent.notice:
+    is_handing_off = Handoff.live(agent) is not None
+    if agent.state == PaneState.READY and not is_handing_off:
         return f"It is on its way to {agent}, as send {send.pk}."
-    hindrance = "is handing off" if agent.notice else f"is not ready ({agent.state})"
+    hindrance = "is handing off" if is_handing_off else f"is not ready ({agent.state})"
     return f"{agent} {hindrance}, so send {send.pk} waits until it can be typed."
 
 

@@ -6,7 +6,9 @@ from fleet import agents
 from fleet.models import AuditEntry, Send
 from handoffs.briefing import composing
 from handoffs.briefing.composing import Briefing
+from handoffs.cycle import beginning
 from handoffs.formats import parts
+from handoffs.memory import notes
 from handoffs.models import Note, Question
 from tests.support import rows
 from tests.support.documents import snapshot
@@ -46,6 +48,19 @@ def next_briefing():
 
 def states(person):
     return [note["state"] for note in person.read("/notes", agent="builder")["items"]]
+
+
+@pytest.mark.parametrize("is_handing_off", [False, True])
+def test_a_writer_is_told_of_a_handoff_whatever_the_board_shows(
+    builder, coordinator, is_handing_off
+):
+    answer(coordinator, now=True)
+    agent = agents.find("builder")
+    if is_handing_off:
+        beginning.begin(agent, "compact")
+    agent.change(notice="" if is_handing_off else "compact requested")
+
+    assert ("is handing off" in notes.prospects(Note.objects.get())) == is_handing_off
 
 
 def test_an_answer_is_sent_now_under_its_writers_name_and_once(builder, coordinator):
