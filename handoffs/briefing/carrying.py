@@ -6,8 +6,6 @@ each answer reaches the agent that needs it.
 
 from dataclasses import asdict, dataclass, field
 
-from django.db.models import QuerySet
-
 from fleet.models import Agent, Send
 from fleet.models.sends import OWN_PROMPT
 from fleet.terminal.transcripts import masking
@@ -30,13 +28,6 @@ class Carried:
     questions: list[int] = field(default_factory=list)
     sends: list[int] = field(default_factory=list)  # that waited for the giver, and are quoted
 
-    @classmethod
-    def by(cls, transfer: Transfer) -> "Carried":
-        return cls(**transfer.carried)
-
-    def as_json(self) -> dict[str, list[int]]:
-        return asdict(self)
-
 
 def check_room(giver: Agent, taker: Agent) -> None:
     in_force = orders.directives(taker)
@@ -51,33 +42,30 @@ def carry(transfer: Transfer, giver: Agent) -> None:
     """Call it with both agents locked."""
     taker = transfer.taker
     check_room(giver, taker)
-    close_finished_todos(giver, taker)
-    untyped = waiting_sends(transfer, giver)
-    carried = Carried(sends=[send.pk for send in untyped])
+    carried = Carried()
     for directive in orders.directives(giver).prefetch_related("gates"):
         copy_directive(directive, taker, carried)
-    for todo in todo_list.todos(giver):
-        copy_todo(todo, taker, carried)
-    questions = open_questions(giver)
+    gates.changed(taker)
+    copy_todos(giver, taker, carried)
+    questions = giver.questions.filter(is_open=True).order_by("pk")
     carried.questions = [question.pk for question in questions]
     questions.update(agent=taker)
-    gates.changed(taker)
-    asked = [*transfer.asked, *(as_request(send) for send in untyped)]
-    transfer.change(carried=carried.as_json(), asked=asked)
-    join_trails(transfer, giver)
 
+    # People's prompts that are not typed yet were meant for whoever has the work.
+    asked = list(transfer.asked)
+    untyped = giver.sends.filter(state__in=Send.OPEN, step=Send.Step.WAITING).order_by("pk")
+    earlier = untyped.filter(created_at__lte=transfer.created_at)
+    for send in earlier.exclude(text__startswith=OWN_PROMPT):
+        if send.suits_a_successor:
+            quote = Quote(masking.fit_words(send.text), send.created_at)
+            quote.author = requests.sender_of(send.author, send.text)
+            asked.append(parcel.as_request(quote.with_remark("which it never got"), giver))
+            carried.sends.append(send.pk)
+    transfer.change(carried=asdict(carried), asked=asked)
 
-def join_trails(transfer: Transfer, giver: Agent) -> None:
-    """A giver passes on all that it has, so work from two agents is one from here on."""
+    # A giver passes on all that it has, so work from two agents is one from here on.
     held = list(holdings.held_by(giver).values_list("work", flat=True))
     Transfer.objects.filter(work__in=held).update(work=transfer.work)
-
-
-def as_request(send: Send) -> parcel.Request:
-    text = masking.fit_words(send.text)
-    author = requests.sender_of(send.author, send.text)
-    quote = Quote(text, send.created_at, author=author, remarks=["which it never got"])
-    return parcel.as_request(quote, send.agent)
 
 
 def copy_directive(directive: Directive, taker: Agent, carried: Carried) -> None:
@@ -98,37 +86,23 @@ def copy_directive(directive: Directive, taker: Agent, carried: Carried) -> None
             carried.gates.append(copy.gates.create(pattern=gate.pattern, regex=gate.regex).pk)
 
 
-def copy_todo(todo: Todo, taker: Agent, carried: Carried) -> None:
-    if todo_list.todos(taker).filter(text=todo.text).exists():
-        return
-    author = authors.name_of(todo.agent, todo.author)
-    carried.todos.append(taker.todos.create(text=todo.text, status=todo.status, author=author).pk)
-
-
-def close_finished_todos(giver: Agent, taker: Agent) -> None:
-    """When work comes back, the taker still lists as open what the giver has done meanwhile."""
-    still_open = todo_list.todos(giver).values("text")
-    finished = giver.todos.filter(status=Todo.Status.DONE).exclude(text__in=still_open)
+def copy_todos(giver: Agent, taker: Agent, carried: Carried) -> None:
+    givers, takers = todo_list.todos(giver), todo_list.todos(taker)
+    # When work comes back, the taker still lists as open what the giver has done meanwhile.
+    finished = giver.todos.filter(status=Todo.Status.DONE).exclude(text__in=givers.values("text"))
     for done in finished.exclude(author=""):
-        originals = todo_list.todos(taker).filter(text=done.text, created_at__lte=done.created_at)
+        originals = takers.filter(text=done.text, created_at__lte=done.created_at)
         originals.update(status=Todo.Status.DONE)
-
-
-def open_questions(agent: Agent) -> QuerySet[Question]:
-    return agent.questions.filter(is_open=True).order_by("pk")
-
-
-def waiting_sends(transfer: Transfer, giver: Agent) -> list[Send]:
-    """People's prompts that are not typed yet. They were meant for whoever has the work."""
-    untyped = giver.sends.filter(state__in=Send.OPEN, step=Send.Step.WAITING).order_by("pk")
-    earlier = untyped.filter(created_at__lte=transfer.created_at)
-    from_people = earlier.exclude(text__startswith=OWN_PROMPT)
-    return [send for send in from_people if send.suits_a_successor]
+    for todo in givers:
+        if not takers.filter(text=todo.text).exists():
+            author = authors.name_of(giver, todo.author)
+            copy = taker.todos.create(text=todo.text, status=todo.status, author=author)
+            carried.todos.append(copy.pk)
 
 
 def give_back(transfer: Transfer) -> None:
     """The taker has never read of these."""
-    carried = Carried.by(transfer)
+    carried = Carried(**transfer.carried)
     Gate.objects.filter(pk__in=carried.gates).delete()
     Directive.objects.filter(pk__in=carried.directives).delete()
     Todo.objects.filter(pk__in=carried.todos).delete()

@@ -13,13 +13,10 @@ from fleet.models import Agent, Session
 from fleet.repo import staging
 from handoffs import jobs, snapshots
 from handoffs.actions import Action
-from handoffs.briefing import history as gathering
-from handoffs.briefing import rescue, sections, transfer_notices
-from handoffs.briefing import team as team_briefing
+from handoffs.briefing import rescue, sections, team, transfer_notices
 from handoffs.briefing.accounts import ACCOUNT_BYTES, Account, moment
 from handoffs.briefing.fitting import Contents, fit
-from handoffs.briefing.history import History
-from handoffs.briefing.sections import listed
+from handoffs.briefing.history import History, for_handoff, for_rescue, lived_sessions
 from handoffs.formats.parts import PART_BYTES, WHOLE_BYTES, joined, size
 from handoffs.memory import notes
 from handoffs.models import Handoff, Rescue, Snapshot
@@ -67,15 +64,15 @@ SECTIONS = (
     Section(Place.HEAD, lambda it: sections.drift(it.snapshot, it.is_fresh)),
     Section(Place.HEAD, lambda it: sections.doubts(it.snapshot)),
     Section(Place.GIST, lambda it: sections.big_picture(it.snapshot, it.is_fresh)),
-    Section(Place.GIST, lambda it: it.advice()),
+    Section(Place.GIST, lambda it: sections.advice(it.snapshot, it.path)),
     Section(Place.BODY, lambda it: sections.directives(it.agent)),
-    Section(Place.BODY, lambda it: joined(*transfer_notices.remembered(it.agent))),
+    Section(Place.BODY, lambda it: transfer_notices.remembered(it.agent)),
     Section(Place.BODY, lambda it: sections.whole_snapshot(it.snapshot)),
-    Section(Place.BODY, lambda it: it.notes()),
+    Section(Place.BODY, lambda it: sections.notes(it.agent, it.snapshot, it.session_is_ending)),
     Section(Place.BODY, lambda it: sections.todos(it.agent)),
     Section(Place.BODY, lambda it: sections.values(it.agent)),
     Section(Place.BODY, lambda it: sections.still_running(it.agent), follows_turns=True),
-    Section(Place.BODY, lambda it: joined(*team_briefing.blocks_for(it.agent))),
+    Section(Place.BODY, lambda it: team.section(it.agent)),
     Section(Place.BODY, lambda it: sections.surroundings(it.agent, it.snapshot), is_light=False),
     Section(Place.BODY, lambda it: workpads.roster_for(it.agent), is_light=False),
 )
@@ -160,16 +157,14 @@ class Briefing:
     def account(self) -> Account:
         """What the transcript tells of the session that has ended, or is being handed off."""
         if self.received_rescue:
-            return rescue.account_of(self.received_rescue)
+            return for_rescue(self.agent, self.received_rescue.session)
         session = self.agent.session
         if not session or not self.snapshot:
             return Account(is_rescue=False)
         if self.session_is_ending:
-            return gathering.for_handoff(self.agent, session, self.snapshot)
-        ended = gathering.lived_sessions(self.agent).filter(pk__lt=session.pk).last()
-        if not ended:
-            return Account(is_rescue=False)
-        return gathering.for_handoff(self.agent, ended, self.snapshot)
+            return for_handoff(self.agent, session, self.snapshot)
+        ended = lived_sessions(self.agent).filter(pk__lt=session.pk).last()
+        return for_handoff(self.agent, ended, self.snapshot) if ended else Account(is_rescue=False)
 
     @property
     def session_is_ending(self) -> bool:
@@ -183,22 +178,6 @@ class Briefing:
         if self.cause == "start" and self.received_rescue:
             return f"{OPENINGS[self.cause]} {AFTER_A_LOST_PROCESS}"
         return OPENINGS[self.cause]
-
-    def advice(self) -> str:
-        advice = "Where the snapshot and the repository disagree, believe the repository."
-        if not self.snapshot:
-            advice = "You have no snapshot yet."
-        if not self.path:
-            return advice
-        return f"{advice} Until you begin work, the whole briefing is also in {self.path}"
-
-    def notes(self) -> str:
-        """Those that no session has had, and this session's own unless it is being handed off."""
-        due = notes.for_briefing(self.agent, None if self.session_is_ending else self.agent.session)
-        return joined(
-            listed("Notes and answers", [notes.quoted(note) for note in due if not note.was_read]),
-            listed("You were given these before", notes.reminders(due, self.snapshot)),
-        )
 
     # Reading it
 
@@ -244,7 +223,9 @@ class Briefing:
         ]
 
     def part(self, number: int) -> str:
-        return part_of(self.parts(all_at_once=False), number)
+        """The text for one handler. Those that are not needed get none."""
+        parts = self.parts(all_at_once=False)
+        return parts[number - 1] if number <= len(parts) else ""
 
 
 class Standby(Briefing):
@@ -277,8 +258,3 @@ class Standby(Briefing):
             f"{when}. `fleet brief` gets a current one. If your conversation was cleared and the "
             "next prompt begins other work, do that."
         )
-
-
-def part_of(parts: list[str], number: int) -> str:
-    """The text for one handler. Those that are not needed get none."""
-    return parts[number - 1] if number <= len(parts) else ""

@@ -370,9 +370,7 @@ def mentions(text: str, path: str) -> bool:
 
 def closing_question(answer: str) -> str:
     """The end of an answer, if it asks something."""
-    if "?" not in answer:
-        return ""
-    line = one_line(answer, len(answer))
+    line = one_line(answer, len(answer)) if "?" in answer else ""
     ending = line[-LONGEST_LINE:]
     if "?" not in ending:
         return ""

@@ -19,45 +19,32 @@ ASKED_BYTES = 200_000
 ACCOUNT_BYTES = 40_000
 
 
-def earlier_transfer(transfer: Transfer) -> Transfer | None:
+def work_began(transfer: Transfer, giver: Agent) -> Mark | None:
     """What came before the giver last passed work on went with that."""
-    assert transfer.giver
-    return holdings.last_given(transfer.giver, transfer.created_at)
-
-
-def work_began(transfer: Transfer) -> Mark | None:
-    earlier = earlier_transfer(transfer)
+    earlier = holdings.last_given(giver, transfer.created_at)
     if not earlier or not earlier.session_id or not earlier.packed_at:
         return None
     return Mark.of(earlier.session_id, earlier.packed_at)
 
 
-def last_snapshot(transfer: Transfer) -> Snapshot | None:
-    assert transfer.giver
-    snapshot = snapshots.latest(transfer.giver)
+def last_snapshot(transfer: Transfer, giver: Agent) -> Snapshot | None:
+    snapshot = snapshots.latest(giver)
     if not snapshot or snapshot.format not in snapshots.CARRIED:
         return None
-    earlier = earlier_transfer(transfer)
+    earlier = holdings.last_given(giver, transfer.created_at)
     began = earlier.packed_at if earlier else None
     return None if began and snapshot.saved_at <= began else snapshot
 
 
-def last_session(giver: Agent) -> Session | None:
-    return history.lived_sessions(giver).last()
-
-
-# What people asked
-
-
-def asked_of_all_holders(transfer: Transfer) -> list[Request]:
+def asked_of_all_holders(
+    transfer: Transfer, giver: Agent, session: Session | None
+) -> list[Request]:
     """Work may go to and fro for weeks. Its tasks stay, and the oldest of the rest go."""
-    giver = transfer.giver
-    assert giver
     asked = [request for held in holdings.held_by(giver) for request in held.asked]
     asked.sort(key=date_of)
-    if session := last_session(giver):
+    if session:
         snapshot = history.last_snapshot(giver, session.pk - 1)
-        own = History(giver, session.pk, snapshot, work_began(transfer)).account().asked
+        own = History(giver, session.pk, snapshot, work_began(transfer, giver)).account().asked
         # Dates only interleave the holders. They never reorder what the giver was asked.
         asked = list(merge(asked, [as_request(quote, giver) for quote in own], key=date_of))
 
@@ -95,20 +82,11 @@ def quoted(asked: list[Request], room: int) -> str:
     return Page(Account(is_rescue=True, asked=quotes), room).text()
 
 
-# How far it got
-
-
-def account_of(transfer: Transfer, written: Snapshot | None) -> str:
+def account_of(transfer: Transfer, giver: Agent, session: Session, written: Snapshot | None) -> str:
     """The giver's rescue or, beside a snapshot `written` for the transfer, what that leaves out."""
-    giver = transfer.giver
-    assert giver
-    session = last_session(giver)
-    if not session:
-        return ""
     if written:
         account = history.for_handoff(giver, session, written)
     else:
-        account = history.for_rescue(giver, session, work_began(transfer))
-    return Page(
-        replace(account, asked=[], unread_requests=0), ACCOUNT_BYTES, to_another=True
-    ).text()
+        account = history.for_rescue(giver, session, work_began(transfer, giver))
+    without_requests = replace(account, asked=[], unread_requests=0)
+    return Page(without_requests, ACCOUNT_BYTES, to_another=True).text()

@@ -62,30 +62,26 @@ class Recollection:
 
 
 def readable_entries(agent: Agent) -> QuerySet[Entry]:
+    """Without what a hook or the CLI added."""
     whose = Q(agent=agent) | holdings.entries_handed_to(agent)
     return Entry.objects.filter(whose, erased=Entry.Erased.NO).exclude(kind=Kind.NOTICE)
 
 
-def earlier_entries(agent: Agent) -> QuerySet[Entry]:
-    """Without what a hook or the CLI added, and without what an earlier recall printed."""
-    entries = readable_entries(agent).filter(rewound=False)
-    entries = entries.exclude(kind=Kind.RESULT, text__contains=BEGINNING)
-    if agent.session and not agent.session.ended_at:
-        return entries.exclude(session=agent.session)
-    return entries
-
-
 def look_up(agent: Agent, words: str, page: int) -> Recollection:
     """People's words come first, then answers, then the rest. Of each, the newest is first."""
+    entries = readable_entries(agent).filter(rewound=False)
+    entries = entries.exclude(kind=Kind.RESULT, text__contains=BEGINNING)  # an earlier recall's
+    if agent.session and not agent.session.ended_at:
+        entries = entries.exclude(session=agent.session)
     if words.strip():
         worth = Case(When(by_person=True, then=0), When(kind=Kind.ANSWER, then=1), default=2)
-        found = log.matching(earlier_entries(agent), words).order_by(worth, "-at", "-pk")
+        found = log.matching(entries, words).order_by(worth, "-at", "-pk")
     else:
-        found = requests.in_entries(earlier_entries(agent)).reverse()
+        found = requests.in_entries(entries).reverse()
     start = (page - 1) * PAGE_SIZE
-    entries = list(found[start : start + PAGE_SIZE + 1])
-    hits = [hit_of(agent, entry, excerpt(entry.text, words)) for entry in entries[:PAGE_SIZE]]
-    return Recollection(hits, page + 1 if len(entries) > PAGE_SIZE else None)
+    fetched = list(found[start : start + PAGE_SIZE + 1])
+    hits = [hit_of(agent, entry, excerpt(entry.text, words)) for entry in fetched[:PAGE_SIZE]]
+    return Recollection(hits, page + 1 if len(fetched) > PAGE_SIZE else None)
 
 
 def read_entry(agent: Agent, id: int) -> Recollection:
@@ -96,8 +92,11 @@ def read_entry(agent: Agent, id: int) -> Recollection:
 
 
 def hit_of(agent: Agent, entry: Entry, text: str) -> Hit:
-    is_its_own = entry.agent_id == agent.pk
-    source = source_of(agent, entry) if is_its_own else source_in_transferred(entry)
+    holder = agent if entry.agent_id == agent.pk else entry.agent
+    source = source_of(holder, entry)
+    if holder != agent:
+        source = re.sub(r"^you(r?)\b", lambda you: "its" if you[1] else "it", source)
+        source = f"when the agent {holder} had the work, {source}"
     return Hit(entry.pk, entry.session_id, entry.kind, entry.at, source, text, text == entry.text)
 
 
@@ -112,13 +111,6 @@ def source_of(agent: Agent, entry: Entry) -> str:
     if entry.subagent and entry.kind in (Kind.ANSWER, Kind.TOOL):
         return f"a subagent's {entry.kind}"
     return SPEAKERS[Kind(entry.kind)]
-
-
-def source_in_transferred(entry: Entry) -> str:
-    source = re.sub(
-        r"^you(r?)\b", lambda you: "its" if you[1] else "it", source_of(entry.agent, entry)
-    )
-    return f"when the agent {entry.agent} had the work, {source}"
 
 
 def excerpt(text: str, words: str) -> str:

@@ -6,7 +6,6 @@ from fleet.models import Agent, Session
 from fleet.text import one_line
 from handoffs.actions import Action
 from handoffs.briefing import history
-from handoffs.briefing.accounts import Account
 from handoffs.models import Rescue
 from handoffs.models.cycle import State
 from handoffs.transcripts import storing
@@ -26,14 +25,10 @@ def keep(agent: Agent, ended: Session, successor: Session) -> None:
     derive(rescue)
 
 
-def account_of(rescue: Rescue) -> Account:
-    return history.for_rescue(rescue.agent, rescue.session)
-
-
 @transaction.atomic
 def derive(rescue: Rescue) -> None:
     storing.lock_entries_of(rescue.agent)  # or we might write back words that are being purged
-    account = account_of(rescue)
+    account = history.for_rescue(rescue.agent, rescue.session)
     headline = one_line(account.asked[-1].text) if account.asked else ""
     rescue.change(text=account.text(), headline=headline)
 

@@ -11,6 +11,7 @@ from handoffs.formats import findings
 from handoffs.formats.parts import attributed, clip, joined, section
 from handoffs.memory import directives as orders
 from handoffs.memory import todo_list
+from handoffs.memory.notes import for_briefing, is_taken_in, quoted
 from handoffs.models import Snapshot
 from handoffs.snapshots import grounding
 
@@ -27,8 +28,12 @@ def listed(title: str, lines: list[str]) -> str:
 def directives(agent: Agent, to_another: bool = False) -> str:
     title = "Directives, now yours" if to_another else "Directives"
     itself = agent.name if to_another else ""
-    in_force = orders.directives(agent).prefetch_related("gates")
-    lines = [attributed(orders.as_briefed(each), each.author or itself) for each in in_force]
+    lines = []
+    for directive in orders.directives(agent).prefetch_related("gates"):
+        line = f"[{directive.tag}] {directive.text}"
+        if patterns := ", ".join(f"`{gate.pattern}`" for gate in directive.gates.all()):
+            line += f" (A gate denies commands that match {patterns}.)"
+        lines.append(attributed(line, directive.author or itself))
     return listed(f"{title} (auto: follow; confirm: ask first; hard: never break)", lines)
 
 
@@ -44,6 +49,22 @@ def todos(agent: Agent, to_another: bool = False) -> str:
 def values(agent: Agent, to_another: bool = False) -> str:
     lines = [attributed(f"{each.key} = {each.value}", each.author) for each in agent.values.all()]
     return listed(f"Values that {agent} kept" if to_another else "Your state", lines)
+
+
+def notes(agent: Agent, snapshot: Snapshot | None, session_is_ending: bool) -> str:
+    """Those that no session has had, and this session's own unless it is being handed off."""
+    due = for_briefing(agent, None if session_is_ending else agent.session)
+    news = [quoted(note) for note in due if not note.was_read]
+    # What the agent has read may have ended with its context, so it is said again as old.
+    old = [quoted(note) for note in due if note.was_read and not is_taken_in(note, snapshot)]
+    return joined(listed("Notes and answers", news), listed("You were given these before", old))
+
+
+def advice(snapshot: Snapshot | None, path: str) -> str:
+    said = "Where the snapshot and the repository disagree, believe the repository."
+    if not snapshot:
+        said = "You have no snapshot yet."
+    return f"{said} Until you begin work, the whole briefing is also in {path}" if path else said
 
 
 def still_running(agent: Agent) -> str:

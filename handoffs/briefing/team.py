@@ -9,6 +9,7 @@ from fleet.models.sends import FROM_LEAD
 from fleet.terminal.transcripts import masking
 from fleet.text import one_line
 from handoffs.briefing.accounts import moment
+from handoffs.formats.parts import joined
 from handoffs.models import Ask
 
 BEGINNING = "## Your team"
@@ -23,27 +24,22 @@ MOST_SETTLED = 3
 QUOTED_CHARACTERS = 400
 
 
-def blocks_for(lead: Agent) -> list[str]:
+def section(lead: Agent) -> str:
     if not lead.is_lead:
-        return []
-    team = teams.team_of(lead).filter(retired_at=None).select_related("binding", "socket")
-    members = [about(lead, member) for member in team]
-    if not members:
-        return []
-    return [BEGINNING, INTRODUCTION, "\n".join(members), END]
+        return ""
+    lines = []
+    for member in teams.team_of(lead).filter(retired_at=None).select_related("binding", "socket"):
+        facts = [member.runtime, one_line(member.role), member.state]
+        stops = Episode.open().filter(agent=member).order_by("pk").values_list("kind", flat=True)
+        facts += [f"needs attention: {kind}" for kind in stops]
+        lines.append(f"- {member} ({', '.join(filter(None, facts))})")
+        lines += [f"  - {line}" for line in asked_of(member, lead)]
+    return joined(BEGINNING, INTRODUCTION, "\n".join(lines), END) if lines else ""
 
 
-def about(lead: Agent, member: Agent) -> str:
-    facts = [member.runtime, one_line(member.role), member.state]
-    stops = Episode.open().filter(agent=member).order_by("pk").values_list("kind", flat=True)
-    facts += [f"needs attention: {kind}" for kind in stops]
-    heading = f"- {member} ({', '.join(filter(None, facts))})"
-    asked = [*ask_lines(lead, member), *prompt_lines(lead, member)]
-    return "\n  - ".join([heading, *asked])
-
-
-def ask_lines(lead: Agent, member: Agent) -> list[str]:
-    newest_first = Ask.objects.filter(lead=lead).filter(agent=member).order_by("-pk")
+def asked_of(member: Agent, lead: Agent) -> list[str]:
+    """The asks, and then the latest prompts that wanted no answer."""
+    newest_first = member.asks.filter(lead=lead).order_by("-pk")
     newest_first = newest_first.select_related("send").defer("answer", "send__capture")
     outstanding = newest_first.filter(received_at=None)
     settled = newest_first.exclude(received_at=None)
@@ -55,6 +51,10 @@ def ask_lines(lead: Agent, member: Agent) -> list[str]:
     left_out = outstanding.count() - MOST_OUTSTANDING
     if left_out > 0:
         lines.insert(0, f"{left_out} older asks are outstanding too: `fleet asks list`")
+    prompts = member.sends.filter(author=lead.name, text__startswith=FROM_LEAD, ask=None)
+    for send in reversed(prompts.defer("capture").order_by("-pk")[:MOST_SETTLED]):
+        words = quoted(send.unsigned_text)
+        lines.append(f"Prompt, {moment(send.created_at)}, {send.state}: {words}")
     return lines
 
 
@@ -66,16 +66,6 @@ def fate_of(ask: Ask) -> str:
     if ask.is_owed:
         return "answered, and you have not had the answer yet"
     return "answered, and you have had the answer"
-
-
-def prompt_lines(lead: Agent, member: Agent) -> list[str]:
-    """Its latest prompts that wanted no answer."""
-    prompts = member.sends.filter(author=lead.name, text__startswith=FROM_LEAD, ask=None)
-    latest = prompts.defer("capture").order_by("-pk")[:MOST_SETTLED]
-    return [
-        f"Prompt, {moment(send.created_at)}, {send.state}: {quoted(send.unsigned_text)}"
-        for send in reversed(latest)
-    ]
 
 
 def quoted(text: str) -> str:

@@ -105,16 +105,13 @@ def take_snapshot_away(agent: Agent, path: Path, has_no_writer: bool) -> None:
         return
     if not agent.snapshots.filter(sha256=hashlib.sha256(staged.content).hexdigest()).exists():
         is_finished = has_no_writer or had_its_turn(agent, path)
-        if agent.is_manual or not is_finished or is_a_draft(agent, path, staged.content):
+        if agent.is_manual or not is_finished:
             return
+        written = written_at(path)
+        asking = agent.handoffs.filter(created_at__lte=written, changed_at__gte=written)
+        if b"snapshot-nonce" not in staged.content and not asking.exists():
+            return  # a draft, for which no handoff asked
         staged = staging.read(path, path.stat().st_size)
         assert staged
         write_file(host_files.unarchived_file(agent.name), staged.content)
     staging.remove_if_unchanged(path, staged.content)
-
-
-def is_a_draft(agent: Agent, path: Path, content: bytes) -> bool:
-    """No handoff asked for it."""
-    written = written_at(path)
-    asking = agent.handoffs.filter(created_at__lte=written, changed_at__gte=written)
-    return b"snapshot-nonce" not in content and not asking.exists()

@@ -75,31 +75,25 @@ def latest_held(agent: Agent) -> QuerySet[Transfer]:
     return held.select_related("giver", "taker").reverse()[:MOST_REMEMBERED]
 
 
-def remembered(agent: Agent) -> list[str]:
+def remembered(agent: Agent) -> str:
     """For its later contexts."""
-    return [reminder(transfer) for transfer in reversed(latest_held(agent).defer("briefing"))]
-
-
-def reminder(transfer: Transfer) -> str:
-    assert transfer.handed_at
-    opening = (
-        f"On {moment(transfer.handed_at)}, {transfer} gave you the work of {transfer.source}. "
-        f"You may have finished it since. For all that came with it, "
-        f"{transfer_wording.how_to_read(transfer)}."
-    )
-    big_picture = transfer.snapshot.big_picture if transfer.snapshot else ""
-    if big_picture:
+    blocks: list[str] = []
+    for transfer in reversed(latest_held(agent).defer("briefing")):
+        assert transfer.handed_at
+        big_picture = transfer.snapshot.big_picture if transfer.snapshot else ""
         clipped = parts.clip(big_picture, BIG_PICTURE_BYTES)
-        big_picture = f"The big picture then, by {transfer.source}: {clipped}"
-    return joined(
-        transfer_wording.BEGINNING,
-        opening,
-        transfer_wording.note_of(transfer),
-        transfer_wording.what_was_asked(transfer, REMEMBERED_BYTES),
-        big_picture,
-        *section("Where the work lay", transfer.whereabouts),
-        transfer_wording.END,
-    )
+        blocks += [
+            transfer_wording.BEGINNING,
+            f"On {moment(transfer.handed_at)}, {transfer} gave you the work of {transfer.source}. "
+            f"You may have finished it since. For all that came with it, "
+            f"{transfer_wording.how_to_read(transfer)}.",
+            transfer_wording.note_of(transfer),
+            transfer_wording.what_was_asked(transfer, REMEMBERED_BYTES),
+            f"The big picture then, by {transfer.source}: {clipped}" if clipped else "",
+            *section("Where the work lay", transfer.whereabouts),
+            transfer_wording.END,
+        ]
+    return joined(*blocks)
 
 
 # The giver

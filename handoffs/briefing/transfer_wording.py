@@ -19,6 +19,7 @@ ADVICE = (
     "Some of it may be done already, so look at the repository before you repeat anything. Where "
     "this briefing and the repository disagree, believe the repository."
 )
+DERIVED = "Fleet Handoffs took this from the transcript with no model. Nobody has checked it."
 RECALL = "`fleet recall WORDS` searches the transcripts of those who had this work, and your own."
 
 
@@ -55,13 +56,14 @@ def briefing(transfer: Transfer) -> str:
     )
     asked = what_was_asked(transfer, max(FIRST_HOOK_BYTES - size(front), LEAST_ASKED_BYTES))
     earlier = "It is an earlier one. What was asked or done after it is not in it."
-    blocks = [
-        front,
-        asked,
-        open_work(transfer, giver) if giver else "",
-        sections.whole_snapshot(transfer.snapshot, True, earlier if transfer.why_rescued else ""),
-        derived(transfer),
-    ]
+    caution = earlier if transfer.why_rescued else ""
+    snapshot = sections.whole_snapshot(transfer.snapshot, to_another=True, caution=caution)
+    blocks = [front, asked, open_work(transfer, giver) if giver else "", snapshot]
+    if transfer.account:
+        caution = (
+            f"This is a rescue, not a snapshot. {DERIVED}" if transfer.why_rescued else DERIVED
+        )
+        blocks += [f"## Derived from the transcript of {transfer.giver}", caution, transfer.account]
     in_full = what_was_asked(transfer, 2 * parcel.ASKED_BYTES)
     if in_full != asked:
         blocks += ["Above, what people asked was cut for length. Here it is in full.", in_full]
@@ -94,8 +96,8 @@ def what_was_asked(transfer: Transfer, room: int) -> str:
 
 
 def open_work(transfer: Transfer, giver: Agent) -> str:
-    questions = Question.objects.filter(pk__in=Carried.by(transfer).questions).order_by("pk")
-    asked = [question.text for question in questions]
+    questions = Question.objects.filter(pk__in=Carried(**transfer.carried).questions)
+    asked = [question.text for question in questions.order_by("pk")]
     unread = [notes.quoted(note) for note in notes.unbriefed(giver)]
     return joined(
         sections.todos(giver, to_another=True),
@@ -103,13 +105,3 @@ def open_work(transfer: Transfer, giver: Agent) -> str:
         listed(f"Notes and answers that people wrote to {giver}", unread),
         sections.values(giver, to_another=True),
     )
-
-
-def derived(transfer: Transfer) -> str:
-    if not transfer.account:
-        return ""
-    heading = f"## Derived from the transcript of {transfer.giver}"
-    caution = "Fleet Handoffs took this from the transcript with no model. Nobody has checked it."
-    if transfer.why_rescued:
-        caution = f"This is a rescue, not a snapshot. {caution}"
-    return joined(heading, caution, transfer.account)

@@ -24,14 +24,6 @@ def directives(agent: Agent) -> QuerySet[Directive]:
     return agent.directives.filter(retired_at=None)
 
 
-def as_briefed(directive: Directive) -> str:
-    line = f"[{directive.tag}] {directive.text}"
-    patterns = ", ".join(f"`{gate.pattern}`" for gate in directive.gates.all())
-    if patterns:
-        return f"{line} (A gate denies commands that match {patterns}.)"
-    return line
-
-
 def tag_named(name: str | None) -> Tag:
     """An untagged order is one to confirm. Working memory spells `hard` as a candidate, 候補."""
     if not name:

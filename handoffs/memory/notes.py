@@ -164,11 +164,6 @@ def for_briefing(agent: Agent, session: Session | None) -> list[Note]:
     return list(notes.select_related("question", "send"))
 
 
-def reminders(notes: list[Note], snapshot: Snapshot | None) -> list[str]:
-    """What the agent has read may have ended with its context, so it is said again as old."""
-    return [quoted(note) for note in notes if note.was_read and not is_taken_in(note, snapshot)]
-
-
 def is_taken_in(note: Note, snapshot: Snapshot | None) -> bool:
     """The agent had a turn with this answer, and has written a snapshot since."""
     if not note.send or not note.was_sent:

@@ -14,7 +14,7 @@ from fleet.models import Agent, Role, Send, Worker
 from fleet.presence import here
 from fleet.terminal.screen import PaneState
 from handoffs import holdings
-from handoffs.briefing import carrying, parcel, tidying, transfer_wording
+from handoffs.briefing import carrying, history, parcel, tidying, transfer_wording
 from handoffs.cycle import verify, workflows
 from handoffs.cycle.beginning import wake
 from handoffs.cycle.safety import SCREEN_LAG
@@ -128,7 +128,7 @@ def pack(transfer: Transfer, giver: Agent, why_rescued: str) -> bool:
     following.catch_up(giver)
     if giver.worktree:
         outbox.collect(giver.pk)
-    snapshot = parcel.last_snapshot(transfer)
+    snapshot = parcel.last_snapshot(transfer, giver)
     lines = whereabouts.of_work(giver, snapshot)
     return record_parcel(transfer, giver, why_rescued, snapshot, lines)
 
@@ -150,7 +150,7 @@ def stand_in_for_givers_host(transfer: Transfer, taker: Agent) -> bool:
         return transfer.state != State.HELD and transfer.hold("no-worker", detail)
     unverified = "Unverified: its host did not answer, so the transcript may lack its end, too."
     lines = [whereabouts.place_of(giver), unverified]
-    return record_parcel(transfer, giver, why_rescued, parcel.last_snapshot(transfer), lines)
+    return record_parcel(transfer, giver, why_rescued, parcel.last_snapshot(transfer, giver), lines)
 
 
 @transaction.atomic
@@ -164,16 +164,18 @@ def record_parcel(
     if handoff:
         call_off(handoff, "rescued", f"The work goes to {transfer.taker} without it.")
     now = clock.now()
+    session = history.lived_sessions(giver).last()
+    written = None if why_rescued else snapshot
     transfer.nudge()
     return transfer.make(
         Move.PACK,
         detail=f"It wrote no snapshot. {why_rescued}" if why_rescued else "",
         why_rescued=why_rescued,
         packed_at=now,
-        session=parcel.last_session(giver),
+        session=session,
         snapshot=snapshot,
-        asked=parcel.asked_of_all_holders(transfer),
-        account=parcel.account_of(transfer, None if why_rescued else snapshot),
+        asked=parcel.asked_of_all_holders(transfer, giver, session),
+        account=parcel.account_of(transfer, giver, session, written) if session else "",
         whereabouts=[
             *lines,
             *whereabouts.earlier_places(giver),
@@ -326,7 +328,7 @@ def finish(transfer: Transfer, move: Move) -> bool:
         stop = giver.standing_stop()
         if stop and stop.since < transfer.changed_at and not transfer.giver_told_at:
             attention.end_stop(stop, why)
-        went_along = Q(pk__in=carrying.Carried.by(transfer).sends)
+        went_along = Q(pk__in=carrying.Carried(**transfer.carried).sends)
         waiting = giver.sends.filter(state__in=Send.OPEN, step=Send.Step.WAITING)
         for send in waiting.filter(went_along | Q(text__in=recovery_prompts.ALL)):
             send.move(Send.State.CANCELLED, "transferred", why)
