@@ -51,16 +51,10 @@ def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot)
     if Handoff.live(agent) or not session.change({"advised": False}, advised=True):
         return ""
     skill = skills.skill_name(setting.action, setting.form)
-    return (
-        f"Your context {fullness(session, setting)}. At the next good stopping point, "
-        f"hand off with the {skill} skill."
-    )
-
-
-def fullness(session: Session, setting: Autopilot) -> str:
+    advice = f"At the next good stopping point, hand off with the {skill} skill."
     if setting.threshold_tokens:
-        return f"holds {session.context_tokens:,} tokens"
-    return f"is {session.context_percent:.0f}% full"
+        return f"Your context holds {session.context_tokens:,} tokens. {advice}"
+    return f"Your context is {session.context_percent:.0f}% full. {advice}"
 
 
 def has_room() -> bool:

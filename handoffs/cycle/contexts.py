@@ -16,15 +16,26 @@ def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) ->
     """Either the end of a handoff's action, or a context that was lost without one."""
     is_echo = is_second_half(agent, event)
     if handoff and handoff.action_begun and not handoff.halted:
-        note_end_of_action(handoff, event)
+        reported = Action.CLEAR if event.source == "clear" else None
+        if event.event == Event.COMPACTED and event.source != "auto":
+            reported = Action.COMPACT
+        if reported == handoff.action:
+            same_try = {"send": handoff.send_id, "stage__in": [State.VERIFIED, State.ACTING]}
+            handoff.change(same_try, end_evidence=f"The runtime's hook reported the {reported}.")
         return
+
     session = agent.session
     if not session or event.source == "resume":
         return
-    if not is_echo and ends_session(agent, session, event):
-        session = composing.start_session(agent, cause_of(event), began=event.at)
-        if handoff and is_overtaken(handoff, event):
-            settling.end_as_overtaken(handoff)
+    was_compacted = is_compaction(event)
+    is_first_compaction = was_compacted and session.cause == "start"
+    if not is_echo and (session.ended_at or is_first_compaction or has_been_used(agent, session)):
+        cause = "cleared" if event.source == "clear" else "start"
+        if was_compacted:
+            cause = Session.UNPLANNED
+        session = composing.start_session(agent, cause, began=event.at)
+        if handoff:
+            settling.end_if_overtaken(handoff, compacted_at=event.at if was_compacted else None)
     if event.event == Event.START and event.is_heard:
         session.change(briefed=True)
 
@@ -55,49 +66,10 @@ def is_second_half(agent: Agent, event: HookEvent) -> bool:
     return completes
 
 
-def note_end_of_action(handoff: Handoff, event: HookEvent) -> None:
-    if reported_action(event) != handoff.action:
-        return
-    same_try = {"send": handoff.send_id, "stage__in": [State.VERIFIED, State.ACTING]}
-    handoff.change(same_try, end_evidence=f"The runtime's hook reported the {handoff.action}.")
-
-
-def reported_action(event: HookEvent) -> Action | None:
-    if event.event == Event.COMPACTED and event.source != "auto":
-        return Action.COMPACT
-    if event.source == "clear":
-        return Action.CLEAR
-    return None
-
-
 def is_compaction(event: HookEvent) -> bool:
     return event.event == Event.COMPACTED or event.source == "compact"
-
-
-def cause_of(event: HookEvent) -> str:
-    if is_compaction(event):
-        return Session.UNPLANNED
-    return "cleared" if event.source == "clear" else "start"
-
-
-def is_overtaken(handoff: Handoff, event: HookEvent) -> bool:
-    """Going on would take a snapshot of the summary, and then compact a second time."""
-    if handoff.action_begun:
-        return False
-    if handoff.automatic:
-        return True
-    came_later = event.at >= handoff.created_at
-    return came_later and handoff.kind.rules.keeps_summary and is_compaction(event)
 
 
 def has_been_used(agent: Agent, session: Session) -> bool:
     worked = agent.worked_at is not None and agent.worked_at > session.created_at
     return worked or session.prompts > 0
-
-
-def ends_session(agent: Agent, session: Session, event: HookEvent) -> bool:
-    if session.ended_at:
-        return True
-    if is_compaction(event) and session.cause == "start":
-        return True
-    return has_been_used(agent, session)

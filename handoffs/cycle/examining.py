@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from contextlib import suppress
 
 from fleet import clock, diagnosis
 from fleet.agents.binding import env_of
@@ -56,16 +57,16 @@ def examine_context(agent: Agent, binding: Binding, settings: Installed, hooks: 
     derived = figure_from_transcript(agent)
     if derived and diagnosis.works(hooks["verdict"]):
         return derived
-    has_a_source = runtime.gives_context_share or is_transcript_read(agent)
+    has_a_source = runtime.gives_context_share or (
+        runtime.transcript_reader and pauses.is_on(agent)
+    )
     if percent is None and not has_a_source and has_finished_a_turn(binding):
         evidence = f"{runtime.label} does not say how full it is, and its transcript has not told."
         return diagnosis.off(Topic.CONTEXT, evidence)
     if hooks["verdict"] == Verdict.FAILED:
         return resting_on(hooks, Topic.CONTEXT, NO_CONTEXT)
-    if runtime.status_line_key:
-        trouble = status_line_trouble(agent, binding, settings)
-        if trouble:
-            return trouble
+    if runtime.status_line_key and (trouble := status_line_trouble(agent, binding, settings)):
+        return trouble
     if hooks["verdict"] == Verdict.UNPROVEN:
         return resting_on(hooks, Topic.CONTEXT, NO_CONTEXT)
     if percent is not None:
@@ -82,17 +83,11 @@ def examine_context(agent: Agent, binding: Binding, settings: Installed, hooks: 
     return diagnosis.failed(Topic.CONTEXT, NO_CONTEXT, evidence, mend)
 
 
-def is_transcript_read(agent: Agent) -> bool:
-    return agent.terminal.transcript_reader is not None and pauses.is_on(agent)
-
-
 def figure_from_transcript(agent: Agent) -> Finding | None:
     session = agent.session
-    if (
-        not session
-        or not session.context_tokens
-        or readings.is_from_this_process(readings.last_by_runtime(agent), agent)
-    ):
+    if not session or not session.context_tokens:
+        return None
+    if readings.is_from_this_process(readings.last_by_runtime(agent), agent):
         return None
     if not agent.readings.filter(source=readings.Source.TRANSCRIPT).exists():
         return None
@@ -174,8 +169,12 @@ def gates_file_trouble(agent: Agent) -> Finding | None:
     if writing.exists():
         evidence = "A change is on its way to the host."
         return diagnosis.unproven(Topic.GATES, evidence, "Run `fleet doctor` again in a moment.")
-    if is_gates_file_current(agent):
-        return None
+    rules = gates.rules_of(agent)
+    with suppress(ValueError):  # a file that cannot be parsed
+        on_host = read_gates(agent.name)
+        is_as_long = isinstance(on_host, list) and len(on_host) == len(rules)
+        if is_as_long and all(rule in on_host for rule in rules):
+            return None
     path = gates_file(agent.name)
     fault = "differs from its gates" if path.exists() else "is missing"
     evidence = f"{path}, which decides while the worker is down, {fault}."
@@ -183,42 +182,38 @@ def gates_file_trouble(agent: Agent) -> Finding | None:
     return diagnosis.failed(Topic.GATES, NO_GATES, evidence, mend)
 
 
-def is_gates_file_current(agent: Agent) -> bool:
-    try:
-        on_host = read_gates(agent.name)
-    except ValueError:
-        return False
-    rules = gates.rules_of(agent)
-    if not isinstance(on_host, list) or len(on_host) != len(rules):
-        return False
-    return all(rule in on_host for rule in rules)
-
-
 # Autopilot
 
 
 def examine_autopilot(agent: Agent, context: Finding) -> Finding:
-    setting = policies.policy(agent)
+    setting, session = policies.policy(agent), agent.session
     if setting.mode == Autopilot.Mode.OFF:
         mend = f"To turn it on: fleet autopilot handoff --agent {agent}"
         return diagnosis.off(Topic.AUTOPILOT, "It is turned off.", mend)
     hands_off = setting.mode == Autopilot.Mode.HANDOFF
     if context["verdict"] == Verdict.OFF:
-        return without_a_figure(agent, hands_off)
-    fault = hands_off and (cannot_launch(agent, setting) or paused(agent, setting))
-    if fault:
+        evidence = "It has no figure to go by."
+        mend = f"Run `fleet autopilot off --agent {agent}`, and request its handoffs yourself."
+        return cannot_act(evidence, mend) if hands_off else diagnosis.off(Topic.AUTOPILOT, evidence)
+    if hands_off and (fault := cannot_hand_off(agent, setting)):
         return fault
     if not diagnosis.works(context["verdict"]):
         return resting_on(context, Topic.AUTOPILOT, NO_AUTOPILOT)
-    if has_only_tokens(agent) and not setting.threshold_tokens:
-        return without_a_window(agent, hands_off)
+    has_only_tokens = session and session.context_tokens and session.context_percent is None
+    if has_only_tokens and not setting.threshold_tokens:
+        evidence = "Its threshold is a percentage, and the size of its window is unknown."
+        mend = f"Give one in tokens, such as: fleet autopilot --agent {agent} --threshold 150k"
+        if hands_off:
+            return cannot_act(evidence, mend)
+        return diagnosis.off(Topic.AUTOPILOT, evidence, mend)
     if not hands_off:
         evidence = f"At {setting.acts_at} it advises the agent, and starts nothing itself."
         return diagnosis.ok(Topic.AUTOPILOT, evidence)
-    if has_had_its_attempt(agent):
+
+    attempts = agent.handoffs.filter(session=agent.session_id, automatic=True)
+    if attempts.exists() and not Handoff.live(agent):
         evidence = "Its one attempt in this context has ended without a handoff."
-        mend = f"fleet handoff request {agent} --action {setting.action}"
-        return diagnosis.failed(Topic.AUTOPILOT, NO_AUTOPILOT, evidence, mend)
+        return cannot_act(evidence, f"fleet handoff request {agent} --action {setting.action}")
     evidence = f"At {setting.acts_at} it starts a {setting.action} handoff."
     own_limit = agent.terminal.compacts_itself_at
     if own_limit and not setting.threshold_tokens and setting.threshold >= own_limit:
@@ -228,52 +223,21 @@ def examine_autopilot(agent: Agent, context: Finding) -> Finding:
     return diagnosis.ok(Topic.AUTOPILOT, evidence)
 
 
-def has_only_tokens(agent: Agent) -> bool:
-    session = agent.session
-    return bool(session and session.context_tokens and session.context_percent is None)
-
-
-def without_a_window(agent: Agent, hands_off: bool) -> Finding:
-    evidence = "Its threshold is a percentage, and the size of its window is unknown."
-    mend = f"Give one in tokens, such as: fleet autopilot --agent {agent} --threshold 150k"
-    if not hands_off:
-        return diagnosis.off(Topic.AUTOPILOT, evidence, mend)
-    return diagnosis.failed(Topic.AUTOPILOT, NO_AUTOPILOT, evidence, mend)
-
-
-def without_a_figure(agent: Agent, hands_off: bool) -> Finding:
-    evidence = "It has no figure to go by."
-    if not hands_off:
-        return diagnosis.off(Topic.AUTOPILOT, evidence)
-    mend = f"Run `fleet autopilot off --agent {agent}`, and request its handoffs yourself."
-    return diagnosis.failed(Topic.AUTOPILOT, NO_AUTOPILOT, evidence, mend)
-
-
-def cannot_launch(agent: Agent, setting: Autopilot) -> Finding | None:
-    if Action.of(setting.action).keeps_process:
-        return None
-    argv = agent.launch_commands.get(agent.runtime)
-    if not argv:
-        evidence = f"A {setting.action} needs a launch command, and it has none."
-    elif not shutil.which(argv[0], path=env_of(agent).get("PATH")):
-        evidence = f"A {setting.action} would run {argv[0]}, which is not on its PATH."
-    else:
-        return None
-    mend = shlex.join(["fleet", "agent", "command", agent.name, "--", *usual_command(agent)])
-    return diagnosis.failed(Topic.AUTOPILOT, NO_AUTOPILOT, evidence, mend)
-
-
-def usual_command(agent: Agent) -> list[str]:
-    return [agent.terminal.program, *agent.terminal.required_flags]
-
-
-def paused(agent: Agent, setting: Autopilot) -> Finding | None:
+def cannot_hand_off(agent: Agent, setting: Autopilot) -> Finding | None:
+    if not Action.of(setting.action).keeps_process:
+        usual = [agent.terminal.program, *agent.terminal.required_flags]
+        mend = shlex.join(["fleet", "agent", "command", agent.name, "--", *usual])
+        argv = agent.launch_commands.get(agent.runtime)
+        if not argv:
+            return cannot_act(f"A {setting.action} needs a launch command, and it has none.", mend)
+        if not shutil.which(argv[0], path=env_of(agent).get("PATH")):
+            evidence = f"A {setting.action} would run {argv[0]}, which is not on its PATH."
+            return cannot_act(evidence, mend)
     if not setting.paused:
         return None
     mend = f"fleet autopilot {setting.mode} --agent {agent}"
     return diagnosis.failed(Topic.AUTOPILOT, "Autopilot is paused for it.", setting.paused, mend)
 
 
-def has_had_its_attempt(agent: Agent) -> bool:
-    attempts = agent.handoffs.filter(session=agent.session_id, automatic=True)
-    return attempts.exists() and not Handoff.live(agent)
+def cannot_act(evidence: str, mend: str) -> Finding:
+    return diagnosis.failed(Topic.AUTOPILOT, NO_AUTOPILOT, evidence, mend)

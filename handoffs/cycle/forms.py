@@ -15,7 +15,7 @@ from handoffs.actions import Action
 from handoffs.cycle import beginning, policies, settling
 from handoffs.formats import structures, thresholds
 from handoffs.models import Autopilot, Handoff
-from handoffs.models.workflows import HELD, Row
+from handoffs.models.workflows import HELD, WorkflowT
 
 
 class RequestHandoff(ActionForm[Agent]):
@@ -62,11 +62,11 @@ class Wake(ActionForm[Agent]):
         return Outcome(f"Waking {self.subject}.")
 
 
-class Settle(ActionForm[Row]):
+class Settle(ActionForm[WorkflowT]):
     """Retry, cancel or dismiss a handoff or a transfer."""
 
-    retry: Callable[[Caller, Row], None]
-    cancel: Callable[[Caller, Row], None]
+    retry: Callable[[Caller, WorkflowT], None]
+    cancel: Callable[[Caller, WorkflowT], None]
 
     action = Pressed("retry", "cancel")
 
@@ -129,8 +129,8 @@ class SetAutopilot(ActionForm[Agent | None]):
         if self.subject:
             modes = [(policies.INHERIT, "as the fleet"), *choices(Autopilot.Mode.values)]
             self.fields["mode"] = forms.ChoiceField(choices=modes, required=False)
-        if self.subject and "mode" not in self.own_settings:
-            self.initial["mode"] = policies.INHERIT
+            if "mode" not in self.own_settings:
+                self.initial["mode"] = policies.INHERIT
 
     def url(self) -> str:
         return reverse("autopilot")

@@ -48,16 +48,12 @@ def make_up_later(agent: Agent, event: HookEvent, handoff: Handoff | None) -> No
     if wants_briefing(agent, event) and not resume_prompt_will_tell:
         agent.change(briefing_owed=True)
     invoked = skills.INVOKED.match(event.prompt)
-    if invoked and not handoff and is_still_wanted(agent, event):
+    # Nobody expects a clear that they asked for hours ago, or that has had its handoff.
+    if not invoked or handoff or event.at < clock.ago(settings.FLEET_HANDOFF_STEP_SECONDS):
+        return
+    if not agent.handoffs.filter(created_at__gte=event.at).exists():
         with suppress(Problem):
             beginning.request("its skill", agent, invoked[1], form_of(invoked))
-
-
-def is_still_wanted(agent: Agent, invocation: HookEvent) -> bool:
-    """Nobody expects a clear that they asked for hours ago, or that has had its handoff."""
-    if invocation.at < clock.ago(settings.FLEET_HANDOFF_STEP_SECONDS):
-        return False
-    return not agent.handoffs.filter(created_at__gte=invocation.at).exists()
 
 
 def carries_owed_briefing(agent: Agent, event: HookEvent) -> bool:

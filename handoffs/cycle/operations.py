@@ -151,12 +151,6 @@ class AnchorSet(AnchorOut, Effect):
     pass
 
 
-def own(caller: Caller, id: int) -> Handoff:
-    handoff = get_object_or_404(Handoff, pk=id)
-    caller.may_act_for(handoff.agent)
-    return handoff
-
-
 @command(
     "handoff begin",
     "As an agent: begin a handoff, and learn the path and the nonce.",
@@ -222,7 +216,8 @@ def submit_snapshot(
     missing: InQuery[bool] = False,
 ) -> Handoff:
     """`fleet handoff commit` adds the file's `path` and `age`. Otherwise the nonce stands in."""
-    handoff = own(request.caller, id)
+    handoff = get_object_or_404(Handoff, pk=id)
+    request.caller.may_act_for(handoff.agent)
     content, _ = posted(request)
     plausible_age = min(age, OLDEST_SECONDS) if age > 0 else 0
     verify.submit_posted(handoff, None if missing else Staged(content, plausible_age), path)
@@ -233,7 +228,7 @@ def submit_snapshot(
 @operation("POST /handoffs/{id}/retry", ANYONE, HandoffOut)
 def retry_handoff(caller: Caller, id: int) -> Handoff:
     """Try a held handoff's step again."""
-    handoff = own(caller, id)
+    handoff = get_object_or_404(Handoff, pk=id)
     settling.retry(caller, handoff)
     return handoff
 
@@ -242,7 +237,7 @@ def retry_handoff(caller: Caller, id: int) -> Handoff:
 @operation("POST /handoffs/{id}/cancel", ANYONE, HandoffOut)
 def cancel_handoff(caller: Caller, id: int) -> Handoff:
     """End a handoff, or dismiss one that has failed. Its snapshot stays in the archive."""
-    handoff = own(caller, id)
+    handoff = get_object_or_404(Handoff, pk=id)
     settling.cancel(caller, handoff)
     return handoff
 

@@ -53,14 +53,6 @@ def paused() -> QuerySet[Autopilot]:
     return rows.select_related("agent")
 
 
-def check_settings(mode: str | None, threshold: Threshold, action: str | None) -> None:
-    if mode not in (*Autopilot.Mode.values, INHERIT, None):
-        raise Problem("bad-setting", "The mode is off, advise, handoff or inherit.")
-    threshold.check()
-    if action not in (*Action.requestable(), None):
-        raise Problem("bad-setting", f"The action is one of: {', '.join(Action.requestable())}.")
-
-
 @transaction.atomic
 def configure(
     caller: Caller,
@@ -75,7 +67,11 @@ def configure(
 
     The mode `inherit` returns an agent to the fleet's settings, in all that is not named.
     """
-    check_settings(mode, Threshold(threshold, threshold_tokens), action)
+    if mode not in (*Autopilot.Mode.values, INHERIT, None):
+        raise Problem("bad-setting", "The mode is off, advise, handoff or inherit.")
+    Threshold(threshold, threshold_tokens).check()
+    if action not in (*Action.requestable(), None):
+        raise Problem("bad-setting", f"The action is one of: {', '.join(Action.requestable())}.")
     if form is not None:
         structures.form(form)
     given = {"mode": mode, "threshold": threshold, "action": action, "form": form}
@@ -84,11 +80,15 @@ def configure(
         named["threshold_tokens"] = threshold_tokens
     if not named:
         raise Problem("bad-setting", "Name a mode, a threshold, an action or a form.")
+
     if mode == INHERIT:
         Autopilot.objects.filter(agent=agent).delete()
         del named["mode"]
     if named:
-        override(agent, named)
+        row = own_row(agent)
+        overridden = {name.removesuffix("_tokens") for name in named}
+        inherited = [name for name in row.inherited if name not in overridden]
+        row.change(None, **named, inherited=inherited, paused="", changed_at=clock.now())
     now = policy(agent)
     caller.audit("autopilot", agent or "fleet", f"{mode or now.mode} at {now.acts_at}")
     return now
@@ -107,9 +107,7 @@ def inherit_mode(caller: Caller, agent: Agent) -> None:
 def own_settings(agent: Agent) -> list[str]:
     """Those in which it does not follow the fleet."""
     row = Autopilot.objects.filter(agent=agent).first()
-    if not row:
-        return []
-    return [name for name in Autopilot.SETTINGS if name not in row.inherited]
+    return [name for name in Autopilot.SETTINGS if name not in row.inherited] if row else []
 
 
 def own_row(agent: Agent | None) -> Autopilot:
@@ -117,13 +115,6 @@ def own_row(agent: Agent | None) -> Autopilot:
     rows = Autopilot.objects.select_for_update().filter(agent=agent)
     inherited = list(Autopilot.SETTINGS) if agent else []
     return rows.order_by("pk").last() or Autopilot.objects.create(agent=agent, inherited=inherited)
-
-
-def override(agent: Agent | None, named: dict[str, object]) -> None:
-    row = own_row(agent)
-    settings = {name.removesuffix("_tokens") for name in named}
-    inherited = [name for name in row.inherited if name not in settings]
-    row.change(None, **named, inherited=inherited, paused="", changed_at=clock.now())
 
 
 @transaction.atomic

@@ -45,9 +45,8 @@ def record_from_transcript(agent: Agent) -> None:
         return
     with transaction.atomic():
         agent.lock()
-        if not is_from_this_process(
-            last_by_runtime(agent), agent
-        ):  # it may have come during the look-up
+        # The runtime's own figure may have come during the look-up.
+        if not is_from_this_process(last_by_runtime(agent), agent):
             keep(session, f"{reply.key}:{tokens}", percent, tokens, Source.TRANSCRIPT)
 
 

@@ -1,5 +1,7 @@
 """Ending a handoff early, and trying a held one again."""
 
+from datetime import datetime
+
 from django.db import transaction
 
 from fleet import clock
@@ -25,9 +27,13 @@ def end(handoff: Handoff, move: Move, reason: str, detail: str, by: str = "") ->
     return True
 
 
-def end_as_overtaken(handoff: Handoff) -> None:
-    why = "The context ended by itself first, so there is nothing left to make room for."
-    end(handoff, Move.CANCEL, "overtaken", why)
+def end_if_overtaken(handoff: Handoff, compacted_at: datetime | None) -> None:
+    """Its context has ended. Going on would take a snapshot of the summary, and compact again."""
+    was_compacted_since = compacted_at is not None and compacted_at >= handoff.created_at
+    is_needless = handoff.automatic or (was_compacted_since and handoff.kind.rules.keeps_summary)
+    if is_needless and not handoff.action_begun:
+        why = "The context ended by itself first, so there is nothing left to make room for."
+        end(handoff, Move.CANCEL, "overtaken", why)
 
 
 def end_as_exited(handoff: Handoff) -> bool:

@@ -98,13 +98,11 @@ def wake(request: Request, name: str) -> HttpResponse:
 
 @allow(Role.COORDINATOR, "GET", "HEAD", "POST")
 def show_or_settle(request: Request, pk: int) -> HttpResponse:
-    view = act_on_handoff if request.method == "POST" else handoff_page
-    return view(request, pk=pk)
-
-
-@allow(Role.COORDINATOR, "POST")
-def act_on_handoff(request: Request, pk: int) -> HttpResponse:
-    return submit(request, SettleHandoff, get_object_or_404(Handoff, pk=pk))
+    handoff = get_object_or_404(Handoff.objects.select_related("agent"), pk=pk)
+    if request.method == "POST":
+        return submit(request, SettleHandoff, handoff)
+    context = {"handoff": handoff, "next": prompts.next_step(handoff)}
+    return render(request, "handoffs/handoff.html", context)
 
 
 @allow(Role.OPERATOR, "POST")
@@ -136,10 +134,3 @@ def change_gate(request: Request) -> HttpResponse:
     if "remove" in request.POST:
         return submit(request, forms.RemoveGate, posted_row(request, "remove", Gate.objects.all()))
     raise Problem("bad-request", "Add, unlock or remove a gate.")
-
-
-@allow(Role.COORDINATOR)
-def handoff_page(request: Request, pk: int) -> HttpResponse:
-    handoff = get_object_or_404(Handoff.objects.select_related("agent"), pk=pk)
-    context = {"handoff": handoff, "next": prompts.next_step(handoff)}
-    return render(request, "handoffs/handoff.html", context)

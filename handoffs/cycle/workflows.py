@@ -18,20 +18,20 @@ from fleet.text import one_line
 from handoffs.actions import Action
 from handoffs.models import Handoff, Transfer
 from handoffs.models.cycle import STOPPED
-from handoffs.models.workflows import HELD, SEND_HELD, Row, Workflow
+from handoffs.models.workflows import HELD, SEND_HELD, Workflow, WorkflowT
 
 logger = logging.getLogger(__name__)
 LONGEST_PAUSE_SECONDS = 10
 
 # Given the reason, the detail and who asks, it cancels the row or raises why it is too late.
-CallOff = Callable[[Row, str, str, str], None]
+CallOff = Callable[[WorkflowT, str, str, str], None]
 
 
 # People
 
 
 @transaction.atomic
-def cancel(caller: Caller, row: Row, call_off: CallOff[Row]) -> None:
+def cancel(caller: Caller, row: WorkflowT, call_off: CallOff[WorkflowT]) -> None:
     """Cancelling a failed one dismisses it: it needs nobody any more, and stays failed."""
     if not row.dismissed and row.make("dismiss", by=caller.name, dismissed=True):
         caller.audit(f"dismiss {row.NOUN}", row.source, str(row))
@@ -41,7 +41,7 @@ def cancel(caller: Caller, row: Row, call_off: CallOff[Row]) -> None:
 
 
 @transaction.atomic
-def retry(caller: Caller, row: Row, try_again: Callable[[Row, str], None]) -> None:
+def retry(caller: Caller, row: WorkflowT, try_again: Callable[[WorkflowT, str], None]) -> None:
     row.lock()
     if row.state != HELD:
         raise Problem("not-held", f"{str(row).capitalize()} is {row.state}, not held.", 409)
@@ -56,7 +56,7 @@ def refuse_while_typed(send: Send | None) -> None:
         raise Problem("send-stuck", f"Settle send {send.pk} first: its text was typed.", 409)
 
 
-def cancel_if_revoked(row: Row, role: Role, call_off: CallOff[Row]) -> bool:
+def cancel_if_revoked(row: WorkflowT, role: Role, call_off: CallOff[WorkflowT]) -> bool:
     """Whoever asked for it may have lost the `role` since, or the lead of its agents."""
     if row.automatic or not row.requested_by:
         return False
@@ -80,17 +80,13 @@ def enforce_deadlines() -> None:
         row.make("time-out", "deadline", f"It has been {row.stage} for too long. {row.waits_for}")
 
 
-def cause(row: Workflow, agent_id: int, subject: str, said: str) -> Cause:
-    path = row.get_absolute_url()
-    return Cause(agent_id, Episode.Kind.HANDOFF, subject, row.changed_at, said, path)
-
-
 def stopped_handoffs() -> Iterator[Cause]:
     """One that waits for a stuck send or a limit is shown as that, and a transfer's as that."""
     shown_elsewhere = Q(action=Action.TRANSFER) | Q(reason__in=(SEND_HELD, STOPPED))
     for handoff in Handoff.objects.stopped().filter(~shown_elsewhere, agent__retired_at=None):
         said = f"Its {handoff.action} handoff is {handoff.state}: {handoff.reason}."
-        yield cause(handoff, handoff.agent_id, str(handoff.pk), said)
+        since, path = handoff.changed_at, handoff.get_absolute_url()
+        yield Cause(handoff.agent_id, Episode.Kind.HANDOFF, str(handoff.pk), since, said, path)
 
 
 def stopped_transfers() -> Iterator[Cause]:
@@ -102,7 +98,8 @@ def stopped_transfers() -> Iterator[Cause]:
             f"{transfer.reason}. The work is with {transfer.holder or 'nobody'}."
         )
         if not agent.retired_at:
-            yield cause(transfer, agent.pk, f"transfer-{transfer.pk}", said)
+            subject, path = f"transfer-{transfer.pk}", transfer.get_absolute_url()
+            yield Cause(agent.pk, Episode.Kind.HANDOFF, subject, transfer.changed_at, said, path)
 
 
 # The worker

@@ -1,13 +1,21 @@
-from handoffs.models.anchors import ProjectAnchor
-from handoffs.models.archive import Draft, Finding, Note, Question, SearchEntry, Snapshot, Spool
+from handoffs.models.archive import (
+    Draft,
+    Finding,
+    Note,
+    ProjectAnchor,
+    Question,
+    SearchEntry,
+    Snapshot,
+    Spool,
+)
 from handoffs.models.asks import Ask, Notice
 from handoffs.models.autopilot import Autopilot, ContextReading
-from handoffs.models.commits import Commit
 from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, Proposal, Receipt, StateValue, Todo
 from handoffs.models.prices import ModelListing
 from handoffs.models.rescues import HeardPrompt, Rescue
 from handoffs.models.transcripts import (
+    Commit,
     Entry,
     EntryWords,
     ImportedSession,

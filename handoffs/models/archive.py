@@ -182,3 +182,14 @@ class Spool(Record):
         if too_old and self.snapshot.state == Snapshot.State.KEPT:
             return Snapshot.State.EXPIRED
         return self.snapshot.state
+
+
+class ProjectAnchor(Record):
+    """A command of the operator's whose output is a fact of a repository, such as a schema head."""
+
+    repository = models.TextField()
+    name = models.CharField(max_length=64)
+    argv = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_anchor", fields=["repository", "name"])]

@@ -19,7 +19,7 @@ from fleet.models.base import Record
 HELD, FAILED, CANCELLED = "held", "failed", "cancelled"
 SEND_HELD = "send-held"  # the reason of one whose send is stuck
 
-Row = TypeVar("Row", bound="Workflow")
+WorkflowT = TypeVar("WorkflowT", bound="Workflow")
 
 
 class Rule(NamedTuple):
@@ -47,7 +47,7 @@ class IllegalMove(Exception):
     """A fault in our code. Losing a race is none: that move is simply not made."""
 
 
-class WorkflowQuerySet(models.QuerySet[Row]):
+class WorkflowQuerySet(models.QuerySet[WorkflowT]):
     def live(self) -> Self:
         return self.filter(state__in=(*self.model.STAGES, HELD))
 
