@@ -20,8 +20,10 @@ class ToTaker(ActionForm[Subject]):
     note = forms.CharField(label="Note for it", required=False)
     anyway = forms.BooleanField(label="Even in another repository", required=False)
 
-    def offer(self, takers: list[Agent], repository: str) -> None:
+    def offer(self, repository: str, giver: Agent | None = None) -> None:
         """The rule refuses any other by name, so the list is only a help."""
+        in_service = Agent.objects.filter(retired_at=None).only("name", "repository")
+        takers = [each for each in in_service.order_by("name") if each != giver]
         near = [each for each in takers if each.repository == repository]
         far = [each for each in takers if each.repository != repository]
         groups = [("In this repository", near), ("Elsewhere", far)]
@@ -30,14 +32,9 @@ class ToTaker(ActionForm[Subject]):
         self.fields["taker"].widget.choices = [("", "Choose an agent"), *filled]
 
 
-def possible_takers(giver: Agent | None = None) -> list[Agent]:
-    in_service = Agent.objects.filter(retired_at=None).only("name", "repository")
-    return [each for each in in_service.order_by("name") if each != giver]
-
-
 class BeginTransfer(ToTaker[Agent]):
     def prepare(self) -> None:
-        self.offer(possible_takers(self.subject), self.subject.repository)
+        self.offer(self.subject.repository, giver=self.subject)
 
     def url(self) -> str:
         return reverse("begin-transfer", args=[self.subject.name])
@@ -54,7 +51,7 @@ class BeginTransfer(ToTaker[Agent]):
 
 class SendSpool(ToTaker[Spool]):
     def prepare(self) -> None:
-        self.offer(possible_takers(), self.subject.snapshot.repository)
+        self.offer(self.subject.snapshot.repository)
 
     def url(self) -> str:
         return reverse("send-spool", args=[self.subject.pk])

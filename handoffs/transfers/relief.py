@@ -31,8 +31,13 @@ def relieve(episode: Episode) -> bool:
     wait = seconds_until_too_long(episode, policy)
     if wait is None:
         return False
-    if wait > 0 or not is_free(agents.everyone().get(pk=policy.fallback.pk)):
-        dispatch.look_again(agent, wait if wait > 0 else LOOK_AGAIN_SECONDS)
+    if wait > 0:
+        dispatch.look_again(agent, wait)
+        return False
+    taker = agents.everyone().get(pk=policy.fallback.pk)
+    is_ready = taker.asleep or taker.state == PaneState.READY
+    if not is_ready or is_limited(taker) or Handoff.live(taker) or holdings.live_to(taker):
+        dispatch.look_again(agent, LOOK_AGAIN_SECONDS)
         return False
     return begin(episode, policy, policy.fallback)
 
@@ -50,12 +55,6 @@ def seconds_until_too_long(episode: Episode, policy: RecoveryPolicy) -> float | 
 
 def has_failed_since_reset(episode: Episode) -> bool:
     return bool(episode.failed_at and episode.resets_at and episode.failed_at > episode.resets_at)
-
-
-def is_free(taker: Agent) -> bool:
-    if is_limited(taker) or Handoff.live(taker) or holdings.live_to(taker):
-        return False
-    return taker.asleep or taker.state == PaneState.READY
 
 
 def is_limited(agent: Agent) -> bool:

@@ -50,7 +50,12 @@ def advance(transfer: Transfer, agent: Agent) -> bool:
     if transfer.send and transfer.send.state == Send.State.DELIVERED:
         return finish(transfer, Move.FINISH)
     if agent.retired_at:
-        return give_up(transfer, agent)
+        try:
+            settling.call_off(transfer, "agent-retired", f"{agent} was retired.", move=Move.FAIL)
+        except Problem as problem:
+            if problem.code != "transfer-over":
+                raise
+        return True
     if transfer.stage == State.REQUESTED:
         return stand_in_for_givers_host(transfer, agent)
     if transfer.stage == State.PACKED:
@@ -176,11 +181,7 @@ def record_parcel(
         snapshot=snapshot,
         asked=parcel.asked_of_all_holders(transfer, giver, session),
         account=parcel.account_of(transfer, giver, session, written) if session else "",
-        whereabouts=[
-            *lines,
-            *whereabouts.earlier_places(giver),
-            *whereabouts.advice_for(transfer.taker, giver),
-        ],
+        whereabouts=[*lines, *whereabouts.advice_for(transfer.taker, giver)],
     )
 
 
@@ -293,9 +294,8 @@ def prompt_taker(transfer: Transfer, taker: Agent) -> bool:
     write_file(transfer)
     gates.write_local(taker.pk)  # now, since the hook goes by them if no worker answers
     # An ordinary send, so that it waits out a handoff of the taker and outlives a restart.
-    workflows.queue(
-        transfer, Move.QUEUE_PROMPT, taker, transfer_wording.prompt(transfer), urgent=False
-    )
+    prompt = transfer_wording.prompt(transfer)
+    workflows.queue(transfer, Move.QUEUE_PROMPT, taker, prompt, urgent=False)
     return True
 
 
@@ -333,13 +333,4 @@ def finish(transfer: Transfer, move: Move) -> bool:
         for send in waiting.filter(went_along | Q(text__in=recovery_prompts.ALL)):
             send.move(Send.State.CANCELLED, "transferred", why)
     transfer.nudge()
-    return True
-
-
-def give_up(transfer: Transfer, taker: Agent) -> bool:
-    try:
-        settling.call_off(transfer, "agent-retired", f"{taker} was retired.", move=Move.FAIL)
-    except Problem as problem:
-        if problem.code != "transfer-over":
-            raise
     return True

@@ -52,18 +52,19 @@ def changes_since(snapshot: Snapshot, worktree: str) -> list[str]:
     return lines
 
 
-def earlier_places(giver: Agent) -> list[str]:
-    """The giver may never have fetched what an earlier holder left."""
+def advice_for(taker: Agent, giver: Agent) -> list[str]:
+    # The giver may never have fetched what an earlier holder left.
     earlier = [held.giver for held in holdings.held_by(giver).of_work().brief() if held.giver]
     elsewhere = [each for each in earlier if each.worktree not in ("", giver.worktree)]
-    return [f"Before that: {place_of(each)}" for each in dict.fromkeys(elsewhere)]
-
-
-def advice_for(taker: Agent, giver: Agent) -> list[str]:
+    lines = [f"Before that: {place_of(each)}" for each in dict.fromkeys(elsewhere)]
     if not giver.worktree:
-        return []
+        return lines
     if taker.host != giver.host:
-        return ["You are on another host, and no files were moved. You have only what was pushed."]
-    if taker.worktree == giver.worktree:
-        return ["That is your worktree too."]
-    return ["You are in another worktree, and no files were moved. Fetch what you need from there."]
+        advice = "You are on another host, and no files were moved. You have only what was pushed."
+    elif taker.worktree == giver.worktree:
+        advice = "That is your worktree too."
+    else:
+        advice = (
+            "You are in another worktree, and no files were moved. Fetch what you need from there."
+        )
+    return [*lines, advice]
