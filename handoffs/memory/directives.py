@@ -50,8 +50,7 @@ def listed(items: Iterable[tuple[str | None, str]]) -> Orders:
 
 
 def add_directive(agent: Agent, text: str, tag: str | None, author: str) -> Directive:
-    wanted = {checked(text): tag_named(tag)}
-    return add_all(agent, wanted, author)[0]
+    return add_all(agent, {checked(text): tag_named(tag)}, author)[0]
 
 
 def add_all(
@@ -67,7 +66,12 @@ def add_all(
         ]
         make_room(directives(agent), "directives", adding=len(new))
         for directive in known.values():
-            tighten(directive, wanted[directive.text], author)
+            tag = wanted[directive.text]
+            is_its_own = directive.author == author and not directive.retired_at
+            if is_its_own and tag.is_stricter_than(directive.tag):
+                detail = f"directive {directive.pk}: from {directive.tag} to {tag}"
+                authors.audit(agent, author, "retag directive", detail)
+                directive.change(tag=tag)
         added = Directive.objects.bulk_create(new)
         for directive in added:
             detail = f"directive {directive.pk}: {directive.tag}"
@@ -97,15 +101,6 @@ def repeated(agent: Agent, wanted: Orders, author: str, archived: bool) -> dict[
             each.text: each for each in in_force if not wanted[each.text].is_stricter_than(each.tag)
         }
     return known | {each.text: each for each in in_force if each.author == author}
-
-
-def tighten(directive: Directive, tag: Tag, author: str) -> None:
-    if directive.author != author or directive.retired_at:
-        return
-    if tag.is_stricter_than(directive.tag):
-        detail = f"directive {directive.pk}: from {directive.tag} to {tag}"
-        authors.audit(directive.agent, author, "retag directive", detail)
-        directive.change(tag=tag)
 
 
 @transaction.atomic

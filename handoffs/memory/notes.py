@@ -24,21 +24,14 @@ SEAM = "\n\n"
 
 
 def add_note(
-    caller: Caller, agent: Agent, text: str, for_briefing: bool, session: Session | None = None
-) -> Note:
-    """One that is marked for the agent goes with its next prompt, too."""
-    return write(caller, agent, text, session, for_briefing=for_briefing, for_prompt=for_briefing)
-
-
-def write(
     caller: Caller,
     agent: Agent,
     text: str,
-    session: Session | None = None,
-    *,
     for_briefing: bool,
-    for_prompt: bool,
+    session: Session | None = None,
+    with_prompt: bool = True,
 ) -> Note:
+    """One that is marked for the agent goes with its next prompt too, unless `with_prompt` is off."""
     if for_briefing:
         agents.in_service(agent)
     return agent.notes.create(
@@ -46,7 +39,7 @@ def write(
         author=caller.name,
         text=PurgedSecret.masker().words(checked(text)),
         for_briefing=for_briefing,
-        for_prompt=for_prompt,
+        for_prompt=for_briefing and with_prompt,
     )
 
 
@@ -55,19 +48,16 @@ def answer(caller: Caller, question: Question, text: str, now: bool = False) -> 
     """With `now` it is typed. If it cannot be, it waits for a prompt or a briefing."""
     agent = question.agent
     agent.lock()
-    note = write(caller, agent, text, for_briefing=True, for_prompt=now)
+    note = add_note(caller, agent, text, for_briefing=True, with_prompt=now)
     is_first = question.change({"answer": None}, answer=note, is_open=False)
     if not is_first:
         raise Problem("already-answered", "Someone answered first. Add a note instead.", 409)
     if now and agent.has_live_pane:
-        note.change(send=sends.submit(caller, agent, as_prompt(question, note.author, text)))
+        # Our words stand at both ends, where a runtime would take `/clear` or `@name` as its own.
+        asked = f"You asked: {one_line(question.text)}"
+        prompt = f"{asked}\n\n{note.author} answers: {checked(text)}\n\nGo on with that in mind."
+        note.change(send=sends.submit(caller, agent, prompt))
     return note
-
-
-def as_prompt(question: Question, author: str, text: str) -> str:
-    """Our words stand at both ends, where a runtime would take `/clear` or `@name` as its own."""
-    asked = f"You asked: {one_line(question.text)}"
-    return f"{asked}\n\n{author} answers: {checked(text)}\n\nGo on with that in mind."
 
 
 def quoted(note: Note) -> str:
@@ -88,7 +78,12 @@ def when_it_is_read(note: Note) -> str:
     if not note.for_briefing:
         return f"It is for people: {agent} will not read it."
     if note.send:
-        return prospects_of_send(agent, note.send)
+        waits = f"so send {note.send_id} waits until it can be typed."
+        if Handoff.live(agent):
+            return f"{agent} is handing off, {waits}"
+        if agent.state != PaneState.READY:
+            return f"{agent} is not ready ({agent.state}), {waits}"
+        return f"It is on its way to {agent}, as send {note.send_id}."
     if not note.for_prompt:
         return f"It goes into the next briefing of {agent}."
     if agent.is_manual:
@@ -96,14 +91,6 @@ def when_it_is_read(note: Note) -> str:
     if not agent.has_live_pane:
         return f"{agent} is {agent.state}, so it waits for its next prompt or briefing."
     return f"It goes with the next prompt or briefing of {agent}."
-
-
-def prospects_of_send(agent: Agent, send: Send) -> str:
-    is_handing_off = Handoff.live(agent) is not None
-    if agent.state == PaneState.READY and not is_handing_off:
-        return f"It is on its way to {agent}, as send {send.pk}."
-    hindrance = "is handing off" if is_handing_off else f"is not ready ({agent.state})"
-    return f"{agent} {hindrance}, so send {send.pk} waits until it can be typed."
 
 
 def revoked() -> Q:
@@ -124,27 +111,18 @@ def listing() -> QuerySet[Note]:
 def give_with_prompt(agent: Agent, beside: str) -> str:
     """The notes that fit `beside` the rest of a hook's output. The others wait for the next."""
     given: list[str] = []
-    for note in waiting_for_prompt(agent):
+    room = parts.PART_BYTES - len(SEAM)
+    marked = agent.notes.filter(for_briefing=True, for_prompt=True, briefed_in=None)
+    for note in marked.exclude(BEING_SENT | SENT | revoked()).select_related("question"):
         words = quoted(note)
         if words not in beside:  # a briefing in the same output may have it
-            words = fitted(words)
+            if parts.size(words) > room:
+                words = parts.first(words.encode(), room - len(CUT)).decode() + CUT
             if parts.size(SEAM.join([beside, *given, words])) > parts.PART_BYTES:
                 break
             given.append(words)
         note.change(for_prompt=False, given_at=clock.now())
     return SEAM.join(given)
-
-
-def waiting_for_prompt(agent: Agent) -> QuerySet[Note]:
-    marked = agent.notes.filter(for_briefing=True, for_prompt=True, briefed_in=None)
-    return marked.exclude(BEING_SENT | SENT | revoked()).select_related("question")
-
-
-def fitted(words: str) -> str:
-    room = parts.PART_BYTES - len(SEAM)
-    if parts.size(words) <= room:
-        return words
-    return parts.first(words.encode(), room - len(CUT)).decode() + CUT
 
 
 # In a briefing

@@ -44,22 +44,14 @@ def continues_the_work(turn: Turn) -> bool:
 
 
 def gives_the_answer(turn: Turn) -> bool:
-    if turn.ending != Turn.Ending.ANSWERED:
+    was_for_a_snapshot = turn.send and turn.send.urgent and "snapshot-nonce" in turn.send.text
+    if turn.ending != Turn.Ending.ANSWERED or was_for_a_snapshot:
         return False
-    return not was_for_a_snapshot(turn) and not made_way_for_a_handoff(turn)
-
-
-def was_for_a_snapshot(turn: Turn) -> bool:
-    return turn.send is not None and turn.send.urgent and "snapshot-nonce" in turn.send.text
-
-
-def made_way_for_a_handoff(turn: Turn) -> bool:
-    """The agent began one during the turn, or was told to. A request that waits changes nothing."""
     handoff = Handoff.live(turn.agent)
     if not handoff or handoff.asked_at < turn.started_at:
-        return False
-    request_waits = handoff.stage == State.REQUESTED and handoff.send_id and not handoff.refusals
-    return not request_waits
+        return True
+    # The turn made way for a handoff that began during it, unless the request still waits.
+    return handoff.stage == State.REQUESTED and bool(handoff.send_id) and not handoff.refusals
 
 
 def fail_the_hopeless() -> None:
@@ -78,8 +70,18 @@ def fail_the_hopeless() -> None:
 
 
 def give_up_if_unanswered(agent: Agent) -> bool:
-    """Only its owner can tell, since the answer may still wait in the mailbox."""
-    if has_given_up(agent):
+    """Once it does nothing, and nothing is in place that would have it go on.
+
+    Only its owner can tell, since the answer may still wait in the mailbox.
+    """
+    if agent.asleep or agent.state in MAY_BE_WORKING or agent.open_turn() or Handoff.live(agent):
+        return False
+    will_go_on = (
+        Episode.open().filter(agent=agent, kind__in=Episode.RECOVERABLE).exists()
+        or Transfer.objects.live().filter(giver=agent).exists()
+        or agent.sends.filter(state__in=Send.OPEN, text__startswith=OWN_PROMPT).exists()
+    )
+    if not will_go_on and progress.has_been_still(agent, QUIET_SECONDS):
         taken = agent.asks.filter(state=Ask.State.OPEN, send__state=Send.State.DELIVERED)
         for ask in taken.filter(send__changed_at__lt=clock.ago(QUIET_SECONDS)):
             if not transfer_since(ask.send):
@@ -90,19 +92,6 @@ def give_up_if_unanswered(agent: Agent) -> bool:
 def transfer_since(send: Send) -> Transfer | None:
     given = Transfer.objects.brief().of_work().handed().filter(giver=send.agent_id)
     return given.filter(handed_at__gt=send.changed_at).first()
-
-
-def has_given_up(agent: Agent) -> bool:
-    """It does nothing, and nothing is in place that would have it go on."""
-    if agent.asleep or agent.state in MAY_BE_WORKING or agent.open_turn() or Handoff.live(agent):
-        return False
-    if Episode.open().filter(agent=agent, kind__in=Episode.RECOVERABLE).exists():
-        return False
-    if Transfer.objects.live().filter(giver=agent).exists():
-        return False
-    if agent.sends.filter(state__in=Send.OPEN, text__startswith=OWN_PROMPT).exists():
-        return False
-    return progress.has_been_still(agent, QUIET_SECONDS)
 
 
 def fail(ask: Ask, reason: str, detail: str) -> None:

@@ -11,8 +11,8 @@ from handoffs.board.episodes import SOURCES
 from handoffs.models import Ask
 from handoffs.models.cycle import STAGES
 
-Kind = Episode.Kind
-HALTING = (Kind.CRASHED, Kind.GONE, Kind.DIALOG, Kind.STALLED)  # no prompt gets past these
+# No prompt gets past these
+HALTING = (Episode.Kind.CRASHED, Episode.Kind.GONE, Episode.Kind.DIALOG, Episode.Kind.STALLED)
 AT_REST = (PaneState.READY, PaneState.DRAFT, PaneState.COPY_MODE, "asleep")
 SETTLES_WITHIN = 3  # seconds in which a screen may be between two states
 
@@ -23,16 +23,11 @@ class Standing(StrEnum):
     ATTENTION = "attention"
 
 
-class Obstacle(NamedTuple):
-    reason: str  # an episode's kind, or else the agent's state
-    detail: str
-
-
 class Progress(NamedTuple):
     name: str
     state: str
     standing: Standing
-    reason: str | None = None
+    reason: str | None = None  # an episode's kind, or else the agent's state
     detail: str = ""
 
 
@@ -42,28 +37,21 @@ def of_each(agents: list[Agent]) -> list[Progress]:
 
 
 def of(agent: Agent, episodes: list[Episode]) -> Progress:
-    obstacle = obstacle_of(agent, episodes)
-    if obstacle:
-        return Progress(agent.name, agent.state, Standing.ATTENTION, *obstacle)
-    if is_working(agent) or agent.state not in AT_REST:
-        return Progress(agent.name, agent.state, Standing.WORKING)
-    return Progress(agent.name, agent.state, Standing.IDLE)
-
-
-def obstacle_of(agent: Agent, episodes: list[Episode]) -> Obstacle | None:
-    """An agent may work on in spite of an old failure, or of a question that it has left."""
-    working = is_working(agent)
+    name, state, working = agent.name, agent.state, is_working(agent)
     for episode in episodes:
+        # An agent may work on in spite of an old failure, or of a question that it has left.
         if episode.kind in HALTING or not working:
-            return Obstacle(episode.kind, episode.detail)
-    if working or agent.state in AT_REST or not has_been_still(agent, SETTLES_WITHIN):
-        return None
-    return Obstacle(agent.state, agent.trouble or f"{agent} is {agent.state}.")
+            return Progress(name, state, Standing.ATTENTION, episode.kind, episode.detail)
+    if not working and state in AT_REST:
+        return Progress(name, state, Standing.IDLE)
+    if working or not has_been_still(agent, SETTLES_WITHIN):
+        return Progress(name, state, Standing.WORKING)
+    return Progress(name, state, Standing.ATTENTION, state, agent.trouble or f"{name} is {state}.")
 
 
 def episodes_of(agents: list[Agent]) -> list[Episode]:
     """As of now: a script answers a dialog, and waits in its next line."""
-    in_its_way = Episode.open().filter(agent__in=agents).exclude(kind=Kind.UNPROTECTED)
+    in_its_way = Episode.open().filter(agent__in=agents).exclude(kind=Episode.Kind.UNPROTECTED)
     episodes = sorted(in_its_way, key=lambda episode: episode.rank)
     return review.still_standing(episodes, SOURCES)
 
@@ -84,29 +72,21 @@ def has_been_still(agent: Agent, seconds: float) -> bool:
     return all(moment < clock.ago(seconds) for moment in changes if moment)
 
 
-def in_the_way_of(ask: Ask) -> Obstacle | None:
-    """Why an open ask gets no answer until someone acts."""
-    agent = ask.agent
+def in_the_way_of(ask: Ask) -> tuple[str, str] | None:
+    """Why an open ask gets no answer until someone acts: a reason, and its detail."""
+    agent, send = ask.agent, ask.send
     for episode in episodes_of([agent]):
-        if holds_up(episode, ask):
-            return Obstacle(episode.kind, episode.detail)
+        if episode.kind in HALTING:
+            return episode.kind, episode.detail
+        # A limit or an error from before the ask may be over, and only its prompt will show that.
+        has_shown = episode.kind in Episode.STOPPED and not send.is_open
+        holds_it_up = episode.since >= ask.created_at or has_shown
+        if holds_it_up and episode.kind != Episode.Kind.QUESTION and not is_working(agent):
+            return episode.kind, episode.detail
     if agent.asleep:
-        return Obstacle("asleep", f"{agent} is asleep. An operator can wake it.")
+        return "asleep", f"{agent} is asleep. An operator can wake it."
     if agent.trouble:
-        return Obstacle("no-worker", agent.trouble)
-    if ask.send.state in Send.STUCK:
-        return Obstacle(
-            ask.send.reason, f"Send {ask.send_id} is {ask.send.state}. {ask.send.detail}"
-        )
+        return "no-worker", agent.trouble
+    if send.state in Send.STUCK:
+        return send.reason, f"Send {send.pk} is {send.state}. {send.detail}"
     return None
-
-
-def holds_up(episode: Episode, ask: Ask) -> bool:
-    """A limit or an error from before the ask may be over, and only its prompt will show that."""
-    if episode.kind in HALTING:
-        return True
-    if episode.kind == Kind.QUESTION or is_working(ask.agent):
-        return False
-    if episode.since >= ask.created_at:
-        return True
-    return episode.kind in Episode.STOPPED and not ask.send.is_open
