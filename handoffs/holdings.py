@@ -17,11 +17,6 @@ def live_to(agent: Agent) -> Transfer | None:
     return Transfer.objects.live().filter(taker=agent).first()
 
 
-def handed_by(moment: datetime | None) -> TransferQuerySet:
-    handed = Transfer.objects.handed()
-    return handed.filter(handed_at__lte=moment) if moment else handed
-
-
 def has_ever_given(agent: Agent) -> bool:
     """Few have, and this is far cheaper than the questions that it spares."""
     return Transfer.objects.filter(giver=agent).exists()
@@ -30,12 +25,12 @@ def has_ever_given(agent: Agent) -> bool:
 def last_given(agent: Agent, until: datetime | None = None) -> Transfer | None:
     if not has_ever_given(agent):
         return None
-    return handed_by(until).of_work().filter(giver=agent).brief().last()
+    return Transfer.objects.handed(until).of_work().filter(giver=agent).brief().last()
 
 
 def held_by(agent: Agent, until: datetime | None = None) -> TransferQuerySet:
     """What the agent was handed and has not passed on. A giver passes on all that it has."""
-    taken = handed_by(until).filter(taker=agent)
+    taken = Transfer.objects.handed(until).filter(taker=agent)
     given = last_given(agent, until)
     return taken.filter(handed_at__gt=given.handed_at) if given else taken
 

@@ -118,7 +118,8 @@ class Page:
         failures = "Commands that failed or were refused, the latest first"
         self.add_requests()
         self.add_list(f"{whose} plan, as {who} left it", account.plan, "steps of the plan")
-        self.add_answer(f"{whose} last answer")
+        if account.answer:
+            self.add_answer(f"{whose} last answer", account.answer)
         self.add_list(edits, account.edited, "edited files")
         self.add_list(failures, account.failed, "failed commands")
         for quote in reversed(account.asked):
@@ -126,9 +127,8 @@ class Page:
                 self.give(quote, self.shares[quote] + self.free)
 
     def text(self) -> str:
-        shown = [
-            each.within(self.shares[each]) for each in self.account.asked if each in self.shares
-        ]
+        asked, shares = self.account.asked, self.shares
+        shown = [quote.within(shares[quote]) for quote in asked if quote in shares]
         omissions = f"Left out for length: {', '.join(self.left_out)}." if self.left_out else ""
         return joined(*shown, *self.sections, omissions)
 
@@ -164,14 +164,19 @@ class Page:
         self.shares[quote] = share
         return True
 
-    def add_answer(self, title: str) -> None:
-        answer = self.account.answer
-        if not answer:
-            return
+    def add_answer(self, title: str, answer: Quote) -> None:
         for share in (ANSWER_BYTES, LEAST_QUOTE_BYTES):
             if self.add_section(f"### {title}\n\n{answer.within(share)}"):
                 return
         self.left_out.append(title.lower())
+
+    def add_section(self, text: str) -> bool:
+        cost = size(text) + 2
+        if cost > self.free:
+            return False
+        self.free -= cost
+        self.sections.append(text)
+        return True
 
     def add_list(self, title: str, items: list[str], name: str) -> None:
         room = min(self.free - 2, self.list_bytes) - size(title) - 5
@@ -187,14 +192,6 @@ class Page:
         if shown < len(items):
             self.left_out.append(f"{name} ({len(items) - shown})")
 
-    def add_section(self, text: str) -> bool:
-        cost = size(text) + 2
-        if cost > self.free:
-            return False
-        self.free -= cost
-        self.sections.append(text)
-        return True
-
 
 def moment(at: datetime) -> str:
     return f"{at.astimezone(UTC):%b %d %H:%M} UTC"
@@ -202,13 +199,12 @@ def moment(at: datetime) -> str:
 
 def fenced(text: str) -> str:
     """Nothing in the text can close the fence, and so pass for our own words."""
-    fence = min(fence_of("`", text), fence_of("~", text), key=len)
+    fences = []
+    for mark in "`~":
+        longest_run = max(map(len, re.findall(f"{mark}+", text)), default=0)
+        fences.append(mark * max(3, longest_run + 1))
+    fence = min(fences, key=len)
     return f"{fence}\n{text}\n{fence}"
-
-
-def fence_of(mark: str, text: str) -> str:
-    longest_run = max(map(len, re.findall(f"{mark}+", text)), default=0)
-    return mark * max(3, longest_run + 1)
 
 
 def shortened(text: str, room: int, entry: int | None) -> str:

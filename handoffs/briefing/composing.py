@@ -115,9 +115,7 @@ class Briefing:
     def handoff(self) -> Handoff | None:
         """The handoff that is carrying a snapshot across, if one is."""
         handoff = Handoff.live(self.agent)
-        if handoff and handoff.snapshot_id and not handoff.halted:
-            return handoff
-        return None
+        return handoff if handoff and handoff.snapshot_id and not handoff.halted else None
 
     @cached_property
     def snapshot(self) -> Snapshot | None:
@@ -242,9 +240,9 @@ class Standby(Briefing):
         self.agent = agent
         self.account = history.account() if history else Account(is_rescue=True)
         moments = [quote.at for quote in self.account.asked[-1:]]
-        self.known_until = max(
-            filter(None, [*moments, history.last_at if history else None]), default=None
-        )
+        if history and history.last_at:
+            moments.append(history.last_at)
+        self.known_until = max(moments, default=None)
         self.written = {each: text for each, text in self.written.items() if not each.follows_turns}
 
     def is_empty(self) -> bool:

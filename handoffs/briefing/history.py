@@ -276,9 +276,8 @@ class History:
                 remember(self.edits, (id, path), (path, as_code(path)), MOST_CALLS)
 
     def attribute(self, among_latest: int | None) -> None:
-        self.spent_sends |= requests.attribute(
-            self.agent, self.unattributed, self.spent_sends, among_latest
-        )
+        quotes = self.unattributed
+        self.spent_sends |= requests.attribute(self.agent, quotes, self.spent_sends, among_latest)
         self.unattributed = []
 
     # Telling
@@ -308,9 +307,8 @@ class History:
         others = sorted([*self.requests.values(), *unwritten], key=place_of)
         for _, same in groupby(others, key=lambda quote: (quote.author, quote.text)):
             *earlier, last = same
-            asked.append(
-                last.with_remark(f"{len(earlier) + 1} times in a row") if earlier else last
-            )
+            repeated = f"{len(earlier) + 1} times in a row"
+            asked.append(last.with_remark(repeated) if earlier else last)
         return sorted(asked, key=place_of)
 
     def edited(self) -> dict[str, str]:
@@ -379,6 +377,4 @@ def closing_question(answer: str) -> str:
 
 def as_code(text: str) -> str:
     line = one_line(text, LONGEST_LINE + 1)
-    if len(line) > LONGEST_LINE:
-        line = f"{line[:LONGEST_LINE]}…"
     return f"`` {line} ``" if "`" in line else f"`{line}`"

@@ -59,10 +59,8 @@ def asked_of_all_holders(
 
 def as_request(quote: Quote, to: Agent) -> Request:
     names = ("text", "entry", "author", "remarks", "question", "is_task")
-    return {name: getattr(quote, name) for name in names} | {
-        "at": quote.at.isoformat(),
-        "to": to.name,
-    }
+    stored = {name: getattr(quote, name) for name in names}
+    return {**stored, "at": quote.at.isoformat(), "to": to.name}
 
 
 def date_of(request: Request) -> datetime:
@@ -75,10 +73,8 @@ def quoted(asked: list[Request], room: int) -> str:
         remarks = [f"to {request['to']}", *request["remarks"]]
         if request["question"]:
             remarks.append(f"after it asked “{request['question']}”")
-        quote = Quote(
-            request["text"], date_of(request), request["entry"], request["author"], remarks
-        )
-        quotes.append(replace(quote, is_task=request["is_task"]))
+        stored = {name: request[name] for name in ("text", "entry", "author", "is_task")}
+        quotes.append(Quote(at=date_of(request), remarks=remarks, **stored))
     return Page(Account(is_rescue=True, asked=quotes), room).text()
 
 

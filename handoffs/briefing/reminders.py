@@ -12,10 +12,12 @@ INTRODUCTION = "This was asked of you before the stop, and may be missing from y
 MOST_QUOTES = 3
 
 
+def follows_a_stop(prompt: str) -> bool:
+    return squeeze(prompt) in map(squeeze, recovery_prompts.IN_THE_SAME_CONVERSATION)
+
+
 def reminder(agent: Agent, event: HookEvent) -> str:
-    if not agent.session:
-        return ""
-    if squeeze(event.prompt) not in map(squeeze, recovery_prompts.IN_THE_SAME_CONVERSATION):
+    if not agent.session or not follows_a_stop(event.prompt):
         return ""
     was_resumed = squeeze(event.prompt) == squeeze(recovery_prompts.RESUMED)
     quotes = perhaps_forgotten(agent, agent.session, was_resumed)[-MOST_QUOTES:]

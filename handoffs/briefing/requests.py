@@ -56,10 +56,9 @@ def attribute(
         created_at__lte=max(moments) + DATED_EARLY_BY,
     )
     columns = around.values_list("pk", "step", "author", "text", "created_at", "entered_at")
+    latest = list(columns.order_by("-pk")[:among_latest])
     found = set()
-    for pk, step, author, text, created_at, entered_at in reversed(
-        list(columns.order_by("-pk")[:among_latest])
-    ):
+    for pk, step, author, text, created_at, entered_at in reversed(latest):
         if pk in spent or step == Send.Step.WAITING or text.startswith(OWN_PROMPT):
             continue
         for quote in by_words.get(squeeze(masking.fit_words(text)), []):

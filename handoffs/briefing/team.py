@@ -69,7 +69,4 @@ def fate_of(ask: Ask) -> str:
 
 
 def quoted(text: str) -> str:
-    line = one_line(masking.fit_words(text), QUOTED_CHARACTERS + 1)
-    if len(line) > QUOTED_CHARACTERS:
-        line = f"{line[:QUOTED_CHARACTERS]}…"
-    return f"“{line}”"
+    return f"“{one_line(masking.fit_words(text), QUOTED_CHARACTERS + 1)}”"

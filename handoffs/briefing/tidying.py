@@ -43,7 +43,16 @@ def on_tool(agent: Agent, event: HookEvent) -> None:
 
 def attend(agent: Agent) -> bool:
     with suppress(Problem, OSError):  # a link, or a worktree that is gone
-        tidy(agent)
+        briefings = staging.briefings_of(agent.worktree, agent.name)
+        snapshot = staging.staged_path(agent.worktree, agent.name)
+        if not (briefings or snapshot.exists()) or Handoff.live(agent):
+            return False
+        has_no_reader = bool(agent.retired_at) or agent.asleep or agent.is_manual
+        take_snapshot_away(agent, snapshot, has_no_reader)
+        for path in briefings:
+            is_read = had_its_turn(agent, path) and not awaits_a_briefing(agent)
+            if has_no_reader or is_read or (is_idle(agent) and was_carried(agent, path)):
+                remove(path)
     return False
 
 
@@ -51,19 +60,6 @@ def tidy_all() -> None:
     """For agents that nothing wakes: the manual and the retired."""
     for agent in agents.everyone().filter(host=settings.FLEET_HOST).exclude(worktree=""):
         attend(agent)
-
-
-def tidy(agent: Agent) -> None:
-    briefings = staging.briefings_of(agent.worktree, agent.name)
-    snapshot = staging.staged_path(agent.worktree, agent.name)
-    if not (briefings or snapshot.exists()) or Handoff.live(agent):
-        return
-    has_no_reader = bool(agent.retired_at) or agent.asleep or agent.is_manual
-    take_snapshot_away(agent, snapshot, has_no_reader)
-    for path in briefings:
-        is_read = had_its_turn(agent, path) and not awaits_a_briefing(agent)
-        if has_no_reader or is_read or (is_idle(agent) and was_carried(agent, path)):
-            remove(path)
 
 
 def awaits_a_briefing(agent: Agent) -> bool:

@@ -5,13 +5,12 @@ import re
 from django.db.models import QuerySet
 
 from fleet import clock
-from fleet.attention import recovery_prompts
 from fleet.models import Agent
 from fleet.models.sends import OWN_PROMPT
-from fleet.terminal.screen import squeeze
 from handoffs import holdings
 from handoffs.briefing import transfer_wording
 from handoffs.briefing.accounts import moment
+from handoffs.briefing.reminders import follows_a_stop
 from handoffs.formats import parts
 from handoffs.formats.parts import joined, section
 from handoffs.models import Transfer
@@ -33,10 +32,17 @@ def with_prompt(agent: Agent, prompt: str, beside: str) -> str:
         notice = who_has_its_work(agent)
         if taken or not prompt.lstrip().startswith(OWN_PROMPT):
             given.change(giver_told_at=clock.now())
-    if not taken:
-        return joined(notice, point_again(agent, prompt))
-    room = parts.WHOLE_BYTES if agent.terminal.has_roomy_prompt_hook else parts.PART_BYTES
-    return joined(notice, brief_taker(taken, room - parts.size(joined(beside, notice))))
+    if taken:
+        room = parts.WHOLE_BYTES if agent.terminal.has_roomy_prompt_hook else parts.PART_BYTES
+        return joined(notice, brief_taker(taken, room - parts.size(joined(beside, notice))))
+
+    # A stop may have taken the taker's prompt out of its conversation.
+    held = holdings.held_by(agent).last() if follows_a_stop(prompt) else None
+    if not held:
+        return notice
+    what = f"Your work includes that of {held.source}, by {held}."
+    where = f"If you cannot see its briefing, {transfer_wording.how_to_read(held)}."
+    return joined(notice, f"{what} {where}")
 
 
 # The taker
@@ -54,17 +60,6 @@ def brief_taker(transfer: Transfer, room: int) -> str:
         detail = f"The first {fitted:,} of its {whole:,} bytes fitted. Its file has the rest."
     transfer.record(Transfer.Move.BRIEF, detail=detail)
     return told
-
-
-def point_again(agent: Agent, prompt: str) -> str:
-    """A stop may have taken the taker's prompt out of its conversation."""
-    if squeeze(prompt) not in map(squeeze, recovery_prompts.IN_THE_SAME_CONVERSATION):
-        return ""
-    transfer = holdings.held_by(agent).last()
-    if not transfer:
-        return ""
-    what = f"Your work includes that of {transfer.source}, by {transfer}."
-    return f"{what} If you cannot see its briefing, {transfer_wording.how_to_read(transfer)}."
 
 
 def latest_held(agent: Agent) -> QuerySet[Transfer]:

@@ -47,9 +47,14 @@ def prompt(transfer: Transfer) -> str:
 
 def briefing(transfer: Transfer) -> str:
     giver = None if transfer.spool else transfer.giver
+    news = f"The agent {giver} has stopped, and its work is yours now."
+    if transfer.spool:
+        news = f"You are sent {transfer.source}, a pointer to a long effort."
+    elif transfer.why_rescued:
+        news += f" It wrote no snapshot for you. {transfer.why_rescued}"
     front = joined(
         BEGINNING,
-        opening(transfer),
+        f"Transfer {transfer.pk}, begun by {transfer.requested_by}. {news} {ADVICE}",
         note_of(transfer),
         listed("Where the work lies", transfer.whereabouts),
         sections.directives(giver, to_another=True) if giver else "",
@@ -68,17 +73,6 @@ def briefing(transfer: Transfer) -> str:
     if in_full != asked:
         blocks += ["Above, what people asked was cut for length. Here it is in full.", in_full]
     return joined(*blocks, "" if transfer.spool else RECALL, END) + "\n"
-
-
-def opening(transfer: Transfer) -> str:
-    which = f"Transfer {transfer.pk}, begun by {transfer.requested_by}"
-    if transfer.spool:
-        return f"{which}. You are sent {transfer.source}, a pointer to a long effort. {ADVICE}"
-    giver = transfer.giver
-    said = f"{which}. The agent {giver} has stopped, and its work is yours now."
-    if transfer.why_rescued:
-        said += f" It wrote no snapshot for you. {transfer.why_rescued}"
-    return f"{said} {ADVICE}"
 
 
 def note_of(transfer: Transfer) -> str:

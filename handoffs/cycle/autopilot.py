@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q
 
 from fleet.errors import Problem
 from fleet.hooks.reports import HookEvent
@@ -62,29 +62,24 @@ def has_room() -> bool:
     return moving.count() < settings.FLEET_AUTOPILOT_AT_ONCE
 
 
-def candidates(rows: list[Autopilot]) -> QuerySet[Agent]:
-    """Running agents whose context may be full, and that have had no attempt. Fullest first."""
-    attempts = Handoff.objects.filter(session=OuterRef("session"), automatic=True)
-    past_a_threshold = Q(session__context_percent__gte=min(row.threshold for row in rows))
-    in_tokens = [row.threshold_tokens for row in rows if row.threshold_tokens]
-    if in_tokens:
-        past_a_threshold |= Q(session__context_tokens__gte=min(in_tokens))
-    full = beginning.running_agents().filter(
-        ~Exists(attempts),
-        ~Exists(Handoff.objects.filter(agent=OuterRef("pk"), state__in=LIVE)),
-        past_a_threshold,
-        session__ended_at=None,
-    )
-    fullest = F("session__context_percent").desc(nulls_last=True)
-    return full.defer("binding__capture").order_by(fullest, "-session__context_tokens")
-
-
 def start_waiting() -> None:
     """Start the handoffs that had to wait for the cap. One that cannot start holds up no other."""
     rows = list(Autopilot.objects.all())
     if not any(row.mode == Mode.HANDOFF for row in rows) or not has_room():
         return
-    for agent in candidates([*rows, Autopilot()]):
+    lowest = min(row.threshold for row in [*rows, Autopilot()])
+    may_be_full = Q(session__context_percent__gte=lowest)
+    if in_tokens := [row.threshold_tokens for row in rows if row.threshold_tokens]:
+        may_be_full |= Q(session__context_tokens__gte=min(in_tokens))
+    has_had_its_attempt = Exists(
+        Handoff.objects.filter(session=OuterRef("session"), automatic=True)
+    )
+    is_handing_off = Exists(Handoff.objects.filter(agent=OuterRef("pk"), state__in=LIVE))
+    running = beginning.running_agents().filter(session__ended_at=None).defer("binding__capture")
+    candidates = running.filter(may_be_full, ~has_had_its_attempt, ~is_handing_off)
+
+    fullest = F("session__context_percent").desc(nulls_last=True)
+    for agent in candidates.order_by(fullest, "-session__context_tokens"):
         setting = policies.in_force(agent, rows)
         if agent.is_as_restored or not hands_off(setting) or not is_full(agent.session, setting):
             continue

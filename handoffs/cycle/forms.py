@@ -142,23 +142,19 @@ class SetAutopilot(ActionForm[Agent | None]):
         return [Button("Set"), Button("Follow the fleet", "reset", "all", hint=hint)]
 
     def act(self, caller: Caller) -> Outcome:
-        if self.cleaned_data["reset"]:
-            policies.configure(caller, self.subject, policies.INHERIT)
-        else:
-            self.set_what_changed(caller)
-        now = policies.policy(self.subject)
-        return Outcome(f"Autopilot is set: {now.mode} at {now.acts_at}, by {now.action}.")
-
-    @transaction.atomic
-    def set_what_changed(self, caller: Caller) -> None:
         changed = [name for name in Autopilot.SETTINGS if name in self.changed_data]
         named = {name: self.cleaned_data[name] for name in changed if self.cleaned_data[name]}
         if not named:  # to set it as it is starts a paused autopilot again
             named["mode"] = self.initial["mode"]
         if "threshold" in named:
             named["threshold"], named["threshold_tokens"] = named["threshold"]
-        if self.subject and named.get("mode") == policies.INHERIT:  # the other fields stay as shown
-            del named["mode"]
-            policies.inherit_mode(caller, self.subject)
-        if named:
-            policies.configure(caller, self.subject, **named)
+        with transaction.atomic():
+            if self.cleaned_data["reset"]:
+                named = {"mode": policies.INHERIT}
+            elif self.subject and named.get("mode") == policies.INHERIT:
+                del named["mode"]  # the other fields stay as shown
+                policies.inherit_mode(caller, self.subject)
+            if named:
+                policies.configure(caller, self.subject, **named)
+        now = policies.policy(self.subject)
+        return Outcome(f"Autopilot is set: {now.mode} at {now.acts_at}, by {now.action}.")

@@ -21,14 +21,24 @@ from handoffs.models.cycle import Move
 
 
 def replace_process(handoff: Handoff) -> bool:
-    if handoff.end_evidence:
-        return start_process(handoff)
-    old = handoff.binding
-    if old and handoff.agent.binding_id not in (old.pk, None):  # someone bound another meanwhile
-        return settling.end_as_exited(handoff)
-    if old and panes.process_of(old).is_alive():
-        return end_process(handoff, old)
-    return retire_process(handoff)
+    agent, old = handoff.agent, handoff.binding
+    if not handoff.end_evidence:
+        if old and agent.binding_id not in (old.pk, None):  # someone bound another meanwhile
+            return settling.end_as_exited(handoff)
+        if old and panes.process_of(old).is_alive():
+            return end_process(handoff, old)
+        return retire_process(handoff)
+
+    if not agent.has_live_pane:
+        prepare_briefing(agent)
+        if not handoff.make(Move.LAUNCH):
+            return True
+        try:
+            launching.launch(agent.pk, agent.socket_path, tag=str(handoff.pk))
+        except Problem as problem:
+            if problem.code != "already-running":  # another worker of this host was quicker
+                raise
+    return handoff.make(Move.RESUME)
 
 
 def pane_is_free(handoff: Handoff) -> bool:
@@ -89,17 +99,3 @@ def retire_process(handoff: Handoff) -> bool:
             agent.change(runtime=handoff.next_runtime or agent.runtime, launch_doubt="")
             composing.start_session(agent, handoff.action)
     return True
-
-
-def start_process(handoff: Handoff) -> bool:
-    agent = handoff.agent
-    if not agent.has_live_pane:
-        prepare_briefing(agent)
-        if not handoff.make(Move.LAUNCH):
-            return True
-        try:
-            launching.launch(agent.pk, agent.socket_path, tag=str(handoff.pk))
-        except Problem as problem:
-            if problem.code != "already-running":  # another worker of this host was quicker
-                raise
-    return handoff.make(Move.RESUME)

@@ -48,11 +48,8 @@ def call_off(handoff: Handoff, reason: str, detail: str, by: str = "") -> None:
         raise Problem("handoff-over", f"Handoff {handoff.pk} is {handoff.state}.", 409)
     # An action that is typed is claimed by the step of its send.
     command = handoff.lock_send() if handoff.stage in (State.VERIFIED, State.ACTING) else None
-    if handoff.is_claimed or (
-        command
-        and command.state == Send.State.SENDING
-        and command.changed_at > clock.ago(ENTER_SECONDS)
-    ):
+    typing_since = command.changed_at if command and command.state == Send.State.SENDING else None
+    if handoff.is_claimed or (typing_since and typing_since > clock.ago(ENTER_SECONDS)):
         why = f"The {handoff.action} of {handoff.agent} is being carried out at this moment."
         raise Problem("handoff-acting", f"{why} Look again in a few seconds.", 409)
     end(handoff, Move.CANCEL, reason, detail, by)
@@ -94,11 +91,10 @@ def try_again(handoff: Handoff, by: str) -> None:
     compact a second time.
     """
     has_no_end = handoff.stage == State.ACTING and handoff.send and not handoff.end_evidence
+    came_to_nothing = handoff.reason in ("action-failed", "deadline") or handoff.send_was_dropped
     if handoff.stage == State.REQUESTED or handoff.reason == "stale":
         prompts.ask_afresh(handoff, f"{one_line(by)} asks again for a handoff.", by=by, reasks=0)
-    elif has_no_end and (
-        handoff.reason in ("action-failed", "deadline") or handoff.send_was_dropped
-    ):
+    elif has_no_end and came_to_nothing:
         handoff.withdraw_send("The handoff was retried.")
         handoff.make(Move.REPEAT_ACTION, by=by, send=None, end_evidence="")
     else:

@@ -5,25 +5,32 @@ from django.urls import reverse
 
 from fleet.access import Caller
 from fleet.models import Agent
-from fleet.web.base_form import ActionForm, Button, Layout, choices, one_line
+from fleet.web.base_form import ActionForm, Button, Layout, Subject, choices, one_line
 from fleet.web.submissions import Outcome
 from handoffs.memory import directives, gates, proposals, todo_list
 from handoffs.models import Directive, Gate, Proposal, Todo
 
 
-class AddDirective(ActionForm[Agent]):
+class AddToMemory(ActionForm[Agent]):
+    def url(self) -> str:
+        return reverse("memory", args=[self.subject.name])
+
+    def buttons(self) -> list[Button]:
+        return [Button("Add")]
+
+
+class GateForm(ActionForm[Subject]):
+    def url(self) -> str:
+        return reverse("gates")
+
+
+class AddDirective(AddToMemory):
     text = one_line("New directive", "Carried word for word")
     tag = forms.ChoiceField(
         label="",
         choices=choices([Directive.Tag.CONFIRM, Directive.Tag.AUTO, Directive.Tag.HARD]),
         widget=forms.Select({"aria-label": "Tag"}),
     )
-
-    def url(self) -> str:
-        return reverse("memory", args=[self.subject.name])
-
-    def buttons(self) -> list[Button]:
-        return [Button("Add")]
 
     def act(self, caller: Caller) -> Outcome:
         typed = self.cleaned_data
@@ -51,14 +58,11 @@ class RetireDirective(ActionForm[Directive]):
         return Outcome("The directive is retired.")
 
 
-class AddGate(ActionForm[Directive]):
+class AddGate(GateForm[Directive]):
     layout = Layout.LABELLED_ROW
 
     pattern = forms.CharField(label="Deny commands containing")
     regex = forms.BooleanField(required=False)
-
-    def url(self) -> str:
-        return reverse("gates")
 
     def buttons(self) -> list[Button]:
         return [Button("Add gate", "directive", self.subject.pk)]
@@ -69,10 +73,7 @@ class AddGate(ActionForm[Directive]):
         return Outcome(f"Added gate {gate.pk}.")
 
 
-class UnlockGate(ActionForm[Gate]):
-    def url(self) -> str:
-        return reverse("gates")
-
+class UnlockGate(GateForm[Gate]):
     def buttons(self) -> list[Button]:
         return [Button("Unlock once", "unlock", self.subject.pk)]
 
@@ -81,10 +82,7 @@ class UnlockGate(ActionForm[Gate]):
         return Outcome(f"Gate {self.subject.pk} is open for one use.")
 
 
-class RemoveGate(ActionForm[Gate]):
-    def url(self) -> str:
-        return reverse("gates")
-
+class RemoveGate(GateForm[Gate]):
     def buttons(self) -> list[Button]:
         return [Button("Remove", "remove", self.subject.pk)]
 
@@ -93,14 +91,8 @@ class RemoveGate(ActionForm[Gate]):
         return Outcome("The gate is removed.")
 
 
-class AddTodo(ActionForm[Agent]):
+class AddTodo(AddToMemory):
     text = one_line("New to-do", "Shown in its briefings")
-
-    def url(self) -> str:
-        return reverse("memory", args=[self.subject.name])
-
-    def buttons(self) -> list[Button]:
-        return [Button("Add")]
 
     def act(self, caller: Caller) -> Outcome:
         text = self.cleaned_data["text"]

@@ -4,6 +4,7 @@ The work changes hands in one move, `HAND_OVER`.
 """
 
 import uuid
+from datetime import datetime
 
 from django.db import models
 from django.db.models import F, Q
@@ -70,9 +71,10 @@ WAITING_FOR = {
 
 
 class TransferQuerySet(WorkflowQuerySet["Transfer"]):
-    def handed(self) -> "TransferQuerySet":
+    def handed(self, until: datetime | None = None) -> "TransferQuerySet":
         """Those by which the work changed hands, in that order."""
-        return self.filter(handed_at__isnull=False).order_by("handed_at", "pk")
+        rows = self.filter(handed_at__lte=until) if until else self.filter(handed_at__isnull=False)
+        return rows.order_by("handed_at", "pk")
 
     def of_work(self) -> "TransferQuerySet":
         """Without spools. An agent that sends one gives nothing up."""

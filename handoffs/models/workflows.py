@@ -215,9 +215,9 @@ class Workflow(Record):
             return self.halt(f"send-{send.state}", said)
         return self.go_on_after(SEND_HELD)
 
-    def go_on_after(self, *reasons: str) -> bool:
-        """Those obstacles are gone. End the hold, if it was for one of them."""
-        return self.reason in reasons and self.make("go-on")
+    def go_on_after(self, reason: str) -> bool:
+        """That obstacle is gone. End the hold, if it was for that."""
+        return self.reason == reason and self.make("go-on")
 
 
 def lock_agents(*agents: Agent | None) -> None:
