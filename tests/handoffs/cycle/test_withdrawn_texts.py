@@ -1,9 +1,9 @@
 """A text that was typed for a handoff or a transfer, and is no longer wanted."""
 
 from fleet.agents import panes
-from fleet.attention.review import review
 from fleet.models import Episode, Send
 from fleet.sends import console
+from handoffs.board.episodes import review
 from handoffs.cycle import beginning, settling
 from handoffs.models import Handoff
 from handoffs.transfers import settling as transfers
