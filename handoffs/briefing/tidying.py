@@ -43,7 +43,16 @@ def on_tool(agent: Agent, event: HookEvent) -> None:
 
 def attend(agent: Agent) -> bool:
     with suppress(Problem, OSError):  # a link, or a worktree that is gone
-        tidy(agent)
+        briefings = staging.briefings_of(agent.worktree, agent.name)
+        snapshot = staging.staged_path(agent.worktree, agent.name)
+        if not (briefings or snapshot.exists()) or Handoff.live(agent):
+            return False
+        has_no_reader = bool(agent.retired_at) or agent.asleep or agent.is_manual
+        take_snapshot_away(agent, snapshot, has_no_reader)
+        for path in briefings:
+            is_read = had_its_turn(agent, path) and not awaits_a_briefing(agent)
+            if has_no_reader or is_read or (is_idle(agent) and was_carried(agent, path)):
+                remove(path)
     return False
 
 
@@ -51,19 +60,6 @@ def tidy_all() -> None:
     """For agents that nothing wakes: the manual and the retired."""
     for agent in agents.everyone().filter(host=settings.FLEET_HOST).exclude(worktree=""):
         attend(agent)
-
-
-def tidy(agent: Agent) -> None:
-    briefings = staging.briefings_of(agent.worktree, agent.name)
-    snapshot = staging.staged_path(agent.worktree, agent.name)
-    if not (briefings or snapshot.exists()) or Handoff.live(agent):
-        return
-    has_no_reader = bool(agent.retired_at) or agent.asleep or agent.is_manual
-    take_snapshot_away(agent, snapshot, has_no_reader)
-    for path in briefings:
-        is_read = had_its_turn(agent, path) and not awaits_a_briefing(agent)
-        if has_no_reader or is_read or (is_idle(agent) and was_carried(agent, path)):
-            remove(path)
 
 
 def awaits_a_briefing(agent: Agent) -> bool:
@@ -105,16 +101,13 @@ def take_snapshot_away(agent: Agent, path: Path, has_no_writer: bool) -> None:
         return
     if not agent.snapshots.filter(sha256=hashlib.sha256(staged.content).hexdigest()).exists():
         is_finished = has_no_writer or had_its_turn(agent, path)
-        if agent.is_manual or not is_finished or is_a_draft(agent, path, staged.content):
+        if agent.is_manual or not is_finished:
             return
+        written = written_at(path)
+        asking = agent.handoffs.filter(created_at__lte=written, changed_at__gte=written)
+        if b"snapshot-nonce" not in staged.content and not asking.exists():
+            return  # a draft, for which no handoff asked
         staged = staging.read(path, path.stat().st_size)
         assert staged
         write_file(host_files.unarchived_file(agent.name), staged.content)
     staging.remove_if_unchanged(path, staged.content)
-
-
-def is_a_draft(agent: Agent, path: Path, content: bytes) -> bool:
-    """No handoff asked for it."""
-    written = written_at(path)
-    asking = agent.handoffs.filter(created_at__lte=written, changed_at__gte=written)
-    return b"snapshot-nonce" not in content and not asking.exists()

@@ -5,13 +5,12 @@ import re
 from django.db.models import QuerySet
 
 from fleet import clock
-from fleet.attention import recovery_prompts
 from fleet.models import Agent
 from fleet.models.sends import OWN_PROMPT
-from fleet.terminal.screen import squeeze
 from handoffs import holdings
 from handoffs.briefing import transfer_wording
 from handoffs.briefing.accounts import moment
+from handoffs.briefing.reminders import follows_a_stop
 from handoffs.formats import parts
 from handoffs.formats.parts import joined, section
 from handoffs.models import Transfer
@@ -33,10 +32,17 @@ def with_prompt(agent: Agent, prompt: str, beside: str) -> str:
         notice = who_has_its_work(agent)
         if taken or not prompt.lstrip().startswith(OWN_PROMPT):
             given.change(giver_told_at=clock.now())
-    if not taken:
-        return joined(notice, point_again(agent, prompt))
-    room = parts.WHOLE_BYTES if agent.terminal.has_roomy_prompt_hook else parts.PART_BYTES
-    return joined(notice, brief_taker(taken, room - parts.size(joined(beside, notice))))
+    if taken:
+        room = parts.WHOLE_BYTES if agent.terminal.has_roomy_prompt_hook else parts.PART_BYTES
+        return joined(notice, brief_taker(taken, room - parts.size(joined(beside, notice))))
+
+    # A stop may have taken the taker's prompt out of its conversation.
+    held = holdings.held_by(agent).last() if follows_a_stop(prompt) else None
+    if not held:
+        return notice
+    what = f"Your work includes that of {held.source}, by {held}."
+    where = f"If you cannot see its briefing, {transfer_wording.how_to_read(held)}."
+    return joined(notice, f"{what} {where}")
 
 
 # The taker
@@ -56,48 +62,33 @@ def brief_taker(transfer: Transfer, room: int) -> str:
     return told
 
 
-def point_again(agent: Agent, prompt: str) -> str:
-    """A stop may have taken the taker's prompt out of its conversation."""
-    if squeeze(prompt) not in map(squeeze, recovery_prompts.IN_THE_SAME_CONVERSATION):
-        return ""
-    transfer = holdings.held_by(agent).last()
-    if not transfer:
-        return ""
-    what = f"Your work includes that of {transfer.source}, by {transfer}."
-    return f"{what} If you cannot see its briefing, {transfer_wording.how_to_read(transfer)}."
-
-
 def latest_held(agent: Agent) -> QuerySet[Transfer]:
     """Work whose prompt is still on the way is briefed with that."""
+    if not agent.transfers_taken.exists():  # few have, and the query below is slow to build
+        return Transfer.objects.none()
     held = holdings.held_by(agent).filter(state=Transfer.State.DONE)
     return held.select_related("giver", "taker").reverse()[:MOST_REMEMBERED]
 
 
-def remembered(agent: Agent) -> list[str]:
+def remembered(agent: Agent) -> str:
     """For its later contexts."""
-    return [reminder(transfer) for transfer in reversed(latest_held(agent).defer("briefing"))]
-
-
-def reminder(transfer: Transfer) -> str:
-    assert transfer.handed_at
-    opening = (
-        f"On {moment(transfer.handed_at)}, {transfer} gave you the work of {transfer.source}. "
-        f"You may have finished it since. For all that came with it, "
-        f"{transfer_wording.how_to_read(transfer)}."
-    )
-    big_picture = transfer.snapshot.big_picture if transfer.snapshot else ""
-    if big_picture:
+    blocks: list[str] = []
+    for transfer in reversed(latest_held(agent).defer("briefing")):
+        assert transfer.handed_at
+        big_picture = transfer.snapshot.big_picture if transfer.snapshot else ""
         clipped = parts.clip(big_picture, BIG_PICTURE_BYTES)
-        big_picture = f"The big picture then, by {transfer.source}: {clipped}"
-    return joined(
-        transfer_wording.BEGINNING,
-        opening,
-        transfer_wording.note_of(transfer),
-        transfer_wording.what_was_asked(transfer, REMEMBERED_BYTES),
-        big_picture,
-        *section("Where the work lay", transfer.whereabouts),
-        transfer_wording.END,
-    )
+        blocks += [
+            transfer_wording.BEGINNING,
+            f"On {moment(transfer.handed_at)}, {transfer} gave you the work of {transfer.source}. "
+            f"You may have finished it since. For all that came with it, "
+            f"{transfer_wording.how_to_read(transfer)}.",
+            transfer_wording.note_of(transfer),
+            transfer_wording.what_was_asked(transfer, REMEMBERED_BYTES),
+            f"The big picture then, by {transfer.source}: {clipped}" if clipped else "",
+            *section("Where the work lay", transfer.whereabouts),
+            transfer_wording.END,
+        ]
+    return joined(*blocks)
 
 
 # The giver

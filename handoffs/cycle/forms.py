@@ -15,7 +15,7 @@ from handoffs.actions import Action
 from handoffs.cycle import beginning, policies, settling
 from handoffs.formats import structures, thresholds
 from handoffs.models import Autopilot, Handoff
-from handoffs.models.workflows import HELD, Row
+from handoffs.models.workflows import HELD, WorkflowT
 
 
 class RequestHandoff(ActionForm[Agent]):
@@ -62,11 +62,11 @@ class Wake(ActionForm[Agent]):
         return Outcome(f"Waking {self.subject}.")
 
 
-class Settle(ActionForm[Row]):
+class Settle(ActionForm[WorkflowT]):
     """Retry, cancel or dismiss a handoff or a transfer."""
 
-    retry: Callable[[Caller, Row], None]
-    cancel: Callable[[Caller, Row], None]
+    retry: Callable[[Caller, WorkflowT], None]
+    cancel: Callable[[Caller, WorkflowT], None]
 
     action = Pressed("retry", "cancel")
 
@@ -129,8 +129,8 @@ class SetAutopilot(ActionForm[Agent | None]):
         if self.subject:
             modes = [(policies.INHERIT, "as the fleet"), *choices(Autopilot.Mode.values)]
             self.fields["mode"] = forms.ChoiceField(choices=modes, required=False)
-        if self.subject and "mode" not in self.own_settings:
-            self.initial["mode"] = policies.INHERIT
+            if "mode" not in self.own_settings:
+                self.initial["mode"] = policies.INHERIT
 
     def url(self) -> str:
         return reverse("autopilot")
@@ -142,23 +142,19 @@ class SetAutopilot(ActionForm[Agent | None]):
         return [Button("Set"), Button("Follow the fleet", "reset", "all", hint=hint)]
 
     def act(self, caller: Caller) -> Outcome:
-        if self.cleaned_data["reset"]:
-            policies.configure(caller, self.subject, policies.INHERIT)
-        else:
-            self.set_what_changed(caller)
-        now = policies.policy(self.subject)
-        return Outcome(f"Autopilot is set: {now.mode} at {now.acts_at}, by {now.action}.")
-
-    @transaction.atomic
-    def set_what_changed(self, caller: Caller) -> None:
         changed = [name for name in Autopilot.SETTINGS if name in self.changed_data]
         named = {name: self.cleaned_data[name] for name in changed if self.cleaned_data[name]}
         if not named:  # to set it as it is starts a paused autopilot again
             named["mode"] = self.initial["mode"]
         if "threshold" in named:
             named["threshold"], named["threshold_tokens"] = named["threshold"]
-        if self.subject and named.get("mode") == policies.INHERIT:  # the other fields stay as shown
-            del named["mode"]
-            policies.inherit_mode(caller, self.subject)
-        if named:
-            policies.configure(caller, self.subject, **named)
+        with transaction.atomic():
+            if self.cleaned_data["reset"]:
+                named = {"mode": policies.INHERIT}
+            elif self.subject and named.get("mode") == policies.INHERIT:
+                del named["mode"]  # the other fields stay as shown
+                policies.inherit_mode(caller, self.subject)
+            if named:
+                policies.configure(caller, self.subject, **named)
+        now = policies.policy(self.subject)
+        return Outcome(f"Autopilot is set: {now.mode} at {now.acts_at}, by {now.action}.")

@@ -19,7 +19,7 @@ from fleet.models.base import Record
 HELD, FAILED, CANCELLED = "held", "failed", "cancelled"
 SEND_HELD = "send-held"  # the reason of one whose send is stuck
 
-Row = TypeVar("Row", bound="Workflow")
+WorkflowT = TypeVar("WorkflowT", bound="Workflow")
 
 
 class Rule(NamedTuple):
@@ -47,7 +47,7 @@ class IllegalMove(Exception):
     """A fault in our code. Losing a race is none: that move is simply not made."""
 
 
-class WorkflowQuerySet(models.QuerySet[Row]):
+class WorkflowQuerySet(models.QuerySet[WorkflowT]):
     def live(self) -> Self:
         return self.filter(state__in=(*self.model.STAGES, HELD))
 
@@ -215,9 +215,9 @@ class Workflow(Record):
             return self.halt(f"send-{send.state}", said)
         return self.go_on_after(SEND_HELD)
 
-    def go_on_after(self, *reasons: str) -> bool:
-        """Those obstacles are gone. End the hold, if it was for one of them."""
-        return self.reason in reasons and self.make("go-on")
+    def go_on_after(self, reason: str) -> bool:
+        """That obstacle is gone. End the hold, if it was for that."""
+        return self.reason == reason and self.make("go-on")
 
 
 def lock_agents(*agents: Agent | None) -> None:
