@@ -18,7 +18,7 @@ from fleet.access import own_token, revocation, teams
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Binding, Role, SignInLink, Token, User
 
-Row = TypeVar("Row", bound=Model)
+Record = TypeVar("Record", bound=Model)
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 LINK_SECONDS = 15 * 60
 TOKENS_IN_USE = Token.objects.select_related("agent", "user").filter(revoked_at=None)
@@ -49,15 +49,19 @@ class Caller:
 
     def may_direct(self, agent: Agent) -> None:
         """A person directs any agent, as far as their role goes. A lead directs its team."""
-        if self.agent and not teams.directs(self.agent, agent):
-            raise teams.not_directed(self.agent, agent)
+        if not self.agent or teams.directs(self.agent, agent):
+            return
+        if not self.agent.is_lead:
+            raise Problem("forbidden", "An agent acts only for itself, unless it is a lead.", 403)
+        detail = f"{agent} is not in the team of {self.agent}. `fleet agent list` shows who is."
+        raise Problem("forbidden", detail, 403)
 
     def may_oversee(self, agent: Agent) -> None:
         """As `may_direct`, and every agent oversees itself."""
         if self.agent != agent:
             self.may_direct(agent)
 
-    def overseen(self, rows: QuerySet[Row]) -> QuerySet[Row]:
+    def overseen(self, rows: QuerySet[Record]) -> QuerySet[Record]:
         """Of rows that have an `agent`, those of the agents that the caller oversees."""
         if not self.agent:
             return rows
@@ -145,7 +149,12 @@ def change_user(
         caller.audit("change user", user.name, f"from {user.role} to {role}")
     if active != user.is_active:
         caller.audit("enable user" if active else "disable user", user.name)
-        end_credentials(user)  # on enabling too, since version 0.1 only suspended them
+        # On enabling too, since version 0.1 only suspended its credentials.
+        user.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
+        SignInLink.objects.filter(user=user).update(used=True)
+        for session in Session.objects.filter(expire_date__gt=clock.now()):
+            if session.get_decoded().get(auth.SESSION_KEY) == str(user.pk):
+                session.delete()
     user.role = role
     user.is_active = active
     user.save(update_fields=["role", "is_active"])
@@ -154,46 +163,21 @@ def change_user(
     return user
 
 
-def end_credentials(user: User) -> None:
-    user.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
-    SignInLink.objects.filter(user=user).update(used=True)
-    for session in Session.objects.filter(expire_date__gt=clock.now()):
-        if session.get_decoded().get(auth.SESSION_KEY) == str(user.pk):
-            session.delete()
-
-
-def save_user(caller: Caller, name: str, role: str, active: bool = True) -> User:
-    """Add a user or change their role; or shut out one who exists, whose role then stays."""
-    if not active:
-        return change_user(caller, find_user(name), active=False)
-    if user := User.objects.filter(name=name).first():
-        return change_user(caller, user, role, active=True)
-    return add_user(caller, name, role)
-
-
 @transaction.atomic
 def add_token(caller: Caller, name: str, role: str) -> tuple[Token, str]:
-    holder = agent_to_hold(name) if role == Role.AGENT else user_to_hold(caller, name, role)
+    """A new name makes a new user. A token never changes the role of an old one."""
+    holder: User | Agent | None
+    if role == Role.AGENT:
+        holder = Agent.objects.filter(name=name, retired_at=None).first()
+        if not holder:
+            raise Problem("no-such-agent", f"Add the agent first: fleet agent add {name}", 404)
+    else:
+        holder = User.objects.filter(name=name).first() or add_user(caller, name, role)
+        if holder.role != role or not holder.is_active:
+            detail = f"{name} is not an active {role}. First: fleet user add {name} --role {role}"
+            raise Problem("role-differs", detail, 409)
     caller.audit("add token", name, role)
     return mint(holder)
-
-
-def agent_to_hold(name: str) -> Agent:
-    agent = Agent.objects.filter(name=name, retired_at=None).first()
-    if not agent:
-        raise Problem("no-such-agent", f"Add the agent first: fleet agent add {name}", 404)
-    return agent
-
-
-def user_to_hold(caller: Caller, name: str, role: str) -> User:
-    """A new name makes a new user. A token never changes the role of an old one."""
-    user = User.objects.filter(name=name).first()
-    if not user:
-        return add_user(caller, name, role)
-    if user.role != role or not user.is_active:
-        detail = f"{name} is not an active {role}. First: fleet user add {name} --role {role}"
-        raise Problem("role-differs", detail, 409)
-    return user
 
 
 @transaction.atomic

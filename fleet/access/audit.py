@@ -28,7 +28,7 @@ Name = tuple[str, int]  # such as ("send", 12)
 
 
 @dataclass(frozen=True)
-class Line:
+class LinkedEntry:
     """An entry, with what it refers to."""
 
     created_at: datetime
@@ -53,17 +53,26 @@ def every(field: str) -> list[str]:
     return list(AuditEntry.objects.order_by(field).values_list(field, flat=True).distinct())
 
 
-def lines(found: Sequence[AuditEntry]) -> list[Line]:
-    records = records_named_in([text for each in found for text in (each.subject, each.detail)])
+def lines(found: Sequence[AuditEntry]) -> list[LinkedEntry]:
+    numbers = defaultdict(set)
+    for entry in found:
+        for kind, number in filter(None, map(name_in, (entry.subject, entry.detail))):
+            numbers[kind].add(number)
+    records: dict[Name | None, Model] = {
+        (kind, record.pk): record
+        for kind, wanted in numbers.items()
+        for record in apps.get_model(RECORDS[kind])._default_manager.filter(pk__in=wanted)
+    }
     agents = Agent.objects.in_bulk([each.subject for each in found], field_name="name")
     masker = PurgedSecret.masker()  # a directive is kept word for word
 
-    def line(entry: AuditEntry) -> Line:
+    def line(entry: AuditEntry) -> LinkedEntry:
         subject = records.get(name_in(entry.subject))
-        if not subject and not is_about_a_user(entry):
+        is_about_a_user = entry.what.endswith(("user", "token", "sign-in link"))
+        if not subject and not is_about_a_user:  # a user may have an agent's name
             subject = agents.get(entry.subject)
         named = records.get(name_in(entry.detail))
-        return Line(
+        return LinkedEntry(
             created_at=entry.created_at,
             who=entry.who,
             what=entry.what,
@@ -77,27 +86,11 @@ def lines(found: Sequence[AuditEntry]) -> list[Line]:
     return [line(entry) for entry in found]
 
 
-def is_about_a_user(entry: AuditEntry) -> bool:
-    """A user may have an agent's name."""
-    return entry.what.endswith(("user", "token", "sign-in link"))
-
-
 def name_in(text: str) -> Name | None:
     opening = NUMBERED.match(text)
     if opening and opening[1] in RECORDS:
         return opening[1], int(opening[2])
     return None
-
-
-def records_named_in(texts: list[str]) -> dict[Name | None, Model]:
-    numbers = defaultdict(set)
-    for kind, number in filter(None, map(name_in, texts)):
-        numbers[kind].add(number)
-    return {
-        (kind, record.pk): record
-        for kind, wanted in numbers.items()
-        for record in apps.get_model(RECORDS[kind])._default_manager.filter(pk__in=wanted)
-    }
 
 
 def path_of(record: Model | None) -> str:

@@ -5,13 +5,19 @@ from typing import Any
 from django import forms
 from django.contrib import auth
 from django.contrib.auth.forms import AuthenticationForm, SetPasswordMixin
+from django.core.cache import cache
 from django.urls import reverse
 
 from fleet import access
-from fleet.access import Caller, throttle
+from fleet.access import Caller
+from fleet.errors import Problem
 from fleet.models import Agent, Role, Token, User
 from fleet.web.base_form import ActionForm, Button, Layout, Pressed, choices
 from fleet.web.submissions import Outcome
+
+MOST_FAILURES = 10
+WINDOW_SECONDS = 300
+THROTTLED = Problem("too-many-attempts", "Too many failed sign-ins. Wait five minutes.", 429)
 
 
 class SignIn(AuthenticationForm):
@@ -21,12 +27,14 @@ class SignIn(AuthenticationForm):
     buttons = [Button("Sign in", style="primary")]
 
     def clean(self) -> dict[str, Any]:
-        key = throttle.password_key(self.cleaned_data.get("username", ""))
-        if throttle.over_limit(key):
-            raise forms.ValidationError(throttle.THROTTLED.detail, throttle.THROTTLED.code)
+        # Passwords are counted by name, since behind a proxy everyone has one address.
+        name = self.cleaned_data.get("username", "").strip().lower()
+        key = f"sign-in:{access.digest(name)}"
+        if over_limit(key):
+            raise forms.ValidationError(THROTTLED.detail, THROTTLED.code)
         cleaned = super().clean()
         if self.user_cache:
-            throttle.forgive(key)
+            cache.delete(key)
         return cleaned
 
 
@@ -183,3 +191,9 @@ class ChangeToken(ActionForm[Token]):
             return Outcome(f"Rotated a token of {token.name}.", secret=secret)
         access.revoke(caller, token)
         return Outcome(f"Revoked a token of {token.name}, and whatever was queued with it.")
+
+
+def over_limit(key: str) -> bool:
+    """Count an attempt. Delete the key from the cache if it succeeds."""
+    cache.add(key, 0, WINDOW_SECONDS)
+    return cache.incr(key) > MOST_FAILURES

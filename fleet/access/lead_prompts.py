@@ -45,23 +45,15 @@ def count(lead: Agent, agent: Agent) -> None:
     allowed = settings.FLEET_LEAD_PROMPTS_PER_HOUR
     if len(recent) >= allowed:
         wait = recent[0].created_at - window_began if recent else WINDOW
-        raise too_many(agent, wait)
+        seconds = math.ceil(wait.total_seconds())
+        detail = (
+            f"A lead prompts {agent} at most {allowed} times an hour "
+            "(FLEET_LEAD_PROMPTS_PER_HOUR). This may be a loop, so stop and tell a person. "
+            f"The next is allowed in {math.ceil(seconds / 60)} min."
+        )
+        raise Problem("rate-limited", detail, 429, retry_after=seconds)
     agent.lead_prompts.create(lead=lead)
     if len(recent) + 1 == allowed:
-        alert_of_limit(lead, agent)
-
-
-def too_many(agent: Agent, wait: timedelta) -> Problem:
-    seconds = math.ceil(wait.total_seconds())
-    detail = (
-        f"A lead prompts {agent} at most {settings.FLEET_LEAD_PROMPTS_PER_HOUR} times an hour "
-        "(FLEET_LEAD_PROMPTS_PER_HOUR). This may be a loop, so stop and tell a person. "
-        f"The next is allowed in {math.ceil(seconds / 60)} min."
-    )
-    return Problem("rate-limited", detail, 429, retry_after=seconds)
-
-
-def alert_of_limit(lead: Agent, agent: Agent) -> None:
-    key = f"lead-limit:{lead.pk}:{agent.pk}:{clock.now():%Y-%m-%dT%H}"
-    said = f"{lead} has prompted {agent} as often as an hour allows. They may be in a loop."
-    Alert.raise_once(key, said, lead.get_absolute_url())
+        key = f"lead-limit:{lead.pk}:{agent.pk}:{clock.now():%Y-%m-%dT%H}"
+        said = f"{lead} has prompted {agent} as often as an hour allows. They may be in a loop."
+        Alert.raise_once(key, said, lead.get_absolute_url())

@@ -94,6 +94,13 @@ def shown_once(token: Token, secret: str, is_new_user: bool = False) -> NewToken
     )
 
 
+def changed_user(caller: Caller, name: str, role: str | None, active: bool | None) -> UserChanged:
+    user = access.find_user(name)
+    before = (user.role, user.is_active)
+    access.change_user(caller, user, role, active)
+    return UserChanged.of(user, before != (user.role, user.is_active))
+
+
 @command("whoami")
 @operation("GET /whoami", ANYONE, WhoAmI)
 def whoami(caller: Caller) -> dict[str, Any]:
@@ -135,9 +142,9 @@ def save_user(
     caller: Caller, name: Name, role: Annotated[Role, USER_ROLES], active: bool = True
 ) -> UserChanged:
     """Add a user. `fleet login NAME` then gives them a link."""
-    before = User.objects.filter(name=name).values_list("role", "is_active").first()
-    user = access.save_user(caller, name, role, active)
-    return UserChanged.of(user, before != (user.role, user.is_active))
+    if active and not User.objects.filter(name=name).exists():
+        return UserChanged.of(access.add_user(caller, name, role), changed=True)
+    return changed_user(caller, name, role if active else None, active)
 
 
 @command(
@@ -166,10 +173,7 @@ def change_user(
     active: bool | None = None,
 ) -> UserChanged:
     """Change what is given, of a user who exists."""
-    user = access.find_user(name)
-    before = (user.role, user.is_active)
-    access.change_user(caller, user, role, active)
-    return UserChanged.of(user, before != (user.role, user.is_active))
+    return changed_user(caller, name, role, active)
 
 
 @command("token list", columns="id name role hint last_used_at revoked_at", empty="No tokens.")

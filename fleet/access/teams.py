@@ -6,7 +6,6 @@ not direct itself, nor the team of a lead below it.
 
 from django.db.models import QuerySet
 
-from fleet.errors import Problem
 from fleet.models import Agent
 
 
@@ -40,10 +39,3 @@ def lead_of(agent: Agent) -> Agent | None:
         return None
     leads = Agent.objects.filter(is_lead=True, retired_at=None).exclude(pk=agent.pk)
     return leads.filter(name=agent.coordinator).first()
-
-
-def not_directed(caller: Agent, agent: Agent) -> Problem:
-    if not caller.is_lead:
-        return Problem("forbidden", "An agent acts only for itself, unless it is a lead.", 403)
-    detail = f"{agent} is not in the team of {caller}. `fleet agent list` shows who is."
-    return Problem("forbidden", detail, 403)

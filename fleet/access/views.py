@@ -13,8 +13,9 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import reselect, retarget
 
 from fleet import access
-from fleet.access import audit, own_token, throttle
+from fleet.access import audit, own_token
 from fleet.access.forms import (
+    THROTTLED,
     AddToken,
     AddUser,
     ChangeToken,
@@ -23,6 +24,7 @@ from fleet.access.forms import (
     SignIn,
     SignInByLink,
     SignOut,
+    over_limit,
 )
 from fleet.errors import Problem
 from fleet.models import Role, Token, User
@@ -39,8 +41,8 @@ class SignInView(LoginView):
 
     def form_invalid(self, form: Any) -> HttpResponse:
         response = super().form_invalid(form)
-        if form.has_error(NON_FIELD_ERRORS, throttle.THROTTLED.code):
-            response.status_code = throttle.THROTTLED.status
+        if form.has_error(NON_FIELD_ERRORS, THROTTLED.code):
+            response.status_code = THROTTLED.status
         return response
 
 
@@ -62,8 +64,8 @@ def sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
     if link and link.change({"used": False}, used=True):
         auth.login(request, link.user)
         return redirect("board")
-    if throttle.over_limit(throttle.link_key(request.META.get("REMOTE_ADDR", ""))):
-        return error_page(request, throttle.THROTTLED)
+    if over_limit(f"sign-in-link:{request.META.get('REMOTE_ADDR', '')}"):
+        return error_page(request, THROTTLED)
     detail = "This link was used or has expired. Run `fleet login` for a new one."
     return error_page(request, Problem("link-spent", detail, 403))
 

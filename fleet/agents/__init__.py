@@ -11,7 +11,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from fleet import access, clock, jobs
-from fleet.access import Caller, teams
+from fleet.access import Caller, revocation, teams
 from fleet.agents import turns
 from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
@@ -44,12 +44,6 @@ def overseen_by(caller: Caller, name: str | None) -> Agent:
     return agent
 
 
-def directed_by(caller: Caller) -> QuerySet[Agent]:
-    if not caller.agent:
-        return everyone()
-    return everyone().filter(pk__in=teams.team_of(caller.agent))
-
-
 def in_service(agent: Agent) -> Agent:
     if agent.retired_at:
         raise Problem("agent-retired", f"{agent} is retired.", 409)
@@ -71,19 +65,16 @@ class Description(NamedTuple):
     role: str = ""
 
 
-def add(
-    caller: Caller,
-    name: str,
-    runtime: str,
-    worktree: str = "",
-    host: str = "",
-    coordinator: str = "",
-    role: str = "",
-) -> tuple[Agent, str]:
-    agent, secret = register(caller, Description(name, runtime, worktree, host, coordinator, role))
+def add(caller: Caller, given: Description) -> tuple[Agent, str]:
+    agent, secret = register(caller, given)
     if agent.worktree:
-        have_worktree_read(agent)
-    return find(name), secret
+        # A host that is away reads it when it is back.
+        job = jobs.Describe(agent.pk)
+        if Worker.alive().filter(host=agent.host).exists():
+            job.start_and_wait(agent.host, wait=2)
+        else:
+            job.start(agent.host)
+    return find(given.name), secret
 
 
 def checked(given: Description) -> Description:
@@ -120,8 +111,12 @@ def register(caller: Caller, given: Description) -> tuple[Agent, str]:
 @contextmanager
 def on_trial(caller: Caller, given: Description) -> Iterator[Agent]:
     """The very same agent, if its process has ended. Else a new one, which a refusal undoes."""
-    known = without_a_process(checked(given))
-    if known:
+    given = checked(given)
+    same = everyone().filter(
+        name=given.name, runtime=given.runtime, worktree=given.worktree, host=given.host
+    )
+    known = same.filter(retired_at=None).exclude(tokens=None).first()
+    if known and not known.has_live_pane:
         yield known
         return
     was_imported = Agent.objects.filter(name=given.name).exists()
@@ -132,16 +127,6 @@ def on_trial(caller: Caller, given: Description) -> Iterator[Agent]:
         if refusal.code != "outcome-unknown":  # else its process may yet start
             withdraw(caller, find(agent.name), refusal, was_imported)
         raise
-
-
-def without_a_process(given: Description) -> Agent | None:
-    same = everyone().filter(
-        name=given.name, runtime=given.runtime, worktree=given.worktree, host=given.host
-    )
-    agent = same.filter(retired_at=None).exclude(tokens=None).first()
-    if agent and not agent.has_live_pane:
-        return agent
-    return None
 
 
 @transaction.atomic
@@ -156,15 +141,6 @@ def withdraw(caller: Caller, agent: Agent, why: Problem, keep_history: bool) -> 
         agent.tokens.all().delete()
     else:
         agent.delete()
-
-
-def have_worktree_read(agent: Agent) -> None:
-    """A host that is away reads it when it is back."""
-    job = jobs.Describe(agent.pk)
-    if Worker.alive().filter(host=agent.host).exists():
-        job.start_and_wait(agent.host, wait=2)
-    else:
-        job.start(agent.host)
 
 
 def check_pane(pane: str) -> None:
@@ -224,14 +200,6 @@ def launch(caller: Caller, agent: Agent, socket_path: str) -> Agent:
     return find(agent.name)
 
 
-def add_and_launch(
-    caller: Caller, given: Description, argv: list[str], env: dict[str, str], socket_path: str
-) -> Agent:
-    with on_trial(caller, given) as agent:
-        set_launch_command(caller, agent, agent.runtime, argv or [agent.terminal.program], env)
-        return launch(caller, agent, socket_path)
-
-
 @transaction.atomic
 def unbind(agent: Agent, why: str) -> None:
     """End the binding. Sends that suit a successor wait for one, and the others fail."""
@@ -251,3 +219,27 @@ def unbind(agent: Agent, why: str) -> None:
 def fail_send(send: Send, why: str) -> None:
     while send.is_open and not send.move(Send.State.FAILED, PaneState.GONE, why):
         send.refresh_from_db()
+
+
+@transaction.atomic
+def set_lead(caller: Caller, agent: Agent, is_lead: bool) -> None:
+    if is_lead:
+        in_service(agent)
+    if agent.change({"is_lead": not is_lead}, is_lead=is_lead):
+        caller.audit("make lead" if is_lead else "end lead", agent)
+        revocation.cancel_sends(agent)
+
+
+@transaction.atomic
+def set_coordinator(caller: Caller, agent: Agent, name: str) -> None:
+    """The name is an agent's or a person's. An empty one leaves the agent in no team."""
+    if name:
+        access.check_name(name)
+    if name == agent.name:
+        raise Problem("own-coordinator", f"{agent} cannot be its own coordinator.")
+    if name != in_service(agent).coordinator:
+        former_lead = teams.lead_of(agent)
+        agent.change(coordinator=name)
+        caller.audit("set coordinator", agent, name or "none")
+        if former_lead:
+            revocation.cancel_sends(former_lead)

@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 
 from fleet import agents, install
-from fleet.agents import binding, installing
+from fleet.agents import binding
 from fleet.agents.adoption import Candidate, Survey
 from fleet.errors import Problem
 from fleet.install import places
@@ -51,7 +51,9 @@ def candidate_from(seen: Sighting) -> Candidate | None:
     recipe = Recipe.of(seen.process, seen.runtime, seen.server_pid)
     if not recipe:
         return None
-    bound = binding_of(seen)
+    # A binding is made to the outermost process of its runtime, and a sighting is of the same.
+    live = Binding.objects.filter(ended_at=None, socket__host=settings.FLEET_HOST)
+    bound = live.filter(pid=seen.process.pid, pid_started=seen.process.started).first()
     agent = bound.agent if bound else earlier_agent_in(seen)
     command, doubt = recipe.command, recipe.doubt
     if bound:
@@ -79,12 +81,6 @@ def candidate_from(seen: Sighting) -> Candidate | None:
 def as_text(name: str) -> str:
     """A name that is not UTF-8 cannot be stored. That fails its own adoption, and no other."""
     return os.fsencode(name).decode(errors="replace")
-
-
-def binding_of(seen: Sighting) -> Binding | None:
-    """A binding is made to the outermost process of its runtime, and a sighting is of the same."""
-    live = Binding.objects.filter(ended_at=None, socket__host=settings.FLEET_HOST)
-    return live.filter(pid=seen.process.pid, pid_started=seen.process.started).first()
 
 
 def earlier_agent_in(seen: Sighting) -> Agent | None:
@@ -119,5 +115,5 @@ def adopt(agent_id: int, socket_path: str, pane_id: str) -> None:
     agent = agents.everyone().get(pk=agent_id)
     pane = binding.pane_at(socket_path, pane_id)
     process = binding.runtime_in(agent, pane)
-    with installing.on_trial(agent, process.environment() or binding.env_of(agent)):
+    with binding.hooks_on_trial(agent, process.environment() or binding.env_of(agent)):
         binding.take_on(agent, socket_path, pane, process)

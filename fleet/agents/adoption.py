@@ -3,7 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -81,8 +81,13 @@ def survey(host: str, search: Search) -> Survey:
     if not Worker.alive().filter(host=host).exists():
         raise Problem("no-worker", f"No worker runs on {host}. Run `fleet worker` there.", 409)
     found = Survey.model_validate(search.ask(host, search.socket, wait=30))
-    suggest_names(found.items)
+    taken = {name.lower() for name in Agent.objects.values_list("name", flat=True)}
     for candidate in found.items:
+        if not candidate.name:
+            name = natural_name(candidate, found.items)
+            names = chain([name], (f"{name}-{number}" for number in count(2)))
+            candidate.name = next(each for each in names if each.lower() not in taken)
+            taken.add(candidate.name.lower())
         candidate.notes = notes_on(candidate)
     return found
 
@@ -135,17 +140,6 @@ def take_on(caller: Caller, host: str, candidate: Candidate, name: str) -> None:
     candidate.adopted = True
 
 
-# Names
-
-
-def suggest_names(candidates: list[Candidate]) -> None:
-    taken = {name.lower() for name in Agent.objects.values_list("name", flat=True)}
-    for candidate in candidates:
-        if not candidate.name:
-            candidate.name = unique(natural_name(candidate, candidates), taken)
-            taken.add(candidate.name.lower())
-
-
 def natural_name(candidate: Candidate, everyone: list[Candidate]) -> str:
     """What a person called its window or its session, if that is its alone. Else its folder."""
     others = [each for each in everyone if each is not candidate]
@@ -163,17 +157,8 @@ def as_name(label: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]+", "-", label)[:LONGEST_NAME].strip("-_")
 
 
-def unique(name: str, taken: set[str]) -> str:
-    if name.lower() not in taken:
-        return name
-    numbered = (f"{name}-{number}" for number in count(2))
-    return next(each for each in numbered if each.lower() not in taken)
-
-
-# What is left for a person to do
-
-
 def notes_on(candidate: Candidate) -> list[str]:
+    """What is left for a person to do."""
     if candidate.refusal:
         return []
     if candidate.missing_flags:
@@ -182,8 +167,11 @@ def notes_on(candidate: Candidate) -> list[str]:
         return []
     notes = []
     set_command = f"fleet agent command {candidate.name} -- PROGRAM ARGS"
+    by_hand = "quit it, start it again, resume its conversation, and run `fleet adopt --all`"
     if candidate.needs_restart:
-        notes.append(how_to_load_hooks(candidate))
+        handoff = f"fleet handoff request {candidate.name} --action restart"
+        how = f"`{handoff}`. Or {by_hand}" if candidate.command else by_hand
+        notes.append(f"Restart it to load the hooks: {how}.")
     if not candidate.command:
         notes.append(f"{candidate.doubt} To allow a restart: {set_command}".strip())
     if candidate.withheld_flags:
@@ -201,11 +189,3 @@ def how_to_add_flags(candidate: Candidate) -> str:
         f"Restart it with {' '.join(candidate.missing_flags)}: {runtime.flags_reason}. Quit it, "
         f"run `{shlex.join(command)}`, resume its conversation, and run `fleet adopt --all`."
     )
-
-
-def how_to_load_hooks(candidate: Candidate) -> str:
-    by_hand = "quit it, start it again, resume its conversation, and run `fleet adopt --all`"
-    if not candidate.command:
-        return f"Restart it to load the hooks: {by_hand}."
-    handoff = f"fleet handoff request {candidate.name} --action restart"
-    return f"Restart it to load the hooks: `{handoff}`. Or {by_hand}."

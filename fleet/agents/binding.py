@@ -1,23 +1,29 @@
 """Tying an agent to a process that runs in a pane."""
 
 import json
+import logging
 import os
-from contextlib import suppress
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
 from django.conf import settings
 from django.db import IntegrityError, transaction
 
-from fleet import access, agents, clock, dispatch
+from fleet import access, agents, clock, dispatch, install
 from fleet.agents import modes, panes, recipes
 from fleet.errors import Problem
 from fleet.hooks import host_files
+from fleet.install import ledger, uninstall
+from fleet.install.skills import all_skills
 from fleet.models import Agent, Binding, Socket, Token
 from fleet.repo import staging
 from fleet.terminal import machine, surroundings
 from fleet.terminal.processes import Process
 from fleet.terminal.tmux import Pane
+
+logger = logging.getLogger(__name__)
 
 
 def describe(agent: Agent) -> None:
@@ -48,17 +54,6 @@ def runtime_in(agent: Agent, pane: Pane) -> Process:
     return process
 
 
-def carries_token(process: Process, agent: Agent) -> bool:
-    running = process.find()
-    if not running:
-        return False
-    try:
-        secret = running.environ().get("FLEET_TOKEN", "")
-    except psutil.Error:
-        return False
-    return agent.tokens.filter(digest=access.digest(secret), revoked_at=None).exists()
-
-
 def is_running(agent: Agent) -> bool:
     return agent.binding is not None and panes.process_of(agent.binding).is_alive()
 
@@ -70,8 +65,11 @@ def bind(agent_id: int, socket_path: str, pane_id: str, claimed: str) -> None:
     process = runtime_in(agent, pane)
     if claimed and agent.binding and panes.process_of(agent.binding) == process:
         return
-    if claimed and not claim_holds(agent, process, claimed):
-        raise Problem("not-its-pane", f"Pane {pane_id} does not hold {agent}'s process.", 403)
+    if claimed:  # an agent may bind its own new process, once its last one has ended
+        secret = process.environment().get("FLEET_TOKEN", "")
+        carries_token = agent.tokens.filter(digest=access.digest(secret), revoked_at=None).exists()
+        if claimed != process.key or not carries_token or is_running(agent):
+            raise Problem("not-its-pane", f"Pane {pane_id} does not hold {agent}'s process.", 403)
     with suppress(Problem):  # a missing worktree fails the handoff, with a clearer message
         describe(agent)
     take_on(agent, socket_path, pane, process, by_operator=not claimed)
@@ -89,19 +87,14 @@ def take_on(
     recipes.remember(agent, agent.binding, by_operator and is_new and not is_given_ahead)
     if not by_operator:
         owe_briefing(agent)
-    if before and not by_operator:
-        recipes.doubt_if_different(agent)
+        if before:
+            recipes.doubt_if_different(agent)
 
 
 def owe_briefing(agent: Agent) -> None:
     """A process that is bound late has started with no briefing. Its next hook carries one."""
     if agent.session and not agent.session.briefed and not agent.session.prompts:
         agent.change(briefing_owed=True)
-
-
-def claim_holds(agent: Agent, process: Process, claimed: str) -> bool:
-    """An agent may bind its own new process, once its last one has ended."""
-    return claimed == process.key and carries_token(process, agent) and not is_running(agent)
 
 
 def attach(
@@ -178,3 +171,31 @@ def binding_to(agent: Agent, socket_path: str, pane: Pane, process: Process, mod
 def env_of(agent: Agent) -> dict[str, str]:
     """As a launch gives it: the agent's own variables, over those of this worker."""
     return {**os.environ, **agent.launch_env}
+
+
+@contextmanager
+def hooks_on_trial(agent: Agent, env: Mapping[str, str]) -> Iterator[None]:
+    """Give its worktree our hooks. They go again if no agent comes of it.
+
+    `env` has the variables by which the agent's runtime finds its settings.
+    """
+    runtime = agent.terminal
+    worktree = Path(agent.worktree)
+    had_staging = os.path.lexists(worktree / ".fleet")
+    was_recorded = ledger.file_of(runtime, worktree).exists()
+    had_hooks = was_recorded or install.is_installed(runtime, worktree)
+    try:
+        describe(agent)
+        install.prepare(runtime, worktree, all_skills(), env)
+        yield
+    except Exception:
+        neighbours = Agent.objects.filter(host=agent.host, worktree=agent.worktree)
+        bound = neighbours.exclude(binding=None)  # one may have come meanwhile
+        if not had_hooks and not bound.filter(runtime=agent.runtime).exists():
+            try:
+                uninstall.uninstall(runtime, worktree, all_skills())
+            except (Problem, OSError) as error:  # the first failure is the one to report
+                logger.warning("Hooks may be left in %s: %s", agent.worktree, error)
+        if not had_staging and not bound.exists():
+            shutil.rmtree(worktree / ".fleet", ignore_errors=True)
+        raise

@@ -6,7 +6,6 @@ from django.urls import reverse
 
 from fleet import agents
 from fleet.access import Caller, teams
-from fleet.agents import appointments
 from fleet.models import Agent, Role
 from fleet.web.api import Request
 from fleet.web.base_form import ActionForm, Button, Layout, Pressed
@@ -28,7 +27,7 @@ class SetLead(ActionForm[Agent]):
 
     def act(self, caller: Caller) -> Outcome:
         agent = self.subject
-        appointments.set_lead(caller, agent, self.cleaned_data["action"] == "on")
+        agents.set_lead(caller, agent, self.cleaned_data["action"] == "on")
         if agent.is_lead:
             return Outcome(f"{agent} is a lead.")
         return Outcome(f"{agent} is no lead. Whatever it had queued for its team is cancelled.")
@@ -52,7 +51,7 @@ class SetCoordinator(ActionForm[Agent]):
 
     def act(self, caller: Caller) -> Outcome:
         agent = self.subject
-        appointments.set_coordinator(caller, agent, self.cleaned_data["coordinator"])
+        agents.set_coordinator(caller, agent, self.cleaned_data["coordinator"])
         lead = teams.lead_of(agent)
         if lead:
             return Outcome(f"{agent} is in the team of {lead}.")

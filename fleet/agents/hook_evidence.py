@@ -26,10 +26,17 @@ unproven = partial(diagnosis.unproven, Topic.HOOKS)
 
 
 def weigh(agent: Agent, binding: Binding, settings: Installed) -> Finding:
-    fault = piling_up(agent, binding) or raising(agent, binding)
-    if fault:
-        return fault
-    reported = last_report(agent, binding)
+    if overdue := overdue_events(mailbox.event_names(binding.process_key)):
+        mend = f"Restart the worker on {agent.host}. Its log may say what holds it up."
+        return failed("Its events are piling up.", overdue, mend)
+    if binding.hook_error:
+        mend = f"See the worker's log on {agent.host}. This clears when that hook next works."
+        return failed("One of its hooks fails.", binding.hook_error, mend)
+
+    reported = None
+    if binding.hooked:  # one that is older than `heard` has only its agent's time to go by
+        moments = [binding.heard_at(event) for event in Event if event != Event.STATUS]
+        reported = max(filter(None, moments), default=agent.event_at)
     written = max(map(written_at, settings.with_our_hooks))
     turn = unreported_turn(agent, binding, reported)
     if reported and reported > written and not turn:
@@ -51,21 +58,6 @@ def weigh(agent: Agent, binding: Binding, settings: Installed) -> Finding:
     return unproven("They are installed, and no turn has been seen yet.", give_a_turn(agent))
 
 
-def piling_up(agent: Agent, binding: Binding) -> Finding | None:
-    overdue = overdue_events(mailbox.event_names(binding.process_key))
-    if not overdue:
-        return None
-    mend = f"Restart the worker on {agent.host}. Its log may say what holds it up."
-    return failed("Its events are piling up.", overdue, mend)
-
-
-def raising(agent: Agent, binding: Binding) -> Finding | None:
-    if not binding.hook_error:
-        return None
-    mend = f"See the worker's log on {agent.host}. This clears when that hook next works."
-    return failed("One of its hooks fails.", binding.hook_error, mend)
-
-
 def silent(agent: Agent, binding: Binding, turn: datetime, written: datetime) -> Finding:
     if turn > clock.ago(REPORTS_WITHIN) or mailbox.event_names(binding.process_key):
         return unproven("A turn has just begun.", "Run `fleet doctor` again in a moment.")
@@ -75,14 +67,6 @@ def silent(agent: Agent, binding: Binding, turn: datetime, written: datetime) ->
         return failed("It has not loaded its hooks.", evidence, mend)
     mend = f"Drop any flag that turns hooks off. {mend}"
     return failed("It has taken prompts, but no hook has reported.", evidence, mend)
-
-
-def last_report(agent: Agent, binding: Binding) -> datetime | None:
-    """A binding that is older than `heard` has only its agent's time to go by."""
-    if not binding.hooked:
-        return None
-    moments = [binding.heard_at(event) for event in Event if event != Event.STATUS]
-    return max(filter(None, moments), default=agent.event_at)
 
 
 def unreported_turn(agent: Agent, binding: Binding, reported: datetime | None) -> datetime | None:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from django.conf import settings
 
 from fleet import access, agents, clock
-from fleet.agents import binding, installing, panes, recipes
+from fleet.agents import binding, panes, recipes
 from fleet.agents.recipes import Start
 from fleet.dispatch import polls
 from fleet.errors import Problem
@@ -33,18 +33,12 @@ class LaunchFailed(Problem):
         super().__init__("launch-failed", detail, 409)
 
 
-# Ending
-
-
 def make_way(old: Binding) -> None:
     """Just before a process is ended, keep its pane for its successor."""
     with suppress(TmuxError):  # the successor then gets a new pane
         seat = Seat(panes.tmux_of(old), old.pane)
         seat.keep()
         seat.wipe()
-
-
-# Starting
 
 
 def launch_and_watch(agent_id: int, socket_path: str) -> None:
@@ -75,7 +69,7 @@ def start(
     how = recipes.next_start(agent, conversation=conversation)
     patience = FIRST_SCREEN_SECONDS if conversation is None else REVIVAL_SECONDS
     tmux = machine.tmux(socket_path or str(settings.FLEET_HOME / "tmux.sock"), timeout=10)
-    with installing.on_trial(agent, how.env if how.is_exact else binding.env_of(agent)):
+    with binding.hooks_on_trial(agent, how.env if how.is_exact else binding.env_of(agent)):
         start_in_tmux(agent, tmux, f"{agent.name}:{tag}", how, patience if watch else 0)
 
 
@@ -87,7 +81,7 @@ def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, how: Start, watch_seconds:
     try:
         if not pane_id:
             token, secret = access.mint(agent)
-            pane_id = open_pane(agent, tmux, how, environment_for(how, secret), tag)
+            pane_id = open_pane(agent, tmux, how, secret, tag)
         pane = await_runtime(agent, tmux, pane_id)
         process = binding.runtime_in(agent, pane)
         recipes.remember_start(agent, process, tmux, pane, how)
@@ -101,30 +95,14 @@ def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, how: Start, watch_seconds:
     except Problem:
         if token:
             token.change(revoked_at=clock.now())
-        if pane_id:
-            clear_up(Seat(tmux, pane_id), had_a_pane)
+        with suppress(TmuxError):
+            if pane_id and had_a_pane:  # someone may be watching it, so it stays for the next try
+                Seat(tmux, pane_id).untag()
+            elif pane_id:
+                Seat(tmux, pane_id).close()
         raise
     with suppress(TmuxError):
         Seat(tmux, pane_id).give_back()
-
-
-def clear_up(seat: Seat, had_a_pane: bool) -> None:
-    """A pane that someone may be watching stays, for the next try."""
-    with suppress(TmuxError):
-        if had_a_pane:
-            seat.untag()
-        else:
-            seat.close()
-
-
-def environment_for(how: Start, secret: str) -> dict[str, str]:
-    return {
-        **how.env,
-        "FLEET_URL": settings.FLEET_URL,
-        "FLEET_HOME": str(settings.FLEET_HOME),
-        "FLEET_TOKEN": secret,
-        "FLEET_LAUNCHED": "1",  # its first hook waits until we have bound it
-    }
 
 
 def without_other_variables(
@@ -138,16 +116,21 @@ def without_other_variables(
     return [shutil.which("env") or "env", *unset, *shell, *argv]
 
 
-# Where it runs
-
-
-def open_pane(agent: Agent, tmux: Tmux, how: Start, env: dict[str, str], tag: str) -> str:
+def open_pane(agent: Agent, tmux: Tmux, how: Start, secret: str, tag: str) -> str:
     """Run the agent where it last ran, if it can. Whoever watches that pane stays put."""
-    socket_path = str(tmux.socket_path)
-    last = last_pane(agent, socket_path)
+    env = how.env | {
+        "FLEET_URL": settings.FLEET_URL,
+        "FLEET_HOME": str(settings.FLEET_HOME),
+        "FLEET_TOKEN": secret,
+        "FLEET_LAUNCHED": "1",  # its first hook waits until we have bound it
+    }
+    before = agent.bindings.filter(socket__path=str(tmux.socket_path)).order_by("pk").last()
+    last = panes.look(before).pane if before else None
     argv = without_other_variables(how.argv, env, tmux, last) if how.is_exact else how.argv
     if not last or not Seat(tmux, last.id).is_kept:
-        return tmux.start(agent.name, how.folder, argv, env, tag, dead_pane(agent, socket_path))
+        return tmux.start(
+            agent.name, how.folder, argv, env, tag, dead_pane(before) if before else ""
+        )
 
     seat = Seat(tmux, last.id)
     for _ in polls(SETTLE_SECONDS):
@@ -164,20 +147,8 @@ def open_pane(agent: Agent, tmux: Tmux, how: Start, env: dict[str, str], tag: st
     return seat.pane_id
 
 
-def last_binding(agent: Agent, socket_path: str) -> Binding | None:
-    return agent.bindings.filter(socket__path=socket_path).order_by("pk").last()
-
-
-def last_pane(agent: Agent, socket_path: str) -> Pane | None:
-    last = last_binding(agent, socket_path)
-    return panes.look(last).pane if last else None
-
-
-def dead_pane(agent: Agent, socket_path: str) -> str:
+def dead_pane(last: Binding) -> str:
     """The pane of the agent's last process, if nothing runs there."""
-    last = last_binding(agent, socket_path)
-    if not last:
-        return ""
     for _ in polls(SETTLE_SECONDS):
         pane = panes.look(last).pane
         if pane and pane.flag("pane_dead"):
@@ -185,9 +156,6 @@ def dead_pane(agent: Agent, socket_path: str) -> str:
         if not pane or pane.pid != last.pid:
             break
     return ""
-
-
-# Whether it started
 
 
 def await_runtime(agent: Agent, tmux: Tmux, pane_id: str) -> Pane:

@@ -14,7 +14,7 @@ from fleet.errors import Problem
 from fleet.home import home, write_file
 from fleet.hooks import script
 from fleet.install import hook_lines, installed, ledger, places, status_line
-from fleet.install.installed import Installed, SettingsFile
+from fleet.install.installed import SettingsFile
 from fleet.models import Agent
 from fleet.terminal import runtimes
 from fleet.terminal.settings_files import merged, save
@@ -32,9 +32,12 @@ def rewrite_once() -> None:
     all_were_read = True
     for runtime_name, worktree, env in dict.fromkeys(places_with_hooks()):
         try:
-            rewrite_all(
-                installed.read(runtimes.get(runtime_name), worktree, [], dict(env)), program
-            )
+            found = installed.read(runtimes.get(runtime_name), worktree, [], dict(env))
+            for file in found.with_our_hooks:
+                we_wrote_it = places.settings_path(file.runtime, file.project, found.env).resolve()
+                is_older = any(handler.program != program for handler in file.handlers_for_here)
+                if is_older and file.path == we_wrote_it:
+                    rewrite(file)
         except (Problem, OSError) as error:
             logger.warning("The hooks for %s were not looked at: %s", worktree, error)
             all_were_read = False
@@ -52,14 +55,6 @@ def places_with_hooks() -> Iterator[tuple[str, Path, tuple[tuple[str, str], ...]
     here = Agent.objects.filter(host=settings.FLEET_HOST, runtime__in=runtimes.with_terminal())
     for agent in here:
         yield agent.runtime, Path(agent.worktree), tuple(env_of(agent).items())
-
-
-def rewrite_all(found: Installed, program: str) -> None:
-    for file in found.with_our_hooks:
-        we_wrote_it = places.settings_path(file.runtime, file.project, found.env).resolve()
-        is_older = any(handler.program != program for handler in file.handlers_for_here)
-        if is_older and file.path == we_wrote_it:
-            rewrite(file)
 
 
 def rewrite(file: SettingsFile) -> None:

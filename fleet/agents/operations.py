@@ -4,9 +4,9 @@ from typing import Annotated, Any
 from django.db.models import QuerySet
 from ninja import Field, Schema
 
-from fleet import agents, attention, jobs, sends
+from fleet import agents, attention, jobs
 from fleet.access import Caller, teams
-from fleet.agents import adoption, appointments
+from fleet.agents import adoption
 from fleet.agents.adoption import Search, Survey
 from fleet.attention.operations import AttentionOut
 from fleet.errors import Problem
@@ -106,7 +106,9 @@ def list_agents(
     caller: Caller, retired: Annotated[bool, "Retired ones too"] = False
 ) -> QuerySet[Agent]:
     """List agents and their states. A lead gets its team."""
-    rows = agents.directed_by(caller)
+    rows = agents.everyone()
+    if caller.agent:
+        rows = rows.filter(pk__in=teams.team_of(caller.agent))
     return attention.with_episodes(rows if retired else rows.filter(retired_at=None))
 
 
@@ -122,9 +124,8 @@ def add_agent(
     role: AgentRole = "",
 ) -> dict[str, Any]:
     """Register an agent. Its token is shown once."""
-    agent, secret = agents.add(
-        caller, name, runtime, worktree=worktree, host=host, coordinator=coordinator, role=role
-    )
+    given = agents.Description(name, runtime, worktree, host, coordinator, role)
+    agent, secret = agents.add(caller, given)
     return record(agent) | {"token": secret}
 
 
@@ -186,10 +187,11 @@ def add_and_launch_agent(
     env: dict[str, str] = {},
 ) -> Agent:
     """Add an agent, set its command and launch it. If a new one does not start, it is not kept."""
-    given = agents.Description(
-        name=name, runtime=runtime, worktree=worktree, host=host, coordinator=coordinator, role=role
-    )
-    return agents.add_and_launch(caller, given, argv, env, socket)
+    given = agents.Description(name, runtime, worktree, host, coordinator, role)
+    with agents.on_trial(caller, given) as agent:
+        command = argv or [agent.terminal.program]
+        agents.set_launch_command(caller, agent, agent.runtime, command, env)
+        return agents.launch(caller, agent, socket)
 
 
 @command("agent retire NAME", fields="name state")
@@ -201,17 +203,11 @@ def retire_agent(caller: Caller, name: AgentName) -> Agent:
     return agent
 
 
-def pane_of(agent: Agent) -> Binding:
-    if not agent.binding:
-        raise sends.no_pane(agent)
-    return agent.binding
-
-
 @command("dialog show NAME", "Show an agent's screen.")
 @operation("GET /agents/{name}/screen", PEOPLE_AND_LEADS, ScreenOut)
 def show_screen(caller: Caller, name: AgentName) -> Binding:
     """The last look at the pane. Actions carry its `screen` back."""
-    return pane_of(agents.overseen_by(caller, name))
+    return console.binding_of(agents.overseen_by(caller, name))
 
 
 @command("agent report NAME")
@@ -233,7 +229,7 @@ def answer_dialog(
 ) -> Binding:
     """Press one key in the dialog that you saw."""
     console.answer(caller, agents.find(name), key, screen)
-    return pane_of(agents.find(name))
+    return console.binding_of(agents.find(name))
 
 
 @command("dialog pick NAME OPTION", fields="state screen")
@@ -246,7 +242,7 @@ def pick_option(
 ) -> Binding:
     """Choose an option of the dialog that you saw."""
     console.pick(caller, agents.find(name), option, screen)
-    return pane_of(agents.find(name))
+    return console.binding_of(agents.find(name))
 
 
 @operation("POST /events", AGENTS, reports.Reply)
@@ -311,7 +307,7 @@ class PlaceOut(Schema):
 def set_lead(caller: Caller, name: AgentName, lead: bool = True) -> Agent:
     """Let an agent direct the agents whose coordinator it is, or take that away."""
     agent = agents.find(name)
-    appointments.set_lead(caller, agent, lead)
+    agents.set_lead(caller, agent, lead)
     return agent
 
 
@@ -324,5 +320,5 @@ def set_coordinator(
 ) -> Agent:
     """Name an agent's coordinator. If that is a lead, the agent joins its team."""
     agent = agents.find(name)
-    appointments.set_coordinator(caller, agent, coordinator)
+    agents.set_coordinator(caller, agent, coordinator)
     return agent

@@ -159,26 +159,16 @@ def next_start(agent: Agent, runtime_name: str = "", conversation: str | None = 
     if conversation is not None:
         argv = runtime.revival_command(argv, conversation)
     folder = recipe.folder if recipe and starts_alike(recipe, argv, runtime) else agent.worktree
-    if last:
-        need_folders(agent.worktree, folder)
+    for needed in (agent.worktree, folder):
+        if last and not Path(needed).is_dir():
+            raise Problem("worktree-gone", f"Its worktree, {needed}, is gone.", 409)
     return Start(argv, env, folder, bool(recipe and recipe.env), mode)
-
-
-def need_folders(*folders: str) -> None:
-    for folder in folders:
-        if not Path(folder).is_dir():
-            raise Problem("worktree-gone", f"Its worktree, {folder}, is gone.", 409)
 
 
 def starts_alike(recipe: Recipe, argv: list[str], runtime: Runtime) -> bool:
     """Another program, or a flag that names a folder, is meant from the agent's worktree."""
     is_same_program = [*map(plain_name, recipe.command[:1])] == [plain_name(argv[0])]
     return is_same_program and not value_of(runtime.folder_flags, argv)
-
-
-def is_vouched_for(agent: Agent, last: Binding) -> bool:
-    """An operator has said how it starts, since its last process did."""
-    return agent.command_given_at is not None and agent.command_given_at > last.created_at
 
 
 def vouching(agent: Agent) -> str:
@@ -242,7 +232,9 @@ def in_its_mode(agent: Agent, last: Binding, argv: list[str], resumes: bool) -> 
         return None
     given_at = agent.command_given_at
     is_chosen_since = last.mode_at is not None and (not given_at or last.mode_at > given_at)
-    is_overruled = is_vouched_for(agent, last) and not is_chosen_since
+    # An operator has said how it starts, since its last process did.
+    is_vouched_for = given_at is not None and given_at > last.created_at
+    is_overruled = is_vouched_for and not is_chosen_since
     start, arguments = runtime.split_command(argv) or (argv, None)
     if arguments is None:
         if is_chosen_since:

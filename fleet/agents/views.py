@@ -11,7 +11,6 @@ from fleet.access import Caller
 from fleet.agents import adoption
 from fleet.agents.adoption import Search, Survey
 from fleet.attention import needs
-from fleet.attention.needs import Need
 from fleet.errors import Problem
 from fleet.models import Agent, Episode, Role, Worker
 from fleet.sends.forms import PickOption
@@ -29,15 +28,13 @@ def status_of(agent: Agent) -> dict[str, object]:
         agent.binding.watch()
     stuck = sends.stuck().filter(agent=agent)[:MOST_STUCK]
     drawn = {send.get_absolute_url() for send in stuck}
-    others = [need for need in needs.present(agent) if not is_drawn_anyway(need, drawn)]
+    others = [  # a dialog comes with the screen, and a stuck send has a card of its own
+        need
+        for need in needs.present(agent)
+        if need.kind != Episode.Kind.DIALOG
+        and drawn.isdisjoint(each.path for each in need.episodes)
+    ]
     return {"agent": agent, "needs": others, "stuck": stuck}
-
-
-def is_drawn_anyway(need: Need, paths_of_sends: set[str]) -> bool:
-    """A dialog comes with the screen, and a stuck send has a card of its own."""
-    if need.kind == Episode.Kind.DIALOG:
-        return True
-    return any(episode.path in paths_of_sends for episode in need.episodes)
 
 
 def send_box_of(agent: Agent) -> dict[str, object]:
@@ -88,16 +85,13 @@ class AdoptAll(ActionForm[None]):
 
 @allow(Role.OPERATOR)
 def offer(request: Request) -> HttpResponse:
-    hosts = sorted(set(Worker.alive().values_list("host", flat=True)))
-    surveys = [(host, survey_of(host)) for host in hosts]
+    surveys = []
+    for host in sorted(set(Worker.alive().values_list("host", flat=True))):
+        try:
+            surveys.append((host, adoption.survey(host, Search())))
+        except Problem as problem:
+            surveys.append((host, Survey(items=[], troubles=[problem.detail])))
     return render(request, "fleet/parts/adoption.html", {"surveys": surveys})
-
-
-def survey_of(host: str) -> Survey:
-    try:
-        return adoption.survey(host, Search())
-    except Problem as problem:
-        return Survey(items=[], troubles=[problem.detail])
 
 
 @allow(Role.OPERATOR, "POST")

@@ -3,7 +3,6 @@
 causes      what the rows say is wrong at this moment
 review      opens an episode for each new cause, and resolves those whose cause has gone
 probes      spares the review each query that could find nothing
-stops       the episodes of turns that a limit or an error ended
 announcing  one alert for each episode, or for several that have one cause
 """
 

@@ -47,7 +47,12 @@ def announce() -> None:
         else:
             groups[group_of(episode)].append(episode)
     for episodes in groups.values():
-        if not is_still_gathering(episodes):
+        is_still_gathering = (
+            episodes[0].kind in SHARED
+            and clock.now() - episodes[0].created_at <= GATHERS_AT_MOST
+            and clock.now() - episodes[-1].created_at < GATHERS_FOR
+        )
+        if not is_still_gathering:
             alert_of(episodes)
 
 
@@ -69,15 +74,6 @@ def group_of(episode: Episode) -> Group:
     return (str(episode.pk),)
 
 
-def is_still_gathering(episodes: list[Episode]) -> bool:
-    if episodes[0].kind not in SHARED:
-        return False
-    now = clock.now()
-    if now - episodes[0].created_at > GATHERS_AT_MOST:
-        return False
-    return now - episodes[-1].created_at < GATHERS_FOR
-
-
 @transaction.atomic
 def alert_of(episodes: list[Episode]) -> None:
     claimed = [
@@ -85,33 +81,26 @@ def alert_of(episodes: list[Episode]) -> None:
     ]
     if not claimed:
         return
-    alert = alert_of_same_limit(claimed[0])
+    first = claimed[0]
+    alert = None
+    if first.kind == Kind.LIMIT:
+        # Agents run into one account's limit one by one. The later ones join the first's alert.
+        neighbours = Episode.open().filter(
+            kind=Kind.LIMIT,
+            agent__host=first.agent.host,
+            agent__runtime=first.agent.runtime,
+            alert__created_at__gt=clock.ago(3600),
+        )
+        if neighbour := neighbours.select_related("alert").first():
+            alert = neighbour.alert
     if not alert:
-        key = key_of(claimed[0])
-        Alert.raise_once(key, message_of(claimed), claimed[0].get_absolute_url())
+        key = ":".join(filter(None, [first.kind, first.subject, f"episode-{first.pk}"]))
+        Alert.raise_once(key, message_of(claimed), first.get_absolute_url())
         alert = Alert.objects.get(key=key)
     Episode.objects.filter(pk__in=[each.pk for each in claimed]).update(alert=alert)
     everyone = list(alert.episodes.select_related("agent").order_by("pk"))
     if len(everyone) > len(claimed):
         alert.change(message=message_of(everyone))
-
-
-def alert_of_same_limit(episode: Episode) -> Alert | None:
-    """Agents run into one account's limit one by one. The later ones join the first's alert."""
-    if episode.kind != Kind.LIMIT:
-        return None
-    neighbours = Episode.open().filter(
-        kind=Kind.LIMIT,
-        agent__host=episode.agent.host,
-        agent__runtime=episode.agent.runtime,
-        alert__created_at__gt=clock.ago(3600),
-    )
-    neighbour = neighbours.select_related("alert").first()
-    return neighbour.alert if neighbour else None
-
-
-def key_of(episode: Episode) -> str:
-    return ":".join(filter(None, [episode.kind, episode.subject, f"episode-{episode.pk}"]))
 
 
 def message_of(episodes: list[Episode]) -> str:

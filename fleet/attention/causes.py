@@ -146,8 +146,13 @@ def hooks_not_running() -> Iterator[Cause]:
 
 def troubled_sends() -> Iterator[Cause]:
     for send in [*stuck_sends(), *lost_sends()]:
-        if is_only_between_processes(send) or may_wait_for_a_redraw(send):
-            continue
+        ended_at = send.binding.ended_at
+        has_just_ended = ended_at is not None and ended_at > clock.now() - STARTS_WITHIN
+        if send.is_open and has_just_ended and not send.agent.asleep:
+            continue  # as in a restart. If no process follows, that is an episode of its own.
+        is_unreadable = send.state == Send.State.HELD and send.reason == PaneState.UNKNOWN
+        if is_unreadable and not send.typed and send.changed_at > clock.ago(PATIENCE):
+            continue  # it may be waiting for a redraw
         why = send.reason or "it has no worker or no process to go to"
         said = f"Send {send.pk} is {send.state}: {why}."
         path = send.get_absolute_url()
@@ -170,19 +175,6 @@ def texts_left_typed() -> Iterator[Cause]:
 @only_if_any(lambda: Send.objects.filter(state__in=Send.OPEN))
 def stuck_sends() -> QuerySet[Send]:
     return sends.stuck().defer("text", "capture")
-
-
-def may_wait_for_a_redraw(send: Send) -> bool:
-    is_unreadable = send.state == Send.State.HELD and send.reason == PaneState.UNKNOWN
-    return is_unreadable and not send.typed and send.changed_at > clock.ago(PATIENCE)
-
-
-def is_only_between_processes(send: Send) -> bool:
-    """As in a restart. If no process follows, that is an episode of its own."""
-    ended_at = send.binding.ended_at
-    if not send.is_open or not ended_at or send.agent.asleep:
-        return False
-    return ended_at > clock.now() - STARTS_WITHIN
 
 
 def undelivered() -> QuerySet[Send]:

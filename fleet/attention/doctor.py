@@ -9,7 +9,7 @@ from fleet.attention import causes, needs, review
 from fleet.attention.alerts import checking
 from fleet.diagnosis import Check, check, summed_up
 from fleet.errors import Problem
-from fleet.models import Agent, Job, Worker
+from fleet.models import Agent, Worker
 from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
 
@@ -34,7 +34,7 @@ def examine() -> Iterator[Check]:
 
 
 def out_of_reach(agent: Agent, lost_hosts: Container[str], blindness: str) -> Check | None:
-    subject = subject_of(agent)
+    subject = f"agent {agent}"
     if not agent.binding or not agent.has_live_pane:
         flags = f"--runtime {agent.runtime} --worktree {shlex.quote(agent.worktree)}"
         mend = f"fleet launch {agent} {flags}, or adopt a pane with fleet agent bind"
@@ -51,21 +51,23 @@ def out_of_reach(agent: Agent, lost_hosts: Container[str], blindness: str) -> Ch
     return None
 
 
-def subject_of(agent: Agent) -> str:
-    return f"agent {agent}"
-
-
-def ask_hosts(reachable: list[Agent]) -> dict[Agent, Check]:
+def ask_hosts(reachable: list[Agent]) -> Iterator[tuple[Agent, Check]]:
     """Every job starts before any is awaited, and none waits in line for a tmux socket."""
     deadline = time.monotonic() + ANSWER_WITHIN
-    started = []
-    for batch in batches(reachable):
-        job = jobs.Examine([agent.pk for agent in batch]).start(batch[0].host)
-        started.append((batch, job))
-    checks: dict[Agent, Check] = {}
+    started = [
+        (batch, jobs.Examine([agent.pk for agent in batch]).start(batch[0].host))
+        for batch in batches(reachable)
+    ]
     for batch, job in started:
-        checks |= answers_to(job, batch, deadline)
-    return checks
+        job.refresh_from_db()  # it may have ended while another used up the time
+        try:
+            findings = dispatch.result_of(job, wait=deadline - time.monotonic())
+        except Problem as failure:
+            for agent in batch:
+                yield agent, check(f"agent {agent}", failure.detail, "Look at the worker's log.")
+        else:
+            for agent in batch:
+                yield agent, summed_up(f"agent {agent}", findings[agent.name])
 
 
 def batches(reachable: list[Agent]) -> Iterator[list[Agent]]:
@@ -73,13 +75,3 @@ def batches(reachable: list[Agent]) -> Iterator[list[Agent]]:
         on_host = [agent for agent in reachable if agent.host == host]
         for start in range(0, len(on_host), AGENTS_IN_A_JOB):
             yield on_host[start : start + AGENTS_IN_A_JOB]
-
-
-def answers_to(job: Job, batch: list[Agent], deadline: float) -> dict[Agent, Check]:
-    job.refresh_from_db()  # it may have ended while another used up the time
-    try:
-        findings = dispatch.result_of(job, wait=deadline - time.monotonic())
-    except Problem as failure:
-        mend = "Look at the worker's log."
-        return {agent: check(subject_of(agent), failure.detail, mend) for agent in batch}
-    return {agent: summed_up(subject_of(agent), findings[agent.name]) for agent in batch}

@@ -1,13 +1,13 @@
 """What needs a person now, as they would count it: twenty agents at one limit are one thing."""
 
+import time
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
 from django.conf import settings
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 from django.urls import reverse
 
 from fleet import attention, clock
@@ -73,7 +73,21 @@ def present(agent: Agent | None = None) -> list[Need]:
             lost[episode.agent.host].episodes.append(episode)
         elif episode.detail != causes.SILENT_HOOKS or episode.agent_id not in unprotected:
             episodes.append(episode)
-    return [*lost.values(), *troubled(sockets, episodes), *grouped(episodes)]
+
+    needs = list(lost.values())
+    # A socket's trouble is listed until its agents have episodes that say the same.
+    said = {episode.detail for episode in episodes if episode.kind == Kind.BLIND}
+    for socket in sockets.filter(pk__in=causes.live().values("socket")):
+        if socket.trouble and socket.trouble not in said:
+            since = None if socket.error else socket.seen_at
+            needs.append(Need(SOCKET, since, socket.trouble, reverse("console")))
+
+    open_sends = Send.objects.filter(state__in=Send.OPEN).values_list("pk", flat=True)
+    waiting = set(map(str, open_sends))
+    groups = defaultdict(list)
+    for episode in episodes:
+        groups[cause_of(episode, waiting)].append(episode)
+    return needs + [need_for(group) for group in groups.values()]
 
 
 def lost_workers() -> dict[str, Need]:
@@ -84,33 +98,14 @@ def lost_workers() -> dict[str, Need]:
     last_seen = dict(unserved.annotate(Max("socket__seen_at")).order_by("host"))
     if not served and not last_seen:
         last_seen[settings.FLEET_HOST] = None
-    return {host: lost_worker(host, moment) for host, moment in last_seen.items()}
-
-
-def lost_worker(host: str, last_seen: datetime | None) -> Need:
-    detail = (
-        f"No worker is running on {host}, so nothing there is watched, typed or recovered. "
-        "Run `fleet up` or `fleet worker` there."
-    )
-    return Need(WORKER, last_seen, detail, reverse("console"))
-
-
-def troubled(sockets: QuerySet[Socket], episodes: list[Episode]) -> Iterator[Need]:
-    """Until its agents have episodes that say the same."""
-    said = {episode.detail for episode in episodes if episode.kind == Kind.BLIND}
-    for socket in sockets.filter(pk__in=causes.live().values("socket")):
-        if socket.trouble and socket.trouble not in said:
-            since = None if socket.error else socket.seen_at
-            yield Need(SOCKET, since, socket.trouble, reverse("console"))
-
-
-def grouped(episodes: list[Episode]) -> list[Need]:
-    open_sends = Send.objects.filter(state__in=Send.OPEN).values_list("pk", flat=True)
-    waiting = set(map(str, open_sends))
-    groups = defaultdict(list)
-    for episode in episodes:
-        groups[cause_of(episode, waiting)].append(episode)
-    return [need_for(group) for group in groups.values()]
+    lost = {}
+    for host, moment in last_seen.items():
+        detail = (
+            f"No worker is running on {host}, so nothing there is watched, typed or recovered. "
+            "Run `fleet up` or `fleet worker` there."
+        )
+        lost[host] = Need(WORKER, moment, detail, reverse("console"))
+    return lost
 
 
 def need_for(episodes: list[Episode]) -> Need:
@@ -157,7 +152,7 @@ def said_by_each(episodes: list[Episode], sentence: str) -> str:
 
 def doubt() -> str:
     """Why an empty list would not prove that nothing needs anyone."""
-    if not rounds.are_current():
+    if time.time() - rounds.progress.last_whole_round >= rounds.CURRENT_SECONDS:
         return "The server has not checked on agents lately. If this lasts, look at its log."
     arriving = Worker.alive().filter(created_at__gt=clock.ago(causes.PATIENCE)).first()
     if arriving:

@@ -22,18 +22,12 @@ def database_takes_writes() -> bool:
     except DatabaseError as error:
         logger.error("Not ready: the database cannot be written: %s", error)
         return False
-    if sqlite_is_out_of_room():
+    # A write as small as ours may still fit into the pages that SQLite's files already have.
+    folder = Path(connection.settings_dict["NAME"]).parent
+    if connection.vendor == "sqlite" and shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
         logger.error("Not ready: the database's disk is full.")
         return False
     return True
-
-
-def sqlite_is_out_of_room() -> bool:
-    """A write as small as ours may still fit into the pages that its files already have."""
-    if connection.vendor != "sqlite":
-        return False
-    folder = Path(connection.settings_dict["NAME"]).parent
-    return shutil.disk_usage(folder).free < LEAST_FREE_BYTES
 
 
 def broker_answers() -> bool:

@@ -1,7 +1,4 @@
-"""What follows a stop: the settings here, the `plan` of tries, and `revival` as people ask for it.
-
-The host's worker takes the tries, in `fleet.recovery.tries`.
-"""
+"""The settings that say what follows a stop. `fleet.recovery` plans the tries, and takes them."""
 
 from django.db import transaction
 from django.db.models import Q
@@ -37,28 +34,25 @@ def configure(
     fallback_minutes: int | None = None,
 ) -> RecoveryPolicy:
     """Change what is named, and nothing else. `inherit` returns an agent to the fleet's settings."""
-    check(agent, mode, fallback, fallback_minutes)
+    if mode not in (*Mode.values, INHERIT):
+        raise Problem("bad-setting", "The mode is alert, auto or inherit.")
+    if mode == INHERIT and not agent:
+        raise Problem("bad-setting", "Only an agent can inherit. Name one with --agent.")
+    if mode != Mode.AUTO and (fallback or fallback_minutes is not None):
+        raise Problem("bad-setting", "A fallback takes over only under auto.")
+    if agent and fallback == agent.name:
+        raise Problem("bad-setting", f"{agent} cannot be its own fallback.")
+    if agent and agents.in_service(agent).is_manual:
+        raise Problem("manual-agent", f"{agent} runs outside tmux, so we cannot recover it.")
     if mode == INHERIT:
         RecoveryPolicy.objects.filter(agent=agent).delete()
     else:
         override(agent, mode, fallback, fallback_minutes)
     policy = policy_of(agent)
     caller.audit("recovery", agent or "fleet", f"{mode}, fallback {policy.fallback or 'none'}")
-    plan_again()
+    for episode in Episode.open().filter(kind__in=Episode.RECOVERABLE).select_related("agent"):
+        dispatch.nudge(episode.agent)
     return policy
-
-
-def check(agent: Agent | None, mode: str, fallback: str | None, minutes: int | None) -> None:
-    if mode not in (*Mode.values, INHERIT):
-        raise Problem("bad-setting", "The mode is alert, auto or inherit.")
-    if mode == INHERIT and not agent:
-        raise Problem("bad-setting", "Only an agent can inherit. Name one with --agent.")
-    if mode != Mode.AUTO and (fallback or minutes is not None):
-        raise Problem("bad-setting", "A fallback takes over only under auto.")
-    if agent and fallback == agent.name:
-        raise Problem("bad-setting", f"{agent} cannot be its own fallback.")
-    if agent and agents.in_service(agent).is_manual:
-        raise Problem("manual-agent", f"{agent} runs outside tmux, so we cannot recover it.")
 
 
 def override(agent: Agent | None, mode: str, fallback: str | None, minutes: int | None) -> None:
@@ -69,20 +63,13 @@ def override(agent: Agent | None, mode: str, fallback: str | None, minutes: int 
             agent=agent, fallback=policy.fallback, fallback_minutes=policy.fallback_minutes
         )
     policy.mode = mode
-    if fallback is not None:
-        policy.fallback = None if fallback == NO_FALLBACK else able_to_take_over(fallback)
+    if fallback == NO_FALLBACK:
+        policy.fallback = None
+    elif fallback:
+        taker = agents.in_service(agents.find(fallback))
+        if taker.is_manual:
+            raise Problem("manual-agent", f"{taker} runs outside tmux, so we cannot give it work.")
+        policy.fallback = taker
     if minutes is not None:
         policy.fallback_minutes = minutes
     policy.save()
-
-
-def able_to_take_over(name: str) -> Agent:
-    fallback = agents.in_service(agents.find(name))
-    if fallback.is_manual:
-        raise Problem("manual-agent", f"{fallback} runs outside tmux, so we cannot give it work.")
-    return fallback
-
-
-def plan_again() -> None:
-    for episode in Episode.open().filter(kind__in=Episode.RECOVERABLE).select_related("agent"):
-        dispatch.nudge(episode.agent)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 STALLED_SECONDS = 60
 WAKING_SECONDS = 10
-CURRENT_SECONDS = 15
+CURRENT_SECONDS = 15  # after a whole round, for which the episodes say how things stand
 
 
 @dataclass
@@ -35,8 +35,3 @@ def are_running() -> bool:
     if progress.last_round is None:
         return False
     return time.monotonic() - progress.last_round < STALLED_SECONDS
-
-
-def are_current() -> bool:
-    """Whether the episodes can be taken to say how things stand."""
-    return time.time() - progress.last_whole_round < CURRENT_SECONDS

@@ -20,7 +20,7 @@ BATCH = 1000
 NUMBERING_LOCK = 0x666C656574  # "fleet"
 
 
-class Line(NamedTuple):
+class LoggedChange(NamedTuple):
     cursor: int
     at: datetime
     kind: str
@@ -29,15 +29,15 @@ class Line(NamedTuple):
     state: str
 
 
-def after(cursor: int) -> list[Line]:
+def after(cursor: int) -> list[LoggedChange]:
     """The next batch, oldest first."""
     number_new()
     return lines_of(Change.objects.filter(position__gt=cursor).order_by("position"), BATCH)
 
 
-def lines_of(rows: QuerySet[Change], most: int) -> list[Line]:
+def lines_of(rows: QuerySet[Change], most: int) -> list[LoggedChange]:
     values = rows.values_list("position", "created_at", "kind", "agent__name", "record", "state")
-    return list(map(Line._make, values[:most]))
+    return list(map(LoggedChange._make, values[:most]))
 
 
 def latest() -> int:

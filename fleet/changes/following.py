@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 
 from fleet import agents, changes
 from fleet.access import Caller, teams
-from fleet.changes import Line, sources
+from fleet.changes import LoggedChange, sources
 from fleet.errors import Problem
 from fleet.models import Change
 
@@ -27,24 +27,24 @@ class Follower:
     kinds: Collection[str]
     has_missed: bool = False  # the log no longer reaches back to where it asked to go on
 
-    def take(self, lines: list[Line]) -> list[Line]:
+    def take(self, lines: list[LoggedChange]) -> list[LoggedChange]:
         """Move past these, and return the ones that are new and meant for this reader."""
         new = [line for line in lines if line.cursor > self.cursor]
         if new:
             self.cursor = new[-1].cursor
         return [line for line in new if self.wants(line)]
 
-    def wants(self, line: Line) -> bool:
+    def wants(self, line: LoggedChange) -> bool:
         return line.kind in self.kinds and (self.agents is None or line.agent in self.agents)
 
-    def look_back(self, count: int) -> list[Line]:
+    def look_back(self, count: int) -> list[LoggedChange]:
         """The last that it would have been told of, oldest first."""
         rows = Change.objects.filter(position__lte=self.cursor, kind__in=self.kinds)
         if self.agents is not None:
             rows = rows.filter(agent__name__in=self.agents)
         return changes.lines_of(rows.order_by("-position"), count)[::-1]
 
-    def events_for(self, lines: list[Line]) -> str:
+    def events_for(self, lines: list[LoggedChange]) -> str:
         return "".join(map(as_event, self.take(lines)))
 
     def mark(self, event: str) -> str:
@@ -59,7 +59,12 @@ def follower_for(
     if unknown:
         known = ", ".join(sources.kinds())
         raise Problem("unknown-kind", f"No change is of the kind {unknown[0]!r}. Use {known}.")
-    follower = Follower(after or 0, whose(caller, names), kinds or sources.kinds())
+    # A person sees every agent. An agent sees itself, and its team if it leads one.
+    for name in names:
+        caller.may_oversee(agents.find(name))
+    if caller.agent and not names:
+        names = [agent.name for agent in teams.with_team(caller.agent)]
+    follower = Follower(after or 0, set(names) or None, kinds or sources.kinds())
     changes.number_new()
     follower.has_missed = after is not None and not changes.reaches(after)
     if after is None or follower.has_missed:
@@ -67,19 +72,8 @@ def follower_for(
     return follower
 
 
-def whose(caller: Caller, names: Collection[str]) -> set[str] | None:
-    """A person sees every agent. An agent sees itself, and its team if it leads one."""
-    for name in names:
-        caller.may_oversee(agents.find(name))
-    if names:
-        return set(names)
-    if caller.agent:
-        return {agent.name for agent in teams.with_team(caller.agent)}
-    return None
-
-
 @lru_cache(maxsize=changes.BATCH)  # every follower is sent the same line
-def as_event(line: Line) -> str:
+def as_event(line: LoggedChange) -> str:
     return f"id: {line.cursor}\ndata: {json.dumps(line._asdict(), cls=DjangoJSONEncoder)}\n\n"
 
 

@@ -15,7 +15,7 @@ from django.db import Error as DatabaseError
 from django.db import close_old_connections
 
 from fleet import changes
-from fleet.changes import Line
+from fleet.changes import LoggedChange
 from fleet.changes.following import CATCH_UP_MILLISECONDS, HANDOVER, Follower
 from fleet.changes.sources import ACCESS
 
@@ -95,7 +95,7 @@ class Streams:
         finally:
             self.end_all()
 
-    def tell(self, followers: list[Follower], lines: list[Line], is_beat: bool) -> None:
+    def tell(self, followers: list[Follower], lines: list[LoggedChange], is_beat: bool) -> None:
         access_changed = max((line.cursor for line in lines if line.kind == ACCESS), default=0)
         for follower in followers:
             outbox = self.outboxes.get(follower)
@@ -109,7 +109,7 @@ class Streams:
                 outbox.put_nowait(text)
 
 
-def read_after(cursor: int) -> list[Line]:
+def read_after(cursor: int) -> list[LoggedChange]:
     close_old_connections()
     return changes.after(cursor)
 

@@ -58,16 +58,11 @@ def refuse_unless_this_homes() -> None:
     """A new home takes any. At a new address, its own is known by the operator's token."""
     refuse_if_left_behind()
     refuse_if_foreign()
-    if not settings.DATABASE_URL or not evidence().exists():
+    if not settings.DATABASE_URL or not evidence().exists() or remembered() == address():
         return
-    if remembered() != address() and not holds_own_token():
+    has_tokens = Token._meta.db_table in connection.introspection.table_names()
+    if not has_tokens or not Token.objects.filter(digest=access.digest(own_token.read())).exists():
         raise not_this_homes(f"DATABASE_URL names {address()}")
-
-
-def holds_own_token() -> bool:
-    if Token._meta.db_table not in connection.introspection.table_names():
-        return False
-    return Token.objects.filter(digest=access.digest(own_token.read())).exists()
 
 
 def evidence() -> Path:

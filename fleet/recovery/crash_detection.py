@@ -51,7 +51,11 @@ def judge_ending(agent: Agent, binding: Binding) -> bool:
     if binding.ending not in UNJUDGED:
         return False
     if panes.process_of(binding).is_alive():
-        note_adrift(agent, binding)
+        # A second copy must never start beside it. No change of its pane will tell of its end.
+        is_ending = binding.state_at > clock.ago(ENDS_WITHIN)
+        dispatch.look_again(agent, 1 if is_ending else ENDS_WITHIN)
+        if not is_ending:
+            binding.change({"ending": ""}, ending=Ending.ADRIFT)
         return False
     if binding.state_at > clock.ago(LAST_HOOKS_SECONDS):
         dispatch.look_again(agent, LAST_HOOKS_SECONDS)
@@ -60,17 +64,12 @@ def judge_ending(agent: Agent, binding: Binding) -> bool:
     return True
 
 
-def note_adrift(agent: Agent, binding: Binding) -> None:
-    """A second copy must never start beside it. No change of its pane will tell of its end."""
-    is_ending = binding.state_at > clock.ago(ENDS_WITHIN)
-    dispatch.look_again(agent, 1 if is_ending else ENDS_WITHIN)
-    if not is_ending:
-        binding.change({"ending": ""}, ending=Ending.ADRIFT)
-
-
 def record_ending(agent: Agent, binding: Binding) -> None:
     sight = panes.look(binding)
-    ending = ending_of(agent, binding, sight)
+    if was_quit(agent, binding, sight):
+        ending = Ending.QUIT
+    else:
+        ending = Ending.CRASHED if sight.pane else Ending.GONE
     with transaction.atomic():
         agent.lock()
         if not binding.change({"ending__in": UNJUDGED, "ended_at": None}, ending=ending):
@@ -81,12 +80,6 @@ def record_ending(agent: Agent, binding: Binding) -> None:
             attention.end_stop(stop, "Its process has ended.")
         if ending != Ending.QUIT:
             open_episode(agent, binding, sight.capture, interrupted or stop is not None)
-
-
-def ending_of(agent: Agent, binding: Binding, sight: Sight) -> Binding.Ending:
-    if was_quit(agent, binding, sight):
-        return Ending.QUIT
-    return Ending.CRASHED if sight.pane else Ending.GONE
 
 
 def was_quit(agent: Agent, binding: Binding, sight: Sight) -> bool:
@@ -126,11 +119,18 @@ def open_episode(agent: Agent, binding: Binding, capture: str, interrupted: bool
     for earlier in agent.episodes.filter(kind__in=Episode.DOWN, cause_stands=True):
         interrupted = interrupted or earlier.was_working
         earlier.resolve("It was started again, and has ended again.")
+    when = "while it was working" if interrupted else "while it was idle"
+    if binding.ending == Ending.CRASHED:
+        detail = f"Its process ended {when}, and nobody had quit it."
+    elif was_rebooted(binding):
+        detail = f"Its host was restarted {when}."
+    else:
+        detail = f"Its pane or its tmux server ended {when}."
     episode = agent.episodes.create(
         kind=binding.ending,
         binding=binding,
         since=binding.state_at,
-        detail=described(binding, interrupted),
+        detail=detail,
         path=agent.get_absolute_url(),
         capture=capture,
         was_working=interrupted,
@@ -139,29 +139,16 @@ def open_episode(agent: Agent, binding: Binding, capture: str, interrupted: bool
     episode.change(alert_due_at=clock.after(TELL_WITHIN if is_recovered else 0))
 
 
-def described(binding: Binding, interrupted: bool) -> str:
-    when = "while it was working" if interrupted else "while it was idle"
-    if binding.ending == Ending.CRASHED:
-        return f"Its process ended {when}, and nobody had quit it."
-    if was_rebooted(binding):
-        return f"Its host was restarted {when}."
-    return f"Its pane or its tmux server ended {when}."
-
-
 def find_revivable() -> list[str]:
     """Ends that the watcher has not got to yet are judged first."""
     on_this_host = agents.everyone().filter(host=settings.FLEET_HOST)
     for agent in on_this_host.filter(binding__ending__in=UNJUDGED):
-        judge_now(agent)
+        if not agent.binding or panes.process_of(agent.binding).is_alive():
+            continue
+        agent = dispatch.current(agent.pk)
+        # A handoff that is under way may have ended the process, and will say so.
+        if agent.binding and not Handoff.live(agent):
+            panes.record(agent.binding, panes.look(agent.binding))
+            record_ending(agent, agent.binding)
     down = Episode.open().filter(kind__in=Episode.DOWN, agent__host=settings.FLEET_HOST)
     return list(down.values_list("agent__name", flat=True))
-
-
-def judge_now(agent: Agent) -> None:
-    """Unless a handoff is under way: that may have ended the process, and will say so."""
-    if not agent.binding or panes.process_of(agent.binding).is_alive():
-        return
-    agent = dispatch.current(agent.pk)
-    if agent.binding and not Handoff.live(agent):
-        panes.record(agent.binding, panes.look(agent.binding))
-        record_ending(agent, agent.binding)

@@ -4,7 +4,7 @@ from django import forms
 from django.http import HttpResponse
 from django.urls import reverse
 
-from fleet import agents, attention
+from fleet import agents, attention, jobs
 from fleet.access import Caller
 from fleet.attention import recovery_policy
 from fleet.errors import Problem
@@ -40,10 +40,14 @@ class ReviveAllForm(ActionForm[None]):
         return [Button("Revive all", style="primary")]
 
     def act(self, caller: Caller) -> Outcome:
-        found = revival.start_all(caller)
+        found = revival.revivable()
         unasked = " ".join(f"No worker runs on {host}." for host in found.silent_hosts)
         if not found.names:
             raise Problem("nothing-to-revive", unasked or "No agent has crashed or is gone.", 409)
+        # Without waiting. One that fails says why in its episode.
+        for agent in agents.everyone().filter(name__in=found.names):
+            jobs.Revive(agent.pk, caller.name).start(agent.host, agent.socket_path)
+        caller.audit("revive all", "fleet", ", ".join(found.names))
         return Outcome(f"Reviving {', '.join(found.names)}. {unasked}".strip())
 
 
@@ -76,22 +80,18 @@ class RecoveryForm(ActionForm[Agent | None]):
             "fallback_minutes": policy.fallback_minutes,
         }
         self.initial = {"mode": recovery_policy.INHERIT if inherits else policy.mode, **self.shown}
-        as_the_fleet = (
-            recovery_policy.INHERIT,
-            f"As the fleet: {recovery_policy.policy_of(None).mode}",
-        )
+        fleets_mode = recovery_policy.policy_of(None).mode
+        as_the_fleet = (recovery_policy.INHERIT, f"As the fleet: {fleets_mode}")
         self.offer("mode", [as_the_fleet, *MODES] if self.subject else MODES)
-        self.offer("fallback", choices(self.candidates(), blank="Nobody"))
+        others = agents.everyone().filter(retired_at=None).exclude(runtime=runtimes.MANUAL)
+        if self.subject:
+            others = others.exclude(pk=self.subject.pk)
+        self.offer("fallback", choices(others.values_list("name", flat=True), blank="Nobody"))
 
     def offer(self, name: str, options: list[tuple[str, str]]) -> None:
         field = self.fields[name]
         assert isinstance(field, forms.ChoiceField)
         field.choices = options
-
-    def candidates(self) -> list[str]:
-        others = agents.everyone().filter(retired_at=None).exclude(runtime=runtimes.MANUAL)
-        names = others.values_list("name", flat=True)
-        return [name for name in names if not self.subject or name != self.subject.name]
 
     def url(self) -> str:
         if self.subject:

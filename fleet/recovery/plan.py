@@ -60,20 +60,14 @@ def for_prompt(episode: Episode) -> Plan:
     if guarded:
         return Plan(guarded)
     if is_being_tried(episode):
-        return after_a_try(episode)
+        if episode.send and episode.send.is_open:
+            return Plan("Recovery's prompt is on its way.")
+        return Plan(
+            "Recovery's prompt did not start a turn, so it has stood down. Prompt it to go on."
+        )
     if episode.kind == Episode.Kind.ERROR and episode.tries >= MOST_TRIES_AFTER_AN_ERROR:
         return Plan(f"Recovery has stopped after {episode.tries} tries. Prompt it to go on.")
-    return next_prompt(episode)
-
-
-def after_a_try(episode: Episode) -> Plan:
-    if episode.send and episode.send.is_open:
-        return Plan("Recovery's prompt is on its way.")
-    return Plan("Recovery's prompt did not start a turn, so it has stood down. Prompt it to go on.")
-
-
-def next_prompt(episode: Episode) -> Plan:
-    """A reset that has been waited for once, in vain, is no excuse for a tight loop."""
+    # A reset that has been waited for once, in vain, is no excuse for a tight loop.
     doubling = timedelta(seconds=settings.FLEET_RETRY_SECONDS * 2 ** min(episode.tries, 20))
     after_a_gap = last_failure(episode) + min(doubling, LONGEST_GAP)
     reset = episode.resets_at

@@ -1,7 +1,7 @@
 """When a usage limit ends, by the message that a runtime shows."""
 
 import re
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta
 
 from dateutil import parser, tz
 from dateutil.relativedelta import relativedelta
@@ -28,25 +28,24 @@ FURTHEST = timedelta(days=35)
 
 def reset_in(message: str, said_at: datetime, zone_name: str) -> datetime | None:
     """`zone_name` is the `TZ` of the process that said it. None if the message does not tell."""
-    reset = after_a_while(message, said_at) or at_a_time(message, said_at, zone_name)
+    reset: datetime | None
+    if found := AFTER_A_WHILE.search(message.lower()):
+        seconds = sum(float(number) * SECONDS[unit] for number, unit in AMOUNT.findall(found[1]))
+        reset = said_at + timedelta(seconds=min(seconds, FURTHEST.total_seconds()))
+    else:
+        reset = at_a_time(message, said_at, zone_name)
     if reset and said_at - JUST_PAST < reset < said_at + FURTHEST:
         return reset
     return None
-
-
-def after_a_while(message: str, said_at: datetime) -> datetime | None:
-    found = AFTER_A_WHILE.search(message.lower())
-    if not found:
-        return None
-    seconds = sum(float(number) * SECONDS[unit] for number, unit in AMOUNT.findall(found[1]))
-    return said_at + timedelta(seconds=min(seconds, FURTHEST.total_seconds()))
 
 
 def at_a_time(message: str, said_at: datetime, zone_name: str) -> datetime | None:
     found = AT_A_TIME.search(message)
     if not found:
         return None
-    zone = UTC if found["universal"] else zone_called(found["zone"] or "", zone_name)
+    # The first zone that is known. A process with no `TZ` goes by the system's.
+    zones = (tz.gettz(name) for name in (found["zone"], zone_name, "/etc/localtime") if name)
+    zone = UTC if found["universal"] else next(filter(None, zones), UTC)
     today = said_at.astimezone(zone).replace(hour=0, minute=0, second=0, microsecond=0)
     try:
         shown = parser.parse(f"{found['day']} {found['time']}", default=today)
@@ -55,18 +54,9 @@ def at_a_time(message: str, said_at: datetime, zone_name: str) -> datetime | Non
     if found["tomorrow"]:
         shown += timedelta(days=1)
     elif shown < said_at - JUST_PAST:
-        shown = next_such_day(shown, found["day"])
+        # A message leaves out what goes without saying: the year, the week, or the day.
+        if re.search(r"\d", found["day"]):
+            shown += relativedelta(years=1)
+        else:
+            shown += timedelta(days=7 if found["day"].strip() else 1)
     return shown.astimezone(UTC) + CUT_TO_THE_MINUTE
-
-
-def next_such_day(past: datetime, day: str) -> datetime:
-    """A message leaves out what goes without saying: the year, the week, or the day."""
-    if re.search(r"\d", day):
-        return past + relativedelta(years=1)
-    return past + timedelta(days=7 if day.strip() else 1)
-
-
-def zone_called(*names: str) -> tzinfo:
-    """The first that is known. A process with no `TZ` goes by the system's."""
-    zones = (tz.gettz(name) for name in (*names, "/etc/localtime") if name)
-    return next(filter(None, zones), UTC)

@@ -39,13 +39,3 @@ def revivable() -> Revivable:
     for host in sorted(served):
         names += jobs.FindRevivable().ask(host, wait=20)
     return Revivable(sorted(names), sorted(hosts - served))
-
-
-def start_all(caller: Caller) -> Revivable:
-    """Without waiting. One that fails says why in its episode."""
-    found = revivable()
-    for agent in agents.everyone().filter(name__in=found.names):
-        jobs.Revive(agent.pk, caller.name).start(agent.host, agent.socket_path)
-    if found.names:
-        caller.audit("revive all", "fleet", ", ".join(found.names))
-    return found

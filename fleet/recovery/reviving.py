@@ -57,9 +57,12 @@ def revive(agent_id: int, by: str = "") -> None:
 
 def start_again(agent: Agent, old: Binding | None) -> bool:
     """True if it is back in its conversation."""
-    conversation = resumable_conversation(agent, old)
-    if binding.is_running(agent):
-        return bool(conversation) and conversation in command_of(agent)
+    conversation = old.conversation if old and old.runtime == agent.runtime else ""
+    if not (CONVERSATION.fullmatch(conversation) and agent.terminal.resume_arguments(conversation)):
+        conversation = ""
+    if agent.binding and binding.is_running(agent):
+        process = panes.process_of(agent.binding).find()
+        return bool(conversation and process and conversation in processes.argv(process))
     revival.check(agent)
     recipes.next_start(agent, conversation=conversation)  # a refusal leaves its pane untouched
     tag = f"revival-{old.pk if old else 0}"
@@ -75,18 +78,6 @@ def start_again(agent: Agent, old: Binding | None) -> bool:
             return True
     launch(agents.everyone().get(pk=agent.pk), tag, "")
     return False
-
-
-def resumable_conversation(agent: Agent, old: Binding | None) -> str:
-    if not old or old.runtime != agent.runtime or not CONVERSATION.fullmatch(old.conversation):
-        return ""
-    return old.conversation if agent.terminal.resume_arguments(old.conversation) else ""
-
-
-def command_of(agent: Agent) -> list[str]:
-    assert agent.binding
-    process = panes.process_of(agent.binding).find()
-    return processes.argv(process) if process else []
 
 
 def take_back_pane(agent: Agent, old: Binding, tag: str) -> None:
@@ -140,7 +131,16 @@ def tell_now(episode: Episode) -> None:
 def finish(agent: Agent, episode: Episode | None, resumed: Binding | None, by: str) -> None:
     agent.lock()
     if resumed:
-        carry_over(agent, resumed)
+        # A runtime may say nothing of a resumed conversation until its next prompt.
+        assert agent.binding
+        agent.binding.change(
+            {"conversation": ""},
+            conversation=resumed.conversation,
+            transcript_path=resumed.transcript_path,
+        )
+        session = agent.session
+        if session and not session.prompts:  # it may have ended before it had its briefing
+            agent.change(briefing_owed=True)
     how = "in its own conversation" if resumed else "in a new conversation, with its briefing"
     by = by or (episode.tried_by if episode else "")
     AuditEntry.objects.create(who=by, what="revive", subject=agent.name, detail=how)
@@ -151,14 +151,3 @@ def finish(agent: Agent, episode: Episode | None, resumed: Binding | None, by: s
     if episode.was_working and not plan.why_not_prompted(agent):
         text = recovery_prompts.RESUMED if resumed else recovery_prompts.STARTED_AFRESH
         episode.change(send=sends.enqueue(agent, text, recovery_prompts.AUTHOR))
-
-
-def carry_over(agent: Agent, old: Binding) -> None:
-    """A runtime may say nothing of a resumed conversation until its next prompt."""
-    assert agent.binding
-    agent.binding.change(
-        {"conversation": ""}, conversation=old.conversation, transcript_path=old.transcript_path
-    )
-    session = agent.session
-    if session and not session.prompts:  # it may have ended before it had its briefing
-        agent.change(briefing_owed=True)

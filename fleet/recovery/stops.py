@@ -39,27 +39,21 @@ def note_stop(agent: Agent, episode: Episode | None, stop: Stop, at: datetime) -
     episode = episode or agent.episodes.create(
         kind=kind, since=at, path=agent.get_absolute_url(), alert_due_at=clock.now()
     )
+    detail = f"{agent.terminal.label} ended its turn. Its screen says why."
+    if stop.message:  # an API may quote the key that it refuses, and this goes out in alerts
+        said = one_line(PurgedSecret.masker().output(stop.message), LONGEST_QUOTE)
+        detail = f"{agent.terminal.label} says: {said.rstrip('.')}."
+    if not stop.is_limit:
+        resets_at = None
+    elif stop.resets_at and 0 < stop.resets_at - at.timestamp() < FURTHEST.total_seconds():
+        resets_at = clock.from_host(stop.resets_at)
+    else:
+        resets_at = reset_in(stop.message, at, agent.binding.time_zone if agent.binding else "")
     episode.change(
         binding=agent.binding,
-        detail=described(agent, stop),
+        detail=detail,
         failed_at=at,
-        resets_at=reset_of(agent, stop, at),
+        resets_at=resets_at,
         is_hopeless=stop.needs_a_person,
     )
     plan.renew(episode)
-
-
-def described(agent: Agent, stop: Stop) -> str:
-    """An API may quote the key that it refuses, and this goes out in alerts."""
-    if not stop.message:
-        return f"{agent.terminal.label} ended its turn. Its screen says why."
-    said = one_line(PurgedSecret.masker().output(stop.message), LONGEST_QUOTE)
-    return f"{agent.terminal.label} says: {said.rstrip('.')}."
-
-
-def reset_of(agent: Agent, stop: Stop, at: datetime) -> datetime | None:
-    if not stop.is_limit:
-        return None
-    if stop.resets_at and 0 < stop.resets_at - at.timestamp() < FURTHEST.total_seconds():
-        return clock.from_host(stop.resets_at)
-    return reset_in(stop.message, at, agent.binding.time_zone if agent.binding else "")

@@ -34,33 +34,24 @@ def attend_to_stop(agent: Agent, episode: Episode) -> bool:
     if agent.binding_id != episode.binding_id:
         attention.end_stop(episode, "Its process was replaced.")
         return True
-    if has_moved_on(agent, episode):
-        attention.end_stop(episode, "A later turn ended without the error.")
-        return True
-    is_relieved = ask_for_relief(agent, episode)
+    is_relieved = False
+    if plan.was_prompted_since(episode):
+        # No hook reports the end of a turn that a person interrupts.
+        assert agent.prompted_at
+        idle_at = agent.binding.idle_at if agent.binding else None
+        if idle_at and max(idle_at, agent.prompted_at) < clock.ago(QUIET_SECONDS):
+            attention.end_stop(episode, "A later turn ended without the error.")
+            return True
+    elif episode.kind == Episode.Kind.LIMIT:
+        policy = recovery_policy.policy_of(agent)
+        if policy.is_auto and policy.fallback:
+            is_relieved = relief.relieve(episode)
     if not is_due(agent, episode) or is_relieved:
         return False
     if agent.state != PaneState.READY:  # someone is at the pane, or it is at work
         return False
     with taking_turns:
         return has_its_turn(agent) and prompt(agent, episode)
-
-
-def has_moved_on(agent: Agent, episode: Episode) -> bool:
-    """As when a person interrupts the turn, which no hook reports."""
-    if not plan.was_prompted_since(episode) or not agent.binding or not agent.binding.idle_at:
-        return False
-    assert agent.prompted_at
-    return max(agent.binding.idle_at, agent.prompted_at) < clock.ago(QUIET_SECONDS)
-
-
-def ask_for_relief(agent: Agent, episode: Episode) -> bool:
-    if episode.kind != Episode.Kind.LIMIT or plan.was_prompted_since(episode):
-        return False
-    policy = recovery_policy.policy_of(agent)
-    if not policy.is_auto or not policy.fallback:
-        return False
-    return relief.relieve(episode)
 
 
 def is_due(agent: Agent, episode: Episode) -> bool:
@@ -111,16 +102,14 @@ def attend_to_process(agent: Agent, episode: Episode) -> bool:
     if not plan.is_being_tried(episode):  # else a worker died in the middle of a try
         if binding.is_running(agent):
             return episode.resolve("Someone started it again.")
-        if not is_due(agent, episode) or not begin_revival(agent, episode):
+        if not is_due(agent, episode):
             return False
+        if not plan.has_revivals_left(agent):
+            reviving.give_up(episode, "It has been revived too often in the last hour.")
+            return False
+        with taking_turns:
+            if not has_its_turn(agent) or not claim_try(episode):
+                return False
     with suppress(Problem):  # the episode has the reason
         reviving.revive(agent.pk)
     return True
-
-
-def begin_revival(agent: Agent, episode: Episode) -> bool:
-    if not plan.has_revivals_left(agent):
-        reviving.give_up(episode, "It has been revived too often in the last hour.")
-        return False
-    with taking_turns:
-        return has_its_turn(agent) and claim_try(episode)

@@ -28,8 +28,10 @@ def submit(
         raise Problem("send-too-large", f"A send is at most {limit}. Point to a file.", 413)
     if not next_binding(agents.in_service(agent)):
         raise no_pane(agent)
-    if not force:
-        refuse_unknown_skill(text)
+    if not force and invokes_unknown_skill(text):
+        names = ", ".join(sorted(skill.name for skill in all_skills()))
+        detail = f"That is no skill of ours. Use one of these: {names}."
+        raise Problem("unknown-skill", f"{detail} To type it anyway, add --force.")
     text = texts.pasteable(text, agent.terminal, force)
     forced = texts.is_command(text) or invokes_unknown_skill(text)
     with transaction.atomic():
@@ -41,19 +43,9 @@ def submit(
     return send
 
 
-def skill_names() -> list[str]:
-    return sorted(skill.name for skill in all_skills())
-
-
 def invokes_unknown_skill(text: str) -> bool:
     name = texts.skill_invoked(text)
-    return bool(name) and name not in skill_names()
-
-
-def refuse_unknown_skill(text: str) -> None:
-    if invokes_unknown_skill(text):
-        detail = f"That is no skill of ours. Use one of these: {', '.join(skill_names())}."
-        raise Problem("unknown-skill", f"{detail} To type it anyway, add --force.")
+    return bool(name) and all(skill.name != name for skill in all_skills())
 
 
 def no_pane(agent: Agent) -> Problem:

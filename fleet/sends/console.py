@@ -26,16 +26,6 @@ def binding_of(agent: Agent) -> Binding:
     return agent.binding
 
 
-def claim_screen(agent: Agent, screen: str) -> Binding:
-    """Take the right to act on the screen that the operator saw. Only one caller gets it."""
-    binding = binding_of(agent)
-    if screen != binding.screen:
-        raise screen_changed(binding)
-    if not binding.change({"serial": binding.serial}, serial=binding.serial + 1):
-        raise screen_changed(binding)
-    return binding
-
-
 def screen_changed(binding: Binding) -> Problem:
     binding.refresh_from_db()
     detail = "The screen changed, or someone else acted, since you looked. Nothing was pressed."
@@ -52,7 +42,11 @@ def do_on_screen(
     quote: str = "",
 ) -> None:
     with transaction.atomic():
-        claim_screen(agent, screen)
+        # Only one caller gets the right to act on the screen that the operator saw.
+        binding = binding_of(agent)
+        serial = binding.serial
+        if screen != binding.screen or not binding.change({"serial": serial}, serial=serial + 1):
+            raise screen_changed(binding)
         caller.audit(job.kind, agent, audited_as, quote)
     try:
         job.ask_at_pane_of(agent, wait=20)
@@ -107,36 +101,25 @@ def act(caller: Caller, send: Send, action: str, screen: str = "") -> Send:
     """Release, clear, cancel or confirm a send."""
     if action not in list(SendAction):
         raise Problem("bad-action", f"Use one of these actions: {', '.join(SendAction)}.")
-    check_possible(send, SendAction(action))
-    if action == SendAction.RELEASE:
-        act_in_composer(caller, send, jobs.Release, screen)
-    elif action == SendAction.CLEAR:
-        act_in_composer(caller, send, jobs.Clear, screen)
-    else:
-        settle(caller, send, action)
-    send.refresh_from_db()
-    return send
-
-
-def check_possible(send: Send, action: SendAction) -> None:
-    if action == SendAction.CLEAR and send.was_left_typed:
-        return
-    if not send.is_open or send.state == Send.State.SENDING:
-        raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
-    if action != SendAction.CANCEL and not send.typed:
-        detail = "Nothing was typed. The send goes on by itself once the pane is ready."
-        raise Problem("not-typed", detail, 409)
+    clears_a_leftover = action == SendAction.CLEAR and send.was_left_typed
+    if not clears_a_leftover:
+        if not send.is_open or send.state == Send.State.SENDING:
+            raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
+        if action != SendAction.CANCEL and not send.typed:
+            detail = "Nothing was typed. The send goes on by itself once the pane is ready."
+            raise Problem("not-typed", detail, 409)
     if action == SendAction.CONFIRM and not send.may_have_arrived:
         detail = "Its text has not been submitted. Release it, clear it or cancel it."
         raise Problem("not-entered", detail, 409)
 
-
-def act_in_composer(
-    caller: Caller, send: Send, job_type: type[jobs.Release | jobs.Clear], screen: str
-) -> None:
-    agent = send.agent
-    job = job_type(agent.pk, binding_of(agent).fingerprint, caller.name, send.pk)
-    do_on_screen(caller, agent, screen, job, f"send {send.pk}")
+    if action in (SendAction.RELEASE, SendAction.CLEAR):
+        job_type = jobs.Release if action == SendAction.RELEASE else jobs.Clear
+        job = job_type(send.agent.pk, binding_of(send.agent).fingerprint, caller.name, send.pk)
+        do_on_screen(caller, send.agent, screen, job, f"send {send.pk}")
+    else:
+        settle(caller, send, action)
+    send.refresh_from_db()
+    return send
 
 
 @transaction.atomic

@@ -1,4 +1,4 @@
-"""The forms of the board, the console and an agent's page."""
+"""The forms that send text, answer a dialog, settle a send and filter the board."""
 
 from django import forms
 from django.db.models import Q, QuerySet
@@ -137,7 +137,11 @@ class SettleSend(ActionForm[Send]):
             return [Button("Cancel", "action", "cancel")]
         offered = []
         if send.is_open and send.is_in_composer:
-            offered.append(self.release_button())
+            hint = "Press Enter, if the composer holds exactly our text"
+            is_unsafe = send.binding.state != PaneState.DRAFT
+            offered.append(
+                Button("Release", "action", "release", "primary", hint, disabled=is_unsafe)
+            )
         if send.is_in_composer:
             offered.append(Button("Clear our text", "action", "clear"))
         if send.is_open and send.may_have_arrived:
@@ -145,16 +149,6 @@ class SettleSend(ActionForm[Send]):
         if send.is_open:
             offered.append(Button("Cancel, and press nothing", "action", "cancel"))
         return offered
-
-    def release_button(self) -> Button:
-        return Button(
-            "Release",
-            "action",
-            "release",
-            style="primary",
-            hint="Press Enter, if the composer holds exactly our text",
-            disabled=self.subject.binding.state != PaneState.DRAFT,
-        )
 
     def act(self, caller: Caller) -> Outcome:
         chosen = self.cleaned_data

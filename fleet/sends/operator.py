@@ -24,14 +24,6 @@ def same_screen(agent_id: int, seen: str) -> tuple[Agent, Sight]:
     return agent, sight
 
 
-def press(agent: Agent, sight: Sight, key: str) -> None:
-    assert agent.binding and sight.pane
-    # A dialog's title may blink. Its cursor and its text were checked.
-    blinks = sight.state == PaneState.DIALOG
-    if not panes.tmux_of(agent.binding).press(sight.pane, key, any_title=blinks):
-        raise console.screen_changed(agent.binding)
-
-
 def open_dialog(agent_id: int, seen: str) -> tuple[Agent, Sight]:
     agent, sight = same_screen(agent_id, seen)
     if sight.state != PaneState.DIALOG:
@@ -46,7 +38,11 @@ def press_and_look(agent: Agent, sight: Sight, key: str, seconds: float) -> Sigh
     """The screen once it has changed, or as it still is after `seconds`."""
     binding = console.binding_of(agent)
     before = sight.reading.fingerprint
-    press(agent, sight, key)
+    assert sight.pane
+    # A dialog's title may blink. Its cursor and its text were checked.
+    blinks = sight.state == PaneState.DIALOG
+    if not panes.tmux_of(binding).press(sight.pane, key, any_title=blinks):
+        raise console.screen_changed(binding)
     for _ in dispatch.polls(seconds):
         sight = panes.look(binding)
         if sight.reading.fingerprint != before:
@@ -83,27 +79,21 @@ def pick(agent_id: int, seen: str, by: str, position: int) -> None:
         if steps is None or shown.wording != asked.wording:
             break
         if steps == 0:
-            confirm(agent, sight, agent.terminal.key_that_picks(wanted))
-            return
+            key = agent.terminal.key_that_picks(wanted)
+            after = press_and_look(agent, sight, key, REDRAW_SECONDS)
+            dispatch.nudge(agent)
+            if after.reading.fingerprint != sight.reading.fingerprint:
+                return
+            detail = (
+                f"{key} was pressed at that option, but the screen has not changed. Look again."
+            )
+            raise Problem("not-picked", detail, 409)
         back, on = shown.keys
-        sight = move_pointer(agent, sight, on if steps > 0 else back)
+        sight = press_and_look(agent, sight, on if steps > 0 else back, REDRAW_SECONDS)
+        # A key that has not shown yet must not be followed by another, or the pointer overshoots.
+        if menu_in(agent, sight).pointed_at == shown.pointed_at:
+            break
     raise not_picked()
-
-
-def confirm(agent: Agent, sight: Sight, key: str) -> None:
-    after = press_and_look(agent, sight, key, REDRAW_SECONDS)
-    dispatch.nudge(agent)
-    if after.reading.fingerprint == sight.reading.fingerprint:
-        detail = f"{key} was pressed at that option, but the screen has not changed. Look again."
-        raise Problem("not-picked", detail, 409)
-
-
-def move_pointer(agent: Agent, sight: Sight, key: str) -> Sight:
-    """A key that has not shown yet must not be followed by another, or the pointer overshoots."""
-    moved = press_and_look(agent, sight, key, REDRAW_SECONDS)
-    if menu_in(agent, moved).pointed_at == menu_in(agent, sight).pointed_at:
-        raise not_picked()
-    return moved
 
 
 def menu_in(agent: Agent, sight: Sight) -> Menu:

@@ -10,7 +10,8 @@ from django.utils.module_loading import import_string
 from django.utils.safestring import SafeString, mark_safe
 
 from fleet import clock
-from fleet.models import Agent, PurgedSecret, Send
+from fleet.access import teams
+from fleet.models import PurgedSecret
 from fleet.sends import console
 from fleet.terminal.html import to_html
 from fleet.text.render import render
@@ -18,6 +19,9 @@ from fleet.web import navigation
 from fleet.web.base_form import Pressed, PressedNumber
 
 register = template.Library()
+register.simple_tag(teams.lead_of)
+register.simple_tag(teams.coordinated_by)
+register.filter(console.left_in_composer)
 TONES = {
     "good": "ready delivered done active kept current",
     "work": "busy queued sending requested verified acting resuming packed handed standard "
@@ -58,7 +62,7 @@ def main_navigation(context: template.RequestContext) -> dict[str, object]:
     request = context.request
     user = context["user"]
     route = getattr(request.resolver_match, "url_name", "")
-    current = navigation.area_of(route, request.path)
+    current = next((area for area in navigation.AREAS if area.holds(route, request.path)), None)
     tabs = current.tabs_for(user) if current else []
     return {"areas": navigation.AREAS, "current": current, "tabs": tabs, "user": user}
 
@@ -73,11 +77,6 @@ def nav_link(context: template.RequestContext, route: str, label: str) -> SafeSt
 @register.filter
 def tone(word: str) -> str:
     return TONE_OF.get(word, "quiet")
-
-
-@register.filter
-def left_in_composer(agent: Agent) -> Send | None:
-    return console.left_in_composer(agent)
 
 
 @register.filter

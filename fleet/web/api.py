@@ -167,11 +167,6 @@ def storage_failed(error: Exception) -> Problem:
     return Problem("storage-failed", detail, 503)
 
 
-def invalid(error: ValidationError) -> Problem:
-    faults = (f"{each['loc'][-1]}: {each['msg']}" for each in error.errors[:10])
-    return Problem("invalid-request", "; ".join(faults))
-
-
 def refusal_for(error: Exception) -> Problem:
     """What the caller is told. An error that is a fault of ours is raised again."""
     match error:
@@ -182,7 +177,8 @@ def refusal_for(error: Exception) -> Problem:
         case Problem():
             return error
         case ValidationError():
-            return invalid(error)
+            faults = (f"{each['loc'][-1]}: {each['msg']}" for each in error.errors[:10])
+            return Problem("invalid-request", "; ".join(faults))
         case HttpError():
             return Problem("bad-request", str(error), error.status_code)
         case Http404():

@@ -4,6 +4,7 @@ A template draws an action form with `{% form "app.forms.Name" subject %}`, and 
 `url` answers with `submit(request, Name, subject)`.
 """
 
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -70,7 +71,7 @@ class ActionForm(forms.Form, Generic[Subject]):
         self.request = request
         self.subject = subject
         self.identity = f"{type(self).__name__}-{getattr(subject, 'pk', 0)}"
-        self.one_time_key = submissions.new_key()
+        self.one_time_key = secrets.token_hex(16)
         super().__init__(data, initial=initial, auto_id=f"{self.identity}-%s")
         self.prepare()
 

@@ -1,97 +1,88 @@
 """Before any route: whether the request can be read, who calls, and the limits."""
 
+import codecs
 import time
 from collections.abc import Callable
-from typing import cast
+from contextlib import suppress
+from typing import Any, cast
 
 from django.conf import settings
 from django.core.cache import cache
+from django.core.signals import request_started
 from django.db import Error as DatabaseError
+from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse, UnreadablePostError
+from django.utils.http import parse_header_parameters
 
 from fleet import access
-from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.models import Token
 from fleet.web.api import Request, as_problem, problem_response, refusal_for
-from fleet.web.charsets import check_charset
 
 Handler = Callable[[HttpRequest], HttpResponse]
 TAKE_TOKENS = ("/api/", "/metrics")
+UTF_8_TEXT = ("utf-8", "ascii")
+SET_ASIDE = "fleet.content_type_set_aside"
 
 
 def api_middleware(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        try:
-            check_address(request)
-            check_charset(request)
-        except Problem as problem:
-            return problem_response(problem)
-
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return problem_response(Problem("bad-request", "The address holds a NUL.", 400))
+        if SET_ASIDE in request.META:
+            detail = "Send UTF-8 text, with `charset=utf-8` or no charset in its Content-Type."
+            return problem_response(Problem("unsupported-charset", detail, 415))
         if not request.path.startswith(TAKE_TOKENS):
             return get_response(request)
         try:
-            return as_problem(guarded(cast(Request, request), get_response))
+            admit(cast(Request, request))
+            return as_problem(get_response(request))
         except (Problem, DatabaseError) as error:
             return problem_response(refusal_for(error))
 
     return middleware
 
 
-def check_address(request: HttpRequest) -> None:
-    if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
-        raise Problem("bad-request", "The address holds a NUL.", 400)
-
-
-def guarded(request: Request, get_response: Handler) -> HttpResponse:
-    caller = bearer_of(request)
-    if not caller or not caller.token:
-        return get_response(request)  # the route decides whether it admits a stranger
-
-    request.caller = caller
-    if caller.agent:
-        count_request(caller.token)
-    check_length(request)
-    check_body_is_whole(request)
-    return get_response(request)
-
-
-def bearer_of(request: HttpRequest) -> Caller | None:
+def admit(request: Request) -> None:
+    """Give the request its `caller`, and hold it to the limits."""
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
-        return None
-    return access.identify(secret.strip())
+    caller = access.identify(secret.strip()) if scheme.lower() == "bearer" else None
+    if not caller or not caller.token:
+        return  # the route decides whether it admits a stranger
+    request.caller = caller
 
+    if caller.agent:
+        key = f"rate:{caller.token.digest}:{int(time.time() // 60)}"
+        cache.add(key, 0, timeout=120)
+        if cache.incr(key) > settings.FLEET_REQUESTS_PER_MINUTE:
+            limit = f"{settings.FLEET_REQUESTS_PER_MINUTE} requests a minute (FLEET_REQUESTS_PER_MINUTE)"
+            raise Problem("rate-limited", f"An agent's token makes at most {limit}.", 429)
 
-def count_request(token: Token) -> None:
-    limit = settings.FLEET_REQUESTS_PER_MINUTE
-    minute = int(time.time() // 60)
-    key = f"rate:{token.digest}:{minute}"
-    cache.add(key, 0, timeout=120)
-    if cache.incr(key) > limit:
-        allowed = f"{limit} requests a minute (FLEET_REQUESTS_PER_MINUTE)"
-        raise Problem("rate-limited", f"An agent's token makes at most {allowed}.", 429)
-
-
-def announced_length(request: HttpRequest) -> int:
-    length = request.headers.get("Content-Length", "")
-    return int(length) if length.isdecimal() else 0
-
-
-def check_length(request: HttpRequest) -> None:
-    if announced_length(request) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+    announced = request.headers.get("Content-Length", "")
+    length = int(announced) if announced.isdecimal() else 0
+    if length > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
         limit = f"{settings.FLEET_SNAPSHOT_BYTES} bytes (FLEET_SNAPSHOT_BYTES)"
         detail = f"The body is too large. A snapshot is at most {limit}."
         raise Problem("snapshot-too-large", detail, 413)
     if "chunked" in request.headers.get("Transfer-Encoding", ""):
         raise Problem("length-required", "Send the body with a Content-Length.", 411)
+    with suppress(UnreadablePostError):
+        # Django takes whatever arrived before the connection ended for the body.
+        if len(request.body) >= length:
+            return
+    raise Problem("body-cut-short", "Only part of the body arrived. Send it again.", 400)
 
 
-def check_body_is_whole(request: HttpRequest) -> None:
-    """Django takes whatever arrived before the connection ended for the body."""
-    try:
-        is_whole = len(request.body) >= announced_length(request)
-    except UnreadablePostError:
-        is_whole = False
-    if not is_whole:
-        raise Problem("body-cut-short", "Only part of the body arrived. Send it again.", 400)
+@receiver(request_started)
+def set_other_charsets_aside(environ: dict[str, Any] | None = None, **_: object) -> None:
+    """Requests are UTF-8, and the middleware refuses one that claims anything else.
+
+    Django decodes by the claimed charset while it builds the request, which is before any
+    middleware and outside its handling of errors. So the claim is taken away as the request starts.
+    """
+    if not environ:
+        return
+    with suppress(LookupError, ValueError):
+        parameters = parse_header_parameters(environ.get("CONTENT_TYPE", ""))[1]
+        if codecs.lookup(parameters.get("charset") or "utf-8").name in UTF_8_TEXT:
+            return
+    environ[SET_ASIDE] = environ.pop("CONTENT_TYPE")

@@ -29,19 +29,12 @@ class Area:
 AREAS = [
     Area(
         "Agents",
-        [
-            Tab("board", "Board"),
-            Tab("timeline", "Timeline"),
-            Tab("usage", "Usage"),
-        ],
+        [Tab("board", "Board"), Tab("timeline", "Timeline"), Tab("usage", "Usage")],
         records=("/agents/", "/episodes/", "/handoffs/", "/sends/", "/transfers/"),
     ),
     Area(
         "Needs you",
-        [
-            Tab("console", "Console"),
-            Tab("questions", "Questions"),
-        ],
+        [Tab("console", "Console"), Tab("questions", "Questions")],
         counts_needs=True,
     ),
     Area(
@@ -55,15 +48,5 @@ AREAS = [
         records=("/compare/", "/drafts/", "/entries/", "/rescues/", "/sessions/", "/snapshots/"),
     ),
     Area("Adepts", [Tab("workpads", "Workpads")], records=("/workpads/",)),
-    Area(
-        "Admin",
-        [
-            Tab("audit", "Audit"),
-            Tab("access", "Access", operators_only=True),
-        ],
-    ),
+    Area("Admin", [Tab("audit", "Audit"), Tab("access", "Access", operators_only=True)]),
 ]
-
-
-def area_of(route: str, path: str) -> Area | None:
-    return next((area for area in AREAS if area.holds(route, path)), None)

@@ -41,19 +41,15 @@ PROBLEM = {
 }
 
 
-def error_code_schema() -> dict[str, object]:
-    choices = [
-        {"const": each.code, "description": each.meaning, "x-statuses": list(each.statuses)}
-        for each in error_codes.catalogue()
-    ]
-    return {"title": "ErrorCode", "type": "string", "oneOf": choices}
-
-
 class DocumentedAPI(NinjaAPI):
     def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
         document = super().get_openapi_schema(**options)
-        components = document["components"]
-        components["schemas"] |= {"Problem": PROBLEM, "ErrorCode": error_code_schema()}
+        codes = [
+            {"const": each.code, "description": each.meaning, "x-statuses": list(each.statuses)}
+            for each in error_codes.catalogue()
+        ]
+        error_code = {"title": "ErrorCode", "type": "string", "oneOf": codes}
+        document["components"]["schemas"] |= {"Problem": PROBLEM, "ErrorCode": error_code}
         for operations in document["paths"].values():
             for method, operation in operations.items():
                 operation["responses"] |= {"4XX": REFUSAL, "5XX": REFUSAL}

@@ -73,13 +73,9 @@ def allow(role: Role, *methods: str) -> Callable[[View], View]:
 
 
 def ask_to_sign_in(request: HttpRequest) -> HttpResponse:
-    if (
-        is_htmx(request) or request.headers.get("Accept") == EVENT_STREAM
-    ):  # the page stays, with all that was typed
-        return HttpResponse(status=401)
-    if request.method == "GET":
-        return redirect_to_login(request.get_full_path())
-    return redirect_to_login("/")
+    if is_htmx(request) or request.headers.get("Accept") == EVENT_STREAM:
+        return HttpResponse(status=401)  # the page stays, with all that was typed
+    return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
 
 
 def respond(request: Request, view: View, arguments: dict[str, Any]) -> HttpResponse:

@@ -5,7 +5,6 @@ waits for the first one's outcome.
 """
 
 import json
-import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,10 +33,6 @@ class Outcome:
     secret: str = ""  # never stored
 
 
-def new_key() -> str:
-    return secrets.token_hex(16)
-
-
 def once(request: Request, act: Callable[[], Outcome | None]) -> Outcome | None:
     """Act, unless the request's key has acted. A refusal, None or a Problem, spends no key."""
     if not request.POST.get(KEY_FIELD):
@@ -57,11 +52,8 @@ def once(request: Request, act: Callable[[], Outcome | None]) -> Outcome | None:
     if outcome.secret:
         # A browser shows only the reply to the second of two clicks. This cache is in memory.
         cache.set(secret_slot(claim), outcome.secret, SECRET_SECONDS)
-    keep(
-        claim,
-        200,
-        {"message": outcome.message, "url": outcome.url, "had_secret": bool(outcome.secret)},
-    )
+    reply = {"message": outcome.message, "url": outcome.url, "had_secret": bool(outcome.secret)}
+    keep(claim, 200, reply)
     return outcome
 
 

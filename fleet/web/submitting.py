@@ -14,7 +14,7 @@ from fleet.web.api import Request
 from fleet.web.base_form import ActionForm, Subject
 from fleet.web.submissions import Outcome
 
-Row = TypeVar("Row", bound=Model)
+Record = TypeVar("Record", bound=Model)
 
 
 def submit(request: Request, kind: type[ActionForm[Subject]], subject: Subject) -> HttpResponse:
@@ -54,10 +54,10 @@ def is_htmx(request: HttpRequest) -> bool:
     return "HX-Request" in request.headers
 
 
-def posted_row(request: HttpRequest, field: str, rows: QuerySet[Row]) -> Row:
+def posted_row(request: HttpRequest, field: str, rows: QuerySet[Record]) -> Record:
     """The subject of a form that names it in a field, and not in its address."""
     try:
-        row: Row = forms.ModelChoiceField(rows).clean(request.POST.get(field))
+        row: Record = forms.ModelChoiceField(rows).clean(request.POST.get(field))
     except forms.ValidationError:
         raise Http404 from None
     return row

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from django.urls import reverse
 
@@ -15,14 +14,7 @@ from fleet.models import Alert
 MEND = "Mend it and restart the service if it is wrong. Then run `fleet alerts test`."
 
 
-@dataclass(frozen=True)
-class Trial:
-    destination: str
-    delivered: bool
-    detail: str
-
-
-def send_test(caller: Caller) -> list[Trial]:
+def send_test(caller: Caller) -> list[dict[str, object]]:
     """To all at once, and once. The alert is not stored, so it is neither listed nor repeated."""
     targets = destinations.configured()
     if not targets:
@@ -37,7 +29,10 @@ def send_test(caller: Caller) -> list[Trial]:
     failures = notifying.send_unstored(alert, targets)
     for destination, failure in failures.items():
         destination.note_outcome(failure)
-    return [Trial(each.label, not failure, failure) for each, failure in failures.items()]
+    return [
+        {"destination": each.label, "delivered": not failure, "detail": failure}
+        for each, failure in failures.items()
+    ]
 
 
 def examine() -> Iterator[Check]:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from fleet.text import one_line
 
 if TYPE_CHECKING:
-    from apprise import AppriseResult, NotifyBase
+    from apprise import NotifyBase
 
 PATIENCE = 40  # seconds
 BAD_URL = "Apprise cannot use this URL."
@@ -87,11 +87,9 @@ def deliver(url: str, message: Message) -> str:
     result = Apprise(service, asset=asset).notify(
         body_for(service, message), message.title, body_format=NotifyFormat.TEXT
     )
-    return "" if result else cause_of(result)
-
-
-def cause_of(result: "AppriseResult") -> str:
-    """In our own words, since Apprise's may hold a part of the URL."""
+    if result:
+        return ""
+    # In our own words, since Apprise's may hold a part of the URL.
     logged = " ".join(entry.message for entry in result.logs())
     status = re.search(r"\berror=(\d{3})\b", logged)
     if status:
@@ -107,18 +105,15 @@ def body_for(service: "NotifyBase", message: Message) -> str:
     texts = [as_text_for(service, item.text) for item in message.items[:MOST_ITEMS]]
     paragraphs = [f"{text}\n{item.link}" for text, item in zip(texts, message.items, strict=False)]
     while paragraphs:
-        body = "\n\n".join([*paragraphs, *word_of_the_rest(message, len(paragraphs))])
+        body = "\n\n".join(paragraphs)
+        if left_out := len(message.items) - len(paragraphs):
+            body += f"\n\nAnd {left_out} more.\n{message.link_to_all}"
         if len(body) <= room:
             return body
         paragraphs.pop()
     link = message.items[0].link if len(message.items) == 1 else message.link_to_all
     ending = f"...\n{link}"
     return texts[0][: max(room - len(ending), 0)] + ending
-
-
-def word_of_the_rest(message: Message, shown: int) -> list[str]:
-    left_out = len(message.items) - shown
-    return [f"And {left_out} more.\n{message.link_to_all}"] if left_out else []
 
 
 def as_text_for(service: "NotifyBase", text: str) -> str:

@@ -23,8 +23,16 @@ class NoRedirects(urllib.request.HTTPRedirectHandler):
 
 def failure_to_post(url: str, alert: Alert) -> str:
     """Post it, and say what went wrong. The error's own words may quote the URL."""
+    raised_at = alert.created_at.isoformat()
+    fields = {"id": alert.key, "text": alert.message, "url": alert.url, "at": raised_at}
+    body = json.dumps(fields).encode()
+    signature = hmac.new(settings.FLEET_WEBHOOK_SECRET.encode(), body, hashlib.sha256).hexdigest()
+    headers = {"Content-Type": "application/json", "X-Fleet-Signature": f"sha256={signature}"}
+    # On macOS, `urlopen` asks the system for its proxies, which can crash a forked process.
+    proxies = urllib.request.ProxyHandler(urllib.request.getproxies_environment())
+    opener = urllib.request.build_opener(proxies, NoRedirects)
     try:
-        post(url, alert)
+        opener.open(urllib.request.Request(url, body, headers), timeout=ANSWER_SECONDS).close()
     except urllib.error.HTTPError as refusal:
         refusal.close()
         return f"It answered {refusal.code}."
@@ -33,15 +41,3 @@ def failure_to_post(url: str, alert: Alert) -> str:
     except (OSError, http.client.HTTPException):
         return "It could not be reached, or did not answer in time."
     return ""
-
-
-def post(url: str, alert: Alert) -> None:
-    raised_at = alert.created_at.isoformat()
-    fields = {"id": alert.key, "text": alert.message, "url": alert.url, "at": raised_at}
-    body = json.dumps(fields).encode()
-    signature = hmac.new(settings.FLEET_WEBHOOK_SECRET.encode(), body, hashlib.sha256).hexdigest()
-    headers = {"Content-Type": "application/json", "X-Fleet-Signature": f"sha256={signature}"}
-    request = urllib.request.Request(url, body, headers)
-    # On macOS, `urlopen` asks the system for its proxies, which can crash a forked process.
-    proxies = urllib.request.ProxyHandler(urllib.request.getproxies_environment())
-    urllib.request.build_opener(proxies, NoRedirects).open(request, timeout=ANSWER_SECONDS).close()

@@ -11,11 +11,6 @@ from fleet.management.database import require_migrated
 from fleet.models import Role, User
 
 
-def first_operator() -> User:
-    operators = User.objects.filter(role=Role.OPERATOR, is_active=True).order_by("pk")
-    return operators.first() or User.objects.create_superuser("operator")
-
-
 class Command(BaseCommand):
     help = "Migrate, and leave an operator's credential in FLEET_HOME for the `fleet` command."
 
@@ -35,5 +30,6 @@ class Command(BaseCommand):
             write_file(ignore_file, "*\n")
         secret = own_token.read()
         if not access.identify(secret):
-            _, secret = access.mint(first_operator())
+            operators = User.objects.filter(role=Role.OPERATOR, is_active=True).order_by("pk")
+            _, secret = access.mint(operators.first() or User.objects.create_superuser("operator"))
         own_token.write(secret)

@@ -16,16 +16,9 @@ class Command(BaseCommand):
         parser.add_argument("--check", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if options["check"]:
-            self.check_alive()
-        else:
-            self.serve(list(options["sockets"]))
+        if not options["check"]:
+            from fleet.worker.host import Host  # Celery is slow to import, and a check needs none
 
-    def serve(self, socket_paths: list[str]) -> None:
-        from fleet.worker.host import Host  # Celery is slow to import, and a check needs none
-
-        Host(socket_paths).run()
-
-    def check_alive(self) -> None:
-        if not Worker.alive().filter(host=settings.FLEET_HOST).exists():
+            Host(list(options["sockets"])).run()
+        elif not Worker.alive().filter(host=settings.FLEET_HOST).exists():
             raise CommandError(f"No worker is alive on {settings.FLEET_HOST}.")
