@@ -3,9 +3,8 @@
 import os
 from typing import Any
 
-from fleet.client.declared import Input
 from fleet.client.http import Api, Json
-from fleet.client.output import Options, field, field_lines, read_input, shortened, show, table
+from fleet.client.output import Options, field, field_lines, read_text, shortened, show, table
 from fleet.home import host_name
 
 
@@ -17,25 +16,22 @@ def call(
     options: Options, api: Api | None = None, document: bytes | None = None, /, **more: Any
 ) -> Json:
     """Make the command's request. `more` gives inputs that its arguments do not."""
-    inputs = options.operation.inputs
-    given = {each.called: value_of(each, options) for each in inputs if each.called}
+    given = {}
+    for each in options.operation.inputs:
+        if not each.called:
+            continue
+        value = options.passed_on if each.hint == "argv" else getattr(options, each.called)
+        if "..." in each.position and not each.is_list:
+            value = " ".join(value)
+        if each.hint == "host":
+            value = value or host_name()
+        elif each.hint in ("file", "directory"):
+            value = list(map(absolute, value)) if each.is_list else absolute(value)
+        elif each.hint == "text" and value == "-":
+            value = read_text("-", "The text")
+        given[each.called] = value
     found: Json = options.operation.request(api or Api(), given, document, **more)
     return found
-
-
-def value_of(given: Input, options: Options) -> object:
-    value = options.passed_on if given.hint == "argv" else getattr(options, given.called)
-    if "..." in given.position and not given.is_list:
-        value = " ".join(value)
-    if given.hint == "host":
-        return value or host_name()
-    if given.hint in ("file", "directory"):
-        return list(map(absolute, value)) if given.is_list else absolute(value)
-    if given.hint == "text" and value == "-":
-        from fleet.text.lines import decode
-
-        return decode(read_input("-"), "The text")
-    return value
 
 
 def absolute(path: str) -> str:

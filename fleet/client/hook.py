@@ -50,8 +50,12 @@ def output_for(words: list[str], is_for_another_home: bool) -> str:
 
     if is_for_another_home and not identity.bound_agent():
         return ""
-    if is_being_launched(runtime, hook):
-        await_binding()
+    # A process that we start may fire its first hook before the worker has bound it.
+    is_ours = "FLEET_LAUNCHED" in os.environ and "FLEET_TOKEN" in os.environ
+    if is_ours and runtime.event_of(hook) == Event.START:
+        deadline = time.monotonic() + BINDING_SECONDS
+        while not identity.bound_agent() and time.monotonic() < deadline:
+            time.sleep(0.05)
     if not identity.bound_agent():
         return respond(runtime, hook, part, json.loads(sys.stdin.buffer.read()))
     with suppress(OSError):
@@ -61,18 +65,6 @@ def output_for(words: list[str], is_for_another_home: bool) -> str:
     # There is no script, and nothing can be written here. Its gates still hold.
     bound = next(key for key, _ in lineage if host_files.identity_file(key).exists())
     return answer_from_files(runtime, hook, part, json.loads(sys.stdin.buffer.read()), bound)
-
-
-def is_being_launched(runtime: Runtime, hook: str) -> bool:
-    """A process that we start may fire its first hook before the worker has bound it."""
-    is_ours = "FLEET_LAUNCHED" in os.environ and "FLEET_TOKEN" in os.environ
-    return is_ours and runtime.event_of(hook) == Event.START
-
-
-def await_binding() -> None:
-    deadline = time.monotonic() + BINDING_SECONDS
-    while not identity.bound_agent() and time.monotonic() < deadline:
-        time.sleep(0.05)
 
 
 def answer_from_files(runtime: Runtime, hook: str, part: int, payload: Json, bound: str) -> str:
@@ -122,7 +114,15 @@ def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
     credential = identity.by_token()
     if not credential:
         return ""
-    report: Json = runtime.report(hook, payload) | {"part": part, **whereabouts(runtime)}
+    process = ""  # the nearest runtime above this hook, where a launcher and its child count as one
+    for key, argv in identity.lineage():
+        if runtime.runs(argv):
+            process = key
+        elif process:
+            break
+    socket = os.environ.get("TMUX", "").rsplit(",", 2)[0]
+    place = {"process": process, "socket": socket, "pane": os.environ.get("TMUX_PANE", "")}
+    report: Json = runtime.report(hook, payload) | {"part": part, **place}
     if report["event"] == Event.PERMISSION:
         return runtime.output(hook, report)
     if report["event"] == Event.STATUS and "usage_key" not in report:
@@ -152,15 +152,3 @@ def tell(credential: identity.Credential, report: Json) -> Json | None:
         return None
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-
-
-def whereabouts(runtime: Runtime) -> Json:
-    """The nearest runtime above this hook, where a launcher and its child count as one."""
-    process = ""
-    for key, argv in identity.lineage():
-        if runtime.runs(argv):
-            process = key
-        elif process:
-            break
-    socket = os.environ.get("TMUX", "").rsplit(",", 2)[0]
-    return {"process": process, "socket": socket, "pane": os.environ.get("TMUX_PANE", "")}

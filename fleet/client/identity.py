@@ -87,12 +87,8 @@ def by_token() -> Credential | None:
     return Credential(server_url(), token) if token else None
 
 
-def of_agent() -> Credential | None:
-    """A binding comes first: an adopted agent may have inherited its operator's FLEET_TOKEN."""
-    return bound_agent() or by_token()
-
-
 def of_anyone() -> Credential:
+    """A binding comes first: an adopted agent may have inherited its operator's FLEET_TOKEN."""
     take_back_variables()
     found = bound_agent() or of_unbound_process()
     if not found or not (found.url and found.token):
@@ -118,7 +114,10 @@ def of_unbound_process() -> Credential | None:
             "`fleet adopt`, or give it the FLEET_TOKEN of an agent or a coordinator."
         )
         raise Problem("identity-hidden", detail)
-    return of_operator()
+    # The stored token is for the stored server, and goes to no other.
+    urls = (server_url(), stored().get("url", ""))
+    wanted, own = (url.rstrip("/").replace("//localhost", "//127.0.0.1") for url in urls)
+    return Credential(server_url(), stored().get("token", "")) if wanted == own else None
 
 
 def runtime_above() -> str:
@@ -148,13 +147,6 @@ def agent_outside_sandbox() -> Credential | None:
     return None
 
 
-def of_operator() -> Credential | None:
-    """The stored token is for the stored server, and goes to no other."""
-    if not same_server(server_url(), stored().get("url", "")):
-        return None
-    return Credential(server_url(), stored().get("token", ""))
-
-
 def take_back_variables() -> None:
     """A runtime may start an MCP server with hardly any variables."""
     if "TMUX" in os.environ or "FLEET_TOKEN" in os.environ or "FLEET_HOME" in os.environ:
@@ -173,11 +165,3 @@ def variables_of(pid: str) -> dict[str, str]:
     with suppress(psutil.Error):
         return psutil.Process(int(pid)).environ()
     return {}
-
-
-def same_server(one: str, other: str) -> bool:
-    return spelled_plainly(one) == spelled_plainly(other)
-
-
-def spelled_plainly(url: str) -> str:
-    return url.rstrip("/").replace("//localhost", "//127.0.0.1")

@@ -7,16 +7,14 @@ EXIT_INTERRUPTED = 130
 
 
 def main() -> int:
-    if sys.argv[1:2] == ["hook"]:  # an agent is waiting, so not even argparse is loaded
-        return hook(sys.argv[2:])
+    words = sys.argv[1:]
+    if words[:1] == ["hook"]:  # an agent is waiting, so not even argparse is loaded
+        return hook(words[1:])
 
-    return run_command(sys.argv[1:])
-
-
-def run_command(words: list[str]) -> int:
-    from fleet.client.output import show_problem
+    from fleet.client.output import show
     from fleet.client.parser import parse
     from fleet.errors import Problem
+    from fleet.text import inert
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -24,24 +22,23 @@ def run_command(words: list[str]) -> int:
     options = parse(words)
     try:
         return options.run(options) or 0
-    except Problem as problem:
-        show_problem(options, problem)
-        if problem.code == "outcome-unknown":  # the client's word, or the server's
-            return EXIT_OUTCOME_UNKNOWN
+    except Problem as refusal:
+        problem = refusal
     except BrokenPipeError:  # the reader has gone, and Python would complain of it again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except OSError as error:
-        show_problem(options, Problem("file-error", describe(error)))
+        cause = error.strerror or str(error)
+        problem = Problem("file-error", f"{error.filename}: {cause}" if error.filename else cause)
     except KeyboardInterrupt as interrupt:
         for note in getattr(interrupt, "__notes__", []):
             print(f"fleet: {note}", file=sys.stderr)
         return EXIT_INTERRUPTED
-    return 1
 
-
-def describe(error: OSError) -> str:
-    cause = error.strerror or str(error)
-    return f"{error.filename}: {cause}" if error.filename else cause
+    if options.json:
+        show(options, problem.as_json())
+    print(f"fleet: {inert(problem.detail)} ({problem.code})", file=sys.stderr)
+    return EXIT_OUTCOME_UNKNOWN if problem.code == "outcome-unknown" else 1
 
 
 def hook(words: list[str]) -> int:

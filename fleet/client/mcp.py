@@ -106,9 +106,8 @@ def serve_tool(operation: Declared, run: Callable[..., Json] | None = None) -> N
     def tool(**given: Any) -> Json | str:
         with connected() as api:
             call = Call(api, operation, given)
-            found = (
-                run(call, **{name: given[name] for name in own if name in given}) if run else call()
-            )
+            its_own = {name: given[name] for name in own if name in given}
+            found = run(call, **its_own) if run else call()
         return operation.says.format_map(found) if operation.says else found
 
     parameters = declared + [each.replace(kind=Parameter.KEYWORD_ONLY) for each in own.values()]
@@ -175,18 +174,7 @@ def transfer(call: Call, wait: bool = False, timeout: Seconds = USUAL_WAIT) -> J
 
 
 # The tools that do more than make their operation's request
-BY_HAND: dict[str, Callable[..., Json]] = {
-    run.__name__: run
-    for run in (
-        submit_handoff,
-        roster,
-        who_knows,
-        ask,
-        read_answer,
-        wait,
-        request_handoff,
-        transfer,
-    )
-}
+WRITTEN_OUT = (submit_handoff, roster, who_knows, ask, read_answer, wait, request_handoff, transfer)
+BY_HAND: dict[str, Callable[..., Json]] = {run.__name__: run for run in WRITTEN_OUT}
 for name, operation in load("tools").items():
     serve_tool(operation, BY_HAND.get(name))

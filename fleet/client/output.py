@@ -9,11 +9,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from fleet.client.http import Json
 from fleet.errors import Problem
 from fleet.text import inert, one_line
 from fleet.text.moments import span
 
-Json = dict[str, Any]
 Options = argparse.Namespace
 TIME_FIELD = r"(\w+_)?at|since|captured|last_login"
 TIMESTAMP = r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)"
@@ -54,17 +54,13 @@ def local_time(timestamp: str) -> str:
     return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
-def percent(value: float | None) -> str:
-    return "" if value is None else f"{value:.0f}%"
-
-
 def field(record: Json, name: str) -> str:
     """A field as people read it: a time is relative, and a percentage is whole."""
     value = record.get(name)
     if re.fullmatch(TIME_FIELD, name) and re.fullmatch(TIMESTAMP, str(value)):
         return ago(value)
     if name.endswith("percent") and isinstance(value, int | float):
-        return percent(value)
+        return f"{value:.0f}%"
     return cell(value)
 
 
@@ -92,8 +88,7 @@ def show(options: Options, record: Any, *fields: str, text: str | None = None) -
 
 def table(items: list[Json], columns: tuple[str, ...]) -> str:
     rows = [[label(column).upper() for column in columns]]
-    for item in items:
-        rows.append([field(item, column) for column in columns])
+    rows += [[field(item, column) for column in columns] for item in items]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join(lines)
@@ -102,12 +97,6 @@ def table(items: list[Json], columns: tuple[str, ...]) -> str:
 def show_table(options: Options, items: Iterable[Json], *columns: str, empty: str) -> None:
     items = list(items)
     show(options, {"items": items}, text=table(items, columns) if items else empty)
-
-
-def show_problem(options: Options, problem: Problem) -> None:
-    if options.json:
-        show(options, problem.as_json())
-    print(f"fleet: {inert(problem.detail)} ({problem.code})", file=sys.stderr)
 
 
 def require_secret(record: Json, name: str, mend: str) -> None:
@@ -119,3 +108,9 @@ def require_secret(record: Json, name: str, mend: str) -> None:
 
 def read_input(name: str) -> bytes:
     return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+
+
+def read_text(name: str, called: str) -> str:
+    from fleet.text.lines import decode
+
+    return decode(read_input(name), called)

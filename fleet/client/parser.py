@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 Run = Callable[[Options], int | None]
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 MODULES = """
-    access adepts adoption agents alerts archive asks backups doctor events handoffs integrations
-    memory recovery screens sends service snapshots spools status teams transcripts transfers usage
+    access adepts agents archive backups doctor events handoffs integrations memory recovery
+    screens sends service snapshots status transcripts usage
 """
 AGENT_NAMES = "agent"
 COMPLETED = {AGENT_NAMES: "NAME", "file": "PATH", "directory": "DIR"}  # each with its metavar
@@ -132,8 +132,13 @@ def build(only: str = "") -> argparse.ArgumentParser:
     groups = {"": parser.add_subparsers(metavar="COMMAND")}
     for each in chosen:
         group = each.name.rpartition(" ")[0]
-        if group not in groups:
-            groups[group] = add_group(groups[""], group)
+        if group not in groups and group in COMMANDS:  # a group may be a command by itself, too
+            groups[group] = add_command(groups[""], COMMANDS[group]).add_subparsers(
+                metavar="COMMAND"
+            )
+        elif group not in groups:
+            heading = groups[""].add_parser(group, help=", ".join(members_of(group)))
+            groups[group] = heading.add_subparsers(metavar="COMMAND", required=True)
         if not members_of(each.name):
             add_command(groups[group], each)
     return parser
@@ -141,14 +146,6 @@ def build(only: str = "") -> argparse.ArgumentParser:
 
 def members_of(group: str) -> list[str]:
     return sorted(name.split()[1] for name in COMMANDS if name.startswith(f"{group} "))
-
-
-def add_group(top: "Choices", group: str) -> "Choices":
-    """A group may be a command by itself, too."""
-    if group in COMMANDS:
-        return add_command(top, COMMANDS[group]).add_subparsers(metavar="COMMAND")
-    parser = top.add_parser(group, help=", ".join(members_of(group)))
-    return parser.add_subparsers(metavar="COMMAND", required=True)
 
 
 def add_command(group: "Choices", command: Command) -> argparse.ArgumentParser:

@@ -32,7 +32,11 @@ def only_one() -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise already_running() from None
+            where = "another terminal"
+            with suppress(Problem, KeyError):
+                where = identity.stored()["url"]
+            detail = f"`fleet up` is already running, at {where}. For a link, run `fleet login`."
+            raise Problem("already-running", detail) from None
         yield
 
 
@@ -42,14 +46,6 @@ def is_running() -> bool:
             return False
     except Problem:
         return True
-
-
-def already_running() -> Problem:
-    where = "another terminal"
-    with suppress(Problem, KeyError):
-        where = identity.stored()["url"]
-    detail = f"`fleet up` is already running, at {where}. For a link, run `fleet login`."
-    return Problem("already-running", detail)
 
 
 def free_port(port: int) -> int:
@@ -137,7 +133,15 @@ def up(port: int, when_ready: Callable[[Api], None] | None = None) -> None:
         try:
             supervise(children, stop, url, when_ready)
         finally:
-            shut_down(children)
+            # Every step is recorded before it is taken, so a child that lingers can be killed.
+            for child in children:
+                child.process.terminate()
+            deadline = time.monotonic() + STOP_SECONDS
+            for child in children:
+                with suppress(subprocess.TimeoutExpired):
+                    child.process.wait(max(0, deadline - time.monotonic()))
+                child.signal(signal.SIGKILL)
+                child.process.wait()
 
 
 def supervise(
@@ -149,33 +153,14 @@ def supervise(
             return
         if time.monotonic() > deadline:
             raise Problem("start-failed", "The service did not come up. See above.")
-        revive(children)
+        for child in children:
+            child.revive()
 
     api = Api(url, identity.stored()["token"])
     if when_ready:
         when_ready(api)
-    announce(api)
-    while not stop.wait(0.5):
-        revive(children)
-
-
-def revive(children: list[Child]) -> None:
-    for child in children:
-        child.revive()
-
-
-def announce(api: Api) -> None:
     link = api.post("/sign-in-links")["link"] or "run `fleet login` for a link"
     print(f"Fleet Handoffs is running. Ctrl-C stops it.\nSign in (works once): {link}", flush=True)
-
-
-def shut_down(children: list[Child]) -> None:
-    """Every step is recorded before it is taken, so a child that lingers can be killed."""
-    for child in children:
-        child.process.terminate()
-    deadline = time.monotonic() + STOP_SECONDS
-    for child in children:
-        with suppress(subprocess.TimeoutExpired):
-            child.process.wait(max(0, deadline - time.monotonic()))
-        child.signal(signal.SIGKILL)
-        child.process.wait()
+    while not stop.wait(0.5):
+        for child in children:
+            child.revive()

@@ -31,18 +31,18 @@ def sources_in(path: Path) -> list[Source]:
         reader_class = runtime.transcript_reader
         if not reader_class:
             continue
-        held = reader_class.store.transcripts_in(path)
-        readable = [each for each in held if files.is_read_by(each, reader_class)]
-        if readable:
-            return [source_at(each, runtime.name, reader_class) for each in readable]
+        sources = []
+        for each in reader_class.store.transcripts_in(path):
+            if files.is_read_by(each, reader_class):
+                opening = files.read_opening(each, reader_class)
+                is_subagent = bool(opening.memory.subagent)
+                size = reader_class.store.size(each)
+                sources.append(
+                    Source(each, runtime.name, reader_class, size, opening.now, is_subagent)
+                )
+        if sources:
+            return sources
     return []
-
-
-def source_at(path: Path, runtime: str, reader_class: type[Reader]) -> Source:
-    opening = files.read_opening(path, reader_class)
-    is_subagent = bool(opening.memory.subagent)
-    size = reader_class.store.size(path)
-    return Source(path, runtime, reader_class, size, opening.now, is_subagent)
 
 
 def only_source_in(path: Path) -> Source:

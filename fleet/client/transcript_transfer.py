@@ -5,7 +5,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -30,14 +30,6 @@ OTHER_ARCHIVES = (".git", ".thrum")  # a repository may have transcripts as its 
 class Part(NamedTuple):
     file: Path
     body: bytes  # JSON
-
-
-@dataclass
-class Report:
-    added: set[Path] = field(default_factory=set)
-    failed: dict[Path, str] = field(default_factory=dict)
-    agents: set[str] = field(default_factory=set)
-    skipped: int = 0  # damaged lines
 
 
 def import_all(api: Api, path: Path, agent: str, dry_run: bool) -> Json:
@@ -66,23 +58,29 @@ class Import:
     """Reads the next files while the server stores the last."""
 
     def __init__(self, path: Path) -> None:
-        self.report = Report()
-        found = [source for file in candidates(path) for source in self.look_at(file)]
+        self.added: set[Path] = set()
+        self.failed: dict[Path, str] = {}
+        self.agents: set[str] = set()
+        self.skipped = 0  # damaged lines
+        self.sources: list[Source] = []
+        for file in candidates(path):
+            try:
+                self.sources += sources_in(file)
+            except (OSError, Problem) as error:
+                self.failed[file] = str(error)
         # A subagent or a fork may repeat lines, which belong to whoever said them first.
-        self.sources = sorted(found, key=lambda each: (each.is_subagent, each.began, each.path))
-
-    def look_at(self, file: Path) -> list[Source]:
-        try:
-            return sources_in(file)
-        except (OSError, Problem) as error:
-            self.report.failed[file] = str(error)
-            return []
+        self.sources.sort(key=lambda each: (each.is_subagent, each.began, each.path))
 
     def run(self, api: Api, agent: str, dry_run: bool) -> Json:
         def post(parts: list[Part]) -> None:
             content = b'{"parts": [%b]}' % b",".join(part.body for part in parts)
             answer = api.post("/transcripts/imports", content, agent=agent, dry_run=dry_run)
-            self.note(parts, answer["items"])
+            for part, outcome in zip(parts, answer["items"], strict=True):
+                if outcome["refused"]:
+                    self.failed[part.file] = outcome["refused"]
+                elif outcome["new"]:
+                    self.added.add(part.file)
+                    self.agents.add(outcome["agent"])
 
         with ThreadPoolExecutor(1) as sender:
             under_way: Future[None] = sender.submit(lambda: None)
@@ -90,7 +88,14 @@ class Import:
                 under_way.result()
                 under_way = sender.submit(post, parts)
             under_way.result()
-        return self.summary()
+        whole = {source.path for source in self.sources} - set(self.failed)
+        return {
+            "added": len(whole & self.added),
+            "known": len(whole - self.added),
+            "failed": [{"file": str(file), "detail": why} for file, why in self.failed.items()],
+            "agents": sorted(self.agents),
+            "skipped": self.skipped,
+        }
 
     def parts(self) -> Iterator[Part]:
         with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as bar:
@@ -99,32 +104,13 @@ class Import:
             for source in self.sources:
                 try:
                     for stretch in files.read_whole(source.path, source.reader_class):
-                        self.report.skipped += stretch.batch.skipped
+                        self.skipped += stretch.batch.skipped
                         yield from parts_of(source, stretch)
                         bar.update(task, completed=done + min(stretch.bookmark.offset, source.size))
                 except (OSError, Problem) as error:
-                    self.report.failed[source.path] = str(error)
+                    self.failed[source.path] = str(error)
                 done += source.size
             bar.update(task, completed=done)
-
-    def note(self, parts: list[Part], outcomes: list[Json]) -> None:
-        for part, outcome in zip(parts, outcomes, strict=True):
-            if outcome["refused"]:
-                self.report.failed[part.file] = outcome["refused"]
-            elif outcome["new"]:
-                self.report.added.add(part.file)
-                self.report.agents.add(outcome["agent"])
-
-    def summary(self) -> Json:
-        report = self.report
-        whole = {source.path for source in self.sources} - set(report.failed)
-        return {
-            "added": len(whole & report.added),
-            "known": len(whole - report.added),
-            "failed": [{"file": str(file), "detail": why} for file, why in report.failed.items()],
-            "agents": sorted(report.agents),
-            "skipped": report.skipped,
-        }
 
 
 def parts_of(source: Source, stretch: files.Stretch) -> Iterator[Part]:

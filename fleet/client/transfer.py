@@ -33,7 +33,11 @@ def discover(path: Path) -> Iterator[tuple[Path, str]]:
         path.stat()  # raises if it is missing
         yield path, ""
         return
-    for tree in thrum_trees(path):
+    root = path / ".thrum" if (path / ".thrum").is_dir() else path
+    trees = [root]
+    if (root / "redirect").is_file():  # a linked worktree
+        trees.append(root / (root / "redirect").read_text(encoding="utf-8-sig").strip())
+    for tree in trees:
         for file in tree.glob("agents/*/sessions/*.md"):
             yield file, file.parents[1].name.replace(NO_AGENT, "")
         for file in tree.glob("restart/*.md"):
@@ -43,14 +47,6 @@ def discover(path: Path) -> Iterator[tuple[Path, str]]:
     if not any((path / name).exists() for name in SIGNS_OF_A_TREE):
         for file in path.glob("*.[mM][dD]"):
             yield file, ""
-
-
-def thrum_trees(folder: Path) -> Iterator[Path]:
-    tree = folder / ".thrum" if (folder / ".thrum").is_dir() else folder
-    yield tree
-    redirect = tree / "redirect"
-    if redirect.is_file():  # a linked worktree
-        yield tree / redirect.read_text(encoding="utf-8-sig").strip()
 
 
 def role_of(file: Path, agent: str) -> str:
@@ -69,33 +65,23 @@ def import_files(api: Api, path: Path, agent: str, dry_run: bool) -> Json:
     result: Json = {"added": 0, "known": 0, "failed": []}
     for file, owner in progress(files, "Importing"):
         try:
-            is_new = import_file(api, file, agent or owner, role_of(file, owner), dry_run)
+            answer = api.post(
+                "/imports",
+                file.read_bytes(),
+                file_name=file.name,
+                modified=file.stat().st_mtime,
+                agent=agent or owner,
+                role=role_of(file, owner),
+                dry_run=dry_run,
+            )
         except (Problem, OSError) as error:
-            if befalls_every_file(error):
+            is_shut_out = isinstance(error, Problem) and error.status in (401, 403)
+            if is_shut_out or isinstance(error, OutcomeUnknown):  # as every other file would be
                 raise
             result["failed"].append({"file": str(file), "detail": str(error)})
         else:
-            result["added" if is_new else "known"] += 1
+            result["added" if answer["new"] else "known"] += 1
     return result
-
-
-def import_file(api: Api, file: Path, agent: str, role: str, dry_run: bool) -> bool:
-    answer = api.post(
-        "/imports",
-        file.read_bytes(),
-        file_name=file.name,
-        modified=file.stat().st_mtime,
-        agent=agent,
-        role=role,
-        dry_run=dry_run,
-    )
-    return bool(answer["new"])
-
-
-def befalls_every_file(error: Exception) -> bool:
-    if isinstance(error, OutcomeUnknown):
-        return True
-    return isinstance(error, Problem) and error.status in (401, 403)
 
 
 def export_files(api: Api, folder: Path, agent: str) -> Json:

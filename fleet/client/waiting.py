@@ -145,9 +145,9 @@ class Wait:
                 latest = min(time.monotonic() + SLOW_POLL_SECONDS, self.deadline)
                 time.sleep(max(min(gap, latest - time.monotonic()), 0))
                 self.check()
-                while (left := latest - time.monotonic()) > 0 and not bell.wait(
-                    min(POLL_SECONDS, left)
-                ):
+                while (left := latest - time.monotonic()) > 0:
+                    if bell.wait(min(POLL_SECONDS, left)):
+                        break
                     self.check()
                 bell.rung.clear()
                 try:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fleet.client.http import Api, Json
-from fleet.client.output import Options, read_input, show, show_table
+from fleet.client.output import Options, read_text, show, show_table
 from fleet.client.parser import arg, command, flag
 from fleet.errors import Problem
 from fleet.home import host_name
@@ -14,30 +14,15 @@ if TYPE_CHECKING:
     from adepts.workpad.files import Pad
 
 JUST = flag("--just", "ask `just workpad-folder`, which runs the repository's code")
-WHERE = (
-    arg(
-        "--workpad",
-        metavar="DIR",
-        complete="directory",
-        help="found from the current folder by default",
-    ),
-    JUST,
+WORKPAD = arg(
+    "--workpad",
+    metavar="DIR",
+    complete="directory",
+    help="found from the current folder by default",
 )
+WHERE = (WORKPAD, JUST)
 SLUG = arg("slug")
 USUAL_FOLDER = "docs/workpad"
-DOMAIN_FIELDS = (
-    "title",
-    "summary",
-    "status",
-    "broken",
-    "covers",
-    "related",
-    "last_active",
-    "sessions",
-    "verified_at",
-    "documents",
-    "questions",
-)
 
 
 def workpad(options: Options, create: bool = False) -> "Pad":
@@ -48,7 +33,14 @@ def workpad(options: Options, create: bool = False) -> "Pad":
             return files.Pad.at(Path(options.workpad))
         raise no_workpad_at(options.workpad)
 
-    chosen = folder_from_just() if options.just else os.environ.get("WORKPAD_FOLDER", "")
+    chosen = os.environ.get("WORKPAD_FOLDER", "")
+    if options.just:
+        from fleet.repo import git
+
+        try:
+            chosen = git.run(Path.cwd(), ["just", "workpad-folder"]).strip()
+        except git.ProbeFailed as error:
+            raise Problem("no-workpad", str(error)) from error
     pad = files.locate(Path.cwd(), chosen)
     if pad:
         return pad
@@ -62,27 +54,12 @@ def no_workpad_at(place: str) -> Problem:
     return Problem("no-workpad", f"There is no workpad at {place}. Run `fleet adepts init`.")
 
 
-def folder_from_just() -> str:
-    from fleet.repo import git
-
-    try:
-        return git.run(Path.cwd(), ["just", "workpad-folder"]).strip()
-    except git.ProbeFailed as error:
-        raise Problem("no-workpad", str(error)) from error
-
-
 def ask(options: Options, operation: str, **arguments: Any) -> Json:
     from adepts.workpad.operations import READS, WRITES
 
     pad = workpad(options, create=operation == "init")
     perform = (READS | WRITES)[operation]
     return perform(pad, **arguments)
-
-
-def text_of(name: str) -> str:
-    from fleet.text.lines import decode
-
-    return decode(read_input(name), name)
 
 
 @command(
@@ -93,27 +70,25 @@ def text_of(name: str) -> str:
 )
 def roster(options: Options) -> None:
     """List the adept domains, one line each. Needs no server."""
+    from adepts.workpad import domains
+
     if options.recent is not None and options.recent < 1:
         raise Problem("bad-count", "--recent needs a number of 1 or more.")
     if options.json:
         show(options, ask(options, "roster", recent=options.recent))
-    else:
-        show(options, None, text=roster_text(workpad(options), options.recent))
-
-
-def roster_text(pad: "Pad", recent: int | None) -> str:
-    from adepts.workpad import domains
-
-    label = pad.root
-    if label.is_relative_to(Path.cwd()):
-        label = label.relative_to(Path.cwd())
-    return domains.roster(domains.most_recent(domains.scan(pad), recent), str(label))
+        return
+    pad = workpad(options)
+    label = pad.root.relative_to(Path.cwd()) if pad.root.is_relative_to(Path.cwd()) else pad.root
+    recent = domains.most_recent(domains.scan(pad), options.recent)
+    show(options, None, text=domains.roster(recent, str(label)))
 
 
 @command("adepts show", SLUG, *WHERE)
 def adepts_show(options: Options) -> None:
     """Show one domain."""
-    show(options, ask(options, "domain", slug=options.slug), *DOMAIN_FIELDS)
+    about = ("title", "summary", "status", "broken", "covers", "related")
+    history = ("last_active", "sessions", "verified_at", "documents", "questions")
+    show(options, ask(options, "domain", slug=options.slug), *about, *history)
 
 
 @command("adepts drift", arg("slugs", nargs="*", metavar="SLUG"), *WHERE)
@@ -232,7 +207,7 @@ def found(options: Options) -> None:
 )
 def journal(options: Options) -> None:
     """Add a journal entry."""
-    text = text_of(options.file)
+    text = read_text(options.file, options.file)
     show(options, ask(options, "journal", slug=options.slug, topic=options.topic, text=text))
 
 
@@ -248,7 +223,7 @@ def handoff(options: Options) -> None:
     """Print handoff.md with its version, or replace it if it is still that version."""
     slug = options.slug
     if options.file:
-        given = {"text": text_of(options.file), "version": options.read}
+        given = {"text": read_text(options.file, options.file), "version": options.read}
         saved = ask(options, "handoff", slug=slug, verified=options.verified, **given)
     elif options.verified:
         saved = ask(options, "verify", slug=slug)
@@ -256,10 +231,6 @@ def handoff(options: Options) -> None:
         current = ask(options, "domain", slug=slug)["handoff"]
         show(options, current, text=f"version: {current['version']}\n{current['text']}")
         return
-    show(options, saved, text=account_of_handoff(slug, saved))
-
-
-def account_of_handoff(slug: str, saved: Json) -> str:
     lines = [f"version: {saved['version']}"]
     if not saved["changed"]:
         lines.append("It said that already, so nothing was written.")
@@ -268,7 +239,7 @@ def account_of_handoff(slug: str, saved: Json) -> str:
     else:
         mend = f"fleet adepts handoff {slug} --verified"
         lines.append(f"Drift is unknown. Check the documents against the code, then run: {mend}")
-    return "\n".join(lines)
+    show(options, saved, text="\n".join(lines))
 
 
 @command(

@@ -1,16 +1,17 @@
-"""Adding, starting and adopting agents, and giving their runtimes our hooks."""
+"""Adding, starting and adopting agents, giving them our hooks, and putting them in teams."""
 
 import json
 import os
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fleet.client.calling import absolute, call, report
 from fleet.client.commands.integrations import need_mcp_extra
-from fleet.client.http import Api
-from fleet.client.output import Options, cell, require_secret, show
-from fleet.client.parser import agent_arg, arg, command, flag
+from fleet.client.http import Api, Json
+from fleet.client.output import Options, cell, require_secret, show, table
+from fleet.client.parser import agent_arg, arg, command, flag, prints
 from fleet.errors import Problem
 from fleet.home import host_name
 from fleet.terminal import runtimes
@@ -28,6 +29,9 @@ PROJECT = arg(
     help="for one worktree, not for your user",
 )
 INHERITED = ("PATH", "WORKPAD_FOLDER")
+COLUMNS = ("name", "runtime", "status", "pane", "worktree", "socket")
+NONE_FOUND = "No agent runs in your tmux. For a server elsewhere: fleet adopt --socket PATH"
+HOW_TO_ADOPT = "To take them on: fleet adopt --all, or fleet adopt --pane %N [--name NAME]"
 
 
 def host_of(options: Options) -> str:
@@ -143,16 +147,70 @@ def uninstall(options: Options) -> None:
     if options.project:
         notes = uninstall.uninstall(runtime, options.project.absolute(), all_skills())
     else:
-        notes = uninstall.everywhere(runtime, all_skills(), worktrees_here())
+        worktrees = []
+        with suppress(Problem):  # no server can tell us those of this host's agents
+            known = Api(timeout=5).every("/agents", retired=True)
+            worktrees = [each["worktree"] for each in known if each["host"] == host_name()]
+        notes = uninstall.everywhere(
+            runtime, all_skills(), [Path(each) for each in worktrees if each]
+        )
     said = "\n".join(notes) or f"Found nothing of ours for {runtime.label}."
     show(options, {"uninstalled": options.runtime, "notes": notes}, text=said)
 
 
-def worktrees_here() -> list[Path]:
-    """Those of this host's agents, if a server can tell us."""
-    try:
-        found = list(Api(timeout=5).every("/agents", retired=True))
-    except Problem:
-        return []
-    here = [agent for agent in found if agent["host"] == host_name()]
-    return [Path(agent["worktree"]) for agent in here if agent["worktree"]]
+@command("adopt")
+def adopt(options: Options) -> int:
+    """List the agents that run in your tmux. With --all or --pane: add, install and bind them.
+
+    Exits 1 if one of them could not be adopted.
+    """
+    from fleet.terminal import surroundings
+
+    where = {
+        "host": host_name(),
+        "socket": absolute(options.socket),
+        "folder": surroundings.socket_folder(),
+        "current": surroundings.own_socket(),
+    }
+    only_looking = not (options.all or options.pane or options.name)
+    found = Api().get("/adoptions", **where) if only_looking else call(options, **where)
+
+    rows = []
+    remarks = []
+    for each in found["items"]:
+        status = "adopted" if each["adopted"] else "not adopted"
+        notes = each["notes"]
+        if refusal := each["refusal"]:
+            status = "refused"
+            notes = [f"{refusal['detail']} ({refusal['code']})"]
+        rows.append(each | {"status": status})
+        remarks += [f"{each['name']}: {cell(note)}" for note in notes]
+    remarks += [f"Not searched: {trouble}" for trouble in found["troubles"]]
+    if only_looking and not all(row["adopted"] for row in rows):
+        remarks.append(HOW_TO_ADOPT)
+    listing = table(rows, COLUMNS) if rows else NONE_FOUND
+    show(options, found, text="\n\n".join([listing, *remarks]))
+    return 1 if any(each["refusal"] for each in found["items"]) else 0
+
+
+@command("agent lead", flag("--off", "take it away"))
+def agent_lead(options: Options) -> None:
+    place = call(options, lead=not options.off)
+    name = place["name"]
+    if not place["lead"]:
+        said = f"{name} is no lead. Whatever it had queued for its team is cancelled."
+    elif not place["team"]:
+        said = f"{name} is a lead with no team yet. Add to it: fleet agent coordinator AGENT {name}"
+    else:
+        said = f"{name} leads {', '.join(place['team'])}."
+    report(options, place, said)
+
+
+@prints("agent coordinator")
+def who_leads_it(place: Json) -> str:
+    name = place["name"]
+    if place["directed_by"]:
+        return f"{name} is in the team of {place['directed_by']}."
+    if place["coordinator"]:
+        return f"The coordinator of {name} is {place['coordinator']}, which is no lead."
+    return f"{name} has no coordinator."

@@ -21,7 +21,10 @@ def sessions_list(options: Options) -> None:
         snapshots = list(api.every("/snapshots", agent=options.agent))
         sessions = list(api.every("/transcripts/sessions", agent=options.agent))
     else:
-        agent = options.agent or own_name(api)
+        agent = options.agent
+        if not agent:
+            caller = api.get("/whoami")
+            agent = caller["name"] if caller["role"] == "agent" else ""
         snapshots = api.get("/snapshots", agent=agent)["items"]
         sessions = api.get("/transcripts/sessions", agent=agent)["items"]
 
@@ -46,12 +49,6 @@ def table_ending_in(prose: str, items: list[Json], columns: list[str], whole: bo
     if not whole:
         items = [item | {prose: shortened(item[prose])} for item in items]
     return table(items, (*columns, prose))
-
-
-def own_name(api: Api) -> str:
-    """The caller's name, if it is an agent."""
-    caller = api.get("/whoami")
-    return str(caller["name"]) if caller["role"] == "agent" else ""
 
 
 @command("search", arg("words", nargs="+", help='put a phrase in "double quotes"'), AGENT)
@@ -108,12 +105,8 @@ def export(options: Options) -> None:
     done = export_files(Api(), options.folder, options.agent)
     entries = export_transcripts(Api(), Path(done["folder"], "transcripts"), options.agent)
     done["transcript_entries"] = entries
-    show(options, done, text=account_of_export(done))
-
-
-def account_of_export(done: Json) -> str:
-    if not (done["written"] or done["already_there"] or done["transcript_entries"]):
-        return "Nothing is archived, so nothing was written."
     snapshots = f"{done['written']:,} written, {done['already_there']:,} already there"
-    entries = f"{done['transcript_entries']:,}"
-    return f"In {done['folder']}\nSnapshots: {snapshots}\nEntries of transcripts: {entries}"
+    said = f"In {done['folder']}\nSnapshots: {snapshots}\nEntries of transcripts: {entries:,}"
+    if not (done["written"] or done["already_there"] or entries):
+        said = "Nothing is archived, so nothing was written."
+    show(options, done, text=said)

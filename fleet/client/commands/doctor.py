@@ -2,16 +2,13 @@
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from fleet.client.http import Api
 from fleet.client.output import Options, cell, show
 from fleet.client.parser import command
-from fleet.diagnosis import Check, Finding, Verdict, check
+from fleet.diagnosis import Check, Verdict, check
 from fleet.errors import Problem
-
-if TYPE_CHECKING:
-    from fleet.terminal.runtime import Runtime
 
 OLDEST_TMUX = (3, 2)
 LABELS = {
@@ -22,17 +19,7 @@ LABELS = {
     Verdict.FAILED: "FAIL",
 }
 MARGIN = " " * 6
-
-
-def check_tmux() -> Check:
-    import shutil
-    import subprocess
-
-    installed = subprocess.getoutput("tmux -V") if shutil.which("tmux") else "No tmux"
-    version = re.search(r"(\d+)\.(\d+)", installed)
-    if version and (int(version[1]), int(version[2])) >= OLDEST_TMUX:
-        return check("tmux")
-    return check("tmux", f"{installed} is installed.", "Install tmux 3.2 or later.")
+SAVE_THE_SCREEN = "If sends are held as unknown, save the screen: `fleet agent report NAME`."
 
 
 def check_runtimes() -> list[Check]:
@@ -43,68 +30,58 @@ def check_runtimes() -> list[Check]:
 
     tested = [runtime for runtime in runtimes.every() if runtime.tested_version]
     with ThreadPoolExecutor() as pool:
-        found = zip(tested, pool.map(versions.installed, tested), strict=True)
-    return [check_version(runtime, version) for runtime, version in found if version is not None]
+        installed = pool.map(versions.installed, tested)
+    checks = []
+    for runtime, version in zip(tested, installed, strict=True):
+        if version is None:
+            continue
+        found = check(f"{runtime.label} {version}".strip())
+        if not version:
+            found["verdict"] = Verdict.HINT
+            found["problem"] = f"`{runtime.program} --version` gave no version."
+        elif versions.is_newer(version, runtime.tested_version):
+            found["verdict"] = Verdict.HINT
+            found["problem"] = f"It is newer than {runtime.tested_version}, which we have tested."
+            found["mend"] = SAVE_THE_SCREEN
+        checks.append(found)
+    return checks
 
 
-def check_version(runtime: "Runtime", version: str) -> Check:
-    from fleet.terminal.versions import is_newer
+def every_check() -> Iterator[Check]:
+    import shutil
+    import subprocess
 
-    found = check(f"{runtime.label} {version}".strip())
-    if not version:
-        found["verdict"] = Verdict.HINT
-        found["problem"] = f"`{runtime.program} --version` gave no version."
-    elif is_newer(version, runtime.tested_version):
-        found["verdict"] = Verdict.HINT
-        found["problem"] = f"It is newer than {runtime.tested_version}, which we have tested."
-        found["mend"] = "If sends are held as unknown, save the screen: `fleet agent report NAME`."
-    return found
-
-
-def check_mailbox() -> list[Check]:
-    """Events pile up when no worker runs, and then no worker can say so."""
     from fleet.hooks import backlog, mailbox
 
-    overdue = backlog.overdue_events(mailbox.file_names())
-    mend = "Start or restart this machine's worker: `fleet up` or `fleet worker`. None is lost."
-    return [check("mailbox", overdue, mend)] if overdue else []
-
-
-def check_service() -> list[Check]:
+    installed = subprocess.getoutput("tmux -V") if shutil.which("tmux") else "No tmux"
+    version = re.search(r"(\d+)\.(\d+)", installed)
+    if version and (int(version[1]), int(version[2])) >= OLDEST_TMUX:
+        yield check("tmux")
+    else:
+        yield check("tmux", f"{installed} is installed.", "Install tmux 3.2 or later.")
+    yield from check_runtimes()
+    # Events pile up when no worker runs, and then no worker can say so.
+    if overdue := backlog.overdue_events(mailbox.file_names()):
+        mend = "Start or restart this machine's worker: `fleet up` or `fleet worker`. None is lost."
+        yield check("mailbox", overdue, mend)
     try:
-        reported = Api().get("/doctor")["items"]
+        yield from [check("server"), *Api().get("/doctor")["items"]]
     except Problem as problem:
-        return [check("server", problem.detail, "Run `fleet up`.")]
-    return [check("server"), *reported]
+        yield check("server", problem.detail, "Run `fleet up`.")
 
 
-def describe(item: Check) -> list[str]:
-    headline = f"{LABELS[item['verdict']]:6}{item['subject']}"
-    if item["problem"]:
-        headline += f": {cell(item['problem'])}"
+def describe(item: Check) -> Iterator[str]:
     if item["findings"]:
-        return ["", headline, *(line for each in item["findings"] for line in rows_for(each))]
-    if item["mend"]:
-        return [headline, f"{MARGIN}-> {item['mend']}"]
-    return [headline]
-
-
-def rows_for(finding: Finding) -> list[str]:
-    opening = f"{MARGIN}{finding['topic']:11}{LABELS[finding['verdict']]:6}"
-    rows = [opening + cell(finding["evidence"])]
-    if finding["mend"]:
-        rows.append(f"{' ' * len(opening)}-> {finding['mend']}")
-    return rows
-
-
-def tally(checks: list[Check]) -> str:
-    verdicts = Counter(item["verdict"] for item in checks)
-    counts = {
-        "failed": verdicts[Verdict.FAILED],
-        "without evidence yet (?)": verdicts[Verdict.UNPROVEN],
-        "ok": sum(item["ok"] for item in checks),
-    }
-    return ", ".join(f"{count} {words}" for words, count in counts.items() if count) + "."
+        yield ""
+    problem = f": {cell(item['problem'])}" if item["problem"] else ""
+    yield f"{LABELS[item['verdict']]:6}{item['subject']}{problem}"
+    if item["mend"] and not item["findings"]:
+        yield f"{MARGIN}-> {item['mend']}"
+    for finding in item["findings"]:
+        opening = f"{MARGIN}{finding['topic']:11}{LABELS[finding['verdict']]:6}"
+        yield opening + cell(finding["evidence"])
+        if finding["mend"]:
+            yield f"{' ' * len(opening)}-> {finding['mend']}"
 
 
 @command("doctor")
@@ -114,8 +91,15 @@ def doctor(options: Options) -> int:
     For an agent it shows whether hooks fire, context is read, gates hold and autopilot can act.
     It exits 1 if anything has failed. What has no evidence yet is marked ?, and is no failure.
     """
-    checks = [check_tmux(), *check_runtimes(), *check_mailbox(), *check_service()]
+    checks = list(every_check())
     brief_ones_first = sorted(checks, key=lambda item: bool(item["findings"]))
     lines = [line for item in brief_ones_first for line in describe(item)]
-    show(options, {"items": checks}, text="\n".join([*lines, "", tally(checks)]))
-    return 1 if any(item["verdict"] == Verdict.FAILED for item in checks) else 0
+    verdicts = Counter(item["verdict"] for item in checks)
+    counts = {
+        "failed": verdicts[Verdict.FAILED],
+        "without evidence yet (?)": verdicts[Verdict.UNPROVEN],
+        "ok": sum(item["ok"] for item in checks),
+    }
+    tally = ", ".join(f"{count} {words}" for words, count in counts.items() if count)
+    show(options, {"items": checks}, text="\n".join([*lines, "", f"{tally}."]))
+    return 1 if counts["failed"] else 0

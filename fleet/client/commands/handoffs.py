@@ -1,3 +1,5 @@
+"""Handoffs and transfers, and the settings that govern them."""
+
 import shlex
 from pathlib import Path
 
@@ -110,19 +112,18 @@ def autopilot(options: Options) -> None:
     from handoffs.formats import thresholds
 
     api = Api()
-    share, tokens = (
-        (None, None) if options.threshold is None else thresholds.parse(options.threshold)
-    )
+    share = tokens = None
+    if options.threshold is not None:
+        share, tokens = thresholds.parse(options.threshold)
     setting = before = api.get("/autopilot", agent=options.agent)
     lines = []
     if options.mode or options.action or options.form or options.threshold is not None:
         setting = call(options, api, threshold=share, threshold_tokens=tokens)
         if setting == before:  # an agent may now differ from the fleet, or follow it, all the same
             lines.append("What is in force is as it was.")
-    readable = {
-        "threshold": thresholds.Threshold(setting["threshold"], setting["threshold_tokens"])
-    }
-    lines += field_lines(setting | readable, "mode", "threshold", "action", "form", "paused")
+    threshold = thresholds.Threshold(setting["threshold"], setting["threshold_tokens"])
+    readable = setting | {"threshold": threshold}
+    lines += field_lines(readable, "mode", "threshold", "action", "form", "paused")
     report(options, setting, "\n".join(lines))
 
 
@@ -137,8 +138,31 @@ def anchor_set(anchor: Json) -> str:
 @prints("anchor list")
 def anchor_list(found: Json) -> str:
     rows = [anchor | {"command": shlex.join(anchor["argv"])} for anchor in found["items"]]
-    return (
-        table(rows, ("repository", "name", "command"))
-        if rows
-        else "None. See `fleet anchor set -h`."
-    )
+    if not rows:
+        return "None. See `fleet anchor set -h`."
+    return table(rows, ("repository", "name", "command"))
+
+
+@command("transfer", WAIT, timeout_arg(900))
+@command("spool send", WAIT, timeout_arg(900))
+def transfer(options: Options) -> int:
+    found = call(options)
+    if found.get("instructions"):  # it is the caller that has to act next, so it does not wait
+        report(options, found, f"{words_for(options, found)}\n\n{found['instructions']}")
+        return 0
+    return report_workflow(options, "transfer", found)
+
+
+@command("transfers show")
+def transfers_show(options: Options) -> None:
+    found = call(options)
+    lines = [words_for(options, found), "history:", *map(history_line, found["moves"])]
+    report(options, found, "\n".join(lines))
+
+
+@prints("transfers briefing")
+def briefing(found: Json) -> str:
+    if not found["briefing"]:
+        detail = f"Transfer {found['id']} is {found['state']}, and has handed nothing over."
+        raise Problem("not-found", detail, 404)
+    return str(found["briefing"])

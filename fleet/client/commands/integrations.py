@@ -42,23 +42,14 @@ def completion(options: Options) -> None:
     The script runs `fleet completion agents` for the agents' names.
     """
     if options.shell == "agents":
-        print_agent_names()
-    else:
-        print(script_for(options.shell))
-
-
-def script_for(shell: str) -> str:
+        with suppress(Problem, OSError):  # it would land in the line that someone is typing
+            for agent in Api(timeout=NAMES_WITHIN_SECONDS).every("/agents"):
+                print(agent["name"])
+        return
     import shtab
 
     names = shtab.cmd("fleet completion agents")
     preambles = names["preamble"]
-    preamble = preambles.get(shell, "") if isinstance(preambles, dict) else preambles
-    offers = {AGENT_NAMES: names[shell]}
-    return str(shtab.complete(build(), shell, preamble=preamble, choice_functions=offers))
-
-
-def print_agent_names() -> None:
-    """An error would land in the middle of the line that someone is typing."""
-    with suppress(Problem, OSError):
-        for agent in Api(timeout=NAMES_WITHIN_SECONDS).every("/agents"):
-            print(agent["name"])
+    preamble = preambles.get(options.shell, "") if isinstance(preambles, dict) else preambles
+    offers = {AGENT_NAMES: names[options.shell]}
+    print(shtab.complete(build(), options.shell, preamble=preamble, choice_functions=offers))

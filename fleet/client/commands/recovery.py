@@ -1,9 +1,9 @@
-"""Who needs a person, what follows a stop, and bringing agents back."""
+"""Who needs a person, the alerts that say so, what follows a stop, and bringing agents back."""
 
-from fleet.client.calling import call
+from fleet.client.calling import call, report
 from fleet.client.http import Api, Json
-from fleet.client.output import Options, cell, show, show_table
-from fleet.client.parser import command, flag
+from fleet.client.output import Options, ago, cell, show, show_table
+from fleet.client.parser import arg, command, flag
 from fleet.errors import Problem
 
 REVIVALS_AT_ONCE = 3
@@ -30,18 +30,14 @@ def recovery(options: Options) -> None:
     if not options.mode and (options.fallback, options.fallback_after) != (None, None):
         raise Problem("bad-setting", "Name the mode too: fleet recovery auto --fallback NAME")
     policy = call(options) if options.mode else Api().get("/recovery", agent=options.agent)
-    show(options, policy, text=described(policy, options.agent))
-
-
-def described(policy: Json, agent: str) -> str:
-    whose = f"of {agent}" if agent else "of every agent without settings of its own"
-    if agent and not policy["agent"]:
+    whose = f"of {options.agent}" if options.agent else "of every agent without settings of its own"
+    if options.agent and not policy["agent"]:
         whose += ", as the fleet's"
     lines = [f"Recovery {whose}: {policy['mode']}.", MEANINGS[policy["mode"]]]
     if policy["fallback"] and policy["mode"] == "auto":
         longer = f"longer than {policy['fallback_minutes']} min"
         lines.append(f"If a limit lasts {longer}, {policy['fallback']} takes the work.")
-    return "\n".join(lines)
+    show(options, policy, text="\n".join(lines))
 
 
 @command("revive", flag("--all", "every agent that has crashed or is gone, as after a reboot"))
@@ -88,3 +84,20 @@ def outcome_for(api: Api, name: str) -> Json:
 
 def is_back(agent: Json) -> str:
     return f"{agent['name']} is back, in pane {agent['pane']}. {agent['revival']}"
+
+
+@command(
+    "alerts", arg("--limit", type=int, default=20, metavar="N", help="how many; 20 by default")
+)
+def alerts(options: Options) -> None:
+    found = call(options, limit=options.limit)["items"]
+    told = [f"{ago(each['created_at'])}  {each['url']}\n{cell(each['message'])}" for each in found]
+    show(options, {"items": found}, text="\n\n".join(told) or "No alerts.")
+
+
+@command("alerts test")
+def alerts_test(options: Options) -> int:
+    """Send a test to each destination. Exits 1 if one did not take it, or there is none."""
+    trials = call(options)
+    report(options, trials)
+    return 0 if all(trial["delivered"] for trial in trials["items"]) else 1

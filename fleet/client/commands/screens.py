@@ -3,7 +3,6 @@
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from fleet.client.calling import call
 from fleet.client.commands.agents import RUNTIME
@@ -13,20 +12,8 @@ from fleet.client.parser import arg, command, flag
 from fleet.errors import Problem
 from fleet.terminal import runtimes
 
-if TYPE_CHECKING:
-    from fleet.terminal.screen import Cursor
-
 SHELL = r"-?(ba|z|da|k|c|tc|fi|a)?sh|nu|pwsh"
 LAUNCHER = r"node|bun|[\d.]+"  # an interpreter, or a program that is named after its version
-
-
-def parse_cursor(given: str) -> "Cursor":
-    from fleet.terminal.screen import Cursor
-
-    numbers = re.fullmatch(r"(\d+), *(\d+), *([01])", given)
-    if not numbers:
-        raise Problem("bad-cursor", "Give the cursor as X,Y,FLAG, such as 2,27,0.")
-    return Cursor(int(numbers[1]), int(numbers[2]), numbers[3] == "1")
 
 
 @command(
@@ -46,11 +33,15 @@ def parse_cursor(given: str) -> "Cursor":
 def screen(options: Options) -> None:
     """Read a captured screen, as the worker would. Needs no server."""
     from fleet.terminal.explaining import explain
-    from fleet.terminal.screen import PaneState, Reading, Screen
+    from fleet.terminal.screen import Cursor, PaneState, Reading, Screen
 
     given = screen_given(options)
     runtime = runtimes.get(given["runtime"])
-    cursor = parse_cursor(given["cursor"]) if given["cursor"] else None
+    cursor = None
+    if numbers := re.fullmatch(r"(\d+), *(\d+), *([01])", given["cursor"]):
+        cursor = Cursor(int(numbers[1]), int(numbers[2]), numbers[3] == "1")
+    elif given["cursor"]:
+        raise Problem("bad-cursor", "Give the cursor as X,Y,FLAG, such as 2,27,0.")
     captured = Screen(given["capture"], given["title"], cursor)
     running = options.command or runtime.program
     if running.startswith(runtime.program) or re.fullmatch(LAUNCHER, running):

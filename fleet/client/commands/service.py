@@ -33,15 +33,13 @@ def manage(*words: str) -> None:
     except CommandError as error:
         raise SystemExit(f"fleet: {error}") from error
     except (DatabaseError, ImproperlyConfigured) as error:
-        raise database_failed(error) from error
-
-
-def database_failed(error: Exception) -> Problem:
-    cause = str(error).partition("\n")[0].rstrip(".")
-    if "psycopg" in cause:
-        return Problem("extra-missing", "Install Fleet Handoffs with its extra: '.[postgres]'")
-    setting = "DATABASE_URL" if os.environ.get("DATABASE_URL") else "FLEET_HOME"
-    return Problem("database-failed", f"The database at {setting} cannot be used: {cause}.")
+        cause = str(error).partition("\n")[0].rstrip(".")
+        if "psycopg" in cause:
+            detail = "Install Fleet Handoffs with its extra: '.[postgres]'"
+            raise Problem("extra-missing", detail) from error
+        setting = "DATABASE_URL" if os.environ.get("DATABASE_URL") else "FLEET_HOME"
+        detail = f"The database at {setting} cannot be used: {cause}."
+        raise Problem("database-failed", detail) from error
 
 
 @command(
@@ -64,20 +62,16 @@ def up(options: Options) -> None:
 @command("setup", flag("--check", "only exit 0 if the database is there and migrated"))
 def setup(options: Options) -> None:
     """Migrate the database and store a first operator's credential. `up` does this itself."""
-    if getattr(options, "check", False):
+    if options.check:
         manage("setup", "--check")
-    else:
-        keep_address_in_use()
-        manage("setup")
-
-
-def keep_address_in_use() -> None:
-    """Beside a `fleet up --port`, the credential must not be pointed at the usual port."""
+        return
     from fleet.client import identity, supervisor
 
+    # Beside a `fleet up --port`, the credential must not be pointed at the usual port.
     if not os.environ.get("FLEET_URL") and supervisor.is_running():
         with suppress(Problem):  # it is damaged, and is about to be written anew
             os.environ["FLEET_URL"] = identity.server_url()
+    manage("setup")
 
 
 @command("serve", arg("--bind", default=f"127.0.0.1:{USUAL_PORT}", metavar="ADDRESS"))

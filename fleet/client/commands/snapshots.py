@@ -1,12 +1,13 @@
-"""Checking, posting, reading and purging one snapshot."""
+"""Checking, posting, reading and purging one snapshot or spool."""
 
 import sys
 from getpass import getpass
+from pathlib import Path
 
-from fleet.client.calling import call
+from fleet.client.calling import call, report, run
 from fleet.client.http import Api, Json
 from fleet.client.output import Options, read_input, show
-from fleet.client.parser import arg, command, flag
+from fleet.client.parser import COMMANDS, arg, command, flag
 from fleet.errors import Problem
 from handoffs.actions import Action
 
@@ -79,19 +80,16 @@ def snapshot_show(options: Options) -> None:
         sys.stdout.buffer.write(content)
 
 
-def read_secret() -> str:
-    """It is no argument, which the shell's history and `ps` would show."""
-    secret = getpass("The secret: ") if sys.stdin.isatty() else sys.stdin.read()
-    if not secret.strip():
-        raise Problem("bad-secret", "No secret was given. Type it, or pipe it in.")
-    return secret
-
-
 @command("snapshot purge", *PURGE_OPTIONS)
 @command("transcripts purge", *PURGE_OPTIONS)
 def purge(options: Options) -> int:
     target = f"{'Snapshot' if options.operation.name == 'snapshot purge' else 'Entry'} {options.id}"
-    secret = read_secret() if options.secret or options.only_secret else ""
+    secret = ""
+    if options.secret or options.only_secret:
+        # It is no argument, which the shell's history and `ps` would show.
+        secret = getpass("The secret: ") if sys.stdin.isatty() else sys.stdin.read()
+        if not secret.strip():
+            raise Problem("bad-secret", "No secret was given. Type it, or pipe it in.")
     # A person at a terminal is first told what else would change.
     if options.dry_run or (sys.stdin.isatty() and not options.yes):
         planned = call(options, secret=secret, dry_run=True)
@@ -107,4 +105,28 @@ def purge(options: Options) -> int:
     purged = call(options, secret=secret)
     done = "The secret is cut out" if options.only_secret else f"{target} is purged"
     show(options, purged, text=f"{done}. {purged['detail']}")
+    return 0
+
+
+@command(
+    "spool create",
+    arg("draft", complete="file", help="a Markdown file, or - for standard input"),
+    flag("--default", "let the repository win, and mark the rest unverified"),
+)
+def spool_create(options: Options) -> None:
+    """Check a draft against the repository, and save it as a spool."""
+    from fleet.text.lines import decode
+
+    resolve = [*options.resolve, "default"] if options.default else options.resolve
+    draft = decode(read_input(options.draft))
+    report(options, call(options, draft=draft, resolve=resolve, worktree=str(Path.cwd())))
+
+
+@command("spool resume")
+def spool_resume(options: Options) -> int:
+    if not options.id:
+        run(Options(operation=COMMANDS["spool list"].operation, all=False, json=options.json))
+        print("Which one? Run `fleet spool resume ID`.", file=sys.stderr)
+        return 1
+    report(options, call(options, worktree=str(Path.cwd())))
     return 0

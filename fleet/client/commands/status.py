@@ -1,7 +1,6 @@
 """Reading the night in a terminal."""
 
 import shutil
-from collections.abc import Iterator
 
 from fleet.client.commands.usage import local_zone, period_of
 from fleet.client.http import Api, Json
@@ -25,12 +24,19 @@ NAMES_LISTED = 12
 WIDTH_IN_A_PIPE = 120
 LEAST_WIDTH_OF_WORDS = 30
 COLUMNS = ("agent", "state", "idle", "commits", "cost", "last said")
+FACTS = ("runtime", "role", "lead", "host", "worktree", "pane", "context_percent", "big picture")
 
 
 @command("status", SINCE)
 def status(options: Options) -> None:
     """Show what needs you, and each agent's last words, idle time, commits and cost."""
-    found = whole_status(Api(), options.since)
+    api = Api()
+    found = api.get("/status", since=options.since, tz=local_zone(), limit=LARGEST_PAGE)
+    page = found.pop("next_page")
+    while page:
+        more = api.get("/status", since=found["since"], page=page, limit=LARGEST_PAGE)
+        found["items"] += more["items"]
+        page = more["next_page"]
     parts = [needs_text(found), agents_text(found), settled_text(found)]
     show(options, found, text="\n\n".join(filter(None, parts)))
 
@@ -42,25 +48,30 @@ def agent_show(options: Options) -> None:
     agent = api.get(f"/agents/{options.name}")
     found = api.get("/status", agent=options.name, since=options.since, tz=local_zone())
     [activity] = found["items"]
-    parts = [
-        "\n".join(facts_of(agent, activity)),
-        needs_text(found) if found["needs"] else "",
-        last_words_text(activity),
-        "\n".join([f"{period_of(found).replace('since', 'Since')}:", *work_of(activity)]),
-        settled_text(found),
-    ]
+
+    heading = f"{agent['name']}: {cell(activity['state'])}"
+    if activity["working_since"]:
+        heading += f", working for {time_since(activity['working_since'])}"
+    elif activity["idle_since"]:
+        heading += f", idle for {time_since(activity['idle_since'])}"
+    facts = agent | {"lead": activity["lead"], "big picture": agent["headline"]}
+    parts = ["\n  ".join([heading, *field_lines(facts, *FACTS)])]
+    if found["needs"]:
+        parts.append(needs_text(found))
+    if words := activity["last_words"]:
+        parts.append(f"Last said, {ago(words['at'])}:\n  {cell(words['text'])}")
+
+    work = [f"{period_of(found).replace('since', 'Since')}:", f"turns: {activity['turns']}"]
+    if used := activity["usage"]:
+        work.append(f"cost: {cost_of([used])} for {rounded(used['total_tokens'])} tokens")
+    work.append(f"commits: {count_of(activity['commits'])}")
+    for commit in activity["commits"]["latest"]:
+        when = ago(commit["at"]) + (", shared" if commit["shared"] else "")
+        work.append(f"  {commit['sha'][:8]} {shortened(commit['subject'])} ({when})")
+    parts += ["\n  ".join(work), settled_text(found)]
+
     record = agent | {"activity": activity, "needs": found["needs"], "settled": found["settled"]}
     show(options, record, text="\n\n".join(filter(None, parts)))
-
-
-def whole_status(api: Api, since: str) -> Json:
-    found = api.get("/status", since=since, tz=local_zone(), limit=LARGEST_PAGE)
-    page = found.pop("next_page")
-    while page:
-        more = api.get("/status", since=found["since"], page=page, limit=LARGEST_PAGE)
-        found["items"] += more["items"]
-        page = more["next_page"]
-    return found
 
 
 def needs_text(found: Json) -> str:
@@ -68,8 +79,18 @@ def needs_text(found: Json) -> str:
         return found["doubt"] or "Nothing needs you."
     lines = ["Needs you:"]
     for need in found["needs"]:
-        lines.append(f"  {heading_of(need)}")
-        lines += [f"      {cell(line)}" for line in explanation_of(need) if line]
+        lasted = f"for {time_since(need['since'])}" if need["since"] else ""
+        lines.append("  " + "  ".join(filter(None, [need["kind"], listed(need["agents"]), lasted])))
+        questions = [f"{asked['agent']}: {asked['text']}" for asked in need["questions"]["oldest"]]
+        if need["questions"]["more"]:
+            questions.append(f"and {need['questions']['more']} more")
+        plan = need["outlook"]
+        if need["resets_at"] and seconds_since(need["resets_at"]) < 0:
+            plan += f" It resets {ago(need['resets_at'])}."
+        if need["next_try_at"] and seconds_since(need["next_try_at"]) < 0:
+            plan += f" The next try is {ago(need['next_try_at'])}."
+        explanation = [*(questions or [need["detail"]]), plan.strip(), need["url"]]
+        lines += [f"      {cell(line)}" for line in explanation if line]
     return "\n".join(filter(None, [*lines, found["doubt"]]))
 
 
@@ -80,30 +101,6 @@ def listed(agents: list[str]) -> str:
     return names
 
 
-def heading_of(need: Json) -> str:
-    lasted = f"for {time_since(need['since'])}" if need["since"] else ""
-    return "  ".join(filter(None, [need["kind"], listed(need["agents"]), lasted]))
-
-
-def explanation_of(need: Json) -> Iterator[str]:
-    yield from questions_of(need) or [need["detail"]]
-    plan = [need["outlook"]]
-    if need["resets_at"] and seconds_since(need["resets_at"]) < 0:
-        plan.append(f"It resets {ago(need['resets_at'])}.")
-    if need["next_try_at"] and seconds_since(need["next_try_at"]) < 0:
-        plan.append(f"The next try is {ago(need['next_try_at'])}.")
-    yield " ".join(plan).strip()
-    yield need["url"]
-
-
-def questions_of(need: Json) -> list[str]:
-    questions = need["questions"]
-    lines = [f"{asked['agent']}: {asked['text']}" for asked in questions["oldest"]]
-    if questions["more"]:
-        lines.append(f"and {questions['more']} more")
-    return lines
-
-
 def time_since(timestamp: str) -> str:
     return span(seconds_since(timestamp))
 
@@ -112,7 +109,11 @@ def agents_text(found: Json) -> str:
     if not found["items"]:
         return "No agents. Start one with `fleet launch`."
     rows = [row_of(activity) for activity in found["items"]]
-    lines = [f"Agents, with commits and cost {period_of(found)}:", fitted(rows)]
+    # The last words take the room that the terminal has left.
+    taken = table(rows, COLUMNS).index("LAST SAID")
+    room = max(shutil.get_terminal_size((WIDTH_IN_A_PIPE, 0)).columns - taken, LEAST_WIDTH_OF_WORDS)
+    rows = [row | {"last said": shortened(row["last said"], room)} for row in rows]
+    lines = [f"Agents, with commits and cost {period_of(found)}:", table(rows, COLUMNS)]
     if any(activity["commits"]["shared"] for activity in found["items"]):
         lines.append(
             "Shared: another agent was working in the same worktree, and may have made it."
@@ -122,15 +123,6 @@ def agents_text(found: Json) -> str:
     if len(usages) > 1 and has_a_price:
         lines.append(f"In all {cost_of(usages)}, estimated at list prices.")
     return "\n".join(lines)
-
-
-def fitted(rows: list[Json]) -> str:
-    """A table whose last words take the room that the terminal has left."""
-    heading = table(rows, COLUMNS).splitlines()[0]
-    room = shutil.get_terminal_size((WIDTH_IN_A_PIPE, 0)).columns - heading.index("LAST SAID")
-    width = max(room, LEAST_WIDTH_OF_WORDS)
-    cut = [row | {"last said": shortened(row["last said"], width)} for row in rows]
-    return table(cut, COLUMNS)
 
 
 def row_of(activity: Json) -> Json:
@@ -173,44 +165,3 @@ def settled_text(found: Json) -> str:
     if found["settled_earlier"]:
         lines.append(f"  and {found['settled_earlier']} earlier")
     return "\n".join(lines)
-
-
-def facts_of(agent: Json, activity: Json) -> Iterator[str]:
-    yield f"{agent['name']}: {state_of(activity)}"
-    facts = agent | {"lead": activity["lead"], "big picture": agent["headline"]}
-    names = (
-        "runtime",
-        "role",
-        "lead",
-        "host",
-        "worktree",
-        "pane",
-        "context_percent",
-        "big picture",
-    )
-    for line in field_lines(facts, *names):
-        yield f"  {line}"
-
-
-def state_of(activity: Json) -> str:
-    if activity["working_since"]:
-        return f"{activity['state']}, working for {time_since(activity['working_since'])}"
-    if activity["idle_since"]:
-        return f"{activity['state']}, idle for {time_since(activity['idle_since'])}"
-    return cell(activity["state"])
-
-
-def last_words_text(activity: Json) -> str:
-    words = activity["last_words"]
-    return f"Last said, {ago(words['at'])}:\n  {cell(words['text'])}" if words else ""
-
-
-def work_of(activity: Json) -> Iterator[str]:
-    yield f"  turns: {activity['turns']}"
-    used = activity["usage"]
-    if used:
-        yield f"  cost: {cost_of([used])} for {rounded(used['total_tokens'])} tokens"
-    yield f"  commits: {count_of(activity['commits'])}"
-    for commit in activity["commits"]["latest"]:
-        remark = ", shared" if commit["shared"] else ""
-        yield f"    {commit['sha'][:8]} {shortened(commit['subject'])} ({ago(commit['at'])}{remark})"

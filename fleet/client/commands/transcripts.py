@@ -1,6 +1,5 @@
 import json
 import textwrap
-from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -20,30 +19,19 @@ def transcript(options: Options) -> None:
     source = only_source_in(options.file.absolute())
     with closing(Conversation(source)) as conversation:
         tokens = vars(conversation.tokens)
-        totals = {"runtime": source.runtime, "tokens": tokens, "skipped": conversation.skipped}
-        if options.json:
-            print_as_json(totals, conversation.entries())
-        else:
-            print_as_text(totals, conversation.entries())
-
-
-def print_as_json(totals: Json, entries: Iterable[Json]) -> None:
-    """An entry at a time, since all of them may not fit in memory."""
-    print(json.dumps(totals).removesuffix("}") + ', "entries": [', end="")
-    separator = "\n"
-    for entry in entries:
-        print(separator + json.dumps(entry), end="")
-        separator = ",\n"
-    print("\n]}")
-
-
-def print_as_text(totals: Json, entries: Iterable[Json]) -> None:
-    for entry in entries:
-        whose = " (subagent)" if entry["subagent"] else ""
-        print(f"{local_time(entry['at'])} {entry['kind']}{whose}")
-        print(textwrap.indent(inert(entry["text"]), "    "))
-    tokens = ", ".join(f"{name} {rounded(count)}" for name, count in totals["tokens"].items())
-    print(f"runtime: {totals['runtime']}\ntokens: {tokens}\nskipped: {totals['skipped']}")
+        if options.json:  # an entry at a time, since all of them may not fit in memory
+            totals = {"runtime": source.runtime, "tokens": tokens, "skipped": conversation.skipped}
+            print(json.dumps(totals).removesuffix("}") + ', "entries": [', end="")
+            for number, entry in enumerate(conversation.entries()):
+                print(",\n" if number else "\n", json.dumps(entry), sep="", end="")
+            print("\n]}")
+            return
+        for entry in conversation.entries():
+            whose = " (subagent)" if entry["subagent"] else ""
+            print(f"{local_time(entry['at'])} {entry['kind']}{whose}")
+            print(textwrap.indent(inert(entry["text"]), "    "))
+        counts = ", ".join(f"{name} {rounded(count)}" for name, count in tokens.items())
+        print(f"runtime: {source.runtime}\ntokens: {counts}\nskipped: {conversation.skipped}")
 
 
 @command("transcripts on")

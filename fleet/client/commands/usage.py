@@ -38,10 +38,17 @@ def as_text(report: Json) -> str:
         )
     total = report["total"]
     rows = [[report["by"].upper(), *TITLES]]
-    rows += [[heading_of(item), *figures_of(item)] for item in report["items"]]
+    for item in report["items"]:
+        heading = f"{item['key']} ({item['agent']})" if item["agent"] else cell(item["key"])
+        rows.append([heading or "unknown", *figures_of(item)])
     rows.append(["Total", *figures_of(total)])
+    heading_width, *widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    aligned = "\n".join(  # headings to the left, and figures to the right
+        "  ".join([heading.ljust(heading_width), *map(str.rjust, figures, widths)])
+        for heading, *figures in rows
+    )
     note = cost_note(total["unpriced_tokens"], total["unpriced_models"])
-    return f"Usage {period_of(report)}\n\n{aligned(rows)}\n\n{cell(note)}"
+    return f"Usage {period_of(report)}\n\n{aligned}\n\n{cell(note)}"
 
 
 def period_of(report: Json) -> str:
@@ -50,22 +57,7 @@ def period_of(report: Json) -> str:
     return f"since {datetime.fromisoformat(report['since']).astimezone():%Y-%m-%d %H:%M %Z}"
 
 
-def heading_of(item: Json) -> str:
-    if item["agent"]:
-        return f"{item['key']} ({item['agent']})"
-    return cell(item["key"]) or "unknown"
-
-
 def figures_of(usage: Json) -> list[str]:
     counts = [usage["tokens"][kind] for kind in ("input", "output", "cache_read", "cache_write")]
     cost = dollars(usage["cost"], is_partial=bool(usage["unpriced_models"]))
     return [*map(rounded, counts), rounded(usage["total_tokens"]), cost]
-
-
-def aligned(rows: list[list[str]]) -> str:
-    """Headings to the left, and figures to the right."""
-    heading_width, *widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([heading.ljust(heading_width), *map(str.rjust, figures, widths)])
-        for heading, *figures in rows
-    )

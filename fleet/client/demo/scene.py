@@ -49,12 +49,6 @@ def make_shop(shop: Path) -> None:
     commit(shop, "Start the shop")
     for slug in PARTS:
         git(shop, "worktree", "add", "-b", slug, str(worktree_of(slug, shop)))
-    make_workpad(shop)
-    write_file(shop / "shop/refunds/rules.py", "DAYS_TO_REFUND = 30\n", 0o644)
-    commit(shop, "Limit refunds to 30 days")  # so that one domain has drifted
-
-
-def make_workpad(shop: Path) -> None:
     pad = Pad.at(shop / "docs/workpad")
     tip = git(shop, "rev-parse", "--short", "HEAD").strip()
     writing.init(pad)
@@ -63,6 +57,8 @@ def make_workpad(shop: Path) -> None:
         writing.add_journal_entry(pad, slug, "genesis", f"# Genesis\n\nMapped `shop/{slug}/`.")
         handoff = f"---\nverified-at: {tip}\n---\n## State\n\n`key-files.md` agrees with the code."
         writing.replace_handoff(pad, slug, handoff, writing.read_handoff(pad, slug)["version"])
+    write_file(shop / "shop/refunds/rules.py", "DAYS_TO_REFUND = 30\n", 0o644)
+    commit(shop, "Limit refunds to 30 days")  # so that one domain has drifted
 
 
 def launch_stand_in(api: Api, slug: str, shop: Path, folder: Path) -> None:
@@ -95,19 +91,15 @@ def populate(folder: Path, api: Api) -> None:
     print(PROGRAMME)
 
 
-def forget_real_settings() -> None:
-    for setting in list(os.environ):
-        if setting.startswith("FLEET_") or setting in ("DATABASE_URL", "REDIS_URL"):
-            del os.environ[setting]
-
-
 def run(port: int) -> None:
     missing = [program for program in ("tmux", "git") if not shutil.which(program)]
     if missing:
         raise Problem("program-missing", f"The demo needs {' and '.join(missing)}.")
     with tempfile.TemporaryDirectory(prefix="fleet-demo-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
-        forget_real_settings()
+        for setting in list(os.environ):
+            if setting.startswith("FLEET_") or setting in ("DATABASE_URL", "REDIS_URL"):
+                del os.environ[setting]
         os.environ["FLEET_HOME"] = str(folder / "state")
         print(f"To use `fleet` on the demo: export FLEET_HOME={folder / 'state'}", file=sys.stderr)
         try:

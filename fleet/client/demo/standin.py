@@ -40,22 +40,6 @@ def painted(colour: str, text: str) -> str:
     return f"\x1b[{colour}m{text}\x1b[0m"
 
 
-def hook_commands(name: str) -> list[str]:
-    settings = json.loads(SETTINGS.read_text()) if SETTINGS.exists() else {}
-    if name == "status" and "statusLine" in settings:
-        return [settings["statusLine"]["command"]]
-    groups = settings.get("hooks", {}).get(name, [])
-    return [handler["command"] for group in groups for handler in group["hooks"]]
-
-
-def cut_into_rows(text: str, width: int) -> list[str]:
-    rows = []
-    for line in text.split("\n"):
-        pieces = [line[start : start + width] for start in range(0, len(line), width)]
-        rows += pieces or [""]
-    return rows
-
-
 class StandIn:
     def __init__(self, topic: str = "the shop", interrupt: bool = False, pace: float = 1.0) -> None:
         self.topic = topic
@@ -70,9 +54,16 @@ class StandIn:
         self.percent = 35
 
     def hook(self, name: str, **payload: object) -> None:
+        settings = json.loads(SETTINGS.read_text()) if SETTINGS.exists() else {}
+        groups = settings.get("hooks", {}).get(name, [])
+        handlers = [handler for group in groups for handler in group["hooks"]]
+        if name == "status" and "statusLine" in settings:
+            handlers = [settings["statusLine"]]
         given = json.dumps(payload).encode()
-        for command in hook_commands(name):
-            subprocess.run(command, shell=True, input=given, capture_output=True, check=False)
+        for each in handlers:
+            subprocess.run(
+                each["command"], shell=True, input=given, capture_output=True, check=False
+            )
 
     def shown(self) -> str:
         """The composer's text, which is folded when it is long."""
@@ -81,26 +72,23 @@ class StandIn:
             return self.composer
         return f"[Pasted text #1 +{breaks} lines]" if breaks else "[Pasted text #1]"
 
-    def dialog_lines(self, rule: str) -> list[str]:
-        options = [f"   {option}" for option in OPTIONS]
-        options[self.pointed_at] = " " + painted(BLUE, f"❯ {OPTIONS[self.pointed_at]}")
-        return [rule, f" {self.dialog}", *options, " esc to cancel"]
-
-    def composer_lines(self, rule: str, rows: list[str]) -> list[str]:
-        prompt = painted(TEXT_GREY, "❯") if self.busy else "❯"
-        footer = painted(TEXT_GREY, "esc to interrupt" if self.busy else "stand-in")
-        later_rows = [f"  {row}" for row in rows[1:]]
-        return [rule, f"{prompt}\xa0{rows[0]}", *later_rows, rule, f"  {footer}"]
-
     def draw(self) -> None:
         width, height = shutil.get_terminal_size()
         rule = painted(RULE_GREY, "─" * width)
         if self.dialog:
-            foot = self.dialog_lines(rule)
+            options = [f"   {option}" for option in OPTIONS]
+            options[self.pointed_at] = " " + painted(BLUE, f"❯ {OPTIONS[self.pointed_at]}")
+            foot = [rule, f" {self.dialog}", *options, " esc to cancel"]
             column = 2
         else:
-            rows = cut_into_rows(self.shown(), width - 4)
-            foot = self.composer_lines(rule, rows)
+            room = width - 4
+            rows = []
+            for line in self.shown().split("\n"):
+                rows += [line[start : start + room] for start in range(0, len(line), room)] or [""]
+            prompt = painted(TEXT_GREY, "❯") if self.busy else "❯"
+            footer = painted(TEXT_GREY, "esc to interrupt" if self.busy else "stand-in")
+            later_rows = [f"  {row}" for row in rows[1:]]
+            foot = [rule, f"{prompt}\xa0{rows[0]}", *later_rows, rule, f"  {footer}"]
             column = len(rows[-1]) + 3
         lines = [*self.transcript, *foot][-height:]
         cursor = f"\x1b[{len(lines) - 2};{column}H"
@@ -242,29 +230,21 @@ class Performer(StandIn):
 
     def respond(self, text: str) -> None:
         self.record.add_prompt(text)
-        if self.mishap and self.is_first_try():
-            self.suffer_mishap()
-        else:
+        happened = self.folder / f"{self.mishap}.happened"  # a file, since a crash forgets the rest
+        if not self.mishap or happened.exists():
             super().respond(text)
-
-    def work(self, text: str) -> None:
-        super().work(text)
-        self.record.add_answer(self.answer, self.percent * 2000)
-
-    def is_first_try(self) -> bool:
-        """A file remembers it, since a crash would not let us."""
-        mark = self.folder / f"{self.mishap}.happened"
-        is_first = not mark.exists()
-        mark.touch()
-        return is_first
-
-    def suffer_mishap(self) -> None:
+            return
+        happened.touch()
         time.sleep(self.pace)
         if self.mishap == "crash":
             self.say("● Reading the table of rates, all of it at once...")
             os.kill(os.getpid(), signal.SIGKILL)
         self.say(f"  ⎿  {LIMIT}")
         self.hook("StopFailure", error="rate_limit", last_assistant_message=LIMIT)
+
+    def work(self, text: str) -> None:
+        super().work(text)
+        self.record.add_answer(self.answer, self.percent * 2000)
 
     def carry_on(self) -> str:
         task = self.task
