@@ -2,16 +2,17 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
-from fleet import agents, install
+from fleet import agents
 from fleet.agents import binding
 from fleet.agents.adoption import Candidate, Survey
 from fleet.errors import Problem
-from fleet.install import places
+from fleet.install import installed
 from fleet.models import Agent, Binding
 from fleet.presence import here
 from fleet.terminal import discovery, recipes, surroundings
@@ -23,9 +24,17 @@ SERVERS_AT_ONCE = 16  # so that the time limits of frozen ones do not add up
 
 
 def search(socket: str = "", folder: str = "", current: str = "") -> dict[str, Any]:
-    sockets = [socket] if socket else sockets_to_search(folder, current)
+    if not folder:  # nobody asked from a terminal, so the worker's own stands in
+        folder = surroundings.socket_folder()
+        current = current or surroundings.own_socket()
+    paths = [socket]
+    if not socket:
+        paths = [current, *(each.path for each in here.sockets()), *discovery.sockets_in(folder)]
+    servers: dict[str, str] = {}  # each once, under the first of its paths
+    for path in filter(None, paths):
+        servers.setdefault(os.path.realpath(path), path)
     with ThreadPoolExecutor(SERVERS_AT_ONCE) as pool:
-        searches = {path: pool.submit(discovery.on_socket, path) for path in sockets}
+        searches = {path: pool.submit(discovery.on_socket, path) for path in servers.values()}
     found = Survey(items=[], troubles=[])
     for path, done in searches.items():
         try:
@@ -33,18 +42,6 @@ def search(socket: str = "", folder: str = "", current: str = "") -> dict[str, A
         except TmuxError as error:
             found.troubles.append(f"{path}: {error.detail}")
     return found.model_dump()
-
-
-def sockets_to_search(folder: str, current: str) -> list[str]:
-    """Each server once, under the first of its paths."""
-    if not folder:  # nobody asked from a terminal, so the worker's own stands in
-        folder = surroundings.socket_folder()
-        current = current or surroundings.own_socket()
-    known = [socket.path for socket in here.sockets()]
-    paths: dict[str, str] = {}
-    for path in filter(None, (current, *known, *discovery.sockets_in(folder))):
-        paths.setdefault(os.path.realpath(path), path)
-    return list(paths.values())
 
 
 def candidate_from(seen: Sighting) -> Candidate | None:
@@ -98,16 +95,16 @@ def earlier_agent_in(seen: Sighting) -> Agent | None:
 
 
 def started_with_hooks(seen: Sighting) -> bool:
-    """A runtime reads its hooks when it starts."""
-    env = seen.process.environment()
-    for project in (Path(seen.folder), None):
-        try:
-            is_installed = install.is_installed(seen.runtime, project, env)
-        except (Problem, OSError):  # installing will say what is wrong
-            continue
-        path = places.settings_path(seen.runtime, project, env)
-        if is_installed and path.stat().st_mtime < seen.started_at:
-            return True
+    """A runtime reads its hooks when it starts.
+
+    Its start is known only to a second. In doubt this advises a restart, where
+    `protection.lack_of` raises no alarm.
+    """
+    with suppress(Problem, OSError):  # installing will say what is wrong
+        found = installed.read(
+            seen.runtime, Path(seen.folder), seen.argv, seen.process.environment()
+        )
+        return any(file.path.stat().st_mtime < seen.started_at for file in found.with_our_hooks)
     return False
 
 
