@@ -40,17 +40,14 @@ def host_name() -> str:
     chosen = os.environ.get("FLEET_HOST")
     if chosen:
         return chosen
-    return first_host_name() if sys.platform == "darwin" else os.uname().nodename
-
-
-def first_host_name() -> str:
-    """A Mac takes its name from the network that it is on, so we keep the first that we saw."""
-    kept = home() / "host-name"
-    if kept.exists():
-        return kept.read_text().strip()
     name = os.uname().nodename
-    if home().is_dir():
-        write_file(kept, name + "\n")
+    if sys.platform == "darwin":
+        # A Mac takes its name from the network that it is on, so we keep the first that we saw.
+        kept = home() / "host-name"
+        if kept.exists():
+            return kept.read_text().strip()
+        if home().is_dir():
+            write_file(kept, name + "\n")
     return name
 
 

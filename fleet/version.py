@@ -5,7 +5,6 @@ The build runs this file by itself, so it imports only the standard library.
 """
 
 import subprocess
-from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -22,17 +21,14 @@ def current() -> str:
 
 def of_source() -> str:
     """Nothing, if these files do not say which commit they are."""
-    commit = checked_out() if ARCHIVED.startswith("$") else ARCHIVED
-    if not commit:
-        return ""
+    commit = ARCHIVED
+    if ARCHIVED.startswith("$"):
+        # By name, or git would look further up, and find a project that merely holds these files.
+        git = ["git", "--git-dir", str(Path(__file__).parents[1] / ".git")]
+        last = [*git, "log", "-1", "--no-show-signature", "--format=%ct %H"]
+        try:
+            commit = subprocess.check_output(last, text=True, stderr=subprocess.DEVNULL)
+        except (OSError, subprocess.CalledProcessError):
+            return ""
     seconds, sha = commit.split()
     return f"{SERIES}.{datetime.fromtimestamp(int(seconds), UTC):%Y%m%d%H%M%S}+g{sha[:7]}"
-
-
-def checked_out() -> str:
-    # By name, or git would look further up, and find a project that merely holds these files.
-    git = ["git", "--git-dir", str(Path(__file__).parents[1] / ".git")]
-    with suppress(OSError, subprocess.CalledProcessError):
-        last = [*git, "log", "-1", "--no-show-signature", "--format=%ct %H"]
-        return subprocess.check_output(last, text=True, stderr=subprocess.DEVNULL)
-    return ""

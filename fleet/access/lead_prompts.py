@@ -10,7 +10,6 @@ from fleet import clock
 from fleet.errors import Problem
 from fleet.models import Agent, Alert
 from fleet.models.sends import FROM_LEAD, OWN_PROMPT
-from fleet.terminal import pasting as texts
 
 WINDOW = timedelta(hours=1)
 MARKS = "|".join(map(re.escape, (OWN_PROMPT, FROM_LEAD)))
@@ -24,16 +23,6 @@ def signed(lead: Agent, text: str) -> str:
         detail = f"A line that begins with `{marked[1]}` would pass for another's words. Reword it."
         raise Problem("text-poses", detail)
     return f"{FROM_LEAD}{lead}] {text}"
-
-
-def refuse_commands(text: str, force: bool) -> None:
-    bare = text.removeprefix("\ufeff")
-    if force or texts.is_command(bare) or texts.skill_invoked(bare):
-        detail = (
-            "A lead sends only prompts: no --force, and no command or skill. "
-            "To compact or clear an agent, use `fleet handoff request`."
-        )
-        raise Problem("forbidden", detail, 403)
 
 
 def count(lead: Agent, agent: Agent) -> None:

@@ -100,7 +100,18 @@ def adopt(caller: Caller, host: str, search: Search, pane: str = "", name: str =
         agents.check_pane(pane)
     found = survey(host, search)
     if pane:
-        found.items = [the_one_in(pane, found, search.current)]
+        # Each tmux server has a pane of this id. A person who sits in one means that one.
+        matches = [each for each in found.items if each.pane == pane]
+        found.items = [each for each in matches if each.socket == search.current] or matches
+        if not found.items:
+            detail = f"No agent runs in a pane {pane}. `fleet adopt` lists those that do."
+            raise Problem("no-such-pane", " ".join([detail, *found.troubles]), 404)
+        if len(found.items) > 1:
+            sockets = ", ".join(each.socket for each in found.items)
+            detail = (
+                f"Several tmux servers have an agent in {pane}. Choose with --socket: {sockets}"
+            )
+            raise Problem("pane-ambiguous", detail, 409)
     for candidate in found.items:
         try:
             take_on(caller, host, candidate, name or candidate.name)
@@ -108,20 +119,6 @@ def adopt(caller: Caller, host: str, search: Search, pane: str = "", name: str =
             candidate.refusal = Refusal(code=problem.code, detail=problem.detail)
         candidate.notes = notes_on(candidate)
     return found
-
-
-def the_one_in(pane: str, found: Survey, current_socket: str) -> Candidate:
-    """Each tmux server has a pane of this id. A person who sits in one means that one."""
-    matches = [each for each in found.items if each.pane == pane]
-    matches = [each for each in matches if each.socket == current_socket] or matches
-    if not matches:
-        detail = f"No agent runs in a pane {pane}. `fleet adopt` lists those that do."
-        raise Problem("no-such-pane", " ".join([detail, *found.troubles]), 404)
-    if len(matches) > 1:
-        sockets = ", ".join(each.socket for each in matches)
-        detail = f"Several tmux servers have an agent in {pane}. Choose with --socket: {sockets}"
-        raise Problem("pane-ambiguous", detail, 409)
-    return matches[0]
 
 
 def take_on(caller: Caller, host: str, candidate: Candidate, name: str) -> None:

@@ -21,6 +21,7 @@ from fleet.models import Agent, Binding, Socket, Token
 from fleet.repo import staging
 from fleet.terminal import machine, surroundings
 from fleet.terminal.processes import Process
+from fleet.terminal.runtime import AS_STARTED, UNKNOWN_MODE
 from fleet.terminal.tmux import Pane
 
 logger = logging.getLogger(__name__)
@@ -80,15 +81,21 @@ def take_on(
 ) -> None:
     """Bind a process that we did not start. Only an operator decides what we run after it."""
     before = agent.bindings.order_by("pk").last()
-    attach(agent, socket_path, pane, process, modes.of_a_stranger(agent.terminal))
+    mode = ""
+    if agent.terminal.mode_flags:
+        # It may have been put into any mode before we met it, unless a choice would be on file.
+        mode = AS_STARTED if agent.terminal.mode_file else UNKNOWN_MODE
+    attach(agent, socket_path, pane, process, mode)
     assert agent.binding
     is_given_ahead = not before and agent.runtime in agent.launch_commands
     is_new = agent.binding != before
     recipes.remember(agent, agent.binding, by_operator and is_new and not is_given_ahead)
     if not by_operator:
         owe_briefing(agent)
-        if before:
-            recipes.doubt_if_different(agent)
+        recipe = recipes.kept(agent) if before else None
+        if recipe and recipe.command != agent.launch_commands.get(agent.runtime, recipe.command):
+            doubt = "Its last process was started with another command than its own."
+            agent.change(launch_doubt=doubt)
 
 
 def owe_briefing(agent: Agent) -> None:
@@ -136,9 +143,8 @@ def share_conversation(agent: Agent) -> None:
     with suppress(FileNotFoundError):
         identity = json.loads(host_files.identity_file(key).read_text())
         if identity.get("conversation") != agent.binding.conversation:
-            host_files.write_identity(
-                key, **identity | {"conversation": agent.binding.conversation}
-            )
+            identity["conversation"] = agent.binding.conversation
+            host_files.write_identity(key, **identity)
 
 
 def binding_to(agent: Agent, socket_path: str, pane: Pane, process: Process, mode: str) -> Binding:

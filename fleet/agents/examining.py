@@ -34,7 +34,13 @@ def findings_for(agent: Agent, more: Examiner) -> list[Finding]:
         return [diagnosis.unproven(Topic.HOOKS, "It has no process.", "Run `fleet doctor` again.")]
     try:
         settings = settings_of(agent, agent.binding)
-        hooks = examine_hooks(agent, agent.binding, settings)
+        # Settings can show that hooks do not work. Only a hook's own report shows that they do.
+        hooks = fault_in(settings) or hook_evidence.weigh(agent, agent.binding, settings)
+        if diagnosis.works(hooks["verdict"]) and missing_hooks(settings):
+            drawback = "None reports its end, so a quit may be taken for a crash."
+            command = settings.command("install", settings.with_our_hooks[0].project)
+            mend = f"Run `{command}`. {settings.runtime.accepting_hooks}"
+            hooks = diagnosis.hint(Topic.HOOKS, f"{hooks['evidence']} {drawback}", mend)
         return [hooks, *more(agent, settings, hooks)]
     except (Problem, OSError) as error:
         cause = error.detail if isinstance(error, Problem) else str(error)
@@ -52,17 +58,6 @@ def settings_of(agent: Agent, binding: Binding) -> Installed:
             argv = process.cmdline()
             env = process.environ()
     return installed.read(agent.terminal, Path(agent.worktree), argv, env)
-
-
-def examine_hooks(agent: Agent, binding: Binding, settings: Installed) -> Finding:
-    """Settings can show that hooks do not work. Only a hook's own report shows that they do."""
-    found = fault_in(settings) or hook_evidence.weigh(agent, binding, settings)
-    if not diagnosis.works(found["verdict"]) or not missing_hooks(settings):
-        return found
-    drawback = "None reports its end, so a quit may be taken for a crash."
-    command = settings.command("install", settings.with_our_hooks[0].project)
-    mend = f"Run `{command}`. {settings.runtime.accepting_hooks}"
-    return diagnosis.hint(Topic.HOOKS, f"{found['evidence']} {drawback}", mend)
 
 
 def fault_in(settings: Installed) -> Finding | None:

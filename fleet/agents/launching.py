@@ -186,7 +186,5 @@ def await_first_screen(agent: Agent, seconds: float) -> None:
 def did_not_start(agent: Agent, tmux: Tmux, pane_id: str) -> LaunchFailed:
     last_words = ""
     with suppress(TmuxError):
-        last_words = Seat(tmux, pane_id).last_words()
-    return LaunchFailed(
-        f"{agent.terminal.label} did not start. {secrets.masked(last_words)}".strip()
-    )
+        last_words = secrets.masked(Seat(tmux, pane_id).last_words())
+    return LaunchFailed(f"{agent.terminal.label} did not start. {last_words}".strip())

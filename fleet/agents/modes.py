@@ -11,7 +11,7 @@ from fleet.agents.panes import Sight
 from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Binding
 from fleet.terminal import processes, runtimes
-from fleet.terminal.runtime import AS_STARTED, UNKNOWN_MODE, Runtime
+from fleet.terminal.runtime import Runtime
 from fleet.terminal.screen import IDLE
 
 
@@ -32,19 +32,6 @@ def note_last_words(agent: Agent, event: HookEvent) -> None:
         was_looked_at_since = binding.mode_at is not None and binding.mode_at > event.at
         if not was_looked_at_since and event.mode != binding.mode:
             binding.change(mode=event.mode, mode_at=event.at)
-
-
-def note_written(binding: Binding) -> None:
-    runtime = runtimes.get(binding.runtime)
-    if runtime.mode_file:
-        store(binding, written(binding, runtime))
-
-
-def of_a_stranger(runtime: Runtime) -> str:
-    """A process that we did not start may have been put into any mode before we met it."""
-    if not runtime.mode_flags:
-        return ""
-    return AS_STARTED if runtime.mode_file else UNKNOWN_MODE  # a choice would have been written
 
 
 def store(binding: Binding, mode: str) -> None:

@@ -96,16 +96,8 @@ def remember_start(agent: Agent, process: Process, tmux: Tmux, pane: Pane, how: 
         keep(agent, recipe._replace(env=inherited | recipes.lasting_variables(how.env)))
 
 
-def doubt_if_different(agent: Agent) -> None:
-    """An agent that binds a new process of its own decides nothing about the next."""
-    recipe = kept(agent)
-    if recipe and recipe.command != agent.launch_commands.get(agent.runtime, recipe.command):
-        agent.change(launch_doubt="Its last process was started with another command than its own.")
-
-
 def remember_all() -> None:
-    here = agents.everyone().filter(binding__socket__host=settings.FLEET_HOST)
-    for agent in here:
+    for agent in agents.everyone().filter(binding__socket__host=settings.FLEET_HOST):
         assert agent.binding
         remember(agent, agent.binding)
     for agent in Agent.objects.filter(host=settings.FLEET_HOST).exclude(retired_at=None):
@@ -227,7 +219,8 @@ def in_its_mode(agent: Agent, last: Binding, argv: list[str], resumes: bool) -> 
     None where the command is to run as it stands.
     """
     runtime = runtimes.get(last.runtime)
-    modes.note_written(last)
+    if runtime.mode_file:
+        modes.store(last, modes.written(last, runtime))
     if not last.mode:
         return None
     given_at = agent.command_given_at

@@ -37,7 +37,13 @@ def review(sources: Iterable[Source]) -> None:
             episode.resolve(RESOLUTIONS[Kind(episode.kind)])
         elif episode.detail != present[key].detail:
             episode.change(detail=present[key].detail, path=path_of(present[key]))
-    new = [episode_for(cause) for key, cause in present.items() if key not in standing]
+    new = []
+    for key, cause in present.items():
+        if key not in standing:
+            wait = ALERT_WAITS.get(cause.kind)
+            alert_due_at = cause.since + wait if wait else clock.now()
+            fields = cause._asdict() | {"path": path_of(cause), "alert_due_at": alert_due_at}
+            new.append(Episode(**fields))
     Episode.objects.bulk_create(new, ignore_conflicts=True)
     announcing.announce()
 
@@ -72,16 +78,3 @@ def still_standing(episodes: list[Episode], sources: Iterable[Source]) -> list[E
 
 def path_of(cause: Cause) -> str:
     return cause.path or Agent.objects.only("name").get(pk=cause.agent_id).get_absolute_url()
-
-
-def episode_for(cause: Cause) -> Episode:
-    wait = ALERT_WAITS.get(cause.kind)
-    return Episode(
-        agent_id=cause.agent_id,
-        kind=cause.kind,
-        subject=cause.subject,
-        since=cause.since,
-        detail=cause.detail,
-        path=path_of(cause),
-        alert_due_at=cause.since + wait if wait else clock.now(),
-    )

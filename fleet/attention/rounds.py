@@ -29,9 +29,3 @@ def note_round() -> None:
         progress.waking_until = time.monotonic() + WAKING_SECONDS
     progress.last_round = time.monotonic()
     progress.last_round_by_wall = now
-
-
-def are_running() -> bool:
-    if progress.last_round is None:
-        return False
-    return time.monotonic() - progress.last_round < STALLED_SECONDS

@@ -1,3 +1,4 @@
+import time
 from typing import Any
 
 from django.conf import settings
@@ -34,7 +35,8 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @public
 def readyz(request: HttpRequest) -> HttpResponse:
     checks = own_checks()
-    checks["chores"] = rounds.are_running()
+    last = rounds.progress.last_round
+    checks["chores"] = last is not None and time.monotonic() - last < rounds.STALLED_SECONDS
     if settings.REDIS_URL:
         checks["broker"] = readiness.broker_answers()
     return verdict(checks)

@@ -40,7 +40,12 @@ class Streams:
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         async def send_unless_held(message: Message) -> None:
-            await send(left_open(message) if HANDOVER in scope else message)
+            if HANDOVER in scope and message["type"] == "http.response.body":
+                message = message | {"more_body": True}
+            elif HANDOVER in scope:
+                headers = [pair for pair in message["headers"] if pair[0] != b"content-length"]
+                message = message | {"headers": headers}
+            await send(message)
 
         await self.application(scope, receive, send_unless_held)
         if HANDOVER in scope:
@@ -71,10 +76,6 @@ class Streams:
         with suppress(KeyError):
             self.outboxes.pop(follower).put_nowait(None)
 
-    def end_all(self) -> None:
-        for follower in list(self.outboxes):
-            self.end(follower)
-
     async def take_rounds(self) -> None:
         """A beat says that the log is being read, so a fault ends every stream."""
         loop = asyncio.get_running_loop()
@@ -93,7 +94,8 @@ class Streams:
         except DatabaseError as error:
             logger.warning("The log of changes cannot be read: %s", str(error).partition("\n")[0])
         finally:
-            self.end_all()
+            for follower in list(self.outboxes):
+                self.end(follower)
 
     def tell(self, followers: list[Follower], lines: list[LoggedChange], is_beat: bool) -> None:
         access_changed = max((line.cursor for line in lines if line.kind == ACCESS), default=0)
@@ -116,10 +118,3 @@ def read_after(cursor: int) -> list[LoggedChange]:
 
 def body(text: str, more: bool) -> Message:
     return {"type": "http.response.body", "body": text.encode(), "more_body": more}
-
-
-def left_open(message: Message) -> Message:
-    if message["type"] == "http.response.body":
-        return message | {"more_body": True}
-    headers = [pair for pair in message["headers"] if pair[0] != b"content-length"]
-    return message | {"headers": headers}

@@ -103,7 +103,14 @@ def of_unbound_process() -> Credential | None:
     agent = agent_outside_sandbox() if is_sandboxed else None
     if agent:
         return agent
-    is_under_a_runtime = bool(runtime_above()) or has_a_runtimes_variables()
+    is_under_a_runtime = bool(runtime_above())
+    if not is_under_a_runtime:
+        # Its variables outlast a link of another name, `nohup` and a sandbox. A tmux only
+        # inherits them.
+        names = [name for runtime in runtimes.every() for name in runtime.session_variables]
+        present = [name for name in names if os.environ.get(name)]
+        of_tmux = variables_of(surroundings.own_server_pid()) if present else {}
+        is_under_a_runtime = any(of_tmux.get(name) != os.environ[name] for name in present)
     given = by_token()
     if given:
         return given._replace(is_under_a_runtime=is_under_a_runtime)
@@ -124,14 +131,6 @@ def runtime_above() -> str:
     """The key of the nearest one's process."""
     every = runtimes.every()
     return next((key for key, argv in ancestors() if any(each.runs(argv) for each in every)), "")
-
-
-def has_a_runtimes_variables() -> bool:
-    """They outlast a link of another name, `nohup` and a sandbox. A tmux only inherits them."""
-    names = [name for runtime in runtimes.every() for name in runtime.session_variables]
-    present = [name for name in names if os.environ.get(name)]
-    of_tmux = variables_of(surroundings.own_server_pid()) if present else {}
-    return any(of_tmux.get(name) != os.environ[name] for name in present)
 
 
 def agent_outside_sandbox() -> Credential | None:

@@ -58,18 +58,6 @@ def only_source_in(path: Path) -> Source:
     return conversations[0]
 
 
-def batches_with_subagents(source: Source) -> Iterator[Batch]:
-    paths = [source.path]
-    for path in paths:  # subagents' files join the list
-        if not files.is_read_by(path, source.reader_class):
-            continue
-        started: list[str] = []
-        for stretch in files.read_whole(path, source.reader_class):
-            started += [entry.started for entry in stretch.batch.entries.values() if entry.started]
-            yield stretch.batch
-        paths += [file for file in stretch.reader.subagent_files(started) if file not in paths]
-
-
 class Conversation:
     """A whole file. Any line may edit an earlier one, so entries wait in a temporary database."""
 
@@ -78,8 +66,15 @@ class Conversation:
         self.replies: dict[str, Tokens] = {}
         self.database = sqlite3.connect("")
         self.database.execute("CREATE TABLE entries (key UNIQUE, kind, at, subagent, text)")
-        for batch in batches_with_subagents(source):
-            self.add(batch)
+        paths = [source.path]
+        for path in paths:  # subagents' files join the list
+            if not files.is_read_by(path, source.reader_class):
+                continue
+            started: list[str] = []
+            for stretch in files.read_whole(path, source.reader_class):
+                started += [each.started for each in stretch.batch.entries.values() if each.started]
+                self.add(stretch.batch)
+            paths += [file for file in stretch.reader.subagent_files(started) if file not in paths]
 
     def add(self, batch: Batch) -> None:
         self.skipped += batch.skipped

@@ -94,21 +94,15 @@ def export_files(api: Api, folder: Path, agent: str) -> Json:
     written = 0
     for snapshot in progress(snapshots, "Exporting"):
         content = api.raw(f"/snapshots/{snapshot['id']}/raw")
-        target = place_for(root, snapshot, content)
+        owner = re.sub(r"[^\w-]", "-", snapshot["agent"] or NO_AGENT)
+        saved = datetime.fromisoformat(snapshot["saved_at"])
+        stem = f"{saved:%Y%m%dT%H%M%S}{saved.microsecond // 1000:03}Z-restart"
+        target = root / "agents" / owner / "sessions" / f"{stem}.md"
+        number = 0
+        while target.exists() and target.read_bytes() != content:  # another has this name
+            number += 1
+            target = target.with_stem(f"{stem}-{number}")
         if not target.exists():
             write_file(target, content)
             written += 1
     return {"folder": str(root), "written": written, "already_there": len(snapshots) - written}
-
-
-def place_for(root: Path, snapshot: Json, content: bytes) -> Path:
-    """The first of a snapshot's possible names that is free, or that already holds it."""
-    agent = re.sub(r"[^\w-]", "-", snapshot["agent"] or NO_AGENT)
-    saved = datetime.fromisoformat(snapshot["saved_at"])
-    stem = f"{saved:%Y%m%dT%H%M%S}{saved.microsecond // 1000:03}Z-restart"
-    path = root / "agents" / agent / "sessions" / f"{stem}.md"
-    number = 0
-    while path.exists() and path.read_bytes() != content:
-        number += 1
-        path = path.with_stem(f"{stem}-{number}")
-    return path

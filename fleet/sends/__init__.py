@@ -21,8 +21,13 @@ def submit(
 ) -> Send:
     caller.may_direct(agent)
     lead = caller.agent
-    if lead:
-        lead_prompts.refuse_commands(text, force)
+    bare = text.removeprefix("\ufeff")
+    if lead and (force or texts.is_command(bare) or texts.skill_invoked(bare)):
+        detail = (
+            "A lead sends only prompts: no --force, and no command or skill. "
+            "To compact or clear an agent, use `fleet handoff request`."
+        )
+        raise Problem("forbidden", detail, 403)
     if len(text.encode(errors="replace")) > settings.FLEET_SEND_BYTES:
         limit = f"{settings.FLEET_SEND_BYTES} bytes (FLEET_SEND_BYTES)"
         raise Problem("send-too-large", f"A send is at most {limit}. Point to a file.", 413)

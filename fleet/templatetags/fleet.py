@@ -63,7 +63,8 @@ def main_navigation(context: template.RequestContext) -> dict[str, object]:
     user = context["user"]
     route = getattr(request.resolver_match, "url_name", "")
     current = next((area for area in navigation.AREAS if area.holds(route, request.path)), None)
-    tabs = current.tabs_for(user) if current else []
+    tabs = current.tabs if current else []
+    tabs = [tab for tab in tabs if not tab.operators_only or user.is_operator]
     return {"areas": navigation.AREAS, "current": current, "tabs": tabs, "user": user}
 
 

@@ -44,10 +44,19 @@ def acting_once(
         claim = IdempotentReply(token=request.caller.token, key=key, request_digest=digest)
         with suppress(Problem):  # the operation meets it again, and refuses
             request.prepared = before(request) if before else None
-        act = convert_exception_to_response(partial(route, **in_path))
+
+        def act() -> HttpResponse:
+            response = convert_exception_to_response(partial(route, **in_path))(request)
+            return as_problem(cast(HttpResponse, response))
+
         try:
-            finish = all_or_nothing if atomic else claim_then_act
-            return finish(claim, lambda: as_problem(cast(HttpResponse, act(request))))
+            if atomic:
+                return all_or_nothing(claim, act)
+            if not once.take(claim):
+                return replay(claim)
+            response = act()
+            once.keep(claim, response.status_code, without_secrets(response))
+            return response
         except (Problem, DatabaseError) as error:
             return refuse(request, error)
 
@@ -65,14 +74,6 @@ def all_or_nothing(claim: IdempotentReply, act: Callable[[], HttpResponse]) -> H
                 claim.save()
     except IntegrityError:  # the key is taken, so this was a repeat, and all of it is undone
         return replay(claim)
-    return response
-
-
-def claim_then_act(claim: IdempotentReply, act: Callable[[], HttpResponse]) -> HttpResponse:
-    if not once.take(claim):
-        return replay(claim)
-    response = act()
-    once.keep(claim, response.status_code, without_secrets(response))
     return response
 
 

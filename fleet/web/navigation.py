@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from fleet.models import User
-
 
 @dataclass(frozen=True)
 class Tab:
@@ -21,9 +19,6 @@ class Area:
 
     def holds(self, route: str, path: str) -> bool:
         return path.startswith(self.records) or any(tab.route == route for tab in self.tabs)
-
-    def tabs_for(self, user: User) -> list[Tab]:
-        return [tab for tab in self.tabs if user.is_operator or not tab.operators_only]
 
 
 AREAS = [

@@ -58,11 +58,6 @@ def failure_to_send(url: str, message: Message) -> str:
     return done.stdout
 
 
-def is_bad(url: str) -> bool:
-    """Nothing is sent."""
-    return failure_to_send(url, Message(title="")) == BAD_URL
-
-
 # In the courier
 
 

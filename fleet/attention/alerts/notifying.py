@@ -47,7 +47,10 @@ class Notifier:
 
 
 def has_bad_url(destination: Destination) -> bool:
-    return not destination.is_webhook and courier.is_bad(destination.url)
+    """A message with no items is not sent."""
+    if destination.is_webhook:
+        return False
+    return courier.failure_to_send(destination.url, Message(title="")) == courier.BAD_URL
 
 
 def deliver(destination: Destination) -> None:

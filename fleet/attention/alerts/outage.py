@@ -45,7 +45,11 @@ class Watch:
         if not self.is_this_hosts_watch():
             return
         now = timezone.now()
-        cause = what_has_failed()
+        cause = ""
+        if shutil.disk_usage(settings.FLEET_HOME).free < readiness.LEAST_FREE_BYTES:
+            cause = f"the disk on {settings.FLEET_HOST} has no room"
+        elif not readiness.database_takes_writes():
+            cause = "the database takes no writes"
         outage = self.outage
         if not cause:
             if outage and outage.tries:
@@ -74,11 +78,3 @@ class Watch:
         except BlockingIOError:
             return False
         return True
-
-
-def what_has_failed() -> str:
-    if shutil.disk_usage(settings.FLEET_HOME).free < readiness.LEAST_FREE_BYTES:
-        return f"the disk on {settings.FLEET_HOST} has no room"
-    if not readiness.database_takes_writes():
-        return "the database takes no writes"
-    return ""

@@ -24,23 +24,19 @@ def events(options: Options) -> None:
     if options.follow:
         follow(options, api, now if options.after is None else options.after, wanted)
         return
-    found = changes_after(api, options.after, wanted)
-    lines = "\n".join(map(line_for, found["items"]))
-    show(options, found, text=lines or "Nothing has changed.")
-
-
-def changes_after(api: Api, cursor: int | None, wanted: Json) -> Json:
-    if cursor is None:
-        return api.get("/changes", last=LOOK_BACK, **wanted)
+    start = {"last": LOOK_BACK} if options.after is None else {"after": options.after}
     items = []
     while True:
-        found = api.get("/changes", after=cursor, **wanted)
+        found = api.get("/changes", **start, **wanted)
         if found["missed"]:
             print(f"fleet: {MISSED}", file=sys.stderr)
         items += found["items"]
-        cursor = found["cursor"]
-        if not found["has_more"]:
-            return found | {"items": items}
+        if options.after is None or not found["has_more"]:
+            break
+        start = {"after": found["cursor"]}
+    found["items"] = items
+    lines = "\n".join(map(line_for, found["items"]))
+    show(options, found, text=lines or "Nothing has changed.")
 
 
 def follow(options: Options, api: Api, cursor: int, wanted: Json) -> None:

@@ -61,27 +61,22 @@ def make_shop(shop: Path) -> None:
     commit(shop, "Limit refunds to 30 days")  # so that one domain has drifted
 
 
-def launch_stand_in(api: Api, slug: str, shop: Path, folder: Path) -> None:
-    name = f"stand-in-{slug}"
-    topic = TOPICS[slug]
-    worktree = str(worktree_of(slug, shop))
-    agent = {"name": name, "runtime": "stand-in", "worktree": worktree, "role": "demo"}
-    api.post("/agents", agent)
-    for step in range(3):
-        hours_ago = (3 - step) * len(slug)  # a different pace for each agent
-        saved = time.time() - 3600 * hours_ago
-        api.post("/imports", snapshot(topic, step).encode(), agent=name, modified=saved)
-    argv = [f"{fleet_program()}-stand-in", "--topic", topic, "--folder", str(folder)]
-    argv += PARTS.get(slug, [])
-    api.post(f"/agents/{name}/command", {"argv": argv})
-    api.post(f"/agents/{name}/launch", {"socket": str(folder / "tmux.sock")})
-
-
 def populate(folder: Path, api: Api) -> None:
     shop = folder / "shop"
     make_shop(shop)
-    for slug in TOPICS:
-        launch_stand_in(api, slug, shop, folder)
+    for slug, topic in TOPICS.items():
+        name = f"stand-in-{slug}"
+        worktree = str(worktree_of(slug, shop))
+        agent = {"name": name, "runtime": "stand-in", "worktree": worktree, "role": "demo"}
+        api.post("/agents", agent)
+        for step in range(3):
+            hours_ago = (3 - step) * len(slug)  # a different pace for each agent
+            saved = time.time() - 3600 * hours_ago
+            api.post("/imports", snapshot(topic, step).encode(), agent=name, modified=saved)
+        argv = [f"{fleet_program()}-stand-in", "--topic", topic, "--folder", str(folder)]
+        argv += PARTS.get(slug, [])
+        api.post(f"/agents/{name}/command", {"argv": argv})
+        api.post(f"/agents/{name}/launch", {"socket": str(folder / "tmux.sock")})
     api.post("/recovery", {"mode": "auto"})
     order = {"text": "Never deploy on a Friday.", "tag": "hard"}
     api.post("/directives", order | {"agent": "stand-in-checkout"})

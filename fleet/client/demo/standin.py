@@ -110,7 +110,11 @@ class StandIn:
 
     def on_key(self, key: str) -> None:
         if self.dialog:
-            self.on_dialog_key(key)
+            if key in (UP, DOWN):
+                self.pointed_at = 1 if key == DOWN else 0
+            elif key in ("1", "2", ENTER, ESCAPE):
+                self.dialog = ""
+                self.pointed_at = 0
         elif key == ENTER and self.composer:
             self.take_turn()
         elif key == BACKSPACE:
@@ -118,13 +122,6 @@ class StandIn:
             self.composer = "" if is_folded else self.composer[:-1]
         elif key.isprintable():
             self.composer += key
-
-    def on_dialog_key(self, key: str) -> None:
-        if key in (UP, DOWN):
-            self.pointed_at = 1 if key == DOWN else 0
-        elif key in ("1", "2", ENTER, ESCAPE):
-            self.dialog = ""
-            self.pointed_at = 0
 
     def take_turn(self) -> None:
         text = self.composer
@@ -189,16 +186,6 @@ class StandIn:
                 pending = pending[1:]
         return pending
 
-    def read_keys(self) -> None:
-        decoder = codecs.getincrementaldecoder("utf-8")()
-        pending = ""
-        while True:
-            self.draw()
-            data = os.read(0, 65536)
-            if data in ENDS_OF_INPUT:
-                return
-            pending = self.take(pending + decoder.decode(data))
-
     def run(self) -> None:
         saved = termios.tcgetattr(0)
         tty.setraw(0)
@@ -206,7 +193,12 @@ class StandIn:
         self.hook("SessionStart", source="startup")
         try:
             signal.signal(signal.SIGWINCH, lambda *_: self.draw())
-            self.read_keys()
+            decoder = codecs.getincrementaldecoder("utf-8")()
+            pending = ""
+            self.draw()
+            while (data := os.read(0, 65536)) not in ENDS_OF_INPUT:
+                pending = self.take(pending + decoder.decode(data))
+                self.draw()
         finally:
             sys.stdout.write("\x1b[?2004l\x1b[H\x1b[J")
             termios.tcsetattr(0, termios.TCSADRAIN, saved)
