@@ -96,16 +96,8 @@ def remember_start(agent: Agent, process: Process, tmux: Tmux, pane: Pane, how: 
         keep(agent, recipe._replace(env=inherited | recipes.lasting_variables(how.env)))
 
 
-def doubt_if_different(agent: Agent) -> None:
-    """An agent that binds a new process of its own decides nothing about the next."""
-    recipe = kept(agent)
-    if recipe and recipe.command != agent.launch_commands.get(agent.runtime, recipe.command):
-        agent.change(launch_doubt="Its last process was started with another command than its own.")
-
-
 def remember_all() -> None:
-    here = agents.everyone().filter(binding__socket__host=settings.FLEET_HOST)
-    for agent in here:
+    for agent in agents.everyone().filter(binding__socket__host=settings.FLEET_HOST):
         assert agent.binding
         remember(agent, agent.binding)
     for agent in Agent.objects.filter(host=settings.FLEET_HOST).exclude(retired_at=None):
@@ -159,26 +151,16 @@ def next_start(agent: Agent, runtime_name: str = "", conversation: str | None = 
     if conversation is not None:
         argv = runtime.revival_command(argv, conversation)
     folder = recipe.folder if recipe and starts_alike(recipe, argv, runtime) else agent.worktree
-    if last:
-        need_folders(agent.worktree, folder)
+    for needed in (agent.worktree, folder):
+        if last and not Path(needed).is_dir():
+            raise Problem("worktree-gone", f"Its worktree, {needed}, is gone.", 409)
     return Start(argv, env, folder, bool(recipe and recipe.env), mode)
-
-
-def need_folders(*folders: str) -> None:
-    for folder in folders:
-        if not Path(folder).is_dir():
-            raise Problem("worktree-gone", f"Its worktree, {folder}, is gone.", 409)
 
 
 def starts_alike(recipe: Recipe, argv: list[str], runtime: Runtime) -> bool:
     """Another program, or a flag that names a folder, is meant from the agent's worktree."""
     is_same_program = [*map(plain_name, recipe.command[:1])] == [plain_name(argv[0])]
     return is_same_program and not value_of(runtime.folder_flags, argv)
-
-
-def is_vouched_for(agent: Agent, last: Binding) -> bool:
-    """An operator has said how it starts, since its last process did."""
-    return agent.command_given_at is not None and agent.command_given_at > last.created_at
 
 
 def vouching(agent: Agent) -> str:
@@ -237,12 +219,15 @@ def in_its_mode(agent: Agent, last: Binding, argv: list[str], resumes: bool) -> 
     None where the command is to run as it stands.
     """
     runtime = runtimes.get(last.runtime)
-    modes.note_written(last)
+    if runtime.mode_file:
+        modes.store(last, modes.written(last, runtime))
     if not last.mode:
         return None
     given_at = agent.command_given_at
     is_chosen_since = last.mode_at is not None and (not given_at or last.mode_at > given_at)
-    is_overruled = is_vouched_for(agent, last) and not is_chosen_since
+    # An operator has said how it starts, since its last process did.
+    is_vouched_for = given_at is not None and given_at > last.created_at
+    is_overruled = is_vouched_for and not is_chosen_since
     start, arguments = runtime.split_command(argv) or (argv, None)
     if arguments is None:
         if is_chosen_since:

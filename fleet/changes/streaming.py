@@ -15,7 +15,7 @@ from django.db import Error as DatabaseError
 from django.db import close_old_connections
 
 from fleet import changes
-from fleet.changes import Line
+from fleet.changes import LoggedChange
 from fleet.changes.following import CATCH_UP_MILLISECONDS, HANDOVER, Follower
 from fleet.changes.sources import ACCESS
 
@@ -40,7 +40,12 @@ class Streams:
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         async def send_unless_held(message: Message) -> None:
-            await send(left_open(message) if HANDOVER in scope else message)
+            if HANDOVER in scope and message["type"] == "http.response.body":
+                message = message | {"more_body": True}
+            elif HANDOVER in scope:
+                headers = [pair for pair in message["headers"] if pair[0] != b"content-length"]
+                message = message | {"headers": headers}
+            await send(message)
 
         await self.application(scope, receive, send_unless_held)
         if HANDOVER in scope:
@@ -71,10 +76,6 @@ class Streams:
         with suppress(KeyError):
             self.outboxes.pop(follower).put_nowait(None)
 
-    def end_all(self) -> None:
-        for follower in list(self.outboxes):
-            self.end(follower)
-
     async def take_rounds(self) -> None:
         """A beat says that the log is being read, so a fault ends every stream."""
         loop = asyncio.get_running_loop()
@@ -93,9 +94,10 @@ class Streams:
         except DatabaseError as error:
             logger.warning("The log of changes cannot be read: %s", str(error).partition("\n")[0])
         finally:
-            self.end_all()
+            for follower in list(self.outboxes):
+                self.end(follower)
 
-    def tell(self, followers: list[Follower], lines: list[Line], is_beat: bool) -> None:
+    def tell(self, followers: list[Follower], lines: list[LoggedChange], is_beat: bool) -> None:
         access_changed = max((line.cursor for line in lines if line.kind == ACCESS), default=0)
         for follower in followers:
             outbox = self.outboxes.get(follower)
@@ -109,17 +111,10 @@ class Streams:
                 outbox.put_nowait(text)
 
 
-def read_after(cursor: int) -> list[Line]:
+def read_after(cursor: int) -> list[LoggedChange]:
     close_old_connections()
     return changes.after(cursor)
 
 
 def body(text: str, more: bool) -> Message:
     return {"type": "http.response.body", "body": text.encode(), "more_body": more}
-
-
-def left_open(message: Message) -> Message:
-    if message["type"] == "http.response.body":
-        return message | {"more_body": True}
-    headers = [pair for pair in message["headers"] if pair[0] != b"content-length"]
-    return message | {"headers": headers}

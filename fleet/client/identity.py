@@ -87,12 +87,8 @@ def by_token() -> Credential | None:
     return Credential(server_url(), token) if token else None
 
 
-def of_agent() -> Credential | None:
-    """A binding comes first: an adopted agent may have inherited its operator's FLEET_TOKEN."""
-    return bound_agent() or by_token()
-
-
 def of_anyone() -> Credential:
+    """A binding comes first: an adopted agent may have inherited its operator's FLEET_TOKEN."""
     take_back_variables()
     found = bound_agent() or of_unbound_process()
     if not found or not (found.url and found.token):
@@ -107,7 +103,14 @@ def of_unbound_process() -> Credential | None:
     agent = agent_outside_sandbox() if is_sandboxed else None
     if agent:
         return agent
-    is_under_a_runtime = bool(runtime_above()) or has_a_runtimes_variables()
+    is_under_a_runtime = bool(runtime_above())
+    if not is_under_a_runtime:
+        # Its variables outlast a link of another name, `nohup` and a sandbox. A tmux only
+        # inherits them.
+        names = [name for runtime in runtimes.every() for name in runtime.session_variables]
+        present = [name for name in names if os.environ.get(name)]
+        of_tmux = variables_of(surroundings.own_server_pid()) if present else {}
+        is_under_a_runtime = any(of_tmux.get(name) != os.environ[name] for name in present)
     given = by_token()
     if given:
         return given._replace(is_under_a_runtime=is_under_a_runtime)
@@ -118,21 +121,16 @@ def of_unbound_process() -> Credential | None:
             "`fleet adopt`, or give it the FLEET_TOKEN of an agent or a coordinator."
         )
         raise Problem("identity-hidden", detail)
-    return of_operator()
+    # The stored token is for the stored server, and goes to no other.
+    urls = (server_url(), stored().get("url", ""))
+    wanted, own = (url.rstrip("/").replace("//localhost", "//127.0.0.1") for url in urls)
+    return Credential(server_url(), stored().get("token", "")) if wanted == own else None
 
 
 def runtime_above() -> str:
     """The key of the nearest one's process."""
     every = runtimes.every()
     return next((key for key, argv in ancestors() if any(each.runs(argv) for each in every)), "")
-
-
-def has_a_runtimes_variables() -> bool:
-    """They outlast a link of another name, `nohup` and a sandbox. A tmux only inherits them."""
-    names = [name for runtime in runtimes.every() for name in runtime.session_variables]
-    present = [name for name in names if os.environ.get(name)]
-    of_tmux = variables_of(surroundings.own_server_pid()) if present else {}
-    return any(of_tmux.get(name) != os.environ[name] for name in present)
 
 
 def agent_outside_sandbox() -> Credential | None:
@@ -146,13 +144,6 @@ def agent_outside_sandbox() -> Credential | None:
         if identity.pane and identity.pane == surroundings.own_pane_key():
             return identity
     return None
-
-
-def of_operator() -> Credential | None:
-    """The stored token is for the stored server, and goes to no other."""
-    if not same_server(server_url(), stored().get("url", "")):
-        return None
-    return Credential(server_url(), stored().get("token", ""))
 
 
 def take_back_variables() -> None:
@@ -173,11 +164,3 @@ def variables_of(pid: str) -> dict[str, str]:
     with suppress(psutil.Error):
         return psutil.Process(int(pid)).environ()
     return {}
-
-
-def same_server(one: str, other: str) -> bool:
-    return spelled_plainly(one) == spelled_plainly(other)
-
-
-def spelled_plainly(url: str) -> str:
-    return url.rstrip("/").replace("//localhost", "//127.0.0.1")

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from fleet.models import User
-
 
 @dataclass(frozen=True)
 class Tab:
@@ -22,26 +20,16 @@ class Area:
     def holds(self, route: str, path: str) -> bool:
         return path.startswith(self.records) or any(tab.route == route for tab in self.tabs)
 
-    def tabs_for(self, user: User) -> list[Tab]:
-        return [tab for tab in self.tabs if user.is_operator or not tab.operators_only]
-
 
 AREAS = [
     Area(
         "Agents",
-        [
-            Tab("board", "Board"),
-            Tab("timeline", "Timeline"),
-            Tab("usage", "Usage"),
-        ],
+        [Tab("board", "Board"), Tab("timeline", "Timeline"), Tab("usage", "Usage")],
         records=("/agents/", "/episodes/", "/handoffs/", "/sends/", "/transfers/"),
     ),
     Area(
         "Needs you",
-        [
-            Tab("console", "Console"),
-            Tab("questions", "Questions"),
-        ],
+        [Tab("console", "Console"), Tab("questions", "Questions")],
         counts_needs=True,
     ),
     Area(
@@ -55,15 +43,5 @@ AREAS = [
         records=("/compare/", "/drafts/", "/entries/", "/rescues/", "/sessions/", "/snapshots/"),
     ),
     Area("Adepts", [Tab("workpads", "Workpads")], records=("/workpads/",)),
-    Area(
-        "Admin",
-        [
-            Tab("audit", "Audit"),
-            Tab("access", "Access", operators_only=True),
-        ],
-    ),
+    Area("Admin", [Tab("audit", "Audit"), Tab("access", "Access", operators_only=True)]),
 ]
-
-
-def area_of(route: str, path: str) -> Area | None:
-    return next((area for area in AREAS if area.holds(route, path)), None)
