@@ -12,26 +12,25 @@ from django.db.models import QuerySet
 
 T = TypeVar("T")
 Finder = Callable[[], Iterable[T]]
+Rows = Callable[[], QuerySet[Any]]
 
 
-def only_if_any(rows: Callable[[], QuerySet[Any]]) -> Callable[[Finder[T]], Finder[T]]:
-    """The function finds nothing, and is not called, unless there are such rows.
+def exist(rows: Rows) -> bool:
+    """Their SQL is built once. So `rows` must not depend on the time, or on a setting."""
+    with connection.cursor() as cursor:
+        cursor.execute(*statement_for(rows))
+        return cursor.fetchone() is not None
 
-    Their SQL is built once. So `rows` must not depend on the time, or on a setting.
-    """
 
-    @cache
-    def statement() -> tuple[str, tuple[Any, ...]]:
-        return rows().order_by().values("pk")[:1].query.sql_with_params()
+@cache
+def statement_for(rows: Rows) -> tuple[str, tuple[Any, ...]]:
+    return rows().order_by().values("pk")[:1].query.sql_with_params()
+
+
+def only_if_any(rows: Rows) -> Callable[[Finder[T]], Finder[T]]:
+    """The function finds nothing, and is not called, unless such rows exist."""
 
     def decorate(find: Finder[T]) -> Finder[T]:
-        @wraps(find)
-        def guarded() -> Iterable[T]:
-            with connection.cursor() as cursor:
-                cursor.execute(*statement())
-                has_rows = cursor.fetchone()
-            return find() if has_rows else ()
-
-        return guarded
+        return wraps(find)(lambda: find() if exist(rows) else ())
 
     return decorate

@@ -35,7 +35,7 @@ class HookEvent(Input):
     housekeeping: bool = False  # a tool call that only serves the handoff
     staging: bool = False  # a tool call that is about to write one of the staged files
     reads_briefing: bool = False  # a tool call that names a briefing's file
-    staged: bool = False  # whether a spool, directives or to-dos wait as files
+    staged: bool = False  # a spool, directives or to-dos wait as files. Only HTTP needs to say.
     background: list[Background] | None = Field(None, max_length=100)
     stop: Stop | None = None  # what cut the turn short
     farewell: Farewell | None = None

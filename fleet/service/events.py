@@ -1,11 +1,14 @@
 """What one event of an agent's hooks changes. It touches only the database, in one transaction."""
 
+from contextlib import suppress
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 
 from fleet import dispatch, jobs, sends
 from fleet.agents import turns
+from fleet.errors import Problem
 from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Binding, Revision, Send, Turn
 from fleet.models.sends import OWN_PROMPT
@@ -15,21 +18,43 @@ from fleet.service.replies import Answer
 from fleet.service.state import AgentState
 from fleet.terminal.runtime import Event
 from fleet.terminal.transcripts import masking
-from handoffs.briefing import hook_prompts
-from handoffs.cycle import contexts, readings
+from handoffs.briefing import composing, hook_prompts
+from handoffs.briefing.composing import Briefing
+from handoffs.cycle import contexts, hooks, readings
+from handoffs.jobs import CollectOutbox, PrepareBriefing, Preview
+from handoffs.models import Handoff
 from handoffs.teams import answering
 from handoffs.transcripts import naming, pauses
 
+HOOK_PATIENCE = 0.6 * settings.FLEET_HOOK_MILLISECONDS / 1000  # for the worker, in the web process
 MAY_FREE_THE_PANE = (Event.START, Event.TURN_END, Event.COMPACTED)
 TOOL_EVENTS = (Event.TOOL, Event.TOOL_DONE)
 LOOK_AFTER_A_PROMPT = 2  # seconds. A turn can fail between two looks at its pane, with no hook.
 
 
-@transaction.atomic
 def receive(agent: Agent, event: HookEvent) -> Answer:
-    """For an event that comes over HTTP. Those of the mailbox come through `fleet.worker.inbox`."""
-    agent.lock()
-    return apply(AgentState(agent.pk), event)
+    """For an event that comes over HTTP. Those of the mailbox come through `fleet.worker.inbox`.
+
+    What that does on the host is asked for here as jobs, outside the transaction.
+    """
+    remark = ""
+    is_own = not agent.is_manual and not event.subagent and event.is_news
+    is_briefed = is_own and hooks.wants_briefing(agent, event)
+    if is_briefed and not (briefing := Briefing(agent)).is_empty() and not briefing.just_probed:
+        composing.refresh(agent, HOOK_PATIENCE)
+    if is_own and event.event == Event.TOOL_DONE and event.housekeeping and Handoff.live(agent):
+        with suppress(Problem):
+            remark = Preview(agent.pk).ask_at_pane_of(agent, wait=HOOK_PATIENCE)
+
+    with transaction.atomic():
+        agent.lock()
+        answer = apply(AgentState(agent.pk), event)
+        if is_briefed and answer.context and agent.worktree:  # for the session that has begun
+            PrepareBriefing(agent.pk).start(agent.host)
+        if is_own and event.event == Event.TURN_END and event.staged:
+            CollectOutbox(agent.pk).start(agent.host)
+    answer.add(remark)
+    return answer
 
 
 def apply(state: AgentState, event: HookEvent) -> Answer:

@@ -7,6 +7,8 @@ runs them, so each step claims a row before it acts, or bears repeating.
 import os
 import threading
 import time
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from django.conf import settings
 from django.contrib.sessions.models import Session as BrowserSession
@@ -16,6 +18,7 @@ from adepts import workpads
 from fleet import changes, clock
 from fleet.attention import readiness, rounds
 from fleet.attention.alerts import destinations, notifying, outage
+from fleet.attention.probes import exist
 from fleet.background import repeat_in_background, survive
 from fleet.jobs import DAY
 from fleet.models import (
@@ -29,19 +32,25 @@ from fleet.models import (
     SendStep,
     SignInLink,
     Turn,
+    User,
     Worker,
 )
 from fleet.service import jobs, revocation
 from handoffs.board import episodes
 from handoffs.briefing import hook_prompts
 from handoffs.cycle import autopilot, workflows
-from handoffs.models import Commit, ContextReading
+from handoffs.models import Ask, Commit, ContextReading, Handoff, Transfer
 from handoffs.snapshots import spools
 from handoffs.teams import answering, asks, notices
 from handoffs.transcripts import erasing
 
 ROUND_SECONDS = 2
 RETENTION_ROUND_SECONDS = 600
+OPEN_JOBS = partial(Job.objects.filter, state__in=(Job.State.PENDING, Job.State.RUNNING))
+OPEN_SENDS = partial(Send.objects.filter, state__in=Send.OPEN)
+OPEN_ASKS = partial(Ask.objects.filter, state=Ask.State.OPEN)
+DISABLED_USERS = partial(User.objects.filter, is_active=False)
+LEADS = partial(Agent.objects.filter, is_lead=True, retired_at=None)
 
 
 starting = threading.Lock()
@@ -75,7 +84,7 @@ def take_round() -> None:
     rounds.note_round()
     if time.monotonic() < rounds.progress.waking_until:
         return
-    succeeded = [survive(step) for step in ROUND]
+    succeeded = [survive(step) for step in steps_of_a_round()]
     if all(succeeded):
         rounds.progress.last_whole_round = time.time()
 
@@ -119,14 +128,20 @@ def apply_retention() -> None:
     asks.forget_before(cutoff)
 
 
-ROUND = (
-    report_lost_workers,
-    jobs.settle_lost_jobs,
-    episodes.review,
-    workflows.enforce_deadlines,
-    autopilot.start_waiting,
-    revocation.cancel_all,
-    answering.fail_the_hopeless,
-    notices.withdraw_outdated,
-    notices.tell_idle_leads,
-)
+def steps_of_a_round() -> Iterator[Callable[[], None]]:
+    """Without those that have no rows to work on, which at most times is nearly all."""
+    yield report_lost_workers
+    if exist(OPEN_JOBS):
+        yield jobs.settle_lost_jobs
+    yield episodes.review
+    has_workflows = exist(Handoff.objects.live) or exist(Transfer.objects.live)
+    if has_workflows:
+        yield workflows.enforce_deadlines
+    yield autopilot.start_waiting
+    if has_workflows or exist(DISABLED_USERS):
+        yield revocation.cancel_all
+    if exist(OPEN_ASKS):
+        yield answering.fail_the_hopeless
+    if exist(LEADS) or exist(OPEN_SENDS):
+        yield notices.withdraw_outdated
+        yield notices.tell_idle_leads

@@ -65,7 +65,9 @@ def add_context(said: Answer, state: AgentState, event: HookEvent) -> None:
     """Each text is fitted beside those before it, since a hook's output is cut at some length."""
     agent, handoff, prompt = state.agent, state.handoff, event.prompt
     if hooks.wants_briefing(agent, event):
-        said.briefing = hooks.briefing_for(agent, event)
+        if event.is_news and agent.briefing_owed:
+            agent.change(briefing_owed=False)
+        said.briefing = Briefing(agent)
         if isinstance(event, HostEvent):
             said.context, *said.later_parts = said.briefing.parts() or [""]
         else:  # over HTTP, each hook has it composed anew

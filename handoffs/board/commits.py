@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from fleet import clock
+from fleet.attention.probes import exist
 from fleet.models import PurgedSecret, Turn
 from fleet.repo import reflog
 from fleet.repo.git import ProbeFailed
@@ -23,7 +24,12 @@ ROUNDED_BY = timedelta(seconds=1)  # git cuts its times to the second
 
 
 def read_for_ended_turns() -> None:
-    read_for(Turn.objects.exclude(ended_at=None))
+    if exist(unread_and_ended):
+        read_for(unread_and_ended())
+
+
+def unread_and_ended() -> QuerySet[Turn]:
+    return Turn.objects.filter(git=Turn.Git.UNREAD).exclude(ended_at=None)
 
 
 def read_for_open_turns() -> None:

@@ -8,19 +8,15 @@ from django.db import transaction
 
 from fleet import clock
 from fleet.errors import Problem
-from fleet.hooks.reports import HookEvent, HostEvent
+from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Send
 from fleet.terminal.runtime import Event
-from handoffs import jobs
-from handoffs.briefing import composing
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import beginning
 from handoffs.formats import parts, skills
 from handoffs.models import Handoff
 from handoffs.models.cycle import Move, State
 
-# How long the web process may keep a hook waiting for the worker
-HOOK_PATIENCE = 0.6 * settings.FLEET_HOOK_MILLISECONDS / 1000
 MOST_CAUSES = 20
 NOTE_BYTES = 4000
 LEAST_ROOM = 5000  # bytes of a hook's output that are worth giving to a briefing
@@ -78,16 +74,6 @@ def wants_briefing(agent: Agent, event: HookEvent) -> bool:
     return event.source != "resume"
 
 
-def briefing_for(agent: Agent, event: HookEvent) -> Briefing:
-    if event.is_news and agent.briefing_owed:
-        agent.change(briefing_owed=False)
-    if event.is_news and not isinstance(event, HostEvent):  # the worker would have probed
-        briefing = Briefing(agent)
-        if not briefing.is_empty() and not briefing.just_probed:
-            composing.refresh(agent, HOOK_PATIENCE)
-    return Briefing(agent)
-
-
 def in_its_mode(told: str, event: HookEvent) -> str:
     if event.planning and "snapshot-nonce" in told:
         return f"{ANSWER_INSTEAD}\n\n{told}"
@@ -125,9 +111,6 @@ def during_the_turn(agent: Agent, event: HookEvent, handoff: Handoff) -> str:
     if handoff.automatic and take_back_request(handoff):
         told = f"Your context is nearly full. Stop what you are doing. {instructions(handoff)}"
         return in_its_mode(told, event)
-    if event.housekeeping and not isinstance(event, HostEvent):  # the worker checks it unasked
-        with suppress(Problem):
-            return jobs.Preview(agent.pk).ask_at_pane_of(agent, wait=HOOK_PATIENCE)
     return ""
 
 

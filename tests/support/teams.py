@@ -57,7 +57,7 @@ def take_round():
         if turn and not agent.trouble:
             turns.end_if_over(agent, turn, clock.ago(3600))
         answering.give_up_if_unanswered(agent)
-    for chore in periodic.ROUND:
+    for chore in periodic.steps_of_a_round():
         chore()
 
 

@@ -203,7 +203,7 @@ def test_an_answer_that_waits_in_the_mailbox_is_not_given_up(world):
 
     world.wait(120)
     world.agent.socket.change(seen_at=clock.now())  # the next worker has just begun
-    for chore in periodic.ROUND[1:]:
+    for chore in list(periodic.steps_of_a_round())[1:]:
         chore()
     run_worker(world, 2)
     assert lead.read(f"/asks/{ask['id']}")["answer"] == "Three."
