@@ -48,7 +48,10 @@ def receive(agent: Agent, event: HookEvent) -> Answer:
 
     with transaction.atomic():
         agent.lock()
-        answer = apply(AgentState(agent.pk), event)
+        state = AgentState(agent.pk)
+        if agent.is_manual:  # it has no binding, and no worker changes its row
+            state.agent = agent
+        answer = apply(state, event)
         if is_briefed and answer.context and agent.worktree:  # for the session that has begun
             PrepareBriefing(agent.pk).start(agent.host)
         if is_own and event.event == Event.TURN_END and event.staged:

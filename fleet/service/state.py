@@ -12,7 +12,7 @@ from django.db.models import Q
 
 from fleet import agents, clock, sends
 from fleet.agents import turns
-from fleet.models import Agent, Episode, PurgedSecret, Revision, Send, Turn, Worker
+from fleet.models import Agent, Binding, Episode, PurgedSecret, Revision, Send, Turn, Worker
 from fleet.terminal.gates import Rule
 from fleet.terminal.secrets.masker import Masker
 from handoffs.cycle import policies, readings
@@ -73,6 +73,8 @@ class AgentState:
             self.forget()
         elif changed:
             self.forget(*changed)
+        if "pane" in changed and (agent := vars(self).get("agent")) and agent.binding_id:
+            agent.binding = Binding.objects.defer("capture").get(pk=agent.binding_id)
         if self.agent.is_manual:  # its rows raise no revisions
             self.forget()
         elif self.agent.socket:  # nor does the heartbeat, which is our own
@@ -83,7 +85,7 @@ class AgentState:
         """All of them, if none is named."""
         every = [name for name, each in vars(AgentState).items() if type(each) is cached_property]
         for fact in facts or every:
-            vars(self).pop("agent" if fact == "pane" else fact, None)
+            vars(self).pop(fact, None)
             if fact == "sends" and vars(self).get("handoff"):  # it holds its send
                 del self.handoff
             self.has_changed_briefing |= fact not in NOT_IN_A_BRIEFING

@@ -16,6 +16,8 @@ from fleet.web.submitting import is_htmx
 
 FRESH_SECONDS = 1
 KEPT_SECONDS = 10
+SHARE_OF_THE_TIME = 0.1  # that one view may take while changes never stop
+BURST_SECONDS = 1  # that it may take beyond its share
 
 
 class Rendering(NamedTuple):
@@ -27,12 +29,29 @@ class Rendering(NamedTuple):
         return self.cursor >= heard_of and time.monotonic() - self.made_at < FRESH_SECONDS
 
 
+class Budget:
+    """Keeps pages from crowding out sends and hooks."""
+
+    def __init__(self) -> None:
+        self.paid_off_at = 0.0
+
+    def spend(self, seconds: float) -> None:
+        self.paid_off_at = max(self.paid_off_at, time.monotonic()) + seconds / SHARE_OF_THE_TIME
+
+    @property
+    def is_used_up(self) -> bool:
+        return self.paid_off_at - time.monotonic() > BURST_SECONDS / SHARE_OF_THE_TIME
+
+
 def shared_by_viewers(view: View) -> View:
     """One change makes every open page ask at once. The first renders, and the others wait."""
     rendering = threading.Lock()
+    budget = Budget()
 
     def render(request: Request, key: str) -> Rendering:
+        began = time.thread_time()
         made = Rendering(changes.latest(), view(request).content, time.monotonic())
+        budget.spend(time.thread_time() - began)
         if not drew_a_form(request):  # its CSRF token and its key are one person's
             cache.set(key, made, KEPT_SECONDS)
         return made
@@ -44,6 +63,9 @@ def shared_by_viewers(view: View) -> View:
         path = hashlib.sha256(request.get_full_path().encode()).hexdigest()
         key = f"fragment:{request.caller.role}:{path}"
         heard_of = whole_number(request.headers.get("Fleet-Cursor", ""))
+        shared = cache.get(key)
+        if shared and budget.is_used_up and not shared.will_do_for(heard_of):
+            return HttpResponse(shared.content, headers={"Fleet-Behind": "ask again"})
         with rendering:
             shared = cache.get(key)
             if not shared or not shared.will_do_for(heard_of):

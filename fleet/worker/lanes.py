@@ -14,7 +14,7 @@ from fleet.background import survive
 
 HOOKS = "hooks"
 TRANSCRIPTS = "transcripts"
-WIDTHS = {HOOKS: 8, TRANSCRIPTS: 1}  # more readers of transcripts would only slow the hooks
+WIDTHS = {HOOKS: 8, TRANSCRIPTS: 3}  # more readers of transcripts would slow the hooks
 THREADS = 32  # for all sockets
 THREADS_PER_SOCKET = 8
 SPARE_THREADS = 12  # kept for sockets that have none, however many others hang
