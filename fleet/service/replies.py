@@ -10,7 +10,7 @@ from fleet.terminal.runtime import Event
 from handoffs.briefing import reminders, transfer_notices
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import autopilot, hooks
-from handoffs.formats import parts
+from handoffs.formats import parts, skills
 from handoffs.memory import gates, notes
 from handoffs.teams import notices
 from handoffs.transfers import beginning
@@ -33,11 +33,16 @@ def is_surely_empty(state: AgentState, event: HookEvent) -> bool:
     if event.event == Event.TOOL:
         is_gated = event.command and matching_gates(state.gates, event.command)
         return not is_gated and not hooks.stages_in_plan_mode(event, state.handoff)
+    if event.event not in (Event.PROMPT, Event.TOOL_DONE):
+        return event.event != Event.START
+    may_have_compacted = Event.COMPACTED not in agent.terminal.events.values()
+    may_be_full = event.usage_key or autopilot.is_full(agent.session, state.autopilot)
+    if state.handoff or agent.briefing_owed or may_have_compacted or may_be_full:
+        return False
     if event.event == Event.TOOL_DONE:
-        may_have_compacted = Event.COMPACTED not in agent.terminal.events.values()
-        may_be_full = event.usage_key or autopilot.is_full(agent.session, state.autopilot)
-        return not (state.handoff or agent.briefing_owed or may_have_compacted or may_be_full)
-    return event.event not in (Event.START, Event.PROMPT)
+        return True
+    is_special = OWN_PROMPT in event.prompt or skills.is_invoked(event.prompt)
+    return not (is_special or state.notes or state.transfers or hooks.wants_briefing(agent, event))
 
 
 def answer(state: AgentState, event: HookEvent) -> Answer:
