@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 
-from fleet import clock
+from fleet import clock, dispatch
 from fleet.models import Agent, Binding, Revision, Send, Turn
 from fleet.terminal.screen import IDLE, PaneState
 
@@ -61,6 +61,7 @@ def go_on(agent: Agent, last: Turn | None) -> None:
     """A tool call shows that an end which was only inferred was none."""
     if last and last.ending == Ending.UNREPORTED and last.binding_id == agent.binding_id:
         last.change(ended_at=None, ending="", git=Turn.Git.UNREAD)
+        dispatch.look_again(agent, 2)
 
 
 def end(agent: Agent, last: Turn | None, at: datetime, ending: Turn.Ending, answer: str) -> Turn:

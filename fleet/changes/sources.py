@@ -61,7 +61,7 @@ FOLLOWED = [
     Source(ACCESS, "fleet.Agent", "coordinator is_lead", agent="", when_added=False),
 ]
 
-ACTIVITY = "event_at prompted_at worked_at turn_ended_at followed_at background"
+ACTIVITY = "event_at prompted_at worked_at turn_ended_at followed_at"
 SCREEN = "fingerprint serial capture watched_until stirred_at"
 BOOKMARK = "offset seal memory skipped conversation subagent folder"
 OWN_OR_SHARED = "id = coalesce({row}.agent_id, id) AND retired_at IS NULL"

@@ -69,8 +69,9 @@ print_answer() {
 answer_from_files() {
     stop_waiting
     true 2>/dev/null >"$event.late"
-    if [ -e "$event.answer" ]; then
-        print_answer
+    # The worker may take an answer back just now. Then the files decide.
+    if [ -e "$event.answer" ] && cat "$event.answer" 2>/dev/null; then
+        exit 0
     fi
     printf %s "$payload" | FLEET_HOOK_UNANSWERED=$bound "$fleet" "$@" 2>/dev/null
     exit 0

@@ -16,7 +16,7 @@ import os
 import re
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +57,7 @@ class Letter:
     size: int  # of the payload
     written: float
     is_answered: bool = False
+    last_part: int = 1  # of those that its answer has left
 
     @property
     def age(self) -> float:
@@ -85,6 +86,7 @@ class Letter:
             self.take_answer_back()
             return False
         for part, text in enumerate(later_parts, 2):
+            self.last_part = part
             descriptor = os.open(self.part_file(part), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
             with open(descriptor, "w") as file:
                 file.write(text)
@@ -93,12 +95,19 @@ class Letter:
     def take_answer_back(self) -> None:
         if not self.is_answered:
             Path(f"{self.path}.answer").unlink(missing_ok=True)
+            for part in range(2, self.last_part + 1):
+                self.part_file(part).unlink(missing_ok=True)
 
     def answer_with_its_part(self, is_the_agents: bool) -> None:
         """The first hook of a briefing has had them all composed. Until it has, this one waits."""
         part = self.part_file(self.part)
-        if not is_the_agents or not self.is_awaited():
+        with suppress(FileNotFoundError):
+            if part.stat().st_mtime < self.written - FIRST_PART_SECONDS:  # an earlier briefing's
+                part.unlink()
+        if not is_the_agents:
             self.wake()
+        elif not self.is_awaited():
+            part.unlink(missing_ok=True)
         elif part.exists():
             self.answer(part.read_text())
             part.unlink()
@@ -153,14 +162,18 @@ def turn_away(bound: str) -> None:
             letter.discard()
 
 
-def take_overflow(bound: str) -> float | None:
-    """Seconds since an event was last left out, if any was."""
-    mark = folder() / f"{bound}.overflow"
+def overflow_mark(bound: str) -> Path:
+    return folder() / f"{bound}.overflow"
+
+
+def report_overflow(bound: str, note: Callable[[float], None]) -> None:
+    """If an event was left out, `note` gets its age. The mark stays until that has returned."""
+    mark = overflow_mark(bound)
     with suppress(FileNotFoundError):
-        age = time.time() - mark.stat().st_mtime
-        mark.unlink()
-        return max(age, 0)
-    return None
+        marked = mark.stat().st_mtime
+        note(max(time.time() - marked, 0))
+        if mark.stat().st_mtime == marked:
+            mark.unlink()
 
 
 def open_letter(name: str) -> Letter | None:

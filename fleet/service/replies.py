@@ -41,6 +41,8 @@ def is_surely_empty(state: AgentState, event: HookEvent) -> bool:
         return False
     if event.event == Event.TOOL_DONE:
         return True
+    if agent.binding and not agent.binding.conversation:  # we did not hear it start
+        return False
     is_special = OWN_PROMPT in event.prompt or skills.is_invoked(event.prompt)
     return not (is_special or state.notes or state.transfers or hooks.wants_briefing(agent, event))
 

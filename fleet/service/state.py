@@ -69,7 +69,7 @@ class AgentState:
             if not take_lease:
                 return False
             Agent.objects.filter(pk=self.agent_id).update(owner=worker)
-        if Revision.EVERYTHING in changed:
+        if Revision.EVERYTHING in changed or not self.is_the_owners:  # whose events raise none
             self.forget()
         elif changed:
             self.forget(*changed)

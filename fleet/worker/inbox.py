@@ -45,27 +45,29 @@ STATUS_SECONDS = 5  # in which a status line that says the same again is not sto
 
 
 def has_events(binding: Binding) -> bool:
-    return bool(mailbox.event_names(binding.process_key))
+    key = binding.process_key
+    return bool(mailbox.event_names(key)) or mailbox.overflow_mark(key).exists()
 
 
 def read(state: AgentState, follower: Follower, process_key: str) -> bool:
     """False if the process is no longer this agent's."""
     with mailbox.reading(process_key):
-        letters = mailbox.letters_for(process_key)
+        waiting = {letter.path.name: letter for letter in mailbox.letters_for(process_key)}
+        letters = list(waiting.values())
         try:
-            for letter in letters:
+            while waiting:
                 state.refresh(here.worker)
                 binding = state.agent.binding
                 if not binding or binding.process_key != process_key:
                     return False
+                # One that a dead worker applied goes first, while the binding still names it.
+                letter = waiting.pop(binding.last_event, None) or waiting.pop(next(iter(waiting)))
                 if letter.part == 1:
                     take_or_note_failure(state, follower, binding, letter)
                     letter.discard()
                 else:
                     letter.answer_with_its_part(is_the_agents=is_from(binding, letter))
-            dropped_age = mailbox.take_overflow(process_key)
-            if dropped_age is not None:
-                note_doubtful_work(state.agent, dropped_age)
+            mailbox.report_overflow(process_key, lambda age: note_doubtful_work(state.agent, age))
         except DATABASE_IS_AWAY:
             for letter in letters:  # they stay, for when it is back
                 letter.leave_to_files()
@@ -195,9 +197,8 @@ def before_storing(
         aside(state, tidying.on_tool, state.agent, event)
     may_speak = kind in (Event.PROMPT, Event.TOOL_DONE) and event.heard
     if may_speak and not unreported.reports_compactions(state.agent):
-        aside(
-            state, follower.catch_up
-        )  # a hook that follows a compaction closely carries the briefing
+        # A hook that follows a compaction closely carries the briefing.
+        aside(state, follower.catch_up)
     if event.subagent:
         return ""
     if kind == Event.PROMPT:

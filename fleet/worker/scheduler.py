@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from fleet import agents, clock
 from fleet.attention.probes import only_if_any
+from fleet.background import survive
 from fleet.hooks import mailbox
 from fleet.jobs import PaneJob
 from fleet.models import Agent, Binding, Job, Revision, Worker
@@ -99,14 +100,21 @@ class Scheduler:
     # Sweeps
 
     def tick(self) -> None:
-        for process_key in mailbox.processes_with_mail():
-            self.hear(process_key)
-        self.sweep_revisions()
+        for sweep in (self.sweep_timers, self.sweep_revisions, self.sweep_jobs, self.sweep_mail):
+            survive(sweep)
+
+    def sweep_timers(self) -> None:
+        for owner in list(self.owners.values()):
+            owner.tick()
+
+    def sweep_jobs(self) -> None:
         for job in due_jobs():
             if here.serves(job.host, job.socket_path) and not self.holds(job):
                 self.run_job(job)
-        for owner in list(self.owners.values()):
-            owner.tick()
+
+    def sweep_mail(self) -> None:
+        for process_key in mailbox.processes_with_mail():
+            self.hear(process_key)
 
     def sweep_revisions(self) -> None:
         """Each stays until a look has acted on it, so a lost message costs a second."""
@@ -153,7 +161,8 @@ class Scheduler:
         self.lanes.close()
         for owner in self.owners.values():
             with suppress(Agent.DoesNotExist):
-                if owner.state.refresh(here.worker, False) and owner.state.has_changed_briefing:
+                owner.follower.rests_until = 0
+                if owner.state.refresh(here.worker, False) and owner.follower.is_due():
                     owner.handle(Follow())
 
 

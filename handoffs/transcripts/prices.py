@@ -9,12 +9,15 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from django.core.cache import cache as recent
 from django.db.models import QuerySet
 
 from handoffs.models import ModelListing
 
 logger = logging.getLogger(__name__)
 PROGRAM = Path(__file__).with_name("price_library.py")
+FAILED = "models-whose-look-up-failed"
+REST_SECONDS = 600  # after that, since an agent's hooks wait behind a look-up
 PATIENCE_SECONDS = 20
 
 
@@ -32,12 +35,13 @@ def look_up(models: Iterable[str]) -> bool:
     """True if any was new. That takes a second, so never call this in a transaction."""
     wanted = set(models)
     new = wanted - set(listings().filter(model__in=wanted).values_list("model", flat=True))
-    if not new:
+    if not new or recent.get(FAILED) == new:
         return False
     try:
         found = ask_library(sorted(new))
     except (OSError, subprocess.SubprocessError):
         logger.exception("The price library could not be read")
+        recent.set(FAILED, new, REST_SECONDS)
         return False
     ModelListing.objects.bulk_create(found, ignore_conflicts=True)
     return True

@@ -1,13 +1,14 @@
 """An agent's owner: what an event costs, what it trusts its cache for, and what outlives its death."""
 
 import json
+import math
 import os
 import subprocess
 from contextlib import suppress
 from unittest import mock
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from fleet import clock
@@ -19,6 +20,7 @@ from fleet.models import Agent, Episode, Revision, Worker
 from fleet.presence import here
 from fleet.service import periodic
 from fleet.terminal.runtime import Stop
+from fleet.worker import inbox
 from fleet.worker.owner import Follow, Hooks, Look
 from handoffs.cycle import beginning
 from handoffs.memory import directives, notes
@@ -237,7 +239,10 @@ def test_a_limit_whose_hook_was_lost_on_a_full_disk_is_found_in_the_transcript(w
     assert (Episode.objects.get().kind, world.agent.turns.last().ending) == ("limit", "failed")
 
 
-def test_a_briefing_is_composed_once_and_its_later_hooks_ask_the_database_nothing(world):
+def test_a_briefing_is_composed_once_and_its_later_hooks_ask_the_database_nothing(
+    world, monkeypatch
+):
+    monkeypatch.setattr(mailbox, "FIRST_PART_SECONDS", math.inf)  # files go by the real clock
     rows.Caller(world.agent).call("/snapshots", long_snapshot("", 25, "Marzipan."))
     key = world.process.key
 
@@ -297,3 +302,81 @@ def test_a_stop_behind_a_backlog_costs_no_more_than_its_events(db):
             return len(made)
 
     assert cost(60) - cost(10) <= 50 * 4
+
+
+def test_a_process_that_we_never_heard_start_is_briefed_by_its_first_hook(world):
+    rows.Caller(world.agent).call("/snapshots", snapshot(big_picture="From yesterday."))
+    answer_to(world, "prompt", prompt="Fix the cart.", session_id="first")
+    world.agent.binding.change(conversation="")  # as a new binding has it
+
+    assert "From yesterday." in answer_to(world, "prompt", prompt="Go on.", session_id="next")
+
+
+def test_one_who_stands_in_for_the_owner_keeps_what_the_owner_stored_meanwhile(world):
+    answer_to(world, "prompt", prompt="Fix the cart.")
+    world.hook("turn-end")
+    read = inbox.read
+
+    def read_after_the_owner(*arguments):
+        with mock.patch.object(inbox, "read", read):
+            world.report()
+        world.hook("prompt", prompt="Now the refunds.")
+        return read(*arguments)
+
+    with mock.patch.object(inbox, "read", read_after_the_owner):
+        agent = world.host.worker.scheduler.current(world.agent_id)
+    assert agent.binding.heard_at("turn-end")
+    assert agent.followed_at == agent.turn_ended_at
+
+
+def test_an_applied_event_is_not_applied_again_behind_one_that_began_before_it(world):
+    slow = world.hook("tool")
+    whole = slow.read_text()
+    slow.write_text("{")
+    world.hook("prompt", prompt="Fix the cart.")
+    before = world.agent.session.prompts
+    with mock.patch.object(Letter, "discard", side_effect=Killed):
+        run_worker(world, 1)
+
+    world.write(slow, whole)
+    run_worker(world, 1)
+    assert (world.unreported, world.agent.session.prompts) == ([], before + 1)
+
+
+def test_a_label_that_a_purge_rewrites_leaves_the_cache(world):
+    answer_to(world, "tool")
+    Agent.objects.update(background=[{"kind": "shell", "label": "[purged]"}])
+    answer_to(world, "tool")
+    assert owner_of(world).state.agent.background == [{"kind": "shell", "label": "[purged]"}]
+
+
+def test_a_part_that_an_earlier_briefing_left_is_not_given(world):
+    key = world.process.key
+    world.write(mailbox.folder() / f"{key}.part2", "Yesterday's plan.")
+    world.wait(30)
+    letter = mailbox.folder() / f"{key}.{world.host.machine.new_process().key}"
+    world.write(letter, f'{{"source": "compact"}}\n#fleet claude SessionStart 2 {key}\n')
+    world.report()
+    assert (letter.exists(), letter.with_name(f"{letter.name}.answer").exists()) == (True, False)
+
+
+def test_that_events_were_left_out_is_kept_until_the_database_has_it(world):
+    world.write(mailbox.overflow_mark(world.process.key), "")
+    away = mock.patch.object(inbox, "note_doubtful_work", side_effect=OperationalError)
+    with away, pytest.raises(OperationalError):
+        world.host.worker.scheduler.current(world.agent_id)
+
+    assert world.host.worker.scheduler.current(world.agent_id).worked_at
+    assert not mailbox.overflow_mark(world.process.key).exists()
+
+
+def test_a_turn_that_a_tool_call_opens_again_is_looked_at_again(world):
+    answer_to(world, "prompt", prompt="Fix the cart.")
+    world.wait(9)
+    run_worker(world, 2)
+    assert world.agent.turns.get().ending == "unreported"
+    owner_of(world).due = None
+
+    answer_to(world, "tool")
+    assert world.agent.turns.get().is_open
+    assert owner_of(world).due
