@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,8 @@ def repeat_in_background(seconds: float, *steps: Callable[[], None]) -> None:
 
 def survive(step: Callable[..., object], *arguments: object) -> bool:
     try:
-        close_old_connections()
+        if not connection.in_atomic_block:  # closing would end that transaction
+            close_old_connections()
         step(*arguments)
     except Exception:
         logger.exception("%s failed", step.__name__)
