@@ -46,7 +46,7 @@ class Message:
 def failure_to_send(url: str, message: Message) -> str:
     """Send it, and say what went wrong."""
     errand = json.dumps({"url": url, **asdict(message)})
-    command = [sys.executable, "-P", "-m", __name__]
+    command = [sys.executable, "-P", __file__]  # by its path, since its package needs Django
     try:
         done = subprocess.run(
             command, input=errand, capture_output=True, text=True, timeout=PATIENCE, check=True

@@ -93,7 +93,7 @@ def test_a_worker_that_dies_midway_neither_loses_nor_doubles_a_spool(writer, mon
 def test_a_version_that_a_dead_worker_set_aside_is_taken_before_a_newer_one(writer, monkeypatch):
     stage_spool(writer, "One")
     just_before(monkeypatch, Path, "rename", lambda: stage_spool(writer, "Two"))
-    just_before(monkeypatch, staging, "put_back", die)
+    just_before(monkeypatch, Path, "hardlink_to", die)
     with pytest.raises(Killed):
         outbox.collect(writer.pk)
     stage_spool(writer, "Three")

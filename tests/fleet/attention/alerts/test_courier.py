@@ -43,3 +43,9 @@ def test_a_short_message_is_cut_before_its_link():
     assert one.endswith(f"...\n{LINK}")
     assert several.endswith("And 1 more.\nhttps://fleet.example/")
     assert max(len(one), len(several)) + len("Fleet Handoffs\r\n") <= 160
+
+
+def test_its_own_process_delivers():
+    with web_receiver() as phone:
+        assert courier.failure_to_send(phone.url, saying("The cart crashed.")) == ""
+        assert "The cart crashed." in str(phone.received)
