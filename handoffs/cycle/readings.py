@@ -37,7 +37,7 @@ def record_from_transcript(agent: Agent) -> None:
     reply = latest_reply(agent)
     if not reply or reply.at < session.created_at:
         return
-    if not reply.window:
+    if not reply.window and not prices.has_just_failed(reply.model):  # hooks wait behind a look-up
         prices.look_up([reply.model])
     tokens = reply.context_tokens
     percent = share_of_window(tokens, reply)

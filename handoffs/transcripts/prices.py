@@ -17,7 +17,7 @@ from handoffs.models import ModelListing
 logger = logging.getLogger(__name__)
 PROGRAM = Path(__file__).with_name("price_library.py")
 FAILED = "models-whose-look-up-failed"
-REST_SECONDS = 600  # after that, since an agent's hooks wait behind a look-up
+FAILURE_KEPT_SECONDS = 600
 PATIENCE_SECONDS = 20
 
 
@@ -35,16 +35,21 @@ def look_up(models: Iterable[str]) -> bool:
     """True if any was new. That takes a second, so never call this in a transaction."""
     wanted = set(models)
     new = wanted - set(listings().filter(model__in=wanted).values_list("model", flat=True))
-    if not new or recent.get(FAILED) == new:
+    if not new:
         return False
     try:
         found = ask_library(sorted(new))
     except (OSError, subprocess.SubprocessError):
         logger.exception("The price library could not be read")
-        recent.set(FAILED, new, REST_SECONDS)
+        recent.set(FAILED, new, FAILURE_KEPT_SECONDS)
         return False
+    recent.delete(FAILED)
     ModelListing.objects.bulk_create(found, ignore_conflicts=True)
     return True
+
+
+def has_just_failed(model: str) -> bool:
+    return model in recent.get(FAILED, ())
 
 
 def ask_library(models: list[str]) -> list[ModelListing]:

@@ -89,6 +89,22 @@ def test_claudes_figure_stands_when_it_comes_while_its_model_is_looked_up(
     assert reading_of(agent) == (10, 1000)
 
 
+def test_a_library_that_has_failed_is_not_asked_again_for_each_reply(db, tmp_path, monkeypatch):
+    agent, asked = agent_here(), []
+    file = ClaudeFile(tmp_path / "one.jsonl")
+    name_file(agent, file.path, "prompt")
+
+    def fail(models):
+        asked.append(models)
+        raise OSError
+
+    monkeypatch.setattr(prices, "ask_library", fail)
+    for tokens in (900, 1900):
+        file.answer("One.", usage={"input_tokens": tokens, "output_tokens": 100}, model="unread")
+        follow(agent, file.path)
+    assert (asked, reading_of(agent)) == ([["unread"]], (None, 2000))
+
+
 def test_a_compaction_opens_one_session_at_its_own_time_with_what_followed(gemini, file):
     file.turn("Before.", tokens=WINDOW // 2)
     moment = clock.now()
