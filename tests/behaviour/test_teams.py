@@ -19,6 +19,7 @@ def test_it_takes_a_transfer_from_claude_code(service, runtime):
     taker = Real(service, runtime, worktree=second_tree)
     giver.api.post("/directives", {"text": DIRECTIVE, "tag": "hard"})
 
+    taker.control(turns_wait=True)  # its briefing's file goes when the turn ends
     begun = giver.api.post("/transfers", {"taker": taker.name})
     handoff = service.api.get(f"/handoffs/{begun['handoff']}")
     written = long_snapshot(handoff["nonce"], 40, "The last line says marzipan.")
@@ -30,6 +31,7 @@ def test_it_takes_a_transfer_from_claude_code(service, runtime):
     if not runtimes.get(runtime).has_roomy_prompt_hook:
         [named] = re.findall(r"\.fleet/\S+\.md", turn["prompt"])
         told = (second_tree / named).read_text()
+    taker.control()
     assert [line for line in written.splitlines() if line not in told] == []
     service.state_of(f"/transfers/{begun['id']}", "done")
 
