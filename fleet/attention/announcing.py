@@ -3,7 +3,6 @@
 from collections import defaultdict
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -14,7 +13,6 @@ from fleet.models import Alert, Episode
 Kind = Episode.Kind
 Group = tuple[str, ...]
 SHARED = (Kind.LIMIT, Kind.ERROR, Kind.GONE, Kind.BLIND)  # an account, an API or a host has failed
-UNSERVED = (Kind.BLIND, Kind.SEND)  # what follows from a lost worker
 GATHERS_FOR = timedelta(seconds=4)  # after the last of a group, in case more follow
 GATHERS_AT_MOST = timedelta(seconds=20)
 MOST_NAMES = 30
@@ -35,14 +33,15 @@ HEADLINES = {
 
 @only_if_any(lambda: Episode.objects.filter(alert_due_at__isnull=False))
 def due() -> QuerySet[Episode]:
-    episodes = Episode.objects.filter(alert_due_at__lte=clock.now()).select_related("agent__socket")
+    episodes = Episode.objects.filter(alert_due_at__lte=clock.now()).select_related("agent")
     return episodes.defer("capture").order_by("pk")
 
 
 def announce() -> None:
     groups: dict[Group, list[Episode]] = defaultdict(list)
     for episode in due():
-        if needs_no_alert(episode):
+        # A stop is news even if recovery has mended it.
+        if not episode.is_open and episode.kind not in Episode.RECOVERABLE:
             episode.change(alert_due_at=None)
         else:
             groups[group_of(episode)].append(episode)
@@ -54,15 +53,6 @@ def announce() -> None:
         )
         if not is_still_gathering:
             alert_of(episodes)
-
-
-def needs_no_alert(episode: Episode) -> bool:
-    """A stop is news even if recovery has mended it. A lost worker has an alert of its own."""
-    if not episode.is_open:
-        return episode.kind not in Episode.RECOVERABLE
-    socket = episode.agent.socket
-    lost_before = clock.ago(settings.FLEET_WORKER_LOST_SECONDS)
-    return socket is not None and socket.seen_at < lost_before and episode.kind in UNSERVED
 
 
 def group_of(episode: Episode) -> Group:

@@ -76,7 +76,8 @@ def stalls() -> Iterator[Cause]:
 def unserved_panes() -> Iterator[Cause]:
     for binding in live().filter(unserved()).only("agent", "socket").prefetch_related("socket"):
         socket = binding.socket
-        yield Cause(binding.agent_id, Kind.BLIND, "", socket.seen_at, socket.trouble)
+        since, said = socket.seen_at, socket.trouble
+        yield Cause(binding.agent_id, Kind.BLIND, "", since, said, follows_lost_worker=True)
 
 
 @only_if_any(lambda: bound().filter(Q(state=PaneState.UNKNOWN) | Q(ending=Binding.Ending.ADRIFT)))
@@ -156,7 +157,10 @@ def troubled_sends() -> Iterator[Cause]:
         why = send.reason or "it has no worker or no process to go to"
         said = f"Send {send.pk} is {send.state}: {why}."
         path = send.get_absolute_url()
-        yield Cause(send.agent_id, Kind.SEND, str(send.pk), send.changed_at, said, path)
+        is_unserved = send.binding.socket.seen_at < clock.ago(settings.FLEET_WORKER_LOST_SECONDS)
+        yield Cause(
+            send.agent_id, Kind.SEND, str(send.pk), send.changed_at, said, path, is_unserved
+        )
 
 
 @only_if_any(lambda: bound().filter(state=PaneState.DRAFT))
@@ -197,6 +201,6 @@ def lost_sends() -> QuerySet[Send]:
         undelivered()
         .filter(changed_at__gt=clock.ago(FAILED_SEND_SECONDS))
         .exclude(is_made_good)
-        .select_related("binding")
+        .select_related("binding__socket")
         .defer("text", "capture", "binding__capture")
     )

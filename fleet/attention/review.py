@@ -37,15 +37,24 @@ def review(sources: Iterable[Source]) -> None:
             episode.resolve(RESOLUTIONS[Kind(episode.kind)])
         elif episode.detail != present[key].detail:
             episode.change(detail=present[key].detail, path=path_of(present[key]))
-    new = []
-    for key, cause in present.items():
-        if key not in standing:
-            wait = ALERT_WAITS.get(cause.kind)
-            alert_due_at = cause.since + wait if wait else clock.now()
-            fields = cause._asdict() | {"path": path_of(cause), "alert_due_at": alert_due_at}
-            new.append(Episode(**fields))
+    new = [episode_of(cause) for key, cause in present.items() if key not in standing]
     Episode.objects.bulk_create(new, ignore_conflicts=True)
     announcing.announce()
+
+
+def episode_of(cause: Cause) -> Episode:
+    """Whether it alerts is settled here, since a lost worker may be back when alerts go out."""
+    wait = ALERT_WAITS.get(cause.kind)
+    alert_due_at = cause.since + wait if wait else clock.now()
+    return Episode(
+        agent_id=cause.agent_id,
+        kind=cause.kind,
+        subject=cause.subject,
+        since=cause.since,
+        detail=cause.detail,
+        path=path_of(cause),
+        alert_due_at=None if cause.follows_lost_worker else alert_due_at,
+    )
 
 
 def with_a_cause_in_rows() -> QuerySet[Episode]:

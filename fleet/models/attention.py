@@ -127,6 +127,7 @@ class Cause(NamedTuple):
     since: datetime
     detail: str
     path: str = ""  # where it is settled, if not on the agent's page
+    follows_lost_worker: bool = False  # which has an alert of its own
 
 
 class RecoveryPolicy(Record):

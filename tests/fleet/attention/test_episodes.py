@@ -5,8 +5,8 @@ import time
 import pytest
 from django.db.models.sql import Query
 
-from fleet import background, clock
-from fleet.attention import rounds
+from fleet import background, clock, sends
+from fleet.attention import announcing, rounds
 from fleet.hooks.reports import HookEvent
 from fleet.models import Alert, Episode, Socket
 from fleet.service import events, periodic
@@ -132,6 +132,18 @@ def test_agents_whose_worker_is_lost_are_blind_and_raise_no_alert_each(world):
 
     later(world, 1)
     assert open_kinds() == []
+
+
+def test_a_send_raises_no_alert_though_its_worker_is_back_before_alerts_go_out(world, monkeypatch):
+    sends.enqueue(rows.bound_agent(), "Run the tests.", "alice")
+    world.wait(30)
+    with monkeypatch.context() as not_yet:
+        not_yet.setattr(announcing, "announce", lambda: None)
+        review()
+    Socket.objects.update(seen_at=clock.now())
+    announcing.announce()
+    assert "send" in open_kinds()
+    assert not Alert.objects.exists()
 
 
 def test_twenty_agents_at_one_accounts_limit_make_one_alert_that_names_them(world):
