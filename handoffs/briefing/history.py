@@ -18,7 +18,7 @@ from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 from fleet import clock
 from fleet.models import Agent, Session
 from fleet.terminal.screen import squeeze
-from fleet.terminal.transcripts.entries import Kind, Task, latest_plan
+from fleet.terminal.transcripts.entries import Kind, PlanItem, latest_plan
 from fleet.text import one_line
 from handoffs import snapshots
 from handoffs.briefing import requests
@@ -136,8 +136,8 @@ class History:
         self.edits: dict[tuple[str, str], tuple[str, str]] = {}  # by call and path
         self.commands: dict[str, str] = {}  # the call that last ran each
         self.failed_calls: dict[str, None] = {}
-        self.plans: list[list[Task]] | None = None  # loaded once it has touched its plan
-        self.plan: list[Task] | None = []  # None until it is worked out again
+        self.plans: list[list[PlanItem]] | None = None  # loaded once it has touched its plan
+        self.plan: list[PlanItem] | None = []  # None until it is worked out again
 
         causes = dict(lived_sessions(agent).filter(pk__lte=session).values_list("pk", "cause"))
         self.sessions = list(causes)
@@ -214,7 +214,7 @@ class History:
             if entry.plan is not None and not entry.subagent:
                 self.plan = None
                 if self.plans is not None:
-                    self.plans.append(entry.tasks)
+                    self.plans.append(entry.plan_items)
 
     def note_words(self, entry: Entry) -> None:
         self.last_entry = max(self.last_entry, entry.pk)
@@ -328,7 +328,9 @@ class History:
         if self.plan is None:
             if self.plans is None:  # a change may name an item from before the snapshot
                 planning = self.entries(self.work_began).filter(plan__isnull=False, subagent="")
-                self.plans = [entry.tasks for entry in planning.filter(rewound=False).only("plan")]
+                self.plans = [
+                    entry.plan_items for entry in planning.filter(rewound=False).only("plan")
+                ]
             self.plan = latest_plan(self.plans)
             if not any(task.id for task in self.plan):
                 self.plans = [self.plan]

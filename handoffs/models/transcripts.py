@@ -3,7 +3,7 @@ from django.db import models
 from fleet import clock
 from fleet.models import Agent, Session
 from fleet.models.base import Record
-from fleet.terminal.transcripts.entries import Edit, Task, Tokens
+from fleet.terminal.transcripts.entries import Edit, PlanItem, Tokens
 
 
 class Transcript(Record):
@@ -60,6 +60,8 @@ class Entry(models.Model):
     subagent = models.CharField(max_length=255, default="")
     by_person = models.BooleanField(default=False)
     trouble = models.CharField(max_length=8, default="")
+    occasion = models.CharField(max_length=12, default="")
+    about = models.TextField(default="")
     call_id = models.CharField(max_length=255, default="")
     tool = models.CharField(max_length=255, default="")
     failed = models.BooleanField(default=False)
@@ -91,8 +93,8 @@ class Entry(models.Model):
         return [Edit(**edit) for edit in self.edits or []]
 
     @property
-    def tasks(self) -> list[Task]:
-        return [Task(**task) for task in self.plan or []]
+    def plan_items(self) -> list[PlanItem]:
+        return [PlanItem(**item) for item in self.plan or []]
 
 
 class EntryWords(models.Model):

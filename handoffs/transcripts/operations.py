@@ -9,7 +9,7 @@ from pydantic import AfterValidator
 
 from fleet import agents
 from fleet.access import Caller, teams
-from fleet.terminal.transcripts.entries import Edit, Kind, Task, Trouble
+from fleet.terminal.transcripts.entries import Edit, Kind, Occasion, PlanItem, Trouble
 from fleet.text import inert
 from fleet.web.api import ANYONE, OPERATORS, Effect, Listing, Page, Paging, PathText, page_of
 from fleet.web.declaring import AgentName, InQuery, OnlyOf, Words, command, operation, tool
@@ -30,14 +30,16 @@ class EntryOut(Schema):
     at: datetime
     subagent: bool
     subagent_id: str
-    by_person: bool = Field(description="A prompt in a person's own words")
+    by_person: bool = Field(description="A prompt or a remark that a person gave")
+    occasion: Occasion = Field(description="On a remark, what led to it")
+    about: str = Field(description="On a remark, the question or the call that it answers")
     rewound: bool
     trouble: Trouble = Field(description="On a notice that tells why a turn ended")
     call_id: str = Field(description="The same on a tool call and its result")
     tool: str
     command: str
     edits: list[Edit] = Field(alias="file_edits")
-    plan: list[Task] | None
+    plan: list[PlanItem] | None
     failed: bool
     started: str = Field(description="On a result, the `subagent_id` that its call started")
 

@@ -253,7 +253,7 @@ def fields_of(entry: read.ReadEntry) -> dict[str, object]:
     return vars(entry) | {
         "by_person": entry.by_person and not entry.text.startswith((OWN_PROMPT, FROM_LEAD)),
         "edits": [vars(edit) for edit in entry.edits] or None,
-        "plan": None if entry.plan is None else [vars(task) for task in entry.plan],
+        "plan": None if entry.plan is None else [vars(item) for item in entry.plan],
     }
 
 

@@ -8,11 +8,24 @@ from enum import StrEnum
 
 class Kind(StrEnum):
     PROMPT = "prompt"
+    REMARK = "remark"  # a person's words that are no prompt: they have no hook and begin no turn
     ANSWER = "answer"
     TOOL = "tool"
     RESULT = "result"
     COMPACTION = "compaction"  # its text is the runtime's summary, if the file has it
     NOTICE = "notice"  # text that the CLI or a hook added
+
+
+class Occasion(StrEnum):
+    """What led to a remark."""
+
+    NONE = ""
+    DURING = "during"  # typed during a turn
+    ANSWER = "answer"  # to the CLI's question
+    REFUSAL = "refusal"  # said while refusing a tool call or a plan
+    APPROVAL = "approval"  # said while approving one
+    PLAN = "plan"  # a plan that the person approved, whole; the agent wrote it
+    GOAL = "goal"  # set with /goal
 
 
 class Trouble(StrEnum):
@@ -33,7 +46,7 @@ class Edit:
 
 
 @dataclass
-class Task:
+class PlanItem:
     """An item of the runtime's plan. One with an `id` changes that item and leaves the others."""
 
     text: str
@@ -52,11 +65,15 @@ class ReadEntry:
     trouble: Trouble = Trouble.NONE
     call_id: str = ""  # ties a result to its call
 
+    # Of a remark
+    occasion: Occasion = Occasion.NONE
+    about: str = ""  # the question that was answered, or the call that was judged, in short
+
     # Of a call
     tool: str = ""
     command: str = ""
     edits: list[Edit] = field(default_factory=list)
-    plan: list[Task] | None = None  # also of a result, where only that has the task's id
+    plan: list[PlanItem] | None = None  # also of a result, where only that has the item's id
 
     # Of a result
     failed: bool = False
@@ -122,15 +139,15 @@ class Batch:
         return [*self.entries.values(), *self.replies.values()]
 
 
-def latest_plan(plans: Iterable[list[Task]]) -> list[Task]:
+def latest_plan(plans: Iterable[list[PlanItem]]) -> list[PlanItem]:
     """The list as it stands after each of these, oldest first."""
-    tasks: dict[str, Task] = {}
+    items: dict[str, PlanItem] = {}
     for plan in plans:
-        if not any(task.id for task in plan):
-            tasks = {f"item {number}": task for number, task in enumerate(plan)}
+        if not any(item.id for item in plan):
+            items = {f"item {number}": item for number, item in enumerate(plan)}
             continue
         for change in plan:
-            before = tasks.get(change.id, change)
+            before = items.get(change.id, change)
             status = change.status or before.status
-            tasks[change.id] = Task(change.text or before.text, status, change.id)
-    return [task for task in tasks.values() if task.text and task.status != "deleted"]
+            items[change.id] = PlanItem(change.text or before.text, status, change.id)
+    return [item for item in items.values() if item.text and item.status != "deleted"]

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from fleet.terminal.payloads import LONGEST_PATH
 from fleet.terminal.secrets.masker import Masker
-from fleet.terminal.transcripts.entries import Edit, Kind, ReadEntry, Task
+from fleet.terminal.transcripts.entries import Edit, Kind, PlanItem, ReadEntry
 from fleet.terminal.transcripts.values import IMAGE, as_name, as_text
 
 KEPT_AT_EACH_END = 32 * 1024  # bytes
 ROOM_FOR_THE_GAP = 64  # so that a text that was cut once is not cut again
-MOST_ITEMS = 200  # edits or tasks, which share the room of one text
-CONVERSATION = (Kind.PROMPT, Kind.ANSWER)
+MOST_ITEMS = 200  # edits or items of a plan, which share the room of one text
+LONGEST_ABOUT = 300  # characters
+CONVERSATION = (Kind.PROMPT, Kind.REMARK, Kind.ANSWER)
 INLINE_IMAGE = re.compile(r"data:image/[\w.+-]{1,40};base64,[\w+/=]+")
 
 
@@ -27,15 +28,18 @@ def mask_for(kind: str, masker: Masker) -> Mask:
 def fit_to_keep(entry: ReadEntry, masker: Masker = RULES) -> ReadEntry:
     mask = masker.output
     edits = entry.edits[:MOST_ITEMS]
-    tasks = (entry.plan or [])[:MOST_ITEMS]
+    items = (entry.plan or [])[:MOST_ITEMS]
 
     def fit(text: str, among: Sized) -> str:
         return fit_text(text, mask, KEPT_AT_EACH_END // len(among))
 
-    plan = [Task(fit(task.text, tasks), as_name(task.status), as_name(task.id)) for task in tasks]
+    plan = [
+        PlanItem(fit(item.text, items), as_name(item.status), as_name(item.id)) for item in items
+    ]
     return replace(
         entry,
         text=fit_text(entry.text, mask_for(entry.kind, masker)),
+        about=shortened(fit_text(entry.about, mask)),
         command=fit_text(entry.command, mask),
         edits=[
             Edit(
@@ -68,6 +72,11 @@ def fit_text(text: str, mask: Mask = RULES.output, each_end: int = KEPT_AT_EACH_
     first = content[:each_end].decode(errors="ignore")
     last = content[-each_end:].decode(errors="ignore")
     return f"{first}\n[{left_out:,} bytes left out]\n{last}"
+
+
+def shortened(about: str) -> str:
+    line = " ".join(about.split())
+    return line if len(line) <= LONGEST_ABOUT else line[: LONGEST_ABOUT - 1] + "…"
 
 
 def fit_words(text: str, masker: Masker = RULES) -> str:

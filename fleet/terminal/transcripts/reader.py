@@ -11,10 +11,10 @@ from fleet.terminal.payloads import Json, as_objects
 from fleet.terminal.transcripts.entries import (
     Batch,
     Kind,
+    PlanItem,
     ReadEntry,
     ReadReply,
     Rewind,
-    Task,
     Tokens,
     Trouble,
 )
@@ -131,9 +131,9 @@ def key_of(*parts: object) -> str:
     return hashlib.blake2b(ascii(parts).encode(), digest_size=16).hexdigest()
 
 
-def tasks_in(items: object, text_field: str) -> list[Task]:
+def plan_items_in(items: object, text_field: str) -> list[PlanItem]:
     return [
-        Task(as_text(item.get(text_field)), as_name(item.get("status")))
+        PlanItem(as_text(item.get(text_field)), as_name(item.get("status")))
         for item in as_objects(items)
     ]
 

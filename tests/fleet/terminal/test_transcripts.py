@@ -13,7 +13,7 @@ import pytest
 
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files, stores
-from fleet.terminal.transcripts.entries import Edit, Task, Tokens, latest_plan
+from fleet.terminal.transcripts.entries import Edit, PlanItem, Tokens, latest_plan
 from fleet.terminal.transcripts.masking import fit_to_keep
 from tests.support.transcripts import SAMPLES, ClaudeFile, append, lay_out, records_of
 
@@ -157,7 +157,7 @@ def test_claude_code_of_a_year_ago_does_not_say_whose_a_line_is(fleet, tmp_path)
     read = Read("claude", file.path)
     assert read.texts("prompt") == ["Fix <b>the</b> cart.", "/review the cart"]
     assert read.of("tool")[0].edits == [Edit("cart.py", "a", "b"), Edit("cart.py", "c", "d")]
-    assert read.of("tool")[1].plan == [Task("Add tax", "pending")]
+    assert read.of("tool")[1].plan == [PlanItem("Add tax", "pending")]
     assert [result.failed for result in read.of("result")] == [True, False, False]
     assert fleet("transcript", file.path, "--json")["entries"][-1]["subagent"] is True
 
@@ -174,7 +174,7 @@ def test_claude_codes_queued_prompts_and_changes_to_single_tasks(tmp_path):
 
     read = Read("claude", file.path)
     plan = latest_plan(entry.plan for entry in read.entries if entry.plan)
-    assert plan == [Task("Step 1", "completed", "1"), Task("Step 3", "pending", "3")]
+    assert plan == [PlanItem("Step 1", "completed", "1"), PlanItem("Step 3", "pending", "3")]
     assert read.texts("prompt") == ["From human"]
 
 

@@ -54,7 +54,7 @@ def test_a_file_and_its_subagent_are_kept_once(tmp_path, runtime, prompts, calls
     [started] = {entry.started for entry in entries} - {""}
     assert {entry.subagent for entry in entries} == {"", started}
     planning = agent.entries.filter(plan__isnull=False, subagent="", rewound=False)
-    assert [task.text for task in latest_plan(entry.tasks for entry in planning)] == [
+    assert [task.text for task in latest_plan(entry.plan_items for entry in planning)] == [
         "Fix the total"
     ]
     assert [entry.trouble for entry in entries if entry.trouble] == ["limit"]

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from fleet.terminal.transcripts.entries import Edit, Kind, ReadEntry, Task
+from fleet.terminal.transcripts.entries import Edit, Kind, PlanItem, ReadEntry
 from fleet.terminal.transcripts.masking import fit_text, fit_to_keep
 
 RANDOM = "q7Zk" * 10
@@ -52,7 +52,7 @@ def test_ordinary_text_stays(text):
 def test_a_tools_output_is_masked_more_generously_than_what_was_said():
     text = "password: marzipan"
     kept = {kind: fit_to_keep(ReadEntry("k", kind, text, datetime.now(UTC))).text for kind in Kind}
-    assert {kind for kind in Kind if kept[kind] == text} == {Kind.PROMPT, Kind.ANSWER}
+    assert {kind for kind in Kind if kept[kind] == text} == {Kind.PROMPT, Kind.REMARK, Kind.ANSWER}
 
 
 def test_both_ends_of_a_long_text_are_kept_and_no_secret_is_cut_in_two():
@@ -66,7 +66,7 @@ def test_both_ends_of_a_long_text_are_kept_and_no_secret_is_cut_in_two():
 
 def test_every_field_is_masked_and_inline_images_go():
     key = f"sk-{RANDOM}"
-    details = {"command": key, "edits": [Edit(key, key, key)], "plan": [Task(key, "pending")]}
+    details = {"command": key, "edits": [Edit(key, key, key)], "plan": [PlanItem(key, "pending")]}
     text = f"data:image/png;base64,{RANDOM}"
     assert "q7Zk" not in repr(
         fit_to_keep(ReadEntry("k", Kind.TOOL, text, datetime.now(UTC), **details))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from fleet.terminal.payloads import Json, as_list, as_object, as_objects
 from fleet.terminal.runtimes.claude.hooks import PASTE_MARK, ClaudeHooks
-from fleet.terminal.transcripts.entries import Edit, Kind, Task, Tokens
-from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
+from fleet.terminal.transcripts.entries import Edit, Kind, PlanItem, Tokens
+from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, text_of
 
 NO_MODEL = "<synthetic>"
@@ -82,7 +82,7 @@ class ClaudeReader(Reader):
                 call_id=as_name(block.get("tool_use_id")),
                 failed=bool(block.get("is_error")),
                 started=as_name(outcome.get("agentId")),
-                plan=[Task(as_text(task.get("subject")), status, task_id)] if task_id else None,
+                plan=[PlanItem(as_text(task.get("subject")), status, task_id)] if task_id else None,
             )
         text = text_of(content)
         if record.get("isCompactSummary"):
@@ -188,12 +188,14 @@ def edits_of(tool: str, arguments: Json) -> list[Edit]:
     ]
 
 
-def plan_of(tool: str, arguments: Json) -> list[Task] | None:
+def plan_of(tool: str, arguments: Json) -> list[PlanItem] | None:
     if tool == "TodoWrite":
-        return tasks_in(arguments.get("todos"), "content")
+        return plan_items_in(arguments.get("todos"), "content")
     if tool == "ExitPlanMode" and arguments.get("plan"):
-        return [Task(as_text(arguments["plan"]), "proposed")]
+        return [PlanItem(as_text(arguments["plan"]), "proposed")]
     task_id = as_name(arguments.get("taskId"))
     if tool == "TaskUpdate" and task_id:
-        return [Task(as_text(arguments.get("subject")), as_name(arguments.get("status")), task_id)]
+        return [
+            PlanItem(as_text(arguments.get("subject")), as_name(arguments.get("status")), task_id)
+        ]
     return None

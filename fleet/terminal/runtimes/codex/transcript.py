@@ -9,7 +9,7 @@ from fleet.errors import Problem
 from fleet.terminal.payloads import Json, ToolCall, as_list, as_object
 from fleet.terminal.transcripts import patches
 from fleet.terminal.transcripts.entries import Kind, Tokens
-from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
+from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, parsed, text_of
 
 LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
@@ -221,7 +221,7 @@ class CodexReader(Reader):
             command,
             call_id=call_id,
             edits=patches.edits_in(patch),
-            plan=tasks_in(arguments.get("plan"), "step") if tool == "update_plan" else None,
+            plan=plan_items_in(arguments.get("plan"), "step") if tool == "update_plan" else None,
         )
 
     def read_result(self, item: Json) -> None:

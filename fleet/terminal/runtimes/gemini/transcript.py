@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fleet.terminal.payloads import Json, as_object, as_objects
 from fleet.terminal.transcripts.entries import Edit, Kind, Tokens
-from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
+from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, spelled_out, text_of
 
 ADDED_BY_THE_CLI = ("<session_context>", "<hook_context>", "System: Please continue.")
@@ -142,7 +142,9 @@ class GeminiReader(Reader):
             command,
             call_id=call_id,
             edits=edits_of(tool, arguments),
-            plan=tasks_in(arguments.get("todos"), "description") if tool == "write_todos" else None,
+            plan=plan_items_in(arguments.get("todos"), "description")
+            if tool == "write_todos"
+            else None,
         )
         if call.get("status") not in ENDED:
             return

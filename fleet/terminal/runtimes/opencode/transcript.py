@@ -9,7 +9,7 @@ from fleet.terminal.runtimes.opencode.database import DatabaseStore, is_database
 from fleet.terminal.runtimes.opencode.hooks import stop_in
 from fleet.terminal.transcripts import patches
 from fleet.terminal.transcripts.entries import Edit, Kind, Tokens
-from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, tasks_in
+from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text
 
 LATEST_MILLISECOND = 32 * 10**12  # in the year 2984
@@ -110,7 +110,7 @@ class OpenCodeReader(Reader):
             as_text(arguments.get("command")) if tool == "bash" else "",
             call_id=call_id,
             edits=edits_of(tool, arguments),
-            plan=tasks_in(arguments.get("todos"), "content") if tool == "todowrite" else None,
+            plan=plan_items_in(arguments.get("todos"), "content") if tool == "todowrite" else None,
         )
         if state.get("status") not in ("completed", "error"):
             return
