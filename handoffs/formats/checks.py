@@ -65,8 +65,11 @@ def errors(document: Document) -> Iterator[Remark]:
         yield remark("section-missing", message, section.number, line)
 
     plan = document.parts.get(structure.resume_plan)
-    if plan and not document.resume_steps:
-        message = f"Section {plan.number} has no numbered step. Start a line with `1.`."
+    if plan and not (document.resume_steps or document.says_finished or reason_of(plan)):
+        message = (
+            f"Section {plan.number} has no numbered step. Start a line with `1.`. If there is"
+            " nothing to do, write `N/A:` and why, such as `N/A: the work is finished`."
+        )
         yield remark("resume-plan-no-step", message, plan.number, plan.line)
 
 
@@ -92,9 +95,7 @@ def form_warnings(document: Document) -> Iterator[Remark]:
         if part is not picture and not (OPENS_WITH_A_WORD.match(part.prose) or first_words(part)):
             message = f"Section {number} is empty. Fill it, or write N/A and why."
             yield remark("section-empty", message, number, part.line)
-        elif part.not_applicable and not NOT_APPLICABLE.sub("", first_words(part), 1).strip(
-            " .:—–-"
-        ):
+        elif part.not_applicable and not reason_of(part):
             message = f"Section {number} says N/A without a reason. Add a few words on why."
             yield remark("bare-na", message, number, part.line)
 
@@ -102,6 +103,13 @@ def form_warnings(document: Document) -> Iterator[Remark]:
         if section.omit:
             message = f"Section {section.number}, {section.title}, is left out. Write N/A and why."
             yield remark("optional-omitted", message, section.number)
+
+
+def reason_of(part: Part) -> str:
+    """Why the section does not apply, if it says so."""
+    words = first_words(part)
+    verdict = NOT_APPLICABLE.match(words)
+    return words[verdict.end() :].strip(" .:—–-") if verdict else ""
 
 
 def first_words(part: Part) -> str:

@@ -9,6 +9,7 @@ from fleet.text import frontmatter
 from fleet.text.lines import Line, Scan, decode, list_items, refuse_deep_nesting, scan
 from fleet.text.tree import plain
 from handoffs.formats import structures
+from handoffs.formats.ending import plan_is_finished
 from handoffs.formats.gist import gist
 from handoffs.formats.outline import outline
 from handoffs.formats.questions import questions_in
@@ -110,6 +111,16 @@ class Document:
         return len(numbered) or len(titled)
 
     @cached_property
+    def says_finished(self) -> bool:
+        """Its resume plan says that the work is finished, and gives nothing to do."""
+        part = self.parts.get(self.structure.resume_plan)
+        if not part or (self.resume_steps or 0) > 1:
+            return False
+        if self.resume_steps and not part.prose.lstrip().startswith("1"):
+            return False  # a remark, and then a step
+        return plan_is_finished(plain(part.prose[:2000]))
+
+    @cached_property
     def questions(self) -> list[str]:
         part = self.parts.get(self.structure.questions)
         return questions_in(part.prose) if part else []
@@ -194,6 +205,10 @@ def parse(content: bytes, expecting_form: bool = False) -> Document:
             own = [Line(head.number, title.inline, title.inline, fenced=False), *own]
         parts[number] = Part(number, head.number, own, extra=lines[end:stop])
     return Document(text, structure, frontmatter.read(block), lines[: bounds[0]], parts, scanned)
+
+
+def says_finished(snapshot: str) -> bool:
+    return parse(snapshot.encode(errors="replace")).says_finished
 
 
 def own_end(title: Title, stop: int, candidates: list[Title], structure: Structure) -> int:

@@ -61,6 +61,10 @@ class Snapshot(Record):
     def document(self) -> Document:
         return parse(bytes(self.raw))
 
+    @property
+    def says_finished(self) -> bool:
+        return self.state != self.State.PURGED and self.document.says_finished
+
 
 class SearchEntry(models.Model):
     """A snapshot's words. The table is FTS5 on SQLite and has a GIN index on PostgreSQL."""
