@@ -10,11 +10,11 @@ from fleet.models.agents import Agent, Binding
 from fleet.models.base import Record
 from fleet.models.purged import PurgedSecret
 from fleet.terminal import runtimes
+from fleet.terminal.pasting import FROM_LEAD as FROM_LEAD
+from fleet.terminal.pasting import OWN_PROMPT as OWN_PROMPT
 from fleet.terminal.pasting import is_command, skill_invoked
 from fleet.terminal.screen import PaneState, Screen
 
-OWN_PROMPT = "[fleet]"  # opens every prompt that the service writes itself
-FROM_LEAD = "[from your lead, the agent "  # with its name and a bracket, opens a lead's
 WITHDRAWN = "withdrawn"  # the reason of a send whose text the worker is to take out again
 CLEARED = "The text was cleared from the composer."
 
