@@ -79,7 +79,8 @@ def skills() -> list[Skill]:
     body = f"""\
 # Adepts
 
-An adept is the agent that knows one area of this repository, and writes it down for the next one.
+Your user runs Fleet Handoffs, which installed this skill. An adept is the agent that knows one area
+of this repository, and writes it down for the next one.
 
 **To find one.** `{fleet} roster` lists the domains, and `{fleet} adepts who PATH` names the
 one for a file. Use a domain only if it truly fits; otherwise found a new, narrow one.
@@ -100,5 +101,8 @@ Then run `{fleet} adepts handoff SLUG --verified`. It records the present commit
 
 Before you stop, run `{fleet} adepts lint`.
 """
-    description = "Find, consult or act as the adept for an area of the code."
+    description = (
+        "Find, consult or act as the adept for an area of the code. Use when the user or your "
+        "briefing speaks of an adept or its domain. Not in a repository that keeps no adepts."
+    )
     return [Skill("fleet-adept", description, body)]

@@ -10,6 +10,7 @@ from fleet.errors import Problem
 from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Session
 from fleet.terminal.runtime import Event
+from handoffs.actions import Action
 from handoffs.cycle import beginning, hooks, policies
 from handoffs.formats import findings, skills
 from handoffs.models import Autopilot, Handoff
@@ -51,10 +52,18 @@ def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot)
     if Handoff.live(agent) or not session.change({"advised": False}, advised=True):
         return ""
     skill = skills.skill_name(setting.action, setting.form)
-    advice = f"At the next good stopping point, hand off with the {skill} skill."
     if setting.threshold_tokens:
-        return f"Your context holds {session.context_tokens:,} tokens. {advice}"
-    return f"Your context is {session.context_percent:.0f}% full. {advice}"
+        fact = f"Your context holds {session.context_tokens:,} tokens."
+    else:
+        fact = f"Your context is {session.context_percent:.0f}% full."
+    afterwards = "The work goes on afterwards, so do not hurry it or cut it short."
+    if Action.of(setting.action).leaves_asleep:
+        afterwards = "The work goes on when you are woken, so do not hurry it or cut it short."
+    return (
+        f"{skills.SIGNED} {fact} Your user has set it to advise a handoff at this point. Finish "
+        f"the step in hand, and at the next good stopping point hand off with the {skill} skill. "
+        f"{afterwards}"
+    )
 
 
 def has_room() -> bool:

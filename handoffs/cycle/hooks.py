@@ -10,19 +10,20 @@ from fleet import clock
 from fleet.errors import Problem
 from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Send
+from fleet.models.sends import OWN_PROMPT
 from fleet.terminal.runtime import Event
 from handoffs.briefing.composing import Briefing
-from handoffs.cycle import beginning
+from handoffs.cycle import beginning, snapshot_request
 from handoffs.formats import parts, skills
 from handoffs.models import Handoff
 from handoffs.models.cycle import Move, State
 
-MOST_CAUSES = 20
 NOTE_BYTES = 4000
 LEAST_ROOM = 5000  # bytes of a hook's output that are worth giving to a briefing
-ANSWER_INSTEAD = (
-    "You are in plan mode, so write no file, whatever else you are told. Give the whole snapshot "
-    "as your answer, with nothing round it, and end your turn. Fleet Handoffs takes it from there."
+ANSWER_INSTEAD = f"{skills.SIGNED} {snapshot_request.AS_AN_ANSWER}"
+FINISH_THE_EDIT = (
+    "Your context is nearly full, and your user has set it to hand off at this point. First finish "
+    "the edit in hand, so that no file is left broken, and begin nothing new."
 )
 
 
@@ -74,19 +75,8 @@ def wants_briefing(agent: Agent, event: HookEvent) -> bool:
     return event.source != "resume"
 
 
-def in_its_mode(told: str, event: HookEvent) -> str:
-    if event.planning and "snapshot-nonce" in told:
-        return f"{ANSWER_INSTEAD}\n\n{told}"
-    return told
-
-
 def form_of(invoked: re.Match[str]) -> str:
     return "extended" if invoked[2] else "standard"
-
-
-def instructions(handoff: Handoff) -> str:
-    agent = handoff.agent.name
-    return skills.instructions(handoff.action, handoff.form, agent, handoff.path, handoff.nonce)
 
 
 def on_prompt(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
@@ -95,12 +85,11 @@ def on_prompt(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
     if invoked:
         try:
             own = beginning.begin_own(agent, invoked[1], form_of(invoked), rejoin=True)
-            return in_its_mode(instructions(own), event)
+            return snapshot_request.text(own, event.planning)
         except Problem as problem:
-            return f"The handoff cannot begin, so write no snapshot. Tell the user: {problem}"
+            return snapshot_request.cannot_begin("handoff", problem)
     if handoff and handoff.stage == State.REQUESTED and handoff.nonce in event.prompt:
-        causes = [f"- {cause['message']}" for cause in handoff.causes[:MOST_CAUSES]]
-        return in_its_mode("\n".join([*causes, instructions(handoff)]), event)
+        return snapshot_request.with_our_prompt(handoff, event.planning)
     return ""
 
 
@@ -109,21 +98,20 @@ def during_the_turn(agent: Agent, event: HookEvent, handoff: Handoff) -> str:
     if event.subagent or not event.is_heard or handoff.stage != State.REQUESTED:
         return ""
     if handoff.automatic and take_back_request(handoff):
-        told = f"Your context is nearly full. Stop what you are doing. {instructions(handoff)}"
-        return in_its_mode(told, event)
+        return snapshot_request.text(handoff, event.planning, why=FINISH_THE_EDIT)
     return ""
 
 
 def take_back_request(handoff: Handoff) -> bool:
     """True if our prompt was waiting to be typed, and now never will be."""
-    request = handoff.send
-    if not request or not request.is_open or request.typed:
+    prompt = handoff.send
+    if not prompt or not prompt.is_open or prompt.typed:
         return False
     why = "The agent was told during its turn."
     with transaction.atomic():
         if not handoff.make(Move.ASK, detail=why, send=None):
             return False
-        taken_back = request.move(Send.State.CANCELLED, "handoff", why)
+        taken_back = prompt.move(Send.State.CANCELLED, "handoff", why)
         transaction.set_rollback(not taken_back)
     return taken_back
 
@@ -132,5 +120,5 @@ def answers_to_staged_files(agent: Agent) -> list[str]:
     answers = []
     for note in agent.notes.filter(for_prompt=True, for_briefing=False):
         if note.change({"for_prompt": True}, for_prompt=False):
-            answers.append(parts.clip(note.text, NOTE_BYTES))
+            answers.append(f"{OWN_PROMPT} Fleet Handoffs: {parts.clip(note.text, NOTE_BYTES)}")
     return answers

@@ -17,7 +17,7 @@ from fleet.web.api import AGENTS, ANYONE, OPERATORS, PEOPLE, Effect, Listing, Na
 from fleet.web.declaring import AgentName, Argv, InQuery, Offer, Whose, command, operation, tool
 from handoffs.briefing import composing
 from handoffs.briefing.composing import Briefing
-from handoffs.cycle import beginning, hooks, policies, prompts, settling, verify
+from handoffs.cycle import beginning, policies, prompts, settling, snapshot_request, verify
 from handoffs.formats import checks
 from handoffs.formats.checks import Remark
 from handoffs.models import Autopilot, Finding, Handoff, ProjectAnchor
@@ -95,7 +95,7 @@ class Begun(HandoffOut):
 
     @staticmethod
     def resolve_instructions(handoff: Handoff) -> str:
-        return hooks.instructions(handoff)
+        return snapshot_request.text(handoff)
 
 
 class Submitted(HandoffOut):
@@ -203,6 +203,17 @@ def show_handoff(caller: Caller, id: int) -> Handoff:
     """Show a handoff's state, and every move that it has made."""
     handoff = get_object_or_404(Handoff, pk=id)
     caller.may_oversee(handoff.agent)
+    return handoff
+
+
+@command("handoff instructions", says="{instructions}")
+@operation("GET /handoff-instructions", AGENTS, Begun)
+def show_instructions(caller: Caller) -> Handoff:
+    """As an agent: read the request for your snapshot, if no hook has brought it."""
+    handoff = Handoff.live(caller.as_agent())
+    if not handoff or handoff.stage != Handoff.State.REQUESTED:
+        detail = "No handoff waits for your snapshot. `fleet handoff begin` begins one."
+        raise Problem("not-awaiting-snapshot", detail, 409)
     return handoff
 
 

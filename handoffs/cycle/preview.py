@@ -5,16 +5,22 @@ from pathlib import Path
 from django.conf import settings
 
 from fleet import agents
+from fleet.models.sends import OWN_PROMPT
 from fleet.repo import staging
 from handoffs.cycle import verify
 from handoffs.cycle.verify import Refused
 from handoffs.formats import checks, findings
+from handoffs.memory import amending
 from handoffs.models import Handoff
 from handoffs.snapshots import grounding
 
 JUST_WRITTEN_SECONDS = 3
 MOST_REMARKS = 30
-ADVICE = "Your snapshot is valid. Mend these if you can, then end your turn. The repository wins:"
+CHECKED = f"{OWN_PROMPT} Fleet Handoffs has checked the snapshot that you just wrote."
+ADVICE = (
+    f"{CHECKED} It is valid. Mend these in the file if you can, then end your turn. "
+    "Where it disagrees with the repository, the repository wins:"
+)
 
 
 def preview_job(agent_id: int) -> str:
@@ -29,11 +35,12 @@ def preview_job(agent_id: int) -> str:
     try:
         document = verify.verified(handoff, staged, verify.Activity.reported(agent), handoff.path)
     except Refused as refusal:
-        return f"As it stands, your snapshot will be refused. {refusal.detail}"
+        return f"{CHECKED} As it stands, it will be refused. {refusal.detail}"
 
     anchors = grounding.probe_for(document, agent.worktree, agent.repository)
     remarks = [str(difference) for difference in sorted(findings.differences(document, anchors))]
     remarks += [warning["message"] for warning in checks.report(document)["warnings"]]
+    remarks += amending.foreseen_refusals(agent, document)
     if not remarks:
         return ""
     return "\n- ".join([ADVICE, *remarks[:MOST_REMARKS]])

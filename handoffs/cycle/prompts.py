@@ -7,10 +7,15 @@ from django.db import transaction
 
 from fleet import clock, sends
 from fleet.models.sends import OWN_PROMPT
+from fleet.text import one_line
+from handoffs.cycle import snapshot_request
 from handoffs.formats import skills
 from handoffs.formats.compose import nonce_comment
 from handoffs.models import Handoff, Snapshot
 from handoffs.models.cycle import Move, State
+
+LONGEST_PROMPT = 800  # characters
+SHORTEST_REASON = 120
 
 
 def new_nonce() -> str:
@@ -18,12 +23,21 @@ def new_nonce() -> str:
 
 
 def asking(handoff: Handoff, why: str) -> str:
-    where = f"to {handoff.path}" if handoff.path else f"and post it to handoff {handoff.pk}"
+    """It is short, since a runtime tells its model that a long paste may not be the user's."""
+    where = f"to {handoff.path}" if handoff.path else "to a file"
     skill = skills.skill_name(handoff.action, handoff.form)
-    return (
-        f"{OWN_PROMPT} {why} Write your {handoff.form} snapshot {where}, as the {skill} skill "
-        f"describes, with {nonce_comment(handoff.nonce)} as its last line. Then end your turn."
+    guide = f"the request with this prompt says (if none came, use the {skill} skill)"
+    then = "Then end your turn. In plan mode, give it as your answer instead."
+    if handoff.agent.is_manual:
+        guide = "the output of `fleet handoff instructions` says"
+        then = f"Then run `fleet {snapshot_request.commit_command(handoff)}`."
+    opening = f"{OWN_PROMPT} Fleet Handoffs:"
+    order = (
+        f"Write your {handoff.form} snapshot {where}, as {guide}, "
+        f"with {nonce_comment(handoff.nonce)} as its last line. {then}"
     )
+    room = max(LONGEST_PROMPT - len(f"{opening}  {order}"), SHORTEST_REASON)
+    return f"{opening} {one_line(why, room)} {order}"
 
 
 def resuming(handoff: Handoff, path: str) -> str:

@@ -18,7 +18,7 @@ from fleet.text.moments import span
 from handoffs import jobs, snapshots
 from handoffs.actions import Action
 from handoffs.briefing import composing
-from handoffs.cycle import prompts
+from handoffs.cycle import prompts, snapshot_request
 from handoffs.formats import checks, structures
 from handoffs.formats.checks import Remark, remark
 from handoffs.formats.compose import nonce_comment
@@ -154,6 +154,7 @@ def accept(handoff: Handoff, content: bytes, document: Document, written_at: dat
     if not accepted:
         transaction.set_rollback(True)
         return False
+    snapshot_request.take_answers(handoff, snapshot.document)
     if agent.is_manual:  # without a pane, our part ends with the archive
         if handoff.kind.leaves_asleep:
             agent.change(asleep=True)

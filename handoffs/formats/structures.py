@@ -10,7 +10,7 @@ class Section(NamedTuple):
     title: str
     spellings: str  # a pattern for the titles that agents write
     guidance: str = ""
-    omit: str = ""  # when an optional section may be left out
+    omit: str = ""  # for a section that often does not apply. Leaving it out is only warned of.
 
 
 class Structure(NamedTuple):
@@ -51,7 +51,10 @@ BIG_PICTURE = "One to three concrete sentences. They head this session's entry i
 UNKNOWNS = (
     "What you believe but have not checked, and how to check it. Do not fill gaps by guessing."
 )
-PLAN = "Numbered steps, starting with the very next one. Name the command or file for each."
+PLAN = (
+    "Numbered steps, starting with the very next one. Name the command or file for each. If you "
+    "wait for an answer, waiting is step 1. If nothing is left, write `N/A: the work is finished`."
+)
 
 # fmt: off
 STANDARD = Structure("standard", big_picture=1, questions=5, resume_plan=9, sections=(
@@ -63,7 +66,7 @@ STANDARD = Structure("standard", big_picture=1, questions=5, resume_plan=9, sect
     Section(4, "Decisions made this session", r"decision",
             "Each choice with its reason, so that nobody reopens it by accident."),
     Section(5, "Questions awaiting repo owner input", r"question",
-            "One list item for each question. Coordinators answer them in the browser."),
+            "One list item for each new question. People answer them in the browser."),
     Section(6, "Outstanding work you owe", r"outstanding|\bowe",
             "What you promised and have not delivered, and to whom."),
     Section(7, "Patterns that worked / burned us", r"pattern|burn",
@@ -85,17 +88,17 @@ EXTENDED = Structure("extended", sign="§", big_picture=3, questions=6, resume_p
     Section(5, "Locked design decisions", r"locked|design decision",
             "Settled choices, each with a label, its reason and what was turned down."),
     Section(6, "Open L-questions parked for the operator", r"l.questions|open.*questions",
-            "One list item for each question, with the options and your advice."),
+            "One list item for each new question, with the options and your advice."),
     Section(7, "Wire contracts", r"wire|contract",
             "Signatures, schemas and messages exactly as agreed, with file and line."),
     Section(8, "Capability matrix", r"capabilit",
             "A table of what each surface can do. Needed from two surfaces up.",
-            "Omit it when the work has a single surface."),
+            "With a single surface, write N/A and say so."),
     Section(9, "Design inventory", r"inventory",
             "The kinds of thing that keep coming up. Needed from three kinds up.",
-            "Omit it when there is no stable set of kinds."),
+            "With no stable set of kinds, write N/A and say so."),
     Section(10, "Cycle history", r"cycle", "Each review round: what it found and what changed.",
-            "Omit it before the first review."),
+            "Before the first review, write N/A and say so."),
     Section(11, "Pipeline state", r"pipeline", "The stages of the work, and which one is current."),
     Section(12, "Pre-restart artifacts on disk", r"art[ie]fact",
             "Files that you leave behind, committed or not, with paths in backticks."),

@@ -24,6 +24,16 @@ def directives(agent: Agent) -> QuerySet[Directive]:
     return agent.directives.filter(retired_at=None)
 
 
+def that_bind(agent: Agent) -> QuerySet[Directive]:
+    """Retired ones too."""
+    return agent.directives.all()
+
+
+def in_force(agent: Agent) -> QuerySet[Directive]:
+    """All that it has to keep to."""
+    return that_bind(agent).filter(retired_at=None)
+
+
 def tag_named(name: str | None) -> Tag:
     """An untagged order is one to confirm. Working memory spells `hard` as a candidate, 候補."""
     if not name:
@@ -109,7 +119,7 @@ def retire_directive(caller: Caller, directive: Directive) -> bool:
     caller.may_act_for(directive.agent)
     if directive.gates.exists() and caller.role != Role.OPERATOR:
         raise Problem("forbidden", "Only an operator retires a directive that is a gate.", 403)
-    if caller.agent and (directive.author or directive.tag == Tag.HARD):
+    if caller.agent and not directive.is_its_agents:
         raise Problem("forbidden", "Only a person retires a hard directive, or a person's.", 403)
     if not directive.change({"retired_at": None}, retired_at=clock.now()):
         return False

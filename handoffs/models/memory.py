@@ -30,6 +30,11 @@ class Directive(Record):
     class Meta:
         ordering = ["pk"]
 
+    @property
+    def is_its_agents(self) -> bool:
+        """Whether its agent may retire it. Any other is a person's to retire."""
+        return not self.author and self.tag != self.Tag.HARD
+
 
 class Gate(Record):
     """A hard directive that the tool hook enforces."""

@@ -16,8 +16,8 @@ from fleet.models import Agent
 from fleet.repo import staging
 from fleet.text.lines import list_items
 from handoffs import snapshots
-from handoffs.formats.document import tagged_items
-from handoffs.memory import directives, todo_list
+from handoffs.formats.document import Document, tagged_items
+from handoffs.memory import amending, directives, todo_list
 from handoffs.memory.limits import check_list, one_writer
 from handoffs.models import Todo
 from handoffs.snapshots import grounding, spools
@@ -51,22 +51,30 @@ def take_spool(agent: Agent, content: bytes, version: str) -> None:
 def take_directives(agent: Agent, content: bytes, version: str) -> None:
     document = snapshots.read(content)
     wanted = directives.listed(document.directives or tagged_items(document.scanned.lines))
-    if not wanted:
+    if not wanted and not amending.changes(document):
         raise Problem("no-items", "It has no list items. Start each with `- [auto]` or the like.")
     with with_receipt(agent, version):
+        amend(agent, document)
         directives.add_all(agent, wanted, author="")
 
 
 def take_todos(agent: Agent, content: bytes, version: str) -> None:
-    items = list_items(snapshots.read(content).scanned.lines)
-    if not items:
+    document = snapshots.read(content)
+    items = [item for _, item in list_items(document.scanned.lines) if item]
+    if not items and not amending.changes(document):
         raise Problem("no-items", "It has no list items. Start each with `- [ ]`.")
     check_list(items, "to-dos")
     with with_receipt(agent, version):
-        for _, item in items:
+        amend(agent, document)
+        for item in items:
             box = BOX.match(item)
             text, mark = (item[box.end() :], box["mark"].lower()) if box else (item, "")
             todo_list.save_todo(agent, text, BOXES.get(mark, Todo.Status.PENDING), author="")
+
+
+def amend(agent: Agent, document: Document) -> None:
+    if refused := amending.apply(agent, document):
+        tell(agent, " ".join(refused))
 
 
 def collect(agent_id: int) -> None:

@@ -13,7 +13,7 @@ from handoffs import holdings
 from handoffs.actions import Action
 from handoffs.briefing import carrying
 from handoffs.cycle import beginning as handoffs
-from handoffs.cycle import hooks, prompts
+from handoffs.cycle import prompts, snapshot_request
 from handoffs.formats import skills
 from handoffs.memory.limits import checked
 from handoffs.models import Handoff, Transfer
@@ -57,9 +57,9 @@ def on_prompt(agent: Agent, event: HookEvent) -> str:
     try:
         transfer = request(caller, agent, agents.find(invoked["taker"]), invoked["note"])
     except Problem as problem:
-        return f"The transfer cannot begin, so write no snapshot. Tell the user: {problem}"
+        return snapshot_request.cannot_begin("transfer", problem)
     assert transfer.handoff
-    return hooks.in_its_mode(hooks.instructions(transfer.handoff), event)
+    return snapshot_request.text(transfer.handoff, event.planning)
 
 
 @transaction.atomic

@@ -10,7 +10,7 @@ from fleet.models import Role
 from fleet.web.api import ANYONE, Allow, Page
 from fleet.web.declaring import AgentName, command, operation, tool
 from handoffs import holdings
-from handoffs.cycle import hooks
+from handoffs.cycle import snapshot_request
 from handoffs.cycle.operations import MoveOut
 from handoffs.models import Handoff, Transfer
 from handoffs.transfers import beginning, settling
@@ -54,7 +54,7 @@ class BegunTransfer(TransferOut):
     def resolve_instructions(transfer: Transfer) -> str:
         handoff = transfer.handoff
         is_asked_here = handoff and handoff.state == Handoff.State.REQUESTED and not handoff.send_id
-        return hooks.instructions(handoff) if handoff and is_asked_here else ""
+        return snapshot_request.text(handoff) if handoff and is_asked_here else ""
 
 
 class WholeTransfer(TransferOut):

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.both_stacks(nightly=True)
 # A route that is not listed here is for operators only.
 PUBLIC = {"sign-in/", "sign-in/*/", "healthz", "readyz", "palette.css"}
 FOR_AGENTS_ONLY = {"POST /events", "POST /handoffs/*/snapshot", "POST /proposals"}
+FOR_AGENTS_ONLY |= {"GET /handoff-instructions"}
 FOR_LEADS_ONLY = {
     "POST /asks/*/receipt"
 }  # tests/fleet/access/test_reach.py has what else they may do

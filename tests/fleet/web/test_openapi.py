@@ -104,6 +104,8 @@ class CheckedTour(Tour):
     def call(self, operation, *arguments, **given):
         answer = super().call(operation, *arguments, **given)
         check(self.document, operation, answer)
+        if operation == "POST /handoffs" and given.get("by"):
+            self.call("GET /handoff-instructions", by=given["by"])
         return answer
 
 

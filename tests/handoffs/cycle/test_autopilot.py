@@ -87,8 +87,17 @@ def test_a_subagent_is_never_told_to_hand_off_and_its_parent_is(operator):
     agent.event("status", usage_key="k", usage_percent=95)
     assert agent.event("tool-done", subagent=True)["context"] == ""
     told = agent.event("tool-done")["context"]
+    assert told.startswith("[fleet] This is Fleet Handoffs")
     assert "Your context is nearly full" in told
-    assert "standing orders" in told
+    assert told.index("finish the edit in hand") < told.index("Write the snapshot")
+    assert "goes on afterwards" in told
+
+
+def test_advice_is_signed_and_says_that_the_work_goes_on(db):
+    agent = rows.Caller(full_agent(95))
+    told = agent.event("tool-done")["context"]
+    assert told.startswith("[fleet] This is Fleet Handoffs")
+    assert "The work goes on afterwards" in told
 
 
 def test_a_compaction_that_overtakes_the_request_is_the_only_one(operator):

@@ -1,0 +1,109 @@
+"""The request for a snapshot, the same at every door, and what follows from the answers in it."""
+
+from fleet.errors import Problem
+from fleet.text import one_line
+from handoffs.actions import Action
+from handoffs.formats import parts, skills, structures
+from handoffs.formats.compose import nonce_comment, template
+from handoffs.formats.document import Document
+from handoffs.memory import amending
+from handoffs.models import Handoff
+
+REQUEST_BYTES = parts.PART_BYTES - 600  # some runtimes escape brackets, and a hook may say more
+CAUSES_BYTES = 1500
+NEED_THE_FORM = ("missing", "empty", "not-a-snapshot", "section-missing", "nonce-mismatch")
+
+AS_AN_ANSWER = (
+    "You are in plan mode, so write no file and do not ask to leave that mode. Give the whole "
+    "snapshot as your answer, with nothing round it, and end your turn. The service saves it."
+)
+HOW_TO_WRITE = """\
+- What people said to you in this task is carried word for word by the service, so do not copy it.
+  Write what only you know: where the work stands, why, and what comes next.
+- Work from what you already know. Start no subagents and search for nothing: that spends the
+  context that you are trying to save.
+- Your reader has the repository and nothing of this conversation. Spell out names, paths and commits.
+- Mark what you have not checked as unknown. A wrong fact does more harm than a gap.
+- Keep every section. Where one does not apply, write `N/A:` and the reason.
+- Leave out secrets. The archive keeps the snapshot for ever."""
+TO_A_TAKER = (
+    "The taker also gets your directives, to-dos and questions. No files are moved, so say what "
+    "is uncommitted, and where."
+)
+
+
+def text(handoff: Handoff, planning: bool = False, why: str = "") -> str:
+    """It fits one hook. The lists of what is open take the room that the rest leaves."""
+    paragraphs = [
+        f"{skills.SIGNED} {why}".rstrip(),
+        what_happens(handoff),
+        how_to_hand_in(handoff, planning),
+        HOW_TO_WRITE,
+        TO_A_TAKER if handoff.kind == Action.TRANSFER else "",
+    ]
+    form = blank_form(handoff)
+    room = REQUEST_BYTES - parts.size(parts.joined(*paragraphs, form))
+    return parts.joined(*paragraphs, amending.open_items(handoff.agent, room), form)
+
+
+def take_answers(handoff: Handoff, document: Document) -> None:
+    """Apply the lines that `text` asked for, in the transaction that accepts their snapshot."""
+    amending.apply(handoff.agent, document)
+
+
+def with_our_prompt(handoff: Handoff, planning: bool) -> str:
+    """After a refusal, an agent whose snapshot shows that it has the form is not given it again."""
+    if not handoff.causes:
+        return text(handoff, planning)
+    lines = "\n".join(f"- {one_line(cause['message'])}" for cause in handoff.causes)
+    causes = parts.first(lines.encode(), CAUSES_BYTES).decode().rstrip()
+    refused = f"It has refused your snapshot:\n{causes}"
+    if any(cause["cause"] in NEED_THE_FORM for cause in handoff.causes):
+        return text(handoff, planning, why=refused)
+    return parts.joined(f"{skills.SIGNED} {refused}", how_to_hand_in(handoff, planning))
+
+
+def cannot_begin(what: str, problem: Problem) -> str:
+    refusal = f"The {what} cannot begin, so write no snapshot. Tell the user: {problem}"
+    return f"{skills.SIGNED} {refusal}"
+
+
+def what_happens(handoff: Handoff) -> str:
+    begun = f"A {handoff.action} handoff has begun, and needs a snapshot of your work."
+    if handoff.agent.is_manual:
+        then = "The service checks and archives it, and says what your user does next."
+    else:
+        then = (
+            f"The service checks and archives it, and then has you {handoff.kind.rules.purpose}. "
+            "Do not do that yourself."
+        )
+    goes_on = handoff.kind != Action.TRANSFER and not handoff.kind.leaves_asleep
+    afterwards = "Any work that is left goes on afterwards, from your snapshot." if goes_on else ""
+    return f"{begun} {then} {afterwards}".rstrip()
+
+
+def how_to_hand_in(handoff: Handoff, planning: bool) -> str:
+    if planning:
+        return AS_AN_ANSWER
+    write = f"Write the snapshot to {handoff.path or 'a file'} with your file tool, in one go"
+    last = "Do no other work after it: that would make it stale."
+    if not handoff.agent.is_manual:
+        return f"{write}, and end your turn. {last}"
+    return (
+        f"{write}, and hand it in with `fleet {commit_command(handoff)}`. "
+        "Without that command, use the submit_handoff tool, or POST it to "
+        f"/api/v1/handoffs/{handoff.pk}/snapshot. {last}"
+    )
+
+
+def commit_command(handoff: Handoff) -> str:
+    return "handoff commit" if handoff.path else "handoff commit FILE"
+
+
+def blank_form(handoff: Handoff) -> str:
+    structure = structures.form(handoff.form)
+    blank = template(structure, handoff.action, handoff.agent.name, handoff.nonce)
+    return (
+        "Use this form, and write the big picture first. Put your words in the place of each "
+        f"comment, but keep the last line, {nonce_comment(handoff.nonce)}:\n\n{blank}"
+    )
