@@ -19,6 +19,10 @@ SKILL_STEPS = (
     "search",
     "spool list",
     "spool resume",
+    "task ask",
+    "task done",
+    "task keep",
+    "task show",
 )
 PLAIN_ARGUMENTS = re.compile(r"""(?>( ++(?>([\w./:=,@%+-]|'[^']*+'|"[^"$`\\!]*+")*))*)""")
 

@@ -13,16 +13,16 @@ from handoffs.formats.amendments import amendments
 from handoffs.formats.document import Document
 from handoffs.memory import directives, todo_list
 from handoffs.memory.limits import checked
-from handoffs.models import Directive, Question, Todo
+from handoffs.models import Directive, Todo
 
-NAME_ROWS = ("todo-done", "directive-lift", "question-close")
+NAME_ROWS = ("todo-done", "directive-lift")
 REWORD = ("todo-reword", "directive-reword")
 MOST_CHANGES = 600
 LENGTHS = (300, 120, 60)  # of each text in a list: the longest at which all of them fit
 
 INTRODUCTION = (
-    "These come back after every handoff until they are closed, so do not copy them. To change "
-    "one, put a line as shown, with its number for ID, above the snapshot's last line."
+    "The following stay open by themselves, so do not copy them. To close or change one, add a "
+    "line of its own to the snapshot, as shown, with its number for ID."
 )
 TODOS = (
     "Open to-dos. Finished or dropped: <!-- todo-done: ID ID -->. "
@@ -33,7 +33,10 @@ DIRECTIVES = (
     "Changed by your user: <!-- directive-reword: ID new words -->. If one that only a person "
     "lifts has been overruled, ask for that among your questions."
 )
-QUESTIONS = "Open questions. Answered, or no longer needed: <!-- question-close: ID ID -->."
+QUESTIONS = (
+    "Open questions. If one needs no answer any more, write `Settled: question ID` and why, "
+    "in the snapshot's section for questions."
+)
 
 
 def open_items(agent: Agent, room: int) -> str:
@@ -100,30 +103,26 @@ def foreseen_refusals(agent: Agent, document: Document) -> Iterator[str]:
             yield f"`{verb}: {number}` changes nothing. {problem.detail}"
 
 
-def row_for(agent: Agent, verb: str, number: int) -> Todo | Directive | Question:
+def row_for(agent: Agent, verb: str, number: int) -> Todo | Directive:
     """The row that a line names, if the agent may change it so."""
-    row: Todo | Directive | Question | None
+    row: Todo | Directive | None
     if verb.startswith("todo"):
         row = agent.todos.filter(pk=number).first()
         if row and row.author and verb in REWORD:
             raise Problem("forbidden", f"Its words are {row.author}'s, so they stay.", 403)
-    elif verb.startswith("directive"):
+    else:
         row = directives.that_bind(agent).filter(pk=number).first()
         if row and not row.is_its_agents and not row.retired_at:
             raise Problem("forbidden", "Only a person lifts or rewords that one.", 403)
-    else:
-        row = agent.questions.filter(pk=number).first()
     if not row:
         raise Problem("not-found", "You have none with that number.", 404)
     return row
 
 
-def change(agent: Agent, row: Todo | Directive | Question, new_words: str) -> None:
+def change(agent: Agent, row: Todo | Directive, new_words: str) -> None:
     """A second time it does nothing, since a snapshot that is written again repeats its lines."""
     caller = Caller(agent.name, Role.AGENT, agent)
-    if isinstance(row, Question):
-        row.change(is_open=False)
-    elif isinstance(row, Directive):
+    if isinstance(row, Directive):
         if not row.retired_at and directives.retire_directive(caller, row) and new_words:
             directives.add_directive(agent, new_words, row.tag, author="")
     elif new_words:

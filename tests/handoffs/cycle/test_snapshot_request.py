@@ -72,9 +72,13 @@ def test_lines_in_a_snapshot_close_lift_and_reword(agent):
     assert directives.directives(agent.holder).get().tag == "confirm"
 
 
-def test_a_line_closes_a_question(agent):
+def test_the_line_that_the_request_shows_closes_a_question(agent):
     agent.call("/snapshots", snapshot(s5="- Should totals round up?"))
-    hand_off(agent, f"<!-- question-close: {agent.holder.questions.get().pk} -->")
+    handoff = agent.call("/handoffs", {"action": "compact"})
+    [line] = re.findall(r"`(Settled: .*?)`", handoff["instructions"])
+    settled = line.replace("ID", str(agent.holder.questions.get().pk))
+    text = snapshot(handoff["nonce"], s5=f"{settled}, because the user said yes.")
+    agent.call(f"/handoffs/{handoff['id']}/snapshot", text)
     assert not agent.holder.questions.get().is_open
 
 
