@@ -17,7 +17,13 @@ AT_ONCE = 500
 def erase(entry: Entry) -> None:
     storing.lock_entries_of(entry.agent)
     Entry.objects.filter(pk=entry.pk).update(
-        erased=Entry.Erased.PURGED, by_person=False, text="", command="", edits=None, plan=None
+        erased=Entry.Erased.PURGED,
+        by_person=False,
+        text="",
+        about="",
+        command="",
+        edits=None,
+        plan=None,
     )
     search.remove_entries([entry.pk])
 

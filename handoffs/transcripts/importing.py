@@ -122,7 +122,8 @@ def imported_timeline(transcript: Transcript, new: Batch) -> storing.Timeline:
 
     timeline = storing.Timeline(sorted(sessions, key=lambda each: (each.created_at, each.pk)))
     ends = {timeline.session_at(moment): moment for moment in moments}
-    prompts = Counter(timeline.session_at(e.at) for e in new.entries.values() if e.by_person)
+    asked = (each for each in new.entries.values() if each.kind == Kind.PROMPT and each.by_person)
+    prompts = Counter(timeline.session_at(each.at) for each in asked)
     for session, end in ends.items():
         ended_at = max(end, session.ended_at or end)
         session.change(ended_at=ended_at, prompts=F("prompts") + prompts[session])

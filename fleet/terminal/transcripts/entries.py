@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Kind(StrEnum):
@@ -17,7 +18,7 @@ class Kind(StrEnum):
 
 
 class Occasion(StrEnum):
-    """What led to a remark."""
+    """What led to a remark. A prompt can have one too: DURING, where that fires its hook."""
 
     NONE = ""
     DURING = "during"  # typed during a turn
@@ -26,6 +27,12 @@ class Occasion(StrEnum):
     APPROVAL = "approval"  # said while approving one
     PLAN = "plan"  # a plan that the person approved, whole; the agent wrote it
     GOAL = "goal"  # set with /goal
+
+
+class Remark(NamedTuple):
+    occasion: Occasion
+    text: str
+    about: str = ""
 
 
 class Trouble(StrEnum):

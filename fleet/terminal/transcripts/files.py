@@ -46,6 +46,7 @@ def read_on(path: Path, reader_class: type[Reader], bookmark: Bookmark) -> Stret
         has_more = False
         for line in lines.starting_at(offset):
             size += line.size
+            reader.line_start = offset
             if line.record is None:
                 reader.batch.skipped += 1
             else:

@@ -2,18 +2,22 @@
 
 import hashlib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from fleet.errors import Problem
 from fleet.terminal.payloads import Json, as_objects
 from fleet.terminal.transcripts.entries import (
     Batch,
     Kind,
+    Occasion,
     PlanItem,
     ReadEntry,
     ReadReply,
+    Remark,
     Rewind,
     Tokens,
     Trouble,
@@ -23,6 +27,7 @@ from fleet.terminal.transcripts.values import as_count, as_name, as_text, as_tim
 
 REMEMBERED_PROMPTS = 100
 REMEMBERED_SUBAGENTS = 100
+MARKED_LINES = 100
 
 
 @dataclass
@@ -37,6 +42,7 @@ class Memory:
     time: str = ""  # of the last line that had one
     prompts: dict[str, str] = field(default_factory=dict)  # recent keys, to find a rewind by
     started: list[str] = field(default_factory=list)  # its latest subagents
+    marks: dict[str, int] = field(default_factory=dict)  # where lines begin that may be needed
     own: dict[str, str] = field(default_factory=dict)  # whatever else one runtime needs
 
 
@@ -51,6 +57,7 @@ class Reader:
         self.memory = Memory(**(stored or {}))
         self.now = as_time(self.memory.time) or datetime.fromtimestamp(0, UTC)
         self.batch = Batch()
+        self.line_start = 0  # the offset of the line that is being read
 
     @classmethod
     def recognises(cls, record: Json) -> bool:
@@ -92,8 +99,16 @@ class Reader:
         self.batch.entries[key] = ReadEntry(key, kind, text, at, self.memory.subagent, **details)
         self.batch.new_texts.pop(key, None)
 
-    def add_prompt(self, key: str, text: str) -> None:
-        self.add(key, Kind.PROMPT, text, by_person=not self.memory.subagent)
+    def add_prompt(self, key: str, text: str, occasion: Occasion = Occasion.NONE) -> None:
+        self.add(key, Kind.PROMPT, text, by_person=not self.memory.subagent, occasion=occasion)
+
+    def add_remarks(self, key: str, remarks: Iterable[Remark], call_id: str = "") -> None:
+        """`key` is that of the entry in which they were found, or of their line."""
+        if self.memory.subagent:
+            return
+        for number, (occasion, text, about) in enumerate(remarks):
+            details = {"by_person": True, "occasion": occasion, "about": about, "call_id": call_id}
+            self.add(key_of(key, "remark", number), Kind.REMARK, text, **details)
 
     def add_trouble(self, key: str, text: str, is_limit: bool) -> None:
         self.add(key, Kind.NOTICE, text, trouble=Trouble.LIMIT if is_limit else Trouble.ERROR)
@@ -116,6 +131,24 @@ class Reader:
             self.batch.entries[key].text = text
         else:
             self.batch.new_texts[key] = text
+
+    def mark_line(self, name: str) -> None:
+        """For a line whose words a later one may need, which can come in another batch."""
+        marks = self.memory.marks
+        marks[name] = self.line_start
+        if len(marks) > MARKED_LINES:
+            del marks[min(marks, key=marks.__getitem__)]
+
+    def marked_line(self, name: str) -> Json:
+        """It is read again, since the memory holds nobody's words."""
+        if name in self.memory.marks:
+            with suppress(OSError, Problem), self.store.open(self.path) as lines:
+                for line in lines.starting_at(self.memory.marks[name]):
+                    return line.record or {}
+        return {}
+
+    def unmark_line(self, name: str) -> None:
+        self.memory.marks.pop(name, None)
 
     def rewind_to(self, key: str) -> None:
         self.batch.rewinds.append(Rewind(key, self.now))

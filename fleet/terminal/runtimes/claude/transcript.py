@@ -5,18 +5,24 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fleet.terminal.payloads import Json, as_list, as_object, as_objects
+from fleet.terminal.runtimes.claude import remarks
 from fleet.terminal.runtimes.claude.hooks import PASTE_MARK, ClaudeHooks
-from fleet.terminal.transcripts.entries import Edit, Kind, PlanItem, Tokens
+from fleet.terminal.transcripts.entries import Edit, Kind, Occasion, PlanItem, Remark, Tokens
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, text_of
 
 NO_MODEL = "<synthetic>"
 # Older versions do not say where a line came from, so the CLI's own are told by how they open.
 ADDED_BY_THE_CLI = re.compile(
-    r"\s*(<(command-name|local-command-\w+|bash-\w+|task-notification|system-reminder"
+    r"\s*(<(command-name|local-command-\w+|bash-\w+|[\w-]+-notification|system-reminder"
     r"|user-memory-input|[\w-]+-hook)>|\[Request interrupted by user|Caveat: The messages below)"
 )
 SLASH_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>")
+COMMAND = re.compile(r"/[\w:-]+(\s|$)")
+TAKE_WORDS = ("/goal", "/plan", "/compact")
+FEWEST_WORDS = 3  # that make a remark of any other built-in command
+QUEUED = "queued "  # opens the name of a marked line
+ABSORBED = "absorbed "
 LIMIT_WORDS = re.compile(r"(?i)limit reached|hit your .{0,20}limit")
 
 
@@ -37,6 +43,9 @@ class ClaudeReader(Reader):
 
     def read(self, record: Json) -> None:
         kind = record.get("type")
+        if kind == "queue-operation":
+            self.memory.subagent = ""
+            self.read_queue_operation(record)
         if kind not in ("user", "assistant", "attachment", "system"):
             return
         memory = self.memory
@@ -64,37 +73,61 @@ class ClaudeReader(Reader):
             self.add(key_of(line), Kind.COMPACTION, "")
             memory.own["boundary"] = key_of(line)  # the summary follows
         else:
-            self.add(key_of(line), Kind.NOTICE, as_typed(as_text(record.get("content"))))
+            self.read_notice(key_of(line), record, as_text(record.get("content")))
 
     def read_user(self, line: str, record: Json) -> None:
+        key = key_of(line)
         content = content_of(record)
         for number, block in enumerate(as_objects(content)):
-            if block.get("type") != "tool_result":
-                continue
-            outcome = as_object(record.get("toolUseResult"))
-            task = as_object(outcome.get("task"))
-            task_id = as_name(task.get("id"))
-            status = as_name(task.get("status")) or "pending"
-            self.add(
-                key_of(line, number),
-                Kind.RESULT,
-                text_of(block.get("content")),
-                call_id=as_name(block.get("tool_use_id")),
-                failed=bool(block.get("is_error")),
-                started=as_name(outcome.get("agentId")),
-                plan=[PlanItem(as_text(task.get("subject")), status, task_id)] if task_id else None,
-            )
+            if block.get("type") == "tool_result":
+                self.read_result(key_of(line, number), record, block)
+        if has_result(record):
+            return
         text = text_of(content)
         if record.get("isCompactSummary"):
             boundary = self.memory.own.pop("boundary", "")
             if boundary:
                 self.change_text(boundary, text)
             else:
-                self.add(key_of(line), Kind.COMPACTION, text)
+                self.add(key, Kind.COMPACTION, text)
+        elif plan := remarks.plan_requested_by(record, text):
+            self.add(key, Kind.NOTICE, text)
+            self.add_remarks(key, plan)
         elif is_prompt(record):
-            self.add_prompt(key_of(line), as_typed(text))
+            self.add_prompt(key, as_typed(text))
         else:
-            self.add(key_of(line), Kind.NOTICE, as_typed(text))
+            self.read_notice(key, record, text)
+        if not self.leave_queue(text) and is_prompt(record) and not self.memory.subagent:
+            for name in self.queue():  # it was typed at an idle CLI, so these are lost
+                self.unmark_line(name)
+
+    def read_notice(self, key: str, record: Json, text: str) -> None:
+        typed = as_typed(text)
+        self.add(key, Kind.NOTICE, typed)
+        is_typed = not (record.get("isMeta") or record.get("origin") or is_for_a_tool(record))
+        if is_typed and text.startswith("<command-"):
+            self.add_remarks(key, remarks_with_command(typed))
+
+    def read_result(self, key: str, record: Json, result: Json) -> None:
+        call_id = as_name(result.get("tool_use_id"))
+        outcome = as_object(record.get("toolUseResult"))
+        item = as_object(outcome.get("task"))
+        item_id = as_name(item.get("id"))
+        status = as_name(item.get("status")) or "pending"
+        self.add(
+            key,
+            Kind.RESULT,
+            text_of(result.get("content")),
+            call_id=call_id,
+            failed=bool(result.get("is_error")),
+            started=as_name(outcome.get("agentId")),
+            plan=[PlanItem(as_text(item.get("subject")), status, item_id)] if item_id else None,
+        )
+        if remarks.may_hold_remarks(record, result):
+            blocks = as_objects(content_of(self.marked_line(call_id)))
+            call = next((block for block in blocks if block.get("id") == call_id), {})
+            self.add_remarks(key, remarks.remarks_in(record, result, call), call_id)
+        self.unmark_line(call_id)
 
     def read_assistant(self, line: str, record: Json) -> None:
         message = as_object(record.get("message"))
@@ -106,12 +139,14 @@ class ClaudeReader(Reader):
         if message.get("model") == NO_MODEL:
             self.add(key_of(line), Kind.NOTICE, text)
             return
+        self.forget_absorbed()
         self.add(key_of(line), Kind.ANSWER, text)
         for number, block in enumerate(as_objects(message.get("content"))):
             if block.get("type") != "tool_use":
                 continue
             tool = as_name(block.get("name"))
             arguments = as_object(block.get("input"))
+            self.mark_line(as_name(block.get("id")))
             self.add_call(
                 key_of(line, number),
                 tool,
@@ -138,22 +173,87 @@ class ClaudeReader(Reader):
             self.add(key_of(line), Kind.NOTICE, "\n".join(texts))
         elif attachment.get("type") == "queued_command":  # typed during a tool call
             text = text_of(attachment.get("prompt"))
-            if is_from_a_person(attachment, text):
-                self.add_prompt(key_of(line), as_typed(text))
+            self.leave_queue(text)
+            if self.memory.own.pop(absorbed(text), ""):
+                return
+            is_a_prompt = attachment.get("commandMode", "prompt") == "prompt"
+            if is_a_prompt and not attachment.get("isMeta") and is_from_a_person(attachment, text):
+                self.add_prompt(key_of(line), as_typed(text), Occasion.DURING)
             else:
                 self.add(key_of(line), Kind.NOTICE, text)
+
+    def read_queue_operation(self, record: Json) -> None:
+        """Older versions have no other record of a message that joined a running turn.
+
+        It is `remove`d when the model gets it. After `dequeue` it is an ordinary prompt.
+        """
+        text = text_of(record.get("content"))
+        match record.get("operation"):
+            case "enqueue" if not COMMAND.match(text):
+                self.mark_line(f"{QUEUED}{self.line_start}")
+            case "popAll":  # taken back. The notice tells what became of its hook's prompt.
+                self.leave_queue(text)
+                self.note_time(record.get("timestamp"))
+                self.add(key_of(record), Kind.NOTICE, as_typed(text))
+            case "remove":
+                queued = self.leave_queue(text or None)
+                text = text_of(queued.get("content"))
+                # With a reason, an attachment follows if the model got it. Tags are the CLI's.
+                if text and "reason" not in record and not text.lstrip().startswith("<"):
+                    self.note_time(queued.get("timestamp"))
+                    key = key_of(queued.get("timestamp"), text)
+                    self.add_remarks(key, [Remark(Occasion.DURING, text)])
+                    self.memory.own[absorbed(text)] = key
+
+    def queue(self) -> list[str]:
+        marks = self.memory.marks
+        return sorted((name for name in marks if name.startswith(QUEUED)), key=marks.__getitem__)
+
+    def leave_queue(self, text: str | None) -> Json:
+        """Returns the line that queued this text, or else the oldest if no text is named."""
+        for name in self.queue():
+            queued = self.marked_line(name)
+            if text is None or text_of(queued.get("content")).strip() == text.strip():
+                self.unmark_line(name)
+                return queued
+        return {}
+
+    def forget_absorbed(self) -> None:
+        """An attachment that repeats such a message comes before the model's next reply."""
+        own = self.memory.own
+        for name in [name for name in own if name.startswith(ABSORBED)]:
+            del own[name]
+
+
+def absorbed(text: str) -> str:
+    return ABSORBED + key_of(text.strip())
 
 
 def content_of(record: Json) -> object:
     return as_object(record.get("message")).get("content")
 
 
+def has_result(record: Json) -> bool:
+    return any(block.get("type") == "tool_result" for block in as_objects(content_of(record)))
+
+
+def is_for_a_tool(record: Json) -> bool:
+    """As when the model runs a skill."""
+    return "sourceToolUseID" in record or has_result(record)
+
+
 def is_prompt(record: Json) -> bool:
-    content = content_of(record)
-    has_result = any(block.get("type") == "tool_result" for block in as_objects(content))
-    if has_result or record.get("isMeta") or record.get("isCompactSummary"):
+    if is_for_a_tool(record) or record.get("isMeta") or record.get("isCompactSummary"):
         return False
-    return is_from_a_person(record, text_of(content))
+    return is_from_a_person(record, text_of(content_of(record)))
+
+
+def remarks_with_command(typed: str) -> list[Remark]:
+    """Most built-in commands take the name of a setting, which says nothing about the work."""
+    command, *arguments = typed.split() or [""]
+    if len(arguments) < (1 if command in TAKE_WORDS else FEWEST_WORDS):
+        return []
+    return [Remark(Occasion.GOAL if command == "/goal" else Occasion.NONE, typed)]
 
 
 def is_from_a_person(record: Json, text: str) -> bool:
