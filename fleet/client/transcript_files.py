@@ -25,6 +25,15 @@ class Source(NamedTuple):
     is_subagent: bool
 
 
+def transcript_like(path: Path) -> set[Path]:
+    """The file itself, or those in a folder that are named as transcripts are."""
+    if not path.is_dir():
+        return {path}
+    readers = filter(None, (runtime.transcript_reader for runtime in runtimes.every()))
+    patterns = {pattern for reader in readers for pattern in reader.patterns}
+    return {file for pattern in patterns for file in path.rglob(pattern)}
+
+
 def sources_in(path: Path) -> list[Source]:
     """A file is one transcript, and a database may hold many."""
     for runtime in runtimes.every():

@@ -15,9 +15,8 @@ from rich.progress import Progress
 
 from fleet.client import transfer
 from fleet.client.http import Api, Json
-from fleet.client.transcript_files import Source, sources_in
+from fleet.client.transcript_files import Source, sources_in, transcript_like
 from fleet.errors import Problem
-from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files, masking
 from fleet.terminal.transcripts.entries import Batch
 from fleet.terminal.transcripts.values import as_name
@@ -45,13 +44,8 @@ def import_all(api: Api, path: Path, agent: str, dry_run: bool) -> Json:
 
 
 def candidates(path: Path) -> set[Path]:
-    if not path.is_dir():
-        return {path}
-    if any((path / name).exists() for name in OTHER_ARCHIVES):
-        return set()
-    readers = filter(None, (runtime.transcript_reader for runtime in runtimes.every()))
-    patterns = {pattern for reader in readers for pattern in reader.patterns}
-    return {file for pattern in patterns for file in path.rglob(pattern)}
+    is_other_archive = any((path / name).exists() for name in OTHER_ARCHIVES)
+    return set() if is_other_archive else transcript_like(path)
 
 
 class Import:

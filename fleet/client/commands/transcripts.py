@@ -34,6 +34,24 @@ def transcript(options: Options) -> None:
         print(f"runtime: {source.runtime}\ntokens: {counts}\nskipped: {conversation.skipped}")
 
 
+@command(
+    "replay",
+    arg("path", type=Path, complete="file", help="a transcript, or a folder of them"),
+    arg("--show", type=int, metavar="N", help="print the briefing of this compaction, from 1"),
+)
+def replay(options: Options) -> None:
+    """Show what past compactions lost, and what a briefing would have carried. Needs no server."""
+    from fleet.client import replay
+
+    history = replay.read(options.path)
+    found = history.as_json()
+    if options.show is None:
+        show(options, found, text="" if options.json else replay.overview(history))
+    else:
+        text = replay.whole(history, options.show)
+        show(options, found | {"ends": [found["ends"][options.show - 1]]}, text=text)
+
+
 @command("transcripts on")
 @command("transcripts off")
 def turn(options: Options) -> None:

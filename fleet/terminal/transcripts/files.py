@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fleet.terminal.payloads import Json
 from fleet.terminal.transcripts.entries import Batch
 from fleet.terminal.transcripts.reader import Reader
-from fleet.terminal.transcripts.stores import TranscriptLines, not_a_transcript
+from fleet.terminal.transcripts.stores import LONGEST_LINE, TranscriptLines, not_a_transcript
 
 BATCH_BYTES = 1024 * 1024
 OPENING_LINES = 20  # within which a transcript shows whose it is
@@ -72,6 +72,18 @@ def read_whole(path: Path, reader_class: type[Reader]) -> Iterator[Stretch]:
 def is_read_by(path: Path, reader_class: type[Reader]) -> bool:
     with reader_class.store.open(path) as lines:
         return is_recognised(lines, reader_class)
+
+
+def may_hold_a_compaction(path: Path, reader_class: type[Reader]) -> bool:
+    """Far cheaper than to parse the file."""
+    marks = reader_class.compaction_marks
+    if not marks:
+        return True
+    with open(path, "rb") as file:
+        while stretch := file.read(BATCH_BYTES) + file.readline(LONGEST_LINE):
+            if any(mark in stretch for mark in marks):
+                return True
+    return False
 
 
 def read_opening(path: Path, reader_class: type[Reader]) -> Reader:

@@ -50,6 +50,7 @@ class Reader:
     """Is given the lines of one file in order, and collects what they say in `batch`."""
 
     patterns: tuple[str, ...] = ("*.jsonl",)  # of the names of its files
+    compaction_marks: tuple[bytes, ...] = ()  # if given, a file with a compaction has one of them
     store = FileStore()
 
     def __init__(self, path: Path, stored: Json | None = None) -> None:

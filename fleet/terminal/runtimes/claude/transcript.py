@@ -27,6 +27,8 @@ LIMIT_WORDS = re.compile(r"(?i)limit reached|hit your .{0,20}limit")
 
 
 class ClaudeReader(Reader):
+    compaction_marks = (b'"compact_boundary"', b'"isCompactSummary"')
+
     @classmethod
     def recognises(cls, record: Json) -> bool:
         if record.get("type") in ("user", "assistant"):

@@ -28,6 +28,7 @@ REFUSAL = re.compile(r"aborted|[\w ]{0,40}\b(rejected|failed)\b")
 
 class CodexReader(Reader):
     patterns = ("rollout-*.jsonl",)
+    compaction_marks = (b'"compacted"',)
 
     @classmethod
     def recognises(cls, record: Json) -> bool:

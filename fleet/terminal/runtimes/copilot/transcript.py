@@ -10,6 +10,7 @@ from fleet.terminal.transcripts.values import as_count, as_name, as_text
 
 class CopilotReader(Reader):
     patterns = ("events.jsonl",)
+    compaction_marks = (b'"session.compaction_complete"',)
 
     @classmethod
     def recognises(cls, record: Json) -> bool:

@@ -30,6 +30,7 @@ COPYING = "copying"
 
 class GeminiReader(Reader):
     patterns = ("*.jsonl", "session-*.json")
+    compaction_marks = (THANKS_FOR_THE_SUMMARY.encode(),)
     prompt_or_summary: Json | None = None
 
     @classmethod
