@@ -29,12 +29,13 @@ APPENDED = re.compile(r"\n\nNote: The user's next message.*", re.DOTALL)
 WRAPPED = re.compile(r"<(system[_-]\w+|ide_\w+)>.*?</\1>", re.DOTALL)
 ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 THE_CLIS = re.compile(
-    r"<(command-|local-command-|bash-|task-notification|teammate-message)"
+    r"<(command-|local-command-|bash-|\w+-notification|teammate-message)"
     r"|\[Request interrupted|Caveat: |The user wants to clarify these questions"
 )
 LINK = re.compile(r"https?://[\w.-]+(?:/[\w./%@:~+-]*[\w])?")
 FILE = re.compile(r"(?<![\w.-])[\w.-]+/[\w.-]*\w\.[A-Za-z]\w{0,4}(?![\w/-]|\.\w)")
 COMMIT = re.compile(r"(?<![\w/-])(?=[a-f]*\d)(?=\d*[a-f])(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w-])")
+GIT = re.compile(r"\b(git|gh) ")  # in any other call, hex digits are an id or a test's data
 ROWS = ("said", "of which with a refusal", "used again")
 COLUMNS = ("ours", "summary", "both", "tail", "summary + tail")
 
@@ -67,9 +68,9 @@ def strings_in(value: object) -> Iterator[str]:
                 yield from strings_in(item)
 
 
-def names_in(text: str) -> set[str]:
+def names_in(text: str, with_commits: bool = True) -> set[str]:
     rest = LINK.sub(" ", text)
-    commits = (commit[:7] for commit in COMMIT.findall(rest))
+    commits = (commit[:7] for commit in COMMIT.findall(rest) if with_commits)
     return {*LINK.findall(text), *FILE.findall(rest), *commits}
 
 
@@ -123,7 +124,8 @@ def boundaries_in(path: Path) -> list[Boundary]:
         is_request = False
         for block in blocks:
             if block["type"] == "tool_use":
-                called = names_in("\n".join(strings_in(block["input"])))
+                call = "\n".join(strings_in(block["input"]))
+                called = names_in(call, with_commits=bool(GIT.search(call)))
                 for boundary in boundaries:
                     if boundary.requests <= NEXT_REQUESTS:
                         boundary.used_again |= called & boundary.known

@@ -9,7 +9,8 @@ from handoffs.carried.words import Said, as_code, fenced, moment, shortened
 from handoffs.formats.parts import joined, size
 
 ACCOUNT_BYTES = 9_400  # one hook's output
-NAMES_BYTES = 2_000
+# The working set's room: if words would be left out for it, as a rule, and if nothing else wants it
+TIGHT_NAMES_BYTES, NAMES_BYTES, MOST_NAMES_BYTES = 600, 2_000, 4_500
 LEAST_ANSWER_BYTES = 600
 LIST_BYTES = 700
 OMISSIONS_BYTES = 220  # kept for saying what was left out
@@ -44,7 +45,7 @@ class Account:
     def is_empty(self) -> bool:
         trail = self.trail
         has_ending = self.is_rescue and bool(trail.answer or trail.plan)
-        return not (self.words or trail.working_set.uses or trail.failed or has_ending)
+        return not (self.words or trail.working_set.ranks or trail.failed or has_ending)
 
     def text(self, room: int = ACCOUNT_BYTES) -> str:
         return "" if self.is_empty else Page(self, room).text()
@@ -70,10 +71,13 @@ class Page:
         frame = joined(self.opening, self.earlier_heading, self.words_heading, RECALL, END)
         self.taken = size(frame) + OMISSIONS_BYTES
 
-        names = trail.working_set.lines(min(NAMES_BYTES, room // 4))
-        self.names = "\n".join([NAMES, *names]) if names else ""
-        self.taken += size(self.names) + 2
-        self.quotes = quotes = Quotes(words, room - self.taken)
+        self.names = ""
+        self.show_names(account, min(NAMES_BYTES, room // 4))
+        quotes = Quotes(words, room - self.taken)
+        if quotes.left_out:
+            self.show_names(account, min(TIGHT_NAMES_BYTES, room // 10))
+            quotes = Quotes(words, room - self.taken, is_tight=True)
+        self.quotes = quotes
         if quotes.shown:  # the last request is the one in hand
             quotes.widen(quotes.shown[-1], self.free // 3)
 
@@ -83,7 +87,7 @@ class Page:
             steps = [f"[{item.status}] {item.text}" for item in trail.plan.values()]
             self.plan = self.listed(f"{its} checklist, as it was left", steps, "checklist items")
             self.show_answer(trail, its, LEAST_ANSWER_BYTES)
-        failed = [as_code(command) for command in reversed(trail.failed)]
+        failed = [as_code(command) for command in trail.failed]
         title = "Commands that failed or were refused, the latest first"
         self.failed = self.listed(title, failed, "failed commands")
 
@@ -99,9 +103,18 @@ class Page:
         for number, quote in enumerate(cut):
             quotes.widen(quote, self.free // (len(cut) - number))
 
+        if self.free > 0:
+            self.show_names(account, min(MOST_NAMES_BYTES, size(self.names) + self.free))
+
     @property
     def free(self) -> int:
         return self.room - self.taken - self.quotes.size
+
+    def show_names(self, account: Account, share: int) -> None:
+        lines = account.trail.working_set.text(share - len(NAMES) - 3, account.snapshot_text)
+        text = lines and f"{NAMES}\n{lines}\n\n"
+        self.taken += size(text) - size(self.names)
+        self.names = text
 
     def show_answer(self, trail: Trail, its: str, share: int) -> None:
         if not trail.answered_at:
@@ -148,7 +161,7 @@ class Page:
             present,
             self.plan,
             self.answer.rstrip(),
-            self.names,
+            self.names.rstrip(),
             self.failed,
             f"{omissions}{RECALL}",
             END,

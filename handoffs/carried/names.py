@@ -1,43 +1,48 @@
 """Finding the names of files, commits, branches and links in text, and the commands that test.
 
-A name has no spaces and a narrow alphabet, so it cannot hold a sentence or break out of a list.
+A name has few words and a narrow alphabet, so it cannot hold a passage or break out of a list.
 """
 
 import re
 from collections.abc import Iterator
 from enum import StrEnum
 
-LONGEST_NAME = 160
+LONGEST_NAME = 200
 LONGEST_COMMAND = 120
-MOST_WORDS = 12  # in one part of a name. More would be prose.
+MOST_WORDS = 14  # in one part of a name
+HASH_LENGTH = 12
 
-TOKEN = re.compile(r"[\w@~+./:%#?=&\[\]-]{4,}")
+LETTERS = r"\w@~+.:%#?=&\[\]-"
+TOKEN = re.compile(rf"(?<![/{LETTERS}])[\w\[@~-]*+[./:=][/{LETTERS}]++")
+WITH_A_SLASH = re.compile(rf"(?<![/{LETTERS}])[{LETTERS}]*+/[/{LETTERS}]++")
 FILE = re.compile(r"[\w@~+./\[\]-]*[\w\]]\.[A-Za-z][A-Za-z0-9]{0,7}")
 LINK = re.compile(r"(https?://[\w.-]+(?::\d+)?(?:/[\w@~+./:%-]*)?)(?:[?#].*)?")
-HASH = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])(?:[0-9a-f]{7,12}|[0-9a-f]{40})")
+HASH = re.compile(r"(?<![\w/-])(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w/-])")
 BRANCH = re.compile(
     r"(?:\bgit (?:checkout -[bB]|switch(?: -[cC])?|push(?: -u| --set-upstream)? origin)"
     r"|^On branch|^Switched to (?:a new )?branch) '?(\w[\w./-]{0,99})(?![\w./-])",
     re.MULTILINE,
 )
-WORD_BREAK = re.compile(r"[_.+%-]+|(?<=[a-z])(?=[A-Z])")
+WORD_BREAK = re.compile(r"[ _.+%:@~-]+|(?<=[a-z])(?=[A-Z])")
 # A long run of mixed letters and digits in a link may be all that guards it.
-KEY_IN_A_LINK = re.compile(r"/(?=\w{0,80}[A-Z])(?=\w{0,80}[a-z])(?=\w{0,80}\d)[A-Za-z0-9]{20}")
-STEP = re.compile(r"&&|\|\|?|[;\n]")
+KEY_IN_A_LINK = re.compile(r"(?=\w{0,80}[A-Z])(?=\w{0,80}[a-z])(?=\w{0,80}\d)[A-Za-z0-9]{20}")
+STEP = re.compile(r"""(?:"[^"]*+"|'[^']*+'|[^|;&\n"']++)++""")
 TESTS = re.compile(
-    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run |npx |bunx |bundle exec |python[\d.]* -m )?(?:[\w.-]*/)*"
-    r"(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|(?:run.)?tests?\.\w+"
-    r"|(?<=/)tests?"
+    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run |npx |bunx |bundle exec )?(?:[\w.-]*+/)*+"
+    r"(?:(?:python[\d.]* -m )?(?:pytest|unittest)|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats"
+    r"|(?<=/)(?:run.)?tests?(?:\.sh)?"
     r"|(?:go|cargo|npm|pnpm|yarn|bun|deno|make|just|mise|task|mvnw?|gradlew?|dotnet|swift|mix|rake"
     r"|flutter|dart|zig|bazel|playwright|python[\d.]* manage\.py)(?: [\w@/=:.-]+){0,3}? (?:nex)?test[\w:-]*)"
     r"(?: |$)"
 )
 SOURCE_ENDINGS = """
-    c cc cfg conf cpp cs css csv dart ex exs go h hpp html ini ipynb java js json jsx kt lock lua md
-    mjs mod php proto py rb rs rst scss sh sql svelte swift tf toml ts tsx txt vue xml yaml yml zig
+    astro c cc cfg cjs clj cmake conf cpp cs csproj css csv dart erb erl ex exs go gradle graphql h
+    hpp hs html ini ipynb java jl js json jsonl jsx kt kts lock log lua md mdx mjs ml mod nix php
+    prisma proto ps1 py pyi rb rs rst scala scss sh sol sql surql svelte svg swift tex tf toml ts tsx
+    txt vue xml yaml yml zig
 """
 ENDINGS = frozenset(SOURCE_ENDINGS.split())
-NO_WORK = (".fleet/", ".git/", "node_modules/", "site-packages/", "__pycache__/")
+NO_WORK = re.compile(r"(?:^|/)(?:\.fleet|node_modules|site-packages|__pycache__|\.\.\.)/")
 
 
 class Sort(StrEnum):
@@ -51,21 +56,17 @@ class Sort(StrEnum):
 Name = tuple[Sort, str]
 
 
-def names_in(text: str, folder: str, with_commits: bool) -> Iterator[Name]:
-    """Only where git is spoken of does a run of hex digits stand for a commit."""
-    for token in dict.fromkeys(TOKEN.findall(text)):
-        if len(token) > 2 * LONGEST_NAME:
+def files_and_links_in(text: str, folder: str, tokens: re.Pattern[str] = TOKEN) -> list[Name]:
+    found: dict[Name, None] = {}
+    for token in dict.fromkeys(tokens.findall(text)):
+        if "." not in token or len(token) > 2 * LONGEST_NAME:
             continue
         if "://" in token:
             if link := as_link(token):
-                yield Sort.LINK, link
-        elif "." in token.rstrip(".") and ".." not in token.replace("../", ""):
-            if path := as_file(token, folder):
-                yield Sort.FILE, path
-        elif with_commits:
-            for part in token.strip("[]:.").split(".."):
-                if HASH.fullmatch(part):
-                    yield Sort.COMMIT, part
+                found[Sort.LINK, link] = None
+        elif path := as_file(token, folder):
+            found[Sort.FILE, path] = None
+    return list(found)
 
 
 def as_link(token: str) -> str:
@@ -80,37 +81,42 @@ def as_file(token: str, folder: str) -> str:
     """Out of a token such as `--config=a/b.toml`, `HEAD:a/b.py` or `a/b.py:12:`."""
     for part in token.rpartition("=")[2].split(":"):
         path = part.partition("#")[0].lstrip("@[").rstrip(".]")
-        if FILE.fullmatch(path) and (path[0] == "/" or path.rpartition(".")[2] in ENDINGS):
-            path = within(folder, path)
-            return path if is_work(path) and is_a_name(path) else ""
+        if (path.rpartition(".")[2] in ENDINGS or path.startswith("/")) and FILE.fullmatch(path):
+            return as_path(path, folder)
     return ""
 
 
-def within(folder: str, path: str) -> str:
-    return (path.removeprefix(f"{folder}/") if folder else path).removeprefix("./")
-
-
-def is_work(path: str) -> bool:
-    return not any(part in path for part in NO_WORK)
+def as_path(path: str, folder: str) -> str:
+    """From the agent's folder, if it lies there. The files that we ask for are no work."""
+    path = (path.removeprefix(f"{folder}/") if folder else path).removeprefix("./")
+    return path if is_a_name(path) and not NO_WORK.search(path) else ""
 
 
 def is_a_name(text: str) -> bool:
-    if len(text) > LONGEST_NAME:
+    if len(text) > LONGEST_NAME or "`" in text or not text.isprintable():
         return False
-    return all(len(WORD_BREAK.findall(part)) < MOST_WORDS for part in text.split("/"))
+    long_parts = (part for part in text.split("/") if len(part) > 2 * MOST_WORDS)
+    return all(len(WORD_BREAK.findall(part)) < MOST_WORDS for part in long_parts)
 
 
-def branches_in(text: str) -> Iterator[Name]:
-    for name in BRANCH.findall(text):
-        if name != "HEAD" and is_a_name(name):
-            yield Sort.BRANCH, name
+def commits_in(text: str) -> list[Name]:
+    """For a text in which git is spoken of. Elsewhere, hex digits may be anything."""
+    mixed = (each for each in HASH.findall(text) if not each.isdigit() and not each.isalpha())
+    return [(Sort.COMMIT, each[:HASH_LENGTH]) for each in dict.fromkeys(mixed)]
 
 
-def tests_in(command: str) -> Iterator[Name]:
-    """Each step that runs tests, without where its output went."""
-    if "<<" in command:  # the lines that follow are a file's, or a message's
-        command = command.partition("<<")[0]
-    for step in STEP.split(command):
-        step = step.partition(" 2>")[0].partition(" >")[0].strip()
-        if len(step) <= LONGEST_COMMAND and step.isprintable() and TESTS.match(step):
-            yield Sort.TEST, step
+def branches_in(text: str) -> list[Name]:
+    found = BRANCH.findall(text)
+    return [(Sort.BRANCH, name) for name in found if name != "HEAD" and is_a_name(name)]
+
+
+def steps_of(command: str) -> Iterator[str]:
+    """Without where their output went, or the lines of a file or a message that follow them."""
+    for step in STEP.findall(command.partition("<<")[0]):
+        yield step.partition(" 2>")[0].partition(" >")[0].strip()
+
+
+def tests_in(command: str) -> list[Name]:
+    short = (step for step in steps_of(command) if len(step) <= LONGEST_COMMAND)
+    plain = (step for step in short if step.isprintable() and "`" not in step)
+    return [(Sort.TEST, step) for step in plain if TESTS.match(step)]

@@ -16,18 +16,19 @@ from handoffs.carried.working_set import WorkingSet
 ANSWER_BYTES = 2_000
 LONGEST_LINE = 200
 LONGEST_QUESTION = 300
-MOST_OPEN_CALLS = 20
+MOST_CLOSING_LINES = 12
+MOST_OPEN_CALLS = 12
 MOST_EDITS = 20  # of one call
 MOST_FAILED = 5
 MOST_PLAN_ITEMS = 40
-SEARCHED = 4_000  # characters of a text, for names
+FAILURE_LASTS = 30  # tool calls
+SEARCHED = 8_000  # characters of a text, for names
 # How the runtimes note that a person stopped a turn
 INTERRUPTIONS = ("[Request interrupted by user", "<turn_aborted>", "Request cancelled")
-# What one use of a name is worth. Those in a tool's output share theirs.
-CHANGED, CALLED, SPOKEN, PRINTED = 1.0, 1.0, 1.0, 1.0
 GIT = re.compile(r"\b(?:git|gh|jj) ")
 QUESTION_MARK = re.compile(r"[?？][*_)\"”]{0,3}(?:\s|$)|？")
-LIST_ITEM = re.compile(r"\s*(?:[-*•]|\*{0,2}\w{1,2}[.)]|\*\*)")
+LIST_ITEM = re.compile(r"\s*(?:[-*•] |\*{0,2}\w{1,2}[.)])")
+ADDRESSED = re.compile(r"(?i)\b(?:you|your|me|shall|should (?:I|we))\b")
 
 Value = TypeVar("Value")
 
@@ -71,7 +72,7 @@ class Trail:
         self.is_answer_stale: bool = stored.get("is_answer_stale", False)  # someone spoke since
         # Lists are stored, since a database need not keep the order of a JSON object.
         self.plan = {id: PlanItem(text, status) for id, text, status in stored.get("plan", [])}
-        self.failed: dict[str, None] = dict.fromkeys(stored.get("failed", []))
+        self.failures: dict[str, int] = dict(stored.get("failures", []))  # with the call's number
         self.open_calls: dict[str, tuple[str, list[str]]] = {
             id: (command, paths) for id, command, paths in stored.get("open_calls", [])
         }
@@ -86,7 +87,7 @@ class Trail:
             "answered_at": self.answered_at and self.answered_at.isoformat(),
             "is_answer_stale": self.is_answer_stale,
             "plan": [[id, item.text, item.status] for id, item in self.plan.items()],
-            "failed": list(self.failed),
+            "failures": [list(failure) for failure in self.failures.items()],
             "open_calls": [[id, *call] for id, call in self.open_calls.items()],
         }
 
@@ -98,6 +99,12 @@ class Trail:
     def is_interrupted(self) -> bool:
         return self.turn == Turn.INTERRUPTED
 
+    @property
+    def failed(self) -> list[str]:
+        """The commands that failed lately, the latest first. An old failure would pass for a present one."""
+        since = self.working_set.calls - FAILURE_LASTS
+        return [command for command, call in reversed(self.failures.items()) if call > since]
+
     def take_in(self, entry: Step) -> None:
         if entry.kind == Kind.TOOL:
             self.note_call(entry)
@@ -108,7 +115,7 @@ class Trail:
         if entry.plan is not None:
             self.note_plan(entry.plan)
         if is_said(entry):
-            self.note_names(entry.text, SPOKEN)
+            self.note_names(entry.text)
             self.turn, self.is_our_turn = Turn.UNANSWERED, False
             self.question, self.is_answer_stale = "", True
         elif entry.kind == Kind.PROMPT:
@@ -120,7 +127,7 @@ class Trail:
 
     def note_answer(self, entry: Step) -> None:
         """What it tells us, as that its snapshot is saved, settles nothing with a person."""
-        self.note_names(entry.text, SPOKEN)
+        self.note_names(entry.text)
         if self.is_our_turn and (self.question or self.is_interrupted):
             return
         self.answer, self.answered_at = shortened(entry.text.strip(), ANSWER_BYTES), entry.at
@@ -129,50 +136,58 @@ class Trail:
 
     def note_call(self, entry: Step) -> None:
         working_set = self.working_set
-        paths = [names.within(self.folder, edit.path) for edit in entry.edits[:MOST_EDITS]]
-        paths = [one_line(path, LONGEST_LINE) for path in dict.fromkeys(paths) if path]
-        paths = list(filter(names.is_work, paths))
+        edited = (names.as_path(edit.path, self.folder) for edit in entry.edits[:MOST_EDITS])
+        paths = [path for path in dict.fromkeys(edited) if path]
         if not entry.subagent:
             working_set.calls += 1
             if paths or not self.is_our_turn:
                 self.turn, self.question, self.is_our_turn = Turn.UNANSWERED, "", False
         if entry.edits:
-            working_set.note([(Sort.FILE, path) for path in paths], CHANGED)
+            working_set.note([(Sort.FILE, path) for path in paths], is_exact=True)
             for path in paths:
                 working_set.count_change(path, 1)
         elif entry.plan is None:
-            self.note_names(entry.text, CALLED)
+            self.note_names(entry.text)
         command = "" if entry.subagent else entry.command[:SEARCHED]
         if command:
-            working_set.note([*names.tests_in(command), *names.branches_in(command)], CALLED)
+            working_set.note(names.tests_in(command) + names.branches_in(command))
         if command or paths:
-            call = (one_line(command, LONGEST_LINE), paths)
+            call = (one_line(command[: 4 * LONGEST_LINE], LONGEST_LINE), paths)
             remember(self.open_calls, entry.call_id, call, MOST_OPEN_CALLS)
 
     def note_result(self, entry: Step) -> None:
+        """A call stays open after a result that is good, since a runtime may report its failure later."""
         command, paths = self.open_calls.get(entry.call_id, ("", []))
-        self.failed.pop(command, None)
         if entry.failed:
             self.open_calls.pop(entry.call_id, None)
             for path in paths:
                 self.working_set.count_change(path, -1)
             if command and ".fleet/" not in command:
-                remember(self.failed, command, None, MOST_FAILED)
+                remember(self.failures, command, self.working_set.calls, MOST_FAILED)
+        elif command and self.failures:
+            tests = names.tests_in(command)
+            for failed in list(self.failures):
+                if failed == command or (tests and tests == names.tests_in(failed)):
+                    del self.failures[failed]
         if paths or entry.subagent:
             return
         text = entry.text[:SEARCHED]
+        found = names.files_and_links_in(text, self.folder, names.WITH_A_SLASH)
         is_from_git = bool(GIT.search(command))
-        found = list(names.names_in(text, self.folder, is_from_git))
-        if is_from_git:
-            found += names.branches_in(text)
-        else:  # a link in a page or a file is a stranger's choice
+        # But for one that git prints alone, as of a new pull request, a link is a stranger's choice.
+        if not is_from_git or len(text) > LONGEST_LINE:
             found = [name for name in found if name[0] != Sort.LINK]
-        self.working_set.note(found, PRINTED / (1 + len(found)))
+        if is_from_git:
+            found += names.commits_in(text) + names.branches_in(text)
+        self.working_set.note(found, 1 / (1 + len(found)))
 
-    def note_names(self, text: str, weight: float) -> None:
+    def note_names(self, text: str) -> None:
+        """The names in one text share one use, so a long listing outranks nothing."""
         text = text[:SEARCHED]
-        with_commits = "commit" in text.lower() or bool(GIT.search(text))
-        self.working_set.note(names.names_in(text, self.folder, with_commits), weight)
+        found = names.files_and_links_in(text, self.folder)
+        if "commit" in text.lower() or GIT.search(text):
+            found += names.commits_in(text)
+        self.working_set.note(found, 1 / max(1, len(found)))
 
     def note_plan(self, items: Sequence[PlanItem]) -> None:
         """An item with an id changes that one. Otherwise the items are the whole plan."""
@@ -197,27 +212,40 @@ def is_interruption(entry: Step) -> bool:
 
 
 def closing_question(answer: str) -> str:
-    """The question on which an answer ends, with the choices that follow it, if there is one."""
-    lines = [line for line in answer[-SEARCHED:].splitlines() if line.strip()]
-    start = len(lines) - 1
-    while start > 0 and not asks(lines[start]) and LIST_ITEM.match(lines[start]):
-        start -= 1
-    if start < 0 or not asks(lines[start]):
+    """The question on which an answer ends, with the choices that go with it, if there is one.
+
+    Code may follow it, and one more paragraph if the question is plainly put to the reader.
+    """
+    ending = answer[-SEARCHED:]
+    if "?" not in ending and "？" not in ending:
         return ""
-    ending = one_line(" ".join(lines[start:]), SEARCHED)
-    if len(ending) <= LONGEST_QUESTION:
-        return ending
-    if start < len(lines) - 1:
-        return one_line(ending, LONGEST_QUESTION)
-    return f"…{ending[1 - LONGEST_QUESTION :]}"
+    prose = "\n".join(ending.split("```")[::-2][::-1])
+    lines = [line for line in prose.splitlines() if line.strip()][-MOST_CLOSING_LINES:]
+    paragraphs = 0  # after the question
+    for start in reversed(range(len(lines))):
+        line = lines[start]
+        if asks(line) and (not paragraphs or ADDRESSED.search(line)):
+            break
+        paragraphs += not LIST_ITEM.match(line)
+        if paragraphs > 1 or line.startswith("#"):
+            return ""
+    else:
+        return ""
+    while start > 0 and LIST_ITEM.match(lines[start]):
+        start -= 1
+    question = one_line(" ".join(lines[start:]), SEARCHED)
+    if len(question) <= LONGEST_QUESTION:
+        return question
+    asked = max(question.rfind("?"), question.rfind("？")) + 1
+    if asked <= LONGEST_QUESTION:
+        return one_line(question, LONGEST_QUESTION)
+    return f"…{question[asked + 1 - LONGEST_QUESTION : asked]}"
 
 
 def asks(line: str) -> bool:
-    """A mark in code, or in the middle of a long paragraph, asks the reader nothing."""
-    prose = "".join(line.split("`")[::2])
-    return not line.startswith(("#", "|", ">")) and bool(
-        QUESTION_MARK.search(prose[-LONGEST_LINE:])
-    )
+    """A mark in code, in a heading or early in a long paragraph asks the reader nothing."""
+    prose = "".join(line.split("`")[::2])[-LONGEST_LINE:]
+    return not line.startswith(("#", "|", ">")) and bool(QUESTION_MARK.search(prose))
 
 
 def remember(latest: dict[str, Value], key: str, value: Value, most: int) -> None:
