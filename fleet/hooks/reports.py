@@ -33,6 +33,7 @@ class HookEvent(Input):
     prompt: str = ""
     command: str = ""  # of a shell tool
     housekeeping: bool = False  # a tool call that only serves the handoff
+    read_only: bool = False  # a tool call that surely changes none of the work
     staging: bool = False  # a tool call that is about to write one of the staged files
     reads_briefing: bool = False  # a tool call that names a briefing's file
     staged: bool = False  # a spool, directives or to-dos wait as files. Only HTTP needs to say.

@@ -142,7 +142,8 @@ def activity_in(state: AgentState, event: HookEvent) -> dict[str, Any]:
         was_interrupted = began and (not ended or ended < began)
         changes |= {"prompted_at": at, "followed_at": at if was_interrupted else ended}
     elif event.event == Event.TOOL and not event.housekeeping:
-        changes["worked_at"] = at
+        if not (event.read_only and state.handoff):  # which leaves its snapshot fresh
+            changes["worked_at"] = at
     elif event.event == Event.TURN_END:
         changes["turn_ended_at"] = at
         if event.background is not None:

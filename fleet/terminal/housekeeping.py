@@ -38,7 +38,7 @@ HANDOFF_STEPS = (
 MCP_TOOL = re.compile(
     r"(.*[_./])?(begin_handoff|submit_handoff|read_briefing)"
     r"|.*fleet.*[_./](search_archive|read_snapshot|(create|resume)_spool|list_spools|roster|who_knows)"
-    r"|.*fleet.*[_./]recall"
+    r"|.*fleet.*[_./](recall|add_todo|(\w{1,20}_)?tasks?(_\w{1,20})?)"
 )
 HANDOFF_ROUTE = re.compile(r"(https?://[^/]+|\$\{?FLEET_URL\}?)/api/v1/handoffs\b")
 CURL_SAVES = re.compile(r"-[a-zA-Z]*[oO]$|-[oO]|--output|--remote-name")
@@ -70,6 +70,8 @@ def serves_handoff(command: Command, cwd: str) -> bool:
     operands = [word for word in command.arguments if not word.startswith("-")]
     passes_text_on = bool(written) or command.piped
     match command.program:
+        case "fleet" if command.arguments[:1] == ["task"]:
+            return True
         case "fleet":
             return any(" ".join(command.arguments[:length]) in HANDOFF_STEPS for length in (1, 2))
         case "echo" | "printf":

@@ -11,7 +11,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from fleet.terminal import command_lines, housekeeping, shell
+from fleet.terminal import command_lines, housekeeping, read_only, shell
 from fleet.terminal.command_lines import Flags
 from fleet.terminal.composer import new_line
 from fleet.terminal.menus import Menu, Option
@@ -164,6 +164,7 @@ class Runtime:
     briefing_parts = 1
     has_roomy_prompt_hook = False  # all of a briefing can go with a prompt
     command_tools: tuple[str, ...] = ()  # if none is named, any tool that is given a command
+    reading_tools: tuple[str, ...] = ()  # its own tools that cannot change anything
 
     def transcript_of(self, conversation: str, env: Mapping[str, str]) -> str:
         """Where a conversation is written, for a runtime whose hooks do not always say."""
@@ -192,6 +193,7 @@ class Runtime:
             arguments = map(str, call.arguments.values())
             report["reads_briefing"] = any(".fleet/briefings" in each for each in arguments)
             report["staging"] = housekeeping.are_staged_files(self.files_of(call), call.cwd)
+            report["read_only"] = self.is_read_only(call)
         if event in (Event.TOOL, Event.TOOL_DONE):
             report["housekeeping"] = self.is_housekeeping(ToolCall.of(payload))
         if event == Event.TURN_END:
@@ -256,6 +258,16 @@ class Runtime:
         if commands:
             return all(self.serves_handoff(command, call.cwd) for command in commands)
         return housekeeping.are_staged_files(self.files_of(call), call.cwd)
+
+    def is_read_only(self, call: ToolCall) -> bool:
+        """It changes nothing, unless for the handoff, as in `git status && fleet check FILE`."""
+        if call.name.lower() in map(str.lower, self.reading_tools):
+            return True
+        commands = shell.commands(self.command_of(call))
+        return bool(commands) and all(
+            read_only.only_reads(command) or self.serves_handoff(command, call.cwd)
+            for command in commands
+        )
 
     def serves_handoff(self, command: shell.Command, cwd: str) -> bool:
         return housekeeping.serves_handoff(command, cwd)

@@ -12,7 +12,7 @@ from handoffs.formats import structures
 from handoffs.formats.ending import plan_is_finished
 from handoffs.formats.gist import gist
 from handoffs.formats.outline import outline
-from handoffs.formats.questions import questions_in
+from handoffs.formats.questions import questions_in, settled_in
 from handoffs.formats.structures import Structure
 from handoffs.formats.titles import LIST_LEVEL, Title
 from handoffs.formats.wording import NOT_APPLICABLE
@@ -124,6 +124,11 @@ class Document:
     def questions(self) -> list[str]:
         part = self.parts.get(self.structure.questions)
         return questions_in(part.prose) if part else []
+
+    @property
+    def settled_questions(self) -> list[int]:
+        part = self.parts.get(self.structure.questions)
+        return settled_in(part.prose) if part else []
 
     @property
     def directives(self) -> list[tuple[str | None, str]]:

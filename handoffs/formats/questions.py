@@ -1,5 +1,6 @@
 """The questions in a section, as a reader would count them. Each keeps its options and context."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -9,11 +10,42 @@ from handoffs.formats import wording
 BOLD_LEVEL = 7  # below the six levels of heading
 NO_TITLE = 8
 LONGEST_LEAD_IN = 80  # characters of a sentence such as "Two things need your call:"
+MOST_SETTLED = 500
+
+# "Q7" is the writer's own label. An id of ours has the word in full.
+IDS = r"questions? #?\d{1,9}(?:(?:,|,? and) (?:question )?#?\d{1,9}(?= and |[^\w ]| [^\w ]|$| are )){0,50}"
+CLOSED = r"(?:settled|resolved|withdrawn|closed|answered)"
+SETTLES = re.compile(
+    rf"(?im)(?:^[-+\d.) ]{{0,8}}|[.;] )(?:{CLOSED} ?[:—–-] ?({IDS})\b"
+    rf"|({IDS})(?: ?[:—–-]| is| are| was| were| has been| have been) (?:now )?{CLOSED}"
+    r"(?= ?[.,;:(—–-]|$| (?:because|since|by|in)\b))(?![^.\n]{0,200}\?)"
+)
+EARLIER = r"(?:earlier|previous|prior|old|older|existing|other|open|same)"
+STANDS = re.compile(
+    rf"(?i)\W*(?:(?:the|my|all|both|of) )*(?:{IDS}|{EARLIER} (?:\w+ )?(?:questions?|ones?))\b"
+    r"[^.?]{0,80}\b(?:still|remains?|stands?|stays?|unchanged)\b[^.?]{0,80}\.?"
+    rf"|\W*still (?:open|waiting|unanswered): {IDS}\.?"
+)
 
 
 def questions_in(markdown: str) -> list[str]:
-    """Each is Markdown that stands alone."""
-    return among(list(unpacked(blocks(markdown))))
+    """Each is Markdown that stands alone. A remark on an earlier question asks nothing new."""
+    found = among(list(unpacked(blocks(markdown))))
+    return [each for each in found if not is_on_an_earlier_one(unmarked(each))]
+
+
+def settled_in(markdown: str) -> list[int]:
+    """The ids in lines such as `Settled: question 7, because ...`."""
+    lists = " ".join(map("".join, SETTLES.findall(unmarked(markdown))))
+    return [int(number) for number in re.findall(r"\d+", lists)[:MOST_SETTLED]]
+
+
+def is_on_an_earlier_one(text: str) -> bool:
+    return "?" not in text and bool(SETTLES.match(text) or STANDS.fullmatch(text))
+
+
+def unmarked(markdown: str) -> str:
+    return markdown.replace("*", "").replace("`", "")
 
 
 def unpacked(found: list[Block]) -> Iterator[Block]:

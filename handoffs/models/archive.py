@@ -157,7 +157,7 @@ class Note(Record):
 
 
 class Question(Record):
-    """Something that an agent's latest snapshot asks the owner."""
+    """Something that an agent's snapshot asks the owner."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="questions")
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="questions")

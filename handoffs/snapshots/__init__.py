@@ -121,7 +121,7 @@ def store(agent: Agent | None, content: bytes, document: Document, **fields: Any
             directives.add_all(agent, wanted, snapshot.author, source=snapshot)
         if agent and document.structure.big_picture and not is_overtaken(snapshot):
             agent.change(headline=big_picture)
-            questions.replace_questions(agent, snapshot)
+            questions.take_from(agent, snapshot)
         if document.format == structures.SPOOL.name:
             name = document.field("id")[:100] or "spool"
             if Spool.objects.filter(name=name).exists():

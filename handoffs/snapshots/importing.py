@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q
 
 from fleet import clock
 from fleet.access import Caller
@@ -18,7 +18,8 @@ from handoffs import snapshots
 from handoffs.formats import checks
 from handoffs.formats.document import Document
 from handoffs.memory import directives
-from handoffs.models import Snapshot
+from handoffs.models import Question, Snapshot
+from handoffs.snapshots.questions import gist_of
 
 DATE_FIELDS = ("saved_at", "captured", "externalized_at")
 DATED_NAME = re.compile(r"(?P<second>\d{8}T\d{6})(?P<milliseconds>\d{3})Z")
@@ -55,7 +56,7 @@ def take(
         if is_known(content, name):  # another import was quicker
             return False
         agent = owner(name, role)
-        snapshots.store(
+        snapshot = snapshots.store(
             agent,
             content,
             document,
@@ -66,7 +67,20 @@ def take(
             saved_at=saved_at(document, file_name, modified),
             state=state,
         )
+        if agent and document.structure.questions:
+            close_dropped_questions(snapshot)
     return True
+
+
+def close_dropped_questions(snapshot: Snapshot) -> None:
+    """Another tool's snapshots have no ids to settle. Each lists all that was open at its time."""
+    rows = Question.objects.filter(agent=snapshot.agent_id, is_open=True, snapshot__session=None)
+    imported = rows.filter(snapshot__saved_at__lt=F("snapshot__created_at") - snapshots.A_MOMENT)
+    earlier = imported.filter(snapshot__saved_at__lt=snapshot.saved_at)
+    asked = set(map(gist_of, snapshot.document.questions))
+    for question in earlier:
+        if gist_of(question.text) not in asked:
+            question.change(is_open=False)
 
 
 def as_agent_name(text: str) -> str:

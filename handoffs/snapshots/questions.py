@@ -1,4 +1,6 @@
-"""What agents ask the owner. A question is open until it is answered, dismissed or dropped."""
+"""What agents ask the owner. A question is open until it is answered, dismissed or settled."""
+
+import re
 
 from django.db.models import Q, QuerySet
 
@@ -8,6 +10,8 @@ from fleet.models import Agent
 from handoffs.models import Question, Snapshot
 
 MOST_QUESTIONS = 100
+MARKS = re.compile(r"[*`]")
+OWN_ID = re.compile(r"(?i)^\W{0,3}(?:still open\W{1,3})?(?:question #?\d{1,9}\W{1,4})?")
 
 
 def open_questions() -> QuerySet[Question]:
@@ -16,24 +20,32 @@ def open_questions() -> QuerySet[Question]:
     return rows.select_related("agent__binding").order_by("agent__name", "pk")
 
 
-def replace_questions(agent: Agent, snapshot: Snapshot) -> None:
-    """Open those that the agent's latest snapshot asks, and close those that it has dropped."""
-    asked = list(dict.fromkeys(snapshot.document.questions))[:MOST_QUESTIONS]
-    dropped = agent.questions.filter(is_open=True).exclude(text__in=asked)
-    if snapshot.author:  # only the agent knows what it no longer needs to ask
-        dropped = dropped.exclude(snapshot__author="")
-    dropped.update(is_open=False)
+def take_from(agent: Agent, snapshot: Snapshot) -> None:
+    """Close those that it settles by their ids, and open its new ones. Silence closes nothing."""
+    if settled := snapshot.document.settled_questions:
+        closing = agent.questions.filter(is_open=True, pk__in=settled)
+        closing.update(is_open=False, dismissed_by=snapshot.author or agent.name)
+    asked = {gist_of(text): text for text in snapshot.document.questions[:MOST_QUESTIONS]}
     if not asked:
         return
 
     # An answer that no briefing has carried yet cannot be known to the agent.
     answer_is_on_its_way = Q(answer__isnull=False, answer__briefed_in=None)
-    needs_no_asking = Q(is_open=True) | answer_is_on_its_way | ~Q(dismissed_by="")
-    standing = agent.questions.filter(needs_no_asking, text__in=asked)
-    known = set(standing.values_list("text", flat=True))
-    Question.objects.bulk_create(
-        Question(agent=agent, snapshot=snapshot, text=text) for text in asked if text not in known
+    dismissed_by_a_person = ~Q(dismissed_by__in=["", agent.name])
+    standing = agent.questions.filter(
+        Q(is_open=True) | answer_is_on_its_way | dismissed_by_a_person
     )
+    repeated = set(map(gist_of, standing.values_list("text", flat=True)))
+    Question.objects.bulk_create(
+        Question(agent=agent, snapshot=snapshot, text=text)
+        for gist, text in asked.items()
+        if gist not in repeated
+    )
+
+
+def gist_of(text: str) -> str:
+    """What stays when an agent repeats a question with its id, or with other Markdown."""
+    return " ".join(OWN_ID.sub("", MARKS.sub("", text)).casefold().split())
 
 
 def dismiss(caller: Caller, question: Question) -> None:

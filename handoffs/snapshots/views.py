@@ -148,8 +148,8 @@ def questions(request: Request) -> HttpResponse:
     if request.method == "POST":
         question = posted_row(request, "question", Question.objects.all())
         return submit(request, AnswerQuestion, question)
-    by_a_person = Q(answer__isnull=False) | ~Q(dismissed_by="")
-    settled = Question.objects.filter(by_a_person, agent__retired_at=None).order_by("-pk")
+    by_someone = Q(answer__isnull=False) | ~Q(dismissed_by="")
+    settled = Question.objects.filter(by_someone, agent__retired_at=None).order_by("-pk")
     context = {
         "page": paged(request, open_questions()),
         "settled": settled.select_related("agent", "answer__send")[:MOST_SETTLED],

@@ -116,7 +116,7 @@ class World:
         if event == "tool":
             payload |= {
                 "tool_name": "Bash",
-                "tool_input": {"command": payload.pop("command", "ls")},
+                "tool_input": {"command": payload.pop("command", "make")},
             }
         if stop:
             error = "authentication_failed" if stop.needs_a_person else "server_error"

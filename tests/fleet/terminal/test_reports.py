@@ -127,6 +127,7 @@ def test_the_text_of_a_patch_is_no_command():
     "line",
     [
         "fleet check f",
+        "fleet task done 'It rounds to cents.'",
         "'/opt/my tools/fleet' handoff begin --action clear 2>&1",
         "fleet check .fleet/restart/ada.md && fleet handoff commit",
         'fleet directive add --tag hard "Never push; ask first && wait"',
@@ -194,6 +195,69 @@ def test_only_a_write_to_a_staged_file_is_housekeeping(path, is_staged):
         tool_call("codex", "Bash", command=f"apply_patch <<'END'\n{patch(path)}END"),
     ]
     assert [call.housekeeping for call in calls] == [is_staged] * 4
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git status",
+        "cd /tmp/demo/shop && git status --short && git --no-pager log --oneline -5 | head -3",
+        "git -C '/tmp/my shop' diff --stat HEAD@{1} 2>/dev/null; git branch -vv; git stash list",
+        f"wc -l {STAGED} && sed -n '1,40p' {STAGED} && fleet check {STAGED}",
+        "ls -la .fleet/restart; date -u +%FT%TZ; /usr/bin/grep -c nonce cart.py",
+        "find . -name '*.py' | sort | uniq -c",
+        "fleet status",
+    ],
+)
+def test_a_command_that_surely_changes_nothing_is_read_only(line):
+    assert tool_call("claude", "Bash", command=line).read_only
+    assert tool_call("codex", "exec_command", cmd=line).read_only
+    assert tool_call("gemini", "run_shell_command", command=line).read_only
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("git status && git commit -am x", "git status > notes", "git diff --output=notes"),
+        *("git branch new", "git branch -D old", "git stash", "git tag v1", "git remote add a b"),
+        *("git -c core.pager=make log", "git reflog expire --all", "git config user.name x"),
+        *("sed -i s/a/b/ cart.py", "sed -n 1p -i cart.py", "sed -n '1w notes' cart.py"),
+        *("find . -delete", "find . -exec rm {} +", "find . $ACTION", "rg --pre make x"),
+        *("sort -o cart.py cart.py", "uniq a b", "date -s now", "ls | xargs rm", "cat $(make)"),
+        *(
+            "scripts/test",
+            "./ls",
+            "pytest",
+            "PAGER=make git log",
+            "> cart.py",
+            "fleet send a b",
+            "",
+        ),
+    ],
+)
+def test_a_command_that_may_change_something_is_not_read_only(line):
+    assert not tool_call("claude", "Bash", command=line).read_only
+
+
+@pytest.mark.parametrize(
+    ("runtime", "reads", "writes"),
+    [
+        ("claude", "Read", "Edit"),
+        ("codex", "view_image", "write_stdin"),
+        ("gemini", "read_file", "replace"),
+        ("opencode", "read", "edit"),
+        ("copilot", "view", "create"),
+    ],
+)
+def test_each_runtimes_own_reading_tools_are_read_only(runtime, reads, writes):
+    def is_read_only(tool):
+        payload = {"tool_name": tool, "tool_input": {"file_path": "cart.py"}}
+        hook = BEFORE_TOOL.get(runtime, "PreToolUse")
+        return runtimes.get(runtime).report(hook, payload)["read_only"]
+
+    assert is_read_only(reads)
+    assert not is_read_only(writes)
+    assert not is_read_only(f"mcp__other__{reads}")
 
 
 def test_a_patch_that_also_changes_the_work_is_work():

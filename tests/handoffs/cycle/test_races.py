@@ -51,6 +51,19 @@ def test_a_prompt_that_interrupts_the_snapshots_turn_makes_it_stale(world):
     assert world.submitted[0] != "/clear"
 
 
+@pytest.mark.parametrize(("command", "is_fresh"), [("git status", True), ("git stash", False)])
+def test_only_a_call_that_may_change_something_makes_the_snapshot_stale(world, command, is_fresh):
+    handoff = beginning.begin(world.agent, "clear")
+    world.hook("prompt", prompt="Hand off")
+    world.stage(snapshot(handoff.nonce))
+    world.wait(1)
+    world.hook("tool", command=command)
+    world.hook("turn-end")
+    run_worker(world)
+    assert (moves_of(handoff).count("refuse") == 0) == is_fresh
+    assert (world.submitted[0] == "/clear") == is_fresh
+
+
 def test_a_turn_that_only_the_screen_showed_makes_the_snapshot_stale(world):
     handoff = verified(world, "clear")
     world.wait(60)

@@ -30,3 +30,26 @@ def test_a_question_is_markdown_that_stands_alone():
     text = "1. Which queue?\n   - Redis\n\n   ```\n   maxmemory 1gb\n   ```"
     [question] = parse(snapshot(s5=text).encode()).questions
     assert question == "Which queue?\n- Redis\n\n```\nmaxmemory 1gb\n```"
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("Settled: question 7, because the owner chose TOML.", [7]),
+        ("- **Settled:** questions 7, 8 and 9", [7, 8, 9]),
+        ("`Settled: question 7`, 2 days ago", [7]),
+        ("Settled: question 7, 2 reviewers agreed.", [7]),
+        ("None new. Question #7 is settled; question 8 is still open.", [7]),
+        ("1. Questions 7 and 9 are now resolved.", [7, 9]),
+        ("Question 7: withdrawn (the flag is gone)", [7]),
+        ("Question 7 is not settled.", []),
+        ("Not yet settled: question 7", []),
+        ("Once question 7 is settled, I can go on.", []),
+        ("Question 7 is settled, is it not?", []),
+        ("Q7: resolved.", []),
+    ],
+)
+def test_only_plain_words_settle_a_question(text, ids):
+    document = parse(snapshot(s5=text).encode())
+    assert document.settled_questions == ids
+    assert not (ids and document.questions)

@@ -193,7 +193,7 @@ def test_an_answer_and_a_note_reach_the_next_briefing_only_and_are_attributed(ag
         assert "Private" not in text
     cycle(agent)
     assert "north" not in agent.read("/briefing")["text"]
-    assert coordinator.read("/questions")["items"] == []
+    assert [each["text"] for each in coordinator.read("/questions")["items"]] == ["And when?"]
     assert Note.objects.count() == 2
 
 

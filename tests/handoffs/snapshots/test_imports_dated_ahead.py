@@ -27,7 +27,7 @@ def assert_own_snapshot_leads(agent, operator):
     assert "Own words." in briefing
     assert "Imported words." not in briefing
     assert agents.find("agent-1").headline == "Own words."
-    assert [each["text"] for each in operator.read("/questions")["items"]] == ["An own question?"]
+    assert operator.read("/questions")["items"][-1]["text"] == "An own question?"
 
 
 def test_an_import_dated_ahead_does_not_displace_a_later_handoff(agent, operator):

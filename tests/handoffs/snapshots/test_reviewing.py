@@ -35,12 +35,41 @@ def test_a_dismissed_question_stays_closed_until_it_is_reopened(agent, coordinat
     assert asked(coordinator) == ["Ship it?", "When?"]
 
 
-def test_only_the_agents_own_snapshot_closes_its_questions(agent, coordinator):
+@pytest.mark.parametrize(
+    "later",
+    [
+        "None new; the earlier questions are still open",
+        "The earlier questions are still open.",
+        "No open questions.",
+        "- Question {id} is still open.",
+        "- **Question {id}:** ship it?",
+    ],
+)
+def test_a_question_stays_open_once_until_someone_closes_it(agent, coordinator, later):
     agent.call("/snapshots", snapshot(s5="- Ship it?"))
-    coordinator.call("/snapshots?agent=agent-1", snapshot(s5="No open questions."))
+    [question] = coordinator.read("/questions")["items"]
+    agent.call("/snapshots", snapshot(s5=later.format(**question)))
     assert asked(coordinator) == ["Ship it?"]
-    agent.call("/snapshots", snapshot(s5="No open questions."))
-    assert asked(coordinator) == []
+
+
+def test_an_agent_settles_its_own_questions_by_their_ids(agent, coordinator):
+    agent.call("/snapshots", snapshot(s5="- Ship it?\n- When?"))
+    rows.Caller(rows.agent("bob")).call("/snapshots", snapshot(s5="- Why?"))
+    ship, _, why = (each["id"] for each in coordinator.read("/questions")["items"])
+
+    agent.call("/snapshots", snapshot(s5=f"- Settled: questions {ship} and {why}. It has shipped."))
+
+    assert asked(coordinator) == ["When?", "Why?"]
+    assert "settled by the agent" in coordinator.page("/questions/")
+    agent.call("/snapshots", snapshot(s5="- Ship it?"))
+    assert asked(coordinator) == ["When?", "Ship it?", "Why?"]
+
+
+def test_an_imported_history_leaves_only_its_last_questions_open(operator):
+    for day, questions in enumerate(["- Ship it?\n- When?", "- When?\n- Why?"], 1):
+        text = f"---\nsaved_at: 2020-01-0{day}\n---\n{snapshot(s5=questions)}"
+        operator.call("/imports?agent=ada", text)
+    assert asked(operator) == ["When?", "Why?"]
 
 
 def test_a_comparison_keeps_facts_and_the_text_above_the_first_section(agent, coordinator):

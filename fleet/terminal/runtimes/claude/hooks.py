@@ -30,6 +30,7 @@ class ClaudeHooks(Runtime):
     }
     briefing_parts = 8
     command_tools = ("Bash", "Monitor", "PowerShell")
+    reading_tools = ("Read", "Glob", "Grep", "LS", "ToolSearch", "TaskGet", "TaskList")
 
     def report(self, hook: str, payload: Json) -> Json:
         mode = payload.get("permission_mode")

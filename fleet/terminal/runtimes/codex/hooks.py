@@ -22,6 +22,7 @@ class CodexHooks(Runtime):
         "SessionEnd": Event.END,
     }
     command_tools = ("Bash", "exec_command", "shell", "shell_command")
+    reading_tools = ("read_file", "list_dir", "grep_files", "view_image")
 
     def is_planning(self, payload: Json) -> bool:
         """Its payloads say `default` in plan mode too. The turn's first record knows better."""

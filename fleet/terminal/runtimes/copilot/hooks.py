@@ -32,6 +32,7 @@ class CopilotHooks(Runtime):
     briefs_on = Event.PROMPT  # it has no hook after a compaction
     has_roomy_prompt_hook = True
     command_tools = ("bash", "powershell")
+    reading_tools = ("view", "read", "glob", "grep", "rg", "report_intent")
     gives_context_share = True
 
     def report(self, hook: str, payload: Json) -> Json:

@@ -26,6 +26,7 @@ class GeminiHooks(Runtime):
     briefs_on = Event.PROMPT  # what SessionStart prints after a clear never reaches the model
     has_roomy_prompt_hook = True
     command_tools = ("run_shell_command", "bash")
+    reading_tools = ("read_file", "read_many_files", "list_directory", "glob", "grep_search")
     compacts_itself_at = 50
 
     def is_from_subagent(self, payload: Json) -> bool:

@@ -22,6 +22,7 @@ class OpenCodeHooks(Runtime):
     }
     has_roomy_prompt_hook = True
     command_tools = ("bash",)
+    reading_tools = ("read", "glob", "grep", "list", "todoread")
     gives_context_share = True
 
     def usage(self, payload: Json) -> Usage | None:
