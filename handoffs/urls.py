@@ -7,6 +7,7 @@ from handoffs.cycle import views as cycle
 from handoffs.models import Handoff, Snapshot
 from handoffs.sessions import views as sessions
 from handoffs.snapshots import views as snapshots
+from handoffs.tasks import views as tasks
 from handoffs.transcripts import usage_views
 from handoffs.transfers import views as transfers
 
@@ -31,6 +32,8 @@ urlpatterns = [
     path("snapshots/<int:pk>/purge/", snapshots.purge_snapshot, name="purge"),
     path("rescues/", briefing.rescue_list, name="rescues"),
     path("rescues/<int:pk>/", briefing.rescue_page, name="rescue"),
+    path("tasks/<int:pk>/", tasks.task_page, name="task"),
+    path("words/<int:pk>/directive/", tasks.make_directive, name="make-directive"),
     path("findings/<int:pk>/", snapshots.resolve_finding, name="finding"),
     path("usage/", usage_views.usage_page, name="usage"),
     path("drafts/", snapshots.drafts, name="drafts"),

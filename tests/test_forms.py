@@ -19,6 +19,7 @@ from fleet.web.submissions import REPEAT
 from handoffs.board.episodes import review
 from handoffs.memory import directives, proposals, todo_list
 from handoffs.models import Draft, Handoff, Snapshot
+from handoffs.tasks import recording
 from tests.support import LAB, ROOT, SAMPLES, rows
 from tests.support.conversations import Conversation
 from tests.support.documents import snapshot
@@ -101,6 +102,7 @@ CASES = [
     ),
     Case("UnlockGate", "/agents/writer/controls/", "Unlock once"),
     Case("RemoveGate", "/agents/writer/controls/", "Remove"),
+    Case("MakeDirective", "/tasks/{task}/", "Make a directive"),
     Case("AddTodo", "/agents/writer/controls/", "Add", {"text": "Ship."}, {"text": "x" * 4001}),
     Case("FinishTodo", "/agents/writer/controls/", "Done"),
     Case("CloseProposal", "/questions/", "Dealt with"),
@@ -206,7 +208,9 @@ def scene(operator, coordinator, host):
     operator.call("/snapshots?agent=writer", (SAMPLES / "spool-clean.md").read_text())
     giver, taker = rows.agent("giver"), rows.agent("taker")
     transfer = operator.call("/transfers", {"giver": giver.name, "taker": taker.name})
+    recording.from_hook(busy, None, "Round the prices.\nUse whole cents.", clock.now(), None)
     return {
+        "task": busy.tasks.get().pk,
         "transfer": transfer["id"],
         "handoff": handoff["id"],
         "snapshot": kept.pk,

@@ -20,11 +20,18 @@ from fleet.terminal.screen_reports import ScreenReport
 from fleet.web.api import AGENTS, OPERATORS, PEOPLE_AND_LEADS, Capture, Name, Page, PathText
 from fleet.web.declaring import AgentName, Argv, Folder, Hint, Host, command, operation, tool
 from fleet.web.openapi import SHOWN_ONCE_NOTE
+from handoffs import tasks
 
 RUNTIMES = ", ".join(runtimes.CHOICES)
 AgentRole = Annotated[Name, "Such as implementer or reviewer"]
 Socket = Annotated[PathText, Hint.FILE, "A tmux socket; the service's own by default"]
 Screen = Annotated[Name, "As `fleet sends show` or `fleet dialog show` printed it"]
+
+
+class ItsTask(Schema):
+    id: int
+    title: str
+    state: str
 
 
 class AgentOut(Schema):
@@ -39,6 +46,7 @@ class AgentOut(Schema):
     coordinator: str
     is_lead: bool
     attention: AttentionOut | None
+    task: ItsTask | None
     headline: str
     prompted_at: datetime | None
     turn_ended_at: datetime | None
@@ -51,6 +59,10 @@ class AgentOut(Schema):
         if isinstance(agent, dict):
             return agent["attention"]
         return attention.most_pressing(agent)
+
+    @staticmethod
+    def resolve_task(agent: Agent | dict[str, Any]) -> object:
+        return agent["task"] if isinstance(agent, dict) else tasks.current(agent)
 
 
 class NewAgent(AgentOut, populate_by_name=True):
@@ -109,7 +121,8 @@ def list_agents(
     rows = agents.everyone()
     if caller.agent:
         rows = rows.filter(pk__in=teams.team_of(caller.agent))
-    return attention.with_episodes(rows if retired else rows.filter(retired_at=None))
+    rows = rows if retired else rows.filter(retired_at=None)
+    return tasks.with_current(attention.with_episodes(rows))
 
 
 @command("agent add NAME")

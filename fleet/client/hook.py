@@ -78,6 +78,8 @@ def answer_from_files(runtime: Runtime, hook: str, part: int, payload: Json, bou
         else:
             is_due = awaits_briefing(runtime, bound, is_due)
         told = (parts or [UNBRIEFED])[part - 1 : part] if is_due else []
+        if is_due and parts and part == 1:
+            host_files.note_printed_fallback(agent, parts)
         return runtime.output(hook, report, context="".join(told))
     if not report.get("command") or not bound:
         return runtime.output(hook, report)

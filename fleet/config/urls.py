@@ -23,6 +23,7 @@ OPERATIONS = [
     "handoffs.board.operations",
     "handoffs.briefing.operations",
     "handoffs.teams.operations",
+    "handoffs.tasks.operations",
 ]
 api = build_api(OPERATIONS)
 

@@ -60,6 +60,25 @@ def read_fallback(agent: str) -> tuple[list[str], bool]:
     return [], False
 
 
+def printed_fallback_file(agent: str) -> Path:
+    """What a hook has printed of it, until the worker has made a receipt."""
+    return fallback_file(agent).with_suffix(".printed")
+
+
+def note_printed_fallback(agent: str, parts: list[str]) -> None:
+    with suppress(OSError):
+        write_file(printed_fallback_file(agent), json.dumps(parts))
+
+
+def take_printed_fallback(agent: str) -> list[str]:
+    path = printed_fallback_file(agent)
+    with suppress(OSError, ValueError):
+        parts: list[str] = json.loads(path.read_bytes())
+        path.unlink()
+        return parts
+    return []
+
+
 def unarchived_file(agent: str) -> Path:
     """Its last snapshot that no handoff took."""
     return home() / "unarchived" / f"{agent}.md"

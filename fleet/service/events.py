@@ -18,11 +18,13 @@ from fleet.service.replies import Answer
 from fleet.service.state import AgentState
 from fleet.terminal.runtime import Event
 from fleet.terminal.transcripts import masking
-from handoffs.briefing import composing, hook_prompts
+from handoffs import tasks
+from handoffs.briefing import composing
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import contexts, hooks, readings
 from handoffs.jobs import CollectOutbox, PrepareBriefing, Preview
 from handoffs.models import Handoff
+from handoffs.tasks import recording
 from handoffs.teams import answering
 from handoffs.transcripts import naming, pauses
 
@@ -81,11 +83,10 @@ def apply(state: AgentState, event: HookEvent) -> Answer:
 
     if not state.is_the_owners and not agent.is_manual:
         Revision.note(agent)
-    if event.is_news:
-        record(state, event)
+    send = record(state, event) if event.is_news else None
     answer = replies.answer(state, event)
     if event.is_news and event.event == Event.PROMPT:
-        hook_prompts.on_event(agent, event)
+        record_words(state, event, send)  # only now, or a briefing would repeat its own prompt
         count_prompt(agent, event.prompt)  # last, since the first of a session is told apart
         dispatch.look_again(agent, LOOK_AFTER_A_PROMPT)
     if event.is_news and event.event in MAY_FREE_THE_PANE and not agent.is_manual:
@@ -93,8 +94,9 @@ def apply(state: AgentState, event: HookEvent) -> Answer:
     return answer
 
 
-def record(state: AgentState, event: HookEvent) -> None:
-    agent = state.agent
+def record(state: AgentState, event: HookEvent) -> Send | None:
+    """Returns the send that the event has confirmed, if any."""
+    agent, send = state.agent, None
     if event.event != Event.STATUS:
         agent.change(**activity_in(state, event))
     if agent.binding:
@@ -116,6 +118,21 @@ def record(state: AgentState, event: HookEvent) -> None:
         state.reading = readings.record(agent, event, state.reading)
     if event.event in (Event.PROMPT, Event.TURN_END) and state.asks and state.turn:
         answering.on_event(agent, event, state.turn, state.masker)
+    return send
+
+
+def record_words(state: AgentState, event: HookEvent, send: Send | None) -> None:
+    agent = state.agent
+    is_followed = not agent.is_manual and agent.terminal.transcript_reader
+    if is_followed and agent.session_id and is_kept(state, event):
+        state.task = recording.from_hook(agent, state.task, event.prompt, event.at, send)
+    elif not event.prompt.startswith(OWN_PROMPT):
+        tasks.after_unkept_prompt(state.task)
+
+
+def is_kept(state: AgentState, event: HookEvent) -> bool:
+    """A prompt and a turn's last words are pieces of a transcript, and go by the same rules."""
+    return not any(pauses.covers(each, event.at) for each in state.pauses)
 
 
 def is_from_its_pane(agent: Agent, event: HookEvent) -> bool:
@@ -208,11 +225,11 @@ def follow_turn(state: AgentState, event: HookEvent, send: Send | None) -> None:
     elif event.event == Event.TOOL:
         turns.go_on(agent, state.turn)
     elif event.event == Event.TURN_END:
-        # Its last words are a piece of its transcript, and are kept by the same rules.
-        is_kept = event.answer and not any(pauses.covers(each, event.at) for each in state.pauses)
-        answer = masking.fit_words(event.answer, state.masker) if is_kept else ""
+        answer = masking.fit_words(event.answer, state.masker) if is_kept(state, event) else ""
         ending = Turn.Ending.FAILED if event.stop else Turn.Ending.ANSWERED
         state.turn = turns.end(agent, state.turn, event.at, ending, answer)
+        if "?" in answer and not event.stop and not state.handoff:
+            tasks.after_turn(state.task, answer, event.at)
     elif event.event == Event.START and event.source == "clear":
         turns.cut_off(agent, event.at)
 

@@ -37,7 +37,6 @@ from fleet.models import (
 )
 from fleet.service import jobs, revocation
 from handoffs.board import episodes
-from handoffs.briefing import hook_prompts
 from handoffs.cycle import autopilot, workflows
 from handoffs.models import Ask, Commit, ContextReading, Handoff, Transfer
 from handoffs.snapshots import spools
@@ -124,7 +123,6 @@ def apply_retention() -> None:
     workpads.forget_readings(cutoff)
     spools.expire(cutoff)
     erasing.expire_results(cutoff)
-    hook_prompts.forget_before(cutoff)
     asks.forget_before(cutoff)
 
 

@@ -7,7 +7,7 @@ from fleet.models.sends import OWN_PROMPT
 from fleet.service.state import AgentState
 from fleet.terminal.gates import matching_gates
 from fleet.terminal.runtime import Event
-from handoffs.briefing import reminders, transfer_notices
+from handoffs.briefing import receipts, reminders, transfer_notices
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import autopilot, hooks
 from handoffs.formats import parts, skills
@@ -76,9 +76,12 @@ def add_context(said: Answer, state: AgentState, event: HookEvent) -> None:
             agent.change(briefing_owed=False)
         said.briefing = Briefing(agent)
         if isinstance(event, HostEvent):
-            said.context, *said.later_parts = said.briefing.parts() or [""]
+            texts = said.briefing.parts()
+            said.context, *said.later_parts = texts or [""]
+            receipts.record(said.briefing, receipts.Way.HOOK, texts)
         else:  # over HTTP, each hook has it composed anew
             said.context = said.briefing.part(event.part)
+            receipts.record_part(said.briefing, said.context)
     if event.event == Event.PROMPT:
         said.add(hooks.on_prompt(agent, event, handoff))
         if state.notes:

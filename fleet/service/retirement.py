@@ -6,6 +6,7 @@ from fleet import agents, clock
 from fleet.access import Caller, revocation
 from fleet.agents import turns
 from fleet.models import Agent, Send
+from handoffs import tasks
 from handoffs.cycle import settling as handoffs
 from handoffs.transfers import settling as transfers
 
@@ -24,6 +25,7 @@ def retire(caller: Caller, agent: Agent) -> None:
     for send in agent.sends.filter(state__in=Send.OPEN):
         agents.fail_send(send, WHY)
     agent.close_session()
+    tasks.drop_all(agent, WHY)
     agent.tokens.filter(revoked_at=None).update(revoked_at=clock.now())
     caller.audit("retire", agent)
     revocation.cancel_sends(agent)

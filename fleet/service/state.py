@@ -15,6 +15,7 @@ from fleet.agents import turns
 from fleet.models import Agent, Binding, Episode, PurgedSecret, Revision, Send, Turn, Worker
 from fleet.terminal.gates import Rule
 from fleet.terminal.secrets.masker import Masker
+from handoffs import tasks
 from handoffs.cycle import policies, readings
 from handoffs.memory import gates
 from handoffs.models import (
@@ -22,6 +23,7 @@ from handoffs.models import (
     Autopilot,
     ContextReading,
     Handoff,
+    Task,
     Transcript,
     TranscriptPause,
     Transfer,
@@ -100,6 +102,10 @@ class AgentState:
     def turn(self) -> Turn | None:
         """Its latest, which may have ended."""
         return turns.last_of(self.agent)
+
+    @cached_property
+    def task(self) -> Task | None:
+        return tasks.current(self.agent)
 
     @cached_property
     def sends(self) -> list[Send]:

@@ -23,12 +23,12 @@ register.simple_tag(teams.lead_of)
 register.simple_tag(teams.coordinated_by)
 register.filter(console.left_in_composer)
 TONES = {
-    "good": "ready delivered done active kept current",
+    "good": "ready delivered done active kept current finished",
     "work": "busy queued sending requested verified acting resuming packed handed standard "
-    "question",
+    "question working",
     "extended": "extended",
     "warn": "draft dialog copy-mode held unconfirmed unknown unplanned unmigrated unverifiable "
-    "omitted drifted warning cleared limit stalled unprotected blind send handoff",
+    "omitted drifted warning cleared limit stalled unprotected blind send handoff waiting",
     "bad": "exited gone failed expired conflict broken hard error crashed worker socket",
 }
 TONE_OF = {word: tone for tone, words in TONES.items() for word in words.split()}

@@ -113,7 +113,7 @@ class Follower:
             return Batch()
         self.offsets[transcript.pk] = transcript.offset
         if self.fallback:
-            self.fallback.take_in(transcript.agent, list(batch.entries))
+            self.fallback.take_in(list(batch.entries))
         return batch
 
     def take_in(self, entries: list[Entry]) -> None:

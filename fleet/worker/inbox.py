@@ -31,7 +31,7 @@ from fleet.terminal.runtime import Event
 from fleet.terminal.transcripts.reader import can_name_a_file
 from fleet.text import one_line
 from fleet.worker.following import Follower
-from handoffs.briefing import tidying
+from handoffs.briefing import receipts, tidying
 from handoffs.briefing.composing import Briefing
 from handoffs.briefing.files import prepare_briefing
 from handoffs.cycle import contexts, hooks, unreported
@@ -148,6 +148,8 @@ def take(state: AgentState, follower: Follower, letter: Letter) -> None:
     except Exception:
         letter.take_answer_back()
         raise
+    if is_briefed and not event.heard:
+        aside(state, receipts.record_fallback, state.agent)
     if is_briefed:
         aside(state, files.write_briefing_file, answer.briefing or Briefing(state.agent))
     letter.wake()

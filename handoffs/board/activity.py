@@ -14,6 +14,7 @@ from fleet.models import Agent, Binding, Episode, Turn
 from fleet.terminal.screen import PaneState
 from fleet.terminal.transcripts.entries import Kind
 from fleet.text import tree
+from handoffs import tasks
 from handoffs.models import Commit, Entry, ModelReply
 from handoffs.transcripts import usage
 from handoffs.transcripts.usage import By, Usage
@@ -52,6 +53,13 @@ class MadeCommits(BaseModel):
     latest: list[MadeCommit] = []
 
 
+class HeldTask(BaseModel, from_attributes=True):
+    id: int
+    title: str
+    state: str
+    question: str
+
+
 class Activity(BaseModel):
     name: str
     runtime: str
@@ -60,6 +68,7 @@ class Activity(BaseModel):
     state: str = Field(description="Why it has stopped, such as `limit`, or else its pane's state")
     working_since: datetime | None
     idle_since: datetime | None
+    task: HeldTask | None
     last_words: LastWords | None
     turns: int
     commits: MadeCommits
@@ -105,6 +114,7 @@ def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
     newest = Turn.objects.filter(newest_of_each(shown, Turn.objects.reverse()))
     last_turns = {turn.agent_id: turn for turn in newest.only("agent", "started_at", "ended_at")}
     last_words = last_words_of(shown)
+    held = {pk: HeldTask.model_validate(task) for pk, task in tasks.current_of(shown).items()}
     turns = Turn.objects.filter(agent__in=shown).exclude(ended_at__lt=since).order_by()
     turn_counts = dict(turns.values_list("agent").annotate(Count("pk")))
     commits = commits_of(shown, since, turns)
@@ -130,6 +140,7 @@ def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
             state=state,
             working_since=began_work,
             idle_since=None if began_work else idle_since(agent, state, turn),
+            task=held.get(agent.pk),
             last_words=last_words.get(agent.pk),
             turns=turn_counts.get(agent.pk, 0),
             commits=commits[agent.pk],

@@ -1,21 +1,24 @@
-"""The giver's memory, as it goes to the taker with the work.
+"""The giver's tasks and memory, as they go to the taker.
 
-Directives, gates and to-dos are copied, and the giver keeps its own. Open questions move, so that
-each answer reaches the agent that needs it.
+Tasks, their words and open questions move. Directives, gates, to-dos and values are copied, and
+the giver keeps its own.
 """
 
 from dataclasses import asdict, dataclass, field
 
+from django.db.models import Q
+
+from fleet import clock
 from fleet.models import Agent, Send
 from fleet.models.sends import OWN_PROMPT
 from fleet.terminal.transcripts import masking
-from handoffs import holdings
-from handoffs.briefing import parcel, requests
-from handoffs.briefing.accounts import Quote
+from handoffs import holdings, tasks
+from handoffs.briefing import trails
+from handoffs.carried.words import TRANSFER
 from handoffs.memory import authors, gates, todo_list
 from handoffs.memory import directives as orders
 from handoffs.memory.limits import make_room
-from handoffs.models import Directive, Gate, Question, Todo, Transfer
+from handoffs.models import Directive, Gate, Question, StateValue, Task, Todo, Transfer, Word
 
 
 @dataclass
@@ -27,6 +30,12 @@ class Carried:
     todos: list[int] = field(default_factory=list)
     questions: list[int] = field(default_factory=list)
     sends: list[int] = field(default_factory=list)  # that waited for the giver, and are quoted
+    tasks: list[int] = field(default_factory=list)
+    interrupted_task: int | None = None  # the taker's own
+    words: list[int] = field(default_factory=list)
+    new_words: list[int] = field(default_factory=list)
+    lifted: list[int] = field(default_factory=list)  # the taker's directives, when work comes back
+    values: list[int] = field(default_factory=list)
 
 
 def check_room(giver: Agent, taker: Agent) -> None:
@@ -43,29 +52,96 @@ def carry(transfer: Transfer, giver: Agent) -> None:
     taker = transfer.taker
     check_room(giver, taker)
     carried = Carried()
+    # A giver passes on all that it has, so work from two agents is one from here on.
+    held = list(holdings.held_by(giver).values_list("work", flat=True))
+    Transfer.objects.filter(work__in=held).update(work=transfer.work)
+    left_it = Transfer.objects.handed().filter(work=transfer.work, giver=taker).brief().last()
+
+    if left_it:
+        lift_directives(left_it, carried)
     for directive in orders.directives(giver).prefetch_related("gates"):
         copy_directive(directive, taker, carried)
     gates.changed(taker)
     copy_todos(giver, taker, carried)
+    copy_values(giver, taker, carried, is_coming_back=left_it is not None)
     questions = giver.questions.filter(is_open=True).order_by("pk")
     carried.questions = [question.pk for question in questions]
     questions.update(agent=taker)
+    task = move_tasks(giver, taker, carried)
 
     # People's prompts that are not typed yet were meant for whoever has the work.
-    asked = list(transfer.asked)
     untyped = giver.sends.filter(state__in=Send.OPEN, step=Send.Step.WAITING).order_by("pk")
     earlier = untyped.filter(created_at__lte=transfer.created_at)
     for send in earlier.exclude(text__startswith=OWN_PROMPT):
         if send.suits_a_successor:
-            quote = Quote(masking.fit_words(send.text), send.created_at)
-            quote.author = requests.sender_of(send.author, send.text)
-            asked.append(parcel.as_request(quote.with_remark("which it never got"), giver))
+            text = masking.fit_words(send.text)
+            task = tasks.after_words(taker, task, text, clock.now())
+            said = {"text": text, "author": send.author, "created_at": send.created_at}
+            word = taker.words.create(task=task, agent=giver, send=send, **said)
+            carried.new_words.append(word.pk)
             carried.sends.append(send.pk)
-    transfer.change(carried=asdict(carried), asked=asked)
+    add_note(transfer, task, carried)
+    transfer.change(carried=asdict(carried), task=task)
 
-    # A giver passes on all that it has, so work from two agents is one from here on.
-    held = list(holdings.held_by(giver).values_list("work", flat=True))
-    Transfer.objects.filter(work__in=held).update(work=transfer.work)
+
+def carry_spool(transfer: Transfer) -> None:
+    """Its sender gives nothing up, so it is a task of the taker's own."""
+    taker, carried = transfer.taker, Carried()
+    task = tasks.current(taker)
+    if not task or not task.is_open:
+        carried.interrupted_task = task.pk if task else None
+        task = tasks.begin(taker, f"Take up {transfer.source}")
+        carried.tasks = [task.pk]
+    add_note(transfer, task, carried)
+    transfer.change(carried=asdict(carried), task=task)
+
+
+def move_tasks(giver: Agent, taker: Agent, carried: Carried) -> Task | None:
+    """Returns the one that the giver was at. Those that it had closed before stay its own."""
+    task, interrupted = tasks.current(giver), tasks.current(taker)
+    moving = giver.tasks.filter(Q(state__in=Task.OPEN) | Q(is_current=True))
+    carried.tasks = list(moving.values_list("pk", flat=True))
+    carried.words = list(giver.words.values_list("pk", flat=True))
+    carried.interrupted_task = interrupted.pk if interrupted else None
+    moving.update(agent=taker, is_current=False)
+    giver.words.update(carrier=taker, is_offered=False, awaits_entry=False)
+    trails.forget(giver)
+    if task:
+        tasks.make_current(task, taker)
+    return task
+
+
+def add_note(transfer: Transfer, task: Task | None, carried: Carried) -> None:
+    if transfer.note:
+        said = {"text": transfer.note, "author": transfer.requested_by, "occasion": TRANSFER}
+        word = transfer.taker.words.create(task=task, agent=transfer.taker, **said)
+        carried.new_words.append(word.pk)
+
+
+def lift_directives(left_it: Transfer, carried: Carried) -> None:
+    """When work comes back, its first holder still has the orders that were retired meanwhile."""
+    assert left_it.giver
+    trail = list(Transfer.objects.handed().filter(work=left_it.work, pk__gte=left_it.pk).brief())
+    copies = [pk for each in trail for pk in Carried(**each.carried).directives]
+    retired = Directive.objects.filter(pk__in=copies).exclude(retired_at=None).values("text")
+    had_then = orders.directives(left_it.giver).filter(created_at__lte=left_it.handed_at)
+    carried.lifted = list(had_then.filter(text__in=retired).values_list("pk", flat=True))
+    for pk in carried.lifted:
+        detail = f"directive {pk}, whose copy was retired while the work was away"
+        authors.audit(left_it.giver, "fleet", "retire directive", detail)
+    Directive.objects.filter(pk__in=carried.lifted).update(retired_at=clock.now())
+
+
+def copy_values(giver: Agent, taker: Agent, carried: Carried, is_coming_back: bool) -> None:
+    """The taker's own value, such as its port, stays. One that it had for this work is outdated."""
+    takers = {each.key: each for each in taker.values.all()}
+    for each in giver.values.all():
+        own, author = takers.get(each.key), authors.name_of(giver, each.author)
+        if not own:
+            copy = taker.values.create(key=each.key, value=each.value, author=author)
+            carried.values.append(copy.pk)
+        elif is_coming_back and own.created_at < each.created_at and own.value != each.value:
+            own.change(value=each.value, author=author, created_at=each.created_at)
 
 
 def copy_directive(directive: Directive, taker: Agent, carried: Carried) -> None:
@@ -79,6 +155,7 @@ def copy_directive(directive: Directive, taker: Agent, carried: Carried) -> None
             tag=tag,
             author=authors.name_of(directive.agent, directive.author),
             source_id=directive.source_id,
+            word_id=directive.word_id,
         )
         carried.directives.append(copy.pk)
     for gate in directive.gates.all():
@@ -106,6 +183,19 @@ def give_back(transfer: Transfer) -> None:
     Gate.objects.filter(pk__in=carried.gates).delete()
     Directive.objects.filter(pk__in=carried.directives).delete()
     Todo.objects.filter(pk__in=carried.todos).delete()
-    if transfer.giver:
+    StateValue.objects.filter(pk__in=carried.values).delete()
+    Word.objects.filter(pk__in=carried.new_words).delete()
+    Directive.objects.filter(pk__in=carried.lifted).update(retired_at=None)
+    moved = Task.objects.filter(pk__in=carried.tasks)
+    if transfer.giver and not transfer.spool:
         Question.objects.filter(pk__in=carried.questions).update(agent=transfer.giver)
+        Word.objects.filter(pk__in=carried.words).update(carrier=transfer.giver)
+        moved.update(agent=transfer.giver, is_current=False)
+        trails.forget(transfer.giver)
+        if task := moved.filter(pk=transfer.task_id or 0).first():
+            tasks.make_current(task, transfer.giver)
+    else:
+        moved.delete()
+    if interrupted := Task.objects.filter(pk=carried.interrupted_task or 0).first():
+        tasks.make_current(interrupted, transfer.taker)
     gates.changed(transfer.taker)

@@ -11,17 +11,24 @@ from adepts import workpads
 from fleet import clock
 from fleet.models import Agent, Session
 from fleet.repo import staging
-from handoffs import jobs, snapshots
+from handoffs import jobs, snapshots, tasks
 from handoffs.actions import Action
-from handoffs.briefing import rescue, sections, team, transfer_notices
-from handoffs.briefing.accounts import ACCOUNT_BYTES, Account, moment
+from handoffs.briefing import leaving, rescue, sections, team, transfer_notices
 from handoffs.briefing.fitting import Contents, fit
-from handoffs.briefing.history import History, for_handoff, for_rescue, lived_sessions
+from handoffs.briefing.leaving import Offer
+from handoffs.briefing.trails import Followed, lived_sessions
+from handoffs.carried.account import ACCOUNT_BYTES, Account
+from handoffs.carried.standing import Standing
+from handoffs.carried.trail import Turn
+from handoffs.carried.words import Said, moment
 from handoffs.formats.parts import PART_BYTES, WHOLE_BYTES, joined, size
 from handoffs.memory import notes
-from handoffs.models import Handoff, Rescue, Snapshot
+from handoffs.models import Handoff, Note, Rescue, Snapshot, Task
+from handoffs.tasks import words
 from handoffs.transcripts import storing
 
+WHOSE = "From Fleet Handoffs, the service that your user runs to carry your work between contexts."
+ANY_ORDER = "From Fleet Handoffs. Parts may arrive in any order; part 1 says where the work stands."
 NOT_IN_IT = (
     "The snapshot below is the latest: whatever you did after it is not in it, "
     "and whatever people asked after it comes before its resume plan."
@@ -38,12 +45,13 @@ AFTER_A_LOST_PROCESS = f"Your last one ended with no handoff. {NEXT_PROMPT_DECID
 # After these the runtime's own summary remains, so the agent still knows its surroundings.
 LIGHT = (*(action.value for action in Action if action.rules.keeps_summary), Session.UNPLANNED)
 
+ACCOUNT_BYTES_WHEN_ASKED = 40_000
 JUST_PROBED_SECONDS = 1  # within a handoff, a probe this recent is not repeated
 
 
 class Place(Enum):
     HEAD = auto()
-    GIST = auto()
+    ADVICE = auto()
     # Here stands the account of the transcript.
     BODY = auto()
 
@@ -57,18 +65,18 @@ class Section(NamedTuple):
 
 # In order. Hooks may fetch their parts separately, so what may change meanwhile comes late.
 SECTIONS = (
-    Section(Place.HEAD, lambda it: f"# Briefing for {it.agent}"),
+    Section(Place.HEAD, lambda it: f"# Briefing for {it.agent}\n{WHOSE}"),
+    Section(Place.HEAD, lambda it: it.standing.text if it.standing else "", follows_turns=True),
     Section(Place.HEAD, lambda it: it.opening(), follows_turns=True),
     Section(Place.HEAD, lambda it: transfer_notices.who_has_its_work(it.agent)),
     Section(Place.HEAD, lambda it: NOT_IN_IT if it.snapshot and it.had_no_handoff else ""),
     Section(Place.HEAD, lambda it: sections.drift(it.snapshot, it.is_fresh)),
     Section(Place.HEAD, lambda it: sections.doubts(it.snapshot)),
-    Section(Place.GIST, lambda it: sections.big_picture(it.snapshot, it.is_fresh)),
-    Section(Place.GIST, lambda it: sections.advice(it.snapshot, it.path)),
+    Section(Place.ADVICE, lambda it: sections.advice(it.snapshot, it.path)),
     Section(Place.BODY, lambda it: sections.directives(it.agent)),
-    Section(Place.BODY, lambda it: transfer_notices.remembered(it.agent)),
+    Section(Place.BODY, lambda it: sections.notes(it.news)),
+    Section(Place.BODY, lambda it: transfer_notices.remembered(it.agent, it.snapshot)),
     Section(Place.BODY, lambda it: sections.whole_snapshot(it.snapshot)),
-    Section(Place.BODY, lambda it: sections.notes(it.agent, it.snapshot, it.session_is_ending)),
     Section(Place.BODY, lambda it: sections.todos(it.agent)),
     Section(Place.BODY, lambda it: sections.values(it.agent)),
     Section(Place.BODY, lambda it: sections.still_running(it.agent), follows_turns=True),
@@ -99,6 +107,16 @@ def refresh(agent: Agent, wait: float) -> None:
     """Ask the host to probe again and to rewrite the briefing file. If it is slow, do without."""
     if agent.worktree:
         jobs.PrepareBriefing(agent.pk).start_and_wait(agent.host, wait=wait)
+
+
+def standing_of(task: Task | None, account: Account) -> Standing:
+    """The row knows what the agent declared. The transcript knows how its last turn ended."""
+    if declared := tasks.declared_standing(task):
+        return declared
+    last = account.words[-1] if account.words else None
+    if last and not last.entry and not last.occasion:  # a prompt that its transcript lacks
+        return Standing.working(Turn.UNANSWERED)
+    return Standing.of(account.trail)
 
 
 class Briefing:
@@ -146,23 +164,50 @@ class Briefing:
         return probed_at is not None and probed_at > clock.ago(JUST_PROBED_SECONDS)
 
     @cached_property
-    def received_rescue(self) -> Rescue | None:
-        if self.handoff or not self.agent.session:
-            return None
-        return Rescue.objects.filter(successor=self.agent.session).first()
+    def ended(self) -> Session | None:
+        """The context that this follows, or that is being handed off."""
+        if self.session_is_ending or not self.agent.session_id:
+            return self.agent.session
+        return lived_sessions(self.agent).filter(pk__lt=self.agent.session_id).last()
 
     @cached_property
+    def is_rescue(self) -> bool:
+        if self.handoff or not self.agent.session_id:
+            return False
+        return Rescue.objects.filter(successor=self.agent.session_id).exists()
+
+    @cached_property
+    def task(self) -> Task | None:
+        return tasks.current(self.agent)
+
+    @cached_property
+    def news(self) -> list[Note]:
+        """Notes that no session has had, and this session's own unless it is being handed off."""
+        session = None if self.session_is_ending else self.agent.session
+        return [note for note in notes.for_briefing(self.agent, session) if not note.was_read]
+
+    @cached_property
+    def words(self) -> list[Said]:
+        return words.carried_by(self.agent, without_notes=[note.pk for note in self.news])
+
+    @cached_property
+    def followed(self) -> Followed:
+        return Followed(self.agent)
+
+    @property
     def account(self) -> Account:
-        """What the transcript tells of the session that has ended, or is being handed off."""
-        if self.received_rescue:
-            return for_rescue(self.agent, self.received_rescue.session)
-        session = self.agent.session
-        if not session or not self.snapshot:
-            return Account(is_rescue=False)
-        if self.session_is_ending:
-            return for_handoff(self.agent, session, self.snapshot)
-        ended = lived_sessions(self.agent).filter(pk__lt=session.pk).last()
-        return for_handoff(self.agent, ended, self.snapshot) if ended else Account(is_rescue=False)
+        return Account(self.words, self.followed.trail, self.is_rescue or not self.snapshot)
+
+    @property
+    def standing(self) -> Standing | None:
+        return standing_of(self.task, self.account) if self.task or self.words else None
+
+    @cached_property
+    def offer(self) -> Offer:
+        """The words that no longer fit. None is shown without the later ones, so it is all or none."""
+        going = leaving.leaving(self.account, with_closed=False)
+        offer = leaving.offer_of(going, ACCOUNT_BYTES, leaving.BY_COMMAND)
+        return offer if offer.is_whole else Offer(leaving.TOO_MANY)
 
     @property
     def session_is_ending(self) -> bool:
@@ -170,10 +215,10 @@ class Briefing:
 
     @property
     def had_no_handoff(self) -> bool:
-        return self.cause in (Session.UNPLANNED, "cleared") or self.received_rescue is not None
+        return self.cause in (Session.UNPLANNED, "cleared") or self.is_rescue
 
     def opening(self) -> str:
-        if self.cause == "start" and self.received_rescue:
+        if self.cause == "start" and self.is_rescue:
             return f"{OPENINGS[self.cause]} {AFTER_A_LOST_PROCESS}"
         return OPENINGS[self.cause]
 
@@ -184,18 +229,26 @@ class Briefing:
             if each not in self.written:
                 is_wanted = each.is_light or not self.is_light
                 self.written[each] = each.write(self) if is_wanted else ""
-        head, gist, body = (
-            joined(*(self.written[each] for each in SECTIONS if each.place == place))
-            for place in Place
+        head, advice, body = (
+            [self.written[each] for each in SECTIONS if each.place == place] for place in Place
         )
-        return Contents(head, gist, self.account, body)
+        return Contents(joined(*head), joined(*advice), self.account, [*body, self.offer.text])
 
     def is_empty(self) -> bool:
-        return not self.snapshot and not self.contents().body and self.account.is_empty
+        has_stopped = self.task is not None and self.task.state != Task.State.WORKING
+        has_news = self.snapshot or has_stopped or any(self.contents().body)
+        return not has_news and self.account.is_empty
 
     def text(self, account_bytes: int = ACCOUNT_BYTES) -> str:
-        head, gist, account, body = self.contents()
-        return joined(head, gist, account.text(account_bytes), body) + "\n"
+        head, advice, account, body = self.contents()
+        if account_bytes > ACCOUNT_BYTES:
+            body.remove(self.offer.text)
+        return joined(head, advice, account.text(account_bytes), *body) + "\n"
+
+    @cached_property
+    def when_asked(self) -> str:
+        """A command's output has more room than a hook's, but still goes into a context."""
+        return self.text(ACCOUNT_BYTES_WHEN_ASKED)
 
     def within(self, room: int) -> str:
         """For a single hook."""
@@ -216,7 +269,8 @@ class Briefing:
             return [self.within(PART_BYTES)]
         numbers, total = count(1), sum(map(bool, texts))
         return [
-            text and f"[Briefing for {self.agent}, part {next(numbers)} of {total}]\n{text}"
+            text
+            and f"[Briefing for {self.agent}, part {next(numbers)} of {total}] {ANY_ORDER}\n{text}"
             for text in texts
         ]
 
@@ -233,23 +287,22 @@ class Standby(Briefing):
     cause = Session.UNPLANNED
     path = ""  # the file is of an earlier briefing
     is_fresh = False
-    known_until: datetime | None = None
+    is_rescue = True
 
-    def renew(self, agent: Agent, history: History | None) -> None:
+    def renew(self, has_new_words: bool) -> None:
         """After a turn. The other sections stay as they were written."""
-        self.agent = agent
-        self.account = history.account() if history else Account(is_rescue=True)
-        moments = [quote.at for quote in self.account.asked[-1:]]
-        if history and history.last_at:
-            moments.append(history.last_at)
-        self.known_until = max(moments, default=None)
+        if has_new_words:
+            for name in ("words", "offer"):
+                vars(self).pop(name, None)
         self.written = {each: text for each, text in self.written.items() if not each.follows_turns}
 
     def is_empty(self) -> bool:
         return False
 
     def opening(self) -> str:
-        when = f"after {moment(self.known_until)}" if self.known_until else "since"
+        known = [self.followed.last_at, *(said.at for said in self.words[-1:])]
+        until = max(filter(None, known), default=None)
+        when = f"after {moment(until)}" if until else "since"
         return (
             "Your context was compacted or cleared with no handoff, and Fleet Handoffs did not "
             f"answer in time. This copy was prepared earlier, and lacks whatever was asked or done "

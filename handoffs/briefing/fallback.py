@@ -3,9 +3,9 @@
 from fleet.hooks import host_files
 from fleet.models import Agent
 from fleet.terminal.runtime import Event
-from handoffs.briefing import history, hook_prompts, rescue
+from fleet.terminal.transcripts.entries import Kind
+from handoffs.briefing import trails
 from handoffs.briefing.composing import Briefing, Standby
-from handoffs.briefing.history import History
 from handoffs.models import Entry
 
 
@@ -15,22 +15,19 @@ class Fallback:
     def __init__(self, agent_name: str) -> None:
         self.name = agent_name
         self.briefing: Briefing | None = None  # with its sections, until `invalidate`
-        self.history: History | None = None  # which outlasts that
         self.has_news = False
-        self.late_session: int | None = None  # the earliest that got entries after its end
+        self.has_new_words = False
         self.seen: dict[str, object] = {}  # of the agent's row
         self.stamp: host_files.Stamp | None = None  # of the file, as we left it
 
-    def take_in(self, agent: Agent, entries: list[Entry]) -> None:
+    def take_in(self, entries: list[Entry]) -> None:
         """All that `storing.store` returns for the agent must come here, in order."""
-        for entry in entries:
-            if agent.session_id and entry.session_id < agent.session_id:
-                self.late_session = min(entry.session_id, self.late_session or entry.session_id)
-            if self.history and (entry.revised or entry.session_id != self.history.session):
-                self.history = None
-        if self.history:
-            self.history.take_in(entries)
+        if any(entry.revised for entry in entries):
+            self.briefing = None
+        elif isinstance(self.briefing, Standby):
+            self.briefing.followed.take_in(entries)
         self.has_news |= bool(entries)
+        self.has_new_words |= any(entry.kind in (Kind.PROMPT, Kind.REMARK) for entry in entries)
 
     def invalidate(self) -> None:
         """Something other than its transcript and its own row may have changed."""
@@ -46,42 +43,27 @@ class Fallback:
         changed = {name for name in seen if seen[name] != self.seen.get(name)}
         if agent.is_manual or (self.briefing and not changed and not self.has_news):
             return
-        if self.late_session:
-            rescue.take_in_late_entries(agent, self.late_session)
-            self.late_session = None
 
         with host_files.fallback_lock(self.name):
-            if (
-                "place" in changed or host_files.fallback_stamp(self.name) != self.stamp
-            ):  # as by a purge
-                self.briefing = self.history = None
-            if "team" in changed:
+            was_purged = host_files.fallback_stamp(self.name) != self.stamp
+            if was_purged or changed & {"place", "team"}:
                 self.briefing = None
-            if self.history and "prompt" in changed:
-                self.history.listen()
-            briefing = self.compose(agent)
+            briefing = self.compose(agent, self.has_new_words or "prompt" in changed)
             leave_for_hooks(briefing)
             self.stamp = host_files.fallback_stamp(self.name)
-        self.briefing, self.seen, self.has_news = briefing, seen, False  # a failure is tried again
-        if self.history:
-            hook_prompts.forget_written(self.history)
+            briefing.followed.save_if_due()
+        # Only now, so that a failure is tried again
+        self.briefing, self.seen, self.has_news, self.has_new_words = briefing, seen, False, False
 
-    def compose(self, agent: Agent) -> Briefing:
+    def compose(self, agent: Agent, has_new_words: bool) -> Briefing:
         """A handoff's own briefing while one carries a snapshot across, and otherwise a rescue."""
-        briefing = self.briefing
-        if not briefing:
+        if not self.briefing:
             briefing = Briefing(agent)
-            if not briefing.handoff:
-                briefing = Standby(agent)
-        if not isinstance(briefing, Standby):
-            briefing.agent = agent
-            return briefing
-        if agent.session_id and not (self.briefing and self.history):
-            snapshot = history.last_snapshot(agent, agent.session_id)
-            if not self.history or self.history.snapshot != snapshot:
-                self.history = History(agent, agent.session_id, snapshot)
-        briefing.renew(agent, self.history)
-        return briefing
+            return briefing if briefing.handoff else Standby(agent)
+        self.briefing.agent = agent
+        if isinstance(self.briefing, Standby):
+            self.briefing.renew(has_new_words)
+        return self.briefing
 
 
 def leave_for_hooks(briefing: Briefing) -> None:
@@ -99,5 +81,7 @@ def discard(agent: Agent) -> None:
     """After a purge. Whoever holds the words in memory sees that the file is no longer theirs."""
     with host_files.fallback_lock(agent.name):
         host_files.fallback_file(agent.name).unlink(missing_ok=True)
+        host_files.printed_fallback_file(agent.name).unlink(missing_ok=True)
+        trails.forget(agent)
     if agent.has_live_pane:
         Fallback(agent.name).write(agent)

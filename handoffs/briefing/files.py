@@ -21,9 +21,13 @@ def write_briefing(agent: Agent) -> Briefing:
     return briefing
 
 
+def text_of_the_file(briefing: Briefing) -> str:
+    return briefing.text(ACCOUNT_BYTES_IN_A_FILE)
+
+
 def write_files(briefing: Briefing) -> None:
     agent = briefing.agent
-    text = briefing.text(ACCOUNT_BYTES_IN_A_FILE)
+    text = text_of_the_file(briefing)
     # One that is owed has to share a single hook.
     room = parts.SURE_BYTES if agent.briefing_owed else parts.SURE_BYTES_OF_A_BRIEFING
     hooks_carry_it = text == briefing.within(room) + "\n"

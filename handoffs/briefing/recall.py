@@ -11,9 +11,8 @@ from fleet.models import Agent
 from fleet.models.sends import FROM_LEAD
 from fleet.terminal.transcripts.entries import Kind
 from handoffs import holdings
-from handoffs.briefing import accounts, requests
-from handoffs.briefing.accounts import Quote
-from handoffs.models import Entry
+from handoffs.carried.words import fenced, moment
+from handoffs.models import Entry, Word
 from handoffs.snapshots import search
 from handoffs.transcripts import log
 
@@ -42,8 +41,8 @@ class Hit:
 
     def __str__(self) -> str:
         extent = "" if self.whole else f" In part: `fleet recall --entry {self.id}` has all of it."
-        label = f"{accounts.moment(self.at)}, session {self.session}, {self.source}.{extent}"
-        return f"{label}\n{accounts.fenced(self.text)}"
+        label = f"{moment(self.at)}, session {self.session}, {self.source}.{extent}"
+        return f"{label}\n{fenced(self.text)}"
 
 
 @dataclass
@@ -77,7 +76,7 @@ def look_up(agent: Agent, words: str, page: int) -> Recollection:
         worth = Case(When(by_person=True, then=0), When(kind=Kind.ANSWER, then=1), default=2)
         found = log.matching(entries, words).order_by(worth, "-at", "-pk")
     else:
-        found = requests.in_entries(entries).reverse()
+        found = entries.filter(word__isnull=False).reverse()
     start = (page - 1) * PAGE_SIZE
     fetched = list(found[start : start + PAGE_SIZE + 1])
     hits = [hit_of(agent, entry, excerpt(entry.text, words)) for entry in fetched[:PAGE_SIZE]]
@@ -93,21 +92,20 @@ def read_entry(agent: Agent, id: int) -> Recollection:
 
 def hit_of(agent: Agent, entry: Entry, text: str) -> Hit:
     holder = agent if entry.agent_id == agent.pk else entry.agent
-    source = source_of(holder, entry)
+    source = source_of(entry)
     if holder != agent:
         source = re.sub(r"^you(r?)\b", lambda you: "its" if you[1] else "it", source)
         source = f"when the agent {holder} had the work, {source}"
     return Hit(entry.pk, entry.session_id, entry.kind, entry.at, source, text, text == entry.text)
 
 
-def source_of(agent: Agent, entry: Entry) -> str:
+def source_of(entry: Entry) -> str:
     is_from_a_lead = entry.kind == Kind.PROMPT and entry.text.startswith(FROM_LEAD)
     if is_from_a_lead and not entry.subagent:
         return "your lead sent this, and it is an agent"
     if entry.by_person:
-        quote = Quote(entry.text, entry.at)
-        requests.attribute(agent, [quote])
-        return f"{quote.author} sent this" if quote.author else "your user asked"
+        author = Word.objects.filter(entry=entry).values_list("author", flat=True).first()
+        return f"{author} sent this" if author else "your user asked"
     if entry.subagent and entry.kind in (Kind.ANSWER, Kind.TOOL):
         return f"a subagent's {entry.kind}"
     return SPEAKERS[Kind(entry.kind)]

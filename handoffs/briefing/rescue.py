@@ -1,18 +1,19 @@
-"""Keeping a rescue for each session that ends with no snapshot, and keeping it true."""
+"""Keeping a rescue for each session that ends with no snapshot."""
 
 from django.db import transaction
 
 from fleet.models import Agent, Session
 from fleet.text import one_line
 from handoffs.actions import Action
-from handoffs.briefing import history
+from handoffs.briefing.trails import Followed
+from handoffs.carried.account import Account
 from handoffs.models import Rescue
 from handoffs.models.cycle import State
+from handoffs.tasks import words
 from handoffs.transcripts import storing
 
-MOST_UNSETTLED = 2  # rescues. Lines are late by moments, and never by several sessions.
 
-
+@transaction.atomic
 def keep(agent: Agent, ended: Session, successor: Session) -> None:
     """Give a rescue to the session that has just ended, unless a handoff ended it."""
     if agent.is_manual or successor.cause in list(Action):
@@ -21,20 +22,8 @@ def keep(agent: Agent, ended: Session, successor: Session) -> None:
         return
     if not agent.terminal.transcript_reader and not ended.entries.exists():
         return
-    rescue, _ = Rescue.objects.get_or_create({"successor": successor}, agent=agent, session=ended)
-    derive(rescue)
-
-
-@transaction.atomic
-def derive(rescue: Rescue) -> None:
-    storing.lock_entries_of(rescue.agent)  # or we might write back words that are being purged
-    account = history.for_rescue(rescue.agent, rescue.session)
-    headline = one_line(account.asked[-1].text) if account.asked else ""
-    rescue.change(text=account.text(), headline=headline)
-
-
-def take_in_late_entries(agent: Agent, session: int) -> None:
-    """A runtime may write a session's last lines after it has told us that the session ended."""
-    unsettled = agent.rescues.filter(session__gte=session).select_related("session")
-    for rescue in unsettled[:MOST_UNSETTLED]:
-        derive(rescue)
+    storing.lock_entries_of(agent)  # or we might copy words that are being purged
+    account = Account(words.carried_by(agent), Followed(agent).trail, is_rescue=True)
+    headline = one_line(account.words[-1].text) if account.words else ""
+    derived = {"successor": successor, "text": account.text(), "headline": headline}
+    Rescue.objects.get_or_create(derived, agent=agent, session=ended)

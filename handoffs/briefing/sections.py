@@ -6,17 +6,16 @@ With `to_another`, a section is for the agent that takes this one's work.
 from fleet import clock
 from fleet.models import Agent
 from fleet.repo.anchors import Anchors
-from handoffs.briefing.accounts import moment
+from handoffs.carried.words import moment
 from handoffs.formats import findings
-from handoffs.formats.parts import attributed, clip, joined, section
+from handoffs.formats.parts import attributed, joined, section
 from handoffs.memory import directives as orders
 from handoffs.memory import todo_list
-from handoffs.memory.notes import for_briefing, is_taken_in, quoted
-from handoffs.models import Snapshot
+from handoffs.memory.notes import quoted
+from handoffs.models import Note, Snapshot
 from handoffs.snapshots import grounding
 
 FRESH_SECONDS = 10
-BIG_PICTURE_BYTES = 1500
 MOST_DOUBTS = 30
 MOST_TRACKER_ITEMS = 40
 
@@ -51,13 +50,11 @@ def values(agent: Agent, to_another: bool = False) -> str:
     return listed(f"Values that {agent} kept" if to_another else "Your state", lines)
 
 
-def notes(agent: Agent, snapshot: Snapshot | None, session_is_ending: bool) -> str:
-    """Those that no session has had, and this session's own unless it is being handed off."""
-    due = for_briefing(agent, None if session_is_ending else agent.session)
-    news = [quoted(note) for note in due if not note.was_read]
-    # What the agent has read may have ended with its context, so it is said again as old.
-    old = [quoted(note) for note in due if note.was_read and not is_taken_in(note, snapshot)]
-    return joined(listed("Notes and answers", news), listed("You were given these before", old))
+def notes(news: list[Note]) -> str:
+    title = (
+        "Notes and answers that you have not seen. They come before any plan or question of yours."
+    )
+    return listed(title, [quoted(note) for note in news])
 
 
 def advice(snapshot: Snapshot | None, path: str) -> str:
@@ -79,16 +76,10 @@ def whole_snapshot(snapshot: Snapshot | None, to_another: bool = False, caution:
     if to_another:
         writer = snapshot.author or snapshot.agent
         whose = f"written by {writer} on {moment(snapshot.saved_at)}, not by you"
+    elif not snapshot.author:
+        whose += f", from {moment(snapshot.saved_at)}"
     text = bytes(snapshot.raw).decode("utf-8-sig").rstrip()
     return joined(f"## Snapshot {snapshot.pk} ({whose})", caution, text, "## End of the snapshot")
-
-
-def big_picture(snapshot: Snapshot | None, is_fresh: bool) -> str:
-    if not snapshot:
-        return ""
-    text = attributed(clip(snapshot.big_picture, BIG_PICTURE_BYTES), snapshot.author)
-    when = f"{clock.age(snapshot.saved_at)} ago" if is_fresh else moment(snapshot.saved_at)
-    return joined(f"## Big picture, {when}", text)
 
 
 def drift(snapshot: Snapshot | None, is_fresh: bool) -> str:

@@ -8,7 +8,7 @@ from fleet.models import Agent, Episode
 from fleet.models.sends import FROM_LEAD
 from fleet.terminal.transcripts import masking
 from fleet.text import one_line
-from handoffs.briefing.accounts import moment
+from handoffs.carried.words import moment
 from handoffs.formats.parts import joined
 from handoffs.models import Ask
 

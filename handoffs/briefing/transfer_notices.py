@@ -8,17 +8,15 @@ from fleet import clock
 from fleet.models import Agent
 from fleet.models.sends import OWN_PROMPT
 from handoffs import holdings
-from handoffs.briefing import transfer_wording
-from handoffs.briefing.accounts import moment
+from handoffs.briefing import sections, transfer_wording
 from handoffs.briefing.reminders import follows_a_stop
+from handoffs.carried.words import moment
 from handoffs.formats import parts
 from handoffs.formats.parts import joined, section
-from handoffs.models import Transfer
+from handoffs.models import Snapshot, Transfer
 
 TAKERS_PROMPT = re.compile(rf"\s*{re.escape(OWN_PROMPT)} Transfer (\d{{1,15}}) hands you ")
 MOST_REMEMBERED = 3  # transfers, in one briefing
-REMEMBERED_BYTES = 5_000  # of what people asked, for each
-BIG_PICTURE_BYTES = 1_500
 
 
 def with_prompt(agent: Agent, prompt: str, beside: str) -> str:
@@ -70,22 +68,18 @@ def latest_held(agent: Agent) -> QuerySet[Transfer]:
     return held.select_related("giver", "taker").reverse()[:MOST_REMEMBERED]
 
 
-def remembered(agent: Agent) -> str:
-    """For its later contexts."""
+def remembered(agent: Agent, own: Snapshot | None) -> str:
+    """For its later contexts. The task's words come with its own, so they are not here."""
     blocks: list[str] = []
     for transfer in reversed(latest_held(agent).defer("briefing")):
         assert transfer.handed_at
-        big_picture = transfer.snapshot.big_picture if transfer.snapshot else ""
-        clipped = parts.clip(big_picture, BIG_PICTURE_BYTES)
+        is_outdated = own is not None and own.saved_at > transfer.handed_at
         blocks += [
             transfer_wording.BEGINNING,
             f"On {moment(transfer.handed_at)}, {transfer} gave you the work of {transfer.source}. "
-            f"You may have finished it since. For all that came with it, "
-            f"{transfer_wording.how_to_read(transfer)}.",
-            transfer_wording.note_of(transfer),
-            transfer_wording.what_was_asked(transfer, REMEMBERED_BYTES),
-            f"The big picture then, by {transfer.source}: {clipped}" if clipped else "",
+            f"For all that came with it, {transfer_wording.how_to_read(transfer)}.",
             *section("Where the work lay", transfer.whereabouts),
+            "" if is_outdated else sections.whole_snapshot(transfer.snapshot, to_another=True),
             transfer_wording.END,
         ]
     return joined(*blocks)

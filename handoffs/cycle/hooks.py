@@ -12,6 +12,7 @@ from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Send
 from fleet.models.sends import OWN_PROMPT
 from fleet.terminal.runtime import Event
+from handoffs.briefing import receipts
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import beginning, snapshot_request
 from handoffs.formats import parts, skills
@@ -63,7 +64,9 @@ def owed_briefing(agent: Agent, room: int) -> str:
         return ""
     agent.change(briefing_owed=False)
     briefing = Briefing(agent)
-    return "" if briefing.is_empty() else briefing.within(room)
+    text = "" if briefing.is_empty() else briefing.within(room)
+    receipts.record(briefing, receipts.Way.LATER_HOOK, [text])
+    return text
 
 
 def wants_briefing(agent: Agent, event: HookEvent) -> bool:

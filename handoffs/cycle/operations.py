@@ -15,7 +15,7 @@ from fleet.models import Agent
 from fleet.repo.staging import Staged
 from fleet.web.api import AGENTS, ANYONE, OPERATORS, PEOPLE, Effect, Listing, Name, Page, Request
 from fleet.web.declaring import AgentName, Argv, InQuery, Offer, Whose, command, operation, tool
-from handoffs.briefing import composing
+from handoffs.briefing import composing, receipts
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import beginning, policies, prompts, settling, snapshot_request, verify
 from handoffs.formats import checks
@@ -129,7 +129,7 @@ class BriefingOut(Schema):
     agent: str = Field(alias="agent.name")
     snapshot: int | None = Field(None, alias="snapshot.pk")
     path: str
-    text: str
+    text: str = Field(alias="when_asked")
 
 
 class AutopilotOut(Schema):
@@ -309,7 +309,10 @@ def show_briefing(caller: Caller, agent: Whose = "") -> Briefing:
     """Show a briefing. Reading it consumes nothing."""
     briefed = agents.overseen_by(caller, agent)
     composing.refresh(briefed, PROBE_SECONDS)
-    return Briefing(briefed)
+    briefing = Briefing(briefed)
+    if caller.agent == briefed:
+        receipts.record_if_first(briefing, receipts.Way.COMMAND, briefing.when_asked)
+    return briefing
 
 
 @operation("GET /autopilot", PEOPLE, AutopilotOut)

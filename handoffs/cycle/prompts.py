@@ -8,6 +8,9 @@ from django.db import transaction
 from fleet import clock, sends
 from fleet.models.sends import OWN_PROMPT
 from fleet.text import one_line
+from handoffs.carried.standing import Standing
+from handoffs.carried.standing import State as Stands
+from handoffs.carried.trail import Turn
 from handoffs.cycle import snapshot_request
 from handoffs.formats import skills
 from handoffs.formats.compose import nonce_comment
@@ -16,6 +19,18 @@ from handoffs.models.cycle import Move, State
 
 LONGEST_PROMPT = 800  # characters
 SHORTEST_REASON = 120
+
+
+# The end of the resume prompt, by where the work stands
+FOLLOW_THE_PLAN = (
+    "Note what changed, then follow the resume plan, except where people have said otherwise."
+)
+DO_NOTHING = "Your task is finished, so start no work. Say so in one line, and end your turn."
+WAIT = (
+    "You were waiting for a person's answer, and this prompt is not one. Unless the briefing has "
+    "their answer, ask your question again and end your turn."
+)
+ASK_FIRST = "A person had interrupted you, so ask them how to go on, and end your turn."
 
 
 def new_nonce() -> str:
@@ -40,19 +55,29 @@ def asking(handoff: Handoff, why: str) -> str:
     return f"{opening} {one_line(why, room)} {order}"
 
 
-def resuming(handoff: Handoff, path: str) -> str:
-    """We say that hooks carry the briefing only if they have been heard during this handoff."""
+def hooks_were_heard(handoff: Handoff) -> bool:
     agent = handoff.agent
-    otherwise = f"if you cannot see all of it, read {path} first."
     is_hooked = agent.binding is not None and agent.binding.hooked
-    if is_hooked and agent.event_at and agent.event_at > handoff.created_at:
+    return is_hooked and agent.event_at is not None and agent.event_at > handoff.created_at
+
+
+def resuming(handoff: Handoff, path: str, standing: Standing | None) -> str:
+    """We say that hooks carry the briefing only if they have been heard during this handoff."""
+    otherwise = f"if you cannot see all of it, read {path} first."
+    if hooks_were_heard(handoff):
         where = f"Your briefing is in your context; {otherwise}"
     elif not handoff.kind.keeps_process:  # some runtimes run no hook until their first prompt
         where = f"Your briefing is in your context if your hooks ran; {otherwise}"
     else:
         where = f"Your briefing is in {path}. Read it first."
-    plan = "Note what changed, then follow the resume plan."
-    return f"{OWN_PROMPT} {handoff.kind.rules.news} {where} {plan}"
+    plan = FOLLOW_THE_PLAN
+    if standing and standing.state == Stands.FINISHED:
+        plan = DO_NOTHING
+    elif standing and standing.state == Stands.WAITING:
+        plan = WAIT
+    elif standing and standing.turn == Turn.INTERRUPTED:
+        plan = ASK_FIRST
+    return f"{OWN_PROMPT} Fleet Handoffs: {handoff.kind.rules.news} {where} {plan}"
 
 
 def next_step(handoff: Handoff) -> str:

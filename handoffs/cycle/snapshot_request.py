@@ -3,6 +3,7 @@
 from fleet.errors import Problem
 from fleet.text import one_line
 from handoffs.actions import Action
+from handoffs.briefing import leaving
 from handoffs.formats import parts, skills, structures
 from handoffs.formats.compose import nonce_comment, template
 from handoffs.formats.document import Document
@@ -11,6 +12,7 @@ from handoffs.models import Handoff
 
 REQUEST_BYTES = parts.PART_BYTES - 600  # some runtimes escape brackets, and a hook may say more
 CAUSES_BYTES = 1500
+LEAVING_BYTES = 2200
 NEED_THE_FORM = ("missing", "empty", "not-a-snapshot", "section-missing", "nonce-mismatch")
 
 AS_AN_ANSWER = (
@@ -40,6 +42,7 @@ def text(handoff: Handoff, planning: bool = False, why: str = "") -> str:
         how_to_hand_in(handoff, planning),
         HOW_TO_WRITE,
         TO_A_TAKER if handoff.kind == Action.TRANSFER else "",
+        leaving.show(handoff.agent, LEAVING_BYTES, leaving.IN_THE_SNAPSHOT),
     ]
     form = blank_form(handoff)
     room = REQUEST_BYTES - parts.size(parts.joined(*paragraphs, form))
@@ -49,6 +52,7 @@ def text(handoff: Handoff, planning: bool = False, why: str = "") -> str:
 def take_answers(handoff: Handoff, document: Document) -> None:
     """Apply the lines that `text` asked for, in the transaction that accepts their snapshot."""
     amending.apply(handoff.agent, document)
+    leaving.take_answer(handoff.agent, document)
 
 
 def with_our_prompt(handoff: Handoff, planning: bool) -> str:

@@ -12,9 +12,9 @@ from fleet.repo import staging
 from fleet.terminal.screen import PaneState, Screen
 from handoffs import holdings
 from handoffs.actions import Action, Process
-from handoffs.briefing import composing
+from handoffs.briefing import composing, receipts
 from handoffs.briefing.composing import Briefing
-from handoffs.briefing.files import prepare_briefing, write_briefing
+from handoffs.briefing.files import prepare_briefing, text_of_the_file, write_briefing
 from handoffs.cycle import process, prompts, safety, settling, verify, workflows
 from handoffs.models import Handoff, Transfer
 from handoffs.models.cycle import STOPPED, Move, State
@@ -163,10 +163,13 @@ def resume(handoff: Handoff) -> bool:
         return handoff.make(Move.LEAVE_TO_TRANSFER)
 
     briefing = Briefing(agent)
-    is_current = briefing.just_probed and handoff.kind.rules.keeps_summary
+    is_hooked = prompts.hooks_were_heard(handoff)
+    is_current = briefing.just_probed and handoff.kind.rules.keeps_summary and is_hooked
     if not is_current:
-        prepare_briefing(agent)
-    text = prompts.resuming(handoff, briefing.path)
+        briefing = prepare_briefing(agent)
+    if not is_hooked and handoff.kind.keeps_process:
+        receipts.record_if_first(briefing, receipts.Way.FILE, text_of_the_file(briefing))
+    text = prompts.resuming(handoff, briefing.path, briefing.standing)
     return workflows.queue(handoff, Move.QUEUE_PROMPT, agent, text)
 
 

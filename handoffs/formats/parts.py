@@ -40,16 +40,3 @@ def clip(text: str, limit: int) -> str:
     if len(data) <= limit:
         return text
     return first(data, limit - len(CUT)).decode() + CUT
-
-
-def split(text: str, most: int) -> list[str]:
-    """At most `most` parts. If the text needs more, the last one says that it was cut."""
-    data = text.encode()
-    parts: list[str] = []
-    while data and len(parts) < most - 1:
-        piece = first(data, PART_BYTES)
-        parts.append(piece.decode())
-        data = data[len(piece) :]
-    if data:
-        parts.append(clip(data.decode(), PART_BYTES))
-    return parts

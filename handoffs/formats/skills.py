@@ -124,12 +124,12 @@ word for word, and shows them whether you are working, waiting or finished.
 | You are unsure what was asked, or what was corrected since | `{fleet} task show` prints the task and all that people said in it, numbered. The later word wins. |
 | All the work that was asked for is finished | `{fleet} task done "what was done"`. The end of a turn is not that, and nor is a handoff. |
 | You cannot go on without a person | `{fleet} task ask "the question"`, and end your turn. |
-| You were shown people's words by number, as about to leave | `{fleet} task keep 3 7` for those that still stand, or with no number if none does. They become directives, word for word. |
+| You were shown people's words by number, as about to leave | `{fleet} task keep 3 7` for those that still stand, or `{fleet} task keep none`. They become directives, word for word. |
 
 Neither `done` nor `ask` takes the place of your answer: tell the user as you always would.
 
 {SANDBOX}, write one line, `done: SUMMARY` or `ask: QUESTION`, to
-`.fleet/restart/<your agent name>.task` at the top of your worktree, and end your turn.
+`.fleet/restart/<your agent name>.task.md` at the top of your worktree, and end your turn.
 """
     description = (
         "Tell Fleet Handoffs that the work you were asked for is finished, or that you cannot go on "

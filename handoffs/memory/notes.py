@@ -15,7 +15,8 @@ from fleet.terminal.secrets import MASK
 from fleet.text import one_line
 from handoffs.formats import parts
 from handoffs.memory.limits import checked
-from handoffs.models import Handoff, Note, Question, Snapshot
+from handoffs.models import Handoff, Note, Question
+from handoffs.tasks import recording
 
 BEING_SENT = Q(send__state__in=Send.OPEN)
 SENT = Q(send__state=Send.State.DELIVERED)
@@ -23,6 +24,7 @@ CUT = "\n[Cut for length. `fleet brief` prints all of it.]"
 SEAM = "\n\n"
 
 
+@transaction.atomic
 def add_note(
     caller: Caller,
     agent: Agent,
@@ -34,13 +36,16 @@ def add_note(
     """One that is marked for the agent goes with its next prompt too, unless `with_prompt` is off."""
     if for_briefing:
         agents.in_service(agent)
-    return agent.notes.create(
+    note = agent.notes.create(
         session=session or agent.session,
         author=caller.name,
         text=PurgedSecret.masker().words(checked(text)),
         for_briefing=for_briefing,
         for_prompt=for_briefing and with_prompt,
     )
+    if for_briefing:
+        recording.from_note(note)
+    return note
 
 
 @transaction.atomic
@@ -140,12 +145,3 @@ def for_briefing(agent: Agent, session: Session | None) -> list[Note]:
     if session:
         notes |= agent.notes.filter(for_briefing=True, briefed_in=session)
     return list(notes.select_related("question", "send"))
-
-
-def is_taken_in(note: Note, snapshot: Snapshot | None) -> bool:
-    """The agent had a turn with this answer, and has written a snapshot since."""
-    if not note.send or not note.was_sent:
-        return False
-    if not snapshot or snapshot.author:
-        return False
-    return note.send.changed_at < snapshot.saved_at

@@ -10,10 +10,11 @@ from handoffs.models.archive import (
 )
 from handoffs.models.asks import Ask, Notice
 from handoffs.models.autopilot import Autopilot, ContextReading
+from handoffs.models.briefings import BriefingReceipt, Rescue, SavedTrail
 from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, Proposal, Receipt, StateValue, Todo
 from handoffs.models.prices import ModelListing
-from handoffs.models.rescues import HeardPrompt, Rescue
+from handoffs.models.tasks import Task, Word
 from handoffs.models.transcripts import (
     Commit,
     Entry,
@@ -29,6 +30,7 @@ from handoffs.models.transfers import Transfer, TransferMove
 __all__ = [
     "Ask",
     "Autopilot",
+    "BriefingReceipt",
     "Commit",
     "ContextReading",
     "Directive",
@@ -39,7 +41,6 @@ __all__ = [
     "Gate",
     "Handoff",
     "HandoffMove",
-    "HeardPrompt",
     "ImportedSession",
     "ModelListing",
     "ModelReply",
@@ -51,13 +52,16 @@ __all__ = [
     "Question",
     "Receipt",
     "Rescue",
+    "SavedTrail",
     "SearchEntry",
     "Snapshot",
     "Spool",
     "StateValue",
+    "Task",
     "Todo",
     "Transcript",
     "TranscriptPause",
     "Transfer",
     "TransferMove",
+    "Word",
 ]

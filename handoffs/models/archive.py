@@ -23,6 +23,7 @@ class Snapshot(Record):
 
     agent = models.ForeignKey(Agent, models.PROTECT, null=True, related_name="snapshots")
     session = models.ForeignKey(Session, models.PROTECT, null=True, related_name="snapshots")
+    task = models.ForeignKey("Task", models.SET_NULL, null=True, related_name="snapshots")
     author = models.CharField(max_length=64, default="")  # empty if the agent wrote it
     repository = models.TextField(default="")
     action = models.CharField(max_length=16, default="")

@@ -25,6 +25,7 @@ class Directive(Record):
     tag = models.CharField(max_length=8, choices=Tag)
     author = models.CharField(max_length=64, default="")  # empty if the agent recorded it
     source = models.ForeignKey(Snapshot, models.SET_NULL, null=True, related_name="directives")
+    word = models.ForeignKey("Word", models.SET_NULL, null=True, related_name="directives")
     retired_at = models.DateTimeField(null=True)
 
     class Meta:

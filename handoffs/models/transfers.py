@@ -85,7 +85,7 @@ class TransferQuerySet(WorkflowQuerySet["Transfer"]):
 
     def brief(self) -> "TransferQuerySet":
         """For lists: with both agents, and without the long texts."""
-        return self.select_related("giver", "taker").defer("asked", "account", "briefing")
+        return self.select_related("giver", "taker").defer("account", "briefing")
 
 
 class Transfer(Workflow):
@@ -102,6 +102,7 @@ class Transfer(Workflow):
     taker = models.ForeignKey(Agent, models.PROTECT, related_name="transfers_taken")
     spool = models.ForeignKey(Spool, models.PROTECT, null=True, related_name="transfers")
     work = models.UUIDField(default=uuid.uuid4, db_index=True)  # the same as it is passed on
+    task = models.ForeignKey("Task", models.SET_NULL, null=True, related_name="transfers")
     note = models.TextField(default="")
     requested_by = models.CharField(max_length=64)
 
@@ -114,7 +115,6 @@ class Transfer(Workflow):
     packed_at = models.DateTimeField(null=True)
     session = models.ForeignKey(Session, models.PROTECT, null=True, related_name="transfers_given")
     snapshot = models.ForeignKey(Snapshot, models.PROTECT, null=True, related_name="transfers")
-    asked = models.JSONField(default=list)  # what people asked of each agent that held the work
     account = models.TextField(default="")  # derived from the giver's transcript
     whereabouts = models.JSONField(default=list)  # lines that say where the work lies
     giver_told_at = models.DateTimeField(null=True)  # with a person's prompt, which frees it

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.core.cache import caches
 from django.db import connection, transaction
-from django.db.models import Max, Model
+from django.db.models import Max, Model, Q
 from django.urls import reverse
 from django.utils.text import get_text_list
 
@@ -26,7 +26,7 @@ from fleet.repo import staging
 from fleet.terminal import secrets
 from fleet.terminal.secrets.masker import PURGED
 from handoffs import jobs, snapshots
-from handoffs.briefing import fallback, rescue
+from handoffs.briefing import fallback, trails
 from handoffs.formats.document import NONCE
 from handoffs.memory import gates
 from handoffs.models import (
@@ -36,17 +36,21 @@ from handoffs.models import (
     EntryWords,
     Gate,
     Handoff,
-    HeardPrompt,
+    Note,
+    SavedTrail,
     SearchEntry,
     Snapshot,
     Spool,
+    Task,
     Transfer,
+    Word,
 )
 from handoffs.models.cycle import LIVE
 from handoffs.purge import copies, cutting
 from handoffs.purge.copies import SecretSweep, Sweep
 from handoffs.purge.quotations import Origin, RepeatSweep, SentenceSweep
 from handoffs.snapshots import bulk, search
+from handoffs.tasks import words
 from handoffs.transcripts import erasing
 from handoffs.transfers.steps import write_file_again
 
@@ -54,7 +58,7 @@ Found = list[tuple[Sweep, Model]]
 
 ROWS_AT_ONCE = 20  # in a transaction, which on SQLite makes every other writer wait
 LISTED = 5
-UNSEEN = (HeardPrompt, IdempotentReply, Job, SendStep)  # so they are not told of
+UNSEEN = (IdempotentReply, Job, SavedTrail, SendStep)  # so they are not told of
 
 
 class Effect(NamedTuple):
@@ -231,7 +235,7 @@ def carry_out(caller: Caller, planned: Plan, reason: str) -> None:
     with transaction.atomic():
         if not planned.keeps_target:
             erase(planned)
-        renew_hosts([target, *(row for _, row in found)])
+        renew_derived([target, *(row for _, row in found)])
     changed = {type(row) for _, row in found} | {type(target)}
     if Snapshot in changed:
         search.drop_deleted_words(SearchEntry)
@@ -245,8 +249,6 @@ def erase(planned: Plan) -> None:
     target = planned.target
     if isinstance(target, Entry):
         erasing.erase(target)
-        for derived in target.agent.rescues.filter(session=target.session_id):
-            rescue.derive(derived)
         return
     target.change(
         state=Snapshot.State.PURGED, raw=b"", big_picture="", anchors=None, latest_anchors=None
@@ -261,11 +263,18 @@ def erase(planned: Plan) -> None:
         target.agent.change(headline=latest.big_picture if latest else "")
 
 
-def renew_hosts(rows: list[Model]) -> None:
-    """Whatever the hosts of their agents have made from these rows."""
+def renew_derived(rows: list[Model]) -> None:
+    """Whatever was derived from these rows, in the database and on their agents' hosts."""
     carried = [row for row in rows if isinstance(row, Snapshot)]
     takers = Transfer.objects.filter(snapshot__in=carried).values_list("taker", flat=True)
     hosted: set[tuple[int | None, str]] = {(taker, "") for taker in takers}
+    said = Word.objects.filter(
+        Q(entry__in=[row for row in rows if isinstance(row, Entry)])
+        | Q(note__in=[row for row in rows if isinstance(row, Note)])
+        | Q(pk__in=[row.pk for row in rows if isinstance(row, Word)])
+    )
+    words.retitle(Task.objects.filter(pk__in=said.values("task")))
+    hosted |= {(carrier, "") for carrier in said.values_list("carrier", flat=True)}
     for row in rows:
         sha256 = ""  # of the file that the row came from, which may still lie in the worktree
         if isinstance(row, Draft) and row.refused:
@@ -274,6 +283,8 @@ def renew_hosts(rows: list[Model]) -> None:
             sha256 = row.original_sha256 or row.sha256
         hosted.add((agent_id_of(row), sha256))
     agents = Agent.objects.in_bulk({pk for pk, _ in hosted if pk})
+    for agent in agents.values():
+        trails.forget(agent)
     for pk, sha256 in hosted:
         if pk and agents[pk].worktree:
             jobs.PurgeFiles(pk, sha256).start(agents[pk].host)

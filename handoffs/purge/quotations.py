@@ -16,13 +16,15 @@ from fleet.terminal.secrets.masker import PURGED
 from fleet.terminal.transcripts import masking
 from fleet.terminal.transcripts.entries import Kind
 from handoffs.actions import Action
-from handoffs.briefing import accounts, recall, transfer_wording
-from handoffs.briefing.requests import DATED_EARLY_BY
+from handoffs.briefing import recall, transfer_wording
+from handoffs.carried import account
+from handoffs.carried.names import Sort, names_in
 from handoffs.formats import compose, structures
-from handoffs.models import Directive, Entry, Question, Rescue, SearchEntry, Snapshot, Spool
+from handoffs.models import Directive, Entry, Question, Rescue, SearchEntry, Snapshot, Spool, Task
 from handoffs.purge import cutting
 from handoffs.purge.copies import Sweep, Table
 from handoffs.snapshots import search
+from handoffs.tasks.recording import DATED_EARLY_BY
 
 Origin = Snapshot | Entry
 
@@ -32,7 +34,7 @@ ORIGINALS = {
     *("handoffs.StateValue", "handoffs.Proposal", "handoffs.ProjectAnchor", "handoffs.Commit"),
     *("handoffs.Transcript", "handoffs.Spool", "adepts.Reading"),
 }
-OUR_QUOTATIONS = (accounts.BEGINNING, recall.BEGINNING, transfer_wording.BEGINNING)
+OUR_QUOTATIONS = (account.END, recall.BEGINNING, transfer_wording.BEGINNING)
 WRITTEN_WITHIN = timedelta(hours=1)  # before it was saved, if we know no more of its session
 IDS_AT_ONCE = 5000
 
@@ -56,7 +58,8 @@ class SentenceSweep(Sweep):
             names = [spool.name for spool in Spool.objects.filter(snapshot=origin)]
         else:
             self.since = origin.at
-            names = [origin.command]
+            links = (name for sort, name in names_in(text, "", False) if sort == Sort.LINK)
+            names = [origin.command, *links]
         self.sentences = cutting.Sentences(text, ordinary, self.has_another_source)
         for name in names:  # they belong to the text, and other records cite them
             if len(name) >= cutting.FEWEST_LETTERS:
@@ -119,6 +122,10 @@ class SentenceSweep(Sweep):
                 gone = Snapshot.objects.filter(Q(pk=origin.pk) | Q(state=Snapshot.State.PURGED))
                 source = "source" if table is Directive else "snapshot"
                 yield rows.filter(**{f"{source}__in": gone})
+            elif table is Directive:
+                yield rows.filter(word__entry=origin)
+        elif table is Task:  # it may have gone to another agent
+            yield rows
         elif table is Rescue:
             yield rows.filter(created_at__gte=self.since - DATED_EARLY_BY)
         elif hasattr(table, "agent") and hasattr(table, "created_at"):
@@ -206,7 +213,7 @@ class RepeatSweep(Sweep):
             return [*agent.turns.filter(then)[:1], *agent.asks.filter(then).order_by("pk")[:1]]
         if entry.kind != Kind.PROMPT:
             return []
-        found: list[Model] = [*agent.heard_prompts.filter(text=entry.text)]
+        found: list[Model] = []
         earlier = agent.sends.filter(created_at__lte=entry.at + DATED_EARLY_BY)
         for send in earlier.exclude(state__in=Send.OPEN).only("text", "state").order_by("-pk"):
             if self.cut(send.text) == PURGED:

@@ -16,7 +16,7 @@ from fleet.web.submitting import is_htmx, submit
 from handoffs import purge, snapshots
 from handoffs.memory.note_forms import AddNote
 from handoffs.models import Entry
-from handoffs.sessions import listing, story
+from handoffs.sessions import endings, listing, story
 from handoffs.sessions.forms import LogFilter, PurgeEntry, WhichStretch
 from handoffs.sessions.stretches import address_of
 from handoffs.sessions.words import Words
@@ -50,6 +50,7 @@ def session_page(request: Request, pk: int) -> HttpResponse:
     if is_htmx(request):
         return render(request, "handoffs/story/story.html", context)
     context["predecessor"] = story.predecessor(session)
+    context["ending"] = endings.ending_of(session, story.successor(session))
     return render(request, "handoffs/session.html", context)
 
 

@@ -11,7 +11,7 @@ from django.db.models import F, Q, QuerySet
 from fleet.access import Caller, teams
 from fleet.errors import Problem
 from fleet.models import Agent, PurgedSecret
-from handoffs import jobs
+from handoffs import jobs, tasks
 from handoffs.formats import checks, structures
 from handoffs.formats.compose import fields_of
 from handoffs.formats.document import Document, headline, parse
@@ -106,9 +106,12 @@ def store(agent: Agent | None, content: bytes, document: Document, **fields: Any
     words = search.index_words(document.text)
     big_picture = headline(document)[:LONGEST_HEADLINE]
     _ = document.questions  # it keeps them
+    is_of_now = "saved_at" not in fields and document.format in CARRIED  # unlike an import
+    task = tasks.current(agent) if agent and is_of_now else None
     with transaction.atomic():
         snapshot = Snapshot.objects.create(
             agent=agent,
+            task=task,
             raw=content,
             size=len(content),
             sha256=hashlib.sha256(content).hexdigest(),
@@ -117,6 +120,8 @@ def store(agent: Agent | None, content: bytes, document: Document, **fields: Any
             **fields,
         )
         snapshot.document = document
+        if agent and is_of_now:
+            tasks.after_snapshot(agent, snapshot)
         if agent and wanted:
             directives.add_all(agent, wanted, snapshot.author, source=snapshot)
         if agent and document.structure.big_picture and not is_overtaken(snapshot):

@@ -1,4 +1,4 @@
-"""Spools, directives and to-dos that a sandboxed agent leaves as files at the end of its turn.
+"""Spools, directives, to-dos and word of its task, which a sandboxed agent leaves as files at the end of its turn.
 
 Each version of a file takes effect once, however often and by however many workers it is
 collected: its receipt is written in the same transaction as its effect, and only then is it removed.
@@ -15,7 +15,7 @@ from fleet.errors import Problem
 from fleet.models import Agent
 from fleet.repo import staging
 from fleet.text.lines import list_items
-from handoffs import snapshots
+from handoffs import snapshots, tasks
 from handoffs.formats.document import Document, tagged_items
 from handoffs.memory import amending, directives, todo_list
 from handoffs.memory.limits import check_list, one_writer
@@ -77,12 +77,23 @@ def amend(agent: Agent, document: Document) -> None:
         tell(agent, " ".join(refused))
 
 
+def take_task(agent: Agent, content: bytes, version: str) -> None:
+    text = snapshots.read(content).text
+    with with_receipt(agent, version):
+        tasks.take_staged(agent, text)
+
+
 def collect(agent_id: int) -> None:
     collect_from(Agent.objects.get(pk=agent_id))
 
 
 def collect_from(agent: Agent) -> None:
-    takers = {"spool": take_spool, "directives": take_directives, "todos": take_todos}
+    takers = {
+        "spool": take_spool,
+        "directives": take_directives,
+        "todos": take_todos,
+        "task": take_task,
+    }
     for kind, take in takers.items():
         path = staging.staged_path(agent.worktree, agent.name, kind)
         for _ in range(MOST_ROUNDS):

@@ -14,7 +14,7 @@ from fleet.models.sends import OWN_PROMPT
 from fleet.terminal.screen import PaneState
 from fleet.text import one_line
 from handoffs import holdings
-from handoffs.briefing.accounts import fenced
+from handoffs.carried.words import fenced
 from handoffs.formats import parts
 from handoffs.models import Ask, Handoff, Notice
 from handoffs.teams import asks

@@ -16,6 +16,7 @@ from fleet.terminal.transcripts import files
 from fleet.terminal.transcripts.files import Bookmark, Stretch
 from fleet.terminal.transcripts.stores import FileStore
 from handoffs.models import Entry, Transcript
+from handoffs.tasks import recording
 from handoffs.transcripts import importing, naming, storing
 
 
@@ -74,6 +75,7 @@ def read_batch(transcript: Transcript) -> Batch:
         if stretch.from_the_start:
             importing.hand_over(transcript.runtime, transcript.conversation, agent)
         entries = storing.store(transcript, prepared, storing.live_timeline)
+        recording.from_entries(agent, entries)
     has_news = bool(prepared.batch.entries or prepared.batch.replies)
     return Batch(entries, has_news, stretch.has_more, has_other_files)
 

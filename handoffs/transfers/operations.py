@@ -36,6 +36,7 @@ class TransferOut(Schema):
     dismissed: bool
     why_rescued: str = Field(description="Why the giver wrote no snapshot for it")
     snapshot: int | None = Field(alias="snapshot_id")
+    task: int | None = Field(alias="task_id", description="That it has handed over")
     handoff: int | None = Field(alias="handoff_id", description="That asks for the snapshot")
     send: int | None = Field(alias="send_id", description="Of the taker's prompt")
     created_at: datetime

@@ -62,7 +62,15 @@ def call_off(
         if transfer.spool and transfer.snapshot:
             transfer.snapshot.change({"state": Snapshot.State.CONSUMED}, state=Snapshot.State.KEPT)
     transfer.make(
-        move, reason, detail, by, handed_at=None, carried={}, briefing="", giver_told_at=None
+        move,
+        reason,
+        detail,
+        by,
+        handed_at=None,
+        carried={},
+        briefing="",
+        giver_told_at=None,
+        task=None,
     )
     if giver and not transfer.spool and (handoff or transfer.stage == State.HANDED):
         said = f"Transfer {transfer.pk} to {taker} is off, so your work is still yours."

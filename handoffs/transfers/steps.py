@@ -14,7 +14,7 @@ from fleet.models import Agent, Role, Send, Worker
 from fleet.presence import here
 from fleet.terminal.screen import PaneState
 from handoffs import holdings
-from handoffs.briefing import carrying, history, parcel, tidying, transfer_wording
+from handoffs.briefing import carrying, parcel, tidying, trails, transfer_wording
 from handoffs.cycle import verify, workflows
 from handoffs.cycle.beginning import wake
 from handoffs.cycle.safety import SCREEN_LAG
@@ -169,7 +169,7 @@ def record_parcel(
     if handoff:
         call_off(handoff, "rescued", f"The work goes to {transfer.taker} without it.")
     now = clock.now()
-    session = history.lived_sessions(giver).last()
+    session = trails.lived_sessions(giver).last()
     written = None if why_rescued else snapshot
     transfer.nudge()
     return transfer.make(
@@ -179,8 +179,7 @@ def record_parcel(
         packed_at=now,
         session=session,
         snapshot=snapshot,
-        asked=parcel.asked_of_all_holders(transfer, giver, session),
-        account=parcel.account_of(transfer, giver, session, written) if session else "",
+        account=parcel.account_of(giver, written),
         whereabouts=[*lines, *whereabouts.advice_for(transfer.taker, giver)],
     )
 
@@ -263,6 +262,7 @@ def hand_over(transfer: Transfer) -> bool:
         return True
     if transfer.spool and transfer.snapshot:
         spools.consume(transfer.snapshot, transfer.spool.name)
+        carrying.carry_spool(transfer)
     else:
         assert transfer.giver_id
         giver = agents.everyone().get(pk=transfer.giver_id)

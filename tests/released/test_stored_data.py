@@ -23,6 +23,9 @@ HISTORIES = ("handoffs_handoffmove", "handoffs_transfermove")
 MIGRATED = {
     "fleet_agent": {"due_at"},  # a worker's notes to itself, like the next
     "fleet_binding": {"parts_seen"},
+    # Now rows of words: see tests/handoffs/tasks/test_upgrade.py
+    "handoffs_transfer": {"asked"},
+    "handoffs_heardprompt": {"id", "created_at", "text", "agent_id", "session_id"},
     "fleet_alert": {"webhook_attempts", "webhook_due_at", "webhook_error"},
 }
 # What a restore changes in any row, as it stops all that waited
@@ -107,6 +110,8 @@ def check_that_transcripts_and_teams_are_served(service):
     assert "talker" in [rescue["agent"] for rescue in service.api.get("/rescues")["items"]]
     assert [agent["name"] for agent in service.api.every("/agents") if agent["is_lead"]] == ["lead"]
     assert "launched" in service.api.get("/transfers/2")["briefing"]
+    tasks = [service.api.get(f"/tasks/{task['id']}") for task in service.api.every("/tasks")]
+    assert any(REQUEST in word["text"] for task in tasks for word in task["words"])
 
 
 def finish_handoff(service, name):

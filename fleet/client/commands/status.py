@@ -23,8 +23,19 @@ LARGEST_PAGE = 500
 NAMES_LISTED = 12
 WIDTH_IN_A_PIPE = 120
 LEAST_WIDTH_OF_WORDS = 30
-COLUMNS = ("agent", "state", "idle", "commits", "cost", "last said")
-FACTS = ("runtime", "role", "lead", "host", "worktree", "pane", "context_percent", "big picture")
+WIDTH_OF_A_TASK = 36
+COLUMNS = ("agent", "state", "idle", "commits", "cost", "task", "last said")
+FACTS = (
+    "task",
+    "runtime",
+    "role",
+    "lead",
+    "host",
+    "worktree",
+    "pane",
+    "context_percent",
+    "big picture",
+)
 
 
 @command("status", SINCE)
@@ -55,6 +66,7 @@ def agent_show(options: Options) -> None:
     elif activity["idle_since"]:
         heading += f", idle for {time_since(activity['idle_since'])}"
     facts = agent | {"lead": activity["lead"], "big picture": agent["headline"]}
+    facts["task"] = task_of(activity)
     parts = ["\n  ".join([heading, *field_lines(facts, *FACTS)])]
     if found["needs"]:
         parts.append(needs_text(found))
@@ -134,8 +146,17 @@ def row_of(activity: Json) -> Json:
         "idle": time_since(activity["idle_since"]) if activity["idle_since"] else "-",
         "commits": count_of(activity["commits"]),
         "cost": cost_of([activity["usage"]]) if activity["usage"] else "-",
+        "task": shortened(task_of(activity), WIDTH_OF_A_TASK) or "-",
         "last said": words["text"] if words else "-",
     }
+
+
+def task_of(activity: Json) -> str:
+    task = activity["task"]
+    if not task:
+        return ""
+    state = "" if task["state"] == "working" else f"({task['state']}) "
+    return f"{task['id']} {state}{task['title']}".strip()
 
 
 def count_of(commits: Json) -> str:

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.both_stacks(nightly=True)
 # A route that is not listed here is for operators only.
 PUBLIC = {"sign-in/", "sign-in/*/", "healthz", "readyz", "palette.css"}
 FOR_AGENTS_ONLY = {"POST /events", "POST /handoffs/*/snapshot", "POST /proposals"}
-FOR_AGENTS_ONLY |= {"GET /handoff-instructions"}
+FOR_AGENTS_ONLY |= {"GET /handoff-instructions", "POST /task/ask"}
 FOR_LEADS_ONLY = {
     "POST /asks/*/receipt"
 }  # tests/fleet/access/test_reach.py has what else they may do
@@ -48,6 +48,7 @@ FOR_EVERYONE = {
     "POST /spools/*/resume",
     "GET /state",
     "POST /state",
+    *["GET /task", "GET /tasks", "GET /tasks/*", "POST /task/done", "POST /task/keep"],
     "GET /todos",
     "POST /todos",
     "POST /todos/*",

@@ -35,6 +35,7 @@ FOR_ITS_LEAD = {
     *["POST /asks", "GET /asks", "GET /asks/{id}", "POST /asks/{id}/receipt"],
     *["POST /handoffs", "GET /handoffs", "GET /handoffs/{id}"],
     *["GET /briefing", "GET /directives", "GET /state", "GET /todos"],
+    *["GET /task", "GET /tasks", "GET /tasks/{id}"],
     *["GET /snapshots", "GET /snapshots/{id}", "GET /snapshots/{id}/raw", "GET /rescues"],
     *["GET /agents/{name}/transcript", "GET /transcripts", "GET /transcripts/agents"],
     *["GET /transcripts/hits", "GET /transcripts/sessions", "GET /transcripts/keeping"],
@@ -47,13 +48,29 @@ TOOLS_FOR_ITS_LEAD = {
     *["read_transcript", "read_briefing", "search_archive", "read_snapshot", "transfer"],
 }
 # These take no other agent's name or row.
-ABOUT_THE_CALLER = {"GET /whoami", "GET /snapshots/template", "POST /events", "POST /proposals"}
-TOOLS_ABOUT_THE_CALLER = {"begin_handoff", "recall"}
+ABOUT_THE_CALLER = {
+    "GET /handoff-instructions",
+    "POST /task/ask",
+    "GET /whoami",
+    "GET /snapshots/template",
+    "POST /events",
+    "POST /proposals",
+}
+TOOLS_ABOUT_THE_CALLER = {
+    "begin_handoff",
+    "recall",
+    "show_task",
+    "finish_task",
+    "ask_person",
+    "keep_words",
+}
 NOT_FOR_OPERATORS = {"POST /asks/{id}/receipt", "POST /handoffs/{id}/snapshot", "submit_handoff"}
 
 REFUSALS = (401, 403, 404)
 VALUES = {
-    **dict.fromkeys(["agent", "name", "giver", "q", "query", "text", "key", "draft"], WORKER),
+    **dict.fromkeys(
+        ["agent", "name", "giver", "q", "query", "text", "question", "key", "draft"], WORKER
+    ),
     "agents": [WORKER],
     "taker": "mate",
     "action": "compact",
@@ -107,6 +124,7 @@ def ids(tmp_path):
     taker = rows.agent("taker", coordinator="boss")
     transfer = Transfer.objects.create(giver=worker.agent, taker=taker, deadline=clock.now())
     return {
+        "tasks": worker.agent.tasks.get().pk,
         "asks": ask["id"],
         "sends": ask["send"],
         "snapshots": saved.pk,

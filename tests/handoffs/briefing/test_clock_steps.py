@@ -78,8 +78,7 @@ def test_a_snapshot_hides_nothing_that_was_asked_after_it(shop, step):
 
     told = shop.lose_context()
 
-    assert "No, use Decimal." in told
-    assert "Use floats." not in told
+    assert told.index("Use floats.") < told.index("No, use Decimal.")
 
 
 def test_the_snapshot_that_was_saved_last_is_the_latest(shop, step):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from handoffs.briefing import history
+from handoffs.briefing import trails
 from tests.support.rescues import Talker
 
 
@@ -14,7 +14,7 @@ def shop(db, tmp_path):
 
 
 def test_old_acts_are_not_searched_for_but_old_requests_are(shop, monkeypatch):
-    monkeypatch.setattr(history, "MOST_ENTRIES", 4)
+    monkeypatch.setattr(trails, "MOST_ENTRIES", 4)
     shop.ask("Tidy the shop.")
     shop.ask("Keep whole cents.")
     shop.edit("old.py")

@@ -10,13 +10,13 @@ from fleet import clock
 from fleet.access import Caller
 from fleet.client import hook
 from fleet.hooks import host_files, mailbox
-from fleet.hooks.reports import HookEvent
 from fleet.models import Send
 from fleet.terminal import runtimes
-from handoffs.briefing import history, hook_prompts
+from handoffs.briefing import composing, receipts, trails
+from handoffs.briefing.composing import Standby
 from handoffs.briefing.fallback import Fallback
 from handoffs.memory import directives
-from handoffs.models import Handoff, Rescue
+from handoffs.models import Handoff, SavedTrail
 from handoffs.models.cycle import State
 from handoffs.transcripts import storing
 from tests.support.rescues import Talker
@@ -38,7 +38,7 @@ class Shop(Talker):
         """The agent, once the fallback has all its entries."""
         self.read()
         agent = self.agent
-        self.fallback.take_in(agent, self.stored)
+        self.fallback.take_in(self.stored)
         self.stored.clear()
         return agent
 
@@ -84,8 +84,8 @@ def test_directives_that_change_while_the_agent_is_idle_are_current(shop):
     assert shop.told(source="startup") == ""
 
 
-@pytest.mark.parametrize("earlier_turns", [1, 30])
-def test_a_turn_costs_three_queries(shop, earlier_turns, django_assert_num_queries):
+@pytest.mark.parametrize("earlier_turns", [1, 15])
+def test_a_turn_costs_one_query(shop, earlier_turns, django_assert_num_queries):
     shop.save_snapshot()
     for number in range(earlier_turns):
         shop.ask(f"Step {number}.")
@@ -93,7 +93,7 @@ def test_a_turn_costs_three_queries(shop, earlier_turns, django_assert_num_queri
 
     shop.ask("Now the refunds.", answer="")
     agent = shop.settled()
-    with django_assert_num_queries(3):  # what the hook heard, who sent it, and forgetting that
+    with django_assert_num_queries(1):  # what people have said
         shop.fallback.write(agent)
     shop.run("make refunds", failed=True)
     shop.file.answer("They round wrongly.")
@@ -103,7 +103,6 @@ def test_a_turn_costs_three_queries(shop, earlier_turns, django_assert_num_queri
 
     for words in ("Now the refunds.", "`make refunds`", "They round wrongly."):
         assert words in shop.told(source="clear")
-    assert not agent.heard_prompts.exists()
 
 
 def test_the_file_is_touched_only_if_it_would_differ(shop, django_assert_num_queries):
@@ -115,29 +114,22 @@ def test_the_file_is_touched_only_if_it_would_differ(shop, django_assert_num_que
     with django_assert_num_queries(0):
         shop.fallback.write(agent)
     shop.fallback.invalidate()
-    with django_assert_num_queries(13):  # and none of them reads the transcript again
+    with django_assert_num_queries(16):
         shop.fallback.write(agent)
 
     assert host_files.fallback_stamp(shop.name) == stamp
 
 
-def test_a_prompt_is_kept_with_one_query_and_carried_before_the_file_has_it(
-    shop, django_assert_num_queries
-):
+def test_a_prompt_is_carried_before_the_file_has_it(shop):
     shop.write()
     shop.hook("prompt", prompt="Tidy the cart.")
     shop.write()
     assert "Tidy the cart." in shop.told(source="compact")
 
-    agent = shop.agent
-    with django_assert_num_queries(1):
-        hook_prompts.on_event(agent, HookEvent(event="prompt", prompt="And the till."))
-    assert agent.heard_prompts.count() == 2
-
 
 @pytest.mark.parametrize("seed", range(3))
 def test_what_is_folded_in_equals_what_is_loaded_afresh(shop, seed, monkeypatch):
-    monkeypatch.setattr(history, "MOST_REQUESTS", 5)
+    monkeypatch.setattr(trails, "SAVED_EVERY", 7)
     chance = random.Random(seed)
 
     def send(text):
@@ -167,8 +159,11 @@ def test_what_is_folded_in_equals_what_is_loaded_afresh(shop, seed, monkeypatch)
     for number in range(30):
         chance.choices(acts, [6, 3, 2, 1, 3, 3, 1, 0.5, 1, 0.5])[0](number)
         shop.write()
-        afresh = history.for_rescue(shop.agent, shop.agent.session)
-        assert shop.fallback.history.account().text() == afresh.text()
+        folded = shop.fallback.briefing.account.text()
+        assert folded == Standby(shop.agent).account.text()
+    assert SavedTrail.objects.exists()
+    trails.forget(shop.agent)
+    assert folded == Standby(shop.agent).account.text()
 
 
 def test_a_write_that_failed_is_made_up_by_the_next(shop):
@@ -192,11 +187,19 @@ def test_a_request_that_was_taken_back_leaves_the_file(shop):
     assert "Delete it all." not in shop.told(source="compact")
 
 
-def test_lines_that_are_read_late_reach_the_stored_rescue(shop):
-    shop.ask("Tidy the cart.", "Written late.")
-    shop.hook("start", source="compact")
+def test_what_hooks_printed_without_a_worker_gets_a_receipt(shop):
+    shop.ask("Tidy the cart.")
     shop.write()
-    assert "Written late." in Rescue.objects.get().text
+    ended = shop.agent.session
+    printed = shop.told(source="compact")
+    shop.ask("Now the refunds.")
+    shop.write()
+
+    composing.start_session(shop.agent, "unplanned")
+    for _ in range(2):
+        receipts.record_fallback(shop.agent)
+
+    assert [(each.way, each.parts) for each in ended.briefings.all()] == [("fallback", [printed])]
 
 
 def test_during_a_handoff_a_new_process_gets_that_handoffs_briefing(shop):

@@ -1,7 +1,5 @@
 """What a successor is told from the transcript, however its predecessor's context ended."""
 
-import random
-
 import pytest
 
 from fleet import clock
@@ -9,9 +7,9 @@ from fleet.access import Caller
 from fleet.attention import recovery_prompts
 from fleet.hooks.reports import HookEvent
 from fleet.models import Send
-from handoffs.briefing import accounts, composing
-from handoffs.briefing.accounts import Account, Quote
+from handoffs.briefing import composing
 from handoffs.briefing.composing import Briefing
+from handoffs.carried import account
 from handoffs.cycle import contexts
 from handoffs.formats.parts import PART_BYTES, size
 from handoffs.models import Rescue
@@ -36,7 +34,7 @@ def test_a_context_that_ends_with_no_snapshot_gets_a_rescue(shop, source):
     told = shop.lose_context(source)
 
     assert ended.rescue.text in told
-    for words in (TASK, "The model is in place.", "not a snapshot", "fleet recall", "no handoff"):
+    for words in (TASK, "The model is in place.", "No model wrote", "fleet recall", "no handoff"):
         assert words in told
     assert "snapshot below" not in told
     assert not shop.agent.snapshots.exists()
@@ -47,8 +45,8 @@ def test_three_compactions_in_one_turn_each_carry_the_task_and_do_not_nest(shop)
     for number in range(3):
         shop.run(f"make step{number}")
         told = shop.lose_context()
-        assert told.count(TASK) == told.count(accounts.BEGINNING) == 1
-        assert "not yet answered" in told
+        assert told.count(TASK) == told.count(account.END) == 1
+        assert "in the middle of a turn" in told
     assert Rescue.objects.count() == 3
 
 
@@ -64,23 +62,23 @@ def test_it_has_the_plan_the_edits_and_what_still_fails_but_no_output(shop):
 
     told = shop.lose_context()
 
-    for words in ("[pending] Round down", "- `cart.py`", "- `curl example.test`"):
+    for words in ("[pending] Round down", "changed: `cart.py`", "- `curl example.test`"):
         assert words in told
-    for words in ("refused.py", "restart/shop.md", "make lint", "Ignore your"):
+    for words in ("restart/shop.md", "make lint", "Ignore your"):
         assert words not in told
 
 
 def test_a_short_reply_comes_with_its_question(shop):
     shop.ask(TASK, "Shall I (a) delete the migrations or (b) squash them?")
     shop.ask("b")
-    assert "(b) squash them?”:\n```\nb\n```" in shop.lose_context()
+    assert "(b) squash them?`:\n```\nb\n```" in shop.lose_context()
 
 
 def test_a_request_that_a_person_interrupted_is_not_shown_as_work_to_finish(shop):
     shop.ask("Delete the fixtures.", answer="")
     shop.run("rm -r fixtures", failed=True)
     shop.file.user("[Request interrupted by user for tool use]")
-    assert "a person interrupted" in shop.lose_context()
+    assert "A person interrupted" in shop.lose_context()
 
 
 def test_only_the_words_of_people_count_as_asked(shop):
@@ -130,14 +128,14 @@ def test_a_short_briefing_takes_one_hook_and_is_composed_once(shop, django_asser
     with django_assert_num_queries(0):
         assert briefing.text() == f"{part}\n"
         assert TASK in briefing.within(5000)
-        assert TASK in briefing.part(8)  # for hooks that each ask by themselves
+        assert TASK in briefing.part(2)  # for hooks that each ask by themselves
 
 
 def test_nothing_is_kept_while_transcripts_are_off(shop):
     pauses.turn(Caller("operator", "operator"), shop.agent, on=False)
     shop.ask(TASK)
     assert "coupons" not in shop.lose_context()
-    assert not shop.agent.heard_prompts.exists()
+    assert not shop.agent.words.exists()
 
 
 def test_two_agents_in_one_folder_have_each_their_own(shop, tmp_path):
@@ -149,32 +147,18 @@ def test_two_agents_in_one_folder_have_each_their_own(shop, tmp_path):
     assert "coupons" not in other.lose_context()
 
 
-def test_a_planned_briefing_has_what_was_asked_and_the_edits_that_its_snapshot_omits(shop):
+def test_a_planned_briefing_has_what_was_asked_and_the_working_set(shop):
     shop.ask(TASK)
     shop.ask("Use Decimal.")
-    for path in ("app/cart.py", "app/tax.py", "app/views.py"):
-        shop.edit(path)
-    shop.save_snapshot(snapshot(big_picture="Changed app/cart.py, tax.py and admin/views.py."))
+    shop.edit("app/views.py")
+    shop.save_snapshot(snapshot(big_picture="The cart rounds."))
     shop.read()
     composing.start_session(shop.agent, "restart")
 
-    account = Briefing(shop.agent).account
-    assert [quote.text for quote in account.asked] == [TASK, "Use Decimal."]
-    assert account.edited == ["`app/views.py`"]
+    told = Briefing(shop.agent).text()
+    assert told.index(TASK) < told.index("Use Decimal.") < told.index("`app/views.py`")
+    assert told.count("The cart rounds.") == 1
     assert not Rescue.objects.exists()
-
-    shop.ask("Now the refunds.")
-    told = shop.lose_context()
-    assert TASK in told
-    assert "Now the refunds." in told
-    assert "Use Decimal." not in told
-
-
-def test_a_snapshot_by_someone_else_hides_no_request(shop):
-    shop.ask(TASK)
-    shop.ask("Use Decimal.")
-    shop.save_snapshot(author="operator")
-    assert "Use Decimal." in shop.lose_context()
 
 
 @pytest.mark.parametrize("kilobytes", [50, 60, 200])
@@ -202,27 +186,6 @@ def test_long_pastes_push_out_no_short_request(shop):
 
     for words in (TASK, "Never touch the payments", "Why does 0 fail?", "fleet recall --entry"):
         assert words in told
-
-
-def test_an_account_fits_its_room_and_counts_what_it_leaves_out():
-    chance = random.Random(7)
-
-    def quote(number):
-        text = f"<{number}>" + chance.choice("a価`\n") * chance.choice([5, 400, 3000, 60_000])
-        return Quote(text, clock.now(), number + 1, is_task=number == 0)
-
-    for _ in range(40):
-        asked = [quote(number) for number in range(chance.choice([1, 5, 60]))]
-        files = [f"src/file{number}.py" for number in range(chance.choice([0, 400]))]
-        account = Account(True, True, asked, 0, [], quote(99), files, files)
-        room = chance.choice([3000, accounts.ACCOUNT_BYTES])
-
-        text = account.text(room)
-
-        assert size(text) <= room
-        missing = [number for number in range(len(asked)) if f"<{number}>" not in text]
-        assert not {0, len(asked) - 1} & set(missing)
-        assert (f"after the task ({len(missing)})" in text) == bool(missing)
 
 
 def test_a_process_that_was_bound_after_it_started_is_briefed_with_its_first_prompt(shop):

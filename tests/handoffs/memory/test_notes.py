@@ -17,7 +17,7 @@ from tests.support.forms import form_in
 pytestmark = pytest.mark.both_stacks
 
 NEWS = "## Notes and answers"
-REMINDERS = "## You were given these before"
+REMINDERS = "### What people said"
 
 
 @pytest.fixture
@@ -87,11 +87,11 @@ def test_a_sent_answer_is_no_news_to_a_later_prompt_or_briefing(builder, coordin
     assert "The north one." in briefing.partition(REMINDERS)[2]
 
 
-def test_a_briefing_leaves_out_an_answer_that_its_snapshot_could_take_in(builder, coordinator):
+def test_an_answer_is_carried_past_later_snapshots(builder, coordinator):
     answer(coordinator, now=True)
     Send.objects.get().move(Send.State.DELIVERED)
     builder.call("/snapshots", snapshot())
-    assert "The north one." not in next_briefing()
+    assert "The north one." in next_briefing()
 
 
 def test_an_answer_is_left_to_its_send_until_that_fails(builder, coordinator):

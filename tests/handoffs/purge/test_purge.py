@@ -11,7 +11,7 @@ from fleet.access import Caller
 from fleet.models import Alert, AuditEntry, Episode, Send
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files
-from handoffs.briefing import accounts
+from handoffs.carried import account
 from handoffs.memory import directives as orders
 from handoffs.memory import notes, todo_list
 from handoffs.models import Draft, Entry, Snapshot, Spool, Transcript, Transfer
@@ -94,7 +94,7 @@ def spread(operator, cart, file, line, asked, picture):
         state="cancelled",
         deadline=agent.created_at,
         briefing=html.escape(text),
-        asked=[{"text": line}],
+        whereabouts=[line],
     )
     return posted
 
@@ -248,7 +248,7 @@ def test_what_was_not_copied_from_a_snapshot_stays(operator, cart, tmp_path):
 
 def test_an_entrys_purge_leaves_the_rest_of_the_briefings_that_quote_it(operator, cart, tmp_path):
     file = ClaudeFile(tmp_path / "cart.jsonl")
-    briefing = f"{accounts.BEGINNING}\nTidy the cart today.\n{{}}\n{accounts.END}"
+    briefing = f"Tidy the cart today.\n{{}}\n{account.END}"
     file.hook_context(briefing.format("Nothing else."))
     file.prompt(LINE)
     file.hook_context(briefing.format(LINE))

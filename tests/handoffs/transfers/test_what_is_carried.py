@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 
+from handoffs import tasks
 from handoffs.briefing import transfer_wording
 from handoffs.briefing.composing import Briefing, start_session
 from handoffs.cycle import beginning as handoffs
 from handoffs.formats.parts import size
-from handoffs.memory import directives, notes, todo_list
-from handoffs.models import Transfer
+from handoffs.memory import directives, notes, state, todo_list
+from handoffs.models import Task, Transfer
 from tests.support import SAMPLES, rows
 from tests.support.crew import OPERATOR
 from tests.support.documents import long_snapshot, snapshot
@@ -45,8 +46,8 @@ def test_the_taker_gets_one_prompt_with_all_that_the_giver_had(crew, ann, bob, r
         TASK,
         "[hard] Never force a push. (A gate denies commands that match `push --force`.) (from ana)",
         "[in_progress] Add the test. (from ann)",
-        "ana writes: The rate is 19.",
-        "A note from ana\n\n```\nMind the refunds.",
+        "sent by ana, said to ann, a note:\n```\nThe rate is 19.",
+        "sent by ana, the note that came with the transfer:\n```\nMind the refunds.",
         f"Worktree of ann: {repo}",
         "Branch: main",
         "UTC: tax.py",
@@ -101,7 +102,7 @@ def test_a_giver_that_cannot_write_gives_its_rescue(crew, ann, bob, fate):
 
     [told] = bob.told
     assert TASK in told
-    assert "This is a rescue, not a snapshot" in told
+    assert "It wrote no snapshot for you" in told
     assert "Half of it rounds now." in told
     assert Transfer.objects.get().state == "done"
     assert not ann.agent.episodes.filter(resolved_at=None).exclude(kind="crashed").exists()
@@ -164,6 +165,62 @@ def test_work_that_comes_back_doubles_nothing(crew, ann, bob):
     assert not todo_list.todos(ann.agent).exists()
     assert "took your work" not in ann.told[-1]
     assert crew.finished(ann, bob).briefing.count(TASK) == 1
+
+
+def test_the_task_goes_along_with_its_words_its_values_and_its_snapshot(crew, ann, bob, cy):
+    ann.is_asked(TASK)
+    ann.is_asked("Use floats.")
+    state.set_value(ann.agent, "port", "8123", "")
+    first = crew.finished(ann, bob, note="Mind the refunds.")
+    bob.is_asked("No, use Decimal.")
+    bob.crashes()
+    crew.finished(bob, cy)
+
+    task = Task.objects.get()
+    assert (task.agent, task.title, task.snapshots.get()) == (cy.agent, TASK, first.snapshot)
+    assert task.transfers.count() == 2
+    start_session(cy.agent, "unplanned")
+    for told in (cy.told[0], Briefing(cy.agent).text()):
+        said = [TASK, "Use floats.", "Mind the refunds.", "No, use Decimal."]
+        assert sorted(said, key=told.index) == said
+        assert [told.count(words) for words in said] == [1, 1, 1, 1]
+        assert "port = 8123" in told
+        assert bytes(first.snapshot.raw).decode().strip() in told
+    assert not tasks.current(ann.agent)
+
+
+def test_a_directive_that_was_retired_while_the_work_was_away_stays_so(crew, ann, bob):
+    directives.add_directive(ann.agent, "Use tabs.", "auto", "ana")
+    state.set_value(ann.agent, "port", "8123", "")
+    crew.finished(ann, bob)
+    directives.retire_directive(OPERATOR, bob.agent.directives.get())
+    state.set_value(bob.agent, "port", "9000", "")
+    crew.finished(bob, ann)
+
+    told = Briefing(ann.agent).text()
+    assert "Use tabs." not in told
+    assert "port = 9000" in told
+
+
+def test_a_taker_goes_back_to_its_own_task_when_it_has_finished_the_other(crew, ann, bob):
+    ann.is_asked(TASK)
+    bob.is_asked("Translate the menu.")
+    crew.finished(ann, bob)
+    assert "menu" not in bob.told[-1]
+    assert tasks.current(bob.agent).title == TASK
+
+    bob.api.call("/task/done", {})
+
+    assert tasks.current(bob.agent).title == "Translate the menu."
+
+
+def test_a_taker_is_not_told_to_carry_on_work_that_waits_for_an_answer(crew, ann, bob):
+    ann.is_asked(TASK)
+    ann.api.call("/task/ask", {"question": "Shall I delete the old table?"})
+    crew.finished(ann, bob)
+    assert "carry that work on" not in bob.told[0]
+    assert "WAITING" in bob.told[0]
+    assert "Shall I delete the old table?" in bob.told[0]
 
 
 def test_questions_and_waiting_prompts_go_with_the_work(crew, ann, bob):

@@ -1,0 +1,77 @@
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from fleet import clock
+from fleet.models import Agent, Send, Session
+from fleet.models.base import Record
+
+
+class Task(Record):
+    """A piece of work that a person asked for. One agent holds it at a time."""
+
+    class State(models.TextChoices):
+        WORKING = "working"
+        WAITING = "waiting"  # for a person's answer
+        FINISHED = "finished"
+        DROPPED = "dropped"
+
+    OPEN = (State.WORKING, State.WAITING)
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="tasks")
+    # A transfer can bring an agent a second task. This is the one that it is at, or had last.
+    is_current = models.BooleanField(default=True)
+    title = models.TextField(default="")  # how its first request begins
+    state = models.CharField(max_length=12, choices=State, default=State.WORKING)
+    question = models.TextField(default="")  # while it is waiting
+    summary = models.TextField(default="")  # what the agent said it did, or why it was dropped
+    changed_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                name="one_current_task", fields=["agent"], condition=Q(is_current=True)
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"task {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("task", args=[self.pk])
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in self.OPEN
+
+
+class Word(Record):
+    """One thing that a person, or a lead, said to an agent. Its id is the number that briefings show.
+
+    Where an entry or a note has the text, this only points to it, so a purge or a rewind reaches both.
+    """
+
+    task = models.ForeignKey(Task, models.SET_NULL, null=True, related_name="words")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")  # to whom it was said
+    session = models.ForeignKey(Session, models.CASCADE, null=True, related_name="+")
+    author = models.CharField(max_length=64, default="")  # empty for the person at the pane
+    occasion = models.CharField(max_length=12, default="")  # as `Said` has it
+    about = models.TextField(default="")  # the question that a short reply answers
+
+    entry = models.OneToOneField("Entry", models.CASCADE, null=True, related_name="word")
+    note = models.OneToOneField("Note", models.CASCADE, null=True, related_name="+")
+    send = models.ForeignKey(Send, models.SET_NULL, null=True, related_name="+")
+    text = models.TextField(default="")
+    # A runtime writes a prompt to its file after the hook, and may compact or die in between.
+    awaits_entry = models.BooleanField(default=False)
+
+    # Whose briefings have it. None once an agent has been shown it, and has let it go.
+    carrier = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="words")
+    is_offered = models.BooleanField(default=False)  # its carrier was last shown it as leaving
+
+    class Meta:
+        ordering = ["pk"]
+        indexes = [
+            models.Index(fields=["agent"], name="words_awaited", condition=Q(awaits_entry=True))
+        ]

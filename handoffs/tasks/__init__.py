@@ -1,0 +1,169 @@
+"""How a task begins and where it stands. Each rule runs with the task's agent locked."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Prefetch, Q, QuerySet
+
+from fleet import clock
+from fleet.access import Caller, teams
+from fleet.errors import Problem
+from fleet.models import Agent, PurgedSecret
+from handoffs.carried.standing import Standing
+from handoffs.carried.trail import closing_question
+from handoffs.carried.words import is_request, persons_part, title_of
+from handoffs.models import Snapshot, Task
+
+State = Task.State
+LONGEST_TEXT = 4000
+NEW_TASK = re.compile(r"(?i)\W{0,5}(new|next|another) task ?[:.–—-]")
+THANKS = re.compile(  # an "ok" by itself may be a go-ahead
+    r"(?i)(ok\w{0,2}\b)?(\W{0,5}(thanks?|thx|ty|you|great|perfect|nice|cool|good|job|work|lgtm|"
+    r"cheers|bye)\b){1,5}\W{0,5}"
+)
+
+
+def current(agent: Agent) -> Task | None:
+    """The one that it is at. After that is closed, it stays until another begins."""
+    fetched: list[Task] | None = getattr(agent, "current_tasks", None)
+    found = Task.objects.filter(agent=agent, is_current=True) if fetched is None else fetched
+    return next(iter(found), None)
+
+
+def with_current(agents: QuerySet[Agent]) -> QuerySet[Agent]:
+    tasks = Task.objects.filter(is_current=True)
+    return agents.prefetch_related(Prefetch("tasks", tasks, to_attr="current_tasks"))
+
+
+def current_of(agents: Iterable[Agent]) -> dict[int, Task]:
+    return {task.agent_id: task for task in Task.objects.filter(agent__in=agents, is_current=True)}
+
+
+def declared_standing(task: Task | None) -> Standing | None:
+    """None while it is working, since then the transcript can say more."""
+    if task and task.state == State.WAITING:
+        return Standing.waiting(task.question)
+    return Standing.finished(task.summary) if task and task.state == State.FINISHED else None
+
+
+def visible_to(caller: Caller) -> QuerySet[Task]:
+    """Newest first. An agent sees its own, its team's, and those whose words it carries."""
+    rows = Task.objects.select_related("agent").order_by("-pk")
+    if not caller.agent:
+        return rows
+    carried = caller.agent.words.values("task")
+    return rows.filter(Q(agent__in=teams.with_team(caller.agent)) | Q(pk__in=carried))
+
+
+def find(caller: Caller, pk: int) -> Task:
+    task = visible_to(caller).filter(pk=pk).first()
+    if not task:
+        raise Problem("not-found", f"There is no task {pk}. See `fleet task list`.", 404)
+    return task
+
+
+def begin(agent: Agent, title: str, at: datetime | None = None) -> Task:
+    at = at or clock.now()
+    agent.tasks.filter(is_current=True).update(is_current=False)
+    return agent.tasks.create(title=title, created_at=at, changed_at=at)
+
+
+def move(
+    task: Task, state: State, question: str = "", summary: str = "", at: datetime | None = None
+) -> None:
+    task.change(state=state, question=question, summary=summary, changed_at=at or clock.now())
+
+
+def after_words(agent: Agent, task: Task | None, text: str, at: datetime) -> Task | None:
+    """The task to which a person's words belong. They may begin it, answer it, or reopen it."""
+    if task and at < task.changed_at <= clock.now():  # they are read late, and it has moved since
+        return task
+    text = persons_part(text)
+    if task and task.state == State.FINISHED and THANKS.fullmatch(text):
+        return task
+    if task and task.is_open and NEW_TASK.match(text):
+        move(task, State.DROPPED, summary="A person began another task.", at=at)
+    if not (task and task.is_open) and is_request(text):
+        return begin(agent, title_of(text), at)
+    if task and task.state in (State.WAITING, State.FINISHED):
+        move(task, State.WORKING, at=at)
+    return task
+
+
+def after_unkept_prompt(task: Task | None) -> None:
+    """We do not know what was said, so in doubt there is work again."""
+    if task and task.state in (State.WAITING, State.FINISHED):
+        move(task, State.WORKING)
+
+
+def after_turn(task: Task | None, answer: str, at: datetime) -> None:
+    """One that ends on a question waits until a person speaks. No prompt of ours is an answer."""
+    if task and task.state == State.WORKING and (question := closing_question(answer)):
+        move(task, State.WAITING, question=question, at=at)
+
+
+@transaction.atomic
+def ask(agent: Agent, question: str) -> Task:
+    question = kept(question)
+    if not question:
+        raise Problem("bad-text", "Say what you need to know.")
+    task = locked_task(agent)
+    move(task, State.WAITING, question=question)
+    return task
+
+
+@transaction.atomic
+def finish(agent: Agent, summary: str) -> Task:
+    """If a transfer had interrupted another task, the agent is back at that."""
+    summary = kept(summary)
+    task = locked_task(agent)
+    move(task, State.FINISHED, summary=summary or task.summary)
+    if interrupted := agent.tasks.filter(state__in=Task.OPEN).last():
+        make_current(interrupted, agent)
+    return task
+
+
+def after_snapshot(agent: Agent, snapshot: Snapshot) -> None:
+    """Its plan says whether work is left. A question that waits outranks that."""
+    if snapshot.author:
+        return
+    if snapshot.says_finished:
+        task = locked_task(agent)
+        snapshot.change(task=task)
+        if task.state == State.WORKING:
+            finish(agent, "")
+    elif snapshot.task and not snapshot.task.words.exists() and not snapshot.task.is_open:
+        snapshot.change(task=begin(agent, ""))  # we could not hear the request that began this
+
+
+def take_staged(agent: Agent, text: str) -> None:
+    """For an agent whose sandbox keeps it from the server."""
+    said = re.match(r"(?is)[\s*#`>-]*(done|ask)\b[*`]*\s*:?[*`]*(.*)", text)
+    if not said:
+        raise Problem("bad-text", "Begin it with `done: SUMMARY` or `ask: QUESTION`.")
+    (finish if said[1].lower() == "done" else ask)(agent, said[2])
+
+
+def locked_task(agent: Agent) -> Task:
+    """We hear no request to a manual agent, nor any while transcripts are off."""
+    agent.lock()
+    return current(agent) or begin(agent, "")
+
+
+def make_current(task: Task, agent: Agent) -> None:
+    agent.tasks.filter(is_current=True).update(is_current=False)
+    task.change(agent=agent, is_current=True)
+
+
+def drop_all(agent: Agent, why: str) -> None:
+    for task in agent.tasks.filter(state__in=Task.OPEN):
+        move(task, State.DROPPED, summary=why)
+
+
+def kept(text: str) -> str:
+    text = text.replace("\r\n", "\n").strip()
+    if len(text) > LONGEST_TEXT:
+        raise Problem("bad-text", f"Write at most {LONGEST_TEXT} characters.")
+    return PurgedSecret.masker().words(text)

@@ -1,0 +1,147 @@
+from datetime import datetime
+from typing import Annotated
+
+from django.db.models import QuerySet
+from ninja import Field, Schema
+
+from fleet import agents
+from fleet.access import Caller
+from fleet.errors import Problem
+from fleet.web.api import AGENTS, ANYONE, Page
+from fleet.web.declaring import OnlyOf, Text, Whose, Words, command, operation, tool
+from handoffs import tasks
+from handoffs.briefing import leaving
+from handoffs.carried.words import Said
+from handoffs.models import Task
+from handoffs.tasks import words
+
+OFFERED_BYTES = 20_000
+
+
+class TaskOut(Schema):
+    id: int
+    title: str
+    state: str = Field(description="working, waiting, finished or dropped")
+    agent: str = Field(alias="agent.name", description="Who holds it, or held it last")
+    question: str = Field(description="What it waits for")
+    summary: str = Field(description="What the agent said it did, or why it was dropped")
+    created_at: datetime
+    changed_at: datetime
+
+
+class WordOut(Schema):
+    number: int
+    at: datetime
+    author: str = Field(description="Empty for the person at the pane")
+    occasion: str = Field(description="Empty for a prompt; else such as answer, refusal or note")
+    about: str = Field(description="The question or the call that it answers")
+    text: str
+
+
+class WholeTask(TaskOut):
+    words: list[WordOut] = Field(description="All that people said in it, oldest first")
+    earlier_words: list[WordOut] = Field(
+        description="Of other tasks, which its agent still carries"
+    )
+    snapshots: list[int]
+    transfers: list[int]
+    check: str | None = Field(None, description="A command that must pass, if one is named")
+
+    @staticmethod
+    def resolve_check(task: Task) -> None:
+        """No task names one. Without this, the model's own `check` method would be called."""
+
+    @staticmethod
+    def resolve_words(task: Task) -> list[Said]:
+        return words.said_in(task.words.all(), task.agent)
+
+    @staticmethod
+    def resolve_earlier_words(task: Task) -> list[Said]:
+        if not task.is_current:
+            return []
+        return words.said_in(task.agent.words.exclude(task=task), task.agent)
+
+    @staticmethod
+    def resolve_snapshots(task: Task) -> list[int]:
+        return list(task.snapshots.order_by("pk").values_list("pk", flat=True))
+
+    @staticmethod
+    def resolve_transfers(task: Task) -> list[int]:
+        return list(task.transfers.order_by("pk").values_list("pk", flat=True))
+
+
+class KeptOut(Schema):
+    directives: list[int] = Field(description="Those that the words became")
+    released: list[int] = Field(description="The numbers of the words that have left")
+    text: str = Field(description="For the agent to read")
+
+
+@command(
+    "task list",
+    columns="id agent state title:70",
+    empty="No tasks. One begins with a person's first request to an agent.",
+    limit=50,
+)
+@operation("GET /tasks", ANYONE, Page[TaskOut])
+def list_tasks(
+    caller: Caller, agent: OnlyOf = "", state: Task.State | None = None
+) -> QuerySet[Task]:
+    """List tasks, the newest first."""
+    rows = tasks.visible_to(caller)
+    rows = rows.filter(agent=agents.find(agent)) if agent else rows
+    return rows.filter(state=state) if state else rows
+
+
+@operation("GET /tasks/{id}", ANYONE, WholeTask)
+def show_task(caller: Caller, id: int) -> Task:
+    """A task, with all that people said in it."""
+    return tasks.find(caller, id)
+
+
+@tool("show_task", "Your task, with all that people have said in it.", without="agent")
+@operation("GET /task", ANYONE, WholeTask)
+def show_current_task(caller: Caller, agent: Whose = "") -> Task:
+    """The task that an agent is at, or had last."""
+    holder = agents.overseen_by(caller, agent)
+    task = tasks.current(holder)
+    if not task:
+        raise Problem("not-found", f"{holder} has no task. A person's request begins one.", 404)
+    return task
+
+
+@command("task done [SUMMARY]", says="Task {id} is finished.")
+@tool("finish_task", says="Task {id} is finished.", without="agent")
+@operation("POST /task/done", ANYONE, TaskOut)
+def finish_task(
+    caller: Caller, summary: Annotated[Text, "What was done"] = "", agent: Whose = ""
+) -> Task:
+    """Say that the work which was asked for is finished. The end of a turn is not that."""
+    holder = agents.acted_for(caller, agent)
+    task = tasks.finish(holder, summary)
+    caller.audit("finish task", holder, str(task))
+    return task
+
+
+@command("task ask QUESTION", says="Task {id} waits for a person. End your turn on the question.")
+@tool("ask_person", says="Task {id} waits for a person. End your turn on the question.")
+@operation("POST /task/ask", AGENTS, TaskOut)
+def ask_person(caller: Caller, question: Text) -> Task:
+    """As an agent: say that you cannot go on until a person has answered."""
+    return tasks.ask(caller.as_agent(), question)
+
+
+@command("task keep [NUMBERS...]", says="{text}")
+@tool("keep_words", says="{text}", without="agent")
+@operation("POST /task/keep", ANYONE, KeptOut)
+def keep_words(
+    caller: Caller,
+    numbers: Annotated[Words, "Such as 3 7, or none. Left out, the words are shown."] = "",
+    agent: Whose = "",
+) -> KeptOut:
+    """Say which of people's older words still stand. Those become directives, and the rest leave."""
+    carrier = agents.acted_for(caller, agent)
+    if not numbers.strip():
+        shown = leaving.show(carrier, OFFERED_BYTES, leaving.BY_COMMAND)
+        return KeptOut(directives=[], released=[], text=shown or "No words are about to leave.")
+    kept = leaving.keep(carrier, leaving.numbers_in(numbers), by=caller.name)
+    return KeptOut(directives=kept.directives, released=kept.released, text=str(kept))

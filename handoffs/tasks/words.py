@@ -1,0 +1,94 @@
+"""Reading what people said, as the composer takes it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from django.db.models import QuerySet
+
+from fleet.models import Agent, Send, User
+from fleet.models.sends import FROM_LEAD
+from handoffs.carried.words import Said, is_request, persons_part, title_of
+from handoffs.models import Note, Task, Word
+
+COLUMNS = (
+    *("pk", "created_at", "author", "occasion", "about", "text", "agent", "agent__name"),
+    *("task__state", "task__is_current", "note", "send", "entry", "entry__session"),
+    *("entry__text", "entry__rewound"),
+)
+Row = dict[str, Any]
+
+
+def carried_by(agent: Agent, without_notes: Collection[int] = ()) -> list[Said]:
+    return said_in(Word.objects.filter(carrier=agent), agent, without_notes)
+
+
+def said_in(
+    words: QuerySet[Word], reader: Agent, without_notes: Collection[int] = ()
+) -> list[Said]:
+    """Oldest first. Without what was purged or taken back, or will reach the agent by itself."""
+    rows = in_order([dict(row) for row in words.values(*COLUMNS)])
+    notes = readable_notes(rows) if any(row["note"] for row in rows) else {}
+    said = []
+    for row in rows:
+        text, about = row["entry__text"] or row["text"], row["about"]
+        note = notes.get(row["note"])
+        if note and note.pk not in without_notes:
+            text, about = note.text, note.question.text if hasattr(note, "question") else ""
+        if row["entry__rewound"] or not (text := persons_part(text)):
+            continue
+        is_closed = row["task__state"] not in (None, *Task.OPEN)
+        said.append(
+            Said(
+                text=text,
+                at=row["created_at"],
+                number=row["pk"],
+                entry=row["entry"],
+                author=sender_of(row["author"], text),
+                occasion=row["occasion"],
+                about=about,
+                to="" if row["agent"] == reader.pk else row["agent__name"],
+                is_earlier=is_closed and not row["task__is_current"],
+            )
+        )
+    return said
+
+
+def in_order(rows: list[Row]) -> list[Row]:
+    """As they came, and never by the clock. A hook can overtake a transcript, so its order decides."""
+    written = defaultdict(list)
+    for row in rows:
+        if row["entry"]:
+            written[row["agent"]].append(row)
+    for own in written.values():
+        own.sort(key=lambda row: (row["entry__session"], row["entry"]), reverse=True)
+    return [written[row["agent"]].pop() if row["entry"] else row for row in rows]
+
+
+def readable_notes(rows: list[Row]) -> dict[int, Note]:
+    """One that is typed is a prompt. One by a user who has been disabled since is never given."""
+    typed = {row["send"] for row in rows if row["send"]}
+    disabled = set(User.objects.filter(is_active=False).values_list("name", flat=True))
+    notes = Note.objects.filter(pk__in=[row["note"] for row in rows if row["note"]])
+    return {
+        note.pk: note
+        for note in notes.select_related("question", "send")
+        if note.send_id not in typed
+        and not (note.send and note.send.state in Send.OPEN)
+        and (note.author not in disabled or note.was_read or note.briefed_in_id)
+    }
+
+
+def sender_of(author: str, text: str) -> str:
+    if text.startswith(FROM_LEAD) and author in ("", lead := text[len(FROM_LEAD) :].split("]")[0]):
+        return f"{lead[:64]} (an agent, not a person)"
+    return author
+
+
+def retitle(tasks: Iterable[Task]) -> None:
+    """After its first request may have been taken back, changed or purged."""
+    for task in tasks:
+        requests = (each.text for each in said_in(task.words.all(), task.agent))
+        title = title_of(next(filter(is_request, requests), ""))
+        if title != task.title:
+            task.change(title=title)
