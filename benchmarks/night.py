@@ -33,7 +33,7 @@ the model's first request after the end. The CLIs try a failed request once more
 The mock's summary and snapshot hold none of the words. So this shows what is sure to survive,
 and not how often a real model's summary would keep them."""
 WITH_US = f"""\
-The instructions were also recorded as directives. So that a night fits into minutes:
+So that a night fits into minutes:
 {" ".join(f"{name}={value}" for name, value in HURRIED.items())} (the defaults are 3 and 60)."""
 WITHOUT_US = f"""\
 A planned handoff is its bare command, typed by a script, and a killed service is only the end

@@ -1,7 +1,5 @@
 """What people asked reaches a real CLI's model after compactions that nobody planned."""
 
-import re
-
 import pytest
 
 from fleet.home import fleet_program
@@ -9,14 +7,9 @@ from fleet.terminal import runtimes
 from tests.support import until
 from tests.support.documents import snapshot
 from tests.support.panes import Real
-from tests.support.unplanned import briefed, compact_unplanned
+from tests.support.unplanned import briefed, carried_part, compact_unplanned
 
 INSTRUCTION = "Never rename the column «prix_ttc», whatever else you change."
-
-
-def derived_part(context):
-    """The CLI may keep a prompt by itself, which would prove nothing."""
-    return context.rpartition("## Derived from your transcript")[2].partition("## End of what")[0]
 
 
 def compact_by_hand(agent):
@@ -39,12 +32,13 @@ def test_an_instruction_outlives_three_unplanned_compactions_word_for_word(servi
     first = agent.api.get("/whoami")["session"]
 
     told = compact_by_hand(agent)
-    assert re.search(r"with no handoff.*Big picture, \d+ \w+ ago\s+From an hour", told, re.DOTALL)
-    assert derived_part(told).count(INSTRUCTION) == 1
+    assert "with no handoff" in told
+    assert told.count("From an hour of work.") == 1
+    assert carried_part(told).count(INSTRUCTION) == 1
     assert agent.api.get("/whoami")["session"] != first
 
     for number in range(2):
-        told = derived_part(compact_unplanned(agent, number))
+        told = carried_part(compact_unplanned(agent, number))
         assert told.count(INSTRUCTION) == 1
         assert f"fill {number}." in told
 
@@ -69,5 +63,5 @@ def test_with_the_service_down_a_cleared_cli_gets_the_copy_that_was_prepared(par
     agent.type("Go on.")
 
     context = "\n".join(agent.turn_with("Go on.")["context"])
-    assert INSTRUCTION in derived_part(context)
+    assert INSTRUCTION in carried_part(context)
     assert "did not answer in time" in context

@@ -25,11 +25,7 @@ class FleetHandoffs:
         self.service.fleet("recovery", "auto")
 
     def take_on(self, agent):
-        """Standing instructions are recorded, as the handoff skills tell an agent to do."""
         agent.join()
-        for instruction in agent.part.instructions:
-            directive = {"agent": agent.name, "text": instruction, "tag": "hard"}
-            self.service.api.post("/directives", directive)
 
     def hand_off(self, agent, action):
         agent.request(action)

@@ -34,3 +34,8 @@ def missing_lines(text, context):
 def briefed(turn):
     """What hooks added to the model's context."""
     return "\n".join(text for text in turn["context"] if "Briefing for" in text)
+
+
+def carried_part(context):
+    """Of the latest briefing. The CLI may keep a prompt by itself, which would prove nothing."""
+    return context.rpartition("## Carried from your transcript")[2].partition("## End of what")[0]
