@@ -18,7 +18,7 @@ from fleet.terminal.transcripts.entries import Kind
 from handoffs.actions import Action
 from handoffs.briefing import recall, transfer_wording
 from handoffs.carried import account
-from handoffs.carried.names import Sort, names_in
+from handoffs.carried.names import Sort, files_and_links_in
 from handoffs.formats import compose, structures
 from handoffs.models import Directive, Entry, Question, Rescue, SearchEntry, Snapshot, Spool, Task
 from handoffs.purge import cutting
@@ -58,7 +58,7 @@ class SentenceSweep(Sweep):
             names = [spool.name for spool in Spool.objects.filter(snapshot=origin)]
         else:
             self.since = origin.at
-            links = (name for sort, name in names_in(text, "", False) if sort == Sort.LINK)
+            links = (name for sort, name in files_and_links_in(text, "") if sort == Sort.LINK)
             names = [origin.command, *links]
         self.sentences = cutting.Sentences(text, ordinary, self.has_another_source)
         for name in names:  # they belong to the text, and other records cite them

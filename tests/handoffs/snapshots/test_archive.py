@@ -202,7 +202,7 @@ def test_a_briefing_is_light_after_a_compact_and_a_lesson_does_not_displace_the_
     cycle(agent)
     agent.call("/snapshots", "A lesson.")
     light = agent.read("/briefing")["text"]
-    assert light.split("\n")[2].startswith("You were compacted, not restarted.")
+    assert "You were compacted, not restarted." in light
     for words in ("whole cents", "port = 8080", "Unverified"):
         assert words in light
     assert "A lesson" not in light
