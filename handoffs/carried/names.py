@@ -37,12 +37,12 @@ TESTS = re.compile(
 )
 SOURCE_ENDINGS = """
     astro c cc cfg cjs clj cmake conf cpp cs csproj css csv dart erb erl ex exs go gradle graphql h
-    hpp hs html ini ipynb java jl js json jsonl jsx kt kts lock log lua md mdx mjs ml mod nix php
-    prisma proto ps1 py pyi rb rs rst scala scss sh sol sql surql svelte svg swift tex tf toml ts tsx
+    hpp hs html ini ipynb java jl jpg js json jsonl jsx kt kts lock log lua md mdx mjs ml mod nix pdf php
+    png prisma proto ps1 py pyi rb rs rst scala scss sh sol sql surql svelte svg swift tex tf toml ts tsx
     txt vue xml yaml yml zig
 """
 ENDINGS = frozenset(SOURCE_ENDINGS.split())
-NO_WORK = re.compile(r"(?:^|/)(?:\.fleet|node_modules|site-packages|__pycache__|\.\.\.)/")
+NO_WORK = re.compile(r"(?:^|/)(?:\.fleet|__pycache__|\.\.\.)/")
 
 
 class Sort(StrEnum):

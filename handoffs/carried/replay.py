@@ -12,6 +12,8 @@ from handoffs.carried.trail import SEARCHED, Trail
 from handoffs.carried.words import Said, dropped, is_said, said_in
 from handoffs.formats.parts import joined
 
+SECRET_LENGTH = 4_000
+
 
 @dataclass
 class End:
@@ -84,9 +86,9 @@ class Replay:
 def needed_of(entry: ReadEntry) -> ReadEntry:
     """A trail reads only the start of a tool's text, and masking the rest would take most of the time.
 
-    Twice as much is kept, so that a secret which begins in that start is still whole.
+    Some more is kept, so that a secret which begins in that start is still whole.
     """
     if entry.kind in (Kind.TOOL, Kind.RESULT, Kind.NOTICE):
-        entry.text = "" if entry.edits else entry.text[: 2 * SEARCHED]
+        entry.text = "" if entry.edits else entry.text[: SEARCHED + SECRET_LENGTH]
         entry.edits = [Edit(edit.path) for edit in entry.edits]
     return entry

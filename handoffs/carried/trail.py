@@ -22,7 +22,7 @@ MOST_EDITS = 20  # of one call
 MOST_FAILED = 5
 MOST_PLAN_ITEMS = 40
 FAILURE_LASTS = 30  # tool calls
-SEARCHED = 8_000  # characters of a text, for names
+SEARCHED = 16_000  # characters of a text, for names
 # How the runtimes note that a person stopped a turn
 INTERRUPTIONS = ("[Request interrupted by user", "<turn_aborted>", "Request cancelled")
 GIT = re.compile(r"\b(?:git|gh|jj) ")
