@@ -4,6 +4,7 @@ from fleet.attention.views import metrics
 from handoffs.board import views as board
 from handoffs.briefing import views as briefing
 from handoffs.cycle import views as cycle
+from handoffs.memory import views as memory
 from handoffs.models import Handoff, Snapshot
 from handoffs.sessions import views as sessions
 from handoffs.snapshots import views as snapshots
@@ -46,6 +47,7 @@ urlpatterns = [
     path("spools/<int:pk>/send/", transfers.send_spool, name="send-spool"),
     path("agents/<slug:name>/transfer/", transfers.begin_transfer, name="begin-transfer"),
     path("autopilot/", cycle.set_autopilot, name="autopilot"),
+    path("directives/", memory.shared_directives, name="directives"),
     path("gates/", cycle.change_gate, name="gates"),
     path("agents/<slug:name>/actions/", cycle.agent_actions, name="agent-actions"),
     path("agents/<slug:name>/log/", cycle.agent_log, name="agent-log"),

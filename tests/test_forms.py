@@ -93,6 +93,7 @@ CASES = [
     Case("SetAutopilot", "/agents/busy/controls/", "Set", {"mode": "handoff"}),
     Case("AddDirective", "/agents/writer/controls/", "Add", {"text": "Ask."}, {"text": "x" * 4001}),
     Case("RetireDirective", "/agents/writer/controls/", "Retire"),
+    Case("AddSharedDirective", "/directives/", "Add", {"text": "Ask."}, {"text": "x" * 4001}),
     Case(
         "AddGate",
         "/agents/writer/controls/",

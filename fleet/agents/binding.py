@@ -17,7 +17,7 @@ from fleet.errors import Problem
 from fleet.hooks import host_files
 from fleet.install import ledger, uninstall
 from fleet.install.skills import all_skills
-from fleet.models import Agent, Binding, Socket, Token
+from fleet.models import Agent, Binding, Revision, Socket, Token
 from fleet.repo import staging
 from fleet.terminal import machine, surroundings
 from fleet.terminal.processes import Process
@@ -30,7 +30,10 @@ logger = logging.getLogger(__name__)
 def describe(agent: Agent) -> None:
     """Read what the server needs to know about a worktree, and make `.fleet/` in it."""
     staging.prepare(agent.worktree)
-    agent.change(repository=machine.repository(Path(agent.worktree)))
+    repository = machine.repository(Path(agent.worktree))
+    if repository != agent.repository:
+        agent.change(repository=repository)
+        Revision.note(agent)  # other directives and gates bind it now
 
 
 def pane_at(socket_path: str, pane_id: str) -> Pane:

@@ -56,7 +56,8 @@ FOLLOWED = [
     Source("setting", "fleet.Binding", "unprotected", when_added=False),
     Source("setting", "handoffs.Autopilot", "changed_at paused"),
     Source("setting", "handoffs.Directive", "tag retired_at"),
-    Source("setting", "handoffs.Gate", "on_host_at unlocked", agent="", when_added=False),
+    Source("setting", "handoffs.Gate", "unlocked", agent="", when_added=False),
+    Source("setting", "handoffs.GateCopy"),
     Source(ACCESS, "fleet.Token", "revoked_at", agent="", when_added=False),
     Source(ACCESS, "fleet.User", "role is_active", agent="", when_added=False),
     Source(ACCESS, "fleet.Agent", "coordinator is_lead", agent="", when_added=False),
@@ -66,7 +67,14 @@ ACTIVITY = "event_at prompted_at worked_at turn_ended_at followed_at"
 SCREEN = "fingerprint serial capture watched_until stirred_at"
 BOOKMARK = "offset seal memory skipped conversation subagent folder"
 OWN_OR_SHARED = "id = coalesce({row}.agent_id, id) AND retired_at IS NULL"
-OF_ITS_DIRECTIVE = "id IN (SELECT agent_id FROM handoffs_directive WHERE id = {row}.directive_id)"
+BOUND_BY = """(
+    fleet_agent.id = {row}.agent_id OR {row}.agent_id IS NULL
+    AND {row}.repository IN ('', fleet_agent.repository) AND fleet_agent.retired_at IS NULL
+)"""
+OF_ITS_DIRECTIVE = f"""EXISTS (
+    SELECT 1 FROM handoffs_directive directive
+    WHERE directive.id = {{row}}.directive_id AND {BOUND_BY.format(row="directive")}
+)"""
 OF_ITS_SNAPSHOT = "id IN (SELECT agent_id FROM handoffs_snapshot WHERE id = {row}.snapshot_id)"
 OF_ITS_NOTE = "id IN (SELECT agent_id FROM handoffs_note WHERE send_id = {row}.id)"
 EVERYONE = "retired_at IS NULL"
@@ -84,14 +92,14 @@ REVISED = [
     Fact("transfers", "handoffs.Transfer", whose="id IN ({row}.giver_id, {row}.taker_id)"),
     Fact("asks", "handoffs.Ask"),
     Fact("notes", "handoffs.Note"),
-    Fact("gates", "handoffs.Gate", "on_host_at unlocked", whose=OF_ITS_DIRECTIVE),
-    Fact("gates", "handoffs.Directive"),
+    Fact("gates", "handoffs.Gate", "unlocked", whose=OF_ITS_DIRECTIVE),
+    Fact("gates", "handoffs.Directive", whose=BOUND_BY),
     Fact("autopilot", "handoffs.Autopilot", whose=OWN_OR_SHARED),
     Fact("transcripts", "handoffs.Transcript", BOOKMARK),
     Fact("pauses", "handoffs.TranscriptPause", whose=OWN_OR_SHARED),
     # No event is decided from these, but the fallback briefing holds them.
-    Fact("briefing", "handoffs.Directive"),
-    Fact("briefing", "handoffs.Gate", "on_host_at", whose=OF_ITS_DIRECTIVE),
+    Fact("briefing", "handoffs.Directive", whose=BOUND_BY),
+    Fact("briefing", "handoffs.Gate", whose=OF_ITS_DIRECTIVE),
     Fact("briefing", "handoffs.Snapshot"),
     Fact("briefing", "handoffs.Finding", whose=OF_ITS_SNAPSHOT),
     Fact("briefing", "handoffs.Ask", whose="id = {row}.lead_id"),

@@ -24,7 +24,12 @@ class Area:
 AREAS = [
     Area(
         "Agents",
-        [Tab("board", "Board"), Tab("timeline", "Timeline"), Tab("usage", "Usage")],
+        [
+            Tab("board", "Board"),
+            Tab("timeline", "Timeline"),
+            Tab("usage", "Usage"),
+            Tab("directives", "Directives"),
+        ],
         records=("/agents/", "/episodes/", "/handoffs/", "/sends/", "/transfers/"),
     ),
     Area(

@@ -14,7 +14,7 @@ from fleet.attention.probes import only_if_any
 from fleet.models import Agent, Binding, Cause, Episode, Token
 from fleet.terminal.runtime import Event
 from handoffs.cycle import policies, workflows
-from handoffs.models import Autopilot, ContextReading, Entry, Gate, Handoff, Question, Transfer
+from handoffs.models import Autopilot, ContextReading, Directive, Entry, Handoff, Question, Transfer
 
 Kind = Episode.Kind
 WRITTEN_WITHIN = timedelta(seconds=5)
@@ -85,8 +85,9 @@ def note_unheard_prompt(agent: Agent, entries: list[Entry]) -> None:
 
 
 def gated(bindings: QuerySet[Binding]) -> QuerySet[Binding]:
-    gates = Gate.objects.filter(directive__agent=OuterRef("agent"), directive__retired_at=None)
-    return bindings.filter(Exists(gates), unprotected=Binding.Lack.ABSENT)
+    its = Directive.binding(OuterRef("agent"), OuterRef("agent__repository"))
+    with_gates = Directive.objects.filter(its, retired_at=None, gates__isnull=False)
+    return bindings.filter(Exists(with_gates), unprotected=Binding.Lack.ABSENT)
 
 
 @only_if_any(lambda: gated(causes.live()))

@@ -60,7 +60,7 @@ def carry(transfer: Transfer, giver: Agent) -> None:
     if left_it:
         lift_directives(left_it, carried)
     for directive in orders.directives(giver).prefetch_related("gates"):
-        copy_directive(directive, taker, carried)
+        copy_directive(directive, giver, taker, carried)
     gates.changed(taker)
     copy_todos(giver, taker, carried)
     copy_values(giver, taker, carried, is_coming_back=left_it is not None)
@@ -144,7 +144,7 @@ def copy_values(giver: Agent, taker: Agent, carried: Carried, is_coming_back: bo
             own.change(value=each.value, author=author, created_at=each.created_at)
 
 
-def copy_directive(directive: Directive, taker: Agent, carried: Carried) -> None:
+def copy_directive(directive: Directive, giver: Agent, taker: Agent, carried: Carried) -> None:
     """One that the taker has already, as when work comes back, only gains the gates it lacks."""
     tag = Directive.Tag(directive.tag)
     same_text = orders.directives(taker).filter(text=directive.text)
@@ -153,7 +153,7 @@ def copy_directive(directive: Directive, taker: Agent, carried: Carried) -> None
         copy = taker.directives.create(
             text=directive.text,
             tag=tag,
-            author=authors.name_of(directive.agent, directive.author),
+            author=authors.name_of(giver, directive.author),
             source_id=directive.source_id,
             word_id=directive.word_id,
         )

@@ -28,21 +28,29 @@ def directives(agent: Agent, to_another: bool = False) -> str:
     title = "Directives, now yours" if to_another else "Directives"
     itself = agent.name if to_another else ""
     lines = []
-    for directive in orders.directives(agent).prefetch_related("gates"):
-        line = f"[{directive.tag}] {directive.text}"
+    # A taker gets copies of the agent's own, under other numbers, and has the shared ones already.
+    standing = orders.directives(agent) if to_another else orders.in_force(agent)
+    for directive in standing.prefetch_related("gates"):
+        number = "" if to_another else f"{directive.pk}: "
+        line = f"{number}[{directive.tag}] {directive.text}"
         if patterns := ", ".join(f"`{gate.pattern}`" for gate in directive.gates.all()):
             line += f" (A gate denies commands that match {patterns}.)"
-        lines.append(attributed(line, directive.author or itself))
+        author = directive.author or itself
+        if directive.is_shared:
+            author += f", for the whole {directive.scope}"
+        lines.append(attributed(line, author))
     return listed(f"{title} (auto: follow; confirm: ask first; hard: never break)", lines)
 
 
 def todos(agent: Agent, to_another: bool = False) -> str:
     itself = agent.name if to_another else ""
-    lines = [
-        attributed(f"[{todo.status}] {todo.text}", todo.author or itself)
-        for todo in todo_list.todos(agent)
-    ]
-    return listed("To-dos, now yours" if to_another else "Your to-dos", lines)
+    lines = []
+    for todo in todo_list.todos(agent):
+        number = "" if to_another else f"{todo.pk}: "
+        lines.append(attributed(f"{number}[{todo.status}] {todo.text}", todo.author or itself))
+    if to_another:
+        return listed("To-dos, now yours (`fleet todo list` has their numbers)", lines)
+    return listed("Your to-dos (close one with `fleet todo set ID done`)", lines)
 
 
 def values(agent: Agent, to_another: bool = False) -> str:

@@ -61,7 +61,7 @@ def agent_controls(request: Request, name: str) -> HttpResponse:
     context = {
         "agent": agent,
         "autopilot": policies.policy(agent),
-        "directives": directives.directives(agent).prefetch_related("gates"),
+        "directives": directives.in_force(agent).prefetch_related("gates"),
         "todos": todo_list.todos(agent),
         "values": agent.values.all(),
     }

@@ -24,13 +24,15 @@ class GateForm(ActionForm[Subject]):
         return reverse("gates")
 
 
+def tag_field() -> forms.ChoiceField:
+    labels = {"auto": "auto: follow", "confirm": "confirm: ask first", "hard": "hard: never break"}
+    widget = forms.Select({"aria-label": "Tag"})
+    return forms.ChoiceField(label="", choices=list(labels.items()), widget=widget)
+
+
 class AddDirective(AddToMemory):
     text = one_line("New directive", "Carried word for word")
-    tag = forms.ChoiceField(
-        label="",
-        choices=choices([Directive.Tag.CONFIRM, Directive.Tag.AUTO, Directive.Tag.HARD]),
-        widget=forms.Select({"aria-label": "Tag"}),
-    )
+    tag = tag_field()
 
     def act(self, caller: Caller) -> Outcome:
         typed = self.cleaned_data
@@ -38,9 +40,36 @@ class AddDirective(AddToMemory):
         return Outcome(f"The directive is in force for {self.subject}.")
 
 
+class AddSharedDirective(ActionForm[None]):
+    text = one_line("New directive", "Carried word for word")
+    repository = forms.ChoiceField(
+        label="", required=False, widget=forms.Select({"aria-label": "For whom"})
+    )
+    tag = tag_field()
+
+    def prepare(self) -> None:
+        known = Agent.objects.filter(retired_at=None).exclude(repository="")
+        names = sorted(set(known.values_list("repository", flat=True)))
+        field = self.fields["repository"]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = choices(names, blank="The whole fleet")
+
+    def url(self) -> str:
+        return reverse("directives")
+
+    def buttons(self) -> list[Button]:
+        return [Button("Add")]
+
+    def act(self, caller: Caller) -> Outcome:
+        typed = self.cleaned_data
+        directive = directives.add_shared(caller, typed["repository"], typed["text"], typed["tag"])
+        return Outcome(f"The directive is in force for {directive.whom}, from the next briefings.")
+
+
 class RetireDirective(ActionForm[Directive]):
     def url(self) -> str:
-        return reverse("memory", args=[self.subject.agent.name])
+        agent = self.subject.agent
+        return reverse("memory", args=[agent.name]) if agent else reverse("directives")
 
     def buttons(self) -> list[Button]:
         question = ""

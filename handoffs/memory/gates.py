@@ -1,29 +1,32 @@
 """Hard directives that deny shell commands. They guard against mistakes, not a hostile agent."""
 
 import json
+import time
+from contextlib import suppress
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
-from fleet import clock
 from fleet.access import Caller
 from fleet.attention import causes
 from fleet.errors import Problem
 from fleet.home import write_file
 from fleet.hooks.reports import HookEvent
-from fleet.models import Agent, AuditEntry, Worker
+from fleet.models import Agent, AuditEntry, Episode, Worker
 from fleet.terminal import patterns
 from fleet.terminal.gates import Rule, denial, gates_file, matching_gates
 from fleet.terminal.transcripts import masking
 from handoffs import jobs
-from handoffs.models import Directive, Gate
+from handoffs.formats import findings
+from handoffs.models import Directive, Gate, GateCopy
 
 LONGEST_PATTERN = 500
 HOST_ANSWERS_WITHIN = 3  # seconds
 
 
 def active(agent: Agent) -> list[Gate]:
-    rows = Gate.objects.filter(directive__agent=agent, directive__retired_at=None)
-    return list(rows.select_related("directive"))
+    binding = Directive.objects.filter(Directive.binding(agent, agent.repository), retired_at=None)
+    rows = Gate.objects.filter(directive__in=binding)
+    return list(rows.select_related("directive").order_by("pk"))
 
 
 def rules_of(agent: Agent) -> list[Rule]:
@@ -34,34 +37,55 @@ def changed(agent: Agent) -> None:
     jobs.WriteGates(agent.pk).start(agent.host)
 
 
+def changed_for_all(directive: Directive) -> None:
+    for agent in directive.bound_agents():
+        changed(agent)
+
+
 def write_local(agent_id: int) -> None:
     """The copy that the hook falls back on. It is always locked: unlocking needs the server."""
     agent = Agent.objects.get(pk=agent_id)
     gates = active(agent)
     write_file(gates_file(agent.name), json.dumps([gate.as_rule() for gate in gates]))
-    written = Gate.objects.filter(pk__in=[gate.pk for gate in gates])
-    written.filter(on_host_at=None).update(on_host_at=clock.now())
+    if gates:
+        # If one has been removed meanwhile, its removal has this done again.
+        with suppress(IntegrityError), transaction.atomic():
+            copies = [GateCopy(gate=gate, agent=agent) for gate in gates]
+            GateCopy.objects.bulk_create(copies, ignore_conflicts=True)
 
 
-def why_not_in_force(gate: Gate) -> str:
-    agent = gate.directive.agent
-    if agent.is_manual and not agent.event_at:
-        return f"{agent} runs outside tmux, and no hook of its has reported."
-    if agent.has_live_pane and agent.binding and agent.binding.unprotected:
-        return agent.binding.get_unprotected_display()
-    if agent.episodes.filter(detail=causes.SILENT_HOOKS, cause_stands=True).exists():
-        return "Its hooks are silent."
-    if not gate.on_host_at:
-        return f"The worker on {agent.host} has not taken it up yet."
-    return ""
+def why_not_in_force(gate: Gate, agent: Agent | None = None) -> str:
+    """For that agent, or else for any that it binds."""
+    bound = gate.directive.bound_agents().select_related("binding").defer("binding__capture")
+    silences = Episode.objects.filter(detail=causes.SILENT_HOOKS, cause_stands=True)
+    silent = set(silences.values_list("agent", flat=True))
+    copied = set(gate.copies.values_list("agent", flat=True))
+    doubts = {}
+    for each in [agent] if agent else bound.order_by("name"):
+        if each.is_manual and not each.event_at:
+            doubts[each] = f"{each} runs outside tmux, and no hook of its has reported."
+        elif each.has_live_pane and each.binding and each.binding.unprotected:
+            doubts[each] = each.binding.get_unprotected_display()
+        elif each.pk in silent:
+            doubts[each] = "Its hooks are silent."
+        elif each.pk not in copied:
+            doubts[each] = f"The worker on {each.host} has not taken it up yet."
+    first = next(iter(doubts.values()), "")
+    if not first or agent or not gate.directive.is_shared:
+        return first
+    return f"That goes for {findings.some([each.name for each in doubts], 5)}. {first}"
 
 
-def await_host(gate: Gate) -> None:
+def await_hosts(gate: Gate) -> None:
     """So that whoever added it can be told that it holds. Not inside a transaction."""
-    agent = gate.directive.agent
-    if not gate.on_host_at and Worker.alive().filter(host=agent.host).exists():
-        jobs.WriteGates(agent.pk).start_and_wait(agent.host, wait=HOST_ANSWERS_WITHIN)
-        gate.refresh_from_db(fields=["on_host_at"])
+    waiting = gate.directive.bound_agents().exclude(pk__in=gate.copies.values("agent"))
+    deadline = time.monotonic() + HOST_ANSWERS_WITHIN
+    while time.monotonic() < deadline:
+        agent = waiting.filter(host__in=Worker.alive().values("host")).order_by("pk").last()
+        if not agent:
+            return
+        jobs.WriteGates(agent.pk).start_and_wait(agent.host, wait=deadline - time.monotonic())
+        waiting = waiting.exclude(pk=agent.pk)
 
 
 @transaction.atomic
@@ -78,8 +102,8 @@ def promote(caller: Caller, directive: Directive, pattern: str, regex: bool) -> 
     if same:  # a twin would deny the command that an unlock of this one lets through
         return same
     gate = directive.gates.create(pattern=pattern, regex=regex)
-    caller.audit("add gate", directive.agent, f"gate {gate.pk}: {pattern}")
-    changed(directive.agent)
+    caller.audit("add gate", directive.whom, f"gate {gate.pk}: {pattern}")
+    changed_for_all(directive)
     return gate
 
 
@@ -88,15 +112,15 @@ def unlock(caller: Caller, gate: Gate) -> bool:
     """False if it was unlocked already. Unlocks do not add up."""
     if not gate.change({"unlocked": False}, unlocked=True):
         return False
-    caller.audit("unlock gate", gate.directive.agent, f"gate {gate.pk}: {gate.pattern}")
+    caller.audit("unlock gate", gate.directive.whom, f"gate {gate.pk}: {gate.pattern}")
     return True
 
 
 @transaction.atomic
 def remove(caller: Caller, gate: Gate) -> None:
-    caller.audit("remove gate", gate.directive.agent, f"gate {gate.pk}: {gate.pattern}")
+    caller.audit("remove gate", gate.directive.whom, f"gate {gate.pk}: {gate.pattern}")
     gate.delete()
-    changed(gate.directive.agent)
+    changed_for_all(gate.directive)
 
 
 def judge(agent: Agent, rules: list[Rule], event: HookEvent) -> str:
@@ -119,7 +143,7 @@ def audit_afterwards(agent: Agent, tripped: list[Rule], event: HookEvent) -> Non
     """The hook went by its host's file as that was then, in which every gate is locked."""
     gates = Gate.objects.filter(pk__in=[rule["id"] for rule in tripped])
     outcomes = {
-        "gate denied": gates.filter(on_host_at__lte=event.at),
+        "gate denied": gates.filter(copies__agent=agent, copies__created_at__lte=event.at),
         "gate missed": gates.filter(created_at__lte=event.at),
     }
     for what, those in outcomes.items():

@@ -27,9 +27,9 @@ def check_list(items: Sized, what: str) -> None:
         raise Problem("too-many", detail, 409)
 
 
-def make_room(rows: QuerySet[Model], what: str, adding: int = 1) -> None:
+def make_room(rows: QuerySet[Model], what: str, adding: int = 1, whose: str = "An agent") -> None:
     if adding and rows.count() + adding > MOST_ENTRIES:
-        detail = f"An agent has at most {MOST_ENTRIES} {what}. Finish or retire some first."
+        detail = f"{whose} has at most {MOST_ENTRIES} {what}. Finish or retire some first."
         raise Problem("too-many", detail, 409)
 
 

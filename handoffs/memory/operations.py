@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Annotated, Literal
 
 from django.db.models import QuerySet
@@ -7,6 +8,7 @@ from ninja import Field, Schema
 
 from fleet import agents
 from fleet.access import Caller
+from fleet.errors import Problem
 from fleet.web.api import AGENTS, ANYONE, OPERATORS, PEOPLE, Effect, Listing, Page
 from fleet.web.declaring import Whose, command, operation
 from handoffs.memory import directives, gates, proposals, state, todo_list
@@ -27,14 +29,20 @@ class GateOut(Schema):
         return gates.why_not_in_force(gate) if isinstance(gate, Gate) else gate.not_in_force
 
 
-class DirectiveOut(Entry):
+class DirectiveOut(Schema):
+    id: int
+    scope: Literal["agent", "repository", "fleet"]
+    agent: str | None = Field(None, alias="agent.name")
+    repository: str
+    text: str
+    created_at: datetime
     tag: str
     author: str
     gates: list[GateOut]
 
 
 class DirectiveChanged(DirectiveOut, Effect):
-    pass
+    reach: int = Field(description="How many agents it is for at present")
 
 
 class GateUnlocked(GateOut, Effect):
@@ -65,22 +73,38 @@ class TodoChanged(TodoOut, Effect):
 @command("directive list")
 @operation("GET /directives", ANYONE, Page[DirectiveOut])
 def list_directives(caller: Caller, agent: Whose = "") -> QuerySet[Directive]:
-    """List the directives in force, with their gates."""
-    return directives.directives(agents.overseen_by(caller, agent)).prefetch_related("gates")
+    """List the directives that bind an agent, or else those for repositories and the fleet."""
+    if agent or caller.agent:
+        return directives.in_force(agents.overseen_by(caller, agent)).prefetch_related("gates")
+    return directives.shared().prefetch_related("gates")
 
 
-@command("directive add TEXT", says="Directive {id} is in force: [{tag}] {text}")
+@command("directive add TEXT")
 @operation("POST /directives", ANYONE, DirectiveChanged, 201)
 def add_directive(
     caller: Caller,
     text: str,
-    tag: Literal["auto", "confirm", "hard"] = "confirm",
+    tag: Literal["auto", "confirm", "hard"] = "auto",
     agent: Whose = "",
+    repository: Annotated[
+        str, Field(max_length=1000), "For all agents of this one: its folder, remote or name"
+    ] = "",
+    fleet: Annotated[bool, "For every agent"] = False,
 ) -> DirectiveChanged:
     """Record an order that every briefing repeats word for word."""
-    owner = agents.acted_for(caller, agent)
-    before = set(directives.directives(owner).values_list("pk", "tag"))
-    directive = directives.add_directive(owner, text, tag, author_of(caller))
+    named = [each for each in (agent, repository, fleet) if each]
+    if len(named) > 1:
+        raise Problem("bad-request", "Give only one of --agent, --repository and --fleet.")
+    if not named and not caller.agent:
+        detail = "Say whom it is for: --agent NAME, --repository DIR or --fleet."
+        raise Problem("not-an-agent", detail, 403)
+    if repository or fleet:
+        before = set(directives.shared().values_list("pk", "tag"))
+        directive = directives.add_shared(caller, repository, text, tag)
+    else:
+        owner = agents.acted_for(caller, agent)
+        before = set(directives.in_force(owner).values_list("pk", "tag"))
+        directive = directives.add_directive(owner, text, tag, author_of(caller))
     return DirectiveChanged.of(directive, (directive.pk, directive.tag) not in before)
 
 
@@ -99,7 +123,7 @@ def add_gate(
 ) -> Gate:
     """Enforce a hard directive: deny shell commands that contain the pattern."""
     gate = gates.promote(caller, get_object_or_404(Directive, pk=id), pattern, regex)
-    gates.await_host(gate)
+    gates.await_hosts(gate)
     return gate
 
 

@@ -12,7 +12,7 @@ from handoffs.models.asks import Ask, Notice
 from handoffs.models.autopilot import Autopilot, ContextReading
 from handoffs.models.briefings import BriefingReceipt, Rescue, SavedTrail
 from handoffs.models.cycle import Handoff, HandoffMove
-from handoffs.models.memory import Directive, Gate, Proposal, Receipt, StateValue, Todo
+from handoffs.models.memory import Directive, Gate, GateCopy, Proposal, Receipt, StateValue, Todo
 from handoffs.models.prices import ModelListing
 from handoffs.models.tasks import Task, Word
 from handoffs.models.transcripts import (
@@ -39,6 +39,7 @@ __all__ = [
     "EntryWords",
     "Finding",
     "Gate",
+    "GateCopy",
     "Handoff",
     "HandoffMove",
     "ImportedSession",

@@ -3,11 +3,15 @@ from django.db import models
 from fleet.models import Agent
 from fleet.models.base import Record
 from fleet.terminal.gates import Rule
+from fleet.text import one_line
 from handoffs.models.archive import Snapshot
 
 
 class Directive(Record):
-    """An order that is carried word for word through every handoff, until it is retired."""
+    """An order that is carried word for word through every handoff, until it is retired.
+
+    It binds one agent, or all the agents of a repository, or with neither the whole fleet.
+    """
 
     class Tag(models.TextChoices):
         """From the loosest to the strictest."""
@@ -20,7 +24,8 @@ class Directive(Record):
             in_order = type(self).values
             return in_order.index(self) > in_order.index(other)
 
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="directives")
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="directives")
+    repository = models.TextField(default="")  # as in `Agent.repository`
     text = models.TextField()
     tag = models.CharField(max_length=8, choices=Tag)
     author = models.CharField(max_length=64, default="")  # empty if the agent recorded it
@@ -30,6 +35,37 @@ class Directive(Record):
 
     class Meta:
         ordering = ["pk"]
+
+    @property
+    def scope(self) -> str:
+        if self.agent_id:
+            return "agent"
+        return "repository" if self.repository else "fleet"
+
+    @property
+    def is_shared(self) -> bool:
+        return self.agent_id is None
+
+    @property
+    def whom(self) -> str:
+        """Completes "It is in force for ..."."""
+        return one_line(str(self.agent or self.repository or "the fleet"), 128)  # as audited
+
+    @property
+    def reach(self) -> int:
+        return self.bound_agents().count()
+
+    def bound_agents(self) -> models.QuerySet[Agent]:
+        if self.agent_id:
+            return Agent.objects.filter(pk=self.agent_id)
+        in_service = Agent.objects.filter(retired_at=None)
+        return in_service.filter(repository=self.repository) if self.repository else in_service
+
+    @staticmethod
+    def binding(agent: object, repository: object) -> models.Q:
+        """Picks those that bind an agent. In a subquery, each argument is an `OuterRef`."""
+        shared = models.Q(repository="") | models.Q(repository=repository)
+        return models.Q(agent=agent) | (models.Q(agent=None) & shared)
 
     @property
     def is_its_agents(self) -> bool:
@@ -44,12 +80,21 @@ class Gate(Record):
     pattern = models.CharField(max_length=500)
     regex = models.BooleanField(default=False)
     unlocked = models.BooleanField(default=False)  # for one command
-    on_host_at = models.DateTimeField(null=True)  # when the file that hooks fall back on got it
 
     def as_rule(self) -> Rule:
         return Rule(
             id=self.pk, pattern=self.pattern, regex=self.regex, directive=self.directive.text
         )
+
+
+class GateCopy(Record):
+    """Since when a gate has been in the file that one agent's hooks fall back on."""
+
+    gate = models.ForeignKey(Gate, models.CASCADE, related_name="copies")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="copied_once", fields=["gate", "agent"])]
 
 
 class StateValue(Record):

@@ -288,9 +288,10 @@ def renew_derived(rows: list[Model]) -> None:
     for pk, sha256 in hosted:
         if pk and agents[pk].worktree:
             jobs.PurgeFiles(pk, sha256).start(agents[pk].host)
-    for pk in {agent_id_of(row) for row in rows if isinstance(row, Directive | Gate)}:
-        if pk:
-            gates.changed(agents[pk])
+    orders = [row for row in rows if isinstance(row, Directive)]
+    orders += [row.directive for row in rows if isinstance(row, Gate)]
+    for agent in {agent for directive in orders for agent in directive.bound_agents()}:
+        gates.changed(agent)
 
 
 def agent_id_of(row: Model) -> int | None:

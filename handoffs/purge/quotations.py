@@ -20,6 +20,7 @@ from handoffs.briefing import recall, transfer_wording
 from handoffs.carried import account
 from handoffs.carried.names import Sort, files_and_links_in
 from handoffs.formats import compose, structures
+from handoffs.memory import directives
 from handoffs.models import Directive, Entry, Question, Rescue, SearchEntry, Snapshot, Spool, Task
 from handoffs.purge import cutting
 from handoffs.purge.copies import Sweep, Table
@@ -103,7 +104,8 @@ class SentenceSweep(Sweep):
         agent = self.origin.agent
         if not agent:
             return []
-        told = (agent.sends, agent.notes, agent.todos, agent.directives.filter(source=None))
+        its_orders = directives.that_bind(agent).filter(source=None)
+        told = (agent.sends, agent.notes, agent.todos, its_orders)
         rows = [row for each in told for row in each.filter(created_at__lt=self.since).only("text")]
         return [(row, cutting.letters_of(row.text)) for row in rows]
 

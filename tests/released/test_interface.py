@@ -11,6 +11,11 @@ from tests.released.record import declared_by
 from tests.support import ROOT
 from tests.support.installation import LATEST_WHEEL, RELEASED
 
+IN_THE_CHANGELOG = {  # changed on purpose
+    "fleet directive add | defaults --tag to confirm",
+    'POST /directives | defaults body.tag to "confirm"',
+}
+
 
 def pinned(name):
     text = (RELEASED / name).read_text()
@@ -24,7 +29,7 @@ def declared(tmp_path_factory):
 
 @pytest.mark.parametrize("part", ["routes", "commands", "tools", "settings"])
 def test_what_was_taken_is_taken_and_what_was_given_is_given(declared, part):
-    promised = pinned(f"{part}.txt")
+    promised = [fact for fact in pinned(f"{part}.txt") if fact not in IN_THE_CHANGELOG]
     today = set(declared[part])
     assert [fact for fact in promised if fact not in today and " | needs " not in fact] == []
 

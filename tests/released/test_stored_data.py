@@ -27,6 +27,7 @@ MIGRATED = {
     "handoffs_transfer": {"asked"},
     "handoffs_heardprompt": {"id", "created_at", "text", "agent_id", "session_id"},
     "fleet_alert": {"webhook_attempts", "webhook_due_at", "webhook_error"},
+    "handoffs_gate": {"on_host_at"},  # now a row for each agent that has the gate
 }
 # What a restore changes in any row, as it stops all that waited
 RESET = {

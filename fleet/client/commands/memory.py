@@ -1,8 +1,11 @@
 """How directives, gates and values are printed."""
 
+from pathlib import Path
+
+from fleet.client.calling import call, report
 from fleet.client.http import Json
-from fleet.client.output import table
-from fleet.client.parser import prints
+from fleet.client.output import Options, table
+from fleet.client.parser import command, prints
 
 
 @prints("directive list")
@@ -12,9 +15,27 @@ def directives(found: Json) -> str:
             f"{gate['id']}: {gate['pattern']}{' (not in force)' if gate['not_in_force'] else ''}"
             for gate in directive["gates"]
         ]
+        directive["for"] = whom(directive)
     if not found["items"]:
         return "None. See `fleet directive add -h`."
-    return table(found["items"], ("id", "tag", "gate", "text"))
+    return table(found["items"], ("id", "for", "tag", "gate", "text"))
+
+
+@command("directive add")
+def add_directive(options: Options) -> None:
+    # A folder is read here, since the server never runs git.
+    if options.repository and Path(options.repository).is_dir():
+        from fleet.repo import git
+
+        options.repository = git.repository(Path(options.repository).resolve())
+    found = call(options)
+    where = "" if found["agent"] else f" for {whom(found)} (agents now: {found['reach']})"
+    order = f"[{found['tag']}] {found['text']}"
+    report(options, found, f"Directive {found['id']} is in force{where}: {order}")
+
+
+def whom(directive: Json) -> str:
+    return str(directive["agent"] or directive["repository"] or "the fleet")
 
 
 @prints("gate add")

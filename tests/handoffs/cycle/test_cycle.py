@@ -235,7 +235,7 @@ def test_a_directive_passes_five_cycles_and_a_clear_word_for_word(service):
     directive = service.fleet("directive", "add", order, "--agent", agent.name, "--json")
     for action in ["compact"] * 5 + ["clear"]:
         hand_off(agent, action)
-        assert f"[confirm] {order} (from operator)" in agent.briefing_file()
+        assert f"[auto] {order} (from operator)" in agent.briefing_file()
     service.fleet("directive", "retire", directive["id"])
     assert "Friday" not in service.fleet("brief", FLEET_TOKEN=agent.token)
 

@@ -29,7 +29,11 @@ def test_an_agent_that_wants_a_persons_directive_stricter_gets_its_own(agent, co
     door(agent, "hard")
     door(agent, "hard")
     briefing = agent.read("/briefing")["text"]
-    assert "- [auto] Run the tests. (from coordinator)\n- [hard] Run the tests.\n" in briefing
+    first, second = (each.pk for each in directives.directives(agent.holder))
+    listed = (
+        f"- {first}: [auto] Run the tests. (from coordinator)\n- {second}: [hard] Run the tests.\n"
+    )
+    assert listed in briefing
     assert standing(agent) == [("auto", "coordinator"), ("hard", "")]
 
 

@@ -62,6 +62,12 @@ def test_the_taker_gets_one_prompt_with_all_that_the_giver_had(crew, ann, bob, r
     assert directives.directives(ann.agent).get() == directive
 
 
+def test_a_directive_for_the_fleet_is_not_copied(crew, ann, bob):
+    shared = directives.add_shared(OPERATOR, "", "Use tabs.", "auto")
+    crew.finished(ann, bob)
+    assert list(directives.in_force(bob.agent)) == [shared]
+
+
 def test_a_long_briefing_is_whole_in_its_file_and_the_hook_has_the_task(crew, ann, bob):
     long_request = "Mend these: " + " ".join(f"item{number}" for number in range(3000))
     ann.is_asked(TASK)
