@@ -15,11 +15,12 @@ CORRECTION = "No, use our own helper for the dates, never dateutil."
 RESUME = "Your briefing is in your context"
 
 
-def planned(agent, action, number, **sections):
+def planned(agent, action, number, is_typed=True):
     agent.idle()
     handoff = agent.begin(action)
     picture = f"This is end {number}."
-    agent.stage_and_end_turn(handoff, snapshot(handoff["nonce"], big_picture=picture, **sections))
+    hand_in = agent.stage_and_end_turn if is_typed else agent.submit
+    hand_in(handoff, snapshot(handoff["nonce"], big_picture=picture))
     agent.service.handoff_is(handoff, "done", seconds=90)
     agent.refresh_pane()
 
@@ -91,7 +92,7 @@ def test_an_agent_that_says_it_is_done_is_not_told_to_go_on(service):
     said = agent.result_of(f"RUN {fleet_program()} task done 'The prices are in.'")
     assert "is finished" in said  # with no dialog
 
-    turn = planned(agent, "clear", 1)
+    turn = planned(agent, "clear", 1, is_typed=False)  # a prompt would begin another task
 
     assert "start no work" in turn["prompt"]
     assert "FINISHED" in "\n".join(turn["context"])
