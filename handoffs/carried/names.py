@@ -13,8 +13,9 @@ MOST_WORDS = 14  # in one part of a name
 HASH_LENGTH = 12
 
 LETTERS = r"\w@~+.:%#?=&\[\]-"
-TOKEN = re.compile(rf"(?<![/{LETTERS}])[\w\[@~-]*+[./:=][/{LETTERS}]++")
-WITH_A_SLASH = re.compile(rf"(?<![/{LETTERS}])[{LETTERS}]*+/[/{LETTERS}]++")
+START = rf"(?<![*$}}/{LETTERS}])"  # after a star or a variable comes only the end of a name
+TOKEN = re.compile(rf"{START}[\w\[@~-]*+[./:=][/{LETTERS}]++")
+WITH_A_SLASH = re.compile(rf"{START}[{LETTERS}]*+/[/{LETTERS}]++")
 FILE = re.compile(r"[\w@~+./\[\]-]*[\w\]]\.[A-Za-z][A-Za-z0-9]{0,7}")
 LINK = re.compile(r"(https?://[\w.-]+(?::\d+)?(?:/[\w@~+./:%-]*)?)(?:[?#].*)?")
 HASH = re.compile(r"(?<![\w/-])(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w/-])")
@@ -58,6 +59,8 @@ Name = tuple[Sort, str]
 
 def files_and_links_in(text: str, folder: str, tokens: re.Pattern[str] = TOKEN) -> list[Name]:
     found: dict[Name, None] = {}
+    if "\n+++ b/" in text:  # a diff's own folders
+        text = text.replace(" a/", " ").replace(" b/", " ")
     for token in dict.fromkeys(tokens.findall(text)):
         if "." not in token or len(token) > 2 * LONGEST_NAME:
             continue

@@ -10,7 +10,7 @@ from fleet.terminal.transcripts.entries import Edit, Kind, PlanItem
 from fleet.text import one_line
 from handoffs.carried import names
 from handoffs.carried.names import Sort
-from handoffs.carried.words import Spoken, is_said, shortened
+from handoffs.carried.words import ENDS_A_CONTEXT, Spoken, is_said, shortened
 from handoffs.carried.working_set import WorkingSet
 
 ANSWER_BYTES = 2_000
@@ -114,7 +114,7 @@ class Trail:
             return
         if entry.plan is not None:
             self.note_plan(entry.plan)
-        if is_said(entry):
+        if is_said(entry) and not ENDS_A_CONTEXT.match(entry.text):
             self.note_names(entry.text)
             self.turn, self.is_our_turn = Turn.UNANSWERED, False
             self.question, self.is_answer_stale = "", True

@@ -21,6 +21,7 @@ MOST_WRAPPERS = 20
 # A program names its blocks for what they are to a model. A person's XML is named for its data.
 WRAPPER = (
     r"(?:[a-z]{1,20}[_-]){1,3}(?:instructions?|reminders?|preamble|guidelines)"
+    r"|(?:teammate|agent|subagent|task)[_-](?:message|notification)"
     r"|(?:system|environment|editor|workspace|session|additional|attached|hook)[_-]"
     r"(?:context|details|info|information|metadata|data|files|prompt|message|notification)"
     r"|ide[_-][a-z_-]{1,30}"
@@ -29,6 +30,7 @@ OPENS_WRAPPER = re.compile(rf"<({WRAPPER})(?: [^<>\n]{{0,200}})?>", re.IGNORECAS
 CLOSES_WRAPPER = re.compile(rf"</({WRAPPER})>\Z", re.IGNORECASE)
 OPENS_OWN_PART = re.compile(r"<(user[_-](?:query|request|message|prompt|input))>", re.IGNORECASE)
 BARE_COMMAND = re.compile(r"[/$][\w:.-]+")
+ENDS_A_CONTEXT = re.compile(r"/(?:compact|compress|clear|new)(?:\s|\Z)")
 PUNCTUATION = re.compile(r"[\s,.!…;:'’👍🙏]+")
 GO_AHEAD = """
     ok okay k kk alright right sure fine good great nice cool perfect thanks thank thx ty you please
@@ -110,7 +112,8 @@ def is_said(entry: Spoken) -> bool:
     if not (entry.by_person or entry.kind == Kind.REMARK or entry.text.startswith(FROM_LEAD)):
         return False
     text = persons_part(entry.text)
-    return bool(text) and not (text.startswith(OWN_PROMPT) or re.match(skills.INVOKED_IN_SQL, text))
+    is_ours = text.startswith(OWN_PROMPT) or re.match(skills.INVOKED_IN_SQL, text)
+    return bool(text) and not is_ours and not ENDS_A_CONTEXT.fullmatch(text)
 
 
 def said_in(entry: Spoken, question: str = "") -> Said:
@@ -144,6 +147,8 @@ def is_request(text: str) -> bool:
     text = persons_part(text)
     if text.startswith(FROM_LEAD):
         text = text.partition("]")[2].strip()
+    if ENDS_A_CONTEXT.match(text):
+        return False
     has_a_word = re.search(r"[^\W\d_]{2}", text)
     return bool(has_a_word) and not BARE_COMMAND.fullmatch(text) and not is_made_of(text, REPLYING)
 

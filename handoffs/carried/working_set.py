@@ -12,13 +12,14 @@ HALF_LIFE = 60  # tool calls, after which a use counts half
 SHORT_HASH = 7
 CHANGED = "Files changed"
 SEEN = "Files read or seen"
+SEEN_IN_SHORT = "More files seen, by the ends of their paths"
 HEADINGS = {
     Sort.BRANCH: "Branches",
     Sort.COMMIT: "Commits",
     Sort.LINK: "Links",
     Sort.TEST: "Tests were run with",
 }
-MOST_SHOWN = {Sort.BRANCH: 3, Sort.TEST: 3, Sort.COMMIT: 20, Sort.LINK: 10}
+MOST_SHOWN = {Sort.BRANCH: 3, Sort.TEST: 3, Sort.COMMIT: 15, Sort.LINK: 10}
 
 
 class WorkingSet:
@@ -70,11 +71,11 @@ class WorkingSet:
     def text(self, room: int, known: str = "") -> str:
         """As many of the foremost names as there is room for, but for those in the `known` text.
 
-        Files that were only read are listed under what their paths share, which halves their bytes.
+        Of the files that matter less, a folder and a name are enough to find them by.
         """
-        lines: dict[str, list[str]] = {
-            heading: [] for heading in (CHANGED, *HEADINGS.values(), SEEN)
-        }
+        headings = (CHANGED, SEEN, SEEN_IN_SHORT, *HEADINGS.values())
+        lines: dict[str, dict[str, None]] = {heading: {} for heading in headings}
+        for_whole_paths = room // 3
         for sort, name in self.ranked():
             if known and f"`{name}`" in known:
                 continue
@@ -82,22 +83,21 @@ class WorkingSet:
                 heading = HEADINGS[sort]
             elif name in self.changes:
                 heading = CHANGED
-            elif name.count("/") < 3:
+            elif for_whole_paths > 0 or name.count("/") < 2:
                 heading = SEEN
             else:
-                above = name.rsplit("/", 2)[0]
-                heading, name = f"Seen under `{above}/`", name[len(above) + 1 :]
-            names = lines.get(heading, [])
-            if len(names) == MOST_SHOWN.get(sort):
+                heading, name = SEEN_IN_SHORT, "/".join(name.rsplit("/", 2)[1:])
+            names = lines[heading]
+            if name in names or len(names) == MOST_SHOWN.get(sort):
                 continue
-            room -= len((name if names else f"- {heading}: {name}").encode()) + 3
-            if room < 0:
+            cost = len(name.encode()) + 3 + (0 if names else len(heading) + 4)
+            if cost > room:
                 break
-            names.append(name)
-            lines[heading] = names
-        return "\n".join(
-            f"- {head}: `{'` `'.join(names)}`" for head, names in lines.items() if names
-        )
+            room -= cost
+            for_whole_paths -= cost
+            names[name] = None
+        shown = (f"- {heading}: `{'` `'.join(names)}`" for heading, names in lines.items() if names)
+        return "\n".join(shown)
 
 
 def short_form(name: Name) -> Name:
