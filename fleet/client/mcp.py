@@ -31,7 +31,11 @@ USUAL_WAIT = 50  # seconds; some runtimes give a tool up after 60
 Seconds = Annotated[float, Field(ge=0, le=MCP_WAIT_SECONDS)]
 server = MCPServer(
     MCP_SERVER,
-    instructions="Hand off before your context runs out; look up past work; direct your team.",
+    instructions=(
+        "Fleet Handoffs is a service that your user runs to carry your work from one context to the "
+        "next. Use it to look up past work, to say how your task stands, and as a lead to direct "
+        "your team. Hand off or transfer only when the user or a [fleet] message asks for it."
+    ),
 )
 
 

@@ -71,7 +71,7 @@ def matching_gates(gates: Iterable[Rule], command: str) -> list[Rule]:
 
 
 def denial(gate: Rule) -> str:
-    verdict = f"Gate {gate['id']} denies this command."
+    verdict = f"Gate {gate['id']} denies this command. Your user set it in Fleet Handoffs."
     if "undecided" in gate:
         verdict += f" {gate['undecided']}, and in doubt a gate denies."
     return (

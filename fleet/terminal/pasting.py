@@ -8,6 +8,7 @@ from fleet.text import CONTROL
 
 # Menus complete `/compac`, and aliases abound, so every slash command but our skills counts.
 OWN_PROMPT = "[fleet]"  # opens every prompt that the service writes itself
+SIGNATURE = f"{OWN_PROMPT} Fleet Handoffs:"  # so that a model knows whose words follow
 FROM_LEAD = "[from your lead, the agent "  # with its name and a bracket, opens a lead's
 COMMAND = re.compile(r"(?i)!|/(?!fleet-[a-z-]+(\s|\Z))|(exit|quit|:w?q!?)\Z")
 SKILL = re.compile(r"(?i)[/$](fleet-[\w-]*)")

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from fleet import clock
 from fleet.models import Agent
 from fleet.models.sends import OWN_PROMPT
+from fleet.terminal.pasting import SIGNATURE
 from handoffs import holdings
 from handoffs.briefing import sections, transfer_wording
 from handoffs.briefing.reminders import follows_a_stop
@@ -28,6 +29,7 @@ def with_prompt(agent: Agent, prompt: str, beside: str) -> str:
     notice = ""
     if given and not given.giver_told_at:  # up to the first prompt that gives it something to do
         notice = who_has_its_work(agent)
+        notice = notice and f"{SIGNATURE} {notice}"
         if taken or not prompt.lstrip().startswith(OWN_PROMPT):
             given.change(giver_told_at=clock.now())
     if taken:
@@ -40,7 +42,7 @@ def with_prompt(agent: Agent, prompt: str, beside: str) -> str:
         return notice
     what = f"Your work includes that of {held.source}, by {held}."
     where = f"If you cannot see its briefing, {transfer_wording.how_to_read(held)}."
-    return joined(notice, f"{what} {where}")
+    return joined(notice, f"{SIGNATURE} {what} {where}")
 
 
 # The taker

@@ -52,16 +52,16 @@ def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot)
     if Handoff.live(agent) or not session.change({"advised": False}, advised=True):
         return ""
     skill = skills.skill_name(setting.action, setting.form)
+    fact = hooks.how_full(session)
     if setting.threshold_tokens:
-        fact = f"Your context holds {session.context_tokens:,} tokens."
-    else:
-        fact = f"Your context is {session.context_percent:.0f}% full."
+        fact = f"Your context holds {session.context_tokens:,} tokens"
     afterwards = "The work goes on afterwards, so do not hurry it or cut it short."
     if Action.of(setting.action).leaves_asleep:
         afterwards = "The work goes on when you are woken, so do not hurry it or cut it short."
     return (
-        f"{skills.SIGNED} {fact} Your user has set it to advise a handoff at this point. Finish "
-        f"the step in hand, and at the next good stopping point hand off with the {skill} skill. "
+        f"{skills.SIGNED} {fact}, which is where the service is set to advise a handoff. "
+        "Finish the step in hand. If work is then left, "
+        f"hand off with the {skill} skill at the next good stopping point. "
         f"{afterwards}"
     )
 

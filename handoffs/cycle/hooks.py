@@ -9,8 +9,8 @@ from django.db import transaction
 from fleet import clock
 from fleet.errors import Problem
 from fleet.hooks.reports import HookEvent
-from fleet.models import Agent, Send
-from fleet.models.sends import OWN_PROMPT
+from fleet.models import Agent, Send, Session
+from fleet.terminal.pasting import SIGNATURE
 from fleet.terminal.runtime import Event
 from handoffs.briefing import receipts
 from handoffs.briefing.composing import Briefing
@@ -23,8 +23,7 @@ NOTE_BYTES = 4000
 LEAST_ROOM = 5000  # bytes of a hook's output that are worth giving to a briefing
 ANSWER_INSTEAD = f"{skills.SIGNED} {snapshot_request.AS_AN_ANSWER}"
 FINISH_THE_EDIT = (
-    "Your context is nearly full, and your user has set it to hand off at this point. First finish "
-    "the edit in hand, so that no file is left broken, and begin nothing new."
+    "First finish the edit in hand, so that no file is left broken, and begin nothing new."
 )
 
 
@@ -101,8 +100,17 @@ def during_the_turn(agent: Agent, event: HookEvent, handoff: Handoff) -> str:
     if event.subagent or not event.is_heard or handoff.stage != State.REQUESTED:
         return ""
     if handoff.automatic and take_back_request(handoff):
-        return snapshot_request.text(handoff, event.planning, why=FINISH_THE_EDIT)
+        why = f"{how_full(handoff.session)}, which is where the service is set to hand off. {FINISH_THE_EDIT}"
+        return snapshot_request.text(handoff, event.planning, why)
     return ""
+
+
+def how_full(session: Session | None) -> str:
+    if session and session.context_percent is not None:
+        return f"Your context is {session.context_percent:.0f}% full"
+    if session and session.context_tokens:
+        return f"Your context holds {session.context_tokens:,} tokens"
+    return "Your context has reached its threshold"
 
 
 def take_back_request(handoff: Handoff) -> bool:
@@ -123,5 +131,5 @@ def answers_to_staged_files(agent: Agent) -> list[str]:
     answers = []
     for note in agent.notes.filter(for_prompt=True, for_briefing=False):
         if note.change({"for_prompt": True}, for_prompt=False):
-            answers.append(f"{OWN_PROMPT} Fleet Handoffs: {parts.clip(note.text, NOTE_BYTES)}")
+            answers.append(f"{SIGNATURE} {parts.clip(note.text, NOTE_BYTES)}")
     return answers

@@ -161,7 +161,8 @@ class AnchorSet(AnchorOut, Effect):
 )
 @tool(
     "begin_handoff",
-    "Begin your handoff. Returns its id, a nonce, and the form to fill in.",
+    "Begin your handoff, only when the user or a [fleet] message asks for one. Your context is "
+    "then compacted or ended. Follow the `instructions` that this returns.",
     without="agent runtime",
 )
 @tool("request_handoff AGENT", without="runtime")

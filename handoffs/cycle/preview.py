@@ -5,8 +5,8 @@ from pathlib import Path
 from django.conf import settings
 
 from fleet import agents
-from fleet.models.sends import OWN_PROMPT
 from fleet.repo import staging
+from fleet.terminal.pasting import SIGNATURE
 from handoffs.cycle import verify
 from handoffs.cycle.verify import Refused
 from handoffs.formats import checks, findings
@@ -16,7 +16,7 @@ from handoffs.snapshots import grounding
 
 JUST_WRITTEN_SECONDS = 3
 MOST_REMARKS = 30
-CHECKED = f"{OWN_PROMPT} Fleet Handoffs has checked the snapshot that you just wrote."
+CHECKED = f"{SIGNATURE} The snapshot that you just wrote has been checked."
 ADVICE = (
     f"{CHECKED} It is valid. Mend these in the file if you can, then end your turn. "
     "Where it disagrees with the repository, the repository wins:"

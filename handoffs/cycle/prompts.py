@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from fleet import clock, sends
-from fleet.models.sends import OWN_PROMPT
+from fleet.terminal.pasting import SIGNATURE
 from fleet.text import one_line
 from handoffs.carried.standing import Standing
 from handoffs.carried.standing import State as Stands
@@ -46,13 +46,12 @@ def asking(handoff: Handoff, why: str) -> str:
     if handoff.agent.is_manual:
         guide = "the output of `fleet handoff instructions` says"
         then = f"Then run `fleet {snapshot_request.commit_command(handoff)}`."
-    opening = f"{OWN_PROMPT} Fleet Handoffs:"
     order = (
         f"Write your {handoff.form} snapshot {where}, as {guide}, "
         f"with {nonce_comment(handoff.nonce)} as its last line. {then}"
     )
-    room = max(LONGEST_PROMPT - len(f"{opening}  {order}"), SHORTEST_REASON)
-    return f"{opening} {one_line(why, room)} {order}"
+    room = max(LONGEST_PROMPT - len(f"{SIGNATURE}  {order}"), SHORTEST_REASON)
+    return f"{SIGNATURE} {one_line(why, room)} {order}"
 
 
 def hooks_were_heard(handoff: Handoff) -> bool:
@@ -77,7 +76,7 @@ def resuming(handoff: Handoff, path: str, standing: Standing | None) -> str:
         plan = WAIT
     elif standing and standing.turn == Turn.INTERRUPTED:
         plan = ASK_FIRST
-    return f"{OWN_PROMPT} Fleet Handoffs: {handoff.kind.rules.news} {where} {plan}"
+    return f"{SIGNATURE} {handoff.kind.rules.news} {where} {plan}"
 
 
 def next_step(handoff: Handoff) -> str:

@@ -73,7 +73,7 @@ def cannot_begin(what: str, problem: Problem) -> str:
 
 
 def what_happens(handoff: Handoff) -> str:
-    begun = f"A {handoff.action} handoff has begun, and needs a snapshot of your work."
+    begun = f"A {handoff.action} handoff has begun, and needs a snapshot: your account of the work."
     if handoff.agent.is_manual:
         then = "The service checks and archives it, and says what your user does next."
     else:

@@ -102,6 +102,8 @@ def verified(
         raise Refused([remark("wrong-path", message)])
     if staged is None:
         instead = "If you may not write files, give the whole snapshot as your answer."
+        if handoff.agent.is_manual:  # we never see its answer
+            instead = "Write it there first."
         raise Refused([remark("missing", f"There is no file at {handoff.path}. {instead}")])
     try:
         document = snapshots.read(staged.content, expecting_form=True)
@@ -127,7 +129,7 @@ def submit(handoff: Handoff, staged: Staged | None, activity: Activity, path: st
         except DatabaseError as error:
             logger.error("A snapshot was not stored: %s", str(error).partition("\n")[0])
             handoff.refresh_from_db()
-            message = "The snapshot could not be stored. Keep working; an operator has to look."
+            message = "The snapshot could not be stored, through no fault of yours. Tell the user."
             raise Refused([remark("not-stored", message)]) from error
         handoff.refresh_from_db()
 

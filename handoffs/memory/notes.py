@@ -10,6 +10,7 @@ from fleet import agents, clock, sends
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, PurgedSecret, Send, Session, User
+from fleet.terminal.pasting import SIGNATURE
 from fleet.terminal.screen import PaneState
 from fleet.terminal.secrets import MASK
 from fleet.text import one_line
@@ -22,6 +23,7 @@ BEING_SENT = Q(send__state__in=Send.OPEN)
 SENT = Q(send__state=Send.State.DELIVERED)
 CUT = "\n[Cut for length. `fleet brief` prints all of it.]"
 SEAM = "\n\n"
+PASSED_ON = f"{SIGNATURE} People who oversee your work left these words for you."
 
 
 @transaction.atomic
@@ -115,8 +117,8 @@ def listing() -> QuerySet[Note]:
 
 def give_with_prompt(agent: Agent, beside: str) -> str:
     """The notes that fit `beside` the rest of a hook's output. The others wait for the next."""
-    given: list[str] = []
-    room = parts.PART_BYTES - len(SEAM)
+    given = [PASSED_ON]
+    room = parts.PART_BYTES - parts.size(PASSED_ON) - 2 * len(SEAM)
     marked = agent.notes.filter(for_briefing=True, for_prompt=True, briefed_in=None)
     for note in marked.exclude(BEING_SENT | SENT | revoked()).select_related("question"):
         words = quoted(note)
@@ -127,7 +129,7 @@ def give_with_prompt(agent: Agent, beside: str) -> str:
                 break
             given.append(words)
         note.change(for_prompt=False, given_at=clock.now())
-    return SEAM.join(given)
+    return SEAM.join(given) if len(given) > 1 else ""
 
 
 # In a briefing

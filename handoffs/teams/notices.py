@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q
 from fleet import agents, clock, sends
 from fleet.access import teams
 from fleet.models import Agent, Episode, Send
-from fleet.models.sends import OWN_PROMPT
+from fleet.terminal.pasting import SIGNATURE
 from fleet.terminal.screen import PaneState
 from fleet.text import one_line
 from handoffs import holdings
@@ -21,8 +21,8 @@ from handoffs.teams import asks
 
 NEWS_AFTER_SECONDS = 5  # a lead that still waits has its answer by then, and a passing stop is over
 MOST_OF_A_KIND = 8  # in one prompt; the rest follow in the next
-OPENING = f"{OWN_PROMPT} News of your team."
-BEGINNING = "## News of your team"
+OPENING = f"{SIGNATURE} News of your team."
+BEGINNING = "## News of your team, from Fleet Handoffs"
 END = "## End of the news"
 
 

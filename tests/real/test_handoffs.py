@@ -137,6 +137,6 @@ def test_autopilot_tells_an_agent_whose_turn_never_idles(service):
     agent.control(input_tokens=1200)
     (agent.worktree / "go").touch()
     [result] = until(lambda: agent.requests("tool_result"))
-    assert "\n".join(result["context"]).count("Your context is nearly full") == 1
+    assert "\n".join(result["context"]).count("finish the edit in hand") == 1
     assert handoff["nonce"] in "\n".join(result["new"])
     assert not any("Autopilot requests" in prompt for prompt in agent.prompts())

@@ -88,7 +88,7 @@ def test_a_subagent_is_never_told_to_hand_off_and_its_parent_is(operator):
     assert agent.event("tool-done", subagent=True)["context"] == ""
     told = agent.event("tool-done")["context"]
     assert told.startswith("[fleet] This is Fleet Handoffs")
-    assert "Your context is nearly full" in told
+    assert "Your context is 95% full" in told
     assert told.index("finish the edit in hand") < told.index("Write the snapshot")
     assert "goes on afterwards" in told
 

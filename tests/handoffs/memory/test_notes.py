@@ -149,7 +149,9 @@ def test_a_marked_note_goes_with_one_prompt(builder, coordinator):
     page = builder.holder.session.get_absolute_url()
     assert "waiting for the agent" in coordinator.page(page)
 
-    assert told_with_prompt(builder) == "coordinator writes: Mind the refunds."
+    assert (
+        told_with_prompt(builder) == f"{notes.PASSED_ON}\n\ncoordinator writes: Mind the refunds."
+    )
     assert told_with_prompt(builder) == ""
     assert states(coordinator) == ["private", "given"]
     assert "given with a prompt" in coordinator.page(page)
