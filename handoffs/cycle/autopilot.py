@@ -59,7 +59,7 @@ def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot)
     if Action.of(setting.action).leaves_asleep:
         afterwards = "The work goes on when you are woken, so do not hurry it or cut it short."
     return (
-        f"{skills.SIGNED} {fact}, which is where the service is set to advise a handoff. "
+        f"{skills.SIGNED} {fact}, past the point at which the service advises a handoff. "
         "Finish the step in hand. If work is then left, "
         f"hand off with the {skill} skill at the next good stopping point. "
         f"{afterwards}"

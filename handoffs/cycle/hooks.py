@@ -100,7 +100,7 @@ def during_the_turn(agent: Agent, event: HookEvent, handoff: Handoff) -> str:
     if event.subagent or not event.is_heard or handoff.stage != State.REQUESTED:
         return ""
     if handoff.automatic and take_back_request(handoff):
-        why = f"{how_full(handoff.session)}, which is where the service is set to hand off. {FINISH_THE_EDIT}"
+        why = f"{how_full(handoff.session)}, past the point at which the service hands off. {FINISH_THE_EDIT}"
         return snapshot_request.text(handoff, event.planning, why)
     return ""
 

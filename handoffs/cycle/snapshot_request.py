@@ -1,6 +1,7 @@
 """The request for a snapshot, the same at every door, and what follows from the answers in it."""
 
 from fleet.errors import Problem
+from fleet.models import Agent
 from fleet.text import one_line
 from handoffs.actions import Action
 from handoffs.briefing import leaving
@@ -9,6 +10,7 @@ from handoffs.formats.compose import nonce_comment, template
 from handoffs.formats.document import Document
 from handoffs.memory import amending
 from handoffs.models import Handoff
+from handoffs.transcripts import pauses
 
 REQUEST_BYTES = parts.PART_BYTES - 600  # some runtimes escape brackets, and a hook may say more
 CAUSES_BYTES = 1500
@@ -19,9 +21,15 @@ AS_AN_ANSWER = (
     "You are in plan mode, so write no file and do not ask to leave that mode. Give the whole "
     "snapshot as your answer, with nothing round it, and end your turn. The service saves it."
 )
+WORDS_ARE_CARRIED = (
+    "The service carries word for word what people said to you in this task, so do not copy that."
+)
+WORDS_ARE_NOT_CARRIED = (
+    "The service does not keep your conversation. Quote what people asked for, with their later "
+    "corrections and the rules that still stand."
+)
 HOW_TO_WRITE = """\
-- What people said to you in this task is carried word for word by the service, so do not copy it.
-  Write what only you know: where the work stands, why, and what comes next.
+- Write what only you know: where the work stands, why, and what comes next.
 - Work from what you already know. Start no subagents and search for nothing: that spends the
   context that you are trying to save.
 - Your reader has the repository and nothing of this conversation. Spell out names, paths and commits.
@@ -40,6 +48,7 @@ def text(handoff: Handoff, planning: bool = False, why: str = "") -> str:
         f"{skills.SIGNED} {why}".rstrip(),
         what_happens(handoff),
         how_to_hand_in(handoff, planning),
+        WORDS_ARE_CARRIED if keeps_its_words(handoff.agent) else WORDS_ARE_NOT_CARRIED,
         HOW_TO_WRITE,
         TO_A_TAKER if handoff.kind == Action.TRANSFER else "",
         leaving.show(handoff.agent, LEAVING_BYTES, leaving.IN_THE_SNAPSHOT),
@@ -73,7 +82,9 @@ def cannot_begin(what: str, problem: Problem) -> str:
 
 
 def what_happens(handoff: Handoff) -> str:
-    begun = f"A {handoff.action} handoff has begun, and needs a snapshot: your account of the work."
+    begun = (
+        f"A handoff ({handoff.action}) has begun, and needs a snapshot: your account of the work."
+    )
     if handoff.agent.is_manual:
         then = "The service checks and archives it, and says what your user does next."
     else:
@@ -104,10 +115,14 @@ def commit_command(handoff: Handoff) -> str:
     return "handoff commit" if handoff.path else "handoff commit FILE"
 
 
+def keeps_its_words(agent: Agent) -> bool:
+    return not agent.is_manual and bool(agent.terminal.transcript_reader) and pauses.is_on(agent)
+
+
 def blank_form(handoff: Handoff) -> str:
     structure = structures.form(handoff.form)
     blank = template(structure, handoff.action, handoff.agent.name, handoff.nonce)
     return (
-        "Use this form, and write the big picture first. Put your words in the place of each "
-        f"comment, but keep the last line, {nonce_comment(handoff.nonce)}:\n\n{blank}"
+        "Use this form, and write the big picture first. Replace the hint under each heading "
+        f"with your words, and keep the last line, {nonce_comment(handoff.nonce)}:\n\n{blank}"
     )

@@ -12,7 +12,9 @@ from handoffs.formats import parts, skills
 from handoffs.memory import directives, todo_list
 from handoffs.models import Handoff
 from handoffs.snapshots import outbox
+from handoffs.transcripts import pauses
 from tests.support import rows
+from tests.support.crew import OPERATOR
 from tests.support.documents import repository, snapshot
 
 
@@ -184,6 +186,15 @@ def test_a_manual_agent_is_told_to_commit_and_can_read_the_request(agent, operat
     told = agent.read("/handoff-instructions")["instructions"]
     assert "`fleet handoff commit FILE`" in told
     assert "has you" not in told
+
+
+def test_only_an_agent_whose_words_we_keep_is_told_not_to_copy_them(bound, agent):
+    bound.call("/handoffs", {"action": "compact"})
+    assert "do not copy that" in bound.read("/handoff-instructions")["instructions"]
+    pauses.turn(OPERATOR, None, on=False)
+    assert "Quote what people asked" in bound.read("/handoff-instructions")["instructions"]
+    pauses.turn(OPERATOR, None, on=True)
+    assert "Quote what people asked" in agent.call("/handoffs", {})["instructions"]
 
 
 def test_the_longest_typed_request_is_not_folded_as_a_paste(bound, operator):
