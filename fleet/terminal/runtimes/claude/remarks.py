@@ -100,7 +100,7 @@ def answers_in(outcome: Json) -> list[Remark]:
     remarks = []
     for question in answers | annotations:
         notes = as_object(annotations.get(question)).get("notes")
-        words = filter(None, (as_text(answers.get(question)), as_text(notes)))
+        words = filter(None, dict.fromkeys([as_text(answers.get(question)), as_text(notes)]))
         remarks.append(Remark(Occasion.ANSWER, "\n".join(words), as_text(question)))
     asked = " ".join(questions_in(outcome))
     return [*remarks, Remark(Occasion.ANSWER, as_text(outcome.get("response")), asked)]

@@ -15,7 +15,8 @@ NO_MODEL = "<synthetic>"
 # Older versions do not say where a line came from, so the CLI's own are told by how they open.
 ADDED_BY_THE_CLI = re.compile(
     r"\s*(<(command-name|local-command-\w+|bash-\w+|[\w-]+-notification|system-reminder"
-    r"|user-memory-input|[\w-]+-hook)>|\[Request interrupted by user|Caveat: The messages below)"
+    r"|user-memory-input|[\w-]+-hook)>|<teammate-message "
+    r"|\[Request interrupted by user|Caveat: The messages below)"
 )
 SLASH_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>")
 COMMAND = re.compile(r"/[\w:-]+(\s|$)")
@@ -200,8 +201,10 @@ class ClaudeReader(Reader):
             case "remove":
                 queued = self.leave_queue(text or None)
                 text = text_of(queued.get("content"))
-                # With a reason, an attachment follows if the model got it. Tags are the CLI's.
-                if text and "reason" not in record and not text.lstrip().startswith("<"):
+                # With a reason, an attachment follows if the model got it. Tags are the CLI's,
+                # and so is the record of a task that it runs in the background.
+                is_the_clis = text.lstrip().startswith(("<", '{"task_id":'))
+                if text and "reason" not in record and not is_the_clis:
                     self.note_time(queued.get("timestamp"))
                     key = key_of(queued.get("timestamp"), text)
                     self.add_remarks(key, [Remark(Occasion.DURING, text)])
