@@ -17,11 +17,11 @@ from fleet import clock
 from fleet.access import own_token, revocation, teams
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Binding, Role, SignInLink, Token, User
+from fleet.prepared import prepared
 
 Record = TypeVar("Record", bound=Model)
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 LINK_SECONDS = 15 * 60
-TOKENS_IN_USE = Token.objects.select_related("agent", "user").filter(revoked_at=None)
 
 
 @dataclass(frozen=True)
@@ -93,12 +93,14 @@ def mint(holder: User | Agent, binding: Binding | None = None) -> tuple[Token, s
     return token, secret
 
 
+@prepared
+def tokens_in_use(digest: str) -> QuerySet[Token]:
+    return Token.objects.select_related("agent", "user").filter(digest=digest, revoked_at=None)
+
+
 def identify(secret: str) -> Caller | None:
-    try:
-        token = TOKENS_IN_USE.get(digest=digest(secret))
-    except Token.DoesNotExist:
-        return None
-    if token.user and not token.user.is_active:
+    token = tokens_in_use.first(digest(secret))
+    if not token or (token.user and not token.user.is_active):
         return None
     if not token.last_used_at or token.last_used_at < clock.ago(Token.LAST_USE_SECONDS):
         token.change(last_used_at=clock.now())

@@ -15,6 +15,7 @@ from fleet.access import Caller, revocation, teams
 from fleet.agents import turns
 from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
+from fleet.prepared import prepared
 from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
 
@@ -23,8 +24,13 @@ def everyone() -> QuerySet[Agent]:
     return Agent.objects.select_related("binding", "socket", "session").order_by("name")
 
 
+@prepared
+def named(name: str) -> QuerySet[Agent]:
+    return everyone().filter(name=name)
+
+
 def find(name: str) -> Agent:
-    agent = everyone().filter(name=name).first()
+    agent = named.first(name)
     if not agent:
         raise Problem("no-such-agent", f"There is no agent {name!r}. See `fleet agent list`.", 404)
     return agent

@@ -258,7 +258,11 @@ def pick_option(
     return console.binding_of(agents.find(name))
 
 
-@operation("POST /events", AGENTS, reports.Reply)
+def needs_no_worker(caller: Caller) -> bool:
+    return caller.agent is not None and caller.agent.is_manual
+
+
+@operation("POST /events", AGENTS, reports.Reply, atomic=needs_no_worker)
 def report_event(caller: Caller, body: reports.HookEvent) -> reports.Reply:
     """For the hooks that `fleet install` sets up."""
     answer = events.receive(caller.as_agent(), body)

@@ -7,9 +7,11 @@ agents have no hooks, so the rest is inferred from sends and from the screen.
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from fleet import clock, dispatch
 from fleet.models import Agent, Binding, Revision, Send, Turn
+from fleet.prepared import prepared
 from fleet.terminal.screen import IDLE, PaneState
 
 Ending = Turn.Ending
@@ -17,8 +19,16 @@ SCREEN_LEADS_BY = timedelta(seconds=2)  # a pane may look busy just before its p
 IDLE_FOR_SECONDS = 8  # a runtime may look idle for a while after it has taken a prompt
 
 
+@prepared
+def last_turn(agent_id: int) -> QuerySet[Turn]:
+    return Turn.objects.filter(agent=agent_id).defer("answer").reverse()[:1]
+
+
 def last_of(agent: Agent) -> Turn | None:
-    return agent.turns.defer("answer").last()
+    turn = last_turn.first(agent.pk)
+    if turn:
+        turn.agent = agent
+    return turn
 
 
 # As hooks report them. Each is given the agent's last turn, and returns the one that is last now.

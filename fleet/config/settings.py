@@ -33,7 +33,7 @@ def stored_secret() -> str:
 def sqlite(path: Path | str) -> dict[str, Any]:
     pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
     options = {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": pragmas}
-    return {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
+    return {"ENGINE": "fleet.sqlite", "NAME": path, "OPTIONS": options}
 
 
 def postgresql(url: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 from django.db import models
 
 from fleet.models.base import Record
+from fleet.prepared import prepared
 from fleet.terminal.secrets import fingerprints
 from fleet.terminal.secrets.fingerprints import Fingerprint
 from fleet.terminal.secrets.masker import Masker
@@ -22,5 +23,10 @@ class PurgedSecret(Record):
 
     @classmethod
     def masker(cls) -> Masker:
-        rows = cls.objects.order_by("pk").values_list(*Fingerprint._fields)
-        return Masker(tuple(Fingerprint(*row) for row in rows))
+        rows = all_purged()
+        return Masker(tuple(Fingerprint(row.outline, row.salt, row.digest) for row in rows))
+
+
+@prepared
+def all_purged() -> models.QuerySet[PurgedSecret]:
+    return PurgedSecret.objects.order_by("pk")

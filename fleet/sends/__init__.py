@@ -1,5 +1,7 @@
 """Accepting sends, and settling them on a hook's word. The worker does the typing."""
 
+from datetime import datetime
+
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -9,6 +11,7 @@ from fleet.access import Caller, lead_prompts
 from fleet.errors import Problem
 from fleet.install.skills import all_skills
 from fleet.models import Agent, Binding, Send
+from fleet.prepared import prepared
 from fleet.terminal import pasting as texts
 from fleet.terminal.screen import squeeze
 
@@ -101,12 +104,20 @@ def stuck() -> QuerySet[Send]:
     return listing().filter(blocked, state__in=Send.OPEN).order_by("pk")
 
 
+@prepared
+def open_or_unreported(agent_id: int, since: datetime) -> QuerySet[Send]:
+    maybe_submitted = Q(state=Send.State.DELIVERED) | Q(entered_at__isnull=False)
+    unreported = Q(reported=False, changed_at__gt=since)
+    rows = Send.objects.filter(Q(state__in=Send.OPEN) | (maybe_submitted & unreported))
+    return rows.filter(agent=agent_id).order_by("changed_at")
+
+
 def unsettled(agent: Agent) -> list[Send]:
     """Its sends that are open, and those that the screen settled before any hook reported them."""
-    maybe_submitted = Q(state=Send.State.DELIVERED) | Q(entered_at__isnull=False)
-    unreported = Q(reported=False, changed_at__gt=clock.ago(LATEST_HOOK_SECONDS))
-    rows = agent.sends.filter(Q(state__in=Send.OPEN) | (maybe_submitted & unreported))
-    return list(rows.order_by("changed_at"))
+    sends = open_or_unreported(agent.pk, clock.ago(LATEST_HOOK_SECONDS))
+    for send in sends:
+        send.agent = agent
+    return sends
 
 
 def confirm(agent: Agent, candidates: list[Send], prompt: str, evidence: str) -> Send | None:

@@ -13,6 +13,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.db import IntegrityError
+from django.db.models import QuerySet
 
 from fleet import clock, dispatch
 from fleet.agents import panes, turns
@@ -20,6 +21,7 @@ from fleet.agents.panes import Sight
 from fleet.dispatch import polls
 from fleet.models import Agent, Binding, Send, Worker
 from fleet.models.sends import CLEARED, WITHDRAWN
+from fleet.prepared import prepared
 from fleet.sends import succession
 from fleet.terminal.pasting import is_command
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
@@ -43,10 +45,16 @@ Guard = Callable[[Send], str]  # says why a send must wait, if it must
 MAY_YET_SHOW_THE_TEXT = (PaneState.READY, PaneState.BUSY, PaneState.DRAFT, PaneState.UNKNOWN)
 
 
+@prepared
+def first_in_line(agent_id: int) -> QuerySet[Send]:
+    waiting = Send.objects.filter(agent=agent_id, state__in=Send.OPEN)
+    in_order = waiting.order_by("step", "-urgent", "pk")  # "waiting" sorts after the others
+    return in_order.select_related("binding__socket")[:1]
+
+
 def head(agent: Agent) -> Send | None:
     """The send whose turn it is: one already typed, else a handoff's, else the oldest."""
-    waiting = agent.sends.filter(state__in=Send.OPEN).select_related("binding__socket")
-    send = waiting.order_by("step", "-urgent", "pk").first()  # "waiting" sorts after the others
+    send = first_in_line.first(agent.pk)
     if send:
         send.agent = agent
     return send

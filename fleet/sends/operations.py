@@ -64,7 +64,7 @@ class Receipt(SendOut):
     "As a lead: queue a prompt for one of your agents, and want no answer.",
     without="force expires_in",
 )
-@operation("POST /sends", OPERATORS_AND_LEADS, SendOut, 202, atomic=True)
+@operation("POST /sends", OPERATORS_AND_LEADS, SendOut, 202, atomic=True, urgent=True)
 def add_send(
     caller: Caller,
     agent: AgentName,

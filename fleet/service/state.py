@@ -5,14 +5,14 @@ Triggers add a `Revision` for every write that could change one, and name the fa
 ordinary event writes raises none, since only the holder of the agent's lease writes that.
 """
 
-from functools import cached_property
-
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Q, QuerySet
+from django.utils.functional import cached_property  # Python 3.11's has one lock for all agents
 
 from fleet import agents, clock, sends
 from fleet.agents import turns
 from fleet.models import Agent, Binding, Episode, PurgedSecret, Revision, Send, Turn, Worker
+from fleet.prepared import prepared
 from fleet.terminal.gates import Rule
 from fleet.terminal.secrets.masker import Masker
 from handoffs import tasks
@@ -23,6 +23,7 @@ from handoffs.models import (
     Autopilot,
     ContextReading,
     Handoff,
+    Note,
     Task,
     Transcript,
     TranscriptPause,
@@ -47,6 +48,26 @@ NOT_IN_A_BRIEFING = {
     "autopilot",
     "transcripts",
 }
+
+
+@prepared
+def agent_rows(pk: int) -> QuerySet[Agent]:
+    return agents.everyone().defer("binding__capture").filter(pk=pk)
+
+
+@prepared
+def binding_rows(pk: int) -> QuerySet[Binding]:
+    return Binding.objects.defer("capture").filter(pk=pk)
+
+
+@prepared
+def open_asks(agent_id: int) -> QuerySet[Ask]:
+    return Ask.objects.filter(agent=agent_id, state=Ask.State.OPEN).only("pk")[:1]
+
+
+@prepared
+def notes_for_a_prompt(agent_id: int) -> QuerySet[Note]:
+    return Note.objects.filter(agent=agent_id, for_prompt=True).only("pk").order_by()[:1]
 
 
 class AgentState:
@@ -76,7 +97,7 @@ class AgentState:
         elif changed:
             self.forget(*changed)
         if "pane" in changed and (agent := vars(self).get("agent")) and agent.binding_id:
-            agent.binding = Binding.objects.defer("capture").get(pk=agent.binding_id)
+            agent.binding = binding_rows.first(agent.binding_id)
         if self.agent.is_manual:  # its rows raise no revisions
             self.forget()
         elif self.agent.socket:  # nor does the heartbeat, which is our own
@@ -96,7 +117,10 @@ class AgentState:
     @cached_property
     def agent(self) -> Agent:
         """With its binding, session and socket."""
-        return agents.everyone().defer("binding__capture").get(pk=self.agent_id)
+        agent = agent_rows.first(self.agent_id)
+        if not agent:
+            raise Agent.DoesNotExist
+        return agent
 
     @cached_property
     def turn(self) -> Turn | None:
@@ -132,12 +156,12 @@ class AgentState:
     @cached_property
     def asks(self) -> bool:
         """Whether a lead waits for its answer."""
-        return self.agent.asks.filter(state=Ask.State.OPEN).exists()
+        return bool(open_asks(self.agent_id))
 
     @cached_property
     def notes(self) -> bool:
         """Whether any wait for its next prompt."""
-        return self.agent.notes.filter(for_prompt=True).exists()
+        return bool(notes_for_a_prompt(self.agent_id))
 
     @cached_property
     def gates(self) -> list[Rule]:

@@ -34,8 +34,9 @@ from pydantic import BaseModel, Field, create_model
 
 from fleet.errors import Problem
 from fleet.inputs import Input
+from fleet.sqlite import urgently
 from fleet.web.api import Allow, Listing, Name, Page, Paging, PathText, Request, page_of, refuse
-from fleet.web.idempotency import acting_once
+from fleet.web.idempotency import Atomic, acting_once
 from fleet.web.openapi import DocumentedAPI
 
 T = TypeVar("T")
@@ -95,7 +96,8 @@ class Operation:
     result: type | None
     status: int
     openapi: dict[str, Any] | None
-    atomic: bool
+    atomic: Atomic
+    urgent: bool
     before: Callable[[HttpRequest], object] | None
     doors: list["Door"] = field(default_factory=list)
 
@@ -122,7 +124,8 @@ def operation(
     status: int = 200,
     *,
     openapi: dict[str, Any] | None = None,
-    atomic: bool = False,
+    atomic: Atomic = False,
+    urgent: bool = False,
     before: Callable[[HttpRequest], object] | None = None,
 ) -> Callable[[Callable[..., object]], Operation]:
     """Serve the function at `route`, such as "POST /sends/{id}", to those whom `allow` admits.
@@ -130,11 +133,12 @@ def operation(
     An input is in the path if `route` names it, and else in a GET's query or a POST's JSON.
     `result` is the schema of what the function returns. For a `Page[...]` it returns a QuerySet,
     and for a `Listing[...]` the items. With None it returns a response, which `openapi` describes.
-    `atomic` and `before` are explained in `idempotency.py`.
+    `atomic` and `before` are explained in `idempotency.py`. On SQLite, the writes of an `urgent`
+    one skip the line.
     """
     method, path = route.split()
     return lambda function: Operation(
-        function, method, path, allow, result, status, openapi, atomic, before
+        function, method, path, allow, result, status, openapi, atomic, urgent, before
     )
 
 
@@ -252,6 +256,8 @@ def add_route(router: Router, declared: Operation) -> None:
     if declared.method == "POST":
         once = partial(acting_once, atomic=declared.atomic, before=declared.before)
         served = decorate_view(once)(view)
+    if declared.urgent:
+        served = decorate_view(urgently())(served)
     options: dict[str, Any] = {"auth": declared.allow, "openapi_extra": declared.openapi}
     if declared.result:
         options["response"] = {declared.status: declared.result}

@@ -20,18 +20,22 @@ from django.db import Error as DatabaseError
 from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import IdempotentReply
 from fleet.web import once
 from fleet.web.api import Request, as_problem, refuse
 from fleet.web.openapi import LONGEST_KEY, PROBLEM_JSON
 
+Atomic = bool | Callable[[Caller], bool]  # a function, if that depends on who calls
 SHOWN_ONCE = ("token", "link")
 OUR_SECRET = re.compile(r"fleet_[\w-]{43}", re.ASCII)
 
 
 def acting_once(
-    route: Callable[..., HttpResponse], atomic: bool, before: Callable[[HttpRequest], object] | None
+    route: Callable[..., HttpResponse],
+    atomic: Atomic,
+    before: Callable[[HttpRequest], object] | None,
 ) -> Callable[..., HttpResponse]:
     def view(request: Request, **in_path: object) -> HttpResponse:
         key = request.headers.get("Idempotency-Key")
@@ -50,7 +54,7 @@ def acting_once(
             return as_problem(cast(HttpResponse, response))
 
         try:
-            if atomic:
+            if atomic(request.caller) if callable(atomic) else atomic:
                 return all_or_nothing(claim, act)
             if not once.take(claim):
                 return replay(claim)

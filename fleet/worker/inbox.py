@@ -42,6 +42,10 @@ logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
 DATABASE_IS_AWAY = (OperationalError, InterfaceError)
 STATUS_SECONDS = 5  # in which a status line that says the same again is not stored
+FACTS_FOR = {
+    Event.PROMPT: ("masker", "turn", "episodes", "transcripts", "asks", "sends", "notes"),
+    Event.TURN_END: ("masker", "turn", "episodes", "transcripts", "asks", "pauses", "autopilot"),
+}
 
 
 def has_events(binding: Binding) -> bool:
@@ -165,6 +169,8 @@ def store(
     state: AgentState, event: HostEvent, leave_answer: Callable[[Answer], bool] = lambda _: True
 ) -> Answer:
     """The answer is on disk before the commit, so a hook finds it even if we die just after."""
+    for fact in FACTS_FOR.get(event.event, ()):  # now, and not while other writers wait for us
+        getattr(state, fact)
     with transaction.atomic():
         state.agent.lock()
         state.refresh(here.worker)

@@ -21,6 +21,7 @@ from fleet.recovery import crash_detection, tries
 from fleet.sends import delivery
 from fleet.service import jobs
 from fleet.service.state import AgentState
+from fleet.sqlite import urgently
 from fleet.terminal.screen import IDLE
 from fleet.worker import inbox
 from fleet.worker.following import Follower
@@ -289,7 +290,8 @@ class Owner:
         return binding.is_over and crash_detection.judge_ending(agent, binding)
 
     def deliver(self, agent: Agent) -> bool:
-        return delivery.deliver_next(agent, here.worker, self.why_it_waits)
+        with urgently():
+            return delivery.deliver_next(agent, here.worker, self.why_it_waits)
 
     def why_it_waits(self, send: Send) -> str:
         """Asked just before the paste, and again just before Enter."""

@@ -46,8 +46,12 @@ def read_for(turns: QuerySet[Turn]) -> None:
         log = None
         with suppress(ProbeFailed):
             log = reflog.read(Path(worktree)) if worktree else None
+        if not log:  # in one write, since all agents without a worktree come here
+            ended = unread.filter(agent__worktree=worktree).exclude(ended_at=None)
+            ended.filter(pk__lte=max(turn.pk for turn in its_turns)).update(git=Turn.Git.UNVERIFIED)
+            continue
         for turn in its_turns:
-            outcome = credit(turn, log) if log else Turn.Git.UNVERIFIED
+            outcome = credit(turn, log)
             # A turn that is under way, or whose end has moved meanwhile, is read again.
             if not turn.is_open:
                 turn.change({"ended_at": turn.ended_at}, git=outcome)

@@ -10,6 +10,7 @@ from fleet import clock
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent
+from fleet.prepared import prepared
 from fleet.terminal import runtimes
 from handoffs.actions import Action
 from handoffs.formats import structures
@@ -22,7 +23,12 @@ AHEAD_OF_THE_RUNTIME = 10  # in percent of the window
 
 def policy(agent: Agent | None) -> Autopilot:
     """The settings in force for an agent, or for the fleet."""
-    return in_force(agent, Autopilot.objects.filter(Q(agent=agent) | Q(agent=None)))
+    return in_force(agent, own_and_fleets(agent.pk if agent else 0))
+
+
+@prepared
+def own_and_fleets(agent_id: int) -> QuerySet[Autopilot]:
+    return Autopilot.objects.filter(Q(agent=agent_id) | Q(agent=None))
 
 
 def in_force(agent: Agent | None, rows: Iterable[Autopilot]) -> Autopilot:

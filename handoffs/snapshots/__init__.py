@@ -11,6 +11,7 @@ from django.db.models import F, Q, QuerySet
 from fleet.access import Caller, teams
 from fleet.errors import Problem
 from fleet.models import Agent, PurgedSecret
+from fleet.prepared import prepared
 from handoffs import jobs, tasks
 from handoffs.formats import checks, structures
 from handoffs.formats.compose import fields_of
@@ -157,12 +158,18 @@ def newest(rows: QuerySet[Snapshot]) -> Snapshot | None:
     return later.order_by("pk").last() or first
 
 
+@prepared
+def two_saved_since(agent_id: int, moment: datetime) -> QuerySet[Snapshot]:
+    return Snapshot.objects.filter(agent=agent_id, saved_at__gte=moment).only("pk").order_by()[:2]
+
+
 def is_overtaken(snapshot: Snapshot) -> bool:
     """Whether its agent has a later one, as it may when history is imported."""
-    rows = Snapshot.objects.filter(agent=snapshot.agent_id)
+    assert snapshot.agent_id
     is_believable = snapshot.saved_at <= snapshot.created_at + A_MOMENT
-    if is_believable and rows.filter(saved_at__gte=snapshot.saved_at).count() == 1:  # just itself
-        return False
+    if is_believable and len(two_saved_since(snapshot.agent_id, snapshot.saved_at)) == 1:
+        return False  # that one is itself
+    rows = Snapshot.objects.filter(agent=snapshot.agent_id)
     rivals = rows.exclude(state=Snapshot.State.PURGED).filter(
         Q(format__in=CARRIED) | Q(pk=snapshot.pk)
     )
