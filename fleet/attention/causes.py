@@ -50,9 +50,10 @@ def watched() -> QuerySet[Binding]:
 
 @only_if_any(lambda: bound().filter(state=PaneState.DIALOG))
 def dialogs() -> Iterator[Cause]:
+    wait = timedelta(seconds=30)  # someone at the pane has answered by then
     for binding in bound().filter(state=PaneState.DIALOG):
         said = "A dialog is open, and waits for a person."
-        yield Cause(binding.agent_id, Kind.DIALOG, "", binding.state_at, said)
+        yield Cause(binding.agent_id, Kind.DIALOG, "", binding.state_at, said, alert_after=wait)
 
 
 @only_if_any(lambda: bound().filter(state=PaneState.BUSY))
@@ -135,7 +136,8 @@ def unprotected(binding: Binding) -> Cause:
     }
     restart = f"Restart it: `fleet handoff request {binding.agent} --action restart`."
     mend = mends.get(Binding.Lack(binding.unprotected), restart)
-    return Cause(binding.agent_id, Kind.UNPROTECTED, "", binding.created_at, f"{said} {mend}")
+    cause = Cause(binding.agent_id, Kind.UNPROTECTED, "", binding.created_at, f"{said} {mend}")
+    return cause._replace(alert_after=timedelta(minutes=5))  # whoever adopted it has just been told
 
 
 @only_if_any(lambda: live().exclude(unprotected__in=("", Binding.Lack.ABSENT)))

@@ -128,7 +128,7 @@ def cause_of(episode: Episode, waiting_sends: set[str]) -> tuple[str, ...]:
     is_a_waiting_send = episode.kind == Kind.SEND and episode.subject in waiting_sends
     if episode.kind == Kind.DIALOG or is_a_waiting_send:
         return ("pane", episode.agent.name)
-    if episode.kind == Kind.QUESTION:
+    if episode.kind == Kind.QUESTION and not episode.subject:  # a task's is answered at its agent
         return (episode.kind,)
     if episode.kind == Kind.BLIND:
         return (episode.kind, episode.agent.host, episode.detail)

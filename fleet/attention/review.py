@@ -1,7 +1,6 @@
 """Keeping the episodes in step with their causes. Every web process does, and they all agree."""
 
 from collections.abc import Callable, Iterable
-from datetime import timedelta
 
 from django.db.models import QuerySet
 
@@ -13,10 +12,6 @@ from fleet.models import Agent, Cause, Episode
 Kind = Episode.Kind
 Key = tuple[int, str, str]
 Source = Callable[[], Iterable[Cause]]
-ALERT_WAITS = {
-    Kind.DIALOG: timedelta(seconds=30),  # someone at the pane has answered by then
-    Kind.UNPROTECTED: timedelta(minutes=5),  # whoever adopted it has just been told
-}
 RESOLUTIONS = {
     Kind.DIALOG: "The dialog closed.",
     Kind.STALLED: "It moved on.",
@@ -44,8 +39,7 @@ def review(sources: Iterable[Source]) -> None:
 
 def episode_of(cause: Cause) -> Episode:
     """Whether it alerts is settled here, since a lost worker may be back when alerts go out."""
-    wait = ALERT_WAITS.get(cause.kind)
-    alert_due_at = cause.since + wait if wait else clock.now()
+    alert_due_at = cause.since + cause.alert_after if cause.alert_after else clock.now()
     return Episode(
         agent_id=cause.agent_id,
         kind=cause.kind,

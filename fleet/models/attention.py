@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.db import models
@@ -128,6 +128,7 @@ class Cause(NamedTuple):
     detail: str
     path: str = ""  # where it is settled, if not on the agent's page
     follows_lost_worker: bool = False  # which has an alert of its own
+    alert_after: timedelta | None = None  # from `since`. By then someone may have seen to it.
 
 
 class RecoveryPolicy(Record):

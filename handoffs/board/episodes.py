@@ -14,10 +14,20 @@ from fleet.attention.probes import only_if_any
 from fleet.models import Agent, Binding, Cause, Episode, Token
 from fleet.terminal.runtime import Event
 from handoffs.cycle import policies, workflows
-from handoffs.models import Autopilot, ContextReading, Directive, Entry, Handoff, Question, Transfer
+from handoffs.models import (
+    Autopilot,
+    ContextReading,
+    Directive,
+    Entry,
+    Handoff,
+    Question,
+    Task,
+    Transfer,
+)
 
 Kind = Episode.Kind
 WRITTEN_WITHIN = timedelta(seconds=5)
+MAY_BE_AT_THE_PANE = timedelta(minutes=5)
 
 
 @only_if_any(policies.paused)
@@ -37,6 +47,17 @@ def open_questions() -> Iterator[Cause]:
         count = row["count"]
         said = "It has an open question." if count == 1 else f"It has {count} open questions."
         yield Cause(row["agent"], Kind.QUESTION, "", row["since"], said, reverse("questions"))
+
+
+@only_if_any(lambda: Task.objects.filter(is_current=True, state=Task.State.WAITING))
+def waiting_tasks() -> Iterator[Cause]:
+    """A question to a lead is that lead's to answer."""
+    leads = Agent.objects.filter(is_lead=True, retired_at=None).values("name")
+    waiting = Task.objects.filter(is_current=True, state=Task.State.WAITING)
+    for task in waiting.exclude(agent__coordinator__in=leads).defer("title", "summary"):
+        said = "Its task waits for an answer."
+        cause = Cause(task.agent_id, Kind.QUESTION, str(task), task.changed_at, said)
+        yield cause._replace(alert_after=MAY_BE_AT_THE_PANE)
 
 
 def readings_of_its_process() -> QuerySet[ContextReading]:
@@ -108,6 +129,7 @@ SOURCES = (
     only_if_any(Transfer.objects.stopped)(workflows.stopped_transfers),
     paused_autopilots,
     open_questions,
+    waiting_tasks,
     autopilots_without_readings,
     gates_without_hooks,
 )

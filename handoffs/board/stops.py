@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from fleet.attention.needs import Need
 from fleet.models import Agent, Episode
 from fleet.text import tree
-from handoffs.models import Question
+from handoffs.models import Question, Task
 
 LISTED = 5
 MOST_EPISODES = 1000
@@ -75,9 +75,17 @@ def questions_of(need: Need) -> OpenQuestions:
     """An episode quotes none, since its words leave in alerts."""
     if need.kind != Episode.Kind.QUESTION:
         return OpenQuestions()
+    if need.episodes[0].subject:
+        waiting = Task.objects.filter(agent__in=need.agents, is_current=True)
+        asked = waiting.exclude(question="").values_list("agent__name", "question")
+        return OpenQuestions(oldest=[Asked(agent=name, text=plain(text)) for name, text in asked])
     questions = Question.objects.filter(agent__in=need.agents, is_open=True).order_by("pk")
     oldest = [
-        Asked(agent=agent, text=Truncator(tree.plain(text[: 3 * LONGEST])).chars(LONGEST))
+        Asked(agent=agent, text=plain(text))
         for agent, text in questions.values_list("agent__name", "text")[:QUESTIONS_LISTED]
     ]
     return OpenQuestions(oldest=oldest, more=max(questions.count() - QUESTIONS_LISTED, 0))
+
+
+def plain(question: str) -> str:
+    return Truncator(tree.plain(question[: 3 * LONGEST])).chars(LONGEST)

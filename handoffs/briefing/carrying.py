@@ -105,7 +105,6 @@ def move_tasks(giver: Agent, taker: Agent, carried: Carried) -> Task | None:
     carried.interrupted_task = interrupted.pk if interrupted else None
     moving.update(agent=taker, is_current=False)
     giver.words.update(carrier=taker, is_offered=False, awaits_entry=False)
-    trails.forget(giver)
     if task:
         tasks.make_current(task, taker)
     return task

@@ -68,7 +68,7 @@ def notes(news: list[Note]) -> str:
 def advice(snapshot: Snapshot | None, path: str) -> str:
     said = "Where the snapshot and the repository disagree, believe the repository."
     if not snapshot:
-        said = "You have no snapshot yet."
+        said = "You have written no snapshot yet."
     return f"{said} Until you begin work, the whole briefing is also in {path}" if path else said
 
 

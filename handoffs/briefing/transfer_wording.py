@@ -1,5 +1,7 @@
 """The taker's prompt and briefing. The briefing is in order of worth: a hook may cut its end."""
 
+from dataclasses import replace
+
 from fleet.models import Agent
 from fleet.models.sends import OWN_PROMPT
 from fleet.repo import staging
@@ -7,6 +9,7 @@ from handoffs import tasks
 from handoffs.briefing import sections
 from handoffs.briefing.carrying import Carried
 from handoffs.briefing.sections import listed
+from handoffs.briefing.trails import Followed
 from handoffs.carried.account import Account
 from handoffs.carried.trail import Trail
 from handoffs.formats.parts import joined, size
@@ -22,7 +25,6 @@ ADVICE = (
     "Some of it may be done already, so look at the repository before you repeat anything. Where "
     "this briefing and the repository disagree, believe the repository."
 )
-RECALL = "`fleet recall WORDS` searches the transcripts of those who had this work, and your own."
 
 
 def file_of(transfer: Transfer) -> str:
@@ -69,18 +71,19 @@ def briefing(transfer: Transfer) -> str:
     )
     carried = Carried(**transfer.carried)
     rows = Word.objects.filter(pk__in=[*carried.words, *carried.new_words])
-    said = Account(words.said_in(rows, transfer.taker), Trail(""), is_rescue=True, to_another=True)
-    asked = said.text(max(FIRST_HOOK_BYTES - size(front), LEAST_ASKED_BYTES))
+    said = words.said_in(rows, transfer.taker)
+    trail = Followed(giver).trail if giver else Trail("")
+    account = Account(said, trail, is_rescue=bool(transfer.why_rescued), to_another=True)
+    asked = account.text(max(FIRST_HOOK_BYTES - size(front), LEAST_ASKED_BYTES))
     earlier = "It is an earlier one. What was asked or done after it is not in it."
     is_earlier = transfer.why_rescued or (transfer.snapshot and transfer.snapshot.agent != giver)
     caution = earlier if is_earlier and giver else ""
     snapshot = sections.whole_snapshot(transfer.snapshot, to_another=True, caution=caution)
     blocks = [front, asked, open_work(transfer, giver) if giver else "", snapshot]
-    blocks.append(transfer.account)
-    in_full = said.text(ASKED_BYTES_IN_FULL)
-    if in_full != asked:
-        blocks += ["Above, what people asked was cut for length. Here it is in full.", in_full]
-    return joined(*blocks, "" if transfer.spool else RECALL, END) + "\n"
+    if any(each.text not in asked and not each.is_acknowledgement for each in said):
+        in_full = replace(account, trail=Trail("")).text(ASKED_BYTES_IN_FULL)
+        blocks += ["Above, what people said was cut for length. Here it is in full.", in_full]
+    return joined(*blocks, END) + "\n"
 
 
 def open_work(transfer: Transfer, giver: Agent) -> str:

@@ -61,6 +61,8 @@ def files_and_links_in(text: str, folder: str, tokens: re.Pattern[str] = TOKEN) 
     found: dict[Name, None] = {}
     if "\n+++ b/" in text:  # a diff's own folders
         text = text.replace(" a/", " ").replace(" b/", " ")
+    if folder and not TOKEN.fullmatch(folder):  # a space in it would cut each path in two
+        text = text.replace(f"{folder}/", "")
     for token in dict.fromkeys(tokens.findall(text)):
         if "." not in token or len(token) > 2 * LONGEST_NAME:
             continue

@@ -11,6 +11,7 @@ from fleet.models import Role
 from fleet.web.api import Request
 from fleet.web.pages import allow
 from fleet.web.submitting import posted_row, submit
+from handoffs import tasks
 from handoffs.board.figures import week_in_figures
 from handoffs.briefing import composing
 from handoffs.cycle import beginning, policies, prompts
@@ -33,6 +34,7 @@ def agent_actions(request: Request, name: str) -> HttpResponse:
     latest = agent.handoffs.order_by("pk").last()
     context = {
         "agent": agent,
+        "task": tasks.current(agent),
         "handoff": latest,
         "next": prompts.next_step(latest) if latest else "",
         "can_hand_off": beginning.can_be_asked(agent),

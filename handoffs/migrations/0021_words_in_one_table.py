@@ -6,5 +6,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RemoveField(model_name="transfer", name="asked"),
+        migrations.RemoveField(model_name="transfer", name="account"),  # its briefing has it
         migrations.DeleteModel(name="HeardPrompt"),
     ]

@@ -85,7 +85,7 @@ class TransferQuerySet(WorkflowQuerySet["Transfer"]):
 
     def brief(self) -> "TransferQuerySet":
         """For lists: with both agents, and without the long texts."""
-        return self.select_related("giver", "taker").defer("account", "briefing")
+        return self.select_related("giver", "taker").defer("briefing")
 
 
 class Transfer(Workflow):
@@ -115,7 +115,6 @@ class Transfer(Workflow):
     packed_at = models.DateTimeField(null=True)
     session = models.ForeignKey(Session, models.PROTECT, null=True, related_name="transfers_given")
     snapshot = models.ForeignKey(Snapshot, models.PROTECT, null=True, related_name="transfers")
-    account = models.TextField(default="")  # derived from the giver's transcript
     whereabouts = models.JSONField(default=list)  # lines that say where the work lies
     giver_told_at = models.DateTimeField(null=True)  # with a person's prompt, which frees it
 

@@ -27,7 +27,8 @@ def ending_of(session: Session, successor: Session | None) -> Ending | None:
     receipts = list(session.briefings.all())
     if not receipts:
         return None
-    said = words.said_in(Word.objects.filter(pk__in=receipts[0].numbers), session.agent)
+    carried = words.said_in(Word.objects.filter(pk__in=receipts[0].numbers), session.agent)
+    said = [each for each in carried if not each.is_acknowledgement]
     summary, was_compacted = None, False
     if successor and successor.cause in (Action.COMPACT, Session.UNPLANNED):
         summary, was_compacted = summary_between(session, successor), True

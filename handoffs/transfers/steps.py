@@ -13,8 +13,8 @@ from fleet.errors import Problem
 from fleet.models import Agent, Role, Send, Worker
 from fleet.presence import here
 from fleet.terminal.screen import PaneState
-from handoffs import holdings
-from handoffs.briefing import carrying, parcel, tidying, trails, transfer_wording
+from handoffs import holdings, snapshots
+from handoffs.briefing import carrying, tidying, trails, transfer_wording
 from handoffs.cycle import verify, workflows
 from handoffs.cycle.beginning import wake
 from handoffs.cycle.safety import SCREEN_LAG
@@ -25,7 +25,7 @@ from handoffs.models import Handoff, Snapshot, Transfer
 from handoffs.models.cycle import STOPPED
 from handoffs.models.transfers import Move, State
 from handoffs.snapshots import outbox, spools
-from handoffs.transcripts import following, storing
+from handoffs.transcripts import following
 from handoffs.transfers import beginning, relief, settling, whereabouts
 
 NEEDS_A_PERSON = (PaneState.DRAFT, PaneState.COPY_MODE, PaneState.DIALOG)
@@ -133,9 +133,22 @@ def pack(transfer: Transfer, giver: Agent, why_rescued: str) -> bool:
     following.catch_up(giver)
     if giver.worktree:
         outbox.collect(giver.pk)
-    snapshot = parcel.last_snapshot(transfer, giver)
+    snapshot = last_snapshot(transfer, giver)
     lines = whereabouts.of_work(giver, snapshot)
     return record_parcel(transfer, giver, why_rescued, snapshot, lines)
+
+
+def last_snapshot(transfer: Transfer, giver: Agent) -> Snapshot | None:
+    """The giver's own of this work, or else the one that came to it with the work."""
+    own = snapshots.latest(giver)
+    earlier = holdings.last_given(giver, transfer.created_at)
+    is_of_other_work = own and earlier and earlier.packed_at and own.saved_at <= earlier.packed_at
+    if not own or own.format not in snapshots.CARRIED or is_of_other_work:
+        own = None
+    held = holdings.held_by(giver).of_work().filter(snapshot__isnull=False).brief().last()
+    if held and held.handed_at and not (own and own.saved_at > held.handed_at):
+        return held.snapshot
+    return own
 
 
 def stand_in_for_givers_host(transfer: Transfer, taker: Agent) -> bool:
@@ -155,7 +168,7 @@ def stand_in_for_givers_host(transfer: Transfer, taker: Agent) -> bool:
         return transfer.state != State.HELD and transfer.hold("no-worker", detail)
     unverified = "Unverified: its host did not answer, so the transcript may lack its end, too."
     lines = [whereabouts.place_of(giver), unverified]
-    return record_parcel(transfer, giver, why_rescued, parcel.last_snapshot(transfer, giver), lines)
+    return record_parcel(transfer, giver, why_rescued, last_snapshot(transfer, giver), lines)
 
 
 @transaction.atomic
@@ -164,13 +177,11 @@ def record_parcel(
 ) -> bool:
     if not transfer.lock():
         return True
-    storing.lock_entries_of(giver)  # or we might copy words that are being purged
     handoff = Handoff.live(giver)
     if handoff:
         call_off(handoff, "rescued", f"The work goes to {transfer.taker} without it.")
     now = clock.now()
     session = trails.lived_sessions(giver).last()
-    written = None if why_rescued else snapshot
     transfer.nudge()
     return transfer.make(
         Move.PACK,
@@ -179,7 +190,6 @@ def record_parcel(
         packed_at=now,
         session=session,
         snapshot=snapshot,
-        account=parcel.account_of(giver, written),
         whereabouts=[*lines, *whereabouts.advice_for(transfer.taker, giver)],
     )
 
@@ -269,11 +279,14 @@ def hand_over(transfer: Transfer) -> bool:
         if giver.state == PaneState.BUSY or is_stale(transfer, giver):
             return True
         carrying.carry(transfer, giver)
+    briefing = transfer_wording.briefing(transfer)
+    if transfer.giver and not transfer.spool:
+        trails.forget(transfer.giver)
     return transfer.make(
         Move.HAND_OVER,
         handed_at=clock.now(),
         taker_session=transfer.taker.session,
-        briefing=transfer_wording.briefing(transfer),
+        briefing=briefing,
     )
 
 

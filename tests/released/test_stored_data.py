@@ -24,7 +24,7 @@ MIGRATED = {
     "fleet_agent": {"due_at"},  # a worker's notes to itself, like the next
     "fleet_binding": {"parts_seen"},
     # Now rows of words: see tests/handoffs/tasks/test_upgrade.py
-    "handoffs_transfer": {"asked"},
+    "handoffs_transfer": {"asked", "account"},  # the latter is derived, and in its briefing
     "handoffs_heardprompt": {"id", "created_at", "text", "agent_id", "session_id"},
     "fleet_alert": {"webhook_attempts", "webhook_due_at", "webhook_error"},
     "handoffs_gate": {"on_host_at"},  # now a row for each agent that has the gate

@@ -68,6 +68,14 @@ def test_it_has_the_plan_the_edits_and_what_still_fails_but_no_output(shop):
         assert words not in told
 
 
+def test_files_are_named_from_a_worktree_with_a_space_in_its_path(db, tmp_path):
+    (tmp_path / "my shop").mkdir()
+    shop = Talker(tmp_path / "my shop")
+    shop.ask(TASK)
+    shop.file.tool("Read", {"file_path": f"{shop.worktree}/app/cart.py"})
+    assert "`app/cart.py`" in shop.lose_context()
+
+
 def test_a_short_reply_comes_with_its_question(shop):
     shop.ask(TASK, "Shall I (a) delete the migrations or (b) squash them?")
     shop.ask("b")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from fleet.models import Alert
 from fleet.repo import staging
 from handoffs import tasks
 from handoffs.cycle import beginning
@@ -55,6 +56,24 @@ def test_a_turn_that_ends_on_a_question_waits_until_a_person_speaks(shop):
     told = shop.lose_context()
     assert "WORKING" in told
     assert "Shall I delete it?`:\n```\nno\n```" in told
+
+
+def test_a_question_needs_a_person_at_once_and_alerts_after_a_while(crew, operator):
+    ann = crew.add("ann")
+    ann.is_asked("Tidy the schema.")
+    ann.api.call("/task/ask", {"question": QUESTION})
+    crew.time_passes(1)
+    [need] = operator.read("/status")["needs"]
+    assert (need["kind"], need["questions"]["oldest"][0]["text"]) == ("question", QUESTION)
+    assert QUESTION in operator.page("/console/")
+    assert not Alert.objects.exists()
+
+    crew.time_passes(301)
+    assert Alert.objects.get().message == "ann asked a question. Its task waits for an answer."
+
+    ann.is_asked("No.")
+    crew.time_passes(1)
+    assert operator.read("/status")["needs"] == []
 
 
 @pytest.mark.parametrize(
