@@ -12,12 +12,21 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import connection, transaction
-from django.db.models import F, Max, Min, QuerySet
+from django.db.models import Max, Min, QuerySet
 
 from fleet.models import Change
+from fleet.prepared import prepared
 
 BATCH = 1000
 NUMBERING_LOCK = 0x666C656574  # "fleet"
+# While any page is open and the fleet is busy, this runs 25 times a second.
+NUMBERING = """
+    WITH batch AS (SELECT id FROM fleet_change WHERE position IS NULL ORDER BY id LIMIT %s)
+    UPDATE fleet_change
+    SET position = id - (SELECT MIN(id) FROM batch) + 1
+        + (SELECT COALESCE(MAX(position), 0) FROM fleet_change)
+    WHERE id = ANY(ARRAY(SELECT id FROM batch))
+"""
 
 
 class LoggedChange(NamedTuple):
@@ -55,19 +64,21 @@ def reaches(cursor: int) -> bool:
     return first - 1 <= cursor <= latest()
 
 
+@prepared
+def one_unnumbered() -> QuerySet[Change]:
+    return Change.objects.filter(position=None).only("pk")[:1]
+
+
 def number_new() -> None:
     """PostgreSQL commits rows out of the order of their ids, so a reader by id would skip some.
 
     So changes are numbered once they can be read. SQLite has one writer, and numbers its own.
     """
-    unnumbered = Change.objects.filter(position=None)
-    if connection.vendor == "sqlite" or not unnumbered.exists():
+    if connection.vendor == "sqlite" or not one_unnumbered():
         return
     with transaction.atomic(), connection.cursor() as database:
         database.execute("SELECT pg_advisory_xact_lock(%s)", [NUMBERING_LOCK])
-        ids = list(unnumbered.order_by("pk").values_list("pk", flat=True)[: 10 * BATCH])
-        if ids:
-            Change.objects.filter(pk__in=ids).update(position=F("pk") - ids[0] + latest() + 1)
+        database.execute(NUMBERING, [10 * BATCH])
 
 
 def forget_before(cutoff: datetime) -> None:

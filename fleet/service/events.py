@@ -225,7 +225,8 @@ def follow_turn(state: AgentState, event: HookEvent, send: Send | None) -> None:
     elif event.event == Event.TOOL:
         turns.go_on(agent, state.turn)
     elif event.event == Event.TURN_END:
-        answer = masking.fit_words(event.answer, state.masker) if is_kept(state, event) else ""
+        has_words = event.answer and is_kept(state, event)
+        answer = masking.fit_words(event.answer, state.masker) if has_words else ""
         ending = Turn.Ending.FAILED if event.stop else Turn.Ending.ANSWERED
         state.turn = turns.end(agent, state.turn, event.at, ending, answer)
         if "?" in answer and not event.stop and not state.handoff:

@@ -8,7 +8,8 @@
         return notes.add_note(caller, agents.find(agent), text)
 
 Its parameters are its inputs, but for `caller`, `request` and `paging`, which it gets if it names
-them. A string in `Annotated` is an input's help, and the docstring is the operation's.
+them. `filters` is a named tuple, whose fields are inputs. A string in `Annotated` is an input's
+help, and the docstring is the operation's.
 
 The client starts too quickly to import any of this. It reads `fleet/client/operations.json`, which
 `scripts/write_reference.py` writes from here.
@@ -105,7 +106,10 @@ class Operation:
         return self.result is not None and issubclass(self.result, kind)
 
     def inputs(self) -> Iterator[Parameter]:
-        for name, declared in inspect.signature(self.function).parameters.items():
+        parameters = dict(inspect.signature(self.function).parameters)
+        if filters := parameters.pop("filters", None):
+            parameters |= inspect.signature(filters.annotation).parameters
+        for name, declared in parameters.items():
             if name in SUPPLIED:
                 continue
             plain, is_list, notes = unwrapped(declared.annotation)
@@ -237,6 +241,9 @@ def add_route(router: Router, declared: Operation) -> None:
         given |= {"request": request, "caller": request.caller, **dict(given.pop("query", {}))}
         if body_model:
             given |= dict(given.pop("body") or body_model())
+        if "filters" in wanted:
+            filters = wanted["filters"].annotation
+            given["filters"] = filters._make(given[name] for name in filters._fields)
         found: Any = declared.function(**{name: given[name] for name in wanted})
         if declared.gives(Page) and "paging" not in wanted:
             found = page_of(found, given["paging"])

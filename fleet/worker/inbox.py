@@ -43,7 +43,7 @@ Result = TypeVar("Result")
 DATABASE_IS_AWAY = (OperationalError, InterfaceError)
 STATUS_SECONDS = 5  # in which a status line that says the same again is not stored
 FACTS_FOR = {
-    Event.PROMPT: ("masker", "turn", "episodes", "transcripts", "asks", "sends", "notes"),
+    Event.PROMPT: ("masker", "turn", "episodes", "transcripts", "asks", "sends", "notes", "task"),
     Event.TURN_END: ("masker", "turn", "episodes", "transcripts", "asks", "pauses", "autopilot"),
 }
 

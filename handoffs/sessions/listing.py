@@ -97,7 +97,8 @@ def rows_for(keys: list[dict[str, Any]]) -> list[Snapshot | Session]:
 
 def latest_of(caller: Caller, agent: Agent, most: int) -> list[Snapshot | Session]:
     sessions = sessions_without_snapshot(caller, Scope(agent.name))
-    return rows_for(list(keys_by_time(snapshots.log(caller, agent.name), sessions, most)[:most]))
+    saved = snapshots.log(caller, snapshots.Filters(agent=agent.name))
+    return rows_for(list(keys_by_time(saved, sessions, most)[:most]))
 
 
 def entries_matching(caller: Caller, query: str, scope: Scope) -> QuerySet[Entry]:

@@ -102,9 +102,8 @@ def log(request: Request) -> HttpResponse:
 def matching(request: Request, chosen: dict[str, Any]) -> dict[str, Any]:
     query = chosen["q"]
     scope = listing.Scope(**{name: chosen[name] for name in listing.Scope._fields})
-    saved = snapshots.log(
-        request.caller, q=query, action=chosen["action"], format=chosen["format"], **scope._asdict()
-    )
+    filters = snapshots.Filters(**{name: chosen[name] for name in snapshots.Filters._fields})
+    saved = snapshots.log(request.caller, filters)
     if chosen["kind"] == "transcripts":
         saved = saved.none()
     # Only a snapshot has an action or a format.

@@ -192,28 +192,29 @@ def check_not_purged(snapshot: Snapshot) -> None:
         raise Problem("purged", f"An operator purged snapshot {snapshot.pk}.", 410)
 
 
-def log(
-    caller: Caller,
-    agent: str = "",
-    q: str = "",
-    repository: str = "",
-    action: str = "",
-    format: str = "",
-    since: date | None = None,
-    until: date | None = None,
-) -> QuerySet[Snapshot]:
+class Filters(NamedTuple):
+    q: str = ""
+    agent: str = ""
+    repository: str = ""
+    action: str = ""
+    format: str = ""
+    since: date | None = None
+    until: date | None = None
+
+
+def log(caller: Caller, filters: Filters) -> QuerySet[Snapshot]:
     """Newest first. A search goes by order of arrival, which is the order of its index."""
     exact = {
-        "agent__name": names.agent_named(agent),
-        "repository": names.repository_named(repository),
-        "action": action.lower(),
-        "format": format.lower(),
+        "agent__name": names.agent_named(filters.agent),
+        "repository": names.repository_named(filters.repository),
+        "action": filters.action.lower(),
+        "format": filters.format.lower(),
     }
     rows = visible_to(caller).filter(**{name: value for name, value in exact.items() if value})
-    if since:
-        rows = rows.filter(saved_at__gte=datetime.combine(since, time.min, UTC))
-    if until:
-        rows = rows.filter(saved_at__lte=datetime.combine(until, time.max, UTC))
-    if q.strip():
-        return search.matching(rows.defer(*ANCHORS), q)
+    if filters.since:
+        rows = rows.filter(saved_at__gte=datetime.combine(filters.since, time.min, UTC))
+    if filters.until:
+        rows = rows.filter(saved_at__lte=datetime.combine(filters.until, time.max, UTC))
+    if filters.q.strip():
+        return search.matching(rows.defer(*ANCHORS), filters.q)
     return rows.defer(*BULKY).order_by("-saved_at", "-pk")

@@ -1,4 +1,4 @@
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 import pydantic
@@ -189,23 +189,11 @@ def post_snapshot(request: Request, agent: InQuery[Whose] = "") -> dict[str, Any
     without="repository action format since until",
 )
 @operation("GET /snapshots", ANYONE, Page[SnapshotOut])
-def list_snapshots(
-    caller: Caller,
-    paging: Paging,
-    q: str = "",
-    agent: str = "",
-    repository: str = "",
-    action: str = "",
-    format: str = "",
-    since: date | None = None,
-    until: date | None = None,
-) -> dict[str, Any]:
-    page = page_of(
-        snapshots.log(caller, agent, q, repository, action, format, since, until), paging
-    )
-    if q.strip():
+def list_snapshots(caller: Caller, paging: Paging, filters: snapshots.Filters) -> dict[str, Any]:
+    page = page_of(snapshots.log(caller, filters), paging)
+    if filters.q.strip():
         for snapshot in page["items"]:
-            snapshot.snippet = "**".join(search.snippet_parts(snapshot, q))
+            snapshot.snippet = "**".join(search.snippet_parts(snapshot, filters.q))
     return page
 
 

@@ -11,6 +11,7 @@ from fleet import clock
 from fleet.access import Caller, teams
 from fleet.errors import Problem
 from fleet.models import Agent, PurgedSecret
+from fleet.prepared import prepared
 from handoffs.carried.standing import Standing
 from handoffs.carried.trail import closing_question
 from handoffs.carried.words import is_request, persons_part, title_of
@@ -25,10 +26,15 @@ THANKS = re.compile(  # an "ok" by itself may be a go-ahead
 )
 
 
+@prepared
+def current_rows(agent_id: int) -> QuerySet[Task]:
+    return Task.objects.filter(agent=agent_id, is_current=True)
+
+
 def current(agent: Agent) -> Task | None:
     """The one that it is at. After that is closed, it stays until another begins."""
     fetched: list[Task] | None = getattr(agent, "current_tasks", None)
-    found = Task.objects.filter(agent=agent, is_current=True) if fetched is None else fetched
+    found = current_rows(agent.pk) if fetched is None else fetched
     return next(iter(found), None)
 
 
