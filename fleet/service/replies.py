@@ -85,7 +85,7 @@ def add_context(said: Answer, state: AgentState, event: HookEvent) -> None:
     if event.event == Event.PROMPT:
         said.add(hooks.on_prompt(agent, event, handoff))
         if state.notes:
-            said.add(*hooks.answers_to_staged_files(agent))
+            said.add(*hooks.answers_to_staged_files(agent, beside=said.context))
         if state.transfers or OWN_PROMPT in prompt:
             said.add(transfer_notices.with_prompt(agent, prompt, beside=said.context))
     if event.event == Event.TOOL_DONE and handoff:

@@ -127,9 +127,12 @@ def take_back_request(handoff: Handoff) -> bool:
     return taken_back
 
 
-def answers_to_staged_files(agent: Agent) -> list[str]:
-    answers = []
+def answers_to_staged_files(agent: Agent, beside: str) -> list[str]:
+    """Those that fit `beside` the rest of a hook's output. The others wait for the next prompt."""
+    answers: list[str] = []
     for note in agent.notes.filter(for_prompt=True, for_briefing=False):
-        if note.change({"for_prompt": True}, for_prompt=False):
-            answers.append(f"{SIGNATURE} {parts.clip(note.text, NOTE_BYTES)}")
+        answer = f"{SIGNATURE} {parts.clip(note.text, NOTE_BYTES)}"
+        fits = parts.size(parts.joined(beside, *answers, answer)) <= parts.PART_BYTES
+        if fits and note.change({"for_prompt": True}, for_prompt=False):
+            answers.append(answer)
     return answers

@@ -57,11 +57,12 @@ def write_local(agent_id: int) -> None:
 def why_not_in_force(gate: Gate, agent: Agent | None = None) -> str:
     """For that agent, or else for any that it binds."""
     bound = gate.directive.bound_agents().select_related("binding").defer("binding__capture")
+    bound = bound.order_by("name")
     silences = Episode.objects.filter(detail=causes.SILENT_HOOKS, cause_stands=True)
     silent = set(silences.values_list("agent", flat=True))
     copied = set(gate.copies.values_list("agent", flat=True))
     doubts = {}
-    for each in [agent] if agent else bound.order_by("name"):
+    for each in [agent] if agent else bound:
         if each.is_manual and not each.event_at:
             doubts[each] = f"{each} runs outside tmux, and no hook of its has reported."
         elif each.has_live_pane and each.binding and each.binding.unprotected:
@@ -73,7 +74,8 @@ def why_not_in_force(gate: Gate, agent: Agent | None = None) -> str:
     first = next(iter(doubts.values()), "")
     if not first or agent or not gate.directive.is_shared:
         return first
-    return f"That goes for {findings.some([each.name for each in doubts], 5)}. {first}"
+    names = findings.some([each.name for each in doubts], 5)
+    return f"That is so for {len(doubts)} of its {len(bound)} agents ({names}). {first}"
 
 
 def await_hosts(gate: Gate) -> None:

@@ -153,6 +153,17 @@ def test_the_request_fits_a_hook_however_much_is_open_and_says_what_it_left_out(
     assert told.endswith(f"<!-- snapshot-nonce: {handoff['nonce']} -->\n")
 
 
+def test_what_does_not_fit_beside_a_long_request_waits_for_the_next_prompt(bound):
+    orders = dict.fromkeys((f"{number} {'x' * 100}" for number in range(60)), "auto")
+    directives.add_all(bound.holder, orders, author="")
+    outbox.tell(bound.holder, "Your spool was refused. " * 200)
+
+    told = bound.event("prompt", prompt="/fleet-compact")["context"]
+
+    assert parts.size(told) <= parts.PART_BYTES
+    assert "Your spool was refused." in bound.event("prompt", prompt="Go on.")["context"]
+
+
 def test_in_plan_mode_nothing_tells_the_agent_to_write_a_file(bound, operator):
     handoff = operator.call("/handoffs", {"agent": "builder", "action": "compact"})
     assert "In plan mode, give it as your answer" in Handoff.objects.get().send.text

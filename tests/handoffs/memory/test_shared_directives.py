@@ -120,7 +120,7 @@ def test_its_gate_holds_for_each_agent_and_says_for_whom_it_does_not_yet(operato
     assert ["No force." in each for each in denied] == [True, True, False]
     gates.write_local(ann.pk)
     assert [rule["id"] for rule in read_gates("ann")] == [gate["id"]]
-    assert doubt().startswith("That goes for bob.")
+    assert doubt().startswith("That is so for 1 of its 2 agents (bob).")
     assert "not yet in force" not in operator.page("/agents/ann/controls/")
     gates.write_local(bob.pk)
     assert doubt() == ""
