@@ -30,7 +30,7 @@ WRAPPED = re.compile(r"<(system[_-]\w+|ide_\w+)>.*?</\1>", re.DOTALL)
 ARGUMENTS = re.compile(r"<command-args>(.*)</command-args>", re.DOTALL)
 THE_CLIS = re.compile(
     r"<(command-|local-command-|bash-|\w+-notification|teammate-message)"
-    r"|\[Request interrupted|Caveat: |The user wants to clarify these questions"
+    r"|\{.task_id.:|\[Request interrupted|Caveat: |The user wants to clarify these questions"
 )
 LINK = re.compile(r"https?://[\w.-]+(?:/[\w./%@:~+-]*[\w])?")
 FILE = re.compile(r"(?<![\w.-])[\w.-]+/[\w.-]*\w\.[A-Za-z]\w{0,4}(?![\w/-]|\.\w)")

@@ -140,6 +140,8 @@ def findings(history: History) -> Iterator[str]:
     yield f"  by Fleet Handoffs       {share(len(carried), len(latest))}, in {median / 1000:.1f} KB a briefing"
     if unread := sum(not end.summary for end in ends):
         yield f"\nThe files have no readable summary for {counted(unread, 'compaction')}."
+    if any(source.runtime == "codex" for _, source in history.ends):
+        yield "Codex also keeps your latest prompts beside its summary. Those are not counted here."
 
     saved = [(said, end) for said, end in lost if said not in end.missing]
     examples = sorted(saved, key=lambda pair: how_telling(*pair), reverse=True)[:EXAMPLES]

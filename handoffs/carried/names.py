@@ -27,9 +27,9 @@ BRANCH = re.compile(
 WORD_BREAK = re.compile(r"[ _.+%:@~-]+|(?<=[a-z])(?=[A-Z])")
 # A long run of mixed letters and digits in a link may be all that guards it.
 KEY_IN_A_LINK = re.compile(r"(?=\w{0,80}[A-Z])(?=\w{0,80}[a-z])(?=\w{0,80}\d)[A-Za-z0-9]{20}")
-STEP = re.compile(r"""(?:"[^"]*+"|'[^']*+'|[^|;&\n"']++)++""")
+STEP = re.compile(r"""(?:"[^"]*+"|'[^']*+'|[^|;&\n"']++)+""")
 TESTS = re.compile(
-    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run |npx |bunx |bundle exec )?(?:[\w.-]*+/)*+"
+    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run |npx |bunx |bundle exec )?(?>(?:[\w.-]*+/)*)"
     r"(?:(?:python[\d.]* -m )?(?:pytest|unittest)|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats"
     r"|(?<=/)(?:run.)?tests?(?:\.sh)?"
     r"|(?:go|cargo|npm|pnpm|yarn|bun|deno|make|just|mise|task|mvnw?|gradlew?|dotnet|swift|mix|rake"
