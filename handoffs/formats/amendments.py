@@ -11,7 +11,7 @@ from handoffs.formats.document import Document
 # A runtime may escape the brackets in what our hook says, and its agent may copy them so.
 COMMENT = re.compile(r"[-*` ]{0,8}(?:<|&lt;)!--(?P<inside>.*)--(?:>|&gt;)`?")
 NUMBER = re.compile(r"\b\d{1,9}\b", re.ASCII)
-NUMBERS = re.compile(r"(?:[#\s,]|\d|and)*+", re.ASCII)
+NUMBERS = re.compile(r"(?>(?:[#\s,]|\d|and)*)", re.ASCII)
 NUMBER_AND_TEXT = re.compile(r"#?(\d{1,9})[:,]?\s(.*)", re.ASCII)
 MOST_NUMBERS = 500
 
