@@ -14,7 +14,7 @@ from tests.support.odd_files import litter
 
 
 def hash_with_git(repo):
-    _, _, dirty = git.status(repo)
+    dirty = git.status(repo).dirty
     git.git(repo, "hash-object", "--stdin-paths", stdin="\n".join(dirty))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fleet.jobs import DAY, HostJob
-from fleet.repo.anchors import Anchors
+from fleet.repo.anchors import Anchors, Lookups
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,10 @@ class Probe(HostJob[Anchors]):
 
     worktree: str
     repository: str = ""
-    shas: Iterable[str] = ()
+    lookups: Lookups | None = None
     cited: Iterable[str] = ()
     since: str = ""
+    began: float = 0
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def drift(pad: Pad, domain: Domain) -> Drift:
         changed = git.paths(
             pad.checkout, "diff-tree", "-r", "--name-only", sha, "HEAD", "--", *specs
         )
-        _, _, uncommitted = git.status(pad.checkout, *specs)
+        uncommitted = git.status(pad.checkout, *specs).dirty
         files = sorted({*changed, *uncommitted})
         if not (files or commits or git.paths(pad.checkout, "ls-files", "--", *specs)):
             return found | {"why": "Its covers match no file."}

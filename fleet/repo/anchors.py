@@ -5,14 +5,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypedDict
 
-from fleet.repo import fingerprints, git, trackers
+from fleet.repo import branches, citations, fingerprints, git, trackers
 from fleet.repo.git import ProbeFailed
 from fleet.repo.inventory import Inventory
 from fleet.text import one_line, spelled
 
 MOST_FILES = 500  # dirty files that anchors list in the clear, and as many cited ones
 MOST_WATCHED = 100_000  # of each kind
+MOST_PUSHES = 10  # branches whose commits are counted
 LONGEST_VALUE = 200
+
+
+class Lookups(TypedDict, total=False):
+    """What a document's claims need looked up. A probe spends nothing on what none claims."""
+
+    shas: list[str]
+    files: list[str]
+    branches: list[str]
+    pushes: list[str]  # branches, with "" for the current one
 
 
 class Anchors(TypedDict, total=False):
@@ -22,12 +32,20 @@ class Anchors(TypedDict, total=False):
     repository: str
     branch: str
     tip: str
-    commits: list[str]
+    root: str
+    commits: list[str]  # the latest few that belong to this work
     new_commits: list[str]  # since the tip given as `since`
     rewritten: bool  # that tip is no longer in the branch's history
-    known_commits: list[str]  # of those asked about
+    holders: list[branches.Holder]  # where its work is, then
+    # The answers to `Lookups`
+    known_commits: list[str]
+    absent: list[str]
+    tips: dict[str, list[str]]  # a branch's own, and those of its namesakes on remotes
+    pushed: dict[str, branches.Pushed]
     dirty: list[str]  # the first uncommitted files
     dirty_count: int
+    untracked_count: int  # they come last
+    has_filters: bool  # as in `git.Status`
     files: dict[str, str]  # the fingerprints of the first cited and dirty paths
     inventory: str  # all of them, packed, if there are more than `dirty` and `files` hold
     file_drift: list[str]  # in place of `inventory`, once that has been compared
@@ -57,30 +75,44 @@ def watched(anchors: Anchors) -> list[str]:
 
 def probe(
     worktree: Path,
-    shas: Iterable[str] = (),
+    lookups: Lookups | None = None,
     cited: Iterable[str] = (),
     since: str = "",
     project: Mapping[str, list[str]] | None = None,
+    began: float = 0,
 ) -> Anchors:
-    """Probe everything that can be probed. `project` holds the operator's own commands."""
+    """Probe everything that can be probed.
+
+    `project` holds the operator's own commands, and `began` is when the agent did.
+    """
     found = Anchors(failed={})
+    lookups = lookups or Lookups()
     root = worktree
+    dirty: list[str] = []
     with noting_failure(found, "git"):
-        root = git.root(worktree)
-        branch, tip, dirty = git.status(root)
-        history = Anchors(branch=branch, tip=tip, dirty=dirty)
-        history["commits"] = git.log(root, limit=15) if tip else []
-        history["known_commits"] = git.known_commits(root, list(shas))
+        is_the_top = (worktree / ".git/HEAD").exists() or (worktree / ".git").is_file()
+        root = worktree.resolve() if is_the_top else git.root(worktree)
+        status = git.status(root)
+        branch, tip, dirty = status.branch, status.tip, status.dirty
+        history = Anchors(root=str(root), branch=branch, tip=tip, dirty=dirty)
+        history["untracked_count"] = status.untracked
+        history["has_filters"] = status.has_filters
+        history["commits"] = branches.own_commits(root, branch, began) if tip else []
+        history |= look_up(root, lookups, status, history["commits"])
         if since and tip and since != tip:
-            base = git.answer(root, "merge-base", since, tip) if git.SHA.fullmatch(since) else ""
-            history["rewritten"] = not base.startswith(since)
-            history["new_commits"] = git.log(root, f"{base}..{tip}", limit=50) if base else []
+            history |= moves_since(root, since, status)
         found |= history
     if not worktree.is_dir():
         return spelled(found)
 
     with noting_failure(found, "files"):
-        watch_files(found, root, worktree, list(cited))
+        cited = list(cited)
+        is_resolved = since and not lookups.get("files")  # by the probe that found that tip
+        if "git" not in found["failed"] and not is_resolved:
+            listing = citations.Listing(root, worktree, cited, dirty)
+            cited = list(dict.fromkeys(cited + listing.meant()))
+            found["absent"] = listing.absent(lookups.get("files", []))
+        watch_files(found, root, worktree, cited)
     with noting_failure(found, "shipped"):
         found["shipped"] = sorted(path.name for path in root.glob("docs/tasks/completed/[!.]*"))
     with noting_failure(found, "ongoing"):
@@ -97,6 +129,39 @@ def probe(
                 line = f"{line[:LONGEST_VALUE]}… ({fingerprints.digest(line.encode())})"
             found["project"][name] = line
     return spelled(found)
+
+
+def look_up(root: Path, lookups: Lookups, status: git.Status, commits: list[str]) -> Anchors:
+    """git is asked only what its status and the latest commits have not told."""
+    seen = [status.tip, *(commit.partition(" ")[0] for commit in commits)]
+    shas = lookups.get("shas", [])
+    known = [sha for sha in shas if any(each.startswith(sha) for each in seen)]
+    known += git.known_commits(root, [sha for sha in shas if sha not in known])
+    found = Anchors(known_commits=known, tips={}, pushed={})
+
+    pushes = {name or status.branch for name in lookups.get("pushes", []) if status.tip}
+    if status.branch in pushes and branches.is_level_with_remote(status):
+        found["pushed"][status.branch] = branches.Pushed(unpushed=0, is_on_remote=True)
+        pushes.remove(status.branch)
+    others = set(lookups.get("branches", [])) - {status.branch}
+    refs = branches.tips(root) if others or pushes else {}
+    for name in others:
+        if named := branches.refs_named(name, refs):
+            found["tips"][name] = [refs[ref] for ref in sorted(named)]
+    for name in sorted(pushes, key=lambda name: name != status.branch)[:MOST_PUSHES]:
+        if pushed := branches.pushed(root, name, refs):
+            found["pushed"][name] = pushed
+    return found
+
+
+def moves_since(root: Path, since: str, status: git.Status) -> Anchors:
+    is_an_id = git.SHA.fullmatch(since)
+    base = git.answer(root, "merge-base", since, status.tip) if is_an_id else ""
+    found = Anchors(rewritten=not base.startswith(since))
+    found["new_commits"] = git.log(root, f"{base}..{status.tip}", limit=50) if base else []
+    if found["rewritten"] and is_an_id:
+        found["holders"] = branches.holders(root, since, status.branch)
+    return found
 
 
 @contextmanager

@@ -1,9 +1,11 @@
-"""Git, with a time limit, and without locks, the network or a repository's own monitors."""
+"""Git, with a time limit, and without locks, the network or a repository's own programs."""
 
 import os
 import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from fleet.home import host_name, write_file
 from fleet.text import on_disk, spelled
@@ -51,10 +53,11 @@ def run(folder: Path, argv: list[str], stdin: str = "", timeout: float = 10) -> 
     return as_text(output_of(folder, argv, stdin, timeout))
 
 
-def git(folder: Path, *words: str, stdin: str = "") -> str:
+def git(folder: Path, *words: str, stdin: str = "", timeout: float = 10, **environment: str) -> str:
     quiet = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]
     # Allowing no protocol also stops a git that is too old to know GIT_NO_LAZY_FETCH.
-    return as_text(output_of(folder, ["git", *quiet, *words], stdin, GIT_ALLOW_PROTOCOL=""))
+    argv = ["git", *quiet, *words]
+    return as_text(output_of(folder, argv, stdin, timeout, GIT_ALLOW_PROTOCOL="", **environment))
 
 
 def answer(folder: Path, *words: str) -> str:
@@ -73,20 +76,84 @@ def root(folder: Path) -> Path:
     return Path(on_disk(git(folder, "rev-parse", "--show-toplevel").rstrip("\n")))
 
 
-def status(folder: Path, *pathspecs: str) -> tuple[str, str, list[str]]:
-    """The branch, the tip (empty before the first commit) and the uncommitted files."""
-    options = ("--porcelain=v2", "--branch", "--no-renames", "--untracked-files=all", "--")
+def settings(folder: Path) -> dict[str, str]:
+    """The repository's own, with the files that they include. The user's are left out."""
+    fields = paths(folder, "config", "--list", "--show-scope")
+    entries = zip(fields[::2], fields[1::2], strict=True)
+    own = (entry.partition("\n") for scope, entry in entries if scope in ("local", "worktree"))
+    return {key: value for key, _, value in own}
+
+
+def filters(top: Path) -> set[str]:
+    """Those that the repository's own settings define. Its file mostly shows that there are none."""
+    with suppress(OSError):
+        text = (top / ".git/config").read_bytes().lower()
+        may_have_some = any(word in text for word in (b"filter", b"include", b"worktreeconfig"))
+        if not may_have_some and not (top / ".git/commondir").exists():
+            return set()
+    return {key.rpartition(".")[0] for key in settings(top) if key.startswith("filter.")}
+
+
+class Status(NamedTuple):
+    branch: str
+    tip: str  # empty before the first commit
+    dirty: list[str]  # the uncommitted files, of which the untracked come last
+    untracked: int
+    upstream: str
+    ahead: int | None  # of its upstream
+    has_filters: bool  # we run none, so a file that was only touched may be listed as dirty
+
+
+def status(top: Path, *pathspecs: str) -> Status:
+    """git would run the repository's filters on each touched file, and a submodule's on its."""
+    unrun = filters(top)
+    keys = [f"{name}.{key}" for name in unrun for key in ("clean", "process", "required")]
+    switched_off = {"GIT_CONFIG_COUNT": str(len(keys))}
+    for number, key in enumerate(keys):
+        switched_off[f"GIT_CONFIG_KEY_{number}"] = on_disk(key)
+        switched_off[f"GIT_CONFIG_VALUE_{number}"] = ""
+    options = ("-z", "--porcelain=v2", "--branch", "--no-renames", "--untracked-files=all")
+    words = ("status", *options, "--ignore-submodules=dirty", "--", *pathspecs)
     headers = {}
-    dirty = []
-    for entry in paths(folder, "status", *options, *pathspecs):
+    changed: list[str] = []
+    untracked: list[str] = []
+    for entry in git(top, *words, stdin="", timeout=10, **switched_off).split("\0")[:-1]:
         kind = entry[0]
         if kind == "#":
             _, name, value = entry.split(" ", 2)
             headers[name] = value
         elif kind in WORDS_BEFORE_PATH:
-            dirty.append(entry.split(" ", WORDS_BEFORE_PATH[kind])[-1])
-    tip = headers["branch.oid"].removeprefix("(initial)")
-    return headers["branch.head"], tip, dirty
+            path = entry.split(" ", WORDS_BEFORE_PATH[kind])[-1]
+            (untracked if kind == "?" else changed).append(path)
+    for name in submodules(top, pathspecs):
+        if name not in changed and status(top / on_disk(name)).dirty:
+            changed.append(name)
+    ahead = headers.get("branch.ab", "").partition(" ")[0]
+    return Status(
+        branch=headers["branch.head"],
+        tip=headers["branch.oid"].removeprefix("(initial)"),
+        dirty=changed + untracked,
+        untracked=len(untracked),
+        upstream=headers.get("branch.upstream", ""),
+        ahead=int(ahead) if ahead[1:].isdigit() else None,
+        has_filters=bool(unrun),
+    )
+
+
+def submodules(top: Path, pathspecs: tuple[str, ...]) -> list[str]:
+    """Those that are checked out."""
+    if not (top / ".gitmodules").exists():
+        return []
+    entries = paths(top, "ls-files", "--stage", "--", *pathspecs)
+    names = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")]
+    folders = {name: top / on_disk(name) for name in names}
+    return [
+        name
+        for name, folder in folders.items()
+        if (folder / ".git").exists()
+        and not folder.is_symlink()
+        and root(folder) == folder.resolve()
+    ]
 
 
 def log(folder: Path, *words: str, limit: int) -> list[str]:

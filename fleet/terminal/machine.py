@@ -34,9 +34,10 @@ def repository(worktree: Path) -> str:
 
 def probe(
     worktree: Path,
-    shas: Iterable[str],
+    lookups: anchors.Lookups | None,
     cited: Iterable[str],
     since: str,
     project: Mapping[str, list[str]],
+    began: float,
 ) -> anchors.Anchors:
-    return anchors.probe(worktree, shas, cited, since, project)
+    return anchors.probe(worktree, lookups, cited, since, project, began)

@@ -9,7 +9,7 @@ from fleet.repo import staging
 from fleet.terminal.pasting import SIGNATURE
 from handoffs.cycle import verify
 from handoffs.cycle.verify import Refused
-from handoffs.formats import checks, findings
+from handoffs.formats import checks
 from handoffs.memory import amending
 from handoffs.models import Handoff
 from handoffs.snapshots import grounding
@@ -37,8 +37,8 @@ def preview_job(agent_id: int) -> str:
     except Refused as refusal:
         return f"{CHECKED} As it stands, it will be refused. {refusal.detail}"
 
-    anchors = grounding.probe_for(document, agent.worktree, agent.repository)
-    remarks = [str(difference) for difference in sorted(findings.differences(document, anchors))]
+    _, differences = grounding.check(document, agent)
+    remarks = [str(difference) for difference in sorted(differences)]
     remarks += [warning["message"] for warning in checks.report(document)["warnings"]]
     remarks += amending.foreseen_refusals(agent, document)
     if not remarks:

@@ -51,14 +51,30 @@ def history_drift(then: Anchors, now: Anchors) -> Iterator[str]:
     if then["tip"] == now["tip"]:
         return
     moved = f"Tip: was {then['tip'][:7] or 'no commit'}, is now {now['tip'][:7] or 'no commit'}."
-    if now.get("rewritten"):
-        moved += " The old tip is not in this branch's history."
-    yield moved
+    yield f"{moved} {whereabouts(then, now)}" if now.get("rewritten") else moved
     commits = now.get("new_commits", now["commits"])
     for commit in commits[:MOST_COMMITS]:
         yield f"New commit: {commit[:160]}"
     if len(commits) > MOST_COMMITS:
         yield "There are more commits; see `git log`."
+
+
+def whereabouts(then: Anchors, now: Anchors) -> str:
+    """Of the snapshot's commits, which the current branch's history lacks."""
+    holders = now.get("holders", [])
+    if not holders:
+        return f"The old tip is not in this branch's history. See `git log {then['tip'][:7]}`."
+    said = []
+    first = holders[0]
+    if first["how"] != "commits":
+        share = "The" if first["how"] == "all" else "Most of the"
+        place = "this branch," if first["branch"] == now["branch"] else "branch"
+        said.append(
+            f"{share} snapshot's work is on {place} {first['branch']}, squashed or rebased."
+        )
+    if names := [holder["branch"] for holder in holders if holder["how"] == "commits"]:
+        said.append(f"The snapshot's commits are on {', '.join(names)}.")
+    return " ".join(said)
 
 
 def file_drift(then: Anchors, now: Anchors) -> Iterator[str]:

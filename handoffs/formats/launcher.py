@@ -12,6 +12,9 @@ from handoffs.formats.findings import Difference, Mismatch, some, uncommitted
 from handoffs.formats.structures import SPOOL
 
 PROBED = r"(?i)\s*[-*]\s*\W*(branch|tip|head|shipped|ongoing|gates|working tree)\b[^:]{0,12}:"
+VERIFIED = "### VERIFIED against the repository"
+UNCHECKED = "### Not checked: as its writer says"
+SEAL = re.compile(r"(?im)^(#+ +position) *\(verified.*$")
 
 # The numbers of the sections that we write in
 POSITION = 2
@@ -99,10 +102,7 @@ def compose(
     ]
     texts = section_texts(draft, anchors, settled)
     for section in SPOOL.sections:
-        heading = f"## {section.title}"
-        if section.number == POSITION:
-            heading += " (VERIFIED against the repository)"
-        blocks += [heading, texts.get(section.number, "").strip() or "None."]
+        blocks += [f"## {section.title}", texts.get(section.number, "").strip() or "None."]
     blocks.append("Ask the user before you start on it.")
     return "\n\n".join(blocks) + "\n"
 
@@ -115,8 +115,12 @@ def section_texts(draft: Document, anchors: Anchors, settled: list[Settled]) -> 
     beliefs = [line for line in written if not re.match(PROBED, line)]
     for name in anchors.get("project", {}):
         beliefs = [line for line in beliefs if f"{name}:" not in line]
-    texts[POSITION] = "\n".join([*position(anchors), *beliefs])
+    # Only we may say that something is verified.
+    beliefs = [line for line in beliefs if not re.match(r"(?i) *#.*verified", line)]
+    beliefs += [f"- ‹unverified› {name}: {why}" for name, why in anchors.get("failed", {}).items()]
+    texts[POSITION] = "\n".join(beliefs).strip("\n")
 
+    verified = position(anchors)
     for difference, choice, reason in settled:
         if difference.kind == Mismatch.UNVERIFIABLE:
             texts = {n: mark(text, difference.claimed, choice) for n, text in texts.items()}
@@ -125,7 +129,17 @@ def section_texts(draft: Document, anchors: Anchors, settled: list[Settled]) -> 
         elif choice == Choice.REPO and difference.subject.startswith("Item"):
             loose_ends = texts.get(LOOSE_ENDS, "")
             texts[LOOSE_ENDS] = f"{loose_ends}\n- From the tracker: {difference}".strip()
-    return texts
+        elif choice == Choice.REPO and any(difference.claimed in text for text in texts.values()):
+            verified.append(f"- Corrected: {difference}")
+    blocks = [VERIFIED, "\n".join(verified)]
+    if unchecked := texts[POSITION].strip("\n"):
+        blocks += [UNCHECKED, unchecked]
+    return texts | {POSITION: "\n\n".join(blocks)}
+
+
+def without_others_seal(spool: str) -> str:
+    """An imported or older spool calls its whole position verified, its writer's beliefs too."""
+    return SEAL.sub(r"\1, as it was written", spool)
 
 
 def mark(text: str, claim: str, choice: str) -> str:
@@ -142,10 +156,10 @@ def position(anchors: Anchors) -> list[str]:
         "Branch / tip": f"{anchors['branch']} @ {tip}",
         "Shipped": some(anchors.get("shipped", [])),
         "Ongoing": some(anchors.get("ongoing", [])),
-        "Gates": " / ".join(f"`{command}`" for command in anchors.get("gates", {}).values()),
+        "Gates (not run)": " / ".join(
+            f"`{command}`" for command in anchors.get("gates", {}).values()
+        ),
         **anchors.get("project", {}),
         "Working tree": uncommitted(anchors) or "clean",
     }
-    for name, why in anchors.get("failed", {}).items():
-        facts[f"‹unverified› {name}"] = why
     return [f"- {name}: {value}" for name, value in facts.items() if value]

@@ -8,10 +8,12 @@ from django.db import transaction
 from fleet import clock
 from fleet.access import Caller
 from fleet.errors import Problem
+from fleet.models import Agent
 from fleet.repo import anchors
-from fleet.repo.anchors import Anchors
+from fleet.repo.anchors import Anchors, Lookups
 from fleet.terminal import machine
 from fleet.text import spelled
+from handoffs import jobs
 from handoffs.formats import changes, findings
 from handoffs.formats.claims import claims
 from handoffs.formats.document import Document
@@ -20,29 +22,47 @@ from handoffs.memory.limits import checked
 from handoffs.models import Finding, ProjectAnchor, Snapshot
 
 LATE_SECONDS = 60  # a first probe later than this says nothing about the time before it
+RECHECK_SECONDS = 10  # a page takes findings that are younger than this as they are
+PAGE_PATIENCE = 1  # seconds
 
 
 def probe_job(
     worktree: str,
     repository: str = "",
-    shas: Iterable[str] = (),
+    lookups: Lookups | None = None,
     cited: Iterable[str] = (),
     since: str = "",
+    began: float = 0,
 ) -> Anchors:
     repository = repository or machine.repository(Path(worktree))
     project = {each.name: each.argv for each in ProjectAnchor.objects.filter(repository=repository)}
-    found = machine.probe(Path(worktree), shas, cited, since, project)
+    found = machine.probe(Path(worktree), lookups, cited, since, project, began)
     found["repository"] = repository
     return found
 
 
-def probe_for(document: Document, worktree: str, repository: str) -> Anchors:
+def check(document: Document, agent: Agent) -> tuple[Anchors, list[findings.Difference]]:
     claimed = claims(document)
-    return probe_job(worktree, repository, claimed.shas, claimed.paths)
+    began = agent.created_at.timestamp()
+    found = probe_job(agent.worktree, agent.repository, claimed.lookups, claimed.paths, began=began)
+    return found, list(findings.differences(document, found, claimed))
 
 
 def ground_job(snapshot_id: int) -> None:
-    ground(Snapshot.objects.get(pk=snapshot_id))
+    snapshot = Snapshot.objects.get(pk=snapshot_id)
+    if not snapshot.anchors_at:
+        ground(snapshot)
+    elif snapshot.agent and snapshot.findings.exists():
+        drop_outdated_findings(snapshot, *check(snapshot.document, snapshot.agent))
+
+
+def recheck_for_page(snapshot: Snapshot) -> None:
+    """Have its host look whether its findings still hold, if it has any."""
+    agent, probed_at = snapshot.agent, snapshot.latest_anchors_at
+    if not agent or agent.retired_at or not probed_at or probed_at > clock.ago(RECHECK_SECONDS):
+        return
+    if snapshot.findings.exists():
+        jobs.Ground(snapshot.pk).start_and_wait(agent.host, wait=PAGE_PATIENCE)
 
 
 def ground(snapshot: Snapshot) -> None:
@@ -50,13 +70,10 @@ def ground(snapshot: Snapshot) -> None:
     agent = snapshot.agent
     if snapshot.anchors_at or not agent or not agent.worktree:
         return
-    found = probe_for(snapshot.document, agent.worktree, agent.repository)
+    found, differences = check(snapshot.document, agent)
     now = clock.now()
     condensed = changes.condensed(found, found)
-    rows = [
-        Finding(snapshot=snapshot, **difference._asdict())
-        for difference in findings.differences(snapshot.document, found)
-    ]
+    rows = [Finding(snapshot=snapshot, **difference._asdict()) for difference in differences]
     not_yet_grounded = {
         "anchors_at": None,
         "state__in": [Snapshot.State.KEPT, Snapshot.State.SUPERSEDED],
@@ -76,11 +93,36 @@ def ground(snapshot: Snapshot) -> None:
 
 
 def probe_again(snapshot: Snapshot, worktree: str) -> None:
-    then = baseline(snapshot)
+    then, agent = baseline(snapshot), snapshot.agent
+    has_findings = agent and agent.worktree == worktree and snapshot.findings.exists()
+    claimed = claims(snapshot.document) if has_findings else None
     now = probe_job(
-        worktree, snapshot.repository, cited=anchors.watched(then), since=then.get("tip", "")
+        worktree,
+        snapshot.repository,
+        claimed.lookups if claimed else None,
+        cited=anchors.watched(then),
+        since=then.get("tip", ""),
+        began=agent.created_at.timestamp() if agent else 0,
     )
     snapshot.change(latest_anchors=changes.condensed(then, now), latest_anchors_at=clock.now())
+    if claimed:
+        drop_outdated_findings(snapshot, now, findings.differences(snapshot.document, now, claimed))
+
+
+def drop_outdated_findings(
+    snapshot: Snapshot, now: Anchors, differences: Iterable[findings.Difference]
+) -> None:
+    """None is added: what was true when it was written and has changed since is drift."""
+    if "git" in now["failed"] or "files" in now["failed"]:
+        return
+    holding = {(each.kind, each.subject, each.claimed): each.actual for each in differences}
+    for finding in snapshot.findings.exclude(subject=findings.UNPROBED):
+        actual = holding.get((finding.kind, finding.subject, finding.claimed))
+        is_unchecked = finding.subject.startswith("Item ") and "items" not in now
+        if actual is None and not is_unchecked and f"anchor {finding.subject}" not in now["failed"]:
+            finding.delete()
+        elif actual and actual != finding.actual:
+            finding.change(actual=actual)
 
 
 def baseline(snapshot: Snapshot) -> Anchors:

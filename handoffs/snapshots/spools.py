@@ -46,7 +46,10 @@ def place_of(caller: Caller, agent_name: str, worktree: str, host: str) -> Place
         raise Problem("no-worktree", "A spool needs a git repository. Name an agent that has one.")
 
     def probe(**arguments: Any) -> Anchors:
-        return jobs.Probe(**arguments).ask(host or settings.FLEET_HOST, wait=PROBE_SECONDS)
+        began = agent.created_at.timestamp() if agent else 0
+        return jobs.Probe(began=began, **arguments).ask(
+            host or settings.FLEET_HOST, wait=PROBE_SECONDS
+        )
 
     return Place(agent, agents.absolute(worktree, "worktree"), probe)
 
@@ -85,11 +88,11 @@ def check_draft(
         titles = ", ".join(f"`## {section.title}`" for section in structures.SPOOL.sections)
         raise Problem("not-a-spool", f"A draft needs front matter with a title, and {titles}.")
     claimed = claims(draft)
-    anchors = probed(place, shas=claimed.shas, cited=claimed.paths)
+    anchors = probed(place, lookups=claimed.lookups, cited=claimed.paths)
     now = clock.now()
     stated = draft.frontmatter.get("resolve", [])
     answers = [*resolve, stated] if isinstance(stated, str) else [*resolve, *stated]
-    settled = launcher.checkpoint(sorted(findings.differences(draft, anchors)), answers)
+    settled = launcher.checkpoint(sorted(findings.differences(draft, anchors, claimed)), answers)
     name = f"{launcher.slug(draft.field('title'))}-{secrets.token_hex(2)}"
     session = place.agent.session if place.agent else None
     was_unplanned = session is not None and session.cause == Session.UNPLANNED
@@ -157,7 +160,7 @@ def resume(caller: Caller, place: Place, name: str, keep: bool, anyway: bool) ->
         *(f"Warning: {warning}" for warning in warnings),
         f"## What changed in the {clock.age(snapshot.saved_at)} since this spool",
         "\n".join(f"- {line}" for line in drift or ["Nothing."]),
-        byline + snapshot.document.text.strip(),
+        byline + launcher.without_others_seal(snapshot.document.text).strip(),
         f"## State this back to the user, and wait for their yes\n\n{position}",
     ]
     return {

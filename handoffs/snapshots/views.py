@@ -18,7 +18,7 @@ from fleet.web.pages import allow, paged
 from fleet.web.submitting import go_on, is_htmx, posted_row, submit
 from handoffs import purge, snapshots
 from handoffs.formats import checks
-from handoffs.formats.claims import claims
+from handoffs.formats.claims import cited_paths
 from handoffs.formats.document import Document, joined
 from handoffs.memory import proposals
 from handoffs.memory.forms import CloseProposal
@@ -66,6 +66,7 @@ def rendered(document: Document, action: str = "") -> list[Block]:
 @allow(Role.COORDINATOR)
 def snapshot_page(request: Request, pk: int) -> HttpResponse:
     snapshot = get_object_or_404(snapshots.visible_to(request.caller), pk=pk)
+    grounding.recheck_for_page(snapshot)
     earlier = Snapshot.objects.filter(agent=snapshot.agent, saved_at__lt=snapshot.saved_at)
     earlier = earlier.exclude(state=Snapshot.State.PURGED)
     key = f"{pk}:{snapshot.sha256}:{snapshot.state == Snapshot.State.PURGED}"
@@ -91,7 +92,7 @@ def snapshot_raw(request: Request, pk: int) -> HttpResponse:
 def snapshot_adepts(request: Request, pk: int) -> HttpResponse:
     snapshot = get_object_or_404(Snapshot, pk=pk)
     workpad = workpads.of_agent(snapshot.agent) if snapshot.agent else None
-    paths = claims(snapshot.document).paths
+    paths = cited_paths(snapshot.document)
     if not workpad or not paths:
         return HttpResponse()
     try:

@@ -236,7 +236,7 @@ class Tour:
         self.bound.type("start subagent")
         self.bound.idle()
         begun = self.call("POST /handoffs", {"action": "compact"}, by=self.bound.token)
-        text = snapshot(begun["nonce"], s8="- `shop/missing.py`: the rules.")
+        text = snapshot(begun["nonce"], s2="Branch: `missing`", s8="- `shop/rules.py`: the rules.")
         self.call("POST /handoffs/{id}/snapshot", text, by=self.bound.token, id=begun["id"])
         held = self.service.handoff_is(begun, "held")
         self.call("POST /handoffs/{id}/retry", id=begun["id"])

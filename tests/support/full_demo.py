@@ -67,7 +67,7 @@ def add_writer(demo):
     writer.api.post("/todos", {"text": "Write the changelog."})
     writer.api.post("/proposals", {"text": "Keep prices in cents."})
     questions = "- Behind a flag?\n- Who reviews it?\n- By Monday?"
-    writer.api.post("/snapshots", snapshot(s5=questions, s8="- `shop/missing.py`").encode())
+    writer.api.post("/snapshots", snapshot(s5=questions, s2="- Branch: `missing`").encode())
     draft = {"draft": (SAMPLES / "spool-clean.md").read_text(), "resolve": ["default"]}
     writer.api.post("/spools", draft)
     for agent in ("writer", "sleeper"):  # what is refused is kept as a draft

@@ -32,7 +32,7 @@ def test_a_detached_head_and_a_rebased_away_tip_are_drift(repo):
     git(repo, "checkout", "--detach", "HEAD~")
     commit(repo, "b.py")
     lines = "\n".join(drift(before, probe(repo, since=before["tip"])))
-    for words in ("is now (detached)", "not in this branch's history", "Add b.py"):
+    for words in ("is now (detached)", "commits are on main", "Add b.py"):
         assert words in lines
 
 

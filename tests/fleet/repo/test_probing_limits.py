@@ -10,7 +10,7 @@ from fleet.repo.anchors import probe, watched
 from handoffs.formats.changes import condensed, drift
 from handoffs.formats.claims import claims
 from handoffs.formats.document import parse
-from handoffs.formats.findings import differences, uncommitted, work_mark
+from handoffs.formats.findings import uncommitted, work_mark
 from tests.support.documents import commit, git, repository, snapshot
 from tests.support.odd_files import litter, write
 
@@ -90,13 +90,6 @@ def test_every_cited_path_is_watched_or_reads_unverified(repo, monkeypatch):
     assert since(probe(repo, cited=claimed.paths), repo) == [
         "Unverified (further cited files): only the first 600 of 700 are watched"
     ]
-
-
-def test_missing_paths_past_the_limit_are_counted(repo):
-    document = parse(snapshot(s8="\n".join(f"- `gone/{n}.py`" for n in range(650))).encode())
-    *named, rest = differences(document, probe(repo, cited=claims(document).paths))
-    assert len(named) == 200
-    assert rest.actual == "450 more are not in the worktree"
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def test_no_probe_asks_the_remote_for_a_commit_that_the_clone_lacks(repo, clone,
     only_there = git(repo, "rev-parse", "HEAD")
 
     project = {"Kind": ["git", "cat-file", "-t", here]}
-    found = probe(clone, shas=[here, only_there], since=only_there, project=project)
+    found = probe(clone, {"shas": [here, only_there]}, since=only_there, project=project)
 
     assert found["failed"] == {}
     assert found["known_commits"] == [here]

@@ -288,8 +288,11 @@ def test_a_launched_pane_has_its_own_token_and_none_of_the_services_settings(ser
 def test_the_batch_of_findings_reaches_the_agent_and_the_repository_wins(service):
     agent = Fake(service, hooks=True)
     agent.say("spin")
+    commit(agent.worktree, "src/rates.py")
     tip = commit(agent.worktree, "tax.py")
-    claims = "- Branch: `feature`\n- Tip: 1234abc\n- `tax.py` and `src/gone.py`, since 9f9f9f9"
+    claims = (
+        "- Branch: `feature`\n- Tip: 1234abc\n- `tax.py`, committed as 9f9f9f9\n- `src/gone.py`"
+    )
     handoff = agent.begin()
     Path(handoff["path"]).write_text(text := snapshot(handoff["nonce"], s2=claims))
     told = until(

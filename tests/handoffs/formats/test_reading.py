@@ -121,7 +121,7 @@ def test_no_text_crashes_a_parser(text):
     with suppress(Problem):
         document = parse(text.encode())
         assert checks.report(document)["format"] in structures.FORMATS
-        assert len(claims(document).shas) <= 200
+        assert len(claims(document).state) <= 200
         assert "<script" not in render(document.text)
 
 

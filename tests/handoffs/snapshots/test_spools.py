@@ -15,6 +15,7 @@ See `cart.py` and `docs/plan.md`.
 ## Position
 - Branch / tip: dev @ 1234abc
 - Next: refunds
+- Tests: all 412 pass
 ## Likely next action
 Write the refund spec.
 """
@@ -24,6 +25,7 @@ def test_a_spool_is_checked_once_saved_and_consumed_on_resume(service, repo, tmp
     def spool(*words, cwd=repo, **more):
         return service.fleet("spool", *words, cwd=cwd, **more)
 
+    commit(repo, "docs/index.md")
     git(repo, "remote", "add", "origin", "git@git.example:us/shop.git")
     checkpoint = spool("create", "-", "--resolve", "1=agent", "--json", stdin=DRAFT, code=1)
     claimed = [each["claimed"] for each in checkpoint["findings"]]
@@ -35,7 +37,12 @@ def test_a_spool_is_checked_once_saved_and_consumed_on_resume(service, repo, tmp
     assert (stored["branch"], stored["sections"]) == ("main", [1, 2, 3, 4, 5, 6])
     assert stored["frontmatter"]["title"] == "Shop MVP: 2 of 5 slices, #12 next"
     assert "`docs/plan.md` ‹unverified›" in stored["fields"]["1"]
-    assert "it is next" in stored["fields"]["2"]
+    verified, unchecked = stored["fields"]["2"].split("### Not checked")
+    assert verified.startswith("### VERIFIED")
+    assert "Working tree: clean" in verified
+    for belief in ("it is next", "412", "refunds"):
+        assert belief in unchecked
+        assert belief not in verified
     assert git(repo, "status", "--porcelain", "--ignored") == ""
 
     assert made["id"] in spool("resume", code=1)
