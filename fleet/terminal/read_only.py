@@ -38,6 +38,7 @@ NEVER_WITH = {
 GIT_OPTIONS = re.compile(r"(?:(?:-C \S+|--no-pager|-P|--no-optional-locks) )*")
 GIT_LISTING = re.compile(
     r"branch(?: (?:-[arv]+|--(?:all|remotes|verbose|list|show-current)))*"
+    r"|branch(?: -[arv]+)? --(?:list|contains|merged|no-merged)(?: [^-\s]\S*)?"
     r"|remote(?: -v| get-url \S+)?|stash (?:list|show)(?: .*)?|worktree list|tag(?: -l| --list)?"
     r"|reflog(?: -\d+| -n \d+)?|config --get \S+"
 )

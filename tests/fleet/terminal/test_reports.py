@@ -207,6 +207,7 @@ def test_only_a_write_to_a_staged_file_is_housekeeping(path, is_staged):
         "ls -la .fleet/restart; date -u +%FT%TZ; /usr/bin/grep -c nonce cart.py",
         "find . -name '*.py' | sort | uniq -c",
         "fleet status",
+        "git branch -a --contains HEAD; git branch --list 'fix/*'",
     ],
 )
 def test_a_command_that_surely_changes_nothing_is_read_only(line):
