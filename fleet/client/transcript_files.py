@@ -11,7 +11,7 @@ from fleet.errors import Problem
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files
 from fleet.terminal.transcripts.entries import Batch, Tokens
-from fleet.terminal.transcripts.masking import RULES, fit_text, fit_to_keep, mask_for
+from fleet.terminal.transcripts.masking import fit_as, fit_to_keep
 from fleet.terminal.transcripts.reader import Reader
 from fleet.terminal.transcripts.stores import not_a_transcript
 
@@ -99,7 +99,7 @@ class Conversation:
         )
         for key, text in batch.new_texts.items():
             for (kind,) in self.database.execute("SELECT kind FROM entries WHERE key = ?", [key]):
-                fit = fit_text(text, mask_for(kind, RULES))
+                fit = fit_as(kind, text)
                 self.database.execute("UPDATE entries SET text = ? WHERE key = ?", [fit, key])
 
     @property

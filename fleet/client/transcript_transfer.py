@@ -126,7 +126,7 @@ def parts_of(source: Source, stretch: files.Stretch) -> Iterator[Part]:
 
 
 def small_enough(heading: Json, batch: Batch) -> Iterator[bytes]:
-    body = json.dumps(heading | {"batch": batch}, default=as_json).encode()
+    body = json.dumps(heading | {"batch": batch}, default=as_json, ensure_ascii=False).encode()
     entries = list(batch.entries.items())
     if len(body) <= PART_BYTES or len(entries) < 2:
         yield body

@@ -163,7 +163,8 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "fleet.config.urls"
 WSGI_APPLICATION = "fleet.config.wsgi.application"
-DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * FLEET_SNAPSHOT_BYTES  # room for JSON and form escapes
+# Room for JSON and form escapes, in a snapshot or in the longest prompt that is kept
+DATA_UPLOAD_MAX_MEMORY_SIZE = max(4 * FLEET_SNAPSHOT_BYTES, 8 * 1024 * 1024)
 
 AUTH_USER_MODEL = "fleet.User"
 AUTH_PASSWORD_VALIDATORS = [

@@ -12,6 +12,7 @@ from fleet.text import storable
 Json = dict[str, Any]
 
 LONGEST_TEXT = 200_000
+LONGEST_PROMPT = 1024 * 1024
 LONGEST_NAME = 255
 LONGEST_PATH = 4096
 TAIL_BYTES = 512 * 1024

@@ -18,6 +18,7 @@ from fleet.terminal.menus import Menu, Option
 from fleet.terminal.payloads import (
     LONGEST_NAME,
     LONGEST_PATH,
+    LONGEST_PROMPT,
     LONGEST_TEXT,
     ToolCall,
     as_object,
@@ -185,7 +186,7 @@ class Runtime:
             "planning": self.is_planning(payload),
         }
         if event == Event.PROMPT:
-            report["prompt"] = clean(payload.get("prompt"))
+            report["prompt"] = clean(payload.get("prompt"), LONGEST_PROMPT + 1)  # to show a cut
         if event == Event.TOOL:
             call = ToolCall.of(payload)
             # One character more than is kept, so that a gate sees a cut

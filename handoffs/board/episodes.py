@@ -13,6 +13,7 @@ from fleet.attention.causes import PATIENCE
 from fleet.attention.probes import only_if_any
 from fleet.models import Agent, Binding, Cause, Episode, Token
 from fleet.terminal.runtime import Event
+from fleet.terminal.transcripts.entries import Kind as EntryKind
 from handoffs.cycle import policies, workflows
 from handoffs.models import (
     Autopilot,
@@ -100,7 +101,9 @@ def note_unheard_prompt(agent: Agent, entries: list[Entry]) -> None:
     if not binding or not agent.event_at:
         return
     after = max(agent.event_at, binding.created_at) + WRITTEN_WITHIN
-    unheard = next((each.at for each in entries if each.by_person and each.at > after), None)
+    # A remark has no hook, and a prompt that joins a turn is written down long after its own.
+    prompts = (e for e in entries if e.by_person and e.kind == EntryKind.PROMPT and not e.occasion)
+    unheard = next((each.at for each in prompts if each.at > after), None)
     if unheard and not (binding.unheard_at and binding.unheard_at > after):
         binding.change(unheard_at=unheard)
 

@@ -6,6 +6,7 @@ from fleet.attention import recovery_prompts
 from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Episode, Session
 from fleet.terminal.screen import squeeze
+from fleet.terminal.transcripts.entries import Kind
 from handoffs.carried.account import ACCOUNT_BYTES
 from handoffs.carried.quotes import Quotes
 from handoffs.carried.words import NOTE, TRANSFER
@@ -38,6 +39,7 @@ def reminder(agent: Agent, event: HookEvent) -> str:
 
 def perhaps_forgotten(agent: Agent, session: Session, was_resumed: bool) -> Q:
     prompts = agent.words.filter(session=session).exclude(occasion__in=(NOTE, TRANSFER))
+    prompts = prompts.exclude(entry__kind=Kind.REMARK)
     unwritten = Q(session=session, awaits_entry=True)
     if not agent.terminal.forgets_failed_prompt:
         return unwritten

@@ -49,6 +49,7 @@ from handoffs.models.cycle import LIVE
 from handoffs.purge import copies, cutting
 from handoffs.purge.copies import SecretSweep, Sweep
 from handoffs.purge.quotations import Origin, RepeatSweep, SentenceSweep
+from handoffs.purge.twins import TwinSweep
 from handoffs.snapshots import bulk, search
 from handoffs.tasks import words
 from handoffs.transcripts import erasing
@@ -174,7 +175,7 @@ def plan(target: Origin, secret: str = "", only_secret: bool = False) -> Plan:
         if isinstance(target, Snapshot):
             snapshots.check_not_purged(target)
         elif target.text:
-            sweeps.append(RepeatSweep(target))
+            sweeps += [TwinSweep(target), RepeatSweep(target)]
         sentences = SentenceSweep(target, text)
         sources = sentences.sources
         sweeps.append(sentences)
@@ -188,7 +189,7 @@ def text_of(target: Origin) -> str:
     """With the parts that we keep in another form than they were written in."""
     if isinstance(target, Entry):
         written = [text for edit in target.file_edits for text in (edit.old, edit.new)]
-        return "\n".join([target.text, target.command, *written])
+        return "\n".join([target.text, target.about, target.command, *written])
     if not target.raw:
         return ""
     document = target.document

@@ -14,7 +14,7 @@ from django.db.models import Model, Q, QuerySet
 from fleet.models import Agent, IdempotentReply, Send
 from fleet.terminal.secrets.masker import PURGED
 from fleet.terminal.transcripts import masking
-from fleet.terminal.transcripts.entries import Kind
+from fleet.terminal.transcripts.entries import Kind, Occasion
 from handoffs.actions import Action
 from handoffs.briefing import recall, transfer_wording
 from handoffs.carried import account
@@ -24,6 +24,7 @@ from handoffs.memory import directives
 from handoffs.models import Directive, Entry, Question, Rescue, SearchEntry, Snapshot, Spool, Task
 from handoffs.purge import cutting
 from handoffs.purge.copies import Sweep, Table
+from handoffs.purge.twins import twins_of
 from handoffs.snapshots import search
 from handoffs.tasks.recording import DATED_EARLY_BY
 
@@ -59,6 +60,7 @@ class SentenceSweep(Sweep):
             names = [spool.name for spool in Spool.objects.filter(snapshot=origin)]
         else:
             self.since = origin.at
+            self.one_with_it = [origin.pk, *(twin.pk for twin in twins_of(origin))]
             links = (name for sort, name in files_and_links_in(text, "") if sort == Sort.LINK)
             names = [origin.command, *links]
         self.sentences = cutting.Sentences(text, ordinary, self.has_another_source)
@@ -88,7 +90,7 @@ class SentenceSweep(Sweep):
             alike = Q(kind=origin.kind, by_person=origin.by_person)
             if origin.kind == Kind.RESULT:  # a later one may be our own quotation of it
                 alike &= Q(at__lt=self.since)
-            return any_of(holding.filter(asked_earlier | alike).exclude(pk=origin.pk))
+            return any_of(holding.filter(asked_earlier | alike).exclude(pk__in=self.one_with_it))
         indexed = SearchEntry.objects.filter(words__holds=[words]).values("pk")
         others = Snapshot.objects.filter(pk__in=indexed).only("pk")
         letters = cutting.letters_of(sentence)
@@ -213,7 +215,7 @@ class RepeatSweep(Sweep):
         if entry.kind == Kind.ANSWER:
             then = Q(answer=entry.text, ended_at__gte=entry.at - DATED_EARLY_BY)
             return [*agent.turns.filter(then)[:1], *agent.asks.filter(then).order_by("pk")[:1]]
-        if entry.kind != Kind.PROMPT:
+        if entry.kind != Kind.PROMPT and entry.occasion not in (Occasion.DURING, Occasion.GOAL):
             return []
         found: list[Model] = []
         earlier = agent.sends.filter(created_at__lte=entry.at + DATED_EARLY_BY)

@@ -6,18 +6,27 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
-from fleet.terminal.transcripts.entries import Kind
+from fleet.terminal.transcripts.entries import Kind, Occasion
 from fleet.text import inert, one_line
 from fleet.text.lines import scan
 from handoffs.models import Entry
 from handoffs.snapshots.comparison import marked_lines
 
-PROSE = (Kind.PROMPT, Kind.ANSWER, Kind.COMPACTION)
+PROSE = (Kind.PROMPT, Kind.REMARK, Kind.ANSWER, Kind.COMPACTION)
 MOST_PROSE = 8_000  # characters
 MOST_OUTPUT = 2_000
 MOST_DIFF_LINES = 80
 GIST = 160
 LINK_DEFINITION = re.compile(r"[\s>*+-]*\[[^\]]+\]:")
+OCCASIONS = {
+    Occasion.NONE: "Said with a command",
+    Occasion.DURING: "Typed during the turn",
+    Occasion.ANSWER: "Answered",
+    Occasion.REFUSAL: "Refused",
+    Occasion.APPROVAL: "Approved",
+    Occasion.PLAN: "Approved this plan",
+    Occasion.GOAL: "Set the goal",
+}
 
 
 def room_for(entry: Entry) -> int:
@@ -37,6 +46,14 @@ class Words:
     @property
     def is_prose(self) -> bool:
         return self.entry.kind in PROSE
+
+    @property
+    def occasion(self) -> str:
+        return OCCASIONS[Occasion(self.entry.occasion)]
+
+    @property
+    def about(self) -> str:
+        return one_line(self.entry.about, GIST)
 
     @property
     def is_markdown(self) -> bool:

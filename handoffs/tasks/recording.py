@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from fleet.models import Agent, Send
 from fleet.models.sends import OWN_PROMPT
+from fleet.terminal.payloads import LONGEST_PROMPT
 from fleet.terminal.screen import squeeze
 from fleet.terminal.transcripts import masking
 from fleet.terminal.transcripts.entries import Kind
@@ -24,6 +25,8 @@ def from_hook(
     agent: Agent, task: Task | None, prompt: str, at: datetime, send: Send | None
 ) -> Task | None:
     """Returns the agent's task after it."""
+    if len(prompt) > LONGEST_PROMPT:  # it has lost its end, which the file has
+        return task
     prompt = agent.terminal.as_typed(prompt).strip("\n")
     text = prompt.lstrip()
     # In doubt it is not a person's, and the file will tell. A CLI puts its own prompts in tags.

@@ -8,13 +8,14 @@ Entries are `agent.entries` and `session.entries`, oldest first. For a caller, s
 `log.visible_to(caller)`, and search with `log.matching(entries, words)`.
 
 - `kind` is a `fleet.terminal.transcripts.entries.Kind`. Text may hold HTML and escape sequences.
-- What people asked is `filter(by_person=True, rewound=False)`. That leaves out our own prompts, a
-  parent's prompts to its subagents, and all that a hook or the CLI added, which is a `notice`.
+- What people said is `filter(by_person=True, rewound=False)`: prompts, and remarks, which have no
+  hook and begin no turn. That leaves out our own prompts, a parent's prompts to its subagents, and
+  all that a hook or the CLI added, which is a `notice`.
 - A `tool` entry has `tool`, `command` and `file_edits`, each a path with `old` and `new`. Its
   `result` has the same `call_id`, and says whether it `failed`.
 - `subagent` is empty for the agent itself. Otherwise it is an id, which the result of the call that
   began that subagent has as `started`.
-- `latest_plan` makes the runtime's plan or to-do list from the `tasks` of entries with a `plan`.
+- `latest_plan` makes the runtime's plan or to-do list from entries' `plan_items`.
 - A `compaction` has the runtime's summary as its text. A `notice` with `trouble` is an API error or
   a usage limit.
 - An entry that is `erased` was purged or has expired. Its row stays, with no words. A purge sweeps

@@ -39,12 +39,14 @@ class Part:
         moments = [*(each.at for each in items), *(rewind.until for rewind in batch.rewinds)]
         counts = [count for each in batch.replies.values() for count in vars(each.tokens).values()]
         counts += [reply.window or 0 for reply in batch.replies.values()]
+        remarks = [each for each in batch.entries.values() if each.kind == Kind.REMARK]
         return (
             self.runtime in runtimes.with_terminal()
             and all(name == as_name(name) for name in (self.conversation, self.subagent))
             and self.folder == as_text(self.folder)
             and all(KEY.fullmatch(key) for key in (*keys, *batch.new_texts))
             and all(moment.tzinfo and 1 < moment.year < 9999 for moment in moments)
+            and all(each.by_person and not each.subagent for each in remarks)
             and all(count == as_count(count) for count in counts)
         )
 

@@ -16,7 +16,7 @@ from fleet.models.sends import FROM_LEAD, OWN_PROMPT
 from fleet.terminal.secrets.masker import PURGED, Masker
 from fleet.terminal.transcripts import entries as read
 from fleet.terminal.transcripts import masking
-from fleet.terminal.transcripts.entries import Batch, Rewind
+from fleet.terminal.transcripts.entries import Batch, Kind, Rewind
 from fleet.terminal.transcripts.values import as_name
 from handoffs.models import (
     Entry,
@@ -163,7 +163,7 @@ def store(
         bulk.insert(ModelReply, rows)
     if batch.new_texts:
         for row in agent.entries.filter(key__in=batch.new_texts):
-            text = masking.mask_for(row.kind, masker)(batch.new_texts[row.key])
+            text = masking.fit_as(row.kind, batch.new_texts[row.key], masker)
             revised += take_edit(row, {"text": text})
     for rewind in batch.rewinds:
         revised += mark_rewound(transcript, rewind)
@@ -209,7 +209,13 @@ def without_lines(agent: Agent, purged: PurgedLines, prepared: Prepared) -> Prep
     for key in set(earlier).difference(judged):
         entry = entries[key]
         edits = [replace(edit, old=cut(edit.old), new=cut(edit.new)) for edit in entry.edits]
-        entries[key] = replace(entry, text=cut(entry.text), command=cut(entry.command), edits=edits)
+        entries[key] = replace(
+            entry,
+            text=cut(entry.text),
+            about=cut(entry.about),
+            command=cut(entry.command),
+            edits=edits,
+        )
         words[key] = search.index_words(entries[key].text)
     new_texts = {key: cut(text) for key, text in batch.new_texts.items()}
     return prepared._replace(
@@ -250,8 +256,11 @@ def place_of(transcript: Transcript, timeline: Timeline, moment: datetime) -> di
 
 
 def fields_of(entry: read.ReadEntry) -> dict[str, object]:
+    by_person = entry.by_person and not entry.text.startswith((OWN_PROMPT, FROM_LEAD))
+    is_no_remark = entry.kind == Kind.REMARK and not by_person  # we typed it during a turn
     return vars(entry) | {
-        "by_person": entry.by_person and not entry.text.startswith((OWN_PROMPT, FROM_LEAD)),
+        "kind": Kind.PROMPT if is_no_remark else entry.kind,
+        "by_person": by_person,
         "edits": [vars(edit) for edit in entry.edits] or None,
         "plan": None if entry.plan is None else [vars(item) for item in entry.plan],
     }

@@ -10,6 +10,7 @@ from django.conf import settings
 from fleet import agents
 from fleet.hooks.reports import HookEvent
 from fleet.service import events
+from fleet.terminal.runtimes.claude.remarks import REFUSED
 from tests.support import LAB, rows
 from tests.support.worker import InlineWorker
 
@@ -85,6 +86,10 @@ class ClaudeFile:
         self.assistant({"type": "tool_use", "id": id, "name": name, "input": arguments})
         block = {"type": "tool_result", "tool_use_id": id, "content": result, "is_error": failed}
         return self.user([block], **fields)
+
+    def refusal(self, command, words):
+        marks = {"toolDenialKind": "user-rejected", "userFeedback": words}
+        return self.tool("Bash", {"command": command}, REFUSED + words, failed=True, **marks)
 
     def hook_context(self, text):
         attachment = {"type": "hook_additional_context", "content": [text]}

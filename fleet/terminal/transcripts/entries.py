@@ -29,6 +29,9 @@ class Occasion(StrEnum):
     GOAL = "goal"  # set with /goal
 
 
+THE_PLAN = "the plan"  # what a remark is about, when it judges one
+
+
 class Remark(NamedTuple):
     occasion: Occasion
     text: str

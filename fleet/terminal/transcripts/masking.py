@@ -10,6 +10,8 @@ from fleet.terminal.transcripts.entries import Edit, Kind, PlanItem, ReadEntry
 from fleet.terminal.transcripts.values import IMAGE, as_name, as_text
 
 KEPT_AT_EACH_END = 32 * 1024  # bytes
+WORDS_KEPT_AT_EACH_END = 512 * 1024  # so what was said is whole up to 1 MB
+GAP = re.compile(r"\n\[[\d,]{1,20} bytes left out\]\n")
 ROOM_FOR_THE_GAP = 64  # so that a text that was cut once is not cut again
 MOST_ITEMS = 200  # edits or items of a plan, which share the room of one text
 LONGEST_ABOUT = 300  # characters
@@ -21,8 +23,8 @@ Mask = Callable[[str], str]
 RULES = Masker()  # which knows of no purge
 
 
-def mask_for(kind: str, masker: Masker) -> Mask:
-    return masker.words if kind in CONVERSATION else masker.output
+def fit_as(kind: str, text: str, masker: Masker = RULES) -> str:
+    return fit_words(text, masker) if kind in CONVERSATION else fit_text(text, masker.output)
 
 
 def fit_to_keep(entry: ReadEntry, masker: Masker = RULES) -> ReadEntry:
@@ -38,7 +40,7 @@ def fit_to_keep(entry: ReadEntry, masker: Masker = RULES) -> ReadEntry:
     ]
     return replace(
         entry,
-        text=fit_text(entry.text, mask_for(entry.kind, masker)),
+        text=fit_as(entry.kind, entry.text, masker),
         about=shortened(fit_text(entry.about, mask)),
         command=fit_text(entry.command, mask),
         edits=[
@@ -57,7 +59,8 @@ def fit_to_keep(entry: ReadEntry, masker: Masker = RULES) -> ReadEntry:
 
 def short_enough(entry: ReadEntry) -> ReadEntry:
     """For the way to the server, which masks. Only what must be cut has to be masked before."""
-    return fit_to_keep(entry) if len(entry.text) > KEPT_AT_EACH_END else entry
+    is_long = len(entry.text) + len(entry.about) > KEPT_AT_EACH_END
+    return fit_to_keep(entry) if is_long else entry
 
 
 def fit_text(text: str, mask: Mask = RULES.output, each_end: int = KEPT_AT_EACH_END) -> str:
@@ -81,4 +84,9 @@ def shortened(about: str) -> str:
 
 def fit_words(text: str, masker: Masker = RULES) -> str:
     """What a person or an agent said, as its entry has it."""
-    return fit_text(text, masker.words)
+    return fit_text(text, masker.words, WORDS_KEPT_AT_EACH_END)
+
+
+def was_cut(text: str) -> bool:
+    """Whether it was too long to be kept whole."""
+    return len(text) > KEPT_AT_EACH_END // 2 and GAP.search(text) is not None

@@ -57,6 +57,12 @@ def text_of(content: object) -> str:
     return "\n".join(filter(None, texts))
 
 
+def call_in_short(tool: str, arguments: Json) -> str:
+    names = ("command", "file_path", "filePath", "path", "url")
+    subject = next(filter(None, (as_text(arguments.get(name)) for name in names)), "")
+    return f"{tool} {subject}".strip()
+
+
 def spelled_out(value: object, depth: int = 6) -> str:
     """Arguments as plain lines. In JSON, escapes would hide their words from masking and search."""
     if not isinstance(value, dict | list):

@@ -124,6 +124,7 @@ def test_whatever_a_line_holds_the_rest_is_read_and_can_be_stored(tmp_path, runt
     sample, path = (SAMPLES / f"{runtime}.jsonl").read_bytes(), tmp_path / "spoiled.jsonl"
     older = {"claude": [], "codex": older_codex(), "gemini": [older_gemini()]}[runtime]
     records = records_of(runtime) + records_of(f"{runtime}-subagent") + older
+    records += records_of(f"remarks/{runtime}")
     lines = [spoiled(record, chance) for _ in range(40) for record in records]
     path.write_bytes(sample + b"\n".join(lines) + b"\n" + sample)
     read = Read(runtime, path)

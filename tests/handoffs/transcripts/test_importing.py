@@ -58,6 +58,20 @@ def bring(operator, monkeypatch):
     return run
 
 
+def test_remarks_and_the_longest_prompt_come_in_whole(bring, operator, tmp_path):
+    file = ClaudeFile(tmp_path / "long.jsonl")
+    longest = "é\x1b" * 349_000
+    file.prompt(longest)
+    file.refusal("git push", "Rebase first.")
+    assert bring(file.path)["added"] == 1
+
+    prompt, *_, remark = operator.read("/agents/imported-shop/transcript")["items"]
+    assert prompt["text"] == longest
+    assert (remark["kind"], remark["by_person"]) == ("remark", True)
+    assert (remark["occasion"], remark["about"]) == ("refusal", "Bash git push")
+    assert Session.objects.get().prompts == 1
+
+
 def counts():
     return [model.objects.count() for model in (Agent, Session, Entry, EntryWords, ModelReply)]
 

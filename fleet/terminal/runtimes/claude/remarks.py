@@ -7,8 +7,8 @@ was called, or on a field that only the CLI writes.
 import re
 
 from fleet.terminal.payloads import Json, as_object, as_objects
-from fleet.terminal.transcripts.entries import Occasion, Remark
-from fleet.terminal.transcripts.values import as_name, as_text, text_of
+from fleet.terminal.transcripts.entries import THE_PLAN, Occasion, Remark
+from fleet.terminal.transcripts.values import as_name, as_text, call_in_short, text_of
 
 REFUSED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was"
@@ -29,7 +29,6 @@ WORDED_BY_THE_CLI = (
 )
 # The earliest version seen to open a command's error with its exit code. In 1.0 it is bare output.
 NAMES_THE_EXIT_CODE = (2, 0, 76)
-THE_PLAN = "the plan"
 
 
 def may_hold_remarks(record: Json, result: Json) -> bool:
@@ -64,8 +63,7 @@ def remarks_in(record: Json, result: Json, call: Json) -> list[Remark]:
 def about(tool: str, arguments: Json) -> str:
     if tool in PLAN_TOOLS:
         return THE_PLAN
-    subject = arguments.get("command") or arguments.get("file_path") or arguments.get("url")
-    return f"{tool} {as_text(subject)}".strip()
+    return call_in_short(tool, arguments)
 
 
 def words_beside(record: Json) -> str:

@@ -6,9 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from fleet.errors import Problem
-from fleet.terminal.payloads import Json, ToolCall, as_list, as_object
+from fleet.terminal.payloads import Json, ToolCall, as_list, as_object, as_objects
 from fleet.terminal.transcripts import patches
-from fleet.terminal.transcripts.entries import Kind, Tokens
+from fleet.terminal.transcripts.entries import Kind, Occasion, Remark, Tokens
+from fleet.terminal.transcripts.plan_files import approved_plan
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, parsed, text_of
 
@@ -24,6 +25,14 @@ ADDED_BY_THE_CLI = re.compile(
 )
 EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 REFUSAL = re.compile(r"aborted|[\w ]{0,40}\b(rejected|failed)\b")
+QUESTION_TOOL = "request_user_input"
+NOTE = "user_note: "
+# What the CLI types for a person who approves a plan, with the context kept or cleared
+IMPLEMENT = "Implement the plan."
+IMPLEMENT_AFRESH = re.compile(r"Read the approved plan at (.+) and implement it\.")
+PROPOSED = "proposed plan"  # the name of a marked line
+GOAL_SET = re.compile(r'^User set the goal: (".*")$', re.MULTILINE)
+GOAL_CLEARED = "\nUser cleared the goal.\n"
 
 
 class CodexReader(Reader):
@@ -150,6 +159,7 @@ class CodexReader(Reader):
         elif item.get("type") == "Plan":
             plan = as_text(item.get("text"))
             self.add(self.key_for(item, plan), Kind.ANSWER, plan)
+            self.mark_line(PROPOSED)
         elif item.get("type") in ("CommandExecution", "FileChange"):
             self.read_act(item)
 
@@ -177,8 +187,17 @@ class CodexReader(Reader):
         if ADDED_BY_THE_CLI.match(text) and "client_id" not in item:
             return  # it is a notice already
         self.add_prompt(key, text)
+        self.add_remarks(key, [Remark(Occasion.PLAN, self.plan_approved_by(text))])
+        self.unmark_line(PROPOSED)
         # Named by time, since a database need not keep the order of a JSON object
         self.remember_prompt(f"{self.now.isoformat(timespec='microseconds')} {key}", key)
+
+    def plan_approved_by(self, prompt: str) -> str:
+        if prompt == IMPLEMENT:
+            proposal = as_object(self.marked_line(PROPOSED).get("payload"))
+            return as_text(as_object(proposal.get("item")).get("text"))
+        named = IMPLEMENT_AFRESH.fullmatch(prompt)
+        return approved_plan(Path(named[1]), self.now) if named else ""
 
     def read_error(self, error: Json) -> None:
         text = as_text(error.get("message"))
@@ -204,6 +223,8 @@ class CodexReader(Reader):
                 is_added_by_the_cli = bool(ADDED_BY_THE_CLI.match(text))
             if is_added_by_the_cli:
                 self.add(self.key_for(item, text), Kind.NOTICE, text)
+            elif item.get("role") == "user" and "user.goal" in kinds:
+                self.add_remarks(self.key_for(item, text), [Remark(Occasion.GOAL, goal_in(text))])
 
     def read_call(self, item: Json) -> None:
         tool = as_name(item.get("name") or item.get("type"))
@@ -213,6 +234,8 @@ class CodexReader(Reader):
         if arguments is None:
             arguments = {"input": written}
         self.memory.own["last tool"] = tool
+        if tool == QUESTION_TOOL and not as_text(item.get("namespace")).startswith("mcp"):
+            self.mark_line(call_id)
         command = command_in(arguments) if tool in COMMAND_TOOLS else ""
         patch = as_text(arguments.get("input")) if tool == "apply_patch" else command
         self.add_call(
@@ -245,6 +268,28 @@ class CodexReader(Reader):
             failed=failed,
             started=as_name(fields.get("agent_id")),
         )
+        if question := as_object(self.marked_line(call_id).get("payload")):
+            answers = answers_to(parsed(as_text(question.get("arguments"))) or {}, fields)
+            self.add_remarks(key_of("result", call_id), answers, call_id)
+            self.unmark_line(call_id)
+
+
+def answers_to(arguments: Json, output: Json) -> list[Remark]:
+    remarks = []
+    for question in as_objects(arguments.get("questions")):
+        answer = as_object(as_object(output.get("answers")).get(as_text(question.get("id"))))
+        words = [as_text(each).removeprefix(NOTE) for each in as_list(answer.get("answers"))]
+        remarks.append(Remark(Occasion.ANSWER, "\n".join(words), as_text(question.get("question"))))
+    return remarks
+
+
+def goal_in(message: str) -> str:
+    """As it was typed. The message quotes it as a JSON string."""
+    quoted = GOAL_SET.search(message)
+    if not quoted:
+        return "/goal clear" if GOAL_CLEARED in message else ""
+    fields = parsed(f'{{"goal": {quoted[1]}}}') or {}
+    return f"/goal {as_text(fields.get('goal')) or quoted[1][1:-1]}"
 
 
 def command_in(arguments: Json) -> str:

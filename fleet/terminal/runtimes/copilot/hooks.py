@@ -16,6 +16,11 @@ SKILL_INVOKED = re.compile(
     r"(\nARGUMENTS: (?P<words>.*?))?(\s*</skill-context>)?\s*",
     re.DOTALL,
 )
+# What the prompt's hook is given in plan mode, and for `/goal`
+PLAN_MODE = "[[PLAN]] "
+PLAN_REQUEST = f"{PLAN_MODE}I want to create an implementation plan."
+GOAL = "The user set this explicit autopilot objective with /autopilot:\n\n"
+AFTER_THE_GOAL = "\n\nWork autonomously toward this objective"
 TURN_MARKS = ("user.message", "assistant.message", "session.error")
 
 
@@ -114,6 +119,11 @@ class CopilotHooks(Runtime):
 
 
 def as_typed(prompt: str) -> str:
+    if prompt.startswith(GOAL):
+        return f"/goal {prompt.removeprefix(GOAL).rsplit(AFTER_THE_GOAL, 1)[0]}"
+    if prompt.startswith(PLAN_REQUEST):
+        prompt = prompt.split("\n\nMy request: ", 1)[-1]
+    prompt = prompt.removeprefix(PLAN_MODE)
     invoked = SKILL_INVOKED.fullmatch(prompt)
     return f"{invoked['skill']} {invoked['words'] or ''}".strip() if invoked else prompt
 

@@ -3,9 +3,13 @@
 from fleet.terminal.payloads import Json, as_object
 from fleet.terminal.runtimes.copilot.hooks import as_typed, is_of_the_conversation, stop_in
 from fleet.terminal.transcripts import patches
-from fleet.terminal.transcripts.entries import Edit, Kind, Tokens
+from fleet.terminal.transcripts.entries import THE_PLAN, Edit, Kind, Occasion, Remark, Tokens
 from fleet.terminal.transcripts.reader import Reader, key_of
-from fleet.terminal.transcripts.values import as_count, as_name, as_text
+from fleet.terminal.transcripts.values import as_count, as_name, as_text, call_in_short, spelled_out
+
+OBJECTIVE = "Autopilot objective: "
+AFTER_THE_TIME = "</current_datetime>\n\n"
+HUMAN = "human_response"
 
 
 class CopilotReader(Reader):
@@ -26,11 +30,28 @@ class CopilotReader(Reader):
             case "session.start":
                 self.memory.conversation = as_name(data.get("sessionId"))
                 self.memory.folder = as_text(as_object(data.get("context")).get("cwd"))
+            case "user.message" if is_a_goal(data):
+                typed = f"/goal {as_text(data['content']).removeprefix(OBJECTIVE)}"
+                self.add(key, Kind.NOTICE, typed)
+                self.add_remarks(key, [Remark(Occasion.GOAL, typed)])
+            case "user.message" if data.get("source") == "autopilot":
+                # Its hook reports these words as a prompt. The notice shows whose they are.
+                words = as_text(data.get("transformedContent")).split(AFTER_THE_TIME, 1)[-1]
+                self.add(key, Kind.NOTICE, as_text(data.get("content")) or words)
             # A message with a source was written by the CLI, or by an agent for its subagent.
             case "user.message" if data.get("source") and not self.memory.subagent:
                 self.add(key, Kind.NOTICE, as_text(data.get("content")))
+            case "user.message" if data.get("delivery") == "steering" and not self.memory.subagent:
+                self.add_remarks(key, [Remark(Occasion.DURING, as_text(data.get("content")))])
             case "user.message":
                 self.add_prompt(key, as_typed(as_text(data.get("content"))))
+            case "human_response.recorded" if data.get("actor") == HUMAN:
+                remarks = remarks_in(as_object(data.get("response")))
+                self.add_remarks(key, remarks, as_name(data.get("toolCallId")))
+            case "permission.completed" if data.get("decisionSource", HUMAN) == HUMAN:
+                self.read_decision(
+                    key, as_name(data.get("toolCallId")), as_object(data.get("result"))
+                )
             case "assistant.message":
                 self.add(key, Kind.ANSWER, as_text(data.get("content")))
             case "tool.execution_start":
@@ -43,6 +64,8 @@ class CopilotReader(Reader):
                 self.read_usage(key, as_object(data.get("usage")))
             case "session.compaction_complete" if data.get("success"):
                 self.read_usage(key, as_object(data.get("compactionTokensUsed")))
+                if focus := as_text(data.get("customInstructions")):
+                    self.add_remarks(key, [Remark(Occasion.NONE, f"/compact {focus}")])
                 self.add(key, Kind.COMPACTION, as_text(data.get("summaryContent")))
             case "session.error":
                 stop = stop_in(data)
@@ -51,6 +74,7 @@ class CopilotReader(Reader):
 
     def read_call(self, key: str, data: Json) -> None:
         tool = as_name(data.get("toolName"))
+        self.mark_line(as_name(data.get("toolCallId")))
         given = data.get("arguments")
         arguments = given if isinstance(given, dict) else {"input": given}
         self.add_call(
@@ -62,8 +86,16 @@ class CopilotReader(Reader):
             edits=edits_of(tool, arguments),
         )
 
+    def read_decision(self, key: str, call_id: str, decision: Json) -> None:
+        if decision.get("kind") == "denied-interactively-by-user":
+            call = as_object(self.marked_line(call_id).get("data"))
+            about = call_in_short(as_name(call.get("toolName")), as_object(call.get("arguments")))
+            words = as_text(decision.get("feedback"))
+            self.add_remarks(key, [Remark(Occasion.REFUSAL, words, about)], call_id)
+
     def read_result(self, key: str, data: Json) -> None:
         call_id = as_name(data.get("toolCallId"))
+        self.unmark_line(call_id)
         output = as_object(data.get("result")).get("content")
         error = as_object(data.get("error")).get("message")
         exit_code = as_object(data.get("shellExecution")).get("exitCode")
@@ -87,6 +119,31 @@ class CopilotReader(Reader):
         uncached = max(0, as_count(usage.get("inputTokens")) - cache_read - cache_write)
         output = as_count(usage.get("outputTokens"))
         self.add_reply(key, Tokens(uncached, output, cache_read, cache_write))
+
+
+def is_a_goal(message: Json) -> bool:
+    is_marked = message.get("source") == "autopilot-objective"
+    return is_marked and as_text(message.get("content")).startswith(OBJECTIVE)
+
+
+def remarks_in(response: Json) -> list[Remark]:
+    if response.get("responseKind") == "exit_plan_mode":
+        feedback = as_text(response.get("feedback"))
+        if not response.get("approved"):
+            return [Remark(Occasion.REFUSAL, feedback, THE_PLAN)]
+        plan = as_text(response.get("planContent") or response.get("summary"))
+        return [Remark(Occasion.PLAN, plan), Remark(Occasion.APPROVAL, feedback, THE_PLAN)]
+    if "answer" in response:
+        return [
+            Remark(Occasion.ANSWER, as_text(response["answer"]), as_text(response.get("question")))
+        ]
+    fields = as_object(as_object(response.get("requestedSchema")).get("properties"))
+    remarks = []
+    for name, value in as_object(response.get("content")).items():
+        title = as_text(as_object(fields.get(name)).get("title") or name)
+        question = f"{as_text(response.get('message'))} {title}".strip()
+        remarks.append(Remark(Occasion.ANSWER, spelled_out(value), question))
+    return remarks
 
 
 def edits_of(tool: str, arguments: Json) -> list[Edit]:

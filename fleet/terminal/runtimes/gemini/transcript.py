@@ -8,9 +8,18 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fleet.terminal.payloads import Json, as_object, as_objects
-from fleet.terminal.transcripts.entries import Edit, Kind, Tokens
+from fleet.terminal.transcripts.entries import THE_PLAN, Edit, Kind, Occasion, Remark, Tokens
+from fleet.terminal.transcripts.plan_files import approved_plan
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
-from fleet.terminal.transcripts.values import as_count, as_name, as_text, spelled_out, text_of
+from fleet.terminal.transcripts.values import (
+    as_count,
+    as_name,
+    as_text,
+    as_time,
+    parsed,
+    spelled_out,
+    text_of,
+)
 
 ADDED_BY_THE_CLI = ("<session_context>", "<hook_context>", "System: Please continue.")
 ATTACHED_FILES = "\n--- Content from referenced files ---"
@@ -19,6 +28,11 @@ ENDED = ("success", "error", "cancelled")
 EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
 LIMIT_WORDS = re.compile(r"(?i)quota|usage limit|rate.?limit|\b429\b")
 UUID_LENGTH = 36
+PLAN_REFUSED = "Feedback: "  # these two open what the screen shows of `exit_plan_mode`
+PLAN_APPROVED = "Plan approved: "
+HINT = re.compile(
+    r"User steering update:\n<user_input>\n(.*)\n</user_input>\nInternal instruction: ", re.DOTALL
+)
 UNANSWERED = "unanswered"  # in a reader's memory: the key of the last prompt, until it is answered
 
 # A compaction has no mark. The session's id is set again, as on a resume. Then come the summary as
@@ -114,6 +128,7 @@ class GeminiReader(Reader):
                 self.add_prompt(key, text)
                 added = list(filter(is_added, parts_of(message.get("content"))))
                 self.add(self.key_for(id, "added"), Kind.NOTICE, text_of(added))
+                self.add_remarks(key, hints_in(message))
             case "gemini":
                 self.memory.own.pop(UNANSWERED, None)
                 self.add(key, Kind.ANSWER, text)
@@ -163,10 +178,38 @@ class GeminiReader(Reader):
             failed=call["status"] != "success" or exited_badly,
             started=as_name(call.get("agentId")),
         )
+        if call["status"] == "success":
+            key = self.key_for(message_id, "result", call_id)
+            self.add_remarks(key, self.remarks_in(call, output), call_id)
+
+    def remarks_in(self, call: Json, output: str) -> list[Remark]:
+        """Only the CLI's own tools have these names: it puts a prefix on an MCP server's."""
+        if call.get("name") == "ask_user":
+            answers = as_object((parsed(output) or {}).get("answers"))
+            questions = as_objects(as_object(call.get("args")).get("questions"))
+            return [
+                Remark(Occasion.ANSWER, as_text(answers.get(str(n))), as_text(each.get("question")))
+                for n, each in enumerate(questions)
+            ]
+        shown = as_text(call.get("resultDisplay")) if call.get("name") == "exit_plan_mode" else ""
+        if shown.startswith(PLAN_REFUSED):
+            return [Remark(Occasion.REFUSAL, shown.removeprefix(PLAN_REFUSED), THE_PLAN)]
+        if shown.startswith(PLAN_APPROVED):
+            path = Path(shown.removeprefix(PLAN_APPROVED))
+            approved_at = as_time(call.get("timestamp")) or self.now
+            return [Remark(Occasion.PLAN, approved_plan(path, approved_at))]
+        return []
 
 
 def parts_of(content: object) -> list[Json]:
     return [{"text": content}] if isinstance(content, str) else as_objects(content)
+
+
+def hints_in(message: Json) -> list[Remark]:
+    """With model steering, what is typed during a turn goes in front of the next results."""
+    opening = parts_of(message.get("content"))[:1]
+    hint = HINT.match(text_of(opening))
+    return [Remark(Occasion.DURING, hint[1])] if hint else []
 
 
 def is_added(part: Json) -> bool:
@@ -176,7 +219,7 @@ def is_added(part: Json) -> bool:
 def words_of(message: Json) -> str:
     """What its author said: no thoughts, no context from hooks, no files that `@` brought in."""
     parts = parts_of(message.get("displayContent") or message.get("content"))
-    if any("functionResponse" in part for part in parts):
+    if any("functionResponse" in part for part in parts) or hints_in(message):
         return ""
     said = [part for part in parts if not is_added(part) and not part.get("thought")]
     words, attached, _ = text_of(said).partition(ATTACHED_FILES)

@@ -1,18 +1,28 @@
 """OpenCode's transcript: messages, each made of parts."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from fleet.terminal.payloads import Json, as_object, as_objects
+from fleet.terminal.payloads import Json, as_list, as_object, as_objects
 from fleet.terminal.runtimes.opencode.database import DatabaseStore, is_database
 from fleet.terminal.runtimes.opencode.hooks import stop_in
 from fleet.terminal.transcripts import patches
-from fleet.terminal.transcripts.entries import Edit, Kind, Tokens
+from fleet.terminal.transcripts.entries import Edit, Kind, Occasion, Remark, Tokens
+from fleet.terminal.transcripts.plan_files import approved_plan
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
-from fleet.terminal.transcripts.values import as_count, as_name, as_text
+from fleet.terminal.transcripts.values import as_count, as_name, as_text, call_in_short
 
 LATEST_MILLISECOND = 32 * 10**12  # in the year 2984
+REFUSED = (
+    "The user rejected permission to use this specific tool call with the following feedback: "
+)
+# The CLI words these tools' errors, and a command that fails has none. An MCP server words its own.
+WORDED_BY_THE_CLI = ("bash", "edit", "write", "apply_patch", "read", "glob", "grep", "webfetch")
+PLAN_APPROVED = re.compile(
+    r"The plan at (.+) has been approved, you can now edit files\. Execute the plan"
+)
 
 
 class OpenCodeReader(Reader):
@@ -64,6 +74,12 @@ class OpenCodeReader(Reader):
                 said.append(typed or text)
         self.add_prompt(key_of(info.get("id")), "\n".join(said).rstrip())
         self.add(key_of(info.get("id"), "added"), Kind.NOTICE, "\n".join(added))
+        # An attached file's text is synthetic too, but never comes first.
+        if added and not said and (named := PLAN_APPROVED.fullmatch(as_text(parts[0].get("text")))):
+            folder = Path(self.memory.folder)  # the path starts from its repository's root
+            plans = (approved_plan(root / named[1], self.now) for root in (folder, *folder.parents))
+            plan = Remark(Occasion.PLAN, next(filter(None, plans), ""))
+            self.add_remarks(key_of(info.get("id")), [plan])
 
     def read_reply(self, info: Json, parts: list[Json]) -> None:
         key = key_of(info.get("id"))
@@ -124,6 +140,25 @@ class OpenCodeReader(Reader):
             failed=state["status"] == "error" or bool(outcome.get("exit")),
             started=as_name(outcome.get("sessionId")) if tool == "task" else "",
         )
+        self.add_remarks(key_of(part.get("id"), "result"), remarks_in(tool, state), call_id)
+
+
+def remarks_in(tool: str, state: Json) -> list[Remark]:
+    arguments = as_object(state.get("input"))
+    error = as_text(state.get("error"))
+    if tool in WORDED_BY_THE_CLI and error.startswith(REFUSED):
+        words = error.removeprefix(REFUSED)
+        return [Remark(Occasion.REFUSAL, words, call_in_short(tool, arguments))]
+    if tool != "question":
+        return []
+    questions = as_objects(arguments.get("questions"))
+    answers = as_list(as_object(state.get("metadata")).get("answers"))
+    return [
+        Remark(
+            Occasion.ANSWER, ", ".join(map(as_text, as_list(chosen))), as_text(each.get("question"))
+        )
+        for each, chosen in zip(questions, answers, strict=False)
+    ]
 
 
 def texts_among(parts: list[Json]) -> list[Json]:
