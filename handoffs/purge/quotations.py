@@ -88,7 +88,7 @@ class SentenceSweep(Sweep):
         asked_earlier = Q(by_person=True, at__lt=self.since)
         if isinstance(origin, Entry):
             alike = Q(kind=origin.kind, by_person=origin.by_person)
-            if origin.kind == Kind.RESULT:  # a later one may be our own quotation of it
+            if origin.kind in (Kind.RESULT, Kind.NOTICE):  # a later one may be our quotation of it
                 alike &= Q(at__lt=self.since)
             return any_of(holding.filter(asked_earlier | alike).exclude(pk__in=self.one_with_it))
         indexed = SearchEntry.objects.filter(words__holds=[words]).values("pk")
