@@ -226,7 +226,7 @@ def follow_turn(state: AgentState, event: HookEvent, send: Send | None) -> None:
         turns.go_on(agent, state.turn)
     elif event.event == Event.TURN_END:
         has_words = event.answer and is_kept(state, event)
-        answer = masking.fit_words(event.answer, state.masker) if has_words else ""
+        answer = masking.fit_text(event.answer, state.masker.words) if has_words else ""
         ending = Turn.Ending.FAILED if event.stop else Turn.Ending.ANSWERED
         state.turn = turns.end(agent, state.turn, event.at, ending, answer)
         if "?" in answer and not event.stop and not state.handoff:

@@ -208,7 +208,8 @@ class RepeatSweep(Sweep):
         self.entry = entry
 
     def cut(self, text: str) -> str:
-        return PURGED if masking.fit_words(text).split() == self.entry.text.split() else text
+        as_kept = masking.fit_as(self.entry.kind, text)
+        return PURGED if as_kept.split() == self.entry.text.split() else text
 
     def find(self) -> list[Model]:
         entry, agent = self.entry, self.entry.agent

@@ -31,7 +31,7 @@ def on_event(agent: Agent, event: HookEvent, turn: Turn, masker: Masker) -> None
         if turn.send_id != ask.send_id and not continues_the_work(turn):
             fail(ask, "interrupted", INTERRUPTED)
         elif event.event == Event.TURN_END and gives_the_answer(turn):
-            end(ask, Ask.State.ANSWERED, answer=masking.fit_words(event.answer, masker))
+            end(ask, Ask.State.ANSWERED, answer=masking.fit_text(event.answer, masker.words))
 
 
 def continues_the_work(turn: Turn) -> bool:

@@ -10,12 +10,11 @@ from fleet.terminal.transcripts.entries import Edit, Kind, PlanItem, ReadEntry
 from fleet.terminal.transcripts.values import IMAGE, as_name, as_text
 
 KEPT_AT_EACH_END = 32 * 1024  # bytes
-WORDS_KEPT_AT_EACH_END = 512 * 1024  # so what was said is whole up to 1 MB
+WORDS_KEPT_AT_EACH_END = 512 * 1024  # so a person's words are whole up to 1 MB
 GAP = re.compile(r"\n\[[\d,]{1,20} bytes left out\]\n")
 ROOM_FOR_THE_GAP = 64  # so that a text that was cut once is not cut again
 MOST_ITEMS = 200  # edits or items of a plan, which share the room of one text
 LONGEST_ABOUT = 300  # characters
-CONVERSATION = (Kind.PROMPT, Kind.REMARK, Kind.ANSWER)
 INLINE_IMAGE = re.compile(r"data:image/[\w.+-]{1,40};base64,[\w+/=]+")
 
 
@@ -24,7 +23,9 @@ RULES = Masker()  # which knows of no purge
 
 
 def fit_as(kind: str, text: str, masker: Masker = RULES) -> str:
-    return fit_words(text, masker) if kind in CONVERSATION else fit_text(text, masker.output)
+    if kind in (Kind.PROMPT, Kind.REMARK):
+        return fit_words(text, masker)
+    return fit_text(text, masker.words if kind == Kind.ANSWER else masker.output)
 
 
 def fit_to_keep(entry: ReadEntry, masker: Masker = RULES) -> ReadEntry:
@@ -83,7 +84,7 @@ def shortened(about: str) -> str:
 
 
 def fit_words(text: str, masker: Masker = RULES) -> str:
-    """What a person or an agent said, as its entry has it."""
+    """What a person said, as its entry has it."""
     return fit_text(text, masker.words, WORDS_KEPT_AT_EACH_END)
 
 
