@@ -65,7 +65,7 @@ def label(directive: Directive) -> str:
 
 
 def listed(head: str, items: list[tuple[str, str]], count: int, length: int) -> str:
-    lines = [f"- {name}: {one_line(text, length)}" for name, text in items[:count]]
+    lines = [f"- {name}: {one_line(text[: 2 * length], length)}" for name, text in items[:count]]
     if len(items) > count:
         lines.append(f"- {len(items) - count} more are left out. Your briefing has their numbers.")
     return "\n".join([head, *lines])
