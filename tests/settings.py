@@ -17,3 +17,5 @@ if database := os.environ.get("TEST_DATABASE_URL"):
 from fleet.config.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+if not database:  # pytest-django knows SQLite only by Django's own engine
+    DATABASES["default"]["TEST"] = {"NAME": ":memory:"}  # noqa: F405

@@ -123,10 +123,13 @@ def record(state: AgentState, event: HookEvent) -> Send | None:
 
 def record_words(state: AgentState, event: HookEvent, send: Send | None) -> None:
     agent = state.agent
+    prompt = event.prompt if agent.is_manual else agent.terminal.as_typed(event.prompt).strip("\n")
+    if not recording.is_a_persons(prompt):
+        return
     is_followed = not agent.is_manual and agent.terminal.transcript_reader
     if is_followed and agent.session_id and is_kept(state, event):
-        state.task = recording.from_hook(agent, state.task, event.prompt, event.at, send)
-    elif not event.prompt.startswith(OWN_PROMPT):
+        state.task = recording.from_hook(agent, state.task, prompt, event.at, send)
+    else:
         tasks.after_unkept_prompt(state.task)
 
 

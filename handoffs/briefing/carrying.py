@@ -31,7 +31,10 @@ class Carried:
     questions: list[int] = field(default_factory=list)
     sends: list[int] = field(default_factory=list)  # that waited for the giver, and are quoted
     tasks: list[int] = field(default_factory=list)
-    interrupted_task: int | None = None  # the taker's own
+    givers_task: int | None = None  # the one that it was at
+    its_state: list[str] = field(default_factory=list)  # as `tasks.move` takes it
+    takers_task: int | None = None
+    new_tasks: list[int] = field(default_factory=list)
     words: list[int] = field(default_factory=list)
     new_words: list[int] = field(default_factory=list)
     lifted: list[int] = field(default_factory=list)  # the taker's directives, when work comes back
@@ -75,23 +78,35 @@ def carry(transfer: Transfer, giver: Agent) -> None:
     for send in earlier.exclude(text__startswith=OWN_PROMPT):
         if send.suits_a_successor:
             text = masking.fit_words(send.text)
-            task = tasks.after_words(taker, task, text, clock.now())
+            task = after_words(taker, task, text, carried)
             said = {"text": text, "author": send.author, "created_at": send.created_at}
             word = taker.words.create(task=task, agent=giver, send=send, **said)
             carried.new_words.append(word.pk)
             carried.sends.append(send.pk)
+    if transfer.note and not (task and task.is_open):  # one that waits must first be read
+        task = after_words(taker, task, transfer.note, carried)
     add_note(transfer, task, carried)
+    own = Task.objects.filter(pk=carried.takers_task or 0, state__in=Task.OPEN).first()
+    if own and not (task and task.is_open):
+        tasks.make_current(own, taker)
     transfer.change(carried=asdict(carried), task=task)
+
+
+def after_words(taker: Agent, task: Task | None, text: str, carried: Carried) -> Task | None:
+    following = tasks.after_words(taker, task, text, clock.now())
+    if following and following != task:
+        carried.new_tasks.append(following.pk)
+    return following
 
 
 def carry_spool(transfer: Transfer) -> None:
     """Its sender gives nothing up, so it is a task of the taker's own."""
     taker, carried = transfer.taker, Carried()
     task = tasks.current(taker)
-    if not task or not task.is_open:
-        carried.interrupted_task = task.pk if task else None
+    carried.takers_task = task.pk if task else None
+    if not task or task.state != Task.State.WORKING:
         task = tasks.begin(taker, f"Take up {transfer.source}")
-        carried.tasks = [task.pk]
+        carried.new_tasks = [task.pk]
     add_note(transfer, task, carried)
     transfer.change(carried=asdict(carried), task=task)
 
@@ -102,10 +117,11 @@ def move_tasks(giver: Agent, taker: Agent, carried: Carried) -> Task | None:
     moving = giver.tasks.filter(Q(state__in=Task.OPEN) | Q(is_current=True))
     carried.tasks = list(moving.values_list("pk", flat=True))
     carried.words = list(giver.words.values_list("pk", flat=True))
-    carried.interrupted_task = interrupted.pk if interrupted else None
+    carried.takers_task = interrupted.pk if interrupted else None
     moving.update(agent=taker, is_current=False)
     giver.words.update(carrier=taker, is_offered=False, awaits_entry=False)
     if task:
+        carried.givers_task, carried.its_state = task.pk, [task.state, task.question, task.summary]
         tasks.make_current(task, taker)
     return task
 
@@ -185,16 +201,21 @@ def give_back(transfer: Transfer) -> None:
     StateValue.objects.filter(pk__in=carried.values).delete()
     Word.objects.filter(pk__in=carried.new_words).delete()
     Directive.objects.filter(pk__in=carried.lifted).update(retired_at=None)
-    moved = Task.objects.filter(pk__in=carried.tasks)
-    if transfer.giver and not transfer.spool:
-        Question.objects.filter(pk__in=carried.questions).update(agent=transfer.giver)
-        Word.objects.filter(pk__in=carried.words).update(carrier=transfer.giver)
-        moved.update(agent=transfer.giver, is_current=False)
-        trails.forget(transfer.giver)
-        if task := moved.filter(pk=transfer.task_id or 0).first():
-            tasks.make_current(task, transfer.giver)
-    else:
-        moved.delete()
-    if interrupted := Task.objects.filter(pk=carried.interrupted_task or 0).first():
-        tasks.make_current(interrupted, transfer.taker)
+    giver, taker = None if transfer.spool else transfer.giver, transfer.taker
+    said_to_the_taker = taker.words.exclude(pk__in=carried.words)
+    said_to_the_taker.filter(task__in=[*carried.tasks, *carried.new_tasks]).update(
+        task=carried.takers_task
+    )
+    Task.objects.filter(pk__in=carried.new_tasks).delete()
+    if giver:
+        Question.objects.filter(pk__in=carried.questions).update(agent=giver)
+        Word.objects.filter(pk__in=carried.words).update(carrier=giver)
+        Task.objects.filter(pk__in=carried.tasks).update(agent=giver, is_current=False)
+        trails.forget(giver)
+        for task in Task.objects.filter(pk=carried.givers_task or 0):
+            tasks.make_current(task, giver)
+            state, question, summary = carried.its_state
+            tasks.move(task, Task.State(state), question, summary)
+    for task in Task.objects.filter(pk=carried.takers_task or 0):
+        tasks.make_current(task, taker)
     gates.changed(transfer.taker)

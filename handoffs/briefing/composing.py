@@ -70,6 +70,7 @@ SECTIONS = (
     Section(Place.HEAD, lambda it: it.opening(), follows_turns=True),
     Section(Place.HEAD, lambda it: transfer_notices.who_has_its_work(it.agent)),
     Section(Place.HEAD, lambda it: NOT_IN_IT if it.snapshot and it.had_no_handoff else ""),
+    Section(Place.HEAD, lambda it: sections.unheard(it.agent, it.words)),
     Section(Place.HEAD, lambda it: sections.drift(it.snapshot, it.is_fresh)),
     Section(Place.HEAD, lambda it: sections.doubts(it.snapshot)),
     Section(Place.ADVICE, lambda it: sections.advice(it.snapshot, it.path)),
@@ -78,6 +79,7 @@ SECTIONS = (
     Section(Place.BODY, lambda it: transfer_notices.remembered(it.agent, it.snapshot)),
     Section(Place.BODY, lambda it: sections.whole_snapshot(it.snapshot)),
     Section(Place.BODY, lambda it: sections.todos(it.agent)),
+    Section(Place.BODY, lambda it: sections.questions(it.agent, it.snapshot)),
     Section(Place.BODY, lambda it: sections.values(it.agent)),
     Section(Place.BODY, lambda it: sections.still_running(it.agent), follows_turns=True),
     Section(Place.BODY, lambda it: team.section(it.agent)),
@@ -99,7 +101,8 @@ def start_session(
             storing.refile(ended, session)
         rescue.keep(agent, ended, session)
     waiting = notes.unbriefed(agent)
-    waiting.filter(created_at__lte=written or clock.now()).update(briefed_in=session)
+    if waiting.filter(created_at__lte=written or clock.now()).update(briefed_in=session):
+        tasks.after_notes(agent)
     return session
 
 

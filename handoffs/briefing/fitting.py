@@ -37,7 +37,7 @@ def fit(contents: Contents, room: int, hooks: int = 1) -> list[str]:
         front_room = HEAD_BYTES
         body = packed(contents.body, hooks - 1)
         if len(body) < hooks - 1:  # each has its own hook, so none moves if another grows meanwhile
-            return [whole_head, account, *body]
+            return [whole_head, account, *body] if account else [whole_head, *body]
 
     least_head = min(size(whole_head), LEAST_HEAD_BYTES)
     account_room = max(front_room - least_head, LEAST_ACCOUNT_BYTES)

@@ -1,6 +1,7 @@
 """Nothing leaves unannounced: words stay with their carrier until it has said which still stand."""
 
 import re
+import sys
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ from django.db import transaction
 
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Revision
+from fleet.text import one_line
 from handoffs.briefing.trails import Followed
 from handoffs.carried.account import Account
 from handoffs.carried.quotes import Quotes
@@ -31,6 +33,7 @@ WHICH_STAND = (
     "Those become directives, word for word, and the rest are no longer carried."
 )
 BY_COMMAND = "Run `fleet task keep` with their numbers, or `fleet task keep none`."
+MORE = "Later words may overrule these. `fleet task show` lists them all."
 TOO_MANY = (
     f"{HEADING}\nThere are too many to show here. `fleet task keep` shows the oldest, and asks "
     "which still stand. Until then they all do, unless later words overrule them."
@@ -70,36 +73,41 @@ def leaving(account: Account, with_closed: bool) -> list[Said]:
 
 
 def offer_of(going: list[Said], room: int, how: str) -> Offer:
-    """As many as fit the room. The others wait for a later offer."""
-    room -= len(HEADING) + len(WHICH_STAND) + len(how) + 100
+    """As many as fit the room. Each is whole, unless it is too long to become a directive."""
+    room -= len(HEADING) + len(WHICH_STAND) + len(how) + len(MORE) + 10
     shown, free = [], room
     for said in going:
         said = replace(said, is_earlier=False)  # so that it has its number
-        cost = Quotes([said], room).size
-        free -= cost
-        if not cost or free < 0:
+        free -= quoted([said]).size
+        if free < 0:
             break
         shown.append(said)
     if not shown:
         return Offer(is_whole=not going)
-    quotes = Quotes(shown, room)
-    for quote in quotes.shown:
-        quotes.widen(quote, room - quotes.size)
     is_whole = len(shown) == len(going)
-    more = "" if is_whole else "Later words may overrule these. `fleet task show` lists them all."
-    text = joined(f"{HEADING}\n{WHICH_STAND} {how}", quotes.text(is_earlier=False), more)
+    quotes = quoted(shown).text(is_earlier=False)
+    text = joined(f"{HEADING}\n{WHICH_STAND} {how}", quotes, "" if is_whole else MORE)
     return Offer(text, tuple(said.number or 0 for said in shown), is_whole)
 
 
+def quoted(shown: list[Said]) -> Quotes:
+    quotes = Quotes(shown, sys.maxsize)
+    for quote in quotes.shown:
+        if len(quote.said.text) <= LONGEST_TEXT:
+            quotes.widen(quote, sys.maxsize)
+    return quotes
+
+
 @transaction.atomic
-def show(agent: Agent, room: int, how: str) -> str:
-    """For the agent to read now. Empty if nothing is leaving."""
+def show(agent: Agent, room: int, how: str, to_itself: bool = True) -> str:
+    """For the agent to read now. Empty if nothing is leaving, or the first has no room."""
     said = words.carried_by(agent)
     if len(said) <= FEW_WORDS and not any(each.is_earlier for each in said):
         return ""
     account = Account(said, Followed(agent).trail, is_rescue=False)
     offer = offer_of(leaving(account, with_closed=True), room, how)
-    note_offered(agent, offer)
+    if to_itself:
+        note_offered(agent, offer)
     return offer.text
 
 
@@ -126,7 +134,7 @@ def take_answer(agent: Agent, document: Document) -> None:
 
 @transaction.atomic
 def keep(agent: Agent, numbers: Collection[int], by: str) -> Kept:
-    """The named words become directives. With them go the others that the agent was shown."""
+    """The named words become directives. If the agent answers, all that it was shown then leave."""
     agent.lock()
     carried = {said.number: said for said in words.carried_by(agent)}
     if unknown := [number for number in numbers if number not in carried]:
@@ -135,11 +143,15 @@ def keep(agent: Agent, numbers: Collection[int], by: str) -> Kept:
     kept = Kept()
     for word in agent.words.filter(pk__in=numbers):
         said = carried[word.pk]
-        if len(said.text) > LONGEST_TEXT:
+        if len(standing_alone(said, said.text)) > LONGEST_TEXT:
             kept.too_long.append(word.pk)
         else:
             author = word.author or AT_THE_PANE
-            kept.directives.append(make_directive(agent, word, said.text, author).pk)
+            kept.directives.append(
+                make_directive(agent, word, standing_alone(said, said.text), author).pk
+            )
+    if by != agent.name:
+        return kept
     offered = agent.words.filter(is_offered=True).exclude(pk__in=kept.too_long)
     kept.released = list(offered.values_list("pk", flat=True))
     offered.update(carrier=None, is_offered=False)
@@ -148,6 +160,11 @@ def keep(agent: Agent, numbers: Collection[int], by: str) -> Kept:
         detail = f"words {', '.join(map(str, kept.released))}"
         AuditEntry.objects.create(who=by, what="release words", subject=agent.name, detail=detail)
     return kept
+
+
+def standing_alone(said: Said, text: str) -> str:
+    """A reply would mean nothing without what it answers."""
+    return f"{text} (in answer to: {one_line(said.about, 300)})" if said.about else text
 
 
 @transaction.atomic

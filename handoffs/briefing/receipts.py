@@ -16,6 +16,10 @@ def record(briefing: Briefing, way: Way, parts: list[str]) -> None:
         return
     numbers = [said.number for said in briefing.account.words]
     briefing.agent.briefings.create(session=briefing.ended, way=way, parts=parts, numbers=numbers)
+    note_offer(briefing, parts)
+
+
+def note_offer(briefing: Briefing, parts: list[str]) -> None:
     if briefing.offer.numbers and any(briefing.offer.text in part for part in parts):
         leaving.note_offered(briefing.agent, briefing.offer)
 
@@ -28,6 +32,7 @@ def record_part(briefing: Briefing, part: str) -> None:
         record(briefing, Way.HOOK, [part])
     elif part not in receipt.parts:
         receipt.change(parts=sorted([*receipt.parts, part]))
+        note_offer(briefing, [part])
 
 
 def record_if_first(briefing: Briefing, way: Way, text: str) -> None:

@@ -3,10 +3,12 @@
 With `to_another`, a section is for the agent that takes this one's work.
 """
 
+from django.db.models import Q
+
 from fleet import clock
 from fleet.models import Agent
 from fleet.repo.anchors import Anchors
-from handoffs.carried.words import moment
+from handoffs.carried.words import Said, moment
 from handoffs.formats import findings
 from handoffs.formats.parts import attributed, joined, section
 from handoffs.memory import directives as orders
@@ -14,6 +16,7 @@ from handoffs.memory import todo_list
 from handoffs.memory.notes import quoted
 from handoffs.models import Note, Snapshot
 from handoffs.snapshots import grounding
+from handoffs.transcripts import pauses
 
 FRESH_SECONDS = 10
 MOST_DOUBTS = 30
@@ -53,6 +56,13 @@ def todos(agent: Agent, to_another: bool = False) -> str:
     return listed("Your to-dos (close one with `fleet todo set ID done`)", lines)
 
 
+def questions(agent: Agent, snapshot: Snapshot | None) -> str:
+    """A snapshot has only the new ones."""
+    unanswered = agent.questions.filter(is_open=True).exclude(snapshot=snapshot).order_by("pk")
+    lines = [f"question {each.pk}: {each.text}" for each in unanswered]
+    return listed("Your questions that no person has answered yet", lines)
+
+
 def values(agent: Agent, to_another: bool = False) -> str:
     lines = [attributed(f"{each.key} = {each.value}", each.author) for each in agent.values.all()]
     return listed(f"Values that {agent} kept" if to_another else "Your state", lines)
@@ -63,6 +73,16 @@ def notes(news: list[Note]) -> str:
         "Notes and answers that you have not seen. They come before any plan or question of yours."
     )
     return listed(title, [quoted(note) for note in news])
+
+
+def unheard(agent: Agent, words: list[Said]) -> str:
+    since_the_first = Q(ended_at=None) | Q(ended_at__gt=words[0].at) if words else None
+    if not since_the_first or not pauses.of(agent).filter(since_the_first).exists():
+        return ""
+    return (
+        "Your transcript was not kept for a time. What people said then is missing below, and may "
+        "overrule what is there."
+    )
 
 
 def advice(snapshot: Snapshot | None, path: str) -> str:

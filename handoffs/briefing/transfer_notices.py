@@ -1,7 +1,5 @@
 """What hooks and later briefings tell the taker and the giver."""
 
-import re
-
 from django.db.models import QuerySet
 
 from fleet import clock
@@ -11,12 +9,12 @@ from fleet.terminal.pasting import SIGNATURE
 from handoffs import holdings
 from handoffs.briefing import sections, transfer_wording
 from handoffs.briefing.reminders import follows_a_stop
+from handoffs.carried.trail import TAKERS_PROMPT
 from handoffs.carried.words import moment
 from handoffs.formats import parts
 from handoffs.formats.parts import joined, section
 from handoffs.models import Snapshot, Transfer
 
-TAKERS_PROMPT = re.compile(rf"\s*{re.escape(OWN_PROMPT)} Transfer (\d{{1,15}}) hands you ")
 MOST_REMEMBERED = 3  # transfers, in one briefing
 
 

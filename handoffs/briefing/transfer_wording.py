@@ -44,7 +44,7 @@ def prompt(transfer: Transfer) -> str:
     what = transfer.source if transfer.spool else f"the work of {transfer.giver}"
     then = "Then carry that work on."
     if transfer.task and transfer.task.state == Task.State.WAITING:
-        then = "It waits for a person's answer, which this is not. Ask again, and end your turn."
+        then = "It waits for a person's answer. Unless the briefing has one, ask again and stop."
     elif transfer.task and transfer.task.state == Task.State.FINISHED:
         then = "That work is finished, so do only what the briefing shows was asked since."
     return (

@@ -85,10 +85,12 @@ class Page:
         its = "Its" if account.to_another else "Your"
         if account.is_rescue:
             steps = [f"[{item.status}] {item.text}" for item in trail.plan.values()]
-            self.plan = self.listed(f"{its} checklist, as it was left", steps, "checklist items")
+            self.plan = self.listed(
+                f"{its} checklist, which may lag behind the work", steps, "checklist items"
+            )
             self.show_answer(trail, its, LEAST_ANSWER_BYTES)
         failed = [as_code(command) for command in trail.failed]
-        title = "Commands that failed or were refused, the latest first"
+        title = "Commands whose last run failed or was refused, the latest first"
         self.failed = self.listed(title, failed, "failed commands")
 
         cut = [quote for quote in reversed(quotes.shown) if quote.is_cut]
@@ -122,7 +124,12 @@ class Page:
         when = moment(trail.answered_at)
         if trail.is_answer_stale:
             when += ", before the last request"
-        text = f"### {its} last answer ({when})\n{fenced(shortened(trail.answer, share))}\n\n"
+        text = f"### {its} last answer ({when})\n{fenced(shortened(trail.answer, share))}\n"
+        if trail.calls_since_answer:  # or "Let me write it" would have it written again
+            edited = " ".join(map(as_code, trail.edits_since_answer))
+            text += f"Tool calls after that, which may have done it: {trail.calls_since_answer}."
+            text += f" They edited {edited}.\n" if edited else "\n"
+        text += "\n"
         more = size(text) - size(self.answer)
         if more <= self.free:
             self.answer = text

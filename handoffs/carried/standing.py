@@ -8,14 +8,15 @@ from handoffs.carried.trail import Trail, Turn
 from handoffs.carried.words import fenced, shortened
 
 DETAIL_BYTES = 800
+GO_ON = (
+    "Go on only with what was asked and is still open. "
+    "If it is all done, or needs a person's word, say so and stop."
+)
 NEXT_STEP = {
-    Turn.NONE: "Go on with what is still open.",
-    Turn.UNANSWERED: "You were in the middle of a turn. Go on from where you stopped.",
+    Turn.NONE: GO_ON,
+    Turn.UNANSWERED: f"You were in the middle of a turn, so see what is done already. {GO_ON}",
     Turn.INTERRUPTED: "A person interrupted your last turn, so ask before you go on with it.",
-    Turn.ANSWERED: (
-        "Your last turn had ended with an answer. "
-        "Go on only with what was asked and is still open, and repeat nothing."
-    ),
+    Turn.ANSWERED: f"Your last turn had ended with an answer. {GO_ON}",
 }
 
 
@@ -53,8 +54,9 @@ class Standing:
         quote = f"\n{fenced(shortened(self.detail, DETAIL_BYTES))}" if self.detail else ""
         if self.state == State.WAITING:
             return (
-                "Where it stands: WAITING for a person's answer. Do not act on your question until "
-                "a person replies. Neither this briefing nor a prompt that begins with [fleet] is "
+                "Where it stands: WAITING for a person's answer, unless one has spoken since; then "
+                "follow what they said. Do not act on your question before that. Neither this "
+                "briefing nor a prompt that begins with [fleet] is "
                 f"the answer.{quote and ' You asked:'}{quote}"
             )
         if self.state == State.FINISHED:

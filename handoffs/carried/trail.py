@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, Protocol, TypeVar
 
+from fleet.terminal.pasting import OWN_PROMPT
 from fleet.terminal.transcripts.entries import Edit, Kind, PlanItem
 from fleet.text import one_line
 from handoffs.carried import names
@@ -19,6 +20,7 @@ LONGEST_QUESTION = 300
 MOST_CLOSING_LINES = 12
 MOST_OPEN_CALLS = 12
 MOST_EDITS = 20  # of one call
+MOST_EDITS_SINCE = 3  # the last answer
 MOST_FAILED = 5
 MOST_PLAN_ITEMS = 40
 FAILURE_LASTS = 30  # tool calls
@@ -29,6 +31,8 @@ GIT = re.compile(r"\b(?:git|gh|jj) ")
 QUESTION_MARK = re.compile(r"[?？][*_)\"”]{0,3}(?:\s|$)|？")
 LIST_ITEM = re.compile(r"\s*(?:[-*•] |\*{0,2}\w{1,2}[.)])")
 ADDRESSED = re.compile(r"(?i)\b(?:you|your|me|shall|should (?:I|we))\b")
+
+TAKERS_PROMPT = re.compile(rf"\s*{re.escape(OWN_PROMPT)} Transfer (\d{{1,15}}) hands you ")
 
 Value = TypeVar("Value")
 
@@ -70,6 +74,8 @@ class Trail:
         self.answer: str = stored.get("answer", "")
         self.answered_at = datetime.fromisoformat(stored["answered_at"]) if self.answer else None
         self.is_answer_stale: bool = stored.get("is_answer_stale", False)  # someone spoke since
+        self.calls_since_answer: int = stored.get("calls_since_answer", 0)
+        self.edits_since_answer: list[str] = stored.get("edits_since_answer", [])
         # Lists are stored, since a database need not keep the order of a JSON object.
         self.plan = {id: PlanItem(text, status) for id, text, status in stored.get("plan", [])}
         self.failures: dict[str, int] = dict(stored.get("failures", []))  # with the call's number
@@ -86,6 +92,8 @@ class Trail:
             "answer": self.answer,
             "answered_at": self.answered_at and self.answered_at.isoformat(),
             "is_answer_stale": self.is_answer_stale,
+            "calls_since_answer": self.calls_since_answer,
+            "edits_since_answer": self.edits_since_answer,
             "plan": [[id, item.text, item.status] for id, item in self.plan.items()],
             "failures": [list(failure) for failure in self.failures.items()],
             "open_calls": [[id, *call] for id, call in self.open_calls.items()],
@@ -118,6 +126,9 @@ class Trail:
             self.note_names(entry.text)
             self.turn, self.is_our_turn = Turn.UNANSWERED, False
             self.question, self.is_answer_stale = "", True
+        elif entry.kind == Kind.PROMPT and TAKERS_PROMPT.match(entry.text):  # other work begins
+            self.turn, self.is_our_turn, self.question, self.answer = Turn.UNANSWERED, False, "", ""
+            self.answered_at = None
         elif entry.kind == Kind.PROMPT:
             self.is_our_turn = True
         elif entry.kind == Kind.ANSWER:
@@ -132,7 +143,9 @@ class Trail:
             return
         self.answer, self.answered_at = shortened(entry.text.strip(), ANSWER_BYTES), entry.at
         self.question, self.is_answer_stale = closing_question(entry.text), False
-        self.turn = Turn.ANSWERED
+        self.calls_since_answer, self.edits_since_answer = 0, []
+        leads_into_a_call = self.answer.endswith((":", "："))
+        self.turn = Turn.UNANSWERED if leads_into_a_call else Turn.ANSWERED
 
     def note_call(self, entry: Step) -> None:
         working_set = self.working_set
@@ -140,6 +153,9 @@ class Trail:
         paths = [path for path in dict.fromkeys(edited) if path]
         if not entry.subagent:
             working_set.calls += 1
+            self.calls_since_answer += 1
+            edited_since = dict.fromkeys([*self.edits_since_answer, *paths])
+            self.edits_since_answer = list(edited_since)[-MOST_EDITS_SINCE:]
             if paths or not self.is_our_turn:
                 self.turn, self.question, self.is_our_turn = Turn.UNANSWERED, "", False
         if entry.edits:

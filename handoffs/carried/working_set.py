@@ -15,7 +15,7 @@ SEEN = "Files read or seen"
 SEEN_IN_SHORT = "More files seen, by the ends of their paths"
 HEADINGS = {
     Sort.BRANCH: "Branches",
-    Sort.COMMIT: "Commits",
+    Sort.COMMIT: "Commits, or ids like them",
     Sort.LINK: "Links",
     Sort.TEST: "Tests were run with",
 }

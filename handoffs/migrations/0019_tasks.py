@@ -161,6 +161,7 @@ class Migration(migrations.Migration):
                 ("about", models.TextField(default="")),
                 ("text", models.TextField(default="")),
                 ("awaits_entry", models.BooleanField(default=False)),
+                ("awaits_hook", models.BooleanField(default=False)),
                 ("is_offered", models.BooleanField(default=False)),
                 (
                     "agent",
@@ -243,6 +244,14 @@ class Migration(migrations.Migration):
             model_name="task",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("is_current", True)), fields=("agent",), name="one_current_task"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="word",
+            index=models.Index(
+                condition=models.Q(("awaits_hook", True)),
+                fields=["agent", "created_at"],
+                name="words_unheard",
             ),
         ),
         migrations.AddIndex(

@@ -122,7 +122,8 @@ def forwards(apps: Any, schema_editor: Any) -> None:
             transfer.task = task
             if transfer.state != "done":  # a cancel gives these back
                 transfer.carried.setdefault("words", []).append(word.pk)
-                transfer.carried["tasks"] = [task.pk]
+                transfer.carried |= {"tasks": [task.pk], "givers_task": task.pk}
+                transfer.carried["its_state"] = ["working", "", ""]
     handed.bulk_update(transfers, ["task", "carried"], batch_size=100)
 
 

@@ -65,6 +65,7 @@ class Word(Record):
     text = models.TextField(default="")
     # A runtime writes a prompt to its file after the hook, and may compact or die in between.
     awaits_entry = models.BooleanField(default=False)
+    awaits_hook = models.BooleanField(default=False)  # its entry came first, or has no hook
 
     # Whose briefings have it. None once an agent has been shown it, and has let it go.
     carrier = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="words")
@@ -73,5 +74,8 @@ class Word(Record):
     class Meta:
         ordering = ["pk"]
         indexes = [
-            models.Index(fields=["agent"], name="words_awaited", condition=Q(awaits_entry=True))
+            models.Index(fields=["agent"], name="words_awaited", condition=Q(awaits_entry=True)),
+            models.Index(
+                fields=["agent", "created_at"], name="words_unheard", condition=Q(awaits_hook=True)
+            ),
         ]

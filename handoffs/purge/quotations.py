@@ -19,11 +19,23 @@ from handoffs.actions import Action
 from handoffs.briefing import recall, transfer_wording
 from handoffs.carried import account
 from handoffs.carried.names import Sort, files_and_links_in
+from handoffs.carried.words import fenced, persons_part
 from handoffs.formats import compose, structures
 from handoffs.memory import directives
-from handoffs.models import Directive, Entry, Question, Rescue, SearchEntry, Snapshot, Spool, Task
+from handoffs.models import (
+    BriefingReceipt,
+    Directive,
+    Entry,
+    Question,
+    Rescue,
+    SearchEntry,
+    Snapshot,
+    Spool,
+    Task,
+    Transfer,
+)
 from handoffs.purge import cutting
-from handoffs.purge.copies import Sweep, Table
+from handoffs.purge.copies import Sweep, Table, columns_of
 from handoffs.purge.twins import twins_of
 from handoffs.snapshots import search
 from handoffs.tasks.recording import DATED_EARLY_BY
@@ -208,8 +220,19 @@ class RepeatSweep(Sweep):
         self.entry = entry
 
     def cut(self, text: str) -> str:
-        as_kept = masking.fit_as(self.entry.kind, text)
-        return PURGED if as_kept.split() == self.entry.text.split() else text
+        if masking.fit_as(self.entry.kind, text).split() == self.entry.text.split():
+            return PURGED
+        return text.replace(fenced(persons_part(self.entry.text)), fenced(PURGED))
+
+    def quotations(self) -> list[Model]:
+        """However short it is, since these have it between fences."""
+        since = self.entry.at - DATED_EARLY_BY
+        found: list[Model] = []
+        for table in (BriefingReceipt, Rescue, Transfer):
+            for row in table.objects.filter(created_at__gte=since).iterator(50):
+                if self.changes(table, {name: getattr(row, name) for name in columns_of(table)}):
+                    found.append(row)
+        return found
 
     def find(self) -> list[Model]:
         entry, agent = self.entry, self.entry.agent
@@ -218,7 +241,7 @@ class RepeatSweep(Sweep):
             return [*agent.turns.filter(then)[:1], *agent.asks.filter(then).order_by("pk")[:1]]
         if entry.kind != Kind.PROMPT and entry.occasion not in (Occasion.DURING, Occasion.GOAL):
             return []
-        found: list[Model] = []
+        found = self.quotations()
         earlier = agent.sends.filter(created_at__lte=entry.at + DATED_EARLY_BY)
         for send in earlier.exclude(state__in=Send.OPEN).only("text", "state").order_by("-pk"):
             if self.cut(send.text) == PURGED:

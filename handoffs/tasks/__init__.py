@@ -19,6 +19,7 @@ from handoffs.models import Snapshot, Task
 
 State = Task.State
 LONGEST_TEXT = 4000
+REPLACED = "A person began another task."
 NEW_TASK = re.compile(r"(?i)\W{0,5}(new|next|another) task ?[:.–—-]")
 THANKS = re.compile(  # an "ok" by itself may be a go-ahead
     r"(?i)(ok\w{0,2}\b)?(\W{0,5}(thanks?|thx|ty|you|great|perfect|nice|cool|good|job|work|lgtm|"
@@ -90,7 +91,7 @@ def after_words(agent: Agent, task: Task | None, text: str, at: datetime) -> Tas
     if task and task.state == State.FINISHED and THANKS.fullmatch(text):
         return task
     if task and task.is_open and NEW_TASK.match(text):
-        move(task, State.DROPPED, summary="A person began another task.", at=at)
+        move(task, State.DROPPED, summary=REPLACED, at=at)
     if not (task and task.is_open) and is_request(text):
         return begin(agent, title_of(text), at)
     if task and task.state in (State.WAITING, State.FINISHED):
@@ -104,6 +105,27 @@ def after_unkept_prompt(task: Task | None) -> None:
         move(task, State.WORKING)
 
 
+def after_notes(agent: Agent) -> None:
+    """It has been given some. If they were no answer it will ask again, and wait again."""
+    task = current(agent)
+    if task and task.state == State.WAITING:
+        move(task, State.WORKING)
+
+
+def take_back(task: Task) -> None:
+    """The request that began it was rewound, or was not a person's after all."""
+    earlier = task.agent.tasks.filter(pk__lt=task.pk).last()
+    was_replaced = earlier is not None and earlier.summary == REPLACED
+    if not task.is_current or not (was_replaced or not task.words.exclude(entry__rewound=True)):
+        return
+    task.words.update(task=earlier)
+    task.delete()
+    if earlier:
+        make_current(earlier, earlier.agent)
+    if earlier and was_replaced:
+        move(earlier, State.WORKING, at=task.created_at)
+
+
 def after_turn(task: Task | None, answer: str, at: datetime) -> None:
     """One that ends on a question waits until a person speaks. No prompt of ours is an answer."""
     if task and task.state == State.WORKING and (question := closing_question(answer)):
@@ -111,21 +133,21 @@ def after_turn(task: Task | None, answer: str, at: datetime) -> None:
 
 
 @transaction.atomic
-def ask(agent: Agent, question: str) -> Task:
+def ask(agent: Agent, question: str, at: datetime | None = None) -> Task:
     question = kept(question)
     if not question:
         raise Problem("bad-text", "Say what you need to know.")
     task = locked_task(agent)
-    move(task, State.WAITING, question=question)
+    move(task, State.WAITING, question=question, at=at)
     return task
 
 
 @transaction.atomic
-def finish(agent: Agent, summary: str) -> Task:
+def finish(agent: Agent, summary: str, at: datetime | None = None) -> Task:
     """If a transfer had interrupted another task, the agent is back at that."""
     summary = kept(summary)
     task = locked_task(agent)
-    move(task, State.FINISHED, summary=summary or task.summary)
+    move(task, State.FINISHED, summary=summary or task.summary, at=at)
     if interrupted := agent.tasks.filter(state__in=Task.OPEN).last():
         make_current(interrupted, agent)
     return task
@@ -138,10 +160,24 @@ def after_snapshot(agent: Agent, snapshot: Snapshot) -> None:
     if snapshot.says_finished:
         task = locked_task(agent)
         snapshot.change(task=task)
-        if task.state == State.WORKING:
+        # What it calls finished may be another task, after which it has not taken this one up.
+        since = max(task.changed_at, agent.worked_at or task.changed_at)
+        of_another = agent.tasks.filter(state=State.FINISHED, changed_at__gt=since).exists()
+        if task.state == State.WORKING and not of_another:
             finish(agent, "")
-    elif snapshot.task and not snapshot.task.words.exists() and not snapshot.task.is_open:
-        snapshot.change(task=begin(agent, ""))  # we could not hear the request that began this
+    elif snapshot.task and snapshot.task.state != State.WORKING:
+        go_on_unheard(agent, snapshot.task, snapshot)
+
+
+def go_on_unheard(agent: Agent, task: Task, snapshot: Snapshot) -> None:
+    """Where we hear no prompts, only a later snapshot shows that a person has spoken."""
+    agent.lock()
+    if task.words.filter(note=None).exists():
+        return
+    if not task.is_open:
+        snapshot.change(task=begin(agent, ""))
+    elif task.snapshots.filter(created_at__gt=task.changed_at).count() > 1:  # one carried the wait
+        move(task, State.WORKING)
 
 
 def take_staged(agent: Agent, text: str) -> None:
@@ -149,7 +185,9 @@ def take_staged(agent: Agent, text: str) -> None:
     said = re.match(r"(?is)[\s*#`>-]*(done|ask)\b[*`]*\s*:?[*`]*(.*)", text)
     if not said:
         raise Problem("bad-text", "Begin it with `done: SUMMARY` or `ask: QUESTION`.")
-    (finish if said[1].lower() == "done" else ask)(agent, said[2])
+    # It may be collected late. Prompts that still wait in the mailbox came after it.
+    at = agent.event_at
+    (finish if said[1].lower() == "done" else ask)(agent, said[2], at)
 
 
 def locked_task(agent: Agent) -> Task:

@@ -46,5 +46,6 @@ class MakeDirective(ActionForm[Line]):
         holder = word.carrier or (word.task.agent if word.task else word.agent)
         if holder.retired_at:
             raise Problem("agent-retired", f"{holder} is retired, and gets no more briefings.", 409)
-        leaving.make_directive(holder, word, self.texts[self.cleaned_data["part"]], caller.name)
+        text = leaving.standing_alone(self.subject.said, self.texts[self.cleaned_data["part"]])
+        leaving.make_directive(holder, word, text, caller.name)
         return Outcome(f"It is a directive for {holder} now, until you retire it.")

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from django.db.models import QuerySet
 from ninja import Field, Schema
@@ -16,6 +16,7 @@ from handoffs.models import Task
 from handoffs.tasks import words
 
 OFFERED_BYTES = 20_000
+StateName = Literal["working", "waiting", "finished", "dropped"]
 
 
 class TaskOut(Schema):
@@ -84,7 +85,7 @@ class KeptOut(Schema):
 )
 @operation("GET /tasks", ANYONE, Page[TaskOut])
 def list_tasks(
-    caller: Caller, agent: OnlyOf = "", state: Task.State | None = None
+    caller: Caller, agent: OnlyOf = "", state: StateName | None = None
 ) -> QuerySet[Task]:
     """List tasks, the newest first."""
     rows = tasks.visible_to(caller)
@@ -141,7 +142,7 @@ def keep_words(
     """Say which of people's older words still stand. Those become directives, and the rest leave."""
     carrier = agents.acted_for(caller, agent)
     if not numbers.strip():
-        shown = leaving.show(carrier, OFFERED_BYTES, leaving.BY_COMMAND)
+        shown = leaving.show(carrier, OFFERED_BYTES, leaving.BY_COMMAND, caller.agent == carrier)
         return KeptOut(directives=[], released=[], text=shown or "No words are about to leave.")
     kept = leaving.keep(carrier, leaving.numbers_in(numbers), by=caller.name)
     return KeptOut(directives=kept.directives, released=kept.released, text=str(kept))

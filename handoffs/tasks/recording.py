@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from django.db.models import F, QuerySet
+
 from fleet.models import Agent, Send
 from fleet.models.sends import OWN_PROMPT
+from fleet.prepared import prepared
 from fleet.terminal.payloads import LONGEST_PROMPT
 from fleet.terminal.screen import squeeze
 from fleet.terminal.transcripts import masking
@@ -13,12 +16,32 @@ from handoffs import tasks
 from handoffs.carried.trail import closing_question
 from handoffs.carried.words import NOTE, SHORT_REPLY, is_said
 from handoffs.formats import skills
-from handoffs.models import Entry, Note, Task, Word
+from handoffs.models import Entry, Note, SavedTrail, Task, Word
 from handoffs.tasks import words
 
 # A runtime may date a prompt before we record that it was heard or entered.
 DATED_EARLY_BY = timedelta(seconds=5)
 LONGEST_QUEUED = timedelta(hours=1)  # a busy runtime keeps a delivered prompt for later
+
+
+@prepared
+def unheard_since(agent: int, since: datetime) -> QuerySet[Word]:
+    """A worker that is catching up may read the transcript before the mailbox."""
+    return Word.objects.filter(agent=agent, awaits_hook=True, created_at__gte=since).select_related(
+        "entry"
+    )
+
+
+@prepared
+def awaited_by(agent: int) -> QuerySet[Word]:
+    return Word.objects.filter(agent=agent, awaits_entry=True).select_related("task")
+
+
+def is_a_persons(prompt: str) -> bool:
+    """In doubt it is not, and the file will tell. A CLI puts its own prompts in tags."""
+    text = prompt.lstrip()
+    is_ours = skills.is_invoked(text) or text.startswith((OWN_PROMPT, "Skill: "))
+    return bool(text) and not is_ours and not text.startswith("<")
 
 
 def from_hook(
@@ -27,12 +50,12 @@ def from_hook(
     """Returns the agent's task after it."""
     if len(prompt) > LONGEST_PROMPT:  # it has lost its end, which the file has
         return task
-    prompt = agent.terminal.as_typed(prompt).strip("\n")
-    text = prompt.lstrip()
-    # In doubt it is not a person's, and the file will tell. A CLI puts its own prompts in tags.
-    if not text or skills.is_invoked(text) or text.startswith(("<", OWN_PROMPT, "Skill: ")):
-        return task
-    about = task.question if task and len(prompt) <= SHORT_REPLY else ""
+    for word in unheard_since(agent.pk, at - DATED_EARLY_BY):
+        if word.entry and squeeze(word.entry.text) == squeeze(prompt):
+            sender = {"send": send, "author": send.author} if send else {}
+            word.change(None, awaits_hook=False, **sender)
+            return task
+    about = task.question if task else ""
     task = tasks.after_words(agent, task, prompt, at)
     Word.objects.create(
         task=task,
@@ -52,19 +75,24 @@ def from_hook(
 def from_entries(agent: Agent, entries: Sequence[Entry]) -> None:
     """Call it in the transaction that stores them."""
     own = [entry for entry in entries if not entry.subagent]
+    if any(entry.rewound for entry in own):
+        SavedTrail.objects.filter(agent=agent).delete()
+        began = agent.tasks.filter(words__entry__rewound=True, words__created_at=F("created_at"))
+        for task in began.reverse():
+            tasks.take_back(task)
     if any(entry.revised and (entry.rewound or entry.by_person) for entry in own):
         words.retitle(agent.tasks.filter(is_current=True))
     typed = [e for e in own if not e.revised and e.kind in (Kind.PROMPT, Kind.REMARK, Kind.NOTICE)]
     if not typed:
         return
-    awaited = list(Word.objects.filter(agent=agent, awaits_entry=True))
+    awaited = awaited_by(agent.pk)
     unheard = []
     for entry in typed:
         heard = heard_as(entry, awaited)
         if not heard:
             unheard += [entry] if is_said(entry) else []
         elif is_said(entry):
-            link(heard, entry)
+            link(agent, heard, entry)
             forget([each for each in awaited if was_passed(each, heard, agent)], awaited)
         else:
             forget([heard], awaited)
@@ -89,8 +117,13 @@ def is_alike(one: str, other: str) -> bool:
     return one in other or other in one
 
 
-def link(word: Word, entry: Entry) -> None:
-    about = entry.about or word.about or question_before(entry)
+def link(agent: Agent, word: Word, entry: Entry) -> None:
+    task = word.task
+    if task and task.state != Task.State.WORKING and word.created_at < task.changed_at < entry.at:
+        # It was queued, and the agent took it up only after it had stopped.
+        word.change(task=tasks.after_words(agent, tasks.current(agent), entry.text, entry.at))
+    asked = word.about if len(entry.text) <= SHORT_REPLY else ""
+    about = entry.about or asked or question_before(entry)
     word.change(entry=entry, text="", awaits_entry=False, occasion=entry.occasion, about=about)
 
 
@@ -101,13 +134,16 @@ def was_passed(word: Word, later: Word, agent: Agent) -> bool:
 
 
 def forget(unsaid: list[Word], awaited: list[Word]) -> None:
-    """With any task that only they began."""
+    """With what they did to their task."""
     for word in unsaid:
         awaited.remove(word)
         word.delete()
+        if word.task and word.about and word.task.changed_at == word.created_at:
+            tasks.move(word.task, Task.State.WAITING, question=word.about, at=word.created_at)
         begun = Task.objects.filter(pk=word.task_id or 0, created_at=word.created_at)
-        begun.filter(words=None).delete()
-        words.retitle(begun)
+        for task in begun:
+            tasks.take_back(task)
+        words.retitle(begun.all())
 
 
 def add_unheard(agent: Agent, entries: list[Entry]) -> None:
@@ -120,9 +156,21 @@ def add_unheard(agent: Agent, entries: list[Entry]) -> None:
         word = Word(task=task, agent=agent, carrier=agent, session_id=entry.session_id, send=send)
         word.author = send.author if send else ""
         word.entry, word.created_at, word.occasion = entry, entry.at, entry.occasion
-        word.about = entry.about or question_before(entry)
+        word.about, word.awaits_hook = entry.about or question_before(entry), True
         new.append(word)
     Word.objects.bulk_create(new)
+    if task and entries[0].at < task.created_at:  # as when a conversation is adopted
+        words.retitle([task])
+
+
+def from_import(agent: Agent, conversation: str) -> None:
+    """A conversation that was imported goes on under our eyes. Its entries are not new."""
+    imported = agent.entries.filter(
+        transcript__imported=True, transcript__conversation=conversation
+    )
+    spoken = imported.filter(by_person=True, rewound=False, word=None).order_by("pk")
+    if said := list(filter(is_said, spoken)):
+        add_unheard(agent, said)
 
 
 def question_before(entry: Entry) -> str:
@@ -159,6 +207,7 @@ def sends_of(agent: Agent, entries: list[Entry]) -> dict[int, Send]:
 def from_note(note: Note) -> None:
     """It joins the task as it stands. The agent has not read it yet, so it moves nothing."""
     agent = note.agent
+    agent.lock()
     Word.objects.create(
         task=tasks.current(agent),
         agent=agent,

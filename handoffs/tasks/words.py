@@ -55,14 +55,23 @@ def said_in(
 
 
 def in_order(rows: list[Row]) -> list[Row]:
-    """As they came, and never by the clock. A hook can overtake a transcript, so its order decides."""
+    """As they came, since a clock can step back. A hook can overtake a transcript, so its order decides."""
     written = defaultdict(list)
     for row in rows:
         if row["entry"]:
             written[row["agent"]].append(row)
     for own in written.values():
         own.sort(key=lambda row: (row["entry__session"], row["entry"]), reverse=True)
-    return [written[row["agent"]].pop() if row["entry"] else row for row in rows]
+    rows = [written[row["agent"]].pop() if row["entry"] else row for row in rows]
+    # Only the clock can place a note among prompts that were stored late, as when no worker ran.
+    for place in reversed(range(len(rows) - 1)):
+        note = rows[place]
+        while note["note"] and place + 1 < len(rows):
+            if rows[place + 1]["note"] or rows[place + 1]["created_at"] >= note["created_at"]:
+                break
+            rows[place : place + 2] = rows[place + 1], note
+            place += 1
+    return rows
 
 
 def readable_notes(rows: list[Row]) -> dict[int, Note]:

@@ -74,6 +74,7 @@ def read_batch(transcript: Transcript) -> Batch:
             return Batch(has_news=True, has_more=True, has_other_files=True)
         if stretch.from_the_start:
             importing.hand_over(transcript.runtime, transcript.conversation, agent)
+            recording.from_import(agent, transcript.conversation)
         entries = storing.store(transcript, prepared, storing.live_timeline)
         recording.from_entries(agent, entries)
     has_news = bool(prepared.batch.entries or prepared.batch.replies)

@@ -14,6 +14,7 @@ from fleet.terminal.transcripts.entries import Batch, Kind
 from fleet.terminal.transcripts.values import as_count, as_name, as_text
 from handoffs.models import Entry, EntryWords, ImportedSession, ModelReply, Transcript
 from handoffs.snapshots.importing import agent_named, as_agent_name, owner
+from handoffs.tasks import recording
 from handoffs.transcripts import pauses, storing
 
 KEY = re.compile(r"[0-9a-f]{32}")
@@ -103,6 +104,8 @@ def take_part(part: Part, prepared: storing.Prepared, agent_name: str, dry_run: 
     )
     place = storing.live_timeline if is_followed else imported_timeline
     stored = storing.store(transcript, prepared, place)
+    if is_followed:
+        recording.from_entries(agent, stored)
     return Outcome(name, sum(not entry.revised for entry in stored))
 
 

@@ -13,7 +13,7 @@ from fleet.errors import Problem
 from fleet.models import Agent, Role, Send, Worker
 from fleet.presence import here
 from fleet.terminal.screen import PaneState
-from handoffs import holdings, snapshots
+from handoffs import holdings, snapshots, tasks
 from handoffs.briefing import carrying, tidying, trails, transfer_wording
 from handoffs.cycle import verify, workflows
 from handoffs.cycle.beginning import wake
@@ -335,6 +335,8 @@ def finish(transfer: Transfer, move: Move) -> bool:
     transfer.lock()
     if not transfer.handed_at or not transfer.make(move, taker_session=transfer.taker.session):
         return False
+    if transfer.note:
+        tasks.after_notes(transfer.taker)
     giver = transfer.giver
     if giver and not transfer.spool:  # nothing that waited to make it go on is typed
         why = f"Its work went to {transfer.taker}, by {transfer}."

@@ -16,6 +16,7 @@ from handoffs.models import Transfer
 from handoffs.transfers import beginning
 from tests.support import rows
 from tests.support.conversations import Conversation
+from tests.support.documents import snapshot
 from tests.support.world import Host, Killed, World, nothing
 
 OPERATOR = Caller("ana", "operator")
@@ -56,6 +57,15 @@ class Hand(World):
     def meets_limit(self, text="Go on.", seconds=None):
         self.limit = Stop(True, f"Try again in {seconds}s." if seconds else "Usage limit reached")
         self.is_asked(text)
+
+    def hands_off(self, **sections):
+        """With a snapshot that has these sections. Returns its resume prompt."""
+        handoff = handoffs.begin_own(self.agent, "clear", "standard")
+        self.stage(snapshot(handoff.nonce, **sections))
+        self.crew.wait(0.1)
+        self.hook("turn-end")
+        self.crew.run()
+        return self.submitted[-1]
 
     def is_put_to_sleep(self):
         handoffs.request_as(OPERATOR, self.agent, "sleep")

@@ -108,6 +108,16 @@ class CheckedTour(Tour):
             self.call("GET /handoff-instructions", by=given["by"])
         return answer
 
+    def take(self):
+        super().take()
+        task = self.call("POST /task/ask", {"question": "Which rate?"}, by=self.manual)
+        self.call("GET /task", by=self.manual)
+        self.call("POST /task/keep", {"numbers": "none"}, by=self.manual)
+        self.call("POST /task/done", {"summary": "It rounds."}, by=self.manual)
+        self.call("GET /tasks")
+        self.call("GET /tasks/{id}", id=task["id"])
+        return self
+
 
 def test_the_running_service_answers_every_operation_as_documented_and_as_released(parts, document):
     tour = CheckedTour(parts, document).take()

@@ -231,7 +231,7 @@ def test_an_agents_night_reads_the_same_on_the_board_and_in_the_terminal(operato
         assert "$1.00" in said
         assert "It was prompted, and went on." in said
     assert "The cart rounds &lt;b&gt;now&lt;/b&gt;." in operator.page("/")
-    assert re.search(r"ada +ready +3 h +1 +\$1.00 +The cart rounds <b>now</b>\.", run("status"))
+    assert re.search(r"ada +ready +3 h +1 +\$1.00 +- +The cart rounds <b>now</b>\.", run("status"))
     assert re.search(r"ada +ready +3 h +2 ", run("status", "--since", "2w"))
     assert re.search(r"ada +ready +3 h +0 +- ", run("status", "--since", "1h"))
 

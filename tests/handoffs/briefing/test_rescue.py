@@ -76,6 +76,19 @@ def test_files_are_named_from_a_worktree_with_a_space_in_its_path(db, tmp_path):
     assert "`app/cart.py`" in shop.lose_context()
 
 
+def test_words_that_led_into_an_edit_are_not_shown_as_still_to_do(shop):
+    shop.ask(TASK, "Let me write the model:")
+    assert "in the middle of a turn" in shop.lose_context()
+    shop.edit("coupons.py")
+    assert "which may have done it: 1. They edited `coupons.py`." in shop.lose_context()
+
+
+def test_an_open_question_of_an_earlier_snapshot_is_listed_once(agent):
+    for text in ("- Which site first?", "- None new."):
+        agent.call("/snapshots", snapshot(s5=text))
+        assert agent.read("/briefing")["text"].count("Which site first?") == 1
+
+
 def test_a_short_reply_comes_with_its_question(shop):
     shop.ask(TASK, "Shall I (a) delete the migrations or (b) squash them?")
     shop.ask("b")

@@ -34,7 +34,7 @@ def test_a_live_page_keeps_the_readers_place_and_a_link_finds_any_entry(service,
 
     # New entries leave the scroll, an open fold, the focus and a selection as they were.
     page.goto(f"{service.url}/agents/{agent.name}/")
-    page.get_by_role("link", name="Count the wombats.").click()
+    page.locator("#log").get_by_role("link", name="Count the wombats.").click()
     slow = page.locator(".is-tool", has_text="make")
     slow.locator("summary").click()
     page.evaluate("scrollTo(0, 300)")

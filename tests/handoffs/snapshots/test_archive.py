@@ -177,7 +177,7 @@ def test_a_page_makes_the_same_number_of_queries_for_any_number_of_rows(coordina
     assert queries(1) == queries(8)
 
 
-def test_an_answer_and_a_note_reach_the_next_briefing_only_and_are_attributed(agent, coordinator):
+def test_an_answer_and_a_note_are_news_once_and_are_attributed(agent, coordinator):
     def asking(nonce):
         return snapshot(nonce, s5="- Which site first?\n- And when?")
 
@@ -192,7 +192,8 @@ def test_an_answer_and_a_note_reach_the_next_briefing_only_and_are_attributed(ag
         assert "coordinator answers: The north one." in text
         assert "Private" not in text
     cycle(agent)
-    assert "north" not in agent.read("/briefing")["text"]
+    later = agent.read("/briefing")["text"]
+    assert (later.count("The north one."), "Notes and answers" in later) == (1, False)
     assert [each["text"] for each in coordinator.read("/questions")["items"]] == ["And when?"]
     assert Note.objects.count() == 2
 

@@ -5,11 +5,9 @@ import pytest
 from fleet.models import Alert
 from fleet.repo import staging
 from handoffs import tasks
-from handoffs.cycle import beginning
 from handoffs.models import Task
 from handoffs.snapshots import outbox
 from tests.support import rows
-from tests.support.documents import snapshot
 
 pytestmark = pytest.mark.both_stacks(nightly=True)
 QUESTION = "The old table is unused. Shall I delete it?"
@@ -134,26 +132,17 @@ def test_retiring_an_agent_drops_its_task(shop, operator):
     assert operator.read("/tasks", state="dropped")["items"][0]["title"] == "Tidy the cart."
 
 
-def handed_off(crew, hand, **sections):
-    handoff = beginning.begin_own(hand.agent, "clear", "standard")
-    hand.stage(snapshot(handoff.nonce, **sections))
-    crew.wait(0.1)
-    hand.hook("turn-end")
-    crew.run()
-    return hand.submitted[-1]
-
-
 def test_the_resume_prompt_agrees_with_where_the_work_stands(crew, repo):
     ann = crew.add("ann", worktree=str(repo))
     ann.is_asked("Tidy the schema.")
-    assert "follow the resume plan" in handed_off(crew, ann)
+    assert "follow the resume plan" in ann.hands_off()
 
     tasks.ask(ann.agent, QUESTION)
-    waiting = handed_off(crew, ann, s9="N/A: the work is finished")
+    waiting = ann.hands_off(s9="N/A: the work is finished")
     assert "this prompt is not one" in waiting
     assert "resume plan" not in waiting
 
     ann.is_asked("No, keep it.")
-    finished = handed_off(crew, ann, s9="N/A: the work is finished")
+    finished = ann.hands_off(s9="N/A: the work is finished")
     assert "start no work" in finished
     assert Task.objects.get().state == "finished"
