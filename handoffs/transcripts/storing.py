@@ -140,6 +140,8 @@ def store(
     revised = []
     if obstacles.known_entries:
         for row in Entry.objects.filter(key__in=list(new.entries)).order_by():
+            if row.erased == Entry.Erased.PURGED:
+                drop_remarks_from(row, new)
             if row.agent_id == agent.pk:
                 new.entries.pop(row.key, None)
                 fields = fields_of(batch.entries[row.key])
@@ -170,6 +172,16 @@ def store(
     for row in revised:
         row.revised = True
     return [*revised, *added]
+
+
+def drop_remarks_from(purged: Entry, new: Batch) -> None:
+    """An entry may have been purged before its remarks were ever read."""
+    if purged.kind in (Kind.TOOL, Kind.REMARK):
+        return
+    for entry in list(new.entries.values()):
+        is_from_it = entry.call_id == purged.call_id if entry.call_id else entry.at == purged.at
+        if entry.kind == Kind.REMARK and is_from_it:
+            del new.entries[entry.key]
 
 
 def obstacles_to(agent: Agent, batch: Batch) -> Obstacles:

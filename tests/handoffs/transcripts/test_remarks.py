@@ -10,6 +10,7 @@ from fleet import clock
 from handoffs.board import episodes
 from handoffs.briefing import recall
 from handoffs.models import Entry, Transcript, Word
+from handoffs.snapshots import search
 from handoffs.transcripts import erasing
 from tests.support.rescues import Talker
 
@@ -109,6 +110,18 @@ def test_purging_a_remark_or_what_it_was_read_from_leaves_neither(shop, operator
     shop.read()
     assert tables_with("quokkaberry") == []
     assert "Mind the step." in shop.lose_context()
+
+
+@pytest.mark.parametrize("say", [refusal, goal])
+def test_what_an_earlier_release_purged_does_not_come_back_as_a_remark(shop, operator, say):
+    say(shop.file)
+    shop.read()
+    search.remove_entries([Entry.objects.get(kind="remark").pk])
+    Entry.objects.filter(kind="remark").delete()  # that release read none
+    purge(operator, Entry.objects.get(text__contains="quokkaberry"))
+    Transcript.objects.update(offset=0, seal="", memory={})
+    shop.read()
+    assert not Entry.objects.filter(text__contains="quokkaberry").exists()
 
 
 def test_purging_a_call_takes_it_from_the_remark_on_it(shop, operator):
