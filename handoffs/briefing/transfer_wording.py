@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from fleet.models import Agent
-from fleet.models.sends import OWN_PROMPT
 from fleet.repo import staging
+from fleet.terminal.pasting import SIGNATURE
 from handoffs import tasks
 from handoffs.briefing import sections
 from handoffs.briefing.carrying import Carried
@@ -48,7 +48,7 @@ def prompt(transfer: Transfer) -> str:
     elif transfer.task and transfer.task.state == Task.State.FINISHED:
         then = "That work is finished, so do only what the briefing shows was asked since."
     return (
-        f"{OWN_PROMPT} Transfer {transfer.pk} hands you {what}. Its briefing comes with this "
+        f"{SIGNATURE} Transfer {transfer.pk} hands you {what}. Its briefing comes with this "
         f"prompt; if you cannot see all of it, {how_to_read(transfer)} first. {then}"
     )
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, Protocol, TypeVar
 
-from fleet.terminal.pasting import OWN_PROMPT
+from fleet.terminal.pasting import SIGNATURE
 from fleet.terminal.transcripts.entries import Edit, Kind, PlanItem
 from fleet.text import one_line
 from handoffs.carried import names
@@ -32,7 +32,7 @@ QUESTION_MARK = re.compile(r"[?？][*_)\"”]{0,3}(?:\s|$)|？")
 LIST_ITEM = re.compile(r"\s*(?:[-*•] |\*{0,2}\w{1,2}[.)])")
 ADDRESSED = re.compile(r"(?i)\b(?:you|your|me|shall|should (?:I|we))\b")
 
-TAKERS_PROMPT = re.compile(rf"\s*{re.escape(OWN_PROMPT)} Transfer (\d{{1,15}}) hands you ")
+TAKERS_PROMPT = re.compile(rf"\s*{re.escape(SIGNATURE)} Transfer (\d{{1,15}}) hands you ")
 
 Value = TypeVar("Value")
 

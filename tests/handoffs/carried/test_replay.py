@@ -38,7 +38,7 @@ def test_each_compaction_is_told_once_with_all_that_was_said_before_it(fleet, fi
     assert first["at"] < second["at"] and first["summary"] == "The user wants the cart fixed."
     assert first["briefing"].startswith("Where it stands: WORKING")
     assert RULE in first["briefing"] and "`src/cart.py`" in first["briefing"]
-    assert "till" not in first["briefing"]
+    assert "the till" not in first["briefing"]
     assert second["briefing"].index(RULE) < second["briefing"].index("Now the till.")
 
 

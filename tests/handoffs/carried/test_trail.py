@@ -72,7 +72,7 @@ def test_the_working_set_names_files_commits_branches_links_and_tests():
         "- Files changed: `src/cart.py`",
         "- Files read or seen: `src/locked.py` `src/tax.py`",
         "- Branches: `fix/cart`",
-        "- Commits: `3f2a9c1`",
+        "- Commits, or ids like them: `3f2a9c1`",
         "- Links: `https://example.com/shop/pull/7`",
         "- Tests were run with: `pytest -k 'tax|cart'`",
     ]

@@ -146,7 +146,7 @@ def test_a_handoff_in_the_middle_of_the_work_defers_the_answer_to_the_resumed_tu
     assert outcome(boss.again(ask)) == ("open", None)
 
     handoff = Handoff.objects.get()
-    resume = prompts.resuming(handoff, "briefing.md")
+    resume = prompts.resuming(handoff, "briefing.md", None)
     handoff.change(send=sends.enqueue(handoff.agent, resume, "fleet", urgent=True))
     worker.take_prompt()
     handoff.change(state=State.DONE, stage=State.RESUMING)
