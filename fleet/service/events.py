@@ -232,7 +232,7 @@ def follow_turn(state: AgentState, event: HookEvent, send: Send | None) -> None:
         answer = masking.fit_text(event.answer, state.masker.words) if has_words else ""
         ending = Turn.Ending.FAILED if event.stop else Turn.Ending.ANSWERED
         state.turn = turns.end(agent, state.turn, event.at, ending, answer)
-        if "?" in answer and not event.stop and not state.handoff:
+        if answer and not event.stop and not state.handoff:
             tasks.after_turn(state.task, answer, event.at)
     elif event.event == Event.START and event.source == "clear":
         turns.cut_off(agent, event.at)

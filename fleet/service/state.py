@@ -40,6 +40,7 @@ LEASE_AND_REVISIONS = """
 NOT_IN_A_BRIEFING = {
     "nudge",
     "turn",
+    "task",  # the fallback reads that again by itself
     "pane",
     "sends",
     "asks",
@@ -76,6 +77,7 @@ class AgentState:
         self.is_the_owners = is_the_owners  # else its events must tell the owner to load again
         self.revisions: set[int] = set()  # those that have been taken in
         self.has_changed_briefing = True
+        self.has_changed_task = False
         self.has_other_transcripts = True
 
     def refresh(self, worker: Worker, take_lease: bool = True) -> bool:
@@ -112,6 +114,7 @@ class AgentState:
             if fact == "sends" and vars(self).get("handoff"):  # it holds its send
                 del self.handoff
             self.has_changed_briefing |= fact not in NOT_IN_A_BRIEFING
+            self.has_changed_task |= fact == "task"
             self.has_other_transcripts |= fact == "transcripts"
 
     @cached_property

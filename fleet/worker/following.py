@@ -38,7 +38,8 @@ class Follower:
         now, state = time.monotonic(), self.state
         if now < self.rests_until:
             return False
-        if self.has_more or state.has_changed_briefing or state.has_other_transcripts:
+        has_changed = state.has_changed_briefing or state.has_changed_task
+        if self.has_more or has_changed or state.has_other_transcripts:
             return True
         has_grown = (store.glance_at(path) != seen for (store, path), seen in self.glances.items())
         return now > self.watch_ends or any(has_grown)
@@ -58,6 +59,7 @@ class Follower:
         if not state.refresh(here.worker, take_lease=False):  # then that worker follows it
             self.glances, self.watch_ends = {}, math.inf
             self.has_more = state.has_changed_briefing = state.has_other_transcripts = False
+            state.has_changed_task = False
             return
         has_more = self.read_changed_files()
         agent = state.agent
@@ -65,6 +67,9 @@ class Follower:
             self.fallback = self.fallback or Fallback(agent.name)
             self.fallback.invalidate()
             state.has_changed_briefing = False
+        if state.has_changed_task:
+            self.fallback.note_changed_task()
+            state.has_changed_task = False
         if agent.has_live_pane:
             self.fallback.write(agent)
         is_busy = state.turn is not None and state.turn.is_open and not has_more

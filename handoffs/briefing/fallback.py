@@ -29,6 +29,14 @@ class Fallback:
         self.has_news |= bool(entries)
         self.has_new_words |= any(entry.kind in (Kind.PROMPT, Kind.REMARK) for entry in entries)
 
+    def note_changed_task(self) -> None:
+        """Many turns end on a question, so this spares the other sections."""
+        self.has_news = self.has_new_words = True
+        if isinstance(self.briefing, Standby):
+            vars(self.briefing).pop("task", None)
+        else:
+            self.briefing = None
+
     def invalidate(self) -> None:
         """Something other than its transcript and its own row may have changed."""
         self.briefing = None

@@ -12,6 +12,7 @@ from fleet.access import Caller, teams
 from fleet.errors import Problem
 from fleet.models import Agent, PurgedSecret
 from fleet.prepared import prepared
+from fleet.prepared import prepared
 from handoffs.carried.standing import Standing
 from handoffs.carried.trail import closing_question
 from handoffs.carried.words import is_request, persons_part, title_of
@@ -25,6 +26,11 @@ THANKS = re.compile(  # an "ok" by itself may be a go-ahead
     r"(?i)(ok\w{0,2}\b)?(\W{0,5}(thanks?|thx|ty|you|great|perfect|nice|cool|good|job|work|lgtm|"
     r"cheers|bye)\b){1,5}\W{0,5}"
 )
+
+
+@prepared
+def current_rows(agent_id: int) -> QuerySet[Task]:
+    return Task.objects.filter(agent=agent_id, is_current=True)
 
 
 @prepared

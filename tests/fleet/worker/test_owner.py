@@ -23,6 +23,7 @@ from fleet.terminal.runtime import Stop
 from fleet.worker import inbox
 from fleet.worker.owner import Follow, Hooks, Look
 from handoffs.cycle import beginning
+from handoffs import tasks
 from handoffs.memory import directives, notes
 from tests.support import rows
 from tests.support.documents import long_snapshot, snapshot
@@ -162,23 +163,34 @@ def test_an_interrupted_turn_ends_and_its_agent_is_left_in_peace(world):
     assert owner.due is None
 
 
-def test_directives_that_change_while_the_agent_is_idle_reach_its_fallback(world):
-    def fallback():
-        owner = owner_of(world)
-        world.host.worker.scheduler.tick()
-        for message in (Look(), Follow()):
-            assert message in owner.inbox
-            owner.inbox.remove(message)
-            with world.host.worker.as_owner_of(world.agent_id):
-                owner.handle(message)
-        return host_files.fallback_file(world.name).read_text()
+def fallback_after_a_tick(world):
+    owner = owner_of(world)
+    world.host.worker.scheduler.tick()
+    for message in (Look(), Follow()):
+        assert message in owner.inbox
+        owner.inbox.remove(message)
+        with world.host.worker.as_owner_of(world.agent_id):
+            owner.handle(message)
+    return host_files.fallback_file(world.name).read_text()
 
+
+def test_directives_that_change_while_the_agent_is_idle_reach_its_fallback(world):
     old = directives.add_directive(world.agent, "Push freely.", "auto", "ana")
-    assert "Push freely." in fallback()
+    assert "Push freely." in fallback_after_a_tick(world)
     old.change(retired_at=clock.now())
     directives.add_directive(world.agent, "Never push.", "hard", "ana")
-    written = fallback()
+    written = fallback_after_a_tick(world)
     assert ("Never push." in written, "Push freely." in written) == (True, False)
+
+
+def test_where_its_task_stands_reaches_its_fallback(world):
+    directives.add_directive(world.agent, "Push freely.", "auto", "ana")
+    assert "FINISHED" not in fallback_after_a_tick(world)
+    tasks.finish(world.agent, "It is pushed.")
+    world.host.worker.scheduler.tick()
+    with world.host.worker.as_owner_of(world.agent_id):
+        owner_of(world).handle(Look())
+    assert "FINISHED" in fallback_after_a_tick(world)
 
 
 def test_a_note_arrives_though_the_worker_dies_between_its_commit_and_its_answer(world):
