@@ -10,6 +10,7 @@ from fleet.client.http import Json
 from fleet.client.output import local_time
 from fleet.client.transcript_files import Source, sources_in, transcript_like
 from fleet.errors import Problem
+from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files
 from fleet.terminal.transcripts.entries import Occasion
 from fleet.terminal.transcripts.stores import not_a_transcript
@@ -121,7 +122,7 @@ def findings(history: History) -> Iterator[str]:
     ends = [end for end, _ in history.ends]
     where = counted(history.conversations, "transcript")
     if not history.conversations:
-        yield f"There are no transcripts in {history.path}. Try: fleet replay ~/.claude/projects"
+        yield f"There are no transcripts in {history.path}. Name the folder where your CLI keeps them."
         return
     if not ends:
         yield f"No compaction in {where}, so none has lost anything yet."
@@ -140,8 +141,9 @@ def findings(history: History) -> Iterator[str]:
     yield f"  by Fleet Handoffs       {share(len(carried), len(latest))}, in {median / 1000:.1f} KB a briefing"
     if unread := sum(not end.summary for end in ends):
         yield f"\nThe files have no readable summary for {counted(unread, 'compaction')}."
-    if any(source.runtime == "codex" for _, source in history.ends):
-        yield "Codex also keeps your latest prompts beside its summary. Those are not counted here."
+    for runtime in map(runtimes.get, sorted({source.runtime for _, source in history.ends})):
+        if runtime.keeps_latest_prompts:
+            yield f"{runtime.label} keeps your latest prompts beside its summary. Those are not counted."
 
     saved = [(said, end) for said, end in lost if said not in end.missing]
     examples = sorted(saved, key=lambda pair: how_telling(*pair), reverse=True)[:EXAMPLES]

@@ -303,6 +303,7 @@ class Runtime:
     parting_words = ""  # a pattern for what it leaves on the screen when a person quits
     no_such_conversation = ""  # a pattern for its refusal to resume
     forgets_failed_prompt = False  # an error takes the prompt out of the conversation
+    keeps_latest_prompts = False  # at a compaction, beside its summary
 
     def stop_unreported(self, transcript_path: str, after: float) -> tuple[Stop, float] | None:
         """A stop that no hook tells of, and its time. Times are in seconds since 1970."""

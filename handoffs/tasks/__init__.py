@@ -12,7 +12,6 @@ from fleet.access import Caller, teams
 from fleet.errors import Problem
 from fleet.models import Agent, PurgedSecret
 from fleet.prepared import prepared
-from fleet.prepared import prepared
 from handoffs.carried.standing import Standing
 from handoffs.carried.trail import closing_question
 from handoffs.carried.words import is_request, persons_part, title_of

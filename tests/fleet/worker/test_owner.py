@@ -22,8 +22,8 @@ from fleet.service import periodic
 from fleet.terminal.runtime import Stop
 from fleet.worker import inbox
 from fleet.worker.owner import Follow, Hooks, Look
-from handoffs.cycle import beginning
 from handoffs import tasks
+from handoffs.cycle import beginning
 from handoffs.memory import directives, notes
 from tests.support import rows
 from tests.support.documents import long_snapshot, snapshot

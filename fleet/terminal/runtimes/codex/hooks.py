@@ -57,6 +57,7 @@ class CodexHooks(Runtime):
     farewells = {"other": Farewell.QUIT}  # a signal ends it with no hook
     parting_words = r"To continue this session, run"
     no_such_conversation = r"No saved session found|no\s+rollout\s+found"
+    keeps_latest_prompts = True
 
     def stop_unreported(self, transcript_path: str, after: float) -> tuple[Stop, float] | None:
         file = {"transcript_path": transcript_path}
