@@ -32,11 +32,6 @@ def current_rows(agent_id: int) -> QuerySet[Task]:
     return Task.objects.filter(agent=agent_id, is_current=True)
 
 
-@prepared
-def current_rows(agent_id: int) -> QuerySet[Task]:
-    return Task.objects.filter(agent=agent_id, is_current=True)
-
-
 def current(agent: Agent) -> Task | None:
     """The one that it is at. After that is closed, it stays until another begins."""
     fetched: list[Task] | None = getattr(agent, "current_tasks", None)
