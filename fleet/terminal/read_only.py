@@ -26,7 +26,7 @@ FLEET_QUERIES = frozenset({
 # fmt: on
 # These write or run something with the right argument. Each pattern is for all of its arguments.
 ONLY_WITH = {
-    "date": re.compile(r"(?:(?:-u|--utc|-R|-I\w*|--iso-8601\S*)(?: |$))*(?:\+%.*)?"),
+    "date": re.compile(r"(?:(?:-u|--utc|-R|-I\w*|--iso-8601\S*)(?: |$))*(?:\+%\S*)?"),
     "sed": re.compile(r"-n \d+(?:,\d+)?p(?: [^-\s]\S*)*"),
     "sort": re.compile(r"(?:-[hnru]+(?: |$))*"),
     "uniq": re.compile(r"(?:-c)?"),
@@ -55,19 +55,22 @@ def only_reads(command: Command) -> bool:
         return False  # `scripts/test` is not `test`
     if program in PROGRAMS:
         return True
-    line = " ".join(arguments)
-    if "$" in line:  # a variable may hold any option
+    if any("$" in word for word in arguments):  # a variable may hold any option
         return False
     if program in ONLY_WITH:
-        return bool(ONLY_WITH[program].fullmatch(line))
+        return bool(ONLY_WITH[program].fullmatch(as_line(arguments)))
     if program in NEVER_WITH:
         return not any(word.startswith(NEVER_WITH[program]) for word in arguments)
     return program == "git" and is_git_query(arguments)
 
 
+def as_line(arguments: list[str]) -> str:
+    """For a pattern, which must not take one argument for several."""
+    return " ".join(word.replace(" ", "_") for word in arguments)
+
+
 def is_git_query(arguments: list[str]) -> bool:
     if any(word.startswith(("--ou", "--ext")) for word in arguments):  # --output, --ext-diff
         return False
-    line = " ".join(word.replace(" ", "_") for word in arguments)
-    line = GIT_OPTIONS.sub("", line, count=1)
+    line = GIT_OPTIONS.sub("", as_line(arguments), count=1)
     return line.partition(" ")[0] in GIT_QUERIES or bool(GIT_LISTING.fullmatch(line))

@@ -1,12 +1,11 @@
 """A shell command line as its simple commands, for lines that are plain enough to be sure of."""
 
 import re
-import shlex
 from typing import NamedTuple
 
 TOKEN = re.compile(
     r"""
-      (?P<blank> [ \t]+ | \\\n | \#[^\n]* | \d?>&\d )
+      (?P<blank> [ \t]+ | \\\n | \#[^\n]* | \d?>&\d(?![^\s;&|<>]) )
     | (?P<separator> && | \|\| | [;|\n] )
     | (?P<redirection> <<-? | < | [\d&]?>>? )
     | (?P<word> (?>(?: '[^']*+'
@@ -17,6 +16,8 @@ TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+QUOTED = re.compile(r"""'([^']*+)'|"((?>(?:[^"\\]|\\.)*))"|\\(.)""", re.DOTALL)
+ESCAPED = re.compile(r'\\(["\\])')  # within double quotes
 SUBSTITUTION = re.compile(r"`|\$\(")
 
 
@@ -91,7 +92,8 @@ class Parser:
 
 
 def unquoted(word: str) -> str:
-    return "".join(shlex.split(word))
+    """As `shlex` would, whose time grows with the square of a word's length."""
+    return QUOTED.sub(lambda part: part[1] or part[3] or ESCAPED.sub(r"\1", part[2] or ""), word)
 
 
 def commands(line: str) -> list[Command]:

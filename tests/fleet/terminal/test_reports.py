@@ -1,6 +1,7 @@
 """What each runtime makes of its hooks' payloads. The payloads were recorded on the real CLIs."""
 
 import json
+import time
 
 import pytest
 
@@ -223,6 +224,7 @@ def test_a_command_that_surely_changes_nothing_is_read_only(line):
         *("git branch new", "git branch -D old", "git stash", "git tag v1", "git remote add a b"),
         *("git -c core.pager=make log", "git reflog expire --all", "git config user.name x"),
         *("sed -i s/a/b/ cart.py", "sed -n 1p -i cart.py", "sed -n '1w notes' cart.py"),
+        *("sed -n '1p ; w notes' cart.py", "git log >&2024.log"),
         *("find . -delete", "find . -exec rm {} +", "find . $ACTION", "rg --pre make x"),
         *("sort -o cart.py cart.py", "uniq a b", "date -s now", "ls | xargs rm", "cat $(make)"),
         *(
@@ -259,6 +261,12 @@ def test_each_runtimes_own_reading_tools_are_read_only(runtime, reads, writes):
     assert is_read_only(reads)
     assert not is_read_only(writes)
     assert not is_read_only(f"mcp__other__{reads}")
+
+
+def test_a_very_long_word_does_not_hold_up_the_hook():
+    began = time.process_time()
+    assert tool_call("claude", "Bash", command=f"echo '{'a' * 600_000}'").read_only
+    assert time.process_time() - began < 2
 
 
 def test_a_patch_that_also_changes_the_work_is_work():
