@@ -38,7 +38,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
     ) -> Any:
         """A batch of statements may be half done when it fails, so it is never tried again."""
         if many or self.connection.in_transaction or not sql.lstrip().startswith(WRITES):
-            return execute(sql, values, many, context)
+            try:
+                return execute(sql, values, many, context)
+            finally:
+                self.end_writing()  # if that ended the transaction, as `COMMIT` does
         deadline = time.monotonic() + self.patience
         try:
             self.begin_writing()

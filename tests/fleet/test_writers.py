@@ -63,6 +63,14 @@ def test_a_writer_gives_up_in_time_and_gets_in_once_the_one_before_has_ended(con
         assert run(first, "SELECT n FROM numbers") == [(1,)]
 
 
+def test_a_transaction_that_is_ended_in_sql_holds_up_nobody(connect):
+    with connect() as first, connect(patience=0.05) as second:
+        run(first, "BEGIN")
+        run(first, "COMMIT")
+        run(second, ADD, 1)
+        assert run(first, "PRAGMA busy_timeout") == [(20_000,)]
+
+
 def test_a_writer_gives_up_on_another_process_in_time(connect, path):
     with closing(sqlite3.connect(path)) as other, connect(patience=0.05) as connection:
         other.execute("BEGIN IMMEDIATE")
