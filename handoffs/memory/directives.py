@@ -21,7 +21,7 @@ from handoffs.models import Directive, Snapshot
 Tag = Directive.Tag
 Orders = dict[str, Tag]  # by their text
 PLACE = re.compile(r"[^/:]+:/(?!/)")  # how a repository with no remote is named: HOST:/FOLDER
-WHOLE_NAME = re.compile(r"[^/.][^/]*/.")
+WHOLE_NAME = re.compile(r"[^/.]+\.[^/]+/.")  # with its host, which `acme/shop` lacks
 
 
 def directives(agent: Agent) -> QuerySet[Directive]:
@@ -141,7 +141,8 @@ def repository_meant(typed: str) -> str:
     }
     if len(meant) == 1:
         return meant.pop()
-    if not meant and WHOLE_NAME.match(name):  # its first agent is yet to come
+    is_whole = WHOLE_NAME.match(name) or (":" in typed and "/" in name[1:])
+    if not meant and is_whole:  # its first agent is yet to come
         return name
     detail = f"No one repository is known as {typed!r}. Give its folder, or its remote's address."
     raise Problem("not-a-repository", detail)

@@ -11,7 +11,8 @@ from fleet.attention import causes
 from fleet.errors import Problem
 from fleet.home import write_file
 from fleet.hooks.reports import HookEvent
-from fleet.models import Agent, AuditEntry, Episode, Worker
+from fleet.jobs import Describe
+from fleet.models import Agent, AuditEntry, Episode, Job, Worker
 from fleet.terminal import patterns
 from fleet.terminal.gates import Rule, denial, gates_file, matching_gates
 from fleet.terminal.transcripts import masking
@@ -45,13 +46,29 @@ def changed_for_all(directive: Directive) -> None:
 def write_local(agent_id: int) -> None:
     """The copy that the hook falls back on. It is always locked: unlocking needs the server."""
     agent = Agent.objects.get(pk=agent_id)
-    gates = active(agent)
-    write_file(gates_file(agent.name), json.dumps([gate.as_rule() for gate in gates]))
-    if gates:
+    written = None
+    # Jobs run side by side, so ours may have overwritten what a later one wrote.
+    while (rules := rules_of(agent)) != written:
+        write_file(gates_file(agent.name), json.dumps(rules))
+        written = rules
+    ids = [rule["id"] for rule in rules]
+    copies = GateCopy.objects.filter(agent=agent)
+    left_behind = copies.exclude(gate__directive__repository__in=("", agent.repository))
+    if left_behind.exists():
+        left_behind.delete()
+    if ids:
         # If one has been removed meanwhile, its removal has this done again.
         with suppress(IntegrityError), transaction.atomic():
-            copies = [GateCopy(gate=gate, agent=agent) for gate in gates]
-            GateCopy.objects.bulk_create(copies, ignore_conflicts=True)
+            new = [GateCopy(gate_id=pk, agent=agent) for pk in ids]
+            GateCopy.objects.bulk_create(new, ignore_conflicts=True)
+
+
+def copy_again() -> None:
+    """After a restore. A backup lacks the hosts' files, which may be gone or of another time."""
+    GateCopy.objects.all().delete()
+    for agent in Agent.objects.filter(retired_at=None):
+        if active(agent):
+            changed(agent)
 
 
 def why_not_in_force(gate: Gate, agent: Agent | None = None) -> str:
@@ -72,10 +89,23 @@ def why_not_in_force(gate: Gate, agent: Agent | None = None) -> str:
         elif each.pk not in copied:
             doubts[each] = f"The worker on {each.host} has not taken it up yet."
     first = next(iter(doubts.values()), "")
-    if not first or agent or not gate.directive.is_shared:
+    if agent or not gate.directive.is_shared:
         return first
+    if not first:
+        return doubt_of_reach(gate.directive, len(bound))
     names = findings.some([each.name for each in doubts], 5)
     return f"That is so for {len(doubts)} of its {len(bound)} agents ({names}). {first}"
+
+
+def doubt_of_reach(directive: Directive, reach: int) -> str:
+    """Whether a shared one may miss agents for whom it is meant."""
+    if directive.repository:
+        unfinished = (Job.State.PENDING, Job.State.RUNNING)
+        reading = Job.objects.filter(kind=Describe.kind, state__in=unfinished)
+        ids = [job.arguments["agent_id"] for job in reading]
+        if unread := Agent.objects.filter(pk__in=ids, repository="", retired_at=None).first():
+            return f"The worker on {unread.host} has not yet read which repository {unread} is in."
+    return "" if reach else f"No agent works for {directive.whom} at present."
 
 
 def await_hosts(gate: Gate) -> None:

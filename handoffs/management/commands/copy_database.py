@@ -14,6 +14,7 @@ from fleet.management import home_database
 from fleet.management.database import OUR_APPS, migrate_backup, refuse_if_newer, require_migrated
 from fleet.models import Agent, Change, Revision, Worker
 from fleet.service import restoring
+from handoffs.memory import gates
 from handoffs.models import Snapshot
 
 BATCH = 200
@@ -74,6 +75,7 @@ class Command(BaseCommand):
         refuse_unless_empty()
         copy("backup", "default")
         stopped = restoring.stop_open_work()
+        gates.copy_again()
         Worker.objects.all().delete()
         Change.objects.all().delete()
         counts = [f"{kind}: {count}" for kind, count in stopped.items() if count]

@@ -4,11 +4,13 @@ import subprocess
 
 import pytest
 
-from fleet.models import Binding, Revision
+from fleet import jobs
+from fleet.models import Binding, Job, Revision
 from fleet.terminal.gates import read_gates
 from handoffs.board import episodes
+from handoffs.jobs import WriteGates
 from handoffs.memory import directives, gates
-from handoffs.models import Directive
+from handoffs.models import Directive, Gate
 from tests.support import rows, until
 from tests.support.documents import repository, snapshot
 from tests.support.forms import form_in
@@ -78,7 +80,7 @@ def test_whom_it_is_for_is_never_guessed(agent, operator):
     rows.agent("till", repository="git.example/till-admin", worktree="/srv/till-admin")
     assert "--fleet" in add(operator, status=403)["detail"]
     add(operator, status=422, fleet=True, agent="agent-1")
-    for unknown in ("till", " ", "/srv/nowhere"):
+    for unknown in ("till", " ", "/srv/nowhere", "acme/till"):
         add(operator, status=422, repository=unknown)
     assert not Directive.objects.exists()
     assert add(operator, repository="shop")["repository"] == SHOP
@@ -128,6 +130,68 @@ def test_its_gate_holds_for_each_agent_and_says_for_whom_it_does_not_yet(operato
     for each in (bob, outsider):
         each.binding.change(unprotected="absent")
     assert [each.agent for each in episodes.gated(Binding.objects.all())] == [bob]
+
+
+def gate_for_shop(operator, pattern="--force"):
+    order = add(operator, "No force.", tag="hard", repository=SHOP)["id"]
+    added = operator.call(f"/directives/{order}/gates", {"pattern": pattern})
+    return Gate.objects.get(pk=added["id"])
+
+
+def test_a_gate_that_binds_no_agent_is_not_said_to_be_in_force(operator):
+    ann = rows.bound_agent("ann", repository=SHOP)
+    gate = gate_for_shop(operator)
+    gates.write_local(ann.pk)
+    ann.change(repository="git.example/renamed")
+    assert gates.why_not_in_force(gate) == f"No agent works for {SHOP} at present."
+
+    gates.write_local(ann.pk)
+    ann.change(repository=SHOP)
+    assert "has not taken it up" in gates.why_not_in_force(gate)
+
+
+def test_a_gate_is_in_doubt_while_a_new_agents_worktree_is_unread(operator):
+    ann = rows.bound_agent("ann", repository=SHOP)
+    gate = gate_for_shop(operator)
+    gates.write_local(ann.pk)
+    bob = rows.agent("bob", worktree="/srv/shop", host="away")
+    reading = jobs.Describe(bob.pk).start(bob.host)
+    assert "away has not yet read which repository bob" in gates.why_not_in_force(gate)
+    assert gates.why_not_in_force(gate, ann) == ""
+
+    bob.change(repository="git.example/till")
+    reading.change(state=Job.State.DONE)
+    assert gates.why_not_in_force(gate) == ""
+
+
+def test_a_slow_writer_does_not_take_a_newer_gate_out_of_the_file(operator, monkeypatch):
+    ann = rows.bound_agent("ann", repository=SHOP)
+    gate_for_shop(operator)
+    write_file = gates.write_file
+
+    def overtaken(path, text):
+        monkeypatch.setattr(gates, "write_file", write_file)
+        gate_for_shop(operator, "--hard")
+        gates.write_local(ann.pk)
+        write_file(path, text)
+
+    monkeypatch.setattr(gates, "write_file", overtaken)
+    gates.write_local(ann.pk)
+    assert [rule["pattern"] for rule in read_gates("ann")] == ["--force", "--hard"]
+
+
+def test_after_a_restore_a_gate_waits_for_its_hosts_again(operator):
+    ann = rows.bound_agent("ann", repository=SHOP)
+    gate = gate_for_shop(operator)
+    gates.write_local(ann.pk)
+    Job.objects.all().delete()
+
+    gates.copy_again()
+
+    assert "has not taken it up" in gates.why_not_in_force(gate)
+    assert [(job.kind, job.arguments) for job in Job.due()] == [
+        (WriteGates.kind, {"agent_id": ann.pk})
+    ]
 
 
 def test_the_command_takes_any_worktree_of_the_repository(service):
