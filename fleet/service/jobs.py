@@ -70,7 +70,13 @@ def adopt(agent_id: int, socket_path: str, pane_id: str) -> None:
 
 
 def launch(agent_id: int, socket_path: str) -> None:
+    gates.write_local(agent_id)  # the fleet's hold from its first command
     launching.launch_and_watch(agent_id, socket_path)
+    read_worktree(agent_id)
+
+
+def revive(agent_id: int, by: str) -> None:
+    reviving.revive_job(agent_id, by)
     read_worktree(agent_id)
 
 
@@ -88,7 +94,7 @@ KINDS = dict(
         done_by(jobs.Examine, partial(examining.examine_all, examine_handoffs)),
         done_by(jobs.Bind, bind),
         done_by(jobs.Launch, launch),
-        done_by(jobs.Revive, reviving.revive_job),
+        done_by(jobs.Revive, revive),
         done_by(jobs.FindRevivable, crash_detection.find_revivable),
         done_by(jobs.ReportScreen, operator.report_screen),
         done_by(jobs.AnswerDialog, operator.answer),

@@ -90,7 +90,7 @@ def what_happens(handoff: Handoff) -> str:
     else:
         then = (
             f"The service checks and archives it, and then has you {handoff.kind.rules.purpose}. "
-            "Do not do that yourself."
+            "Wait for that, and do not do it yourself."
         )
     goes_on = handoff.kind != Action.TRANSFER and not handoff.kind.leaves_asleep
     afterwards = "Any work that is left goes on afterwards, from your snapshot." if goes_on else ""

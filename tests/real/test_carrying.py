@@ -12,7 +12,7 @@ from tests.support.unplanned import carried_part, compact_unplanned
 TASK = "Import the supplier's price list."
 RULE = "Parse its dates with dateutil."
 CORRECTION = "No, use our own helper for the dates, never dateutil."
-RESUME = "Your briefing is in your context"
+RESUME = "Your briefing is in"
 
 
 def planned(agent, action, number, is_typed=True):

@@ -40,7 +40,7 @@ def test_claude_writes_40_kb_with_its_own_tool_and_gets_it_back_from_the_briefin
     [compaction] = agent.requests("compact")
     assert [turn for turn in agent.requests() if turn["time"] > compaction["time"]] == [resumed]
     # Claude Code may show the file again by itself, so look only inside our numbered parts.
-    part = r"\[Briefing for \S+, part (\d+) of \d+\]\n(.*?)(?=\[Briefing for|</system-reminder>|\Z)"
+    part = r"\[Briefing for \S+, part (\d+) of \d+\][^\n]*\n(.*?)(?=\[Briefing for|</system-reminder>|\Z)"
     pieces = dict(re.findall(part, "\n".join(resumed["context"]), re.DOTALL))
     assert MARKER in pieces[max(pieces)]
     assert all(line in "".join(pieces.values()) for line in text.splitlines())

@@ -68,7 +68,7 @@ def test_in_a_linked_worktree_a_handoff_works_and_only_a_skills_steps_need_no_di
         assert staged.read_text().strip() == "A snapshot"
 
     hand_off(agent)
-    agent.say(f"RUN {service.program} brief && {service.program} directive retire 1")
+    agent.say(f"RUN {service.program} brief && {service.program} gate remove 1")
     agent.shows("dialog")
 
 

@@ -32,7 +32,7 @@ class Occasion(StrEnum):
 THE_PLAN = "the plan"  # what a remark is about, when it judges one
 
 
-class Remark(NamedTuple):
+class ReadRemark(NamedTuple):
     occasion: Occasion
     text: str
     about: str = ""

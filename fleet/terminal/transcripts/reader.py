@@ -16,8 +16,8 @@ from fleet.terminal.transcripts.entries import (
     Occasion,
     PlanItem,
     ReadEntry,
+    ReadRemark,
     ReadReply,
-    Remark,
     Rewind,
     Tokens,
     Trouble,
@@ -103,7 +103,7 @@ class Reader:
     def add_prompt(self, key: str, text: str, occasion: Occasion = Occasion.NONE) -> None:
         self.add(key, Kind.PROMPT, text, by_person=not self.memory.subagent, occasion=occasion)
 
-    def add_remarks(self, key: str, remarks: Iterable[Remark], call_id: str = "") -> None:
+    def add_remarks(self, key: str, remarks: Iterable[ReadRemark], call_id: str = "") -> None:
         """`key` is that of the entry in which they were found, or of their line."""
         if self.memory.subagent:
             return

@@ -58,13 +58,18 @@ def answer_to(world, event, **payload):
 @pytest.mark.parametrize(
     ("event", "payload", "writes"),
     [
-        ("prompt", {"prompt": "Go on."}, ["UPDATE", "UPDATE", "INSERT", "INSERT", "UPDATE"]),
+        (
+            "prompt",
+            {"prompt": "Go on."},
+            ["UPDATE", "UPDATE", "INSERT", "SELECT", "INSERT", "UPDATE"],
+        ),
         ("tool", {}, ["UPDATE", "UPDATE"]),
         ("tool-done", {}, ["UPDATE", "UPDATE"]),
         ("turn-end", {"last_assistant_message": "Done."}, ["UPDATE", "UPDATE", "UPDATE"]),
     ],
 )
-def test_an_ordinary_event_reads_nothing_and_outdates_nothing(world, event, payload, writes):
+def test_an_ordinary_event_loads_no_fact_and_outdates_none(world, event, payload, writes):
+    """A prompt asks only whether its transcript had it first."""
     for each in ("prompt", "tool", "tool-done", "turn-end") * 2:
         answer_to(world, each, prompt="Warm up.", last_assistant_message="Warm.")
     if event != "prompt":
@@ -88,7 +93,7 @@ def test_a_send_and_a_handoff_take_few_statements(world):
     world.take("Warm up.")
     run_worker(world, 2)
     world.send("Go on.")
-    assert len(statements(world.move_once)) <= 36
+    assert len(statements(world.move_once)) <= 37
 
     handoff = beginning.begin(world.agent, "compact")
     world.stage(snapshot(handoff.nonce))

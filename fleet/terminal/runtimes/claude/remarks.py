@@ -7,7 +7,7 @@ was called, or on a field that only the CLI writes.
 import re
 
 from fleet.terminal.payloads import Json, as_object, as_objects
-from fleet.terminal.transcripts.entries import THE_PLAN, Occasion, Remark
+from fleet.terminal.transcripts.entries import THE_PLAN, Occasion, ReadRemark
 from fleet.terminal.transcripts.values import as_name, as_text, call_in_short, text_of
 
 REFUSED = (
@@ -42,7 +42,7 @@ def may_hold_remarks(record: Json, result: Json) -> bool:
     return bool(outcome.keys() & {"answers", "plan", "isAgent"} or words_beside(record))
 
 
-def remarks_in(record: Json, result: Json, call: Json) -> list[Remark]:
+def remarks_in(record: Json, result: Json, call: Json) -> list[ReadRemark]:
     tool = as_name(call.get("name"))
     arguments = as_object(call.get("input"))
     outcome = as_object(record.get("toolUseResult"))
@@ -50,14 +50,16 @@ def remarks_in(record: Json, result: Json, call: Json) -> list[Remark]:
         words = words_of_refusal(record, result, tool)
         if tool == QUESTION_TOOL and words.startswith(WANTS_TO_TALK):
             return answers_so_far(words, arguments)
-        return [Remark(Occasion.REFUSAL, words, about(tool, arguments))]
+        return [ReadRemark(Occasion.REFUSAL, words, about(tool, arguments))]
     if tool == "ToolSearch":  # beside its result the CLI says "Tool loaded."
         return []
     remarks = answers_in(outcome) if tool == QUESTION_TOOL else []
     if tool in PLAN_TOOLS and not outcome.get("isAgent"):
         # The outcome has the plan as the person left it, if they edited it.
-        remarks.append(Remark(Occasion.PLAN, as_text(outcome.get("plan") or arguments.get("plan"))))
-    return [*remarks, Remark(Occasion.APPROVAL, words_beside(record), about(tool, arguments))]
+        remarks.append(
+            ReadRemark(Occasion.PLAN, as_text(outcome.get("plan") or arguments.get("plan")))
+        )
+    return [*remarks, ReadRemark(Occasion.APPROVAL, words_beside(record), about(tool, arguments))]
 
 
 def about(tool: str, arguments: Json) -> str:
@@ -90,7 +92,7 @@ def words_of_refusal(record: Json, result: Json, tool: str) -> str:
     return as_text(record.get("userFeedback", quoted.partition(ADVICE_AFTER_A_REFUSAL)[0]))
 
 
-def answers_in(outcome: Json) -> list[Remark]:
+def answers_in(outcome: Json) -> list[ReadRemark]:
     if "afkTimeoutMs" in outcome:  # nobody was there, and the dialog chose
         return []
     answers = as_object(outcome.get("answers"))
@@ -99,17 +101,17 @@ def answers_in(outcome: Json) -> list[Remark]:
     for question in answers | annotations:
         notes = as_object(annotations.get(question)).get("notes")
         words = filter(None, dict.fromkeys([as_text(answers.get(question)), as_text(notes)]))
-        remarks.append(Remark(Occasion.ANSWER, "\n".join(words), as_text(question)))
+        remarks.append(ReadRemark(Occasion.ANSWER, "\n".join(words), as_text(question)))
     asked = " ".join(questions_in(outcome))
-    return [*remarks, Remark(Occasion.ANSWER, as_text(outcome.get("response")), asked)]
+    return [*remarks, ReadRemark(Occasion.ANSWER, as_text(outcome.get("response")), asked)]
 
 
-def answers_so_far(words: str, arguments: Json) -> list[Remark]:
+def answers_so_far(words: str, arguments: Json) -> list[ReadRemark]:
     """The person left the dialog to talk. The CLI says so, and lists what they had answered."""
     remarks = []
     for question in questions_in(arguments):
         answer = words.partition(f'- "{question}"\n  Answer: ')[2].partition('\n- "')[0]
-        remarks.append(Remark(Occasion.ANSWER, answer, question))
+        remarks.append(ReadRemark(Occasion.ANSWER, answer, question))
     return remarks
 
 
@@ -117,7 +119,7 @@ def questions_in(arguments: Json) -> list[str]:
     return [as_text(each.get("question")) for each in as_objects(arguments.get("questions"))]
 
 
-def plan_requested_by(record: Json, text: str) -> list[Remark]:
+def plan_requested_by(record: Json, text: str) -> list[ReadRemark]:
     """With "Yes, clear context", the CLI opens a new file with a prompt that holds the plan."""
     if record.get("isMeta") or not text.startswith(PLAN_REQUEST):
         return []
@@ -127,4 +129,4 @@ def plan_requested_by(record: Json, text: str) -> list[Remark]:
     if not plan:
         return []
     feedback = text.partition(plan)[2].partition(FEEDBACK)[2]
-    return [Remark(Occasion.PLAN, plan), Remark(Occasion.APPROVAL, feedback, THE_PLAN)]
+    return [ReadRemark(Occasion.PLAN, plan), ReadRemark(Occasion.APPROVAL, feedback, THE_PLAN)]

@@ -7,7 +7,7 @@ from pathlib import Path
 from fleet.terminal.payloads import Json, as_list, as_object, as_objects
 from fleet.terminal.runtimes.claude import remarks
 from fleet.terminal.runtimes.claude.hooks import PASTE_MARK, ClaudeHooks
-from fleet.terminal.transcripts.entries import Edit, Kind, Occasion, PlanItem, Remark, Tokens
+from fleet.terminal.transcripts.entries import Edit, Kind, Occasion, PlanItem, ReadRemark, Tokens
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, text_of
 
@@ -207,7 +207,7 @@ class ClaudeReader(Reader):
                 if text and "reason" not in record and not is_the_clis:
                     self.note_time(queued.get("timestamp"))
                     key = key_of(queued.get("timestamp"), text)
-                    self.add_remarks(key, [Remark(Occasion.DURING, text)])
+                    self.add_remarks(key, [ReadRemark(Occasion.DURING, text)])
                     self.memory.own[absorbed(text)] = key
 
     def queue(self) -> list[str]:
@@ -253,12 +253,12 @@ def is_prompt(record: Json) -> bool:
     return is_from_a_person(record, text_of(content_of(record)))
 
 
-def remarks_with_command(typed: str) -> list[Remark]:
+def remarks_with_command(typed: str) -> list[ReadRemark]:
     """Most built-in commands take the name of a setting, which says nothing about the work."""
     command, *arguments = typed.split() or [""]
     if len(arguments) < (1 if command in TAKE_WORDS else FEWEST_WORDS):
         return []
-    return [Remark(Occasion.GOAL if command == "/goal" else Occasion.NONE, typed)]
+    return [ReadRemark(Occasion.GOAL if command == "/goal" else Occasion.NONE, typed)]
 
 
 def is_from_a_person(record: Json, text: str) -> bool:

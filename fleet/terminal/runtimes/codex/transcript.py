@@ -8,7 +8,7 @@ from pathlib import Path
 from fleet.errors import Problem
 from fleet.terminal.payloads import Json, ToolCall, as_list, as_object, as_objects
 from fleet.terminal.transcripts import patches
-from fleet.terminal.transcripts.entries import Kind, Occasion, Remark, Tokens
+from fleet.terminal.transcripts.entries import Kind, Occasion, ReadRemark, Tokens
 from fleet.terminal.transcripts.plan_files import approved_plan
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, parsed, text_of
@@ -187,7 +187,7 @@ class CodexReader(Reader):
         if ADDED_BY_THE_CLI.match(text) and "client_id" not in item:
             return  # it is a notice already
         self.add_prompt(key, text)
-        self.add_remarks(key, [Remark(Occasion.PLAN, self.plan_approved_by(text))])
+        self.add_remarks(key, [ReadRemark(Occasion.PLAN, self.plan_approved_by(text))])
         self.unmark_line(PROPOSED)
         # Named by time, since a database need not keep the order of a JSON object
         self.remember_prompt(f"{self.now.isoformat(timespec='microseconds')} {key}", key)
@@ -224,7 +224,9 @@ class CodexReader(Reader):
             if is_added_by_the_cli:
                 self.add(self.key_for(item, text), Kind.NOTICE, text)
             elif item.get("role") == "user" and "user.goal" in kinds:
-                self.add_remarks(self.key_for(item, text), [Remark(Occasion.GOAL, goal_in(text))])
+                self.add_remarks(
+                    self.key_for(item, text), [ReadRemark(Occasion.GOAL, goal_in(text))]
+                )
 
     def read_call(self, item: Json) -> None:
         tool = as_name(item.get("name") or item.get("type"))
@@ -274,12 +276,14 @@ class CodexReader(Reader):
             self.unmark_line(call_id)
 
 
-def answers_to(arguments: Json, output: Json) -> list[Remark]:
+def answers_to(arguments: Json, output: Json) -> list[ReadRemark]:
     remarks = []
     for question in as_objects(arguments.get("questions")):
         answer = as_object(as_object(output.get("answers")).get(as_text(question.get("id"))))
         words = [as_text(each).removeprefix(NOTE) for each in as_list(answer.get("answers"))]
-        remarks.append(Remark(Occasion.ANSWER, "\n".join(words), as_text(question.get("question"))))
+        remarks.append(
+            ReadRemark(Occasion.ANSWER, "\n".join(words), as_text(question.get("question")))
+        )
     return remarks
 
 

@@ -3,7 +3,7 @@
 from fleet.terminal.payloads import Json, as_object
 from fleet.terminal.runtimes.copilot.hooks import as_typed, is_of_the_conversation, stop_in
 from fleet.terminal.transcripts import patches
-from fleet.terminal.transcripts.entries import THE_PLAN, Edit, Kind, Occasion, Remark, Tokens
+from fleet.terminal.transcripts.entries import THE_PLAN, Edit, Kind, Occasion, ReadRemark, Tokens
 from fleet.terminal.transcripts.reader import Reader, key_of
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, call_in_short, spelled_out
 
@@ -33,7 +33,7 @@ class CopilotReader(Reader):
             case "user.message" if is_a_goal(data):
                 typed = f"/goal {as_text(data['content']).removeprefix(OBJECTIVE)}"
                 self.add(key, Kind.NOTICE, typed)
-                self.add_remarks(key, [Remark(Occasion.GOAL, typed)])
+                self.add_remarks(key, [ReadRemark(Occasion.GOAL, typed)])
             case "user.message" if data.get("source") == "autopilot":
                 # Its hook reports these words as a prompt. The notice shows whose they are.
                 words = as_text(data.get("transformedContent")).split(AFTER_THE_TIME, 1)[-1]
@@ -42,7 +42,7 @@ class CopilotReader(Reader):
             case "user.message" if data.get("source") and not self.memory.subagent:
                 self.add(key, Kind.NOTICE, as_text(data.get("content")))
             case "user.message" if data.get("delivery") == "steering" and not self.memory.subagent:
-                self.add_remarks(key, [Remark(Occasion.DURING, as_text(data.get("content")))])
+                self.add_remarks(key, [ReadRemark(Occasion.DURING, as_text(data.get("content")))])
             case "user.message":
                 self.add_prompt(key, as_typed(as_text(data.get("content"))))
             case "human_response.recorded" if data.get("actor") == HUMAN:
@@ -65,7 +65,7 @@ class CopilotReader(Reader):
             case "session.compaction_complete" if data.get("success"):
                 self.read_usage(key, as_object(data.get("compactionTokensUsed")))
                 if focus := as_text(data.get("customInstructions")):
-                    self.add_remarks(key, [Remark(Occasion.NONE, f"/compact {focus}")])
+                    self.add_remarks(key, [ReadRemark(Occasion.NONE, f"/compact {focus}")])
                 self.add(key, Kind.COMPACTION, as_text(data.get("summaryContent")))
             case "session.error":
                 stop = stop_in(data)
@@ -91,7 +91,7 @@ class CopilotReader(Reader):
             call = as_object(self.marked_line(call_id).get("data"))
             about = call_in_short(as_name(call.get("toolName")), as_object(call.get("arguments")))
             words = as_text(decision.get("feedback"))
-            self.add_remarks(key, [Remark(Occasion.REFUSAL, words, about)], call_id)
+            self.add_remarks(key, [ReadRemark(Occasion.REFUSAL, words, about)], call_id)
 
     def read_result(self, key: str, data: Json) -> None:
         call_id = as_name(data.get("toolCallId"))
@@ -126,23 +126,25 @@ def is_a_goal(message: Json) -> bool:
     return is_marked and as_text(message.get("content")).startswith(OBJECTIVE)
 
 
-def remarks_in(response: Json) -> list[Remark]:
+def remarks_in(response: Json) -> list[ReadRemark]:
     if response.get("responseKind") == "exit_plan_mode":
         feedback = as_text(response.get("feedback"))
         if not response.get("approved"):
-            return [Remark(Occasion.REFUSAL, feedback, THE_PLAN)]
+            return [ReadRemark(Occasion.REFUSAL, feedback, THE_PLAN)]
         plan = as_text(response.get("planContent") or response.get("summary"))
-        return [Remark(Occasion.PLAN, plan), Remark(Occasion.APPROVAL, feedback, THE_PLAN)]
+        return [ReadRemark(Occasion.PLAN, plan), ReadRemark(Occasion.APPROVAL, feedback, THE_PLAN)]
     if "answer" in response:
         return [
-            Remark(Occasion.ANSWER, as_text(response["answer"]), as_text(response.get("question")))
+            ReadRemark(
+                Occasion.ANSWER, as_text(response["answer"]), as_text(response.get("question"))
+            )
         ]
     fields = as_object(as_object(response.get("requestedSchema")).get("properties"))
     remarks = []
     for name, value in as_object(response.get("content")).items():
         title = as_text(as_object(fields.get(name)).get("title") or name)
         question = f"{as_text(response.get('message'))} {title}".strip()
-        remarks.append(Remark(Occasion.ANSWER, spelled_out(value), question))
+        remarks.append(ReadRemark(Occasion.ANSWER, spelled_out(value), question))
     return remarks
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fleet.terminal.payloads import Json, as_object, as_objects
-from fleet.terminal.transcripts.entries import THE_PLAN, Edit, Kind, Occasion, Remark, Tokens
+from fleet.terminal.transcripts.entries import THE_PLAN, Edit, Kind, Occasion, ReadRemark, Tokens
 from fleet.terminal.transcripts.plan_files import approved_plan
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import (
@@ -182,22 +182,24 @@ class GeminiReader(Reader):
             key = self.key_for(message_id, "result", call_id)
             self.add_remarks(key, self.remarks_in(call, output), call_id)
 
-    def remarks_in(self, call: Json, output: str) -> list[Remark]:
+    def remarks_in(self, call: Json, output: str) -> list[ReadRemark]:
         """Only the CLI's own tools have these names: it puts a prefix on an MCP server's."""
         if call.get("name") == "ask_user":
             answers = as_object((parsed(output) or {}).get("answers"))
             questions = as_objects(as_object(call.get("args")).get("questions"))
             return [
-                Remark(Occasion.ANSWER, as_text(answers.get(str(n))), as_text(each.get("question")))
+                ReadRemark(
+                    Occasion.ANSWER, as_text(answers.get(str(n))), as_text(each.get("question"))
+                )
                 for n, each in enumerate(questions)
             ]
         shown = as_text(call.get("resultDisplay")) if call.get("name") == "exit_plan_mode" else ""
         if shown.startswith(PLAN_REFUSED):
-            return [Remark(Occasion.REFUSAL, shown.removeprefix(PLAN_REFUSED), THE_PLAN)]
+            return [ReadRemark(Occasion.REFUSAL, shown.removeprefix(PLAN_REFUSED), THE_PLAN)]
         if shown.startswith(PLAN_APPROVED):
             path = Path(shown.removeprefix(PLAN_APPROVED))
             approved_at = as_time(call.get("timestamp")) or self.now
-            return [Remark(Occasion.PLAN, approved_plan(path, approved_at))]
+            return [ReadRemark(Occasion.PLAN, approved_plan(path, approved_at))]
         return []
 
 
@@ -205,11 +207,11 @@ def parts_of(content: object) -> list[Json]:
     return [{"text": content}] if isinstance(content, str) else as_objects(content)
 
 
-def hints_in(message: Json) -> list[Remark]:
+def hints_in(message: Json) -> list[ReadRemark]:
     """With model steering, what is typed during a turn goes in front of the next results."""
     opening = parts_of(message.get("content"))[:1]
     hint = HINT.match(text_of(opening))
-    return [Remark(Occasion.DURING, hint[1])] if hint else []
+    return [ReadRemark(Occasion.DURING, hint[1])] if hint else []
 
 
 def is_added(part: Json) -> bool:

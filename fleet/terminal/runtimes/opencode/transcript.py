@@ -9,7 +9,7 @@ from fleet.terminal.payloads import Json, as_list, as_object, as_objects
 from fleet.terminal.runtimes.opencode.database import DatabaseStore, is_database
 from fleet.terminal.runtimes.opencode.hooks import stop_in
 from fleet.terminal.transcripts import patches
-from fleet.terminal.transcripts.entries import Edit, Kind, Occasion, Remark, Tokens
+from fleet.terminal.transcripts.entries import Edit, Kind, Occasion, ReadRemark, Tokens
 from fleet.terminal.transcripts.plan_files import approved_plan
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, call_in_short
@@ -78,7 +78,7 @@ class OpenCodeReader(Reader):
         if added and not said and (named := PLAN_APPROVED.fullmatch(as_text(parts[0].get("text")))):
             folder = Path(self.memory.folder)  # the path starts from its repository's root
             plans = (approved_plan(root / named[1], self.now) for root in (folder, *folder.parents))
-            plan = Remark(Occasion.PLAN, next(filter(None, plans), ""))
+            plan = ReadRemark(Occasion.PLAN, next(filter(None, plans), ""))
             self.add_remarks(key_of(info.get("id")), [plan])
 
     def read_reply(self, info: Json, parts: list[Json]) -> None:
@@ -143,18 +143,18 @@ class OpenCodeReader(Reader):
         self.add_remarks(key_of(part.get("id"), "result"), remarks_in(tool, state), call_id)
 
 
-def remarks_in(tool: str, state: Json) -> list[Remark]:
+def remarks_in(tool: str, state: Json) -> list[ReadRemark]:
     arguments = as_object(state.get("input"))
     error = as_text(state.get("error"))
     if tool in WORDED_BY_THE_CLI and error.startswith(REFUSED):
         words = error.removeprefix(REFUSED)
-        return [Remark(Occasion.REFUSAL, words, call_in_short(tool, arguments))]
+        return [ReadRemark(Occasion.REFUSAL, words, call_in_short(tool, arguments))]
     if tool != "question":
         return []
     questions = as_objects(arguments.get("questions"))
     answers = as_list(as_object(state.get("metadata")).get("answers"))
     return [
-        Remark(
+        ReadRemark(
             Occasion.ANSWER, ", ".join(map(as_text, as_list(chosen))), as_text(each.get("question"))
         )
         for each, chosen in zip(questions, answers, strict=False)
