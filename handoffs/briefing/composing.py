@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from datetime import datetime
 from enum import Enum, auto
-from functools import cached_property
 from itertools import count
 from typing import NamedTuple
+
+from django.utils.functional import cached_property  # Python 3.11's has one lock for all agents
 
 from adepts import workpads
 from fleet import clock
