@@ -37,9 +37,6 @@ FILL_IN = """(form, typed) => {
     if (field.options && field.selectedIndex < 0) field.selectedIndex = field.length - 1;
   }
 }"""
-SPOIL = """(form) => form.append(Object.assign(
-  document.createElement("input"), { type: "hidden", name: "spoilt", value: "\\0" }
-))"""
 TYPED = """(form) => [...form.querySelectorAll("textarea, select, input")]
   .filter((field) => !["hidden", "password"].includes(field.type))
   .map((field) => [field.name, field.type === "checkbox" ? field.checked : field.value])"""
@@ -151,16 +148,24 @@ def find_form(page, visitor, case, urls):
     raise AssertionError(f"The forms before it left nothing for {case.form} to act on")
 
 
+def spoil(route):
+    if route.request.method != "POST":
+        return route.fallback()
+    return route.continue_(post_data=f"{route.request.post_data}&spoilt=%00")
+
+
 def submit_badly(form, button, case):
     """With its case's mistake, or else with a character that no form takes."""
     form.evaluate(FILL_IN, case.typed | (case.mistake or {}))
-    if not case.mistake:
-        form.evaluate(SPOIL)
     typed = form.evaluate(TYPED)
     page = form.page
+    action = urljoin(page.url, form.get_attribute("action"))
+    if not case.mistake:  # on its way, since a live part may draw the form again before the click
+        page.route(action, spoil)
     is_refused_in_place = form.get_attribute("hx-post") is not None
     with page.expect_response(lambda response: response.request.method == "POST"):
         button.click()
+    page.unroute(action)
     if is_refused_in_place:
         expect(
             page.locator("main :is([role=alert], form .notice.bad):visible").first
