@@ -100,10 +100,6 @@ class Trail:
         }
 
     @property
-    def is_unanswered(self) -> bool:
-        return self.turn == Turn.UNANSWERED
-
-    @property
     def is_interrupted(self) -> bool:
         return self.turn == Turn.INTERRUPTED
 

@@ -120,11 +120,16 @@ def said_in(entry: Spoken, question: str = "") -> Said:
     """For an entry that `is_said`. `question` is the trail's, before that took the entry in."""
     text = persons_part(entry.text)
     about = entry.about or (question if len(text) <= SHORT_REPLY else "")
-    said = Said(text, entry.at, occasion=str(entry.occasion), about=about)
-    if text.startswith(FROM_LEAD):
-        lead = one_line(text.removeprefix(FROM_LEAD).partition("]")[0], LONGEST_TITLE)
-        said.author = f"{lead} (an agent, not a person)"
-    return said
+    author = sender_of("", text)
+    return Said(text, entry.at, author=author, occasion=str(entry.occasion), about=about)
+
+
+def sender_of(author: str, text: str) -> str:
+    """`author` is that of its send, if we know of one."""
+    if not text.startswith(FROM_LEAD):
+        return author
+    lead = text.removeprefix(FROM_LEAD).partition("]")[0]
+    return f"{lead[:64]} (an agent, not a person)" if author in ("", lead) else author
 
 
 def persons_part(text: str) -> str:

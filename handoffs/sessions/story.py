@@ -16,9 +16,9 @@ from handoffs.models import Entry, ImportedSession, Transfer
 from handoffs.sessions import threads
 from handoffs.sessions.stretches import Stretch
 from handoffs.sessions.threads import Step, Subagent
+from handoffs.tasks.recording import LONGEST_QUEUED
 
 MOST_OF_A_KIND = 200
-LONGEST_QUEUE = timedelta(hours=1)  # a busy runtime may write a prompt down only when it is done
 CLOCKS_DIFFER_BY = timedelta(seconds=2)
 COMPARED = 2_000  # characters
 MAY_HAVE_ARRIVED = (Send.State.SENDING, Send.State.UNCONFIRMED, Send.State.DELIVERED)
@@ -45,7 +45,7 @@ def story_of(stretch: Stretch, linked: Entry | None = None) -> Story:
     near = session.agent.sends.defer("capture").alias(at=Coalesce("entered_at", "created_at"))
     near = near.filter(at__gte=session.created_at)
     if stretch.since:  # with the sends from before it whose prompts it may hold
-        near = near.filter(at__gte=stretch.since - LONGEST_QUEUE)
+        near = near.filter(at__gte=stretch.since - LONGEST_QUEUED)
     if end := stretch.until or session.ended_at:
         near = near.filter(at__lt=end)
     sends: list[Send] = list(near.order_by("-at", "-pk")[:MOST_OF_A_KIND])
@@ -118,7 +118,7 @@ def sends_by_entry(stretch: Stretch, sends: list[Send]) -> dict[int, Send]:
     for send in entered:
         earliest = moment_of(send) - CLOCKS_DIFFER_BY
         for pk, at in prompts[likeness(masking.fit_words(send.text))]:
-            if pk not in paired and earliest <= at <= earliest + LONGEST_QUEUE:
+            if pk not in paired and earliest <= at <= earliest + LONGEST_QUEUED:
                 paired[pk] = send
                 break
     return paired

@@ -11,7 +11,7 @@ from fleet.prepared import prepared
 from fleet.terminal.payloads import LONGEST_PROMPT
 from fleet.terminal.screen import squeeze
 from fleet.terminal.transcripts import masking
-from fleet.terminal.transcripts.entries import Kind
+from fleet.terminal.transcripts.entries import Kind, Occasion
 from handoffs import tasks
 from handoffs.carried.trail import closing_question
 from handoffs.carried.words import NOTE, SHORT_REPLY, is_said
@@ -102,7 +102,7 @@ def from_entries(agent: Agent, entries: Sequence[Entry]) -> None:
 
 def heard_as(entry: Entry, awaited: list[Word]) -> Word | None:
     """A runtime may write a prompt otherwise than its hook gave it, but then at the same moment."""
-    if entry.kind == Kind.REMARK and entry.occasion not in ("during", "goal"):
+    if entry.kind == Kind.REMARK and entry.occasion not in (Occasion.DURING, Occasion.GOAL):
         return None
     waiting = [word for word in awaited if word.awaits_entry]
     text = squeeze(entry.text) if waiting else ""

@@ -7,8 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from fleet.models import Agent, Send, User
-from fleet.models.sends import FROM_LEAD
-from handoffs.carried.words import Said, is_request, persons_part, title_of
+from handoffs.carried.words import Said, is_request, persons_part, sender_of, title_of
 from handoffs.models import Note, Task, Word
 
 COLUMNS = (
@@ -86,12 +85,6 @@ def readable_notes(rows: list[Row]) -> dict[int, Note]:
         and not (note.send and note.send.state in Send.OPEN)
         and (note.author not in disabled or note.was_read or note.briefed_in_id)
     }
-
-
-def sender_of(author: str, text: str) -> str:
-    if text.startswith(FROM_LEAD) and author in ("", lead := text[len(FROM_LEAD) :].split("]")[0]):
-        return f"{lead[:64]} (an agent, not a person)"
-    return author
 
 
 def retitle(tasks: Iterable[Task]) -> None:
