@@ -142,7 +142,7 @@ def next_start(agent: Agent, runtime_name: str = "", conversation: str | None = 
     recipe = kept(agent) if last else None
     if last:
         check_surroundings(agent, runtime, recipe)
-    env = (recipe.env_of_today if recipe else {}) | agent.launch_env
+    env = runtime.unattended_variables | (recipe.env_of_today if recipe else {}) | agent.launch_env
     argv, env = with_secrets(agent, argv, env)
     mode = ""
     if last and last.runtime == runtime.name:
@@ -154,7 +154,7 @@ def next_start(agent: Agent, runtime_name: str = "", conversation: str | None = 
     for needed in (agent.worktree, folder):
         if last and not Path(needed).is_dir():
             raise Problem("worktree-gone", f"Its worktree, {needed}, is gone.", 409)
-    return Start(argv, env, folder, bool(recipe and recipe.env), mode)
+    return Start(runtime.unattended(argv), env, folder, bool(recipe and recipe.env), mode)
 
 
 def starts_alike(recipe: Recipe, argv: list[str], runtime: Runtime) -> bool:

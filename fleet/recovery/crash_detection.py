@@ -80,6 +80,9 @@ def record_ending(agent: Agent, binding: Binding) -> None:
             attention.end_stop(stop, "Its process has ended.")
         if ending != Ending.QUIT:
             open_episode(agent, binding, sight.capture, interrupted or stop is not None)
+            return
+        for unfinished in agent.episodes.filter(kind__in=Episode.DOWN, cause_stands=True):
+            unfinished.resolve("It was started again, and someone has quit it.")
 
 
 def was_quit(agent: Agent, binding: Binding, sight: Sight) -> bool:

@@ -13,6 +13,8 @@ from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Binding, Episode
 from fleet.recovery import plan, revival
 from fleet.terminal import machine, processes, seats
+from fleet.terminal.runtime import Event
+from fleet.terminal.screen import IDLE, PaneState
 from fleet.terminal.seats import Seat
 from fleet.terminal.tmux import TmuxError
 
@@ -52,7 +54,34 @@ def revive(agent_id: int, by: str = "") -> None:
             if episode:
                 note_failure(episode, problem)
             raise
-        finish(agents.everyone().get(pk=agent_id), episode, old if was_resumed else None, by)
+        agent = agents.everyone().get(pk=agent_id)
+        if old and was_resumed:
+            carry_conversation(agent, old)
+        if not has_come_up(agent):
+            raise not_ready(agent, episode)
+        finish(agent, episode, was_resumed, by)
+
+
+def has_come_up(agent: Agent) -> bool:
+    """The evidence of a revival: its composer was seen, or it has taken a prompt."""
+    new = agent.binding
+    return new is not None and (new.state in IDLE or Event.PROMPT in new.heard)
+
+
+def is_coming_up(agent: Agent, episode: Episode) -> bool:
+    """Its new process has yet to show a composer. If it ends first, that is a new episode."""
+    return agent.binding_id not in (None, episode.binding_id) and not has_come_up(agent)
+
+
+def not_ready(agent: Agent, episode: Episode | None) -> Problem:
+    """The episode stays open, and the revival is finished once the composer shows."""
+    is_asking = agent.state == PaneState.DIALOG
+    what = "waits at a dialog" if is_asking else "has not shown its composer"
+    detail = f"It was started again, but {what}. See `fleet dialog show {agent}`."
+    if episode:
+        episode.change(detail=detail)
+        tell_now(episode)
+    return Problem("not-ready", detail, 409)
 
 
 def start_again(agent: Agent, old: Binding | None) -> bool:
@@ -127,20 +156,19 @@ def tell_now(episode: Episode) -> None:
     episode.change({"alert_due_at__isnull": False}, alert_due_at=clock.now())
 
 
+def carry_conversation(agent: Agent, old: Binding) -> None:
+    """A runtime may say nothing of a resumed conversation until its next prompt."""
+    assert agent.binding
+    agent.binding.change(
+        {"conversation": ""}, conversation=old.conversation, transcript_path=old.transcript_path
+    )
+    if agent.session and not agent.session.prompts:  # it may have ended before it had its briefing
+        agent.change(briefing_owed=True)
+
+
 @transaction.atomic
-def finish(agent: Agent, episode: Episode | None, resumed: Binding | None, by: str) -> None:
+def finish(agent: Agent, episode: Episode | None, resumed: bool, by: str) -> None:
     agent.lock()
-    if resumed:
-        # A runtime may say nothing of a resumed conversation until its next prompt.
-        assert agent.binding
-        agent.binding.change(
-            {"conversation": ""},
-            conversation=resumed.conversation,
-            transcript_path=resumed.transcript_path,
-        )
-        session = agent.session
-        if session and not session.prompts:  # it may have ended before it had its briefing
-            agent.change(briefing_owed=True)
     how = "in its own conversation" if resumed else "in a new conversation, with its briefing"
     by = by or (episode.tried_by if episode else "")
     AuditEntry.objects.create(who=by, what="revive", subject=agent.name, detail=how)

@@ -110,6 +110,8 @@ def attend_to_process(agent: Agent, episode: Episode) -> bool:
         with taking_turns:
             if not has_its_turn(agent) or not claim_try(episode):
                 return False
+    elif reviving.is_coming_up(agent, episode):
+        return False
     with suppress(Problem):  # the episode has the reason
         reviving.revive(agent.pk)
     return True

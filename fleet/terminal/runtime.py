@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Mapping
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -430,6 +431,9 @@ class Runtime:
     process_names: tuple[str, ...]
     required_flags: tuple[str, ...] = ()
     flags_reason = ""
+    # These keep a start of ours from stopping at a question, and give it no power.
+    unattended_flags: tuple[tuple[str, ...], ...] = ()
+    unattended_variables: dict[str, str] = {}
     packages: tuple[str, ...] = ()  # patterns for its file's path, where that has another name
     flags = Flags()
     folder_flags: tuple[str, ...] = ()  # they name where it works, if its process stays elsewhere
@@ -465,6 +469,17 @@ class Runtime:
         if not ends or may_be_a_value:
             return None
         return argv[: ends[-1]], argv[ends[-1] :]
+
+    def unattended(self, argv: list[str]) -> list[str]:
+        """The command with `unattended_flags`. A script might not take them, and gets none."""
+        parts = self.split_command(argv)
+        if not parts:
+            return argv
+        start, arguments = parts
+        # A flag that is given before a subcommand may not reach it.
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        lacking = [flag for flag in self.unattended_flags if flag[-1] not in arguments]
+        return [*start, *arguments[:end], *chain(*lacking), *arguments[end:]]
 
     def working_folder(self, argv: list[str], cwd: str) -> str:
         return os.path.realpath(Path(cwd, command_lines.value_of(self.folder_flags, argv)))

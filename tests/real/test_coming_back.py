@@ -1,9 +1,12 @@
 """Real CLIs come back with their sandbox, their deny list and the mode that a person chose."""
 
+import json
 import shlex
 import signal
 import subprocess
 import sys
+from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -32,6 +35,9 @@ def press_until(agent, key, mode):
 class Claude:
     flags = ["--allowedTools", "Bash", *DENIED, "--permission-mode", "acceptEdits"]
 
+    def fall_behind(self, agent):
+        """It updates itself without a question."""
+
     def choose_a_mode(self, agent):
         press_until(agent, "BTab", "default")
 
@@ -43,6 +49,14 @@ class Claude:
 
 class Codex:
     flags = ["--sandbox", "danger-full-access", "-c", "web_search=disabled"]
+
+    def fall_behind(self, agent):
+        """From now on, a start with its own flags stops at "Update available"."""
+        folder = Path(agent.lab["home"], ".codex")
+        config = (folder / "config.toml").read_text()
+        (folder / "config.toml").write_text(config.replace("startup = false", "startup = true"))
+        news = {"latest_version": "99.0.0", "last_checked_at": datetime.now(UTC).isoformat()}
+        (folder / "version.json").write_text(json.dumps(news))
 
     def choose_a_mode(self, agent):
         agent.type("/permissions")
@@ -82,6 +96,7 @@ def test_all_three_outlast_a_restart_a_crash_and_a_reboot(runtime, habits):
         agent.say("hello")
         agent.idle()
         habits.choose_a_mode(agent)
+        habits.fall_behind(agent)
 
         def check():
             agent.refresh_pane()

@@ -15,6 +15,8 @@ class Faulty(StandIn):
         self.log = Path(log)
         self.faults = {f.partition("=")[0]: float(f.partition("=")[2] or 1) for f in faults}
         super().__init__(pace=self.faults.get("pace", 0))
+        if "asks-at-start" in self.faults:
+            self.dialog = "Trust this folder?"
         self.deaf_until, self.pasted_at = 0, 0
         self.background = []
 

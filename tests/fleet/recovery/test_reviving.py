@@ -79,3 +79,18 @@ def test_no_second_copy_starts_beside_a_suspended_process(service):
     agent.keys("fg", "Enter")
     until(lambda: not agent.attention(), 30, agent.episodes)
     assert [episode["kind"] for episode in agent.episodes()] == ["blind"]
+
+
+def test_one_that_starts_at_a_dialog_is_not_called_back_until_it_shows_its_composer(service):
+    agent = Fake(service, hooks=True)
+    service.fleet("recovery", "alert", "--agent", agent.name)
+    service.api.post(f"/agents/{agent.name}/command", {"argv": [*agent.argv, "asks-at-start"]})
+    agent.kill()
+    agent.needs("crashed")
+
+    assert service.fleet("revive", agent.name, "--json", code=1)["code"] == "not-ready"
+    assert "waits at a dialog" in agent.needs("crashed")["detail"]
+    assert agent.events("answer") == []
+
+    agent.keys("Enter")
+    assert "revived it" in until(lambda: agent.episodes()[0]["resolution"], 30, agent.episodes)

@@ -42,6 +42,8 @@ class Claude(ClaudeScreen, ClaudeHooks):
     packages: tuple[str, ...] = (r"/claude/versions/\d[^/]*$", r"/claude-code/cli\.m?js$")
     session_variables: tuple[str, ...] = ("CLAUDE_CODE_SESSION_ID",)
     hosted_variable = "CLAUDE_JOB_DIR"
+    # After an idle hour it would ask whether to resume a long conversation from a summary.
+    unattended_variables = {"CLAUDE_CODE_RESUME_THRESHOLD_MINUTES": str(365 * 24 * 60)}
     flags = Flags(
         switches="""
             --allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --bare

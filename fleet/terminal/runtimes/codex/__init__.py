@@ -37,6 +37,11 @@ class Codex(CodexScreen, CodexHooks):
     process_names: tuple[str, ...] = ("codex",)
     required_flags = ("--no-daemon",)
     flags_reason = "its shared background server reports one pane for all agents"
+    unattended_flags = (
+        ("-c", "check_for_update_on_startup=false"),
+        ("-c", "notice.hide_rate_limit_model_nudge=true"),  # it offers a cheaper model
+        ("-c", "tui.resume_cwd=current"),  # it asks where to resume a conversation that has moved
+    )
     packages = (r"(^|/)codex-(aarch64|x86_64)-[\w-]+$",)
     folder_flags = ("-C", "--cd")
     session_variables = ("CODEX_THREAD_ID",)

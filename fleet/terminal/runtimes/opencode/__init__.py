@@ -36,6 +36,7 @@ class OpenCode(OpenCodeScreen, OpenCodeHooks):
     program = "opencode"
     process_names: tuple[str, ...] = ("opencode", ".opencode")
     session_variables = ("OPENCODE_PID",)
+    unattended_variables = {"OPENCODE_DISABLE_AUTOUPDATE": "1"}
     flags = Flags(
         switches="--auto -c --continue --fork --mdns --mini --no-replay --print-logs --pure",
         once="-c --continue --fork --prompt -s --session",
