@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fleet.terminal import command_lines, housekeeping, read_only, shell
-from fleet.terminal.command_lines import Flags
+from fleet.terminal.command_lines import Flags, is_flag
 from fleet.terminal.composer import new_line
 from fleet.terminal.menus import Menu, Option
 from fleet.terminal.payloads import (
@@ -476,8 +476,8 @@ class Runtime:
         if not parts:
             return argv
         start, arguments = parts
-        # A flag that is given before a subcommand may not reach it.
-        end = arguments.index("--") if "--" in arguments else len(arguments)
+        # After a subcommand, and before its own flags, which so outrank ours
+        end = next((at for at, word in enumerate(arguments) if is_flag(word)), len(arguments))
         lacking = [flag for flag in self.unattended_flags if flag[-1] not in arguments]
         return [*start, *arguments[:end], *chain(*lacking), *arguments[end:]]
 
