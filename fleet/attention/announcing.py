@@ -44,7 +44,7 @@ def announce() -> None:
         if not episode.is_open and episode.kind not in Episode.RECOVERABLE:
             episode.change(alert_due_at=None)
         else:
-            groups[group_of(episode)].append(episode)
+            groups[group_among(groups, episode)].append(episode)
     for episodes in groups.values():
         is_still_gathering = (
             episodes[0].kind in SHARED
@@ -53,6 +53,17 @@ def announce() -> None:
         )
         if not is_still_gathering:
             alert_of(episodes)
+
+
+def group_among(groups: dict[Group, list[Episode]], episode: Episode) -> Group:
+    group = group_of(episode)
+    while group in groups and not share_a_reset(groups[group][0], episode):
+        group = (*group, "another limit")
+    return group
+
+
+def share_a_reset(earlier: Episode, later: Episode) -> bool:
+    return earlier.is_same_limit(later.resets_at, later.since)
 
 
 def group_of(episode: Episode) -> Group:
@@ -81,8 +92,8 @@ def alert_of(episodes: list[Episode]) -> None:
             agent__runtime=first.agent.runtime,
             alert__created_at__gt=clock.ago(3600),
         )
-        if neighbour := neighbours.select_related("alert").first():
-            alert = neighbour.alert
+        alerted = neighbours.select_related("alert").order_by("pk")
+        alert = next((each.alert for each in alerted if share_a_reset(each, first)), None)
     if not alert:
         key = ":".join(filter(None, [first.kind, first.subject, f"episode-{first.pk}"]))
         Alert.raise_once(key, message_of(claimed), first.get_absolute_url())
@@ -94,7 +105,7 @@ def alert_of(episodes: list[Episode]) -> None:
 
 
 def message_of(episodes: list[Episode]) -> str:
-    first = episodes[0]
+    first = next((each for each in episodes if each.is_open), episodes[0])
     headline = HEADLINES[Kind(first.kind)]
     names = sorted({each.agent.name for each in episodes})
     if len(names) == 1:

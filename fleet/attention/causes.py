@@ -51,7 +51,12 @@ def watched() -> QuerySet[Binding]:
 @only_if_any(lambda: bound().filter(state=PaneState.DIALOG))
 def dialogs() -> Iterator[Cause]:
     wait = timedelta(seconds=30)  # someone at the pane has answered by then
-    for binding in bound().filter(state=PaneState.DIALOG):
+    limits = Episode.objects.filter(agent=OuterRef("agent"), kind=Kind.LIMIT, cause_stands=True)
+    at_a_dialog = Binding.objects.filter(ended_at=None, state=PaneState.DIALOG)
+    for binding in at_a_dialog.annotate(is_limited=Exists(limits)):
+        may_yet_report = binding.hooked and binding.state_at > clock.ago(PATIENCE)
+        if (binding.is_limited or may_yet_report) and binding.limit_notice:
+            continue  # the limit's episode tells of it
         said = "A dialog is open, and waits for a person."
         yield Cause(binding.agent_id, Kind.DIALOG, "", binding.state_at, said, alert_after=wait)
 

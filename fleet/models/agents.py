@@ -11,7 +11,7 @@ from fleet.models.purged import PurgedSecret
 from fleet.terminal import runtimes
 from fleet.terminal.menus import Menu
 from fleet.terminal.runtime import Event, Runtime
-from fleet.terminal.screen import PaneState, Screen
+from fleet.terminal.screen import LimitNotice, PaneState, Screen
 
 if TYPE_CHECKING:
     from fleet.models.attention import Episode
@@ -250,6 +250,11 @@ class Binding(Record):
         if self.state != PaneState.DIALOG:
             return None
         return runtimes.get(self.runtime).menu(Screen(PurgedSecret.masker().screen(self.capture)))
+
+    @property
+    def limit_notice(self) -> LimitNotice | None:
+        """The runtime's own notice of a usage limit, if the last look showed one."""
+        return runtimes.get(self.runtime).read(Screen(self.capture)).limit_notice
 
     @property
     def is_watched(self) -> bool:

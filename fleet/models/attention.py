@@ -34,6 +34,7 @@ class Episode(Record):
     DOWN = (Kind.CRASHED, Kind.GONE)
     STOPPED = (Kind.LIMIT, Kind.ERROR)
     RECOVERABLE = (*DOWN, *STOPPED)
+    RESETS_DIFFER_BY = timedelta(hours=2)  # at most, in two reports of one limit
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="episodes")
     kind = models.CharField(max_length=12, choices=Kind)
@@ -55,7 +56,8 @@ class Episode(Record):
     was_working = models.BooleanField(default=False)  # so it is prompted once it is revived
     failed_at = models.DateTimeField(null=True)  # the stop, or the latest try that failed
     resets_at = models.DateTimeField(null=True)
-    is_hopeless = models.BooleanField(default=False)  # no try can help until a person has acted
+    is_hopeless = models.BooleanField(default=False)  # it is likely to need a person
+    countdown_cancelled = models.BooleanField(default=False)  # by us, so we owe it a prompt
     tries = models.PositiveSmallIntegerField(default=0)
     tried_at = models.DateTimeField(null=True)
     tried_by = models.CharField(max_length=64, default="")
@@ -89,6 +91,16 @@ class Episode(Record):
     @property
     def is_open(self) -> bool:
         return self.resolved_at is None
+
+    @property
+    def last_failure(self) -> datetime:
+        return self.failed_at or self.since
+
+    def is_same_limit(self, resets_at: datetime | None, met_at: datetime) -> bool:
+        """A weekly limit is other news than a five-hour one. Only their resets tell them apart."""
+        if self.resets_at and resets_at:
+            return abs(resets_at - self.resets_at) < self.RESETS_DIFFER_BY
+        return (self.resets_at or resets_at or met_at) - met_at < self.RESETS_DIFFER_BY
 
     @property
     def rank(self) -> int:

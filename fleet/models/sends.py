@@ -58,7 +58,7 @@ class Send(Record):
     changed_at = models.DateTimeField(default=clock.now)
     entered_at = models.DateTimeField(null=True)
     reported = models.BooleanField(default=False)  # whether a hook's word was counted for it
-    expires_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True)  # if none, it waits as long as the agent works
     claimed_by = models.ForeignKey("Worker", models.SET_NULL, null=True, related_name="+")
 
     class Meta:
@@ -127,9 +127,10 @@ class Send(Record):
             return False
         return not is_command(self.text) and not skill_invoked(self.text)
 
-    def renewed_expiry(self) -> datetime:
+    def renewed_expiry(self) -> datetime | None:
         """Time spent waiting for a person, a handoff or a process does not count towards expiry."""
-        return max(self.expires_at, clock.after(settings.FLEET_SEND_EXPIRY_SECONDS))
+        in_full = clock.after(settings.FLEET_SEND_EXPIRY_SECONDS)
+        return self.expires_at and max(self.expires_at, in_full)
 
     def move(
         self, state: str, reason: str = "", detail: str = "", by: str = "", **more: Any

@@ -9,10 +9,13 @@ from django.db.models import Sum
 from fleet import clock
 from fleet.attention import recovery_policy
 from fleet.models import Agent, Episode
+from fleet.terminal.screen import LimitNotice
 from handoffs import holdings
 
 LONGEST_GAP = timedelta(minutes=30)
 MOST_TRIES_AFTER_AN_ERROR = 5
+MOST_TRIES_TO_SIGN_IN = 3  # such an error passes if another process was renewing the login
+GOES_ON_WITHIN = timedelta(minutes=3)  # of the reset, if a runtime counts down to it
 BETWEEN_REVIVALS = timedelta(seconds=5)  # times the tries so far
 HOUR = 3600
 RESTORED = "It was restored from a backup, so recovery waits until it is prompted or started."
@@ -31,11 +34,7 @@ def renew(episode: Episode) -> Plan:
 
 
 def is_being_tried(episode: Episode) -> bool:
-    return episode.tried_at is not None and episode.tried_at > last_failure(episode)
-
-
-def last_failure(episode: Episode) -> datetime:
-    return episode.failed_at or episode.since
+    return episode.tried_at is not None and episode.tried_at > episode.last_failure
 
 
 def why_not_prompted(agent: Agent) -> str:
@@ -46,15 +45,28 @@ def why_not_prompted(agent: Agent) -> str:
 
 def was_prompted_since(episode: Episode) -> bool:
     prompted_at = episode.agent.prompted_at
-    return prompted_at is not None and prompted_at > last_failure(episode)
+    return prompted_at is not None and prompted_at > episode.last_failure
+
+
+def is_counting_down(episode: Episode) -> bool:
+    binding = episode.agent.binding if episode.kind == Episode.Kind.LIMIT else None
+    return binding is not None and binding.limit_notice == LimitNotice.COUNTDOWN
+
+
+def over_at(limit: Episode) -> datetime:
+    """When it is worth prompting again, and a runtime that goes on by itself has had its chance."""
+    reset = limit.resets_at or limit.last_failure + LONGEST_GAP
+    return reset + GOES_ON_WITHIN if is_counting_down(limit) else reset
 
 
 def for_prompt(episode: Episode) -> Plan:
     if was_prompted_since(episode):
         return Plan("It has been prompted, and has not answered yet.")
-    if episode.is_hopeless:
-        return Plan("No try can mend a sign-in or billing error. Mend it, then prompt the agent.")
-    if not recovery_policy.policy_of(episode.agent).is_auto:
+    by_itself = f"{episode.agent.terminal.label} goes on by itself after the reset."
+    counts_down = is_counting_down(episode)
+    if not recovery_policy.policy_of(episode.agent).is_auto and not episode.countdown_cancelled:
+        if counts_down:
+            return Plan(by_itself)
         return Plan("It waits for a prompt. Under `fleet recovery auto` it would get one.")
     guarded = why_not_prompted(episode.agent)
     if guarded:
@@ -65,11 +77,15 @@ def for_prompt(episode: Episode) -> Plan:
         return Plan(
             "Recovery's prompt did not start a turn, so it has stood down. Prompt it to go on."
         )
+    if episode.is_hopeless and episode.tries >= MOST_TRIES_TO_SIGN_IN:
+        return Plan("Its sign-in or billing error has not passed. Mend it, then prompt the agent.")
     if episode.kind == Episode.Kind.ERROR and episode.tries >= MOST_TRIES_AFTER_AN_ERROR:
         return Plan(f"Recovery has stopped after {episode.tries} tries. Prompt it to go on.")
+    if counts_down:
+        return Plan(f"{by_itself} If it does not, recovery prompts it.", over_at(episode))
     # A reset that has been waited for once, in vain, is no excuse for a tight loop.
     doubling = timedelta(seconds=settings.FLEET_RETRY_SECONDS * 2 ** min(episode.tries, 20))
-    after_a_gap = last_failure(episode) + min(doubling, LONGEST_GAP)
+    after_a_gap = episode.last_failure + min(doubling, LONGEST_GAP)
     reset = episode.resets_at
     if reset and (not episode.tries or reset > after_a_gap):
         return Plan("Recovery prompts it after the reset.", reset)
@@ -85,7 +101,7 @@ def for_revival(episode: Episode) -> Plan:
         return Plan(f"{RESTORED} {episode.way_back}")
     if episode.is_hopeless:
         return Plan(f"Recovery has stopped. {episode.way_back}")
-    return Plan("Recovery revives it.", last_failure(episode) + BETWEEN_REVIVALS * episode.tries)
+    return Plan("Recovery revives it.", episode.last_failure + BETWEEN_REVIVALS * episode.tries)
 
 
 def has_revivals_left(agent: Agent) -> bool:

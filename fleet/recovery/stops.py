@@ -23,7 +23,7 @@ def note(agent: Agent, event: HookEvent, episode: Episode | None) -> None:
     if event.stop:
         note_stop(agent, episode, event.stop, event.at)
     elif episode and event.event == Event.PROMPT:
-        attention.withdraw_try(episode, "Someone else prompted the agent first.")
+        attention.withdraw_try(episode, "The agent was prompted first.")
         plan.renew(episode)
     elif episode and event.event in (Event.TOOL, Event.TURN_END, Event.COMPACTED):
         attention.end_stop(episode, "It is working again.")
@@ -33,7 +33,9 @@ def note(agent: Agent, event: HookEvent, episode: Episode | None) -> None:
 
 def note_stop(agent: Agent, episode: Episode | None, stop: Stop, at: datetime) -> None:
     kind = Kind.LIMIT if stop.is_limit else Kind.ERROR
-    if episode and episode.kind != kind:
+    resets_at = reset_of(agent, stop, at)
+    is_another_limit = episode and resets_at and not episode.is_same_limit(resets_at, at)
+    if episode and (episode.kind != kind or is_another_limit):
         attention.end_stop(episode, f"The {episode.kind} gave way to another stop.")
         episode = None
     episode = episode or agent.episodes.create(
@@ -43,12 +45,6 @@ def note_stop(agent: Agent, episode: Episode | None, stop: Stop, at: datetime) -
     if stop.message:  # an API may quote the key that it refuses, and this goes out in alerts
         said = one_line(PurgedSecret.masker().output(stop.message), LONGEST_QUOTE)
         detail = f"{agent.terminal.label} says: {said.rstrip('.')}."
-    if not stop.is_limit:
-        resets_at = None
-    elif stop.resets_at and 0 < stop.resets_at - at.timestamp() < FURTHEST.total_seconds():
-        resets_at = clock.from_host(stop.resets_at)
-    else:
-        resets_at = reset_in(stop.message, at, agent.binding.time_zone if agent.binding else "")
     episode.change(
         binding=agent.binding,
         detail=detail,
@@ -57,3 +53,11 @@ def note_stop(agent: Agent, episode: Episode | None, stop: Stop, at: datetime) -
         is_hopeless=stop.needs_a_person,
     )
     plan.renew(episode)
+
+
+def reset_of(agent: Agent, stop: Stop, at: datetime) -> datetime | None:
+    if not stop.is_limit:
+        return None
+    if stop.resets_at and 0 < stop.resets_at - at.timestamp() < FURTHEST.total_seconds():
+        return clock.from_host(stop.resets_at)
+    return reset_in(stop.message, at, agent.binding.time_zone if agent.binding else "")

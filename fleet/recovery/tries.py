@@ -7,9 +7,9 @@ from django.db import transaction
 
 from fleet import attention, clock, dispatch, sends
 from fleet.agents import binding
-from fleet.attention import recovery_policy, recovery_prompts
+from fleet.attention import limit_notices, recovery_policy, recovery_prompts
 from fleet.errors import Problem
-from fleet.models import Agent, AuditEntry, Episode
+from fleet.models import Agent, AuditEntry, Episode, Send
 from fleet.recovery import plan, reviving
 from fleet.terminal.screen import PaneState
 from handoffs.transfers import relief
@@ -47,11 +47,22 @@ def attend_to_stop(agent: Agent, episode: Episode) -> bool:
         if policy.is_auto and policy.fallback:
             is_relieved = relief.relieve(episode)
     if not is_due(agent, episode) or is_relieved:
+        make_way_for_sends(agent, episode)
         return False
+    if agent.binding and agent.binding.limit_notice:
+        return limit_notices.close(agent, "recovery's prompt is due")
     if agent.state != PaneState.READY:  # someone is at the pane, or it is at work
         return False
     with taking_turns:
         return has_its_turn(agent) and prompt(agent, episode)
+
+
+def make_way_for_sends(agent: Agent, episode: Episode) -> None:
+    """Where recovery will not prompt, a notice would hold them for ever."""
+    if episode.next_try_at or not agent.binding or not agent.binding.limit_notice:
+        return
+    if plan.over_at(episode) <= clock.now() and agent.sends.filter(state__in=Send.OPEN).exists():
+        limit_notices.close(agent, "a send waits")
 
 
 def is_due(agent: Agent, episode: Episode) -> bool:

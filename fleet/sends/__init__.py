@@ -83,7 +83,7 @@ def enqueue(
         text=text,
         author=author,
         urgent=urgent,
-        expires_at=clock.after(expires_in or settings.FLEET_SEND_EXPIRY_SECONDS),
+        expires_at=clock.after(expires_in) if expires_in else None,
     )
     if not agent.binding and not send.suits_a_successor:
         raise no_pane(agent)

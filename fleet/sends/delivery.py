@@ -13,16 +13,16 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.db import IntegrityError
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from fleet import clock, dispatch
 from fleet.agents import panes, turns
 from fleet.agents.panes import Sight
 from fleet.dispatch import polls
-from fleet.models import Agent, Binding, Send, Worker
+from fleet.models import Agent, Binding, Episode, Send, Worker
 from fleet.models.sends import CLEARED, WITHDRAWN
 from fleet.prepared import prepared
-from fleet.sends import succession
+from fleet.sends import succession, waiting
 from fleet.terminal.pasting import is_command
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
 from fleet.terminal.tmux import TmuxError
@@ -47,13 +47,14 @@ MAY_YET_SHOW_THE_TEXT = (PaneState.READY, PaneState.BUSY, PaneState.DRAFT, PaneS
 
 @prepared
 def first_in_line(agent_id: int) -> QuerySet[Send]:
-    waiting = Send.objects.filter(agent=agent_id, state__in=Send.OPEN)
-    in_order = waiting.order_by("step", "-urgent", "pk")  # "waiting" sorts after the others
+    resumes = Exists(Episode.objects.filter(send=OuterRef("pk")))
+    still_open = Send.objects.filter(agent=agent_id, state__in=Send.OPEN)
+    in_order = still_open.order_by("step", "-urgent", resumes.desc(), "pk")  # "waiting" sorts last
     return in_order.select_related("binding__socket")[:1]
 
 
 def head(agent: Agent) -> Send | None:
-    """The send whose turn it is: one already typed, else a handoff's, else the oldest."""
+    """The send whose turn it is: one already typed, else a handoff's, recovery's, or the oldest."""
     send = first_in_line.first(agent.pk)
     if send:
         send.agent = agent
@@ -96,7 +97,7 @@ def plan_next_look(send: Send) -> None:
     if send.state == State.HELD or send.reason == RESERVED:
         return
     if send.state == State.QUEUED and send.reason == PaneState.BUSY:
-        dispatch.look_again(agent, (send.expires_at - clock.now()).total_seconds())
+        dispatch.look_again(agent, (waiting.expiry_of(send) - clock.now()).total_seconds())
     elif send.changed_at > clock.ago(CLAIM_SECONDS):
         dispatch.look_again(agent, 1)
 
@@ -142,8 +143,15 @@ def attempt(send: Send, worker: Worker, guard: Guard) -> bool:
         wait(send, State.HELD, *succession.why_it_waits(send.agent))
         return False
     sight = settled_sight(send.agent, send)
+    if sight.reading.limit_notice:
+        wait(send, State.QUEUED, RESERVED, "The runtime shows its notice of a usage limit.")
+        return False
     if sight.state != PaneState.READY or not sight.pane:
         return blocked(send, sight)
+    if waiting.follows_unexplained_end(send):
+        panes.record(send.binding, sight)
+        dispatch.look_again(send.agent, 1)
+        return False
     if guard(send):  # the wait for the pane may have let a turn in
         return True
     try:
@@ -163,7 +171,8 @@ def attempt(send: Send, worker: Worker, guard: Guard) -> bool:
 
 
 def wait(send: Send, state: str, reason: str, detail: str, **more: object) -> None:
-    if send.state == state and send.reason == reason:
+    has_other_cause = reason == RESERVED and send.detail != detail
+    if send.state == state and send.reason == reason and not has_other_cause:
         return
     if send.state == State.HELD or send.reason == RESERVED:
         more["expires_at"] = send.renewed_expiry()
@@ -176,7 +185,7 @@ def blocked(send: Send, sight: Sight) -> bool:
         panes.record(send.binding, sight)
     if sight.state == PaneState.GONE and not succession.outlasts_its_pane(send):
         return send.move(State.FAILED, sight.state, sight.explanation)
-    if sight.state == PaneState.BUSY and has_expired(send):
+    if sight.state == PaneState.BUSY and waiting.has_expired(send):
         return send.move(State.EXPIRED, sight.state, "The agent stayed busy until it expired.")
     if sight.state == PaneState.BUSY:
         wait(send, State.QUEUED, sight.state, sight.explanation)
@@ -185,10 +194,6 @@ def blocked(send: Send, sight: Sight) -> bool:
     else:
         wait(send, State.HELD, sight.state, sight.explanation, capture=sight.capture)
     return False
-
-
-def has_expired(send: Send) -> bool:
-    return send.reason == PaneState.BUSY and send.expires_at < clock.now()
 
 
 def is_starting(binding: Binding, sight: Sight) -> bool:

@@ -124,7 +124,8 @@ def record(state: AgentState, event: HookEvent) -> Send | None:
 def record_words(state: AgentState, event: HookEvent, send: Send | None) -> None:
     agent = state.agent
     prompt = event.prompt if agent.is_manual else agent.terminal.as_typed(event.prompt).strip("\n")
-    if not recording.is_a_persons(prompt):
+    is_the_runtimes = not agent.is_manual and agent.terminal.is_own_prompt(prompt)
+    if is_the_runtimes or not recording.is_a_persons(prompt):
         return
     is_followed = not agent.is_manual and agent.terminal.transcript_reader
     if is_followed and agent.session_id and is_kept(state, event):

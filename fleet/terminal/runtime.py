@@ -70,7 +70,7 @@ class Stop(NamedTuple):
 
     is_limit: bool
     message: str
-    needs_a_person: bool = False  # a sign-in or billing error, which no try can mend
+    needs_a_person: bool = False  # a sign-in or billing error, which seldom passes by itself
     resets_at: float | None = None  # in seconds since 1970, where the runtime says so exactly
 
 
@@ -240,6 +240,10 @@ class Runtime:
     def as_typed(self, prompt: str) -> str:
         """A reported prompt, without those words."""
         return prompt
+
+    def is_own_prompt(self, prompt: str) -> bool:
+        """Whether the runtime wrote a reported prompt itself, as when it goes on after a limit."""
+        return False
 
     def command_of(self, call: ToolCall) -> str:
         """The shell command that a tool call runs, if it runs one."""

@@ -34,6 +34,13 @@ class PaneState(StrEnum):
 IDLE = (PaneState.READY, PaneState.DRAFT)
 
 
+class LimitNotice(StrEnum):
+    """What a runtime shows at a usage limit. Escape closes either, and spends nothing."""
+
+    COUNTDOWN = "countdown"  # under its composer: it will go on by itself after the reset
+    MENU = "menu"  # a dialog, which stays until a key is pressed
+
+
 class Style(NamedTuple):
     """Colours are SGR parameters as written, such as `38;5;248`; empty means the default."""
 
@@ -132,6 +139,7 @@ class Reading(NamedTuple):
     transcript: tuple[str, ...] = ()  # the lines above the composer
     clipped: bool = False  # the composer has scrolled, and shows only its end
     menu_astray: bool = False  # Enter could run another command than the one in the composer
+    limit_notice: LimitNotice | None = None
 
     @property
     def fingerprint(self) -> str:
@@ -139,7 +147,7 @@ class Reading(NamedTuple):
         import hashlib
 
         dialog = re.sub(TIMER_OR_SPINNER, "", self.dialog, flags=re.MULTILINE).split()
-        essence = repr((str(self.state), self.composer, dialog))
+        essence = repr((str(self.state), self.composer, dialog)) + (self.limit_notice or "")
         return hashlib.sha256(essence.encode()).hexdigest()[:16]
 
 

@@ -17,7 +17,7 @@ from fleet.agents import protection, recipes, turns
 from fleet.background import survive
 from fleet.models import Agent, Alert, Send
 from fleet.presence import here
-from fleet.recovery import crash_detection, tries
+from fleet.recovery import crash_detection, holding, tries
 from fleet.sends import delivery
 from fleet.service import jobs
 from fleet.service.state import AgentState
@@ -297,7 +297,8 @@ class Owner:
         """Asked just before the paste, and again just before Enter."""
         self.state.refresh(here.worker)
         why = safety.guard(send) if self.state.handoff else ""
-        return why or (transfer_steps.guard(send) if self.state.has_live_transfers else "")
+        why = why or (transfer_steps.guard(send) if self.state.has_live_transfers else "")
+        return why or holding.guard(send, self.state.episodes)
 
     def has_open_work(self) -> bool:
         state = self.state

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from fleet import agents, attention, clock, dispatch
 from fleet.access import Caller
-from fleet.attention import recovery_prompts
+from fleet.attention import limit_notices, recovery_prompts
 from fleet.errors import Problem
 from fleet.models import Agent, Role, Send, Worker
 from fleet.presence import here
@@ -81,6 +81,14 @@ def guard(send: Send) -> str:
 
 def await_giver(transfer: Transfer, giver: Agent) -> bool:
     if drop_if_needless(transfer, giver):
+        return True
+    if not limit_notices.close(giver, f"its work is going to {transfer.taker}"):
+        detail = (
+            f"{giver} may go on by itself after its limit, and then two would do the work. "
+            "Close the limit's notice in its pane, with Escape."
+        )
+        return transfer.hold("giver-waits", detail)
+    if transfer.go_on_after("giver-waits"):
         return True
     handoff = transfer.handoff
     if handoff and handoff.state == Handoff.State.DONE:

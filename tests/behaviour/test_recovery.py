@@ -99,7 +99,7 @@ def test_a_limit_is_one_episode_until_a_try_gets_through(night, runtime):
     if runtime == "codex":  # it names the reset, which is too long to wait for here
         assert until(lambda: agent.needs("limit")["next_try_at"]) == limit["resets_at"]
         agent.control(limits_hold=False)
-        agent.say("Are you back?")
+        agent.type("Are you back?")
     else:
         until(lambda: len(agent.prompts()) > 1, 60, agent.screen)
         agent.control(limits_hold=False)

@@ -130,7 +130,11 @@ class FakeTmux:
 def drawn(pane, terminal):
     rows = [f"  {line}" for text in terminal.submitted[-4:] for line in text.splitlines()]
     rows.append(f"  {len(terminal.submitted)} prompts so far")
-    if terminal.dialog:
+    if terminal.limit_notice == "menu":
+        rows += ["▔" * 40, "  What do you want to do?", "  ❯ 1. Stop and wait for limit to reset"]
+        rows += ["    2. Switch to usage credits", "  enter to confirm · esc to cancel"]
+        cursor = 0
+    elif terminal.dialog:
         rows += ["─" * 40, " Do you want to proceed?", " ❯ 1. Yes", " Esc to cancel"]
         cursor = 0
     else:
@@ -138,6 +142,8 @@ def drawn(pane, terminal):
         rule = "─" * (max(map(len, [first, *rest])) + 40)
         rows += [rule, f"❯ {first}", *(f"  {line}" for line in rest), rule]
         cursor = len(rows) - 2
+        if terminal.limit_notice:
+            rows.append("    Continuing automatically at 7:14am · esc to cancel")
         rows.append("  esc to interrupt" if terminal.is_busy else "  ? for shortcuts")
     fields = dict.fromkeys(FIELDS, "0") | {
         "pane_id": pane,

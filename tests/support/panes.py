@@ -298,6 +298,14 @@ class Real(Agent):
     def control(self, **values):
         Path(self.lab["control"]).write_text(json.dumps(values))
 
+    def meet_limit(self, seconds, window="five_hour"):
+        """Returns its episode. A subscriber gets a menu if the reset is over a day away."""
+        self.control(quota_window=window)
+        self.type(f"LIMIT {seconds}")
+        if Path(self.lab["home"], ".claude/.credentials.json").exists():
+            until(lambda: self.reading().limit_notice, 30, self.screen)
+        return self.needs("limit")
+
     def stage_and_end_turn(self, handoff, text=None):
         """The file is written last: one that lies for a while is taken without a turn."""
         text = snapshot(handoff["nonce"]) if text is None else text

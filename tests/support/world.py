@@ -65,6 +65,8 @@ class World:
         self.at_each_loss = at_each_loss  # is called as a context is destroyed
         self.composer = ""
         self.dialog = False
+        self.limit_notice = ""  # countdown or menu
+        self.keys_at_a_notice = []
         self.is_busy = False
         self.tag = ""
         self.pasted = []  # ids of sends
@@ -193,6 +195,10 @@ class World:
         return True
 
     def press(self, key, times):
+        if self.limit_notice:
+            self.keys_at_a_notice.append(key)
+            self.limit_notice = ""
+            return True
         if key == "BSpace":
             self.composer = self.composer[:-times]
             return True
@@ -214,6 +220,7 @@ class World:
         self.host.machine.living.pop(self.process, None)
         self.composer = ""
         self.dialog = False
+        self.limit_notice = ""
 
     def launch(self, tag):
         self.at_each_touch("launch")

@@ -93,9 +93,10 @@ def test_an_error_gets_five_tries(world, auto):
     assert "stopped after 5 tries" in Episode.open().get().outlook
 
 
-def test_a_sign_in_error_gets_none(world, auto):
+def test_a_sign_in_error_gets_a_few(world, auto):
     signed_out = Stop(False, "Please run /login", needs_a_person=True)
-    assert minutes_until_each_try(world, signed_out, most=1) == []
+    assert minutes_until_each_try(world, signed_out, most=9) == [1, 2, 4]
+    assert "sign-in or billing" in Episode.open().get().outlook
 
 
 @pytest.mark.parametrize("state", ["dialog", "draft", "busy", "unknown"])

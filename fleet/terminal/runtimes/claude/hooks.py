@@ -7,12 +7,14 @@ from datetime import datetime
 from fleet.terminal import secrets
 from fleet.terminal.payloads import ToolCall, as_list, as_object, clean, transcript_tail
 from fleet.terminal.runtime import Event, Farewell, Json, Runtime, Stop, Usage
+from fleet.terminal.runtimes.claude.limits import GOES_ON
 from fleet.terminal.runtimes.claude.screen import MODES
 from fleet.terminal.stops import stop_from
 
 ENDED = ("completed", "failed", "killed", "stopped")
 MOST_TASKS = 100
 HOOK_COMES_WITHIN = 4  # seconds
+WRITTEN_WITHIN = 1  # second, by which the transcript may lag behind a hook
 FOR_A_PERSON = ("authentication_failed", "billing_error", "oauth_org_not_allowed")
 PASTE_MARK = r"<pasted_content[^<>\n]{0,80}>\n?|\n?</pasted_content[^<>\n]{0,80}>"
 
@@ -67,6 +69,9 @@ class ClaudeHooks(Runtime):
     def as_typed(self, prompt: str) -> str:
         return re.sub(PASTE_MARK, "", prompt)
 
+    def is_own_prompt(self, prompt: str) -> bool:
+        return bool(GOES_ON.fullmatch(prompt))
+
     def is_housekeeping(self, call: ToolCall) -> bool:
         loads_our_skill = call.name == "Skill" and call.text("skill").startswith("fleet-")
         return loads_our_skill or super().is_housekeeping(call)
@@ -86,7 +91,11 @@ class ClaudeHooks(Runtime):
             return None
         error = payload.get("error")
         message = payload.get("last_assistant_message") or payload.get("error_details") or error
-        return stop_from(message, error == "rate_limit", error in FOR_A_PERSON)
+        stop = stop_from(message, error == "rate_limit", error in FOR_A_PERSON)
+        if stop.is_limit and payload.get("transcript_path"):
+            # The hook has the reset only to the minute.
+            return stop._replace(resets_at=reset_in(line_of_error(payload, str(message))))
+        return stop
 
     def stop_unreported(self, transcript_path: str, after: float) -> tuple[Stop, float] | None:
         """Its hook reports every stop, but a full disk can lose that."""
@@ -97,10 +106,29 @@ class ClaudeHooks(Runtime):
         moment = datetime.fromisoformat(last["timestamp"]).timestamp()
         if not after <= moment < time.time() - HOOK_COMES_WITHIN:
             return None
-        blocks = as_list(as_object(last.get("message")).get("content"))
-        message = " ".join(str(as_object(block).get("text", "")) for block in blocks)
         error = last.get("error")
-        return stop_from(message, error == "rate_limit", error in FOR_A_PERSON), moment
+        stop = stop_from(text_in(last), error == "rate_limit", error in FOR_A_PERSON)
+        return stop._replace(resets_at=reset_in(last)), moment
 
     def resume_arguments(self, conversation: str) -> list[str]:
         return ["--resume", conversation]
+
+
+def line_of_error(payload: Json, message: str) -> Json:
+    """The transcript's record of the error that a hook reports, or an empty one."""
+    for _ in range(WRITTEN_WITHIN * 20):
+        for record in transcript_tail(payload, b'"isApiErrorMessage"'):
+            if record.get("isApiErrorMessage") and text_in(record) == message:
+                return record
+        time.sleep(0.05)
+    return {}
+
+
+def text_in(record: Json) -> str:
+    blocks = as_list(as_object(record.get("message")).get("content"))
+    return " ".join(str(as_object(block).get("text", "")) for block in blocks)
+
+
+def reset_in(record: Json) -> float | None:
+    reset = as_object(record.get("quotaLimits")).get("resetsAt")
+    return reset if isinstance(reset, int | float) else None

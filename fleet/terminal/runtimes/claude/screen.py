@@ -5,7 +5,8 @@ import re
 from fleet.terminal.composer import between_rules, read_composer
 from fleet.terminal.menus import Menu, read_menu
 from fleet.terminal.runtime import UNKNOWN_MODE, Runtime
-from fleet.terminal.screen import PaneState, Reading, Screen, utf16_length
+from fleet.terminal.runtimes.claude import limits
+from fleet.terminal.screen import LimitNotice, PaneState, Reading, Screen, utf16_length
 
 DIALOG_HINT = r"(?i)esc to (cancel|decline|close|exit|go back)|showing detailed transcript"
 DIALOG_BODY = r"(?m)^╌{3}|^[ ❯]+1\. "
@@ -36,6 +37,8 @@ class ClaudeScreen(Runtime):
     def read(self, screen: Screen) -> Reading:
         frame = between_rules(screen, "❯!")
         if not frame:
+            if menu := limits.limit_menu(screen):
+                return Reading(PaneState.DIALOG, dialog=menu, limit_notice=LimitNotice.MENU)
             last_words = " ".join(screen.filled()[-2:]).split()
             if not re.search(DIALOG_HINT, " ".join(last_words)):
                 return Reading(PaneState.UNKNOWN)
@@ -45,6 +48,8 @@ class ClaudeScreen(Runtime):
         top, bottom = frame
         reading = read_composer(screen, top, bottom)
         footer = " ".join(screen.filled(bottom + 1))
+        if (rest := limits.without_countdown(footer)) is not None:
+            reading, footer = reading._replace(limit_notice=LimitNotice.COUNTDOWN), f"  {rest}"
         # While text streams past a draft, a tinted prompt is the only sign of a turn.
         text, styles = screen.rows[top + 1]
         is_tinted = text.startswith("❯") and (styles[0].colour or styles[0].dim)
