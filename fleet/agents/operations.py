@@ -12,6 +12,7 @@ from fleet.attention.operations import AttentionOut
 from fleet.errors import Problem
 from fleet.hooks import reports
 from fleet.models import Agent, Binding
+from fleet.quota.showing import Quota, quota_of, with_quota
 from fleet.sends import console
 from fleet.service import events, retirement
 from fleet.terminal import runtimes, secrets
@@ -47,6 +48,7 @@ class AgentOut(Schema):
     is_lead: bool
     attention: AttentionOut | None
     task: ItsTask | None
+    quota: list[Quota] = Field(description="Its account's windows that have not been reset")
     headline: str
     prompted_at: datetime | None
     turn_ended_at: datetime | None
@@ -63,6 +65,10 @@ class AgentOut(Schema):
     @staticmethod
     def resolve_task(agent: Agent | dict[str, Any]) -> object:
         return agent["task"] if isinstance(agent, dict) else tasks.current(agent)
+
+    @staticmethod
+    def resolve_quota(agent: Agent | dict[str, Any]) -> object:
+        return agent["quota"] if isinstance(agent, dict) else quota_of(agent)
 
 
 class NewAgent(AgentOut, populate_by_name=True):
@@ -122,7 +128,7 @@ def list_agents(
     if caller.agent:
         rows = rows.filter(pk__in=teams.team_of(caller.agent))
     rows = rows if retired else rows.filter(retired_at=None)
-    return tasks.with_current(attention.with_episodes(rows))
+    return tasks.with_current(attention.with_episodes(with_quota(rows)))
 
 
 @command("agent add NAME")

@@ -40,6 +40,7 @@ FOLLOWED = [
     Source("send", "fleet.Send", "state reason", state="state"),
     Source("attention", "fleet.Episode", "detail outlook next_try_at resolved_at", state="kind"),
     Source("alert", "fleet.Alert", agent=""),
+    Source("quota", "fleet.QuotaWindow", "used_percent resets_at is_current", agent=""),
     Source("worker", "fleet.Worker", agent="", when_deleted=True),
     Source("socket", "fleet.Socket", "error", agent="", when_added=False),
     Source("task", "handoffs.Task", "state title agent is_current", state="state"),
@@ -77,6 +78,7 @@ OF_ITS_DIRECTIVE = f"""EXISTS (
 )"""
 OF_ITS_SNAPSHOT = "id IN (SELECT agent_id FROM handoffs_snapshot WHERE id = {row}.snapshot_id)"
 OF_ITS_NOTE = "id IN (SELECT agent_id FROM handoffs_note WHERE send_id = {row}.id)"
+OF_ITS_ACCOUNT = "account_id = {row}.account_id AND retired_at IS NULL"
 EVERYONE = "retired_at IS NULL"
 
 REVISED = [
@@ -86,9 +88,11 @@ REVISED = [
     Fact("sends", "fleet.Send"),
     Fact("episodes", "fleet.Episode"),
     Fact("masker", "fleet.PurgedSecret", whose=EVERYONE),
+    Fact("unsaved_windows", "fleet.QuotaWindow", "changed_at", whose=OF_ITS_ACCOUNT),
     Fact("task", "handoffs.Task"),
     Fact("task", "handoffs.Transfer", whose="id = {row}.giver_id"),
     Fact("handoff", "handoffs.Handoff"),
+    Fact("early_snapshot", "handoffs.EarlySnapshot"),
     Fact("transfers", "handoffs.Transfer", whose="id IN ({row}.giver_id, {row}.taker_id)"),
     Fact("asks", "handoffs.Ask"),
     Fact("notes", "handoffs.Note"),

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from fleet import clock
 from fleet.inputs import Input
+from fleet.terminal.quota import QuotaReading
 from fleet.terminal.runtime import Event, Farewell, Stop
 
 Short = Annotated[str, Field(max_length=255)]
@@ -74,6 +75,8 @@ class HostEvent(HookEvent):
     happened_at: datetime
     heard: bool = True
     name: str = ""
+    quota: list[QuotaReading] = []
+    may_stage: bool = False  # found out only when a snapshot is about to be asked for
 
     @property
     def at(self) -> datetime:

@@ -4,6 +4,7 @@ from fleet.models.alerts import AlertChannel, AlertDelivery
 from fleet.models.attention import Cause, Episode, RecoveryPolicy
 from fleet.models.changes import Change, Revision
 from fleet.models.purged import PurgedSecret
+from fleet.models.quota import Account, QuotaShare, QuotaWindow
 from fleet.models.records import Alert, AuditEntry, WriteCheck
 from fleet.models.sends import Send, SendStep
 from fleet.models.teams import LeadPrompt
@@ -11,6 +12,7 @@ from fleet.models.turns import Turn
 from fleet.models.work import Job, Worker
 
 __all__ = [
+    "Account",
     "Agent",
     "Alert",
     "AlertChannel",
@@ -24,6 +26,8 @@ __all__ = [
     "Job",
     "LeadPrompt",
     "PurgedSecret",
+    "QuotaShare",
+    "QuotaWindow",
     "RecoveryPolicy",
     "Revision",
     "Role",

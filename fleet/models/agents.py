@@ -55,6 +55,8 @@ class Agent(Record):
     launch_env = models.JSONField(default=dict)
     command_given_at = models.DateTimeField(null=True)  # none if it was read from its process
     launch_doubt = models.TextField(default="")  # why none could be read
+    # Of its latest process. Agents that have the same one meet a usage limit together.
+    account = models.ForeignKey("Account", models.SET_NULL, null=True, related_name="agents")
     asleep = models.BooleanField(default=False)
     retired_at = models.DateTimeField(null=True)
     restored_at = models.DateTimeField(null=True)  # when its rows last came from a backup

@@ -41,8 +41,9 @@ def unreported_stop(agent: Agent, binding: Binding, last: Turn | None) -> HostEv
         return None
     stop, moment = found
     at = max(clock.from_host(moment), since)
+    quota = agent.terminal.quota({"transcript_path": binding.transcript_path})
     return HostEvent.model_validate(
-        {"event": Event.TURN_END, "stop": stop, "happened_at": at, "heard": False}
+        {"event": Event.TURN_END, "stop": stop, "quota": quota, "happened_at": at, "heard": False}
     )
 
 

@@ -9,9 +9,10 @@ from django.db import transaction
 from fleet import dispatch, jobs, sends
 from fleet.agents import turns
 from fleet.errors import Problem
-from fleet.hooks.reports import HookEvent
+from fleet.hooks.reports import HookEvent, HostEvent
 from fleet.models import Agent, Binding, Revision, Send, Turn
 from fleet.models.sends import OWN_PROMPT
+from fleet.quota import recording as quota
 from fleet.recovery import stops
 from fleet.service import replies
 from fleet.service.replies import Answer
@@ -74,7 +75,8 @@ def apply(state: AgentState, event: HookEvent) -> Answer:
         and agent.binding
         and event.process not in ("", agent.binding.process_key)
     ):
-        event = event.model_copy(update={"subagent": True, "session_id": "", "transcript_path": ""})
+        of_its_own = {"session_id": "", "transcript_path": "", "quota": []}
+        event = event.model_copy(update={"subagent": True, **of_its_own})
     if event.event == Event.END:
         note_farewell(agent.binding, event)
         return Answer()
@@ -116,6 +118,9 @@ def record(state: AgentState, event: HookEvent) -> Send | None:
         state.forget("handoff")
     if event.usage_key and not event.subagent:  # a subagent's figures are of its own context
         state.reading = readings.record(agent, event, state.reading)
+    if isinstance(event, HostEvent) and (news := state.quota_news(event.quota)):
+        quota.record(agent, news, state.quota_shares)
+        state.forget("quota_shares", "unsaved_windows")
     if event.event in (Event.PROMPT, Event.TURN_END) and state.asks and state.turn:
         answering.on_event(agent, event, state.turn, state.masker)
     return send

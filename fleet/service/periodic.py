@@ -27,6 +27,7 @@ from fleet.models import (
     Episode,
     IdempotentReply,
     Job,
+    QuotaWindow,
     Revision,
     Send,
     SendStep,
@@ -120,6 +121,7 @@ def apply_retention() -> None:
     Turn.objects.filter(ended_at__lt=cutoff).delete()
     Commit.objects.filter(at__lt=cutoff).delete()
     ContextReading.objects.filter(created_at__lt=cutoff).delete()
+    QuotaWindow.objects.filter(resets_at__lt=cutoff).delete()
     workpads.forget_readings(cutoff)
     spools.expire(cutoff)
     erasing.expire_results(cutoff)

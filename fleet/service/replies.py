@@ -9,9 +9,10 @@ from fleet.terminal.gates import matching_gates
 from fleet.terminal.runtime import Event
 from handoffs.briefing import receipts, reminders, transfer_notices
 from handoffs.briefing.composing import Briefing
-from handoffs.cycle import autopilot, hooks
+from handoffs.cycle import autopilot, early_snapshot, hooks
 from handoffs.formats import parts, skills
 from handoffs.memory import gates, notes
+from handoffs.models import Autopilot, Handoff
 from handoffs.teams import notices
 from handoffs.transfers import beginning
 
@@ -39,6 +40,8 @@ def is_surely_empty(state: AgentState, event: HookEvent) -> bool:
     may_be_full = event.usage_key or autopilot.is_full(agent.session, state.autopilot)
     if state.handoff or agent.briefing_owed or may_have_compacted or may_be_full:
         return False
+    if state.early_snapshot or needs_early_snapshot(state):
+        return False
     if event.event == Event.TOOL_DONE:
         return True
     if agent.binding and not agent.binding.conversation:  # we did not hear it start
@@ -65,7 +68,21 @@ def answer(state: AgentState, event: HookEvent) -> Answer:
     if event.event == Event.PROMPT and event.is_heard:
         said.add(reminders.reminder(agent, event))
         said.add(beginning.on_prompt(agent, event))
+    if isinstance(event, HostEvent) and event.event in (Event.PROMPT, Event.TOOL_DONE):
+        ask_for_early_snapshot(said, state, event)
     return said
+
+
+def ask_for_early_snapshot(said: Answer, state: AgentState, event: HostEvent) -> None:
+    """Not in a handoff, which this very event may have begun."""
+    if needs_early_snapshot(state) and not Handoff.live(state.agent):
+        said.add(early_snapshot.ask(state.agent, event, state.unsaved_windows, beside=said.context))
+        state.forget("unsaved_windows", "early_snapshot")
+
+
+def needs_early_snapshot(state: AgentState) -> bool:
+    is_near = any(window.is_nearly_full for window in state.unsaved_windows)
+    return is_near and state.autopilot.mode != Autopilot.Mode.OFF
 
 
 def add_context(said: Answer, state: AgentState, event: HookEvent) -> None:

@@ -11,17 +11,30 @@ from django.utils.functional import cached_property  # Python 3.11's has one loc
 
 from fleet import agents, clock, sends
 from fleet.agents import turns
-from fleet.models import Agent, Binding, Episode, PurgedSecret, Revision, Send, Turn, Worker
+from fleet.models import (
+    Agent,
+    Binding,
+    Episode,
+    PurgedSecret,
+    QuotaWindow,
+    Revision,
+    Send,
+    Turn,
+    Worker,
+)
 from fleet.prepared import prepared
+from fleet.quota import recording
 from fleet.terminal.gates import Rule
+from fleet.terminal.quota import QuotaReading
 from fleet.terminal.secrets.masker import Masker
 from handoffs import tasks
-from handoffs.cycle import policies, readings
+from handoffs.cycle import early_snapshot, policies, readings
 from handoffs.memory import gates
 from handoffs.models import (
     Ask,
     Autopilot,
     ContextReading,
+    EarlySnapshot,
     Handoff,
     Note,
     Task,
@@ -48,6 +61,9 @@ NOT_IN_A_BRIEFING = {
     "gates",
     "autopilot",
     "transcripts",
+    "quota_shares",
+    "unsaved_windows",
+    "early_snapshot",
 }
 
 
@@ -180,6 +196,20 @@ class AgentState:
         return readings.last_by_runtime(self.agent)
 
     @cached_property
+    def quota_shares(self) -> recording.Shares:
+        """With what it last reported of each window."""
+        return recording.latest_shares(self.agent)
+
+    @cached_property
+    def unsaved_windows(self) -> list[QuotaWindow]:
+        """Those for which it is yet to be asked for a snapshot."""
+        return early_snapshot.unsaved_windows(self.agent)
+
+    @cached_property
+    def early_snapshot(self) -> EarlySnapshot | None:
+        return early_snapshot.awaited(self.agent)
+
+    @cached_property
     def transcripts(self) -> list[Transcript]:
         return naming.in_use_by(self.agent)
 
@@ -190,6 +220,9 @@ class AgentState:
     @cached_property
     def masker(self) -> Masker:
         return PurgedSecret.masker()
+
+    def quota_news(self, heard: list[QuotaReading]) -> list[QuotaReading]:
+        return recording.news_in(heard, self.agent, self.quota_shares) if heard else []
 
     @property
     def stop(self) -> Episode | None:

@@ -6,7 +6,7 @@ Each runtime answers in its own folder under `runtimes/`.
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
@@ -27,6 +27,7 @@ from fleet.terminal.payloads import (
     clean,
 )
 from fleet.terminal.payloads import Json as Json
+from fleet.terminal.quota import Login, QuotaReading
 from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
 
 if TYPE_CHECKING:
@@ -205,6 +206,7 @@ class Runtime:
         if event == Event.END:
             report["farewell"] = self.farewells.get(clean(payload.get("reason")))
         if event in (Event.STATUS, Event.TOOL_DONE, Event.TURN_END):
+            report["quota"] = self.quota(payload)
             usage = self.usage(payload)
             if usage:
                 report.update(
@@ -218,6 +220,10 @@ class Runtime:
     def is_planning(self, payload: Json) -> bool:
         return payload.get("permission_mode") == "plan"
 
+    def may_stage(self, transcript_path: str) -> bool:
+        """Whether its sandbox lets it write a file in `.fleet/restart`, with no dialog."""
+        return True
+
     def answer(self, payload: Json) -> str:
         """The last words of the turn that has just ended."""
         return payload.get("last_assistant_message") or ""
@@ -228,6 +234,14 @@ class Runtime:
 
     def usage(self, payload: Json) -> Usage | None:
         return None
+
+    def quota(self, payload: Json) -> list[QuotaReading]:
+        """The windows of its subscription, as it last heard of them."""
+        return []
+
+    def login(self, env: Mapping[str, str], user_file: Callable[[str], Path]) -> Login:
+        """Who is signed in. `user_file` finds a file of the user's home, wherever `env` moves it."""
+        return Login()
 
     def stop_reported(self, hook: str, payload: Json) -> Stop | None:
         """What cut short the turn whose end this hook reports, if anything did."""
@@ -420,6 +434,7 @@ class Runtime:
 
     gives_context_share = False  # whether `usage` can have a percentage
     compacts_itself_at: int | None = None  # a percentage, if its default is well short of full
+    compacts_when_idle_at: int | None = None  # in tokens, however large its window is
     merges_equal_hooks = False  # a command that two settings files name runs once
     accepting_hooks = "Accept the hooks if it asks."
 

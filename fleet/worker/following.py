@@ -12,7 +12,7 @@ from fleet.service.state import AgentState
 from fleet.terminal.transcripts.stores import FileStore, Glance
 from handoffs.board import episodes
 from handoffs.briefing.fallback import Fallback
-from handoffs.cycle import autopilot, readings, unreported
+from handoffs.cycle import autopilot, early_snapshot, readings, unreported
 from handoffs.models import Entry, Transcript
 from handoffs.transcripts import following
 from handoffs.transcripts.following import Batch
@@ -128,6 +128,8 @@ class Follower:
         if any(entry.trouble for entry in entries):
             self.trouble_read_at = time.monotonic()
             dispatch.nudge(state.agent)
+        if state.early_snapshot:
+            early_snapshot.collect_message(state.agent, state.early_snapshot, entries)
         if unreported.note_compactions(state.agent):
             state.forget()
         agent = state.agent

@@ -22,6 +22,7 @@ from fleet.hooks.mailbox import Letter
 from fleet.hooks.reports import HostEvent
 from fleet.models import Agent, Binding, Revision
 from fleet.presence import here
+from fleet.quota import accounts, recording
 from fleet.service import events, replies
 from fleet.service.replies import Answer
 from fleet.service.state import AgentState
@@ -34,7 +35,7 @@ from fleet.worker.following import Follower
 from handoffs.briefing import receipts, tidying
 from handoffs.briefing.composing import Briefing
 from handoffs.briefing.files import prepare_briefing
-from handoffs.cycle import contexts, hooks, unreported
+from handoffs.cycle import contexts, early_snapshot, hooks, unreported
 from handoffs.cycle import hook_files as files
 from handoffs.snapshots import outbox
 
@@ -186,7 +187,7 @@ def store(
 
 def says_nothing_new(state: AgentState, event: HostEvent) -> bool:
     """A runtime runs its status line several times in each turn."""
-    if event.event != Event.STATUS or not state.agent.binding:
+    if event.event != Event.STATUS or not state.agent.binding or state.quota_news(event.quota):
         return False
     last = state.agent.binding.heard_at(Event.STATUS)
     is_known = not event.usage_key or (state.reading and state.reading.key == event.usage_key)
@@ -207,6 +208,9 @@ def before_storing(
     if may_speak and not unreported.reports_compactions(state.agent):
         # A hook that follows a compaction closely carries the briefing.
         aside(state, follower.catch_up)
+    news = state.quota_news(event.quota)
+    if not all(recording.last_in_its_window(each, state.quota_shares) for each in news):
+        aside(state, accounts.identify, state.agent)  # another window may mean another login
     if event.subagent:
         return ""
     if kind == Event.PROMPT:
@@ -218,11 +222,18 @@ def before_storing(
         aside(state, outbox.collect_from, state.agent)
     if kind == Event.TURN_END:
         aside(state, files.stage_answer, event, state.handoff)
+    if may_speak and (news or replies.needs_early_snapshot(state)):
+        event.may_stage = state.agent.terminal.may_stage(event.transcript_path)
+    remark = ""
+    may_have_written = kind in (Event.TOOL_DONE, Event.TURN_END) or is_briefed
+    if may_have_written and state.early_snapshot and not state.handoff:
+        asked = state.early_snapshot
+        remark = aside(state, early_snapshot.collect_file, state.agent, asked, event) or ""
     if is_briefed:
         aside(state, files.probe_for_briefing, state.agent, event)
     if owes_briefing:  # it has to fit one hook, so the file that has the rest must be current
         aside(state, prepare_briefing, state.agent)
-    return aside(state, files.check_staged_snapshot, event, state.handoff) or ""
+    return aside(state, files.check_staged_snapshot, event, state.handoff) or remark
 
 
 def aside(state: AgentState, step: Callable[..., Result], *arguments: object) -> Result | None:

@@ -17,6 +17,7 @@ from fleet.agents import protection, recipes, turns
 from fleet.background import survive
 from fleet.models import Agent, Alert, Send
 from fleet.presence import here
+from fleet.quota import accounts
 from fleet.recovery import crash_detection, holding, tries
 from fleet.sends import delivery
 from fleet.service import jobs
@@ -278,6 +279,7 @@ class Owner:
         is_in_turn = turn is not None and turn.is_open
         if not binding.is_over:
             recipes.remember(agent, binding)
+            accounts.identify_once(agent)
             protection.judge(agent)
         if binding.state in IDLE and (is_in_turn or self.follower.may_hide_a_stop()):
             stop = crash_detection.unreported_stop(agent, binding, turn)

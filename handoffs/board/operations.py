@@ -7,6 +7,8 @@ from ninja import Field, Schema
 from fleet import agents, clock
 from fleet.attention import needs
 from fleet.attention.needs import Need
+from fleet.quota import showing
+from fleet.quota.showing import AccountQuota
 from fleet.text import moments
 from fleet.web.api import PEOPLE, Page, Paging, page_of
 from fleet.web.declaring import OnlyOf, operation
@@ -39,6 +41,7 @@ class FleetStatus(Page[Activity]):
     since: datetime
     needs: list[NeedOut] = Field(description="The most pressing first")
     doubt: str = Field(description="Why `needs` may lack something, if it may")
+    accounts: list[AccountQuota] = Field(description="Those that have an open window of quota")
     settled: list[SettledStop] = Field(description="The latest stops that are over")
     settled_earlier: int = Field(description="How many episodes that list leaves out")
 
@@ -60,6 +63,7 @@ def show_status(
         "since": start,
         "needs": needs.present(whose),
         "doubt": needs.doubt(),
+        "accounts": showing.present(whose),
         "settled": settled.latest,
         "settled_earlier": settled.earlier,
         "items": [row.activity for row in activity.sheet_for(page["items"], start).rows],

@@ -11,6 +11,7 @@ from fleet import clock, sends
 from fleet.attention import needs
 from fleet.attention.needs import Need
 from fleet.models import Agent, Alert, Episode, Role, Send, Turn
+from fleet.quota import showing
 from fleet.terminal.transcripts.entries import Kind as EntryKind
 from fleet.web.api import Request
 from fleet.web.pages import allow, paged
@@ -50,6 +51,7 @@ def board(request: Request) -> HttpResponse:
         "filters": filters,
         "page": page,
         "sheet": activity.sheet_for(page["items"], since),
+        "accounts": showing.present(),
         "settled": settled_since(since),
     }
     if is_htmx(request):

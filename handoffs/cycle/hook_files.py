@@ -13,12 +13,11 @@ from fleet.repo import staging
 from fleet.terminal.runtime import Event
 from handoffs.briefing.composing import Briefing
 from handoffs.briefing.files import write_files
-from handoffs.cycle import contexts, preview
+from handoffs.cycle import contexts, preview, snapshot_request
 from handoffs.models import Handoff
 from handoffs.models.cycle import State
 from handoffs.snapshots import grounding
 
-FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 HEADING = re.compile(r"^#{1,3} ", re.MULTILINE)
 LEAST_HEADINGS = 4  # in an answer that is a snapshot, not a word about one
 BEFORE_THE_TURN_ENDS = 0.002  # seconds
@@ -55,8 +54,7 @@ def stage_answer(event: HookEvent, handoff: Handoff | None) -> None:
         return
     path = Path(handoff.path)
     staged = staging.read(path, settings.FLEET_SNAPSHOT_BYTES)
-    fenced = FENCED.fullmatch(event.answer.strip())
-    text = fenced[2] if fenced else event.answer
+    text = snapshot_request.unfenced(event.answer)
     has_file = staged is not None and handoff.nonce.encode() in staged.content
     if has_file and not event.planning and len(HEADING.findall(text)) < LEAST_HEADINGS:
         return  # it wrote the file itself, and only says so

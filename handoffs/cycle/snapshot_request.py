@@ -1,5 +1,7 @@
 """The request for a snapshot, the same at every door, and what follows from the answers in it."""
 
+import re
+
 from fleet.errors import Problem
 from fleet.models import Agent
 from fleet.text import one_line
@@ -12,6 +14,7 @@ from handoffs.memory import amending
 from handoffs.models import Handoff
 from handoffs.transcripts import pauses
 
+FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 REQUEST_BYTES = parts.PART_BYTES - 600  # some runtimes escape brackets, and a hook may say more
 CAUSES_BYTES = 1500
 LEAVING_BYTES = 2200
@@ -48,12 +51,12 @@ def text(handoff: Handoff, planning: bool = False, why: str = "") -> str:
         f"{skills.SIGNED} {why}".rstrip(),
         what_happens(handoff),
         how_to_hand_in(handoff, planning),
-        WORDS_ARE_CARRIED if keeps_its_words(handoff.agent) else WORDS_ARE_NOT_CARRIED,
+        about_words(handoff.agent),
         HOW_TO_WRITE,
         TO_A_TAKER if handoff.kind == Action.TRANSFER else "",
         leaving.show(handoff.agent, LEAVING_BYTES, leaving.IN_THE_SNAPSHOT),
     ]
-    form = blank_form(handoff)
+    form = blank_form(handoff.agent, structures.form(handoff.form), handoff.action, handoff.nonce)
     room = REQUEST_BYTES - parts.size(parts.joined(*paragraphs, form))
     return parts.joined(*paragraphs, amending.open_items(handoff.agent, room), form)
 
@@ -119,10 +122,19 @@ def keeps_its_words(agent: Agent) -> bool:
     return not agent.is_manual and bool(agent.terminal.transcript_reader) and pauses.is_on(agent)
 
 
-def blank_form(handoff: Handoff) -> str:
-    structure = structures.form(handoff.form)
-    blank = template(structure, handoff.action, handoff.agent.name, handoff.nonce)
+def about_words(agent: Agent) -> str:
+    return WORDS_ARE_CARRIED if keeps_its_words(agent) else WORDS_ARE_NOT_CARRIED
+
+
+def unfenced(answer: str) -> str:
+    """A snapshot that is given as an answer may come as a block of code."""
+    fenced = FENCED.fullmatch(answer.strip())
+    return fenced[2] if fenced else answer
+
+
+def blank_form(agent: Agent, structure: structures.Structure, action: str, nonce: str) -> str:
+    blank = template(structure, action, agent.name, nonce)
     return (
         "Use this form, and write the big picture first. Replace the hint under each heading "
-        f"with your words, and keep the last line, {nonce_comment(handoff.nonce)}:\n\n{blank}"
+        f"with your words, and keep the last line, {nonce_comment(nonce)}:\n\n{blank}"
     )

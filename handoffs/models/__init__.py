@@ -9,7 +9,7 @@ from handoffs.models.archive import (
     Spool,
 )
 from handoffs.models.asks import Ask, Notice
-from handoffs.models.autopilot import Autopilot, ContextReading
+from handoffs.models.autopilot import Autopilot, ContextReading, EarlySnapshot
 from handoffs.models.briefings import BriefingReceipt, Rescue, SavedTrail
 from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, GateCopy, Proposal, Receipt, StateValue, Todo
@@ -35,6 +35,7 @@ __all__ = [
     "ContextReading",
     "Directive",
     "Draft",
+    "EarlySnapshot",
     "Entry",
     "EntryWords",
     "Finding",

@@ -1,7 +1,7 @@
 from django.db import models
 
 from fleet import clock
-from fleet.models import Agent
+from fleet.models import Agent, QuotaWindow
 from fleet.models.base import Record
 from handoffs.formats.thresholds import Threshold
 
@@ -47,3 +47,15 @@ class ContextReading(Record):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="no_replayed_reading", fields=["agent", "key"])]
+
+
+class EarlySnapshot(Record):
+    """A request for a snapshot before a usage limit. It ends no context."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="early_snapshots")
+    window = models.ForeignKey(QuotaWindow, models.CASCADE, related_name="early_snapshots")
+    nonce = models.CharField(max_length=32)
+    is_awaited = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="once_a_window", fields=["agent", "window"])]

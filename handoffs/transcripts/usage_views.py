@@ -1,4 +1,4 @@
-"""The page of tokens and their cost, with its chart by day, whose lengths are percentages."""
+"""The page of quota, tokens and their cost. The lengths in its chart by day are percentages."""
 
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from django.shortcuts import render
 
 from fleet import clock
 from fleet.models import Role
+from fleet.quota import showing
 from fleet.web.api import Request
 from fleet.web.pages import allow
 from handoffs.formats.figures import dollars, rounded
@@ -40,6 +41,8 @@ def usage_page(request: Request) -> HttpResponse:
     rows = report.items[::-1] if is_by_day else report.items
     context = {
         "filters": filters,
+        "accounts": showing.present(chosen["agent"]),
+        "earlier": showing.earlier(chosen["agent"]),
         "report": report,
         "rows": rows[:MOST_ROWS],
         "chart": day_chart(days, clock.now().astimezone(zone)),

@@ -48,7 +48,7 @@ def status(options: Options) -> None:
         more = api.get("/status", since=found["since"], page=page, limit=LARGEST_PAGE)
         found["items"] += more["items"]
         page = more["next_page"]
-    parts = [needs_text(found), agents_text(found), settled_text(found)]
+    parts = [needs_text(found), quota_text(found), agents_text(found), settled_text(found)]
     show(options, found, text="\n\n".join(filter(None, parts)))
 
 
@@ -80,7 +80,7 @@ def agent_show(options: Options) -> None:
     for commit in activity["commits"]["latest"]:
         when = ago(commit["at"]) + (", shared" if commit["shared"] else "")
         work.append(f"  {commit['sha'][:8]} {shortened(commit['subject'])} ({when})")
-    parts += ["\n  ".join(work), settled_text(found)]
+    parts += ["\n  ".join(work), quota_text(found), settled_text(found)]
 
     record = agent | {"activity": activity, "needs": found["needs"], "settled": found["settled"]}
     show(options, record, text="\n\n".join(filter(None, parts)))
@@ -104,6 +104,19 @@ def needs_text(found: Json) -> str:
         explanation = [*(questions or [need["detail"]]), plan.strip(), need["url"]]
         lines += [f"      {cell(line)}" for line in explanation if line]
     return "\n".join(filter(None, [*lines, found["doubt"]]))
+
+
+def quota_text(found: Json) -> str:
+    lines = []
+    for account in found["accounts"]:
+        lines.append(f"Quota of {cell(account['name'])}: {listed(account['agents'])}".rstrip(": "))
+        for window in account["windows"]:
+            used = f"{window['used_percent']:.0f}% used, resets {ago(window['resets_at'])}"
+            shares = [f"{each['agent']} {each['used_percent']:g}%" for each in window["shares"]]
+            lines.append(
+                f"  {window['label']}: {used}" + (f" ({listed(shares)})" if shares else "")
+            )
+    return "\n".join(lines)
 
 
 def listed(agents: list[str]) -> str:

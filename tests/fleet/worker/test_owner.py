@@ -90,6 +90,7 @@ def test_a_look_at_an_idle_agent_reads_nothing(world):
 
 
 def test_a_send_and_a_handoff_take_few_statements(world):
+    run_worker(world, 1)  # the first look finds its account
     world.take("Warm up.")
     run_worker(world, 2)
     world.send("Go on.")

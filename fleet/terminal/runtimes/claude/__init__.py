@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fleet.terminal import permissions
 from fleet.terminal.command_lines import Flags, without_interpreter
-from fleet.terminal.payloads import as_list, as_object
+from fleet.terminal.payloads import as_list, as_object, clean
+from fleet.terminal.quota import Login, object_in
 from fleet.terminal.runtime import MCP_SERVER, Json, Obstacle
 from fleet.terminal.runtimes.claude.hooks import ClaudeHooks
 from fleet.terminal.runtimes.claude.screen import ClaudeScreen
@@ -22,6 +23,15 @@ if TYPE_CHECKING:
 EDIT_RULES = ["Edit(/.fleet/restart/**)", "Edit(./.fleet/restart/**)"]
 COMMAND_RULE = re.compile(r"Bash\((.*):\*\)")
 WITHOUT_HOOKS = ("--bare", "--safe-mode", "--restricted")
+# Each of these takes the place of the login that its settings name.
+OTHER_LOGINS = (
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_VERTEX",
+    "CLAUDE_CODE_USE_FOUNDRY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_API_KEY",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+)
 
 
 class Claude(ClaudeScreen, ClaudeHooks):
@@ -76,6 +86,14 @@ class Claude(ClaudeScreen, ClaudeHooks):
                 if session["parkedJobId"] == job.name:
                     pids.append(int(session["pid"]))
         return pids
+
+    def login(self, env: Mapping[str, str], user_file: Callable[[str], Path]) -> Login:
+        if variable := next(filter(env.get, OTHER_LOGINS), None):
+            return Login(f"{variable}={env[variable]}", variable)
+        state_file = user_file(self.user_mcp_file(is_moved=bool(env.get(self.folder_variable))))
+        account = object_in(state_file, "oauthAccount")
+        identity = f"{account.get('accountUuid')} {account.get('organizationUuid')}"
+        return Login(identity, clean(account.get("emailAddress"))) if account else Login()
 
     # Installing
 
@@ -134,6 +152,7 @@ class Claude(ClaudeScreen, ClaudeHooks):
     # Examining
 
     gives_context_share = True
+    compacts_when_idle_at = 200_000
     merges_equal_hooks = True
 
     def hooks_turned_off(self, installed: "Installed") -> Obstacle | None:

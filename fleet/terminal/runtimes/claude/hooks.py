@@ -6,6 +6,7 @@ from datetime import datetime
 
 from fleet.terminal import secrets
 from fleet.terminal.payloads import ToolCall, as_list, as_object, clean, transcript_tail
+from fleet.terminal.quota import QuotaReading, readings_of
 from fleet.terminal.runtime import Event, Farewell, Json, Runtime, Stop, Usage
 from fleet.terminal.runtimes.claude.limits import GOES_ON
 from fleet.terminal.runtimes.claude.screen import MODES
@@ -62,6 +63,10 @@ class ClaudeHooks(Runtime):
         cost = payload.get("cost") or {}
         key = f"{payload.get('session_id')}:{tokens}:{cost.get('total_cost_usd')}"
         return Usage(key, window["used_percentage"], tokens)
+
+    def quota(self, payload: Json) -> list[QuotaReading]:
+        limits = as_object(payload.get("rate_limits"))
+        return readings_of({name: as_object(limits[name]) for name in limits}, "used_percentage")
 
     def wraps_paste(self, prompt: str) -> bool:
         return "<pasted_content" in prompt

@@ -1,6 +1,7 @@
 """Codex: how it is launched, and what we put into its settings."""
 
 import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from fleet.errors import Problem
 from fleet.home import fleet_program
 from fleet.terminal.command_lines import Flags
 from fleet.terminal.permissions import SKILL_STEPS
+from fleet.terminal.quota import Login, object_in
 from fleet.terminal.runtime import MCP_WAIT_SECONDS, Json, Obstacle
 from fleet.terminal.runtimes.codex.hooks import CodexHooks
 from fleet.terminal.runtimes.codex.screen import CodexScreen
@@ -54,6 +56,10 @@ class Codex(CodexScreen, CodexHooks):
         lists="-i --image",
         once="--all -C --cd -i --image --include-non-interactive --last --worktree",
     )
+
+    def login(self, env: Mapping[str, str], user_file: Callable[[str], Path]) -> Login:
+        """No other file names the account. Nothing else is taken from this one."""
+        return Login(str(object_in(user_file(".codex/auth.json"), "tokens").get("account_id", "")))
 
     # Installing
 

@@ -3,12 +3,15 @@
 from datetime import datetime
 
 from fleet.terminal.housekeeping import are_staged_files
-from fleet.terminal.payloads import ToolCall, patched_files, transcript_tail
+from fleet.terminal.payloads import ToolCall, as_object, patched_files, transcript_tail
+from fleet.terminal.quota import QuotaReading, readings_of
 from fleet.terminal.runtime import Event, Farewell, Json, Runtime, Stop, Usage
 from fleet.terminal.shell import Command
 from fleet.terminal.stops import stop_from
+from fleet.terminal.transcripts.values import as_count, as_name, as_time
 
 TURN_MARKS = ("task_started", "task_complete")
+WINDOW_NAMES = {300: "five_hour", 1440: "one_day", 10080: "seven_day", 43200: "thirty_day"}
 
 
 class CodexHooks(Runtime):
@@ -32,6 +35,12 @@ class CodexHooks(Runtime):
                 return bool(turn.get("collaboration_mode_kind") == "plan")
         return super().is_planning(payload)
 
+    def may_stage(self, transcript_path: str) -> bool:
+        for record in transcript_tail({"transcript_path": transcript_path}, b'"turn_context"'):
+            if policy := as_object(as_object(record.get("payload")).get("sandbox_policy")):
+                return policy.get("type") != "read-only"
+        return False
+
     def usage(self, payload: Json) -> Usage | None:
         for record in transcript_tail(payload, b'"token_count"'):
             info = record.get("payload", {}).get("info")
@@ -40,6 +49,14 @@ class CodexHooks(Runtime):
             tokens = info["last_token_usage"]["total_tokens"]
             return Usage.of(record.get("timestamp"), tokens, info.get("model_context_window"))
         return None
+
+    def quota(self, payload: Json) -> list[QuotaReading]:
+        for record in transcript_tail(payload, b'"rate_limits"'):
+            limits = as_object(as_object(as_object(record).get("payload")).get("rate_limits"))
+            written = as_time(record.get("timestamp")) if limits else None
+            if written:
+                return readings_of(windows_in(limits), "used_percent", written.timestamp())
+        return []
 
     def files_of(self, call: ToolCall) -> list[str]:
         if call.name == "apply_patch":
@@ -87,3 +104,16 @@ class CodexHooks(Runtime):
 
     def resume_arguments(self, conversation: str) -> list[str]:
         return ["resume", conversation]
+
+
+def windows_in(limits: Json) -> dict[str, Json]:
+    """They are named by their length, since either may be the primary. Some models have their own."""
+    limit = as_name(limits.get("limit_id"))
+    suffix = "" if limit in ("", "codex") else f"_{limit}"
+    windows = {}
+    for rank in ("primary", "secondary"):
+        window = as_object(limits.get(rank))
+        minutes = as_count(window.get("window_minutes"))
+        name = WINDOW_NAMES.get(minutes, f"{minutes}_minute" if minutes else rank)
+        windows[name + suffix] = window
+    return windows
