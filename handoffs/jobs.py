@@ -80,3 +80,16 @@ class PurgeFiles(HostJob[None]):
 
     agent_id: int
     sha256: str
+
+
+@dataclass(frozen=True)
+class FetchBundle(HostJob[str]):
+    """Bring a transfer's commits and files into the agent's worktree, and say what came."""
+
+    kind = "fetch bundle"
+
+    agent_id: int
+    bundle_id: int
+
+    def acts(self) -> bool:
+        return True

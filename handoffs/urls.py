@@ -44,6 +44,7 @@ urlpatterns = [
     path("handoffs/<int:pk>/", cycle.show_or_settle, name="handoff"),
     path("transfers/<int:pk>/", transfers.transfer_page, name="transfer"),
     path("transfers/<int:pk>/settle/", transfers.settle_transfer, name="settle-transfer"),
+    path("transfers/<int:pk>/fetch/", transfers.fetch_transfer, name="fetch-transfer"),
     path("spools/<int:pk>/send/", transfers.send_spool, name="send-spool"),
     path("agents/<slug:name>/transfer/", transfers.begin_transfer, name="begin-transfer"),
     path("autopilot/", cycle.set_autopilot, name="autopilot"),

@@ -7,6 +7,7 @@ from django.urls import reverse
 from fleet import agents
 from fleet.access import Caller, teams
 from fleet.models import Agent, Role
+from fleet.terminal import runtimes
 from fleet.web.api import Request
 from fleet.web.base_form import ActionForm, Button, Layout, Pressed
 from fleet.web.pages import allow
@@ -66,3 +67,13 @@ def set_lead(request: Request, name: str) -> HttpResponse:
 @allow(Role.OPERATOR, "POST")
 def set_coordinator(request: Request, name: str) -> HttpResponse:
     return submit(request, SetCoordinator, agents.find(name))
+
+
+def runtime_choices() -> list[tuple[str, str]]:
+    """For a list that also has agents. No agent's name has a colon."""
+    return [(f":{name}", f"A new {runtimes.get(name).label}") for name in runtimes.CHOICES]
+
+
+def agent_or_runtime(choice: str) -> tuple[str, str]:
+    name, _, runtime = choice.partition(":")
+    return name, runtime

@@ -53,6 +53,12 @@ def launch(agent_id: int, socket_path: str, tag: str = "launch") -> None:
         start(agents.everyone().get(pk=agent_id), socket_path, tag)
 
 
+def launch_as(how: Start, agent_id: int, socket_path: str, tag: str) -> None:
+    """For a new agent that is to start as another would."""
+    with only_launch_of(agent_id):
+        start(agents.everyone().get(pk=agent_id), socket_path, tag, watch=True, how=how)
+
+
 @contextmanager
 def only_launch_of(agent_id: int) -> Iterator[None]:
     with (settings.FLEET_HOME / f".launch-{agent_id}.lock").open("w") as lock:
@@ -61,12 +67,17 @@ def only_launch_of(agent_id: int) -> Iterator[None]:
 
 
 def start(
-    agent: Agent, socket_path: str, tag: str, watch: bool = False, conversation: str | None = None
+    agent: Agent,
+    socket_path: str,
+    tag: str,
+    watch: bool = False,
+    conversation: str | None = None,
+    how: Start | None = None,
 ) -> None:
     """With a `conversation`, even an empty one, it is a revival."""
     if binding.is_running(agent):
         raise Problem("already-running", f"{agent} is running. Use: fleet attach {agent}", 409)
-    how = recipes.next_start(agent, conversation=conversation)
+    how = how or recipes.next_start(agent, conversation=conversation)
     patience = FIRST_SCREEN_SECONDS if conversation is None else REVIVAL_SECONDS
     tmux = machine.tmux(socket_path or str(settings.FLEET_HOME / "tmux.sock"), timeout=10)
     with binding.hooks_on_trial(agent, how.env if how.is_exact else binding.env_of(agent)):

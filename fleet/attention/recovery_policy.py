@@ -7,6 +7,7 @@ from fleet import agents, dispatch
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Episode, RecoveryPolicy
+from fleet.terminal import runtimes
 
 Mode = RecoveryPolicy.Mode
 INHERIT = "inherit"
@@ -22,6 +23,8 @@ def policy_of(agent: Agent | None) -> RecoveryPolicy:
     policy = own or by_agent.get(None) or RecoveryPolicy()
     if policy.fallback and (policy.fallback == agent or policy.fallback.retired_at):
         policy.fallback = None
+    if agent and policy.fallback_runtime == agent.runtime:  # it would meet the same limit
+        policy.fallback_runtime = ""
     return policy
 
 
@@ -32,14 +35,21 @@ def configure(
     mode: str,
     fallback: str | None = None,
     fallback_minutes: int | None = None,
+    fallback_runtime: str | None = None,
 ) -> RecoveryPolicy:
     """Change what is named, and nothing else. `inherit` returns an agent to the fleet's settings."""
     if mode not in (*Mode.values, INHERIT):
         raise Problem("bad-setting", "The mode is alert, auto or inherit.")
     if mode == INHERIT and not agent:
         raise Problem("bad-setting", "Only an agent can inherit. Name one with --agent.")
-    if mode != Mode.AUTO and (fallback or fallback_minutes is not None):
+    if mode != Mode.AUTO and (fallback or fallback_runtime or fallback_minutes is not None):
         raise Problem("bad-setting", "A fallback takes over only under auto.")
+    if fallback and fallback_runtime:
+        raise Problem("bad-setting", "Name a fallback, or the runtime of a new one, but not both.")
+    if fallback_runtime:
+        runtimes.get(fallback_runtime)
+    if agent and fallback_runtime == agent.runtime:
+        raise Problem("bad-setting", f"A new {agent.terminal.label} would share {agent}'s limit.")
     if agent and fallback == agent.name:
         raise Problem("bad-setting", f"{agent} cannot be its own fallback.")
     if agent and agents.in_service(agent).is_manual:
@@ -47,25 +57,28 @@ def configure(
     if mode == INHERIT:
         RecoveryPolicy.objects.filter(agent=agent).delete()
     else:
-        override(agent, mode, fallback, fallback_minutes)
+        override(agent, mode, fallback, fallback_runtime, fallback_minutes)
     policy = policy_of(agent)
-    caller.audit("recovery", agent or "fleet", f"{mode}, fallback {policy.fallback or 'none'}")
+    taker = policy.fallback or policy.fallback_runtime or "none"
+    caller.audit("recovery", agent or "fleet", f"{mode}, fallback {taker}")
     for episode in Episode.open().filter(kind__in=Episode.RECOVERABLE).select_related("agent"):
         dispatch.nudge(episode.agent)
     return policy
 
 
-def override(agent: Agent | None, mode: str, fallback: str | None, minutes: int | None) -> None:
+def override(
+    agent: Agent | None, mode: str, fallback: str | None, runtime: str | None, minutes: int | None
+) -> None:
     """An agent's first settings of its own begin as the fleet's."""
     policy = policy_of(agent)
     if agent and policy.agent_id != agent.pk:
-        policy = RecoveryPolicy(
-            agent=agent, fallback=policy.fallback, fallback_minutes=policy.fallback_minutes
-        )
+        policy.pk, policy.agent = None, agent
     policy.mode = mode
-    if fallback == NO_FALLBACK:
+    if fallback == NO_FALLBACK or runtime:
         policy.fallback = None
-    elif fallback:
+    if fallback is not None or runtime is not None:
+        policy.fallback_runtime = runtime or ""
+    if fallback:
         taker = agents.in_service(agents.find(fallback))
         if taker.is_manual:
             raise Problem("manual-agent", f"{taker} runs outside tmux, so we cannot give it work.")

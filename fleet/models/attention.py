@@ -155,6 +155,7 @@ class RecoveryPolicy(Record):
     agent = models.OneToOneField(Agent, models.CASCADE, null=True, related_name="+")
     mode = models.CharField(max_length=8, choices=Mode, default=Mode.ALERT)
     fallback = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
+    fallback_runtime = models.CharField(max_length=16, default="")  # of a new agent, in its place
     fallback_minutes = models.PositiveIntegerField(default=FALLBACK_MINUTES)
 
     @property

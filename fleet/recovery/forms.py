@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from fleet import agents, attention, jobs
 from fleet.access import Caller
+from fleet.agents.forms import agent_or_runtime, runtime_choices
 from fleet.attention import recovery_policy
 from fleet.errors import Problem
 from fleet.models import Agent, Episode, Role
@@ -75,8 +76,9 @@ class RecoveryForm(ActionForm[Agent | None]):
     def prepare(self) -> None:
         policy = recovery_policy.policy_of(self.subject)
         inherits = self.subject is not None and policy.agent_id != self.subject.pk
+        new_agent = f":{policy.fallback_runtime}" if policy.fallback_runtime else ""
         self.shown = {
-            "fallback": policy.fallback.name if policy.fallback else "",
+            "fallback": policy.fallback.name if policy.fallback else new_agent,
             "fallback_minutes": policy.fallback_minutes,
         }
         self.initial = {"mode": recovery_policy.INHERIT if inherits else policy.mode, **self.shown}
@@ -86,7 +88,8 @@ class RecoveryForm(ActionForm[Agent | None]):
         others = agents.everyone().filter(retired_at=None).exclude(runtime=runtimes.MANUAL)
         if self.subject:
             others = others.exclude(pk=self.subject.pk)
-        self.offer("fallback", choices(others.values_list("name", flat=True), blank="Nobody"))
+        named = choices(others.values_list("name", flat=True), blank="Nobody")
+        self.offer("fallback", named + runtime_choices())
 
     def offer(self, name: str, options: list[tuple[str, str]]) -> None:
         field = self.fields[name]
@@ -104,6 +107,8 @@ class RecoveryForm(ActionForm[Agent | None]):
     def act(self, caller: Caller) -> Outcome:
         given = self.cleaned_data
         changed = {name: given[name] for name in self.shown if given[name] != self.shown[name]}
+        if "fallback" in changed:
+            changed["fallback"], changed["fallback_runtime"] = agent_or_runtime(given["fallback"])
         policy = recovery_policy.configure(caller, self.subject, given["mode"], **changed)
         return Outcome(f"Recovery of {self.subject or 'the fleet'} is set to {policy.mode}.")
 

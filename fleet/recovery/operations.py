@@ -22,6 +22,7 @@ class RecoveryOut(Schema):
     mode: str
     agent: str | None = Field(None, alias="agent.name", description="Null for the fleet's.")
     fallback: str | None = Field(None, alias="fallback.name")
+    fallback_runtime: str = Field(description="Of a new agent that takes the work; or empty.")
     fallback_minutes: int
 
 
@@ -47,11 +48,14 @@ def set_recovery(
     mode: Annotated[Name, Offer(("alert", "auto", "inherit"))],
     agent: Annotated[AgentName, "For this agent; the fleet by default"] = "",
     fallback: Annotated[AgentName | None, "Who takes the work in a long limit; '' for none"] = None,
+    fallback_runtime: Annotated[Name | None, "Or: a new agent of this runtime takes it"] = None,
     fallback_minutes: Minutes = None,
 ) -> RecoveryPolicy:
     """Set what follows a usage limit, an API error or a crash."""
     whose = agents.find(agent) if agent else None
-    return recovery_policy.configure(caller, whose, mode, fallback, fallback_minutes)
+    return recovery_policy.configure(
+        caller, whose, mode, fallback, fallback_minutes, fallback_runtime
+    )
 
 
 @operation("GET /revivable", OPERATORS, RevivableOut)

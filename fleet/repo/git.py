@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,11 @@ REMOTE = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?(?P<host>[^:/]+)(?::\d+(?=/))?[:/
 WORDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 # A partial clone would otherwise ask its remote for each object that it lacks.
 PROBE_ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
+RUNS_NOTHING = (
+    *("-c", "core.fsmonitor=false"),
+    *("-c", "core.hooksPath=/dev/null"),
+    *("-c", "log.showSignature=false"),
+)
 
 
 class ProbeFailed(Exception):
@@ -23,17 +29,21 @@ class ProbeFailed(Exception):
 
 
 def output_of(
-    folder: Path, argv: list[str], stdin: str = "", timeout: float = 10, **environment: str
+    folder: Path,
+    argv: list[str],
+    stdin: str | bytes = "",
+    timeout: float = 10,
+    environment: Mapping[str, str] = {},
 ) -> bytes:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
         done = subprocess.run(
             argv,
             cwd=folder,
-            input=stdin.encode(),
+            input=os.fsencode(stdin),
             capture_output=True,
             timeout=timeout,
-            env=inherited | PROBE_ENVIRONMENT | environment,
+            env={**inherited, **PROBE_ENVIRONMENT, **environment},
             check=False,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
@@ -53,11 +63,26 @@ def run(folder: Path, argv: list[str], stdin: str = "", timeout: float = 10) -> 
     return as_text(output_of(folder, argv, stdin, timeout))
 
 
-def git(folder: Path, *words: str, stdin: str = "", timeout: float = 10, **environment: str) -> str:
-    quiet = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]
+def git_bytes(
+    folder: Path,
+    *words: str,
+    stdin: str | bytes = "",
+    timeout: float = 10,
+    environment: Mapping[str, str] = {},
+) -> bytes:
     # Allowing no protocol also stops a git that is too old to know GIT_NO_LAZY_FETCH.
-    argv = ["git", *quiet, *words]
-    return as_text(output_of(folder, argv, stdin, timeout, GIT_ALLOW_PROTOCOL="", **environment))
+    offline = {"GIT_ALLOW_PROTOCOL": "", **environment}
+    return output_of(folder, ["git", *RUNS_NOTHING, *words], stdin, timeout, offline)
+
+
+def git(
+    folder: Path,
+    *words: str,
+    stdin: str | bytes = "",
+    timeout: float = 10,
+    environment: Mapping[str, str] = {},
+) -> str:
+    return as_text(git_bytes(folder, *words, stdin=stdin, timeout=timeout, environment=environment))
 
 
 def answer(folder: Path, *words: str) -> str:
@@ -94,6 +119,16 @@ def filters(top: Path) -> set[str]:
     return {key.rpartition(".")[0] for key in settings(top) if key.startswith("filter.")}
 
 
+def switching_off(unrun: set[str]) -> dict[str, str]:
+    """The variables under which git runs none of these filters."""
+    keys = [f"{name}.{key}" for name in unrun for key in ("clean", "process", "required")]
+    variables = {"GIT_CONFIG_COUNT": str(len(keys))}
+    for number, key in enumerate(keys):
+        variables[f"GIT_CONFIG_KEY_{number}"] = on_disk(key)
+        variables[f"GIT_CONFIG_VALUE_{number}"] = ""
+    return variables
+
+
 class Status(NamedTuple):
     branch: str
     tip: str  # empty before the first commit
@@ -107,17 +142,12 @@ class Status(NamedTuple):
 def status(top: Path, *pathspecs: str) -> Status:
     """git would run the repository's filters on each touched file, and a submodule's on its."""
     unrun = filters(top)
-    keys = [f"{name}.{key}" for name in unrun for key in ("clean", "process", "required")]
-    switched_off = {"GIT_CONFIG_COUNT": str(len(keys))}
-    for number, key in enumerate(keys):
-        switched_off[f"GIT_CONFIG_KEY_{number}"] = on_disk(key)
-        switched_off[f"GIT_CONFIG_VALUE_{number}"] = ""
     options = ("-z", "--porcelain=v2", "--branch", "--no-renames", "--untracked-files=all")
     words = ("status", *options, "--ignore-submodules=dirty", "--", *pathspecs)
     headers = {}
     changed: list[str] = []
     untracked: list[str] = []
-    for entry in git(top, *words, stdin="", timeout=10, **switched_off).split("\0")[:-1]:
+    for entry in git(top, *words, environment=switching_off(unrun)).split("\0")[:-1]:
         kind = entry[0]
         if kind == "#":
             _, name, value = entry.split(" ", 2)
@@ -167,6 +197,15 @@ def known_commits(folder: Path, shas: list[str]) -> list[str]:
     questions = "".join(f"{sha}^{{commit}}\n" for sha in shas)
     answers = git(folder, "cat-file", "--batch-check", stdin=questions).splitlines()
     return [sha for sha, line in zip(shas, answers, strict=True) if " commit " in line]
+
+
+def is_ancestor(folder: Path, earlier: str, later: str) -> bool:
+    return not git(folder, "rev-list", "-1", earlier, f"^{later}", "--")
+
+
+def own_file(folder: Path, name: str) -> Path:
+    """Where git keeps it for this worktree, which may be in the main checkout."""
+    return folder / on_disk(git(folder, "rev-parse", "--git-path", name).rstrip("\n"))
 
 
 def same_remote(address: str) -> str:

@@ -25,6 +25,7 @@ from handoffs.cycle import preview, safety
 from handoffs.cycle.examining import examine as examine_handoffs
 from handoffs.memory import gates
 from handoffs.snapshots import grounding, outbox
+from handoffs.transfers import bundles
 from handoffs.transfers import steps as transfer_steps
 
 Answer = TypeVar("Answer")
@@ -109,6 +110,7 @@ KINDS = dict(
         done_by(handoff_jobs.Preview, preview.preview_job),
         done_by(handoff_jobs.CollectOutbox, outbox.collect),
         done_by(handoff_jobs.WriteGates, gates.write_local),
+        done_by(handoff_jobs.FetchBundle, bundles.unpack),
         done_by(handoff_jobs.PurgeFiles, purge.purge_files),
         done_by(adept_jobs.UseWorkpad, workpads.run_job),
         done_by(adept_jobs.RegisterWorkpad, workpads.register_job),

@@ -43,6 +43,7 @@ from handoffs.models import Ask, Commit, ContextReading, Handoff, Transfer
 from handoffs.snapshots import spools
 from handoffs.teams import answering, asks, notices
 from handoffs.transcripts import erasing
+from handoffs.transfers import bundles
 
 ROUND_SECONDS = 2
 RETENTION_ROUND_SECONDS = 600
@@ -124,6 +125,7 @@ def apply_retention() -> None:
     QuotaWindow.objects.filter(resets_at__lt=cutoff).delete()
     workpads.forget_readings(cutoff)
     spools.expire(cutoff)
+    bundles.expire(cutoff)
     erasing.expire_results(cutoff)
     asks.forget_before(cutoff)
 

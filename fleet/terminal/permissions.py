@@ -23,6 +23,7 @@ SKILL_STEPS = (
     "task done",
     "task keep",
     "task show",
+    "transfers fetch",
 )
 PLAIN_ARGUMENTS = re.compile(r"""(?>( ++(?>([\w./:=,@%+-]|'[^']*+'|"[^"$`\\!]*+")*))*)""")
 

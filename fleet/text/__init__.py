@@ -68,3 +68,12 @@ def one_line(text: str, limit: int = 300) -> str:
     """At most `limit` characters, of which the last is a mark if it was cut."""
     line = " ".join(re.sub(UNSAFE_TO_SHOW, " ", re.sub(ESCAPE_SEQUENCE, "", text)).split())
     return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
+
+
+def some(names: list[str], most: int = 15, total: int = 0) -> str:
+    """The first few names. Give the `total` if `names` is itself only a beginning."""
+    shown = names[:most]
+    more = max(total, len(names)) - len(shown)
+    if more:
+        return f"{', '.join(shown)} and {more} more"
+    return ", ".join(shown)

@@ -8,6 +8,7 @@ from django.db.models import Q
 from fleet import clock
 from fleet.models import Agent
 from fleet.repo.anchors import Anchors
+from fleet.text import some
 from handoffs.carried.words import Said, moment
 from handoffs.formats import findings
 from handoffs.formats.parts import attributed, joined, section
@@ -139,8 +140,8 @@ def surroundings(agent: Agent, snapshot: Snapshot | None) -> str:
         "Worktree": agent.worktree,
         "Branch": anchors.get("branch"),
         "Uncommitted": findings.uncommitted(anchors),
-        "Shipped specs": findings.some(anchors.get("shipped", [])),
-        "Ongoing specs": findings.some(anchors.get("ongoing", [])),
+        "Shipped specs": some(anchors.get("shipped", [])),
+        "Ongoing specs": some(anchors.get("ongoing", [])),
         **{f"Gate command, {name}": line for name, line in anchors.get("gates", {}).items()},
         **anchors.get("project", {}),
     }

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from fleet import dispatch
 from fleet.models import Send
+from fleet.text import some
 from handoffs.cycle.verify import Activity
-from handoffs.formats import findings
 from handoffs.models import Handoff
 from handoffs.models.cycle import Move, State
 
@@ -61,4 +61,4 @@ def obstacle(handoff: Handoff) -> str:
     ]
     if not lost:
         return ""
-    return f"The {handoff.action} would lose running work: {findings.some(lost, 5)}."
+    return f"The {handoff.action} would lose running work: {some(lost, 5)}."

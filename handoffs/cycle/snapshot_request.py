@@ -40,8 +40,8 @@ HOW_TO_WRITE = """\
 - Keep every section. Where one does not apply, write `N/A:` and the reason.
 - Leave out secrets. The archive keeps the snapshot for ever."""
 TO_A_TAKER = (
-    "The taker also gets your directives, to-dos and questions. No files are moved, so say what "
-    "is uncommitted, and where."
+    "The taker also gets your directives, to-dos and questions. It can fetch your commits and "
+    "uncommitted files, but no ignored ones, so name any of those that it needs."
 )
 
 

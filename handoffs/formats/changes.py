@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fleet.repo import fingerprints
 from fleet.repo.anchors import LONGEST_VALUE, Anchors, dirty_count, inventory
 from fleet.repo.fingerprints import Verdict
-from handoffs.formats.findings import some
+from fleet.text import some
 
 MOST_COMMITS = 20
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from fleet.repo import fingerprints
 from fleet.repo.anchors import Anchors, dirty_count, inventory
 from fleet.repo.branches import DETACHED, TRUNKS
+from fleet.text import some
 from handoffs.formats.assertions import Assertion, Fact
 from handoffs.formats.claims import Claims, claims
 from handoffs.formats.document import Document
@@ -171,15 +172,6 @@ def against_tracker(document: Document, claimed: Claims, anchors: Anchors) -> It
         mention = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
         if item["status"] == "in_progress" and not re.search(mention, document.text):
             yield Difference(Mismatch.OMITTED, f"Item {name}", "", item["title"])
-
-
-def some(names: list[str], most: int = 15, total: int = 0) -> str:
-    """The first few names. Give the `total` if `names` is itself only a beginning."""
-    shown = names[:most]
-    more = max(total, len(names)) - len(shown)
-    if more:
-        return f"{', '.join(shown)} and {more} more"
-    return ", ".join(shown)
 
 
 def uncommitted(anchors: Anchors) -> str:

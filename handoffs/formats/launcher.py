@@ -6,9 +6,9 @@ from enum import StrEnum
 
 from fleet.errors import Problem
 from fleet.repo.anchors import Anchors
-from fleet.text import frontmatter
+from fleet.text import frontmatter, some
 from handoffs.formats.document import Document
-from handoffs.formats.findings import Difference, Mismatch, some, uncommitted
+from handoffs.formats.findings import Difference, Mismatch, uncommitted
 from handoffs.formats.structures import SPOOL
 
 PROBED = r"(?i)\s*[-*]\s*\W*(branch|tip|head|shipped|ongoing|gates|working tree)\b[^:]{0,12}:"

@@ -16,8 +16,8 @@ from fleet.models import Agent, AuditEntry, Episode, Job, Worker
 from fleet.terminal import patterns
 from fleet.terminal.gates import Rule, denial, gates_file, matching_gates
 from fleet.terminal.transcripts import masking
+from fleet.text import some
 from handoffs import jobs
-from handoffs.formats import findings
 from handoffs.models import Directive, Gate, GateCopy
 
 LONGEST_PATTERN = 500
@@ -93,7 +93,7 @@ def why_not_in_force(gate: Gate, agent: Agent | None = None) -> str:
         return first
     if not first:
         return doubt_of_reach(gate.directive, len(bound))
-    names = findings.some([each.name for each in doubts], 5)
+    names = some([each.name for each in doubts], 5)
     return f"That is so for {len(doubts)} of its {len(bound)} agents ({names}). {first}"
 
 

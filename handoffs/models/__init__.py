@@ -25,12 +25,13 @@ from handoffs.models.transcripts import (
     Transcript,
     TranscriptPause,
 )
-from handoffs.models.transfers import Transfer, TransferMove
+from handoffs.models.transfers import Bundle, Transfer, TransferMove
 
 __all__ = [
     "Ask",
     "Autopilot",
     "BriefingReceipt",
+    "Bundle",
     "Commit",
     "ContextReading",
     "Directive",

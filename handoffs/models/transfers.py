@@ -10,6 +10,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from fleet.models import Agent, Session
+from fleet.models.base import Record
 from handoffs.models.archive import Snapshot, Spool
 from handoffs.models.cycle import Handoff
 from handoffs.models.workflows import HistoryLine, Rule, Workflow, WorkflowQuerySet, common_rules
@@ -33,6 +34,7 @@ class Move(models.TextChoices):
     PACK = "pack", "What the taker will read was gathered."
     UNPACK = "unpack", "The giver went on working, so it will be asked again."
     WAKE = "wake", "The taker is being woken."
+    START = "start", "The taker is being started."
     HAND_OVER = "hand-over", "The work went to the taker."
     QUEUE_PROMPT = "queue-prompt", "The taker's prompt was queued."
     PROMPT_AGAIN = "prompt-again", "The taker's prompt was never typed, so it gets another."
@@ -57,6 +59,7 @@ MOVES = common_rules(STAGES) | {
     Move.PACK: Rule((REQUESTED,), to=PACKED),
     Move.UNPACK: Rule((REQUESTED, PACKED), to=REQUESTED),
     Move.WAKE: Rule((PACKED,), to=PACKED),
+    Move.START: Rule((PACKED,), to=PACKED),
     Move.HAND_OVER: Rule((PACKED,), to=HANDED),
     Move.QUEUE_PROMPT: Rule((HANDED,), to=HANDED),
     Move.PROMPT_AGAIN: Rule((HANDED,), to=HANDED),
@@ -119,6 +122,7 @@ class Transfer(Workflow):
     giver_told_at = models.DateTimeField(null=True)  # with a person's prompt, which frees it
 
     # The taker's side
+    starts_taker = models.BooleanField(default=False)  # a new agent, which was added for it
     wake = models.ForeignKey(Handoff, models.PROTECT, null=True, related_name="+")
     handed_at = models.DateTimeField(null=True)
     taker_session = models.ForeignKey(
@@ -176,3 +180,16 @@ class TransferMove(HistoryLine):
     LABELS = Move
 
     transfer = models.ForeignKey(Transfer, models.CASCADE, related_name="moves")
+
+
+class Bundle(Record):
+    """The giver's commits and uncommitted files, for a taker in another worktree."""
+
+    transfer = models.OneToOneField(Transfer, models.CASCADE, related_name="bundle")
+    worktree = models.TextField()  # the giver's
+    outline = models.JSONField(default=dict)  # a `Packed`, without its pack
+    pack = models.BinaryField(default=b"")  # until it is fetched
+    fetched_at = models.DateTimeField(null=True)
+    outcome = models.TextField(
+        default=""
+    )  # what the fetch brought, or why there is nothing to fetch

@@ -53,6 +53,7 @@ from handoffs.purge.twins import TwinSweep
 from handoffs.snapshots import bulk, search
 from handoffs.tasks import words
 from handoffs.transcripts import erasing
+from handoffs.transfers import bundles
 from handoffs.transfers.steps import write_file_again
 
 Found = list[tuple[Sweep, Model]]
@@ -109,6 +110,10 @@ class Plan:
         for row, fate in sorted(fates.items(), key=lambda each: each[0].pk):
             if not isinstance(row, UNSEEN):
                 rows[fate, kind_of(row)].append(row)
+        if self.secret and (unsearched := list(bundles.waiting())):
+            rows["Is dropped, since we cannot look inside", "unfetched files of transfer"] = [
+                bundle.transfer for bundle in unsearched
+            ]
         return [Effect(*key, rows[key]) for key in sorted(rows)]
 
 
@@ -222,6 +227,7 @@ def carry_out(caller: Caller, planned: Plan, reason: str) -> None:
     caller.audit("purge", f"{kind_of(target)} {target.pk}", reason)
     if planned.secret:
         PurgedSecret.remember(planned.secret)
+        bundles.drop(bundles.waiting(), "A purge dropped them, since we cannot look inside.")
         late = Entry.objects.filter(pk__gt=planned.last_entry)  # before anything kept it out
         found = [*found, *((planned.sweeps[0], entry) for entry in late)]
     elif isinstance(target, Snapshot) and target.agent:

@@ -23,7 +23,7 @@ LONGEST_LABEL = 100  # a column that is no longer holds a state, a name or a dig
 ADDRESSES = {
     *("host", "path", "socket_path", "worktree", "checkout", "folder", "repository"),
     *("transcript_path", "conversation", "subagent", "call_id", "started", "tool", "model"),
-    *("password", "digests", "outline"),
+    *("password", "digests", "outline", "pack"),
 }
 
 

@@ -9,11 +9,11 @@ from django.urls import reverse
 
 from fleet.models import Agent, Session
 from fleet.repo import git
+from fleet.text import some
 from fleet.web.base_form import FilterForm, choices
 from handoffs import snapshots
 from handoffs.actions import Action
 from handoffs.formats import structures
-from handoffs.formats.findings import some
 from handoffs.models import Snapshot
 from handoffs.sessions import stretches
 from handoffs.sessions.stretches import Stretch

@@ -20,6 +20,7 @@ from handoffs.models import Handoff, Transfer
 from handoffs.models.transfers import Move, State
 from handoffs.models.workflows import lock_agents
 from handoffs.snapshots import spools
+from handoffs.transfers import new_takers
 
 
 @transaction.atomic
@@ -30,6 +31,7 @@ def request(
     note: str = "",
     anyway: bool = False,
     rescue: bool = False,
+    starts_taker: bool = False,
 ) -> Transfer:
     """With `rescue` the giver is not asked for a snapshot. `anyway` allows another repository."""
     may_transfer(caller, giver, taker)
@@ -37,13 +39,25 @@ def request(
     if is_its_own:
         check_own_reach(caller, taker, anyway)
     why_rescued = f"{caller.name} chose not to wait for one." if rescue else ""
-    transfer = begin(giver, taker, caller.name, note, anyway, why_rescued=why_rescued)
+    transfer = begin(
+        giver, taker, caller.name, note, anyway, why_rescued=why_rescued, starts_taker=starts_taker
+    )
     if caller.agent:
         lead_prompts.count(caller.agent, taker)
     if not rescue and (is_its_own or not why_it_cannot_write(giver)):
         ask_for_snapshot(transfer, is_listening=is_its_own)
     caller.audit("transfer", giver, f"{transfer}: to {taker}")
     return transfer
+
+
+@transaction.atomic
+def request_of_runtime(
+    caller: Caller, giver: Agent, runtime: str, note: str = "", rescue: bool = False
+) -> Transfer:
+    if caller.role != Role.OPERATOR:
+        raise Problem("forbidden", "Only an operator starts a new agent. Name a taker.", 403)
+    taker = new_takers.add(caller, giver, runtime)
+    return request(caller, giver, taker, note, rescue=rescue, starts_taker=True)
 
 
 def on_prompt(agent: Agent, event: HookEvent) -> str:
@@ -73,7 +87,8 @@ def begin(
     agents.in_service(giver)
     agents.in_service(taker)
     check_giver(giver, taker)
-    check_taker(taker)
+    if not fields.get("starts_taker"):
+        check_taker(taker)
     if not anyway:
         refuse_other_repository(giver.repository or giver.worktree, taker)
     carrying.check_room(giver, taker)

@@ -5,12 +5,13 @@ from django.urls import reverse
 
 from fleet import agents
 from fleet.access import Caller
+from fleet.agents.forms import agent_or_runtime, runtime_choices
 from fleet.models import Agent
 from fleet.web.base_form import ActionForm, Button, Layout, Subject
 from fleet.web.submissions import Outcome
 from handoffs.cycle.forms import Settle
 from handoffs.models import Spool, Transfer
-from handoffs.transfers import beginning, settling
+from handoffs.transfers import beginning, bundles, settling
 
 
 class ToTaker(ActionForm[Subject]):
@@ -33,8 +34,13 @@ class ToTaker(ActionForm[Subject]):
 
 
 class BeginTransfer(ToTaker[Agent]):
+    rescue = forms.BooleanField(label="Without waiting for a snapshot", required=False)
+
     def prepare(self) -> None:
         self.offer(self.subject.repository, giver=self.subject)
+        if self.subject.worktree:
+            taker = self.fields["taker"].widget
+            taker.choices = [*taker.choices, ("In its worktree", runtime_choices())]
 
     def url(self) -> str:
         return reverse("begin-transfer", args=[self.subject.name])
@@ -44,9 +50,14 @@ class BeginTransfer(ToTaker[Agent]):
 
     def act(self, caller: Caller) -> Outcome:
         given = self.cleaned_data
-        taker = agents.find(given["taker"])
-        transfer = beginning.request(caller, self.subject, taker, given["note"], given["anyway"])
-        return Outcome(f"The transfer to {taker} has begun.", transfer.get_absolute_url())
+        giver, note, rescue = self.subject, given["note"], given["rescue"]
+        name, runtime = agent_or_runtime(given["taker"])
+        if runtime:
+            transfer = beginning.request_of_runtime(caller, giver, runtime, note, rescue)
+        else:
+            taker = agents.find(name)
+            transfer = beginning.request(caller, giver, taker, note, given["anyway"], rescue)
+        return Outcome(f"The transfer to {transfer.taker} has begun.", transfer.get_absolute_url())
 
 
 class SendSpool(ToTaker[Spool]):
@@ -73,3 +84,14 @@ class SettleTransfer(Settle[Transfer]):
 
     def url(self) -> str:
         return reverse("settle-transfer", args=[self.subject.pk])
+
+
+class FetchBundle(ActionForm[Transfer]):
+    def url(self) -> str:
+        return reverse("fetch-transfer", args=[self.subject.pk])
+
+    def buttons(self) -> list[Button]:
+        return [Button("Fetch the files", hint="Into the worktree of the agent that has the work")]
+
+    def act(self, caller: Caller) -> Outcome:
+        return Outcome(bundles.fetch(caller, self.subject.pk))

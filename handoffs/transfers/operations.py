@@ -6,14 +6,15 @@ from ninja import Field, Schema
 
 from fleet import agents
 from fleet.access import Caller
+from fleet.errors import Problem
 from fleet.models import Role
-from fleet.web.api import ANYONE, Allow, Page
+from fleet.web.api import ANYONE, Allow, Name, Page
 from fleet.web.declaring import AgentName, command, operation, tool
 from handoffs import holdings
 from handoffs.cycle import snapshot_request
 from handoffs.cycle.operations import MoveOut
 from handoffs.models import Handoff, Transfer
-from handoffs.transfers import beginning, settling
+from handoffs.transfers import beginning, bundles, settling
 
 SUMMARY = "id state giver spool taker holder reason detail next"
 Note = Annotated[str, "For the taker, under your name"]
@@ -70,19 +71,29 @@ class WholeTransfer(TransferOut):
         return [each.pk for each in holdings.trail(transfer)]
 
 
-@command("transfer [GIVER] TAKER", "Hand one agent's work to another.", fields=SUMMARY)
-@tool("transfer", without="rescue")
+class FetchedOut(Schema):
+    id: int
+    detail: str = Field(description="What came, and on which branch")
+
+
+@command("transfer [GIVER] [TAKER]", "Hand one agent's work to another.", fields=SUMMARY)
+@tool("transfer TAKER", without="rescue to_runtime")
 @operation("POST /transfers", OPERATORS_AND_AGENTS, BegunTransfer, 201)
 def begin_transfer(
     caller: Caller,
-    taker: AgentName,
+    taker: AgentName = "",
     giver: Annotated[AgentName, "An agent's own work by default"] = "",
+    to_runtime: Annotated[Name, "In place of a taker: a new agent in the same worktree"] = "",
     note: Note = "",
     anyway: Anyway = False,
     rescue: Annotated[bool, "Do not ask the giver for a snapshot"] = False,
 ) -> Transfer:
     """An agent gives its own work, and a lead that of its team to another of its team."""
+    if bool(taker) == bool(to_runtime):
+        raise Problem("invalid-request", "Name a taker, or the runtime of a new one, but not both.")
     source = agents.find(giver) if giver else caller.as_agent()
+    if to_runtime:
+        return beginning.request_of_runtime(caller, source, to_runtime, note, rescue)
     return beginning.request(caller, source, agents.find(taker), note, anyway, rescue)
 
 
@@ -121,6 +132,14 @@ def list_transfers(
 def show_transfer(caller: Caller, id: int) -> Transfer:
     """Show a transfer's state, and every move that it has made."""
     return settling.find(caller, id)
+
+
+@command("transfers fetch ID", says="{detail}")
+@tool("fetch_transfer", says="{detail}")
+@operation("POST /transfers/{id}/fetch", OPERATORS_AND_AGENTS, FetchedOut)
+def fetch_transfer(caller: Caller, id: int) -> FetchedOut:
+    """As the taker: bring the giver's commits and uncommitted files into your own worktree."""
+    return FetchedOut(id=id, detail=bundles.fetch(caller, id))
 
 
 @command("transfers retry ID", fields=SUMMARY)

@@ -5,14 +5,15 @@ from datetime import timedelta
 from django.db import transaction
 
 from fleet import agents, attention, clock, dispatch
+from fleet.access import Caller
 from fleet.attention import recovery_policy
 from fleet.attention.recovery_prompts import AUTHOR
 from fleet.errors import Problem
-from fleet.models import Agent, AuditEntry, Episode, RecoveryPolicy
+from fleet.models import Agent, Alert, Episode, RecoveryPolicy, Role
 from fleet.terminal.screen import PaneState
 from handoffs import holdings
 from handoffs.models import Handoff, Transfer
-from handoffs.transfers import beginning
+from handoffs.transfers import beginning, new_takers
 
 LOOK_AGAIN_SECONDS = 5  # at a fallback that is not free
 PASSING_REFUSALS = ("transfer-live", "transfer-circle", "handoff-live", "no-pane")
@@ -24,7 +25,7 @@ def relieve(episode: Episode) -> bool:
     if holdings.why_not_resumed(agent):
         return True
     policy = recovery_policy.policy_of(agent)
-    if not policy.fallback or agent.is_as_restored:
+    if not (policy.fallback or policy.fallback_runtime) or agent.is_as_restored:
         return False
     if agent.transfers_given.filter(automatic=True, created_at__gte=episode.created_at).exists():
         return False  # once for each limit, so that a person's cancel holds
@@ -34,12 +35,18 @@ def relieve(episode: Episode) -> bool:
     if wait > 0:
         dispatch.look_again(agent, wait)
         return False
-    taker = agents.everyone().get(pk=policy.fallback.pk)
-    is_ready = taker.asleep or taker.state == PaneState.READY
-    if not is_ready or is_limited(taker) or Handoff.live(taker) or holdings.live_to(taker):
+    if not has_free_fallback(agent, policy):
         dispatch.look_again(agent, LOOK_AGAIN_SECONDS)
         return False
-    return begin(episode, policy, policy.fallback)
+    return begin(episode, policy)
+
+
+def has_free_fallback(agent: Agent, policy: RecoveryPolicy) -> bool:
+    if not policy.fallback:
+        return not any(map(is_limited, new_takers.sharing_account(agent, policy.fallback_runtime)))
+    taker = agents.everyone().get(pk=policy.fallback.pk)
+    is_ready = taker.asleep or taker.state == PaneState.READY
+    return is_ready and not (is_limited(taker) or Handoff.live(taker) or holdings.live_to(taker))
 
 
 def seconds_until_too_long(episode: Episode, policy: RecoveryPolicy) -> float | None:
@@ -72,23 +79,29 @@ def is_limited(agent: Agent) -> bool:
     return (limit.resets_at or unknown_reset) > clock.now()
 
 
-def begin(episode: Episode, policy: RecoveryPolicy, taker: Agent) -> bool:
-    giver = episode.agent
+def begin(episode: Episode, policy: RecoveryPolicy) -> bool:
+    giver, fallback = episode.agent, policy.fallback
     # To name a fallback for a single agent is to mean it, whatever its repository.
-    anyway = policy.agent_id is not None and taker != recovery_policy.policy_of(None).fallback
+    anyway = policy.agent_id is not None and fallback != recovery_policy.policy_of(None).fallback
     try:
         with transaction.atomic():
-            transfer = beginning.begin(giver, taker, AUTHOR, anyway=anyway, automatic=True)
-            attention.withdraw_try(episode, f"Its work is going to {taker}.")
-            detail = f"{transfer}: to its fallback, {taker}"
-            AuditEntry.objects.create(
-                who=AUTHOR, what="transfer", subject=giver.name, detail=detail
+            recovery = Caller(AUTHOR, Role.OPERATOR)
+            taker = fallback or new_takers.add(recovery, giver, policy.fallback_runtime)
+            transfer = beginning.begin(
+                giver, taker, AUTHOR, anyway=anyway, automatic=True, starts_taker=not fallback
             )
+            attention.withdraw_try(episode, f"Its work is going to {taker}.")
+            recovery.audit("transfer", giver, f"{transfer}: to its fallback, {taker}")
     except Problem as refusal:
         if refusal.code in PASSING_REFUSALS:
             dispatch.look_again(giver, LOOK_AGAIN_SECONDS)
-        else:
-            record_refusal(giver, taker, refusal)
+        elif fallback:
+            record_refusal(giver, fallback, refusal)
+        else:  # what it says may quote a command, which stays out of alerts
+            said = (
+                f"No {policy.fallback_runtime} agent can take the work of {giver}: {refusal.code}."
+            )
+            Alert.raise_once(f"fallback:{episode.pk}", said, giver.get_absolute_url())
         return False
     return True
 

@@ -11,7 +11,7 @@ from handoffs.cycle import prompts, workflows
 from handoffs.cycle import settling as handoffs
 from handoffs.models import Snapshot, Transfer
 from handoffs.models.transfers import Move, State, TransferQuerySet
-from handoffs.transfers import beginning
+from handoffs.transfers import beginning, bundles, new_takers
 
 
 def visible_to(caller: Caller) -> TransferQuerySet:
@@ -55,6 +55,10 @@ def call_off(
     workflows.refuse_while_typed(prompt)
 
     transfer.withdraw_send(detail)
+    bundles.discard(transfer)
+    is_starting = transfer.moves.filter(move=Move.START).exists() and not transfer.halted
+    if transfer.starts_taker and (move == Move.FAIL or not is_starting):
+        new_takers.withdraw(taker)
     if handoff and handoff.is_live:
         handoffs.call_off(handoff, "transfer", detail, by)
     if transfer.handed_at:

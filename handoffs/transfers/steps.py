@@ -10,7 +10,7 @@ from fleet import agents, attention, clock, dispatch
 from fleet.access import Caller
 from fleet.attention import limit_notices, recovery_prompts
 from fleet.errors import Problem
-from fleet.models import Agent, Role, Send, Worker
+from fleet.models import Agent, Binding, Role, Send, Worker
 from fleet.presence import here
 from fleet.terminal.screen import PaneState
 from handoffs import holdings, snapshots, tasks
@@ -21,12 +21,12 @@ from handoffs.cycle.safety import SCREEN_LAG
 from handoffs.cycle.settling import call_off
 from handoffs.formats import parts
 from handoffs.memory import gates
-from handoffs.models import Handoff, Snapshot, Transfer
+from handoffs.models import Bundle, Handoff, Snapshot, Transfer
 from handoffs.models.cycle import STOPPED
 from handoffs.models.transfers import Move, State
 from handoffs.snapshots import outbox, spools
 from handoffs.transcripts import following
-from handoffs.transfers import beginning, relief, settling, whereabouts
+from handoffs.transfers import beginning, bundles, new_takers, relief, settling, whereabouts
 
 NEEDS_A_PERSON = (PaneState.DRAFT, PaneState.COPY_MODE, PaneState.DIALOG)
 STOPPED_WORKING = (PaneState.READY, PaneState.DRAFT, PaneState.COPY_MODE)
@@ -143,7 +143,8 @@ def pack(transfer: Transfer, giver: Agent, why_rescued: str) -> bool:
         outbox.collect(giver.pk)
     snapshot = last_snapshot(transfer, giver)
     lines = whereabouts.of_work(giver, snapshot)
-    return record_parcel(transfer, giver, why_rescued, snapshot, lines)
+    bundle = bundles.pack(transfer, giver)
+    return record_parcel(transfer, giver, why_rescued, snapshot, lines, bundle)
 
 
 def last_snapshot(transfer: Transfer, giver: Agent) -> Snapshot | None:
@@ -181,13 +182,21 @@ def stand_in_for_givers_host(transfer: Transfer, taker: Agent) -> bool:
 
 @transaction.atomic
 def record_parcel(
-    transfer: Transfer, giver: Agent, why_rescued: str, snapshot: Snapshot | None, lines: list[str]
+    transfer: Transfer,
+    giver: Agent,
+    why_rescued: str,
+    snapshot: Snapshot | None,
+    lines: list[str],
+    bundle: Bundle | None = None,
 ) -> bool:
     if not transfer.lock():
         return True
     handoff = Handoff.live(giver)
     if handoff:
         call_off(handoff, "rescued", f"The work goes to {transfer.taker} without it.")
+    bundles.discard(transfer)  # of an earlier packing, after which the giver went on
+    if bundle:
+        bundle.save()
     now = clock.now()
     session = trails.lived_sessions(giver).last()
     transfer.nudge()
@@ -198,7 +207,7 @@ def record_parcel(
         packed_at=now,
         session=session,
         snapshot=snapshot,
-        whereabouts=[*lines, *whereabouts.advice_for(transfer.taker, giver)],
+        whereabouts=[*lines, *whereabouts.advice_for(transfer, giver, bundle)],
     )
 
 
@@ -221,6 +230,8 @@ def await_taker(transfer: Transfer, taker: Agent) -> bool:
         if giver.state == PaneState.BUSY:  # too soon to tell whether that is a new turn
             return False
 
+    if transfer.starts_taker and not taker.binding and not taker.asleep:
+        return start_taker(transfer, taker)
     handoff = Handoff.live(taker)
     obstacle = obstacle_at(transfer, taker, handoff)
     if obstacle and transfer.automatic and transfer.deadline <= clock.now():
@@ -244,6 +255,18 @@ def await_taker(transfer: Transfer, taker: Agent) -> bool:
     if transfer.spool and transfer.snapshot:
         transfer.change(whereabouts=whereabouts.of_spool(transfer.snapshot, taker))
     return hand_over(transfer)
+
+
+def start_taker(transfer: Transfer, taker: Agent) -> bool:
+    """Only now that the giver has stopped, since the two share a worktree."""
+    try:
+        if transfer.make(Move.START):
+            new_takers.start(transfer, taker)
+    except Problem as problem:
+        if not transfer.automatic:
+            raise
+        settling.call_off(transfer, problem.code, problem.detail, move=Move.FAIL)
+    return True
 
 
 def is_stale(transfer: Transfer, giver: Agent) -> bool:
@@ -270,6 +293,9 @@ def obstacle_at(
         return "taker-stopped", f"{taker} is stopped by a {stop.kind} of its own."
     if taker.state in NEEDS_A_PERSON:
         return f"taker-{taker.state}", f"{taker} is not ready for a prompt ({taker.state})."
+    if transfer.starts_taker and taker.binding and taker.binding.unprotected:
+        lack = Binding.Lack(taker.binding.unprotected).label
+        return "taker-unprotected", f"No briefing or gate would reach {taker}. {lack}"
     return None
 
 

@@ -11,8 +11,8 @@ from fleet.web.submitting import submit
 from handoffs import holdings
 from handoffs.briefing import transfer_wording
 from handoffs.models import Spool, Transfer
-from handoffs.transfers import settling
-from handoffs.transfers.forms import BeginTransfer, SendSpool, SettleTransfer
+from handoffs.transfers import bundles, settling
+from handoffs.transfers.forms import BeginTransfer, FetchBundle, SendSpool, SettleTransfer
 
 
 @allow(Role.COORDINATOR)
@@ -21,6 +21,7 @@ def transfer_page(request: Request, pk: int) -> HttpResponse:
     context = {
         "transfer": transfer,
         "trail": holdings.trail(transfer),
+        "bundle": bundles.without_packs().filter(transfer=transfer).first(),
         "file": transfer_wording.file_of(transfer),
     }
     return render(request, "handoffs/transfer.html", context)
@@ -39,3 +40,8 @@ def send_spool(request: Request, pk: int) -> HttpResponse:
 @allow(Role.OPERATOR, "POST")
 def settle_transfer(request: Request, pk: int) -> HttpResponse:
     return submit(request, SettleTransfer, get_object_or_404(Transfer, pk=pk))
+
+
+@allow(Role.OPERATOR, "POST")
+def fetch_transfer(request: Request, pk: int) -> HttpResponse:
+    return submit(request, FetchBundle, get_object_or_404(Transfer, pk=pk))

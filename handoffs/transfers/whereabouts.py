@@ -2,11 +2,13 @@
 
 from fleet import clock
 from fleet.models import Agent
+from fleet.text import some
 from handoffs import holdings
 from handoffs.carried.words import moment
 from handoffs.formats import findings
-from handoffs.models import Snapshot
+from handoffs.models import Bundle, Snapshot, Transfer
 from handoffs.snapshots import grounding
+from handoffs.transfers import bundles
 
 MOST_CHANGES = 10
 
@@ -26,7 +28,7 @@ def of_work(giver: Agent, snapshot: Snapshot | None) -> list[str]:
         lines += changes_since(snapshot, giver.worktree)
     running = [f"{task['kind']} {task['label']}" for task in giver.background]
     if running and giver.has_live_pane:
-        lines.append(f"Still running there: {findings.some(running, 5)}")
+        lines.append(f"Still running there: {some(running, 5)}")
     return lines
 
 
@@ -52,19 +54,18 @@ def changes_since(snapshot: Snapshot, worktree: str) -> list[str]:
     return lines
 
 
-def advice_for(taker: Agent, giver: Agent) -> list[str]:
+def advice_for(transfer: Transfer, giver: Agent, bundle: Bundle | None) -> list[str]:
     # The giver may never have fetched what an earlier holder left.
-    earlier = [held.giver for held in holdings.held_by(giver).of_work().brief() if held.giver]
-    elsewhere = [each for each in earlier if each.worktree not in ("", giver.worktree)]
-    lines = [f"Before that: {place_of(each)}" for each in dict.fromkeys(elsewhere)]
+    earlier = holdings.held_by(giver).of_work().brief().exclude(bundle__fetched_at__isnull=False)
+    lines = [
+        f"Before that: {place_of(held.giver)}. {bundles.reminder(held)}".strip()
+        for held in earlier
+        if held.giver and not any(bundles.is_shared(held.giver, each) for each in transfer.agents)
+    ]
     if not giver.worktree:
         return lines
-    if taker.host != giver.host:
-        advice = "You are on another host, and no files were moved. You have only what was pushed."
-    elif taker.worktree == giver.worktree:
-        advice = "That is your worktree too."
-    else:
-        advice = (
-            "You are in another worktree, and no files were moved. Fetch what you need from there."
-        )
-    return [*lines, advice]
+    if bundles.is_shared(giver, transfer.taker):
+        return [*lines, "That is your worktree too."]
+    where = "in another worktree" if transfer.taker.host == giver.host else "on another host"
+    advice = bundles.advice(bundle) if bundle else "No files were moved."
+    return [*lines, f"You are {where}. {advice}"]

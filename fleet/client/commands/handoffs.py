@@ -144,8 +144,14 @@ def anchor_list(found: Json) -> str:
 
 
 @command("transfer", WAIT, timeout_arg(900))
+def transfer(options: Options) -> int | None:
+    if not options.taker and not options.to_runtime:  # a giver leaves its own name out
+        options.giver, options.taker = "", options.giver
+    return send_work(options)
+
+
 @command("spool send", WAIT, timeout_arg(900))
-def transfer(options: Options) -> int:
+def send_work(options: Options) -> int:
     found = call(options)
     if found.get("instructions"):  # it is the caller that has to act next, so it does not wait
         report(options, found, f"{words_for(options, found)}\n\n{found['instructions']}")

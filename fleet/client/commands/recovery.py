@@ -5,6 +5,7 @@ from fleet.client.http import Api, Json
 from fleet.client.output import Options, ago, cell, show, show_table
 from fleet.client.parser import arg, command, flag
 from fleet.errors import Problem
+from fleet.terminal import runtimes
 
 REVIVALS_AT_ONCE = 3
 REVIVAL_SECONDS = 120
@@ -27,16 +28,21 @@ def recovery(options: Options) -> None:
 
     With `inherit`, an agent follows the fleet's settings again.
     """
-    if not options.mode and (options.fallback, options.fallback_after) != (None, None):
+    fallback = {options.fallback, options.fallback_runtime, options.fallback_after}
+    if not options.mode and fallback != {None}:
         raise Problem("bad-setting", "Name the mode too: fleet recovery auto --fallback NAME")
     policy = call(options) if options.mode else Api().get("/recovery", agent=options.agent)
     whose = f"of {options.agent}" if options.agent else "of every agent without settings of its own"
     if options.agent and not policy["agent"]:
         whose += ", as the fleet's"
     lines = [f"Recovery {whose}: {policy['mode']}.", MEANINGS[policy["mode"]]]
+    longer = f"If a limit lasts longer than {policy['fallback_minutes']} min"
     if policy["fallback"] and policy["mode"] == "auto":
-        longer = f"longer than {policy['fallback_minutes']} min"
-        lines.append(f"If a limit lasts {longer}, {policy['fallback']} takes the work.")
+        lines.append(f"{longer}, {policy['fallback']} takes the work.")
+    if policy["fallback_runtime"] and policy["mode"] == "auto":
+        label = runtimes.get(policy["fallback_runtime"]).label
+        lines.append(f"{longer}, a new {label} in the same worktree takes the work.")
+        lines.append(f"We answer none of its questions, so let {label} trust that folder first.")
     show(options, policy, text="\n".join(lines))
 
 

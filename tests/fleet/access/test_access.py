@@ -21,6 +21,7 @@ FOR_LEADS_ONLY = {
 }  # tests/fleet/access/test_reach.py has what else they may do
 FOR_OPERATORS_AND_AGENTS = {"POST /transfers", "POST /spools/*/send"}
 FOR_OPERATORS_AND_AGENTS |= {"POST /transfers/*/retry", "POST /transfers/*/cancel"}
+FOR_OPERATORS_AND_AGENTS |= {"POST /transfers/*/fetch"}
 FOR_EVERYONE = {
     "GET /agents/*/transcript",
     "GET /briefing",
@@ -103,7 +104,7 @@ FOR_COORDINATORS = {
     "GET /status",
 }
 OPERATORS_PAGES = {
-    *["agents/*/transfer/", "spools/*/send/", "transfers/*/settle/"],
+    *["agents/*/transfer/", "spools/*/send/", "transfers/*/settle/", "transfers/*/fetch/"],
     "entries/*/purge/",
     *["agents/*/lead/", "agents/*/coordinator/"],
     *["adoption/", "adoption/all/"],

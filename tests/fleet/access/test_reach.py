@@ -41,11 +41,12 @@ FOR_ITS_LEAD = {
     *["GET /transcripts/hits", "GET /transcripts/sessions", "GET /transcripts/keeping"],
     *["GET /recall", "GET /usage", "GET /changes", "GET /changes/stream"],
     *["POST /transfers", "GET /transfers", "GET /transfers/{id}"],
-    *["POST /transfers/{id}/retry", "POST /transfers/{id}/cancel"],
+    *["POST /transfers/{id}/retry", "POST /transfers/{id}/cancel", "POST /transfers/{id}/fetch"],
 }
 TOOLS_FOR_ITS_LEAD = {
     *["list_agents", "ask", "read_answer", "list_asks", "wait", "send", "request_handoff"],
     *["read_transcript", "read_briefing", "search_archive", "read_snapshot", "transfer"],
+    "fetch_transfer",
 }
 # These take no other agent's name or row.
 ABOUT_THE_CALLER = {
@@ -83,13 +84,14 @@ VALUES = {
     "timeout": 0,
     "after": 0,
 }
-ALWAYS_GIVEN = ("agent", "agents", "giver", "q", "timeout", "after")
+ALWAYS_GIVEN = ("agent", "agents", "giver", "taker", "q", "timeout", "after")
 ROWS_OF_TOOLS = {
     "submit_handoff": "handoffs",
     "read_snapshot": "snapshots",
     "resume_spool": "spools",
     "send_spool": "spools",
     "read_answer": "asks",
+    "fetch_transfer": "transfers",
 }
 
 

@@ -13,7 +13,7 @@ from handoffs import snapshots
 from handoffs.formats import checks
 from tests.released.tour import Tour
 from tests.support import SAMPLES
-from tests.support.documents import snapshot
+from tests.support.documents import git, snapshot
 
 
 @pytest.fixture
@@ -116,7 +116,19 @@ class CheckedTour(Tour):
         self.call("POST /task/done", {"summary": "It rounds."}, by=self.manual)
         self.call("GET /tasks")
         self.call("GET /tasks/{id}", id=task["id"])
+        self.move_code()
         return self
+
+    def move_code(self):
+        for name in ("packer", "fetcher"):
+            folder = self.service.folder / name
+            folder.mkdir()
+            git(folder, "init")
+            self.call("POST /agents", {"name": name, "runtime": "manual", "worktree": str(folder)})
+        body = {"giver": "packer", "taker": "fetcher", "rescue": True, "anyway": True}
+        begun = self.call("POST /transfers", body)
+        self.service.state_of(f"/transfers/{begun['id']}", "done")
+        self.call("POST /transfers/{id}/fetch", id=begun["id"])
 
 
 def test_the_running_service_answers_every_operation_as_documented_and_as_released(parts, document):
