@@ -44,7 +44,7 @@ def attend_to_stop(agent: Agent, episode: Episode) -> bool:
             return True
     elif episode.kind == Episode.Kind.LIMIT:
         policy = recovery_policy.policy_of(agent)
-        if policy.is_auto and policy.fallback:
+        if policy.is_auto and (policy.fallback or policy.fallback_runtime):
             is_relieved = relief.relieve(episode)
     if not is_due(agent, episode) or is_relieved:
         make_way_for_sends(agent, episode)

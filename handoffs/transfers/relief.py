@@ -25,7 +25,7 @@ def relieve(episode: Episode) -> bool:
     if holdings.why_not_resumed(agent):
         return True
     policy = recovery_policy.policy_of(agent)
-    if not (policy.fallback or policy.fallback_runtime) or agent.is_as_restored:
+    if agent.is_as_restored:
         return False
     if agent.transfers_given.filter(automatic=True, created_at__gte=episode.created_at).exists():
         return False  # once for each limit, so that a person's cancel holds
