@@ -53,7 +53,12 @@ FOLLOWED = [
     Source("transcript", "handoffs.Transcript", "offset", when_added=False),
     Source("question", "handoffs.Question", "is_open"),
     Source("note", "handoffs.Note", "given_at"),
-    Source("setting", "fleet.RecoveryPolicy", "mode fallback fallback_minutes", when_deleted=True),
+    Source(
+        "setting",
+        "fleet.RecoveryPolicy",
+        "mode fallback fallback_runtime fallback_minutes",
+        when_deleted=True,
+    ),
     Source("setting", "fleet.Binding", "unprotected", when_added=False),
     Source("setting", "handoffs.Autopilot", "changed_at paused"),
     Source("setting", "handoffs.Directive", "tag retired_at"),
