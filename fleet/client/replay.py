@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fleet.client.http import Json
 from fleet.client.output import local_time
-from fleet.client.transcript_files import Source, sources_in, transcript_like
+from fleet.client.transcript_files import UNRECOGNISED, Source, sources_in, transcript_like
 from fleet.errors import Problem
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files
@@ -67,7 +67,7 @@ def read(path: Path) -> History:
             history.passed_over[file] = reason_of(error)
             continue
         if not found:
-            history.passed_over[file] = "it is empty, or no transcript of a runtime that we know"
+            history.passed_over[file] = UNRECOGNISED
         sources += found
     if not sources and not path.is_dir():
         raise not_a_transcript(path)

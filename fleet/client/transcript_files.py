@@ -15,6 +15,8 @@ from fleet.terminal.transcripts.masking import fit_as, fit_to_keep
 from fleet.terminal.transcripts.reader import Reader
 from fleet.terminal.transcripts.stores import not_a_transcript
 
+UNRECOGNISED = "it is empty, or no transcript of a runtime that we know"
+
 
 class Source(NamedTuple):
     path: Path
@@ -31,7 +33,8 @@ def transcript_like(path: Path) -> set[Path]:
         return {path}
     readers = filter(None, (runtime.transcript_reader for runtime in runtimes.every()))
     patterns = {pattern for reader in readers for pattern in reader.patterns}
-    return {file for pattern in patterns for file in path.rglob(pattern)}
+    patterns.add("*.jsonl.*")  # packed in some way. It is read, or else named.
+    return {file for pattern in patterns for file in path.rglob(pattern) if not file.is_dir()}
 
 
 def sources_in(path: Path) -> list[Source]:

@@ -15,7 +15,7 @@ from rich.progress import Progress
 
 from fleet.client import transfer
 from fleet.client.http import Api, Json
-from fleet.client.transcript_files import Source, sources_in, transcript_like
+from fleet.client.transcript_files import UNRECOGNISED, Source, sources_in, transcript_like
 from fleet.errors import Problem
 from fleet.terminal.transcripts import files, masking
 from fleet.terminal.transcripts.entries import Batch
@@ -34,7 +34,8 @@ class Part(NamedTuple):
 def import_all(api: Api, path: Path, agent: str, dry_run: bool) -> Json:
     """A folder may hold transcripts, snapshots or both."""
     transcripts = Import(path)
-    if not transcripts.sources:
+    is_about_transcripts = transcripts.failed or (path.is_dir() and transcripts.passed_over)
+    if not transcripts.sources and not (is_about_transcripts and path.exists()):
         return transfer.import_files(api, path, agent, dry_run)
     found = transcripts.run(api, agent, dry_run)
     if path.is_dir() and any(transfer.discover(path)):
@@ -54,14 +55,19 @@ class Import:
     def __init__(self, path: Path) -> None:
         self.added: set[Path] = set()
         self.failed: dict[Path, str] = {}
+        self.passed_over: list[Path] = []
         self.agents: set[str] = set()
         self.skipped = 0  # damaged lines
         self.sources: list[Source] = []
-        for file in candidates(path):
+        for file in sorted(candidates(path)):
             try:
-                self.sources += sources_in(file)
+                found = sources_in(file)
             except (OSError, Problem) as error:
                 self.failed[file] = str(error)
+                continue
+            self.sources += found
+            if not found:
+                self.passed_over.append(file)
         # A subagent or a fork may repeat lines, which belong to whoever said them first.
         self.sources.sort(key=lambda each: (each.is_subagent, each.began, each.path))
 
@@ -87,6 +93,7 @@ class Import:
             "added": len(whole & self.added),
             "known": len(whole - self.added),
             "failed": [{"file": str(file), "detail": why} for file, why in self.failed.items()],
+            "passed_over": [{"file": str(f), "reason": UNRECOGNISED} for f in self.passed_over],
             "agents": sorted(self.agents),
             "skipped": self.skipped,
         }

@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from fleet.errors import Problem
 from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Session
+from fleet.terminal import runtimes
 from fleet.terminal.runtime import Event
 from handoffs.actions import Action
 from handoffs.cycle import beginning, hooks, policies
@@ -23,9 +24,14 @@ LOOP = 3  # automatic handoffs in a row with no progress
 def is_full(session: Session | None, setting: Autopilot) -> bool:
     if not session:
         return False
-    if setting.threshold_tokens:
-        return (session.context_tokens or 0) >= setting.threshold_tokens
-    return (session.context_percent or 0) >= setting.threshold
+    if is_full_in_tokens(session, setting):
+        return True
+    return not setting.threshold_tokens and (session.context_percent or 0) >= setting.threshold
+
+
+def is_full_in_tokens(session: Session, setting: Autopilot) -> bool:
+    most = setting.threshold_tokens or setting.sooner_at_tokens
+    return most is not None and (session.context_tokens or 0) >= most
 
 
 def hands_off(setting: Autopilot) -> bool:
@@ -53,7 +59,7 @@ def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot)
         return ""
     skill = skills.skill_name(setting.action, setting.form)
     fact = hooks.how_full(session)
-    if setting.threshold_tokens:
+    if is_full_in_tokens(session, setting):
         fact = f"Your context holds {session.context_tokens:,} tokens"
     afterwards = "The work goes on afterwards, so do not hurry it or cut it short."
     if Action.of(setting.action).leaves_asleep:
@@ -78,7 +84,9 @@ def start_waiting() -> None:
         return
     lowest = min(row.threshold for row in [*rows, Autopilot()])
     may_be_full = Q(session__context_percent__gte=lowest)
-    if in_tokens := [row.threshold_tokens for row in rows if row.threshold_tokens]:
+    thresholds = [row.threshold_tokens for row in rows]
+    thresholds += map(policies.tokens_ahead_of, runtimes.every())
+    if in_tokens := [tokens for tokens in thresholds if tokens]:
         may_be_full |= Q(session__context_tokens__gte=min(in_tokens))
     has_had_its_attempt = Exists(
         Handoff.objects.filter(session=OuterRef("session"), automatic=True)

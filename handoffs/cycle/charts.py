@@ -25,14 +25,16 @@ def height_of(percent: float) -> float:
 
 def threshold_height(agent: Agent, setting: Autopilot) -> float | None:
     """One in tokens has a place only if a reading has shown how large the window is."""
-    if not setting.threshold_tokens:
-        return height_of(setting.threshold)
+    tokens = setting.threshold_tokens or setting.sooner_at_tokens
+    by_share = None if setting.threshold_tokens else height_of(setting.threshold)
+    if not tokens:
+        return by_share
     measured = agent.sessions.filter(context_percent__gt=0, context_tokens__gt=0).order_by("pk")
     latest = measured.last()
     if not latest or not latest.context_percent or not latest.context_tokens:
-        return None
-    percent = latest.context_percent * setting.threshold_tokens / latest.context_tokens
-    return round(height_of(percent), 1)
+        return by_share
+    percent = latest.context_percent * tokens / latest.context_tokens
+    return max(round(height_of(percent), 1), by_share or 0)
 
 
 def chart(agent: Agent) -> Chart:

@@ -207,14 +207,14 @@ def examine_autopilot(agent: Agent, context: Finding) -> Finding:
             return cannot_act(evidence, mend)
         return diagnosis.off(Topic.AUTOPILOT, evidence, mend)
     if not hands_off:
-        evidence = f"At {setting.acts_at} it advises the agent, and starts nothing itself."
+        evidence = f"At {setting.acts_when} it advises the agent, and starts nothing itself."
         return diagnosis.ok(Topic.AUTOPILOT, evidence)
 
     attempts = agent.handoffs.filter(session=agent.session_id, automatic=True)
     if attempts.exists() and not Handoff.live(agent):
         evidence = "Its one attempt in this context has ended without a handoff."
         return cannot_act(evidence, f"fleet handoff request {agent} --action {setting.action}")
-    evidence = f"At {setting.acts_at} it starts a {setting.action} handoff."
+    evidence = f"At {setting.acts_when} it starts a {setting.action} handoff."
     own_limit = agent.terminal.compacts_itself_at
     if own_limit and not setting.threshold_tokens and setting.threshold >= own_limit:
         evidence += f" But unless told otherwise, {agent.terminal.label} compacts at {own_limit}%."

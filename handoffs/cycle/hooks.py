@@ -107,7 +107,8 @@ def during_the_turn(agent: Agent, event: HookEvent, handoff: Handoff) -> str:
 
 def how_full(session: Session | None) -> str:
     if session and session.context_percent is not None:
-        return f"Your context is {session.context_percent:.0f}% full"
+        held = f" ({session.context_tokens:,} tokens)" if session.context_tokens else ""
+        return f"Your context is {session.context_percent:.0f}% full{held}"
     if session and session.context_tokens:
         return f"Your context holds {session.context_tokens:,} tokens"
     return "Your context has reached its threshold"

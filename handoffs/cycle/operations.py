@@ -136,6 +136,7 @@ class AutopilotOut(Schema):
     mode: str
     threshold: int
     threshold_tokens: int | None = Field(description="If set, `threshold` is not in force")
+    sooner_at_tokens: int | None = Field(description="If set, it acts there at the latest")
     action: str
     form: str
     paused: str

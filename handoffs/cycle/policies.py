@@ -12,13 +12,14 @@ from fleet.errors import Problem
 from fleet.models import Agent
 from fleet.prepared import prepared
 from fleet.terminal import runtimes
+from fleet.terminal.runtime import Runtime
 from handoffs.actions import Action
 from handoffs.formats import structures
 from handoffs.formats.thresholds import Threshold
 from handoffs.models import Autopilot
 
 INHERIT = "inherit"
-AHEAD_OF_THE_RUNTIME = 10  # in percent of the window
+AHEAD_OF_THE_RUNTIME = 10  # percent
 
 
 def policy(agent: Agent | None) -> Autopilot:
@@ -47,11 +48,20 @@ def in_force(agent: Agent | None, rows: Iterable[Autopilot]) -> Autopilot:
 
 def in_time_for(agent: Agent | None, setting: Autopilot) -> Autopilot:
     """The fleet's threshold would never be reached by a runtime that compacts itself before it."""
-    has_a_terminal = agent and agent.runtime in runtimes.with_terminal()
-    limit = agent.terminal.compacts_itself_at if agent and has_a_terminal else None
+    if not agent or agent.runtime not in runtimes.with_terminal():
+        return setting
+    if setting.threshold == Autopilot.DEFAULT_THRESHOLD and not setting.threshold_tokens:
+        setting.sooner_at_tokens = tokens_ahead_of(agent.terminal)
+    limit = agent.terminal.compacts_itself_at
     if limit and setting.threshold >= limit:
         setting.threshold = limit - AHEAD_OF_THE_RUNTIME
     return setting
+
+
+def tokens_ahead_of(runtime: Runtime) -> int | None:
+    """In a window of a million, our default share comes long after such a runtime's own point."""
+    limit = runtime.compacts_when_idle_at
+    return limit and limit * (100 - AHEAD_OF_THE_RUNTIME) // 100
 
 
 def paused() -> QuerySet[Autopilot]:

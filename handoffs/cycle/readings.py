@@ -59,7 +59,7 @@ def is_from_this_process(reading: ContextReading | None, agent: Agent) -> bool:
 
 
 def latest_reply(agent: Agent) -> ModelReply | None:
-    own = agent.replies.filter(subagent="", transcript__imported=False)
+    own = agent.replies.filter(subagent="", calls=1, transcript__imported=False)
     with_figures = own.exclude(input=0, cache_read=0, cache_write=0)
     return with_figures.order_by("at", "pk").last()
 

@@ -13,7 +13,7 @@ from handoffs.models.autopilot import Autopilot, ContextReading, EarlySnapshot
 from handoffs.models.briefings import BriefingReceipt, Rescue, SavedTrail
 from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, GateCopy, Proposal, Receipt, StateValue, Todo
-from handoffs.models.prices import ModelListing
+from handoffs.models.prices import ModelListing, ModelPrice
 from handoffs.models.tasks import Task, Word
 from handoffs.models.transcripts import (
     Commit,
@@ -46,6 +46,7 @@ __all__ = [
     "HandoffMove",
     "ImportedSession",
     "ModelListing",
+    "ModelPrice",
     "ModelReply",
     "Note",
     "Notice",

@@ -15,10 +15,11 @@ class Autopilot(Record):
         HANDOFF = "handoff"
 
     SETTINGS = ("mode", "threshold", "action", "form")
+    DEFAULT_THRESHOLD = 80
 
     agent = models.OneToOneField(Agent, models.CASCADE, null=True, related_name="+")
     mode = models.CharField(max_length=8, choices=Mode, default=Mode.ADVISE)
-    threshold = models.PositiveSmallIntegerField(default=80)  # a percentage
+    threshold = models.PositiveSmallIntegerField(default=DEFAULT_THRESHOLD)  # a percentage
     threshold_tokens = models.BigIntegerField(null=True)  # if set, it takes that one's place
     action = models.CharField(max_length=16, default="compact")
     form = models.CharField(max_length=16, default="standard")
@@ -26,11 +27,19 @@ class Autopilot(Record):
     paused = models.TextField(default="")  # why the loop breaker tripped
     changed_at = models.DateTimeField(default=clock.now)
 
+    sooner_at_tokens: int | None = None  # for one agent, whose runtime would otherwise come first
+
     @property
     def acts_at(self) -> Threshold:
         if self.threshold_tokens:
             return Threshold(tokens=self.threshold_tokens)
         return Threshold(percent=self.threshold)
+
+    @property
+    def acts_when(self) -> str:
+        if self.sooner_at_tokens:
+            return f"{self.acts_at} or {Threshold(tokens=self.sooner_at_tokens)}"
+        return str(self.acts_at)
 
 
 class ContextReading(Record):

@@ -124,6 +124,8 @@ class ModelReply(models.Model):
     output = models.BigIntegerField()
     cache_read = models.BigIntegerField()
     cache_write = models.BigIntegerField()
+    cache_write_hour = models.BigIntegerField(default=0)  # those of them that are kept that long
+    calls = models.BigIntegerField(default=1)  # more, where the file has only a sum
     window = models.BigIntegerField(null=True)  # the size of the context, if the file says
 
     class Meta:

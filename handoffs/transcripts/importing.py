@@ -39,7 +39,8 @@ class Part:
         keys = [each.key for each in items] + [each.key for each in batch.rewinds]
         moments = [*(each.at for each in items), *(rewind.until for rewind in batch.rewinds)]
         counts = [count for each in batch.replies.values() for count in vars(each.tokens).values()]
-        counts += [reply.window or 0 for reply in batch.replies.values()]
+        for reply in batch.replies.values():
+            counts += [reply.window or 0, reply.cache_write_hour, reply.calls]
         remarks = [each for each in batch.entries.values() if each.kind == Kind.REMARK]
         return (
             self.runtime in runtimes.with_terminal()

@@ -4,6 +4,7 @@ The library's data takes over 20 MB, which a process never gives back, so no ser
 """
 
 import json
+import re
 import sys
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -13,18 +14,30 @@ from genai_prices.types import ModelInfo, ModelPrice, StartDateConstraint, Tiere
 
 CATALOGUE = "openrouter"  # it lists the windows of some models whose makers' entries do not
 TIME_OF_DAY = time(12, tzinfo=UTC)  # for the few prices that change by the hour
+LONG_WINDOW = "[1m]"  # after a name, it asks for a window of a million tokens
+ON_BEDROCK = re.compile(r"([a-z-]{2,8}\.)?(anthropic|openai)\.")  # a region, and the maker
+VERSION = re.compile(r"-v\d{1,3}(:\d{1,3})?$")
 
 
 def listing_of(name: str) -> dict[str, object]:
-    found = find(name)
+    found = find_by_any_name(name.removesuffix(LONG_WINDOW))
     if not found:
         return {"window": None, "rates": []}
     maker, model = found
-    window = model.context_window
+    window = 1_000_000 if name.endswith(LONG_WINDOW) else model.context_window
     if not window:
         listed = find(f"{maker}/{model.id}", CATALOGUE)
         window = listed[1].context_window if listed else None
     return {"window": window, "rates": rates_of(model)}
+
+
+def find_by_any_name(name: str) -> tuple[str, ModelInfo] | None:
+    """Gateways put a path before it. Bedrock has names and prices of its own."""
+    last = name.rpartition("/")[2]
+    prefix = ON_BEDROCK.match(last)
+    if prefix:
+        return find(last, "aws") or find(VERSION.sub("", last[prefix.end() :]))
+    return find(name) or find(last)
 
 
 def find(name: str, provider_id: str | None = None) -> tuple[str, ModelInfo] | None:
@@ -47,6 +60,7 @@ def rates_of(model: ModelInfo) -> list[dict[str, object]]:
         cached = {"cache_read": prices.cache_read_mtok, "cache_write": prices.cache_write_mtok}
         for kind, price in cached.items():  # with no price of their own, they cost what input does
             by_kind[kind] = prices.input_mtok if price is None else price
+        by_kind["cache_write_hour"] = prices.cache_write_1h_mtok or by_kind["cache_write"]
         tiered = [price for price in by_kind.values() if isinstance(price, TieredPrices)]
         starts = {tier.start for price in tiered for tier in price.tiers}
         for above in [*sorted(starts, reverse=True), None]:

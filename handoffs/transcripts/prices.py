@@ -10,12 +10,17 @@ from importlib import metadata
 from pathlib import Path
 
 from django.core.cache import cache as recent
+from django.db import transaction
 from django.db.models import QuerySet
 
-from handoffs.models import ModelListing
+from fleet.access import Caller
+from fleet.errors import Problem
+from handoffs.models import ModelListing, ModelPrice
+from handoffs.models.prices import Rate
 
 logger = logging.getLogger(__name__)
 PROGRAM = Path(__file__).with_name("price_library.py")
+FORMAT = 2  # of a listing. Raise it when that program would answer differently.
 FAILED = "models-whose-look-up-failed"
 FAILURE_KEPT_SECONDS = 600
 PATIENCE_SECONDS = 20
@@ -23,12 +28,35 @@ PATIENCE_SECONDS = 20
 
 @cache
 def edition() -> str:
-    return metadata.version("genai-prices")
+    return f"{metadata.version('genai-prices')}/{FORMAT}"
 
 
 def listings() -> QuerySet[ModelListing]:
     """Those that have been looked up. An upgrade of the library leaves none."""
     return ModelListing.objects.filter(edition=edition())
+
+
+def price_lists() -> dict[str, list[Rate]]:
+    listed = {each.model: each.price_list for each in listings()}
+    return listed | {each.model: each.price_list for each in ModelPrice.objects.all()}
+
+
+@transaction.atomic
+def set_own(caller: Caller, model: str, dollars: dict[str, float]) -> ModelPrice:
+    price, _ = ModelPrice.objects.update_or_create(dollars, model=model)
+    detail = ", ".join(f"{kind} {amount:g}" for kind, amount in dollars.items())
+    caller.audit("set price", "fleet", f"{model}: {detail}")
+    return price
+
+
+@transaction.atomic
+def unset_own(caller: Caller, model: str) -> ModelPrice:
+    price = ModelPrice.objects.filter(model=model).first()
+    if not price:
+        raise Problem("not-found", f"No price is set for {model!r}. See `fleet price list`.", 404)
+    price.delete()
+    caller.audit("unset price", "fleet", model)
+    return price
 
 
 def look_up(models: Iterable[str]) -> bool:

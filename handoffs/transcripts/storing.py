@@ -151,9 +151,7 @@ def store(
     if obstacles.known_replies:
         for reply in ModelReply.objects.filter(key__in=list(new.replies)):
             if reply.agent_id == agent.pk:
-                largest = reply.tokens.largest(new.replies.pop(reply.key).tokens)
-                if largest != reply.tokens:
-                    ModelReply.objects.filter(pk=reply.pk).update(**vars(largest))
+                take_larger_counts(reply, new.replies.pop(reply.key))
 
     added = []
     if new.entries or new.replies:
@@ -299,7 +297,14 @@ def update(row: Entry, fields: dict[str, object]) -> bool:
 
 def reply_fields(reply: read.ReadReply) -> dict[str, object]:
     names = {"subagent": as_name(reply.subagent), "model": as_name(reply.model)}
-    return {"key": reply.key, "at": reply.at, "window": reply.window, **names, **vars(reply.tokens)}
+    plain = {name: value for name, value in vars(reply).items() if name != "tokens"}
+    return plain | names | vars(reply.tokens)
+
+
+def take_larger_counts(row: ModelReply, reply: read.ReadReply) -> None:
+    counts = vars(reply.tokens) | {"cache_write_hour": reply.cache_write_hour}
+    if larger := {name: count for name, count in counts.items() if count > getattr(row, name)}:
+        ModelReply.objects.filter(pk=row.pk).update(**larger)
 
 
 def mark_rewound(transcript: Transcript, rewind: Rewind) -> list[Entry]:

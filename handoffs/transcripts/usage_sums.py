@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from django.db.models import Case, Count, F, Min, QuerySet, Sum, When
+from django.db.models import Case, F, Min, QuerySet, Sum, When
 from django.db.models.lookups import GreaterThan
 
 from fleet.terminal.transcripts.entries import Tokens
@@ -42,23 +42,26 @@ def subtotals(
 def priced_as_listed(
     replies: QuerySet[ModelReply], column: str, since: datetime | None, days_in: tzinfo | None
 ) -> Iterator[Subtotal]:
-    price_lists = {listing.model: listing.price_list for listing in prices.listings()}
+    price_lists = prices.price_lists()
     rates = [rate for price_list in price_lists.values() for rate in price_list]
     price_changes = {rate.began_at for rate in rates if rate.began_at}
     # The start of the highest tier, of any model, that a reply's prompt reaches into
     starts = sorted({rate.above for rate in rates if rate.above}, reverse=True)
     prompt = F("input") + F("cache_read") + F("cache_write")
-    reached = Case(*(When(GreaterThan(prompt, above), then=above) for above in starts), default=0)
+    tiers = [When(GreaterThan(prompt, above * F("calls")), then=above) for above in starts]
+    reached = Case(*tiers, default=0)
     sums = replies.values_list(column, "model", reached).annotate(
-        Count("pk"), Sum("input"), Sum("output"), Sum("cache_read"), Sum("cache_write")
+        *map(Sum, ["calls", "cache_write_hour", "input", "output", "cache_read", "cache_write"])
     )
     for start, end in spans(replies, since or EARLIEST, price_changes, days_in):
-        for value, model, tier, count, *figures in sums.filter(at__gte=start, at__lt=end):
-            tokens = Tokens(*map(int, figures))
+        for value, model, tier, *figures in sums.filter(at__gte=start, at__lt=end):
+            count, kept_an_hour, *counts = map(int, figures)
+            tokens = Tokens(*counts)
             listed = price_lists.get(model, [])
             in_force = (rate for rate in listed if not rate.began_at or rate.began_at <= start)
-            costs = (rate.cost_of(tokens) for rate in in_force if (rate.above or 0) <= tier)
-            yield Subtotal(value, start, model, count, tokens, cost=next(costs, None))
+            rate = next((rate for rate in in_force if (rate.above or 0) <= tier), None)
+            cost = rate.cost_of(tokens, kept_an_hour) if rate else None
+            yield Subtotal(value, start, model, count, tokens, cost)
 
 
 def spans(

@@ -85,6 +85,8 @@ def import_(options: Options) -> int:
 
     found = import_all(Api(), options.path.absolute(), options.agent, options.dry_run)
     lines = [f"{each['file']}: {each['detail']}" for each in found["failed"]]
+    for each in found.get("passed_over", []):
+        lines.append(f"Passed over {each['file']}: {each['reason']}")
     added = f"{found['added']} {'would be added' if options.dry_run else 'added'}"
     lines.append(f"{added}, {found['known']} already archived, {len(found['failed'])} failed.")
     if found.get("skipped"):

@@ -123,6 +123,8 @@ def autopilot(options: Options) -> None:
             lines.append("What is in force is as it was.")
     threshold = thresholds.Threshold(setting["threshold"], setting["threshold_tokens"])
     readable = setting | {"threshold": threshold}
+    if sooner := setting["sooner_at_tokens"]:
+        readable["threshold"] = f"{threshold} or {thresholds.Threshold(tokens=sooner)}"
     lines += field_lines(readable, "mode", "threshold", "action", "form", "paused")
     report(options, setting, "\n".join(lines))
 

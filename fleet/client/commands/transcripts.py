@@ -31,6 +31,8 @@ def transcript(options: Options) -> None:
             print(f"{local_time(entry['at'])} {entry['kind']}{whose}")
             print(textwrap.indent(inert(entry["text"]), "    "))
         counts = ", ".join(f"{name} {rounded(count)}" for name, count in tokens.items())
+        if not conversation.replies:
+            counts = "unknown, since the file records none"
         print(f"runtime: {source.runtime}\ntokens: {counts}\nskipped: {conversation.skipped}")
 
 

@@ -48,6 +48,8 @@ def as_text(report: Json) -> str:
         for heading, *figures in rows
     )
     note = cost_note(total["unpriced_tokens"], total["unpriced_models"])
+    if any(total["unpriced_models"]):
+        note += " To set one: fleet price set MODEL --input DOLLARS --output DOLLARS"
     return f"Usage {period_of(report)}\n\n{aligned}\n\n{cell(note)}"
 
 

@@ -125,6 +125,8 @@ class ReadReply:
     tokens: Tokens
     subagent: str = ""
     window: int | None = None  # the size of the context, if the file says
+    cache_write_hour: int = 0  # those of the cache's writes that are kept longer, and cost more
+    calls: int = 1  # more, where the file has only a sum
 
 
 @dataclass

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet.terminal.payloads import Json
+from fleet.terminal.transcripts import compressed
 from fleet.terminal.transcripts.entries import Batch
 from fleet.terminal.transcripts.reader import Reader
 from fleet.terminal.transcripts.stores import LONGEST_LINE, TranscriptLines, not_a_transcript
@@ -79,7 +80,7 @@ def may_hold_a_compaction(path: Path, reader_class: type[Reader]) -> bool:
     marks = reader_class.compaction_marks
     if not marks:
         return True
-    with open(path, "rb") as file:
+    with open(compressed.plain(path), "rb") as file:
         while stretch := file.read(BATCH_BYTES) + file.readline(LONGEST_LINE):
             if any(mark in stretch for mark in marks):
                 return True

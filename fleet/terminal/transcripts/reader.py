@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -118,13 +118,16 @@ class Reader:
         text = f"{tool} {command}" if command else f"{tool}\n{spelled_out(arguments)}"
         self.add(key, Kind.TOOL, text.strip(), tool=tool, command=command, **details)
 
-    def add_reply(self, key: str, tokens: Tokens) -> None:
+    def add_reply(self, key: str, tokens: Tokens, **details: Any) -> None:
+        """`details` are other fields of `ReadReply`, where they differ from the conversation's."""
         earlier = self.batch.replies.get(key)
         memory = self.memory
+        reply = ReadReply(key, self.now, memory.model, tokens, memory.subagent, memory.window)
+        reply = replace(reply, **details)
         if earlier:
             earlier.tokens = earlier.tokens.largest(tokens)
+            earlier.cache_write_hour = max(earlier.cache_write_hour, reply.cache_write_hour)
         else:
-            reply = ReadReply(key, self.now, memory.model, tokens, memory.subagent, memory.window)
             self.batch.replies[key] = reply
 
     def change_text(self, key: str, text: str) -> None:

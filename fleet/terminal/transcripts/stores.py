@@ -10,6 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from fleet.errors import Problem
 from fleet.terminal.payloads import Json
+from fleet.terminal.transcripts import compressed
 from fleet.terminal.transcripts.values import parsed
 
 LONGEST_LINE = 32 * 1024 * 1024  # a longer one counts as damaged
@@ -77,7 +78,9 @@ class FileStore:
         if not stat.S_ISREG(path.stat().st_mode):
             raise not_a_transcript(path)
         with open(
-            path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)
+            compressed.plain(path),
+            "rb",
+            opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK),
         ) as file:
             yield FileLines(file)
 

@@ -85,6 +85,7 @@ FOR_COORDINATORS = {
     "GET /doctor",
     "GET /notes",
     "POST /notes",
+    "GET /prices",
     "GET /progress",
     "GET /proposals",
     "GET /questions",

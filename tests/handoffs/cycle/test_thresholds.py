@@ -102,3 +102,25 @@ def test_the_command_takes_either_kind(service):
     )
     assert service.api.get("/autopilot", agent="counted")["threshold_tokens"] == 200_000
     assert "threshold: 70%" in service.fleet(*words, "70%")
+
+
+@pytest.mark.parametrize(
+    ("runtime", "chosen", "starts"),
+    [
+        ("claude", {}, True),
+        ("claude", {"threshold": 50}, False),
+        ("claude", {"threshold_tokens": 500_000}, False),
+        ("codex", {}, False),
+    ],
+)
+def test_the_default_comes_before_a_runtime_compacts_a_large_window_by_itself(
+    operator, runtime, chosen, starts
+):
+    operator.call("/autopilot", {"mode": "handoff", **chosen})
+    agent = rows.bound_agent(runtime=runtime)
+    agent.session.change(context_percent=18, context_tokens=179_999, prompts=1)
+    autopilot.start_waiting()
+    assert not Handoff.objects.exists()
+    agent.session.change(context_tokens=180_000)
+    autopilot.start_waiting()
+    assert Handoff.objects.exists() == starts

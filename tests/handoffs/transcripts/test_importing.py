@@ -1,4 +1,6 @@
 import json
+import sys
+from importlib import import_module
 
 import pytest
 
@@ -179,3 +181,29 @@ def test_an_export_has_what_the_caller_may_read_and_loses_what_was_purged(operat
     assert exported(operator, tmp_path / "all") == own | {"cart": ["for cart", "done"]}
     operator.call(f"/transcripts/{first.pk}/purge", {"reason": "a secret"})
     assert exported(operator, tmp_path / "all")["search"] == ["done"]
+
+
+def test_compressed_files_are_read_and_each_that_is_not_is_named(bring, fleet, tmp_path):
+    zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+    folder = tmp_path / "sessions"
+    main = lay_out("codex", folder)
+    as_plain = fleet("replay", folder, "--json")["ends"], fleet("transcript", main, "--json")
+    files = list(folder.rglob("*.jsonl"))
+    for file in files:
+        file.with_suffix(".jsonl.zst").write_bytes(zstd.compress(file.read_bytes()))
+        file.unlink()
+    packed = main.with_suffix(".jsonl.zst")
+    cut, other = folder / "rollout-cut.jsonl.zst", folder / "rollout-other.jsonl.gz"
+    cut.write_bytes(packed.read_bytes()[:-20])
+    other.write_bytes(b"\x1f\x8b")
+
+    found = bring(folder)
+    assert found["added"] == len(files)
+    assert [each["file"] for each in found["failed"]] == [str(cut)]
+    assert [each["file"] for each in found["passed_over"]] == [str(other)]
+    assert bring(cut)["failed"] == found["failed"]
+    replayed = fleet("replay", folder, "--json")
+    assert [end["briefing"] for end in replayed["ends"]] == [end["briefing"] for end in as_plain[0]]
+    assert replayed["ends"]
+    assert {each["file"] for each in replayed["passed_over"]} == {str(cut), str(other)}
+    assert fleet("transcript", packed, "--json") == as_plain[1]

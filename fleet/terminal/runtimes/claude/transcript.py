@@ -24,6 +24,7 @@ TAKE_WORDS = ("/goal", "/plan", "/compact")
 FEWEST_WORDS = 3  # that make a remark of any other built-in command
 QUEUED = "queued "  # opens the name of a marked line
 ABSORBED = "absorbed "
+SIDE_CALLS = ("advisor_message", "compaction")
 LIMIT_WORDS = re.compile(r"(?i)limit reached|hit your .{0,20}limit")
 
 
@@ -162,13 +163,20 @@ class ClaudeReader(Reader):
         usage = as_object(message.get("usage"))
         if usage:
             self.memory.model = as_name(message.get("model"))
-            tokens = Tokens(
-                input=as_count(usage.get("input_tokens")),
-                output=as_count(usage.get("output_tokens")),
-                cache_read=as_count(usage.get("cache_read_input_tokens")),
-                cache_write=as_count(usage.get("cache_creation_input_tokens")),
-            )
-            self.add_reply(key_of(as_name(message.get("id")) or line), tokens)
+            self.read_usage(as_name(message.get("id")) or line, usage)
+
+    def read_usage(self, reply: str, usage: Json) -> None:
+        """Its totals leave out what the server asked of an advisor, or spent on a summary."""
+        self.add_reply(key_of(reply), tokens_in(usage), cache_write_hour=kept_an_hour(usage))
+        for number, call in enumerate(as_objects(usage.get("iterations"))):
+            if call.get("type") in SIDE_CALLS:
+                self.add_reply(
+                    key_of(reply, number),
+                    tokens_in(call),
+                    cache_write_hour=kept_an_hour(call),
+                    model=as_name(call.get("model")) or self.memory.model,
+                    subagent=call["type"],  # so it is not taken for the size of the context
+                )
 
     def read_attachment(self, line: str, attachment: Json) -> None:
         if attachment.get("type") == "hook_additional_context":
@@ -228,6 +236,20 @@ class ClaudeReader(Reader):
         own = self.memory.own
         for name in [name for name in own if name.startswith(ABSORBED)]:
             del own[name]
+
+
+def tokens_in(usage: Json) -> Tokens:
+    return Tokens(
+        input=as_count(usage.get("input_tokens")),
+        output=as_count(usage.get("output_tokens")),
+        cache_read=as_count(usage.get("cache_read_input_tokens")),
+        cache_write=as_count(usage.get("cache_creation_input_tokens")),
+    )
+
+
+def kept_an_hour(usage: Json) -> int:
+    written = as_count(as_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+    return min(written, tokens_in(usage).cache_write)
 
 
 def absorbed(text: str) -> str:

@@ -1,17 +1,17 @@
 """What Codex's hooks say, and how it stops. No hook tells of an error, so its transcript must."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from fleet.terminal.housekeeping import are_staged_files
-from fleet.terminal.payloads import ToolCall, as_object, patched_files, transcript_tail
+from fleet.terminal.payloads import ToolCall, as_object, clean, patched_files, transcript_tail
 from fleet.terminal.quota import QuotaReading, readings_of
 from fleet.terminal.runtime import Event, Farewell, Json, Runtime, Stop, Usage
 from fleet.terminal.shell import Command
 from fleet.terminal.stops import stop_from
-from fleet.terminal.transcripts.values import as_count, as_name, as_time
 
 TURN_MARKS = ("task_started", "task_complete")
-WINDOW_NAMES = {300: "five_hour", 1440: "one_day", 10080: "seven_day", 43200: "thirty_day"}
+WINDOW_NAMES = {"300": "five_hour", "1440": "one_day", "10080": "seven_day", "43200": "thirty_day"}
 
 
 class CodexHooks(Runtime):
@@ -52,10 +52,11 @@ class CodexHooks(Runtime):
 
     def quota(self, payload: Json) -> list[QuotaReading]:
         for record in transcript_tail(payload, b'"rate_limits"'):
-            limits = as_object(as_object(as_object(record).get("payload")).get("rate_limits"))
-            written = as_time(record.get("timestamp")) if limits else None
-            if written:
-                return readings_of(windows_in(limits), "used_percent", written.timestamp())
+            limits = as_object(as_object(record.get("payload")).get("rate_limits"))
+            with suppress(ValueError):
+                written = datetime.fromisoformat(clean(record.get("timestamp"))).timestamp()
+                if limits:
+                    return readings_of(windows_in(limits), "used_percent", written)
         return []
 
     def files_of(self, call: ToolCall) -> list[str]:
@@ -108,12 +109,12 @@ class CodexHooks(Runtime):
 
 def windows_in(limits: Json) -> dict[str, Json]:
     """They are named by their length, since either may be the primary. Some models have their own."""
-    limit = as_name(limits.get("limit_id"))
+    limit = clean(limits.get("limit_id"))
     suffix = "" if limit in ("", "codex") else f"_{limit}"
     windows = {}
     for rank in ("primary", "secondary"):
         window = as_object(limits.get(rank))
-        minutes = as_count(window.get("window_minutes"))
+        minutes = clean(window.get("window_minutes"))
         name = WINDOW_NAMES.get(minutes, f"{minutes}_minute" if minutes else rank)
         windows[name + suffix] = window
     return windows

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fleet.errors import Problem
 from fleet.terminal.payloads import Json, ToolCall, as_list, as_object, as_objects
-from fleet.terminal.transcripts import patches
+from fleet.terminal.transcripts import compressed, patches
 from fleet.terminal.transcripts.entries import Kind, Occasion, ReadRemark, Tokens
 from fleet.terminal.transcripts.plan_files import approved_plan
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
@@ -50,10 +50,10 @@ class CodexReader(Reader):
         """A thread's file lies in the folder of the day on which it began: `sessions/Y/M/D`."""
         if not can_name_a_file(thread):
             return []
-        name = f"rollout-*{thread}.jsonl"
-        if self.path.parent.name.isdecimal() and len(self.path.parents) > 4:
-            return list(self.path.parents[3].glob(f"*/*/*/{name}"))
-        return list(self.path.parent.glob(name))
+        folder, name = self.path.parent, f"rollout-*{thread}.jsonl"
+        if folder.name.isdecimal() and len(self.path.parents) > 4:
+            folder, name = self.path.parents[3], f"*/*/*/{name}"
+        return list(folder.glob(name)) or list(folder.glob(name + compressed.SUFFIX))
 
     def read(self, record: Json) -> None:
         payload = as_object(record.get("payload"))

@@ -1,5 +1,9 @@
 """Copilot CLI's transcript. Subagents write to the same file, and their lines name them."""
 
+import json
+from dataclasses import astuple
+from operator import sub
+
 from fleet.terminal.payloads import Json, as_object
 from fleet.terminal.runtimes.copilot.hooks import as_typed, is_of_the_conversation, stop_in
 from fleet.terminal.transcripts import patches
@@ -10,6 +14,7 @@ from fleet.terminal.transcripts.values import as_count, as_name, as_text, call_i
 OBJECTIVE = "Autopilot objective: "
 AFTER_THE_TIME = "</current_datetime>\n\n"
 HUMAN = "human_response"
+NOTHING = (0, 0, 0, 0, 0)  # of `sum_in`
 
 
 class CopilotReader(Reader):
@@ -54,6 +59,7 @@ class CopilotReader(Reader):
                 )
             case "assistant.message":
                 self.add(key, Kind.ANSWER, as_text(data.get("content")))
+                self.memory.own["messages"] = str(int(self.memory.own.get("messages", "0")) + 1)
             case "tool.execution_start":
                 self.read_call(key, data)
             case "subagent.started":
@@ -61,7 +67,10 @@ class CopilotReader(Reader):
             case "tool.execution_complete":
                 self.read_result(key, data)
             case "session.usage_record":
+                self.memory.own["usage"] = "recorded"
                 self.read_usage(key, as_object(data.get("usage")))
+            case "session.shutdown":
+                self.read_totals(key, as_object(data.get("modelMetrics")))
             case "session.compaction_complete" if data.get("success"):
                 self.read_usage(key, as_object(data.get("compactionTokensUsed")))
                 if focus := as_text(data.get("customInstructions")):
@@ -114,11 +123,41 @@ class CopilotReader(Reader):
         self.memory.model = as_name(usage.get("model")) or self.memory.model
         if is_of_the_conversation(usage):
             self.note_window(usage.get("maxPromptTokens"))
-        cache_read = as_count(usage.get("cacheReadTokens"))
-        cache_write = as_count(usage.get("cacheWriteTokens"))
-        uncached = max(0, as_count(usage.get("inputTokens")) - cache_read - cache_write)
-        output = as_count(usage.get("outputTokens"))
-        self.add_reply(key, Tokens(uncached, output, cache_read, cache_write))
+        self.add_reply(key, tokens_in(usage))
+
+    def read_totals(self, key: str, by_model: Json) -> None:
+        """All that older versions have. Most count from the last resume, but some from the start."""
+        own = self.memory.own
+        totals = {as_name(name): sum_in(as_object(each)) for name, each in by_model.items()}
+        if not totals:
+            return
+        before: dict[str, list[int]] = json.loads(own.get("totals", "{}"))
+        own["totals"] = json.dumps(totals)
+        messages = int(own.pop("messages", "0"))
+        if "usage" in own:  # each reply has been counted
+            return
+        added = {
+            model: list(map(sub, totals.get(model, NOTHING), before.get(model, NOTHING)))
+            for model in totals | before
+        }
+        has_only_grown = all(min(figures) >= 0 for figures in added.values())
+        includes_earlier = has_only_grown and sum(calls for calls, *_ in added.values()) >= messages
+        for model, (calls, *counts) in (added if includes_earlier else totals).items():
+            if any(counts):
+                self.add_reply(key_of(key, model), Tokens(*counts), model=model, calls=calls or 1)
+
+
+def tokens_in(usage: Json) -> Tokens:
+    cache_read = as_count(usage.get("cacheReadTokens"))
+    cache_write = as_count(usage.get("cacheWriteTokens"))
+    uncached = max(0, as_count(usage.get("inputTokens")) - cache_read - cache_write)
+    return Tokens(uncached, as_count(usage.get("outputTokens")), cache_read, cache_write)
+
+
+def sum_in(metrics: Json) -> list[int]:
+    """A model's calls, and then its tokens."""
+    calls = as_count(as_object(metrics.get("requests")).get("count"))
+    return [calls, *astuple(tokens_in(as_object(metrics.get("usage"))))]
 
 
 def is_a_goal(message: Json) -> bool:
