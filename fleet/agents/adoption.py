@@ -51,6 +51,9 @@ class Candidate(BaseModel):
 class Survey(BaseModel):
     items: list[Candidate]
     troubles: list[str] = Field(description="The tmux servers that could not be searched, and why")
+    overnight: list[str] = Field(
+        default=[], description="After adopting: what will and will not happen"
+    )
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from fleet.errors import Problem
 from fleet.hooks import reports
 from fleet.models import Agent, Binding
 from fleet.quota.showing import Quota, quota_of, with_quota
+from fleet.recovery import overnight
 from fleet.sends import console
 from fleet.service import events, retirement
 from fleet.terminal import runtimes, secrets
@@ -303,7 +304,10 @@ def adopt_agents(
     """Add, install and bind `all` of them, or the one in `pane`. Each may have a `refusal`."""
     if not all and not pane:
         raise Problem("invalid-request", "Say which to adopt, with --all or --pane.")
-    return adoption.adopt(caller, host, Search(socket, folder, current), pane, name)
+    found = adoption.adopt(caller, host, Search(socket, folder, current), pane, name)
+    adopted = agents.everyone().filter(name__in=[each.name for each in found.items if each.adopted])
+    found.overnight = overnight.forecast(list(adopted.order_by("name")))
+    return found
 
 
 class PlaceOut(Schema):

@@ -5,9 +5,9 @@ import time
 from collections.abc import Container, Iterator
 
 from fleet import agents, dispatch, jobs
-from fleet.attention import causes, needs, review
-from fleet.attention.alerts import checking
-from fleet.diagnosis import Check, check, summed_up
+from fleet.attention import causes, needs, recovery_policy, review
+from fleet.attention.alerts import checking, destinations
+from fleet.diagnosis import Check, Verdict, check, summed_up
 from fleet.errors import Problem
 from fleet.models import Agent, Worker
 from fleet.terminal import runtimes
@@ -31,6 +31,17 @@ def examine() -> Iterator[Check]:
     checks |= ask_hosts([agent for agent in in_tmux if not checks[agent]])
     yield from filter(None, checks.values())
     yield from checking.examine()
+    if in_tmux and not destinations.configured():
+        mend = "Start the service with FLEET_ALERT_URLS, and run `fleet alerts test`."
+        yield advice("alerts", "They go nowhere, so you learn of a stop only if you look.", mend)
+    if in_tmux and not recovery_policy.policy_of(None).is_auto:
+        problem = "It only alerts, so an agent stays stopped after a limit, an error or a crash."
+        yield advice("recovery", problem, "fleet recovery auto")
+
+
+def advice(subject: str, problem: str, mend: str) -> Check:
+    """Someone may have chosen it, so it is no failure."""
+    return check(subject, problem, mend) | {"ok": True, "verdict": Verdict.HINT}
 
 
 def out_of_reach(agent: Agent, lost_hosts: Container[str], blindness: str) -> Check | None:

@@ -12,7 +12,11 @@ from fleet.models import Agent, AuditEntry, Binding, Episode
 from fleet.terminal.screen import LimitNotice, PaneState
 
 AUDITED_AS = "close limit notice"
-CLOSES_IN = {LimitNotice.COUNTDOWN: PaneState.READY, LimitNotice.MENU: PaneState.DIALOG}
+CLOSES_IN = {
+    LimitNotice.COUNTDOWN: PaneState.READY,
+    LimitNotice.MENU: PaneState.DIALOG,
+    LimitNotice.RETRY: PaneState.BUSY,
+}
 DRAWN_WITHIN = 2  # seconds after the stop
 REDRAW_SECONDS = 4
 BETWEEN_PRESSES = 30  # seconds. After a slow redraw, a second Escape would open another dialog.
@@ -29,10 +33,13 @@ def close(agent: Agent, why: str) -> bool:
     sight = look_once_drawn(agent, binding, stop)
     notice = notice_in(agent, sight)
     stop.refresh_from_db()  # hooks were answered meanwhile
-    if notice and sight.state == CLOSES_IN[notice] and may_press(agent, stop):
-        if notice == LimitNotice.COUNTDOWN:
+    is_bare = notice and sight.state == CLOSES_IN.get(notice) and not sight.reading.composer
+    if is_bare and may_press(agent, stop):
+        if notice != LimitNotice.MENU:
             stop.change(countdown_cancelled=True)
-        sight = press_escape(binding, sight, f"{notice} of episode {stop.pk}: {why}")
+        sight = press_escape(binding, sight, stop, why)
+        if sight.reading.limit_notice == LimitNotice.CONFIRMATION:
+            sight = press_escape(binding, sight, stop, why)
     panes.record(binding, sight)
     return not sight.trouble and not notice_in(agent, sight)
 
@@ -62,8 +69,10 @@ def may_press(agent: Agent, stop: Episode) -> bool:
     return stop.is_open and not is_too_soon and presses.count() < MOST_PRESSES
 
 
-def press_escape(binding: Binding, sight: Sight, detail: str) -> Sight:
+def press_escape(binding: Binding, sight: Sight, stop: Episode, why: str) -> Sight:
     assert sight.pane
+    notice = sight.reading.limit_notice
+    detail = f"{notice} of episode {stop.pk}: {why}"
     entry = AuditEntry.objects.create(
         who=AUTHOR,
         what=AUDITED_AS,
@@ -76,6 +85,6 @@ def press_escape(binding: Binding, sight: Sight, detail: str) -> Sight:
         return panes.look(binding)
     for _ in dispatch.polls(REDRAW_SECONDS):
         sight = panes.look(binding)
-        if not sight.reading.limit_notice and sight.state != PaneState.UNKNOWN:
+        if sight.reading.limit_notice != notice and sight.state != PaneState.UNKNOWN:
             break
     return sight

@@ -69,7 +69,7 @@ FLEET_REQUESTS_PER_MINUTE = number("FLEET_REQUESTS_PER_MINUTE", 600)
 FLEET_LEAD_PROMPTS_PER_HOUR = number("FLEET_LEAD_PROMPTS_PER_HOUR", 30)
 #: How old a snapshot's file may be when it is taken in.
 FLEET_SNAPSHOT_AGE_SECONDS = number("FLEET_SNAPSHOT_AGE_SECONDS", 300)
-#: How long a send waits for a busy agent.
+#: How long a send waits for an agent that looks busy, but shows no sign of work.
 FLEET_SEND_EXPIRY_SECONDS = number("FLEET_SEND_EXPIRY_SECONDS", 3600)
 #: How long after Enter a send becomes unconfirmed.
 FLEET_EVIDENCE_SECONDS = number("FLEET_EVIDENCE_SECONDS", 10)

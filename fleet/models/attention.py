@@ -153,7 +153,7 @@ class RecoveryPolicy(Record):
     FALLBACK_MINUTES = 30
 
     agent = models.OneToOneField(Agent, models.CASCADE, null=True, related_name="+")
-    mode = models.CharField(max_length=8, choices=Mode, default=Mode.ALERT)
+    mode = models.CharField(max_length=8, choices=Mode, default=Mode.AUTO)
     fallback = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
     fallback_runtime = models.CharField(max_length=16, default="")  # of a new agent, in its place
     fallback_minutes = models.PositiveIntegerField(default=FALLBACK_MINUTES)

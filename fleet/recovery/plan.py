@@ -8,7 +8,7 @@ from django.db.models import Sum
 
 from fleet import clock
 from fleet.attention import recovery_policy
-from fleet.models import Agent, Episode
+from fleet.models import Agent, Episode, Send
 from fleet.terminal.screen import LimitNotice
 from handoffs import holdings
 
@@ -28,9 +28,17 @@ class Plan(NamedTuple):
 
 def renew(episode: Episode) -> Plan:
     plan = for_revival(episode) if episode.kind in Episode.DOWN else for_prompt(episode)
+    if episode.kind == Episode.Kind.LIMIT:
+        plan = plan._replace(outlook=f"{plan.outlook} {sends_behind(episode)}".strip())
     if plan != (episode.outlook, episode.next_try_at):
         episode.change({"resolved_at": None}, outlook=plan.outlook, next_try_at=plan.at)
     return plan
+
+
+def sends_behind(limit: Episode) -> str:
+    queued = Send.objects.filter(agent=limit.agent_id, state=Send.State.QUEUED)
+    count = queued.exclude(pk=limit.send_id).count()
+    return {0: "", 1: "1 send waits."}.get(count, f"{count} sends wait.")
 
 
 def is_being_tried(episode: Episode) -> bool:
@@ -48,22 +56,24 @@ def was_prompted_since(episode: Episode) -> bool:
     return prompted_at is not None and prompted_at > episode.last_failure
 
 
-def is_counting_down(episode: Episode) -> bool:
+def notice_at(episode: Episode) -> LimitNotice | None:
     binding = episode.agent.binding if episode.kind == Episode.Kind.LIMIT else None
-    return binding is not None and binding.limit_notice == LimitNotice.COUNTDOWN
+    return binding.limit_notice if binding else None
 
 
 def over_at(limit: Episode) -> datetime:
     """When it is worth prompting again, and a runtime that goes on by itself has had its chance."""
     reset = limit.resets_at or limit.last_failure + LONGEST_GAP
-    return reset + GOES_ON_WITHIN if is_counting_down(limit) else reset
+    return reset + GOES_ON_WITHIN if notice_at(limit) == LimitNotice.COUNTDOWN else reset
 
 
 def for_prompt(episode: Episode) -> Plan:
     if was_prompted_since(episode):
         return Plan("It has been prompted, and has not answered yet.")
+    if notice_at(episode) in (LimitNotice.RETRY, LimitNotice.CONFIRMATION):
+        return Plan(f"{episode.agent.terminal.label} keeps trying by itself.")
     by_itself = f"{episode.agent.terminal.label} goes on by itself after the reset."
-    counts_down = is_counting_down(episode)
+    counts_down = notice_at(episode) == LimitNotice.COUNTDOWN
     if not recovery_policy.policy_of(episode.agent).is_auto and not episode.countdown_cancelled:
         if counts_down:
             return Plan(by_itself)

@@ -49,7 +49,7 @@ def attend_to_stop(agent: Agent, episode: Episode) -> bool:
     if not is_due(agent, episode) or is_relieved:
         make_way_for_sends(agent, episode)
         return False
-    if agent.binding and agent.binding.limit_notice:
+    if plan.notice_at(episode):
         return limit_notices.close(agent, "recovery's prompt is due")
     if agent.state != PaneState.READY:  # someone is at the pane, or it is at work
         return False
@@ -59,7 +59,7 @@ def attend_to_stop(agent: Agent, episode: Episode) -> bool:
 
 def make_way_for_sends(agent: Agent, episode: Episode) -> None:
     """Where recovery will not prompt, a notice would hold them for ever."""
-    if episode.next_try_at or not agent.binding or not agent.binding.limit_notice:
+    if episode.next_try_at or agent.state == PaneState.BUSY or not plan.notice_at(episode):
         return
     if plan.over_at(episode) <= clock.now() and agent.sends.filter(state__in=Send.OPEN).exists():
         limit_notices.close(agent, "a send waits")

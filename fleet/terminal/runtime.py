@@ -321,6 +321,7 @@ class Runtime:
     farewells: dict[str, Farewell] = {}  # by the reason that the hook of an end gives
     parting_words = ""  # a pattern for what it leaves on the screen when a person quits
     no_such_conversation = ""  # a pattern for its refusal to resume
+    reports_limits = True  # a usage limit ends its turn, or its hooks tell of it
     forgets_failed_prompt = False  # an error takes the prompt out of the conversation
     keeps_latest_prompts = False  # at a compaction, beside its summary
 

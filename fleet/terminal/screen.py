@@ -35,10 +35,12 @@ IDLE = (PaneState.READY, PaneState.DRAFT)
 
 
 class LimitNotice(StrEnum):
-    """What a runtime shows at a usage limit. Escape closes either, and spends nothing."""
+    """What a runtime shows at a usage limit. Escape closes each, and spends nothing."""
 
     COUNTDOWN = "countdown"  # under its composer: it will go on by itself after the reset
     MENU = "menu"  # a dialog, which stays until a key is pressed
+    RETRY = "retry"  # in a turn that stays open: it keeps trying by itself
+    CONFIRMATION = "confirmation"  # the same after one Escape, where it asks for a second
 
 
 class Style(NamedTuple):

@@ -90,7 +90,8 @@ def test_a_limit_is_one_episode_until_a_try_gets_through(night, runtime):
     agent.type(limited := f"{TASK} LIMIT 300")
     limit = agent.needs("limit")
     assert agent.attention()["kind"] == "limit"
-    assert "fleet recovery auto" in limit["outlook"]
+    outlook = "keeps trying by itself" if runtime == "opencode" else "fleet recovery auto"
+    until(lambda: outlook in agent.needs("limit")["outlook"], 30, agent.screen)
     assert (limit["resets_at"] is not None) == (runtime == "codex")
     assert set(agent.prompts()) == {limited}  # OpenCode repeats it by itself
     assert night.api.get("/sends", agent=agent.name)["items"] == []

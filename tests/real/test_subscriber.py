@@ -1,4 +1,4 @@
-"""Claude Code with a subscription, at its limits."""
+"""Runtimes that wait at a usage limit by themselves, or show a menu there."""
 
 import pytest
 
@@ -29,6 +29,19 @@ def test_its_countdown_is_cancelled_before_its_work_moves(service):
     assert giver.reading().state == "ready"  # a second Escape would have opened a dialog
     assert len(escapes_at(giver)) == len(giver.prompts()) == 1
     assert [each["kind"] for each in giver.episodes()] == ["limit"]
+
+
+@pytest.mark.nightly
+def test_opencodes_own_retries_are_stopped_before_its_work_moves(service):
+    giver = Real(service, "opencode")
+    taker = Fake(service, hooks=True, worktree=giver.worktree)
+    giver.meet_limit(3000)
+
+    service.fleet("transfer", giver.name, taker.name)
+
+    until(taker.submitted, 60, giver.screen)
+    assert giver.reading().state == "ready"
+    assert "confirmation" in escapes_at(giver)[0]
 
 
 def test_its_menu_is_closed_at_the_reset_and_waiting_sends_follow_our_prompt(service):

@@ -1,9 +1,13 @@
-"""What `fleet setup` leaves behind, made once in a test process and copied for each service."""
+"""What `fleet setup` leaves behind, made once in a test process and copied for each service.
+
+Its recovery only alerts, so that an agent which a test stops stays as the test left it.
+"""
 
 import atexit
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -14,12 +18,16 @@ from fleet.home import fleet_program, write_file
 from tests.support import stack
 
 SQLITE = "fleet.sqlite3"
+ONLY_ALERT = "from fleet.models import RecoveryPolicy; RecoveryPolicy.objects.create(mode='alert')"
 
 
 def set_up_scratch_home(**env):
     home = Path(tempfile.mkdtemp(prefix="fleet-migrated-"))
     atexit.register(shutil.rmtree, home, ignore_errors=True)
-    subprocess.run([fleet_program(), "setup"], env={"FLEET_HOME": str(home), **env}, check=True)
+    env |= {"FLEET_HOME": str(home), "DJANGO_SETTINGS_MODULE": "fleet.config.settings"}
+    subprocess.run([fleet_program(), "setup"], env=env, check=True)
+    shell = [sys.executable, "-m", "django", "shell", "--no-imports", "-c", ONLY_ALERT]
+    subprocess.run(shell, env=env, check=True)
     return home
 
 

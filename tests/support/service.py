@@ -32,7 +32,7 @@ def kill_with_descendants(pid):
 class Service:
     """With `up`, one `fleet up`. Without, a web server and a worker that a test may kill."""
 
-    def __init__(self, up=True, program=None, **env):
+    def __init__(self, up=True, program=None, recovers=False, **env):
         self.folder = Path(tempfile.mkdtemp(prefix="fleet-")).resolve()  # short, for sockets
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)  # if never entered
         self.home = self.folder / "state"
@@ -40,6 +40,7 @@ class Service:
         self.url = f"http://127.0.0.1:{self.port}"
         self.program = program or fleet_program()
         self.up = up
+        self.recovers = recovers  # as a new install does, so it is set up for real
         self.processes = {}
         self.sockets = set()
         (self.folder / "home").mkdir()
@@ -90,7 +91,8 @@ class Service:
     def copy_a_migrated_database(self):
         """Only a database that the test has filled, or another version's, is migrated for real."""
         database_url = self.env.get("DATABASE_URL")
-        if self.program != fleet_program() or not migrated.is_untouched(self.home, database_url):
+        is_usual = self.program == fleet_program() and not self.recovers
+        if not is_usual or not migrated.is_untouched(self.home, database_url):
             return False
         migrated.copy_to(self.home, database_url, self.url)
         return True

@@ -18,7 +18,7 @@ from fleet import agents, sends
 from fleet.access import Caller
 from fleet.agents import binding
 from fleet.hooks import mailbox
-from fleet.models import Send
+from fleet.models import RecoveryPolicy, Send
 from fleet.repo import staging
 from fleet.worker.owner import Hooks, this_thread
 from tests.support import rows
@@ -49,6 +49,7 @@ class Host:
         self.worker = self.patches.enter_context(InlineWorker())
         self.folder = Path(self.patches.enter_context(tempfile.TemporaryDirectory()))
         self.hooks_are_late = False  # the worker hears no bell, and finds them when it looks
+        RecoveryPolicy.objects.get_or_create(agent=None, defaults={"mode": "alert"})
 
     def now(self):
         return self.machine.now()

@@ -188,6 +188,8 @@ def adopt(options: Options) -> int:
     remarks += [f"Not searched: {trouble}" for trouble in found["troubles"]]
     if only_looking and not all(row["adopted"] for row in rows):
         remarks.append(HOW_TO_ADOPT)
+    if found["overnight"]:
+        remarks.append("\n".join(found["overnight"]))
     listing = table(rows, COLUMNS) if rows else NONE_FOUND
     show(options, found, text="\n\n".join([listing, *remarks]))
     return 1 if any(each["refusal"] for each in found["items"]) else 0

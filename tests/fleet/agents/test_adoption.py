@@ -38,6 +38,7 @@ def test_agents_are_found_named_and_adopted_once(service):
     said = service.fleet("adopt", "--all", **in_tmux)
     new = {"code-review", "payments", "till-fix", "till-fix-2"}
     assert names_of(service) - before == new
+    assert "Overnight" in said.split("\n\n")[-1] and "Overnight" not in listed
     assert all(f"fleet handoff request {name} --action restart" in said for name in new)
     assert service.state_of("/agents/till-fix", "ready")["worktree"] == str(linked)
     assert (linked / SETTINGS).exists()

@@ -45,7 +45,8 @@ def test_the_command_with_no_evidence_then_with_events_piling_up_then_with_all_w
     agent = Fake(parts, hooks=True)
     report = parts.fleet("doctor", code=0)
     assert f"?     agent {agent.name}: No evidence yet for its hooks." in report
-    assert report.endswith("1 without evidence yet (?), 3 ok.\n")
+    assert report.endswith("1 without evidence yet (?), 5 ok.\n")
+    assert "alerts: They go nowhere" in report and "recovery: It only alerts" in report
     assert not check_of(agent)["ok"]
 
     parts.stop("worker", signal.SIGTERM)

@@ -59,14 +59,16 @@ def screen_of(name):
 @pytest.mark.guarantee(2)
 def test_only_the_limits_own_screens_are_read_as_its_notices():
     read = {
-        path.stem: CLAUDE.read(Screen(path.read_text())).limit_notice
-        for path in (LAB / "screens/claude").glob("*.ansi")
+        path.stem: runtimes.get(path.parent.name).read(Screen(path.read_text())).limit_notice
+        for path in (LAB / "screens").glob("*/*.ansi")
     }
     assert {name: notice for name, notice in read.items() if notice} == {
         "limit-countdown-w44": "countdown",
         "limit-countdown-w80": "countdown",
         "limit-countdown-with-draft-w80": "countdown",
         "limit-menu-w80": "menu",
+        "api-retry-429-w80": "retry",
+        "limit-retry-esc-again-w80": "confirmation",
     }
     menu = (LAB / "screens/claude/limit-menu-w80.txt").read_text()
     reworded = menu.replace("Stop and wait for limit to reset", "Buy more")
@@ -207,6 +209,7 @@ def test_sends_wait_out_a_limit_in_order_and_say_why(crew, hand, mode, notice):
     crew.time_passes(WEEK - 60)
     first.refresh_from_db()
     assert first.state == "queued" and "usage limit" in first.detail
+    assert Episode.open().get().outlook.endswith("2 sends wait.")
     assert hand.submitted == [TASK]
 
     for _ in range(3):

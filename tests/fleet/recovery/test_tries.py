@@ -54,7 +54,7 @@ def minutes_until_each_try(world, cause, most):
     return [round((b - a).total_seconds() / 60) for a, b in pairwise(moments)]
 
 
-def test_by_default_a_stop_waits_for_a_person(world):
+def test_under_alert_a_stop_waits_for_a_person(world):
     stop(world, IN_AN_HOUR)
     world.wait(86400)
     Socket.objects.update(seen_at=clock.now())

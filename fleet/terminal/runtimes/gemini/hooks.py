@@ -67,6 +67,7 @@ class GeminiHooks(Runtime):
     farewells = {"exit": Farewell.EITHER, "logout": Farewell.QUIT}
     parting_words = r"To resume this session:|Agent powering down"
     no_such_conversation = r"Error resuming session"
+    reports_limits = False  # it keeps trying, or opens a dialog
     forgets_failed_prompt = True
 
     def stop_reported(self, hook: str, payload: Json) -> Stop | None:

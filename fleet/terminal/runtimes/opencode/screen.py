@@ -14,13 +14,23 @@ from fleet.terminal.composer import new_line
 from fleet.terminal.menus import Menu
 from fleet.terminal.runtime import UNKNOWN_MODE, Runtime
 from fleet.terminal.runtimes.opencode import dialogs
-from fleet.terminal.screen import PaneState, Reading, Screen, clip, unwrap, utf16_length
+from fleet.terminal.runtimes.opencode.hooks import LIMIT
+from fleet.terminal.screen import (
+    LimitNotice,
+    PaneState,
+    Reading,
+    Screen,
+    clip,
+    unwrap,
+    utf16_length,
+)
 
 LOWER_EDGE = re.compile(r" *(╹▀{10,})")
 MARGIN = 3  # the bar, and two spaces
 TALLEST = 6  # rows of text, past which it scrolls
 LONGEST_UNFOLDED = 150
 WORKING = re.compile(r"esc\s+(again\s+to\s+)?interrupt|[■⬝]{8}")
+RETRYING = re.compile(r"\[retrying (?:in [^\]]{1,20} )?attempt #\d+\]")
 SUGGESTION = re.compile(r"(Ask anything|Run a command)(…|\.\.\.)")
 ALIASES = {"/clear": "/new", "/summarize": "/compact", "/quit": "/exit", "/q": "/exit"}
 COMPACTION_RULE = r"^ +─+ Compaction ─"
@@ -62,8 +72,9 @@ class OpenCodeScreen(Runtime):
             return Reading(PaneState.DIALOG if dialog else PaneState.UNKNOWN, dialog=dialog)
         reading = read_box(screen, box)
         is_starting = not box.text_at(screen, box.edge - 1)
-        if is_starting or WORKING.search(" ".join(screen.filled(box.edge + 1))):
-            return reading._replace(state=PaneState.BUSY)
+        footer = " ".join(screen.filled(box.edge + 1))
+        if is_starting or WORKING.search(footer):
+            return reading._replace(state=PaneState.BUSY, limit_notice=limit_notice_in(footer))
         return reading
 
     def menu(self, screen: Screen) -> Menu | None:
@@ -113,6 +124,12 @@ class OpenCodeScreen(Runtime):
         agent = next((word for word in arguments if word.lower() == shown), shown)
         wanted = [["--agent", agent], *(["--auto"] for _ in auto)]
         return self.flags.setting(self.mode_flags, wanted, arguments)
+
+
+def limit_notice_in(footer: str) -> LimitNotice | None:
+    if not RETRYING.search(footer) or not re.search(LIMIT, footer, re.IGNORECASE):
+        return None
+    return LimitNotice.CONFIRMATION if "esc again" in footer else LimitNotice.RETRY
 
 
 def find_box(screen: Screen) -> Box | None:
