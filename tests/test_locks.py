@@ -8,8 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection, transaction
 
-from fleet import agents
+from fleet import agents, clock
 from fleet.errors import Problem
+from fleet.models import Account
+from fleet.quota import recording
+from fleet.terminal.quota import QuotaReading
 from handoffs.cycle import autopilot, beginning, policies, settling
 from handoffs.models import Draft, Handoff, Transfer
 from handoffs.models.cycle import Move
@@ -112,3 +115,16 @@ def test_two_sections_of_a_draft_that_are_saved_at_once_are_both_kept():
 
     fields = Draft.objects.get().fields
     assert (fields["1"], fields["2"]) == ("From one tab.", "From another.")
+
+
+def test_two_agents_that_report_a_new_window_of_their_account_make_one():
+    account = Account.objects.create(runtime="claude")
+    reset = clock.after(3600).timestamp()
+
+    def report(agent, used):
+        with transaction.atomic():
+            recording.record(agent, [QuotaReading("five_hour", used, reset)], {})
+
+    one, two = (rows.bound_agent(account=account) for _ in range(2))
+    overlap(lambda: report(one, 60), lambda: report(two, 50))
+    assert account.windows.get().used_percent == 60

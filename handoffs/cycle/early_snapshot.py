@@ -15,11 +15,11 @@ from fleet.errors import Problem
 from fleet.hooks.reports import HookEvent, HostEvent
 from fleet.models import Agent, QuotaWindow
 from fleet.repo import staging
-from fleet.terminal.runtime import Event
 from fleet.terminal.transcripts.entries import Kind
 from fleet.text.moments import span
 from handoffs import snapshots
 from handoffs.cycle import prompts, snapshot_request
+from handoffs.cycle.preview import JUST_WRITTEN_SECONDS
 from handoffs.formats import checks, parts, skills, structures
 from handoffs.formats.compose import nonce_comment
 from handoffs.models import EarlySnapshot, Entry
@@ -88,14 +88,16 @@ def request(agent: Agent, window: QuotaWindow, nonce: str, may_write: bool) -> s
 def collect_file(agent: Agent, asked: EarlySnapshot, event: HookEvent) -> str:
     """Returns what is wrong with a file that it has just written."""
     path = staging.staged_path(agent.worktree, agent.name)
+    staged = staging.read(path, settings.FLEET_SNAPSHOT_BYTES)
+    if not staged or clock.ago(staged.age) < asked.created_at:
+        return ""
     try:
-        staged = staging.read(path, settings.FLEET_SNAPSHOT_BYTES)
-        if staged and clock.ago(staged.age) > asked.created_at:
-            archive(agent, asked, staged.content)
-            staging.remove_if_unchanged(path, staged.content)
+        archive(agent, asked, staged.content)
     except Problem as refusal:
-        if event.event == Event.TOOL_DONE and event.housekeeping:
-            return f"{skills.SIGNED} Your snapshot was not saved. Fix it, and go on. {refusal}"
+        is_just_written = event.housekeeping and staged.age < JUST_WRITTEN_SECONDS
+        advice = f"{skills.SIGNED} Your snapshot was not saved. Fix it, and go on. {refusal}"
+        return advice if is_just_written else ""
+    staging.remove_if_unchanged(path, staged.content)
     return ""
 
 
@@ -117,9 +119,8 @@ def archive(agent: Agent, asked: EarlySnapshot, content: bytes) -> None:
         raise Problem("not-a-snapshot", " ".join(faults))
     with transaction.atomic():
         agent.lock()
-        if not agent.early_snapshots.filter(nonce=asked.nonce, is_awaited=True).update(
-            is_awaited=False
-        ):
+        requests = agent.early_snapshots.filter(nonce=asked.nonce, is_awaited=True)
+        if not requests.update(is_awaited=False):  # it came as a file and as a message
             return
         snapshot = snapshots.store(agent, content, document)
     grounding.ground(snapshot)  # now, so that all that it does next shows as a change

@@ -45,7 +45,11 @@ def show_usage(
     return usage.report(replies, by, start, zone)
 
 
-@command("price list", empty="No price is set, so all are list prices.")
+@command(
+    "price list",
+    columns="model input output cache_read cache_write cache_write_hour",
+    empty="No price is set, so all are list prices.",
+)
 @operation("GET /prices", PEOPLE, Listing[PriceOut])
 def list_prices() -> QuerySet[ModelPrice]:
     """List the prices that operators have set."""

@@ -9,6 +9,7 @@ from fleet.client.output import Options, cell, show
 from fleet.client.parser import command
 from handoffs.formats.figures import cost_note, dollars, rounded
 
+SETTING_A_PRICE = "To set one: fleet price set MODEL --input DOLLARS --output DOLLARS"
 TITLES = ["INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "TOKENS", "COST"]
 
 
@@ -48,9 +49,8 @@ def as_text(report: Json) -> str:
         for heading, *figures in rows
     )
     note = cost_note(total["unpriced_tokens"], total["unpriced_models"])
-    if any(total["unpriced_models"]):
-        note += " To set one: fleet price set MODEL --input DOLLARS --output DOLLARS"
-    return f"Usage {period_of(report)}\n\n{aligned}\n\n{cell(note)}"
+    advice = f"\n{SETTING_A_PRICE}" if any(total["unpriced_models"]) else ""
+    return f"Usage {period_of(report)}\n\n{aligned}\n\n{cell(note)}{advice}"
 
 
 def period_of(report: Json) -> str:
