@@ -15,6 +15,7 @@ from handoffs.transcripts import prices
 # A damaged file may hold any date, and Python's calendar ends.
 EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 LATEST = datetime(9000, 1, 1, tzinfo=UTC)
+SUMMED = ("calls", "cache_write_hour", "input", "output", "cache_read", "cache_write")
 
 
 class Subtotal(NamedTuple):
@@ -50,9 +51,7 @@ def priced_as_listed(
     prompt = F("input") + F("cache_read") + F("cache_write")
     tiers = [When(GreaterThan(prompt, above * F("calls")), then=above) for above in starts]
     reached = Case(*tiers, default=0)
-    sums = replies.values_list(column, "model", reached).annotate(
-        *map(Sum, ["calls", "cache_write_hour", "input", "output", "cache_read", "cache_write"])
-    )
+    sums = replies.values_list(column, "model", reached).annotate(*(Sum(name) for name in SUMMED))
     for start, end in spans(replies, since or EARLIEST, price_changes, days_in):
         for value, model, tier, *figures in sums.filter(at__gte=start, at__lt=end):
             count, kept_an_hour, *counts = map(int, figures)

@@ -3,6 +3,7 @@
 import pytest
 
 from fleet.errors import Problem
+from fleet.terminal import runtimes
 from handoffs.cycle import autopilot
 from handoffs.formats import thresholds
 from handoffs.formats.thresholds import Threshold
@@ -124,3 +125,9 @@ def test_the_default_comes_before_a_runtime_compacts_a_large_window_by_itself(
     agent.session.change(context_tokens=180_000)
     autopilot.start_waiting()
     assert Handoff.objects.exists() == starts
+
+
+def test_an_older_claude_codes_running_total_is_not_taken_for_its_context():
+    last_call = {"input_tokens": 10, "cache_read_input_tokens": 59_990, "output_tokens": 5}
+    window = {"used_percentage": 30, "total_input_tokens": 900_000, "current_usage": last_call}
+    assert runtimes.get("claude").usage({"context_window": window}).tokens == 60_000

@@ -73,6 +73,7 @@ def test_the_commands_table_has_a_total_and_says_what_it_leaves_out(operator):
         "Total        1M   12.3k        1.5k            0   1.01M   $1.06+",
         "",
         "Cost is an estimate at list prices. It leaves out 1.5k tokens with no known price: home-made.",
+        "To set one: fleet price set MODEL --input DOLLARS --output DOLLARS",
     ]
 
 

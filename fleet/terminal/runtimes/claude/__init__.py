@@ -152,7 +152,7 @@ class Claude(ClaudeScreen, ClaudeHooks):
     # Examining
 
     gives_context_share = True
-    compacts_when_idle_at = 200_000
+    compacts_when_idle_at: int | None = 200_000
     merges_equal_hooks = True
 
     def hooks_turned_off(self, installed: "Installed") -> Obstacle | None:

@@ -17,6 +17,7 @@ MOST_TASKS = 100
 HOOK_COMES_WITHIN = 4  # seconds
 WRITTEN_WITHIN = 1  # second, by which the transcript may lag behind a hook
 FOR_A_PERSON = ("authentication_failed", "billing_error", "oauth_org_not_allowed")
+INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 PASTE_MARK = r"<pasted_content[^<>\n]{0,80}>\n?|\n?</pasted_content[^<>\n]{0,80}>"
 
 
@@ -59,7 +60,10 @@ class ClaudeHooks(Runtime):
         window = payload.get("context_window") or {}
         if window.get("used_percentage") is None:
             return None
-        tokens = window.get("total_input_tokens")
+        # Older versions add up the whole session in their total.
+        last_call = as_object(window.get("current_usage"))
+        held = sum(last_call.get(kind) or 0 for kind in INPUT_TOKENS)
+        tokens = held or window.get("total_input_tokens")
         cost = payload.get("cost") or {}
         key = f"{payload.get('session_id')}:{tokens}:{cost.get('total_cost_usd')}"
         return Usage(key, window["used_percentage"], tokens)

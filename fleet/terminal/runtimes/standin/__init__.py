@@ -1,5 +1,6 @@
 """The demo's stand-in agent, which draws its screen and calls its hooks as Claude Code does."""
 
+from fleet.terminal.runtime import Runtime
 from fleet.terminal.runtimes.claude import Claude
 
 
@@ -19,6 +20,8 @@ class StandIn(Claude):
     mode_flags = ()
     session_variables = ()
     hosted_variable = ""
+    compacts_when_idle_at = None
+    login = Runtime.login  # it has none, and the user's own is not its business
 
     def resume_arguments(self, conversation: str) -> list[str]:
         return []
