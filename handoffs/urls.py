@@ -6,6 +6,7 @@ from handoffs.briefing import views as briefing
 from handoffs.cycle import views as cycle
 from handoffs.memory import views as memory
 from handoffs.models import Handoff, Snapshot
+from handoffs.queue import views as queue
 from handoffs.sessions import views as sessions
 from handoffs.snapshots import views as snapshots
 from handoffs.tasks import views as tasks
@@ -34,6 +35,10 @@ urlpatterns = [
     path("rescues/", briefing.rescue_list, name="rescues"),
     path("rescues/<int:pk>/", briefing.rescue_page, name="rescue"),
     path("tasks/<int:pk>/", tasks.task_page, name="task"),
+    path("queue/", queue.queue_page, name="queue"),
+    path("queue/add/", queue.add_task, name="add-task"),
+    path("tasks/<int:pk>/move/", queue.move_task, name="move-task"),
+    path("tasks/<int:pk>/answer/", queue.answer_task, name="answer-task"),
     path("words/<int:pk>/directive/", tasks.make_directive, name="make-directive"),
     path("findings/<int:pk>/", snapshots.resolve_finding, name="finding"),
     path("usage/", usage_views.usage_page, name="usage"),

@@ -16,6 +16,7 @@ from fleet.recovery import reviving
 from fleet.service.jobs import KINDS
 from fleet.web.base_form import ActionForm
 from fleet.web.submissions import REPEAT
+from handoffs import tasks
 from handoffs.board.episodes import review
 from handoffs.memory import directives, proposals, todo_list
 from handoffs.models import Draft, Handoff, Snapshot
@@ -88,6 +89,16 @@ CASES = [
         {"taker": "busy"},
         {"taker": "busy", "note": "x" * 4001},
     ),
+    Case(
+        "AddTask",
+        "/queue/",
+        "Add the task",
+        {"text": "Round.", "whom": "busy"},
+        {"text": "\x1b<b>"},
+    ),
+    Case("MoveTask", "/queue/", "Drop"),
+    Case("MoveTask", "/queue/", "Down"),
+    Case("AnswerTask", "/queue/", "Answer", {"text": "In cents."}, {"text": "/clear\n<all>"}),
     Case("SettleTransfer", "/transfers/{transfer}/", "Cancel transfer"),
     Case("SetAutopilot", "/handoffs/controls/", "Set", {"threshold": "60"}, {"threshold": "101"}),
     Case("SetAutopilot", "/agents/busy/controls/", "Set", {"mode": "handoff"}),
@@ -210,6 +221,9 @@ def scene(operator, coordinator, host):
     giver, taker = rows.agent("giver"), rows.agent("taker")
     transfer = operator.call("/transfers", {"giver": giver.name, "taker": taker.name})
     recording.from_hook(busy, None, "Round the prices.\nUse whole cents.", clock.now(), None)
+    tasks.ask(busy, "In cents?")
+    for text in ("Round the refunds.", "Round the invoices."):
+        operator.call("/tasks", {"text": text, "agent": "busy"})
     return {
         "task": busy.tasks.get().pk,
         "transfer": transfer["id"],

@@ -43,7 +43,7 @@ FOLLOWED = [
     Source("quota", "fleet.QuotaWindow", "used_percent resets_at is_current", agent=""),
     Source("worker", "fleet.Worker", agent="", when_deleted=True),
     Source("socket", "fleet.Socket", "error", agent="", when_added=False),
-    Source("task", "handoffs.Task", "state title agent is_current", state="state"),
+    Source("task", "handoffs.Task", "state title agent is_current position", state="state"),
     Source("handoff", "handoffs.Handoff", MOVES, state="state"),
     Source("transfer", "handoffs.Transfer", MOVES, state="state", agent="giver"),
     Source("transfer", "handoffs.Transfer", MOVES, state="state", agent="taker"),
@@ -84,6 +84,8 @@ OF_ITS_DIRECTIVE = f"""EXISTS (
 OF_ITS_SNAPSHOT = "id IN (SELECT agent_id FROM handoffs_snapshot WHERE id = {row}.snapshot_id)"
 OF_ITS_NOTE = "id IN (SELECT agent_id FROM handoffs_note WHERE send_id = {row}.id)"
 OF_ITS_ACCOUNT = "account_id = {row}.account_id AND retired_at IS NULL"
+MAY_TAKE_IT = """{row}.requested_by <> '' AND retired_at IS NULL
+    AND (id = {row}.queued_for_id OR repository = {row}.repository)"""
 EVERYONE = "retired_at IS NULL"
 
 REVISED = [
@@ -95,6 +97,7 @@ REVISED = [
     Fact("masker", "fleet.PurgedSecret", whose=EVERYONE),
     Fact("unsaved_windows", "fleet.QuotaWindow", "changed_at", whose=OF_ITS_ACCOUNT),
     Fact("task", "handoffs.Task"),
+    Fact("has_queue", "handoffs.Task", whose=MAY_TAKE_IT),
     Fact("task", "handoffs.Transfer", whose="id = {row}.giver_id"),
     Fact("handoff", "handoffs.Handoff"),
     Fact("early_snapshot", "handoffs.EarlySnapshot"),

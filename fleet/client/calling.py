@@ -1,6 +1,7 @@
 """Running a command that an operation declares: its request, and then what it prints."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 from fleet.client.http import Api, Json
@@ -37,6 +38,15 @@ def call(
 def absolute(path: str) -> str:
     """An empty path stays empty, and links are not followed."""
     return path and os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111
+
+
+def repository_in(typed: str) -> str:
+    """A folder is read here, since the server never runs git. It knows what else may be meant."""
+    if not typed or not Path(typed).is_dir():
+        return typed
+    from fleet.repo import git
+
+    return git.repository(Path(typed).resolve())
 
 
 def report(options: Options, found: Json, text: str | None = None) -> None:

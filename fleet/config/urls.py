@@ -24,6 +24,7 @@ OPERATIONS = [
     "handoffs.briefing.operations",
     "handoffs.teams.operations",
     "handoffs.tasks.operations",
+    "handoffs.queue.operations",
 ]
 api = build_api(OPERATIONS)
 

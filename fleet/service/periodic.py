@@ -40,6 +40,7 @@ from fleet.service import jobs, revocation
 from handoffs.board import episodes
 from handoffs.cycle import autopilot, workflows
 from handoffs.models import Ask, Commit, ContextReading, Handoff, Transfer
+from handoffs.queue import outlook
 from handoffs.snapshots import spools
 from handoffs.teams import answering, asks, notices
 from handoffs.transcripts import erasing
@@ -142,6 +143,8 @@ def steps_of_a_round() -> Iterator[Callable[[], None]]:
     yield autopilot.start_waiting
     if has_workflows or exist(DISABLED_USERS):
         yield revocation.cancel_all
+    if exist(outlook.in_run):
+        yield outlook.report_runs_that_are_over
     if exist(OPEN_ASKS):
         yield answering.fail_the_hopeless
     if exist(LEADS) or exist(OPEN_SENDS):

@@ -13,7 +13,8 @@ from fleet.models import (
     SignInLink,
 )
 from fleet.service import jobs
-from handoffs.models import Ask, Handoff, Note, Transfer
+from handoffs import queue, tasks
+from handoffs.models import Ask, Handoff, Note, Task, Transfer
 from handoffs.teams import answering
 
 REASON = "restored"
@@ -44,6 +45,10 @@ def stop_open_work() -> dict[str, int]:
             transfer.halt(REASON, WHY)
         else:
             transfer.make(Transfer.Move.FAIL, REASON, WHY)
+
+    Task.objects.update(is_in_run=False)
+    for task in queue.queued():
+        tasks.move(task, Task.State.DROPPED, summary=WHY)
 
     Note.objects.filter(for_prompt=True).update(for_prompt=False)
     SignInLink.objects.update(used=True)

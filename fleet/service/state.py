@@ -26,8 +26,9 @@ from fleet.prepared import prepared
 from fleet.quota import recording
 from fleet.terminal.gates import Rule
 from fleet.terminal.quota import QuotaReading
+from fleet.terminal.screen import PaneState
 from fleet.terminal.secrets.masker import Masker
-from handoffs import tasks
+from handoffs import queue, tasks
 from handoffs.cycle import early_snapshot, policies, readings
 from handoffs.memory import gates
 from handoffs.models import (
@@ -54,6 +55,7 @@ NOT_IN_A_BRIEFING = {
     "nudge",
     "turn",
     "task",  # the fallback reads that again by itself
+    "has_queue",
     "pane",
     "sends",
     "asks",
@@ -151,6 +153,11 @@ class AgentState:
         return tasks.current(self.agent)
 
     @cached_property
+    def has_queue(self) -> bool:
+        """Whether a task waits that it could take."""
+        return queue.open_to(self.agent).exists()
+
+    @cached_property
     def sends(self) -> list[Send]:
         """Those that are open, or that a hook may yet report."""
         return sends.unsettled(self.agent)
@@ -237,3 +244,18 @@ class AgentState:
     @property
     def has_live_transfers(self) -> bool:
         return any(transfer.is_live for transfer in self.transfers)
+
+    @property
+    def awaits_the_queue(self) -> bool:
+        """Whether it may be due a task, or to be asked whether its task is done."""
+        if (
+            not self.agent.binding
+            or self.agent.binding.state == PaneState.BUSY
+            or self.has_open_sends
+        ):
+            return False
+        task = self.task
+        is_at_one = (
+            task and task.state == Task.State.WORKING and (task.requested_by or task.send_id)
+        )
+        return bool(is_at_one) or self.has_queue

@@ -23,7 +23,7 @@ register.simple_tag(teams.lead_of)
 register.simple_tag(teams.coordinated_by)
 register.filter(console.left_in_composer)
 TONES = {
-    "good": "ready delivered done active kept current finished",
+    "good": "ready delivered done active kept current finished accepted",
     "work": "busy queued sending requested verified acting resuming packed handed standard "
     "question working",
     "extended": "extended",

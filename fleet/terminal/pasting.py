@@ -24,8 +24,8 @@ def skill_invoked(text: str) -> str:
     return found[1] if found else ""
 
 
-def pasteable(text: str, runtime: Runtime, force: bool) -> str:
-    """`text` with plain line ends and no trailing white space, if it is safe to paste."""
+def plain(text: str) -> str:
+    """`text` with plain line ends and no trailing white space, if no terminal would act on it."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip()
     if not text:
         raise Problem("text-empty", "There is no text to send.")
@@ -36,6 +36,11 @@ def pasteable(text: str, runtime: Runtime, force: bool) -> str:
             f"The text holds the control character U+{ord(control[0]):04X}, which a terminal "
             "would act on. Remove it.",
         )
+    return text
+
+
+def pasteable(text: str, runtime: Runtime, force: bool) -> str:
+    text = plain(text)
     if is_command(text) and not force:
         raise Problem(
             "needs-force",

@@ -26,6 +26,7 @@ AREAS = [
         "Agents",
         [
             Tab("board", "Board"),
+            Tab("queue", "Queue"),
             Tab("timeline", "Timeline"),
             Tab("usage", "Usage"),
             Tab("directives", "Directives"),

@@ -29,6 +29,7 @@ from fleet.worker.following import Follower
 from fleet.worker.lanes import HOOKS, TRANSCRIPTS, Errand, Lanes
 from handoffs.briefing import tidying
 from handoffs.cycle import safety, steps
+from handoffs.queue import taking
 from handoffs.teams import answering
 from handoffs.transfers import steps as transfer_steps
 
@@ -239,6 +240,8 @@ class Owner:
         if state.has_open_sends and take(self.deliver, agent):
             return True
         if state.asks and take(answering.give_up_if_unanswered):
+            return True
+        if not state.handoff and state.awaits_the_queue and take(taking.attend):
             return True
         if not state.handoff:
             take(tidying.attend, agent)

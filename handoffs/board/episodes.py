@@ -57,6 +57,7 @@ def waiting_tasks() -> Iterator[Cause]:
     waiting = Task.objects.filter(is_current=True, state=Task.State.WAITING)
     for task in waiting.exclude(agent__coordinator__in=leads).defer("title", "summary"):
         said = "Its task waits for an answer."
+        assert task.agent_id
         cause = Cause(task.agent_id, Kind.QUESTION, str(task), task.changed_at, said)
         yield cause._replace(alert_after=MAY_BE_AT_THE_PANE)
 

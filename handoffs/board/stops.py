@@ -76,15 +76,21 @@ def questions_of(need: Need) -> OpenQuestions:
     if need.kind != Episode.Kind.QUESTION:
         return OpenQuestions()
     if need.episodes[0].subject:
-        waiting = Task.objects.filter(agent__in=need.agents, is_current=True)
-        asked = waiting.exclude(question="").values_list("agent__name", "question")
-        return OpenQuestions(oldest=[Asked(agent=name, text=plain(text)) for name, text in asked])
+        asked = [(task.holder.name, plain(task.question)) for task in waiting_tasks(need)]
+        return OpenQuestions(oldest=[Asked(agent=name, text=text) for name, text in asked])
     questions = Question.objects.filter(agent__in=need.agents, is_open=True).order_by("pk")
     oldest = [
         Asked(agent=agent, text=plain(text))
         for agent, text in questions.values_list("agent__name", "text")[:QUESTIONS_LISTED]
     ]
     return OpenQuestions(oldest=oldest, more=max(questions.count() - QUESTIONS_LISTED, 0))
+
+
+def waiting_tasks(need: Need) -> list[Task]:
+    if need.kind != Episode.Kind.QUESTION or not need.episodes[0].subject:
+        return []
+    waiting = Task.objects.filter(agent__in=need.agents, is_current=True, state=Task.State.WAITING)
+    return list(waiting.select_related("agent"))
 
 
 def plain(question: str) -> str:

@@ -34,6 +34,7 @@ class Carried:
     givers_task: int | None = None  # the one that it was at
     its_state: list[str] = field(default_factory=list)  # as `tasks.move` takes it
     takers_task: int | None = None
+    queued: list[int] = field(default_factory=list)  # that waited for the giver by name
     new_tasks: list[int] = field(default_factory=list)
     words: list[int] = field(default_factory=list)
     new_words: list[int] = field(default_factory=list)
@@ -119,6 +120,11 @@ def move_tasks(giver: Agent, taker: Agent, carried: Carried) -> Task | None:
     carried.words = list(giver.words.values_list("pk", flat=True))
     carried.takers_task = interrupted.pk if interrupted else None
     moving.update(agent=taker, is_current=False)
+    if not taker.is_manual and taker.repository == giver.repository:
+        # One that was sent back stays, since its changes lie in the giver's worktree.
+        unbegun = giver.queued_tasks.filter(state=Task.State.QUEUED, begun_at=None)
+        carried.queued = list(unbegun.values_list("pk", flat=True))
+        unbegun.update(queued_for=taker)
     giver.words.update(carrier=taker, is_offered=False, awaits_entry=False)
     if task:
         carried.givers_task, carried.its_state = task.pk, [task.state, task.question, task.summary]
@@ -211,6 +217,7 @@ def give_back(transfer: Transfer) -> None:
         Question.objects.filter(pk__in=carried.questions).update(agent=giver)
         Word.objects.filter(pk__in=carried.words).update(carrier=giver)
         Task.objects.filter(pk__in=carried.tasks).update(agent=giver, is_current=False)
+        taker.queued_tasks.filter(pk__in=carried.queued).update(queued_for=giver)
         trails.forget(giver)
         for task in Task.objects.filter(pk=carried.givers_task or 0):
             tasks.make_current(task, giver)

@@ -69,6 +69,7 @@ SECTIONS = (
     Section(Place.HEAD, lambda it: f"# Briefing for {it.agent}\n{WHOSE}"),
     Section(Place.HEAD, lambda it: it.standing.text if it.standing else "", follows_turns=True),
     Section(Place.HEAD, lambda it: it.opening(), follows_turns=True),
+    Section(Place.HEAD, lambda it: sections.queued_task(it.task, it.agent), follows_turns=True),
     Section(Place.HEAD, lambda it: transfer_notices.who_has_its_work(it.agent)),
     Section(Place.HEAD, lambda it: NOT_IN_IT if it.snapshot and it.had_no_handoff else ""),
     Section(Place.HEAD, lambda it: sections.unheard(it.agent, it.words)),

@@ -3,10 +3,14 @@
 With `to_another`, a section is for the agent that takes this one's work.
 """
 
+import shlex
+
 from django.db.models import Q
 
 from fleet import clock
+from fleet.home import fleet_program
 from fleet.models import Agent
+from fleet.repo import staging
 from fleet.repo.anchors import Anchors
 from fleet.text import some
 from handoffs.carried.words import Said, moment
@@ -15,7 +19,7 @@ from handoffs.formats.parts import attributed, joined, section
 from handoffs.memory import directives as orders
 from handoffs.memory import todo_list
 from handoffs.memory.notes import quoted
-from handoffs.models import Note, Snapshot
+from handoffs.models import Note, Snapshot, Task
 from handoffs.snapshots import grounding
 from handoffs.transcripts import pauses
 
@@ -154,3 +158,23 @@ def surroundings(agent: Agent, snapshot: Snapshot | None) -> str:
         listed("Recent commits", anchors.get("commits", [])),
         listed("Open in the tracker", tracked),
     )
+
+
+def how_a_task_ends(task: Task, agent: Agent) -> str:
+    fleet = shlex.quote(fleet_program())
+    check = task.check_command and (
+        f"After your last edit, run `{task.check_command}` yourself, as a command of its own. It must pass. "
+    )
+    staged = staging.staged_path("", agent.name, "task")
+    return (
+        f'{check}When the task is finished, run `{fleet} task done "what you did"`. If you cannot go '
+        f'on without an answer, run `{fleet} task ask "your question"` and end your turn. If a '
+        f"sandbox stops those, write `done: SUMMARY` or `ask: QUESTION` to {staged} instead."
+    )
+
+
+def queued_task(task: Task | None, agent: Agent) -> str:
+    """Its prompt said the same, but is no word of a person's."""
+    if not task or not task.requested_by or not task.is_open:
+        return ""
+    return f"You are at task {task.pk}. {how_a_task_ends(task, agent)}"

@@ -45,8 +45,8 @@ def prompt(transfer: Transfer) -> str:
     then = "Then carry that work on."
     if transfer.task and transfer.task.state == Task.State.WAITING:
         then = "It waits for a person's answer. Unless the briefing has one, ask again and stop."
-    elif transfer.task and transfer.task.state == Task.State.FINISHED:
-        then = "That work is finished, so do only what the briefing shows was asked since."
+    elif transfer.task and not transfer.task.is_open:
+        then = f"That work is {transfer.task.state}, so do only what the briefing shows was asked since."
     return (
         f"{SIGNATURE} Transfer {transfer.pk} hands you {what}. Its briefing comes with this "
         f"prompt; if you cannot see all of it, {how_to_read(transfer)} first. {then}"
@@ -65,6 +65,7 @@ def briefing(transfer: Transfer) -> str:
         BEGINNING,
         f"From Fleet Handoffs. Transfer {transfer.pk}, begun by {transfer.requested_by}. {news}",
         standing.text if standing else "",
+        sections.queued_task(transfer.task, transfer.taker),
         ADVICE,
         listed("Where the work lies", transfer.whereabouts),
         sections.directives(giver, to_another=True) if giver else "",

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from fleet.terminal.transcripts.entries import Occasion
 from fleet.text import one_line
-from handoffs.carried.words import NOTE, TRANSFER, Said, as_code, shortened
+from handoffs.carried.words import NOTE, QUEUE, REVIEW, TRANSFER, Said, as_code, shortened
 from handoffs.formats.parts import size
 
 LONGEST_MESSAGE = 1_000  # characters. A longer text is taken for a paste, and may be cut.
@@ -22,6 +22,8 @@ OCCASIONS = {
     Occasion.PLAN: "an agent's plan, which the person approved",
     Occasion.GOAL: "set as the goal",
     NOTE: "a note",
+    QUEUE: "queued as a task",
+    REVIEW: "sending the finished task back",
     TRANSFER: "the note that came with the transfer",
 }
 WITHOUT_OBJECT = {

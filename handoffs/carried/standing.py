@@ -24,6 +24,7 @@ class State(StrEnum):
     WORKING = "working"
     WAITING = "waiting"
     FINISHED = "finished"
+    DROPPED = "dropped"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Standing:
         return cls(State.FINISHED, summary)
 
     @classmethod
+    def dropped(cls, why: str) -> Self:
+        return cls(State.DROPPED, why)
+
+    @classmethod
     def of(cls, trail: Trail) -> Self:
         """Never finished: only the agent can say that."""
         return cls.waiting(trail.question) if trail.question else cls.working(trail.turn)
@@ -64,4 +69,6 @@ class Standing:
                 "Where it stands: FINISHED. Do nothing more on this task unless a person asks."
                 f"{quote and ' It was summed up as:'}{quote}"
             )
+        if self.state == State.DROPPED:
+            return f"Where it stands: DROPPED. {self.detail} Do nothing more on this task."
         return f"Where it stands: WORKING. {NEXT_STEP[self.turn]}"

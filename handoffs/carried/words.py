@@ -13,6 +13,8 @@ from handoffs.formats import skills
 from handoffs.formats.parts import size
 
 NOTE = "note"  # the occasion of a note or an answer from the browser
+QUEUE = "queue"  # of the words that a task was queued with
+REVIEW = "review"  # of those that it was sent back with
 TRANSFER = "transfer"  # of a transfer's note
 SHORT_REPLY = 40  # characters. It would mean nothing without its question.
 LONGEST_TITLE = 80
@@ -80,7 +82,7 @@ class Said:
     number: int | None = None  # in its task
     entry: int | None = None  # for `fleet recall --entry`
     author: str = ""  # who sent it. Empty for the person at the pane.
-    occasion: str = ""  # an Occasion, NOTE or TRANSFER
+    occasion: str = ""  # an Occasion, or one of those above
     about: str = ""  # the question or the call that it answers
     to: str = ""  # the agent that it was said to, if that was another
     is_earlier: bool = False  # its task is closed

@@ -11,14 +11,17 @@ class Task(Record):
     """A piece of work that a person asked for. One agent holds it at a time."""
 
     class State(models.TextChoices):
+        QUEUED = "queued"
         WORKING = "working"
         WAITING = "waiting"  # for a person's answer
         FINISHED = "finished"
+        ACCEPTED = "accepted"  # by a person
         DROPPED = "dropped"
 
     OPEN = (State.WORKING, State.WAITING)
 
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="tasks")
+    # Who holds it, or held it last. Nobody, until it first leaves the queue.
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="tasks")
     # A transfer can bring an agent a second task. This is the one that it is at, or had last.
     is_current = models.BooleanField(default=True)
     title = models.TextField(default="")  # how its first request begins
@@ -26,13 +29,39 @@ class Task(Record):
     question = models.TextField(default="")  # while it is waiting
     summary = models.TextField(default="")  # what the agent said it did, or why it was dropped
     changed_at = models.DateTimeField(default=clock.now)
+    begun_at = models.DateTimeField(null=True, default=clock.now)
+    check_command = models.TextField(default="")  # must pass after its last edit
+    accepted_by = models.CharField(max_length=64, default="")
+
+    # For one that was queued, or returned
+    repository = models.TextField(default="")
+    queued_for = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="queued_tasks")
+    lead = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")  # that queued it
+    position = models.BigIntegerField(default=0)
+    request = models.TextField(default="")  # it becomes a `Word` when an agent takes the task
+    requested_by = models.CharField(max_length=64, default="")
+    requested_at = models.DateTimeField(null=True)
+    send = models.ForeignKey(Send, models.SET_NULL, null=True, related_name="+")  # our last prompt
+    was_asked = models.BooleanField(default=False)  # whether it is done, since it last moved
+    is_in_run = models.BooleanField(default=False)  # until we have said that its queue ran out
 
     class Meta:
         ordering = ["pk"]
         constraints = [
             models.UniqueConstraint(
                 name="one_current_task", fields=["agent"], condition=Q(is_current=True)
-            )
+            ),
+            models.CheckConstraint(
+                name="open_task_has_a_holder",
+                condition=Q(agent__isnull=False) | Q(state__in=["queued", "dropped"]),
+            ),
+            models.CheckConstraint(
+                name="queued_task_is_not_current", condition=~Q(state="queued", is_current=True)
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["state", "position"], name="tasks_by_state"),
+            models.Index(fields=["repository"], name="tasks_in_a_run", condition=Q(is_in_run=True)),
         ]
 
     def __str__(self) -> str:
@@ -44,6 +73,12 @@ class Task(Record):
     @property
     def is_open(self) -> bool:
         return self.state in self.OPEN
+
+    @property
+    def holder(self) -> Agent:
+        """Of one that has begun."""
+        assert self.agent
+        return self.agent
 
 
 class Word(Record):

@@ -10,7 +10,7 @@ from django.db.models import Prefetch, Q, QuerySet
 from fleet import clock
 from fleet.access import Caller, teams
 from fleet.errors import Problem
-from fleet.models import Agent, PurgedSecret
+from fleet.models import Agent, PurgedSecret, Send
 from fleet.prepared import prepared
 from handoffs.carried.standing import Standing
 from handoffs.carried.trail import closing_question
@@ -45,23 +45,28 @@ def with_current(agents: QuerySet[Agent]) -> QuerySet[Agent]:
 
 
 def current_of(agents: Iterable[Agent]) -> dict[int, Task]:
-    return {task.agent_id: task for task in Task.objects.filter(agent__in=agents, is_current=True)}
+    found = Task.objects.filter(agent__in=agents, is_current=True)
+    return {task.agent_id: task for task in found if task.agent_id}
 
 
 def declared_standing(task: Task | None) -> Standing | None:
     """None while it is working, since then the transcript can say more."""
     if task and task.state == State.WAITING:
         return Standing.waiting(task.question)
-    return Standing.finished(task.summary) if task and task.state == State.FINISHED else None
+    if task and task.state in (State.FINISHED, State.ACCEPTED):
+        return Standing.finished(task.summary)
+    return Standing.dropped(task.summary) if task and task.state == State.DROPPED else None
 
 
 def visible_to(caller: Caller) -> QuerySet[Task]:
     """Newest first. An agent sees its own, its team's, and those whose words it carries."""
-    rows = Task.objects.select_related("agent").order_by("-pk")
+    rows = Task.objects.select_related("agent", "queued_for").order_by("-pk")
     if not caller.agent:
         return rows
     carried = caller.agent.words.values("task")
-    return rows.filter(Q(agent__in=teams.with_team(caller.agent)) | Q(pk__in=carried))
+    team = teams.with_team(caller.agent)
+    of_its_team = Q(agent__in=team) | Q(queued_for__in=team) | Q(lead=caller.agent)
+    return rows.filter(of_its_team | Q(pk__in=carried))
 
 
 def find(caller: Caller, pk: int) -> Task:
@@ -74,13 +79,27 @@ def find(caller: Caller, pk: int) -> Task:
 def begin(agent: Agent, title: str, at: datetime | None = None) -> Task:
     at = at or clock.now()
     agent.tasks.filter(is_current=True).update(is_current=False)
-    return agent.tasks.create(title=title, created_at=at, changed_at=at)
+    return agent.tasks.create(title=title, created_at=at, changed_at=at, begun_at=at)
 
 
 def move(
     task: Task, state: State, question: str = "", summary: str = "", at: datetime | None = None
 ) -> None:
-    task.change(state=state, question=question, summary=summary, changed_at=at or clock.now())
+    at = at or clock.now()
+    task.change(state=state, question=question, summary=summary, changed_at=at, was_asked=False)
+
+
+def withdraw_prompt(task: Task, why: str) -> bool:
+    """True if the prompt that was to begin it is never read."""
+    send = Send.objects.select_for_update().filter(pk=task.send_id or 0).first()
+    if not send or not send.is_open or send.entered_at:
+        return False
+    return send.withdraw("task", why) and not task.was_asked
+
+
+def awaits_its_prompt(task: Task) -> bool:
+    send = None if task.was_asked else task.send
+    return send is not None and send.is_open and not send.entered_at
 
 
 def after_words(agent: Agent, task: Task | None, text: str, at: datetime) -> Task | None:
@@ -114,21 +133,23 @@ def after_notes(agent: Agent) -> None:
 
 def take_back(task: Task) -> None:
     """The request that began it was rewound, or was not a person's after all."""
-    earlier = task.agent.tasks.filter(pk__lt=task.pk).last()
+    others = task.holder.tasks.exclude(state=State.QUEUED).filter(pk__lt=task.pk)
+    earlier = others.order_by("begun_at", "pk").last()
     was_replaced = earlier is not None and earlier.summary == REPLACED
     if not task.is_current or not (was_replaced or not task.words.exclude(entry__rewound=True)):
         return
     task.words.update(task=earlier)
     task.delete()
     if earlier:
-        make_current(earlier, earlier.agent)
+        make_current(earlier, earlier.holder)
     if earlier and was_replaced:
         move(earlier, State.WORKING, at=task.created_at)
 
 
 def after_turn(task: Task | None, answer: str, at: datetime) -> None:
     """One that ends on a question waits until a person speaks. No prompt of ours is an answer."""
-    if task and task.state == State.WORKING and (question := closing_question(answer)):
+    is_at_it = task and task.state == State.WORKING
+    if task and is_at_it and (question := closing_question(answer)) and not awaits_its_prompt(task):
         move(task, State.WAITING, question=question, at=at)
 
 
@@ -138,19 +159,28 @@ def ask(agent: Agent, question: str, at: datetime | None = None) -> Task:
     if not question:
         raise Problem("bad-text", "Say what you need to know.")
     task = locked_task(agent)
+    if task.state in (State.ACCEPTED, State.DROPPED):  # a person has closed that one
+        task = begin(agent, "")
     move(task, State.WAITING, question=question, at=at)
     return task
 
 
 @transaction.atomic
 def finish(agent: Agent, summary: str, at: datetime | None = None) -> Task:
-    """If a transfer had interrupted another task, the agent is back at that."""
     summary = kept(summary)
     task = locked_task(agent)
-    move(task, State.FINISHED, summary=summary or task.summary, at=at)
-    if interrupted := agent.tasks.filter(state__in=Task.OPEN).last():
-        make_current(interrupted, agent)
+    if task.state not in (State.ACCEPTED, State.DROPPED):
+        withdraw_prompt(task, "The task was finished first.")
+        move(task, State.FINISHED, summary=summary or task.summary, at=at)
+        take_up_interrupted(agent)
     return task
+
+
+def take_up_interrupted(agent: Agent) -> None:
+    """A transfer can bring an agent a task while it is at another."""
+    still_open = agent.tasks.filter(state__in=Task.OPEN)
+    if not still_open.filter(is_current=True).exists() and (interrupted := still_open.last()):
+        make_current(interrupted, agent)
 
 
 def after_snapshot(agent: Agent, snapshot: Snapshot) -> None:
@@ -163,7 +193,7 @@ def after_snapshot(agent: Agent, snapshot: Snapshot) -> None:
         # What it calls finished may be another task, after which it has not taken this one up.
         since = max(task.changed_at, agent.worked_at or task.changed_at)
         of_another = agent.tasks.filter(state=State.FINISHED, changed_at__gt=since).exists()
-        if task.state == State.WORKING and not of_another:
+        if task.state == State.WORKING and not of_another and not awaits_its_prompt(task):
             finish(agent, "")
     elif snapshot.task and snapshot.task.state != State.WORKING:
         go_on_unheard(agent, snapshot.task, snapshot)
@@ -202,7 +232,8 @@ def make_current(task: Task, agent: Agent) -> None:
 
 
 def drop_all(agent: Agent, why: str) -> None:
-    for task in agent.tasks.filter(state__in=Task.OPEN):
+    its = Q(agent=agent, state__in=Task.OPEN) | Q(queued_for=agent, state=State.QUEUED)
+    for task in Task.objects.filter(its):
         move(task, State.DROPPED, summary=why)
 
 

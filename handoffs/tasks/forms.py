@@ -43,7 +43,7 @@ class MakeDirective(ActionForm[Line]):
 
     def act(self, caller: Caller) -> Outcome:
         word = self.subject.word
-        holder = word.carrier or (word.task.agent if word.task else word.agent)
+        holder = word.carrier or (word.task.holder if word.task else word.agent)
         if holder.retired_at:
             raise Problem("agent-retired", f"{holder} is retired, and gets no more briefings.", 409)
         text = leaving.standing_alone(self.subject.said, self.texts[self.cleaned_data["part"]])

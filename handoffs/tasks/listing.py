@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from handoffs.carried.words import NOTE, TRANSFER, Said
+from handoffs.carried.words import NOTE, QUEUE, REVIEW, TRANSFER, Said
 from handoffs.models import Directive, Word
 
 OCCASIONS = {
@@ -14,6 +14,8 @@ OCCASIONS = {
     "plan": "approved this plan",
     "goal": "set as the goal",
     NOTE: "in a note",
+    QUEUE: "queued it",
+    REVIEW: "sent it back",
     TRANSFER: "with a transfer",
 }
 

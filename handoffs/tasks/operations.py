@@ -1,14 +1,13 @@
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
-from django.db.models import QuerySet
 from ninja import Field, Schema
 
 from fleet import agents
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.web.api import AGENTS, ANYONE, Page
-from fleet.web.declaring import OnlyOf, Text, Whose, Words, command, operation, tool
+from fleet.web.api import AGENTS, ANYONE
+from fleet.web.declaring import Text, Whose, Words, command, operation, tool
 from handoffs import tasks
 from handoffs.briefing import leaving
 from handoffs.carried.words import Said
@@ -16,22 +15,27 @@ from handoffs.models import Task
 from handoffs.tasks import words
 
 OFFERED_BYTES = 20_000
-StateName = Literal["working", "waiting", "finished", "dropped"]
 
 
 class TaskOut(Schema):
     id: int
     title: str
-    state: str = Field(description="working, waiting, finished or dropped")
-    agent: str = Field(alias="agent.name", description="Who holds it, or held it last")
+    state: str = Field(description="queued, working, waiting, finished, accepted or dropped")
+    agent: str | None = Field(description="Who holds it, held it last, or is to take it")
+    repository: str = Field(description="In whose queue it waits, or waited")
     question: str = Field(description="What it waits for")
     summary: str = Field(description="What the agent said it did, or why it was dropped")
     created_at: datetime
     changed_at: datetime
 
+    @staticmethod
+    def resolve_agent(task: Task) -> str | None:
+        agent = task.queued_for or task.agent
+        return agent.name if agent else None
+
 
 class WordOut(Schema):
-    number: int
+    number: int | None = Field(description="Null while it waits in the queue")
     at: datetime
     author: str = Field(description="Empty for the person at the pane")
     occasion: str = Field(description="Empty for a prompt; else such as answer, refusal or note")
@@ -49,18 +53,18 @@ class WholeTask(TaskOut):
     check: str | None = Field(None, description="A command that must pass, if one is named")
 
     @staticmethod
-    def resolve_check(task: Task) -> None:
-        """No task names one. Without this, the model's own `check` method would be called."""
+    def resolve_check(task: Task) -> str | None:
+        return task.check_command or None
 
     @staticmethod
     def resolve_words(task: Task) -> list[Said]:
-        return words.said_in(task.words.all(), task.agent)
+        return words.of_task(task)
 
     @staticmethod
     def resolve_earlier_words(task: Task) -> list[Said]:
         if not task.is_current:
             return []
-        return words.said_in(task.agent.words.exclude(task=task), task.agent)
+        return words.said_in(task.holder.words.exclude(task=task), task.agent)
 
     @staticmethod
     def resolve_snapshots(task: Task) -> list[int]:
@@ -75,22 +79,6 @@ class KeptOut(Schema):
     directives: list[int] = Field(description="Those that the words became")
     released: list[int] = Field(description="The numbers of the words that have left")
     text: str = Field(description="For the agent to read")
-
-
-@command(
-    "task list",
-    columns="id agent state title:70",
-    empty="No tasks. One begins with a person's first request to an agent.",
-    limit=50,
-)
-@operation("GET /tasks", ANYONE, Page[TaskOut])
-def list_tasks(
-    caller: Caller, agent: OnlyOf = "", state: StateName | None = None
-) -> QuerySet[Task]:
-    """List tasks, the newest first."""
-    rows = tasks.visible_to(caller)
-    rows = rows.filter(agent=agents.find(agent)) if agent else rows
-    return rows.filter(state=state) if state else rows
 
 
 @operation("GET /tasks/{id}", ANYONE, WholeTask)
@@ -110,8 +98,8 @@ def show_current_task(caller: Caller, agent: Whose = "") -> Task:
     return task
 
 
-@command("task done [SUMMARY]", says="Task {id} is finished.")
-@tool("finish_task", says="Task {id} is finished.", without="agent")
+@command("task done [SUMMARY]", says="Task {id} is {state}.")
+@tool("finish_task", says="Task {id} is {state}.", without="agent")
 @operation("POST /task/done", ANYONE, TaskOut)
 def finish_task(
     caller: Caller, summary: Annotated[Text, "What was done"] = "", agent: Whose = ""

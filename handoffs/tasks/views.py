@@ -22,6 +22,7 @@ def task_page(request: Request, pk: int) -> HttpResponse:
     context = {
         "task": task,
         "page": page,
+        "unread": words.unread(task),
         "lines": listing.lines_of(said),
         "snapshots": task.snapshots.select_related("agent").defer("raw").order_by("-pk")[:20],
         "transfers": task.transfers.brief().order_by("pk"),

@@ -7,7 +7,15 @@ from typing import Any
 from django.db.models import QuerySet
 
 from fleet.models import Agent, Send, User
-from handoffs.carried.words import Said, is_request, persons_part, sender_of, title_of
+from handoffs.carried.words import (
+    QUEUE,
+    REVIEW,
+    Said,
+    is_request,
+    persons_part,
+    sender_of,
+    title_of,
+)
 from handoffs.models import Note, Task, Word
 
 COLUMNS = (
@@ -23,7 +31,7 @@ def carried_by(agent: Agent, without_notes: Collection[int] = ()) -> list[Said]:
 
 
 def said_in(
-    words: QuerySet[Word], reader: Agent, without_notes: Collection[int] = ()
+    words: QuerySet[Word], reader: Agent | None, without_notes: Collection[int] = ()
 ) -> list[Said]:
     """Oldest first. Without what was purged or taken back, or will reach the agent by itself."""
     rows = in_order([dict(row) for row in words.values(*COLUMNS)])
@@ -46,11 +54,26 @@ def said_in(
                 author=sender_of(row["author"], text),
                 occasion=row["occasion"],
                 about=about,
-                to="" if row["agent"] == reader.pk else row["agent__name"],
+                to="" if reader and row["agent"] == reader.pk else row["agent__name"],
                 is_earlier=is_closed and not row["task__is_current"],
             )
         )
     return said
+
+
+def of_task(task: Task) -> list[Said]:
+    """With the words that wait with it in the queue, which have no number yet."""
+    return [*said_in(task.words.all(), task.agent), *unread(task)]
+
+
+def unread(task: Task) -> list[Said]:
+    if not task.request or not task.requested_at:
+        return []
+    author, occasion = (
+        sender_of(task.requested_by, task.request),
+        REVIEW if task.begun_at else QUEUE,
+    )
+    return [Said(task.request, task.requested_at, author=author, occasion=occasion)]
 
 
 def in_order(rows: list[Row]) -> list[Row]:
@@ -90,6 +113,10 @@ def readable_notes(rows: list[Row]) -> dict[int, Note]:
 def retitle(tasks: Iterable[Task]) -> None:
     """After its first request may have been taken back, changed or purged."""
     for task in tasks:
+        if task.requested_by and not task.words.exclude(entry=None).filter(
+            created_at=task.created_at
+        ):
+            continue  # it was queued, and its words have no entry to lose
         requests = (each.text for each in said_in(task.words.all(), task.agent))
         title = title_of(next(filter(is_request, requests), ""))
         if title != task.title:

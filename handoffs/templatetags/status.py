@@ -1,4 +1,4 @@
-"""Sentences, lengths of time, moments to come and doubts about gates, after `{% load status %}`."""
+"""Sentences, lengths of time, moments to come, and what gates and tasks wait for, after `{% load status %}`."""
 
 import re
 from datetime import datetime
@@ -9,12 +9,16 @@ from django.utils.safestring import SafeString, mark_safe
 
 from fleet import clock
 from fleet.text import moments
+from handoffs import queue
+from handoffs.board import stops
 from handoffs.memory import gates
 
 COMMAND = re.compile(r"`([^`]+)`")
 
 register = template.Library()
 register.filter(gates.why_not_in_force)
+register.filter(queue.answer_on_its_way)
+register.filter(stops.waiting_tasks)
 
 
 @register.filter

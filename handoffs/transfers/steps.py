@@ -21,7 +21,7 @@ from handoffs.cycle.safety import SCREEN_LAG
 from handoffs.cycle.settling import call_off
 from handoffs.formats import parts
 from handoffs.memory import gates
-from handoffs.models import Bundle, Handoff, Snapshot, Transfer
+from handoffs.models import Bundle, Handoff, Snapshot, Task, Transfer
 from handoffs.models.cycle import STOPPED
 from handoffs.models.transfers import Move, State
 from handoffs.snapshots import outbox, spools
@@ -378,6 +378,9 @@ def finish(transfer: Transfer, move: Move) -> bool:
         if stop and stop.since < transfer.changed_at and not transfer.giver_told_at:
             attention.end_stop(stop, why)
         went_along = Q(pk__in=carrying.Carried(**transfer.carried).sends)
+        of_its_tasks = Task.objects.filter(agent=transfer.taker, send__agent=giver)
+        went_along |= Q(pk__in=list(of_its_tasks.values_list("send", flat=True)))
+        of_its_tasks.update(send=None, was_asked=False)
         waiting = giver.sends.filter(state__in=Send.OPEN, step=Send.Step.WAITING)
         for send in waiting.filter(went_along | Q(text__in=recovery_prompts.ALL)):
             send.move(Send.State.CANCELLED, "transferred", why)

@@ -1,13 +1,14 @@
 """Several agents of a `World`, on one clock, with all that a worker does for each."""
 
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from unittest import mock
 
-from django.db import connections
+from django.db import connection, connections
 
 from fleet import agents
 from fleet.access import Caller
 from fleet.models import Socket, Worker
+from fleet.repo import staging
 from fleet.terminal.runtime import Stop
 from handoffs.board.episodes import review
 from handoffs.cycle import beginning as handoffs
@@ -20,6 +21,23 @@ from tests.support.documents import snapshot
 from tests.support.world import Host, Killed, World, nothing
 
 OPERATOR = Caller("ana", "operator")
+
+
+@contextmanager
+def dying_at_write(number):
+    """The worker is killed just before it changes the database for that time."""
+    writes = []
+
+    def count(execute, sql, *rest):
+        if sql.startswith(("INSERT", "UPDATE", "DELETE")):
+            writes.append(sql)
+            if len(writes) == number:
+                raise Killed
+        return execute(sql, *rest)
+
+    with suppress(Killed), connection.execute_wrapper(count):
+        yield writes
+    connection.needs_rollback = False  # of the test's own transaction, which a worker lacks
 
 
 class Hand(World):
@@ -53,6 +71,11 @@ class Hand(World):
         """By a person at its pane."""
         self.take(text)
         self.report()
+
+    def leaves_word(self, text):
+        """As from a sandbox. It is read at the end of its turn."""
+        staging.prepare(self.agent.worktree)
+        self.write(staging.staged_path(self.agent.worktree, self.name, "task"), text)
 
     def meets_limit(self, text="Go on.", seconds=None):
         self.limit = Stop(True, f"Try again in {seconds}s." if seconds else "Usage limit reached")

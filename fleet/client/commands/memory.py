@@ -1,8 +1,6 @@
 """How directives, gates and values are printed."""
 
-from pathlib import Path
-
-from fleet.client.calling import call, report
+from fleet.client.calling import call, report, repository_in
 from fleet.client.http import Json
 from fleet.client.output import Options, table
 from fleet.client.parser import command, prints
@@ -23,12 +21,7 @@ def directives(found: Json) -> str:
 
 @command("directive add")
 def add_directive(options: Options) -> None:
-    # A folder is read here, since the server never runs git.
-    if options.repository and Path(options.repository).is_dir():
-        from fleet.repo import git
-
-        options.repository = git.repository(Path(options.repository).resolve())
-    found = call(options)
+    found = call(options, repository=repository_in(options.repository))
     where = "" if found["agent"] else f" for {whom(found)} (agents now: {found['reach']})"
     order = f"[{found['tag']}] {found['text']}"
     report(options, found, f"Directive {found['id']} is in force{where}: {order}")

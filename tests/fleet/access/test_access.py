@@ -103,10 +103,12 @@ FOR_COORDINATORS = {
     "POST /workpads/*/domains/*/migrate",
     "POST /workpads/*/init",
     "GET /status",
+    "POST /tasks/*/accept",
 }
 OPERATORS_PAGES = {
     *["agents/*/transfer/", "spools/*/send/", "transfers/*/settle/", "transfers/*/fetch/"],
     "entries/*/purge/",
+    *["queue/add/", "tasks/*/move/"],
     *["agents/*/lead/", "agents/*/coordinator/"],
     *["adoption/", "adoption/all/"],
     *["agents/*/revive/", "agents/*/recovery/", "recovery/", "revive/", "episodes/*/dismiss/"],

@@ -36,6 +36,7 @@ FOR_ITS_LEAD = {
     *["POST /handoffs", "GET /handoffs", "GET /handoffs/{id}"],
     *["GET /briefing", "GET /directives", "GET /state", "GET /todos"],
     *["GET /task", "GET /tasks", "GET /tasks/{id}"],
+    *["POST /tasks", "POST /tasks/{id}/move", "POST /tasks/{id}/drop", "POST /tasks/{id}/return"],
     *["GET /snapshots", "GET /snapshots/{id}", "GET /snapshots/{id}/raw", "GET /rescues"],
     *["GET /agents/{name}/transcript", "GET /transcripts", "GET /transcripts/agents"],
     *["GET /transcripts/hits", "GET /transcripts/sessions", "GET /transcripts/keeping"],
@@ -46,7 +47,7 @@ FOR_ITS_LEAD = {
 TOOLS_FOR_ITS_LEAD = {
     *["list_agents", "ask", "read_answer", "list_asks", "wait", "send", "request_handoff"],
     *["read_transcript", "read_briefing", "search_archive", "read_snapshot", "transfer"],
-    "fetch_transfer",
+    *["fetch_transfer", "list_tasks", "add_task", "move_task", "drop_task"],
 }
 # These take no other agent's name or row.
 ABOUT_THE_CALLER = {
@@ -81,6 +82,7 @@ VALUES = {
     "slug": "cart",
     "snapshot": "",
     "sections": {"1": WORKER},
+    "place": 1,
     "timeout": 0,
     "after": 0,
 }
@@ -92,6 +94,8 @@ ROWS_OF_TOOLS = {
     "send_spool": "spools",
     "read_answer": "asks",
     "fetch_transfer": "transfers",
+    "move_task": "tasks",
+    "drop_task": "tasks",
 }
 
 

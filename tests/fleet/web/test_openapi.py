@@ -14,6 +14,7 @@ from handoffs.formats import checks
 from tests.released.tour import Tour
 from tests.support import SAMPLES
 from tests.support.documents import git, snapshot
+from tests.support.panes import Fake
 
 
 @pytest.fixture
@@ -119,8 +120,20 @@ class CheckedTour(Tour):
         self.call("POST /prices/unset", {"model": "home-made"})
         self.call("GET /tasks")
         self.call("GET /tasks/{id}", id=task["id"])
+        self.call("POST /tasks/{id}/accept", id=task["id"])
+        self.line_up_work()
         self.move_code()
         return self
+
+    def line_up_work(self):
+        agent = Fake(self.service, hooks=True)
+        first = self.call("POST /tasks", {"text": "Round the prices.", "agent": agent.name})
+        self.service.state_of(f"/tasks/{first['id']}", "working")
+        second = self.call("POST /tasks", {"text": "Round the refunds.", "agent": agent.name})
+        self.call("POST /tasks/{id}/move", {"place": 1}, id=second["id"])
+        self.call("POST /tasks/{id}/drop", id=second["id"])
+        self.call("POST /task/done", {"agent": agent.name})
+        self.call("POST /tasks/{id}/return", {"text": "To whole cents."}, id=first["id"])
 
     def move_code(self):
         for name in ("packer", "fetcher"):

@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 
 from fleet.attention import recovery_policy
 from fleet.errors import Problem
@@ -19,7 +19,7 @@ from handoffs.memory import directives
 from handoffs.models import Handoff, HandoffMove, Question, Transfer, TransferMove
 from handoffs.models.transfers import Move
 from handoffs.transfers import settling
-from tests.support.crew import OPERATOR, Crew
+from tests.support.crew import OPERATOR, Crew, dying_at_write
 from tests.support.documents import snapshot
 from tests.support.world import Killed
 
@@ -49,23 +49,6 @@ EVENTS = {
     "someone_sends": 1,
     "a_process_crashes": 0.3,
 }
-
-
-@contextmanager
-def dying_at_write(number):
-    """The worker is killed just before it changes the database for that time."""
-    writes = []
-
-    def count(execute, sql, *rest):
-        if sql.startswith(("INSERT", "UPDATE", "DELETE")):
-            writes.append(sql)
-            if len(writes) == number:
-                raise Killed
-        return execute(sql, *rest)
-
-    with suppress(Killed), connection.execute_wrapper(count):
-        yield writes
-    connection.needs_rollback = False  # of the test's own transaction, which a worker lacks
 
 
 class Night:
