@@ -93,6 +93,15 @@ class Examine(HostJob[dict[str, list[Finding]]]):
 
 
 @dataclass(frozen=True)
+class Move(PaneJob):
+    """Make a folder the agent's worktree."""
+
+    kind = "move"
+
+    folder: str
+
+
+@dataclass(frozen=True)
 class Bind(PaneJob):
     """Tie the agent to the process that runs in a pane."""
 

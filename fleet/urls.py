@@ -18,6 +18,7 @@ urlpatterns = [
     path("agents/<slug:name>/send/", sends.add_send, name="add-send"),
     path("agents/<slug:name>/answer/", sends.answer, name="answer"),
     path("agents/<slug:name>/lead/", agent_forms.set_lead, name="set-lead"),
+    path("agents/<slug:name>/move/", agent_forms.move, name="move-agent"),
     path("agents/<slug:name>/coordinator/", agent_forms.set_coordinator, name="set-coordinator"),
     path("agents/<slug:name>/revive/", recovery_forms.revive, name="revive"),
     path("agents/<slug:name>/recovery/", recovery_forms.set_recovery, name="set-agent-recovery"),

@@ -66,6 +66,7 @@ CASES = [
     ),
     Case("RecoveryForm", "/handoffs/controls/", "Set recovery", {"mode": "auto"}),
     Case("ReviveForm", "/console/", "Revive"),
+    Case("MoveAgent", "/console/", "Move", {"folder": "/srv/shop"}, {"folder": "no <path>"}),
     Case("ReviveAllForm", "/console/", "Revive all"),
     Case("DismissForm", "/console/", "Dismiss"),
     Case("SettleSend", "/console/", "Cancel"),
@@ -180,7 +181,7 @@ def host(db, monkeypatch, tmp_path, repo):
             return ["crasher"]
         if job.kind == "revive":
             revived = agents.everyone().get(pk=job.arguments["agent_id"])
-            reviving.finish(revived, None, None, job.arguments["by"])
+            reviving.finish(revived, None, reviving.outcome_of(revived, None), job.arguments["by"])
         return None
 
     outside = len(connection.atomic_blocks)
@@ -200,6 +201,7 @@ def scene(operator, coordinator, host):
         down = rows.bound_agent(name, launch_commands={"claude": ["claude"]})
         down.binding.change(state="exited")
         down.episodes.create(kind="crashed", path=down.get_absolute_url())
+    rows.bound_agent("homeless", worktree="/srv/old", worktree_lost_at=clock.ago(60))
     adopted = rows.bound_agent("adopted", launch_commands={"claude": ["claude"]})
     adopted.binding.change(unprotected="unloaded", created_at=clock.ago(60))
     review()

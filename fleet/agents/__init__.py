@@ -165,6 +165,25 @@ def bind(caller: Caller, agent: Agent, socket_path: str, pane: str) -> Agent:
     return find(agent.name)
 
 
+def move(caller: Caller, agent: Agent, folder: str) -> Agent:
+    path = absolute(folder, "worktree")
+    if not in_service(agent).worktree:
+        raise Problem("manual-agent", f"{agent} was added with no worktree.")
+    jobs.Move(agent.pk, path).ask(agent.host, agent.socket_path, wait=15)
+    caller.audit("move agent", agent, f"{agent.worktree} to {path}")
+    return find(agent.name)
+
+
+def after_a_move(agent: Agent) -> str:
+    """What a person is told."""
+    said = f"The worktree of {agent} is now {agent.worktree}."
+    if agent.has_live_pane:
+        return (
+            f"{said} Its runtime may still use the old name: quit it, and `fleet revive {agent}`."
+        )
+    return f"{said} Bring it back with `fleet revive {agent}`." if agent.binding else said
+
+
 def set_launch_command(
     caller: Caller, agent: Agent, runtime: str, argv: list[str], env: dict[str, str]
 ) -> None:

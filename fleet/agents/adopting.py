@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Q
 
-from fleet import agents
+from fleet import agents, install
 from fleet.agents import binding
 from fleet.agents.adoption import Candidate, Survey
 from fleet.errors import Problem
 from fleet.install import installed
+from fleet.install.skills import all_skills
 from fleet.models import Agent, Binding
 from fleet.presence import here
-from fleet.terminal import discovery, recipes, surroundings
+from fleet.terminal import discovery, processes, recipes, surroundings
 from fleet.terminal.discovery import Sighting
 from fleet.terminal.recipes import Recipe
 from fleet.terminal.tmux import TmuxError
@@ -57,7 +59,9 @@ def candidate_from(seen: Sighting) -> Candidate | None:
         command = bound.agent.launch_commands.get(bound.runtime, [])
         doubt = bound.agent.launch_doubt
     missing_flags = [flag for flag in seen.runtime.required_flags if flag not in seen.argv]
-    has_hooks = bool(bound and bound.hooked) or started_with_hooks(seen)
+    has_hooks = (
+        seen.runtime.loads_new_hooks or bool(bound and bound.hooked) or started_with_hooks(seen)
+    )
     return Candidate(
         name=agent.name if agent else "",
         adopted=bound is not None,
@@ -72,6 +76,7 @@ def candidate_from(seen: Sighting) -> Candidate | None:
         withheld_flags=recipes.withheld_flags(command),
         missing_flags=missing_flags,
         needs_restart=bool(missing_flags) or not has_hooks,
+        is_resumable=conversation_of(seen) != "",
     )
 
 
@@ -81,12 +86,12 @@ def as_text(name: str) -> str:
 
 
 def earlier_agent_in(seen: Sighting) -> Agent | None:
-    """The agent that a person has quit and started again, in the same pane and folder."""
+    """The agent that was started again in the same folder, and the same pane or conversation."""
+    is_the_same = Q(binding__pane=seen.pane, binding__server_pid=seen.server_pid)
+    if conversation := conversation_of(seen):
+        is_the_same |= Q(binding__conversation=conversation)
     before = agents.everyone().filter(
-        host=settings.FLEET_HOST,
-        runtime=seen.runtime.name,
-        binding__pane=seen.pane,
-        binding__server_pid=seen.server_pid,
+        is_the_same, host=settings.FLEET_HOST, runtime=seen.runtime.name
     )
     for agent in before:
         if os.path.realpath(agent.worktree) == seen.folder and not binding.is_running(agent):
@@ -94,8 +99,14 @@ def earlier_agent_in(seen: Sighting) -> Agent | None:
     return None
 
 
+def conversation_of(seen: Sighting) -> str:
+    process = seen.process.find()
+    found = processes.conversation_of(process, seen.runtime) if process else None
+    return found.id if found else ""
+
+
 def started_with_hooks(seen: Sighting) -> bool:
-    """A runtime reads its hooks when it starts.
+    """Most runtimes read their hooks only when they start.
 
     Its start is known only to a second. In doubt this advises a restart, where
     `protection.lack_of` raises no alarm.
@@ -114,3 +125,11 @@ def adopt(agent_id: int, socket_path: str, pane_id: str) -> None:
     process = binding.runtime_in(agent, pane)
     with binding.hooks_on_trial(agent, process.environment() or binding.env_of(agent)):
         binding.take_on(agent, socket_path, pane, process)
+
+
+def equip(socket_path: str, pane_id: str) -> None:
+    for seen in discovery.on_socket(socket_path):
+        if seen.pane == pane_id:
+            install.prepare(
+                seen.runtime, Path(seen.folder), all_skills(), seen.process.environment()
+            )

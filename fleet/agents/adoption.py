@@ -40,6 +40,7 @@ class Candidate(BaseModel):
     withheld_flags: list[str] = Field(description="Not stored, since they seem to hold a secret")
     missing_flags: list[str]
     needs_restart: bool = Field(description="It has not loaded our hooks, or lacks a flag")
+    is_resumable: bool = Field(default=False, description="We know its conversation")
     notes: list[str] = Field(default=[], description="What is left for a person to do")
     refusal: Refusal | None = Field(default=None, description="Why this request did not adopt it")
 
@@ -75,6 +76,19 @@ class Adopt(jobs.PaneJob):
 
     socket_path: str
     pane_id: str
+
+
+@dataclass(frozen=True)
+class Equip(jobs.HostJob[None]):
+    """Install hooks for a runtime that must be started again before it can be bound."""
+
+    kind = "equip"
+
+    socket_path: str
+    pane_id: str
+
+    def acts(self) -> bool:
+        return True
 
 
 def survey(host: str, search: Search) -> Survey:
@@ -130,6 +144,10 @@ def take_on(caller: Caller, host: str, candidate: Candidate, name: str) -> None:
     if candidate.adopted:
         return
     if candidate.missing_flags:
+        # Its next start then loads them, and is the only one that it needs.
+        equip = Equip(candidate.socket, candidate.pane)
+        equip.ask(host or settings.FLEET_HOST, candidate.socket, wait=30)
+        caller.audit("install hooks", candidate.name, candidate.worktree)
         raise Problem("flag-missing", how_to_add_flags(candidate), 409)
     description = agents.Description(name, candidate.runtime, candidate.worktree, host)
     with agents.on_trial(caller, description) as agent:
@@ -161,14 +179,18 @@ def notes_on(candidate: Candidate) -> list[str]:
     """What is left for a person to do."""
     if candidate.refusal:
         return []
-    if candidate.missing_flags:
-        return [how_to_add_flags(candidate)]
+    if candidate.missing_flags:  # a restart before our hooks are there would need a second
+        flags = " ".join(candidate.missing_flags)
+        return [f"It needs a restart with {flags}. Adopt it first, which says how."]
     if not candidate.adopted:
         return []
     notes = []
     set_command = f"fleet agent command {candidate.name} -- PROGRAM ARGS"
     by_hand = "quit it, start it again, resume its conversation, and run `fleet adopt --all`"
-    if candidate.needs_restart:
+    if candidate.needs_restart and candidate.is_resumable and candidate.command:
+        revive = f"`fleet revive {candidate.name}` resumes its conversation"
+        notes.append(f"Restart it to load the hooks: quit it, and {revive}.")
+    elif candidate.needs_restart:
         handoff = f"fleet handoff request {candidate.name} --action restart"
         how = f"`{handoff}`. Or {by_hand}" if candidate.command else by_hand
         notes.append(f"Restart it to load the hooks: {how}.")
@@ -185,7 +207,10 @@ def notes_on(candidate: Candidate) -> list[str]:
 def how_to_add_flags(candidate: Candidate) -> str:
     runtime = runtimes.get(candidate.runtime)
     command = candidate.command or [runtime.program, *candidate.missing_flags]
+    start, arguments = runtime.split_command(command) or (command, [])
+    resuming = [*start, *runtime.resume_arguments("ID"), *arguments]
     return (
         f"Restart it with {' '.join(candidate.missing_flags)}: {runtime.flags_reason}. Quit it, "
-        f"run `{shlex.join(command)}`, resume its conversation, and run `fleet adopt --all`."
+        f"and run `{shlex.join(resuming)}` with the ID that it prints. {runtime.flags_advice} "
+        "Then run `fleet adopt --all`. Our hooks are installed, so it needs no other restart."
     )

@@ -84,11 +84,7 @@ def take_on(
 ) -> None:
     """Bind a process that we did not start. Only an operator decides what we run after it."""
     before = agent.bindings.order_by("pk").last()
-    mode = ""
-    if agent.terminal.mode_flags:
-        # It may have been put into any mode before we met it, unless a choice would be on file.
-        mode = AS_STARTED if agent.terminal.mode_file else UNKNOWN_MODE
-    attach(agent, socket_path, pane, process, mode)
+    attach(agent, socket_path, pane, process, mode_unseen(agent))
     assert agent.binding
     is_given_ahead = not before and agent.runtime in agent.launch_commands
     is_new = agent.binding != before
@@ -99,6 +95,22 @@ def take_on(
         if recipe and recipe.command != agent.launch_commands.get(agent.runtime, recipe.command):
             doubt = "Its last process was started with another command than its own."
             agent.change(launch_doubt=doubt)
+
+
+def take_back(agent: Agent, socket_path: str, pane_id: str) -> None:
+    """Bind a process that another program has started for it. Its next start is as before."""
+    pane = pane_at(socket_path, pane_id)
+    process = runtime_in(agent, pane)
+    if recipe := recipes.kept(agent):
+        recipes.keep(agent, recipe._replace(process=process.key))
+    attach(agent, socket_path, pane, process, mode_unseen(agent))
+
+
+def mode_unseen(agent: Agent) -> str:
+    """It may have been put into any mode before we met it, unless a choice would be on file."""
+    if not agent.terminal.mode_flags:
+        return ""
+    return AS_STARTED if agent.terminal.mode_file else UNKNOWN_MODE
 
 
 def owe_briefing(agent: Agent) -> None:
@@ -140,14 +152,15 @@ def attach(
 
 def share_conversation(agent: Agent) -> None:
     """A command in a sandbox cannot see the agent's process, but is told its conversation."""
-    if not agent.binding or not agent.binding.conversation:
-        return
-    key = agent.binding.process_key
+    if agent.binding and agent.binding.conversation:
+        revise_identity(agent.binding, conversation=agent.binding.conversation)
+
+
+def revise_identity(binding: Binding, **facts: str) -> None:
     with suppress(FileNotFoundError):
-        identity = json.loads(host_files.identity_file(key).read_text())
-        if identity.get("conversation") != agent.binding.conversation:
-            identity["conversation"] = agent.binding.conversation
-            host_files.write_identity(key, **identity)
+        identity = json.loads(host_files.identity_file(binding.process_key).read_text())
+        if identity | facts != identity:
+            host_files.write_identity(binding.process_key, **identity | facts)
 
 
 def binding_to(agent: Agent, socket_path: str, pane: Pane, process: Process, mode: str) -> Binding:

@@ -5,8 +5,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import psutil
-
 from fleet import agents, diagnosis
 from fleet.agents import hook_evidence, panes
 from fleet.agents.binding import env_of
@@ -16,6 +14,7 @@ from fleet.home import home
 from fleet.install import installed
 from fleet.install.installed import Installed, missing_program
 from fleet.models import Agent, Binding
+from fleet.terminal.processes import UNREADABLE
 from fleet.terminal.runtime import Event
 
 Examiner = Callable[[Agent, Installed, Finding], list[Finding]]  # is given what its hooks showed
@@ -54,7 +53,7 @@ def settings_of(agent: Agent, binding: Binding) -> Installed:
     env = env_of(agent)
     process = panes.process_of(binding).find()
     if process:
-        with suppress(psutil.Error):
+        with suppress(*UNREADABLE):
             argv = process.cmdline()
             env = process.environ()
     return installed.read(agent.terminal, Path(agent.worktree), argv, env)

@@ -1,4 +1,4 @@
-"""The forms of an agent's page that say who directs whom."""
+"""The forms of an agent's page that say who directs whom, and where it works."""
 
 from django import forms
 from django.http import HttpResponse
@@ -57,6 +57,27 @@ class SetCoordinator(ActionForm[Agent]):
         if lead:
             return Outcome(f"{agent} is in the team of {lead}.")
         return Outcome(f"The coordinator of {agent} is saved, and no lead directs it.")
+
+
+class MoveAgent(ActionForm[Agent]):
+    layout = Layout.LABELLED_ROW
+
+    folder = forms.CharField(label="Its worktree is now", max_length=4096)
+
+    def url(self) -> str:
+        return reverse("move-agent", args=[self.subject.name])
+
+    def buttons(self) -> list[Button]:
+        return [Button("Move", style="primary")]
+
+    def act(self, caller: Caller) -> Outcome:
+        agent = agents.move(caller, self.subject, self.cleaned_data["folder"])
+        return Outcome(agents.after_a_move(agent))
+
+
+@allow(Role.OPERATOR, "POST")
+def move(request: Request, name: str) -> HttpResponse:
+    return submit(request, MoveAgent, agents.find(name))
 
 
 @allow(Role.OPERATOR, "POST")

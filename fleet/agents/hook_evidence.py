@@ -5,8 +5,6 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 
-import psutil
-
 from fleet import clock, diagnosis
 from fleet.agents import panes
 from fleet.diagnosis import Finding, Topic
@@ -14,6 +12,7 @@ from fleet.hooks import mailbox
 from fleet.hooks.backlog import overdue_events
 from fleet.install.installed import Installed, SettingsFile
 from fleet.models import Agent, Binding, Send
+from fleet.terminal.processes import UNREADABLE
 from fleet.terminal.runtime import Event
 
 REPORTS_WITHIN = 5  # seconds after a turn begins or ends
@@ -77,7 +76,7 @@ def unreported_turn(agent: Agent, binding: Binding, reported: datetime | None) -
     if binding.sends.filter(state=Send.State.DELIVERED, reported=False).exists():
         return turn
     was_past_its_start = started_before(binding, turn - STARTS_WITHIN)
-    return turn if was_past_its_start else None
+    return turn if was_past_its_start and binding.busy_at else None
 
 
 def worked_unheard(binding: Binding, reported: datetime) -> bool:
@@ -93,7 +92,7 @@ def written_at(file: SettingsFile) -> datetime:
 
 def started_before(binding: Binding, moment: datetime) -> bool:
     process = panes.process_of(binding).find()
-    with suppress(psutil.Error):
+    with suppress(*UNREADABLE):
         if process:
             return clock.from_host(process.create_time()) + START_IS_KNOWN_TO < moment
     return False

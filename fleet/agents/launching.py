@@ -4,19 +4,20 @@ import fcntl
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from django.conf import settings
 
 from fleet import access, agents, clock
-from fleet.agents import binding, panes, recipes
+from fleet.agents import binding, panes, recipes, whereabouts
 from fleet.agents.recipes import Start
 from fleet.dispatch import polls
 from fleet.errors import Problem
 from fleet.hooks import host_files
 from fleet.models import Agent, Binding
-from fleet.terminal import machine, seats, secrets
+from fleet.terminal import machine, seats, secrets, windows
 from fleet.terminal.screen import PaneState
 from fleet.terminal.seats import Seat
 from fleet.terminal.tmux import Pane, Tmux, TmuxError
@@ -59,9 +60,13 @@ def launch_as(how: Start, agent_id: int, socket_path: str, tag: str) -> None:
         start(agents.everyone().get(pk=agent_id), socket_path, tag, watch=True, how=how)
 
 
+def only_launch_of(agent_id: int) -> AbstractContextManager[None]:
+    return only_one_at(f"launch-{agent_id}")
+
+
 @contextmanager
-def only_launch_of(agent_id: int) -> Iterator[None]:
-    with (settings.FLEET_HOME / f".launch-{agent_id}.lock").open("w") as lock:
+def only_one_at(what: str) -> Iterator[None]:
+    with (settings.FLEET_HOME / f".{what}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # against this host's other workers
         yield
 
@@ -116,11 +121,12 @@ def start_in_tmux(agent: Agent, tmux: Tmux, tag: str, how: Start, watch_seconds:
         Seat(tmux, pane_id).give_back()
 
 
-def without_other_variables(
-    argv: list[str], env: dict[str, str], tmux: Tmux, last: Pane | None
-) -> list[str]:
+def without_other_variables(how: Start, tmux: Tmux, pane_id: str) -> list[str]:
     """A pane inherits those of its tmux, and a new tmux ours. One may name another account."""
-    inherited = {*os.environ, *tmux.variable_names(last.id if last else "")}
+    argv, env = how.argv, how.env
+    if not how.is_exact:
+        return argv
+    inherited = {*os.environ, *tmux.variable_names(pane_id)}
     others = sorted(name for name in inherited - env.keys() if not OF_THE_PANE.fullmatch(name))
     shell = [f"SHELL={env['SHELL']}"] if "SHELL" in env else []  # tmux sets its own
     unset = [word for name in others for word in ("-u", name)]
@@ -137,25 +143,30 @@ def open_pane(agent: Agent, tmux: Tmux, how: Start, secret: str, tag: str) -> st
     }
     before = agent.bindings.filter(socket__path=str(tmux.socket_path)).order_by("pk").last()
     last = panes.look(before).pane if before else None
-    argv = without_other_variables(how.argv, env, tmux, last) if how.is_exact else how.argv
-    if not last or not Seat(tmux, last.id).is_kept:
-        return tmux.start(
-            agent.name, how.folder, argv, env, tag, dead_pane(before) if before else ""
-        )
+    if last and Seat(tmux, last.id).is_kept:
+        seat, shell = kept_seat(Seat(tmux, last.id), last.pid, agent.name)
+    else:
+        reuse = dead_pane(before) if before else ""
+        place = whereabouts.last_place(agent)
+        if reuse or not place or not how.is_exact:  # another's session has variables of its own
+            argv = without_other_variables(how, tmux, last.id if last else "")
+            return tmux.start(agent.name, how.folder, argv, env, tag, reuse)
+        with only_one_at("windows"):  # its neighbours come back at the same time
+            seat, shell = windows.reopen(tmux, place, agent.name, how.folder)
+    argv = without_other_variables(how, tmux, seat.pane_id)
+    seat.run(how.folder, seats.then_a_shell(argv, shell) if shell else argv, env, tag)
+    return seat.pane_id
 
-    seat = Seat(tmux, last.id)
+
+def kept_seat(seat: Seat, pane_pid: int, name: str) -> tuple[Seat, list[str]]:
+    """With the idle shell that it holds, if any."""
     for _ in polls(SETTLE_SECONDS):
         if seat.value_of("pane_dead") == "1":
-            break
-        shell = seats.idle_shell(last.pid)
-        if shell:
-            argv = seats.then_a_shell(argv, shell)
-            break
-    else:  # something of the user's still runs there
-        seat.give_back()
-        seat = seat.next_door(agent.name)
-    seat.run(how.folder, argv, env, tag)
-    return seat.pane_id
+            return seat, []
+        if shell := seats.idle_shell(pane_pid):
+            return seat, shell
+    seat.give_back()  # something of the user's still runs there
+    return seat.next_door(name), []
 
 
 def dead_pane(last: Binding) -> str:
@@ -183,13 +194,16 @@ def await_first_screen(agent: Agent, seconds: float) -> None:
     """A runtime that looks busy may still be loading, and may yet refuse its conversation."""
     new = agent.binding
     assert new
+    unready_at = time.monotonic()
     for _ in polls(seconds):
         sight = panes.look(new)
         if sight.state in (PaneState.EXITED, PaneState.GONE):
             agents.unbind(agent, "Its process ended as soon as it had started.")
             host_files.forget(new.process_key)
             raise did_not_start(agent, panes.tmux_of(new), new.pane)
-        if sight.state not in (PaneState.UNKNOWN, PaneState.BUSY):
+        if sight.state in (PaneState.UNKNOWN, PaneState.BUSY):
+            unready_at = time.monotonic()
+        elif time.monotonic() >= unready_at + agent.terminal.late_dialog_seconds:
             panes.record(new, sight)
             return
 

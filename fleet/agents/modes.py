@@ -1,9 +1,6 @@
 """Following the mode that a person has chosen in a session, such as plan mode or read-only."""
 
 import re
-from contextlib import suppress
-
-import psutil
 
 from fleet import clock
 from fleet.agents import panes
@@ -45,10 +42,7 @@ def written(binding: Binding, runtime: Runtime) -> str:
     running = panes.process_of(binding).find()
     if not running:
         return runtime.mode_written(binding.transcript_path)
-    paths = []
-    for process in (running, *processes.children(running)):
-        with suppress(psutil.Error):
-            paths += [each.path for each in process.open_files()]
+    paths = processes.open_files(running)
     if binding.transcript_path in paths:
         return runtime.mode_written(binding.transcript_path)
     oldest = min((path for path in paths if re.search(runtime.mode_file, path)), default="")

@@ -80,6 +80,10 @@ class CommandOut(AgentOut, populate_by_name=True):
     command: list[str]
 
 
+class MovedOut(AgentOut, populate_by_name=True):
+    advice: str = Field(description="What is left to do")
+
+
 class OptionOut(Schema):
     label: str
     description: str
@@ -164,6 +168,14 @@ def bind_agent(
 ) -> Agent:
     """Adopt a runtime that already runs in a pane."""
     return agents.bind(caller, agents.find(name), socket, pane)
+
+
+@command("agent move NAME WORKTREE", says="{advice}")
+@operation("POST /agents/{name}/move", OPERATORS, MovedOut)
+def move_agent(caller: Caller, name: AgentName, worktree: Folder) -> dict[str, Any]:
+    """Say where an agent's worktree is now, after it was renamed or removed."""
+    agent = agents.move(caller, agents.find(name), worktree)
+    return record(agent) | {"advice": agents.after_a_move(agent)}
 
 
 @command("agent command NAME", without="env")

@@ -17,13 +17,13 @@ import psutil
 from django.conf import settings
 
 from fleet import agents
-from fleet.agents import modes, panes
+from fleet.agents import modes, panes, whereabouts
 from fleet.errors import Problem
 from fleet.home import write_file
 from fleet.models import Agent, Binding
 from fleet.terminal import machine, recipes, runtimes, withholding
 from fleet.terminal.command_lines import plain_name, value_of
-from fleet.terminal.processes import Process
+from fleet.terminal.processes import UNREADABLE, Process
 from fleet.terminal.recipes import Recipe
 from fleet.terminal.runtime import Runtime
 from fleet.terminal.tmux import Pane, Tmux, TmuxError
@@ -34,6 +34,9 @@ OF_ONE_LOGIN = re.compile(
     r"_.*|(ALACRITTY|ATUIN|DBUS|DIRENV|GHOSTTY|GNOME|HYPRLAND|KITTY|KONSOLE|P9K|TERMINATOR)_.*"
     r"|(VSCODE|WEZTERM|WT|XDG)_.*|.*(SESSION|SESSION_KEY|SESSIONID|_SOCK|ASKPASS)"
     r"|.*(HISTORY|INVOCATION|SESSION|STARTUP|TRACE)_ID"
+)
+OF_ONE_BOOT = (
+    rf"{OF_ONE_LOGIN.pattern}|(SSH|TERM|FNM|LC)_.*|PATH|PS1|TMPDIR|DISPLAY|XAUTHORITY|WINDOWID"
 )
 ROUND_SECONDS = 30  # each of a host's workers must have read a process before it crashes
 
@@ -80,6 +83,7 @@ def remember(agent: Agent, running: Binding, learn_command: bool = False) -> Non
         adopt_command(agent, runtime, recipe)
     if not before or before.process != recipe.process:
         keep(agent, recipe)
+    whereabouts.note(running)
     read_here.add(running.process_key)
 
 
@@ -133,13 +137,14 @@ def next_start(agent: Agent, runtime_name: str = "", conversation: str | None = 
     """With a `conversation`, even an empty one, it is a revival. That drops a first prompt."""
     runtime = runtimes.get(runtime_name or agent.runtime)
     agents.need_launch_command(agent, runtime.name)
+    last = agent.bindings.order_by("pk").last()
+    recipe = kept(agent) if last else None
+    if recipe:
+        find_programs_again(agent, runtime, recipe)
     argv: list[str] = agent.launch_commands[runtime.name]
     if not shutil.which(argv[0], path=agent.launch_env.get("PATH")):
         detail = f"{argv[0]} is not on the PATH on {agent.host}. Install it, and try again."
         raise Problem("program-missing", detail, 409)
-
-    last = agent.bindings.order_by("pk").last()
-    recipe = kept(agent) if last else None
     if last:
         check_surroundings(agent, runtime, recipe)
     env = runtime.unattended_variables | (recipe.env_of_today if recipe else {}) | agent.launch_env
@@ -153,8 +158,68 @@ def next_start(agent: Agent, runtime_name: str = "", conversation: str | None = 
     folder = recipe.folder if recipe and starts_alike(recipe, argv, runtime) else agent.worktree
     for needed in (agent.worktree, folder):
         if last and not Path(needed).is_dir():
-            raise Problem("worktree-gone", f"Its worktree, {needed}, is gone.", 409)
+            detail = f"Its worktree, {needed}, is gone. Use: `fleet agent move {agent} DIR`."
+            raise Problem("worktree-gone", detail, 409)
     return Start(runtime.unattended(argv), env, folder, bool(recipe and recipe.env), mode)
+
+
+def find_programs_again(agent: Agent, runtime: Runtime, recipe: Recipe) -> None:
+    """An update or a reboot may take a program's path away. It is then looked for by its name."""
+    argv: list[str] = list(agent.launch_commands[runtime.name])
+    path = agent.launch_env.get("PATH") or recipe.env.get("PATH") or os.environ.get("PATH", "")
+    programs = {0}
+    if not runtime.runs(argv):  # a wrapper, and then the runtime
+        inner = [at for at, word in enumerate(argv) if runtime.runs([word])]
+        has_its_own = any(shutil.which(argv[at], path=path) for at in inner)
+        programs.update([] if has_its_own else inner[-1:])
+    # A path that no process was seen to run may be of a script that makes a sandbox.
+    lost = [
+        at
+        for at in programs
+        if not shutil.which(argv[at], path=path)
+        and ("/" not in argv[at] or argv[at] in recipe.command)
+    ]
+    if not lost:
+        return
+    names = {at: Path(argv[at]).name for at in lost}
+    if not all(shutil.which(name, path=path) for name in names.values()):
+        known = {
+            name: value for name, value in recipe.env.items() if not withholding.MARK.search(value)
+        }
+        # With TMUX set, a profile that starts tmux does not.
+        today = recipes.shells_path(known | {"TMUX": f"{agent.socket_path},0,0"})
+        folders = os.pathsep.join([path, today, os.environ.get("PATH", "")]).split(os.pathsep)
+        path = os.pathsep.join(dict.fromkeys(filter(os.path.isdir, folders)))
+    for at, name in names.items():
+        found = shutil.which(name, path=path)
+        if not found:
+            return
+        argv[at] = found if "/" in argv[at] else name
+    agent.change(
+        launch_commands=agent.launch_commands | {runtime.name: argv},
+        launch_env=agent.launch_env | {"PATH": path},
+    )
+
+
+def differences(agent: Agent, before: Binding) -> list[str]:
+    """How its process, which another program has started, is unlike the one before."""
+    now, runtime, was = agent.binding, agent.terminal, kept(agent)
+    recipe = now and Recipe.of(panes.process_of(now), runtime, now.server_pid)
+    if not (now and recipe and was and recipe.command):
+        return ["command"]
+
+    def words(command: list[str]) -> list[str]:
+        """In any order, and wherever its programs are today"""
+        flags = runtime.flags.without(runtime.mode_flags, runtime.unattended(command))
+        return sorted(runtime.program if runtime.runs([each]) else each for each in flags)
+
+    names = was.env.keys() - runtime.unattended_variables.keys()
+    lasting = (name for name in names if not re.fullmatch(OF_ONE_BOOT, name))
+    return [
+        *(["command"] if words(recipe.command) != words(was.command) else []),
+        *(["mode"] if now.mode != before.mode else []),
+        *sorted(name for name in lasting if recipe.env.get(name) != was.env[name]),
+    ]
 
 
 def starts_alike(recipe: Recipe, argv: list[str], runtime: Runtime) -> bool:
@@ -182,7 +247,7 @@ def check_surroundings(agent: Agent, runtime: Runtime, recipe: Recipe | None) ->
 
 
 def server_of(agent: Agent) -> psutil.Process | None:
-    with suppress(TmuxError, psutil.Error, ValueError):
+    with suppress(TmuxError, *UNREADABLE, ValueError):
         return psutil.Process(int(machine.tmux(agent.socket_path).run("display -p '#{pid}'")))
     return None
 

@@ -19,6 +19,7 @@ MOST_NAMES = 30
 HEADLINES = {
     Kind.CRASHED: "crashed",
     Kind.GONE: "went missing",
+    Kind.WORKTREE: "lost its worktree",
     Kind.DIALOG: "stopped at a dialog",
     Kind.LIMIT: "hit a usage limit",
     Kind.ERROR: "stopped on an API error",

@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from fleet import clock, sends
 from fleet.attention.probes import only_if_any
-from fleet.models import Binding, Cause, Episode, Send, Worker
+from fleet.models import Agent, Binding, Cause, Episode, Send, Worker
 from fleet.models.sends import CLEARED, OWN_PROMPT
 from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
@@ -79,6 +79,19 @@ def stalls() -> Iterator[Cause]:
         yield Cause(binding.agent_id, Kind.STALLED, "", last_sign, said)
 
 
+def without_worktrees() -> QuerySet[Agent]:
+    return Agent.objects.filter(worktree_lost_at__isnull=False, retired_at=None)
+
+
+@only_if_any(without_worktrees)
+def lost_worktrees() -> Iterator[Cause]:
+    for pk, name, since in without_worktrees().values_list("pk", "name", "worktree_lost_at"):
+        said = (
+            f"Its worktree was renamed or removed. Say where it is: `fleet agent move {name} DIR`."
+        )
+        yield Cause(pk, Kind.WORKTREE, "", since or clock.now(), said)
+
+
 def unserved_panes() -> Iterator[Cause]:
     for binding in live().filter(unserved()).only("agent", "socket").prefetch_related("socket"):
         socket = binding.socket
@@ -113,7 +126,9 @@ def silent_hooks() -> Iterator[Cause]:
         reported=False,
         entered_at__lt=clock.ago(PATIENCE),
     )
-    is_a_turn = Exists(sent) | Q(agent__prompted_at__gt=F("created_at") + STARTS_WITHIN)
+    # However late a runtime finishes starting, as behind a dialog, that is no turn.
+    went_to_work = Q(busy_at__gt=F("created_at") + STARTS_WITHIN)
+    is_a_turn = Exists(sent) | went_to_work
     prompted = (
         Q(is_a_turn, agent__prompted_at__lt=clock.ago(PATIENCE))
         & PROMPTED_UNHEARD

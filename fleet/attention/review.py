@@ -15,6 +15,7 @@ Source = Callable[[], Iterable[Cause]]
 RESOLUTIONS = {
     Kind.DIALOG: "The dialog closed.",
     Kind.STALLED: "It moved on.",
+    Kind.WORKTREE: "It has a worktree again, or no longer needs one.",
     Kind.UNPROTECTED: "Its hooks have loaded, or its process has ended.",
     Kind.BLIND: "It can be seen again.",
     Kind.QUESTION: "No question is open any more.",

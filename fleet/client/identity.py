@@ -161,6 +161,6 @@ def variables_of(pid: str) -> dict[str, str]:
         return {}
     import psutil
 
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, SystemError):
         return psutil.Process(int(pid)).environ()
     return {}

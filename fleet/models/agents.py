@@ -46,6 +46,7 @@ class Agent(Record):
     is_lead = models.BooleanField(default=False)  # it directs the agents whose coordinator it is
     host = models.CharField(max_length=255)
     worktree = models.TextField(default="")
+    worktree_lost_at = models.DateTimeField(null=True)  # since when its host does not find that
     repository = models.TextField(default="", db_index=True)
     # The socket outlives a binding, so that a sleeping agent wakes where it was.
     socket = models.ForeignKey(Socket, models.PROTECT, null=True, related_name="agents")
@@ -190,6 +191,7 @@ class Binding(Record):
     pane = models.CharField(max_length=16)
     pid = models.BigIntegerField()
     pid_started = models.BigIntegerField()
+    place = models.JSONField(default=list)  # its session and window, as a `windows.Place`
     hooked = models.BooleanField(default=False)  # whether a hook has ever reported from it
     time_zone = models.CharField(max_length=64, default="")  # in which its process tells the time
     mode = models.CharField(max_length=255, default="")  # as last seen, in its runtime's words

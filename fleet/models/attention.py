@@ -20,6 +20,7 @@ class Episode(Record):
 
         CRASHED = "crashed"
         GONE = "gone"
+        WORKTREE = "worktree"
         DIALOG = "dialog"
         LIMIT = "limit"
         ERROR = "error"

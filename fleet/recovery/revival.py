@@ -28,7 +28,7 @@ def revive(caller: Caller, agent: Agent) -> str:
     check(agent)
     jobs.Revive(agent.pk, caller.name).ask_at_pane_of(agent, wait=WAIT_SECONDS)
     audited = AuditEntry.objects.filter(what="revive", subject=agent.name).latest("pk")
-    return f"It was started {audited.detail}."
+    return f"It was revived {audited.detail}."
 
 
 def revivable() -> Revivable:

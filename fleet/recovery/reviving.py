@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from django.db import transaction
 
@@ -11,7 +12,7 @@ from fleet.agents import binding, launching, panes, recipes
 from fleet.attention import recovery_prompts
 from fleet.errors import Problem
 from fleet.models import Agent, AuditEntry, Binding, Episode
-from fleet.recovery import plan, revival
+from fleet.recovery import plan, restored, revival
 from fleet.terminal import machine, processes, seats
 from fleet.terminal.runtime import Event
 from fleet.terminal.screen import IDLE, PaneState
@@ -20,7 +21,12 @@ from fleet.terminal.tmux import TmuxError
 
 # A hook names the conversation, and it becomes a word of a command line.
 CONVERSATION = re.compile(r"\w[\w-]{0,127}", re.ASCII)
-WORTH_ANOTHER_TRY = (launching.LaunchFailed, TmuxError)
+WORTH_ANOTHER_TRY = (launching.LaunchFailed, restored.ConversationInUse, TmuxError)
+
+
+class Outcome(NamedTuple):
+    how: str
+    prompt: str  # for one that was working
 
 
 def down_episode(agent: Agent) -> Episode | None:
@@ -59,7 +65,26 @@ def revive(agent_id: int, by: str = "") -> None:
             carry_conversation(agent, old)
         if not has_come_up(agent):
             raise not_ready(agent, episode)
-        finish(agent, episode, was_resumed, by)
+        finish(agent, episode, outcome_of(agent, old if was_resumed else None), by)
+
+
+def outcome_of(agent: Agent, resumed: Binding | None) -> Outcome:
+    if not resumed:
+        return Outcome("in a new conversation, with its briefing", recovery_prompts.STARTED_AFRESH)
+    if is_ours(agent, resumed):
+        return Outcome("in its own conversation", recovery_prompts.RESUMED)
+    how = "in its own conversation, by binding the process that was already there"
+    unlike = ", ".join(recipes.differences(agent, resumed))
+    if not unlike:
+        return Outcome(how, recovery_prompts.RESUMED)
+    # It may lack a sandbox or a deny list, so we set it no work.
+    mend = f"`fleet handoff request {agent} --action restart` starts it as it was"
+    return Outcome(f"{how}. That differs in its {unlike}, so it is not told to go on. {mend}", "")
+
+
+def is_ours(agent: Agent, old: Binding) -> bool:
+    """Whether a revival started the process that it has now."""
+    return bool(panes.tmux_of(old).tagged(f"{agent.name}:{tag_after(old)}"))
 
 
 def has_come_up(agent: Agent) -> bool:
@@ -81,22 +106,27 @@ def not_ready(agent: Agent, episode: Episode | None) -> Problem:
     if episode:
         episode.change(detail=detail)
         tell_now(episode)
-    return Problem("not-ready", detail, 409)
+    return Problem("no-composer", detail, 409)
 
 
 def start_again(agent: Agent, old: Binding | None) -> bool:
     """True if it is back in its conversation."""
-    conversation = old.conversation if old and old.runtime == agent.runtime else ""
-    if not (CONVERSATION.fullmatch(conversation) and agent.terminal.resume_arguments(conversation)):
-        conversation = ""
+    conversation = resumable(agent, old)
     if agent.binding and binding.is_running(agent):
+        if conversation and agent.binding.conversation == conversation:
+            return True
         process = panes.process_of(agent.binding).find()
         return bool(conversation and process and conversation in processes.argv(process))
     revival.check(agent)
+    tag = tag_after(old)
+    has_begun = old and panes.tmux_of(old).tagged(f"{agent.name}:{tag}")  # and its worker died
+    if conversation and not has_begun and (pane_id := restored.pane_in(agent, conversation)):
+        binding.take_back(agent, agent.socket_path, pane_id)
+        launching.await_first_screen(agent, launching.REVIVAL_SECONDS)
+        return True
     recipes.next_start(agent, conversation=conversation)  # a refusal leaves its pane untouched
-    tag = f"revival-{old.pk if old else 0}"
-    if old:
-        take_back_pane(agent, old, tag)
+    if old and not has_begun:
+        take_back_pane(agent, old)
     if conversation:
         try:
             launch(agent, tag, conversation)
@@ -109,10 +139,24 @@ def start_again(agent: Agent, old: Binding | None) -> bool:
     return False
 
 
-def take_back_pane(agent: Agent, old: Binding, tag: str) -> None:
+def resumable(agent: Agent, old: Binding | None) -> str:
+    """Its conversation, if its runtime can go on with that where the agent now works."""
+    runtime, recipe = agent.terminal, recipes.kept(agent)
+    if not old or old.runtime != agent.runtime or not CONVERSATION.fullmatch(old.conversation):
+        return ""
+    if recipe and recipe.is_moved and not runtime.resumes_elsewhere:
+        return ""
+    return old.conversation if runtime.resume_arguments(old.conversation) else ""
+
+
+def tag_after(old: Binding | None) -> str:
+    return f"revival-{old.pk if old else 0}"
+
+
+def take_back_pane(agent: Agent, old: Binding) -> None:
     """Only one in which nothing runs. Beside anything else, the agent gets a new window."""
     pane = panes.look(old).pane
-    if not pane or panes.tmux_of(old).tagged(f"{agent.name}:{tag}"):
+    if not pane:
         return
     if not pane.flag("pane_dead") and machine.runtime_below(pane.pid, agent.terminal):
         mend = f"fleet agent bind {agent} --socket {old.socket.path} --pane {old.pane}"
@@ -167,15 +211,14 @@ def carry_conversation(agent: Agent, old: Binding) -> None:
 
 
 @transaction.atomic
-def finish(agent: Agent, episode: Episode | None, resumed: bool, by: str) -> None:
+def finish(agent: Agent, episode: Episode | None, outcome: Outcome, by: str) -> None:
     agent.lock()
-    how = "in its own conversation" if resumed else "in a new conversation, with its briefing"
+    how, text = outcome
     by = by or (episode.tried_by if episode else "")
     AuditEntry.objects.create(who=by, what="revive", subject=agent.name, detail=how)
     who = "Recovery" if by == recovery_prompts.AUTHOR else by
     if not episode or not episode.resolve(f"{who} revived it {how}."):
         return
     tell_now(episode)
-    if episode.was_working and not plan.why_not_prompted(agent):
-        text = recovery_prompts.RESUMED if resumed else recovery_prompts.STARTED_AFRESH
+    if text and episode.was_working and not plan.why_not_prompted(agent):
         episode.change(send=sends.enqueue(agent, text, recovery_prompts.AUTHOR))

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
 from django.db.models import QuerySet
@@ -10,9 +11,10 @@ from django.urls import reverse
 
 from adepts import jobs as adept_jobs
 from adepts import workpads
-from fleet import clock, jobs
-from fleet.agents import adopting, adoption, binding, examining, launching
+from fleet import agents, clock, jobs
+from fleet.agents import adopting, adoption, binding, examining, launching, worktrees
 from fleet.errors import Problem
+from fleet.home import host_name
 from fleet.jobs import HostJob
 from fleet.models import Agent, Alert, Job, Send, Worker
 from fleet.presence import here
@@ -24,6 +26,7 @@ from handoffs.briefing import files
 from handoffs.cycle import preview, safety
 from handoffs.cycle.examining import examine as examine_handoffs
 from handoffs.memory import gates
+from handoffs.models import Directive
 from handoffs.snapshots import grounding, outbox
 from handoffs.transfers import bundles
 from handoffs.transfers import steps as transfer_steps
@@ -70,6 +73,18 @@ def adopt(agent_id: int, socket_path: str, pane_id: str) -> None:
     read_worktree(agent_id)
 
 
+def move(agent_id: int, folder: str) -> None:
+    agent = agents.everyone().get(pk=agent_id)
+    was = agent.repository
+    worktrees.move(agent, folder)
+    # A repository with no remote is known by its folder. Its gates must outlast a new name.
+    place = was.removeprefix(f"{host_name()}:")
+    if place != was and not Path(place).exists():
+        for model in (Agent, Directive):
+            model.objects.filter(repository=was).update(repository=agent.repository)
+    read_worktree(agent_id)
+
+
 def launch(agent_id: int, socket_path: str) -> None:
     gates.write_local(agent_id)  # the fleet's hold from its first command
     launching.launch_and_watch(agent_id, socket_path)
@@ -94,6 +109,7 @@ KINDS = dict(
         done_by(jobs.Describe, describe),
         done_by(jobs.Examine, partial(examining.examine_all, examine_handoffs)),
         done_by(jobs.Bind, bind),
+        done_by(jobs.Move, move),
         done_by(jobs.Launch, launch),
         done_by(jobs.Revive, revive),
         done_by(jobs.FindRevivable, crash_detection.find_revivable),
@@ -103,6 +119,7 @@ KINDS = dict(
         done_by(jobs.Release, release),
         done_by(jobs.Clear, operator.clear),
         done_by(adoption.Search, adopting.search),
+        done_by(adoption.Equip, adopting.equip),
         done_by(adoption.Adopt, adopt),
         done_by(handoff_jobs.Ground, grounding.ground_job),
         done_by(handoff_jobs.Probe, grounding.probe_job),

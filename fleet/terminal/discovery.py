@@ -9,7 +9,7 @@ from typing import NamedTuple
 import psutil
 
 from fleet.terminal import processes, runtimes
-from fleet.terminal.processes import Process
+from fleet.terminal.processes import UNREADABLE, Process
 from fleet.terminal.runtime import Runtime
 from fleet.terminal.tmux import Tmux
 
@@ -47,7 +47,7 @@ def on_socket(socket: str) -> list[Sighting]:
     rows = {row["pane_id"]: row for row in tmux.listing("list-panes -a", FIELDS)}
     sightings = []
     for row in rows.values():
-        with suppress(psutil.Error, OSError, termios.error):  # it has ended, or is another user's
+        with suppress(*UNREADABLE, OSError, termios.error):  # it has ended, or is another user's
             sighting = in_pane(socket, row)
             if sighting:
                 sightings.append(sighting)

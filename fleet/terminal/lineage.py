@@ -31,9 +31,12 @@ def key_of(pid: int) -> str:
         return key_and_parent(pid)[0] if os.access(f"/proc/{pid}", os.F_OK) else ""
     import psutil
 
-    from fleet.terminal.processes import Process
+    from fleet.terminal.processes import UNREADABLE, Process
 
-    return Process.of(psutil.Process(pid)).key if psutil.pid_exists(pid) else ""
+    try:
+        return Process.of(psutil.Process(pid)).key
+    except UNREADABLE:
+        return ""
 
 
 def key_and_parent(pid: int) -> tuple[str, int]:
@@ -44,8 +47,14 @@ def key_and_parent(pid: int) -> tuple[str, int]:
 
 
 def from_psutil() -> list[Ancestor]:
+    from contextlib import suppress
+
     import psutil
 
-    from fleet.terminal.processes import Process, argv
+    from fleet.terminal.processes import UNREADABLE, Process, argv, parents
 
-    return [(Process.of(parent).key, argv(parent)) for parent in psutil.Process().parents()]
+    found = []
+    with suppress(*UNREADABLE, PermissionError):  # a sandbox may hide those outside it
+        for parent in parents(psutil.Process()):
+            found.append((Process.of(parent).key, argv(parent)))
+    return found

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from signal import SIGKILL, SIGTERM
@@ -12,9 +13,12 @@ import psutil
 
 from fleet.terminal import runtimes
 from fleet.terminal.command_lines import without_interpreter
-from fleet.terminal.runtime import Runtime
+from fleet.terminal.runtime import Conversation, Runtime
 
 ENDS_WITHIN = 5  # seconds, for each signal
+# On macOS, psutil raises SystemError for a process that is exiting.
+ENDED = (psutil.NoSuchProcess, SystemError)
+UNREADABLE = (psutil.Error, SystemError)
 
 
 class Process(NamedTuple):
@@ -34,7 +38,7 @@ class Process(NamedTuple):
         return f"{self.pid}-{self.started}"
 
     def find(self) -> psutil.Process | None:
-        with suppress(psutil.Error):
+        with suppress(*UNREADABLE):
             process = psutil.Process(self.pid)
             if Process.of(process) == self and process.status() != psutil.STATUS_ZOMBIE:
                 return process
@@ -44,14 +48,14 @@ class Process(NamedTuple):
         return self.find() is not None
 
     def signal(self, number: int) -> None:
-        with suppress(psutil.Error):
+        with suppress(*UNREADABLE):
             process = self.find()
             if process:
                 process.send_signal(number)
 
     def takes_input(self) -> bool:
         """False once it has exited or was suspended, when a shell has the terminal."""
-        with suppress(psutil.Error):
+        with suppress(*UNREADABLE):
             process = psutil.Process(self.pid)
             is_awake = process.status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_STOPPED)
             return is_awake and Process.of(process) == self
@@ -59,7 +63,7 @@ class Process(NamedTuple):
 
     def environment(self) -> dict[str, str]:
         """With its secrets. It is empty if the process has ended, or is not ours to read."""
-        with suppress(psutil.Error):
+        with suppress(*UNREADABLE):
             process = self.find()
             return process.environ() if process else {}
         return {}
@@ -81,7 +85,7 @@ class Process(NamedTuple):
                 if any(runtime.is_shared_server(argv(each)) for runtime in runtimes.built_in()):
                     spared |= {each, *each.children(recursive=True)}
             family = [Process.of(each) for each in (process, *below) if each not in spared]
-        except psutil.NoSuchProcess:
+        except ENDED:
             return not self.is_alive()
         return end(family, SIGTERM) or end(family, SIGKILL)
 
@@ -98,7 +102,7 @@ def end(family: list[Process], signal: int) -> bool:
 
 
 def argv(process: psutil.Process) -> list[str]:
-    with suppress(psutil.Error):
+    with suppress(*UNREADABLE):
         return process.cmdline()
     return []
 
@@ -108,7 +112,7 @@ def is_runtime(process: psutil.Process, runtime: Runtime) -> bool:
     words = argv(process)
     if runtime.runs(words):
         return True
-    with suppress(psutil.Error):
+    with suppress(*UNREADABLE):
         own_words = without_interpreter(words)
         if own_words == words:
             return runtime.runs([process.exe()])
@@ -116,15 +120,49 @@ def is_runtime(process: psutil.Process, runtime: Runtime) -> bool:
     return False
 
 
+def parents(process: psutil.Process) -> Iterator[psutil.Process]:
+    """Nearest first. psutil's own lists every process, which a sandbox may forbid."""
+    while (pid := process.ppid()) > 0:
+        process = psutil.Process(pid)
+        yield process
+
+
+def open_files(process: psutil.Process) -> list[str]:
+    """With those of its children, since it may be only a launcher."""
+    paths = []
+    for each in (process, *children(process)):
+        with suppress(*UNREADABLE):
+            paths += [file.path for file in each.open_files()]
+    return paths
+
+
+def conversation_of(process: psutil.Process, runtime: Runtime) -> Conversation | None:
+    """As the process itself shows, with no hook."""
+    with suppress(*UNREADABLE):
+        return runtime.conversation_of(process.pid, process.environ(), open_files(process))
+    return None
+
+
+def every(runtime: Runtime) -> list[psutil.Process]:
+    """Of this user, in or out of tmux. A launcher stands for its child."""
+    found = {}
+    for process in psutil.process_iter():
+        with suppress(*UNREADABLE):
+            if process.uids().real == os.getuid() and is_runtime(process, runtime):
+                found[process] = process.ppid()
+    pids = {process.pid for process in found}
+    return [process for process, parent in found.items() if parent not in pids]
+
+
 def children(process: psutil.Process) -> list[psutil.Process]:
-    with suppress(psutil.Error):
+    with suppress(*UNREADABLE):
         return process.children()
     return []
 
 
 def below(pane_pid: int, runtime: Runtime) -> tuple[Process, list[str]] | None:
     """The outermost runtime in a pane, with its command line."""
-    with suppress(psutil.Error):
+    with suppress(*UNREADABLE):
         level = [psutil.Process(pane_pid)]
         while level:
             for process in level:

@@ -7,13 +7,17 @@ as a sandbox. A shell or a script above it has shaped only its words, its variab
 import os
 import re
 import shutil
+import subprocess
+import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import takewhile
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
-from fleet.terminal import runtimes, withholding
+from fleet.terminal import processes, runtimes, withholding
 from fleet.terminal.command_lines import (
     INTERPRETER,
     is_flag,
@@ -34,6 +38,7 @@ NOT_PASSED_ON = re.compile(r"FLEET_.*|TMUX|TMUX_PANE|TERM|PWD|OLDPWD|SHLVL|COLUM
 LOGIN_PATHS = ("SSH_AUTH_SOCK", "XAUTHORITY", "TMPDIR")
 # A wrapper's words for a file that its shell had opened for it
 OPEN_FILE = re.compile(r"--(args|file|seccomp|(ro-)?bind-data|[\w-]+-fd)|/(dev|proc/self)/fd/\d+")
+SHELL_SECONDS = 10
 
 
 class CannotFollow(Exception):
@@ -50,6 +55,8 @@ class Recipe(NamedTuple):
     doubt: str = ""
     tmux_is_confined: bool = False  # its server does not live in the world of this worker
     shared_paths: Sequence[str] = ()  # which of `LOGIN_PATHS` were the same as ours
+    inode: int = 0  # of the folder that it works in, by which that is known under a new name
+    is_moved: bool = False  # since its process started
 
     @classmethod
     def of(cls, process: Process, runtime: Runtime, server_pid: int) -> "Recipe | None":
@@ -58,7 +65,7 @@ class Recipe(NamedTuple):
             return None
         try:
             return read(running, runtime, psutil.Process(server_pid))
-        except psutil.NoSuchProcess:
+        except processes.ENDED:
             return None
         except (psutil.AccessDenied, PermissionError):
             doubt = "It, or what started it, runs with other rights than this service."
@@ -79,15 +86,17 @@ def place_variables() -> list[str]:
 
 
 def read(running: psutil.Process, runtime: Runtime, server: psutil.Process) -> Recipe:
-    above = takewhile(lambda parent: parent != server, running.parents())
+    above = takewhile(lambda parent: parent != server, processes.parents(running))
     lineage = [running, *above][::-1]
     outermost = next(each for each in lineage if each is running or not is_shell(each.cmdline()))
     env = outermost.environ()
+    folder = runtime.working_folder(running.cmdline(), running.cwd())
     recipe = Recipe(
         process=Process.of(running).key,
         command=[],
         env=lasting_variables(env),
-        folder=runtime.working_folder(running.cmdline(), running.cwd()),
+        folder=folder,
+        inode=inode_of(folder),
         tmux_is_confined=is_confined(server),
         shared_paths=[name for name in LOGIN_PATHS if env.get(name) == os.environ.get(name)],
     )
@@ -115,6 +124,34 @@ def read(running: psutil.Process, runtime: Runtime, server: psutil.Process) -> R
     except CannotFollow as doubt:
         return recipe._replace(doubt=str(doubt))
     return recipe._replace(command=withholding.from_command(command))
+
+
+def inode_of(folder: str) -> int:
+    with suppress(OSError):
+        return Path(folder).stat().st_ino
+    return 0
+
+
+def shells_path(env: dict[str, str]) -> str:
+    """The PATH that a new pane's shell would have today. Version managers make theirs at each login."""
+    shell = env.get("SHELL", "")
+    if not is_shell([shell]):
+        return ""
+    with suppress(OSError, subprocess.TimeoutExpired), tempfile.TemporaryFile() as printed:
+        subprocess.run(
+            [shell, "-l", "-i", "-c", "/usr/bin/env"],
+            cwd=env.get("HOME", "/"),  # so that nothing of a repository's is run
+            env=env | {"TERM": "dumb"},
+            stdin=subprocess.DEVNULL,
+            stdout=printed,  # not a pipe, which a daemon that it starts would hold open
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            timeout=SHELL_SECONDS,
+            check=False,
+        )
+        printed.seek(0)
+        return "".join(re.findall(r"(?m)^PATH=(.*)", os.fsdecode(printed.read()))[-1:])
+    return ""
 
 
 def lasting_variables(env: dict[str, str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from enum import StrEnum
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -81,6 +81,11 @@ class Farewell(StrEnum):
     QUIT = "quit"
     SIGNAL = "signal"
     EITHER = "either"
+
+
+class Conversation(NamedTuple):
+    id: str
+    transcript_path: str = ""
 
 
 class Skill(NamedTuple):
@@ -322,6 +327,8 @@ class Runtime:
     parting_words = ""  # a pattern for what it leaves on the screen when a person quits
     no_such_conversation = ""  # a pattern for its refusal to resume
     reports_limits = True  # a usage limit ends its turn, or its hooks tell of it
+    resume_newest: tuple[str, ...] = ()  # each resumes its folder's newest conversation
+    resumes_elsewhere = True  # else a conversation stays in the folder in which it began
     forgets_failed_prompt = False  # an error takes the prompt out of the conversation
     keeps_latest_prompts = False  # at a compaction, beside its summary
 
@@ -329,9 +336,23 @@ class Runtime:
         """A stop that no hook tells of, and its time. Times are in seconds since 1970."""
         return None
 
+    def conversation_of(
+        self, pid: int, env: Mapping[str, str], open_files: list[str]
+    ) -> Conversation | None:
+        """The one that a running process is in, if that shows without a hook."""
+        return None
+
     def resume_arguments(self, conversation: str) -> list[str]:
         """None at all, if it cannot resume."""
         return []
+
+    def resumes_newest(self, argv: list[str]) -> bool:
+        """One of those words, with no conversation's name after it"""
+        return any(
+            word in self.resume_newest
+            and (is_flag(following) or word in self.flags.switches.split())
+            for word, following in pairwise([*argv, "--"])
+        )
 
     def revival_command(self, argv: list[str], conversation: str) -> list[str]:
         """A launch command, for this conversation or else a new one. Never its folder's newest."""
@@ -364,6 +385,7 @@ class Runtime:
     user_settings_file: str  # from the user's home
     skills_folder: str  # from either
     user_skills_folder = ""  # from the user's home, if it has another name there
+    loads_new_hooks = False  # without a restart
     hooks_key = "hooks"  # the setting that names them
     hook_files: dict[str, Path] = {}  # what else its hooks need in `FLEET_HOME/hooks`, by name
     hook_options: Json = {"timeout": 60}
@@ -451,6 +473,8 @@ class Runtime:
     process_names: tuple[str, ...]
     required_flags: tuple[str, ...] = ()
     flags_reason = ""
+    late_dialog_seconds = 0.0  # for which it may show a composer, and then ask a first question
+    flags_advice = ""  # for whoever starts it again with them
     # These keep a start of ours from stopping at a question, and give it no power.
     unattended_flags: tuple[tuple[str, ...], ...] = ()
     unattended_variables: dict[str, str] = {}

@@ -14,6 +14,7 @@ import psutil
 
 from fleet.terminal.command_lines import is_shell
 from fleet.terminal.discovery import as_visitor
+from fleet.terminal.processes import UNREADABLE
 from fleet.terminal.tmux import PLACEHOLDER, TAG_OPTION, Tmux, literal, quote, respawn
 
 KEPT_OPTION = "@fleet-kept"  # while a pane is kept: what its remain-on-exit was before
@@ -84,7 +85,7 @@ class Seat:
 
 def idle_shell(pid: int) -> list[str]:
     """The command for another shell like this process, if it is one with nothing to do."""
-    with suppress(psutil.Error, ValueError):
+    with suppress(*UNREADABLE, ValueError):
         process = psutil.Process(pid)
         name, *arguments = process.cmdline()
         runs_a_script = not all(word.startswith("-") for word in arguments)

@@ -1,6 +1,7 @@
 """What a process can tell, by itself, of the tmux and the sandbox that it runs in."""
 
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -51,4 +52,6 @@ def hides_ancestors(lineage: list[Ancestor]) -> bool:
             return True
     server_pid = own_server_pid()
     pids = {key.partition("-")[0] for key, _ in lineage}
+    if sys.platform == "darwin":  # every process there descends from the first
+        return FIRST_PID not in pids
     return bool(server_pid) and pids.isdisjoint({server_pid, FIRST_PID})

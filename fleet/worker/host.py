@@ -13,7 +13,7 @@ from celery import signals
 from django.conf import settings
 
 from fleet import dispatch, presence
-from fleet.agents import older_hooks, protection, recipes
+from fleet.agents import older_hooks, protection, recipes, whereabouts, worktrees
 from fleet.background import repeat_in_background, survive
 from fleet.hooks import mailbox, script
 from fleet.presence import here
@@ -69,6 +69,7 @@ class Host:
         repeat_in_background(
             10, scheduler.take_over, scheduler.take_back_interrupted_jobs, mailbox.tidy
         )
+        repeat_in_background(whereabouts.ROUND_SECONDS, worktrees.check_all, whereabouts.note_all)
         repeat_in_background(recipes.ROUND_SECONDS, recipes.remember_all)
         repeat_in_background(60, script.write, tidying.tidy_all, commits.read_for_open_turns)
 

@@ -15,7 +15,7 @@ import psutil
 from django.db import InterfaceError, OperationalError, transaction
 
 from fleet import clock
-from fleet.agents import modes
+from fleet.agents import modes, worktrees
 from fleet.agents.binding import env_of, share_conversation
 from fleet.hooks import mailbox
 from fleet.hooks.mailbox import Letter
@@ -28,6 +28,7 @@ from fleet.service.replies import Answer
 from fleet.service.state import AgentState
 from fleet.terminal import processes, runtimes
 from fleet.terminal.payloads import LONGEST_NAME, Json, clean
+from fleet.terminal.processes import UNREADABLE
 from fleet.terminal.runtime import Event
 from fleet.terminal.transcripts.reader import can_name_a_file
 from fleet.text import one_line
@@ -213,6 +214,8 @@ def before_storing(
         aside(state, accounts.identify, state.agent)  # another window may mean another login
     if event.subagent:
         return ""
+    if kind in (Event.TOOL_DONE, Event.TURN_END):
+        aside(state, worktrees.follow, state.agent)
     if kind == Event.PROMPT:
         aside(state, contexts.note_unannounced_process, state.agent, event)
     owes_briefing = hooks.carries_owed_briefing(state.agent, event)
@@ -266,7 +269,7 @@ def is_borrowed_hook(binding: Binding, letter: Letter) -> bool:
     if not letter.hook or letter.runtime == binding.runtime:
         return False
     speaker = mailbox.process_with(letter.speaker).find()
-    with suppress(psutil.Error):
+    with suppress(*UNREADABLE):
         return bool(speaker and processes.is_runtime(speaker, runtimes.get(binding.runtime)))
     return False
 
@@ -279,7 +282,7 @@ def is_from(binding: Binding, letter: Letter) -> bool:
         return True
     try:
         return speaks_for(letter.speaker, binding.process_key, binding.runtime)
-    except psutil.Error:  # what a launcher starts lives as long as the launcher does
+    except UNREADABLE:  # what a launcher starts lives as long as the launcher does
         return not mailbox.process_with(binding.process_key).is_alive()
 
 
@@ -291,7 +294,7 @@ def speaks_for(speaker: str, bound: str, runtime_name: str) -> bool:
         raise psutil.NoSuchProcess(0)
     runtime = runtimes.get(runtime_name)
     is_inside_a_runtime = False
-    for ancestor in (process, *process.parents()):
+    for ancestor in (process, *processes.parents(process)):
         if processes.Process.of(ancestor).key == bound:
             return True
         if processes.is_runtime(ancestor, runtime):

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fleet import agents
-from fleet.agents import protection, recipes, turns
+from fleet.agents import protection, recipes, turns, worktrees
 from fleet.background import survive
 from fleet.models import Agent, Alert, Send
 from fleet.presence import here
@@ -284,6 +284,8 @@ class Owner:
             recipes.remember(agent, binding)
             accounts.identify_once(agent)
             protection.judge(agent)
+            if worktrees.follow(agent):
+                return True
         if binding.state in IDLE and (is_in_turn or self.follower.may_hide_a_stop()):
             stop = crash_detection.unreported_stop(agent, binding, turn)
             if stop:

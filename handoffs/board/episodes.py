@@ -123,6 +123,7 @@ def gates_without_hooks() -> Iterator[Cause]:
 SOURCES = (
     causes.dialogs,
     causes.stalls,
+    causes.lost_worktrees,
     causes.unserved_panes,
     causes.unreadable_panes,
     causes.silent_hooks,

@@ -2,6 +2,7 @@
 
 import pytest
 
+from fleet.terminal import runtimes
 from tests.support import until
 from tests.support.clis import CLIS, as_options
 from tests.support.documents import git, long_snapshot, repository
@@ -74,7 +75,8 @@ def test_an_adopted_cli_restarts_with_50_kb_and_its_pane_flags_and_config_folder
     agent.turn_with("hello")
 
     found = agent.adopt()
-    assert (found["worktree"], found["needs_restart"]) == (str(worktree), True)
+    assert found["worktree"] == str(worktree)
+    assert found["needs_restart"] == (not runtimes.get(runtime).loads_new_hooks)
     agent.take_a_token()
     agent.api.post("/directives", {"text": DIRECTIVE, "tag": "hard"})
     lines, late = hand_off(agent, "restart", agent.submit)  # no hook would tell of a turn's end

@@ -109,7 +109,7 @@ OPERATORS_PAGES = {
     *["agents/*/transfer/", "spools/*/send/", "transfers/*/settle/", "transfers/*/fetch/"],
     "entries/*/purge/",
     *["queue/add/", "tasks/*/move/"],
-    *["agents/*/lead/", "agents/*/coordinator/"],
+    *["agents/*/lead/", "agents/*/coordinator/", "agents/*/move/"],
     *["adoption/", "adoption/all/"],
     *["agents/*/revive/", "agents/*/recovery/", "recovery/", "revive/", "episodes/*/dismiss/"],
     *["access/", "autopilot/", "gates/", "sends/*/act/", "snapshots/*/purge/"],

@@ -123,5 +123,6 @@ def test_a_codex_on_its_shared_server_is_told_how_to_restart(service):
     found = agent.adopt(code=1)
 
     assert found["refusal"]["code"] == "flag-missing"
-    assert "codex --no-daemon --model big`" in found["refusal"]["detail"]
+    assert "codex resume ID --no-daemon --model big`" in found["refusal"]["detail"]
+    assert (agent.worktree / ".codex/hooks.json").exists()  # so one restart is enough
     assert "no-such-agent" in service.fleet("attach", found["name"], code=1)

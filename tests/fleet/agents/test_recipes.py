@@ -1,6 +1,7 @@
 """An agent comes back as it was, or waits for a person with the reason."""
 
 import shlex
+import shutil
 import signal
 
 import psutil
@@ -162,3 +163,26 @@ def test_what_a_launch_script_exports_is_left_to_the_script(service, tmp_path):
     env = revive(agent).environ()
 
     assert (env["OWN"], env.get("GH_TOKEN")) == ("1", None)
+
+
+def test_a_program_whose_folder_was_of_one_login_is_found_where_its_shell_now_finds_it(
+    service, tmp_path
+):
+    path_with_stand_in(service)
+    for login in ("old", "new"):
+        (tmp_path / login).mkdir()
+        shutil.copy(service.folder / "bin/fleet-stand-in", tmp_path / login)
+    (tmp_path / ".profile").write_text(f"PATH={tmp_path}/new:$PATH")
+    env = f"HOME={tmp_path} SHELL=/bin/bash PATH={tmp_path}/old:/usr/bin:/bin"
+    agent = Stray(service, f"{env} fleet-stand-in --deny rm")
+    agent.adopt()
+    shutil.rmtree(tmp_path / "old")
+    crash(agent)
+
+    assert revive(agent).cmdline()[1:] == [f"{tmp_path}/new/fleet-stand-in", "--deny", "rm"]
+
+    # One that an operator named, and that never ran, may have been a sandbox.
+    unseen = {"argv": [f"{tmp_path}/jail/fleet-stand-in"]}
+    service.api.post(f"/agents/{agent.name}/command", unseen)
+    crash(agent)
+    assert "program-missing" in service.fleet("revive", agent.name, code=1)

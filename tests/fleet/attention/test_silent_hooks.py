@@ -29,3 +29,13 @@ def test_a_late_hook_is_not_a_silent_one(hooked, entered_seconds_ago, idle_secon
     )
 
     assert bool(list(causes.silent_hooks())) == is_silent
+
+
+@pytest.mark.parametrize("was_idle_first", [False, True])
+def test_a_runtime_that_finishes_starting_late_has_taken_no_turn(was_idle_first):
+    """It waited at a dialog after a reboot, and looked busy once that was answered."""
+    agent = rows.bound_agent(prompted_at=clock.ago(10), event_at=clock.ago(3600))
+    busy_at = agent.prompted_at if was_idle_first else None
+    agent.binding.change(created_at=clock.ago(300), hooked=False, busy_at=busy_at)
+
+    assert bool(list(causes.silent_hooks())) == was_idle_first

@@ -88,7 +88,7 @@ def test_one_that_starts_at_a_dialog_is_not_called_back_until_it_shows_its_compo
     agent.kill()
     agent.needs("crashed")
 
-    assert service.fleet("revive", agent.name, "--json", code=1)["code"] == "not-ready"
+    assert service.fleet("revive", agent.name, "--json", code=1)["code"] == "no-composer"
     assert "waits at a dialog" in agent.needs("crashed")["detail"]
     assert agent.events("answer") == []
 

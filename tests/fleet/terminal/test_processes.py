@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from fleet import home
-from fleet.terminal import processes, runtimes
+from fleet.terminal import lineage, processes, runtimes
 from fleet.terminal.processes import Process
 from tests.support import until
 
@@ -100,3 +100,23 @@ def test_a_mac_keeps_its_name_on_another_network(monkeypatch, tmp_path, platform
     assert home.host_name() == "desk.local"
     monkeypatch.setattr(os, "uname", lambda: SimpleNamespace(nodename="guest-12"))
     assert home.host_name() == later
+
+
+def test_ancestors_are_found_where_listing_processes_is_forbidden(monkeypatch):
+    def forbidden():
+        raise PermissionError
+
+    monkeypatch.setattr(psutil, "pids", forbidden)
+
+    assert lineage.from_psutil()[0][0] == lineage.key_of(os.getppid())
+
+
+def test_a_process_that_is_exiting_on_macos_has_nothing_to_read(monkeypatch):
+    def exiting(_process):
+        raise SystemError
+
+    monkeypatch.setattr(psutil.Process, "cmdline", exiting)
+    monkeypatch.setattr(psutil.Process, "environ", exiting)
+
+    assert processes.argv(psutil.Process()) == []
+    assert processes.Process.of(psutil.Process()).environment() == {}

@@ -145,6 +145,7 @@ class CheckedTour(Tour):
         begun = self.call("POST /transfers", body)
         self.service.state_of(f"/transfers/{begun['id']}", "done")
         self.call("POST /transfers/{id}/fetch", id=begun["id"])
+        self.call("POST /agents/{name}/move", {"worktree": str(folder)}, name="packer")
 
 
 def test_the_running_service_answers_every_operation_as_documented_and_as_released(parts, document):

@@ -11,7 +11,7 @@ from fleet.terminal import permissions
 from fleet.terminal.command_lines import Flags, without_interpreter
 from fleet.terminal.payloads import as_list, as_object, clean
 from fleet.terminal.quota import Login, object_in
-from fleet.terminal.runtime import MCP_SERVER, Json, Obstacle
+from fleet.terminal.runtime import MCP_SERVER, Conversation, Json, Obstacle
 from fleet.terminal.runtimes.claude.hooks import ClaudeHooks
 from fleet.terminal.runtimes.claude.screen import ClaudeScreen
 
@@ -71,6 +71,17 @@ class Claude(ClaudeScreen, ClaudeHooks):
         """,
     )
 
+    resume_newest: tuple[str, ...] = ("--continue", "-c")
+
+    def conversation_of(
+        self, pid: int, env: Mapping[str, str], open_files: list[str]
+    ) -> Conversation | None:
+        folder = env.get(self.folder_variable) or Path(env.get("HOME", "/"), self.movable_folder)
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            session = json.loads(Path(folder, "sessions", f"{pid}.json").read_bytes())
+            return Conversation(str(session["sessionId"]))
+        return None
+
     def is_shared_server(self, argv: list[str]) -> bool:
         return without_interpreter(argv)[1:3] == ["daemon", "run"] and self.runs(argv)
 
@@ -100,6 +111,7 @@ class Claude(ClaudeScreen, ClaudeHooks):
     settings_file = ".claude/settings.local.json"
     user_settings_file = ".claude/settings.json"
     skills_folder = ".claude/skills"
+    loads_new_hooks = True
     status_line_key = "statusLine"
     folder_variable = "CLAUDE_CONFIG_DIR"
     movable_folder = ".claude"

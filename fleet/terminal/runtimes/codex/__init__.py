@@ -1,7 +1,9 @@
 """Codex: how it is launched, and what we put into its settings."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +12,7 @@ from fleet.home import fleet_program
 from fleet.terminal.command_lines import Flags
 from fleet.terminal.permissions import SKILL_STEPS
 from fleet.terminal.quota import Login, object_in
-from fleet.terminal.runtime import MCP_WAIT_SECONDS, Json, Obstacle
+from fleet.terminal.runtime import MCP_WAIT_SECONDS, Conversation, Json, Obstacle
 from fleet.terminal.runtimes.codex.hooks import CodexHooks
 from fleet.terminal.runtimes.codex.screen import CodexScreen
 
@@ -39,6 +41,7 @@ class Codex(CodexScreen, CodexHooks):
     process_names: tuple[str, ...] = ("codex",)
     required_flags = ("--no-daemon",)
     flags_reason = "its shared background server reports one pane for all agents"
+    flags_advice = "If it says that the conversation is open elsewhere, press r after a minute."
     unattended_flags = (
         ("-c", "check_for_update_on_startup=false"),
         ("-c", "notice.hide_rate_limit_model_nudge=true"),  # it offers a cheaper model
@@ -60,6 +63,20 @@ class Codex(CodexScreen, CodexHooks):
     def login(self, env: Mapping[str, str], user_file: Callable[[str], Path]) -> Login:
         """No other file names the account. Nothing else is taken from this one."""
         return Login(str(object_in(user_file(".codex/auth.json"), "tokens").get("account_id", "")))
+
+    resume_newest = ("--last",)
+
+    def conversation_of(
+        self, pid: int, env: Mapping[str, str], open_files: list[str]
+    ) -> Conversation | None:
+        """It holds the transcripts of its subagents open too, and of one that it has just left."""
+        by_time = {}
+        for path in map(Path, filter(re.compile(self.mode_file).search, open_files)):
+            with suppress(OSError, ValueError, KeyError, TypeError), path.open("rb") as file:
+                first = json.loads(file.readline())["payload"]
+                if isinstance(first["source"], str):  # a subagent's names its parent
+                    by_time[path.stat().st_mtime] = Conversation(str(first["id"]), str(path))
+        return by_time[max(by_time)] if by_time else None
 
     # Installing
 

@@ -51,6 +51,8 @@ class Copilot(CopilotScreen, CopilotHooks):
         """,
     )
 
+    resume_newest = ("--continue",)
+
     # Installing
 
     settings_file = ".github/copilot/settings.local.json"

@@ -62,6 +62,9 @@ class Gemini(GeminiScreen, GeminiHooks):
         """,
     )
 
+    late_dialog_seconds = 3.0
+    resume_newest = ("--resume", "-r", "--resume=latest", "latest")
+
     # Installing
 
     settings_file = ".gemini/settings.json"

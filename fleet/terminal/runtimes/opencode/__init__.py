@@ -42,6 +42,9 @@ class OpenCode(OpenCodeScreen, OpenCodeHooks):
         once="-c --continue --fork --prompt -s --session",
     )
 
+    resume_newest = ("--continue", "-c")
+    resumes_elsewhere = False
+
     def working_folder(self, argv: list[str], cwd: str) -> str:
         """It may be started as `opencode FOLDER`, and then goes there."""
         _, *arguments = without_interpreter(argv)

@@ -16,6 +16,8 @@ class StandIn(Claude):
     skills_folder = ".stand-in/skills"
     folder_variable = ""
     prefers_main_checkout = False
+    loads_new_hooks = False
+    unattended_variables = {}
     packages = ()
     mode_flags = ()
     session_variables = ()
