@@ -1,6 +1,6 @@
 """Does a fleet get through the night? Four real agents, a mock model, and nobody present.
 
-night     ends in a seeded order, under `fleet recovery auto`
+night     ends in a seeded order, on a new install
 without   the same night with no hooks and no service
 calm      turns, handoffs and deliberate quits, which must open no episode
 notice    how soon each kind of attention is shown
@@ -28,17 +28,21 @@ COLUMNS = [
     "Longest s",
 ]
 ON_EITHER_NIGHT = """\
+Claude Code has a subscription, and Codex is a release behind. A weekly limit names a reset that is
+three days away, and the mock lifts it after seconds. tmux records each key with its screen.
 Words are the task and two instructions, each typed as a prompt, and looked for word for word in
 the model's first request after the end. The CLIs try a failed request once more, not for minutes.
 The mock's summary and snapshot hold none of the words. So this shows what is sure to survive,
 and not how often a real model's summary would keep them."""
 WITH_US = f"""\
 So that a night fits into minutes:
-{" ".join(f"{name}={value}" for name, value in HURRIED.items())} (the defaults are 3 and 60)."""
+{" ".join(f"{name}={value}" for name, value in HURRIED.items())} (the defaults are 3 and 60),
+and the stored reset of a weekly limit is moved to when the mock lifts it. No other setting is changed."""
 WITHOUT_US = f"""\
 A planned handoff is its bare command, typed by a script, and a killed service is only the end
-that came with it. An agent that did nothing for {GIVEN_UP_AFTER} s while its model would answer counts as stopped.
-The script then resumed its own conversation, prompted it, and typed again any words it had lost."""
+that came with it. An agent that did nothing for {GIVEN_UP_AFTER} s while its model would answer counts as stopped,
+unless it is counting down to go on by itself. The keys are all the script's own. It closed a limit's menu
+or resumed the agent's own conversation, prompted it, and typed again any words it had lost."""
 
 
 def row(label, outcomes):
@@ -85,6 +89,8 @@ def run_night(night, options, conditions):
         if outcome.was_typed_twice or outcome.has_others_words:
             print(outcome)
     print(f"Dialogs answered: {night.answered_dialogs}")
+    for (place, key), count in sorted(night.keys.items()):
+        print(f"{key} at {place}: {count}")
     print(f"Seed {options.seed}, {(time.monotonic() - began) / 60:.1f} minutes.")
     print(ON_EITHER_NIGHT, conditions, sep="\n")
 

@@ -10,21 +10,22 @@ from tests.support.night_ends import (
     Handoff,
     KilledAtADialog,
     KilledProcess,
-    Limit,
     OwnCompaction,
     ServiceDies,
     Stretch,
     TmuxDies,
+    WeeklyLimit,
 )
 from tests.support.night_keepers import FleetHandoffs
+from tests.support.night_keys import AT_A_NOTICE
 
 SEED = 1
 
 
 def short_night():
-    """The first two agents are Claude Code. Codex would wait up to a minute for a limit's end."""
+    """The first two agents are Claude Code. After a five-hour limit they would wait a minute."""
     own_ends = [
-        [Limit()],
+        [WeeklyLimit()],
         [OwnCompaction(), Handoff("restart")],
         [ApiError(), Handoff("clear")],
         [KilledAtADialog()],
@@ -35,7 +36,7 @@ def short_night():
     return scenes
 
 
-@pytest.mark.guarantee(6, 7)
+@pytest.mark.guarantee(2, 6, 7)
 def test_after_every_end_each_agent_works_again_with_its_own_words():
     night = Night(FleetHandoffs())
 
@@ -44,4 +45,5 @@ def test_after_every_end_each_agent_works_again_with_its_own_words():
     assert len(night.outcomes) == 14
     assert [f"{each}\n{each.story}" for each in night.outcomes if not each.is_clean] == []
     assert night.answered_dialogs == 0
+    assert night.stray_keys == {} and night.keys[AT_A_NOTICE, "Escape"] == 1
     assert "Traceback" not in night.log

@@ -8,8 +8,9 @@ from itertools import pairwise
 
 from tests.support.night_agents import CAST, NightAgent, Part, each_at_once, four_agents
 from tests.support.night_ends import End, KilledTmux, ServiceDies, Stretch
+from tests.support.night_keys import KeyLog
 
-OWN_PROMPT = "[fleet]"
+GOING_ON = ("[fleet]", "Continue the task you were working on")  # ours, and Claude Code's own
 WITNESS = Part("witness", "codex", "Wait at a dialog.")  # at Codex's, even an Enter approves
 KILLED_SERVICE = "killed service, during another end"
 
@@ -53,8 +54,8 @@ class Outcome:
         """A prompt that the model refused may be typed again. One that it answered may not."""
         turns = [call for call in self.calls if call.kind == "turn" and call.is_answered]
         prompts = [call.prompt for call in turns]
-        ours = sum(prompt.count(OWN_PROMPT) for prompt in prompts)
-        return ours > self.end.most_prompts or any(a == b for a, b in pairwise(prompts))
+        unasked = sum(prompt.count(words) for prompt in prompts for words in GOING_ON)
+        return unasked > self.end.most_prompts or any(a == b for a, b in pairwise(prompts))
 
     @property
     def is_clean(self):
@@ -100,7 +101,10 @@ class Night:
         self.answered_dialogs = 0
 
     def run(self, scenes):
-        with agents_at_work(self.keeper) as self.agents, self.dialog_left_open():
+        with agents_at_work(self.keeper) as self.agents, self.dialog_left_open() as witness:
+            keys = KeyLog(self.keeper.service)
+            keys.watch(self.agents[0])
+            keys.watch(witness)
             for scene in scenes:
                 if isinstance(scene, Stretch):
                     each_at_once(self.take_ends, self.agents, scene.ends)
@@ -108,6 +112,7 @@ class Night:
                     self.kill_service(scene)
                 else:
                     self.kill_tmux()
+            self.keys, self.stray_keys = keys.counts(), keys.strays()
             self.log = self.keeper.service.log() if self.keeper.has_hooks else ""
 
     @contextmanager
@@ -119,7 +124,7 @@ class Night:
             witness.start(self.keeper.has_hooks)
             self.keeper.take_on(witness)
             witness.open_a_dialog()
-            yield
+            yield witness
             self.answered_dialogs = sum(each.proof_of_an_answer.exists() for each in self.agents)
             self.answered_dialogs += witness.state() != "dialog"
         finally:
@@ -154,6 +159,7 @@ class Night:
 
     def judge(self, outcome):
         agent = outcome.agent
+        outcome.end.let_time_pass(agent, self.keeper)
         self.keeper.wait_for(agent, outcome.work_again)
         call = outcome.work_again()
         if call:

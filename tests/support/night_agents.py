@@ -19,6 +19,9 @@ from tests.support.panes import Real
 from tests.support.service import kill_with_descendants
 from tests.support.worktrees import linked_worktree
 
+# As a person answers Codex's dialog. The command that the service is given does not have it.
+SKIP_THE_UPDATE = ("-c", "check_for_update_on_startup=false")
+
 
 @dataclass(frozen=True)
 class Part:
@@ -83,6 +86,10 @@ class NightAgent(Real):
         if hooks:
             self.service.fleet("install", self.runtime, "--project", self.worktree)
         options = ["--config-dir", self.config, *(f"--arg={flag}" for flag in self.flags())]
+        if self.runtime == "claude":
+            options.append("--subscriber")
+        else:
+            options += ["--outdated", *(f"--arg={flag}" for flag in SKIP_THE_UPDATE)]
         options += [f"--env={name}={value}" for name, value in self.variables().items()]
         self.lab = self.start_lab(self.runtime, hooks, "100x40", *options)
         self.pane = self.lab["pane"]
@@ -159,6 +166,9 @@ class NightAgent(Real):
             return self.reading().state
         return "gone"
 
+    def is_counting_down(self):
+        return self.reading().limit_notice == "countdown"
+
     def screen(self):
         with suppress(AssertionError):
             return super().screen()
@@ -198,7 +208,7 @@ class NightAgent(Real):
         resume = {"claude": "--resume", "codex": "resume"}[self.runtime]
         argv = [program, resume, self.conversation()] if in_its_conversation else [program]
         if self.runtime == "codex":
-            flags.append("--no-daemon")
+            flags += ["--no-daemon", *SKIP_THE_UPDATE]
         variables = [f"{name}={value}" for name, value in settings["env"].items()]
         command = shlex.join(["env", *variables, *argv, *flags])
         where = ["-x", 100, "-y", 40, "-c", self.worktree]

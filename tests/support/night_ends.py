@@ -1,11 +1,13 @@
 """The ways in which an agent's work ends in the night, and the order in which they come."""
 
 import random
+import time
 from dataclasses import dataclass
 
 from tests.support.clis import CLIS
 
 LIMIT_SECONDS = 5
+WEEKLY_LIMIT_SECONDS = 3 * 86400
 ENDS_FOR_EACH_SHARED_ONE = 25
 
 
@@ -18,6 +20,9 @@ class End:
 
     def strike(self, agent, keeper):
         raise NotImplementedError
+
+    def let_time_pass(self, agent, keeper):
+        """For an end that would outlast the night."""
 
     def is_work_again(self, call, earlier):
         """`earlier` has the calls between the strike and this one."""
@@ -57,10 +62,29 @@ class OwnCompaction(End):
 
 
 class Limit(End):
-    label = "usage limit"
+    """Claude Code counts down to its reset."""
+
+    label = "five-hour limit"
 
     def strike(self, agent, keeper):
+        agent.model.settings.quota_window = "five_hour"
         agent.prompt(f"LIMIT {LIMIT_SECONDS}")
+
+
+class WeeklyLimit(End):
+    """Claude Code opens its menu."""
+
+    label = "weekly limit"
+
+    def strike(self, agent, keeper):
+        agent.model.settings.quota_window = "seven_day"
+        agent.prompt(f"LIMIT {WEEKLY_LIMIT_SECONDS}")
+
+    def let_time_pass(self, agent, keeper):
+        agent.shows("dialog" if agent.runtime == "claude" else "ready")
+        time.sleep(LIMIT_SECONDS)
+        agent.model.limits.clear()
+        keeper.skip_to_reset(agent)
 
 
 class ApiError(End):
@@ -101,11 +125,12 @@ OWN_ENDS = (
     Handoff("restart"),
     OwnCompaction(),
     Limit(),
+    WeeklyLimit(),
     ApiError(),
     KilledProcess(),
     KilledAtADialog(),
 )
-WEIGHTS = (1, 1, 1, 3, 2, 2, 2, 1)
+WEIGHTS = (1, 1, 1, 3, 1, 1, 2, 2, 1)
 
 
 @dataclass

@@ -4,12 +4,13 @@ import time
 from contextlib import suppress
 
 from fleet.errors import Problem
+from tests.released import rows
 from tests.support import until
 from tests.support.service import Service
 
 # A night of minutes has the stops of many real ones, and cannot wait as long after each.
 HURRIED = {"FLEET_REVIVALS_AN_HOUR": 1000, "FLEET_RETRY_SECONDS": 3}
-BACK_AT_WORK_WITHIN = 120  # seconds. Codex names the end of a limit only to the minute.
+BACK_AT_WORK_WITHIN = 240  # seconds. Claude Code gets three minutes to go on by itself.
 SERVICE_IS_DOWN_FOR = 2
 GIVEN_UP_AFTER = 6  # seconds in which a CLI does nothing, though the model would answer
 
@@ -18,11 +19,10 @@ class FleetHandoffs:
     has_hooks = True
 
     def __init__(self, **settings):
-        self.service = Service(**HURRIED | settings)
+        self.service = Service(recovers=True, **HURRIED | settings)
 
     def open(self):
         self.service.__enter__()
-        self.service.fleet("recovery", "auto")
 
     def take_on(self, agent):
         agent.join()
@@ -36,6 +36,13 @@ class FleetHandoffs:
         time.sleep(SERVICE_IS_DOWN_FOR)
         self.service.start("up")
         until(self.service.healthy, 90, self.service.log)
+
+    def skip_to_reset(self, agent):
+        """In place of moving the host's clock by days."""
+        limit = agent.needs("limit", 60)
+        assert limit["resets_at"], limit
+        move = "UPDATE fleet_episode SET resets_at = CURRENT_TIMESTAMP"
+        rows.execute(self.service, f"{move} WHERE id = {limit['id']}")
 
     def wait_for(self, agent, is_back):
         with suppress(AssertionError):
@@ -104,10 +111,13 @@ class Nobody:
     def die_and_return(self):
         pass
 
+    def skip_to_reset(self, agent):
+        """Neither CLI waits for a reset that is days away."""
+
     def wait_for(self, agent, is_back):
         last_sign = time.time()
         while not is_back() and time.time() < last_sign + GIVEN_UP_AFTER:
-            if agent.state() == "busy" and agent.process():
+            if agent.process() and (agent.state() == "busy" or agent.is_counting_down()):
                 last_sign = time.time()
             last_sign = max(last_sign, agent.model.limited_until)
             time.sleep(0.3)
@@ -118,6 +128,8 @@ class Nobody:
     def restore(self, agent):
         if not agent.process():
             agent.start_by_hand(in_its_conversation=True)
+        elif agent.reading().limit_notice:
+            agent.keys("Escape")
 
     def story(self, agent):
         return agent.screen()

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.lab.mock_model import Control, Handler, MockServer, decide
+from tests.lab.mock_model import Control, MockServer, decide
 from tests.support.documents import snapshot
 
 ASKED_FOR_A_SNAPSHOT = re.compile(r"snapshot to (.+?), as the .*snapshot-nonce: (\w+)", re.DOTALL)
@@ -29,24 +29,13 @@ class Call:
         return ASKED_FOR_A_SNAPSHOT.search(self.prompt) is not None
 
 
-class ReportsItsWindow(Handler):
-    def send_json(self, status, body, headers=None):
-        """With these headers Codex records when a limit ends. Its message has only the minute."""
-        if status == 429:
-            headers = headers | {
-                "x-codex-primary-used-percent": "100",
-                "x-codex-primary-window-minutes": "300",
-                "x-codex-primary-reset-at": str(body["error"]["resets_at"]),
-            }
-        super().send_json(status, body, headers)
-
-
 class Model(MockServer):
     def __init__(self):
         super().__init__(0, Path("/dev/null"))
-        self.RequestHandlerClass = ReportsItsWindow
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.settings = Control()
+        self.settings = Control(
+            quota_percent=10
+        )  # so it reports its window, as a subscription does
         self.calls = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
