@@ -25,6 +25,7 @@ def holds_sends(limit: Episode) -> bool:
     """Where recovery prompts, they wait until the model has answered that."""
     if limit.next_try_at or plan.was_prompted_since(limit):
         return True
+    limit = Episode.objects.get(pk=limit.pk)  # the cached one may have an old screen
     wait = (plan.over_at(limit) - clock.now()).total_seconds()
     if wait > 0:
         dispatch.look_again(limit.agent, wait)

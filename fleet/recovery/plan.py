@@ -91,11 +91,12 @@ def for_prompt(episode: Episode) -> Plan:
         return Plan("Its sign-in or billing error has not passed. Mend it, then prompt the agent.")
     if episode.kind == Episode.Kind.ERROR and episode.tries >= MOST_TRIES_AFTER_AN_ERROR:
         return Plan(f"Recovery has stopped after {episode.tries} tries. Prompt it to go on.")
-    if counts_down:
-        return Plan(f"{by_itself} If it does not, recovery prompts it.", over_at(episode))
     # A reset that has been waited for once, in vain, is no excuse for a tight loop.
     doubling = timedelta(seconds=settings.FLEET_RETRY_SECONDS * 2 ** min(episode.tries, 20))
     after_a_gap = episode.last_failure + min(doubling, LONGEST_GAP)
+    if counts_down:
+        outlook = f"{by_itself} If it does not, recovery prompts it."
+        return Plan(outlook, max(over_at(episode), after_a_gap))
     reset = episode.resets_at
     if reset and (not episode.tries or reset > after_a_gap):
         return Plan("Recovery prompts it after the reset.", reset)

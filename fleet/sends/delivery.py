@@ -143,7 +143,7 @@ def attempt(send: Send, worker: Worker, guard: Guard) -> bool:
         wait(send, State.HELD, *succession.why_it_waits(send.agent))
         return False
     sight = settled_sight(send.agent, send)
-    if sight.reading.limit_notice:
+    if sight.reading.limit_notice and not send.binding.hooked:  # so no episode holds it
         wait(send, State.QUEUED, RESERVED, "The runtime shows its notice of a usage limit.")
         return False
     if sight.state != PaneState.READY or not sight.pane:

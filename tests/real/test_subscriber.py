@@ -3,6 +3,7 @@
 import pytest
 
 from fleet.attention import limit_notices, recovery_prompts
+from fleet.terminal import runtimes
 from tests.support import until
 from tests.support.panes import Fake, Real
 
@@ -29,6 +30,20 @@ def test_its_countdown_is_cancelled_before_its_work_moves(service):
     assert giver.reading().state == "ready"  # a second Escape would have opened a dialog
     assert len(escapes_at(giver)) == len(giver.prompts()) == 1
     assert [each["kind"] for each in giver.episodes()] == ["limit"]
+
+
+@pytest.mark.nightly
+def test_it_goes_on_by_itself_and_gets_no_prompt_of_ours(service):
+    agent = Real(service, "claude", "--subscriber")
+    service.fleet("recovery", "auto", "--agent", agent.name)
+    agent.meet_limit(3)
+
+    until(lambda: agent.episodes()[0]["resolved_at"], 170, agent.screen)
+
+    [_, its_own] = agent.prompts()
+    assert runtimes.get("claude").is_own_prompt(its_own)
+    assert [(each["kind"], each["tries"]) for each in agent.episodes()] == [("limit", 0)]
+    assert escapes_at(agent) == []
 
 
 @pytest.mark.nightly

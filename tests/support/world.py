@@ -196,9 +196,9 @@ class World:
         return True
 
     def press(self, key, times):
-        if self.limit_notice:
+        notice, self.limit_notice = self.limit_notice, ""
+        if notice == "menu" or (notice and not self.composer):
             self.keys_at_a_notice.append(key)
-            self.limit_notice = ""
             return True
         if key == "BSpace":
             self.composer = self.composer[:-times]

@@ -112,6 +112,18 @@ def test_a_runtime_that_goes_on_by_itself_gets_no_prompt_of_ours(crew, hand):
     assert Word.objects.count() == 1  # nobody said the runtime's prompt
 
 
+def test_a_runtime_that_gives_up_its_countdown_gets_our_prompt_and_no_key(crew, hand):
+    meets_limit(hand, "countdown")
+    crew.time_passes(HOUR + 30)
+
+    hand.limit_notice = ""  # or it asks for Enter, as after the host has slept
+    is_watched(hand)
+    crew.time_passes(10)
+
+    assert hand.submitted == [TASK, recovery_prompts.AFTER_A_LIMIT]
+    assert not AuditEntry.objects.filter(what=limit_notices.AUDITED_AS).exists()
+
+
 @pytest.mark.guarantee(2)
 @pytest.mark.both_stacks
 @either_notice
@@ -219,8 +231,9 @@ def test_sends_wait_out_a_limit_in_order_and_say_why(crew, hand, mode, notice):
     assert hand.submitted == [TASK, *ours, "First the cart.", "Then the refunds."]
 
 
-def test_dismissing_a_limit_lets_its_sends_go(crew, hand):
-    meets_limit(hand)
+@pytest.mark.parametrize("notice", ["", "countdown"])
+def test_dismissing_a_limit_lets_its_sends_go(crew, hand, notice):
+    meets_limit(hand, notice)
     hand.send("I have bought more.")
     crew.run()
     attention.dismiss(OPERATOR, Episode.open().get())
