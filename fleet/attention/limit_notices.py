@@ -35,7 +35,7 @@ def close(agent: Agent, why: str) -> bool:
     stop.refresh_from_db()  # hooks were answered meanwhile
     is_bare = notice and sight.state == CLOSES_IN.get(notice) and not sight.reading.composer
     if is_bare and may_press(agent, stop):
-        if notice != LimitNotice.MENU:
+        if notice != LimitNotice.MENU:  # it would have gone on by itself
             stop.change(countdown_cancelled=True)
         sight = press_escape(binding, sight, stop, why)
         if sight.reading.limit_notice == LimitNotice.CONFIRMATION:

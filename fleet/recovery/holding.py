@@ -16,8 +16,7 @@ def guard(send: Send, episodes: list[Episode]) -> str:
         if episode.kind in Episode.DOWN and episode.was_working and plan.is_being_tried(episode):
             return "The agent is being revived, and is first told to go on."
         if episode.kind == Episode.Kind.LIMIT and holds_sends(episode):
-            sooner = f"To type it sooner: fleet attention dismiss {episode.pk}"
-            return f"It waits until the agent's usage limit is over. {sooner}"
+            return f"It waits until the usage limit is over, or episode {episode.pk} is dismissed."
     return ""
 
 

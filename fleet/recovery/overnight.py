@@ -46,7 +46,7 @@ def statements(agent: Agent) -> Iterator[tuple[bool, str]]:
     else:
         yield False, "has no limit, error or compaction noticed until it has loaded our hooks"
     if not policy.is_auto:
-        yield False, "is not prompted or revived after a stop. Use: fleet recovery auto"
+        yield False, "is not prompted or revived after a stop, until you run `fleet recovery auto`"
         return
     if has_hooks and not agent.terminal.reports_limits:
         yield True, GOES_ON_AFTER_ERRORS
@@ -62,4 +62,7 @@ def statements(agent: Agent) -> Iterator[tuple[bool, str]]:
     elif policy.fallback_runtime not in ("", agent.runtime):
         yield True, f"gives its work to a new {policy.fallback_runtime} agent in a long limit"
     elif agent.terminal.reports_limits:
-        yield False, "waits out even a weekly limit. Use: fleet recovery auto --fallback NAME"
+        yield (
+            False,
+            "waits out even a weekly limit, unless `fleet recovery auto` names a --fallback",
+        )

@@ -167,7 +167,9 @@ class NightAgent(Real):
         return "gone"
 
     def is_counting_down(self):
-        return self.reading().limit_notice == "countdown"
+        with suppress(TmuxError, KeyError):
+            return self.reading().limit_notice == "countdown"
+        return False
 
     def screen(self):
         with suppress(AssertionError):
