@@ -9,12 +9,12 @@ from fleet.hooks.reports import HookEvent
 from fleet.models import Agent, Binding
 from fleet.terminal import processes, runtimes
 from fleet.terminal.runtime import Runtime
-from fleet.terminal.screen import IDLE
+from fleet.terminal.screen import IDLE, PaneState
 
 
 def note(binding: Binding, sight: Sight) -> None:
     runtime = runtimes.get(binding.runtime)
-    if not sight.screen or not runtime.mode_flags:
+    if not sight.screen or not runtime.mode_flags or sight.state == PaneState.OTHER_VIEW:
         return
     if not runtime.mode_file:
         store(binding, runtime.mode_shown(sight.screen))

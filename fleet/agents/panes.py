@@ -21,7 +21,7 @@ EXPLANATIONS = {
     PaneState.COPY_MODE: "Someone is scrolled back in copy mode.",
     PaneState.EXITED: "The runtime has exited or is suspended.",
     PaneState.GONE: "The pane or its tmux server no longer exists.",
-    PaneState.UNKNOWN: "The screen is not one that we can read.",
+    PaneState.UNKNOWN: "The screen is not one that we can read. If a view is open, close it.",
 }
 TURN_SHOWS_WITHIN = 1.5  # seconds in which a pane may still look idle after taking a prompt
 
@@ -42,7 +42,9 @@ class Sight(NamedTuple):
 
     @property
     def explanation(self) -> str:
-        return self.trouble or EXPLANATIONS.get(self.state, "")
+        if self.state == PaneState.DRAFT and self.reading.composer == "!":
+            return "The composer is in shell mode. Press Esc there."
+        return self.trouble or self.reading.view or EXPLANATIONS.get(self.state, "")
 
 
 def process_of(binding: Binding) -> Process:
@@ -64,7 +66,12 @@ def interpret(binding: Binding, pane: Pane | None) -> Sight:
         trouble = "Keys would not reach this pane alone: synchronize-panes is on, or input is off."
         return Sight(Reading(PaneState.UNKNOWN), pane, trouble)
     screen = pane.screen()
-    return Sight(runtimes.get(binding.runtime).read(screen), pane, screen=screen)
+    runtime = runtimes.get(binding.runtime)
+    reading = runtime.read(screen)
+    if reading.state in (*IDLE, PaneState.BUSY):
+        view = runtime.lookalike_view(screen, process_of(binding), binding.transcript_path)
+        reading = Reading.of_view(view) if view else reading
+    return Sight(reading, pane, screen=screen)
 
 
 def without_answer(binding: Binding, error: TmuxError) -> Sight:

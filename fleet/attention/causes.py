@@ -178,6 +178,8 @@ def troubled_sends() -> Iterator[Cause]:
             continue  # it may be waiting for a redraw
         why = send.reason or "it has no worker or no process to go to"
         said = f"Send {send.pk} is {send.state}: {why}."
+        if send.reason == PaneState.OTHER_VIEW:
+            said = f"Send {send.pk} is {send.state}. {send.detail}"
         path = send.get_absolute_url()
         is_unserved = send.binding.socket.seen_at < clock.ago(settings.FLEET_WORKER_LOST_SECONDS)
         yield Cause(

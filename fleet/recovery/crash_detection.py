@@ -87,6 +87,8 @@ def record_ending(agent: Agent, binding: Binding) -> None:
 
 
 def was_quit(agent: Agent, binding: Binding, sight: Sight) -> bool:
+    if agent.terminal.is_teammate(agent.launch_commands.get(agent.runtime, [])):
+        return True  # its lead ends it with a signal, and it cannot work without that lead
     if binding.farewell in (Farewell.QUIT, Farewell.SIGNAL):
         return binding.farewell == Farewell.QUIT
     if not sight.pane:

@@ -42,6 +42,7 @@ MIXED = "The composer holds something other than exactly our text."
 RESERVED = "reserved"  # the reason of a send that a guard keeps waiting
 ECHO_LENGTH = 40  # of the end of a text, which is looked for in the transcript
 Guard = Callable[[Send], str]  # says why a send must wait, if it must
+HIDE_THE_COMPOSER = (PaneState.DIALOG, PaneState.OTHER_VIEW, PaneState.COPY_MODE, PaneState.UNKNOWN)
 MAY_YET_SHOW_THE_TEXT = (PaneState.READY, PaneState.BUSY, PaneState.DRAFT, PaneState.UNKNOWN)
 
 
@@ -371,7 +372,7 @@ def take_back(send: Send, worker: Worker) -> None:
         if sight.state != PaneState.READY:
             break
     panes.record(send.binding, sight)
-    is_hidden = sight.state in (PaneState.DIALOG, PaneState.COPY_MODE, PaneState.UNKNOWN)
+    is_hidden = sight.state in HIDE_THE_COMPOSER
     if is_hidden or (sight.state == PaneState.BUSY and sight.reading.composer):
         return  # the pane's next change wakes the agent
     if sight.state != PaneState.DRAFT or not send.agent.terminal.shows(sight.reading, send.to_type):

@@ -27,8 +27,9 @@ TONES = {
     "work": "busy queued sending requested verified acting resuming packed handed standard "
     "question working",
     "extended": "extended",
-    "warn": "draft dialog copy-mode held unconfirmed unknown unplanned unmigrated unverifiable "
-    "omitted drifted warning cleared limit stalled worktree unprotected blind send handoff waiting",
+    "warn": "draft dialog other-view copy-mode held unconfirmed unknown unplanned unmigrated "
+    "unverifiable omitted drifted warning cleared limit stalled worktree unprotected blind send "
+    "handoff waiting",
     "bad": "exited gone failed expired conflict broken hard error crashed worker socket",
 }
 TONE_OF = {word: tone for tone, words in TONES.items() for word in words.split()}

@@ -2,9 +2,10 @@
 
 import re
 
-from fleet.terminal.screen import PaneState, Reading, Screen, unwrap
+from fleet.terminal.screen import PaneState, Reading, Screen, unwrap, width_of
 
 MARGIN = 2  # the prompt sign, and a space
+SHORTEST_RULE = 20
 
 
 def between_rules(screen: Screen, prompts: str) -> tuple[int, int] | None:
@@ -20,6 +21,21 @@ def between_rules(screen: Screen, prompts: str) -> tuple[int, int] | None:
     if has_prompt and is_indented and has_cursor:
         return top, bottom
     return None
+
+
+def side_with_composer(screen: Screen, prompts: str) -> Screen:
+    """Of a screen with a sidebar, the side that has the keys. Any other screen stays whole."""
+    is_split = "│" in "".join(screen.filled()[-1:])
+    if not is_split or between_rules(screen, prompts):
+        return screen
+    for line in reversed(screen.lines):
+        rule = max(line.split("│"), key=lambda part: part.count("─"))
+        if "│" in line and len(rule) >= SHORTEST_RULE and not rule.strip("─"):
+            start = width_of(line.partition(rule)[0])
+            side = screen.columns(start, start + len(rule))
+            has_cursor = side.cursor is None or 0 <= side.cursor.x < len(rule)
+            return side if has_cursor and between_rules(side, prompts) else screen
+    return screen
 
 
 def scrolled(screen: Screen, rule: int) -> bool:

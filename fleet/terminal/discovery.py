@@ -69,6 +69,8 @@ def in_pane(socket: str, row: dict[str, str]) -> Sighting | None:
         )
         # One in an editor's own terminal, or one that is suspended, does not get the pane's keys.
         if runtime and os.getsid(process.pid) == first.pid and Process.of(process).takes_input():
+            if runtime.is_teammate(processes.argv(process)):
+                return None
             return Sighting(
                 socket=socket,
                 server_pid=int(row["pid"]),

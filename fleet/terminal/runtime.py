@@ -32,6 +32,7 @@ from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
 
 if TYPE_CHECKING:
     from fleet.install.installed import Installed
+    from fleet.terminal.processes import Process
     from fleet.terminal.transcripts.reader import Reader
 
 MCP_SERVER = "fleet"  # its name in a runtime's settings
@@ -122,6 +123,10 @@ class Runtime:
 
     def read(self, screen: Screen) -> Reading:
         raise NotImplementedError
+
+    def lookalike_view(self, screen: Screen, process: "Process", transcript_path: str) -> str:
+        """As `Reading.view`, where only its files tell a screen from its own conversation's."""
+        return ""
 
     def menu(self, screen: Screen) -> Menu | None:
         """The options of the dialog that is open, if it has any and keys would reach them."""
@@ -484,6 +489,10 @@ class Runtime:
 
     session_variables: tuple[str, ...] = ()  # it sets one of these for the commands that it runs
     hosted_variable = ""  # and this one, if the conversation has moved into a shared server
+
+    def is_teammate(self, argv: list[str]) -> bool:
+        """One that another session has started in a pane, and will end. It is no agent."""
+        return False
 
     def is_shared_server(self, argv: list[str]) -> bool:
         """One that hosts the conversations of many panes, though it is the child of one."""

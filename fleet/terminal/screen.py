@@ -25,6 +25,7 @@ class PaneState(StrEnum):
     BUSY = "busy"
     DRAFT = "draft"
     DIALOG = "dialog"
+    OTHER_VIEW = "other-view"  # keys would go to a subagent, another conversation or a shell
     COPY_MODE = "copy-mode"
     EXITED = "exited"
     GONE = "gone"
@@ -133,6 +134,16 @@ class Screen:
     def filled(self, start: int = 0, stop: int | None = None) -> list[str]:
         return [line for line in self.lines[start:stop] if line]
 
+    def columns(self, start: int, stop: int) -> "Screen":
+        """One side of a screen that its program has split, as a screen of its own."""
+        cursor = self.cursor and self.cursor._replace(x=self.cursor.x - start)
+        part = Screen(self.capture, self.title, cursor)
+        part.rows = []
+        for text, styles in self.rows:
+            kept = slice(len(clip(text, start)), len(clip(text, stop)))
+            part.rows.append(Row(text[kept], styles[kept]))
+        return part
+
 
 class Reading(NamedTuple):
     state: PaneState
@@ -142,6 +153,11 @@ class Reading(NamedTuple):
     clipped: bool = False  # the composer has scrolled, and shows only its end
     menu_astray: bool = False  # Enter could run another command than the one in the composer
     limit_notice: LimitNotice | None = None
+    view: str = ""  # what is open in the place of its own conversation, and how to leave that
+
+    @classmethod
+    def of_view(cls, view: str) -> "Reading":
+        return cls(PaneState.OTHER_VIEW, view=view)
 
     @property
     def fingerprint(self) -> str:
@@ -172,6 +188,12 @@ def unwrap(lines: list[str], width: int) -> str:
 def utf16_length(text: str) -> int:
     """The length of a text as a program in JavaScript counts it."""
     return len(text.encode("utf-16-le")) // 2
+
+
+def width_of(text: str) -> int:
+    from wcwidth import wcwidth
+
+    return sum(max(0, wcwidth(character)) for character in text)
 
 
 def clip(text: str, columns: int) -> str:

@@ -17,7 +17,13 @@ from handoffs.models.cycle import State
 from handoffs.teams import progress
 
 QUIET_SECONDS = 20  # by then, a stop that recovery may mend has its episode
-MAY_BE_WORKING = (PaneState.BUSY, PaneState.DIALOG, PaneState.COPY_MODE, PaneState.UNKNOWN)
+MAY_BE_WORKING = (
+    PaneState.BUSY,
+    PaneState.DIALOG,
+    PaneState.OTHER_VIEW,
+    PaneState.COPY_MODE,
+    PaneState.UNKNOWN,
+)
 INTERRUPTED = "The turn ended with no answer, and another prompt has followed it."
 NO_ANSWER = (
     "The agent stopped, and no hook reported an answer. "

@@ -13,7 +13,7 @@ from handoffs.models.cycle import STAGES
 
 # No prompt gets past these
 HALTING = (Episode.Kind.CRASHED, Episode.Kind.GONE, Episode.Kind.DIALOG, Episode.Kind.STALLED)
-AT_REST = (PaneState.READY, PaneState.DRAFT, PaneState.COPY_MODE, "asleep")
+AT_REST = (PaneState.READY, PaneState.DRAFT, PaneState.OTHER_VIEW, PaneState.COPY_MODE, "asleep")
 SETTLES_WITHIN = 3  # seconds in which a screen may be between two states
 
 

@@ -28,7 +28,7 @@ from handoffs.snapshots import outbox, spools
 from handoffs.transcripts import following
 from handoffs.transfers import beginning, bundles, new_takers, relief, settling, whereabouts
 
-NEEDS_A_PERSON = (PaneState.DRAFT, PaneState.COPY_MODE, PaneState.DIALOG)
+NEEDS_A_PERSON = (PaneState.DRAFT, PaneState.COPY_MODE, PaneState.DIALOG, PaneState.OTHER_VIEW)
 STOPPED_WORKING = (PaneState.READY, PaneState.DRAFT, PaneState.COPY_MODE)
 
 

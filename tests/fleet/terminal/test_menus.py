@@ -37,9 +37,16 @@ LABELS = {
 }
 WITHOUT_REACHABLE_OPTIONS = (
     "claude/dialog-permission-behind-composer-w80",
+    "claude/dialog-side-question-w80",
     "claude/dialog-transcript-viewer-w80",
+    "codex/dialog-archive-w80",
+    "codex/dialog-command-center-w80",
+    "codex/dialog-presets-w80",
     "copilot/dialog-help-w80",
+    "copilot/dialog-side-question-w80",
+    "gemini/dialog-session-picker-w80",
     "opencode/dialog-model-picker-w80",
+    "opencode/dialog-palette-over-composer-w170",
 )
 
 
@@ -57,5 +64,6 @@ def test_options_have_the_runtimes_own_labels(name):
 def test_only_a_dialog_that_takes_keys_has_options():
     for path in SCREENS.glob("*/*.ansi"):
         name = f"{path.parent.name}/{path.stem}"
-        takes_keys = path.stem.startswith("dialog") and name not in WITHOUT_REACHABLE_OPTIONS
+        is_dialog = path.stem.startswith(("dialog", "limit-menu"))
+        takes_keys = is_dialog and name not in WITHOUT_REACHABLE_OPTIONS
         assert bool(menu_of(path)) == takes_keys, path

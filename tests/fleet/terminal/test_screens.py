@@ -18,8 +18,9 @@ STATES = {
     "busy": ["busy", "busy-queued", "api-retry", "compacting"],
     "draft": ["idle-draft", "slash-menu"],
     "dialog": ["dialog"],
+    "other-view": ["other-view"],
     "exited": ["exited"],
-    "unknown": ["quitting"],
+    "unknown": ["quitting", "unreadable"],
 }
 STATE_OF = {label: state for state, labels in STATES.items() for label in labels}
 labelled = pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])

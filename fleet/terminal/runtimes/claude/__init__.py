@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # The first is relative to a project's settings, the second to where Claude Code runs.
 EDIT_RULES = ["Edit(/.fleet/restart/**)", "Edit(./.fleet/restart/**)"]
 COMMAND_RULE = re.compile(r"Bash\((.*):\*\)")
+TEAMMATE_FLAGS = ("--agent-id", "--parent-session-id")
 WITHOUT_HOOKS = ("--bare", "--safe-mode", "--restricted")
 # Each of these takes the place of the login that its settings name.
 OTHER_LOGINS = (
@@ -76,11 +77,13 @@ class Claude(ClaudeScreen, ClaudeHooks):
     def conversation_of(
         self, pid: int, env: Mapping[str, str], open_files: list[str]
     ) -> Conversation | None:
-        folder = env.get(self.folder_variable) or Path(env.get("HOME", "/"), self.movable_folder)
         with suppress(OSError, ValueError, KeyError, TypeError):
-            session = json.loads(Path(folder, "sessions", f"{pid}.json").read_bytes())
+            session = json.loads((self.sessions_folder(env) / f"{pid}.json").read_bytes())
             return Conversation(str(session["sessionId"]))
         return None
+
+    def is_teammate(self, argv: list[str]) -> bool:
+        return any(word.partition("=")[0] in TEAMMATE_FLAGS for word in argv)
 
     def is_shared_server(self, argv: list[str]) -> bool:
         return without_interpreter(argv)[1:3] == ["daemon", "run"] and self.runs(argv)

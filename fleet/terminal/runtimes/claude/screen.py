@@ -1,12 +1,18 @@
 """Reading Claude Code's screen, and the permission mode that its footer shows."""
 
 import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from fleet.terminal.composer import between_rules, read_composer
+from fleet.terminal.composer import MARGIN, between_rules, read_composer
 from fleet.terminal.menus import Menu, read_menu
 from fleet.terminal.runtime import UNKNOWN_MODE, Runtime
-from fleet.terminal.runtimes.claude import limits
+from fleet.terminal.runtimes.claude import limits, views
 from fleet.terminal.screen import LimitNotice, PaneState, Reading, Screen, utf16_length
+
+if TYPE_CHECKING:
+    from fleet.terminal.processes import Process
 
 DIALOG_HINT = r"(?i)esc to (cancel|decline|close|exit|go back)|showing detailed transcript"
 DIALOG_BODY = r"(?m)^╌{3}|^[ ❯]+1\. "
@@ -41,7 +47,8 @@ class ClaudeScreen(Runtime):
                 return Reading(PaneState.DIALOG, dialog=menu, limit_notice=LimitNotice.MENU)
             last_words = " ".join(screen.filled()[-2:]).split()
             if not re.search(DIALOG_HINT, " ".join(last_words)):
-                return Reading(PaneState.UNKNOWN)
+                view = views.view_without_composer(screen)
+                return Reading.of_view(view) if view else Reading(PaneState.UNKNOWN)
             start = screen.rules[0] if screen.rules else 0
             return Reading(PaneState.DIALOG, dialog="\n".join(screen.filled(start)))
 
@@ -60,11 +67,26 @@ class ClaudeScreen(Runtime):
             return reading._replace(state=PaneState.DIALOG, dialog=above)
         if re.search(DIALOG_HINT, footer):
             return reading._replace(state=PaneState.DIALOG, dialog=footer)
+        placeholder = "" if reading.composer else text[MARGIN:]
+        if view := views.view_of_composer(placeholder, screen.filled(bottom + 1)):
+            return Reading.of_view(view)
         if is_busy:
             return reading._replace(state=PaneState.BUSY)
         if re.match(r" \S", footer):  # another CLI draws this composer, and indents its footer less
             return Reading(PaneState.UNKNOWN)
         return reading
+
+    def lookalike_view(self, screen: Screen, process: "Process", transcript_path: str) -> str:
+        if not self.hosted_variable:
+            return ""
+        sessions = self.sessions_folder(process.environment())
+        is_other = views.shows_other_session(screen, sessions, process.pid)
+        return views.OTHER_SESSION if is_other else ""
+
+    def sessions_folder(self, env: Mapping[str, str]) -> Path:
+        """Each of its processes keeps a record there, named by its pid."""
+        folder = env.get(self.folder_variable) or Path(env.get("HOME", "/"), self.movable_folder)
+        return Path(folder, "sessions")
 
     def menu(self, screen: Screen) -> Menu | None:
         reading = self.read(screen)

@@ -15,6 +15,7 @@ from fleet.terminal.quota import Login, object_in
 from fleet.terminal.runtime import MCP_WAIT_SECONDS, Conversation, Json, Obstacle
 from fleet.terminal.runtimes.codex.hooks import CodexHooks
 from fleet.terminal.runtimes.codex.screen import CodexScreen
+from fleet.terminal.runtimes.codex.views import is_side_chat
 
 if TYPE_CHECKING:
     from fleet.install.installed import Installed
@@ -69,12 +70,13 @@ class Codex(CodexScreen, CodexHooks):
     def conversation_of(
         self, pid: int, env: Mapping[str, str], open_files: list[str]
     ) -> Conversation | None:
-        """It holds the transcripts of its subagents open too, and of one that it has just left."""
+        """It holds the transcripts of subagents and side chats open too, and one that it has left."""
         by_time = {}
         for path in map(Path, filter(re.compile(self.mode_file).search, open_files)):
             with suppress(OSError, ValueError, KeyError, TypeError), path.open("rb") as file:
                 first = json.loads(file.readline())["payload"]
-                if isinstance(first["source"], str):  # a subagent's names its parent
+                is_a_subagents = not isinstance(first["source"], str)  # that names its parent
+                if not is_a_subagents and not is_side_chat(str(path)):
                     by_time[path.stat().st_mtime] = Conversation(str(first["id"]), str(path))
         return by_time[max(by_time)] if by_time else None
 

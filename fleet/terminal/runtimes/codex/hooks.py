@@ -7,6 +7,7 @@ from fleet.terminal.housekeeping import are_staged_files
 from fleet.terminal.payloads import ToolCall, as_object, clean, patched_files, transcript_tail
 from fleet.terminal.quota import QuotaReading, readings_of
 from fleet.terminal.runtime import Event, Farewell, Json, Runtime, Stop, Usage
+from fleet.terminal.runtimes.codex.views import is_side_chat
 from fleet.terminal.shell import Command
 from fleet.terminal.stops import stop_from
 
@@ -26,6 +27,13 @@ class CodexHooks(Runtime):
     }
     command_tools = ("Bash", "exec_command", "shell", "shell_command")
     reading_tools = ("read_file", "list_dir", "grep_files", "view_image")
+
+    def report(self, hook: str, payload: Json) -> Json:
+        """A side chat counts as a subagent does: gates hold, and its turns are not the agent's."""
+        report = super().report(hook, payload)
+        if is_side_chat(report["transcript_path"]):
+            report |= {"subagent": True, "session_id": "", "transcript_path": ""}
+        return report
 
     def is_planning(self, payload: Json) -> bool:
         """Its payloads say `default` in plan mode too. The turn's first record knows better."""

@@ -4,14 +4,20 @@ import json
 import mmap
 import re
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fleet.terminal.composer import between_rules, read_composer
+from fleet.terminal.composer import between_rules, read_composer, side_with_composer
 from fleet.terminal.menus import Menu, read_menu
 from fleet.terminal.runtime import AS_STARTED, UNKNOWN_MODE, Json, Runtime
+from fleet.terminal.runtimes.codex import views
 from fleet.terminal.screen import PaneState, Reading, Screen
 
+if TYPE_CHECKING:
+    from fleet.terminal.processes import Process
+
+PROMPTS = "›!"
 KEY_HINT = r"(?i)\b(enter|esc)\b"
+POPUP_HINT = re.compile(r"enter \w+ · esc \w+")
 PLAN = "plan"
 SETTINGS = b'"type":"thread_settings_applied"'
 WORD = re.compile(r"[\w:.-]+")
@@ -23,14 +29,20 @@ class CodexScreen(Runtime):
     banner = r"OpenAI Codex"
 
     def read(self, screen: Screen) -> Reading:
-        frame = between_rules(screen, "›!")
-        ends_in_key_hint = not frame and re.search(KEY_HINT, " ".join(screen.filled()[-2:]))
-        if "Action Required" in screen.title or ends_in_key_hint:
-            return Reading(PaneState.DIALOG, dialog="\n".join(screen.filled()))
+        screen = side_with_composer(screen, PROMPTS)
+        frame = between_rules(screen, PROMPTS)
         cursor_is_hidden = screen.cursor is not None and not screen.cursor.visible
+        ends_in_key_hint = not frame and re.search(KEY_HINT, " ".join(screen.filled()[-2:]))
+        # A popup leaves the composer drawn. It takes the cursor, or lies across the footer.
+        has_popup = cursor_is_hidden and any(map(POPUP_HINT.search, screen.lines))
+        is_covered = frame and any("esc · close" in line for line in screen.lines[frame[1] :])
+        if "Action Required" in screen.title or ends_in_key_hint or has_popup or is_covered:
+            return Reading(PaneState.DIALOG, dialog="\n".join(screen.filled()))
         if not frame or cursor_is_hidden:
             return Reading(PaneState.UNKNOWN)
         top, bottom = frame
+        if view := views.view_of_composer(screen, top, bottom):
+            return Reading.of_view(view)
         reading = read_composer(screen, top, bottom)
         footer = " ".join(screen.filled(bottom + 1))
         # The composer is drawn before the session exists, and a startup dialog may still come.
@@ -44,6 +56,11 @@ class CodexScreen(Runtime):
         if is_starting or is_working or "esc to interrupt" in footer:
             return reading._replace(state=PaneState.BUSY)
         return reading
+
+    def lookalike_view(self, screen: Screen, process: "Process", transcript_path: str) -> str:
+        screen = side_with_composer(screen, PROMPTS)
+        footer = screen.filled(screen.rules[-1] + 1)
+        return views.CUT_SHORT if views.may_hide_a_subagent(footer, transcript_path) else ""
 
     def menu(self, screen: Screen) -> Menu | None:
         """A dialog has no frame. It begins below the last thing that the agent said."""

@@ -2,7 +2,7 @@
 
 import re
 
-from fleet.terminal.composer import MARGIN, between_rules, read_composer
+from fleet.terminal.composer import MARGIN, between_rules, read_composer, side_with_composer
 from fleet.terminal.menus import Menu, Option, read_menu
 from fleet.terminal.runtime import Runtime
 from fleet.terminal.screen import PaneState, Reading, Screen
@@ -14,7 +14,13 @@ MESSAGE = re.compile(r" \S ")
 HINTED_COMMAND = re.compile(r"(/\S+) [\[<].*", re.DOTALL)
 OFFERED = re.compile(r"  ❯ (/\S+)")
 OPTION = re.compile(r" (❯?) {0,2}(\d+\.) +(.*)")
-KEY_HINT = re.compile(r"(?i)\besc (to )?(cancel|close)|enter (to )?(select|confirm|accept)")
+KEY_HINT = re.compile(
+    r"(?i)\besc (to )?(cancel|close|dismiss|exit)|enter (to )?(select|confirm|accept)"
+)
+SUBAGENT = "A subagent's view is open. Press Esc until the conversation shows."
+SIDEBAR = "The list of sessions has the keys. Press → for the conversation."
+SEARCH = "A search of the conversation is open. Press Esc."
+SHELL_PLACEHOLDER = "!Execute shell command"
 SCROLLBAR_AND_CLOCK = re.compile(r"( +\d\d:\d\d)? *┃?$")
 TALLEST_SHARE = 1 / 3  # of the screen. A taller draft can scroll, with no mark.
 LABEL = re.compile(r"(?:^ |· )((?:Interactive|Plan|Autopilot) · [A-Z][\w ]+?) · ")
@@ -36,6 +42,7 @@ class CopilotScreen(Runtime):
     }
 
     def read(self, screen: Screen) -> Reading:
+        whole, screen = screen, side_with_composer(screen, "❯!")
         frame = between_rules(screen, "❯!")
         if not frame:
             lines = screen.filled()
@@ -47,6 +54,12 @@ class CopilotScreen(Runtime):
 
         top, bottom = frame
         footer = screen.filled(bottom + 1)
+        if any(line.startswith(" Subagent ") for line in screen.filled(0, top)[-3:]):
+            return Reading.of_view(SUBAGENT)
+        if footer and footer[0].startswith(" search · "):
+            return Reading.of_view(SEARCH)
+        if screen is not whole and screen.cursor and not screen.cursor.visible:
+            return Reading.of_view(SIDEBAR)
         # Other CLIs draw the same composer, but no folder, tabs or menu above it.
         has_folder = top > 0 and re.match(r" [/~…]", screen.lines[top - 1])
         has_tabs = "[Current]" in screen.lines[0]
@@ -124,7 +137,7 @@ class CopilotScreen(Runtime):
 
 def with_menu(screen: Screen, top: int, reading: Reading) -> Reading:
     """A command is followed by a hint in the draft's own style, and the cursor stands before it."""
-    composer = reading.composer
+    composer = "!" if reading.composer == SHELL_PLACEHOLDER else reading.composer
     hinted = HINTED_COMMAND.fullmatch(composer)
     if hinted and (not screen.cursor or screen.cursor.x <= MARGIN + len(hinted[1]) + 1):
         composer = hinted[1]

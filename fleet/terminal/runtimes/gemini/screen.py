@@ -8,7 +8,14 @@ from fleet.terminal.screen import PaneState, Reading, Screen, unwrap, utf16_leng
 
 SPINNER = r"^ ?[\u2800-\u28ff] "
 TIMER = r"\(esc to cancel, \d"
-PLACEHOLDER = "  Type your message or @path/to/file"
+PLACEHOLDERS = (
+    "  Type your message or @path/to/file",
+    "  Type your shell command",
+    "  Press 'i' for INSERT mode.",
+    "  Press 'Esc' for NORMAL mode.",
+)
+BACKGROUND_SHELL = "A background command's panel has the keys. Close it with Ctrl+B."
+SESSION_PICKER = re.compile(r" Navigate: ↑/↓ +Resume: Enter")
 QUEUED = "  Queued (press ↑"
 ALIASES = {"compact": "compress", "summarize": "compress", "new": "clear", "exit": "quit"}
 MARGIN = 3  # the prompt sign, between two spaces
@@ -46,14 +53,23 @@ class GeminiScreen(Runtime):
                 return Reading(PaneState.DIALOG, dialog=box)
         span = self.composer_rows(screen)
         if not span:
-            return Reading(PaneState.UNKNOWN)
+            is_picker = any(map(SESSION_PICKER.match, screen.lines))
+            dialog = "\n".join(screen.filled()) if is_picker else ""
+            return Reading(PaneState.DIALOG if dialog else PaneState.UNKNOWN, dialog=dialog)
 
         rule = screen.rules[-1]
         rows = screen.rows[span.start : span.stop]
         lines = [row.text[MARGIN:].rstrip() for row in rows]
-        # The placeholder follows the drawn cursor and a space; a draft of the same words does not.
-        has_its_words = len(lines[0]) > 8 and PLACEHOLDER.startswith(lines[0])
-        shows_placeholder = has_its_words and rows[0].styles[MARGIN].inverse
+        has_cursor = any(style.inverse for row in rows for style in row.styles)
+        if has_shell_panel(screen) and not has_cursor:
+            return Reading.of_view(BACKGROUND_SHELL)
+        # A placeholder follows the drawn cursor, and a draft of the same words does not. In a
+        # terminal that has lost the focus no cursor is drawn, and the colour has to tell.
+        has_its_words = len(lines[0]) > 8 and any(
+            each.startswith(lines[0]) for each in PLACEHOLDERS
+        )
+        styles = rows[0].styles[MARGIN:]
+        shows_placeholder = has_its_words and (styles[0].inverse or styles[2].grey)
         composer = "!" if rows[0].text[1] == "!" else ""
         if not shows_placeholder:
             composer += unwrap(lines, len(screen.lines[rule]) - 2 * MARGIN).rstrip("\n")
@@ -127,6 +143,11 @@ class GeminiScreen(Runtime):
             return None
         flag = ["--yolo"] if mode == "yolo" else ["--approval-mode", mode]
         return self.flags.setting(self.mode_flags, [flag], arguments)
+
+
+def has_shell_panel(screen: Screen) -> bool:
+    """Of all the boxes at the left edge, only this one has square corners."""
+    return any(line.startswith("└─") for line in screen.filled(0, screen.rules[-1])[-4:])
 
 
 def is_working(screen: Screen, transcript: tuple[str, ...]) -> bool:

@@ -16,6 +16,7 @@ from fleet.terminal.runtime import UNKNOWN_MODE, Runtime
 from fleet.terminal.runtimes.opencode import dialogs
 from fleet.terminal.runtimes.opencode.hooks import LIMIT
 from fleet.terminal.screen import (
+    Cursor,
     LimitNotice,
     PaneState,
     Reading,
@@ -34,6 +35,8 @@ RETRYING = re.compile(r"\[retrying (?:in [^\]]{1,20} )?attempt #\d+\]")
 SUGGESTION = re.compile(r"(Ask anything|Run a command)(…|\.\.\.)")
 ALIASES = {"/clear": "/new", "/summarize": "/compact", "/quit": "/exit", "/q": "/exit"}
 COMPACTION_RULE = r"^ +─+ Compaction ─"
+SUBAGENT_FOOTER = re.compile(r" +┃ .* Parent \S+  Prev ")
+SUBAGENT = "A subagent's view is open. Press ↑ for its parent."
 LABEL = re.compile(r"[\w-]+( auto)?")
 
 
@@ -46,6 +49,9 @@ class Box(NamedTuple):
     @property
     def text_rows(self) -> range:
         return range(self.top + 1, self.edge - 2)
+
+    def holds(self, cursor: Cursor) -> bool:
+        return cursor.visible and cursor.y in self.text_rows and self.left < cursor.x < self.right
 
     def text_at(self, screen: Screen, y: int) -> str:
         """A sidebar may share the row."""
@@ -67,8 +73,10 @@ class OpenCodeScreen(Runtime):
         box = find_box(screen)
         cursor = screen.cursor
         # A picker leaves the composer drawn, and takes its cursor.
-        if not box or (cursor and not (cursor.visible and cursor.y in box.text_rows)):
+        if not box or (cursor and not box.holds(cursor)):
             dialog = dialogs.read(screen)
+            if not dialog and any(map(SUBAGENT_FOOTER.match, screen.filled()[-4:])):
+                return Reading.of_view(SUBAGENT)
             return Reading(PaneState.DIALOG if dialog else PaneState.UNKNOWN, dialog=dialog)
         reading = read_box(screen, box)
         is_starting = not box.text_at(screen, box.edge - 1)
