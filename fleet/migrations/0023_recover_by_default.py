@@ -1,4 +1,6 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 TOLD = (
     "New installs now recover from limits, errors and crashes. This one keeps its setting, and "
@@ -6,7 +8,7 @@ TOLD = (
 )
 
 
-def keep_the_old_default(apps, schema_editor):
+def keep_the_old_default(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """A database that has never had an agent is a new install."""
     database = schema_editor.connection.alias
     agents, policies, alerts = (

@@ -37,7 +37,7 @@ def renew(episode: Episode) -> Plan:
 
 def sends_behind(limit: Episode) -> str:
     queued = Send.objects.filter(agent=limit.agent_id, state=Send.State.QUEUED)
-    count = queued.exclude(pk=limit.send_id).count()
+    count = sum(pk != limit.send_id for pk in queued.values_list("pk", flat=True))
     return {0: "", 1: "1 send waits."}.get(count, f"{count} sends wait.")
 
 
