@@ -60,9 +60,13 @@ class SetCoordinator(ActionForm[Agent]):
 
 
 class MoveAgent(ActionForm[Agent]):
-    layout = Layout.LABELLED_ROW
+    layout = Layout.ROW
 
-    folder = forms.CharField(label="Its worktree is now", max_length=4096)
+    folder = forms.CharField(
+        label="Its worktree is now",
+        max_length=1000,
+        widget=forms.TextInput({"placeholder": "Its new folder"}),
+    )
 
     def url(self) -> str:
         return reverse("move-agent", args=[self.subject.name])

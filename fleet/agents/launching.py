@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from django.conf import settings
 
 from fleet import access, agents, clock
-from fleet.agents import binding, panes, recipes, whereabouts
+from fleet.agents import binding, modes, panes, recipes, whereabouts
 from fleet.agents.recipes import Start
 from fleet.dispatch import polls
 from fleet.errors import Problem
@@ -205,6 +205,7 @@ def await_first_screen(agent: Agent, seconds: float) -> None:
             unready_at = time.monotonic()
         elif time.monotonic() >= unready_at + agent.terminal.late_dialog_seconds:
             panes.record(new, sight)
+            modes.note(new, sight)
             return
 
 

@@ -25,7 +25,7 @@ from fleet.terminal import machine, recipes, runtimes, withholding
 from fleet.terminal.command_lines import plain_name, value_of
 from fleet.terminal.processes import UNREADABLE, Process
 from fleet.terminal.recipes import Recipe
-from fleet.terminal.runtime import Runtime
+from fleet.terminal.runtime import AS_STARTED, UNKNOWN_MODE, Runtime
 from fleet.terminal.tmux import Pane, Tmux, TmuxError
 from fleet.text import is_storable
 
@@ -209,16 +209,17 @@ def differences(agent: Agent, before: Binding) -> list[str]:
         return ["command"]
 
     def words(command: list[str]) -> list[str]:
-        """In any order, and wherever its programs are today"""
-        flags = runtime.flags.without(runtime.mode_flags, runtime.unattended(command))
-        return sorted(runtime.program if runtime.runs([each]) else each for each in flags)
+        """Wherever its programs are today. A mode that was seen says more than its flags."""
+        seen = () if now.mode == AS_STARTED else runtime.mode_flags
+        flags = runtime.flags.without(seen, runtime.unattended(command))
+        return [runtime.program if runtime.runs([each]) else each for each in flags]
 
-    names = was.env.keys() - runtime.unattended_variables.keys()
+    names = (was.env.keys() | recipe.env.keys()) - runtime.unattended_variables.keys()
     lasting = (name for name in names if not re.fullmatch(OF_ONE_BOOT, name))
     return [
         *(["command"] if words(recipe.command) != words(was.command) else []),
-        *(["mode"] if now.mode != before.mode else []),
-        *sorted(name for name in lasting if recipe.env.get(name) != was.env[name]),
+        *(["mode"] if now.mode != before.mode or now.mode == UNKNOWN_MODE else []),
+        *sorted(name for name in lasting if recipe.env.get(name) != was.env.get(name)),
     ]
 
 

@@ -20,7 +20,7 @@ from fleet.text import is_storable
 
 STARTS_IN = re.compile(r"--(chdir|cwd|workdir)")  # a wrapper's flag
 
-last_seen: dict[int, str] = {}  # by agent, the folder in which its process was
+last_seen: dict[int, tuple[int | None, str]] = {}  # by agent: its binding, and that one's folder
 
 
 def folder_of_process(agent: Agent) -> str:
@@ -35,12 +35,12 @@ def folder_of_process(agent: Agent) -> str:
 def follow(agent: Agent) -> bool:
     """True if its runtime has gone into another worktree of its repository, and so we have too."""
     folder = folder_of_process(agent)
-    if not folder or last_seen.get(agent.pk) == folder:
+    if not folder or last_seen.get(agent.pk) == (agent.binding_id, folder):
         return False
     recipe = recipes.kept(agent)
     if not recipe or not agent.binding or recipe.process != agent.binding.process_key:
         return False
-    last_seen[agent.pk] = folder
+    last_seen[agent.pk] = (agent.binding_id, folder)
     old = os.path.realpath(agent.worktree)
     # A runtime whose folder is renamed under it goes on using the old name.
     if folder in (recipe.folder, old) or inode_of(folder) in (0, recipe.inode):

@@ -16,8 +16,10 @@ from fleet.errors import Problem
 from fleet.models import Agent, Binding
 from fleet.terminal import discovery, machine, processes, windows
 from fleet.terminal.processes import UNREADABLE, Process
+from fleet.terminal.screen import PaneState
 
 STARTS_WITHIN = 5  # seconds for a plugin to type its command, and for a runtime to resume
+LOADS_WITHIN = 25  # seconds, on a host that is starting many
 
 
 class ConversationInUse(Problem):
@@ -33,12 +35,11 @@ def pane_in(agent: Agent, conversation: str) -> str:
     for process in processes.every(runtime):
         argv = processes.argv(process)
         shown = processes.conversation_of(process, runtime)
+        may_be_loading = not shown or is_young(process.pid)
         if shown.id == conversation if shown else any(conversation in word for word in argv):
             sure.append(process)
-        elif runtime.resumes_newest(argv) and is_a_stranger_at(agent, process):
-            with suppress(*UNREADABLE):
-                if not shown or is_young(process):
-                    likely.append(process)
+        elif may_be_loading and runtime.resumes_newest(argv) and is_a_stranger_at(agent, process):
+            likely.append(process)
     if not sure and not likely:
         return ""
 
@@ -68,21 +69,25 @@ def restored_pane(agent: Agent) -> str:
 
 
 def await_plugin(agent: Agent) -> None:
-    """It first makes the pane with a shell, and then types the runtime's name there."""
+    """It makes the pane with a shell, and types the runtime's name there, which then has to load."""
     pane_id = restored_pane(agent)
-    pane = machine.tmux(agent.socket_path).look([pane_id]).get(pane_id) if pane_id else None
-    was_its_own = pane and agent.bindings.filter(server_pid=pane.server[0], pane=pane_id).exists()
-    if not pane or was_its_own:
+    if not pane_id:
         return
-    with suppress(*UNREADABLE):
-        shell = psutil.Process(pane.pid)
-        for _ in polls(2 * STARTS_WITHIN):
-            if not any(map(is_young, (shell, *processes.children(shell)))):
+    for _ in polls(LOADS_WITHIN):
+        pane = machine.tmux(agent.socket_path).look([pane_id]).get(pane_id)
+        if not pane or agent.bindings.filter(server_pid=pane.server[0], pane=pane_id).exists():
+            return
+        if machine.runtime_below(pane.pid, agent.terminal):
+            if agent.terminal.read(pane.screen()).state != PaneState.UNKNOWN:
                 return
+        elif not is_young(pane.pid):
+            return
 
 
-def is_young(process: psutil.Process) -> bool:
-    return time.time() - process.create_time() < STARTS_WITHIN
+def is_young(pid: int) -> bool:
+    with suppress(*UNREADABLE):
+        return time.time() - psutil.Process(pid).create_time() < STARTS_WITHIN
+    return False
 
 
 def is_a_stranger_at(agent: Agent, process: psutil.Process) -> bool:

@@ -14,7 +14,7 @@ SORRY = "The licence server is unreachable."
 
 def given_up(agent):
     def stopped():
-        episode = agent.episodes()[-1]
+        episode = [each for each in agent.episodes() if each["kind"] == "crashed"][-1]
         return episode if episode["outlook"].startswith("Recovery has stopped") else None
 
     agent.needs("crashed")
