@@ -52,10 +52,12 @@ def open_questions() -> Iterator[Cause]:
 
 @only_if_any(lambda: Task.objects.filter(is_current=True, state=Task.State.WAITING))
 def waiting_tasks() -> Iterator[Cause]:
-    """A question to a lead is that lead's to answer."""
+    """A question in answer to a lead's prompt is that lead's. One in a queued task has no listener."""
     leads = Agent.objects.filter(is_lead=True, retired_at=None).values("name")
     waiting = Task.objects.filter(is_current=True, state=Task.State.WAITING)
-    for task in waiting.exclude(agent__coordinator__in=leads).defer("title", "summary"):
+    for task in waiting.exclude(agent__coordinator__in=leads, requested_by="").defer(
+        "title", "summary"
+    ):
         said = "Its task waits for an answer."
         assert task.agent_id
         cause = Cause(task.agent_id, Kind.QUESTION, str(task), task.changed_at, said)

@@ -12,9 +12,11 @@ from fleet.quota.showing import AccountQuota
 from fleet.text import moments
 from fleet.web.api import PEOPLE, Page, Paging, page_of
 from fleet.web.declaring import OnlyOf, operation
+from handoffs import queue
 from handoffs.board import activity
 from handoffs.board.activity import Activity
 from handoffs.board.stops import OpenQuestions, SettledStop, questions_of, settled_since
+from handoffs.models import Task
 
 
 class NeedOut(Schema):
@@ -42,6 +44,8 @@ class FleetStatus(Page[Activity]):
     needs: list[NeedOut] = Field(description="The most pressing first")
     doubt: str = Field(description="Why `needs` may lack something, if it may")
     accounts: list[AccountQuota] = Field(description="Those that have an open window of quota")
+    tasks_queued: int
+    tasks_to_review: int = Field(description="Those that are finished, and not accepted")
     settled: list[SettledStop] = Field(description="The latest stops that are over")
     settled_earlier: int = Field(description="How many episodes that list leaves out")
 
@@ -64,6 +68,10 @@ def show_status(
         "needs": needs.present(whose),
         "doubt": needs.doubt(),
         "accounts": showing.present(whose),
+        "tasks_queued": (queue.open_to(whose) if whose else queue.queued()).count(),
+        "tasks_to_review": (whose.tasks if whose else Task.objects)
+        .filter(state=Task.State.FINISHED)
+        .count(),
         "settled": settled.latest,
         "settled_earlier": settled.earlier,
         "items": [row.activity for row in activity.sheet_for(page["items"], start).rows],

@@ -46,11 +46,15 @@ class Notice(Record):
     send = models.ForeignKey(Send, models.CASCADE, related_name="notices")
     ask = models.ForeignKey(Ask, models.CASCADE, null=True, related_name="notices")
     episode = models.ForeignKey(Episode, models.CASCADE, null=True, related_name="notices")
+    task = models.ForeignKey("Task", models.CASCADE, null=True, related_name="notices")
 
     class Meta:
         ordering = ["pk"]
         constraints = [
             models.CheckConstraint(
-                name="notice_has_one_subject", condition=models.Q(ask=None) ^ models.Q(episode=None)
+                name="notice_has_one_subject",
+                condition=models.Q(ask__isnull=False, episode=None, task=None)
+                | models.Q(ask=None, episode__isnull=False, task=None)
+                | models.Q(ask=None, episode=None, task__isnull=False),
             )
         ]

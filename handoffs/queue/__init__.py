@@ -170,6 +170,17 @@ def drop(caller: Caller, task: Task) -> None:
 
 
 @transaction.atomic
+def finish(caller: Caller, task: Task) -> None:
+    """For one that waits on an offer which nobody wants, as in "Shall I also...?"."""
+    agent = locked(caller, task, State.WORKING, State.WAITING).holder
+    tasks.withdraw_prompt(task, f"{caller.name} marked the task as finished.")
+    tasks.move(task, State.FINISHED)
+    tasks.take_up_interrupted(agent)
+    dispatch.nudge(agent)
+    caller.audit("finish task", agent, str(task))
+
+
+@transaction.atomic
 def accept(caller: Caller, task: Task) -> None:
     """It records a person's word, and merges nothing."""
     locked(caller, task, State.FINISHED)

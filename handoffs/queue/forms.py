@@ -1,4 +1,4 @@
-"""Adding a task, moving or dropping one, and answering one that waits."""
+"""Adding a task, moving or closing one, and answering one that waits."""
 
 from django import forms
 from django.urls import reverse
@@ -54,7 +54,7 @@ class AddTask(ActionForm[None]):
 
 
 class MoveTask(ActionForm[Task]):
-    action = Pressed("first", "up", "down", "drop")
+    action = Pressed("first", "up", "down", "finish", "drop")
 
     def url(self) -> str:
         return reverse("move-task", args=[self.subject.pk])
@@ -62,8 +62,13 @@ class MoveTask(ActionForm[Task]):
     def buttons(self) -> list[Button]:
         drop = Button("Drop", "action", "drop", confirm=f"Drop {self.subject}?")
         if self.subject.state != Task.State.QUEUED:
-            return [drop]
-        moves = (Button(word.title(), "action", word) for word in ("first", "up", "down"))
+            hint = "Its agent then takes the next task"
+            return [Button("Mark as finished", "action", "finish", hint=hint), drop]
+        ends = {"first": "is_first", "up": "is_first", "down": "is_last"}
+        moves = [
+            Button(word.title(), "action", word, disabled=bool(self.initial.get(end)))
+            for word, end in ends.items()
+        ]
         return [*moves, drop]
 
     def act(self, caller: Caller) -> Outcome:
@@ -71,6 +76,9 @@ class MoveTask(ActionForm[Task]):
         if action == "drop":
             queue.drop(caller, task)
             return Outcome(f"Task {task.pk} was dropped.")
+        if action == "finish":
+            queue.finish(caller, task)
+            return Outcome(f"Task {task.pk} was marked as finished.")
         place = queue.place_of(task)
         queue.move(caller, task, {"first": 1, "up": place - 1, "down": place + 1}[action])
         return Outcome(f"Task {task.pk} was moved to place {queue.place_of(task)}.")

@@ -13,7 +13,8 @@ def beginning(task: Task, agent: Agent) -> str:
     news = f"Task {task.pk} is yours now. {who} queued it, in these words:"
     if task.begun_at:
         news = (
-            f"Task {task.pk}, which you had finished, is back from review. `fleet task show "
+            f"Task {task.pk}, which you had finished, is back from review. It is “{task.title}”, "
+            f"and `fleet task show "
             f"{task.pk}` has all that was asked in it. {who} says:"
         )
     ending = f"That is the end of their words. {sections.how_a_task_ends(task, agent)}"

@@ -42,6 +42,16 @@ def attend(agent: Agent) -> bool:
     return any(take(each, agent) for each in queue.open_to(agent))
 
 
+def is_due_a_prompt(agent: Agent) -> bool:
+    """So that whoever waits for it does not take the gap between two tasks for the end."""
+    task = tasks.current(agent)
+    if task and task.is_open:
+        is_due = task.state == State.WORKING and bool(task.requested_by)
+    else:
+        is_due = any(not prompts.refusal_of(each, agent) for each in queue.open_to(agent))
+    return is_due and not why_not_free(agent)
+
+
 def why_not_free(agent: Agent) -> str:
     """Of an agent with no open task. It completes "The agent"."""
     if agent.is_as_restored:

@@ -16,7 +16,7 @@ from fleet.text import one_line
 from handoffs import holdings
 from handoffs.carried.words import fenced
 from handoffs.formats import parts
-from handoffs.models import Ask, Handoff, Notice
+from handoffs.models import Ask, Handoff, Notice, Task
 from handoffs.teams import asks
 
 NEWS_AFTER_SECONDS = 5  # a lead that still waits has its answer by then, and a passing stop is over
@@ -48,7 +48,7 @@ def withdraw_outdated() -> None:
             send.move(Send.State.CANCELLED, "outdated", "The lead is told when it is next idle.")
 
 
-def untold(lead: Agent) -> tuple[list[Ask], list[Episode]]:
+def untold(lead: Agent) -> tuple[list[Ask], list[Episode], list[Task]]:
     long_enough = clock.ago(NEWS_AFTER_SECONDS)
     # A prompt that ended before it was typed has told nothing.
     never_typed = Q(send__step=Send.Step.WAITING) & ~Q(send__state__in=Send.OPEN)
@@ -57,9 +57,12 @@ def untold(lead: Agent) -> tuple[list[Ask], list[Episode]]:
     ended = ended.exclude(Exists(told.filter(ask=OuterRef("pk"))))
     stops = Episode.open().filter(agent__in=teams.team_of(lead), since__lt=long_enough)
     stops = stops.exclude(Exists(told.filter(episode=OuterRef("pk"))))
+    done = Task.objects.filter(lead=lead, state=Task.State.FINISHED, changed_at__lt=long_enough)
+    since_it_ended = told.filter(task=OuterRef("pk"), created_at__gt=OuterRef("changed_at"))
     return (
         list(ended.defer("answer").order_by("pk")[:MOST_OF_A_KIND]),
         list(stops.order_by("pk")[:MOST_OF_A_KIND]),
+        list(done.exclude(Exists(since_it_ended))[:MOST_OF_A_KIND]),
     )
 
 
@@ -70,11 +73,12 @@ def is_at_rest(lead: Agent) -> bool:
 @transaction.atomic
 def tell(lead: Agent) -> None:
     lead.lock()
-    ended, stops = untold(lead)  # another web process may have come first
-    if not ended and not stops:
+    ended, stops, finished = untold(lead)  # another web process may have come first
+    if not ended and not stops and not finished:
         return
     sentences = [OPENING, *map(headline_of, ended)]
     sentences += [f"{episode.agent} needs attention ({episode.kind})." for episode in stops]
+    sentences += [f"{task.agent} has finished {task}." for task in finished]
     if ended:
         sentences.append("If an answer is not in your context, read it with `fleet asks show ID`.")
     send = sends.enqueue(lead, " ".join(sentences), "fleet")
@@ -82,6 +86,8 @@ def tell(lead: Agent) -> None:
         send.notices.create(ask=ask)
     for episode in stops:
         send.notices.create(episode=episode)
+    for task in finished:
+        send.notices.create(task=task)
 
 
 def headline_of(ask: Ask) -> str:

@@ -10,6 +10,7 @@ from fleet.terminal.screen import PaneState
 from handoffs.board.episodes import SOURCES
 from handoffs.models import Ask
 from handoffs.models.cycle import STAGES
+from handoffs.queue import taking
 
 # No prompt gets past these
 HALTING = (Episode.Kind.CRASHED, Episode.Kind.GONE, Episode.Kind.DIALOG, Episode.Kind.STALLED)
@@ -64,7 +65,7 @@ def is_working(agent: Agent) -> bool:
         return True
     if agent.sends.filter(state__in=(Send.State.QUEUED, Send.State.SENDING)).exists():
         return True
-    return agent.handoffs.filter(state__in=STAGES).exists()
+    return agent.handoffs.filter(state__in=STAGES).exists() or taking.is_due_a_prompt(agent)
 
 
 def has_been_still(agent: Agent, seconds: float) -> bool:

@@ -48,7 +48,13 @@ def status(options: Options) -> None:
         more = api.get("/status", since=found["since"], page=page, limit=LARGEST_PAGE)
         found["items"] += more["items"]
         page = more["next_page"]
-    parts = [needs_text(found), quota_text(found), agents_text(found), settled_text(found)]
+    parts = [
+        needs_text(found),
+        tasks_text(found),
+        quota_text(found),
+        agents_text(found),
+        settled_text(found),
+    ]
     show(options, found, text="\n\n".join(filter(None, parts)))
 
 
@@ -80,7 +86,7 @@ def agent_show(options: Options) -> None:
     for commit in activity["commits"]["latest"]:
         when = ago(commit["at"]) + (", shared" if commit["shared"] else "")
         work.append(f"  {commit['sha'][:8]} {shortened(commit['subject'])} ({when})")
-    parts += ["\n  ".join(work), quota_text(found), settled_text(found)]
+    parts += ["\n  ".join(work), tasks_text(found), quota_text(found), settled_text(found)]
 
     record = agent | {"activity": activity, "needs": found["needs"], "settled": found["settled"]}
     show(options, record, text="\n\n".join(filter(None, parts)))
@@ -104,6 +110,12 @@ def needs_text(found: Json) -> str:
         explanation = [*(questions or [need["detail"]]), plan.strip(), need["url"]]
         lines += [f"      {cell(line)}" for line in explanation if line]
     return "\n".join(filter(None, [*lines, found["doubt"]]))
+
+
+def tasks_text(found: Json) -> str:
+    if not found["tasks_queued"] and not found["tasks_to_review"]:
+        return ""
+    return f"Tasks: {found['tasks_queued']} queued, {found['tasks_to_review']} to review. See `fleet task list`."
 
 
 def quota_text(found: Json) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from adepts.workpad import writing
 from adepts.workpad.files import Pad
 from fleet.client import supervisor
-from fleet.client.demo.story import TASKS, snapshot
+from fleet.client.demo.story import CHECK, TASKS, snapshot
 from fleet.client.demo.traces import commit
 from fleet.client.http import Api
 from fleet.errors import Problem
@@ -34,7 +34,8 @@ PARTS = {
 FILES = ("checkout/cart.py", "refunds/rules.py", "catalog/search.py", "shipping/rates.py")
 PROGRAMME = """\
 Demo: checkout is handing off, and a send to refunds is held for you to release.
-Shipping crashes and is revived. Catalog hits a usage limit, and goes on after the reset."""
+Shipping crashes and is revived. Catalog hits a usage limit, and goes on after the reset.
+Both work through their queues. Answer shipping's question, and see what is finished under Review."""
 
 
 def worktree_of(slug: str, shop: Path) -> Path:
@@ -74,14 +75,20 @@ def populate(folder: Path, api: Api) -> None:
             saved = time.time() - 3600 * hours_ago
             api.post("/imports", snapshot(topic, step).encode(), agent=name, modified=saved)
         argv = [f"{fleet_program()}-stand-in", "--topic", topic, "--folder", str(folder)]
+        argv += ["--name", name]
         argv += PARTS.get(slug, [])
         api.post(f"/agents/{name}/command", {"argv": argv})
         api.post(f"/agents/{name}/launch", {"socket": str(folder / "tmux.sock")})
     api.post("/recovery", {"mode": "auto"})
     order = {"text": "Never deploy on a Friday.", "tag": "hard"}
     api.post("/directives", order | {"agent": "stand-in-checkout"})
-    for slug in ("catalog", "refunds", "shipping"):
-        api.post("/sends", {"agent": f"stand-in-{slug}", "text": TASKS[TOPICS[slug]].prompt})
+    for slug in PARTS:
+        for task in TASKS[TOPICS[slug]]:
+            words = {"agent": f"stand-in-{slug}", "text": task.prompt}
+            if task.is_queued:
+                api.post("/tasks", words | {"check": CHECK})
+            else:
+                api.post("/sends", words)
     api.post("/handoffs", {"agent": "stand-in-checkout", "action": "compact"})
     print(PROGRAMME)
 

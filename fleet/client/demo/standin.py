@@ -1,6 +1,5 @@
 """A stand-in for a coding agent. It has no model: it acts out turns, snapshots and compactions."""
 
-import argparse
 import codecs
 import json
 import os
@@ -15,8 +14,7 @@ import time
 import tty
 from pathlib import Path
 
-from fleet.client.demo.story import LIMIT, TASKS, snapshot
-from fleet.client.demo.traces import Transcript, commit
+from fleet.client.demo.story import snapshot
 
 PASTE = re.compile(r"\x1b\[200~(.*?)\x1b\[201~", re.DOTALL)
 REQUEST = re.compile(r"snapshot to (/.+?\.md), .*snapshot-nonce: (\w+)")
@@ -202,61 +200,3 @@ class StandIn:
         finally:
             sys.stdout.write("\x1b[?2004l\x1b[H\x1b[J")
             termios.tcsetattr(0, termios.TCSADRAIN, saved)
-
-
-class Performer(StandIn):
-    """One with a part in the demo: a task to commit, a transcript, and perhaps one mishap."""
-
-    def __init__(self, topic: str, interrupt: bool, folder: Path, mishap: str | None) -> None:
-        super().__init__(topic, interrupt, pace=2)
-        self.folder = folder
-        self.mishap = mishap
-        self.task = TASKS.get(topic)
-        self.record = Transcript(folder)
-
-    def hook(self, name: str, **payload: object) -> None:
-        if payload.get("source") == "clear":
-            self.record = Transcript(self.folder)
-        place = {"session_id": self.record.conversation, "transcript_path": str(self.record.path)}
-        super().hook(name, **place, **payload)
-
-    def respond(self, text: str) -> None:
-        self.record.add_prompt(text)
-        happened = self.folder / f"{self.mishap}.happened"  # a file, since a crash forgets the rest
-        if not self.mishap or happened.exists():
-            super().respond(text)
-            return
-        happened.touch()
-        time.sleep(self.pace)
-        if self.mishap == "crash":
-            self.say("● Reading the table of rates, all of it at once...")
-            os.kill(os.getpid(), signal.SIGKILL)
-        self.say(f"  ⎿  {LIMIT}")
-        self.hook("StopFailure", error="rate_limit", last_assistant_message=LIMIT)
-
-    def work(self, text: str) -> None:
-        super().work(text)
-        self.record.add_answer(self.answer, self.percent * 2000)
-
-    def carry_on(self) -> str:
-        task = self.task
-        if not task:
-            return super().carry_on()
-        self.task = None
-        with Path(task.file).open("a") as file:
-            print(f"# {task.commit}", file=file)
-        commit(Path.cwd(), task.commit, task.file)
-        return task.answer
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--topic", default="the shop")
-    parser.add_argument("--interrupt", action="store_true", help="show a dialog at the first paste")
-    parser.add_argument("--folder", type=Path, help="play a part, and keep a transcript there")
-    parser.add_argument("--mishap", choices=("limit", "crash"), help="of that part's first turn")
-    options = parser.parse_args()
-    if options.folder:
-        Performer(options.topic, options.interrupt, options.folder, options.mishap).run()
-    else:
-        StandIn(options.topic, options.interrupt).run()

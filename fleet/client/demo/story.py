@@ -16,32 +16,108 @@ LIMIT_SECONDS = 20
 LIMIT = f"You have reached your usage limit. Try again in {LIMIT_SECONDS} seconds"
 
 
+CHECK = "pytest -q"
+
+
+class Step(NamedTuple):
+    """With a `file`, it adds `text` to that. Without, it runs the check, which prints `text`."""
+
+    text: str
+    file: str = ""
+    commit: str = ""
+
+
 class Task(NamedTuple):
     prompt: str
-    file: str
-    commit: str
+    steps: list[Step]
     answer: str
+    question: str = ""  # it asks this first
+    is_queued: bool = True
 
+
+SEARCH = "shop/catalog/search.py"
+RATES = "shop/shipping/rates.py"
+INDEX = """
+def index(titles: list[str]) -> dict[str, set[str]]:
+    words: dict[str, set[str]] = {}
+    for title in titles:
+        for word in title.casefold().split():
+            words.setdefault(word, set()).add(title)
+    return words
+"""
+RANK = """
+def rank(query: str, found: set[str]) -> list[str]:
+    return sorted(found, key=lambda title: (title.casefold() != query.casefold(), title))
+"""
+RANK_TEST = """\
+from shop.catalog.search import rank
+
+
+def test_an_exact_match_comes_first():
+    assert rank("dune", {"Children of Dune", "Dune"})[0] == "Dune"
+"""
+BY_WEIGHT = """
+CENTS_PER_KILO = 120
+
+
+def price(grams: int) -> int:
+    return 300 + grams * CENTS_PER_KILO // 1000
+"""
+AFTER_REVIEW = "\n# Changed as the review asked.\n"
 
 TASKS = {
-    "refunds": Task(
-        "Please add the changelog entry.",
-        "CHANGELOG.md",
-        "Add refunds to the changelog",
-        "The changelog now says that refunds go back to the card that paid.",
-    ),
-    "catalog search": Task(
-        "Index the new titles.",
-        "shop/catalog/search.py",
-        "Index the new titles",
-        "The new titles are indexed, and the tests pass. Two had no author, so I left them out.",
-    ),
-    "shipping": Task(
-        "Charge parcels by weight.",
-        "shop/shipping/rates.py",
-        "Charge parcels by weight",
-        "Parcels are charged by weight now. I checked what was done before the crash, and kept it.",
-    ),
+    "refunds": [
+        Task(
+            "Please add the changelog entry.",
+            [
+                Step(
+                    "Refunds go back to the card that paid.\n",
+                    "CHANGELOG.md",
+                    "Add refunds to the changelog",
+                )
+            ],
+            "The changelog now says that refunds go back to the card that paid.",
+            is_queued=False,
+        )
+    ],
+    "catalog search": [
+        Task(
+            "Index the new titles.",
+            [Step(INDEX, SEARCH, "Index the new titles"), Step("12 passed")],
+            "The new titles are indexed, and the tests pass. Two had no author, so I left them out.",
+        ),
+        Task(
+            "Rank exact matches first.",
+            [
+                Step(RANK, SEARCH, "Rank exact matches first"),
+                Step(RANK_TEST, "tests/test_ranking.py"),
+                Step("1 failed, 12 passed"),
+                Step("\nMOST_RESULTS = 20\n", SEARCH),
+            ],
+            "Exact matches come first now.",
+        ),
+    ],
+    "shipping": [
+        Task(
+            "Charge parcels by weight.",
+            [Step(BY_WEIGHT, RATES, "Charge parcels by weight"), Step("9 passed")],
+            "Parcels are charged by weight now. I checked what was done before the crash, and kept it.",
+        ),
+        Task(
+            "Offer next-day delivery.",
+            [Step("\nNEXT_DAY_CENTS = 700\n", RATES, "Offer next-day delivery"), Step("10 passed")],
+            "Next-day delivery is offered.",
+            question="The carrier has two next-day tariffs. Shall I use the flat one, or the one by zone?",
+        ),
+        Task(
+            "Ship orders over 50 euros for free.",
+            [
+                Step("\nFREE_FROM_CENTS = 5000\n", RATES, "Ship large orders for free"),
+                Step("11 passed"),
+            ],
+            "Orders over 50 euros ship for free.",
+        ),
+    ],
 }
 
 

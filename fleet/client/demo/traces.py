@@ -32,6 +32,18 @@ class Transcript:
         content = [{"type": "text", "text": text}]
         self.add("assistant", {"model": PRICED_AS, "content": content, "usage": usage})
 
+    def add_call(self, tool: str, given: dict[str, str], result: str, failed: bool = False) -> None:
+        call = f"toolu_{uuid.uuid4().hex}"
+        use = {"type": "tool_use", "id": call, "name": tool, "input": given}
+        self.add("assistant", {"model": PRICED_AS, "content": [use]})
+        outcome = {
+            "type": "tool_result",
+            "tool_use_id": call,
+            "content": result,
+            "is_error": failed,
+        }
+        self.add("user", {"content": [outcome]})
+
     def add(self, role: str, message: dict[str, object]) -> None:
         line = str(uuid.uuid4())
         record = {

@@ -11,6 +11,7 @@ from handoffs.briefing.composing import Briefing
 from handoffs.cycle import beginning as handoffs
 from handoffs.models import Task
 from handoffs.queue import outlook
+from handoffs.teams import notices, progress
 from tests.support import rows
 from tests.support.crew import OPERATOR
 from tests.support.documents import snapshot
@@ -307,3 +308,31 @@ def test_a_question_has_a_box_whose_answer_is_typed_once(crew, operator, ann, pa
     refused = operator.post(stale.url, stale.filled("Answer", {"text": "Yes."}))
     assert "has gone on since" in refused.text
     assert sends.listing().filter(text="Yes.").count() == 1
+
+
+def test_a_lead_hears_once_of_each_end_of_its_tasks_and_waits_through_the_gaps(crew, ann, bob):
+    ann.agent.change(is_lead=True)
+    bob.agent.change(coordinator="ann")
+    first, second = (ann.api.call("/tasks", {"text": text})["id"] for text in (PRICES, REFUNDS))
+    assert progress.is_working(bob.agent)
+    crew.run()
+    tasks.finish(bob.agent, "")
+    assert progress.is_working(bob.agent)
+    bob.at_each_prompt = lambda *_: bob.leaves_word("ask: Which rate?")
+    for _ in range(3):
+        crew.time_passes(10)
+        notices.tell_idle_leads()
+    told = " ".join(ann.submitted)
+    assert told.count(f"bob has finished task {first}.") == 1
+    assert told.count("bob needs attention (question)") == 1
+    assert ann.api.read(f"/tasks/{second}")["question"] == "Which rate?"
+
+
+def test_marking_a_waiting_task_as_finished_frees_its_agent(crew, operator, ann):
+    ann.is_asked("Import the price list.")
+    offer = tasks.ask(ann.agent, "Shall I also sort it?")
+    add(PRICES, ann)
+    form = form_in(operator.page(offer.get_absolute_url()), "MoveTask")
+    operator.post(form.url, form.filled("Mark as finished", {}))
+    crew.run()
+    assert (state_of(offer), begun_by(ann)) == ("finished", [PRICES])
