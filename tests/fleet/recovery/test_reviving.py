@@ -94,3 +94,15 @@ def test_one_that_starts_at_a_dialog_is_not_called_back_until_it_shows_its_compo
 
     agent.keys("Enter")
     assert "revived it" in until(lambda: agent.episodes()[0]["resolution"], 30, agent.episodes)
+
+
+def test_a_teammate_that_its_lead_ends_has_not_crashed(service):
+    agent = under_auto(service)
+    argv = [*agent.argv, "--parent-session-id=its-lead"]
+    service.api.post(f"/agents/{agent.name}/command", {"argv": argv})
+
+    agent.kill()
+
+    agent.seen_as("exited")
+    assert agent.name not in service.fleet("revive", "--all")
+    assert agent.episodes() == []
