@@ -12,6 +12,7 @@ from django.db.models import Q
 from fleet import agents, install
 from fleet.agents import binding
 from fleet.agents.adoption import Candidate, Survey
+from fleet.dispatch import polls
 from fleet.errors import Problem
 from fleet.install import installed
 from fleet.install.skills import all_skills
@@ -23,6 +24,7 @@ from fleet.terminal.recipes import Recipe
 from fleet.terminal.tmux import TmuxError
 
 SERVERS_AT_ONCE = 16  # so that the time limits of frozen ones do not add up
+LOADS_WITHIN = 8  # seconds
 
 
 def search(socket: str = "", folder: str = "", current: str = "") -> dict[str, Any]:
@@ -123,8 +125,20 @@ def adopt(agent_id: int, socket_path: str, pane_id: str) -> None:
     agent = agents.everyone().get(pk=agent_id)
     pane = binding.pane_at(socket_path, pane_id)
     process = binding.runtime_in(agent, pane)
-    with binding.hooks_on_trial(agent, process.environment() or binding.env_of(agent)):
+    env = process.environment() or binding.env_of(agent)
+    projects = (None, Path(agent.worktree))
+    had_hooks = any(install.is_installed(agent.terminal, each, env) for each in projects)
+    with binding.hooks_on_trial(agent, env):
         binding.take_on(agent, socket_path, pane, process)
+    if agent.terminal.loads_new_hooks and not had_hooks:
+        await_hooks(agent)
+
+
+def await_hooks(agent: Agent) -> None:
+    """A prompt that came just after the adoption would pass no gate. Its status line reports first."""
+    for _ in polls(LOADS_WITHIN):
+        if not Binding.objects.filter(pk=agent.binding_id, heard={}).exists():
+            return
 
 
 def equip(socket_path: str, pane_id: str) -> None:
