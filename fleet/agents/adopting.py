@@ -137,7 +137,7 @@ def adopt(agent_id: int, socket_path: str, pane_id: str) -> None:
 def await_hooks(agent: Agent) -> None:
     """A prompt that came just after the adoption would pass no gate. Its status line reports first."""
     for _ in polls(LOADS_WITHIN):
-        if not Binding.objects.filter(pk=agent.binding_id, heard={}).exists():
+        if not agent.bindings.filter(ended_at=None, heard={}).exists():
             return
 
 
