@@ -196,6 +196,8 @@ class Binding(Record):
     time_zone = models.CharField(max_length=64, default="")  # in which its process tells the time
     mode = models.CharField(max_length=255, default="")  # as last seen, in its runtime's words
     mode_at = models.DateTimeField(null=True)  # when a person last chose it, or may have
+    # Another program started it again, and not as it was. We set it no work until a person has.
+    is_unlike = models.BooleanField(default=False)
     ending = models.CharField(max_length=8, choices=Ending, default="")
     ended_at = models.DateTimeField(null=True)
 

@@ -77,7 +77,8 @@ def outcome_of(agent: Agent, resumed: Binding | None) -> Outcome:
     unlike = ", ".join(recipes.differences(agent, resumed))
     if not unlike:
         return Outcome(how, recovery_prompts.RESUMED)
-    # It may lack a sandbox or a deny list, so we set it no work.
+    assert agent.binding
+    agent.binding.change(is_unlike=True)  # it may lack a sandbox or a deny list
     mend = f"`fleet handoff request {agent} --action restart` starts it as it was"
     return Outcome(f"{how}. That differs in its {unlike}, so it is not told to go on. {mend}", "")
 

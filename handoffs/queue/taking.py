@@ -8,6 +8,7 @@ from fleet import clock, dispatch, sends
 from fleet.access import lead_prompts, revocation
 from fleet.errors import Problem
 from fleet.models import Agent, Episode, Role, Send
+from fleet.terminal.runtime import Event
 from fleet.terminal.screen import PaneState
 from fleet.terminal.transcripts.entries import Kind
 from fleet.text import one_line
@@ -62,6 +63,11 @@ def why_not_free(agent: Agent) -> str:
             if agent.state in (PaneState.READY, PaneState.BUSY)
             else f"is not ready ({agent.state})"
         )
+    if agent.worktree_lost_at:
+        return "has lost its worktree"
+    running = agent.binding
+    if running and running.is_unlike and not running.heard_at(Event.PROMPT):
+        return "was started again with other powers, and has not been prompted since"
     if relief.is_limited(agent):
         return "is stopped by a limit or an error"
     if agent.episodes.filter(kind__in=Episode.RECOVERABLE, resolved_at=None).exists():

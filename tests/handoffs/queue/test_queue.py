@@ -336,3 +336,15 @@ def test_marking_a_waiting_task_as_finished_frees_its_agent(crew, operator, ann)
     operator.post(form.url, form.filled("Mark as finished", {}))
     crew.run()
     assert (state_of(offer), begun_by(ann)) == ("finished", [PRICES])
+
+
+def test_a_process_that_came_back_with_other_powers_is_set_no_work_until_a_person_has(crew, ann):
+    ann.agent.binding.change(is_unlike=True)
+    task = add(PRICES, ann)
+    crew.time_passes(600)
+    assert "with other powers" in outlook.of_task(task)
+    assert not ann.submitted
+
+    ann.is_asked("hello")
+    crew.run()
+    assert begun_by(ann) == [PRICES]
