@@ -14,7 +14,7 @@ from handoffs.models.briefings import BriefingReceipt, Rescue, SavedTrail
 from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, GateCopy, Proposal, Receipt, StateValue, Todo
 from handoffs.models.prices import ModelListing, ModelPrice
-from handoffs.models.tasks import Task, Word
+from handoffs.models.tasks import Assignment, Task, Word
 from handoffs.models.transcripts import (
     Commit,
     Entry,
@@ -29,6 +29,7 @@ from handoffs.models.transfers import Bundle, Transfer, TransferMove
 
 __all__ = [
     "Ask",
+    "Assignment",
     "Autopilot",
     "BriefingReceipt",
     "Bundle",

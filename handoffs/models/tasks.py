@@ -81,6 +81,13 @@ class Task(Record):
         return self.agent
 
 
+class Assignment(Record):
+    """An agent turned to a task. It lasts until the agent's next, or the task's."""
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="assignments")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+
+
 class Word(Record):
     """One thing that a person, or a lead, said to an agent. Its id is the number that briefings show.
 

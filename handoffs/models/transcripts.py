@@ -65,6 +65,7 @@ class Entry(models.Model):
     call_id = models.CharField(max_length=255, default="")
     tool = models.CharField(max_length=255, default="")
     failed = models.BooleanField(default=False)
+    ending = models.CharField(max_length=8, default="")
     started = models.CharField(max_length=255, default="")
     rewound = models.BooleanField(default=False)
     erased = models.CharField(max_length=8, choices=Erased, default=Erased.NO)

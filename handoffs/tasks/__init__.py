@@ -79,7 +79,9 @@ def find(caller: Caller, pk: int) -> Task:
 def begin(agent: Agent, title: str, at: datetime | None = None) -> Task:
     at = at or clock.now()
     agent.tasks.filter(is_current=True).update(is_current=False)
-    return agent.tasks.create(title=title, created_at=at, changed_at=at, begun_at=at)
+    task = agent.tasks.create(title=title, created_at=at, changed_at=at, begun_at=at)
+    task.assignments.create(agent=agent, created_at=at)
+    return task
 
 
 def move(
@@ -229,6 +231,7 @@ def locked_task(agent: Agent) -> Task:
 def make_current(task: Task, agent: Agent) -> None:
     agent.tasks.filter(is_current=True).update(is_current=False)
     task.change(agent=agent, is_current=True)
+    task.assignments.create(agent=agent)
 
 
 def drop_all(agent: Agent, why: str) -> None:

@@ -12,6 +12,7 @@ from handoffs import tasks
 from handoffs.briefing import leaving
 from handoffs.carried.words import Said
 from handoffs.models import Task
+from handoffs.review import evidence
 from handoffs.tasks import words
 
 OFFERED_BYTES = 20_000
@@ -43,6 +44,33 @@ class WordOut(Schema):
     text: str
 
 
+class RunOut(Schema):
+    command: str
+    result: evidence.Result
+    entry: int | None = Field(description="The call that shows it")
+    detail: str
+
+
+class EvidenceOut(Schema):
+    check: RunOut | None = Field(description="Of the task's check, or else of its last tests")
+    reasons: list[str] = Field(description="Why it needs a look")
+
+
+class FinishedTask(TaskOut):
+    text: str = Field(description="For the agent to read")
+
+    @staticmethod
+    def resolve_text(task: Task) -> str:
+        said = f"Task {task.pk} is {task.state}."
+        run = evidence.of(task).check if task.check_command else None
+        if not run or run.result == evidence.Result.PASSED:
+            return said
+        return (
+            f"{said} Its check has not been seen to pass since your last edit, and the reviewer "
+            f"will be told. Unless you have just done so, run `{run.command}` as a command of its own."
+        )
+
+
 class WholeTask(TaskOut):
     words: list[WordOut] = Field(description="All that people said in it, oldest first")
     earlier_words: list[WordOut] = Field(
@@ -51,6 +79,11 @@ class WholeTask(TaskOut):
     snapshots: list[int]
     transfers: list[int]
     check: str | None = Field(None, description="A command that must pass, if one is named")
+    evidence: EvidenceOut = Field(description="What its transcripts show")
+
+    @staticmethod
+    def resolve_evidence(task: Task) -> object:
+        return evidence.of(task)
 
     @staticmethod
     def resolve_check(task: Task) -> str | None:
@@ -98,9 +131,9 @@ def show_current_task(caller: Caller, agent: Whose = "") -> Task:
     return task
 
 
-@command("task done [SUMMARY]", says="Task {id} is {state}.")
-@tool("finish_task", says="Task {id} is {state}.", without="agent")
-@operation("POST /task/done", ANYONE, TaskOut)
+@command("task done [SUMMARY]", says="{text}")
+@tool("finish_task", says="{text}", without="agent")
+@operation("POST /task/done", ANYONE, FinishedTask)
 def finish_task(
     caller: Caller, summary: Annotated[Text, "What was done"] = "", agent: Whose = ""
 ) -> Task:

@@ -28,7 +28,7 @@ from handoffs.models import (
 from handoffs.snapshots import bulk, search
 from handoffs.transcripts import pauses, quotes
 
-EDITABLE = ("text", "command", "edits", "plan", "failed", "started")
+EDITABLE = ("text", "command", "edits", "plan", "failed", "ending", "started")
 # An agent's every tool call brings a batch, and building a queryset costs ten times its SQL.
 PRESENT_SESSION = """
     SELECT session.id, session.cause, session.created_at

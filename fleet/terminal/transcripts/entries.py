@@ -46,6 +46,14 @@ class Trouble(StrEnum):
     LIMIT = "limit"
 
 
+class Ending(StrEnum):
+    """How a call ended, where `failed` does not tell. It outlasts the result's text."""
+
+    PLAIN = ""
+    UNSEEN = "unseen"  # a command went to the background or was cut off, or has no exit status
+    DENIED = "denied"  # by a person
+
+
 @dataclass
 class Edit:
     """One stretch of a file, before and after. A file that is written whole has no `old`."""
@@ -87,6 +95,7 @@ class ReadEntry:
 
     # Of a result
     failed: bool = False
+    ending: Ending = Ending.PLAIN
     started: str = ""  # the subagent that the call started
 
 

@@ -7,7 +7,15 @@ from pathlib import Path
 from fleet.terminal.payloads import Json, as_list, as_object, as_objects
 from fleet.terminal.runtimes.claude import remarks
 from fleet.terminal.runtimes.claude.hooks import PASTE_MARK, ClaudeHooks
-from fleet.terminal.transcripts.entries import Edit, Kind, Occasion, PlanItem, ReadRemark, Tokens
+from fleet.terminal.transcripts.entries import (
+    Edit,
+    Ending,
+    Kind,
+    Occasion,
+    PlanItem,
+    ReadRemark,
+    Tokens,
+)
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, text_of
 
@@ -25,6 +33,11 @@ FEWEST_WORDS = 3  # that make a remark of any other built-in command
 QUEUED = "queued "  # opens the name of a marked line
 ABSORBED = "absorbed "
 SIDE_CALLS = ("advisor_message", "compaction")
+DENIED = "The user doesn't want to proceed with this tool use."
+NO_EXIT_STATUS = re.compile(
+    r"Command (running in background|was manually backgrounded|did not complete|timed out)"
+    r"|(Exit code \d+\n)?\[Request interrupted"
+)
 LIMIT_WORDS = re.compile(r"(?i)limit reached|hit your .{0,20}limit")
 
 
@@ -124,6 +137,7 @@ class ClaudeReader(Reader):
             text_of(result.get("content")),
             call_id=call_id,
             failed=bool(result.get("is_error")),
+            ending=ending_of(record, result),
             started=as_name(outcome.get("agentId")),
             plan=[PlanItem(as_text(item.get("subject")), status, item_id)] if item_id else None,
         )
@@ -236,6 +250,16 @@ class ClaudeReader(Reader):
         own = self.memory.own
         for name in [name for name in own if name.startswith(ABSORBED)]:
             del own[name]
+
+
+def ending_of(record: Json, result: Json) -> Ending:
+    """It reports no error for some statuses that it has an interpretation of, such as grep's 1."""
+    text, outcome = text_of(result.get("content")), as_object(record.get("toolUseResult"))
+    if result.get("is_error") and text.startswith(DENIED):
+        return Ending.DENIED
+    marks = ("backgroundTaskId", "interrupted", "returnCodeInterpretation")
+    is_unseen = any(map(outcome.get, marks)) or NO_EXIT_STATUS.match(text)
+    return Ending.UNSEEN if is_unseen else Ending.PLAIN
 
 
 def tokens_in(usage: Json) -> Tokens:

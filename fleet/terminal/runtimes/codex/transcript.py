@@ -8,7 +8,7 @@ from pathlib import Path
 from fleet.errors import Problem
 from fleet.terminal.payloads import Json, ToolCall, as_list, as_object, as_objects
 from fleet.terminal.transcripts import compressed, patches
-from fleet.terminal.transcripts.entries import Kind, Occasion, ReadRemark, Tokens
+from fleet.terminal.transcripts.entries import Ending, Kind, Occasion, ReadRemark, Tokens
 from fleet.terminal.transcripts.plan_files import approved_plan
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, parsed, text_of
@@ -25,6 +25,7 @@ ADDED_BY_THE_CLI = re.compile(
 )
 EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 REFUSAL = re.compile(r"aborted|[\w ]{0,40}\b(rejected|failed)\b")
+DENIED = "rejected by user"
 QUESTION_TOOL = "request_user_input"
 NOTE = "user_note: "
 # What the CLI types for a person who approves a plan, with the context kept or cleared
@@ -180,7 +181,11 @@ class CodexReader(Reader):
             )
         failed = bool(item.get("exit_code")) or item.get("status") in ("failed", "declined")
         output = as_text(item.get("aggregated_output") or item.get("stdout"))
-        self.add(key_of("result", call_id), Kind.RESULT, output, call_id=call_id, failed=failed)
+        ending = Ending.UNSEEN if item.get("exit_code") is None else Ending.PLAIN
+        if item.get("status") == "declined":
+            ending, self.memory.own["declined"] = Ending.DENIED, call_id
+        key = key_of("result", call_id)
+        self.add(key, Kind.RESULT, output, call_id=call_id, failed=failed, ending=ending)
 
     def read_prompt(self, item: Json, text: str) -> None:
         key = self.key_for(item, text)
@@ -255,6 +260,7 @@ class CodexReader(Reader):
         text = text_of(item.get("output"))
         fields = parsed(text) or {}
         exit_code = as_object(fields.get("metadata")).get("exit_code")
+        ending = Ending.PLAIN
         if exit_code is not None:  # older versions wrap a command's output in JSON
             text = as_text(fields.get("output"))
             failed = exit_code != 0
@@ -262,12 +268,17 @@ class CodexReader(Reader):
             heading = text[:400].partition("Output:")[0]
             stated = EXIT_CODE.search(heading)
             failed = stated[1] != "0" if stated else bool(REFUSAL.match(heading))
+            if self.memory.own.get("declined") == call_id or (failed and DENIED in heading):
+                ending, failed = Ending.DENIED, True
+            elif not stated:
+                ending = Ending.UNSEEN
         self.add(
             key_of("result", call_id) if call_id else self.key_for(item, text),
             Kind.RESULT,
             text,
             call_id=call_id,
             failed=failed,
+            ending=ending,
             started=as_name(fields.get("agent_id")),
         )
         if question := as_object(self.marked_line(call_id).get("payload")):

@@ -7,12 +7,21 @@ from operator import sub
 from fleet.terminal.payloads import Json, as_object
 from fleet.terminal.runtimes.copilot.hooks import as_typed, is_of_the_conversation, stop_in
 from fleet.terminal.transcripts import patches
-from fleet.terminal.transcripts.entries import THE_PLAN, Edit, Kind, Occasion, ReadRemark, Tokens
+from fleet.terminal.transcripts.entries import (
+    THE_PLAN,
+    Edit,
+    Ending,
+    Kind,
+    Occasion,
+    ReadRemark,
+    Tokens,
+)
 from fleet.terminal.transcripts.reader import Reader, key_of
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, call_in_short, spelled_out
 
 OBJECTIVE = "Autopilot objective: "
 AFTER_THE_TIME = "</current_datetime>\n\n"
+DENIED = "The user rejected"
 HUMAN = "human_response"
 NOTHING = (0, 0, 0, 0, 0)  # of `sum_in`
 
@@ -108,12 +117,16 @@ class CopilotReader(Reader):
         output = as_object(data.get("result")).get("content")
         error = as_object(data.get("error")).get("message")
         exit_code = as_object(data.get("shellExecution")).get("exitCode")
+        ending = Ending.UNSEEN if exit_code is None else Ending.PLAIN
+        if as_text(error).startswith(DENIED):
+            ending = Ending.DENIED
         self.add(
             key,
             Kind.RESULT,
             as_text(output or error),
             call_id=call_id,
             failed=not data.get("success") or bool(exit_code),
+            ending=ending,
             started=self.memory.own.pop(call_id, ""),
         )
 

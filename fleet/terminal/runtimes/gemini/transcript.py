@@ -8,7 +8,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fleet.terminal.payloads import Json, as_object, as_objects
-from fleet.terminal.transcripts.entries import THE_PLAN, Edit, Kind, Occasion, ReadRemark, Tokens
+from fleet.terminal.transcripts.entries import (
+    THE_PLAN,
+    Edit,
+    Ending,
+    Kind,
+    Occasion,
+    ReadRemark,
+    Tokens,
+)
 from fleet.terminal.transcripts.plan_files import approved_plan
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import (
@@ -26,6 +34,11 @@ ATTACHED_FILES = "\n--- Content from referenced files ---"
 THANKS_FOR_THE_SUMMARY = "Got it. Thanks for the additional context!"
 ENDED = ("success", "error", "cancelled")
 EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+DENIED = re.compile(r"\[Operation Cancelled\] Reason: User (denied|did not allow)")
+NO_EXIT_STATUS = re.compile(
+    r"^(Command (moved to|is running in) background|Command was (automatically )?cancelled|Signal: \w)",
+    re.MULTILINE,
+)
 LIMIT_WORDS = re.compile(r"(?i)quota|usage limit|rate.?limit|\b429\b")
 UUID_LENGTH = 36
 PLAN_REFUSED = "Feedback: "  # these two open what the screen shows of `exit_plan_mode`
@@ -176,6 +189,7 @@ class GeminiReader(Reader):
             output,
             call_id=call_id,
             failed=call["status"] != "success" or exited_badly,
+            ending=ending_of(call, output),
             started=as_name(call.get("agentId")),
         )
         if call["status"] == "success":
@@ -201,6 +215,13 @@ class GeminiReader(Reader):
             approved_at = as_time(call.get("timestamp")) or self.now
             return [ReadRemark(Occasion.PLAN, approved_plan(path, approved_at))]
         return []
+
+
+def ending_of(call: Json, output: str) -> Ending:
+    if call["status"] == "cancelled":
+        return Ending.DENIED if DENIED.match(output) else Ending.UNSEEN
+    is_unseen = as_object(call.get("args")).get("is_background") or NO_EXIT_STATUS.search(output)
+    return Ending.UNSEEN if is_unseen else Ending.PLAIN
 
 
 def parts_of(content: object) -> list[Json]:

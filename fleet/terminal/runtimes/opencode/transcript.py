@@ -9,12 +9,13 @@ from fleet.terminal.payloads import Json, as_list, as_object, as_objects
 from fleet.terminal.runtimes.opencode.database import DatabaseStore, is_database
 from fleet.terminal.runtimes.opencode.hooks import stop_in
 from fleet.terminal.transcripts import patches
-from fleet.terminal.transcripts.entries import Edit, Kind, Occasion, ReadRemark, Tokens
+from fleet.terminal.transcripts.entries import Edit, Ending, Kind, Occasion, ReadRemark, Tokens
 from fleet.terminal.transcripts.plan_files import approved_plan
 from fleet.terminal.transcripts.reader import Reader, can_name_a_file, key_of, plan_items_in
 from fleet.terminal.transcripts.values import as_count, as_name, as_text, call_in_short
 
 LATEST_MILLISECOND = 32 * 10**12  # in the year 2984
+DENIED = "The user rejected permission"
 REFUSED = (
     "The user rejected permission to use this specific tool call with the following feedback: "
 )
@@ -131,6 +132,9 @@ class OpenCodeReader(Reader):
         if state.get("status") not in ("completed", "error"):
             return
         outcome = as_object(state.get("metadata"))
+        ending = Ending.UNSEEN if outcome.get("exit") is None else Ending.PLAIN
+        if as_text(state.get("error")).startswith(DENIED):
+            ending = Ending.DENIED
         self.note_milliseconds(times.get("end"))
         self.add(
             key_of(part.get("id"), "result"),
@@ -138,6 +142,7 @@ class OpenCodeReader(Reader):
             as_text(state.get("output") or state.get("error")),
             call_id=call_id,
             failed=state["status"] == "error" or bool(outcome.get("exit")),
+            ending=ending,
             started=as_name(outcome.get("sessionId")) if tool == "task" else "",
         )
         self.add_remarks(key_of(part.get("id"), "result"), remarks_in(tool, state), call_id)
