@@ -25,7 +25,7 @@ STATES = ("active", "split", "merged", "unmigrated", "broken")
 class Paths(forms.CharField):
     def clean(self, value: object) -> list[str]:
         text: str = super().clean(value)
-        return [pathspecs.tidy(word) for word in pathspecs.words_in(text)]
+        return [word.strip("\"'`") for word in pathspecs.words_in(text)]
 
 
 class Items(forms.CharField):

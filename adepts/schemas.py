@@ -14,7 +14,7 @@ class FromHost(Schema):
     fresh: bool = Field(description="False if the host is away, and this is its last answer")
 
 
-class RosterEntry(Schema):
+class DomainFacts(Schema):
     slug: str
     title: str
     summary: str
@@ -26,6 +26,16 @@ class RosterEntry(Schema):
     last_active: str = Field(description="YYYY-MM-DD-HH, or empty")
     last_active_at: str | None = Field(None, description="RFC 3339")
     sessions: int
+
+
+class DriftInShortOut(Schema):
+    state: Literal["current", "drifted", "unknown"]
+    verified_at: str | None
+    extent: str = Field(description="How many commits and files, in words")
+
+
+class RosterEntry(DomainFacts):
+    drift: DriftInShortOut | None = Field(None, description="Null for a domain that is not in use")
 
 
 class RosterOut(FromHost):
@@ -118,7 +128,7 @@ class MentionOut(Schema):
     line: str
 
 
-class DomainOut(RosterEntry, Linking, FromHost):
+class DomainOut(DomainFacts, Linking, FromHost):
     documents: list[str]
     journal: list[str]
     index_name: str
@@ -136,7 +146,7 @@ class DomainOut(RosterEntry, Linking, FromHost):
     used_in: list[MentionOut]
     handoff_flaw: str = ""
     lint: list[LintEntry] = []
-    head: str = Field("", description="The commit that is checked out")
+    head: str = Field("", description="The latest commit of the checkout that the trunk has")
     briefs: list[str] = Field([], description="The kinds that are true of it now")
 
 

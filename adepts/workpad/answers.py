@@ -14,6 +14,12 @@ class Drift(TypedDict):
     files: list[str]
 
 
+class DriftInShort(TypedDict):
+    state: Literal["current", "drifted", "unknown"]
+    verified_at: str | None
+    extent: str  # as in "2 commits, 3 files"
+
+
 class Owners(TypedDict):
     path: str
     domain: str | None
@@ -60,6 +66,11 @@ class Written(TypedDict):
 class Founded(Written):
     covers: list[str]
     warnings: list[str]
+
+
+class Refreshed(Written):
+    branch: str  # on which the work is in flight. Empty if it is solid.
+    verified_at: str | None
 
 
 class WrittenAndKept(Written):

@@ -2,46 +2,59 @@
 
 import posixpath
 import re
+import shlex
 
-from adepts.workpad import coverage, references, texts, writing
+from adepts.workpad import drift, references, texts, writing
 from adepts.workpad.answers import Mention
-from adepts.workpad.domains import Domain, find
+from adepts.workpad.domains import Domain, find, verified_at
 from adepts.workpad.files import Pad
 from adepts.workpad.index import read_index
 from fleet.errors import Problem
+from fleet.home import fleet_program
 from fleet.repo import git
 from fleet.text.lines import scan
 
-KINDS = ("auto", "founding", "successor", "migration", "wrap-up", "pack", "journal-section")
+KINDS = (
+    "auto",
+    "founding",
+    "successor",
+    "migration",
+    "wrap-up",
+    "pack",
+    "journal-section",
+    "update",
+)
 PACK_BYTES = 60_000
 PACK_DRIFT_LINES = 50  # of commits, and again of files
+TASK_DRIFT_LINES = 15
 MOST_SESSION_JOURNALS = 2000
 
+RECORD = "`{fleet} adepts refresh {slug} --topic genesis --verified --journal '...' --state '...'`"
 FOUNDING = (
     "You are the first adept for {slug}. {setting}{first_step}, and map it in key-files.md. "
-    "Before you take a question, add a genesis entry with `fleet adepts journal`, and rewrite "
-    "handoff.md with `fleet adepts handoff {slug} FILE --version VERSION --verified`."
+    f"Before you take a question, record what you found and where the domain stands: {RECORD}."
 )
 CREATE = (
-    "Create {folder} with `fleet adepts found {slug} --summary ... --covers ...`, study that code"
+    "Create {folder} with `{fleet} adepts found {slug} --summary ... --covers ...`, study that code"
 )
-STUDY = "Its folder is {folder}. Read `fleet adepts pack {slug}`, study the code that it covers"
-SUCCESSOR = (
-    "You take over as the adept for {title}, in {folder}. {setting}Read what `fleet adepts "
+STUDY = "Its folder is {folder}. Read `{fleet} adepts pack {slug}`, study the code that it covers"
+TAKE_OVER = (
+    "You take over as the adept for {title}, in {folder}. {setting}Read what `{fleet} adepts "
     "pack {slug}` prints, and nothing more. Check whatever it says has drifted, or all of the "
-    "documents if drift is unknown. Add a short genesis entry to the journal, and rewrite "
-    "handoff.md with `fleet adepts handoff {slug} FILE --version VERSION --verified`. "
-    "Then wait for questions."
+    "documents if drift is unknown, and correct them. What handoff.md has in flight goes into "
+    f"the documents once it is merged. Then record what you found: {RECORD}."
 )
+SUCCESSOR = f"{TAKE_OVER} Then wait for questions."
 MIGRATION = (
     "You are the adept for {slug}, and {folder} is still in the old one-file layout. "
-    "{setting}Preview `fleet adepts migrate {slug}`, then run it as it says. It only moves "
+    "{setting}Preview `{fleet} adepts migrate {slug}`, then run it as it says. It only moves "
     "text: mend the summary and covers yourself, check key-files.md against the code, and "
-    "only then run `fleet adepts handoff {slug} --verified`."
+    "only then run `{fleet} adepts handoff {slug} --verified`."
 )
 WRAP_UP = (
-    "This session is ending. Bring {folder}/handoff.md up to date, add a last journal "
-    "entry, and answer with the state of your domain in one line."
+    "This session is ending. Bring {folder}/handoff.md and the journal up to date with "
+    "`{fleet} adepts refresh {slug} --journal '...' --state '...'`, and answer with the state of "
+    "your domain in one line."
 )
 
 
@@ -52,7 +65,7 @@ def brief(pad: Pad, slug: str, kind: str = "auto", journal: str = "") -> str:
     branch = git.answer(pad.checkout, "branch", "--show-current")
     setting = f"The branch is {branch}. " if branch else ""
     setting += f"The session journal is {journal}. " if journal else ""
-    blanks = {"slug": slug, "folder": folder, "setting": setting}
+    blanks = {"slug": slug, "folder": folder, "setting": setting, "fleet": program()}
     if kind in ("auto", "founding") and not folder.exists():
         writing.check_slug(slug)
         return FOUNDING.format(first_step=CREATE.format(**blanks), **blanks)
@@ -67,8 +80,9 @@ def brief(pad: Pad, slug: str, kind: str = "auto", journal: str = "") -> str:
         return WRAP_UP.format(**blanks)
 
     if domain.has_moved:
-        detail = f"{domain.slug} is {domain.status}. Use {', '.join(domain.related)}."
-        raise Problem("domain-moved", detail, 409)
+        raise domain.moved()
+    if kind == "update":
+        return update(pad, domain)
     if kind == "auto":
         kind = fitting_start(pad, domain)
     if kind == "founding":
@@ -78,13 +92,39 @@ def brief(pad: Pad, slug: str, kind: str = "auto", journal: str = "") -> str:
     return SUCCESSOR.format(title=domain.title, **blanks)
 
 
+def program() -> str:
+    """By its whole path, which is how runtimes allow it with no dialog."""
+    return shlex.quote(fleet_program())
+
+
+def update(pad: Pad, domain: Domain) -> str:
+    """A task for any agent of the repository, so it names the folder in that agent's worktree."""
+    is_in_each_worktree = pad.own_folder and git.is_tracked(pad.checkout, pad.own_folder)
+    folder = pad.root / domain.folder
+    place = folder.relative_to(pad.checkout) if is_in_each_worktree else folder
+    blanks = {"slug": domain.slug, "folder": place, "setting": "", "fleet": program()}
+    found = drift.text(drift.of_one(pad, domain), TASK_DRIFT_LINES)
+    return texts.paragraphs(
+        [
+            texts.update_title(domain.slug),
+            TAKE_OVER.format(title=domain.slug, **blanks) + " Change no code.",
+            "This is its drift when the task was queued. The subjects are their authors' words:",
+            "\n".join(f"> {line[:200]}" for line in found.split("\n")),
+        ]
+    )
+
+
 def fitting_start(pad: Pad, domain: Domain) -> str:
+    """Others may add to a journal, or refresh the state, before any adept has started."""
     if domain.unmigrated:
         return "migration"
     handoff = pad.read_or_nothing(domain.folder, domain.handoff_name)
-    if not domain.journal and texts.JUST_FOUNDED in handoff:
-        return "founding"
-    return "successor"
+    is_unmapped = pad.read_or_nothing(domain.folder, texts.KEY_FILES) == texts.key_files(
+        domain.title
+    )
+    has_started = verified_at(pad, domain) or any("genesis" in name for name in domain.journal)
+    is_new = texts.JUST_FOUNDED in handoff or is_unmapped
+    return "founding" if is_new and not has_started else "successor"
 
 
 def offered(pad: Pad, domain: Domain) -> list[str]:
@@ -112,7 +152,7 @@ def pack(pad: Pad, domain: Domain) -> str:
         else:
             room -= len(text.encode())
         blocks.append((name, text))
-    blocks.insert(2, ("drift", coverage.drift_text(coverage.drift(pad, domain), PACK_DRIFT_LINES)))
+    blocks.insert(2, ("drift", drift.text(drift.of_one(pad, domain), PACK_DRIFT_LINES)))
     return "\n\n".join(f"===== {name} =====\n{text}" for name, text in blocks)
 
 

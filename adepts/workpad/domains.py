@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -49,6 +50,10 @@ class Domain:
     def has_moved(self) -> bool:
         """Its work went to the domains in `related`."""
         return self.status in ("split", "merged")
+
+    def moved(self) -> Problem:
+        detail = f"{self.slug} is {self.status}. Use {', '.join(self.related)}."
+        return Problem("domain-moved", detail, 409)
 
 
 def start_of(stamp: str) -> datetime:
@@ -157,6 +162,23 @@ def scan(pad: Pad) -> list[Domain]:
     return [read_domain(pad, each.name, "" if each.is_symlink() else each.path) for each in found]
 
 
+def verified_at(pad: Pad, domain: Domain) -> str:
+    """Its documents are known to lie inside the workpad, which spares a slow check."""
+    if domain.handoff_name not in domain.documents:
+        return ""
+    with suppress(Problem, OSError):
+        content = read_bytes(f"{pad.root}/{domain.folder}/{domain.handoff_name}", HANDOFF)
+        return verified_in(decode(content.decode(errors="replace").encode()))
+    return ""
+
+
+def verified_in(handoff: str) -> str:
+    """Writers add remarks, as in `a3f81c2 (main)`."""
+    fields, _ = fields_of(handoff)
+    first_word, _, _ = as_text(fields.get("verified-at", "")).partition(" ")
+    return first_word.strip("`.,")
+
+
 def can_be_a_domain(name: str) -> bool:
     return bool(name) and "/" not in name and not name.startswith((".", "_"))
 
@@ -177,7 +199,7 @@ def most_recent(domains: list[Domain], count: int | None) -> list[Domain]:
     return sorted(domains, key=lambda domain: domain.last_active, reverse=True)[:count]
 
 
-def roster(domains: list[Domain], label: str) -> str:
+def roster(domains: list[Domain], label: str, drifts: Mapping[str, str]) -> str:
     if not domains:
         return f"## Adept roster — none (no domains in {label}/adepts/)"
     lines = [f"## Adept roster — {label}/adepts/ ({datetime.now().astimezone():%Y-%m-%d})"]
@@ -192,5 +214,7 @@ def roster(domains: list[Domain], label: str) -> str:
             facts = [summary, active, f"{domain.sessions} session(s)", domain.status]
             if domain.related:
                 facts.append(f"related: [{', '.join(domain.related)}]")
+            if domain.slug in drifts:
+                facts.append(drifts[domain.slug])
         lines.append(f"- **{domain.slug}** — {' · '.join(facts)}")
     return "\n".join(lines)

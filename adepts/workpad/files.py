@@ -2,13 +2,15 @@
 
 import json
 import os
+from codecs import BOM_UTF8
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from fleet.errors import Problem
 from fleet.home import home, write_file
-from fleet.text import on_disk
+from fleet.text import on_disk, spelled
 from fleet.text.lines import decode
 
 LARGEST_FILE = 1024 * 1024
@@ -31,6 +33,25 @@ class Pad:
             trees = (Path(tree) for tree, pad in registered().items() if Path(pad) == root)
             checkout = next(trees, None) or tree_above(root) or root
         return cls(root, checkout)
+
+    @property
+    def own_folder(self) -> str:
+        """Of the notes, from the top of the checkout. Empty if they lie outside it."""
+        if not self.root.is_relative_to(self.checkout):
+            return ""
+        folder = self.root if self.root != self.checkout else self.root / "adepts"
+        return f"{folder.relative_to(self.checkout)}/"
+
+    def from_the_top(self, path: str) -> str:
+        """An absolute path may lie in any worktree of the repository. Any other stays as it is."""
+        if not path.startswith("/") or "\0" in path:
+            return path
+        real = Path(os.path.realpath(on_disk(path)))
+        with suppress(OSError):
+            tree = tree_above(real)
+            if tree and git_folder(tree) == git_folder(self.checkout):
+                return spelled(str(real.relative_to(tree)))
+        return path.removeprefix(f"{self.checkout}/")
 
     def inside(self, *names: str) -> Path:
         """A path in the workpad, after `..` and links are followed."""
@@ -82,7 +103,23 @@ class Pad:
         return self.read(*names) if self.inside(*names).is_file() else ""
 
     def write(self, name: str, text: str | bytes) -> None:
-        write_file(self.inside(name), text, 0o644)
+        path = self.inside(name)
+        if isinstance(text, str) and path.is_file():
+            text = in_the_manner_of(path.read_bytes(), text)
+        write_file(path, text, 0o644)
+
+
+def in_the_manner_of(old: bytes, text: str) -> bytes:
+    """With the old file's line ends and byte order mark, so that only what changed is changed."""
+    mark = BOM_UTF8 if old.startswith(BOM_UTF8) else b""
+    usual = b"\r\n" if 2 * old.count(b"\r\n") > old.count(b"\n") else b"\n"
+    as_it_was = defaultdict(list)
+    for line in reversed(old.removeprefix(mark).splitlines(keepends=True)):
+        if line.endswith((b"\r", b"\n")):
+            as_it_was[line.rstrip(b"\r\n")].append(line)
+    *whole, rest = text.encode().removeprefix(mark).replace(b"\r\n", b"\n").split(b"\n")
+    ended = [as_it_was[line].pop() if as_it_was[line] else line + usual for line in whole]
+    return b"".join([mark, *ended, rest])
 
 
 def read_bytes(path: Path | str, name: str) -> bytes:
@@ -95,6 +132,20 @@ def read_bytes(path: Path | str, name: str) -> bytes:
 
 def tree_above(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+
+
+def git_folder(tree: Path) -> Path:
+    """The one that all worktrees of a repository share."""
+    with suppress(OSError, ValueError):
+        own = tree / (tree / ".git").read_text().removeprefix("gitdir:").strip()
+        return (own / (own / "commondir").read_text().strip()).resolve()
+    return (tree / ".git").resolve()
+
+
+def main_checkout(tree: Path) -> Path:
+    """The tree itself, unless it is a linked worktree of a repository that is not bare."""
+    shared = git_folder(tree)
+    return shared.parent if shared.name == ".git" else tree
 
 
 def registered() -> dict[str, str]:
@@ -114,9 +165,17 @@ def unregister(path: str) -> None:
 
 
 def locate(start: Path, chosen: str = "") -> Pad | None:
-    """Search upwards to the repository's top. `chosen` is the value of WORKPAD_FOLDER."""
+    """`chosen` is the value of WORKPAD_FOLDER. A linked worktree with none has the main one's."""
     start = start.resolve()
     tree = tree_above(start)
+    pad = search_upwards(start, tree, chosen)
+    if pad or not tree or (main := main_checkout(tree)) == tree:
+        return pad
+    pad = search_upwards(main / start.relative_to(tree), main, chosen)
+    return Pad(pad.root, tree) if pad else None
+
+
+def search_upwards(start: Path, tree: Path | None, chosen: str) -> Pad | None:
     known = registered()
     for folder in (start, *start.parents):
         if chosen:  # Path's own `expanduser` raises on an unknown user

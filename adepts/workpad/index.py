@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from adepts.workpad.domains import Domain, as_text, fields_of
+from adepts.workpad.domains import Domain, fields_of
 from adepts.workpad.files import Pad
 from adepts.workpad.reading import (
     MUST_READ,
@@ -96,17 +96,6 @@ def questions_in(section: str) -> Iterator[str]:
             yield from (row.text for row in block.children[1:])
         elif re.search(r"[?？]", block.text):
             yield block.source
-
-
-def verified_at(pad: Pad, domain: Domain) -> str:
-    return verified_in(pad.read_or_nothing(domain.folder, domain.handoff_name))
-
-
-def verified_in(handoff: str) -> str:
-    """Writers add remarks, as in `a3f81c2 (main)`."""
-    fields, _ = fields_of(handoff)
-    first_word, _, _ = as_text(fields.get("verified-at", "")).partition(" ")
-    return first_word.strip("`.,")
 
 
 def unlisted(domain: Domain, index: Index) -> list[str]:

@@ -82,7 +82,8 @@ def covers_in(pad: Pad, markdown: str) -> list[str]:
             if is_named and re.search(r"\w", path) and not path.startswith(("/", "..", "~")):
                 pile.append(path)
     # The repository tells a path from `application/json`. If it has none of them, shape must.
-    existing = list(filter(Coverage(pad, []).matched, ours))
+    coverage = Coverage(pad, [])
+    existing = [path for path in ours if any(coverage.matching(path))]
     claimed = outermost(existing or list(filter(SHAPE_OF_A_PATH.fullmatch, ours)))
     inside = [path for path in others if path not in ours and lies_in(claimed, path)]
     return claimed + [pathspecs.EXCLUDE + path for path in outermost(inside)]

@@ -8,7 +8,20 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any, cast
 
-from adepts.workpad import briefs, coverage, domains, index, lint, migration, references, writing
+from adepts.workpad import (
+    briefs,
+    checkouts,
+    coverage,
+    domains,
+    drift,
+    index,
+    lint,
+    migration,
+    pathspecs,
+    references,
+    refreshing,
+    writing,
+)
 from adepts.workpad.answers import Survey, VersionedText
 from adepts.workpad.files import Pad
 from adepts.workpad.journal import last_active_at, newest_first
@@ -19,13 +32,15 @@ Operation = Callable[..., Json]  # given a Pad, and its own arguments by name
 NOT_ON_THE_ROSTER = ("documents", "journal", "index_name")
 
 
-def roster(pad: Pad, recent: int | None = None) -> Json:
+def roster(pad: Pad, recent: int | None = None, with_drift: bool = True) -> Json:
     found = domains.most_recent(domains.scan(pad), recent)
+    drifts = drift.for_a_roster(pad, found) if with_drift else {}
     items = []
     for each in found:
         entry = {name: value for name, value in vars(each).items() if name not in NOT_ON_THE_ROSTER}
-        items.append(entry | {"last_active_at": last_active_at(pad, each)})
-    return {"items": items, "text": domains.roster(found, str(pad.root))}
+        derived = {"last_active_at": last_active_at(pad, each), "drift": drifts.get(each.slug)}
+        items.append(entry | derived)
+    return {"items": items, "text": domains.roster(found, str(pad.root), drift.phrases(drifts))}
 
 
 def domain(pad: Pad, slug: str) -> Json:
@@ -42,32 +57,38 @@ def domain(pad: Pad, slug: str) -> Json:
         **asdict(body),
         "journal": newest_first(pad, found),
         "last_active_at": last_active_at(pad, found),
-        "verified_at": index.verified_at(pad, found) or None,
+        "verified_at": domains.verified_at(pad, found) or None,
         "unlisted_docs": index.unlisted(found, body),
         "index_overlong": body.lines > lint.INDEX_LINES,
         "handoff": handoff,
         "handoff_flaw": pad.flaw_of(found.folder, found.handoff_name),
-        "drift": coverage.drift(pad, found),
+        "drift": drift.of_one(pad, found),
         "lint": [each._asdict() for each in lint.lint_one(pad, found)],
-        "head": coverage.head(pad),
+        "head": checkouts.solid_commit(pad.checkout),
         "used_in": briefs.sessions_using(pad, slug),
         "briefs": briefs.offered(pad, found),
         "targets": references.targets(pad, found.folder, names),
     }
 
 
-def drift(pad: Pad, slugs: list[str]) -> Json:
+def drifts(pad: Pad, slugs: list[str]) -> Json:
     if slugs:
         chosen = [domains.find(pad, slug) for slug in slugs]
     else:
         chosen = [each for each in domains.scan(pad) if each.status == "active"]
-    return {"items": [coverage.drift(pad, each) for each in chosen]}
+    return {"items": drift.of_all(pad, chosen)}
 
 
 def who(pad: Pad, paths: list[str]) -> Json:
     known = coverage.Coverage(pad, domains.scan(pad))
-    from_the_top = (path.removeprefix(f"{pad.checkout}/") for path in paths)
-    return {"items": [known.who(path) for path in from_the_top]}
+    return {"items": [known.who(as_meant(pad, path)) for path in paths]}
+
+
+def as_meant(pad: Pad, path: str) -> str:
+    """`/src/a.py` is from the top too, unless it is a path of this machine."""
+    path = pad.from_the_top(path)
+    is_elsewhere = path.startswith("/") and posixpath.lexists(path)
+    return path if is_elsewhere else pathspecs.tidy(path)
 
 
 def document(pad: Pad, path: str) -> Json:
@@ -97,7 +118,7 @@ def by_name(**operations: Callable[..., Mapping[str, object]]) -> dict[str, Oper
 READS = by_name(
     roster=roster,
     domain=domain,
-    drift=drift,
+    drift=drifts,
     who=who,
     document=document,
     coverage=survey,
@@ -109,6 +130,7 @@ WRITES = by_name(
     found=writing.found,
     journal=writing.add_journal_entry,
     handoff=writing.replace_handoff,
+    refresh=refreshing.refresh,
     verify=writing.verify,
     migrate=migration.migrate,
 )

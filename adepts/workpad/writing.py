@@ -11,16 +11,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
-from adepts.workpad import coverage, pathspecs, texts
+from adepts.workpad import checkouts, coverage, pathspecs, texts
 from adepts.workpad.answers import Founded, ReplacedHandoff, VersionedText, Written, WrittenAndKept
-from adepts.workpad.domains import fields_of, find
+from adepts.workpad.domains import fields_of, find, verified_in
 from adepts.workpad.files import HANDOFF, INDEX, LARGEST_FILE, Pad
-from adepts.workpad.index import verified_in
 from fleet.errors import Problem
 from fleet.repo import git
 from fleet.text import frontmatter, is_storable, spelled
-
-VERIFIED_AT = re.compile(r"verified[-_ ]at *:", re.IGNORECASE)
 
 
 def this_hour() -> str:
@@ -95,7 +92,7 @@ def found(
     files = {
         INDEX: texts.index_text(title, summary, covers, related, texts.STARTER_READING),
         HANDOFF: texts.handoff_text(title, {"updated": this_hour()}, state=texts.JUST_FOUNDED),
-        "key-files.md": f"# Key files — {title}\n",
+        texts.KEY_FILES: texts.key_files(title),
     }
 
     # Whole or not at all: it is filled under a hidden name, and then renamed.
@@ -153,7 +150,7 @@ def read_handoff(pad: Pad, slug: str) -> VersionedText:
 def replace_handoff(
     pad: Pad, slug: str, text: str, version: str, verified: bool = False
 ) -> ReplacedHandoff:
-    """With `verified`, the documents were checked against the commit that is checked out."""
+    """With `verified`, the documents were checked against the code that is checked out."""
     with locked(pad, slug):
         current = read_handoff(pad, slug)
         is_the_first = not current["text"] and not version
@@ -168,6 +165,9 @@ def replace_handoff(
         elif not verified_in(text):  # a new state does not undo the last check of the documents
             sha = verified_in(current["text"])
             text = with_verified_at(text, sha) if is_a_commit(pad, sha) else text
+        elif (sha := verified_in(text)) != verified_in(current["text"]) and is_a_commit(pad, sha):
+            solid = checked_commit(pad, sha)
+            text = text if sha.startswith(solid) else with_verified_at(text, solid)
         return save_handoff(pad, slug, text, current["text"])
 
 
@@ -188,24 +188,30 @@ def is_a_commit(pad: Pad, sha: str) -> bool:
 
 
 def checked_commit(pad: Pad, commit: str) -> str:
-    sha = commit or coverage.head(pad)
-    if not is_a_commit(pad, sha):
+    is_known = not commit or is_a_commit(pad, commit)
+    sha = checkouts.solid_commit(pad.checkout, commit or "HEAD") if is_known else ""
+    if not sha:
         detail = f"{pad.checkout} has no commit to verify against. Commit the code first."
         raise Problem("no-commit", detail, 409)
     return sha
 
 
 def with_verified_at(text: str, sha: str) -> str:
+    return with_field(text, "verified-at", sha)
+
+
+def with_field(text: str, name: str, value: str) -> str:
     """Only that line of the front matter changes."""
-    field = f"verified-at: {sha}"
+    field = f"{name}: {value}"
+    named = re.compile(rf"{name.replace('-', '[-_ ]')} *:", re.IGNORECASE)
     block, _, body_starts_at = frontmatter.split(text)
     if not block:
         return f"---\n{field}\n---\n{text}"
     lines = text.split("\n")
     end = body_starts_at - 2  # the index of the closing rule
     start = end - len(block)
-    others = [line for line in block if not VERIFIED_AT.match(line)]
-    place = next((n for n, line in enumerate(block) if VERIFIED_AT.match(line)), len(block))
+    others = [line for line in block if not named.match(line)]
+    place = next((n for n, line in enumerate(block) if named.match(line)), len(block))
     others.insert(place, field)
     return "\n".join([*lines[:start], *others, *lines[end:]])
 

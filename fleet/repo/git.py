@@ -190,13 +190,20 @@ def log(folder: Path, *words: str, limit: int) -> list[str]:
     return paths(folder, "log", f"-{limit}", "--format=%h %s", *words)
 
 
-def known_commits(folder: Path, shas: list[str]) -> list[str]:
-    shas = [sha for sha in shas if SHA.fullmatch(sha)]
+def whole_ids(folder: Path, shas: list[str]) -> dict[str, str]:
+    """Of those that name a commit."""
+    shas = [sha for sha in dict.fromkeys(shas) if SHA.fullmatch(sha)]
     if not shas:
-        return []
+        return {}
     questions = "".join(f"{sha}^{{commit}}\n" for sha in shas)
     answers = git(folder, "cat-file", "--batch-check", stdin=questions).splitlines()
-    return [sha for sha, line in zip(shas, answers, strict=True) if " commit " in line]
+    pairs = zip(shas, answers, strict=True)
+    return {sha: line.partition(" ")[0] for sha, line in pairs if " commit " in line}
+
+
+def known_commits(folder: Path, shas: list[str]) -> list[str]:
+    known = whole_ids(folder, shas)
+    return [sha for sha in shas if sha in known]
 
 
 def is_ancestor(folder: Path, earlier: str, later: str) -> bool:

@@ -12,6 +12,7 @@ from fleet.terminal.shell import Command
 STAGING_FOLDER = ".fleet/restart"
 # The `fleet` commands that an agent runs to hand off, or to record what must outlive its context
 HANDOFF_STEPS = (
+    "adepts refresh",
     "brief",
     "check",
     "directive add",

@@ -10,6 +10,7 @@ from fleet.terminal.housekeeping import HANDOFF_STEPS
 SKILL_STEPS = (
     *HANDOFF_STEPS,
     "adepts brief",
+    "adepts found",
     "adepts handoff",
     "adepts journal",
     "adepts lint",

@@ -20,8 +20,8 @@ GIT_QUERIES = frozenset({
     "show-ref", "status",
 })
 FLEET_QUERIES = frozenset({
-    "adepts show", "adepts who", "agent list", "agent show", "handoff list", "roster", "search",
-    "snapshot show", "spool list", "status",
+    "adepts drift", "adepts pack", "adepts show", "adepts who", "agent list", "agent show",
+    "handoff list", "roster", "search", "snapshot show", "spool list", "status",
 })
 # fmt: on
 # These write or run something with the right argument. Each pattern is for all of its arguments.

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from adepts.workpad import coverage, texts
+from adepts.workpad import drift, texts
 from tests.support.documents import commit
 
 
@@ -44,7 +44,7 @@ def test_a_new_handoff_keeps_the_last_check_and_claims_no_new_one(fleet, shop, t
 
 
 def test_a_list_of_commits_is_newest_first_and_says_that_it_is_cut(fleet, shop, monkeypatch):
-    monkeypatch.setattr(coverage, "MOST_LISTED", 2)
+    monkeypatch.setattr(drift, "MOST_LISTED", 2)
     fleet("adepts", "handoff", "billing", "--verified")
     for name in "abc":
         commit(shop.repo, f"src/billing/{name}.py", message=f"Step {name}")

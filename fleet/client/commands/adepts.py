@@ -22,6 +22,7 @@ WORKPAD = arg(
 )
 WHERE = (WORKPAD, JUST)
 SLUG = arg("slug")
+VERIFIED = flag("--verified", "you checked the documents against the code that is checked out")
 USUAL_FOLDER = "docs/workpad"
 
 
@@ -35,8 +36,12 @@ def workpad(options: Options, create: bool = False) -> "Pad":
 
     chosen = os.environ.get("WORKPAD_FOLDER", "")
     if options.just:
+        from fleet.client.identity import runtime_above
         from fleet.repo import git
 
+        if runtime_above():  # which runs these commands unasked, and perhaps outside its sandbox
+            mend = "Run `just workpad-folder` yourself, and give its answer as --workpad."
+            raise Problem("no-workpad", f"--just is not for a coding agent. {mend}")
         try:
             chosen = git.run(Path.cwd(), ["just", "workpad-folder"]).strip()
         except git.ProbeFailed as error:
@@ -54,6 +59,10 @@ def no_workpad_at(place: str) -> Problem:
     return Problem("no-workpad", f"There is no workpad at {place}. Run `fleet adepts init`.")
 
 
+def from_here(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
 def ask(options: Options, operation: str, **arguments: Any) -> Json:
     from adepts.workpad.operations import READS, WRITES
 
@@ -66,21 +75,28 @@ def ask(options: Options, operation: str, **arguments: Any) -> Json:
     "roster",
     arg("workpad", nargs="?", complete="directory"),
     arg("--recent", type=int, metavar="N"),
+    flag("--no-drift", "do not ask git what has changed"),
     JUST,
 )
 def roster(options: Options) -> None:
-    """List the adept domains, one line each. Needs no server."""
+    """List the adept domains, one line each, with their drift. Needs no server."""
     from adepts.workpad import domains
 
     if options.recent is not None and options.recent < 1:
         raise Problem("bad-count", "--recent needs a number of 1 or more.")
     if options.json:
-        show(options, ask(options, "roster", recent=options.recent))
+        show(
+            options, ask(options, "roster", recent=options.recent, with_drift=not options.no_drift)
+        )
         return
     pad = workpad(options)
-    label = pad.root.relative_to(Path.cwd()) if pad.root.is_relative_to(Path.cwd()) else pad.root
     recent = domains.most_recent(domains.scan(pad), options.recent)
-    show(options, None, text=domains.roster(recent, str(label)))
+    drifts = {}
+    if not options.no_drift:
+        from adepts.workpad.drift import for_a_roster, phrases
+
+        drifts = phrases(for_a_roster(pad, recent))
+    show(options, None, text=domains.roster(recent, from_here(pad.root), drifts))
 
 
 @command("adepts show", SLUG, *WHERE)
@@ -94,7 +110,7 @@ def adepts_show(options: Options) -> None:
 @command("adepts drift", arg("slugs", nargs="*", metavar="SLUG"), *WHERE)
 def drift(options: Options) -> None:
     """Show what changed under `covers` since `verified-at`."""
-    from adepts.workpad.coverage import drift_text
+    from adepts.workpad.drift import text as drift_text
 
     found = ask(options, "drift", slugs=options.slugs)
     show(options, found, text="\n".join(map(drift_text, found["items"])) or "No domain is active.")
@@ -180,17 +196,23 @@ def init(options: Options) -> None:
     *WHERE,
 )
 def found(options: Options) -> None:
-    """Create a domain."""
-    founded = ask(
-        options,
-        "found",
+    """Create a domain, and the workpad if this repository has none."""
+    from adepts.workpad import files, writing
+
+    may_create = not options.workpad and files.tree_above(Path.cwd()) is not None
+    pad = workpad(options, create=may_create)
+    is_the_first = not pad.root.exists()
+    founded = writing.found(
+        pad,
         slug=options.slug,
         title=options.title,
         summary=options.summary,
         covers=options.covers,
         related=options.related,
     )
-    lines = [f"Wrote {name}" for name in founded["written"]]
+    if is_the_first:
+        founded["written"] += writing.init(pad)["written"]
+    lines = [f"Wrote {from_here(pad.root / name)}" for name in founded["written"]]
     if founded["covers"]:
         lines.append(f"It covers {', '.join(founded['covers'])}")
     lines += [f"Warning: {warning}" for warning in founded["warnings"]]
@@ -212,11 +234,34 @@ def journal(options: Options) -> None:
 
 
 @command(
+    "adepts refresh",
+    SLUG,
+    arg("--journal", required=True, metavar="TEXT", help="what happened, and why"),
+    arg("--state", required=True, metavar="TEXT", help="where that leaves the domain"),
+    arg("--topic", default="", help="of the journal entry"),
+    arg("--open", action="append", default=[], metavar="TEXT", help="a loose end"),
+    VERIFIED,
+    *WHERE,
+)
+def refresh(options: Options) -> None:
+    """Add a journal entry and update handoff.md. Work on a branch is recorded as in flight."""
+    given = {name: getattr(options, name) for name in ("slug", "journal", "state", "topic")}
+    done = ask(options, "refresh", threads=options.open, verified=options.verified, **given)
+    root = workpad(options).root
+    lines = [f"Wrote {from_here(root / name)}" for name in done["written"]]
+    if done["branch"]:
+        lines.append(f"It is recorded as in flight on {done['branch']}.")
+    if options.verified:
+        lines.append(f"Drift counts from {done['verified_at']}.")
+    show(options, done, text="\n".join(lines))
+
+
+@command(
     "adepts handoff",
     SLUG,
     arg("file", complete="file", nargs="?", help="the new text, or - for standard input"),
     arg("--version", dest="read", default="", help="of the handoff that you read"),
-    flag("--verified", "you checked the documents against the commit that is checked out"),
+    VERIFIED,
     *WHERE,
 )
 def handoff(options: Options) -> None:
