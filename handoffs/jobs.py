@@ -93,3 +93,12 @@ class FetchBundle(HostJob[str]):
 
     def acts(self) -> bool:
         return True
+
+
+@dataclass(frozen=True)
+class ReadStint(HostJob[None]):
+    """Store what a task that is under way has changed so far."""
+
+    kind = "read stint"
+
+    stint_id: int

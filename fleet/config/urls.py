@@ -25,6 +25,7 @@ OPERATIONS = [
     "handoffs.teams.operations",
     "handoffs.tasks.operations",
     "handoffs.queue.operations",
+    "handoffs.review.diff_operations",
 ]
 api = build_api(OPERATIONS)
 

@@ -34,6 +34,7 @@ def output_of(
     stdin: str | bytes = "",
     timeout: float = 10,
     environment: Mapping[str, str] = {},
+    fine: tuple[int, ...] = (0,),  # the statuses that are no failure
 ) -> bytes:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
@@ -48,7 +49,7 @@ def output_of(
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         raise ProbeFailed(spelled(f"{argv[0]}: {error}")) from error
-    if done.returncode:
+    if done.returncode not in fine:
         said = as_text(done.stderr or done.stdout)
         first_line = said.strip().partition("\n")[0][:200]
         raise ProbeFailed(spelled(f"{argv[0]} exited with {done.returncode}: {first_line}"))

@@ -37,6 +37,11 @@ class Scratch:
     environment: dict[str, str]
     settings: list[str]
 
+    @property
+    def objects(self) -> Path:
+        """Its own, which the user's repository lacks."""
+        return Path(self.environment["GIT_DIR"], "objects")
+
     def output(self, *words: str, stdin: str = "") -> bytes:
         return git.git_bytes(
             self.top,

@@ -27,6 +27,7 @@ from handoffs.cycle import preview, safety
 from handoffs.cycle.examining import examine as examine_handoffs
 from handoffs.memory import gates
 from handoffs.models import Directive
+from handoffs.review import stints
 from handoffs.snapshots import grounding, outbox
 from handoffs.transfers import bundles
 from handoffs.transfers import steps as transfer_steps
@@ -104,6 +105,11 @@ def release(agent_id: int, seen: str, by: str, send_id: int) -> None:
     operator.release(here.worker, why_it_waits, agent_id, seen, by, send_id)
 
 
+def fetch_bundle(agent_id: int, bundle_id: int) -> str:
+    with stints.not_counting(agent_id):
+        return bundles.unpack(agent_id, bundle_id)
+
+
 KINDS = dict(
     [
         done_by(jobs.Describe, describe),
@@ -127,7 +133,8 @@ KINDS = dict(
         done_by(handoff_jobs.Preview, preview.preview_job),
         done_by(handoff_jobs.CollectOutbox, outbox.collect),
         done_by(handoff_jobs.WriteGates, gates.write_local),
-        done_by(handoff_jobs.FetchBundle, bundles.unpack),
+        done_by(handoff_jobs.FetchBundle, fetch_bundle),
+        done_by(handoff_jobs.ReadStint, stints.read_job),
         done_by(handoff_jobs.PurgeFiles, purge.purge_files),
         done_by(adept_jobs.UseWorkpad, workpads.run_job),
         done_by(adept_jobs.RegisterWorkpad, workpads.register_job),

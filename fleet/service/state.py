@@ -38,11 +38,13 @@ from handoffs.models import (
     EarlySnapshot,
     Handoff,
     Note,
+    Stint,
     Task,
     Transcript,
     TranscriptPause,
     Transfer,
 )
+from handoffs.review import stints
 from handoffs.transcripts import naming, pauses
 
 # Every event asks this, and the ORM would take ten times as long over it.
@@ -56,6 +58,7 @@ NOT_IN_A_BRIEFING = {
     "turn",
     "task",  # the fallback reads that again by itself
     "has_queue",
+    "stint",
     "pane",
     "sends",
     "asks",
@@ -153,6 +156,11 @@ class AgentState:
         return tasks.current(self.agent)
 
     @cached_property
+    def stint(self) -> Stint | None:
+        """Its latest, which may have ended."""
+        return stints.last_rows.first(self.agent_id)
+
+    @cached_property
     def has_queue(self) -> bool:
         """Whether a task waits that it could take."""
         return queue.open_to(self.agent).exists()
@@ -244,6 +252,12 @@ class AgentState:
     @property
     def has_live_transfers(self) -> bool:
         return any(transfer.is_live for transfer in self.transfers)
+
+    @property
+    def needs_a_mark(self) -> bool:
+        """Whether it has taken a task up or put one down, and its worktree is yet to be read."""
+        is_in_turn = self.turn is not None and self.turn.is_open
+        return stints.is_due(self.stint, self.agent, self.task, is_in_turn)
 
     @property
     def awaits_the_queue(self) -> bool:

@@ -30,6 +30,7 @@ from fleet.worker.lanes import HOOKS, TRANSCRIPTS, Errand, Lanes
 from handoffs.briefing import tidying
 from handoffs.cycle import safety, steps
 from handoffs.queue import taking
+from handoffs.review import stints
 from handoffs.teams import answering
 from handoffs.transfers import steps as transfer_steps
 
@@ -192,7 +193,8 @@ class Owner:
     def read_hooks(self, process_key: str) -> None:
         is_still_bound = inbox.read(self.state, self.follower, process_key)
         self.process_key = process_key if is_still_bound else ""
-        self.serves(self.state.agent)
+        if self.serves(self.state.agent) and self.state.needs_a_mark:
+            self.post(Look())
 
     def catch_up(self) -> None:
         """Take in all that others have written, and all that the agent's hooks have said."""
@@ -229,6 +231,8 @@ class Owner:
         agent, revisions = state.agent, state.revisions
         if not self.serves(agent):
             return False
+        if state.needs_a_mark and take(stints.attend):
+            return True
         if state.handoff and take(steps.attend):
             return True
         if state.has_live_transfers and take(transfer_steps.attend):

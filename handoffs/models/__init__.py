@@ -14,6 +14,7 @@ from handoffs.models.briefings import BriefingReceipt, Rescue, SavedTrail
 from handoffs.models.cycle import Handoff, HandoffMove
 from handoffs.models.memory import Directive, Gate, GateCopy, Proposal, Receipt, StateValue, Todo
 from handoffs.models.prices import ModelListing, ModelPrice
+from handoffs.models.reviews import Comment, FileDiff, Stint
 from handoffs.models.tasks import Assignment, Task, Word
 from handoffs.models.transcripts import (
     Commit,
@@ -33,6 +34,7 @@ __all__ = [
     "Autopilot",
     "BriefingReceipt",
     "Bundle",
+    "Comment",
     "Commit",
     "ContextReading",
     "Directive",
@@ -40,6 +42,7 @@ __all__ = [
     "EarlySnapshot",
     "Entry",
     "EntryWords",
+    "FileDiff",
     "Finding",
     "Gate",
     "GateCopy",
@@ -62,6 +65,7 @@ __all__ = [
     "Snapshot",
     "Spool",
     "StateValue",
+    "Stint",
     "Task",
     "Todo",
     "Transcript",

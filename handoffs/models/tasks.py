@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -73,6 +75,12 @@ class Task(Record):
     @property
     def is_open(self) -> bool:
         return self.state in self.OPEN
+
+    @property
+    def returned_at(self) -> datetime | None:
+        """When it was last sent back from review."""
+        was_returned = self.begun_at and self.requested_at and self.requested_at > self.begun_at
+        return self.requested_at if was_returned else None
 
     @property
     def holder(self) -> Agent:

@@ -50,6 +50,7 @@ from handoffs.purge import copies, cutting
 from handoffs.purge.copies import SecretSweep, Sweep
 from handoffs.purge.quotations import Origin, RepeatSweep, SentenceSweep
 from handoffs.purge.twins import TwinSweep
+from handoffs.review import stints
 from handoffs.snapshots import bulk, search
 from handoffs.tasks import words
 from handoffs.transcripts import erasing
@@ -323,6 +324,7 @@ def purge_files(agent_id: int, sha256: str) -> None:
     staging.briefing_path(agent.worktree, agent.name).unlink(missing_ok=True)
     host_files.unarchived_file(agent.name).unlink(missing_ok=True)
     fallback.discard(agent)
+    stints.purge_marks()
     for transfer in agent.transfers_taken.all():
         write_file_again(transfer)
     path = staging.staged_path(agent.worktree, agent.name)

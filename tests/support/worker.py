@@ -23,7 +23,7 @@ class Killed(BaseException):
 class Arrival(threading.Condition):
     def wait_for(self, predicate, timeout=None):
         """No other thread could bring a message, and the clock may be the test's."""
-        return predicate() or time.sleep(timeout)
+        return predicate() or (time.sleep(timeout) if timeout else None)
 
 
 class InlineWorker(ExitStack):

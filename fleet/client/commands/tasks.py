@@ -1,5 +1,6 @@
 """Adding a task, and reading one."""
 
+import sys
 from pathlib import Path
 
 from fleet.client.calling import call, report, repository_in
@@ -7,6 +8,7 @@ from fleet.client.commands import AGENT
 from fleet.client.http import Api, Json
 from fleet.client.output import Options, cell, field_lines, local_time, show
 from fleet.client.parser import arg, command
+from fleet.text import inert, one_line
 
 FIELDS = ("state", "agent", "question", "summary", "check", "created_at", "snapshots", "transfers")
 
@@ -37,6 +39,24 @@ def task_show(options: Options) -> None:
     if task["words"]:
         parts += ["What people said in it, oldest first:", *map(quoted, task["words"])]
     show(options, task, text="\n\n".join(parts))
+
+
+@command("task diff")
+def task_diff(options: Options) -> None:
+    """Print what a task has changed. What is left out is named on standard error."""
+    diff = call(options)
+    if options.json:
+        show(options, diff)
+        return
+    text = inert(diff["diff"]) if sys.stdout.isatty() else diff["diff"]
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.flush()
+    notes = diff["notes"] + ["Secrets in it are masked."] * diff["is_masked"]
+    for file in diff["files"]:
+        notes += [f"Left out: {file['name']} ({file['left_out']})"] if file["left_out"] else []
+        notes += [f"{file['name']}: {file['note']}"] if file["note"] else []
+    for note in notes:
+        print(one_line(note, 1000), file=sys.stderr)
 
 
 def quoted(word: Json) -> str:

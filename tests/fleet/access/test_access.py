@@ -50,6 +50,7 @@ FOR_EVERYONE = {
     "GET /state",
     "POST /state",
     *["GET /task", "GET /tasks", "GET /tasks/*", "POST /task/done", "POST /task/keep"],
+    "GET /tasks/*/diff",
     "GET /todos",
     "POST /todos",
     "POST /todos/*",

@@ -35,7 +35,7 @@ FOR_ITS_LEAD = {
     *["POST /asks", "GET /asks", "GET /asks/{id}", "POST /asks/{id}/receipt"],
     *["POST /handoffs", "GET /handoffs", "GET /handoffs/{id}"],
     *["GET /briefing", "GET /directives", "GET /state", "GET /todos"],
-    *["GET /task", "GET /tasks", "GET /tasks/{id}"],
+    *["GET /task", "GET /tasks", "GET /tasks/{id}", "GET /tasks/{id}/diff"],
     *["POST /tasks", "POST /tasks/{id}/move", "POST /tasks/{id}/drop", "POST /tasks/{id}/return"],
     *["GET /snapshots", "GET /snapshots/{id}", "GET /snapshots/{id}/raw", "GET /rescues"],
     *["GET /agents/{name}/transcript", "GET /transcripts", "GET /transcripts/agents"],
@@ -47,7 +47,7 @@ FOR_ITS_LEAD = {
 TOOLS_FOR_ITS_LEAD = {
     *["list_agents", "ask", "read_answer", "list_asks", "wait", "send", "request_handoff"],
     *["read_transcript", "read_briefing", "search_archive", "read_snapshot", "transfer"],
-    *["fetch_transfer", "list_tasks", "add_task", "move_task", "drop_task"],
+    *["fetch_transfer", "list_tasks", "add_task", "move_task", "drop_task", "show_task_diff"],
 }
 # These take no other agent's name or row.
 ABOUT_THE_CALLER = {
@@ -96,6 +96,7 @@ ROWS_OF_TOOLS = {
     "fetch_transfer": "transfers",
     "move_task": "tasks",
     "drop_task": "tasks",
+    "show_task_diff": "tasks",
 }
 
 
