@@ -7,6 +7,7 @@ from handoffs.cycle import views as cycle
 from handoffs.memory import views as memory
 from handoffs.models import Handoff, Snapshot
 from handoffs.queue import views as queue
+from handoffs.review import views as review
 from handoffs.sessions import views as sessions
 from handoffs.snapshots import views as snapshots
 from handoffs.tasks import views as tasks
@@ -34,7 +35,18 @@ urlpatterns = [
     path("snapshots/<int:pk>/purge/", snapshots.purge_snapshot, name="purge"),
     path("rescues/", briefing.rescue_list, name="rescues"),
     path("rescues/<int:pk>/", briefing.rescue_page, name="rescue"),
-    path("tasks/<int:pk>/", tasks.task_page, name="task"),
+    path("review/", review.review_page, name="review"),
+    path("tasks/<int:pk>/", review.task_page, name="task"),
+    path("tasks/<int:pk>/next/", review.next_task, name="next-task"),
+    path("tasks/<int:pk>/piece/", review.piece, name="task-piece"),
+    path("tasks/<int:pk>/patch/", review.patch, name="task-patch"),
+    path("tasks/<int:pk>/turn/", review.hunk_turn, name="hunk-turn"),
+    path("tasks/<int:pk>/adepts/", review.adepts, name="task-adepts"),
+    path("tasks/<int:pk>/comments/", review.comment_list, name="task-comments"),
+    path("tasks/<int:pk>/comment/", review.add_comment, name="add-comment"),
+    path("tasks/<int:pk>/return/", review.return_task, name="return-task"),
+    path("tasks/<int:pk>/accept/", review.accept_task, name="accept-task"),
+    path("comments/<int:pk>/delete/", review.delete_comment, name="delete-comment"),
     path("queue/", queue.queue_page, name="queue"),
     path("queue/add/", queue.add_task, name="add-task"),
     path("tasks/<int:pk>/move/", queue.move_task, name="move-task"),

@@ -29,6 +29,7 @@ from tests.support.forms import HTMX, form_in, forms_in
 TEMPLATES = sorted((ROOT / "templates").rglob("*.html"))
 PERMISSION_DIALOG = LAB / "screens/claude/dialog-permission-bash-w80.ansi"
 PASSWORD = "quiet control room"
+ON_A_LINE = {"name": "prices.py", "line": "1", "text": "Round."}
 
 
 class Case(NamedTuple):
@@ -100,6 +101,10 @@ CASES = [
     Case("MoveTask", "/queue/", "Drop"),
     Case("MoveTask", "/queue/", "Down"),
     Case("AnswerTask", "/queue/", "Answer", {"text": "In cents."}, {"text": "/clear\n<all>"}),
+    Case("AddComment", "/tasks/{finished}/", "Save the comment", ON_A_LINE, {"text": "\x1b<b>"}),
+    Case("DeleteComment", "/tasks/{finished}/", "Delete"),
+    Case("SendBack", "/tasks/{finished}/", "Send back to coder", {}, {"text": "\x1b<b>"}),
+    Case("AcceptTask", "/tasks/{finished}/", "Accept"),
     Case("SettleTransfer", "/transfers/{transfer}/", "Cancel transfer"),
     Case("SetAutopilot", "/handoffs/controls/", "Set", {"threshold": "60"}, {"threshold": "101"}),
     Case("SetAutopilot", "/agents/busy/controls/", "Set", {"mode": "handoff"}),
@@ -226,7 +231,11 @@ def scene(operator, coordinator, host):
     tasks.ask(busy, "In cents?")
     for text in ("Round the refunds.", "Round the invoices."):
         operator.call("/tasks", {"text": text, "agent": "busy"})
+    finished = tasks.finish(rows.bound_agent("coder"), "It rounds.")
+    finished.file_diffs.create(view="all", name="prices.py", added=0, removed=0)
+    finished.comments.create(name="prices.py", line=1, is_removed=False, text="Why?")
     return {
+        "finished": finished.pk,
         "task": busy.tasks.get().pk,
         "transfer": transfer["id"],
         "handoff": handoff["id"],

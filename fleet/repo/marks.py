@@ -49,9 +49,13 @@ def take(repository: Scratch, as_of: float | None = None) -> tuple[Mark, list[st
     late: list[str] = []
     if as_of:
         late = [path for path in files.paths if changed_at(top, path) > as_of]
-        while moves and moves[0].at > as_of:
+        # git cuts a move's time to the second, but its file tells of the last one exactly.
+        written = changed_at(top, str(reflog.file_of(top)))
+        is_later = moves and min(written, moves[0].at + 1) > as_of
+        while is_later:
             undone, *moves = moves
             head = moves[0].sha if moves else "" if "(initial)" in undone.why else undone.sha
+            is_later = moves and moves[0].at > as_of
     paths = sorted(set(files.paths) - set(late), key=lambda path: scratch.size_of(top, path))
     why_unread = dict.fromkeys(files.nested, "a repository of its own")
     why_unread |= dict.fromkeys(

@@ -41,6 +41,7 @@ from handoffs.board import episodes
 from handoffs.cycle import autopilot, workflows
 from handoffs.models import Ask, Commit, ContextReading, Handoff, Transfer
 from handoffs.queue import outlook
+from handoffs.review import diffs
 from handoffs.snapshots import spools
 from handoffs.teams import answering, asks, notices
 from handoffs.transcripts import erasing
@@ -127,6 +128,7 @@ def apply_retention() -> None:
     workpads.forget_readings(cutoff)
     spools.expire(cutoff)
     bundles.expire(cutoff)
+    diffs.expire(cutoff)
     erasing.expire_results(cutoff)
     asks.forget_before(cutoff)
 

@@ -41,12 +41,21 @@ AREAS = [
     Area(
         "Review",
         [
+            Tab("review", "Tasks"),
             Tab("log", "Log"),
             Tab("rescues", "Rescues"),
             Tab("spools", "Spools"),
             Tab("drafts", "Write"),
         ],
-        records=("/compare/", "/drafts/", "/entries/", "/rescues/", "/sessions/", "/snapshots/"),
+        records=(
+            "/compare/",
+            "/drafts/",
+            "/entries/",
+            "/rescues/",
+            "/sessions/",
+            "/snapshots/",
+            "/tasks/",
+        ),
     ),
     Area("Adepts", [Tab("workpads", "Workpads")], records=("/workpads/",)),
     Area("Admin", [Tab("audit", "Audit"), Tab("access", "Access", operators_only=True)]),

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from fleet import clock
@@ -14,9 +15,10 @@ from fleet.terminal.secrets import MASK
 from fleet.terminal.secrets.masker import PURGED
 from fleet.text import on_disk
 from handoffs.jobs import ReadStint
-from handoffs.models import FileDiff, Stint, Task
+from handoffs.models import Comment, FileDiff, Stint, Task
 
 READ_SECONDS = 15
+EXPIRED = "Changes older than FLEET_RETENTION_DAYS are no longer kept."
 NEEDS_QUOTES = re.compile(rb'[^ -~]|["\\]')
 
 
@@ -98,6 +100,15 @@ def why_none(task: Task) -> str:
         f"No diff was taken: the worktree of {task.agent} is in no git repository, or no worker "
         "has seen the task under way."
     )
+
+
+def expire(cutoff: datetime) -> None:
+    closed = (Task.State.ACCEPTED, Task.State.DROPPED)
+    old = Task.objects.filter(state__in=closed, changed_at__lt=cutoff)
+    FileDiff.objects.filter(task__in=old).delete()
+    Comment.objects.filter(task__in=old).delete()
+    kept = Stint.objects.filter(task__in=old, ended_at__lt=cutoff).exclude(doubt=EXPIRED)
+    kept.update(changes=[], commits=[], notes=[], doubt=EXPIRED)
 
 
 def unified(file: FileDiff) -> Iterator[str]:

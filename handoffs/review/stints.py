@@ -32,6 +32,7 @@ from handoffs.review import folding, neighbours
 Result = TypeVar("Result")
 State = Task.State
 HOOK_GAP_SECONDS = 0.005
+STRAY_SECONDS = 3600  # a new mark is on disk before its row is
 
 
 @prepared
@@ -54,7 +55,7 @@ def is_over(stint: Stint, agent: Agent, task: Task | None, is_in_turn: bool) -> 
 
 def is_wanted(last: Stint | None, agent: Agent, task: Task | None) -> bool:
     """Also for a task that began and stopped between two looks."""
-    if not task or task.state not in (State.WORKING, State.WAITING, State.FINISHED):
+    if agent.is_manual or not task or task.state not in (*Task.OPEN, State.FINISHED):
         return False
     seen = last.ended_at if last and last.task_id == task.pk else None
     was_missed = task.changed_at > (seen or task.created_at) and bool(
@@ -144,6 +145,16 @@ def end(stint: Stint) -> None:
     while not read(stint.pk, is_the_end=True):
         pass
     shutil.rmtree(folder_of(stint), ignore_errors=True)
+    remove_stray_marks()
+
+
+def remove_stray_marks() -> None:
+    """Those of tasks that were taken back, or that a worker left when it died."""
+    in_use = set(Stint.objects.filter(ended_at=None).values_list("folder", flat=True))
+    for folder in Path(settings.FLEET_HOME, "marks").glob("*"):
+        with suppress(OSError):
+            if folder.name not in in_use and folder.stat().st_ctime < time.time() - STRAY_SECONDS:
+                shutil.rmtree(folder)
 
 
 def read_job(stint_id: int) -> None:
@@ -231,8 +242,8 @@ def folded(task: Task, stints: list[Stint]) -> dict[str, list[Change]]:
 def not_counting(agent_id: int) -> Iterator[None]:
     """What we ourselves write into its worktree, such as a transfer's files, is not its work."""
     stint = open_rows.first(agent_id)
-    if stint:
-        read(stint.pk, is_the_end=False)
+    while stint and not read(stint.pk, is_the_end=False):
+        pass
     try:
         yield
     finally:

@@ -110,6 +110,7 @@ OPERATORS_PAGES = {
     *["agents/*/transfer/", "spools/*/send/", "transfers/*/settle/", "transfers/*/fetch/"],
     "entries/*/purge/",
     *["queue/add/", "tasks/*/move/"],
+    *["tasks/*/comment/", "tasks/*/return/", "comments/*/delete/"],
     *["agents/*/lead/", "agents/*/coordinator/", "agents/*/move/"],
     *["adoption/", "adoption/all/"],
     *["agents/*/revive/", "agents/*/recovery/", "recovery/", "revive/", "episodes/*/dismiss/"],

@@ -215,9 +215,11 @@ def test_a_mark_that_comes_late_has_what_changed_since_as_it_was_committed(shop)
     began = (shop / "notes.txt").stat().st_ctime
     while not (shop / "new.py").exists() or (shop / "new.py").stat().st_ctime <= began:
         (shop / "new.py").write_text("early\n")
+    commit(shop, "quick.py")
     with scratch.beside(shop) as repository:
         start, late = marks.take(repository, as_of=began)
-        assert late == [change.name for change in since(repository, start).changes] == ["new.py"]
+        names = [change.name for change in since(repository, start).changes]
+    assert (late, names) == (["new.py"], ["new.py", "quick.py"])
 
 
 def test_secrets_are_masked_and_a_purge_reaches_the_rest(crew, ann, shop):
