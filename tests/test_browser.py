@@ -130,6 +130,7 @@ def test_a_coordinator_searches_compares_and_answers(service, page):
             ).encode(),
         )
     page.get_by_role("link", name="Review", exact=True).click()
+    page.get_by_role("link", name="Log", exact=True).click()
     page.get_by_label("Search").fill("quokka")
     page.keyboard.press("Enter")
     expect(page.locator("mark").first).to_have_text("quokka")

@@ -25,6 +25,7 @@ TAKING_AWAY = (
 TYPED_IN_THE_DEMO = {
     "BeginTransfer": {"taker": "stand-in-catalog", "anyway": "on"},
     "SendSpool": {"taker": "stand-in-shipping", "anyway": "on"},
+    "SendBack": {"text": "Round half up."},
     "WriteDraft": {"1": "It rounds.", "9": "1. Run the tests."},
 }
 FILL_IN = """(form, typed) => {
@@ -106,6 +107,7 @@ def test_every_form_keeps_bad_input_and_acts_once_when_submitted_twice_at_once(
     for each in pages:
         for form in each.forms:
             places[form.name][each.url] = None
+    places.pop("AddComment", None)  # a script draws it at a line, which the review's tests try
     assert len(places) >= 35
     visitor = Visitor(sign_in_link(demo, "operator"))
     page.on("dialog", lambda question: question.accept())

@@ -89,7 +89,7 @@ FLEET_RETRY_SECONDS = number("FLEET_RETRY_SECONDS", 60)
 FLEET_REVIVALS_AN_HOUR = number("FLEET_REVIVALS_AN_HOUR", 3)
 #: Automatic handoffs at one time.
 FLEET_AUTOPILOT_AT_ONCE = number("FLEET_AUTOPILOT_AT_ONCE", 3)
-#: For captures, events and tool results in transcripts.
+#: For captures, events, tool results in transcripts, and the diffs of closed tasks.
 FLEET_RETENTION_DAYS = number("FLEET_RETENTION_DAYS", 30)
 #: The phones, chats and mailboxes that get [alerts](alerts.md).
 FLEET_ALERT_URLS = environment.several_urls("FLEET_ALERT_URLS")

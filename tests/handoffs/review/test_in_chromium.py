@@ -97,7 +97,7 @@ def test_by_touch(service, night, context):
     with phone, faultless(phone.new_page()) as page:
         sign_in(page, service.fleet("login"))
         page.get_by_role("link", name="Review", exact=True).tap()
-        page.get_by_role("link", name="Round the prices.").tap()
+        page.locator(".finished").get_by_role("link", name="Round the prices.").tap()
         page.wait_for_load_state()
         page.locator(".line").last.tap()
         page.get_by_label("Your comment").fill("Do not cut a cent off")

@@ -50,6 +50,7 @@ def test_a_coordinator_finds_compares_reads_and_answers(service, desk):
 
     # The first snapshot stays ticked while the second is searched for.
     follow_link(desk, "Review")
+    follow_link(desk, "Log")
     by_keyboard(desk, desk.get_by_label("Search"), f"bilby\t\t{agent.name.upper()}\n")
     expect(desk.get_by_text("1 snapshot. 1 entry in a transcript.")).to_be_visible()
     assert serious_faults(desk) == []
