@@ -13,6 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
 from fleet.client import identity
+from fleet.client.blaming import question_about
 from fleet.client.declared import TYPES, Declared, Input, load
 from fleet.client.http import Api, Json, OutcomeUnknown
 from fleet.client.waiting import Wait
@@ -177,8 +178,23 @@ def transfer(call: Call, wait: bool = False, timeout: Seconds = USUAL_WAIT) -> J
     return {name: value for name, value in found.items() if name in begun}  # not the briefing
 
 
+def blame(call: Call, target: str) -> Json:
+    """Which agent wrote FILE:LINE, or made the commit with this hash, and what a person had asked."""
+    return call(**question_about(target))
+
+
 # The tools that do more than make their operation's request
-WRITTEN_OUT = (submit_handoff, roster, who_knows, ask, read_answer, wait, request_handoff, transfer)
+WRITTEN_OUT = (
+    blame,
+    submit_handoff,
+    roster,
+    who_knows,
+    ask,
+    read_answer,
+    wait,
+    request_handoff,
+    transfer,
+)
 BY_HAND: dict[str, Callable[..., Json]] = {run.__name__: run for run in WRITTEN_OUT}
 for name, operation in load("tools").items():
     serve_tool(operation, BY_HAND.get(name))

@@ -26,6 +26,7 @@ OPERATIONS = [
     "handoffs.tasks.operations",
     "handoffs.queue.operations",
     "handoffs.review.diff_operations",
+    "handoffs.review.blame_operations",
 ]
 api = build_api(OPERATIONS)
 

@@ -17,7 +17,7 @@ from handoffs.carried.working_set import WorkingSet
 ANSWER_BYTES = 2_000
 LONGEST_LINE = 200
 LONGEST_QUESTION = 300
-MOST_CLOSING_LINES = 12
+MOST_CLOSING_LINES = 24
 MOST_OPEN_CALLS = 12
 MOST_EDITS = 20  # of one call
 MOST_EDITS_SINCE = 3  # the last answer
@@ -28,9 +28,18 @@ SEARCHED = 16_000  # characters of a text, for names
 # How the runtimes note that a person stopped a turn
 INTERRUPTIONS = ("[Request interrupted by user", "<turn_aborted>", "Request cancelled")
 GIT = re.compile(r"\b(?:git|gh|jj) ")
-QUESTION_MARK = re.compile(r"[?？][*_)\"”]{0,3}(?:\s|$)|？")
+MARKS = "?？؟\u037e՞፧"  # with the Arabic, Greek, Armenian and Ethiopic ones
+QUESTION_MARK = re.compile(rf"\?[*_)\"”]{{0,3}}(?:\s|$)|[{MARKS[1:]}]|[α-ωά-ώ];$")
+# It needs an answer, and says so without a mark. "Let me know if" only offers more.
+NEEDS_AN_ANSWER = re.compile(
+    r"(?i)\bI(?: am|['’]m) (?:\w+ )?(?:blocked|stuck)\b|^\W{0,4}blocked\W{0,2}:"
+    r"|\b(?:let me know|tell me) (?:which|what|whether|how you|where|when|your)\b"
+    r"|\bplease (?:confirm|choose|pick|clarify|advise|decide|specify|provide|approve)\b"
+    r"|\b(?:I need|(?:waiting (?:for|on)|awaiting)) (?:you to|your)\b"
+    r"|\bI (?:cannot|can['’]t) (?:proceed|continue|go on)\b"
+)
 LIST_ITEM = re.compile(r"\s*(?:[-*•] |\*{0,2}\w{1,2}[.)])")
-ADDRESSED = re.compile(r"(?i)\b(?:you|your|me|shall|should (?:I|we))\b")
+ADDRESSED = re.compile(r"(?i)\b(?:you|your|me|which|blocked|please|shall|should (?:I|we))\b")
 
 TAKERS_PROMPT = re.compile(rf"\s*{re.escape(SIGNATURE)} Transfer (\d{{1,15}}) hands you ")
 
@@ -229,8 +238,6 @@ def closing_question(answer: str) -> str:
     Code may follow it, and one more paragraph if the question is plainly put to the reader.
     """
     ending = answer[-SEARCHED:]
-    if "?" not in ending and "？" not in ending:
-        return ""
     prose = "\n".join(ending.split("```")[::-2][::-1])
     lines = [line for line in prose.splitlines() if line.strip()][-MOST_CLOSING_LINES:]
     paragraphs = 0  # after the question
@@ -238,7 +245,7 @@ def closing_question(answer: str) -> str:
         line = lines[start]
         if asks(line) and (not paragraphs or ADDRESSED.search(line)):
             break
-        paragraphs += not LIST_ITEM.match(line)
+        paragraphs += not (LIST_ITEM.match(line) or line.startswith("  "))
         if paragraphs > 1 or line.startswith("#"):
             return ""
     else:
@@ -248,7 +255,7 @@ def closing_question(answer: str) -> str:
     question = one_line(" ".join(lines[start:]), SEARCHED)
     if len(question) <= LONGEST_QUESTION:
         return question
-    asked = max(question.rfind("?"), question.rfind("？")) + 1
+    asked = max(map(question.rfind, MARKS)) + 1 or len(question)
     if asked <= LONGEST_QUESTION:
         return one_line(question, LONGEST_QUESTION)
     return f"…{question[asked + 1 - LONGEST_QUESTION : asked]}"
@@ -257,7 +264,8 @@ def closing_question(answer: str) -> str:
 def asks(line: str) -> bool:
     """A mark in code, in a heading or early in a long paragraph asks the reader nothing."""
     prose = "".join(line.split("`")[::2])[-LONGEST_LINE:]
-    return not line.startswith(("#", "|", ">")) and bool(QUESTION_MARK.search(prose))
+    found = QUESTION_MARK.search(prose) or NEEDS_AN_ANSWER.search("".join(prose.split('"')[::2]))
+    return bool(found) and not line.startswith(("#", "|", ">"))
 
 
 def remember(latest: dict[str, Value], key: str, value: Value, most: int) -> None:

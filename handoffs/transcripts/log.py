@@ -1,14 +1,21 @@
 """Finding stored entries."""
 
+import re
+from datetime import timedelta
+
 from django.db.models import Q, QuerySet
 
 from fleet.access import Caller, teams
 from fleet.models import Agent
+from fleet.terminal.transcripts.entries import Kind
 from handoffs import holdings
-from handoffs.models import Entry
+from handoffs.models import Commit, Entry
 from handoffs.snapshots import search
 
 MOST_SORTED = 5000
+HASH = re.compile(r"[0-9a-fA-F]{7,64}")
+COMMITS = re.compile(r"\b(?:git|jj)\b[^\n|;&]{0,200}? (?:commit|cherry-pick|revert|merge)\b")
+LONGEST_COMMIT = timedelta(minutes=10)  # from the call, since tests and hooks may run first
 
 
 def visible_to(caller: Caller) -> QuerySet[Entry]:
@@ -38,4 +45,26 @@ def matching(entries: QuerySet[Entry], query: str) -> QuerySet[Entry]:
     holding = search.entries_holding(wanted)
     if holding[MOST_SORTED:].exists():
         return entries.filter(index__words__holds=wanted).order_by(search.LAST_ENTRY_FIRST)
-    return entries.filter(pk__in=holding).order_by("-at", "-pk")
+    found = Q(pk__in=holding)
+    if HASH.fullmatch(query.strip()) and (call := call_that_made(query.strip(), entries)):
+        found = Q(pk__in=[call.pk, *holding.values_list("pk", flat=True)])
+    return entries.filter(found).order_by("-at", "-pk")
+
+
+def call_that_made(sha: str, entries: QuerySet[Entry]) -> Entry | None:
+    """git printed the hash in its result, or it ran as the commit appeared in its agent's worktree."""
+    sha = sha.lower()
+    calls = entries.filter(kind=Kind.TOOL).exclude(command="").reverse()
+    printed = re.compile(rf"^\[[^\n]{{1,200}} ({sha[:7]}[0-9a-f]*)\] ", re.MULTILINE)
+    holding = search.entries_holding([search.words_of(sha)])
+    for result in entries.filter(kind=Kind.RESULT, pk__in=holding)[:50]:
+        if any(sha.startswith(each[: len(sha)]) for each in printed.findall(result.text)):
+            call = calls.filter(session=result.session_id, call_id=result.call_id).first()
+            if call and COMMITS.search(call.command):
+                return call
+    found = []
+    for commit in Commit.objects.filter(sha__startswith=sha)[:10]:
+        moments = (commit.at - LONGEST_COMMIT, commit.at + timedelta(seconds=1))
+        recent = calls.filter(agent=commit.agent_id, at__range=moments)
+        found += [call for call in recent[:1] if COMMITS.search(call.command)]
+    return found[0] if len(found) == 1 else None

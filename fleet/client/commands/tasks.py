@@ -1,4 +1,4 @@
-"""Adding a task, and reading one."""
+"""Adding a task, reading one, and finding the one behind a line."""
 
 import sys
 from pathlib import Path
@@ -33,6 +33,11 @@ def task_show(options: Options) -> None:
     api = Api()
     task = api.get(f"/tasks/{options.id}") if options.id else api.get("/task", agent=options.agent)
     heading = [f"Task {task['id']}: {cell(task['title'])}", *field_lines(task, *FIELDS)]
+    run, reasons = task["evidence"]["check"], task["evidence"]["reasons"]
+    if run and run["result"] == "passed":
+        heading.append(f"{run['detail']} See entry {run['entry']}.")
+    if task["state"] != "queued":
+        heading += map(cell, reasons)
     parts = ["\n  ".join(heading)]
     if task["earlier_words"]:
         parts += ["Still carried from other tasks:", *map(quoted, task["earlier_words"])]
@@ -57,6 +62,27 @@ def task_diff(options: Options) -> None:
         notes += [f"{file['name']}: {file['note']}"] if file["note"] else []
     for note in notes:
         print(one_line(note, 1000), file=sys.stderr)
+
+
+@command("blame", arg("target", metavar="FILE:LINE", help="or a commit's hash"))
+def blame(options: Options) -> None:
+    """Say which agent wrote a line or made a commit, and what a person had asked."""
+    from fleet.client.blaming import question_about
+
+    question = question_about(options.target)
+    api = Api()
+    found = api.get("/blame", **{name: value for name, value in question.items() if value})
+    if not found["agent"]:
+        show(options, found, text=f"Not known. {found['detail']}")
+        return
+    task = f"task {found['task']}, " if found["task"] else ""
+    lines = [
+        f"{found['agent']}, {local_time(found['at'])}: {task}session {found['session']}, entry {found['entry']}",
+        f"{api.url}{found['path']}",
+    ]
+    if found["asked"]:
+        lines.append("\n    ".join(["A person had asked:", *found["asked"].splitlines()]))
+    show(options, found, text="\n".join(lines))
 
 
 def quoted(word: Json) -> str:

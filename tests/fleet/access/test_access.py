@@ -57,6 +57,7 @@ FOR_EVERYONE = {
     "GET /transcripts",
     "GET /transcripts/agents",
     "GET /transcripts/hits",
+    "GET /blame",
     "GET /transcripts/keeping",
     "GET /transcripts/sessions",
     "GET /transfers",

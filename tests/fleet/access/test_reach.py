@@ -51,6 +51,7 @@ TOOLS_FOR_ITS_LEAD = {
 }
 # These take no other agent's name or row.
 ABOUT_THE_CALLER = {
+    "GET /blame",
     "GET /handoff-instructions",
     "POST /task/ask",
     "GET /whoami",
@@ -60,6 +61,7 @@ ABOUT_THE_CALLER = {
 }
 TOOLS_ABOUT_THE_CALLER = {
     "begin_handoff",
+    "blame",
     "recall",
     "show_task",
     "finish_task",

@@ -32,6 +32,12 @@ def names_of(*steps, room=2_000):
         ("## What next?\n- Deploy", ""),
         ("It now uses `a ? b : c` and https://example.com/?a=1", ""),
         ("It prints:\n```\nOverwrite?\n```", ""),
+        ("I am blocked: which one", "I am blocked: which one"),
+        ("Let me know which you want.", "Let me know which you want."),
+        ("Which?\n1. A\n   is quick\n2. B\n   is safe", "Which? 1. A is quick 2. B is safe"),
+        ("هل أحذفه؟", "هل أحذفه؟"),
+        ("Done. Let me know if you want more.", ""),
+        ('The dialog now says "Please confirm".', ""),
         ("", ""),
     ],
 )
