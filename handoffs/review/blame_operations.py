@@ -17,14 +17,18 @@ FROM_GIT = "commit repository top file former_file line above below is_repeated 
 
 
 class BlameOut(Schema):
-    agent: str | None = Field(None, description="Null if it is not known, as is all but `detail`")
+    agent: str | None = Field(
+        default=None, description="Null if it is not known, as is all but `detail`"
+    )
     task: int | None = None
     session: int | None = None
-    entry: int | None = Field(None, description="The tool call")
-    asked: str | None = Field(None, description="What a person had last asked")
+    entry: int | None = Field(default=None, description="The tool call")
+    asked: str | None = Field(default=None, description="What a person had last asked")
     at: datetime | None = None
-    path: str | None = Field(None, description="Of the page that shows the call in its turn")
-    detail: str = Field("", description="Why it is not known")
+    path: str | None = Field(
+        default=None, description="Of the page that shows the call in its turn"
+    )
+    detail: str = Field(default="", description="Why it is not known")
 
 
 @tool("blame", without=FROM_GIT)
@@ -60,7 +64,7 @@ def show_blame(
     task = tasks.visible_to(caller).filter(pk=task.pk).first() if task else None
     return BlameOut(
         agent=entry.agent.name,
-        task=task and task.pk,
+        task=task.pk if task else None,
         session=entry.session_id,
         entry=entry.pk,
         asked=blame.request_before(entry, task, visible),

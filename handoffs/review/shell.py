@@ -15,7 +15,9 @@ TOKEN = re.compile(
 )
 OPENS_A_DOCUMENT = re.compile(r"""(?<!<)<<-? ?["'\\]?(\w+)""")
 PREAMBLE = re.compile(r"\w+=.*|env|time|timeout|\d+[smh]?", re.DOTALL)
-ELSEWHERE = ("/dev/", "/tmp/", "/var/", "/private/", "$")
+ELSEWHERE = re.compile(
+    r"/(?:dev|tmp|private|var/folders)/|\$\{?TMP|(?:~|/root|/(?:home|Users)/[^/]+)/\."
+)
 EDITS = re.compile(
     r"(?:(?:uv|poetry) run |npx |bunx |xargs )?"
     r"(?:(?:sed|perl)(?: \S+){0,3}? (?:-[a-zA-Z]{0,3}i|--in-place)|(?:patch|apply_patch|black)\b"
@@ -105,10 +107,12 @@ def proof_for(place: range, steps: list[Step]) -> Proof:
 
 
 def is_work(path: str, worktree: str) -> bool:
-    if NO_WORK.search(path) or path.endswith((".log", ".out")):
+    """Logs, an adept's notes, scratch files and a runtime's own change no test's result."""
+    is_a_note = "/adepts/" in f"/{path}" and path.endswith(".md")
+    if is_a_note or NO_WORK.search(path) or path.endswith((".log", ".out")):
         return False
     is_inside = bool(worktree) and path.startswith(f"{worktree}/")
-    return is_inside or not (path.startswith(ELSEWHERE) or ("/." in path[:40] and path[0] in "/~"))
+    return is_inside or not ELSEWHERE.match(path)
 
 
 def edits(steps: list[Step], worktree: str) -> bool:
