@@ -30,11 +30,12 @@ ADD_ENTRIES = """
     WITH RECURSIVE steps(step) AS (SELECT 1 UNION ALL SELECT step + 1 FROM steps WHERE step < %s)
     INSERT INTO handoffs_entry (
         agent_id, session_id, transcript_id, key, kind, at, text, by_person, failed, rewound,
-        subagent, trouble, call_id, tool, started, erased, command, occasion, about, stored_at
+        subagent, trouble, call_id, tool, started, erased, command, occasion, about, ending,
+        stored_at
     )
     SELECT agent_id, id, agent_id, (100000000 + id) || '-' || step, 'answer', ended_at,
         'The cart in area' || (id %% 10) || ' passes step ' || step || ' of part' || id,
-        false, false, false, '', '', '', '', '', '', '', '', '', ended_at
+        false, false, false, '', '', '', '', '', '', '', '', '', '', ended_at
     FROM fleet_session, steps WHERE id BETWEEN %s AND %s ORDER BY id, step
 """
 INDEX_ENTRIES = """
