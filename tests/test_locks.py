@@ -9,12 +9,14 @@ import pytest
 from django.db import connection, transaction
 
 from fleet import agents, clock
+from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Account
 from fleet.quota import recording
 from fleet.terminal.quota import QuotaReading
+from handoffs import queue
 from handoffs.cycle import autopilot, beginning, policies, settling
-from handoffs.models import Draft, Handoff, Transfer
+from handoffs.models import Draft, Handoff, Task, Transfer
 from handoffs.models.cycle import Move
 from handoffs.snapshots import editing
 from handoffs.transfers import beginning as transfers
@@ -128,3 +130,18 @@ def test_two_agents_that_report_a_new_window_of_their_account_make_one():
     one, two = (rows.bound_agent(account=account) for _ in range(2))
     overlap(lambda: report(one, 60), lambda: report(two, 50))
     assert account.windows.get().used_percent == 60
+
+
+def test_a_returned_task_is_moved_while_its_agent_takes_another():
+    agent = rows.bound_agent()
+    queued = {"state": "queued", "is_current": False, "queued_for": agent}
+    first = Task.objects.create(**queued)
+    returned = Task.objects.create(agent=agent, position=1, **queued)
+
+    overlap(
+        agent.lock,
+        lambda: queue.move(Caller("ana", "operator"), returned, 1),
+        then=lambda: first.change(state="working", agent=agent),
+    )
+
+    assert list(queue.queued()) == [returned]

@@ -137,7 +137,8 @@ def next_start(agent: Agent, runtime_name: str = "", conversation: str | None = 
     """With a `conversation`, even an empty one, it is a revival. That drops a first prompt."""
     runtime = runtimes.get(runtime_name or agent.runtime)
     agents.need_launch_command(agent, runtime.name)
-    last = agent.bindings.order_by("pk").last()
+    # Another program's start of it is no model for ours, unless a person has chosen a mode there.
+    last = agent.bindings.exclude(is_unlike=True, mode_at=None).order_by("pk").last()
     recipe = kept(agent) if last else None
     if recipe:
         find_programs_again(agent, runtime, recipe)

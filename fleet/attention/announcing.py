@@ -69,6 +69,8 @@ def share_a_reset(earlier: Episode, later: Episode) -> bool:
 
 def group_of(episode: Episode) -> Group:
     agent = episode.agent
+    if episode.kind == Kind.LIMIT:
+        return episode.kind, agent.host, agent.runtime, str(agent.account_id)
     if episode.kind in Episode.STOPPED:
         return episode.kind, agent.host, agent.runtime
     if episode.kind in SHARED:
@@ -91,6 +93,7 @@ def alert_of(episodes: list[Episode]) -> None:
             kind=Kind.LIMIT,
             agent__host=first.agent.host,
             agent__runtime=first.agent.runtime,
+            agent__account=first.agent.account_id,
             alert__created_at__gt=clock.ago(3600),
         )
         alerted = neighbours.select_related("alert").order_by("pk")

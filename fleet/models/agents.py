@@ -242,6 +242,10 @@ class Binding(Record):
         return datetime.fromisoformat(moment) if moment else None
 
     @property
+    def awaits_a_person(self) -> bool:
+        return self.is_unlike and not self.heard_at(Event.PROMPT)
+
+    @property
     def is_over(self) -> bool:
         return self.state in (PaneState.EXITED, PaneState.GONE)
 

@@ -1,15 +1,19 @@
-"""Sends wait for an agent that is stopped, so that none is spent on a model that cannot answer."""
+"""Sends wait for an agent that is stopped, or that has come back with other powers than it had."""
 
 from fleet import clock, dispatch
-from fleet.models import Episode, Send
+from fleet.models import Agent, Episode, Send
 from fleet.recovery import plan
-from fleet.terminal.pasting import is_command
+from fleet.terminal.pasting import OWN_PROMPT, is_command
+
+STANDING = (*Send.OPEN, Send.State.DELIVERED)
 
 
 def guard(send: Send, episodes: list[Episode]) -> str:
     """A handoff sees to its own sends, and a command needs no model."""
     if send.typed or send.urgent or is_command(send.text):
         return ""
+    if send.binding.awaits_a_person and not has_a_persons_word(send):
+        return "The agent was started again with other powers. Restart it, or prompt it yourself."
     for episode in episodes:
         if not episode.is_open or episode.send_id == send.pk:
             continue
@@ -18,6 +22,13 @@ def guard(send: Send, episodes: list[Episode]) -> str:
         if episode.kind == Episode.Kind.LIMIT and holds_sends(episode):
             return f"It waits until the usage limit is over, or episode {episode.pk} is dismissed."
     return ""
+
+
+def has_a_persons_word(send: Send) -> bool:
+    """Whoever sends to the new process accepts it. Those that waited then go first, as ever."""
+    later = send.agent.sends.filter(created_at__gt=send.binding.created_at)
+    of_people = later.exclude(author__in=Agent.objects.values("name"))
+    return of_people.exclude(text__startswith=OWN_PROMPT).filter(state__in=STANDING).exists()
 
 
 def holds_sends(limit: Episode) -> bool:

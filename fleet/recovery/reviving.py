@@ -78,7 +78,8 @@ def outcome_of(agent: Agent, resumed: Binding | None) -> Outcome:
     if not unlike:
         return Outcome(how, recovery_prompts.RESUMED)
     assert agent.binding
-    agent.binding.change(is_unlike=True)  # it may lack a sandbox or a deny list
+    # It may lack a sandbox or a deny list, and nobody chose the mode that it shows.
+    agent.binding.change(is_unlike=True, mode_at=None)
     mend = f"`fleet handoff request {agent} --action restart` starts it as it was"
     return Outcome(f"{how}. That differs in its {unlike}, so it is not told to go on. {mend}", "")
 

@@ -132,9 +132,18 @@ def free_branch(top: Path, name: str, taker: str) -> str:
 def uncommitted_among(repository: Scratch, status: Status, paths: set[str]) -> Files:
     """What is on disk, for those of them that differ from the last commit."""
     dirty = [path for path in scratch.uncommitted(repository.top, status).paths if path in paths]
-    tree = repository.tree_with(status.tip, dirty)
+    unlisted = overlooked(repository.top) & paths
+    tree = repository.tree_with(status.tip, {*dirty, *unlisted})
+    if unlisted:
+        dirty += unlisted & repository.changes(status.tip, tree).keys()
     on_file = repository.changes("", tree) if dirty else {}
     return {path: on_file.get(path) for path in dirty}
+
+
+def overlooked(top: Path) -> set[str]:
+    """`git status` shows no edit of a file that is marked assume-unchanged or skip-worktree."""
+    marked = (each[2:] for each in git.paths(top, "ls-files", "-v") if each[0] not in "HM")
+    return {path for path in marked if (top / on_disk(path)).is_file()}
 
 
 def in_the_way(top: Path, to_write: Files, outdated: set[str]) -> set[str]:

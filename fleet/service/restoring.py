@@ -16,6 +16,7 @@ from fleet.service import jobs
 from handoffs import queue, tasks
 from handoffs.models import Ask, Handoff, Note, Task, Transfer
 from handoffs.teams import answering
+from handoffs.transfers import bundles, new_takers
 
 REASON = "restored"
 WHY = "It was open at the backup, so it may have been done or cancelled since."
@@ -45,6 +46,9 @@ def stop_open_work() -> dict[str, int]:
             transfer.halt(REASON, WHY)
         else:
             transfer.make(Transfer.Move.FAIL, REASON, WHY)
+            bundles.discard(transfer)
+            if transfer.starts_taker:
+                new_takers.withdraw(transfer.taker)
 
     Task.objects.update(is_in_run=False)
     for task in queue.queued():

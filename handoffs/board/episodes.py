@@ -25,6 +25,7 @@ from handoffs.models import (
     Task,
     Transfer,
 )
+from handoffs.queue import outlook
 
 Kind = Episode.Kind
 WRITTEN_WITHIN = timedelta(seconds=5)
@@ -137,6 +138,7 @@ SOURCES = (
     paused_autopilots,
     open_questions,
     waiting_tasks,
+    outlook.held_up,
     autopilots_without_readings,
     gates_without_hooks,
 )

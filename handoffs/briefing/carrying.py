@@ -123,6 +123,7 @@ def move_tasks(giver: Agent, taker: Agent, carried: Carried) -> Task | None:
     if not taker.is_manual and taker.repository == giver.repository:
         # One that was sent back stays, since its changes lie in the giver's worktree.
         unbegun = giver.queued_tasks.filter(state=Task.State.QUEUED, begun_at=None)
+        unbegun = unbegun.filter(Q(lead=None) | Q(lead__name=taker.coordinator))
         carried.queued = list(unbegun.values_list("pk", flat=True))
         unbegun.update(queued_for=taker)
     giver.words.update(carrier=taker, is_offered=False, awaits_entry=False)

@@ -136,6 +136,8 @@ def move(caller: Caller, task: Task, place: int) -> None:
     beside = queued().filter(repository=task.repository)
     if caller.agent:
         beside = beside.filter(Q(lead=caller.agent) | Q(queued_for__in=teams.team_of(caller.agent)))
+    if task.agent:  # before any task, as when that agent takes one
+        task.agent.lock()
     order = list(beside.select_for_update(no_key=True).only("position"))
     locked(caller, task, State.QUEUED)
     first = order[0].position
@@ -156,6 +158,8 @@ def place_of(task: Task) -> int:
 def drop(caller: Caller, task: Task) -> None:
     """We interrupt no turn. An agent that has begun it is told with its next prompt."""
     locked(caller, task, State.QUEUED, State.WORKING, State.WAITING, State.FINISHED)
+    if caller.agent and task.state == State.FINISHED:
+        raise Problem("forbidden", f"Only a person takes {task} off the list for review.", 403)
     agent, was_open = task.agent, task.is_open
     said = f"{caller.name} dropped it."
     is_unread = tasks.withdraw_prompt(task, said)
@@ -192,6 +196,8 @@ def accept(caller: Caller, task: Task) -> None:
 def send_back(caller: Caller, task: Task, text: str) -> None:
     """To the head of its agent's queue, since its changes lie in that worktree."""
     locked(caller, task, State.FINISHED, State.ACCEPTED)
+    if caller.agent and task.state == State.ACCEPTED:
+        raise Problem("forbidden", f"{task.accepted_by} has accepted {task}.", 403)
     agent = promptable(caller, task.holder)
     task.queued_for, task.repository = agent, agent.repository
     task.is_current, task.accepted_by, task.send = False, "", None

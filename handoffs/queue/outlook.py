@@ -1,20 +1,26 @@
 """Telling people why a task has not begun, and that the queue has run out."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from fleet import clock
-from fleet.models import Agent, Alert
+from fleet.attention import causes
+from fleet.attention.probes import only_if_any
+from fleet.models import Agent, Alert, Cause, Episode, Send
+from fleet.terminal.screen import PaneState
 from fleet.text import some
 from handoffs import queue, tasks
 from handoffs.models import Task
 from handoffs.queue import taking
 
 State = Task.State
+LEFT_BY_A_PERSON = (PaneState.DRAFT, PaneState.COPY_MODE, PaneState.OTHER_VIEW)
+IN_THE_WAY = Q(state__in=LEFT_BY_A_PERSON) | Q(is_unlike=True, state=PaneState.READY)
 
 
 def of_agent(agent: Agent) -> str:
@@ -38,6 +44,22 @@ def of_task(task: Task) -> str:
 def of_agents(agents: Iterable[Agent], most: int = 5) -> str:
     agents = list(agents)
     return f"Now {some(list(map(of_agent, agents[:most])), most, len(agents))}."
+
+
+@only_if_any(lambda: causes.bound().filter(IN_THE_WAY))
+def held_up() -> Iterator[Cause]:
+    """No time removes these obstacles, and no other episode tells of them."""
+    long_ago = clock.ago(settings.FLEET_STALLED_SECONDS)
+    for binding in causes.watched().filter(IN_THE_WAY, state_at__lt=long_ago):
+        if binding.state == PaneState.READY and not binding.awaits_a_person:
+            continue
+        agent = binding.agent
+        sends = set(agent.sends.filter(state__in=Send.OPEN).values_list("state", flat=True))
+        if Send.State.HELD in sends:  # that has an episode of its own
+            continue
+        if (sends and binding.awaits_a_person) or taking.has_work_waiting(agent):
+            said = f"Work waits for it, but it {taking.why_not_free(agent)}."
+            yield Cause(agent.pk, Episode.Kind.STALLED, "work", binding.state_at, said)
 
 
 def in_run() -> QuerySet[Task]:

@@ -3,12 +3,12 @@
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q
 
 from fleet import clock, dispatch, sends
 from fleet.access import lead_prompts, revocation
 from fleet.errors import Problem
 from fleet.models import Agent, Episode, Role, Send
-from fleet.terminal.runtime import Event
 from fleet.terminal.screen import PaneState
 from fleet.terminal.transcripts.entries import Kind
 from fleet.text import one_line
@@ -16,10 +16,11 @@ from handoffs import holdings, queue, tasks
 from handoffs.carried.trail import closing_question
 from handoffs.carried.words import QUEUE, REVIEW
 from handoffs.models import Ask, Handoff, Task, Transfer
+from handoffs.models.workflows import lock_agents
 from handoffs.queue import prompts
 from handoffs.snapshots import outbox
 from handoffs.transcripts import following
-from handoffs.transfers import bundles, relief
+from handoffs.transfers import relief
 
 State = Task.State
 AUTHOR = "fleet"
@@ -28,6 +29,7 @@ MAY_BE_AT_THE_PANE = timedelta(minutes=1)
 MAY_AWAIT_BACKGROUND = timedelta(minutes=10)
 LOOK_AGAIN_SECONDS = 30  # at an obstacle whose end wakes nobody
 LONGEST_LAST_WORDS = 600
+UNLIKE = "was started again with other powers, and has not been prompted since"
 
 
 def attend(agent: Agent) -> bool:
@@ -40,17 +42,26 @@ def attend(agent: Agent) -> bool:
     if why_not_free(agent):
         dispatch.look_again(agent, LOOK_AGAIN_SECONDS)
         return False
+    outbox.collect_from(agent)  # word of its last task, which would else be taken for the next's
     return any(take(each, agent) for each in queue.open_to(agent))
 
 
 def is_due_a_prompt(agent: Agent) -> bool:
     """So that whoever waits for it does not take the gap between two tasks for the end."""
+    return has_work_waiting(agent) and not why_not_free(agent)
+
+
+def has_work_waiting(agent: Agent) -> bool:
+    """A task to take, or one to be asked about."""
     task = tasks.current(agent)
     if task and task.is_open:
-        is_due = task.state == State.WORKING and bool(task.requested_by)
-    else:
-        is_due = any(not prompts.refusal_of(each, agent) for each in queue.open_to(agent))
-    return is_due and not why_not_free(agent)
+        return task.state == State.WORKING and is_awaited(task, agent)
+    return any(not prompts.refusal_of(each, agent) for each in queue.open_to(agent))
+
+
+def is_awaited(task: Task, agent: Agent) -> bool:
+    """Someone who never queues a task is never asked about one."""
+    return bool(task.requested_by) or queue.open_to(agent).exists()
 
 
 def why_not_free(agent: Agent) -> str:
@@ -65,9 +76,8 @@ def why_not_free(agent: Agent) -> str:
         )
     if agent.worktree_lost_at:
         return "has lost its worktree"
-    running = agent.binding
-    if running and running.is_unlike and not running.heard_at(Event.PROMPT):
-        return "was started again with other powers, and has not been prompted since"
+    if agent.binding and agent.binding.awaits_a_person:
+        return UNLIKE
     if relief.is_limited(agent):
         return "is stopped by a limit or an error"
     if agent.episodes.filter(kind__in=Episode.RECOVERABLE, resolved_at=None).exists():
@@ -78,10 +88,28 @@ def why_not_free(agent: Agent) -> str:
         return "has a send to take first"
     if Ask.objects.filter(agent=agent, state=Ask.State.OPEN).exists():
         return "owes its lead an answer"
-    given = holdings.stood_down_by(agent)
-    if given and given.task and given.task.is_open and bundles.is_shared(agent, given.task.holder):
-        return f"has left its worktree to {given.task.holder}"
+    if other := at_work_beside(agent):
+        return f"has left its worktree to {other}"
     return ""
+
+
+def taking_turns_with(agent: Agent) -> list[Agent]:
+    """Those of its worktree, once we have started one there, or moved work between two of them."""
+    there = Agent.objects.filter(host=agent.host, worktree=agent.worktree, retired_at=None)
+    is_our_doing = Q(starts_taker=True) | Q(giver__in=there, spool=None, handed_at__isnull=False)
+    if agent.worktree and Transfer.objects.filter(is_our_doing, taker__in=there).exists():
+        return list(there.exclude(pk=agent.pk))
+    return []
+
+
+def at_work_beside(agent: Agent) -> Agent | None:
+    """It keeps the agent from a new task, and not from one that it has."""
+    others = taking_turns_with(agent)
+    open_tasks = Task.objects.filter(state__in=Task.OPEN)
+    if not others or open_tasks.filter(agent=agent).exists():
+        return None
+    task = open_tasks.filter(agent__in=others).first()
+    return task.agent if task else None
 
 
 def take(task: Task, agent: Agent) -> bool:
@@ -95,7 +123,7 @@ def take(task: Task, agent: Agent) -> bool:
         return False
     try:
         with transaction.atomic():
-            agent.lock()
+            lock_agents(agent, *taking_turns_with(agent))
             return hand_to(agent, task)
     except Problem as refusal:
         if refusal.code != "rate-limited":
@@ -106,7 +134,7 @@ def take(task: Task, agent: Agent) -> bool:
 
 def hand_to(agent: Agent, task: Task) -> bool:
     last = tasks.current(agent)
-    if last and last.is_open:
+    if (last and last.is_open) or at_work_beside(agent):
         return False
     text, now = prompts.beginning(task, agent), clock.now()
     said = {"text": task.request, "author": task.requested_by}
@@ -143,9 +171,8 @@ def follow_prompt(task: Task, agent: Agent) -> bool:
 
 
 def ask_if_stopped(task: Task, agent: Agent) -> bool:
-    """Someone who never queues a task is never asked about one."""
     ended = agent.turn_ended_at
-    if not ended or not (task.requested_by or queue.open_to(agent).exists()):
+    if not ended or not is_awaited(task, agent):
         return False
     has_had_prompt = not task.send or ended > (task.send.entered_at or task.send.changed_at)
     if not has_had_prompt or why_not_free(agent):

@@ -104,6 +104,14 @@ def awaits_its_prompt(task: Task) -> bool:
     return send is not None and send.is_open and not send.entered_at
 
 
+def is_unknown_to(agent: Agent, task: Task) -> bool:
+    """Its prompt is yet to come, and no briefing has had it. So word of an end is of another."""
+    send = task.send
+    if not send or send.agent_id != agent.pk or not awaits_its_prompt(task):
+        return False
+    return not agent.session or agent.session.created_at <= send.created_at
+
+
 def after_words(agent: Agent, task: Task | None, text: str, at: datetime) -> Task | None:
     """The task to which a person's words belong. They may begin it, answer it, or reopen it."""
     if task and at < task.changed_at <= clock.now():  # they are read late, and it has moved since
@@ -171,7 +179,7 @@ def ask(agent: Agent, question: str, at: datetime | None = None) -> Task:
 def finish(agent: Agent, summary: str, at: datetime | None = None) -> Task:
     summary = kept(summary)
     task = locked_task(agent)
-    if task.state not in (State.ACCEPTED, State.DROPPED):
+    if task.state not in (State.ACCEPTED, State.DROPPED) and not is_unknown_to(agent, task):
         withdraw_prompt(task, "The task was finished first.")
         move(task, State.FINISHED, summary=summary or task.summary, at=at)
         take_up_interrupted(agent)

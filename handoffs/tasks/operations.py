@@ -140,6 +140,9 @@ def finish_task(
     """Say that the work which was asked for is finished. The end of a turn is not that."""
     holder = agents.acted_for(caller, agent)
     task = tasks.finish(holder, summary)
+    if task.is_open:
+        detail = f"The last task of {holder} is closed, and the prompt for {task} is yet to come."
+        raise Problem("task-moved", detail, 409)
     caller.audit("finish task", holder, str(task))
     return task
 

@@ -252,6 +252,9 @@ def await_taker(transfer: Transfer, taker: Agent) -> bool:
         return True
     if not taker.is_manual and taker.state != PaneState.READY:
         return False
+    own = tasks.current(taker)
+    if own and tasks.awaits_its_prompt(own):  # it would be at one task, and be told of the other
+        return False
     if transfer.spool and transfer.snapshot:
         transfer.change(whereabouts=whereabouts.of_spool(transfer.snapshot, taker))
     return hand_over(transfer)

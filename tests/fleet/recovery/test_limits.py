@@ -7,7 +7,7 @@ import pytest
 from fleet import attention
 from fleet.agents import panes
 from fleet.attention import announcing, limit_notices, recovery_policy, recovery_prompts
-from fleet.models import Alert, AuditEntry, Episode, Send
+from fleet.models import Account, Alert, AuditEntry, Episode, Send
 from fleet.terminal import runtimes
 from fleet.terminal.runtime import Stop
 from fleet.terminal.screen import Screen
@@ -290,6 +290,16 @@ def alerts(crew):
     crew.time_passes(30)
     announcing.announce()
     return list(Alert.objects.order_by("pk").values_list("message", flat=True))
+
+
+def test_each_accounts_limit_has_its_own_alert(crew):
+    work, home = (Account.objects.create(runtime="claude", login=name) for name in ("w", "h"))
+    for name, account in [("cart", work), ("blog", home), ("refunds", work)]:
+        meets_limit(crew.add(name, account=account))
+    assert [said.partition(" hit")[0] for said in alerts(crew)] == ["2 agents", "blog"]
+
+    meets_limit(crew.add("photos", account=home))
+    assert alerts(crew)[1].startswith("2 agents hit a usage limit: blog, photos.")
 
 
 def test_a_weekly_limit_soon_after_another_has_its_own_alert(crew, hand):

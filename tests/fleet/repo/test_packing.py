@@ -234,3 +234,14 @@ def test_work_over_the_limit_is_refused_before_it_is_read(giver, taker):
     with (giver / "dump.sql").open("wb") as file:
         file.truncate(100 * 1024**3)
     assert "and we move 50" in refusal_of(giver, taker)
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_was_told_to_overlook_is_not_overwritten(giver, taker, flag):
+    git(taker, "update-index", flag, "cart.py")
+    (taker / "cart.py").write_text("total = 3\n")
+    assert "your own work in cart.py" in refusal_of(giver, taker)
+
+    (taker / "cart.py").write_text("total = 1\n")
+    move(giver, taker)
+    assert files_in(taker) == files_in(giver)

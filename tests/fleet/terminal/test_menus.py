@@ -27,6 +27,11 @@ LABELS = {
         "Allow for this session",
         "No, suggest changes (esc)",
     ],
+    "gemini/dialog-trust-folder-w80": [
+        "Trust folder (shop)",
+        "Trust parent folder (storefront)",
+        "Don't trust",
+    ],
     "opencode/dialog-permission-bash-w80": ["Allow once", "Allow always", "Reject"],
     "opencode/dialog-question-w80": ["SQLite", "Postgres", "Type your own answer"],
     "copilot/dialog-permission-bash-w80": [

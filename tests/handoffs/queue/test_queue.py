@@ -2,14 +2,14 @@
 
 import pytest
 
-from fleet import sends
+from fleet import clock, sends
 from fleet.attention import recovery_policy
 from fleet.models import Alert, Episode, Send, User
 from fleet.service import restoring, retirement
 from handoffs import queue, tasks
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import beginning as handoffs
-from handoffs.models import Task
+from handoffs.models import Task, Transfer
 from handoffs.queue import outlook
 from handoffs.teams import notices, progress
 from tests.support import rows
@@ -348,3 +348,89 @@ def test_a_process_that_came_back_with_other_powers_is_set_no_work_until_a_perso
     ann.is_asked("hello")
     crew.run()
     assert begun_by(ann) == [PRICES]
+
+
+def test_sends_that_waited_do_not_reach_a_process_with_other_powers_unasked(crew, ann):
+    ann.send(PRICES)
+    crew.wait(1)
+    ann.agent.binding.change(is_unlike=True, created_at=clock.now())
+    for _ in range(2):
+        crew.time_passes(600)
+    assert not ann.submitted
+    assert "with other powers" in Episode.open().get().detail
+
+    ann.send(REFUNDS)
+    crew.time_passes(1)
+    assert ann.submitted == [PRICES, REFUNDS]
+    assert not Episode.open().exists()
+
+
+@pytest.mark.parametrize("state", ["draft", "copy-mode", "other-view"])
+def test_a_pane_that_holds_the_queue_up_is_reported(crew, ann, bob, state):
+    for hand in (ann, bob):
+        hand.agent.binding.change(state=state, state_at=clock.now())
+    add(PRICES, ann)
+    crew.time_passes(600)
+    assert not Episode.open().exists()
+    crew.time_passes(600)
+    episode = Episode.open().get()
+    assert (episode.agent, episode.kind) == (ann.agent, "stalled")
+    assert state in episode.detail
+
+
+def test_a_giver_and_the_taker_started_in_its_worktree_take_turns_at_the_queue(crew, ann):
+    twin = crew.add("ann-codex", worktree=ann.agent.worktree, repository="shop")
+    add(PRICES, ann)
+    crew.run()
+    crew.finished(ann, twin, rescue=True)
+    Transfer.objects.update(starts_taker=True)
+    for text in (REFUNDS, INVOICES):
+        add(text, repository="shop")
+    for _ in range(2):
+        tasks.finish(Task.objects.get(state="working").holder, "")
+        crew.run()
+        assert Task.objects.filter(state="working").count() == 1
+
+
+def test_late_word_of_the_last_task_does_not_finish_one_that_is_yet_to_be_read(crew, ann):
+    first, second = add(PRICES, ann), add(REFUNDS, ann)
+    crew.run()
+    queue.drop(OPERATOR, Task.objects.get(pk=first.pk))
+    ann.leaves_word("done: The prices round.")
+    crew.run(until=lambda: state_of(second) == "working")
+    assert ann.api.call("/task/done", {}, 409)["code"] == "task-moved"
+    crew.run()
+    assert (state_of(second), begun_by(ann)) == ("working", [PRICES, REFUNDS])
+
+
+def test_a_transfer_does_not_come_between_a_task_and_its_prompt(crew, ann, bob):
+    ann.is_asked(PRICES)
+    add(REFUNDS, bob)
+    crew.run(until=Send.objects.exists)
+    at = []
+    bob.at_each_prompt = lambda hand, _: at.append(tasks.current(hand.agent).title)
+    crew.finished(ann, bob, rescue=True)
+    assert at == [REFUNDS, PRICES]
+
+
+def test_a_leads_queued_task_does_not_follow_a_transfer_out_of_its_team(crew, ann, bob, cy):
+    cy.agent.change(is_lead=True)
+    ann.agent.change(coordinator="cy")
+    ann.is_asked(PRICES)
+    cy.api.call("/tasks", {"text": REFUNDS, "agent": "ann"})
+    crew.finished(ann, bob, rescue=True)
+    tasks.finish(bob.agent, "")
+    crew.run()
+    assert begun_by(ann) == [f"[from your lead, the agent cy] {REFUNDS}"]
+
+
+def test_a_lead_neither_takes_a_task_off_the_review_nor_undoes_its_acceptance(crew, ann, bob):
+    ann.agent.change(is_lead=True)
+    bob.agent.change(coordinator="ann")
+    task = add(PRICES, bob)
+    finishes_each_task(bob)
+    crew.run()
+    ann.api.call(f"/tasks/{task.pk}/drop", status=403)
+    queue.accept(OPERATOR, Task.objects.get())
+    ann.api.call(f"/tasks/{task.pk}/return", {"text": "Again."}, 403)
+    assert state_of(task) == "accepted"

@@ -9,7 +9,7 @@ from fleet.attention import recovery_policy
 from fleet.models import Agent, Alert
 from fleet.presence import here
 from fleet.repo import packing
-from fleet.service import jobs
+from fleet.service import jobs, restoring
 from handoffs import purge
 from handoffs.models import Bundle, Transfer
 from handoffs.transfers import bundles
@@ -157,6 +157,13 @@ def test_a_cancel_before_its_start_retires_the_new_agent(operator, ann):
     operator.call(f"/transfers/{begun['id']}/cancel")
     assert Agent.objects.get(name="ann-codex").retired_at
     assert to_codex(operator)["taker"] == "ann-codex-2"
+
+
+def test_a_restore_leaves_no_agent_that_was_yet_to_start(operator, ann):
+    ann.agent.change(launch_commands={"claude": ["claude"]})
+    to_codex(operator)
+    restoring.stop_open_work()
+    assert Agent.objects.get(name="ann-codex").retired_at
 
 
 def test_a_fallback_that_cannot_start_leaves_the_work_to_recovery(crew, ann):

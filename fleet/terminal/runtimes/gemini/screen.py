@@ -1,6 +1,7 @@
 """Reading Gemini CLI's screen, and the approval mode that it shows above its composer."""
 
 import re
+from textwrap import dedent
 
 from fleet.terminal.menus import Menu, read_menu
 from fleet.terminal.runtime import Runtime
@@ -43,11 +44,11 @@ class GeminiScreen(Runtime):
     }
 
     def read(self, screen: Screen) -> Reading:
-        ends_in_box = "".join(screen.filled()[-1:]).startswith("╰")
+        ends_in_box = "".join(screen.filled()[-1:]).startswith(("╰", " ╰"))
         needs_action = "Action Required" in screen.title
         if ends_in_box or needs_action:
-            tops = [y for y, line in enumerate(screen.lines) if line.startswith("╭")]
-            box = "\n".join(screen.filled(max(tops, default=0)))
+            tops = [y for y, line in enumerate(screen.lines) if line.startswith(("╭", " ╭"))]
+            box = dedent("\n".join(screen.filled(max(tops, default=0))))
             # Its farewell is a box too, and stands for as long as the process takes to end.
             if needs_action or not re.search(self.parting_words, box):
                 return Reading(PaneState.DIALOG, dialog=box)
