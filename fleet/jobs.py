@@ -175,6 +175,15 @@ class PickOption(OperatorJob):
 
 
 @dataclass(frozen=True)
+class TypeAnswer(OperatorJob):
+    """Put an operator's words into a dialog's text field, and press Enter."""
+
+    kind = "type answer"
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Release(OperatorJob):
     """Press the Enter that was withheld from a send."""
 

@@ -26,6 +26,7 @@ urlpatterns = [
     path("revive/", recovery_forms.revive_all, name="revive-all"),
     path("episodes/<int:pk>/dismiss/", recovery_forms.dismiss, name="dismiss-episode"),
     path("agents/<slug:name>/pick/", agents.pick_option, name="pick-option"),
+    path("agents/<slug:name>/type/", agents.type_answer, name="type-answer"),
     path("sends/<int:pk>/", sends.send_page, name="send"),
     path("sends/<int:pk>/act/", sends.act_on_send, name="act-on-send"),
     path("audit/", access.audit_page, name="audit"),

@@ -1,4 +1,4 @@
-// Live updates that never get in the way, times that stay current, and alerts.
+// Live updates that never get in the way, and alerts.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
@@ -26,6 +26,7 @@ on("htmx:afterRequest", ({ detail: { xhr, elt } }) => {
 
 const FOCUSABLE = "a, button, summary, [tabindex]";
 const DIFFERS_EVERY_TIME = /name="(csrfmiddlewaretoken|form_key)" value="\w+"|>\d+ \w+ ago</g;
+const TIME_TO_READ = 8000;
 
 let pressing = false;
 
@@ -51,7 +52,8 @@ function defaultIndex(select) {
 // A refused form comes back with the typed text as its default.
 function holdsTyping(field) {
   if (field.type === "hidden") return false;
-  return isEdited(field) || field.closest(".refused") !== null;
+  const hasText = !field.options && field.type !== "checkbox" && field.value !== "";
+  return isEdited(field) || (hasText && field.closest(".refused") !== null);
 }
 
 function inUse(region) {
@@ -90,11 +92,17 @@ function restorePlace(region, { focus, scrolls, refusals }) {
   control?.focus({ preventScroll: true });
 }
 
+// What they were refused for may be over. But that very change may be why, so they stay to be read.
+function retireRefusals(region) {
+  for (const notice of all("form .refusal", region)) setTimeout(() => notice.remove(), TIME_TO_READ);
+}
+
 on("htmx:beforeSwap", ({ detail }) => {
   const region = detail.target;
   if (!region.classList.contains("live") || !detail.shouldSwap) return;
 
   const content = detail.serverResponse.replace(DIFFERS_EVERY_TIME, "");
+  if (region.shown && content !== region.shown) retireRefusals(region);
   region.isBehind = content !== region.shown && inUse(region);
   if (content === region.shown || region.isBehind) {
     detail.shouldSwap = false;
@@ -106,38 +114,6 @@ on("htmx:beforeSwap", ({ detail }) => {
 
 on("htmx:afterSwap", ({ detail: { target } }) => {
   if (target.place) restorePlace(target, target.place);
-});
-
-// Times
-
-const UNITS = [
-  [86400, "d"],
-  [3600, "h"],
-  [60, "min"],
-];
-
-function age(moment) {
-  const seconds = Math.max(0, (Date.now() - Date.parse(moment)) / 1000);
-  const [size, unit] = UNITS.find(([size]) => seconds >= size) ?? [1, "s"];
-  return `${Math.floor(seconds / size)} ${unit} ago`;
-}
-
-setInterval(() => {
-  for (const time of all("time")) {
-    time.firstChild.nodeValue = age(time.dateTime);
-  }
-}, 5000);
-
-// The server gives exact times in UTC, since only the browser knows the viewer's zone.
-const IN_UTC = /(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) UTC/;
-
-function inOwnZone(_, day, time) {
-  const style = { dateStyle: "medium", timeStyle: "long" };
-  return new Date(`${day}T${time}Z`).toLocaleString(undefined, style);
-}
-
-on("pointerover", ({ target }) => {
-  if (target.matches("time, .length")) target.title = target.title.replace(IN_UTC, inOwnZone);
 });
 
 // The count in the tab, and notifications

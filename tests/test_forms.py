@@ -28,6 +28,7 @@ from tests.support.forms import HTMX, form_in, forms_in
 
 TEMPLATES = sorted((ROOT / "templates").rglob("*.html"))
 PERMISSION_DIALOG = LAB / "screens/claude/dialog-permission-bash-w80.ansi"
+QUESTION_DIALOG = LAB / "screens/claude/dialog-question-w80.ansi"
 PASSWORD = "quiet control room"
 ON_A_LINE = {"name": "prices.py", "line": "1", "text": "Round."}
 
@@ -72,6 +73,7 @@ CASES = [
     Case("DismissForm", "/console/", "Dismiss"),
     Case("SettleSend", "/console/", "Cancel"),
     Case("PickOption", "/agents/busy/", "No"),
+    Case("TypeAnswer", "/agents/asker/", "Answer", {"text": "DuckDB."}, {"text": "/clear <all>"}),
     Case("AnswerDialog", "/agents/busy/", "Escape"),
     Case("RequestHandoff", "/agents/writer/actions/", "Request handoff"),
     Case("RestartForHooks", "/console/", "Restart it"),
@@ -202,6 +204,7 @@ def scene(operator, coordinator, host):
     busy = rows.bound_agent("busy")
     busy.binding.change(state="dialog", capture=PERMISSION_DIALOG.read_text())
     sends.enqueue(busy, "Wait.", "operator").move(Send.State.HELD, "dialog")
+    rows.bound_agent("asker").binding.change(state="dialog", capture=QUESTION_DIALOG.read_text())
     for name in ("crasher", "faller"):
         down = rows.bound_agent(name, launch_commands={"claude": ["claude"]})
         down.binding.change(state="exited")
@@ -316,6 +319,21 @@ def test_every_form_that_a_template_draws_is_tried_here():
     tried.add("AdoptAll")  # it needs tmux, so tests/fleet/agents/test_adoption_page.py tries it
     tried.add("FetchBundle")  # it needs git, so tests/handoffs/transfers/test_moving_code.py does
     assert {kind.__name__ for kind in kinds} | {"WriteDraft"} == tried
+
+
+@pytest.mark.parametrize(
+    ("form", "page", "button", "advice"),
+    [
+        ("SendText", "/agents/busy/", "Send", "anyway, tick “Allow a / or ! command”."),
+        ("AnswerTask", "/queue/", "Answer", ""),  # it has no such box
+    ],
+)
+def test_a_refusal_names_the_control_and_no_flag(operator, scene, form, page, button, advice):
+    drawn = form_in(operator.page(page), form)
+    refusal = operator.post(drawn.url, drawn.filled(button, {"text": "/clear"}), headers=HTMX)
+    assert refusal.status_code == 422
+    assert advice in refusal.text
+    assert "--force" not in refusal.text
 
 
 def test_signing_out_twice_leads_to_the_sign_in_page_twice(operator):

@@ -21,6 +21,7 @@ from fleet.prepared import prepared
 
 Record = TypeVar("Record", bound=Model)
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+OUR_NAMES = ("fleet", "autopilot", "recovery")  # in the audit log, and on sends
 LINK_SECONDS = 15 * 60
 
 
@@ -36,6 +37,14 @@ class Caller:
         AuditEntry.objects.create(
             who=self.name, what=what, subject=str(subject), detail=detail, quote=quote
         )
+
+    def audit_settings(
+        self, what: str, subject: object, old: dict[str, object], new: dict[str, object]
+    ) -> None:
+        changes = [
+            f"{name} from {old[name]} to {new[name]}" for name in new if old[name] != new[name]
+        ]
+        self.audit(what, subject, ", ".join(changes) or "no setting changed")
 
     def as_agent(self) -> Agent:
         if not self.agent:
@@ -128,6 +137,9 @@ def check_role(role: str) -> None:
 @transaction.atomic
 def add_user(caller: Caller, name: str, role: str) -> User:
     check_name(name)
+    if name.lower() in OUR_NAMES:
+        detail = f"The service signs its own acts as {name.lower()}. Pick another name."
+        raise Problem("name-taken", detail, 409)
     check_role(role)
     if twin := spelled_alike(name):
         raise Problem("name-taken", f"There is a user {twin.name} already.", 409)

@@ -6,7 +6,8 @@ not direct itself, nor the team of a lead below it.
 
 from django.db.models import QuerySet
 
-from fleet.models import Agent
+from fleet.errors import Problem
+from fleet.models import Agent, User
 
 
 def is_leading(agent: Agent) -> bool:
@@ -39,3 +40,18 @@ def lead_of(agent: Agent) -> Agent | None:
         return None
     leads = Agent.objects.filter(is_lead=True, retired_at=None).exclude(pk=agent.pk)
     return leads.filter(name=agent.coordinator).first()
+
+
+def check_coordinator(name: str, of: str) -> None:
+    """It is an agent in service or a person, and the agent named `of` is not above it."""
+    if name == of:
+        raise Problem("own-coordinator", f"{of} cannot be its own coordinator.")
+    above = dict(Agent.objects.filter(retired_at=None).values_list("name", "coordinator"))
+    if name not in above and not User.objects.filter(name=name, is_active=True).exists():
+        detail = f"There is no agent or user {name!r} to be its coordinator. Add that one first."
+        raise Problem("no-such-coordinator", detail)
+    higher = name
+    while higher := above.pop(higher, ""):
+        if higher == of:
+            detail = f"{of} is above {name} already, so each would direct the other."
+            raise Problem("own-coordinator", detail)

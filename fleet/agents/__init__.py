@@ -88,6 +88,8 @@ def checked(given: Description) -> Description:
     known = [*runtimes.with_terminal(), runtimes.MANUAL]
     if given.runtime not in known:
         raise Problem("unknown-runtime", f"Use one of these runtimes: {', '.join(known)}.")
+    if given.coordinator:
+        teams.check_coordinator(given.coordinator, of=given.name)
     worktree = given.worktree
     if worktree or given.runtime != runtimes.MANUAL:
         worktree = absolute(worktree, "worktree")
@@ -250,6 +252,8 @@ def fail_send(send: Send, why: str) -> None:
 def set_lead(caller: Caller, agent: Agent, is_lead: bool) -> None:
     if is_lead:
         in_service(agent)
+        if lead := teams.lead_of(agent):  # a ring may have been stored before rings were refused
+            teams.check_coordinator(lead.name, of=agent.name)
     if agent.change({"is_lead": not is_lead}, is_lead=is_lead):
         caller.audit("make lead" if is_lead else "end lead", agent)
         revocation.cancel_sends(agent)
@@ -260,8 +264,7 @@ def set_coordinator(caller: Caller, agent: Agent, name: str) -> None:
     """The name is an agent's or a person's. An empty one leaves the agent in no team."""
     if name:
         access.check_name(name)
-    if name == agent.name:
-        raise Problem("own-coordinator", f"{agent} cannot be its own coordinator.")
+        teams.check_coordinator(name, of=agent.name)
     if name != in_service(agent).coordinator:
         former_lead = teams.lead_of(agent)
         agent.change(coordinator=name)

@@ -1,7 +1,6 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from django.db.models import QuerySet
 from ninja import Field, Schema
 
 from fleet import agents, attention, jobs
@@ -19,10 +18,20 @@ from fleet.service import events, retirement
 from fleet.terminal import runtimes, secrets
 from fleet.terminal.menus import Option
 from fleet.terminal.screen_reports import ScreenReport
-from fleet.web.api import AGENTS, OPERATORS, PEOPLE_AND_LEADS, Capture, Name, Page, PathText
+from fleet.web.api import (
+    AGENTS,
+    OPERATORS,
+    PEOPLE_AND_LEADS,
+    Capture,
+    Name,
+    Page,
+    Paging,
+    PathText,
+    page_of,
+)
 from fleet.web.declaring import AgentName, Argv, Folder, Hint, Host, command, operation, tool
 from fleet.web.openapi import SHOWN_ONCE_NOTE
-from handoffs import tasks
+from handoffs import status, tasks
 
 RUNTIMES = ", ".join(runtimes.CHOICES)
 AgentRole = Annotated[Name, "Such as implementer or reviewer"]
@@ -40,7 +49,8 @@ class AgentOut(Schema):
     name: str
     role: str
     runtime: str
-    state: str
+    status: str = Field(description=status.EXPLAINED)
+    state: str = Field(description="Its pane's alone, which may be `ready` at a usage limit")
     trouble: str
     host: str
     worktree: str
@@ -56,6 +66,12 @@ class AgentOut(Schema):
     socket: str | None = Field(None, alias="socket.path")
     pane: str | None = Field(None, alias="binding.pane")
     context_percent: float | None = Field(None, alias="session.context_percent")
+
+    @staticmethod
+    def resolve_status(agent: Agent | dict[str, Any]) -> object:
+        if isinstance(agent, dict):
+            return agent["status"]
+        return getattr(agent, "listed_status", None) or status.of(agent).word
 
     @staticmethod
     def resolve_attention(agent: Agent | dict[str, Any]) -> object:
@@ -115,25 +131,29 @@ def record(agent: Agent) -> dict[str, Any]:
 
 @command(
     "agent list",
-    columns="name runtime state context_percent pane worktree",
+    columns="name runtime status context_percent pane worktree",
     empty="No agents. Start one with `fleet launch`.",
     renamed={"retired": "all"},
 )
 @tool(
     "list_agents",
-    "As a lead: the agents of your team, each with its state, its context and any trouble.",
+    "As a lead: the agents of your team, each with its status, its context and any trouble.",
     without="retired",
 )
 @operation("GET /agents", PEOPLE_AND_LEADS, Page[AgentOut])
 def list_agents(
-    caller: Caller, retired: Annotated[bool, "Retired ones too"] = False
-) -> QuerySet[Agent]:
-    """List agents and their states. A lead gets its team."""
+    caller: Caller, paging: Paging, retired: Annotated[bool, "Retired ones too"] = False
+) -> dict[str, Any]:
+    """List agents, each with its status. A lead gets its team."""
     rows = agents.everyone()
     if caller.agent:
         rows = rows.filter(pk__in=teams.team_of(caller.agent))
     rows = rows if retired else rows.filter(retired_at=None)
-    return tasks.with_current(attention.with_episodes(with_quota(rows)))
+    page = page_of(tasks.with_current(attention.with_episodes(with_quota(rows))), paging)
+    statuses = status.of_each(page["items"])
+    for agent in page["items"]:
+        agent.listed_status = statuses[agent.pk].word
+    return page
 
 
 @command("agent add NAME")
@@ -158,7 +178,7 @@ def show_agent(caller: Caller, name: AgentName) -> Agent:
     return agents.overseen_by(caller, name)
 
 
-@command("agent bind NAME", fields="name runtime state worktree socket pane")
+@command("agent bind NAME", fields="name runtime status worktree socket pane")
 @operation("POST /agents/{name}/bind", OPERATORS, AgentOut)
 def bind_agent(
     caller: Caller,
@@ -274,6 +294,19 @@ def pick_option(
 ) -> Binding:
     """Choose an option of the dialog that you saw."""
     console.pick(caller, agents.find(name), option, screen)
+    return console.binding_of(agents.find(name))
+
+
+@command("dialog type NAME TEXT", fields="state screen")
+@operation("POST /agents/{name}/type", OPERATORS, ScreenOut)
+def type_answer(
+    caller: Caller,
+    name: AgentName,
+    text: Annotated[str, Field(max_length=console.LONGEST_ANSWER), "One line"],
+    screen: Screen,
+) -> Binding:
+    """Answer the question that you saw in your own words."""
+    console.type_answer(caller, agents.find(name), text, screen)
     return console.binding_of(agents.find(name))
 
 

@@ -13,7 +13,7 @@ from fleet.agents.adoption import Search, Survey
 from fleet.attention import needs
 from fleet.errors import Problem
 from fleet.models import Agent, Episode, Role, Worker
-from fleet.sends.forms import PickOption
+from fleet.sends.forms import PickOption, TypeAnswer
 from fleet.web.api import Request
 from fleet.web.base_form import ActionForm, Button
 from fleet.web.pages import allow
@@ -63,6 +63,11 @@ def pick_option(request: Request, name: str) -> HttpResponse:
     return submit(request, PickOption, agents.find(name))
 
 
+@allow(Role.OPERATOR, "POST")
+def type_answer(request: Request, name: str) -> HttpResponse:
+    return submit(request, TypeAnswer, agents.find(name))
+
+
 class AdoptAll(ActionForm[None]):
     host = forms.CharField(max_length=255, widget=forms.HiddenInput)
 
@@ -88,10 +93,16 @@ def offer(request: Request) -> HttpResponse:
     surveys = []
     for host in sorted(set(Worker.alive().values_list("host", flat=True))):
         try:
-            surveys.append((host, adoption.survey(host, Search())))
+            found = adoption.survey(host, Search())
+            found.items = [each for each in found.items if not each.adopted]
+            surveys.append((host, found))
         except Problem as problem:
             surveys.append((host, Survey(items=[], troubles=[problem.detail])))
-    return render(request, "fleet/parts/adoption.html", {"surveys": surveys})
+    return render(
+        request,
+        "fleet/parts/adoption.html",
+        {"surveys": surveys, "is_quiet": "quiet" in request.GET},
+    )
 
 
 @allow(Role.OPERATOR, "POST")

@@ -53,6 +53,7 @@ def dismiss(caller: Caller, episode: Episode) -> None:
         {"resolved_at": None},
         resolved_at=clock.now(),
         resolution=f"{caller.name} dismissed it.",
+        is_dismissed=True,
         cause_stands=episode.kind not in Episode.RECOVERABLE,
         alert_due_at=None,
         next_try_at=None,

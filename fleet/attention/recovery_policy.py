@@ -54,16 +54,27 @@ def configure(
         raise Problem("bad-setting", f"{agent} cannot be its own fallback.")
     if agent and agents.in_service(agent).is_manual:
         raise Problem("manual-agent", f"{agent} runs outside tmux, so we cannot recover it.")
+    before = settings_of(agent)
     if mode == INHERIT:
         RecoveryPolicy.objects.filter(agent=agent).delete()
     else:
         override(agent, mode, fallback, fallback_runtime, fallback_minutes)
-    policy = policy_of(agent)
-    taker = policy.fallback or policy.fallback_runtime or "none"
-    caller.audit("recovery", agent or "fleet", f"{mode}, fallback {taker}")
+    caller.audit_settings("recovery", agent or "fleet", before, settings_of(agent))
     for episode in Episode.open().filter(kind__in=Episode.RECOVERABLE).select_related("agent"):
         dispatch.nudge(episode.agent)
-    return policy
+    return policy_of(agent)
+
+
+def settings_of(agent: Agent | None) -> dict[str, object]:
+    """As the audit log tells of them."""
+    policy = policy_of(agent)
+    is_inherited = agent and policy.agent_id != agent.pk
+    new_agent = policy.fallback_runtime and f"a new {policy.fallback_runtime}"
+    return {
+        "mode": f"the fleet's {policy.mode}" if is_inherited else policy.mode,
+        "fallback": policy.fallback or new_agent or "none",
+        "long limit": f"{policy.fallback_minutes} min",
+    }
 
 
 def override(

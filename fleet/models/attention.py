@@ -48,6 +48,7 @@ class Episode(Record):
     resolved_at = models.DateTimeField(null=True, db_index=True)
     resolution = models.TextField(default="")
     cause_stands = models.BooleanField(default=True)  # a dismissed one does not open again
+    is_dismissed = models.BooleanField(default=False)
 
     alert_due_at = models.DateTimeField(null=True, db_index=True)
     alert = models.ForeignKey(Alert, models.SET_NULL, null=True, related_name="episodes")
@@ -88,6 +89,20 @@ class Episode(Record):
     @classmethod
     def open(cls) -> "models.QuerySet[Episode]":
         return cls.objects.filter(resolved_at=None)
+
+    @classmethod
+    def left_standing(cls) -> "models.QuerySet[Episode]":
+        """The stops that were dismissed, and that nothing has shown to be over since."""
+        stops = cls.objects.filter(is_dismissed=True, kind__in=cls.RECOVERABLE)
+        dismissal = models.F("resolved_at")
+        is_over = models.Q(kind__in=cls.STOPPED) & (
+            models.Q(resets_at__lt=clock.now())
+            | models.Q(agent__prompted_at__gt=dismissal)
+            | models.Q(agent__worked_at__gt=dismissal)
+            | models.Q(agent__turn_ended_at__gt=dismissal)
+            | ~models.Q(binding__ending="")
+        )
+        return stops.filter(binding=models.F("agent__binding")).exclude(is_over)
 
     @property
     def is_open(self) -> bool:

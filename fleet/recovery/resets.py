@@ -13,7 +13,7 @@ AFTER_A_WHILE = re.compile(
 AMOUNT = re.compile(r"(\d+(?:\.\d+)?)\s*(ms|millis|[dhms])")
 SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001, "millis": 0.001}
 AT_A_TIME = re.compile(
-    rf"""{ANNOUNCES}(?:at\s+|on\s+)?
+    rf"""(?P<announces>{ANNOUNCES})(?:at\s+|on\s+)?
     (?P<tomorrow>tomorrow\s+(?:at\s+)?)?
     (?P<day>[^()·|]{{0,30}}?)
     \b(?P<time>\d{{1,2}}(?::\d\d){{0,2}}\s*[ap]m\b|\d{{1,2}}(?::\d\d){{1,2}})

@@ -8,9 +8,11 @@ from fleet import dispatch, jobs, sends
 from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Binding, PurgedSecret, Send
+from fleet.terminal import pasting
 from fleet.terminal.menus import Menu, Option
 
 KEYS = ("Enter", "Escape", "Up", "Down", "Tab", "Space", "y", "n", *"123456789")
+LONGEST_ANSWER = 500  # a longer paste is folded, and could not be read back
 
 
 class SendAction(StrEnum):
@@ -73,6 +75,37 @@ def pick(caller: Caller, agent: Agent, position: int, screen: str) -> None:
     job = jobs.PickOption(agent.pk, binding.fingerprint, caller.name, position)
     quote = f"{question_at(binding)}\n→ {option.label}"
     do_on_screen(caller, agent, screen, job, f"option {position}", quote)
+
+
+def type_answer(caller: Caller, agent: Agent, text: str, screen: str) -> None:
+    """Answer the dialog in one's own words."""
+    binding = binding_of(agent)
+    if screen != binding.screen:
+        raise screen_changed(binding)
+    option_for_own_words(agent, binding.menu)
+    text = pasting.plain(text).strip()
+    if len(text) > LONGEST_ANSWER or "\n" in text or pasting.is_command(text):
+        limits = f"one line of at most {LONGEST_ANSWER} characters, and no command"
+        raise Problem("text-unsafe", f"An answer in a dialog is {limits}. Reword it.")
+    text = pasting.pasteable(text, agent.terminal, force=False)
+    if PurgedSecret.masker().words(text) != text:
+        raise Problem(
+            "text-unsafe", "It holds a secret, which would be stored. Type it in the pane."
+        )
+    job = jobs.TypeAnswer(agent.pk, binding.fingerprint, caller.name, text)
+    do_on_screen(caller, agent, screen, job, "own words", f"{question_at(binding)}\n→ {text}")
+
+
+def takes_own_words(agent: Agent) -> bool:
+    menu = agent.binding.menu if agent.binding else None
+    return bool(menu and agent.terminal.option_for_own_words(menu))
+
+
+def option_for_own_words(agent: Agent, menu: Menu | None) -> Option:
+    option = agent.terminal.option_for_own_words(menu) if menu else None
+    if not option:
+        raise Problem("no-field", "The screen shows no dialog that takes typed text.", 409)
+    return option
 
 
 def option_at(menu: Menu | None, position: int) -> Option:

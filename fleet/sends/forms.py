@@ -17,6 +17,7 @@ from fleet.web.base_form import (
     Pressed,
     PressedNumber,
     hidden_text,
+    one_line,
 )
 from fleet.web.submissions import Outcome
 
@@ -71,7 +72,7 @@ class SendText(ActionForm[Agent]):
     def act(self, caller: Caller) -> Outcome:
         typed = self.cleaned_data
         send = sends.submit(caller, self.subject, typed["text"], typed["force"])
-        return Outcome(f"Send {send.pk} is queued.")
+        return Outcome(f"Send {send.pk} is queued.", follows=send.get_absolute_url())
 
 
 class PickOption(ActionForm[Agent]):
@@ -100,6 +101,22 @@ class PickOption(ActionForm[Agent]):
         position = self.cleaned_data["option"]
         console.pick(caller, self.subject, position, self.cleaned_data["screen"])
         return Outcome(f"Picked option {position} for {self.subject}.")
+
+
+class TypeAnswer(ActionForm[Agent]):
+    screen = hidden_text()
+    text = one_line("Your own answer", "Or answer in your own words")
+
+    def url(self) -> str:
+        return reverse("type-answer", args=[self.subject.name])
+
+    def buttons(self) -> list[Button]:
+        return [Button("Answer")]
+
+    def act(self, caller: Caller) -> Outcome:
+        typed = self.cleaned_data
+        console.type_answer(caller, self.subject, typed["text"], typed["screen"])
+        return Outcome(f"Typed your answer for {self.subject}.")
 
 
 class AnswerDialog(ActionForm[Agent]):
@@ -155,4 +172,4 @@ class SettleSend(ActionForm[Send]):
         send = console.act(caller, self.subject, chosen["action"], chosen["screen"])
         if chosen["action"] == console.SendAction.CLEAR:
             return Outcome(f"Send {send.pk} is {send.state}, and its text is cleared.")
-        return Outcome(f"Send {send.pk} is {send.state}.")
+        return Outcome(f"Send {send.pk} is {send.state}.", follows=send.get_absolute_url())

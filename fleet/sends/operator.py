@@ -7,7 +7,7 @@ from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
 from fleet.models.sends import CLEARED
 from fleet.sends import console, delivery
-from fleet.terminal.menus import Menu
+from fleet.terminal.menus import Menu, Option
 from fleet.terminal.screen import PaneState
 from fleet.terminal.screen_reports import ScreenReport, report_of
 
@@ -71,29 +71,68 @@ def pick(agent_id: int, seen: str, by: str, position: int) -> None:
     A digit would be shorter, but some dialogs have none, and in others it only moves the pointer.
     """
     agent, sight = open_dialog(agent_id, seen)
+    wanted = console.option_at(menu_in(agent, sight), position)
+    sight = point_at(agent, sight, wanted)
+    submit(agent, sight, agent.terminal.key_that_picks(wanted))
+
+
+def point_at(agent: Agent, sight: Sight, wanted: Option) -> Sight:
     asked = menu_in(agent, sight)
-    wanted = console.option_at(asked, position)
     for _ in asked.options:
         shown = menu_in(agent, sight)
         steps = shown.steps_to(wanted)
         if steps is None or shown.wording != asked.wording:
             break
         if steps == 0:
-            key = agent.terminal.key_that_picks(wanted)
-            after = press_and_look(agent, sight, key, REDRAW_SECONDS)
-            dispatch.nudge(agent)
-            if after.reading.fingerprint != sight.reading.fingerprint:
-                return
-            detail = (
-                f"{key} was pressed at that option, but the screen has not changed. Look again."
-            )
-            raise Problem("not-picked", detail, 409)
+            return sight
         back, on = shown.keys
         sight = press_and_look(agent, sight, on if steps > 0 else back, REDRAW_SECONDS)
         # A key that has not shown yet must not be followed by another, or the pointer overshoots.
         if menu_in(agent, sight).pointed_at == shown.pointed_at:
             break
     raise not_picked()
+
+
+def submit(agent: Agent, sight: Sight, key: str) -> None:
+    after = press_and_look(agent, sight, key, REDRAW_SECONDS)
+    dispatch.nudge(agent)
+    if after.reading.fingerprint == sight.reading.fingerprint:
+        detail = f"{key} was pressed at that option, but the screen has not changed. Look again."
+        raise Problem("not-picked", detail, 409)
+
+
+def type_answer(agent_id: int, seen: str, by: str, text: str) -> None:
+    """The text goes only into an empty field of the same question, and Enter once that shows it."""
+    agent, sight = open_dialog(agent_id, seen)
+    binding, terminal = console.binding_of(agent), agent.terminal
+    asked = menu_in(agent, sight)
+
+    def field_in(sight: Sight) -> str | None:
+        """Without spaces, since it wraps."""
+        if not sight.pane or sight.state != PaneState.DIALOG:
+            return None
+        screen = sight.pane.screen()
+        menu, field = terminal.menu(screen), terminal.dialog_field(screen)
+        if not menu or menu.wording != asked.wording or field is None:
+            return None
+        return "".join(field.split())
+
+    if field_in(sight) is None:
+        sight = point_at(agent, sight, console.option_for_own_words(agent, asked))
+        if terminal.key_that_opens_a_field:
+            sight = press_and_look(agent, sight, terminal.key_that_opens_a_field, REDRAW_SECONDS)
+    if field_in(sight) != "":
+        raise Problem("no-field", "The dialog shows no empty text field. Nothing was typed.", 409)
+    assert sight.pane
+    if not panes.tmux_of(binding).paste(sight.pane, text, any_title=True):
+        raise console.screen_changed(binding)
+    for _ in dispatch.polls(REDRAW_SECONDS):
+        sight = panes.look(binding)
+        if field_in(sight) == "".join(text.split()):
+            return submit(agent, sight, "Enter")
+    panes.record(binding, sight)
+    detail = "The field does not show exactly your text, so Enter was not pressed. Look again."
+    raise Problem("not-our-text", detail, 409)
 
 
 def menu_in(agent: Agent, sight: Sight) -> Menu:

@@ -122,6 +122,7 @@ KINDS = dict(
         done_by(jobs.ReportScreen, operator.report_screen),
         done_by(jobs.AnswerDialog, operator.answer),
         done_by(jobs.PickOption, operator.pick),
+        done_by(jobs.TypeAnswer, operator.type_answer),
         done_by(jobs.Release, release),
         done_by(jobs.Clear, operator.clear),
         done_by(adoption.Search, adopting.search),

@@ -1,11 +1,12 @@
 """The tags and filters that every template has."""
 
+import re
 from datetime import datetime
 
 from django import forms, template
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.module_loading import import_string
 from django.utils.safestring import SafeString, mark_safe
 
@@ -18,14 +19,17 @@ from fleet.text.render import render
 from fleet.web import navigation
 from fleet.web.base_form import Pressed, PressedNumber
 
+COMMAND = re.compile(r"`([^`]+)`")
+
 register = template.Library()
 register.simple_tag(teams.lead_of)
 register.simple_tag(teams.coordinated_by)
 register.filter(console.left_in_composer)
+register.filter(console.takes_own_words)
 TONES = {
     "good": "ready delivered done active kept current finished accepted",
     "work": "busy queued sending requested verified acting resuming packed handed standard "
-    "question working",
+    "question working transfer",
     "extended": "extended",
     "warn": "draft dialog other-view copy-mode held unconfirmed unknown unplanned unmigrated "
     "unverifiable omitted drifted warning cleared limit stalled worktree unprotected blind send "
@@ -91,9 +95,26 @@ def state(word: str) -> SafeString:
 def ago(moment: datetime | None) -> str:
     if not moment:
         return "never"
-    exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
     tag = '<time datetime="{}" title="{}">{} ago</time>'
-    return format_html(tag, moment.isoformat(timespec="seconds"), exact, clock.age(moment))
+    return format_html(tag, moment.isoformat(timespec="seconds"), in_utc(moment), clock.age(moment))
+
+
+@register.filter
+def exactly(moment: datetime, to: str = "minute") -> SafeString:
+    """To the `minute` or the `millisecond`. The browser puts it in the viewer's zone."""
+    tag = '<time datetime="{}" data-to="{}">{}</time>'
+    return format_html(tag, moment.isoformat(timespec="milliseconds"), to, in_utc(moment))
+
+
+def in_utc(moment: datetime) -> str:
+    """As static/times.js looks for it."""
+    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+
+
+@register.filter
+def with_code(sentence: str) -> SafeString:
+    """Our sentences put commands between backticks."""
+    return mark_safe(COMMAND.sub(r"<code>\1</code>", escape(sentence)))
 
 
 @register.filter

@@ -45,7 +45,7 @@ def pasteable(text: str, runtime: Runtime, force: bool) -> str:
         raise Problem(
             "needs-force",
             f"{runtime.label} would run this as a command, with no snapshot and no dialog. "
-            "Request a handoff, or send it with --force.",
+            "Request a handoff instead. To send it anyway, add --force.",
         )
     if runtime.longest_text and len(text.encode()) > runtime.longest_text:
         raise Problem(

@@ -132,6 +132,20 @@ class Runtime:
         """The options of the dialog that is open, if it has any and keys would reach them."""
         return None
 
+    own_words_option = ""  # a pattern for the label of the option that takes a typed answer
+    key_that_opens_a_field = ""  # at that option, unless it is a field itself
+
+    def option_for_own_words(self, menu: Menu) -> Option | None:
+        """A model's own options come first, and may be worded alike."""
+        if not self.own_words_option:
+            return None
+        alike = [each for each in menu.options if re.match(self.own_words_option, each.label)]
+        return alike[-1] if alike else None
+
+    def dialog_field(self, screen: Screen) -> str | None:
+        """What a dialog's text field holds. None unless keys would surely go into one."""
+        return None
+
     def key_that_picks(self, option: Option) -> str:
         """The key for an option that the pointer is at."""
         return "Enter"

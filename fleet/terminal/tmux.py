@@ -251,10 +251,10 @@ class Tmux(libtmux.Server):
             panes.append(Pane(dict(zip(FIELDS, values, strict=True)), capture))
         return {pane.id: pane for pane in panes}
 
-    def paste(self, pane: Pane, text: str) -> bool:
+    def paste(self, pane: Pane, text: str, any_title: bool = False) -> bool:
         name = f"fleet-{secrets.token_hex(8)}"
         paste = f"set-buffer -b {name} -- {quote(text)} ; paste-buffer -p -d -b {name} -t {pane.id}"
-        return self.if_unchanged(pane, paste)
+        return self.if_unchanged(pane, paste, any_title)
 
     def press(self, pane: Pane, key: str, times: int = 1, any_title: bool = False) -> bool:
         keys = f"send-keys -t {pane.id} -N {times} -- {quote(key)}"

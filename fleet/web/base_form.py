@@ -4,6 +4,7 @@ A template draws an action form with `{% form "app.forms.Name" subject %}`, and 
 `url` answers with `submit(request, Name, subject)`.
 """
 
+import re
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,6 +22,9 @@ from fleet.web.api import Request
 from fleet.web.submissions import Outcome
 
 Subject = TypeVar("Subject")
+SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+# How a refusal points to an option. A whole command, between backticks, works from anywhere.
+FLAG = re.compile(r"`[^`]*`|\b(?P<verb>add|with) --(?P<name>[a-z][a-z-]*)")
 
 
 class Layout(StrEnum):
@@ -97,8 +101,29 @@ class ActionForm(forms.Form, Generic[Subject]):
         try:
             return submissions.once(self.request, self.act_if_valid)
         except Problem as problem:
-            self.add_error(None, problem.detail)
+            self.add_error(None, self.naming_controls(problem.detail))
             return None
+
+    def naming_controls(self, refusal: str) -> str:
+        """A flag becomes the field of its name. Advice to use one that this form lacks is left out."""
+
+        def field_for(flag: re.Match[str]) -> forms.BoundField | None:
+            name = flag["name"].replace("-", "_")
+            return self[name] if name in self.fields and self[name].label else None
+
+        def control(flag: re.Match[str]) -> str:
+            field = field_for(flag) if flag["name"] else None
+            if field is None:
+                return flag[0]
+            verb = "tick" if field.widget_type == "checkbox" else "fill in"
+            return f"{verb if flag['verb'] == 'add' else flag['verb']} “{field.label}”"
+
+        def can_be_followed(advice: str) -> bool:
+            flags = (flag for flag in FLAG.finditer(advice) if flag["name"])
+            return all(field_for(flag) is not None for flag in flags)
+
+        reason, *advice = SENTENCE_END.split(refusal)
+        return FLAG.sub(control, " ".join([reason, *filter(can_be_followed, advice)]))
 
     def act_if_valid(self) -> Outcome | None:
         if not self.is_valid():

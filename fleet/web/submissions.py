@@ -31,6 +31,7 @@ class Outcome:
     message: str = ""
     url: str = ""  # the page to show next, if not the one that the form was on
     secret: str = ""  # never stored
+    follows: str = ""  # a send's page, whose `#standing` keeps the message true
 
 
 def once(request: Request, act: Callable[[], Outcome | None]) -> Outcome | None:

@@ -26,7 +26,7 @@ def submit(request: Request, kind: type[ActionForm[Subject]], subject: Subject) 
 
 def go_on(request: HttpRequest, outcome: Outcome) -> HttpResponse:
     if outcome.message:
-        messages.success(request, outcome.message)
+        messages.success(request, outcome.message, extra_tags=outcome.follows)
     url = outcome.url or came_from(request)
     if is_htmx(request):
         return HttpResponseClientRedirect(url)

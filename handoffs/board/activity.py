@@ -10,12 +10,13 @@ from django.utils.text import Truncator
 from pydantic import BaseModel, Field
 
 from fleet import agents
-from fleet.models import Agent, Binding, Episode, Turn
+from fleet.models import Agent, Turn
 from fleet.terminal.screen import PaneState
 from fleet.terminal.transcripts.entries import Kind
 from fleet.text import tree
-from handoffs import tasks
+from handoffs import status, tasks
 from handoffs.models import Commit, Entry, ModelReply
+from handoffs.status import STOPS, Status
 from handoffs.transcripts import usage
 from handoffs.transcripts.usage import By, Usage
 
@@ -24,14 +25,6 @@ LONGEST_WORDS = 600
 LINES = (tree.Kind.PARAGRAPH, tree.Kind.HEADING, tree.Kind.ROW, tree.Kind.CODE)
 PAUSES = tuple(".!?:;。")
 COMMITS_LISTED = 5
-# While one of these is open, the pane's own state would mislead: a limited agent looks ready.
-STOPS = (
-    Episode.Kind.CRASHED,
-    Episode.Kind.GONE,
-    Episode.Kind.LIMIT,
-    Episode.Kind.ERROR,
-    Episode.Kind.STALLED,
-)
 
 
 class LastWords(BaseModel):
@@ -65,7 +58,9 @@ class Activity(BaseModel):
     runtime: str
     lead: str = Field(description="The lead that directs it, if one does")
     is_lead: bool
-    state: str = Field(description="Why it has stopped, such as `limit`, or else its pane's state")
+    status: str = Field(description=status.EXPLAINED)
+    status_remark: str = Field(description="Such as `work given to ada`")
+    state: str = Field(description="Here, the same as `status`")
     working_since: datetime | None
     idle_since: datetime | None
     task: HeldTask | None
@@ -83,6 +78,7 @@ class Activity(BaseModel):
 class AgentRow(NamedTuple):
     agent: Agent
     activity: Activity
+    status: Status
 
 
 class Sheet(NamedTuple):
@@ -109,8 +105,7 @@ def in_teams() -> QuerySet[Agent]:
 
 def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
     leads = set(Agent.objects.filter(is_lead=True, retired_at=None).values_list("name", flat=True))
-    stops = Episode.open().filter(agent__in=shown, kind__in=STOPS).values_list("agent", "kind")
-    most_pressing = dict(sorted(stops, key=lambda stop: STOPS.index(stop[1]), reverse=True))
+    statuses = status.of_each(shown)
     newest = Turn.objects.filter(newest_of_each(shown, Turn.objects.reverse()))
     last_turns = {turn.agent_id: turn for turn in newest.only("agent", "started_at", "ended_at")}
     last_words = last_words_of(shown)
@@ -122,11 +117,7 @@ def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
     usages = {row.key: Usage(**dict(row)) for row in used.items}
 
     def activity_of(agent: Agent) -> Activity:
-        state = most_pressing.get(agent.pk) or agent.state
-        # Also once its episode is dismissed, one that should have our hooks is not just ready.
-        lacks_hooks = agent.binding and agent.binding.unprotected not in ("", Binding.Lack.ABSENT)
-        if lacks_hooks and state == PaneState.READY:
-            state = Episode.Kind.UNPROTECTED
+        state = statuses[agent.pk].word
         turn = last_turns.get(agent.pk)
         began_work = turn.started_at if turn and not turn.ended_at else None
         if agent.binding:
@@ -137,6 +128,8 @@ def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
             runtime=agent.runtime,
             lead=agent.coordinator if is_directed else "",
             is_lead=agent.name in leads,
+            status=state,
+            status_remark=statuses[agent.pk].remark,
             state=state,
             working_since=began_work,
             idle_since=None if began_work else idle_since(agent, state, turn),
@@ -147,7 +140,8 @@ def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
             usage=usages.get(agent.name),
         )
 
-    return Sheet(since, [AgentRow(agent, activity_of(agent)) for agent in shown], used.total)
+    rows = [AgentRow(agent, activity_of(agent), statuses[agent.pk]) for agent in shown]
+    return Sheet(since, rows, used.total)
 
 
 def idle_since(agent: Agent, state: str, turn: Turn | None) -> datetime | None:

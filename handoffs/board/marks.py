@@ -20,6 +20,7 @@ class Shape(StrEnum):
     WAIT = "wait"
     QUESTION = "question"
     STOP = "stop"
+    UNWATCHED = "unwatched"
     HANDOFF = "handoff"
     UNPLANNED = "unplanned"
     GAVE = "gave"
@@ -43,6 +44,8 @@ SHAPES: dict[str, Shape] = {
     Episode.Kind.SEND: Shape.WAIT,
     Episode.Kind.HANDOFF: Shape.WAIT,
     Episode.Kind.QUESTION: Shape.QUESTION,
+    Episode.Kind.BLIND: Shape.UNWATCHED,
+    Episode.Kind.UNPROTECTED: Shape.UNWATCHED,
 }
 
 
@@ -91,11 +94,13 @@ def turns(shown: list[Agent], since: datetime, until: datetime) -> Iterator[Mark
 
 
 def episodes(shown: list[Agent], since: datetime, until: datetime) -> Iterator[Mark]:
-    rows = Episode.objects.filter(agent__in=shown, since__lt=until).exclude(resolved_at__lt=since)
+    standing = set(Episode.left_standing().filter(agent__in=shown).values_list("pk", flat=True))
+    in_span = ~Q(resolved_at__lt=since) | Q(pk__in=standing)
+    rows = Episode.objects.filter(in_span, agent__in=shown, since__lt=until)
     columns = rows.order_by("-since").values_list("pk", "agent", "kind", "since", "resolved_at")
     for pk, agent, kind, began_at, resolved_at in columns[:MOST_OF_A_KIND]:
-        shape = SHAPES.get(kind, Shape.STOP)
-        yield Mark(agent, shape, began_at, resolved_at, kind, "episode", pk)
+        ended_at = None if pk in standing else resolved_at
+        yield Mark(agent, SHAPES.get(kind, Shape.STOP), began_at, ended_at, kind, "episode", pk)
 
 
 def handoffs(shown: list[Agent], since: datetime, until: datetime) -> Iterator[Mark]:

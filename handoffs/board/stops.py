@@ -36,6 +36,7 @@ class Settled(NamedTuple):
 def settled_since(since: datetime, agent: Agent | None = None) -> Settled:
     """Those that shared an alert and ended alike count as one."""
     stops = Episode.objects.filter(kind__in=Episode.RECOVERABLE, resolved_at__gte=since)
+    stops = stops.exclude(pk__in=Episode.left_standing())
     if agent:
         stops = stops.filter(agent=agent)
     rows = stops.order_by("-resolved_at").values_list(

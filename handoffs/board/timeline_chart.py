@@ -10,7 +10,9 @@ from django.urls import reverse
 
 from fleet.models import Agent
 from fleet.text import moments
+from handoffs import status
 from handoffs.board.marks import Mark, Shape
+from handoffs.status import Status
 
 # Marks of one shape are drawn as one if they lie closer than this, which bounds a row's size.
 CLOSEST = 0.8
@@ -91,6 +93,7 @@ class Lane(NamedTuple):
     agent: Agent
     drawn: list[Drawn]  # in the order of time, which is also that of the keyboard
     worked: str
+    status: Status  # now, whatever the span
 
 
 class Tick(NamedTuple):
@@ -113,7 +116,8 @@ def lanes_for(shown: list[Agent], oldest_first: list[Mark], span: Span) -> list[
         if mark.shape == Shape.WORK:
             worked[mark.agent] += min(ended_at, span.until) - max(mark.began_at, span.since)
     totals = {pk: length_of(time) for pk, time in worked.items()}
-    return [Lane(agent, drawn[agent.pk], totals.get(agent.pk, "")) for agent in shown]
+    now = status.of_each(shown)
+    return [Lane(each, drawn[each.pk], totals.get(each.pk, ""), now[each.pk]) for each in shown]
 
 
 def length_of(time: timedelta) -> str:

@@ -40,6 +40,14 @@ class Card(NamedTuple):
     at_dialog: Agent | None
     questions: OpenQuestions
 
+    @property
+    def settled_at(self) -> str:
+        """The page that has this card's controls."""
+        need = self.need
+        if need.kind == Kind.QUESTION or need.kind not in Kind.values:
+            return need.path
+        return need.episodes[0].get_absolute_url()
+
 
 @allow(Role.COORDINATOR)
 @shared_by_viewers
@@ -83,6 +91,7 @@ def episode_page(request: Request, pk: int) -> HttpResponse:
     others = Episode.objects.filter(akin).exclude(pk=pk).select_related("agent").defer("capture")
     context = {
         "episode": episode,
+        "still_stands": Episode.left_standing().filter(pk=pk).exists(),
         "cards": cards_for([needs.need_for([episode])] if episode.is_open else []),
         "others": others.order_by("agent__name", "pk"),
         "can_revive_all": others.filter(kind__in=Episode.DOWN, resolved_at=None).exists(),

@@ -97,6 +97,7 @@ def configure(
     if not named:
         raise Problem("bad-setting", "Name a mode, a threshold, an action or a form.")
 
+    before = settings_of(agent)
     if mode == INHERIT:
         Autopilot.objects.filter(agent=agent).delete()
         del named["mode"]
@@ -105,19 +106,29 @@ def configure(
         overridden = {name.removesuffix("_tokens") for name in named}
         inherited = [name for name in row.inherited if name not in overridden]
         row.change(None, **named, inherited=inherited, paused="", changed_at=clock.now())
+    caller.audit_settings("autopilot", agent or "fleet", before, settings_of(agent))
+    return policy(agent)
+
+
+def settings_of(agent: Agent | None) -> dict[str, object]:
+    """As the audit log tells of them."""
     now = policy(agent)
-    caller.audit("autopilot", agent or "fleet", f"{mode or now.mode} at {now.acts_at}")
-    return now
+    values = {"mode": now.mode, "threshold": now.acts_at, "action": now.action, "form": now.form}
+    own = own_settings(agent) if agent else Autopilot.SETTINGS
+    return {
+        name: value if name in own else f"the fleet's {value}" for name, value in values.items()
+    }
 
 
 @transaction.atomic
 def inherit_mode(caller: Caller, agent: Agent) -> None:
     """Follow the fleet's mode again, and keep the agent's other settings."""
+    before = settings_of(agent)
     row = Autopilot.objects.select_for_update().filter(agent=agent).first()
     if row:
         inherited = sorted({*row.inherited, "mode"})
         row.change(inherited=inherited, paused="", changed_at=clock.now())
-    caller.audit("autopilot", agent, f"the fleet's mode at {policy(agent).acts_at}")
+    caller.audit_settings("autopilot", agent, before, settings_of(agent))
 
 
 def own_settings(agent: Agent) -> list[str]:

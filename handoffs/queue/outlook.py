@@ -14,7 +14,7 @@ from fleet.attention.probes import only_if_any
 from fleet.models import Agent, Alert, Cause, Episode, Send
 from fleet.terminal.screen import PaneState
 from fleet.text import some
-from handoffs import queue, tasks
+from handoffs import queue, status, tasks
 from handoffs.models import Task
 from handoffs.queue import taking
 
@@ -25,10 +25,15 @@ IN_THE_WAY = Q(state__in=LEFT_BY_A_PERSON) | Q(is_unlike=True, state=PaneState.R
 
 def of_agent(agent: Agent) -> str:
     task = tasks.current(agent)
+    word = status.of(agent).word
+    if word in status.STOPS:
+        return f"{agent} is stopped ({word})"
     if task and task.state == State.WAITING:
         return f"{agent} waits for an answer in {task}"
     if task and task.is_open:
         return f"{agent} is at {task}"
+    if agent.state not in (PaneState.READY, PaneState.BUSY):
+        return f"{agent} is not ready ({word})"
     return f"{agent} {taking.why_not_free(agent) or 'is free'}"
 
 

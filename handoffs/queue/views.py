@@ -11,7 +11,7 @@ from fleet.models import Agent, Role
 from fleet.web.api import Request
 from fleet.web.pages import allow
 from fleet.web.submitting import is_htmx, submit
-from handoffs import queue, tasks
+from handoffs import queue, status, tasks
 from handoffs.models import Task
 from handoffs.queue import outlook
 from handoffs.queue.forms import AddTask, AnswerTask, MoveTask
@@ -36,11 +36,15 @@ def line_of(repository: str, queued: list[Task]) -> Line:
 def queue_page(request: Request) -> HttpResponse:
     queued = queue.queued().select_related("queued_for").defer("request")
     by_repository = groupby(sorted(queued, key=attrgetter("repository")), attrgetter("repository"))
-    under_way = Task.objects.filter(state__in=Task.OPEN).select_related("agent")
+    under_way = Task.objects.filter(state__in=Task.OPEN).select_related(
+        "agent__binding", "agent__socket"
+    )
+    working = list(under_way.filter(state=Task.State.WORKING))
+    statuses = status.of_each([task.holder for task in working])
     context = {
         "lines": [line_of(repository, list(its)) for repository, its in by_repository],
         "waiting": under_way.filter(state=Task.State.WAITING),
-        "working": under_way.filter(state=Task.State.WORKING),
+        "working": [(task, statuses[task.holder.pk]) for task in working],
         "to_review": Task.objects.filter(state=Task.State.FINISHED).count(),
     }
     template = "handoffs/queue/tasks.html" if is_htmx(request) else "handoffs/queue/page.html"

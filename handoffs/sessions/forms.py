@@ -19,6 +19,7 @@ from handoffs.sessions import stretches
 from handoffs.sessions.stretches import Stretch
 from handoffs.snapshots import names
 from handoffs.snapshots.forms import Purge
+from handoffs.transcripts.usage_forms import ZoneFilter
 
 SNAPSHOTS = Snapshot.objects.defer(*snapshots.BULKY).order_by("saved_at", "pk")
 
@@ -82,7 +83,8 @@ def the_one_meant(typed: str, known: list[str], what: str) -> str:
     return found[0]
 
 
-class LogFilter(FilterForm):
+class LogFilter(ZoneFilter):
+    tz = forms.CharField(label="", required=False, widget=forms.HiddenInput)
     q = forms.CharField(label="Search", required=False, widget=forms.SearchInput)
     kind = AnyCaseChoice(
         label="In", required=False, choices=choices(["snapshots", "transcripts"], "both")

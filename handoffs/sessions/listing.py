@@ -1,13 +1,15 @@
 """What the log finds in transcripts: sessions that have no snapshot, and entries that match."""
 
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce, Left
+from django.utils.timezone import get_current_timezone
 
 from fleet.access import Caller
 from fleet.models import Agent, Session
+from fleet.terminal.pasting import OWN_PROMPT
 from fleet.terminal.transcripts.entries import Kind
 from fleet.text import one_line
 from handoffs import snapshots
@@ -21,6 +23,12 @@ OPENING = 200  # characters
 LATEST_ENTRY = Entry.objects.filter(session=OuterRef("pk")).reverse().values("at")[:1]
 # A session is listed at its end, as its snapshot would be, or else at its latest words.
 LISTED_AT = Coalesce("ended_at", Subquery(LATEST_ENTRY), "created_at")
+# What repeats earlier words: the context that hooks add, a summary, our prompts, and a briefing's file.
+IS_ECHO = (
+    Q(kind__in=(Kind.NOTICE, Kind.COMPACTION), trouble="") & ~Q(text__startswith="/")
+    | Q(kind=Kind.PROMPT, text__startswith=OWN_PROMPT)
+    | Q(kind=Kind.RESULT, text__contains="# Briefing for ")
+)
 
 
 class Scope(NamedTuple):
@@ -38,9 +46,9 @@ class Scope(NamedTuple):
         if self.repository:
             conditions["agent__repository"] = self.repository
         if self.since:
-            conditions["at__gte"] = datetime.combine(self.since, time.min, UTC)
+            conditions["at__gte"] = datetime.combine(self.since, time.min, get_current_timezone())
         if self.until:
-            conditions["at__lte"] = datetime.combine(self.until, time.max, UTC)
+            conditions["at__lte"] = datetime.combine(self.until, time.max, get_current_timezone())
         return rows.filter(**conditions)
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 
 from fleet import clock
 from fleet.errors import Problem
@@ -93,7 +94,8 @@ def log(request: Request) -> HttpResponse:
     context = {"filters": filters, "against": filters.chosen.get("against")}
     if filters.is_valid():  # rows for another question would mislead
         try:
-            context |= matching(request, filters.chosen)
+            with timezone.override(filters.chosen["tz"]):  # in which its days begin
+                context |= matching(request, filters.chosen)
         except Problem as problem:
             filters.add_error("q", problem.detail)
     return render(request, "handoffs/log.html", context)
@@ -124,10 +126,17 @@ def matching(request: Request, chosen: dict[str, Any]) -> dict[str, Any]:
     if only_snapshots:
         entries = entries.none()
     totals.append(Total.of(entries, "entry in a transcript", "entries in transcripts"))
-    written, said = paged(request, saved), paged(request, entries)
+    written = paged(request, saved)
+    said = paged(request, entries.exclude(listing.IS_ECHO))
+    echoes = paged(request, entries.filter(listing.IS_ECHO))
     for snapshot in written["items"]:
         snapshot.snippet = search.with_marks(search.snippet_parts(snapshot, query))
-    for entry in said["items"]:
+    for entry in [*said["items"], *echoes["items"]]:
         entry.snippet = search.with_marks(search.around_first_match(inert(entry.text), query))
-    longer = written if written["next_page"] else said
-    return {"page": longer, "rows": written["items"], "hits": said["items"], "totals": totals}
+    return {
+        "page": next((each for each in (written, echoes) if each["next_page"]), said),
+        "rows": written["items"],
+        "hits": said["items"],
+        "echoes": echoes["items"],
+        "totals": totals,
+    }

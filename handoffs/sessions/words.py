@@ -6,11 +6,12 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
-from fleet.terminal.transcripts.entries import Kind, Occasion
+from fleet.terminal.transcripts.entries import Kind
 from fleet.text import inert, one_line
 from fleet.text.lines import scan
 from handoffs.models import Entry
 from handoffs.snapshots.comparison import marked_lines
+from handoffs.tasks.listing import OCCASIONS
 
 PROSE = (Kind.PROMPT, Kind.REMARK, Kind.ANSWER, Kind.COMPACTION)
 MOST_PROSE = 8_000  # characters
@@ -18,15 +19,6 @@ MOST_OUTPUT = 2_000
 MOST_DIFF_LINES = 80
 GIST = 160
 LINK_DEFINITION = re.compile(r"[\s>*+-]*\[[^\]]+\]:")
-OCCASIONS = {
-    Occasion.NONE: "Said with a command",
-    Occasion.DURING: "Typed during the turn",
-    Occasion.ANSWER: "Answered",
-    Occasion.REFUSAL: "Refused",
-    Occasion.APPROVAL: "Approved",
-    Occasion.PLAN: "Approved this plan",
-    Occasion.GOAL: "Set the goal",
-}
 
 
 def room_for(entry: Entry) -> int:
@@ -49,7 +41,7 @@ class Words:
 
     @property
     def occasion(self) -> str:
-        return OCCASIONS[Occasion(self.entry.occasion)]
+        return OCCASIONS.get(self.entry.occasion, "said with a command")
 
     @property
     def about(self) -> str:

@@ -1,12 +1,13 @@
 """Keeping snapshots, and finding them again."""
 
 import hashlib
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.utils.timezone import get_current_timezone
 
 from fleet.access import Caller, teams
 from fleet.errors import Problem
@@ -212,9 +213,13 @@ def log(caller: Caller, filters: Filters) -> QuerySet[Snapshot]:
     }
     rows = visible_to(caller).filter(**{name: value for name, value in exact.items() if value})
     if filters.since:
-        rows = rows.filter(saved_at__gte=datetime.combine(filters.since, time.min, UTC))
+        rows = rows.filter(
+            saved_at__gte=datetime.combine(filters.since, time.min, get_current_timezone())
+        )
     if filters.until:
-        rows = rows.filter(saved_at__lte=datetime.combine(filters.until, time.max, UTC))
+        rows = rows.filter(
+            saved_at__lte=datetime.combine(filters.until, time.max, get_current_timezone())
+        )
     if filters.q.strip():
         return search.matching(rows.defer(*ANCHORS), filters.q)
     return rows.defer(*BULKY).order_by("-saved_at", "-pk")

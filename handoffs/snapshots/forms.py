@@ -105,8 +105,10 @@ class DismissQuestion(ActionForm[Question]):
 
     def act(self, caller: Caller) -> Outcome:
         questions.dismiss(caller, self.subject)
+        page = questions.settled_page_of(self.subject)
         return Outcome(
-            f"The question of {self.subject.agent} is dismissed. You can reopen it below."
+            f"The question of {self.subject.agent} is dismissed. You can reopen it below.",
+            f"{self.url()}?settled={page}" if page > 1 else self.url(),
         )
 
 

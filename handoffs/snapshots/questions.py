@@ -10,6 +10,7 @@ from fleet.models import Agent
 from handoffs.models import Question, Snapshot
 
 MOST_QUESTIONS = 100
+SETTLED_ON_A_PAGE = 20
 MARKS = re.compile(r"[*`]")
 OWN_ID = re.compile(r"(?i)^\W{0,3}(?:still open\W{1,3})?(?:question #?\d{1,9}\W{1,4})?")
 
@@ -18,6 +19,16 @@ def open_questions() -> QuerySet[Question]:
     """Those that need a person. Whatever counts or shows them starts here."""
     rows = Question.objects.filter(is_open=True, agent__retired_at=None)
     return rows.select_related("agent__binding").order_by("agent__name", "pk")
+
+
+def settled_questions() -> QuerySet[Question]:
+    """The latest to be asked first."""
+    by_someone = Q(answer__isnull=False) | ~Q(dismissed_by="")
+    return Question.objects.filter(by_someone, agent__retired_at=None).order_by("-pk")
+
+
+def settled_page_of(question: Question) -> int:
+    return settled_questions().filter(pk__gt=question.pk).count() // SETTLED_ON_A_PAGE + 1
 
 
 def take_from(agent: Agent, snapshot: Snapshot) -> None:

@@ -3,7 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from django.core.cache import caches
-from django.db.models import Q
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -35,9 +35,7 @@ from handoffs.snapshots.draft_forms import (
 from handoffs.snapshots.drafts import markdown_of
 from handoffs.snapshots.forms import DismissQuestion, PurgeSnapshot, ReopenQuestion, ResolveFinding
 from handoffs.snapshots.operations import download, readable
-from handoffs.snapshots.questions import open_questions
-
-MOST_SETTLED = 20
+from handoffs.snapshots.questions import SETTLED_ON_A_PAGE, open_questions, settled_questions
 
 
 class Block(TypedDict):
@@ -149,11 +147,10 @@ def questions(request: Request) -> HttpResponse:
     if request.method == "POST":
         question = posted_row(request, "question", Question.objects.all())
         return submit(request, AnswerQuestion, question)
-    by_someone = Q(answer__isnull=False) | ~Q(dismissed_by="")
-    settled = Question.objects.filter(by_someone, agent__retired_at=None).order_by("-pk")
+    settled = settled_questions().select_related("agent", "answer__send")
     context = {
         "page": paged(request, open_questions()),
-        "settled": settled.select_related("agent", "answer__send")[:MOST_SETTLED],
+        "settled": Paginator(settled, SETTLED_ON_A_PAGE).get_page(request.GET.get("settled")),
         "proposals": proposals.open_proposals()[:50],
     }
     return render(request, "handoffs/questions.html", context)

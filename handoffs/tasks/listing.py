@@ -3,16 +3,17 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from fleet.terminal.transcripts.entries import Occasion
 from handoffs.carried.words import NOTE, QUEUE, REVIEW, TRANSFER, Said
 from handoffs.models import Directive, Word
 
-OCCASIONS = {
-    "during": "typed during a turn",
-    "answer": "answering",
-    "refusal": "refusing",
-    "approval": "approving",
-    "plan": "approved this plan",
-    "goal": "set as the goal",
+OCCASIONS: dict[str, str] = {
+    Occasion.DURING: "typed during the turn",
+    Occasion.ANSWER: "answered",
+    Occasion.REFUSAL: "refused",
+    Occasion.APPROVAL: "approved",
+    Occasion.PLAN: "approved this plan",
+    Occasion.GOAL: "set the goal",
     NOTE: "in a note",
     QUEUE: "queued it",
     REVIEW: "sent it back",

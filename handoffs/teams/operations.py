@@ -9,6 +9,7 @@ from fleet import agents
 from fleet.access import Caller
 from fleet.web.api import LEADS, OPERATORS_AND_LEADS, PEOPLE_AND_LEADS, Listing, Page
 from fleet.web.declaring import AgentName, Text, command, operation, tool
+from handoffs import status
 from handoffs.models import Ask
 from handoffs.teams import asks, progress
 
@@ -36,7 +37,8 @@ class AskOut(AskSummary, populate_by_name=True):
 
 class ProgressOut(Schema):
     name: str
-    state: str
+    status: str = Field(description=status.EXPLAINED)
+    state: str = Field(description="Its pane's alone")
     standing: progress.Standing
     reason: str | None
     detail: str
@@ -97,7 +99,7 @@ def receive_answer(
     return ask
 
 
-@command("wait AGENT...", columns="name standing reason detail")
+@command("wait AGENT...", columns="name status standing reason detail")
 @tool("wait", renamed={"agent": "agents"})
 @operation("GET /progress", PEOPLE_AND_LEADS, Listing[ProgressOut])
 def show_progress(caller: Caller, agent: list[AgentName]) -> list[dict[str, Any]]:

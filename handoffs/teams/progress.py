@@ -1,16 +1,19 @@
 """Whether an agent is at work, and what stands in its way."""
 
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 from fleet import clock
 from fleet.attention import review
 from fleet.models import Agent, Episode, Send
 from fleet.terminal.screen import PaneState
+from handoffs import status
 from handoffs.board.episodes import SOURCES
 from handoffs.models import Ask
 from handoffs.models.cycle import STAGES
 from handoffs.queue import taking
+from handoffs.status import Status
 
 # No prompt gets past these
 HALTING = (Episode.Kind.CRASHED, Episode.Kind.GONE, Episode.Kind.DIALOG, Episode.Kind.STALLED)
@@ -26,6 +29,7 @@ class Standing(StrEnum):
 
 class Progress(NamedTuple):
     name: str
+    status: str
     state: str
     standing: Standing
     reason: str | None = None  # an episode's kind, or else the agent's state
@@ -34,20 +38,27 @@ class Progress(NamedTuple):
 
 def of_each(agents: list[Agent]) -> list[Progress]:
     episodes = episodes_of(agents)
-    return [of(agent, [each for each in episodes if each.agent_id == agent.pk]) for agent in agents]
+    statuses = status.of_each(agents)
+    return [
+        of(agent, statuses[agent.pk], [each for each in episodes if each.agent_id == agent.pk])
+        for agent in agents
+    ]
 
 
-def of(agent: Agent, episodes: list[Episode]) -> Progress:
+def of(agent: Agent, shown: Status, episodes: list[Episode]) -> Progress:
     name, state, working = agent.name, agent.state, is_working(agent)
+    progress = partial(Progress, name, shown.word, state)
     for episode in episodes:
         # An agent may work on in spite of an old failure, or of a question that it has left.
         if episode.kind in HALTING or not working:
-            return Progress(name, state, Standing.ATTENTION, episode.kind, episode.detail)
+            return progress(Standing.ATTENTION, episode.kind, episode.detail)
+    if not working and shown.word in Episode.RECOVERABLE:
+        return progress(Standing.ATTENTION, shown.word, f"{name} is still stopped.")
     if not working and state in AT_REST:
-        return Progress(name, state, Standing.IDLE)
+        return progress(Standing.IDLE)
     if working or not has_been_still(agent, SETTLES_WITHIN):
-        return Progress(name, state, Standing.WORKING)
-    return Progress(name, state, Standing.ATTENTION, state, agent.trouble or f"{name} is {state}.")
+        return progress(Standing.WORKING)
+    return progress(Standing.ATTENTION, state, agent.trouble or f"{name} is {state}.")
 
 
 def episodes_of(agents: list[Agent]) -> list[Episode]:

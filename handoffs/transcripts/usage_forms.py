@@ -22,12 +22,16 @@ def refusals_as_errors() -> Iterator[None]:
         raise forms.ValidationError(problem.detail) from None
 
 
-class SinceFilter(FilterForm):
-    """For a form with the fields `tz` and `since`. The zone comes first: times are read in it."""
+class ZoneFilter(FilterForm):
+    """For a form with the field `tz`."""
 
     def clean_tz(self) -> tzinfo:
         with refusals_as_errors():
             return moments.zone_named(self.cleaned_data["tz"])
+
+
+class SinceFilter(ZoneFilter):
+    """For a form with the fields `tz` and `since`. The zone comes first: times are read in it."""
 
     def clean_since(self) -> datetime | None:
         return self.moment_in("since")

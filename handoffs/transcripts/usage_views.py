@@ -4,7 +4,8 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.utils.http import urlencode
 
 from fleet import clock
 from fleet.models import Role
@@ -36,6 +37,9 @@ def usage_page(request: Request) -> HttpResponse:
     since = chosen["since"]
     zone = chosen["tz"]
     days = usage.report(replies, By.DAY, since, zone)
+    has_older = since is not None and replies.filter(at__lt=since).exists()
+    if has_older and not days.items and "since" not in request.GET:  # as after an import
+        return redirect(f"{request.path}?{urlencode(request.GET.dict() | {'since': ''})}")
     is_by_day = chosen["by"] == By.DAY
     report = days if is_by_day else usage.report(replies, chosen["by"], since, zone)
     rows = report.items[::-1] if is_by_day else report.items
@@ -44,6 +48,7 @@ def usage_page(request: Request) -> HttpResponse:
         "accounts": showing.present(chosen["agent"]),
         "earlier": showing.earlier(chosen["agent"]),
         "report": report,
+        "has_older": has_older,
         "rows": rows[:MOST_ROWS],
         "chart": day_chart(days, clock.now().astimezone(zone)),
     }
@@ -65,18 +70,21 @@ class DayChart(NamedTuple):
     peak: str
     bar_width: float
     bars: list[Bar]
+    days_left_out: int  # that have usage, and lie beyond its ends
 
 
 def day_chart(days: UsageReport, now: datetime) -> DayChart | None:
     """It shows tokens if any have no price, since their days would look cheaper than they were."""
     today = now.date()
     by_day = {date.fromisoformat(row.key): row for row in days.items}
-    shown = {day: row for day, row in by_day.items() if 0 <= (today - day).days < MOST_DAYS}
-    if not shown:
+    latest = max((day for day in by_day if day <= today), default=None)
+    if not latest:
         return None
+    last_day = today if (today - latest).days < MOST_DAYS else latest
+    shown = {day: row for day, row in by_day.items() if 0 <= (last_day - day).days < MOST_DAYS}
     began = max(days.since, EARLIEST).astimezone(now.tzinfo).date() if days.since else min(shown)
-    count = min(max((today - began).days + 1, FEWEST_DAYS), MOST_DAYS)
-    first_day = today - timedelta(days=count - 1)
+    count = min(max((last_day - began).days + 1, FEWEST_DAYS), MOST_DAYS)
+    first_day = last_day - timedelta(days=count - 1)
     day_width = 100 / count
 
     shows_cost = bool(days.total.cost) and not days.total.unpriced_models
@@ -92,8 +100,9 @@ def day_chart(days: UsageReport, now: datetime) -> DayChart | None:
     return DayChart(
         shows_cost=shows_cost,
         first_day=first_day,
-        last_day=today,
+        last_day=last_day,
         peak=dollars(peak) if shows_cost else f"{rounded(int(peak))} tokens",
         bar_width=round(day_width * BAR_SHARE, 2),
         bars=bars,
+        days_left_out=len(by_day) - len(shown),
     )

@@ -172,7 +172,7 @@ def stand_in_for_givers_host(transfer: Transfer, taker: Agent) -> bool:
     if not why_rescued:
         detail = (
             f"No worker sees {giver} on {giver.host}. If you know that it has stopped, cancel "
-            f"this and run: fleet transfer {giver} {taker} --rescue"
+            f"this, and transfer without waiting for a snapshot: `fleet transfer {giver} {taker} --rescue`."
         )
         return transfer.state != State.HELD and transfer.hold("no-worker", detail)
     unverified = "Unverified: its host did not answer, so the transcript may lack its end, too."

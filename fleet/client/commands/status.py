@@ -24,7 +24,7 @@ NAMES_LISTED = 12
 WIDTH_IN_A_PIPE = 120
 LEAST_WIDTH_OF_WORDS = 30
 WIDTH_OF_A_TASK = 36
-COLUMNS = ("agent", "state", "idle", "commits", "cost", "task", "last said")
+COLUMNS = ("agent", "status", "idle", "commits", "cost", "task", "last said")
 FACTS = (
     "task",
     "runtime",
@@ -66,7 +66,9 @@ def agent_show(options: Options) -> None:
     found = api.get("/status", agent=options.name, since=options.since, tz=local_zone())
     [activity] = found["items"]
 
-    heading = f"{agent['name']}: {cell(activity['state'])}"
+    heading = f"{agent['name']}: {cell(activity['status'])}"
+    if activity["status_remark"]:
+        heading += f" ({cell(activity['status_remark'])})"
     if activity["working_since"]:
         heading += f", working for {time_since(activity['working_since'])}"
     elif activity["idle_since"]:
@@ -167,7 +169,7 @@ def row_of(activity: Json) -> Json:
     is_under_its_lead = activity["lead"] and not activity["is_lead"]
     return {
         "agent": f"└ {activity['name']}" if is_under_its_lead else activity["name"],
-        "state": activity["state"],
+        "status": activity["status"],
         "idle": time_since(activity["idle_since"]) if activity["idle_since"] else "-",
         "commits": count_of(activity["commits"]),
         "cost": cost_of([activity["usage"]]) if activity["usage"] else "-",

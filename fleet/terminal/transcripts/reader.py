@@ -43,6 +43,7 @@ class Memory:
     prompts: dict[str, str] = field(default_factory=dict)  # recent keys, to find a rewind by
     started: list[str] = field(default_factory=list)  # its latest subagents
     marks: dict[str, int] = field(default_factory=dict)  # where lines begin that may be needed
+    threads: dict[str, list[str]] = field(default_factory=dict)  # unnamed subagents' latest lines
     own: dict[str, str] = field(default_factory=dict)  # whatever else one runtime needs
 
 

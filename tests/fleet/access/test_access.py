@@ -117,7 +117,7 @@ OPERATORS_PAGES = {
     *["agents/*/revive/", "agents/*/recovery/", "recovery/", "revive/", "episodes/*/dismiss/"],
     *["access/", "autopilot/", "gates/", "sends/*/act/", "snapshots/*/purge/"],
     "workpads/*/remove/",
-    *(f"agents/*/{action}/" for action in ("send", "send-box", "answer", "pick", "wake")),
+    *(f"agents/*/{action}/" for action in ("send", "send-box", "answer", "pick", "type", "wake")),
 }
 
 

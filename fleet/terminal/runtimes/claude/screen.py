@@ -94,6 +94,24 @@ class ClaudeScreen(Runtime):
             return None
         return read_menu(reading.dialog.splitlines(), pointer=" +❯")  # a prompt's is not indented
 
+    own_words_option = r"Type (something|here)\b"
+
+    def dialog_field(self, screen: Screen) -> str | None:
+        """The option itself is the field. The cursor then leaves the pointer for its text."""
+        menu, cursor = self.menu(screen), screen.cursor
+        if not menu or not cursor:
+            return None
+        pointers = [y for y, line in enumerate(screen.lines) if re.match(r" +❯ ", line)]
+        if cursor.y < pointers[-1] or cursor.x <= screen.lines[pointers[-1]].index("❯") + 1:
+            return None
+        option = menu.options[menu.pointed_at]
+        at_its_start = cursor.y == pointers[-1] and screen.lines[cursor.y][cursor.x :].startswith(
+            option.label
+        )
+        if at_its_start and re.match(self.own_words_option, option.label):
+            return ""
+        return f"{option.label} {option.description}"
+
     def folds_to(self, composer: str, text: str) -> bool:
         placeholder = re.fullmatch(r"\[Pastedtext#\d+(?:\+(\d+)lines?)?\]", composer)
         if not placeholder:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fleet.terminal.payloads import Json, as_list, as_object, as_objects
-from fleet.terminal.runtimes.claude import remarks
+from fleet.terminal.runtimes.claude import remarks, sidechains
 from fleet.terminal.runtimes.claude.hooks import PASTE_MARK, ClaudeHooks
 from fleet.terminal.transcripts.entries import (
     Edit,
@@ -70,7 +70,9 @@ class ClaudeReader(Reader):
         memory.folder = memory.folder or as_text(record.get("cwd"))
         memory.subagent = ""
         if record.get("isSidechain"):
-            memory.subagent = as_name(record.get("agentId")) or "sidechain"
+            memory.subagent = as_name(record.get("agentId")) or sidechains.subagent_of(
+                memory, record
+            )
         parent = as_name(record.get("parentUuid"))
         if kind == "user" and parent and not memory.subagent and is_prompt(record):
             # A prompt with the same parent as an earlier one takes that one's place.
@@ -128,6 +130,7 @@ class ClaudeReader(Reader):
     def read_result(self, key: str, record: Json, result: Json) -> None:
         call_id = as_name(result.get("tool_use_id"))
         outcome = as_object(record.get("toolUseResult"))
+        unnamed = sidechains.ended_by(self.memory, call_id)
         item = as_object(outcome.get("task"))
         item_id = as_name(item.get("id"))
         status = as_name(item.get("status")) or "pending"
@@ -138,7 +141,7 @@ class ClaudeReader(Reader):
             call_id=call_id,
             failed=bool(result.get("is_error")),
             ending=ending_of(record, result),
-            started=as_name(outcome.get("agentId")),
+            started=as_name(outcome.get("agentId")) or unnamed,
             plan=[PlanItem(as_text(item.get("subject")), status, item_id)] if item_id else None,
         )
         if remarks.may_hold_remarks(record, result):
@@ -165,6 +168,7 @@ class ClaudeReader(Reader):
             tool = as_name(block.get("name"))
             arguments = as_object(block.get("input"))
             self.mark_line(as_name(block.get("id")))
+            sidechains.note_call(self.memory, as_name(block.get("id")), tool, arguments)
             self.add_call(
                 key_of(line, number),
                 tool,

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 PROMPTS = "›!"
 KEY_HINT = r"(?i)\b(enter|esc)\b"
 POPUP_HINT = re.compile(r"enter \w+ · esc \w+")
+NOTES_HINT = "to clear notes"
 PLAN = "plan"
 SETTINGS = b'"type":"thread_settings_applied"'
 WORD = re.compile(r"[\w:.-]+")
@@ -68,6 +69,22 @@ class CodexScreen(Runtime):
         said = [y for y, line in enumerate(lines) if line.startswith(tuple("•■✗"))]
         start = max(said, default=-1) + 1
         return read_menu(lines[start:], pointer=r"›(?= +\d+\. )")
+
+    own_words_option = r"None of the above$"
+    key_that_opens_a_field = "Tab"
+
+    def dialog_field(self, screen: Screen) -> str | None:
+        """A question's notes have a composer of their own, which holds the cursor."""
+        cursor = screen.cursor
+        rules = [y for y, line in enumerate(screen.lines) if set(line.strip()) == {"─"}]
+        if len(rules) < 2 or not cursor or not cursor.visible:
+            return None
+        top, bottom = rules[-2:]
+        if not top < cursor.y < bottom or NOTES_HINT not in " ".join(screen.filled(bottom + 1)):
+            return None
+        text = " ".join(screen.filled(top + 1, bottom)).strip().removeprefix("›").strip()
+        is_placeholder = screen.lines[cursor.y][cursor.x :].rstrip() == text == "Add notes"
+        return "" if is_placeholder else text
 
     def began_afresh(self, before: tuple[str, ...], after: tuple[str, ...]) -> bool:
         """Its logo can fill more rows than a short conversation did."""
