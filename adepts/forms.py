@@ -134,6 +134,18 @@ class FoundDomain(DomainForm):
         return Outcome("Founded. Start its adept with the founding brief.", self.domain_url())
 
 
+class FoundSuggested(FoundDomain):
+    """One click, since the suggestion has filled in its fields. If refused, it shows them."""
+
+    layout = Layout.ROW
+
+    def prepare(self) -> None:
+        self.identity += f"-{self.initial.get('slug', '')}"
+        self.auto_id = f"{self.identity}-%s"
+        for field in self.fields.values():
+            field.widget = forms.HiddenInput()
+
+
 class AddJournalEntry(DomainForm):
     operation = "journal"
     button = "Add"

@@ -1,6 +1,7 @@
 from django.db import models
 from django.urls import reverse
 
+from fleet import clock
 from fleet.models import Agent
 from fleet.models.base import Record
 
@@ -20,8 +21,18 @@ class Workpad(Record):
 
 
 class Use(Record):
+    """A workpad as one agent's worktree has it, on that worktree's branch."""
+
     agent = models.OneToOneField(Agent, models.CASCADE, related_name="+")
-    workpad = models.ForeignKey(Workpad, models.CASCADE, related_name="+")
+    workpad = models.ForeignKey(Workpad, models.CASCADE, related_name="uses")
+    path = models.TextField(default="")  # empty until it has been read
+    checkout = models.TextField(default="")
+    tops = models.JSONField(default=list)  # each spelling of the checkout's path
+    branch = models.TextField(default="")
+    domains = models.JSONField(default=dict)  # a `KnownDomain` for each slug that is in use
+    roster = models.TextField(default="")
+    stamp = models.CharField(max_length=64, default="")  # changes with any domain's index
+    read_at = models.DateTimeField(default=clock.now)
 
 
 class Reading(Record):

@@ -22,7 +22,11 @@ class WorkpadOut(Schema):
 
 
 def read(caller: Caller, id: int, what: str, **arguments: Any) -> Json:
-    return workpads.read(get_object_or_404(workpads.visible_to(caller), pk=id), what, **arguments)
+    workpad = get_object_or_404(workpads.visible_to(caller), pk=id)
+    in_other_worktrees = workpad.uses.exclude(checkout__in=("", workpad.checkout))
+    if caller.agent and in_other_worktrees.filter(agent=caller.agent).exists():
+        arguments["agent_id"] = caller.agent.pk
+    return workpads.read(workpad, what, **arguments)
 
 
 def write(caller: Caller, id: int, what: str, **arguments: Any) -> Json:

@@ -19,6 +19,7 @@ from fleet.web.api import Request
 from fleet.web.pages import allow, paged
 from fleet.web.submissions import earlier_outcome
 from fleet.web.submitting import go_on, submit
+from handoffs.domains import suggestions, work
 
 INSIDE_A_DOMAIN = re.compile(r"adepts/(?P<slug>[^/_.][^/]*)/")
 BRIEF_TITLES = {
@@ -27,6 +28,7 @@ BRIEF_TITLES = {
     "successor": "Successor's brief",
     "migration": "Migration brief",
     "pack": "All that a successor reads",
+    "update": "A task to bring it up to date",
     "wrap-up": "Wrap-up brief",
     "journal-section": "Lines for a session journal",
 }
@@ -52,7 +54,10 @@ def roster(request: Request, pk: int) -> HttpResponse:
     except Problem as problem:
         return render(request, "adepts/unreadable.html", {"workpad": workpad, "problem": problem})
     filters = RosterFilter(request.GET)
+    covers = {each["slug"]: each["covers"] for each in reading["items"]}
     context = {
+        "branches": workpads.branches_of(workpad, set(covers)),
+        "suggestions": suggestions.for_repository(workpad.repository, covers),
         "workpad": workpad,
         "reading": reading,
         "filters": filters,
@@ -99,6 +104,8 @@ def domain(request: Request, pk: int, slug: str) -> HttpResponse:
         "handoff": linked_html(workpad, folder, handoff, targets, prefix="handoff-"),
         "handoff_fields": handoff_fields,
         "can_verify": head and found["covers"] and not is_verified,  # it would change the drift
+        "can_update": workpad.repository and "successor" in found.get("briefs", []),
+        "work": work.in_domain(workpad, slug),
         "documents": [(name, file_url(workpad, folder, name)) for name in found["documents"]],
         "journal": [(name, file_url(workpad, folder, name)) for name in found["journal"]],
         "related": [(other, f"../{other}/" in targets) for other in found["related"]],

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from contextlib import suppress
+import re
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -23,7 +23,6 @@ from fleet.text import spelled
 
 READ_SECONDS = 5
 MOST_PATHS = 200  # in one question of who knows them
-FRESH_SECONDS = 60  # a briefing gives the age of an older roster
 
 
 def question(operation: str, arguments: dict[str, Any]) -> str:
@@ -95,15 +94,21 @@ def of_agent(agent: Agent) -> Workpad | None:
     return agent.workpads.first()
 
 
-def roster_for(agent: Agent) -> str:
-    rows = Reading.objects.filter(workpad__agents=agent, question=question("roster", {}))
-    reading = rows.first()
-    if not reading or not reading.answer["items"]:
-        return ""
-    text: str = reading.answer["text"]
-    if reading.created_at < clock.ago(FRESH_SECONDS):
-        text += f"\n(Read {clock.age(reading.created_at)} ago.)"
-    return text
+class Branch(NamedTuple):
+    name: str
+    checkout: str
+    agents: list[Agent]
+    own_domains: list[str]  # that the main checkout lacks
+
+
+def branches_of(workpad: Workpad, slugs: set[str]) -> list[Branch]:
+    """Its linked worktrees in which agents work, as each was last read."""
+    uses = workpad.uses.filter(agent__retired_at=None).exclude(checkout__in=("", workpad.checkout))
+    found: dict[str, Branch] = {}
+    for use in uses.select_related("agent").order_by("-read_at"):
+        branch = Branch(use.branch, use.checkout, [], sorted(use.domains.keys() - slugs))
+        found.setdefault(use.checkout, branch).agents.append(use.agent)
+    return sorted(found.values(), key=lambda branch: branch.name)
 
 
 def forget_readings(cutoff: datetime) -> None:
@@ -118,21 +123,56 @@ def run_job(workpad_id: int, operation: str, arguments: dict[str, Any]) -> Any:
     workpad = Workpad.objects.filter(pk=workpad_id).first()
     if not workpad:
         raise Problem("workpad-gone", "The workpad was removed.", 404)
-    pad = Pad(Path(workpad.path), Path(workpad.checkout))
+    given = dict(arguments)
+    pad = pad_for(workpad, given.pop("agent_id", None), given.get("slug") or slug_in(given))
     if not pad.root.is_dir():
         raise Problem("workpad-gone", f"{workpad.path} no longer exists on {workpad.host}.", 404)
     if operation in operations.WRITES:
-        return spelled(operations.WRITES[operation](pad, **arguments))
-    answer = spelled(operations.READS[operation](pad, **arguments))
+        return spelled(operations.WRITES[operation](pad, **given))
+    answer = spelled(operations.READS[operation](pad, **given))
     fields = {"answer": answer, "created_at": clock.now()}
     workpad.readings.update_or_create(question=question(operation, arguments), defaults=fields)
     return None
 
 
+def slug_in(arguments: dict[str, Any]) -> str:
+    """Of the domain that holds a document."""
+    inside = re.match(r"adepts/([^/]+)/", arguments.get("path", ""))
+    return inside[1] if inside else ""
+
+
+def pad_for(workpad: Workpad, agent_id: int | None, slug: str) -> Pad:
+    """An agent is answered from its own worktree. So is anyone, of a domain that only that has."""
+    main = Pad(Path(workpad.path), Path(workpad.checkout))
+    is_elsewhere = slug and not main.has_folder(f"adepts/{slug}")
+    if agent_id or is_elsewhere:
+        for use in workpad.uses.exclude(path="").order_by("pk"):
+            pad = Pad(Path(use.path), Path(use.checkout))
+            is_wanted = use.agent_id == agent_id if agent_id else pad.has_folder(f"adepts/{slug}")
+            if is_wanted and pad.root.is_dir():
+                return pad
+    return main
+
+
 def remember(host: str, pad: Pad, repository: str) -> Workpad:
-    fields = {"checkout": str(pad.checkout), "repository": repository}
-    workpad, _ = Workpad.objects.update_or_create(host=host, path=str(pad.root), defaults=fields)
-    run_job(workpad.pk, "roster", {})
+    """The worktrees of a repository share one row, which is the main checkout's if that has one."""
+    rows = Workpad.objects.filter(host=host, repository=repository).order_by("pk")
+    twins = [row for row in rows if pad.is_twin_of(Pad(Path(row.path), Path(row.checkout)))]
+    chosen = pad.in_the_main_checkout()
+    if not chosen:
+        chosen = Pad(Path(twins[0].path), Path(twins[0].checkout)) if twins else pad
+    place = {"path": str(chosen.root), "checkout": str(chosen.checkout), "repository": repository}
+    with transaction.atomic():
+        workpad = Workpad.objects.filter(host=host, path=place["path"]).first()
+        workpad = workpad or next(iter(twins), None)
+        if not workpad:
+            workpad, _ = Workpad.objects.get_or_create(place, host=host, path=place["path"])
+        workpad.change(None, **place)
+        for twin in (each for each in twins if each.pk != workpad.pk):
+            twin.uses.update(workpad=workpad)
+            twin.delete()
+    if not workpad.readings.filter(question=question("roster", {})).exists():
+        run_job(workpad.pk, "roster", {})
     return workpad
 
 
@@ -149,12 +189,3 @@ def forget_job(host: str, path: str) -> None:
     is_registered_again = Workpad.objects.filter(host=host, path=path).exists()
     if not is_registered_again:
         files.unregister(path)
-
-
-def read_for(agent: Agent) -> None:
-    """Register the workpad of the agent's worktree, if it has one, and read its roster."""
-    with suppress(Problem, OSError):  # a workpad is never a reason to stop a handoff
-        pad = files.locate(Path(agent.worktree), agent.launch_env.get("WORKPAD_FOLDER", ""))
-        if pad:
-            workpad = remember(agent.host, pad, agent.repository)
-            Use.objects.update_or_create(agent=agent, defaults={"workpad": workpad})

@@ -4,6 +4,7 @@ from fleet.attention.views import metrics
 from handoffs.board import views as board
 from handoffs.briefing import views as briefing
 from handoffs.cycle import views as cycle
+from handoffs.domains import views as domains
 from handoffs.memory import views as memory
 from handoffs.models import Handoff, Snapshot
 from handoffs.queue import views as queue
@@ -27,6 +28,8 @@ urlpatterns = [
     path("questions/", snapshots.questions, name="questions"),
     path("spools/", snapshots.spool_list, name="spools"),
     path("sessions/<int:pk>/", sessions.session_page, name="session"),
+    path("sessions/<int:pk>/journal/", domains.journal_from_session, name="session-journal"),
+    path("workpads/<int:pk>/update/", domains.bring_up_to_date, name="domain-update"),
     path("entries/<int:pk>/", sessions.entry_link, name="entry"),
     path("entries/<int:pk>/purge/", sessions.purge_entry, name="purge-entry"),
     path("snapshots/<int:pk>/", snapshots.snapshot_page, name="snapshot"),

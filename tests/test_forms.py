@@ -19,7 +19,7 @@ from fleet.web.submissions import REPEAT
 from handoffs import tasks
 from handoffs.board.episodes import review
 from handoffs.memory import directives, proposals, todo_list
-from handoffs.models import Draft, Handoff, Snapshot
+from handoffs.models import Draft, Entry, Handoff, Snapshot
 from handoffs.tasks import recording
 from tests.support import LAB, ROOT, SAMPLES, rows
 from tests.support.conversations import Conversation
@@ -168,6 +168,14 @@ CASES = [
         {"checked": "on"},
         {"commit": "0123abc"},
     ),
+    Case("BringUpToDate", "/workpads/{workpad}/domains/catalog-clean/", "Bring up to date"),
+    Case("FoundSuggested", "/workpads/{workpad}/", "Found"),
+    Case(
+        "JournalFromSession",
+        "/sessions/{session}/",
+        "Add the latest words",
+        {"domain": "catalog-clean"},
+    ),
     Case("RemoveWorkpad", "/workpads/{workpad}/", "Remove from the list"),
 ]
 
@@ -237,6 +245,12 @@ def scene(operator, coordinator, host):
     finished = tasks.finish(rows.bound_agent("coder"), "It rounds.")
     finished.file_diffs.create(view="all", name="prices.py", added=0, removed=0)
     finished.comments.create(name="prices.py", line=1, is_removed=False, text="Why?")
+    host.change(repository="shop")
+    writer.change(repository="shop", worktree=str(host.checkout))
+    host.uses.create(agent=writer, domains={"catalog-clean": {"covers": []}})
+    for name in "abc":
+        edit = Conversation(writer).add("tool", f"Edit {name}")
+        Entry.objects.filter(pk=edit.pk).update(edits=[{"path": f"src/rates/{name}.py"}])
     return {
         "finished": finished.pk,
         "task": busy.tasks.get().pk,

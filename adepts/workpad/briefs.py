@@ -97,6 +97,10 @@ def program() -> str:
     return shlex.quote(fleet_program())
 
 
+def command(step: str, slug: str) -> str:
+    return f"{program()} adepts {step} {shlex.quote(slug)}"
+
+
 def update(pad: Pad, domain: Domain) -> str:
     """A task for any agent of the repository, so it names the folder in that agent's worktree."""
     is_in_each_worktree = pad.own_folder and git.is_tracked(pad.checkout, pad.own_folder)

@@ -169,6 +169,18 @@ def phrase(drift: DriftInShort) -> str:
     return f"drifted since {drift['verified_at']}: {drift['extent']}"
 
 
+def sentence(found: Drift, own_edit: str) -> str:
+    """For an agent that has just touched a file. Its edit of that is no news to it."""
+    if found["state"] == "unknown":
+        return "It is unknown when they were last checked against the code."
+    checked = f"since they were checked, at {found['verified_at']}"
+    if found["state"] == "current":
+        return f"Its code has not moved {checked}."
+    if not found["commit_count"] and found["files"] == [own_edit]:
+        return f"Only this file has changed {checked}."
+    return f"Its code has moved {checked}: {in_short(found)['extent']}. Trust the code first."
+
+
 def text(found: Drift, most: int | None = None) -> str:
     """With `most`, only so many commits and so many files."""
     title = f"{found['slug']}: {found['state']}"

@@ -42,6 +42,22 @@ class Pad:
         folder = self.root if self.root != self.checkout else self.root / "adepts"
         return f"{folder.relative_to(self.checkout)}/"
 
+    def in_the_main_checkout(self) -> "Pad | None":
+        """None if only branches have this workpad, or the repository is bare."""
+        main = main_checkout(self.checkout)
+        if main == self.checkout:
+            return None if (main / ".git").is_file() else self
+        if not self.root.is_relative_to(self.checkout):
+            return Pad(self.root, main)
+        root = main / self.root.relative_to(self.checkout)
+        return Pad(root, main) if root.is_dir() and root.resolve() == root else None
+
+    def is_twin_of(self, other: "Pad") -> bool:
+        """Whether it is the same folder, in any worktree of the same repository."""
+        is_alike = self.own_folder and self.own_folder == other.own_folder
+        is_related = git_folder(self.checkout) == git_folder(other.checkout)
+        return other.root.is_dir() and (self.root == other.root or bool(is_alike and is_related))
+
     def from_the_top(self, path: str) -> str:
         """An absolute path may lie in any worktree of the repository. Any other stays as it is."""
         if not path.startswith("/") or "\0" in path:

@@ -111,6 +111,9 @@ REVISED = [
     Fact("autopilot", "handoffs.Autopilot", whose=OWN_OR_SHARED),
     Fact("transcripts", "handoffs.Transcript", BOOKMARK),
     Fact("pauses", "handoffs.TranscriptPause", whose=OWN_OR_SHARED),
+    Fact("atlas", "adepts.Use"),
+    Fact("visits", "handoffs.DomainVisit"),
+    Fact("visits", "handoffs.Task"),
     # No event is decided from these, but the fallback briefing holds them.
     Fact("briefing", "handoffs.Directive", whose=BOUND_BY),
     Fact("briefing", "handoffs.Gate", whose=OF_ITS_DIRECTIVE),
@@ -119,6 +122,7 @@ REVISED = [
     Fact("briefing", "handoffs.Ask", whose="id = {row}.lead_id"),
     Fact("briefing", "fleet.Send", whose=OF_ITS_NOTE),
     Fact("briefing", "fleet.User", "password last_login", whose=EVERYONE),
+    Fact("briefing", "handoffs.DomainVisit", "was_told was_asked"),
     Fact("briefing", "handoffs.Todo"),
     Fact("briefing", "handoffs.StateValue"),
     Fact("briefing", "handoffs.Question"),

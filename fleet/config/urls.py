@@ -12,6 +12,7 @@ OPERATIONS = [
     "fleet.recovery.operations",
     "fleet.sends.operations",
     "adepts.operations",
+    "handoffs.domains.operations",
     "handoffs.snapshots.operations",
     "handoffs.cycle.operations",
     "handoffs.snapshots.review_operations",

@@ -37,6 +37,10 @@ class HookEvent(Input):
     read_only: bool = False  # a tool call that surely changes none of the work
     staging: bool = False  # a tool call that is about to write one of the staged files
     reads_briefing: bool = False  # a tool call that names a briefing's file
+    read: list[str] = Field([], max_length=100)  # the files that a finished tool call names
+    edited: list[str] = Field([], max_length=100)
+    keeps_notes: bool = False  # it ran a command that writes a domain's notes
+    stages_task: bool = False  # it names the file in which an agent says that its task is done
     staged: bool = False  # a spool, directives or to-dos wait as files. Only HTTP needs to say.
     background: list[Background] | None = Field(None, max_length=100)
     stop: Stop | None = None  # what cut the turn short
@@ -76,6 +80,7 @@ class HostEvent(HookEvent):
     heard: bool = True
     name: str = ""
     quota: list[QuotaReading] = []
+    introductions: dict[str, str] = {}  # to the domains that it is the first to touch, by slug
     may_stage: bool = False  # found out only when a snapshot is about to be asked for
 
     @property

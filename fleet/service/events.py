@@ -121,6 +121,8 @@ def record(state: AgentState, event: HookEvent) -> Send | None:
     if isinstance(event, HostEvent) and (news := state.quota_news(event.quota)):
         quota.record(agent, news, state.quota_shares)
         state.forget("quota_shares", "unsaved_windows")
+    if (event.read or event.edited) and state.visits:
+        state.visits.record(agent, state.task, event)
     if event.event in (Event.PROMPT, Event.TURN_END) and state.asks and state.turn:
         answering.on_event(agent, event, state.turn, state.masker)
     return send

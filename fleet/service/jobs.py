@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from adepts import jobs as adept_jobs
 from adepts import workpads
+from adepts import worktrees as workpad_files
 from fleet import agents, clock, jobs
 from fleet.agents import adopting, adoption, binding, examining, launching, worktrees
 from fleet.errors import Problem
@@ -56,7 +57,7 @@ def done_by(
 def read_worktree(agent_id: int) -> None:
     """What the apps need of an agent that has just been added, bound or started."""
     gates.write_local(agent_id)
-    workpads.read_for(Agent.objects.get(pk=agent_id))
+    workpad_files.read_for(Agent.objects.get(pk=agent_id))
 
 
 def describe(agent_id: int) -> None:

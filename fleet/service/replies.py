@@ -10,6 +10,7 @@ from fleet.terminal.runtime import Event
 from handoffs.briefing import receipts, reminders, transfer_notices
 from handoffs.briefing.composing import Briefing
 from handoffs.cycle import autopilot, early_snapshot, hooks
+from handoffs.domains import upkeep
 from handoffs.formats import parts, skills
 from handoffs.memory import gates, notes
 from handoffs.models import Autopilot, Handoff
@@ -43,11 +44,18 @@ def is_surely_empty(state: AgentState, event: HookEvent) -> bool:
     if state.early_snapshot or needs_early_snapshot(state):
         return False
     if event.event == Event.TOOL_DONE:
-        return True
+        return not has_news_of_domains(state, event)
     if agent.binding and not agent.binding.conversation:  # we did not hear it start
         return False
     is_special = OWN_PROMPT in event.prompt or skills.is_invoked(event.prompt)
     return not (is_special or state.notes or state.transfers or hooks.wants_briefing(agent, event))
+
+
+def has_news_of_domains(state: AgentState, event: HookEvent) -> bool:
+    if not state.visits or event.subagent:
+        return False
+    may_finish = event.stages_task and state.visits.owes_notes
+    return bool(may_finish or state.notes_due or state.visits.untold(state.agent, event))
 
 
 def answer(state: AgentState, event: HookEvent) -> Answer:
@@ -110,7 +118,23 @@ def add_context(said: Answer, state: AgentState, event: HookEvent) -> None:
     if hooks.carries_owed_briefing(agent, event):
         owed = hooks.owed_briefing(agent, room=parts.PART_BYTES - parts.size(said.context))
         said.context = parts.joined(owed, said.context)
+    if event.event == Event.TOOL_DONE and not event.subagent:
+        speak_of_domains(said, state, event)
     if event.event == Event.PROMPT and not hooks.begins_handoff(prompt, handoff):
         said.add(notices.give_with_prompt(agent, prompt, beside=said.context))
         if state.notes:
             said.add(notes.give_with_prompt(agent, beside=said.context))
+
+
+def speak_of_domains(said: Answer, state: AgentState, event: HookEvent) -> None:
+    """What does not fit is said after a later tool call."""
+    if not state.visits:
+        return
+    introductions = event.introductions if isinstance(event, HostEvent) else {}
+    for slug, text in introductions.items():
+        if parts.size(parts.joined(said.context, text)) <= parts.PART_BYTES:
+            said.add(text)
+            state.visits.mark_told(state.agent, slug)
+    has_room = parts.size(said.context) <= parts.SURE_BYTES
+    if has_room and not state.handoff and (rows := state.notes_due):
+        said.add(upkeep.at_the_end(rows))

@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 from django.utils.functional import cached_property  # Python 3.11's has one lock for all agents
 
+from adepts.atlas import Atlas
 from fleet import agents, clock, sends
 from fleet.agents import turns
 from fleet.models import (
@@ -30,11 +31,14 @@ from fleet.terminal.screen import PaneState
 from fleet.terminal.secrets.masker import Masker
 from handoffs import queue, tasks
 from handoffs.cycle import early_snapshot, policies, readings
+from handoffs.domains import upkeep
+from handoffs.domains.visits import Visits
 from handoffs.memory import gates
 from handoffs.models import (
     Ask,
     Autopilot,
     ContextReading,
+    DomainVisit,
     EarlySnapshot,
     Handoff,
     Note,
@@ -59,6 +63,7 @@ NOT_IN_A_BRIEFING = {
     "task",  # the fallback reads that again by itself
     "has_queue",
     "stint",
+    "visits",
     "pane",
     "sends",
     "asks",
@@ -132,6 +137,8 @@ class AgentState:
         every = [name for name, each in vars(AgentState).items() if type(each) is cached_property]
         for fact in facts or every:
             vars(self).pop(fact, None)
+            if fact == "atlas":
+                vars(self).pop("visits", None)
             if fact == "sends" and vars(self).get("handoff"):  # it holds its send
                 del self.handoff
             self.has_changed_briefing |= fact not in NOT_IN_A_BRIEFING
@@ -233,6 +240,16 @@ class AgentState:
         return list(pauses.of(self.agent))
 
     @cached_property
+    def atlas(self) -> Atlas | None:
+        """The adepts' domains in its worktree."""
+        return Atlas.of(self.agent_id)
+
+    @cached_property
+    def visits(self) -> Visits | None:
+        """None where there is no domain."""
+        return Visits(self.agent, self.atlas) if self.atlas and self.atlas.domains else None
+
+    @cached_property
     def masker(self) -> Masker:
         return PurgedSecret.masker()
 
@@ -244,6 +261,13 @@ class AgentState:
         """The usage limit or API error that stands."""
         stopped = (each for each in self.episodes if each.kind in Episode.STOPPED)
         return next((each for each in stopped if each.cause_stands), None)
+
+    @property
+    def notes_due(self) -> list[DomainVisit]:
+        """Where its finished task changed a domain, and it is yet to be asked for the notes."""
+        if not self.visits or not self.visits.owes_notes:
+            return []
+        return upkeep.due(self.agent, self.visits.rows, self.task)
 
     @property
     def has_open_sends(self) -> bool:

@@ -12,7 +12,7 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from fleet.terminal import command_lines, housekeeping, read_only, shell
+from fleet.terminal import command_lines, housekeeping, read_only, shell, touches
 from fleet.terminal.command_lines import Flags, is_flag
 from fleet.terminal.composer import new_line
 from fleet.terminal.menus import Menu, Option
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 MCP_SERVER = "fleet"  # its name in a runtime's settings
 MCP_WAIT_SECONDS = 540  # the longest that one of its tools waits
+KEEPS_NOTES = re.compile(r"fleet'? adepts (found|refresh|journal|handoff) ")
 UNKNOWN_MODE = "unknown"
 AS_STARTED = "as-started"  # the mode of one whose flags and settings still decide
 
@@ -223,6 +224,11 @@ class Runtime:
             report["read_only"] = self.is_read_only(call)
         if event in (Event.TOOL, Event.TOOL_DONE):
             report["housekeeping"] = self.is_housekeeping(ToolCall.of(payload))
+        if event == Event.TOOL_DONE:
+            call = ToolCall.of(payload)
+            report |= self.touched_by(call)._asdict()
+            report["keeps_notes"] = bool(KEEPS_NOTES.search(self.command_of(call)))
+            report["stages_task"] = any(".task.md" in str(each) for each in call.arguments.values())
         if event == Event.TURN_END:
             report["answer"] = clean(self.answer(payload))
             report["background"] = self.background(payload)
@@ -294,6 +300,13 @@ class Runtime:
         """The files that a tool call reads or writes."""
         path = call.text("file_path")
         return [path] if path else []
+
+    def touched_by(self, call: ToolCall) -> touches.Touched:
+        if command := self.command_of(call):
+            folder = str(Path(call.cwd, call.text("workdir", "dir_path"))) if call.cwd else ""
+            return touches.by_a_shell(clean(command), clean(folder))
+        only_reads = call.name.lower() in map(str.lower, self.reading_tools)
+        return touches.by_a_file_tool(list(map(clean, self.files_of(call))), call.cwd, only_reads)
 
     def is_housekeeping(self, call: ToolCall) -> bool:
         if housekeeping.MCP_TOOL.fullmatch(call.name):

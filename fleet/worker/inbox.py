@@ -14,6 +14,7 @@ from typing import TypeVar
 import psutil
 from django.db import InterfaceError, OperationalError, transaction
 
+from adepts import worktrees as workpad_files
 from fleet import clock
 from fleet.agents import modes, worktrees
 from fleet.agents.binding import env_of, share_conversation
@@ -38,6 +39,8 @@ from handoffs.briefing.composing import Briefing
 from handoffs.briefing.files import prepare_briefing
 from handoffs.cycle import contexts, early_snapshot, hooks, unreported
 from handoffs.cycle import hook_files as files
+from handoffs.domains import telling
+from handoffs.domains.visits import Visits
 from handoffs.snapshots import outbox
 
 logger = logging.getLogger(__name__)
@@ -163,6 +166,8 @@ def take(state: AgentState, follower: Follower, letter: Letter) -> None:
         aside(state, modes.note_last_words, state.agent, event)
     if is_own and event.event in (Event.START, Event.PROMPT):
         aside(state, share_conversation, state.agent)
+    if is_own and (event.event == Event.PROMPT or event.keeps_notes):
+        aside(state, workpad_files.read_if_changed, state.agent, state.atlas and state.atlas.use)
     if event.event in (Event.START, Event.PROMPT, Event.TURN_END):
         follower.hurry()
 
@@ -216,6 +221,8 @@ def before_storing(
         return ""
     if kind in (Event.TOOL_DONE, Event.TURN_END):
         aside(state, worktrees.follow, state.agent)
+    if kind == Event.TOOL_DONE and state.visits:
+        aside(state, look_at_domains, state.agent, state.visits, event)
     if kind == Event.PROMPT:
         aside(state, contexts.note_unannounced_process, state.agent, event)
     owes_briefing = hooks.carries_owed_briefing(state.agent, event)
@@ -233,10 +240,23 @@ def before_storing(
         asked = state.early_snapshot
         remark = aside(state, early_snapshot.collect_file, state.agent, asked, event) or ""
     if is_briefed:
-        aside(state, files.probe_for_briefing, state.agent, event)
+        aside(state, files.probe_for_briefing, state.agent)
     if owes_briefing:  # it has to fit one hook, so the file that has the rest must be current
         aside(state, prepare_briefing, state.agent)
     return aside(state, files.check_staged_snapshot, event, state.handoff) or remark
+
+
+def look_at_domains(agent: Agent, visits: Visits, event: HostEvent) -> None:
+    """Most tool calls need none of this."""
+    if visits.may_have_refreshed(event):
+        visits.note_refreshed()
+    if event.stages_task and visits.owes_notes:  # so that it can be asked within this turn
+        outbox.collect_word_of_the_task(agent)
+    if event.heard:
+        untold = visits.untold(agent, event)
+        event.introductions = {
+            each.slug: telling.introduction(visits.atlas, each) for each in untold
+        }
 
 
 def aside(state: AgentState, step: Callable[..., Result], *arguments: object) -> Result | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from django.utils.functional import cached_property  # Python 3.11's has one lock for all agents
 
-from adepts import workpads
+from adepts.atlas import Atlas
 from fleet import clock
 from fleet.models import Agent, Session
 from fleet.repo import staging
@@ -22,6 +22,7 @@ from handoffs.carried.account import ACCOUNT_BYTES, Account
 from handoffs.carried.standing import Standing
 from handoffs.carried.trail import Turn
 from handoffs.carried.words import Said, moment
+from handoffs.domains import telling
 from handoffs.formats.parts import PART_BYTES, WHOLE_BYTES, joined, size
 from handoffs.memory import notes
 from handoffs.models import Handoff, Note, Rescue, Snapshot, Task
@@ -47,6 +48,7 @@ AFTER_A_LOST_PROCESS = f"Your last one ended with no handoff. {NEXT_PROMPT_DECID
 LIGHT = (*(action.value for action in Action if action.rules.keeps_summary), Session.UNPLANNED)
 
 ACCOUNT_BYTES_WHEN_ASKED = 40_000
+MOST_SEARCHED = 10  # of people's words, for the files that they name
 JUST_PROBED_SECONDS = 1  # within a handoff, a probe this recent is not repeated
 
 
@@ -85,8 +87,9 @@ SECTIONS = (
     Section(Place.BODY, lambda it: sections.values(it.agent)),
     Section(Place.BODY, lambda it: sections.still_running(it.agent), follows_turns=True),
     Section(Place.BODY, lambda it: team.section(it.agent)),
+    Section(Place.BODY, lambda it: it.own_domains()),
     Section(Place.BODY, lambda it: sections.surroundings(it.agent, it.snapshot), is_light=False),
-    Section(Place.BODY, lambda it: workpads.roster_for(it.agent), is_light=False),
+    Section(Place.BODY, lambda it: telling.roster(it.atlas), is_light=False),
 )
 
 
@@ -221,6 +224,14 @@ class Briefing:
     @property
     def had_no_handoff(self) -> bool:
         return self.cause in (Session.UNPLANNED, "cleared") or self.is_rescue
+
+    @cached_property
+    def atlas(self) -> Atlas | None:
+        return Atlas.of(self.agent.pk)
+
+    def own_domains(self) -> str:
+        latest = [said.text for said in self.words[-MOST_SEARCHED:]] if self.atlas else []
+        return telling.own_domains(self.agent, self.atlas, self.task, latest)
 
     def opening(self) -> str:
         if self.cause == "start" and self.is_rescue:

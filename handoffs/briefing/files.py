@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from adepts import workpads
+from adepts import worktrees
 from fleet import agents
 from fleet.hooks import host_files
 from fleet.models import Agent
@@ -44,8 +44,7 @@ def prepare_briefing(agent: Agent) -> Briefing:
     briefing = Briefing(agent)
     if briefing.snapshot:
         grounding.probe_again(briefing.snapshot, agent.worktree)
-    if not briefing.is_light:
-        workpads.read_for(agent)
+    worktrees.read_for(agent)
     write_files(briefing)
     return briefing
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from django.conf import settings
 
-from adepts import workpads
+from adepts import worktrees
 from fleet.hooks.reports import HookEvent
 from fleet.models import Agent
 from fleet.repo import staging
 from fleet.terminal.runtime import Event
 from handoffs.briefing.composing import Briefing
 from handoffs.briefing.files import write_files
-from handoffs.cycle import contexts, preview, snapshot_request
+from handoffs.cycle import preview, snapshot_request
 from handoffs.models import Handoff
 from handoffs.models.cycle import State
 from handoffs.snapshots import grounding
@@ -23,14 +23,13 @@ LEAST_HEADINGS = 4  # in an answer that is a snapshot, not a word about one
 BEFORE_THE_TURN_ENDS = 0.002  # seconds
 
 
-def probe_for_briefing(agent: Agent, event: HookEvent) -> None:
+def probe_for_briefing(agent: Agent) -> None:
     briefing = Briefing(agent)
     if briefing.just_probed:
         return
     if briefing.snapshot:
         grounding.probe_again(briefing.snapshot, agent.worktree)
-    if not contexts.is_compaction(event):
-        workpads.read_for(agent)
+    worktrees.read_for(agent)
 
 
 def write_briefing_file(briefing: Briefing) -> None:

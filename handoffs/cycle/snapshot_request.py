@@ -7,6 +7,7 @@ from fleet.models import Agent
 from fleet.text import one_line
 from handoffs.actions import Action
 from handoffs.briefing import leaving
+from handoffs.domains import upkeep
 from handoffs.formats import parts, skills, structures
 from handoffs.formats.compose import nonce_comment, template
 from handoffs.formats.document import Document
@@ -50,6 +51,7 @@ def text(handoff: Handoff, planning: bool = False, why: str = "") -> str:
     paragraphs = [
         f"{skills.SIGNED} {why}".rstrip(),
         what_happens(handoff),
+        "" if planning or handoff.causes else upkeep.before_a_snapshot(handoff.agent),
         how_to_hand_in(handoff, planning),
         about_words(handoff.agent),
         HOW_TO_WRITE,

@@ -12,6 +12,7 @@ from handoffs.models.asks import Ask, Notice
 from handoffs.models.autopilot import Autopilot, ContextReading, EarlySnapshot
 from handoffs.models.briefings import BriefingReceipt, Rescue, SavedTrail
 from handoffs.models.cycle import Handoff, HandoffMove
+from handoffs.models.domains import DomainVisit
 from handoffs.models.memory import Directive, Gate, GateCopy, Proposal, Receipt, StateValue, Todo
 from handoffs.models.prices import ModelListing, ModelPrice
 from handoffs.models.reviews import Comment, FileDiff, Stint
@@ -38,6 +39,7 @@ __all__ = [
     "Commit",
     "ContextReading",
     "Directive",
+    "DomainVisit",
     "Draft",
     "EarlySnapshot",
     "Entry",

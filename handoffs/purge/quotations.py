@@ -46,7 +46,7 @@ Origin = Snapshot | Entry
 ORIGINALS = {
     *("handoffs.Snapshot", "handoffs.Finding", "handoffs.Gate", "handoffs.Todo"),
     *("handoffs.StateValue", "handoffs.Proposal", "handoffs.ProjectAnchor", "handoffs.Commit"),
-    *("handoffs.Transcript", "handoffs.Spool", "adepts.Reading"),
+    *("handoffs.Transcript", "handoffs.Spool", "adepts.Reading", "adepts.Use"),
 }
 OUR_QUOTATIONS = (account.END, recall.BEGINNING, transfer_wording.BEGINNING)
 WRITTEN_WITHIN = timedelta(hours=1)  # before it was saved, if we know no more of its session

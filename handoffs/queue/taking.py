@@ -15,6 +15,7 @@ from fleet.text import one_line
 from handoffs import holdings, queue, tasks
 from handoffs.carried.trail import closing_question
 from handoffs.carried.words import QUEUE, REVIEW
+from handoffs.domains import upkeep
 from handoffs.models import Ask, Handoff, Task, Transfer
 from handoffs.models.workflows import lock_agents
 from handoffs.queue import prompts
@@ -43,6 +44,8 @@ def attend(agent: Agent) -> bool:
         dispatch.look_again(agent, LOOK_AGAIN_SECONDS)
         return False
     outbox.collect_from(agent)  # word of its last task, which would else be taken for the next's
+    if upkeep.ask_by_prompt(agent, task):
+        return True
     return any(take(each, agent) for each in queue.open_to(agent))
 
 

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
+from adepts.models import Use
 from fleet import clock
 from fleet.errors import Problem
 from fleet.models import Role, Session
@@ -45,6 +46,7 @@ def session_page(request: Request, pk: int) -> HttpResponse:
         "stretch": stretch,
         "story": story.story_of(stretch, linked=which.chosen.get("entry")),
         "follows": not stretch.following and (stretch.is_behind or is_live),
+        "has_journals": Use.objects.filter(agent=session.agent).exclude(domains={}).exists(),
         "may_purge": request.caller.role == Role.OPERATOR,
         "successor": story.successor(session),
     }

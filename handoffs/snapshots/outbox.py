@@ -102,6 +102,11 @@ def collect_from(agent: Agent) -> None:
                 break
 
 
+def collect_word_of_the_task(agent: Agent) -> None:
+    """In the middle of a turn, when the other files may be half written."""
+    collect_file(agent, staging.staged_path(agent.worktree, agent.name, "task"), take_task)
+
+
 def collect_file(agent: Agent, path: Path, take: Callable[[Agent, bytes, str], None]) -> bool:
     """False if the file was rewritten meanwhile, and so has a version still to take.
 

@@ -1,6 +1,7 @@
-"""These work on the files directly. Only `register` and `unregister` need a server."""
+"""These work on the files directly. Only `suggest`, `register` and `unregister` need a server."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -306,6 +307,21 @@ def migrate(options: Options) -> None:
     else:
         lines.append(f"Nothing was changed. To do this, add: --apply --version {plan['version']}")
     show(options, plan, text="\n".join(lines))
+
+
+@command("adepts suggest")
+def suggest(options: Options) -> None:
+    """Show where agents have edited most with no domain, and the command that founds each."""
+    from fleet.repo import git
+
+    found = Api().get("/domain-suggestions", repository=git.repository(Path.cwd()))
+    lines = []
+    for each in found["items"]:
+        words = [each["slug"], "--summary", each["summary"], "--covers", *each["covers"]]
+        lines.append(f"{each['slug']}: {each['edits']} edits in {each['sessions']} session(s)")
+        lines.append(f"  fleet adepts found {shlex.join(words)}")
+    nothing = "No agent has edited much in this repository outside its domains."
+    show(options, found, text="\n".join(lines) or nothing)
 
 
 @command("adepts register", arg("path", complete="directory", type=Path))

@@ -99,6 +99,7 @@ FOR_COORDINATORS = {
     "POST /sessions/*/review",
     "POST /sign-in-links",
     "POST /sleep",
+    "GET /domain-suggestions",
     "POST /workpads/*/domains",
     "POST /workpads/*/domains/*/handoff",
     "POST /workpads/*/domains/*/journal",
@@ -118,6 +119,7 @@ OPERATORS_PAGES = {
     *["access/", "autopilot/", "gates/", "sends/*/act/", "snapshots/*/purge/"],
     "workpads/*/remove/",
     *(f"agents/*/{action}/" for action in ("send", "send-box", "answer", "pick", "type", "wake")),
+    "workpads/*/update/",
 }
 
 

@@ -120,6 +120,7 @@ class CheckedTour(Tour):
         self.call("POST /prices/unset", {"model": "home-made"})
         self.call("GET /tasks")
         self.call("GET /blame", commit="12ab34c")
+        self.call("GET /domain-suggestions")
         self.call("GET /tasks/{id}", id=task["id"])
         self.call("GET /tasks/{id}/diff", id=task["id"])
         self.call("POST /tasks/{id}/accept", id=task["id"])

@@ -1,0 +1,1 @@
+"""What joins adepts' domains to tasks, hooks and transcripts."""
