@@ -5,8 +5,9 @@ import textwrap
 from collections.abc import Iterator
 
 from adepts.workpad import pathspecs
-from adepts.workpad.coverage import Coverage, covers
+from adepts.workpad.coverage import Coverage
 from adepts.workpad.files import Pad
+from adepts.workpad.matching import covers
 from fleet.text import tree
 from fleet.text.inline import Style
 from fleet.text.tree import Block, Kind

@@ -29,7 +29,7 @@ def suggest_domains(
     caller: Caller, repository: Annotated[str, Field(max_length=1000), "As its agents have it"] = ""
 ) -> dict[str, list[Suggestion]]:
     """Where the agents of a repository have edited most, and no domain covers the code."""
-    covers = {}
+    covers: dict[str, list[str]] = {}
     for workpad in workpads.visible_to(caller).filter(repository=repository):
         with suppress(Problem):
             roster = workpads.read(workpad, "roster")["items"]

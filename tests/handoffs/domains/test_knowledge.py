@@ -20,8 +20,13 @@ from tests.support.documents import commit
 from tests.support.world import run_worker
 
 PAY = "src/billing/pay.py"
-REFRESH = ("adepts", "refresh", "billing", "--journal", "Refunds.", "--state", "Half done.")
 ASKED = "adepts refresh billing --journal"
+
+
+def refresh(hand, fleet):
+    fleet("adepts", "refresh", "billing", "--journal", "Refunds.", "--state", "Half done.")
+    for path in hand.tree.glob("docs/workpad/adepts/billing/**/*.md"):
+        hand.write(path, path.read_text())  # by the machine's clock
 
 
 def test_it_is_told_of_the_strictest_domain_once_in_each_context(hand):
@@ -122,7 +127,7 @@ def test_it_is_asked_once_in_the_turn_that_finishes_its_task(hand, fleet, way):
 
     assert hand.uses("Bash", command="fleet adepts refresh billing") == ""  # it failed
     assert DomainVisit.objects.get().owes_notes
-    fleet(*REFRESH)
+    refresh(hand, fleet)
     hand.uses("Bash", command="fleet adepts refresh billing --journal A --state B")
     assert DomainVisit.objects.get().refreshed_at
     assert Task.objects.get().state == "finished"
@@ -149,7 +154,7 @@ def test_a_handoff_asks_for_the_notes_and_writing_them_is_no_work(hand, fleet):
 
     worked_at, command = hand.agent.worked_at, "fleet adepts refresh billing --journal A --state B"
     hand.hook("tool", command=command)
-    fleet(*REFRESH)
+    refresh(hand, fleet)
     hand.uses("Bash", command=command)
     assert hand.agent.worked_at == worked_at
     assert ASKED not in snapshot_request.text(handoff)
