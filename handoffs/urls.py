@@ -44,6 +44,7 @@ urlpatterns = [
     path("tasks/<int:pk>/piece/", review.piece, name="task-piece"),
     path("tasks/<int:pk>/patch/", review.patch, name="task-patch"),
     path("tasks/<int:pk>/turn/", review.hunk_turn, name="hunk-turn"),
+    path("tasks/<int:pk>/journal/", domains.journal_from_task, name="task-journal"),
     path("tasks/<int:pk>/adepts/", review.adepts, name="task-adepts"),
     path("tasks/<int:pk>/comments/", review.comment_list, name="task-comments"),
     path("tasks/<int:pk>/comment/", review.add_comment, name="add-comment"),

@@ -176,6 +176,7 @@ CASES = [
         "Add the latest words",
         {"domain": "catalog-clean"},
     ),
+    Case("JournalFromTask", "/tasks/{finished}/", "Add its summary", {"domain": "catalog-clean"}),
     Case("RemoveWorkpad", "/workpads/{workpad}/", "Remove from the list"),
 ]
 
@@ -247,7 +248,8 @@ def scene(operator, coordinator, host):
     finished.comments.create(name="prices.py", line=1, is_removed=False, text="Why?")
     host.change(repository="shop")
     writer.change(repository="shop", worktree=str(host.checkout))
-    host.uses.create(agent=writer, domains={"catalog-clean": {"covers": []}})
+    for agent in (writer, finished.agent):
+        host.uses.create(agent=agent, domains={"catalog-clean": {"covers": []}})
     for name in "abc":
         edit = Conversation(writer).add("tool", f"Edit {name}")
         Entry.objects.filter(pk=edit.pk).update(edits=[{"path": f"src/rates/{name}.py"}])

@@ -78,6 +78,35 @@ class JournalFromSession(JournalForm[Session]):
         return self.add(caller, source, entry.text, reverse("entry", args=[entry.pk]))
 
 
+class JournalFromTask(JournalForm[Task]):
+    """A comment with its line, or else what the agent says it did."""
+
+    layout = Layout.LABELLED_ROW
+
+    comment = PressedNumber(required=False, min_value=0, max_value=2**62)
+
+    def prepare(self) -> None:
+        self.offer_domains(self.subject.agent)
+
+    def url(self) -> str:
+        return reverse("task-journal", args=[self.subject.pk])
+
+    def buttons(self) -> list[Button]:
+        if chosen := self.data.get("comment"):
+            return [Button("Add it", "comment", chosen)]
+        return [Button("Add its summary")] if self.subject.summary else []
+
+    def act(self, caller: Caller) -> Outcome:
+        task, chosen = self.subject, self.cleaned_data["comment"]
+        source, text = f"the words of {task.agent}", "" if chosen else task.summary
+        if comment := task.comments.filter(pk=chosen or 0).first():
+            source = f"a comment by {comment.author}"
+            text = f"{comment.name}:{comment.line}: {comment.quote}\n\n{comment.text}"
+        if not text:
+            raise Problem("not-found", "Those words are no longer here. Load the page again.", 404)
+        return self.add(caller, f"{task}, {source}", text, task.get_absolute_url())
+
+
 class BringUpToDate(ActionForm[Workpad]):
     slug = forms.CharField(widget=forms.HiddenInput)
 

@@ -15,6 +15,7 @@ from fleet.web.api import Request
 from fleet.web.pages import allow, paged, whole_number
 from fleet.web.submitting import is_htmx, submit
 from handoffs import tasks
+from handoffs.domains import work
 from handoffs.models import BriefingReceipt, Comment, FileDiff, Task, Word
 from handoffs.review import diffs, evidence, highlighting, listing, spans
 from handoffs.review.attribution import Authors
@@ -60,6 +61,7 @@ def task_page(request: Request, pk: int) -> HttpResponse:
         "diff": diff,
         "files": [(f, address_of(f), pieces) for f, pieces in highlighting.in_pieces(diff.files)],
         "is_under_way": is_under_way,
+        "has_journals": work.has_journals(task.agent),
         "is_for_review": task.state in (State.FINISHED, State.ACCEPTED),
     }
     return render(request, "handoffs/task.html", context)
@@ -119,16 +121,19 @@ def adepts(request: Request, pk: int) -> HttpResponse:
     if not workpad or not names:
         return HttpResponse()
     try:
-        answers = workpads.read(workpad, "who", paths=list(names[:MOST_PATHS]))["items"]
+        code = [name for name in names if not work.NOTE.search(name)][:MOST_PATHS]
+        answers = workpads.read(workpad, "who", paths=code, agent_id=task.agent_id)["items"]
     except Problem as problem:
         return render(request, "handoffs/review/adepts.html", {"problem": problem.detail})
-    domains = sorted({answer["domain"] for answer in answers if answer["domain"]})
+    slugs = {answer["domain"] for answer in answers if answer["domain"]}
+    domains = work.notes_kept(task, slugs, list(names))
     return render(request, "handoffs/review/adepts.html", {"workpad": workpad, "domains": domains})
 
 
 @allow(Role.COORDINATOR)
 def comment_list(request: Request, pk: int) -> HttpResponse:
-    context = {"task": tasks.find(request.caller, pk)}
+    task = tasks.find(request.caller, pk)
+    context = {"task": task, "has_journals": work.has_journals(task.agent)}
     return render(request, "handoffs/review/comments.html", context)
 
 

@@ -7,7 +7,6 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from adepts.models import Use
 from fleet import clock
 from fleet.errors import Problem
 from fleet.models import Role, Session
@@ -16,6 +15,7 @@ from fleet.web.api import PAGE_SIZE, Request
 from fleet.web.pages import allow, page_number, paged
 from fleet.web.submitting import is_htmx, submit
 from handoffs import purge, snapshots
+from handoffs.domains import work
 from handoffs.memory.note_forms import AddNote
 from handoffs.models import Entry
 from handoffs.sessions import endings, listing, story
@@ -46,7 +46,7 @@ def session_page(request: Request, pk: int) -> HttpResponse:
         "stretch": stretch,
         "story": story.story_of(stretch, linked=which.chosen.get("entry")),
         "follows": not stretch.following and (stretch.is_behind or is_live),
-        "has_journals": Use.objects.filter(agent=session.agent).exclude(domains={}).exists(),
+        "has_journals": work.has_journals(session.agent),
         "may_purge": request.caller.role == Role.OPERATOR,
         "successor": story.successor(session),
     }

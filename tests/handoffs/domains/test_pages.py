@@ -1,5 +1,7 @@
 """A domain's page shows the work there, and the roster suggests where a domain is missing."""
 
+import re
+
 import pytest
 
 from adepts import worktrees
@@ -91,3 +93,23 @@ def test_a_domain_that_only_a_branch_has_is_listed_under_it_and_opens(
 def test_who_knows_takes_an_absolute_path_in_any_worktree(coordinator, hand, pad):
     page = coordinator.page(f"{pad}health/", paths=f"{hand.tree}/src/billing/tax.py")
     assert f"{pad}domains/tax/" in page.partition("Nobody covers")[0]
+
+
+def test_a_review_shows_whether_the_notes_followed_and_adds_a_comment_to_them(operator, hand, pad):
+    for name in ("pay", "tax"):
+        hand.edits(f"src/billing/{name}.py")
+    task = tasks.finish(hand.agent, "Done.")
+    task.visits.filter(slug="tax").update(refreshed_at=hand.now())
+    task.file_diffs.create(view="all", name="src/billing/pay.py", added=1, removed=1)
+    shown = operator.page(f"/tasks/{task.pk}/adepts/")
+    assert re.findall(r">(\w+)</a>\s*<span.*\s*notes ([\w ]+)", shown) == [
+        ("billing", "not refreshed"),
+        ("tax", "refreshed"),
+    ]
+
+    line = {"name": "src/billing/pay.py", "line": 1, "is_removed": False, "quote": "cents = 100"}
+    comment = task.comments.create(author="ana", text="Not for yen.", **line)
+    chosen = {"comment": comment.pk, "domain": "billing"}
+    press(operator, task.get_absolute_url(), "JournalFromTask", "Add its summary", **chosen)
+    [entry] = hand.tree.glob("docs/workpad/adepts/billing/journal/*")
+    assert entry.read_text().endswith("> src/billing/pay.py:1: cents = 100\n>\n> Not for yen.\n")
