@@ -3,8 +3,10 @@
 import re
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support import until
+from tests.support.browser import PHONE, faultless, sign_in
 from tests.support.clis import CLIS, as_options
 from tests.support.documents import git, repository
 from tests.support.panes import Real
@@ -42,8 +44,36 @@ def parts_in(diff):
     return [int(number) for number in re.findall(r"(?m)^\+PART = (\d+)$", diff)]
 
 
+def review_the_night(service, context, first, agents):
+    """One task is sent back by keyboard. Then all are accepted on a phone."""
+    with faultless(context.new_page()) as page:
+        sign_in(page, service.fleet("login"))
+        page.goto(f"{service.url}/tasks/{first}/")
+        page.keyboard.type("njcWrite part 41.")
+        page.keyboard.press("Control+Enter")
+        expect(page.locator("#to-return")).to_have_text("Send back (1)")
+        page.keyboard.press("s")
+        page.keyboard.press("Control+Enter")
+    comment = "part_4.py:1\n> PART = 4\nWrite part 41."
+    until(lambda: any(comment in each for agent in agents for each in agent.prompts()), 60)
+    service.state_of(f"/tasks/{first}", "finished")
+    assert parts_in(service.fleet("task", "diff", first, "--view", "since")) == [41]
+
+    phone = context.browser.new_context(viewport=PHONE, has_touch=True, is_mobile=True)
+    with phone, faultless(phone.new_page()) as page:
+        sign_in(page, service.fleet("login"))
+        page.get_by_role("link", name="Review", exact=True).tap()
+        page.locator(".finished").get_by_role("link", name="Write part").first.tap()
+        for _ in range(11):
+            expect(page.locator(".line.add").first).to_contain_text("PART = ")
+            with page.expect_navigation():
+                page.get_by_role("button", name="Accept").tap()
+        expect(page.locator("h1")).to_have_text("Finished tasks")
+    assert len(list(service.api.every("/tasks", state="accepted"))) == 11
+
+
 @pytest.mark.nightly
-def test_twelve_tasks_go_through_a_limit_a_crash_a_compaction_and_a_question():
+def test_twelve_tasks_go_through_a_limit_a_crash_a_compaction_and_a_question(context):
     with Service(recovers=True, FLEET_RETRY_SECONDS=1) as service:
         main = repository(service.folder / "shop")
         ann = agent_in(service, main, "claude", "ann")
@@ -77,8 +107,10 @@ def test_twelve_tasks_go_through_a_limit_a_crash_a_compaction_and_a_question():
             assert sum(f"Task {pk} is yours now" in prompt for prompt in prompts) == 1
             state = service.api.get(f"/tasks/{pk}")["state"]
             assert state == ("waiting" if part == UNSURE else "finished")
-            # DIFF
+            assert parts_in(service.fleet("task", "diff", pk)) == [part]
         kinds = {each["kind"] for each in service.api.get("/attention", all=True)["items"]}
         assert kinds == {"limit", "crashed", "question"}
         assert cy.requests("compact")
+
+        review_the_night(service, context, ids[4], (ann, bob, cy))
         assert "Traceback" not in service.log()
