@@ -1,4 +1,4 @@
-"""Reading settings from the environment. A bad one is refused in a line that names it.
+"""Reading settings, from the environment or as they are kept. A bad one is refused in a line that names it.
 
 No message quotes a URL, since a URL may hold a password.
 """
@@ -11,7 +11,10 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from fleet.errors import Problem
+from fleet.home import setting
 
+USUAL_PORT = 8765
+LAST_PORT = 65535
 WEB_THREADS = 16  # in each web process
 
 
@@ -20,7 +23,7 @@ def bad_setting(detail: str) -> Problem:
 
 
 def number(name: str, default: int, least: int = 0) -> int:
-    given = os.environ.get(name, "").strip()
+    given = setting(name).strip()
     try:
         value = int(given or default)
     except ValueError:
@@ -33,7 +36,7 @@ def number(name: str, default: int, least: int = 0) -> int:
 
 def url(name: str, *schemes: str) -> str:
     """A URL with one of these schemes, or nothing if the variable is not set."""
-    given = os.environ.get(name, "").strip()
+    given = setting(name).strip()
     if not given:
         return ""
     try:
@@ -51,9 +54,15 @@ def web_url(name: str) -> str:
     return url(name, "http", "https")
 
 
-def several_urls(name: str) -> list[str]:
+def is_loopback(address: str) -> bool:
+    """Whether a URL leads to the machine that opens it, so that a phone cannot."""
+    host = urlsplit(address).hostname or ""
+    return bool(re.fullmatch(r"(.+\.)?localhost|127[\d.]+|0\.0\.0\.0|::1?", host))
+
+
+def urls_in(text: str) -> list[str]:
     """Apart by spaces, lines or commas. A comma inside one, as between recipients, stays there."""
-    pieces = re.split(r"\s+|[,;](?=\w+://)", os.environ.get(name, ""))
+    pieces = re.split(r"\s+|[,;](?=\w+://)", text)
     urls = [piece.strip(",;\"'") for piece in pieces]
     return list(filter(None, urls))
 
@@ -69,6 +78,13 @@ def redis_url() -> str:
 
 def snapshot_bytes() -> int:
     return number("FLEET_SNAPSHOT_BYTES", 1024 * 1024, least=1)
+
+
+def port() -> int:
+    chosen = number("FLEET_PORT", USUAL_PORT, least=1)
+    if chosen > LAST_PORT:
+        raise bad_setting(f"FLEET_PORT must be {LAST_PORT} or less, not {chosen}.")
+    return chosen
 
 
 def web_processes() -> int:

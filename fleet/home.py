@@ -1,8 +1,9 @@
-"""Where a host keeps its state, and how files get there whole."""
+"""Where a host keeps its state and its settings, and how files get there whole."""
 
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 SQLITE_FILE = "fleet.sqlite3"
@@ -12,6 +13,10 @@ def home() -> Path:
     chosen = os.environ.get("FLEET_HOME")
     if chosen:
         return Path(chosen).expanduser().absolute()
+    return usual_home()
+
+
+def usual_home() -> Path:
     default = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / default, "fleet-handoffs")
 
@@ -36,8 +41,47 @@ def make_private() -> None:
                 path.chmod(mode & 0o700)
 
 
+def settings_file() -> Path:
+    return home() / "settings.json"
+
+
+def setting(name: str) -> str:
+    """A variable wins over what is kept, unless it is empty."""
+    return os.environ.get(name) or kept_settings().get(name, "")
+
+
+def kept_settings() -> dict[str, str]:
+    """They are never exported, or a child process would take them for the environment's."""
+    if not settings_file().exists():
+        return {}
+    import json
+
+    from fleet.errors import Problem
+
+    with suppress(ValueError):
+        match json.loads(settings_file().read_bytes()):
+            case dict(found) if all(type(each) in (str, int) for each in found.values()):
+                return {name: str(each) for name, each in found.items()}
+    detail = f"{settings_file()} must be a JSON object of names and texts. Mend it, or delete it."
+    raise Problem("bad-environment", detail)
+
+
+@contextmanager
+def changing_settings() -> Iterator[dict[str, str]]:
+    """What the block leaves in the dictionary is kept, unless it raises."""
+    import fcntl
+    import json
+
+    make_private()
+    with settings_file().with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        settings = kept_settings()
+        yield settings
+        write_file(settings_file(), json.dumps(settings, indent=2, sort_keys=True) + "\n")
+
+
 def host_name() -> str:
-    chosen = os.environ.get("FLEET_HOST")
+    chosen = setting("FLEET_HOST")
     if chosen:
         return chosen
     name = os.uname().nodename

@@ -4,6 +4,7 @@ from fleet.access import views as access
 from fleet.agents import forms as agent_forms
 from fleet.agents import views as agents
 from fleet.attention import views as attention
+from fleet.attention.alerts import views as alerts
 from fleet.recovery import forms as recovery_forms
 from fleet.sends import views as sends
 
@@ -31,6 +32,7 @@ urlpatterns = [
     path("sends/<int:pk>/act/", sends.act_on_send, name="act-on-send"),
     path("audit/", access.audit_page, name="audit"),
     path("access/", access.access_page, name="access"),
+    path("alerts/", alerts.alerts_page, name="alerts"),
     path("account/", access.account, name="account"),
     path("sign-in/", access.sign_in, name="sign-in"),
     path("sign-in/<slug:secret>/", access.sign_in_link, name="sign-in-link"),

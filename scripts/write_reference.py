@@ -55,7 +55,7 @@ They lie under `/api/v1`. [The API](api.md) has what they share. Each also check
 
 ## Settings
 
-All come from the environment. Numbers are whole and not negative. A bad number or URL is refused at
+Each comes from the environment, or [is kept](settings.md). Numbers are whole and not negative. A bad number or URL is refused at
 the start, in a line that names the variable.
 
 {settings}

@@ -8,7 +8,8 @@ import yaml
 from tests.support import ROOT, need
 
 SOURCES = ("fleet/config/settings.py", "fleet/environment.py")
-NOT_THE_OPERATORS = {"FLEET_URL", "FLEET_BACKUP_FILE"}  # Compose and `fleet backup` set these
+# Compose and `fleet backup` set the first two, and no container runs `fleet up`.
+NOT_THE_OPERATORS = {"FLEET_URL", "FLEET_BACKUP_FILE", "FLEET_PORT"}
 
 
 def test_compose_forwards_every_setting(tmp_path):

@@ -332,6 +332,7 @@ def test_every_form_that_a_template_draws_is_tried_here():
     kinds = {import_string(path) for path in re.findall(r'{% form "([\w.]+)"', text)}
     assert all(issubclass(kind, ActionForm) for kind in kinds)
     tried = {case.form for case in CASES} | {"SignOut"}  # the next test tries that
+    tried |= {"AddDestination", "ChangeDestination"}  # tests/fleet/attention/alerts/test_keeping.py
     tried.add("AdoptAll")  # it needs tmux, so tests/fleet/agents/test_adoption_page.py tries it
     tried.add("FetchBundle")  # it needs git, so tests/handoffs/transfers/test_moving_code.py does
     assert {kind.__name__ for kind in kinds} | {"WriteDraft"} == tried

@@ -32,7 +32,7 @@ def examine() -> Iterator[Check]:
     yield from filter(None, checks.values())
     yield from checking.examine()
     if in_tmux and not destinations.configured():
-        mend = "Start the service with FLEET_ALERT_URLS, and run `fleet alerts test`."
+        mend = destinations.HOW_TO_ADD
         yield advice("alerts", "They go nowhere, so you learn of a stop only if you look.", mend)
     if in_tmux and not recovery_policy.policy_of(None).is_auto:
         problem = "It only alerts, so an agent stays stopped after a limit, an error or a crash."

@@ -17,6 +17,7 @@ from fleet.client import identity
 from fleet.client.http import Api
 from fleet.client.prepared import hand_over
 from fleet.errors import Problem
+from fleet.home import setting
 from fleet.hooks import host_files, script
 from fleet.terminal import gates, runtimes
 from fleet.terminal.runtime import Event, Json, Runtime
@@ -146,7 +147,7 @@ def tell(credential: identity.Credential, report: Json) -> Json | None:
         sys.modules["ssl"] = None  # type: ignore[assignment]
     import http.client  # noqa: F401  (loading it on a busy machine is not the server's delay)
 
-    milliseconds = float(os.environ.get("FLEET_HOOK_MILLISECONDS") or 650)
+    milliseconds = float(setting("FLEET_HOOK_MILLISECONDS") or 650)
     signal.setitimer(signal.ITIMER_REAL, milliseconds / 1000)
     try:
         return Api(credential.url, credential.token).post("/events", report)

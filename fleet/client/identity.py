@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet.errors import Problem
-from fleet.home import home
+from fleet.home import home, setting
 from fleet.hooks import host_files
 from fleet.terminal import runtimes, surroundings
 from fleet.terminal.command_lines import is_shell
@@ -41,7 +41,7 @@ def stored() -> dict[str, str]:
 
 
 def server_url() -> str:
-    return os.environ.get("FLEET_URL") or stored().get("url", "")
+    return setting("FLEET_URL") or stored().get("url", "")
 
 
 def read_identity(path: Path) -> Credential | None:
@@ -103,14 +103,7 @@ def of_unbound_process() -> Credential | None:
     agent = agent_outside_sandbox() if is_sandboxed else None
     if agent:
         return agent
-    is_under_a_runtime = bool(runtime_above())
-    if not is_under_a_runtime:
-        # Its variables outlast a link of another name, `nohup` and a sandbox. A tmux only
-        # inherits them.
-        names = [name for runtime in runtimes.every() for name in runtime.session_variables]
-        present = [name for name in names if os.environ.get(name)]
-        of_tmux = variables_of(surroundings.own_server_pid()) if present else {}
-        is_under_a_runtime = any(of_tmux.get(name) != os.environ[name] for name in present)
+    is_under_a_runtime = runs_under_a_runtime()
     given = by_token()
     if given:
         return given._replace(is_under_a_runtime=is_under_a_runtime)
@@ -125,6 +118,27 @@ def of_unbound_process() -> Credential | None:
     urls = (server_url(), stored().get("url", ""))
     wanted, own = (url.rstrip("/").replace("//localhost", "//127.0.0.1") for url in urls)
     return Credential(server_url(), stored().get("token", "")) if wanted == own else None
+
+
+def runs_under_a_runtime() -> bool:
+    if runtime_above():
+        return True
+    # Its variables outlast a link of another name, `nohup` and a sandbox. A tmux only inherits them.
+    names = [name for runtime in runtimes.every() for name in runtime.session_variables]
+    present = [name for name in names if os.environ.get(name)]
+    of_tmux = variables_of(surroundings.own_server_pid()) if present else {}
+    return any(of_tmux.get(name) != os.environ[name] for name in present)
+
+
+def is_a_person() -> bool:
+    return not bound_agent() and not runs_under_a_runtime()
+
+
+def require_a_person() -> None:
+    """For a command that changes this host with no server to ask who calls."""
+    if not is_a_person():
+        detail = "This runs under a coding agent, which may not do that. Use your own terminal."
+        raise Problem("forbidden", detail, 403)
 
 
 def runtime_above() -> str:

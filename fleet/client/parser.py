@@ -17,7 +17,7 @@ Run = Callable[[Options], int | None]
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 MODULES = """
     access adepts agents archive backups doctor events handoffs integrations memory recovery
-    screens sends service snapshots status tasks transcripts usage
+    screens sends service settings snapshots status tasks transcripts usage
 """
 AGENT_NAMES = "agent"
 COMPLETED = {AGENT_NAMES: "NAME", "file": "PATH", "directory": "DIR"}  # each with its metavar

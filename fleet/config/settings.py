@@ -1,4 +1,4 @@
-"""Every setting comes from the environment. Each `#:` comment goes into docs/reference.md."""
+"""A setting comes from the environment, or is kept. Each `#:` comment goes into docs/reference.md."""
 
 import hashlib
 import os
@@ -13,9 +13,8 @@ from django.utils.functional import SimpleLazyObject
 
 from fleet import environment
 from fleet.environment import bad_setting, number, web_url
-from fleet.home import SQLITE_FILE, home, host_name, make_private, write_file
+from fleet.home import SQLITE_FILE, home, host_name, make_private, setting, write_file
 
-env = os.environ.get
 environment.forget_celery_variables()
 
 
@@ -47,8 +46,10 @@ FLEET_HOME = home()
 #: Which host a worker or a client is on; by default the host name. Set it if that name changes. On
 #: a Mac the first name seen is kept, in `FLEET_HOME/host-name`.
 FLEET_HOST = host_name()
+#: Where `fleet up` listens, on loopback.
+FLEET_PORT = environment.port()
 #: Where this host's clients and hooks reach the server; by default `http://127.0.0.1:8765`.
-FLEET_URL = web_url("FLEET_URL") or web_url("FLEET_PUBLIC_URL") or "http://127.0.0.1:8765"
+FLEET_URL = web_url("FLEET_URL") or web_url("FLEET_PUBLIC_URL") or f"http://127.0.0.1:{FLEET_PORT}"
 FLEET_URL = FLEET_URL.rstrip("/")
 #: Where browsers reach it; by default `FLEET_URL`. With `https`, cookies are secure.
 FLEET_PUBLIC_URL = web_url("FLEET_PUBLIC_URL").rstrip("/") or FLEET_URL
@@ -91,16 +92,16 @@ FLEET_REVIVALS_AN_HOUR = number("FLEET_REVIVALS_AN_HOUR", 3)
 FLEET_AUTOPILOT_AT_ONCE = number("FLEET_AUTOPILOT_AT_ONCE", 3)
 #: For captures, events, tool results in transcripts, and the diffs of closed tasks.
 FLEET_RETENTION_DAYS = number("FLEET_RETENTION_DAYS", 30)
-#: The phones, chats and mailboxes that get [alerts](alerts.md).
-FLEET_ALERT_URLS = environment.several_urls("FLEET_ALERT_URLS")
+#: The phones, chats and mailboxes that get [alerts](alerts.md). Those that are kept need no restart.
+FLEET_ALERT_URLS = environment.urls_in(os.environ.get("FLEET_ALERT_URLS", ""))
 #: A program that gets them.
 FLEET_WEBHOOK_URL = web_url("FLEET_WEBHOOK_URL")
 #: The key that signs them.
-FLEET_WEBHOOK_SECRET = env("FLEET_WEBHOOK_SECRET", "")
+FLEET_WEBHOOK_SECRET = setting("FLEET_WEBHOOK_SECRET")
 if FLEET_WEBHOOK_URL and not FLEET_WEBHOOK_SECRET:
     raise bad_setting("FLEET_WEBHOOK_URL needs FLEET_WEBHOOK_SECRET, to sign with.")
 #: Signs browser sessions. By default one is made in `FLEET_HOME`.
-FLEET_SECRET_KEY = env("FLEET_SECRET_KEY", "")
+FLEET_SECRET_KEY = setting("FLEET_SECRET_KEY")
 
 make_private()
 # Made at its first use, so that a command that signs nothing leaves no key behind.
@@ -125,7 +126,7 @@ DATABASES = {
     "default": postgresql(DATABASE_URL) if DATABASE_URL else sqlite(FLEET_HOME / SQLITE_FILE)
 }
 DATABASES["default"]["CONN_MAX_AGE"] = None
-if env("FLEET_BACKUP_FILE"):  # set by `fleet backup` and `fleet restore`
+if os.environ.get("FLEET_BACKUP_FILE"):  # set by `fleet backup` and `fleet restore`
     DATABASES["backup"] = sqlite(os.environ["FLEET_BACKUP_FILE"])
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {

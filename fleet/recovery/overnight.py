@@ -33,7 +33,7 @@ def forecast(agents: list[Agent]) -> list[str]:
     told += ["But:", *lines(will_not)]
     told.append("- No dialog is answered for you. An agent waits there until you come.")
     if not destinations.configured():
-        told.append("- No alert reaches you. Start the service with FLEET_ALERT_URLS for that.")
+        told.append(f"- No alert reaches you. {destinations.HOW_TO_ADD}")
     return [*told, "- After a reboot nothing comes back until the service is started."]
 
 

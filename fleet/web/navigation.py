@@ -58,5 +58,12 @@ AREAS = [
         ),
     ),
     Area("Adepts", [Tab("workpads", "Workpads")], records=("/workpads/",)),
-    Area("Admin", [Tab("audit", "Audit"), Tab("access", "Access", operators_only=True)]),
+    Area(
+        "Admin",
+        [
+            Tab("audit", "Audit"),
+            Tab("access", "Access", operators_only=True),
+            Tab("alerts", "Alerts", operators_only=True),
+        ],
+    ),
 ]

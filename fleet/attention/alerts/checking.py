@@ -7,32 +7,32 @@ from django.urls import reverse
 
 from fleet.access import Caller
 from fleet.attention.alerts import courier, destinations, notifying
+from fleet.attention.alerts.destinations import Destination
 from fleet.diagnosis import Check, Verdict, check
 from fleet.errors import Problem
 from fleet.models import Alert
 
-MEND = "Mend it and restart the service if it is wrong. Then run `fleet alerts test`."
+MEND = "Mend or replace it if it is wrong. Then run `fleet alerts test`."
 
 
-def send_test(caller: Caller) -> list[dict[str, object]]:
-    """To all at once, and once. The alert is not stored, so it is neither listed nor repeated."""
-    targets = destinations.configured()
-    if not targets:
-        detail = "Alerts go nowhere. Start the service with FLEET_ALERT_URLS or FLEET_WEBHOOK_URL."
-        raise Problem("no-destination", detail, 409)
-    caller.audit("test alerts", "fleet")
-    alert = Alert(
+def trial_alert(caller: Caller) -> Alert:
+    """It is not stored, so it is neither listed nor repeated."""
+    return Alert(
         key=f"test:{secrets.token_hex(8)}",
         message=f"This is a test from {caller.name}. Alerts reach you here.",
         path=reverse("console"),
     )
-    failures = notifying.send_unstored(alert, targets)
+
+
+def send_test(caller: Caller, targets: list[Destination]) -> dict[Destination, str]:
+    """To all at once, and once. Returns what went wrong at each."""
+    if not targets:
+        raise Problem("no-destination", f"Alerts go nowhere. {destinations.HOW_TO_ADD}", 409)
+    caller.audit("test alerts", "fleet")
+    failures = notifying.send_unstored(trial_alert(caller), targets)
     for destination, failure in failures.items():
         destination.note_outcome(failure)
-    return [
-        {"destination": each.label, "delivered": not failure, "detail": failure}
-        for each, failure in failures.items()
-    ]
+    return failures
 
 
 def examine() -> Iterator[Check]:

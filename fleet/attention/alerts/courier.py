@@ -98,16 +98,18 @@ def body_for(service: "NotifyBase", message: Message) -> str:
     """As many items as the service has room for, and never half a link."""
     room = service.body_maxlen - len(f"{message.title}\r\n")
     texts = [as_text_for(service, item.text) for item in message.items[:MOST_ITEMS]]
-    paragraphs = [f"{text}\n{item.link}" for text, item in zip(texts, message.items, strict=False)]
+    paragraphs = [
+        f"{text}\n{item.link}".rstrip() for text, item in zip(texts, message.items, strict=False)
+    ]
     while paragraphs:
         body = "\n\n".join(paragraphs)
         if left_out := len(message.items) - len(paragraphs):
-            body += f"\n\nAnd {left_out} more.\n{message.link_to_all}"
+            body += f"\n\nAnd {left_out} more.\n{message.link_to_all}".rstrip()
         if len(body) <= room:
             return body
         paragraphs.pop()
     link = message.items[0].link if len(message.items) == 1 else message.link_to_all
-    ending = f"...\n{link}"
+    ending = f"...\n{link}".rstrip()
     return texts[0][: max(room - len(ending), 0)] + ending
 
 

@@ -1,24 +1,28 @@
 """Sending each destination the alerts that it lacks. One that fails is retried by itself."""
 
 import logging
+import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from threading import Thread
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 
 from fleet import clock
-from fleet.attention.alerts import courier, webhook
+from fleet.attention.alerts import courier, destinations, webhook
 from fleet.attention.alerts.courier import Item, Message
 from fleet.attention.alerts.destinations import Destination
+from fleet.background import survive
+from fleet.environment import is_loopback
 from fleet.models import Alert, AlertChannel, AlertDelivery
 from fleet.text.moments import span
 
 logger = logging.getLogger(__name__)
 TITLE = "Fleet Handoffs"
+ROUND_SECONDS = 2
 QUIET_SECONDS = 10  # after a message for people, so that a burst of alerts makes two
 CLAIM_SECONDS = courier.PATIENCE + 20
 POSTS_IN_A_CLAIM = courier.PATIENCE // webhook.ANSWER_SECONDS
@@ -30,20 +34,28 @@ ATTEMPTS = 30
 RETRY_SECONDS = 2 * 3600  # about what the gaps between them add up to
 
 
-@dataclass
-class Notifier:
-    """Each has a thread, so a slow destination holds up no other."""
+class Notifiers:
+    """A thread for each destination while it is configured, so a slow one holds up no other."""
 
-    destination: Destination
-    has_checked_url: bool = False
+    def __init__(self) -> None:
+        self.threads: dict[Destination, Thread] = {}
 
-    def take_turn(self) -> None:
-        if not self.has_checked_url:
-            self.has_checked_url = True
-            if has_bad_url(self.destination):
-                label = self.destination.label
-                logger.warning("%s: %s No alert goes there.", label, courier.BAD_URL)
-        deliver(self.destination)
+    def start_missing(self) -> None:
+        self.threads = {each: thread for each, thread in self.threads.items() if thread.is_alive()}
+        for destination in set(destinations.configured()) - self.threads.keys():
+            self.threads[destination] = Thread(target=serve, args=[destination], daemon=True)
+            self.threads[destination].start()
+
+
+def serve(destination: Destination) -> None:
+    if has_bad_url(destination):
+        logger.warning("%s: %s No alert goes there.", destination.label, courier.BAD_URL)
+    try:
+        while destination in destinations.configured():
+            survive(deliver, destination)
+            time.sleep(ROUND_SECONDS)
+    finally:
+        connection.close()
 
 
 def has_bad_url(destination: Destination) -> bool:
@@ -113,10 +125,15 @@ def failure_to_send(destination: Destination, alerts: list[Alert], now: datetime
     for alert in reversed(alerts):
         age = (now - alert.created_at).total_seconds()
         lateness = f"{span(age)} ago: " if age >= LATE_SECONDS else ""
-        items.append(Item(lateness + alert.message, alert.url))
+        items.append(Item(lateness + alert.message, link_to(alert.path)))
     title = TITLE if len(alerts) == 1 else f"{TITLE}: {len(alerts)} alerts"
-    console = settings.FLEET_PUBLIC_URL + reverse("console")
-    return courier.failure_to_send(destination.url, Message(title, items, link_to_all=console))
+    message = Message(title, items, link_to_all=link_to(reverse("console")))
+    return courier.failure_to_send(destination.url, message)
+
+
+def link_to(path: str) -> str:
+    """Nothing, if it would lead a phone to itself."""
+    return "" if is_loopback(settings.FLEET_PUBLIC_URL) else settings.FLEET_PUBLIC_URL + path
 
 
 def send_unstored(alert: Alert, targets: list[Destination]) -> dict[Destination, str]:

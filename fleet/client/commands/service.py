@@ -4,12 +4,14 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from fleet import environment
 from fleet.client.output import Options
 from fleet.client.parser import arg, command, flag
+from fleet.environment import USUAL_PORT
 from fleet.errors import Problem
+from fleet.home import setting
 
 SETTINGS = "fleet.config.settings"
-USUAL_PORT = 8765
 
 
 def manage(*words: str) -> None:
@@ -22,12 +24,10 @@ def manage(*words: str) -> None:
     from django.core.management import CommandError, call_command
     from django.db import Error as DatabaseError
 
-    from fleet.environment import host_time_zone_kept
-
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     logging.Formatter.converter = time.gmtime  # as the web server's log
     try:
-        with host_time_zone_kept():
+        with environment.host_time_zone_kept():
             django.setup()
         call_command(*words)
     except CommandError as error:
@@ -37,14 +37,14 @@ def manage(*words: str) -> None:
         if "psycopg" in cause:
             detail = "Install Fleet Handoffs with its extra: '.[postgres]'"
             raise Problem("extra-missing", detail) from error
-        setting = "DATABASE_URL" if os.environ.get("DATABASE_URL") else "FLEET_HOME"
-        detail = f"The database at {setting} cannot be used: {cause}."
+        place = "DATABASE_URL" if setting("DATABASE_URL") else "FLEET_HOME"
+        detail = f"The database at {place} cannot be used: {cause}."
         raise Problem("database-failed", detail) from error
 
 
 @command(
     "up",
-    arg("--port", type=int, help=f"{USUAL_PORT} by default; 0 takes any free one"),
+    arg("--port", type=int, help=f"FLEET_PORT or {USUAL_PORT} by default; 0 takes any free one"),
     flag("--demo", "with stand-in agents, in a state folder that is thrown away"),
 )
 def up(options: Options) -> None:
@@ -56,7 +56,7 @@ def up(options: Options) -> None:
     else:
         from fleet.client import supervisor
 
-        supervisor.up(USUAL_PORT if options.port is None else options.port)
+        supervisor.up(environment.port() if options.port is None else options.port)
 
 
 @command("setup", flag("--check", "only exit 0 if the database is there and migrated"))
@@ -68,7 +68,7 @@ def setup(options: Options) -> None:
     from fleet.client import identity, supervisor
 
     # Beside a `fleet up --port`, the credential must not be pointed at the usual port.
-    if not os.environ.get("FLEET_URL") and supervisor.is_running():
+    if not setting("FLEET_URL") and supervisor.is_running():
         with suppress(Problem):  # it is damaged, and is about to be written anew
             os.environ["FLEET_URL"] = identity.server_url()
     manage("setup")

@@ -15,6 +15,7 @@ from tests.released.tour import Tour
 from tests.support import SAMPLES
 from tests.support.documents import git, snapshot
 from tests.support.panes import Fake
+from tests.support.receivers import web_receiver
 
 
 @pytest.fixture
@@ -126,7 +127,15 @@ class CheckedTour(Tour):
         self.call("POST /tasks/{id}/accept", id=task["id"])
         self.line_up_work()
         self.move_code()
+        self.add_a_destination()
         return self
+
+    def add_a_destination(self):
+        self.service.stop("serve")
+        self.service.start("serve")  # with no destination in its environment
+        with web_receiver() as phone:
+            self.call("POST /alerts/destinations", {"url": phone.url})
+        self.call("GET /alerts/destinations")
 
     def line_up_work(self):
         agent = Fake(self.service, hooks=True)

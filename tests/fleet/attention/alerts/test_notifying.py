@@ -68,19 +68,30 @@ def doctor(operator):
         "a://x;\r\nb://y?to=c,d\r\n",
     ],
 )
-def test_urls_are_read_as_people_list_them(typed, monkeypatch):
-    monkeypatch.setenv("FLEET_ALERT_URLS", typed)
-    assert environment.several_urls("FLEET_ALERT_URLS") == ["a://x", "b://y?to=c,d"]
+def test_urls_are_read_as_people_list_them(typed):
+    assert environment.urls_in(typed) == ["a://x", "b://y?to=c,d"]
 
 
 @pytest.mark.both_stacks
 def test_an_alert_arrives_once_with_its_link(phone, settings):
     settings.FLEET_ALERT_URLS *= 2
+    settings.FLEET_PUBLIC_URL = "https://fleet.example"
     alert()
     for _ in range(2):
         deliver_when_due()
     [taken] = phone.received
     assert taken["message"] == f"agent-1 is at a dialog.\n{Alert.objects.get().url}"
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1:8765", "localhost", "[::1]:8765", "0.0.0.0"])
+def test_an_alert_has_no_link_that_a_phone_cannot_open(phone, settings, host):
+    settings.FLEET_PUBLIC_URL = f"http://{host}"
+    for number in range(30):
+        alert(number)
+    deliver_when_due()
+    [taken] = phone.received
+    assert "http" not in taken["message"]
+    assert taken["message"].endswith("is at a dialog.\n\nAnd 10 more.")
 
 
 def test_an_episode_reaches_the_phone_with_who_why_and_where(phone, operator, settings):
@@ -135,7 +146,7 @@ def test_a_burst_makes_two_messages(phone):
     deliver_when_due()
     _, rest = phone.received
     assert rest["title"] == "Fleet Handoffs: 19 alerts"
-    assert len(set(re.findall(r"/agents/agent-\d+/", rest["message"]))) == 19
+    assert len(set(re.findall(r"agent-\d+", rest["message"]))) == 19
 
 
 def test_what_waited_through_a_long_sleep_is_one_message_that_gives_its_age(phone):
