@@ -5,12 +5,14 @@ import runpy
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 from fleet.errors import Problem
 from fleet.home import changing_settings, kept_settings
 
+MODULE = Path(__file__).parents[1] / "config/settings.py"
 OTHERS = ("DATABASE_URL", "REDIS_URL")
 SECRET = (*OTHERS, "FLEET_ALERT_URLS", "FLEET_WEBHOOK_URL")
 SECRET_ENDINGS = ("_SECRET", "_KEY")
@@ -22,7 +24,7 @@ def loaded_with(values: Mapping[str, str]) -> dict[str, Any]:
         tempfile.TemporaryDirectory() as empty_home,
         patch.dict(os.environ, values, clear=True, FLEET_HOME=empty_home),
     ):
-        found = runpy.run_module("fleet.config.settings")
+        found = runpy.run_path(str(MODULE))
     del found["FLEET_HOME"]
     return {name: found[name] for name in found if name.startswith("FLEET_") or name in OTHERS}
 

@@ -109,6 +109,7 @@ FOR_COORDINATORS = {
     "POST /tasks/*/accept",
 }
 OPERATORS_PAGES = {
+    "alerts/",
     *["agents/*/transfer/", "spools/*/send/", "transfers/*/settle/", "transfers/*/fetch/"],
     "entries/*/purge/",
     *["queue/add/", "tasks/*/move/"],

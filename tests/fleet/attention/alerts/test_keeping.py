@@ -88,7 +88,6 @@ def test_in_the_browser_and_with_no_restart(context):
         page.get_by_role("button", name="Send a test").first.click()
         expect(page.locator("main")).to_contain_text("The test failed. It answered 500.")
         assert browser.serious_faults(page) == []
-        page.screenshot(path="/tmp/h/laptop-alerts.png")
         shown = page.content()
         page.on("dialog", lambda question: question.accept())
         page.get_by_role("button", name="Remove").first.click()
