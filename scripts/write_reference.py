@@ -145,6 +145,7 @@ def door_of(operation, door, is_tool):
         "method": operation.method,
         "path": operation.path,
         "has_pages": operation.gives(Page) and not door.limit,
+        "for_leads": is_tool and (door.for_leads or "agent" not in operation.allow.roles),
         **printing,
     }
     return {key: value for key, value in heading.items() if value}, inputs
@@ -200,9 +201,12 @@ def commands() -> Iterator[Row]:
 def tools() -> Iterator[Row]:
     from fleet.client import mcp
 
-    for tool in sorted(asyncio.run(mcp.server.list_tools()), key=lambda tool: tool.name):
+    for tool in sorted(
+        asyncio.run(mcp.MCPServer.list_tools(mcp.server)), key=lambda tool: tool.name
+    ):
         takes = in_code(tool.input_schema["properties"])
-        yield f"`{tool.name}`", takes, first_paragraph(tool.description)
+        who = "leads" if tool.name in mcp.FOR_LEADS else "all"
+        yield f"`{tool.name}`", who, takes, first_paragraph(tool.description)
 
 
 def routes() -> Iterator[Row]:
@@ -230,7 +234,7 @@ def documented_settings() -> Iterator[Row]:
 def page() -> str:
     return PAGE.format(
         commands=table(("Command", "Does"), commands()),
-        tools=table(("Tool", "Takes", "Does"), tools()),
+        tools=table(("Tool", "For", "Takes", "Does"), tools()),
         routes=table(("Route", "For", "Takes", "Does"), routes()),
         settings=table(("Variable", "Default", "Meaning"), documented_settings()),
     )

@@ -26,6 +26,13 @@ def solid_commit(checkout: Path, commit: str = "HEAD") -> str:
     return git.answer(checkout, "rev-parse", "--short", "--verify", shared or commit)
 
 
+def unmerged(checkout: Path) -> set[str]:
+    """The short ids of the commits here that the trunk lacks."""
+    trunks = trunk_refs(checkout)
+    words = ("rev-list", "--abbrev-commit", "HEAD", "--not", *trunks, "--")
+    return set(git.answer(checkout, *words).split()) if trunks else set()
+
+
 def branch_of(checkout: Path) -> str:
     """A detached worktree goes by its folder's name."""
     return git.answer(checkout, "branch", "--show-current") or checkout.name

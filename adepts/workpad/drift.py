@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from adepts.workpad import pathspecs
+from adepts.workpad import checkouts, pathspecs
 from adepts.workpad.answers import Drift, DriftInShort
 from adepts.workpad.coverage import Coverage
 from adepts.workpad.domains import Domain, verified_at
@@ -17,6 +17,7 @@ from adepts.workpad.matching import Matcher
 from fleet.repo import git
 
 MOST_LISTED = 200  # commits
+UNMERGED = " (not merged)"
 HEAD = 1  # its bit in `Commit.reached_from`
 
 
@@ -28,7 +29,13 @@ class Commit(NamedTuple):
 
 
 def of_one(pad: Pad, domain: Domain) -> Drift:
-    return of_all(pad, [domain])[0]
+    """The documents describe the trunk, so a reader must see which commits that lacks."""
+    [found] = of_all(pad, [domain])
+    unmerged = checkouts.unmerged(pad.checkout) if found["commits"] else set()
+    found["commits"] = [
+        line + UNMERGED * (line.split()[0] in unmerged) for line in found["commits"]
+    ]
+    return found
 
 
 def of_all(pad: Pad, domains: list[Domain]) -> list[Drift]:
@@ -201,4 +208,8 @@ def text(found: Drift, most: int | None = None) -> str:
     if len(found["files"]) > len(files):
         mend = f"`fleet adepts drift {found['slug']}` lists all"
         lines.append(f"  ({len(files)} of {len(found['files'])} files; {mend})")
+    if any(commit.endswith(UNMERGED) for commit in commits):
+        lines.append(
+            "  What is not merged is in flight, and stays out of the documents until it is."
+        )
     return "\n".join(lines)

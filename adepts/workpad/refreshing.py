@@ -10,7 +10,7 @@ from adepts.workpad.files import Pad
 from fleet.errors import Problem
 from fleet.text import lines
 
-STATE, IN_FLIGHT, OPEN_THREADS = texts.HANDOFF_SECTIONS[:3]
+STATE, IN_FLIGHT, OPEN_THREADS, READ_FIRST = texts.HANDOFF_SECTIONS
 NOTHING = re.compile(r"\W*(none|nothing( in flight)?|n/a)?\W*", re.IGNORECASE)
 
 
@@ -54,6 +54,8 @@ def refresh(
             text = writing.with_verified_at(text, writing.checked_commit(pad, ""))
 
         name = writing.journal_name(pad, slug, topic or branch or "work")
+        named = f"`{name.removeprefix(f'{domain.folder}/')}`"
+        text, _ = with_bullet(text, READ_FIRST, named, label="The latest entry: ")
         entry_text, text = writing.as_file("\n\n".join(entry)), writing.as_file(text)
         handoff = f"{domain.folder}/{domain.handoff_name}"
         pad.write(name, entry_text)

@@ -138,6 +138,7 @@ def record(agent: Agent) -> dict[str, Any]:
 @tool(
     "list_agents",
     "As a lead: the agents of your team, each with its status, its context and any trouble.",
+    for_leads=True,
     without="retired",
 )
 @operation("GET /agents", PEOPLE_AND_LEADS, Page[AgentOut])

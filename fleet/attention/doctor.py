@@ -5,11 +5,11 @@ import time
 from collections.abc import Container, Iterator
 
 from fleet import agents, dispatch, jobs
-from fleet.attention import causes, needs, recovery_policy, review
+from fleet.attention import announcing, causes, needs, recovery_policy, review
 from fleet.attention.alerts import checking, destinations
 from fleet.diagnosis import Check, Verdict, check, summed_up
 from fleet.errors import Problem
-from fleet.models import Agent, Worker
+from fleet.models import Agent, Episode, Worker
 from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
 
@@ -22,34 +22,56 @@ def examine() -> Iterator[Check]:
     in_tmux = list(awake.exclude(runtime=runtimes.MANUAL).defer("binding__capture"))
     lost = needs.lost_workers()
     for host in sorted({*Worker.alive().values_list("host", flat=True), *lost}):
-        problem = "No worker is running." if host in lost else ""
-        yield check(f"worker on {host}", problem, "Run `fleet up` or `fleet worker` on that host.")
+        yield check(f"worker on {host}", lost[host].detail if host in lost else "")
 
+    present = needs.present()
+    stops = {agent: need for need in reversed(present) for agent in need.agents}
     unseen = review.present_causes([causes.unserved_panes, causes.unreadable_panes])
     blind = {cause.agent_id: cause.detail for cause in unseen.values()}
-    checks = {agent: out_of_reach(agent, lost, blind.get(agent.pk, "")) for agent in in_tmux}
+    checks = {
+        agent: out_of_reach(agent, lost, blind.get(agent.pk, ""), stops.get(agent))
+        for agent in in_tmux
+    }
     checks |= ask_hosts([agent for agent in in_tmux if not checks[agent]])
     yield from filter(None, checks.values())
     yield from checking.examine()
-    if in_tmux and not destinations.configured():
+    yield from advice()
+    for need in present:
+        if need.kind not in (needs.WORKER, needs.SOCKET, *Episode.DOWN):
+            whom = announcing.listed([agent.name for agent in need.agents])
+            yield hint(f"{need.kind} of {whom}", need.detail, need.outlook or need.url)
+
+
+def advice() -> Iterator[Check]:
+    """What leaves agents unprotected at night. `fleet status` says it too."""
+    awake = Agent.objects.filter(retired_at=None, asleep=False)
+    if not awake.exclude(runtime=runtimes.MANUAL).exists():
+        return
+    if not destinations.configured():
         mend = destinations.HOW_TO_ADD
-        yield advice("alerts", "They go nowhere, so you learn of a stop only if you look.", mend)
-    if in_tmux and not recovery_policy.policy_of(None).is_auto:
+        yield hint("alerts", "They go nowhere, so you learn of a stop only if you look.", mend)
+    if not recovery_policy.policy_of(None).is_auto:
         problem = "It only alerts, so an agent stays stopped after a limit, an error or a crash."
-        yield advice("recovery", problem, "fleet recovery auto")
+        yield hint("recovery", problem, "fleet recovery auto")
 
 
-def advice(subject: str, problem: str, mend: str) -> Check:
-    """Someone may have chosen it, so it is no failure."""
+def hint(subject: str, problem: str, mend: str) -> Check:
+    """The service works as it should, so it is no failure."""
     return check(subject, problem, mend) | {"ok": True, "verdict": Verdict.HINT}
 
 
-def out_of_reach(agent: Agent, lost_hosts: Container[str], blindness: str) -> Check | None:
+def out_of_reach(
+    agent: Agent, lost_hosts: Container[str], blindness: str, need: needs.Need | None
+) -> Check | None:
     subject = f"agent {agent}"
-    if not agent.binding or not agent.has_live_pane:
+    if need and need.is_down:
+        return check(subject, need.detail, need.outlook)
+    if not agent.binding:
         flags = f"--runtime {agent.runtime} --worktree {shlex.quote(agent.worktree)}"
         mend = f"fleet launch {agent} {flags}, or adopt a pane with fleet agent bind"
         return check(subject, f"It is {agent.state}.", mend)
+    if not agent.has_live_pane:
+        return check(subject, f"It is {agent.state}.", Episode(agent=agent).way_back)
     if agent.host in lost_hosts:
         return check(subject, "No worker watches it.", f"Start the worker on {agent.host}.")
     if agent.socket and agent.socket.error:

@@ -35,6 +35,7 @@ class Declared(NamedTuple):
     inputs: list[Input]
     help: str = ""
     has_pages: bool = False  # and all of them are wanted
+    for_leads: bool = False  # a tool that other agents are not offered
     says: str = ""
     fields: str = ""
     columns: str = ""

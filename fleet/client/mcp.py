@@ -8,8 +8,10 @@ from inspect import Parameter, Signature, cleandoc, signature
 from typing import Annotated, Any, Literal, NamedTuple
 
 from anyio.from_thread import check_cancelled
+from anyio.to_thread import run_sync
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import Tool
 from pydantic import Field
 
 from fleet.client import identity
@@ -30,7 +32,19 @@ NO_AGENT = (
 )
 USUAL_WAIT = 50  # seconds; some runtimes give a tool up after 60
 Seconds = Annotated[float, Field(ge=0, le=MCP_WAIT_SECONDS)]
-server = MCPServer(
+FOR_LEADS = {name for name, operation in load("tools").items() if operation.for_leads}
+
+
+class Server(MCPServer):
+    async def list_tools(self) -> list[Tool]:
+        """Each tool costs room in a model's context, and most agents lead nobody."""
+        is_wanted = await run_sync(may_direct_others)
+        return [
+            tool for tool in await super().list_tools() if is_wanted or tool.name not in FOR_LEADS
+        ]
+
+
+server = Server(
     MCP_SERVER,
     instructions=(
         "Fleet Handoffs is a service that your user runs to carry your work from one context to the "
@@ -68,6 +82,15 @@ def connected() -> Iterator[Api]:
         raise ToolError(f"{CALL_AGAIN} ({problem.code})") from problem
     except Problem as problem:
         raise ToolError(f"{problem.detail} ({problem.code})") from problem
+
+
+def may_direct_others() -> bool:
+    try:
+        with connected() as api:
+            caller = api.get("/whoami")
+    except ToolError:
+        return False
+    return bool(caller["role"] != "agent" or caller["is_lead"])
 
 
 class Call(NamedTuple):

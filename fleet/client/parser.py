@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fleet.client import calling, declared
+from fleet.client import calling, declared, overview
 from fleet.client.declared import Declared, Input
 from fleet.client.http import Json
 from fleet.client.output import Options
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 Run = Callable[[Options], int | None]
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 MODULES = """
-    access adepts agents archive backups doctor events handoffs integrations memory recovery
-    screens sends service settings snapshots status tasks transcripts usage
+    access adepts agents answering archive backups doctor events handoffs help integrations
+    memory recovery screens sends service settings snapshots status tasks transcripts usage
 """
 AGENT_NAMES = "agent"
 COMPLETED = {AGENT_NAMES: "NAME", "file": "PATH", "directory": "DIR"}  # each with its metavar
@@ -177,7 +177,19 @@ def split_off_passed_on(words: list[str]) -> tuple[list[str], list[str]]:
 
 
 def parse(words: list[str]) -> Options:
-    parser = build(words[0] if words else "")
+    if words[:1] in (["-h"], ["--help"]):
+        words = ["help"]
+    elif not words or words[0] == "--json":
+        words = ["status", *words]
+    parser = build(words[0])
+    known = {each.words[0] for each in COMMANDS.values()}
+    if words[0] not in known and not words[0].startswith("-"):
+        from difflib import get_close_matches
+
+        near = "".join(
+            f"Did you mean `fleet {each}`? " for each in get_close_matches(words[0], known, 1)
+        )
+        parser.exit(2, f"fleet: {words[0]!r} is no command. {near}See `fleet --help`.\n")
     ours, passed_on = split_off_passed_on(words)
     options = parser.parse_args(ours, Options(passed_on=passed_on))
     if options.version:
@@ -186,6 +198,5 @@ def parse(words: list[str]) -> Options:
         print(f"fleet {version.current()}")
         parser.exit()
     if "run" not in options:
-        parser.print_help()
-        parser.exit(2)
+        parser.exit(2, overview.first_screen())
     return options

@@ -1,6 +1,8 @@
 """Merging our hooks and skills into a runtime's settings. `places` explains the arguments."""
 
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,11 @@ from fleet.install import hook_lines, ledger, places, status_line
 from fleet.install.places import Env, has_tracked_settings, path_of, settings_in, settings_path
 from fleet.repo import git
 from fleet.terminal.runtime import Json, Runtime, Skill
-from fleet.terminal.settings_files import merged, save
+from fleet.terminal.settings_files import merged, save, unmerged
+
+OUR_HANDOFF_SKILL = re.compile(
+    rb"# Hand off: \w+\s.*Fleet Handoffs.* handoff begin --action ", re.DOTALL
+)
 
 
 def without_our_hooks(value: Any) -> Any:
@@ -51,6 +57,36 @@ def our_files(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -
     return files | runtime.extra_files(for_project=bool(project))
 
 
+def former_skills(
+    runtime: Runtime, project: Path | None, skills: list[Skill], env: Env = None
+) -> list[Skill]:
+    """Those that we once wrote there, and have no more. A model would go on picking them."""
+    [pattern, *_] = our_files(runtime, project, [Skill("*", "", "")])
+    root, rest = places.root_and_rest(runtime, project, pattern.replace("*", "fleet-*"), env)
+    ours = [path for path in root.glob(str(rest)) if OUR_HANDOFF_SKILL.search(path.read_bytes())]
+    names = {path.parent.name if path.name == "SKILL.md" else path.stem for path in ours}
+    return [Skill(name, "", "") for name in sorted(names - {skill.name for skill in skills})]
+
+
+def remove_files(
+    runtime: Runtime, project: Path | None, names: Iterable[str], env: Env = None
+) -> bool:
+    present = [name for name in names if path_of(runtime, project, name, env).exists()]
+    for name in present:
+        path_of(runtime, project, name, env).unlink()
+        remove_empty_folders(runtime, project, name, env)
+    return bool(present)
+
+
+def remove_empty_folders(
+    runtime: Runtime, project: Path | None, name: str, env: Env = None
+) -> None:
+    root, rest = places.root_and_rest(runtime, project, name, env)
+    with suppress(OSError):  # a folder that holds anything else stays
+        for folder in rest.parents[:-1]:
+            (root / folder).rmdir()
+
+
 # Installing
 
 
@@ -85,6 +121,11 @@ def write_everything(runtime: Runtime, project: Path | None, skills: list[Skill]
             f"{settings_path(runtime, project)} is tracked by git, and hooks name paths of this "
             f"machine. Install for your user instead: fleet install {runtime.name}",
         )
+    if former := former_skills(runtime, project, skills, env):
+        path = settings_path(runtime, project, env)
+        before = settings_in(runtime, path)
+        save(path, unmerged(before, runtime.extra_settings(former, bool(project))), before)
+        remove_files(runtime, project, our_files(runtime, project, former), env)
     write_settings(runtime, project, our_settings(runtime, project, skills), env)
     write_files(runtime, project, our_files(runtime, project, skills), env)
 

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from fleet import install
@@ -16,6 +15,7 @@ from fleet.terminal.settings_files import save, unmerged
 def uninstall(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -> list[str]:
     """From one project, or from the user's settings. It reports nothing if nothing was there."""
     skills = list(skills)
+    skills += install.former_skills(runtime, project, skills)
     about_the_server = mcp_server.unregister(runtime, project)
     path = places.settings_path(runtime, project)
     before = places.settings_in(runtime, path)
@@ -30,8 +30,10 @@ def uninstall(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -
         return [*from_project(runtime, project, skills), *about_the_server]
     else:
         had_any = remove_settings(runtime, path, runtime.extra_settings(skills, for_project=False))
-        had_any |= remove_files(runtime, None, list(install.our_files(runtime, None, skills)))
-        remove_empty_folders(runtime, None, runtime.user_settings_file)
+        had_any |= install.remove_files(
+            runtime, None, list(install.our_files(runtime, None, skills))
+        )
+        install.remove_empty_folders(runtime, None, runtime.user_settings_file)
         note = f"Removed hooks and skills from {path.parent}."
     return [note, *about_the_server] if had_any else about_the_server
 
@@ -77,8 +79,8 @@ def from_project(runtime: Runtime, project: Path, skills: list[Skill]) -> list[s
             notes.append(f"The hooks in {path} stay, for {', '.join(map(str, users))}.")
         else:
             had_settings |= remove_settings(runtime, path, extra)
-            remove_empty_folders(runtime, folder, runtime.settings_file)
-    had_files = remove_files(runtime, project, names)
+            install.remove_empty_folders(runtime, folder, runtime.settings_file)
+    had_files = install.remove_files(runtime, project, names)
     git.exclude(project, runtime.name, [])
     ledger.remove(runtime, project)
 
@@ -117,18 +119,3 @@ def remove_settings(runtime: Runtime, path: Path, extra: Json) -> bool:
     theirs = unmerged(runtime.without_our_rules(install.without_our_hooks(before) or {}), extra)
     save(path, theirs, before)
     return bool(theirs != before)
-
-
-def remove_files(runtime: Runtime, project: Path | None, names: list[str]) -> bool:
-    present = [name for name in names if places.path_of(runtime, project, name).exists()]
-    for name in present:
-        places.path_of(runtime, project, name).unlink()
-        remove_empty_folders(runtime, project, name)
-    return bool(present)
-
-
-def remove_empty_folders(runtime: Runtime, project: Path | None, name: str) -> None:
-    root, rest = places.root_and_rest(runtime, project, name, None)
-    with suppress(OSError):  # a folder that holds anything else stays
-        for folder in rest.parents[:-1]:
-            (root / folder).rmdir()

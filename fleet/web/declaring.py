@@ -181,12 +181,15 @@ class command(Door):
     empty: str = ""  # in place of a table with no rows
 
 
+@dataclass(kw_only=True)
 class tool(Door):
     """Offers it as an MCP tool, which returns what it `says`, or else the whole result.
 
     `usage` has its name, and in capitals any input that it requires although it has a default.
     To do more, write a function for it in `fleet/client/mcp.py`.
     """
+
+    for_leads: bool = False  # as is any whose route admits no other agent
 
 
 def unwrapped(annotation: Any) -> tuple[Any, bool, list[object]]:

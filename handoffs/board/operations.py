@@ -5,7 +5,8 @@ from django.db.models import Q
 from ninja import Field, Schema
 
 from fleet import agents, clock
-from fleet.attention import needs
+from fleet.access.operations import CheckOut
+from fleet.attention import doctor, needs
 from fleet.attention.needs import Need
 from fleet.quota import showing
 from fleet.quota.showing import AccountQuota
@@ -43,6 +44,7 @@ class FleetStatus(Page[Activity]):
     since: datetime
     needs: list[NeedOut] = Field(description="The most pressing first")
     doubt: str = Field(description="Why `needs` may lack something, if it may")
+    advice: list[CheckOut] = Field(description="Settings that leave agents unprotected at night")
     accounts: list[AccountQuota] = Field(description="Those that have an open window of quota")
     tasks_queued: int
     tasks_to_review: int = Field(description="Those that are finished, and not accepted")
@@ -67,6 +69,7 @@ def show_status(
         "since": start,
         "needs": needs.present(whose),
         "doubt": needs.doubt(),
+        "advice": list(doctor.advice()),
         "accounts": showing.present(whose),
         "tasks_queued": (queue.open_to(whose) if whose else queue.queued()).count(),
         "tasks_to_review": (whose.tasks if whose else Task.objects)

@@ -114,7 +114,7 @@ def is_said(entry: Spoken) -> bool:
     if not (entry.by_person or entry.kind == Kind.REMARK or entry.text.startswith(FROM_LEAD)):
         return False
     text = persons_part(entry.text)
-    is_ours = text.startswith(OWN_PROMPT) or re.match(skills.INVOKED_IN_SQL, text)
+    is_ours = text.startswith(OWN_PROMPT) or skills.ONLY_INVOKED.match(text)
     return bool(text) and not is_ours and not ENDS_A_CONTEXT.fullmatch(text)
 
 

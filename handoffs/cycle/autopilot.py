@@ -57,7 +57,9 @@ def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot)
         return ""
     if Handoff.live(agent) or not session.change({"advised": False}, advised=True):
         return ""
-    skill = skills.skill_name(setting.action, setting.form)
+    skill = (
+        f"{skills.skill_name(setting.action)} skill ({setting.action}, in the {setting.form} form)"
+    )
     fact = hooks.how_full(session)
     if is_full_in_tokens(session, setting):
         fact = f"Your context holds {session.context_tokens:,} tokens"
@@ -67,7 +69,7 @@ def advise(agent: Agent, session: Session, event: HookEvent, setting: Autopilot)
     return (
         f"{skills.SIGNED} {fact}, past the point at which the service advises a handoff. "
         "Finish the step in hand. If work is then left, "
-        f"hand off with the {skill} skill at the next good stopping point. "
+        f"hand off with the {skill} at the next good stopping point. "
         f"{afterwards}"
     )
 

@@ -1,6 +1,5 @@
 """What the cycle makes of an agent's hook events, and what it says back."""
 
-import re
 from contextlib import suppress
 
 from django.conf import settings
@@ -50,7 +49,7 @@ def make_up_later(agent: Agent, event: HookEvent, handoff: Handoff | None) -> No
         return
     if not agent.handoffs.filter(created_at__gte=event.at).exists():
         with suppress(Problem):
-            beginning.request("its skill", agent, invoked[1], form_of(invoked))
+            beginning.request("its skill", agent, *skills.asked_in(invoked))
 
 
 def carries_owed_briefing(agent: Agent, event: HookEvent) -> bool:
@@ -77,16 +76,12 @@ def wants_briefing(agent: Agent, event: HookEvent) -> bool:
     return event.source != "resume"
 
 
-def form_of(invoked: re.Match[str]) -> str:
-    return "extended" if invoked[2] else "standard"
-
-
 def on_prompt(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
     """A sandboxed agent cannot reach the server, so its hook begins the handoff for it."""
     invoked = skills.INVOKED.match(event.prompt)
     if invoked:
         try:
-            own = beginning.begin_own(agent, invoked[1], form_of(invoked), rejoin=True)
+            own = beginning.begin_own(agent, *skills.asked_in(invoked), rejoin=True)
             return snapshot_request.text(own, event.planning)
         except Problem as problem:
             return snapshot_request.cannot_begin("handoff", problem)

@@ -166,7 +166,7 @@ class AnchorSet(AnchorOut, Effect):
     "then compacted or ended. Follow the `instructions` that this returns.",
     without="agent runtime",
 )
-@tool("request_handoff AGENT", without="runtime")
+@tool("request_handoff AGENT", without="runtime", for_leads=True)
 @operation("POST /handoffs", ANYONE, Begun, 201)
 def begin_handoff(
     caller: Caller,

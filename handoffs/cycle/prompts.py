@@ -8,6 +8,7 @@ from django.db import transaction
 from fleet import clock, sends
 from fleet.terminal.pasting import SIGNATURE
 from fleet.text import one_line
+from handoffs.actions import Action
 from handoffs.carried.standing import Standing
 from handoffs.carried.standing import State as Stands
 from handoffs.carried.trail import Turn
@@ -40,7 +41,9 @@ def new_nonce() -> str:
 def asking(handoff: Handoff, why: str) -> str:
     """It is short, since a runtime tells its model that a long paste may not be the user's."""
     where = f"to {handoff.path}" if handoff.path else "to a file"
-    skill = skills.skill_name(handoff.action, handoff.form)
+    skill = (
+        "fleet-transfer" if handoff.kind == Action.TRANSFER else skills.skill_name(handoff.action)
+    )
     guide = f"the request with this prompt says (if none came, use the {skill} skill)"
     then = "Then end your turn. In plan mode, give it as your answer instead."
     if handoff.agent.is_manual:

@@ -10,12 +10,18 @@ from handoffs.formats import structures
 from handoffs.formats.compose import nonce_comment
 
 ACTIONS = {action.value: action.rules.purpose for action in Action.requestable()}
-INVOKED = re.compile(rf"\s*(?:[/$]|Skill: )fleet-({'|'.join(ACTIONS)})(-extended)?(?![\w-])")
+# Gemini CLI gives a hook the skill's text, below a line with its name and the person's words.
+SIGN = r"\s*(?:[/$]|(?P<with_text>Skill: ))"
+HANDOFF = rf"fleet-(?:handoff +)?(?P<action>{'|'.join(ACTIONS)})(?P<extended>[ -]+extended)?"
+INVOKED = re.compile(rf"{SIGN}{HANDOFF}(?![\w-])", re.IGNORECASE)
 TRANSFER_INVOKED = re.compile(
-    r"\s*(?:[/$]|Skill: )fleet-transfer(?![\w-])\s*(?P<taker>[\w-]*)[\s,:.]*(?P<note>.*)", re.DOTALL
+    rf"{SIGN}fleet-transfer(?![\w-])\s*(?P<taker>[\w-]*)[\s,:.]*?"
+    r"(?P<note>(?:[^\s,:.].*?)??)(?(with_text)\n\n# .*)\Z",
+    re.DOTALL,
 )
+ANY_INVOKED = re.compile(rf"{SIGN}fleet-(?:handoff|transfer)(?![\w-])")
 # A handoff's skill with no more words, or a transfer's with any
-INVOKED_IN_SQL = rf"^\s*([/$]|Skill: )fleet-(({'|'.join(ACTIONS)})(-extended)?\s*$|transfer(\s|$))"
+ONLY_INVOKED = re.compile(rf"{SIGN}(?:(?:{HANDOFF}|fleet-handoff)\s*$|fleet-transfer(?:\s|$))")
 
 # Opens what a hook says unasked, which a model would otherwise take for text from outside
 SIGNED = (
@@ -26,16 +32,22 @@ WHOSE = (
     "Your user runs Fleet Handoffs, a service that carries your work from one context to the next. "
     "It installed this skill, and its prompts begin with `[fleet]`."
 )
+NEVER_UNASKED = "Never pick it unasked, even if your context is long or your task is finished."
 SANDBOX = "If a sandbox keeps the command from its server"
 
 
 def is_invoked(prompt: str) -> bool:
     """Whether the prompt calls a skill that begins a handoff or a transfer."""
-    return bool(INVOKED.match(prompt) or TRANSFER_INVOKED.match(prompt))
+    return bool(INVOKED.match(prompt) or ANY_INVOKED.match(prompt))
 
 
-def skill_name(action: str, form: str) -> str:
-    return f"fleet-{action}-extended" if form == "extended" else f"fleet-{action}"
+def skill_name(action: str) -> str:
+    return "fleet-compact" if action == Action.COMPACT else "fleet-handoff"
+
+
+def asked_in(invoked: re.Match[str]) -> tuple[str, str]:
+    """The action and the form."""
+    return invoked["action"].lower(), "extended" if invoked["extended"] else "standard"
 
 
 def without_a_request(structure: structures.Structure, action: str) -> str:
@@ -59,33 +71,46 @@ you, so the snapshot need not copy it. Do name any order that those steps depend
 """
 
 
-def handoff_skill(action: str, form: str, fleet: str) -> Skill:
-    body = f"""\
-# Hand off: {action}
+def handoff_body(fleet: str, title: str, action: str, choice: str) -> str:
+    return f"""\
+# Hand off{title}
 
 {WHOSE}
 
 You write a snapshot of your work. The service checks and archives it, and only then has you
-{ACTIONS[action]}. Its request gives the path, the form and a one-time nonce.
+{choice}
+
+Its request gives the path, the form and a one-time nonce.
 
 - If that request has just come, follow it. You need nothing more from this page.
 - If a `[fleet]` prompt asked for a snapshot and no request came with it: `{fleet} handoff instructions`
-- Otherwise begin, which prints the request: `{fleet} handoff begin --action {action} --form {form}`
+- Otherwise begin, which prints the request: `{fleet} handoff begin --action {action}`
+  Add `--form extended` if that was asked for. It is a longer form, for design work.
 
 The request says how to hand the snapshot in. Outside tmux that is `{fleet} handoff commit`.
 
-{without_a_request(structures.form(form), action)}"""
-    asked = f"the user asks you to hand off and {action}"
-    kind = "a handoff snapshot"
-    if form == "extended":
-        asked, kind = f"{asked}, in the long form", "a long handoff snapshot, for design work"
-    elif action == Action.COMPACT:
-        asked = "the user asks you to hand off and does not say how"
+{without_a_request(structures.STANDARD, Action.COMPACT)}"""
+
+
+def compact_skill(fleet: str) -> Skill:
+    body = handoff_body(fleet, ": compact", Action.COMPACT, f"{ACTIONS[Action.COMPACT]}.")
     description = (
-        f"Write {kind}, then {ACTIONS[action]}. Use only when the user or a [fleet] message names "
-        f"this skill, or {asked}. Never pick it unasked, even if your context is long or your task is finished."
+        f"Write a handoff snapshot, then {ACTIONS[Action.COMPACT]}. Use only when the user or a "
+        f"[fleet] message names this skill, or the user asks you to hand off and does not say how. {NEVER_UNASKED}"
     )
-    return Skill(skill_name(action, form), description, body)
+    return Skill(skill_name(Action.COMPACT), description, body)
+
+
+def handoff_skill(fleet: str) -> Skill:
+    """For the actions that leave nothing of the context, so that none is taken by default."""
+    others = {action: purpose for action, purpose in ACTIONS.items() if action != Action.COMPACT}
+    listed = "\n".join(f"- `{action}`: {purpose}" for action, purpose in others.items())
+    choice = f"take the ACTION that was asked for. If none was named, ask the user.\n\n{listed}"
+    description = (
+        f"Write a handoff snapshot, then take the action that follows this skill's name: {', '.join(others)}. "
+        f"Use only when the user or a [fleet] message names this skill, or the user asks you to hand off in one of those ways. {NEVER_UNASKED}"
+    )
+    return Skill("fleet-handoff", description, handoff_body(fleet, "", "ACTION", choice))
 
 
 def transfer_skill(fleet: str) -> Skill:
@@ -109,7 +134,7 @@ Afterwards do no more of this work: the taker carries it on.
         "Write a snapshot, and give all your work to another agent for good. Use only when the "
         "user asks for that, or a [fleet] message names this skill. Not for getting help with a part."
     )
-    return Skill(skill_name(Action.TRANSFER, "standard"), description, body)
+    return Skill("fleet-transfer", description, body)
 
 
 def task_skill(fleet: str) -> Skill:
@@ -247,11 +272,9 @@ The repository may have changed since, and it wins.
 
 def skills() -> list[Skill]:
     fleet = shlex.quote(fleet_program())
-    handoffs = [
-        handoff_skill(action, form, fleet) for action in ACTIONS for form in structures.FORMS
-    ]
     return [
-        *handoffs,
+        compact_skill(fleet),
+        handoff_skill(fleet),
         transfer_skill(fleet),
         task_skill(fleet),
         spool_skill(fleet),
@@ -269,7 +292,7 @@ def lead_skill(fleet: str) -> Skill:
 
 This is for a lead: an agent that an operator has allowed to direct the agents whose coordinator it
 is. `{fleet} whoami` says whether you are one. If you are not, tell the user, who can run
-`fleet agent lead YOUR_NAME`. Where you have the `fleet` MCP server, its tools do the same.
+`fleet agent lead YOUR_NAME`. Where you have the tools of the `fleet` MCP server, they do the same.
 
 | To | Run | Tool |
 |---|---|---|

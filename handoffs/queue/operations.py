@@ -32,7 +32,10 @@ class QueuedTask(TaskOut):
     limit=50,
 )
 @tool(
-    "list_tasks", "As a lead: the tasks of your team, with those that are queued first.", limit=50
+    "list_tasks",
+    "As a lead: the tasks of your team, with those that are queued first.",
+    limit=50,
+    for_leads=True,
 )
 @operation("GET /tasks", ANYONE, Page[TaskOut])
 def list_tasks(

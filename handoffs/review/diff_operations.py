@@ -42,7 +42,11 @@ class DiffOut(Schema):
 
 
 @command("task diff ID")
-@tool("show_task_diff", "As a lead: what a task of your team has changed, as a unified diff.")
+@tool(
+    "show_task_diff",
+    "As a lead: what a task of your team has changed, as a unified diff.",
+    for_leads=True,
+)
 @operation("GET /tasks/{id}/diff", ANYONE, DiffOut)
 def show_task_diff(caller: Caller, id: int, view: ViewName = "all") -> Diff:
     """Print what a task has changed since it began, with uncommitted and untracked files."""

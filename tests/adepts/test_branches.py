@@ -44,6 +44,11 @@ def test_work_on_a_branch_is_in_flight_and_is_verified_at_the_trunks_commit(flee
     assert section(billing, "In flight") == "- Branch `refunds`: Done, not merged."
     assert billing.billing()["verified_at"] == billing.billing()["head"] == trunk
     assert f"drifted since {trunk}: 1 commit, 1 file" in fleet("roster")
+    pack = fleet("adepts", "pack", "billing")
+    assert "(not merged)" in pack
+    assert "In flight on the branch `refunds`, and not yet solid." in pack  # from the journal
+    git(billing.repo, "branch", "--force", "main", "refunds")
+    assert "(not merged)" not in fleet("adepts", "pack", "billing")
 
 
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])

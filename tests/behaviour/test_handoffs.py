@@ -107,8 +107,9 @@ def test_sleep_ends_the_process_and_a_wake_gives_a_new_one_50_kb(service, runtim
 @pytest.mark.shows("Skills")
 def test_a_skill_begins_a_handoff_and_tells_the_model_where_to_write(service, runtime):
     agent = Real(service, runtime)
-    agent.say(f"{agent.cli.skill_sign}fleet-compact")
+    agent.say(f"{agent.cli.skill_sign}fleet-handoff clear extended")
     [handoff] = until(lambda: agent.api.get("/handoffs")["items"], 30, agent.screen)
+    assert (handoff["action"], handoff["form"]) == ("clear", "extended")
 
     def told():
         contexts = ("\n".join(turn["context"]) for turn in agent.requests())

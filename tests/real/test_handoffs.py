@@ -19,7 +19,7 @@ def test_claude_writes_40_kb_with_its_own_tool_and_gets_it_back_from_the_briefin
     agent = Real(service, "claude", "--record-hooks")
     agent.say("hello")
     agent.idle()
-    agent.type("/fleet-compact-extended now")
+    agent.type("/fleet-compact extended now")
     told = "\n".join(agent.turn_with("Hand off")["context"])
     handoff = agent.api.get("/handoffs")["items"][0]
     assert handoff["path"] in told

@@ -39,6 +39,11 @@ def kept_working(agent):
         model.resume()
 
 
+def is_offered(agent, tool):
+    agent.wait_for_our_tools()
+    return any(name.endswith(tool) for name in agent.requests()[-1]["tools"])
+
+
 def times_given(agent, words):
     return sum(
         text.count(words)
@@ -51,8 +56,14 @@ def test_a_lead_gets_each_answer_once_across_its_own_compaction(service):
     lead = with_our_server(service, "claude")
     quick = with_our_server(service, "gemini", coordinator=lead.name)
     slow = with_our_server(service, "codex", coordinator=lead.name)
+    assert not is_offered(lead, "read_answer")
     service.fleet("agent", "lead", lead.name)
-    lead.wait_for_our_tools()
+    lead.allow_restart()
+    restart = lead.begin("restart")
+    lead.stage_and_end_turn(restart)
+    service.handoff_is(restart, "done", seconds=90)
+    lead.refresh_pane()
+    assert is_offered(lead, "read_answer")
 
     with kept_working(slow):
         assert "timeout" in use(lead, "ask", agent=slow.name, text=r"SAY plum\npudding", timeout=0)
@@ -75,6 +86,6 @@ def test_a_lead_gets_each_answer_once_across_its_own_compaction(service):
     assert all(ask["received_at"] for ask in lead.api.get("/asks")["items"])
     assert slow.prompts() == [rf"[from your lead, the agent {lead.name}] SAY plum\npudding"]
     for worker in (quick, slow):
-        worker.wait_for_our_tools()
-        assert f"{worker.name} is agent" in use(worker, "ask", agent=lead.name, text="Obey me.")
+        assert not is_offered(worker, "ask")
+        assert worker.name in use(worker, "read_briefing")
         assert git(worker.worktree, "status", "--porcelain") == ""

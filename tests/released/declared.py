@@ -135,9 +135,9 @@ def commands():
 
 
 def tools():
-    from fleet.client.mcp import server
+    from fleet.client.mcp import MCPServer, server
 
-    for tool in asyncio.run(server.list_tools()):
+    for tool in asyncio.run(MCPServer.list_tools(server)):
         yield tool.name
         yield from accepted(tool.name, "arguments", tool.input_schema, tool.input_schema)
 

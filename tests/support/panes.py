@@ -267,7 +267,7 @@ class Real(Agent):
             self.say("hello")
             until(lambda: len(self.requests()) > count, 60, self.screen)
             self.idle()
-            return any(name.endswith("read_answer") for name in self.requests()[-1]["tools"])
+            return any(name.endswith("read_briefing") for name in self.requests()[-1]["tools"])
 
         until(are_offered, 90, self.screen)
 

@@ -57,7 +57,10 @@ def workpad(options: Options, create: bool = False) -> "Pad":
 
 
 def no_workpad_at(place: str) -> Problem:
-    return Problem("no-workpad", f"There is no workpad at {place}. Run `fleet adepts init`.")
+    mend = (
+        "`fleet adepts found` makes one with its first domain, and `fleet adepts init` an empty one"
+    )
+    return Problem("no-workpad", f"There is no workpad at {place}. {mend}.")
 
 
 def from_here(path: Path) -> str:
@@ -217,7 +220,7 @@ def found(options: Options) -> None:
     if founded["covers"]:
         lines.append(f"It covers {', '.join(founded['covers'])}")
     lines += [f"Warning: {warning}" for warning in founded["warnings"]]
-    lines.append(f"To start its adept: fleet adepts brief {options.slug}")
+    lines.append(f"For what its adept does next: fleet adepts brief {options.slug}")
     show(options, founded, text="\n".join(lines))
 
 

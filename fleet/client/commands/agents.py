@@ -205,6 +205,8 @@ def agent_lead(options: Options) -> None:
         said = f"{name} is a lead with no team yet. Add to it: fleet agent coordinator AGENT {name}"
     else:
         said = f"{name} leads {', '.join(place['team'])}."
+    if place["lead"]:
+        said += "\nIt has a lead's commands now, and the MCP tools from its next start."
     report(options, place, said)
 
 

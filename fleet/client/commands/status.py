@@ -2,6 +2,7 @@
 
 import shutil
 
+from fleet.client.commands import doctor
 from fleet.client.commands.usage import local_zone, period_of
 from fleet.client.http import Api, Json
 from fleet.client.output import (
@@ -54,6 +55,7 @@ def status(options: Options) -> None:
         quota_text(found),
         agents_text(found),
         settled_text(found),
+        "\n".join(line for each in found["advice"] for line in doctor.describe(each)),
     ]
     show(options, found, text="\n\n".join(filter(None, parts)))
 
@@ -109,6 +111,8 @@ def needs_text(found: Json) -> str:
             plan += f" It resets {ago(need['resets_at'])}."
         if need["next_try_at"] and seconds_since(need["next_try_at"]) < 0:
             plan += f" The next try is {ago(need['next_try_at'])}."
+        if need["kind"] == "dialog":
+            plan += f" Answer it with `fleet answer {need['agents'][0]}`."
         explanation = [*(questions or [need["detail"]]), plan.strip(), need["url"]]
         lines += [f"      {cell(line)}" for line in explanation if line]
     return "\n".join(filter(None, [*lines, found["doubt"]]))
@@ -146,7 +150,7 @@ def time_since(timestamp: str) -> str:
 
 def agents_text(found: Json) -> str:
     if not found["items"]:
-        return "No agents. Start one with `fleet launch`."
+        return "No agents. Take on those in your tmux with `fleet adopt --all`, or start one with `fleet launch`."
     rows = [row_of(activity) for activity in found["items"]]
     # The last words take the room that the terminal has left.
     taken = table(rows, COLUMNS).index("LAST SAID")

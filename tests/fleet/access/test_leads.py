@@ -66,7 +66,7 @@ def test_a_leads_prompt_begins_with_its_name(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["/clear", " !ls", "\ufeff/compact", "exit", "/fleet-clear", "$fleet-compact"]
+    "text", ["/clear", " !ls", "\ufeff/compact", "exit", "/fleet-handoff clear", "$fleet-compact"]
 )
 def test_a_lead_sends_no_command_and_no_skill(text):
     boss, _ = lead_and_worker()

@@ -282,7 +282,7 @@ def tool_gets_through(tool, ids):
 def test_no_tool_reaches_an_agent_but_as_the_design_allows(callers, ids, is_lead, monkeypatch):
     Agent.objects.filter(name="boss").update(is_lead=is_lead)
     monkeypatch.setattr(mcp, "check_cancelled", lambda: None)  # they run in this thread
-    tools = asyncio.run(mcp.server.list_tools())
+    tools = asyncio.run(mcp.MCPServer.list_tools(mcp.server))
     tried = [tool for tool in tools if tool.name not in TOOLS_ABOUT_THE_CALLER]
     found = {tool.name: set() for tool in tried}
 

@@ -79,6 +79,21 @@ def test_the_registered_server_is_never_a_person(service):
         assert "not-an-agent" in refusal.content[0].text
 
 
+def test_only_a_lead_is_offered_a_leads_tools(service):
+    agent = Agent(service, "manual")
+
+    async def offered():
+        async with session_with(service, FLEET_TOKEN=agent.token) as session:
+            return {tool.name for tool in (await session.list_tools()).tools}
+
+    for_all = asyncio.run(offered())
+    service.api.post(f"/agents/{agent.name}/lead")
+    added = asyncio.run(offered()) - for_all
+
+    assert {"recall", "finish_task", "transfer"} <= for_all
+    assert {"ask", "send", "list_agents", "add_task", "read_transcript"} <= added
+
+
 def test_who_knows_answers_for_hundreds_of_paths(service, repo):
     shutil.copytree(SAMPLES / "workpad", repo / ".workpad")
     agent = Fake(service, worktree=repo)

@@ -4,9 +4,11 @@ import tomllib
 
 import pytest
 
+from fleet import install
 from fleet.client.commands.agents import all_skills
 from fleet.terminal import runtimes
 from fleet.terminal.permissions import SKILL_STEPS
+from fleet.terminal.runtime import Skill
 from fleet.terminal.settings_files import read_settings
 from tests.support.documents import commit, git
 from tests.support.worktrees import write_json
@@ -46,15 +48,30 @@ def test_git_status_stays_clean_and_uninstall_leaves_nothing(fleet, repo, runtim
     before = (repo / ".git/info/exclude").read_text()
     fleet("install", runtime, "--project", repo)
     assert git(repo, "status", "--porcelain") == ""
-    [skill] = [
-        path for path in repo.rglob("*") if path.is_file() and "fleet-sleep-extended" in str(path)
-    ]
+    [skill] = [path for path in repo.rglob("*") if path.is_file() and "fleet-handoff" in str(path)]
     text = tomllib.loads(skill.read_text())["prompt"] if runtime == "gemini" else skill.read_text()
-    assert "§16" in text
+    assert "## 11" in text
     assert "stranger" in text
     fleet("uninstall", runtime, "--project", repo)
     assert sorted(path.name for path in repo.iterdir()) == [".git", "cart.py"]
     assert (repo / ".git/info/exclude").read_text() == before
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+@pytest.mark.parametrize("runtime", ["claude", "gemini"])
+def test_skills_that_we_have_no_more_go_and_the_users_own_stay(fleet, repo, runtime, command):
+    body = "# Hand off: clear\n\nFleet Handoffs says:\n\n    fleet handoff begin --action clear\n"
+    former = Skill("fleet-clear", "Clear.", body)
+    install.install(runtimes.get(runtime), repo, [*all_skills(), former])
+    name, text = runtimes.get(runtime).skill_file(Skill("fleet-mine", "Mine.", "Count the ships."))
+    (repo / name).parent.mkdir(exist_ok=True)
+    (repo / name).write_text(text)
+
+    fleet(command, runtime, "--project", repo)
+
+    assert (repo / name).read_text() == text
+    files = [path for path in (repo / f".{runtime}").rglob("*") if path.is_file()]
+    assert [path for path in files if "fleet-clear" in f"{path} {path.read_text()}"] == []
 
 
 def test_a_matcher_that_a_user_gave_our_hook_is_not_left_without_hooks(fleet, repo, settings_file):
@@ -104,7 +121,7 @@ def test_every_command_that_a_skill_names_is_allowed_unless_it_directs_other_age
     assert len(named) > 10
     assert set(named) - set(SKILL_STEPS) == {
         *("agent list", "ask", "asks list", "asks show"),
-        *("handoff request", "send", "transfer", "wait"),
+        *("handoff request", "send", "task add", "task list", "transfer", "wait"),
     }
 
 

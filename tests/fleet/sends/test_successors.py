@@ -87,7 +87,7 @@ def test_only_untyped_prompts_survive_the_end_of_a_process(db):
     agent = rows.bound_agent()
     sends.submit(OPERATOR, agent, "typed").move("held", step=Send.Step.TYPING)
     sends.enqueue(agent, "[fleet] Write your snapshot.", "fleet", urgent=True)
-    for text in ("/compact", "!ls", "/fleet-clear", "a prompt"):
+    for text in ("/compact", "!ls", "/fleet-handoff clear", "a prompt"):
         sends.submit(OPERATOR, agent, text, force=True)
     agents.unbind(agent, "It was restarted.")
     assert [send.text for send in agent.sends.exclude(state="failed")] == ["a prompt"]

@@ -141,7 +141,7 @@ def test_a_runtime_that_the_agent_started_is_gated_but_is_not_the_agent(service)
         command = shlex.join([agent.argv[0], str(inner), command_of(agent, hook)])
         return run_inside(agent, f"{command}; true", json.dumps(payload))
 
-    assert nested("UserPromptSubmit", prompt="/fleet-clear") == ""
+    assert nested("UserPromptSubmit", prompt="/fleet-handoff clear") == ""
     assert "No pushes." in nested(
         "PreToolUse", tool_name="Bash", tool_input={"command": "git push"}
     )
@@ -153,7 +153,7 @@ def test_a_runtime_that_the_agent_started_is_gated_but_is_not_the_agent(service)
 def test_a_skill_invoked_while_no_worker_ran_becomes_a_request(parts):
     agent = Fake(parts, hooks=True)
     parts.stop("worker")
-    assert fire(agent, "UserPromptSubmit", prompt="/fleet-clear") == ""
+    assert fire(agent, "UserPromptSubmit", prompt="/fleet-handoff clear") == ""
     fire(agent, "Stop")
     parts.start("worker")
     [handoff] = until(lambda: agent.api.get("/handoffs")["items"])

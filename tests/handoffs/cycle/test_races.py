@@ -117,7 +117,9 @@ def test_a_compaction_while_a_restart_waits_is_not_told_as_the_restart(world):
 
 
 def test_a_skill_that_is_heard_of_hours_late_begins_nothing(world):
-    asked = HostEvent(event="prompt", prompt="/fleet-clear", happened_at=world.now(), heard=False)
+    asked = HostEvent(
+        event="prompt", prompt="/fleet-handoff clear", happened_at=world.now(), heard=False
+    )
     world.wait(6 * 3600)
     events.receive(world.agent, asked)
     assert not Handoff.objects.exists()

@@ -225,3 +225,27 @@ def test_every_skill_says_whose_it_is_and_when_to_use_it(skill):
     assert '"' not in skill.description  # it stands between these in the front matter
     if skills.is_invoked(f"/{skill.name}"):
         assert "Use only when" in skill.description
+
+
+@pytest.mark.parametrize(
+    ("typed", "asked"),
+    [
+        ("/fleet-compact", ("compact", "standard")),
+        ("$fleet-compact extended", ("compact", "extended")),
+        ("/fleet-handoff  Restart extended, please", ("restart", "extended")),
+        ("Skill: fleet-handoff sleep\n\n# Hand off", ("sleep", "standard")),
+        ("/fleet-handoff", None),
+        ("/fleet-handoff clearly not", None),
+    ],
+)
+def test_a_skill_begins_only_the_action_that_is_named(typed, asked):
+    invoked = skills.INVOKED.match(typed)
+    assert (invoked and skills.asked_in(invoked)) == asked
+    assert skills.is_invoked(typed)
+
+
+@pytest.mark.parametrize("form", ["/fleet-transfer {}", "Skill: fleet-transfer {}\n\n# Give"])
+@pytest.mark.parametrize(("taker", "note"), [("", ""), ("bob", ""), ("bob", "mind\nthe refunds")])
+def test_a_transfers_note_is_the_persons_words_alone(form, taker, note):
+    invoked = skills.TRANSFER_INVOKED.match(form.format(f"{taker}, {note}" if note else taker))
+    assert (invoked["taker"], invoked["note"]) == (taker, note)

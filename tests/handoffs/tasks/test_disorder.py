@@ -150,7 +150,7 @@ def test_with_transcripts_off_a_skill_is_no_answer(shop):
     pauses.turn(OPERATOR, shop.agent, False)
     shop.ask("Tidy the schema.")
     tasks.ask(shop.agent, QUESTION)
-    shop.hook("prompt", prompt="/fleet-clear")
+    shop.hook("prompt", prompt="/fleet-handoff clear")
     assert tasks.current(shop.agent).state == "waiting"
 
 

@@ -95,7 +95,7 @@ class Gemini(GeminiScreen, GeminiHooks):
 
     def skill_file(self, skill: Skill) -> tuple[str, str]:
         # The prompt hook sees the expanded command, so the text starts with the skill's name.
-        prompt = f"Skill: {skill.name}\n\n{skill.body}"
+        prompt = f"Skill: {skill.name} {{{{args}}}}\n\n{skill.body}"
         text = f"description = '''{skill.description}'''\nprompt = '''\n{prompt}'''\n"
         return f"{self.skills_folder}/{skill.name}.toml", text
 
