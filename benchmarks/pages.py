@@ -3,11 +3,10 @@
 import json
 import threading
 import time
-import urllib.request
 from collections import Counter
 from contextlib import suppress
 from html.parser import HTMLParser
-from http.client import HTTPException
+from http.client import HTTPConnection, HTTPException
 
 from tests.support.crawling import signed_in
 
@@ -31,48 +30,66 @@ class Page(HTMLParser):
 
 
 class OpenPages:
+    """Each is signed in by itself, and keeps its connections open, as a browser does."""
+
     def __init__(self, service):
         self.service = service
         self.counts = Counter()
-        self.browser = signed_in(service.fleet("login"))
 
-    def get(self, path, headers=None):
-        return self.browser.open(
-            urllib.request.Request(self.service.url + path, None, headers or {})
-        )
+    def get(self, connection, path, headers):
+        try:
+            connection.request("GET", path, headers=headers)
+            return connection.getresponse()
+        except ConnectionError:  # the server has closed one that was idle
+            connection.close()
+            connection.request("GET", path, headers=headers)
+            return connection.getresponse()
+
+    def connect(self):
+        return HTTPConnection("127.0.0.1", self.service.port)
+
+    def sign_in(self):
+        opener = signed_in(self.service.api.post("/sign-in-links")["link"])
+        [jar] = [each.cookiejar for each in opener.handlers if hasattr(each, "cookiejar")]
+        return {"Cookie": "; ".join(f"{cookie.name}={cookie.value}" for cookie in jar)}
 
     def open(self, path, count):
-        page = Page(self.get(path).read().decode())
+        page = Page(self.get(self.connect(), path, self.sign_in()).read().decode())
         for _ in range(count):
-            stream = self.get(page.stream, {"Accept": "text/event-stream"})
-            threading.Thread(target=self.follow, args=(page, stream), daemon=True).start()
+            cookies = self.sign_in()
+            stream = self.get(
+                self.connect(), page.stream, cookies | {"Accept": "text/event-stream"}
+            )
+            headers = cookies | {"HX-Request": "true", "Fleet-Cursor": "0"}
+            threading.Thread(target=self.follow, args=(page, stream, headers), daemon=True).start()
 
-    def follow(self, page, stream):
-        heard = {"Fleet-Cursor": "0"}
+    def follow(self, page, stream, headers):
         wanted = {path: threading.Event() for path in page.regions}
         for path, event in wanted.items():
-            threading.Thread(target=self.refresh, args=(path, event, heard), daemon=True).start()
+            threading.Thread(target=self.refresh, args=(path, event, headers), daemon=True).start()
         with suppress(OSError, HTTPException):  # the service has stopped
             for line in stream:
                 change = json.loads(line[5:]) if line.startswith(b"data:") else {}
                 for path, kinds in page.regions.items():
                     if change.get("kind") in kinds:
-                        heard["Fleet-Cursor"] = str(change["cursor"])
+                        headers["Fleet-Cursor"] = str(change["cursor"])
                         wanted[path].set()
 
-    def refresh(self, path, wanted, heard):
+    def refresh(self, path, wanted, headers):
+        connection = self.connect()
         while wanted.wait():
             wanted.clear()
             start = time.monotonic()
             try:
-                answer = self.get(path, {"HX-Request": "true", **heard})
+                answer = self.get(connection, path, headers)
                 answer.read()
-                self.counts["refreshes"] += 1
+                self.counts["refreshes" if answer.status == 200 else "refreshes failed"] += 1
                 if answer.headers["Fleet-Behind"]:
                     wanted.set()
                     time.sleep(LONGEST_REST)
                     continue
             except (OSError, HTTPException):
+                connection.close()
                 self.counts["refreshes failed"] += 1
             took = time.monotonic() - start
             time.sleep(max(LEAST_GAP - took, min(BUSY_SHARE * took, LONGEST_REST)))

@@ -58,5 +58,5 @@ if __name__ == "__main__":
         pages.open("/", PAGES - 1)
         crowded = latencies(page, report, "crowded")
         medians = map(statistics.median, (crowded, alone))
-        compare(f"{PAGES} boards against one", *medians, "at most 300 ms")
+        compare(f"{PAGES} boards against one", *medians, "at most 200 ms")
         print(f"the slowest: {max(crowded):.0f} ms against {max(alone):.0f}; {dict(pages.counts)}")

@@ -9,5 +9,6 @@ from fleet.config import wsgi  # it sets Django up
 from fleet.environment import WEB_THREADS
 
 from fleet.changes.streaming import Streams  # isort: skip
+from fleet.web.repeating import Repeats  # isort: skip
 
-application = Streams(WSGIMiddleware(wsgi.application, workers=WEB_THREADS))  # type: ignore[arg-type]
+application = Streams(Repeats(WSGIMiddleware(wsgi.application, workers=WEB_THREADS)))  # type: ignore[arg-type]
