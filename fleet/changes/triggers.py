@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.apps import apps
-from django.db import DEFAULT_DB_ALIAS, connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from fleet.changes import sources
@@ -65,13 +65,18 @@ def after_migrating(using: str, **_: object) -> None:
         return
     executor = MigrationExecutor(connection)
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        logging = (each for source in sources.FOLLOWED for each in logging_triggers(source))
-        revising = (each for fact in sources.REVISED for each in revising_triggers(fact))
-        keep_only(dict([*logging, *revising]))
+        make_all()
 
 
-def keep_only(wanted: dict[str, str]) -> None:
-    with connection.cursor() as database:
+def make_all() -> None:
+    logging = (each for source in sources.FOLLOWED for each in logging_triggers(source))
+    revising = (each for fact in sources.REVISED for each in revising_triggers(fact))
+    keep_only(dict([*logging, *revising]))
+
+
+def keep_only(wanted: dict[str, str], using: str = DEFAULT_DB_ALIAS) -> None:
+    """`using` must be a database of the same kind as ours."""
+    with transaction.atomic(using), connections[using].cursor() as database:
         database.execute(dialect().listing)
         present = {name for [name] in database.fetchall() if name.startswith(PREFIX)}
         for name in wanted.keys() - present:

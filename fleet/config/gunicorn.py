@@ -14,6 +14,10 @@ loglevel = "warning"
 control_socket_disable = True
 
 
+def post_fork(server: Any, worker: Any) -> None:
+    gc.disable()  # a sixth of the start, and imports leave next to no garbage
+
+
 def post_worker_init(worker: Any) -> None:
     from django.urls import get_resolver
 
@@ -21,5 +25,6 @@ def post_worker_init(worker: Any) -> None:
 
     get_resolver().check()  # imports every view before the first request
     gc.freeze()  # else a request now and then waits while all that was imported is walked through
+    gc.enable()
     periodic.start()  # without waiting for that request
     sys.setswitchinterval(0.001)  # else each query of a send waits 5 ms behind a snapshot's parser

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from fleet.errors import Problem
 from fleet.management import home_database
+from fleet.management.migrating import migrate
 from fleet.models import Agent
 
 OUR_APPS = ("fleet", "adepts", "handoffs")
@@ -41,4 +42,4 @@ def migrate_backup() -> None:
     if Agent._meta.db_table not in connections["backup"].introspection.table_names():
         raise CommandError("That file is not a backup of Fleet Handoffs.")
     refuse_if_newer("backup", "that backup")
-    call_command("migrate", database="backup", verbosity=0)
+    migrate("backup")

@@ -16,6 +16,7 @@ SETTINGS = "fleet.config.settings"
 
 def manage(*words: str) -> None:
     """Run a management command in this process. What a user can mend is said in one line."""
+    import gc
     import logging
     import time
 
@@ -27,8 +28,11 @@ def manage(*words: str) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     logging.Formatter.converter = time.gmtime  # as the web server's log
     try:
+        gc.disable()  # a sixth of the start, and imports leave next to no garbage
         with environment.host_time_zone_kept():
             django.setup()
+        gc.freeze()
+        gc.enable()
         call_command(*words)
     except CommandError as error:
         raise SystemExit(f"fleet: {error}") from error

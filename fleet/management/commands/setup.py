@@ -1,18 +1,20 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand, call_command
+from django.core.management import BaseCommand
 
 from fleet import access
 from fleet.access import own_token
 from fleet.home import home, make_private, write_file
 from fleet.management import home_database
 from fleet.management.database import require_migrated
+from fleet.management.migrating import migrate
 from fleet.models import Role, User
 
 
 class Command(BaseCommand):
     help = "Migrate, and leave an operator's credential in FLEET_HOME for the `fleet` command."
+    requires_system_checks = ()  # they would import every view
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--check", action="store_true")
@@ -23,7 +25,7 @@ class Command(BaseCommand):
             return
         home_database.refuse_unless_this_homes()
         home_database.remember()
-        call_command("migrate", verbosity=0)
+        migrate()
         make_private()
         ignore_file = home() / ".gitignore"  # many people keep their home folder in git
         if not ignore_file.exists():

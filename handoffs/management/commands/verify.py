@@ -11,6 +11,7 @@ from handoffs.models import Snapshot
 
 class Command(BaseCommand):
     help = "Check every snapshot against its checksum."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--json", action="store_true")
