@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 
 from fleet import clock
 from fleet.attention.probes import only_if_any
-from fleet.models import Alert, Episode
+from fleet.models import Alert, Episode, PurgedSecret
+from fleet.text import one_line
 
 Kind = Episode.Kind
 Group = tuple[str, ...]
@@ -16,6 +17,7 @@ SHARED = (Kind.LIMIT, Kind.ERROR, Kind.GONE, Kind.BLIND)  # an account, an API o
 GATHERS_FOR = timedelta(seconds=4)  # after the last of a group, in case more follow
 GATHERS_AT_MOST = timedelta(seconds=20)
 MOST_NAMES = 30
+LONGEST_QUESTION = 400
 HEADLINES = {
     Kind.CRASHED: "crashed",
     Kind.GONE: "went missing",
@@ -118,7 +120,19 @@ def message_of(episodes: list[Episode]) -> str:
     else:
         opening = f"{len(names)} agents {headline}: {listed(names)}."
         outlook = first.outlook_among_others
-    return " ".join(filter(None, [opening, first.detail, outlook or first.resolution]))
+    return " ".join(
+        filter(None, [opening, question_of(first) or first.detail, outlook or first.resolution])
+    )
+
+
+def question_of(episode: Episode) -> str:
+    """What a dialog shows above its options, such as the command that it would run."""
+    binding = episode.agent.binding
+    menu = binding.menu if binding and episode.kind == Kind.DIALOG else None
+    if not menu or not menu.wording:
+        return ""
+    masked = PurgedSecret.masker().output(menu.wording)
+    return "It shows: " + one_line(masked.replace("\n", " · "), LONGEST_QUESTION)
 
 
 def listed(names: list[str]) -> str:

@@ -12,7 +12,7 @@ def main() -> int:
         return hook(words[1:])
 
     from fleet.client.output import show
-    from fleet.client.parser import parse
+    from fleet.client.parser import dispatch, parse
     from fleet.errors import Problem
     from fleet.text import inert
 
@@ -21,7 +21,7 @@ def main() -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     options = parse(words)
     try:
-        return options.run(options) or 0
+        return dispatch(options) or 0
     except Problem as refusal:
         problem = refusal
     except BrokenPipeError:  # the reader has gone, and Python would complain of it again at exit

@@ -86,6 +86,10 @@ def show(options: Options, record: Any, *fields: str, text: str | None = None) -
             print(line)
 
 
+def show_notes(options: Options, notes: list[str], otherwise: str = "") -> None:
+    show(options, {"notes": notes}, text="\n".join(notes) or otherwise)
+
+
 def table(items: list[Json], columns: tuple[str, ...]) -> str:
     rows = [[label(column).upper() for column in columns]]
     rows += [[field(item, column) for column in columns] for item in items]

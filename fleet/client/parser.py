@@ -1,7 +1,9 @@
 """Builds the command line from the operations' commands, and the functions that `command` marks."""
 
 import argparse
+import io
 from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,6 +11,7 @@ from fleet.client import calling, declared, overview
 from fleet.client.declared import Declared, Input
 from fleet.client.http import Json
 from fleet.client.output import Options
+from fleet.errors import Problem
 
 if TYPE_CHECKING:
     Choices = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -16,11 +19,13 @@ if TYPE_CHECKING:
 Run = Callable[[Options], int | None]
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 MODULES = """
-    access adepts agents answering archive backups doctor events handoffs help integrations
-    memory recovery screens sends service settings snapshots status tasks transcripts usage
+    access adepts agents answering archive autostart backups doctor events handoffs help
+    integrations memory recovery screens sends service settings snapshots status tasks tmux
+    transcripts usage
 """
 AGENT_NAMES = "agent"
 COMPLETED = {AGENT_NAMES: "NAME", "file": "PATH", "directory": "DIR"}  # each with its metavar
+ALWAYS_NAMED = ("agent add", "agent bind", "agent coordinator", "agent retire", "launch")
 ABOUT = "Keep a fleet of coding agents working across context limits."
 
 
@@ -166,9 +171,39 @@ def add_argument(
         vars(action).update(complete=complete)  # where shtab looks
 
 
+def command_in(words: list[str]) -> Command | None:
+    return COMMANDS.get(" ".join(words[:2])) or COMMANDS.get(" ".join(words[:1]))
+
+
+def with_the_agent_here(parser: argparse.ArgumentParser, words: list[str]) -> list[str]:
+    """A command that lacks only its agent's name gets that of this pane's or this folder's."""
+    known = command_in(words)
+    if not known or known.name in ALWAYS_NAMED:
+        return words
+    positional = (settings for names, settings in known.arguments if names[0][0] != "-")
+    if next(positional, {}).get("complete") != AGENT_NAMES:
+        return words
+    rest = words[len(known.words) :]
+    if accepts(parser, words) or not accepts(parser, [*known.words, "NAME", *rest]):
+        return words
+    from fleet.client import here
+
+    name = here.agent_name(rest)
+    return [*known.words, name, *rest] if name else words
+
+
+def accepts(parser: argparse.ArgumentParser, words: list[str]) -> bool:
+    try:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            parser.parse_args(words)
+    except SystemExit as ending:
+        return not ending.code
+    return True
+
+
 def split_off_passed_on(words: list[str]) -> tuple[list[str], list[str]]:
     """For a command that takes another program's words, those follow `--`."""
-    known = COMMANDS.get(" ".join(words[:2])) or COMMANDS.get(" ".join(words[:1]))
+    known = command_in(words)
     inputs = known.operation.inputs if known and known.operation else []
     if "--" not in words or not any(each.hint == "argv" for each in inputs):
         return words, []
@@ -191,7 +226,7 @@ def parse(words: list[str]) -> Options:
         )
         parser.exit(2, f"fleet: {words[0]!r} is no command. {near}See `fleet --help`.\n")
     ours, passed_on = split_off_passed_on(words)
-    options = parser.parse_args(ours, Options(passed_on=passed_on))
+    options = parser.parse_args(with_the_agent_here(parser, ours), Options(passed_on=passed_on))
     if options.version:
         from fleet import version
 
@@ -200,3 +235,20 @@ def parse(words: list[str]) -> Options:
     if "run" not in options:
         parser.exit(2, overview.first_screen())
     return options
+
+
+def dispatch(options: Options) -> int | None:
+    """Where an agent would mean itself, a person means the agent of this pane or folder."""
+    run: Run = options.run
+    try:
+        return run(options)
+    except Problem as refusal:
+        has_read_input = "-" in vars(options).values()
+        if refusal.code != "not-an-agent" or vars(options).get("agent") != "" or has_read_input:
+            raise
+        from fleet.client import here
+
+        options.agent = here.agent_name([])
+        if not options.agent:
+            raise
+    return run(options)

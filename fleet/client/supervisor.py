@@ -54,7 +54,7 @@ def free_port(port: int) -> int:
         try:
             probe.bind(("127.0.0.1", port))
         except (OSError, OverflowError) as error:
-            detail = f"Port {port} is in use or not allowed ({error}). Choose another with --port."
+            detail = f"Port {port} is in use or not allowed ({error}). Choose another with --port, or with `fleet settings set FLEET_PORT`."
             raise Problem("port-busy", detail) from error
         return int(probe.getsockname()[1])
 
@@ -117,12 +117,14 @@ def healthy(url: str) -> bool:
     return False
 
 
-def up(port: int, when_ready: Callable[[Api], None] | None = None) -> None:
+def up(port: int, when_ready: Callable[[Api], None]) -> None:
     if not shutil.which("tmux"):
         print("tmux is missing, so only manual agents will work. Install tmux.", file=sys.stderr)
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as `nohup` leaves it
+        signal.signal(signal.SIGHUP, lambda *_: stop.set())
     with only_one():
         address = f"127.0.0.1:{free_port(port)}"
         url = f"http://{address}"
@@ -145,7 +147,7 @@ def up(port: int, when_ready: Callable[[Api], None] | None = None) -> None:
 
 
 def supervise(
-    children: list[Child], stop: threading.Event, url: str, when_ready: Callable[[Api], None] | None
+    children: list[Child], stop: threading.Event, url: str, when_ready: Callable[[Api], None]
 ) -> None:
     deadline = time.monotonic() + START_SECONDS
     while not healthy(url):
@@ -156,11 +158,16 @@ def supervise(
         for child in children:
             child.revive()
 
-    api = Api(url, identity.stored()["token"])
-    if when_ready:
-        when_ready(api)
-    link = api.post("/sign-in-links")["link"] or "run `fleet login` for a link"
-    print(f"Fleet Handoffs is running. Ctrl-C stops it.\nSign in (works once): {link}", flush=True)
+    when_ready(Api(url, identity.stored()["token"]))
     while not stop.wait(0.5):
         for child in children:
             child.revive()
+
+
+def print_a_link(api: Api) -> None:
+    link = api.post("/sign-in-links")["link"] or "run `fleet login` for a link"
+    print(f"Fleet Handoffs is running. Ctrl-C stops it.\nSign in (works once): {link}", flush=True)
+
+
+def print_the_address(api: Api) -> None:
+    print(f"Fleet Handoffs is running, at {api.url}.", flush=True)

@@ -1,6 +1,7 @@
 """Merging our hooks and skills into a runtime's settings. `places` explains the arguments."""
 
 import re
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -95,6 +96,8 @@ def install(runtime: Runtime, project: Path | None, skills: Iterable[Skill]) -> 
     write_everything(runtime, project, list(skills), None)
     if project:
         ledger.add(runtime, project, asked_for=True)
+    elif moved := os.environ.get(runtime.folder_variable):
+        ledger.add_folder(runtime, Path(moved).expanduser().absolute())
     path = settings_path(runtime, project)
     return [f"Installed hooks and skills for {runtime.label} in {path}."]
 

@@ -1,4 +1,4 @@
-"""The projects of this host that we have installed into, so that uninstalling finds them."""
+"""The projects and folders of this host that we have installed into, so that uninstalling finds them."""
 
 import hashlib
 import json
@@ -36,3 +36,13 @@ def add(runtime: Runtime, project: Path, asked_for: bool) -> None:
 
 def remove(runtime: Runtime, project: Path) -> None:
     file_of(runtime, project).unlink(missing_ok=True)
+
+
+def add_folder(runtime: Runtime, folder: Path) -> None:
+    """One to which a variable has moved the user's own settings."""
+    write_file(file_of(runtime, folder).with_suffix(".folder"), os.fsencode(folder))
+
+
+def folders(runtime: Runtime) -> list[str]:
+    files = (home() / "installs" / runtime.name).glob("*.folder")
+    return sorted(os.fsdecode(file.read_bytes()) for file in files)

@@ -263,3 +263,15 @@ def exclude(folder: Path, label: str, names: list[str]) -> None:
         text += start + "".join(each.replace("\n", "?") + "\n" for each in patterns) + end
     if text != old:
         write_file(path, text.encode(errors="surrogateescape"), 0o644)
+
+
+def drop_exclusions_of_lost_folders(folder: Path) -> None:
+    """Those that `exclude` made for a worktree of this repository that has since been removed."""
+    path = folder / on_disk(answer(folder, "rev-parse", "--git-path", "info/exclude"))
+    if not path.is_file():
+        return
+    old = path.read_text(errors="surrogateescape")
+    block = re.compile(r"^# fleet (?!private )\S+ (/.*)\n(?s:.*?)# end fleet\n", re.MULTILINE)
+    text = block.sub(lambda found: found[0] if Path(found[1]).is_dir() else "", old)
+    if text != old:
+        write_file(path, text.encode(errors="surrogateescape"), 0o644)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -61,6 +62,24 @@ def prepare(worktree: str) -> None:
     (folder / "restart").mkdir(parents=True, exist_ok=True)
     if not (folder / ".gitignore").exists():
         write_file(folder / ".gitignore", "*\n", 0o644)
+
+
+def remove_folder(worktree: Path) -> list[Path]:
+    """Undoes `prepare`, and returns the staged files, which stay. An editor's files stay too."""
+    folder = worktree / ".fleet"
+    restart, briefings, ignore = (folder / name for name in ("restart", "briefings", ".gitignore"))
+    if any(each.is_symlink() for each in (folder, restart, briefings)):
+        return []
+    shutil.rmtree(briefings, ignore_errors=True)
+    staged = sorted(restart.glob("*"))
+    if not staged:
+        with suppress(OSError):
+            restart.rmdir()
+        with suppress(OSError):
+            if ignore.read_bytes() == b"*\n":
+                ignore.unlink()
+            folder.rmdir()
+    return staged
 
 
 def write(path: Path, text: str) -> None:

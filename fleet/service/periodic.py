@@ -16,7 +16,7 @@ from django.urls import reverse
 
 from adepts import workpads
 from fleet import changes, clock
-from fleet.attention import readiness, rounds
+from fleet.attention import readiness, rounds, segment
 from fleet.attention.alerts import notifying, outage
 from fleet.attention.probes import exist
 from fleet.background import repeat_in_background, survive
@@ -68,6 +68,7 @@ def start() -> None:
     repeat_in_background(ROUND_SECONDS, take_round_unless_quiet)
     repeat_in_background(outage.ROUND_SECONDS, outage.Watch().take_turn)
     repeat_in_background(notifying.ROUND_SECONDS, notifying.Notifiers().start_missing)
+    repeat_in_background(segment.ROUND_SECONDS, segment.write)
     repeat_in_background(RETENTION_ROUND_SECONDS, apply_retention)
 
 

@@ -108,17 +108,22 @@ def save(path: Path, settings: Json, before: Json) -> None:
     if settings == before:
         return
     text = text_of(path)
-    if not jsonc.is_plain(text):
+    has_a_layout_of_its_own = bool(before and settings) and text != as_json(before)
+    if has_a_layout_of_its_own or not jsonc.is_plain(text):
         try:
             text = jsonc.with_value(text, settings)
         except ValueError as error:
             detail = f"{path} has a key with no quotes round it. Add them."
             raise Problem("settings-unreadable", detail) from error
     elif settings or path.is_symlink():
-        text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
+        text = as_json(settings)
     else:
         text = ""
     save_text(path, text)
+
+
+def as_json(settings: Json) -> str:
+    return json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
 
 
 def save_text(path: Path, text: str) -> None:

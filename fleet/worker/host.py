@@ -17,7 +17,7 @@ from fleet.agents import older_hooks, protection, recipes, whereabouts, worktree
 from fleet.background import repeat_in_background, survive
 from fleet.hooks import mailbox, script
 from fleet.presence import here
-from fleet.worker import tasks, watcher
+from fleet.worker import tasks, wakefulness, watcher
 from fleet.worker.tasks import scheduler
 from handoffs.board import commits
 from handoffs.briefing import tidying
@@ -72,6 +72,8 @@ class Host:
         repeat_in_background(whereabouts.ROUND_SECONDS, worktrees.check_all, whereabouts.note_all)
         repeat_in_background(recipes.ROUND_SECONDS, recipes.remember_all)
         repeat_in_background(60, script.write, tidying.tidy_all, commits.read_for_open_turns)
+        if wakefulness.is_possible():
+            repeat_in_background(wakefulness.ROUND_SECONDS, wakefulness.Wakefulness().take_turn)
 
     def watch_sockets(self) -> None:
         sockets = here.sockets()

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from fleet.client.calling import absolute, call, report
 from fleet.client.commands.integrations import need_mcp_extra
+from fleet.client.commands.service import manage
 from fleet.client.http import Api, Json
-from fleet.client.output import Options, cell, require_secret, show, table
-from fleet.client.parser import agent_arg, arg, command, flag, prints
+from fleet.client.output import Options, cell, require_secret, show, show_notes, table
+from fleet.client.parser import arg, command, flag, prints
 from fleet.errors import Problem
 from fleet.home import host_name
 from fleet.terminal import runtimes
@@ -63,19 +64,6 @@ def launch(options: Options) -> None:
     """
     argv = [runtimes.get(options.runtime).program, *options.passed_on]
     report(options, call(options, argv=argv, env=variables_for(host_of(options), options.env)))
-
-
-@command("attach", agent_arg("name"))
-def attach(options: Options) -> None:
-    """Open an agent's pane in this terminal."""
-    agent = Api().get(f"/agents/{options.name}")
-    if not agent["pane"] or agent["state"] == "gone":
-        raise Problem("no-pane", f"{options.name} has no pane: it is {agent['state']}.")
-    if agent["host"] != host_name():
-        raise Problem("other-host", f"{options.name} runs on {agent['host']}. Attach from there.")
-    our_socket = os.environ.pop("TMUX", "").rsplit(",", 2)[0]
-    verb = "switch-client" if our_socket == agent["socket"] else "attach-session"
-    os.execvp("tmux", ["tmux", "-u", "-S", agent["socket"], verb, "-t", agent["pane"]])
 
 
 @command("agent add")
@@ -135,14 +123,23 @@ def install(options: Options) -> None:
     notes = install.install(runtime, project, all_skills())
     if options.mcp:
         notes += mcp_server.register(runtime, project)
-    show(options, {"notes": notes}, text="\n".join(notes))
+    show_notes(options, notes)
 
 
-@command("uninstall", arg("runtime", help=RUNTIME), PROJECT)
-def uninstall(options: Options) -> None:
+@command(
+    "uninstall",
+    arg("runtime", nargs="?", help=RUNTIME),
+    PROJECT,
+    flag("--all", "every runtime and project, the service and tmux's keys; your data stays"),
+)
+def uninstall(options: Options) -> int:
     """Take out what `install` put in. Without --project, also what `launch` put in worktrees."""
     from fleet.install import uninstall
 
+    if bool(options.runtime) == options.all or (options.all and options.project):
+        raise Problem("bad-request", "Name one runtime, or pass only --all.")
+    if options.all:
+        return uninstall_all(options)
     runtime = runtimes.get(options.runtime)
     if options.project:
         notes = uninstall.uninstall(runtime, options.project.absolute(), all_skills())
@@ -156,16 +153,42 @@ def uninstall(options: Options) -> None:
         )
     said = "\n".join(notes) or f"Found nothing of ours for {runtime.label}."
     show(options, {"uninstalled": options.runtime, "notes": notes}, text=said)
+    return 0
 
 
-@command("adopt")
+def uninstall_all(options: Options) -> int:
+    from fleet.client import identity, leaving
+
+    identity.require_a_person()
+    account = leaving.leave(all_skills(), manage)
+    lines = [*(account.removed or ["Found nothing of ours to remove."]), ""]
+    if account.failed:
+        lines += ["Not removed. Mend this, and run it again:", *map("  {}".format, account.failed)]
+    lines += ["Kept, as are your backups and exports:", *map("  {}".format, account.kept)]
+    lines.append("An agent that is running may call our hooks until you restart it.")
+    lines.append("To remove the program: uv tool uninstall fleet-handoffs, or the same with pipx")
+    show(options, account._asdict(), text="\n".join(lines))
+    return 1 if account.failed else 0
+
+
+@command(
+    "adopt",
+    flag("--yes", "with --all: ask nothing, and install the service if it is missing"),
+    arg("--alert", default="", metavar="URL", help="with --all: test and keep this destination"),
+)
 def adopt(options: Options) -> int:
     """List the agents that run in your tmux. With --all or --pane: add, install and bind them.
 
+    At a terminal, --all first offers what is missing: the service, alerts and tmux's keys.
     Exits 1 if one of them could not be adopted.
     """
+    from fleet.client import offers
     from fleet.terminal import surroundings
 
+    if options.all:
+        offers.make(options)
+    elif options.yes or options.alert:
+        raise Problem("bad-request", "--yes and --alert go with --all.")
     where = {
         "host": host_name(),
         "socket": absolute(options.socket),

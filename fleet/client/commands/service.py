@@ -50,6 +50,7 @@ def manage(*words: str) -> None:
     "up",
     arg("--port", type=int, help=f"FLEET_PORT or {USUAL_PORT} by default; 0 takes any free one"),
     flag("--demo", "with stand-in agents, in a state folder that is thrown away"),
+    flag("--no-link", "print no sign-in link, as when the output goes to a log"),
 )
 def up(options: Options) -> None:
     """Run the web server and a worker on loopback, until stopped."""
@@ -60,7 +61,8 @@ def up(options: Options) -> None:
     else:
         from fleet.client import supervisor
 
-        supervisor.up(environment.port() if options.port is None else options.port)
+        greet = supervisor.print_the_address if options.no_link else supervisor.print_a_link
+        supervisor.up(environment.port() if options.port is None else options.port, greet)
 
 
 @command("setup", flag("--check", "only exit 0 if the database is there and migrated"))

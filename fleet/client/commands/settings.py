@@ -73,4 +73,4 @@ def outlook(name: str) -> str:
         return "But this shell sets it too, and that wins in whatever you start here."
     if name == "FLEET_ALERT_URLS":
         return "That needs no restart. To try it: fleet alerts test"
-    return "A running service takes that up when it is restarted."
+    return "A running service takes that up when it is restarted: fleet service restart"

@@ -91,6 +91,7 @@ def populate(folder: Path, api: Api) -> None:
                 api.post("/sends", words)
     api.post("/handoffs", {"agent": "stand-in-checkout", "action": "compact"})
     print(PROGRAMME)
+    supervisor.print_a_link(api)
 
 
 def run(port: int) -> None:

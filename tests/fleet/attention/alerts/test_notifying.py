@@ -9,7 +9,7 @@ from fleet import clock, environment
 from fleet.attention.alerts import courier, destinations, notifying, webhook
 from fleet.models import Alert, AlertChannel, AlertDelivery
 from handoffs.board.episodes import review
-from tests.support import ROOT, rows, until
+from tests.support import LAB, ROOT, rows, until
 from tests.support.receivers import SECRET, mail_receiver, web_receiver
 from tests.support.service import Service
 
@@ -107,6 +107,27 @@ def test_an_episode_reaches_the_phone_with_who_why_and_where(phone, operator, se
     landed = operator.get(link.removeprefix("https://fleet.example"), follow=True)
     assert landed.status_code == 200
     assert "builder" in landed.text
+
+
+@pytest.mark.parametrize(
+    ("runtime", "screen", "command"),
+    [
+        ("claude", "dialog-permission-bash-w80", "rm cart.py"),
+        ("gemini", "dialog-permission-w80", "touch tax.txt"),
+        ("opencode", "dialog-permission-bash-w80", "touch x"),
+        ("copilot", "dialog-permission-bash-w80", "touch x"),
+    ],
+)
+def test_an_alert_gives_the_dialogs_command_masked(phone, runtime, screen, command):
+    capture = (LAB / f"screens/{runtime}/{screen}.ansi").read_text()
+    capture = capture.replace(command.split()[1], f"{command.split()[1]} --password={SECRET}")
+    binding = rows.bound_agent("builder").binding
+    binding.change(runtime=runtime, state="dialog", state_at=clock.ago(60), capture=capture)
+    review()
+    deliver_when_due()
+    [taken] = phone.received
+    assert f"{command} --password=" in taken["message"]
+    assert SECRET not in taken["message"] + Alert.objects.get().message
 
 
 @pytest.mark.both_stacks
