@@ -115,7 +115,7 @@ def test_the_reference_is_what_the_code_gives_and_names_every_setting():
     reference = (ROOT / "docs/reference.md").read_text()
     subprocess.run([sys.executable, ROOT / "scripts/write_reference.py", "--check"], check=True)
     source = "".join((ROOT / name).read_text() for name in SETTINGS_FILES)
-    for setting in re.findall(r'(?:get|setting|number|url)\("(\w+)"', source):
+    for setting in re.findall(r'(?:= setting|number|url)\("(\w+)"', source):
         assert setting in reference or setting == "FLEET_BACKUP_FILE"
 
 

@@ -1,7 +1,7 @@
 """Merging our hooks and skills into a runtime's settings. `places` explains the arguments."""
 
-import re
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path

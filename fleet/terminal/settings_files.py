@@ -83,7 +83,10 @@ def set_entry(path: Path, table: str, name: str, entry: Json | None) -> None:
     appended = f"{document.as_string()}\n{tomlkit.dumps({table: {name: entry or {}}})}"
     put(document, table, name, entry)
     # A table put in among dotted keys would swallow the keys after it, so the result is checked.
-    for text in (document.as_string(), appended):
+    edited = document.as_string()
+    if entry is None and not text_of(path).endswith("\n\n"):
+        edited = edited.rstrip("\n") + "\n"  # less the empty line that was put before our table
+    for text in (edited, appended):
         with suppress(tomlkit.exceptions.TOMLKitError):
             if tomlkit.parse(text).unwrap() == meant:
                 save_text(path, text)
