@@ -1,4 +1,4 @@
-# The service for a team. docs/deployment.md says how to fill in .env and add hosts.
+# The service for a team. docs/how-to/run-for-a-team.md says how to fill in .env and add hosts.
 name: fleet-handoffs
 
 x-fleet: &fleet

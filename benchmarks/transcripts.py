@@ -31,7 +31,7 @@ MB = 1000 * 1000
 LAST_WORDS = "marzipan zeppelin"
 # Our own source stands in for what tools return, and our docs for what is said.
 CODE = "".join(file.read_text() for file in sorted(ROOT.glob("handoffs/**/*.py")))
-PROSE = "".join(file.read_text() for file in sorted(ROOT.glob("docs/*.md")))
+PROSE = "".join(file.read_text() for file in sorted(ROOT.glob("docs/**/*.md")))
 
 
 class Conversation:

@@ -1,4 +1,4 @@
-"""Reads the catalogue in `error_codes.toml`, for the OpenAPI document and for docs/errors.md."""
+"""Reads the catalogue in `error_codes.toml`, for the OpenAPI document and for docs/reference/errors.md."""
 
 import tomllib
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ Programs should match on `code`, never on `detail`. A refused snapshot lists eve
 `code`.
 
 This page is generated. Change `fleet/error_codes.toml`, then run
-`python -m fleet.error_codes > docs/errors.md`.
+`python -m fleet.error_codes > docs/reference/errors.md`.
 """
 
 

@@ -1,4 +1,4 @@
-"""Write the client's `operations.json` and docs/reference.md, from what the code declares.
+"""Write the client's `operations.json` and docs/reference/commands.md, from what the code declares.
 
 With --check, only exit 1 if either is out of date.
 """
@@ -43,7 +43,7 @@ The command speaks as the bound agent that it runs under. Otherwise it uses `FLE
 
 ## MCP tools
 
-[Agents](agents.md#with-mcp) says how to register them.
+[Agents](../how-to/protect-agents.md#with-mcp) says how to register them.
 
 {tools}
 
@@ -55,7 +55,7 @@ They lie under `/api/v1`. [The API](api.md) has what they share. Each also check
 
 ## Settings
 
-Each comes from the environment, or [is kept](settings.md). Numbers are whole and not negative. A bad number or URL is refused at
+Each comes from the environment, or [is kept](../how-to/settings.md). Numbers are whole and not negative. A bad number or URL is refused at
 the start, in a line that names the variable.
 
 {settings}
@@ -245,7 +245,10 @@ if __name__ == "__main__":
         os.environ.clear()  # so that each setting has its default
         os.environ.update(FLEET_HOME=home, DJANGO_SETTINGS_MODULE="fleet.config.settings")
         django.setup()
-        for path, write in {CATALOGUE: catalogue, ROOT / "docs/reference.md": page}.items():
+        for path, write in {
+            CATALOGUE: catalogue,
+            ROOT / "docs/reference/commands.md": page,
+        }.items():
             text = write()  # the page needs the catalogue as it is now
             if "--check" not in sys.argv:
                 path.write_text(text)

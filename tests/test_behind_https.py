@@ -1,4 +1,4 @@
-"""Signing in through a TLS proxy, set up as docs/deployment.md and docs/phone.md say."""
+"""Signing in through a TLS proxy, set up as docs/how-to/run-for-a-team.md and docs/how-to/phone.md say."""
 
 import json
 import re

@@ -12,7 +12,7 @@ KEPT_BY_THE_DATABASE = {1, 3, 5}
 
 
 def promised():
-    text = (ROOT / "docs/guarantees.md").read_text().partition("\n## ")[0]
+    text = (ROOT / "docs/ideas/guarantees.md").read_text().partition("\n## ")[0]
     return {int(number) for number in re.findall(r"^(\d+)\. \*\*", text, re.MULTILINE)}
 
 

@@ -22,7 +22,7 @@ from tests.support.installation import build_wheel
 from tests.support.panes import Agent
 from tests.support.service import Service
 
-DOCS = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SETTINGS_FILES = ("fleet/config/settings.py", "fleet/environment.py")
 
 
@@ -90,7 +90,7 @@ def names_a_command_or_group(quoted):
     return any(words[: len(name)] == name[: len(words)] for name in known)
 
 
-@pytest.mark.parametrize("doc", DOCS, ids=lambda path: path.name)
+@pytest.mark.parametrize("doc", DOCS, ids=lambda path: str(path.relative_to(ROOT)))
 def test_the_commands_and_links_in_a_doc_are_true(doc):
     text = doc.read_text()
     command_line = parser.build()
@@ -112,7 +112,7 @@ def headings_of(doc):
 
 
 def test_the_reference_is_what_the_code_gives_and_names_every_setting():
-    reference = (ROOT / "docs/reference.md").read_text()
+    reference = (ROOT / "docs/reference/commands.md").read_text()
     subprocess.run([sys.executable, ROOT / "scripts/write_reference.py", "--check"], check=True)
     source = "".join((ROOT / name).read_text() for name in SETTINGS_FILES)
     for setting in re.findall(r'(?:= setting|number|url)\("(\w+)"', source):

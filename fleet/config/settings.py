@@ -1,4 +1,4 @@
-"""A setting comes from the environment, or is kept. Each `#:` comment goes into docs/reference.md."""
+"""A setting comes from the environment, or is kept. Each `#:` comment goes into docs/reference/commands.md."""
 
 import hashlib
 import os
@@ -55,7 +55,7 @@ FLEET_URL = FLEET_URL.rstrip("/")
 FLEET_PUBLIC_URL = web_url("FLEET_PUBLIC_URL").rstrip("/") or FLEET_URL
 #: Each has 16 threads, and counts the rate limits for itself.
 FLEET_WEB_PROCESSES = environment.web_processes()
-#: PostgreSQL, in place of SQLite. A home [remembers](deployment.md#which-database) its database.
+#: PostgreSQL, in place of SQLite. A home [remembers](../how-to/run-for-a-team.md#which-database) its database.
 DATABASE_URL = environment.url("DATABASE_URL", "postgres", "postgresql", "pgsql")
 #: Redis, in place of the worker's own broker.
 REDIS_URL = environment.redis_url()
@@ -92,7 +92,7 @@ FLEET_REVIVALS_AN_HOUR = number("FLEET_REVIVALS_AN_HOUR", 3)
 FLEET_AUTOPILOT_AT_ONCE = number("FLEET_AUTOPILOT_AT_ONCE", 3)
 #: For captures, events, tool results in transcripts, and the diffs of closed tasks.
 FLEET_RETENTION_DAYS = number("FLEET_RETENTION_DAYS", 30)
-#: The phones, chats and mailboxes that get [alerts](alerts.md). Those that are kept need no restart.
+#: The phones, chats and mailboxes that get [alerts](../how-to/alerts.md). Those that are kept need no restart.
 FLEET_ALERT_URLS = environment.urls_in(os.environ.get("FLEET_ALERT_URLS", ""))
 #: A program that gets them.
 FLEET_WEBHOOK_URL = web_url("FLEET_WEBHOOK_URL")

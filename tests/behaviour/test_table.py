@@ -1,4 +1,4 @@
-"""The table in docs/runtimes.md says "yes" exactly where this suite proves it."""
+"""The table in docs/reference/runtimes.md says "yes" exactly where this suite proves it."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,7 @@ from tests.support.clis import OURS
 
 
 def table():
-    text = (ROOT / "docs/runtimes.md").read_text()
+    text = (ROOT / "docs/reference/runtimes.md").read_text()
     heading, _, *rows = re.search(r"(^\|.*\n)+", text, re.MULTILINE)[0].splitlines()
     labels = cells(heading)[1:]
     return {name: dict(zip(labels, rest, strict=True)) for name, *rest in map(cells, rows)}

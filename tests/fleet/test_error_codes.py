@@ -62,8 +62,8 @@ def test_a_code_that_the_service_answers_with_lists_each_status_that_it_is_raise
 
 
 def test_the_page_is_in_step_with_the_catalogue():
-    page = (ROOT / "docs/errors.md").read_text(encoding="utf-8")
-    assert page == error_codes.page(), "Run: python -m fleet.error_codes > docs/errors.md"
+    page = (ROOT / "docs/reference/errors.md").read_text(encoding="utf-8")
+    assert page == error_codes.page(), "Run: python -m fleet.error_codes > docs/reference/errors.md"
 
 
 def test_the_command_and_the_hook_do_not_load_the_catalogue():

@@ -24,7 +24,7 @@ class Cli:
     shell_call: str = "RUN {command}"  # a prompt on which the mock model runs a command
     dialog_options: int = 3
     escapes_to_interrupt: int = 1
-    lacks: tuple[str, ...] = ()  # rows of the table in docs/runtimes.md
+    lacks: tuple[str, ...] = ()  # rows of the table in docs/reference/runtimes.md
 
     def run(self, command):
         return self.shell_call.format(command=command, quoted=json.dumps(command))

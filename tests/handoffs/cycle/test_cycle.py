@@ -344,7 +344,12 @@ def test_a_sandboxed_agent_stages_directives_todos_and_a_spool_as_files(service)
 def test_an_agent_with_only_curl_runs_the_cycle_as_the_docs_show(service):
     from tests.support import ROOT
 
-    script = (ROOT / "docs/agents.md").read_text().partition("## With only curl")[2].split("```")[1]
+    script = (
+        (ROOT / "docs/how-to/protect-agents.md")
+        .read_text()
+        .partition("## With only curl")[2]
+        .split("```")[1]
+    )
     token = service.fleet("agent", "add", "by-hand", "--runtime", "manual", "--json")["token"]
     (service.folder / "snapshot.md").write_text(snapshot(big_picture="Carried by curl."))
     env = service.env | {"FLEET_TOKEN": token}

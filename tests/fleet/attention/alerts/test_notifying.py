@@ -208,7 +208,7 @@ def test_retries_last_as_long_as_the_docs_say():
     assert sum(gaps) == pytest.approx(2 * HOURS, abs=300) == notifying.RETRY_SECONDS
     assert (gaps[0], gaps[-1]) == (5, 300)
     promise = "about two hours, at gaps that grow from 5 seconds to 5 minutes"
-    assert promise in (ROOT / "docs/alerts.md").read_text()
+    assert promise in (ROOT / "docs/how-to/alerts.md").read_text()
 
 
 def test_a_webhooks_redirect_is_not_a_delivery(program, operator):
