@@ -103,7 +103,9 @@ class Api:
         def attempt(key: str) -> bytes:
             return self.exchange(method, target, body, headers | {"Idempotency-Key": key})
 
-        return post_once(attempt, path, (target, body), PATIENCE * self.timeout)
+        return post_once(
+            attempt, path, target.encode() + b" " + (body or b""), PATIENCE * self.timeout
+        )
 
     def target(self, path: str, query: Json) -> str:
         given = {name: value for name, value in query.items() if value not in (None, "")}
@@ -192,13 +194,11 @@ def pauses(first: float, longest: float) -> Iterator[float]:
         first = min(first * 1.5, longest)
 
 
-def post_once(
-    attempt: Callable[[str], bytes], path: str, request: object, patience: float
-) -> bytes:
+def post_once(attempt: Callable[[str], bytes], path: str, request: bytes, patience: float) -> bytes:
     """Call `attempt` with one Idempotency-Key until its outcome is known, or `patience` is up."""
     import hashlib
 
-    digest = hashlib.sha256(repr((path, request)).encode()).hexdigest()[:16]
+    digest = hashlib.sha256(request).hexdigest()[:16]
     in_doubt = digest in unsettled_keys
     key = unsettled_keys.pop(digest, "") or os.environ.get(KEY_VARIABLE) or os.urandom(8).hex()
     deadline = time.monotonic() + patience

@@ -1,19 +1,16 @@
 """Bringing in a runtime's folder of transcripts, and writing ours out."""
 
 import json
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from rich.console import Console
-from rich.progress import Progress
+import msgspec
 
-from fleet.client import transfer
+from fleet.client import progress, transfer
 from fleet.client.http import Api, Json
 from fleet.client.transcript_files import UNRECOGNISED, Source, sources_in, transcript_like
 from fleet.errors import Problem
@@ -21,23 +18,32 @@ from fleet.terminal.transcripts import files, masking
 from fleet.terminal.transcripts.entries import Batch
 from fleet.terminal.transcripts.values import as_name
 
-REQUEST_BYTES = 1024 * 1024  # with one more part, still well within what a server takes
+# Requests begin small, so that the server has work at once. Later ones share the cost of a commit.
+FIRST_REQUEST_BYTES = 256 * 1024
+REQUEST_BYTES = 2 * 1024 * 1024
+MOST_REQUEST_BYTES = 4 * 1024 * 1024
+UNDER_WAY = 2  # the server masks one while its database stores the other
 PART_BYTES = 1536 * 1024
 OTHER_ARCHIVES = (".git", ".thrum")  # a repository may have transcripts as its tests' samples
 
 
 class Part(NamedTuple):
     file: Path
+    conversation: str
+    keys: set[str]  # of its conversation, entries and replies
     body: bytes  # JSON
 
 
 def import_all(api: Api, path: Path, agent: str, dry_run: bool) -> Json:
     """A folder may hold transcripts, snapshots or both."""
-    transcripts = Import(path)
-    is_about_transcripts = transcripts.failed or (path.is_dir() and transcripts.passed_over)
-    if not transcripts.sources and not (is_about_transcripts and path.exists()):
+    with progress.working("Importing transcripts") as work:
+        transcripts = Import(path, work)
+        has_some = transcripts.failed or (path.is_dir() and transcripts.passed_over)
+        found = None
+        if transcripts.sources or (has_some and path.exists()):
+            found = transcripts.run(api, agent, dry_run)
+    if found is None:
         return transfer.import_files(api, path, agent, dry_run)
-    found = transcripts.run(api, agent, dry_run)
     if path.is_dir() and any(transfer.discover(path)):
         for name, value in transfer.import_files(api, path, agent, dry_run).items():
             found[name] += value
@@ -52,7 +58,8 @@ def candidates(path: Path) -> set[Path]:
 class Import:
     """Reads the next files while the server stores the last."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, work: progress.Work) -> None:
+        self.work = work
         self.added: set[Path] = set()
         self.failed: dict[Path, str] = {}
         self.passed_over: list[Path] = []
@@ -72,6 +79,8 @@ class Import:
         self.sources.sort(key=lambda each: (each.is_subagent, each.began, each.path))
 
     def run(self, api: Api, agent: str, dry_run: bool) -> Json:
+        self.work.total = sum(source.size for source in self.sources)
+
         def post(parts: list[Part]) -> None:
             content = b'{"parts": [%b]}' % b",".join(part.body for part in parts)
             answer = api.post("/transcripts/imports", content, agent=agent, dry_run=dry_run)
@@ -82,12 +91,18 @@ class Import:
                     self.added.add(part.file)
                     self.agents.add(outcome["agent"])
 
-        with ThreadPoolExecutor(1) as sender:
-            under_way: Future[None] = sender.submit(lambda: None)
+        with ThreadPoolExecutor(UNDER_WAY) as sender:
+            under_way: dict[Future[None], set[str]] = {}
             for parts in in_requests(self.parts()):
-                under_way.result()
-                under_way = sender.submit(post, parts)
-            under_way.result()
+                keys = set().union(*(part.keys for part in parts))
+                for request, its_keys in list(under_way.items()):
+                    # What two requests share belongs to the first, so that one must end first.
+                    if len(under_way) == UNDER_WAY or not keys.isdisjoint(its_keys):
+                        request.result()
+                        del under_way[request]
+                under_way[sender.submit(post, parts)] = keys
+            for request in under_way:
+                request.result()
         whole = {source.path for source in self.sources} - set(self.failed)
         return {
             "added": len(whole & self.added),
@@ -99,19 +114,16 @@ class Import:
         }
 
     def parts(self) -> Iterator[Part]:
-        with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as bar:
-            task = bar.add_task("Importing", total=sum(source.size for source in self.sources))
-            done = 0
-            for source in self.sources:
-                try:
-                    for stretch in files.read_whole(source.path, source.reader_class):
-                        self.skipped += stretch.batch.skipped
-                        yield from parts_of(source, stretch)
-                        bar.update(task, completed=done + min(stretch.bookmark.offset, source.size))
-                except (OSError, Problem) as error:
-                    self.failed[source.path] = str(error)
-                done += source.size
-            bar.update(task, completed=done)
+        done = 0
+        for source in self.sources:
+            try:
+                for stretch in files.read_whole(source.path, source.reader_class):
+                    self.skipped += stretch.batch.skipped
+                    yield from parts_of(source, stretch)
+                    self.work.done = done + min(stretch.bookmark.offset, source.size)
+            except (OSError, Problem) as error:
+                self.failed[source.path] = str(error)
+            done += source.size
 
 
 def parts_of(source: Source, stretch: files.Stretch) -> Iterator[Part]:
@@ -128,35 +140,35 @@ def parts_of(source: Source, stretch: files.Stretch) -> Iterator[Part]:
         return
     batch.entries = {key: masking.short_enough(entry) for key, entry in batch.entries.items()}
     batch.new_texts = {key: masking.fit_words(text) for key, text in batch.new_texts.items()}
+    keys = {heading["conversation"], *batch.entries, *batch.replies}
     for body in small_enough(heading, batch):
-        yield Part(source.path, body)
+        yield Part(source.path, heading["conversation"], keys, body)
 
 
 def small_enough(heading: Json, batch: Batch) -> Iterator[bytes]:
-    body = json.dumps(heading | {"batch": batch}, default=as_json, ensure_ascii=False).encode()
-    entries = list(batch.entries.items())
-    if len(body) <= PART_BYTES or len(entries) < 2:
+    body = msgspec.json.encode(heading | {"batch": batch})
+    if len(body) <= PART_BYTES or len(batch.entries) < 2:
         yield body
         return
+    entries = list(batch.entries.items())
     middle = len(entries) // 2
     yield from small_enough(heading, Batch(dict(entries[:middle])))
     yield from small_enough(heading, replace(batch, entries=dict(entries[middle:])))
 
 
-def as_json(value: object) -> object:
-    return value.isoformat() if isinstance(value, datetime) else vars(value)
-
-
 def in_requests(parts: Iterable[Part]) -> Iterator[list[Part]]:
+    """They end between conversations where they can, so that the next need not wait."""
     request: list[Part] = []
-    size = 0
+    size, enough = 0, FIRST_REQUEST_BYTES
     for part in parts:
+        is_full = size + len(part.body) > MOST_REQUEST_BYTES
+        if request and (
+            is_full or (size >= enough and part.conversation != request[-1].conversation)
+        ):
+            yield request
+            request, size, enough = [], 0, min(2 * enough, REQUEST_BYTES)
         request.append(part)
         size += len(part.body)
-        if size >= REQUEST_BYTES:
-            yield request
-            request = []
-            size = 0
     if request:
         yield request
 

@@ -58,7 +58,7 @@ def as_list(value: object) -> list[object]:
 
 
 def as_objects(value: object) -> list[Json]:
-    return [item for item in as_list(value) if isinstance(item, dict)]
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def transcript_tail(payload: Json, containing: bytes) -> Iterator[Json]:

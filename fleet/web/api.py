@@ -4,11 +4,13 @@ import logging
 import time
 from typing import Annotated, Any, Generic, Self, TypeVar
 
+import msgspec
 from django import db
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from ninja import Schema
 from ninja.errors import HttpError, ValidationError
+from ninja.parser import Parser
 from ninja.security import HttpBearer
 from pydantic import AfterValidator, Field
 
@@ -34,6 +36,16 @@ class Request(HttpRequest):
     caller: Caller
     prepared: object  # see `idempotency.py`
     cursor: int  # of a whole page: where the log of changes stood before it was drawn
+
+
+class QuickParser(Parser):
+    """An import comes by the megabyte. What msgspec refuses, the usual parser takes or explains."""
+
+    def parse_body(self, request: HttpRequest) -> Any:
+        try:
+            return msgspec.json.decode(request.body)
+        except (ValueError, RecursionError):
+            return super().parse_body(request)
 
 
 class Allow(HttpBearer):

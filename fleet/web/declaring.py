@@ -36,7 +36,18 @@ from pydantic import BaseModel, Field, create_model
 from fleet.errors import Problem
 from fleet.inputs import Input
 from fleet.sqlite import urgently
-from fleet.web.api import Allow, Listing, Name, Page, Paging, PathText, Request, page_of, refuse
+from fleet.web.api import (
+    Allow,
+    Listing,
+    Name,
+    Page,
+    Paging,
+    PathText,
+    QuickParser,
+    Request,
+    page_of,
+    refuse,
+)
 from fleet.web.idempotency import Atomic, acting_once
 from fleet.web.openapi import DocumentedAPI
 
@@ -279,7 +290,7 @@ def operations_in(module: str) -> list[Operation]:
 
 
 def build_api(modules: list[str]) -> NinjaAPI:
-    api = DocumentedAPI(title="Fleet Handoffs", version="1", docs_url=None)
+    api = DocumentedAPI(title="Fleet Handoffs", version="1", docs_url=None, parser=QuickParser())
     for kind in (Problem, ValidationError, HttpError, Http404, db.Error):
         api.add_exception_handler(kind, refuse)
     for module in modules:

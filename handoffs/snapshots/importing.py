@@ -102,9 +102,8 @@ def owner(name: str, role: str) -> Agent | None:
     """An agent that we do not know yet is added as a manual one."""
     if not name:
         return None
-    return agent_named(name) or Agent.objects.create(
-        name=name, runtime="manual", role=role, host=settings.FLEET_HOST
-    )
+    manual = {"name": name, "runtime": "manual", "role": role, "host": settings.FLEET_HOST}
+    return Agent.objects.get_or_create(manual, name__iexact=name)[0]
 
 
 def saved_at(document: Document, file_name: str, modified: datetime | None) -> datetime:

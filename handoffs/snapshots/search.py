@@ -24,13 +24,22 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
 LETTER = rf"[^\W_{UNSPACED}]"
 WORD = re.compile(rf"[{UNSPACED}]|{LETTER}+")
 WORD_EDGE = rf"(?:(?<!{LETTER})|(?!{LETTER}))"
-SEPARATORS = {code: " " for code in range(128) if not chr(code).isalnum()}
+ASCII = bytes(range(128))
+FOLDING = bytes(
+    code if code in ASCII and chr(code).isalnum() else 32 for code in range(256)
+).lower()
 SHA = re.compile(r"(?=[0-9]*[a-f])[0-9a-f]{8,64}")
 SHORT_SHA = re.compile(r"[0-9a-f]{7}")
 LONG_NUMBER = re.compile(r"[0-9]{8,}")
 TERM = re.compile(r'["“]([^"“”]*)["”]|(\S+)')
 HEADING_OR_BOLD = re.compile(rf"(?P<name>{MARKS_OF_A_NAME.pattern})|#{{2,}} |\*\*")
 LONGEST_WORD = 60
+SHORTEST_SHA = 8
+# To find the few words that are shortened. Bytes show them many times faster than a pattern does.
+LONG_RUNS = (
+    (bytes(code in b"0123456789abcdef" for code in range(256)), b"\1" * SHORTEST_SHA),
+    (bytes(code != 32 for code in range(256)), b"\1" * (LONGEST_WORD + 1)),
+)
 MOST_WORDS = 32
 LAST_ENTRY_FIRST = RawSQL("handoffs_entry_search.rowid", []).desc()
 PAGES_AT_ONCE = 500
@@ -38,10 +47,36 @@ SNIPPET = 90  # characters on each side of a match
 
 
 def words_of(text: str) -> list[str]:
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    # Splitting is several times faster than the pattern, and transcripts run to gigabytes.
-    words = folded.translate(SEPARATORS).split() if folded.isascii() else WORD.findall(folded)
-    return [word if len(word) <= 7 else shortened(word) for word in words]
+    return index_words(text).split()
+
+
+def index_words(text: str) -> str:
+    """Transcripts run to gigabytes, and most have no letters but ASCII, so those go as bytes."""
+    text = unicodedata.normalize("NFKC", text)
+    content = text.encode(errors="replace")
+    if not text.isascii() and WORD.search(content.translate(None, ASCII).decode().casefold()):
+        words = WORD.findall(text.casefold())
+        return spaced([word if len(word) < SHORTEST_SHA else shortened(word) for word in words])
+    line = b" %b " % b" ".join(content.translate(FOLDING).split())
+    pieces = []
+    end = 0
+    for start in long_words_in(line):
+        pieces.append(line[end:start].decode())
+        end = line.index(b" ", start)
+        pieces.append(shortened(line[start:end].decode()))
+    return "".join([*pieces, line[end:].decode()])
+
+
+def long_words_in(line: bytes) -> list[int]:
+    """Where those begin that may have to be shortened."""
+    starts = set()
+    for marking, run in LONG_RUNS:
+        marked = line.translate(marking)
+        end = 0
+        while (found := marked.find(run, end)) >= 0:
+            starts.add(line.rindex(b" ", 0, found) + 1)
+            end = line.index(b" ", found)
+    return sorted(starts)
 
 
 def shortened(word: str) -> str:
@@ -51,10 +86,6 @@ def shortened(word: str) -> str:
 
 def spaced(words: list[str]) -> str:
     return f" {' '.join(words)} "
-
-
-def index_words(text: str) -> str:
-    return spaced(words_of(text))
 
 
 def phrases(query: str) -> list[list[str]]:

@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import QuerySet
 
 from fleet.errors import Problem
 from fleet.models import Agent, Session
+from fleet.prepared import prepared
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts.entries import Batch, Kind
 from fleet.terminal.transcripts.values import as_count, as_name, as_text
@@ -64,56 +66,109 @@ def take(parts: list[Part], agent_name: str, dry_run: bool) -> list[Outcome]:
     if not pauses.is_on(None):
         detail = "Transcripts are off for the fleet. First: fleet transcripts on"
         raise Problem("transcripts-off", detail, 409)
-    prepared = [storing.prepare(part.batch) for part in parts]
-    with transaction.atomic():
-        return [
-            take_part(part, fit, agent_name, dry_run)
-            for part, fit in zip(parts, prepared, strict=True)
-        ]
-
-
-def take_part(part: Part, prepared: storing.Prepared, agent_name: str, dry_run: bool) -> Outcome:
-    """An agent that we follow in this conversation keeps it, whatever name was asked for."""
-    known = Transcript.objects.filter(runtime=part.runtime, conversation=part.conversation)
-    earlier = known.select_related("agent").order_by("imported", "pk").first()
-    name = as_agent_name(agent_name) or as_agent_name(f"imported-{part.project}")
-    is_followed = earlier is not None and not earlier.imported
-    if earlier and (is_followed or not agent_name):
-        name = earlier.agent.name
-    agent = agent_named(name)
-    if agent and not pauses.is_on(agent):
-        return Outcome(name, refused=f"Transcripts are off for {name}.")
+    fits = [storing.prepare(part.batch) for part in parts]
     if dry_run:
-        holder = earlier.agent if earlier else agent
-        if not holder:
-            return Outcome(name, len(prepared.batch.entries))
-        obstacles = storing.obstacles_to(holder, prepared.batch)
-        wanted = storing.wanted_of(holder, prepared, obstacles).batch.entries
-        return Outcome(name, len(wanted) - holder.entries.filter(key__in=wanted).count())
+        return [count_new(part, fit, agent_name) for part, fit in zip(parts, fits, strict=True)]
+    with transaction.atomic():
+        homes: dict[tuple[str, str], Home] = {}
+        for part in parts:
+            if (part.runtime, part.conversation) not in homes:
+                homes[part.runtime, part.conversation] = home_of(part, agent_name)
+        # In one order, since two requests of an import may be here at once.
+        names = sorted({home.name for home in homes.values()}, key=str.lower)
+        takers = {name: taker_named(name) for name in names}
+        for (runtime, conversation), home in homes.items():
+            if home.earlier and (agent := takers[home.name]):
+                hand_over(runtime, conversation, agent)
+        outcomes = []
+        for part, fit in zip(parts, fits, strict=True):
+            home = homes[part.runtime, part.conversation]
+            agent = takers[home.name]
+            outcomes.append(take_part(part, fit, home, agent) if agent else refusal(home.name))
+        return outcomes
 
-    agent = agent or owner(name, role="")
+
+class Home(NamedTuple):
+    """Where a conversation goes."""
+
+    name: str  # of the agent
+    earlier: Transcript | None  # of the same conversation
+
+    @property
+    def is_followed(self) -> bool:
+        return self.earlier is not None and not self.earlier.imported
+
+
+@prepared
+def transcripts_of(runtime: str, conversation: str) -> QuerySet[Transcript]:
+    known = Transcript.objects.filter(runtime=runtime, conversation=conversation)
+    return known.select_related("agent").order_by("imported", "pk")[:1]
+
+
+def home_of(part: Part, agent_name: str) -> Home:
+    """An agent that we follow in this conversation keeps it, whatever name was asked for."""
+    earlier = transcripts_of.first(part.runtime, part.conversation)
+    if earlier and not (earlier.imported and agent_name):
+        return Home(earlier.agent.name, earlier)
+    return Home(as_agent_name(agent_name) or as_agent_name(f"imported-{part.project}"), earlier)
+
+
+def taker_named(name: str) -> Agent | None:
+    """With its entries locked. None if its transcripts are off."""
+    agent = owner(name, role="")
     assert agent  # it has a name
     storing.lock_entries_of(agent)
-    if earlier:
-        hand_over(part.runtime, part.conversation, agent)
-    transcript, _ = known.get_or_create(
-        {"agent": agent, "folder": part.folder},
-        runtime=part.runtime,
-        conversation=part.conversation,
-        subagent=part.subagent,
-        imported=True,
-    )
-    place = storing.live_timeline if is_followed else imported_timeline
-    stored = storing.store(transcript, prepared, place)
-    if is_followed:
+    return agent if pauses.is_on(agent) else None
+
+
+def refusal(name: str) -> Outcome:
+    return Outcome(name, refused=f"Transcripts are off for {name}.")
+
+
+def count_new(part: Part, fit: storing.Prepared, agent_name: str) -> Outcome:
+    name, earlier = home_of(part, agent_name)
+    agent = agent_named(name)
+    if agent and not pauses.is_on(agent):
+        return refusal(name)
+    holder = earlier.agent if earlier else agent
+    if not holder:
+        return Outcome(name, len(fit.batch.entries))
+    wanted = storing.wanted_of(holder, fit, storing.obstacles_to(holder, fit.batch)).batch.entries
+    return Outcome(name, len(wanted) - holder.entries.filter(key__in=wanted).count())
+
+
+@prepared
+def imports_of(runtime: str, conversation: str, subagent: str) -> QuerySet[Transcript]:
+    names = {"runtime": runtime, "conversation": conversation, "subagent": subagent}
+    return Transcript.objects.filter(imported=True, **names).select_related("agent")
+
+
+def take_part(part: Part, fit: storing.Prepared, home: Home, agent: Agent) -> Outcome:
+    transcript = imports_of.first(part.runtime, part.conversation, part.subagent)
+    if not transcript:
+        transcript, _ = Transcript.objects.get_or_create(
+            {"agent": agent, "folder": part.folder},
+            runtime=part.runtime,
+            conversation=part.conversation,
+            subagent=part.subagent,
+            imported=True,
+        )
+    place = storing.live_timeline if home.is_followed else imported_timeline
+    stored = storing.store(transcript, fit, place)
+    if home.is_followed:
         recording.from_entries(agent, stored)
-    return Outcome(name, sum(not entry.revised for entry in stored))
+    return Outcome(home.name, sum(not entry.revised for entry in stored))
+
+
+@prepared
+def imported_sessions(agent_id: int, conversation: str) -> QuerySet[Session]:
+    return Session.objects.filter(agent_id=agent_id, imported__conversation=conversation)
 
 
 def imported_timeline(transcript: Transcript, new: Batch) -> storing.Timeline:
     """A conversation begins a session, and so does each of its compactions."""
     agent = transcript.agent
-    sessions = list(agent.sessions.filter(imported__conversation=transcript.conversation))
+    sessions = imported_sessions(agent.pk, transcript.conversation)
     moments = sorted(each.at for each in new.entries_and_replies())
     beginnings = set() if sessions else {moments[0]}
     for entry in new.entries.values():
@@ -132,7 +187,7 @@ def imported_timeline(transcript: Transcript, new: Batch) -> storing.Timeline:
     prompts = Counter(timeline.session_at(each.at) for each in asked)
     for session, end in ends.items():
         ended_at = max(end, session.ended_at or end)
-        session.change(ended_at=ended_at, prompts=F("prompts") + prompts[session])
+        session.change(ended_at=ended_at, prompts=session.prompts + prompts[session])
     return timeline
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sized
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from operator import itemgetter
 from typing import NamedTuple
 
 from django.db import connection
@@ -250,9 +249,7 @@ def add_entries(
     for key, pk, agent_id in found:
         if agent_id == transcript.agent_id:
             rows[key]["id"] = pk
-    names = [field.attname for field in Entry._meta.concrete_fields]
-    values_of = itemgetter(*names)
-    added = [Entry.from_db(connection.alias, names, values_of(row)) for row in rows.values()]
+    added = [bulk.as_instance(Entry, row) for row in rows.values()]
     search.add_entries({entry.id: words[entry.key] for entry in added})
     return added
 

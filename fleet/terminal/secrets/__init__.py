@@ -5,7 +5,8 @@ lost value. What a person or an agent said is handed to a successor word for wor
 only what can be nothing but a secret is masked.
 
 `keys` knows secrets by their own shape, `named` by the name before them, and `places` by where they
-stand in a command, a header or an address. `values` tells a secret from code and placeholders.
+stand in a command, a header or an address. `values` tells a secret from code and placeholders, and
+`clues` says which of the rules a text needs.
 All of it takes time in proportion to the text: no pattern may scan far and then fail.
 """
 
@@ -14,10 +15,12 @@ from bisect import bisect
 from collections.abc import Callable, Iterable
 
 from fleet.terminal.secrets import keys, named, places
+from fleet.terminal.secrets.clues import Clues
 from fleet.terminal.secrets.values import Span
 
 MASK = "[masked]"
 COLOUR = re.compile(r"\x1b\[[\d;:]{0,60}[mK]")
+CLUES = Clues([*keys.CLUES, *named.CLUES, *places.CLUES])
 
 
 def spans(text: str, sure: bool = False) -> list[Span]:
@@ -28,9 +31,13 @@ def spans(text: str, sure: bool = False) -> list[Span]:
 
 
 def plain_spans(text: str, sure: bool) -> list[Span]:
-    lowered = text.encode(errors="replace").lower().decode()  # `str.lower` may change the length
-    found = [*keys.spans(text, sure), *named.spans(text, lowered, sure)]
-    return sorted([*found, *places.spans(text, lowered, sure)])
+    content = text.encode(errors="replace")
+    clues = CLUES.found_in(content)
+    if not clues:
+        return []
+    lowered = content.lower().decode()  # `str.lower` may change the length
+    found = [*keys.spans(text, clues, sure), *named.spans(text, lowered, clues, sure)]
+    return sorted([*found, *places.spans(text, lowered, clues, sure)])
 
 
 def ignoring(gaps: re.Pattern[str], text: str, find: Callable[[str], Iterable[Span]]) -> list[Span]:
@@ -46,7 +53,8 @@ def ignoring(gaps: re.Pattern[str], text: str, find: Callable[[str], Iterable[Sp
 
 
 def masked(text: str, sure: bool = False) -> str:
-    return replaced(text, spans(text, sure), MASK)
+    found = spans(text, sure)
+    return replaced(text, found, MASK) if found else text
 
 
 def lines_with_one(text: str) -> list[int]:

@@ -1,10 +1,10 @@
 """Secrets that their own shape gives away."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from fleet.terminal.secrets import values
-from fleet.terminal.secrets.values import ALPHANUMERIC, Span, each_match, is_random
+from fleet.terminal.secrets.values import ALPHANUMERIC, Span, is_random
 
 OPENINGS = (
     r"sk-[\w-]{20,}",  # Anthropic, OpenAI and those who follow them
@@ -22,13 +22,14 @@ OPENINGS = (
     r"do[opr]_v1_[0-9a-f]{64} | dapi[0-9a-f]{32} | tskey-[\w-]{20,} | pul-[0-9a-f]{40}",
     r"(?:shp(?:at|ca|pa|ss)|sbp|sb_secret|lin_api|ntn|figd|nfp|pscale_(?:pw|tkn))_[\w-]{30,}",
     r"(?:glsa_|glc_|sntry[su]_|ATATT3|PMAK-|sq0(?:atp|csp)-)[\w-]{22,}",
-    r"(?<=\d{8}:)AA[\w-]{33}",  # a Telegram bot's
     r"eyJhdXRocyI6\w{20,}",  # Docker's logins
     r"fleet_[\w-]{40,}",
-    r"eyJ[\w-]{8,600}+\.eyJ[\w-]{8,}\.[\w-]{8,}",  # a signed JSON web token
 )
+TELEGRAM_BOT = r"(?<=\d{8}:)AA[\w-]{33}"
+SIGNED_WEB_TOKEN = r"eyJ[\w-]{8,600}+\.eyJ[\w-]{8,}\.[\w-]{8,}"
 BEGINS_A_WORD = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<=%3D)|(?<=%20))"
-KEY = re.compile(rf"{BEGINS_A_WORD}(?:{'|'.join(OPENINGS)})", re.VERBOSE | re.ASCII)
+OPENING = "|".join(OPENINGS).replace(" ", "")
+KEY = re.compile(rf"{BEGINS_A_WORD}(?:{OPENING}|{TELEGRAM_BOT}|{SIGNED_WEB_TOKEN})", re.ASCII)
 IN_A_KEY = values.alphabet("_.-")
 AN_EXAMPLE = re.compile(r"EXAMPLE|[xX]{8}")
 
@@ -42,21 +43,28 @@ REVERSED_BODY = re.compile(r"[\w+/=\s\\│┃→]*")
 BASE64 = re.compile(r"[A-Za-z0-9+/]{6,}")
 KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/]{16}")
 
+KEY_CLUE = rf"(?-i:{OPENING}|\d:AA|\.eyJ)"
+BEGINNING_CLUE = "-----BEGIN "
+END_CLUE = "-----END"
+CLUES = (KEY_CLUE, BEGINNING_CLUE, END_CLUE)
 
-def spans(text: str, sure: bool) -> Iterator[Span]:
-    for block in each_match(PRIVATE_KEY, text):
-        if KEY_MATERIAL.search(block[0]):
-            yield block.span()
-    for start, end in values.stretches(text, IN_A_KEY):
-        for key in KEY.finditer(text, start, end):
-            if not is_a_name(key[0]) and not (sure and AN_EXAMPLE.search(key[0])):
-                yield key.span()
-    if sure:
+
+def spans(text: str, clues: Container[str], sure: bool) -> Iterator[Span]:
+    if BEGINNING_CLUE in clues:
+        for block in PRIVATE_KEY.finditer(text):
+            if KEY_MATERIAL.search(block[0]):
+                yield block.span()
+    if KEY_CLUE in clues:
+        for start, end in values.stretches(text, IN_A_KEY):
+            for key in KEY.finditer(text, start, end):
+                if not is_a_name(key[0]) and not (sure and AN_EXAMPLE.search(key[0])):
+                    yield key.span()
+    if sure or END_CLUE not in clues:
         return
 
     # A private key without its beginning, as on a screen that has scrolled, or from `tail`
     earliest = 0
-    for ending in each_match(END_OF_A_KEY, text):
+    for ending in END_OF_A_KEY.finditer(text):
         body = REVERSED_BODY.match(text[earliest : ending.start()][::-1])
         assert body  # it may be empty
         for word in BASE64.finditer(text, ending.start() - body.end(), ending.start()):
@@ -67,7 +75,7 @@ def spans(text: str, sure: bool) -> Iterator[Span]:
 
 
 def found_in(text: str) -> set[str]:
-    return {text[start:end] for start, end in spans(text, sure=True)}
+    return {text[start:end] for start, end in spans(text, CLUES, sure=True)}
 
 
 def is_a_name(key: str) -> bool:

@@ -37,6 +37,8 @@ class Masker:
         return secrets.masked(self.without_purged(text))
 
     def without_purged(self, text: str) -> str:
+        if not self.purged:
+            return text
         return secrets.replaced(text, sorted(self.purged_spans(text)), PURGED)
 
     def purged_spans(self, text: str) -> list[Span]:

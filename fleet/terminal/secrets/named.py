@@ -1,9 +1,9 @@
 """Secrets that follow their name: `DB_PASS=…`, `"apiKey": "…"`, `--token …`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from fleet.terminal.secrets import values
@@ -47,8 +47,12 @@ STEMS = (
     "_pat",
     "_pin",
 )
-LINKS = [re.compile(stem + LINK, re.VERBOSE) for stem in STEMS]
+# Loosely, how each of the links above begins
+LINK_CLUE = r"""[a-z0-9_.-]*(?:[\\"'`\]*,]*[^!-~]*(?:[:?=>|(\\"'`]|\xef\xbc\x9a|\xe2\x94\x82|value)|[ \t]+(?:is|for|[^ ]*[\d\x80-\xff]))"""
+STEMS_BY_CLUE = {stem + LINK_CLUE: stem for stem in STEMS}
 FLAG = re.compile(r"--(?P<name>[a-z][a-z-]{1,40}+)[ ]{1,4}(?:\\\r?\n[ ]{0,40})?(?=[^\s-])")
+FLAG_CLUE = "--[a-z][a-z-]+ "
+CLUES = (*STEMS_BY_CLUE, FLAG_CLUE)
 WORDS_AFTER_A_FLAG = ("to", "is", "flag", "option", "and", "or", "for", "in")
 REVERSED_NAME = re.compile(r"[\w.-]{0,60}", re.ASCII)
 
@@ -87,15 +91,16 @@ FIELDS = {sign: re.compile(rf"[^\s{end}]*+") for sign, end in ("?&", "&&", ";;",
 LINE_END = re.compile(r"[ \t]{0,40}(?:\r?\n|\\n|$|#)")
 
 
-def spans(text: str, lowered: str, sure: bool) -> Iterator[Span]:
-    for pattern in LINKS:
+def spans(text: str, lowered: str, clues: Container[str], sure: bool) -> Iterator[Span]:
+    for clue in filter(clues.__contains__, STEMS_BY_CLUE):
+        pattern = link_after(STEMS_BY_CLUE[clue])
         link = pattern.search(lowered)
         while link:
             span = value_after(text, link, sure)
             if span:
                 yield span
             link = pattern.search(lowered, span[1] if span else link.end("rest"))
-    flag = FLAG.search(lowered)
+    flag = FLAG.search(lowered) if FLAG_CLUE in clues else None
     while flag:
         position = flag.end()
         holds = what_it_holds(flag["name"])
@@ -107,6 +112,11 @@ def spans(text: str, lowered: str, sure: bool) -> Iterator[Span]:
                 start, position = values.argument_at(text, position)
                 yield start, position
         flag = FLAG.search(lowered, position)
+
+
+@cache
+def link_after(stem: str) -> re.Pattern[str]:
+    return re.compile(stem + LINK, re.VERBOSE)
 
 
 @lru_cache(maxsize=4096)

@@ -138,11 +138,3 @@ def stretches(text: str, of: bytes) -> Iterator[Span]:
     while (start := marked.find(b"k" * SHORTEST_KEY, end)) >= 0:
         end = marked.find(b" ", start)
         yield start, end
-
-
-def each_match(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    """On short texts, much quicker than `finditer`."""
-    match = pattern.search(text)
-    while match:
-        yield match
-        match = pattern.search(text, match.end())

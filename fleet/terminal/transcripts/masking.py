@@ -1,8 +1,7 @@
 """Making an entry fit to keep: no known secret, no image, and no great length. No Django."""
 
 import re
-from collections.abc import Callable, Sized
-from dataclasses import replace
+from collections.abc import Callable
 
 from fleet.terminal.payloads import LONGEST_PATH
 from fleet.terminal.secrets.masker import Masker
@@ -13,6 +12,7 @@ KEPT_AT_EACH_END = 32 * 1024  # bytes
 WORDS_KEPT_AT_EACH_END = 512 * 1024  # so a person's words are whole up to 1 MB
 GAP = re.compile(r"\n\[[\d,]{1,20} bytes left out\]\n")
 ROOM_FOR_THE_GAP = 64  # so that a text that was cut once is not cut again
+LONGEST_SENT = 128 * 1024  # characters
 MOST_ITEMS = 200  # edits or items of a plan, which share the room of one text
 LONGEST_ABOUT = 300  # characters
 INLINE_IMAGE = re.compile(r"data:image/[\w.+-]{1,40};base64,[\w+/=]+")
@@ -30,37 +30,45 @@ def fit_as(kind: str, text: str, masker: Masker = RULES) -> str:
 
 def fit_to_keep(entry: ReadEntry, masker: Masker = RULES) -> ReadEntry:
     mask = masker.output
-    edits = entry.edits[:MOST_ITEMS]
-    items = (entry.plan or [])[:MOST_ITEMS]
+    fit = ReadEntry.__new__(ReadEntry)  # `replace` would take longer than the masking
+    vars(fit).update(vars(entry))
+    fit.text = fit_as(entry.kind, entry.text, masker)
+    fit.about = entry.about and shortened(fit_text(entry.about, mask))
+    fit.command = fit_text(entry.command, mask)
+    fit.edits = fit_edits(entry.edits[:MOST_ITEMS], mask)
+    fit.plan = entry.plan and fit_plan(entry.plan[:MOST_ITEMS], mask)
+    fit.subagent = entry.subagent and as_name(entry.subagent)
+    fit.call_id = entry.call_id and as_name(entry.call_id)
+    fit.tool = entry.tool and as_name(entry.tool)
+    fit.started = entry.started and as_name(entry.started)
+    return fit
 
-    def fit(text: str, among: Sized) -> str:
-        return fit_text(text, mask, KEPT_AT_EACH_END // len(among))
 
-    plan = [
-        PlanItem(fit(item.text, items), as_name(item.status), as_name(item.id)) for item in items
+def fit_edits(edits: list[Edit], mask: Mask) -> list[Edit]:
+    if not edits:
+        return []
+    each_end = KEPT_AT_EACH_END // len(edits)
+    return [
+        Edit(
+            fit_text(edit.path[:LONGEST_PATH], mask),
+            fit_text(edit.old, mask, each_end),
+            fit_text(edit.new, mask, each_end),
+        )
+        for edit in edits
     ]
-    return replace(
-        entry,
-        text=fit_as(entry.kind, entry.text, masker),
-        about=shortened(fit_text(entry.about, mask)),
-        command=fit_text(entry.command, mask),
-        edits=[
-            Edit(
-                fit_text(edit.path[:LONGEST_PATH], mask), fit(edit.old, edits), fit(edit.new, edits)
-            )
-            for edit in edits
-        ],
-        plan=entry.plan and plan,
-        subagent=as_name(entry.subagent),
-        call_id=as_name(entry.call_id),
-        tool=as_name(entry.tool),
-        started=as_name(entry.started),
-    )
+
+
+def fit_plan(items: list[PlanItem], mask: Mask) -> list[PlanItem]:
+    each_end = KEPT_AT_EACH_END // len(items)
+    return [
+        PlanItem(fit_text(item.text, mask, each_end), as_name(item.status), as_name(item.id))
+        for item in items
+    ]
 
 
 def short_enough(entry: ReadEntry) -> ReadEntry:
-    """For the way to the server, which masks. Only what must be cut has to be masked before."""
-    is_long = len(entry.text) + len(entry.about) > KEPT_AT_EACH_END
+    """For the way to the server, which masks. Only what must be cut to fit is masked before."""
+    is_long = len(entry.text) + len(entry.about) > LONGEST_SENT
     return fit_to_keep(entry) if is_long else entry
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -94,7 +94,7 @@ class Reader:
 
     def add(self, key: str, kind: Kind, text: str, **details: Any) -> None:
         """A key that was added before replaces that entry. A message without words is none."""
-        if not text.strip() and kind not in (Kind.RESULT, Kind.COMPACTION):
+        if (not text or text.isspace()) and kind not in (Kind.RESULT, Kind.COMPACTION):
             return
         earlier = self.batch.entries.get(key)
         at = earlier.at if earlier else self.now
@@ -124,7 +124,7 @@ class Reader:
         earlier = self.batch.replies.get(key)
         memory = self.memory
         reply = ReadReply(key, self.now, memory.model, tokens, memory.subagent, memory.window)
-        reply = replace(reply, **details)
+        vars(reply).update(details)
         if earlier:
             earlier.tokens = earlier.tokens.largest(tokens)
             earlier.cache_write_hour = max(earlier.cache_write_hour, reply.cache_write_hour)

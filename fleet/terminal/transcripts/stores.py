@@ -16,6 +16,7 @@ from fleet.terminal.transcripts.values import parsed
 LONGEST_LINE = 32 * 1024 * 1024  # a longer one counts as damaged
 SKIPPED_AT_ONCE = 1024 * 1024
 SEAL_BYTES = 1024
+BUFFER_BYTES = 64 * 1024
 
 Glance = tuple[int, ...]  # while it stays the same, there is nothing new to read
 
@@ -45,20 +46,29 @@ class FileLines(TranscriptLines):
         """A last line that is not whole yet is left for the next time."""
         file = self.file
         file.seek(offset)
+        from msgspec.json import decode  # a hook that reads no transcript does not wait for it
+
         # A `.json` file is one record, however many lines it is spread over.
         next_line = file.read if str(file.name).endswith(".json") else file.readline
         while content := next_line(LONGEST_LINE):
             size = len(content)
+            offset += size
             if content.isspace():
                 continue
             if size == LONGEST_LINE:
                 record = None
                 while content and not content.endswith(b"\n"):
                     content = next_line(SKIPPED_AT_ONCE)
+                    offset += len(content)
             else:
-                record = parsed(content.decode(errors="replace").removeprefix("\ufeff"))
+                try:
+                    record = decode(content)
+                except (ValueError, RecursionError):  # the slower parser forgives more
+                    record = parsed(content.decode(errors="replace").removeprefix("\ufeff"))
+                if not isinstance(record, dict):
+                    record = None
             if record is not None or content.endswith(b"\n"):
-                yield TranscriptLine(record, file.tell(), size)
+                yield TranscriptLine(record, offset, size)
 
     def seal_at(self, offset: int) -> str:
         if offset == 0:
@@ -80,6 +90,7 @@ class FileStore:
         with open(
             compressed.plain(path),
             "rb",
+            BUFFER_BYTES,
             opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK),
         ) as file:
             yield FileLines(file)

@@ -11,11 +11,13 @@ IMAGE = "[image]"
 
 
 def as_text(value: object) -> str:
-    return storable(value) if isinstance(value, str) else ""
+    if not isinstance(value, str):
+        return ""
+    return value if value.isascii() and "\0" not in value else storable(value)
 
 
 def as_name(value: object) -> str:
-    return as_text(value)[:LONGEST_NAME]
+    return as_text(value)[:LONGEST_NAME] if value else ""
 
 
 def as_count(value: object) -> int:
@@ -48,13 +50,14 @@ def text_of(content: object) -> str:
     if isinstance(content, str):
         return as_text(content)
     blocks = as_objects(content)
-    texts = [as_text(block.get("text")) for block in blocks]
-    images = (
-        each for each in blocks if "image" in as_text(each.get("type")) or "inlineData" in each
-    )
-    if not any(texts) and any(images):
+    texts = [text for block in blocks if "text" in block and (text := as_text(block["text"]))]
+    if not texts and any(map(is_image, blocks)):
         return IMAGE
-    return "\n".join(filter(None, texts))
+    return "\n".join(texts)
+
+
+def is_image(block: Json) -> bool:
+    return "image" in as_text(block.get("type")) or "inlineData" in block
 
 
 def call_in_short(tool: str, arguments: Json) -> str:

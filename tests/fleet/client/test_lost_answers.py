@@ -115,7 +115,7 @@ def test_a_request_that_is_still_running_is_waited_out():
             raise refusals.pop(0)
         return b"done"
 
-    assert post_once(attempt, "/sleep", None, patience=60) == b"done"
+    assert post_once(attempt, "/sleep", b"", patience=60) == b"done"
 
 
 def test_a_refused_connection_is_a_plain_failure():

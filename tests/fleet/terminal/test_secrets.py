@@ -1,7 +1,9 @@
+import random
+
 import pytest
 
 from fleet.terminal import secrets
-from fleet.terminal.secrets import fingerprints
+from fleet.terminal.secrets import fingerprints, named
 from fleet.terminal.secrets.masker import Masker
 from handoffs.formats import checks
 from handoffs.formats.document import parse
@@ -104,6 +106,33 @@ def test_words_that_are_not_surely_a_secret_stay_and_raise_no_alarm(text):
     assert secrets.masked(text, sure=True) == text
     warnings = checks.report(parse(snapshot(s4=text).encode()))["warnings"]
     assert "possible-secret" not in str(warnings)
+
+
+def test_the_clues_hide_nothing_from_the_rules(monkeypatch):
+    """Each form is tried in other cases, and each name with whatever may link it to a value."""
+    chance = random.Random(3)
+    signs = [
+        *" \t\n\x1c\xa0\\\"'`]*,:=?>|│：(é٣-_",
+        "  ",
+        "value",
+        " is",
+        " for",
+        ": str",
+        "=>",
+        "**",
+    ]
+    texts = [case(form.text) for form in FORMS for case in (str, str.upper, str.lower)]
+    for _ in range(10_000):
+        name = chance.choice(["set", "DB_", "--", "api"]) + chance.choice(named.STEMS)
+        link = "".join(chance.choices(signs, k=chance.randint(1, 4)))
+        texts.append(f"{name}{link}{KEY[4:]}{chance.choice(signs)} | </a>")
+    with_clues = list(map(secrets.spans, texts))
+    assert sum(map(bool, with_clues)) > 1000
+
+    monkeypatch.setattr(secrets.CLUES, "found_in", lambda _: secrets.CLUES.patterns)
+    assert [
+        text for text, found in zip(texts, with_clues, strict=True) if found != secrets.spans(text)
+    ] == []
 
 
 def test_a_screen_keeps_its_layout_and_loses_a_secret_that_is_wrapped_and_coloured():

@@ -1,5 +1,6 @@
 import json
 import sys
+import threading
 from importlib import import_module
 
 import pytest
@@ -136,6 +137,31 @@ def test_long_texts_come_in_masked_and_cut_in_requests_that_the_server_takes(bri
     assert Entry.objects.first().text == "Use [masked]"
     assert Entry.objects.count() == 21
     assert max(len(entry.text.encode()) for entry in Entry.objects.all()) < 66_000
+
+
+def test_requests_overlap_unless_they_share_a_line(tmp_path, monkeypatch):
+    monkeypatch.setattr("fleet.client.transcript_transfer.FIRST_REQUEST_BYTES", 0)
+    first, other = ClaudeFile(tmp_path / "a.jsonl"), ClaudeFile(tmp_path / "b.jsonl")
+    first.prompt("first")
+    other.prompt("other")
+    fork = tmp_path / "c.jsonl"
+    lines = [json.loads(line) for line in other.path.read_text().splitlines()]
+    fork.write_text("".join(json.dumps(line | {"sessionId": "fork"}) + "\n" for line in lines))
+    together, fork_came, ended = threading.Barrier(2, timeout=20), threading.Event(), []
+
+    class Server:
+        def post(self, path, body, **_):
+            name = json.loads(body)["parts"][0]["conversation"]
+            if name == "fork":
+                fork_came.set()
+            else:
+                together.wait()
+                fork_came.wait(0.3 if b"other" in body else 0)
+            ended.append(name)
+            return {"items": [{"agent": "any", "new": 1, "refused": ""}]}
+
+    assert import_all(Server(), tmp_path, "", dry_run=False)["added"] == 3
+    assert ended[-1] == "fork"
 
 
 def test_nothing_comes_in_while_transcripts_are_off(bring, operator, tmp_path):

@@ -95,13 +95,13 @@ class ClaudeReader(Reader):
             self.read_notice(key_of(line), record, as_text(record.get("content")))
 
     def read_user(self, line: str, record: Json) -> None:
-        key = key_of(line)
         content = content_of(record)
-        for number, block in enumerate(as_objects(content)):
-            if block.get("type") == "tool_result":
-                self.read_result(key_of(line, number), record, block)
-        if has_result(record):
+        results = [each for each in enumerate(as_objects(content)) if is_result(each[1])]
+        for number, block in results:
+            self.read_result(key_of(line, number), record, block)
+        if results:
             return
+        key = key_of(line)
         text = text_of(content)
         if record.get("isCompactSummary"):
             boundary = self.memory.own.pop("boundary", "")
@@ -134,13 +134,14 @@ class ClaudeReader(Reader):
         item = as_object(outcome.get("task"))
         item_id = as_name(item.get("id"))
         status = as_name(item.get("status")) or "pending"
+        text = text_of(result.get("content"))
         self.add(
             key,
             Kind.RESULT,
-            text_of(result.get("content")),
+            text,
             call_id=call_id,
             failed=bool(result.get("is_error")),
-            ending=ending_of(record, result),
+            ending=ending_of(result, text, outcome),
             started=as_name(outcome.get("agentId")) or unnamed,
             plan=[PlanItem(as_text(item.get("subject")), status, item_id)] if item_id else None,
         )
@@ -161,20 +162,22 @@ class ClaudeReader(Reader):
             self.add(key_of(line), Kind.NOTICE, text)
             return
         self.forget_absorbed()
-        self.add(key_of(line), Kind.ANSWER, text)
+        if text:
+            self.add(key_of(line), Kind.ANSWER, text)
         for number, block in enumerate(as_objects(message.get("content"))):
             if block.get("type") != "tool_use":
                 continue
             tool = as_name(block.get("name"))
             arguments = as_object(block.get("input"))
-            self.mark_line(as_name(block.get("id")))
-            sidechains.note_call(self.memory, as_name(block.get("id")), tool, arguments)
+            call_id = as_name(block.get("id"))
+            self.mark_line(call_id)
+            sidechains.note_call(self.memory, call_id, tool, arguments)
             self.add_call(
                 key_of(line, number),
                 tool,
                 arguments,
                 as_text(arguments.get("command")) if tool in ClaudeHooks.command_tools else "",
-                call_id=as_name(block.get("id")),
+                call_id=call_id,
                 edits=edits_of(tool, arguments),
                 plan=plan_of(tool, arguments),
             )
@@ -256,9 +259,8 @@ class ClaudeReader(Reader):
             del own[name]
 
 
-def ending_of(record: Json, result: Json) -> Ending:
+def ending_of(result: Json, text: str, outcome: Json) -> Ending:
     """It reports no error for some statuses that it has an interpretation of, such as grep's 1."""
-    text, outcome = text_of(result.get("content")), as_object(record.get("toolUseResult"))
     if result.get("is_error") and text.startswith(DENIED):
         return Ending.DENIED
     marks = ("backgroundTaskId", "interrupted", "returnCodeInterpretation")
@@ -277,7 +279,7 @@ def tokens_in(usage: Json) -> Tokens:
 
 def kept_an_hour(usage: Json) -> int:
     written = as_count(as_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
-    return min(written, tokens_in(usage).cache_write)
+    return written and min(written, as_count(usage.get("cache_creation_input_tokens")))
 
 
 def absorbed(text: str) -> str:
@@ -288,13 +290,13 @@ def content_of(record: Json) -> object:
     return as_object(record.get("message")).get("content")
 
 
-def has_result(record: Json) -> bool:
-    return any(block.get("type") == "tool_result" for block in as_objects(content_of(record)))
+def is_result(block: Json) -> bool:
+    return block.get("type") == "tool_result"
 
 
 def is_for_a_tool(record: Json) -> bool:
     """As when the model runs a skill."""
-    return "sourceToolUseID" in record or has_result(record)
+    return "sourceToolUseID" in record or any(map(is_result, as_objects(content_of(record))))
 
 
 def is_prompt(record: Json) -> bool:
