@@ -1,10 +1,15 @@
-"""Each awkward shape of Markdown, beside a real snapshot of the same size."""
+"""Each awkward shape of Markdown, beside a real snapshot of the same size and a tenth of itself."""
 
+import re
+from contextlib import suppress
 from functools import partial
 
 from benchmarks import compare, timed
+from fleet.errors import Problem
 from fleet.text.render import render
+from handoffs.formats import checks, claims, document
 from tests.support import SAMPLES
+from tests.support.documents import snapshot
 
 SIZES = (190_000, 1_000_000)  # the first is too small for any shape to be refused for its lines
 SHAPES = {
@@ -17,6 +22,8 @@ SHAPES = {
     "brackets that never close": "[" * 500 + "a " * 3500 + "\n\n",
     "headings": "# a\n",
 }
+# Repeated, each of these could make a careless parser quadratic.
+AWKWARD = ["[", "`", "*a ", "<!--", "## 1. Big picture\n", " ", "a-", "\n", "**1.** a\n", "a/"]
 
 
 def filled_with(piece, size):
@@ -32,6 +39,36 @@ def measure(size):
         print(f"  its page is {len(render(text)) / len(text):.1f} times its size")
 
 
+def read(text):
+    """All that the service does with a document's text."""
+    re.purge()  # or only the small document, which is read thrice, finds its patterns compiled
+    with suppress(Problem):
+        parsed = document.parse(text.encode())
+        checks.report(parsed)
+        claims.claims(parsed)
+        document.headline(parsed)
+        render(text)
+
+
+def snapshot_full_of(piece, size):
+    filling = piece * (size // len(piece) + 1)
+    return snapshot(big_picture="@").replace("@", f"x\n{filling}x")
+
+
+def measure_growth():
+    shapes = {
+        "a real snapshot": (SAMPLES / "extended-clean.md").read_text(),
+        "list": "- an `item`\n",
+        "table": "| a | b |\n|-|-|\n",
+        **{repr(piece): piece for piece in AWKWARD},
+    }
+    for name, piece in shapes.items():
+        large = timed(partial(read, snapshot_full_of(piece, 500_000)))
+        small = timed(partial(read, snapshot_full_of(piece, 50_000)), 3)
+        compare(f"ten times {name}", large, small, "about 10")
+
+
 if __name__ == "__main__":
     for size in SIZES:
         measure(size)
+    measure_growth()

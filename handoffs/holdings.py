@@ -1,8 +1,9 @@
 """Who has which work, by the transfers that were handed over."""
 
 from datetime import datetime
+from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
 
 from fleet.models import Agent, Session
 from handoffs.models import ImportedSession, Transfer
@@ -86,26 +87,35 @@ def trails_through(session: Session) -> list[TransferQuerySet]:
     return [each for each in map(trail, one_for_each_work.values()) if each]
 
 
-def received_by(agent: Agent) -> list[Transfer]:
-    """The transfers to the agent, and those that had brought the same work to their givers."""
+class Tenure(NamedTuple):
+    """The time in which a giver had some work."""
+
+    giver: int
+    since: datetime | None  # when it had last given other work away
+    until: datetime
+
+
+def received_by(agent: Agent) -> list[Tenure]:
+    """By the transfers to the agent, and those that had brought the same work to their givers."""
     handed = Transfer.objects.handed().of_work()
     works = handed.filter(taker=agent).values("work")
+    earlier = handed.filter(giver=OuterRef("giver"), handed_at__lte=OuterRef("created_at"))
+    since = Subquery(earlier.reverse().values("packed_at")[:1])
+    rows = handed.filter(work__in=works).reverse().values_list("taker", "giver", since, "packed_at")
     holders = {agent.pk}
     received = []
-    for transfer in handed.filter(work__in=works).brief().reverse():
-        if transfer.taker_id in holders and transfer.giver_id:
-            holders.add(transfer.giver_id)
-            received.append(transfer)
-    return [transfer for transfer in received if transfer.giver_id != agent.pk]
+    for taker, *given in rows:
+        tenure = Tenure(*given)
+        if taker in holders and tenure.giver:
+            holders.add(tenure.giver)
+            received.append(tenure)
+    return [tenure for tenure in received if tenure.giver != agent.pk]
 
 
 def entries_handed_to(agent: Agent) -> Q:
     """Those of each agent that held its work before it. Empty if none did."""
-    handed = Q()
-    for transfer in received_by(agent):
-        assert transfer.giver
-        given = Q(agent=transfer.giver, at__lte=transfer.packed_at)
-        given &= ~Q(session__cause=ImportedSession.CAUSE)
-        earlier = last_given(transfer.giver, transfer.created_at)  # that work went elsewhere
-        handed |= given & Q(at__gt=earlier.packed_at) if earlier else given
-    return handed
+    times = [
+        Q(agent=giver, at__lte=until, at__gt=since) if since else Q(agent=giver, at__lte=until)
+        for giver, since, until in received_by(agent)
+    ]
+    return Q(*times, _connector=Q.OR) & ~Q(session__cause=ImportedSession.CAUSE) if times else Q()

@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.apps import apps
-from django.db.models import Model, QuerySet
+from django.db import connection
+from django.db.models import Model, QuerySet, Value
+from django.db.models.functions import Upper
+from django.db.models.lookups import Exact
 
 from fleet.models import Agent, AuditEntry, PurgedSecret
 
@@ -23,6 +26,16 @@ RECORDS = {  # by the word before the number, as in "send 12"
     "workpad": "adepts.Workpad",
 }
 NUMBERED = re.compile(r"([a-z]+) (\d{1,12})\b")
+# It hops through the index from one value to the next, where DISTINCT would read every row.
+EVERY_VALUE = """
+    WITH RECURSIVE found(value) AS (
+        SELECT MIN({column}) FROM fleet_auditentry
+        UNION ALL
+        SELECT (SELECT MIN({column}) FROM fleet_auditentry WHERE {column} > value)
+        FROM found WHERE value IS NOT NULL
+    )
+    SELECT value FROM found WHERE value IS NOT NULL
+"""
 
 Name = tuple[str, int]  # such as ("send", 12)
 
@@ -43,14 +56,19 @@ class LinkedEntry:
 
 def entries(who: str = "", what: str = "", subject: str = "") -> QuerySet[AuditEntry]:
     """The latest first."""
-    given = {"who__iexact": who, "what__iexact": what, "subject__iexact": subject}
-    filters = {name: value for name, value in given.items() if value}
-    return AuditEntry.objects.filter(**filters).order_by("-pk")
+    rows = AuditEntry.objects.order_by("-pk")
+    for field, typed in {"who": who, "what": what}.items():
+        if typed:
+            spellings = [each for each in every(field) if each.lower() == typed.lower()]
+            rows = rows.filter(**{f"{field}__in": spellings})
+    return rows.filter(Exact(Upper("subject"), Upper(Value(subject)))) if subject else rows
 
 
 def every(field: str) -> list[str]:
-    """The values that a field has had, to pick a filter from."""
-    return list(AuditEntry.objects.order_by(field).values_list(field, flat=True).distinct())
+    """The values that `who` or `what` has had, to pick a filter from."""
+    with connection.cursor() as database:
+        database.execute(EVERY_VALUE.format(column=connection.ops.quote_name(field)))
+        return [value for [value] in database.fetchall()]
 
 
 def lines(found: Sequence[AuditEntry]) -> list[LinkedEntry]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from fleet.client import progress
 from fleet.client.http import Json
 from fleet.errors import Problem
 from fleet.repo import git, origins
@@ -17,7 +18,8 @@ def question_about(target: str) -> Json:
         return {"commit": target}
     if not file or not number.isdecimal() or len(number) > 9:
         raise Problem("bad-request", "Give FILE:LINE, such as cart.py:12, or a commit's hash.")
-    place = origins.place_of(Path(file).expanduser(), int(number))
+    with progress.working("Asking git"):
+        place = origins.place_of(Path(file).expanduser(), int(number))
     return {
         "repository": place.repository,
         "top": place.top,

@@ -53,7 +53,7 @@ class Declared(NamedTuple):
                 path, places["body"] if document is None else document, **places["query"]
             )
         if self.has_pages:
-            return {"items": list(api.every(path, **places["query"]))}
+            return {"items": api.all_of(path, **places["query"])}
         return api.get(path, **places["query"])
 
 

@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode, urlsplit
 
+from fleet.client import progress
 from fleet.errors import Problem
 
 if TYPE_CHECKING:
@@ -86,6 +87,10 @@ class Api:
             yield from found["items"]
             page = found.get("next_page")
 
+    def all_of(self, path: str, /, **query: Any) -> list[Json]:
+        with progress.working("Listing"):
+            return list(self.every(path, **query))
+
     def get_for_each(self, path: str, name: str, values: list[str]) -> Json:
         """A listing with an item for each value, in as many requests as an address has room for."""
         pages = [self.get(path, **{name: batch}) for batch in batches(name, values)]
@@ -115,7 +120,10 @@ class Api:
         self, method: str, target: str, body: bytes | None, headers: dict[str, str]
     ) -> bytes:
         """One request and its answer."""
-        with self.responding(method, target, body, headers) as response:
+        with (
+            progress.working("Waiting for the server"),
+            self.responding(method, target, body, headers) as response,
+        ):
             return response.read()
 
     def lines(self, path: str, /, **query: Any) -> Generator[str, None, None]:

@@ -4,7 +4,6 @@ import sys
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -13,13 +12,13 @@ REDRAW_SECONDS = 0.1
 terminal = threading.Lock()  # of work within work, only the outermost is shown
 
 
-@dataclass
 class Work:
     """Change any field as the work goes on. With no total, only its time is shown."""
 
-    label: str
-    total: int | None = None
-    done: int = 0
+    def __init__(self, label: str, total: int | None = None) -> None:  # hooks load no dataclasses
+        self.label = label
+        self.total = total
+        self.done = 0
 
 
 @contextmanager

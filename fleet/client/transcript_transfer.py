@@ -176,7 +176,8 @@ def in_requests(parts: Iterable[Part]) -> Iterator[list[Part]]:
 def export_transcripts(api: Api, folder: Path, agent: str) -> int:
     """One file for each agent, written anew, so that what was purged since is gone from it."""
     names = [name for name in api.get("/transcripts/agents")["items"] if agent in ("", name)]
-    return sum(export_agent(api, folder / f"{name}.jsonl", name) for name in names)
+    with progress.each("Exporting transcripts", names) as agents:
+        return sum(export_agent(api, folder / f"{name}.jsonl", name) for name in agents)
 
 
 def export_agent(api: Api, target: Path, name: str) -> int:

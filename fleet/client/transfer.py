@@ -2,29 +2,20 @@
 
 import json
 import re
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import track
-
+from fleet.client import progress
 from fleet.client.http import Api, Json, OutcomeUnknown
 from fleet.client.private_files import keep_out_of_git
 from fleet.errors import Problem
 from fleet.home import write_file
 
-T = TypeVar("T")
 NO_AGENT = "_none"
 # A folder with one of these is a project or an archive, and its own Markdown files are no spools.
 SIGNS_OF_A_TREE = (".git", ".thrum", ".claude-session", "agents")
-
-
-def progress(items: list[T], label: str) -> Iterable[T]:
-    return track(items, label, console=Console(stderr=True), disable=not sys.stderr.isatty())
 
 
 def discover(path: Path) -> Iterator[tuple[Path, str]]:
@@ -63,46 +54,55 @@ def import_files(api: Api, path: Path, agent: str, dry_run: bool) -> Json:
         detail = f"{path} holds no .thrum archive, spools, working-memory files or transcripts."
         raise Problem("nothing-to-import", detail)
     result: Json = {"added": 0, "known": 0, "failed": []}
-    for file, owner in progress(files, "Importing"):
-        try:
-            answer = api.post(
-                "/imports",
-                file.read_bytes(),
-                file_name=file.name,
-                modified=file.stat().st_mtime,
-                agent=agent or owner,
-                role=role_of(file, owner),
-                dry_run=dry_run,
-            )
-        except (Problem, OSError) as error:
-            is_shut_out = isinstance(error, Problem) and error.status in (401, 403)
-            if is_shut_out or isinstance(error, OutcomeUnknown):  # as every other file would be
-                raise
-            result["failed"].append({"file": str(file), "detail": str(error)})
-        else:
-            result["added" if answer["new"] else "known"] += 1
+    with progress.each("Importing", files) as taken:
+        for file, owner in taken:
+            try:
+                answer = api.post(
+                    "/imports",
+                    file.read_bytes(),
+                    file_name=file.name,
+                    modified=file.stat().st_mtime,
+                    agent=agent or owner,
+                    role=role_of(file, owner),
+                    dry_run=dry_run,
+                )
+            except (Problem, OSError) as error:
+                is_shut_out = isinstance(error, Problem) and error.status in (401, 403)
+                if is_shut_out or isinstance(error, OutcomeUnknown):  # as every other file would be
+                    raise
+                result["failed"].append({"file": str(file), "detail": str(error)})
+            else:
+                result["added" if answer["new"] else "known"] += 1
     return result
 
 
 def export_files(api: Api, folder: Path, agent: str) -> Json:
     root = folder if folder.name == ".thrum" else folder / ".thrum"
-    newest_first = api.every("/snapshots", agent=agent)
-    snapshots = [each for each in newest_first if each["state"] != "purged"]
-    snapshots.reverse()
+    with progress.working("Listing snapshots"):
+        newest_first = [
+            (each["id"], each["agent"], each["saved_at"])
+            for each in api.every("/snapshots", agent=agent)
+            if each["state"] != "purged"
+        ]
     keep_out_of_git(root / "agents")
     keep_out_of_git(root / "transcripts")
-    written = 0
-    for snapshot in progress(snapshots, "Exporting"):
-        content = api.raw(f"/snapshots/{snapshot['id']}/raw")
-        owner = re.sub(r"[^\w-]", "-", snapshot["agent"] or NO_AGENT)
-        saved = datetime.fromisoformat(snapshot["saved_at"])
-        stem = f"{saved:%Y%m%dT%H%M%S}{saved.microsecond // 1000:03}Z-restart"
-        target = root / "agents" / owner / "sessions" / f"{stem}.md"
-        number = 0
-        while target.exists() and target.read_bytes() != content:  # another has this name
-            number += 1
-            target = target.with_stem(f"{stem}-{number}")
-        if not target.exists():
-            write_file(target, content)
-            written += 1
-    return {"folder": str(root), "written": written, "already_there": len(snapshots) - written}
+    with progress.each("Exporting snapshots", newest_first[::-1]) as snapshots:
+        written = sum(export_snapshot(api, root, *each) for each in snapshots)
+    return {"folder": str(root), "written": written, "already_there": len(newest_first) - written}
+
+
+def export_snapshot(api: Api, root: Path, id: int, agent: str | None, saved_at: str) -> bool:
+    """Whether it had to be written."""
+    content = api.raw(f"/snapshots/{id}/raw")
+    owner = re.sub(r"[^\w-]", "-", agent or NO_AGENT)
+    saved = datetime.fromisoformat(saved_at)
+    stem = f"{saved:%Y%m%dT%H%M%S}{saved.microsecond // 1000:03}Z-restart"
+    target = root / "agents" / owner / "sessions" / f"{stem}.md"
+    number = 0
+    while target.exists() and target.read_bytes() != content:  # another has this name
+        number += 1
+        target = target.with_stem(f"{stem}-{number}")
+    if target.exists():
+        return False
+    write_file(target, content)
+    return True

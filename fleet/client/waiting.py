@@ -9,6 +9,7 @@ from copy import copy
 from functools import partial
 from typing import NamedTuple
 
+from fleet.client import progress
 from fleet.client.http import TRY_LATER, Api, Json, pauses
 from fleet.errors import Problem
 
@@ -140,7 +141,7 @@ class Wait:
         """
         if is_over(found) or time.monotonic() >= self.deadline:
             return found
-        with closing(Bell(follow(self.api, None, **wanted))) as bell:
+        with progress.working("Waiting"), closing(Bell(follow(self.api, None, **wanted))) as bell:
             for gap in pauses(0.03, POLL_SECONDS):
                 latest = min(time.monotonic() + SLOW_POLL_SECONDS, self.deadline)
                 time.sleep(max(min(gap, latest - time.monotonic()), 0))

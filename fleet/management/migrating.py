@@ -10,11 +10,13 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.state import ProjectState
 
 from fleet.changes import triggers
+from fleet.client import progress
 
 # These make what no model describes. They are run on an empty database too, and are given no models.
 BESIDE_THE_MODELS = [("handoffs", "0002_search_index"), ("handoffs", "0006_entry_search_index")]
 
 
+@progress.working("Migrating the database")
 def migrate(alias: str = DEFAULT_DB_ALIAS) -> None:
     executor = MigrationExecutor(connections[alias])
     if not executor.connection.introspection.table_names():

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Upper
 
 from fleet.models.base import Record
 from fleet.models.purged import PurgedSecret
@@ -13,6 +14,13 @@ class AuditEntry(Record):
     subject = models.CharField(max_length=128)
     detail = models.TextField(default="")
     quote = models.TextField(default="")  # from the pane of the agent that is the subject
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["who", "id"], name="audit_by_who"),
+            models.Index(fields=["what", "id"], name="audit_by_what"),
+            models.Index(Upper("subject"), "id", name="audit_by_subject"),
+        ]
 
     def save(self, *args: Any, **options: Any) -> None:
         masker = PurgedSecret.masker()

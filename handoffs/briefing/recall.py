@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Case, Q, QuerySet, When
+from django.db.models import Q, QuerySet
 
 from fleet.errors import Problem
 from fleet.models import Agent
@@ -87,13 +87,23 @@ def look_up(agent: Agent, words: str, page: int) -> Recollection:
     entries = entries.exclude(kind=Kind.RESULT, text__contains=BEGINNING)  # an earlier recall's
     if agent.session and not agent.session.ended_at:
         entries = entries.exclude(session=agent.session)
+    needed = page * PAGE_SIZE + 1
+    found: list[Entry] = []
     if words.strip():
-        worth = Case(When(by_person=True, then=0), When(kind=Kind.ANSWER, then=1), default=2)
-        found = log.matching(entries, words).order_by(worth, "-at", "-pk")
+        matches = log.matching(entries, words)
+        others = matches.filter(by_person=False)
+        answers = Q(kind=Kind.ANSWER)
+        for sort in (
+            matches.filter(by_person=True),
+            others.filter(answers),
+            others.exclude(answers),
+        ):
+            found += sort[: needed - len(found)]
     else:
-        found = entries.filter(word__isnull=False).reverse()
-    start = (page - 1) * PAGE_SIZE
-    fetched = list(found[start : start + PAGE_SIZE + 1])
+        said = entries.filter(word__isnull=False).reverse()
+        own = said.filter(agent=agent).values_list("at", flat=True)[needed : needed + 1]
+        found += log.since(said, next(iter(own), None))[:needed]
+    fetched = found[(page - 1) * PAGE_SIZE :]
     hits = [hit_of(agent, entry, excerpt(entry.text, words)) for entry in fetched[:PAGE_SIZE]]
     return Recollection(hits, page + 1 if len(fetched) > PAGE_SIZE else None)
 

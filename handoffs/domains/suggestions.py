@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 
 from adepts.models import Use
 from adepts.workpad.matching import WILDCARD, Matcher
+from fleet.models import Session
 from handoffs.models import Entry
 
-LATEST_EDITS = 3000
+LATEST_SESSIONS = 200
+LATEST_EDITS = 3000  # in those
 MOST_SUGGESTED = 5
 LEAST_EDITS = 3
 DEPTH = 2  # of the folders that name an area
@@ -79,7 +81,14 @@ def edited_files(repository: str) -> Iterator[tuple[int, str]]:
     for agent_id, spellings, path in notes:
         tops[agent_id] = spellings
         workpads.append(f"{path}/adepts/")
-    entries = Entry.objects.filter(agent__repository=repository, edits__isnull=False, rewound=False)
+    sessions = (
+        Session.objects.filter(agent__repository=repository)
+        .order_by("-pk")
+        .values_list("pk", flat=True)
+    )
+    entries = Entry.objects.filter(
+        session__in=list(sessions[:LATEST_SESSIONS]), edits__isnull=False, rewound=False
+    )
     columns = ("session", "agent", "agent__worktree", "edits")
     for session_id, agent_id, worktree, edits in entries.order_by("-pk").values_list(*columns)[
         :LATEST_EDITS

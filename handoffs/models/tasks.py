@@ -63,6 +63,7 @@ class Task(Record):
         ]
         indexes = [
             models.Index(fields=["state", "position"], name="tasks_by_state"),
+            models.Index(fields=["state", "changed_at"], name="tasks_by_change"),
             models.Index(fields=["repository"], name="tasks_in_a_run", condition=Q(is_in_run=True)),
         ]
 

@@ -39,6 +39,7 @@ from handoffs.purge.copies import Sweep, Table, columns_of
 from handoffs.purge.twins import twins_of
 from handoffs.snapshots import search
 from handoffs.tasks.recording import DATED_EARLY_BY
+from handoffs.transcripts import log
 
 Origin = Snapshot | Entry
 
@@ -156,7 +157,7 @@ class SentenceSweep(Sweep):
             told = Q(kind__in=(Kind.NOTICE, Kind.COMPACTION)) | Q(kind=Kind.PROMPT, by_person=False)
             for beginning in OUR_QUOTATIONS:
                 told |= Q(kind=Kind.RESULT, text__contains=beginning)
-            yield kept.filter(told, at__gte=self.since)
+            yield log.since(kept.filter(told), self.since)
             return
         began = self.since - WRITTEN_WITHIN
         if origin.session:

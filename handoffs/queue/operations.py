@@ -1,11 +1,11 @@
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from django.db.models import Case, Q, QuerySet, When
+from django.db.models import Case, Q, When
 from ninja import Field
 
 from fleet import agents
 from fleet.access import Caller
-from fleet.web.api import ANYONE, OPERATORS_AND_LEADS, PEOPLE, Page
+from fleet.web.api import ANYONE, OPERATORS_AND_LEADS, PEOPLE, Page, Paging, page_of
 from fleet.web.declaring import AgentName, OnlyOf, Text, command, operation, tool
 from handoffs import queue, tasks
 from handoffs.models import Task
@@ -39,15 +39,19 @@ class QueuedTask(TaskOut):
 )
 @operation("GET /tasks", ANYONE, Page[TaskOut])
 def list_tasks(
-    caller: Caller, agent: OnlyOf = "", state: StateName | None = None
-) -> QuerySet[Task]:
+    caller: Caller, paging: Paging, agent: OnlyOf = "", state: StateName | None = None
+) -> dict[str, Any]:
     """List tasks, the newest first. Those that are queued come before them, in their order."""
-    waiting_place = Case(When(state=Task.State.QUEUED, then="position"))
-    rows = tasks.visible_to(caller).order_by(waiting_place.asc(nulls_last=True), "-pk")
+    rows = tasks.visible_to(caller).filter(state=state) if state else tasks.visible_to(caller)
     if agent:
         whose = agents.find(agent)
         rows = rows.filter(Q(queued_for=whose) | Q(agent=whose, queued_for=None))
-    return rows.filter(state=state) if state else rows
+    is_queued = Q(state=Task.State.QUEUED)
+    # No index has this order, so only those that can be on the page are sorted.
+    newest = rows.exclude(is_queued).order_by("-pk").values("pk")[: paging.page * paging.limit + 1]
+    rows = rows.filter(is_queued | Q(pk__in=newest))
+    waiting_place = Case(When(is_queued, then="position"))
+    return page_of(rows.order_by(waiting_place.asc(nulls_last=True), "-pk"), paging)
 
 
 @command("task add TEXT", says=IS_QUEUED)

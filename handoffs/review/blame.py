@@ -48,13 +48,15 @@ def writer_of(sought: Sought, visible: QuerySet[Entry]) -> Entry:
     phrase = search.words_of(sought.line[:CUT_AFTER])
     phrase = phrase[:-1] if len(sought.line) > CUT_AFTER else phrase
     holding = visible.filter(pk__in=search.entries_holding([phrase[: search.MOST_WORDS] or [""]]))
-    calls = attribution.carried_out(holding.filter(edits__isnull=False))
+    calls = holding.filter(edits__isnull=False)
     if sought.committed_at:
         calls = calls.filter(at__lte=sought.committed_at + CLOCKS_DIFFER_BY)
-    newest = calls.select_related("agent", "transcript", "session").defer("text").reverse()
+    candidates = list(calls.reverse().values_list("pk", flat=True)[:MOST_CANDIDATES])
+    done = attribution.carried_out(Entry.objects.filter(pk__in=candidates))
+    newest = done.select_related("agent", "transcript", "session").defer("text").reverse()
     matches = [
         match
-        for entry in newest[:MOST_CANDIDATES]
+        for entry in newest
         for edit in entry.file_edits
         if (match := match_in(entry, edit, sought))
     ]

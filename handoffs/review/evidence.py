@@ -10,6 +10,7 @@ from typing import NamedTuple
 from django.db.models import Q
 from django.db.models.fields.json import KT
 
+from fleet import clock
 from fleet.models import Agent, AuditEntry
 from fleet.terminal.transcripts.entries import Ending, Kind
 from fleet.text import one_line
@@ -130,9 +131,10 @@ def calls_in(all_spans: list[Span], agents: dict[int, Agent]) -> dict[int, list[
 def denied_by_gates(all_spans: list[Span], agents: dict[int, Agent]) -> dict[int, list[str]]:
     """The commands, by task."""
     ids = {agent.name: pk for pk, agent in agents.items()}
-    audited = AuditEntry.objects.filter(what="gate denied", subject__in=ids).order_by("pk")
+    since = min((span.began_at for span in all_spans), default=clock.now())
+    audited = AuditEntry.objects.filter(what="gate denied", subject__in=ids, created_at__gte=since)
     found = defaultdict(list)
-    for name, at, command in audited.values_list("subject", "created_at", "quote"):
+    for name, at, command in audited.order_by("pk").values_list("subject", "created_at", "quote"):
         for span in all_spans:
             if span.agent == ids[name] and span.covers(at):
                 found[span.task].append(command)

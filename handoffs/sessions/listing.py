@@ -109,7 +109,7 @@ def latest_of(caller: Caller, agent: Agent, most: int) -> list[Snapshot | Sessio
     return rows_for(list(keys_by_time(saved, sessions, most)[:most]))
 
 
-def entries_matching(caller: Caller, query: str, scope: Scope) -> QuerySet[Entry]:
+def entries_matching(caller: Caller, query: str, scope: Scope, among: int = 0) -> QuerySet[Entry]:
     """Newest first."""
     entries = scope.narrow(log.visible_to(caller))
-    return log.matching(entries, query).defer("command", "edits").prefetch_related("agent")
+    return log.matching(entries, query, among).defer("command", "edits").prefetch_related("agent")

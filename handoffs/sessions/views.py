@@ -82,7 +82,7 @@ class Total(NamedTuple):
 
     @classmethod
     def of(cls, rows: QuerySet[Any], one: str, many: str) -> "Total":
-        return cls(rows.order_by()[: MOST_COUNTED + 1].count(), one, many)
+        return cls(rows[: MOST_COUNTED + 1].count(), one, many)
 
     def __str__(self) -> str:
         if self.number > MOST_COUNTED:
@@ -120,17 +120,20 @@ def matching(request: Request, chosen: dict[str, Any]) -> dict[str, Any]:
             sessions = sessions.none()
         through_this_page = page_number(request) * PAGE_SIZE + 1
         page = paged(request, listing.keys_by_time(saved, sessions, through_this_page))
-        totals.append(Total.of(sessions, "session with no snapshot", "sessions with no snapshot"))
+        totals.append(
+            Total.of(sessions.order_by(), "session with no snapshot", "sessions with no snapshot")
+        )
         return {"page": page, "rows": listing.rows_for(page["items"]), "totals": totals}
 
     # The two are listed apart, or the many entries would bury the few snapshots.
     entries = listing.entries_matching(request.caller, query, scope)
+    counted = listing.entries_matching(request.caller, query, scope, among=MOST_COUNTED)
     if only_snapshots:
-        entries = entries.none()
+        entries = counted = entries.none()
     totals.append(Total.of(entries, "entry in a transcript", "entries in transcripts"))
     written = paged(request, saved)
     said = paged(request, entries.exclude(listing.IS_ECHO))
-    echoes = paged(request, entries.filter(listing.IS_ECHO))
+    echoes = paged(request, counted.filter(listing.IS_ECHO))
     for snapshot in written["items"]:
         snapshot.snippet = search.with_marks(search.snippet_parts(snapshot, query))
     for entry in [*said["items"], *echoes["items"]]:

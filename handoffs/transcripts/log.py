@@ -1,9 +1,9 @@
 """Finding stored entries."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from fleet.access import Caller, teams
 from fleet.models import Agent
@@ -27,24 +27,52 @@ def visible_to(caller: Caller) -> QuerySet[Entry]:
     return entries.filter(overseen | holdings.entries_handed_to(caller.agent))
 
 
-def givers_to(agent: Agent) -> set[Agent]:
-    return {transfer.giver for transfer in holdings.received_by(agent) if transfer.giver}
+def givers_to(agent: Agent) -> QuerySet[Agent]:
+    return Agent.objects.filter(pk__in={tenure.giver for tenure in holdings.received_by(agent)})
 
 
 def of_agent(caller: Caller, agent: Agent) -> QuerySet[Entry]:
-    if not caller.agent or agent not in givers_to(caller.agent):
-        caller.may_oversee(agent)
-    return visible_to(caller).filter(agent=agent)
+    if caller.agent and agent not in teams.with_team(caller.agent):
+        if not givers_to(caller.agent).contains(agent):
+            caller.may_oversee(agent)
+        return visible_to(caller).filter(agent=agent)
+    return agent.entries.filter(erased=Entry.Erased.NO)
 
 
-def matching(entries: QuerySet[Entry], query: str) -> QuerySet[Entry]:
-    """Newest first. Where there are too many to sort, that is by arrival, as in the index."""
+def newest(caller: Caller, most: int) -> QuerySet[Entry]:
+    """Newest first, of which only the first `most` are sure to be there.
+
+    Entries are in order only for each agent. But if one has that many since some moment, no entry
+    from before it can be among them.
+    """
+    whose = Agent.objects.all()
+    if caller.agent:
+        whose = whose.filter(pk__in=[agent.pk for agent in teams.with_team(caller.agent)])
+    its = Entry.objects.filter(agent=OuterRef("pk"), erased=Entry.Erased.NO).reverse()
+    moments = whose.values_list(Subquery(its.values("at")[most : most + 1]))
+    horizon = max((moment for [moment] in moments if moment), default=None)
+    return since(visible_to(caller).reverse(), horizon)
+
+
+def since(entries: QuerySet[Entry], moment: datetime | None) -> QuerySet[Entry]:
+    """Naming every agent lets the database use the index of each one's entries."""
+    everyone = list(Agent.objects.values_list("pk", flat=True))
+    return entries.filter(agent__in=everyone, at__gte=moment) if moment else entries
+
+
+def matching(entries: QuerySet[Entry], query: str, among: int = 0) -> QuerySet[Entry]:
+    """Newest first. Where there are too many to sort, that is by arrival, as in the index.
+
+    Then `among` keeps only that many, so that a further filter need not read them all.
+    """
     wanted = search.phrases(query)
     if not wanted:
         return entries.none()
     holding = search.entries_holding(wanted)
     if holding[MOST_SORTED:].exists():
-        return entries.filter(index__words__holds=wanted).order_by(search.LAST_ENTRY_FIRST)
+        many = entries.filter(index__words__holds=wanted).order_by(search.LAST_ENTRY_FIRST)
+        beyond = list(many.values_list("pk", flat=True)[among : among + 1]) if among else []
+        return many.filter(index__pk__gt=beyond[0]) if beyond else many
     found = Q(pk__in=holding)
     if HASH.fullmatch(query.strip()) and (call := call_that_made(query.strip(), entries)):
         found = Q(pk__in=[call.pk, *holding.values_list("pk", flat=True)])

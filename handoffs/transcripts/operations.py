@@ -125,11 +125,16 @@ def show_transcript(caller: Caller, name: AgentName, after: int | None = None) -
     renamed={"q": "words"},
 )
 @operation("GET /transcripts", ANYONE, Page[EntryOut])
-def search_transcripts(caller: Caller, q: Words = "", agent: OnlyOf = "") -> QuerySet[Entry]:
+def search_transcripts(
+    caller: Caller, paging: Paging, q: Words = "", agent: OnlyOf = ""
+) -> dict[str, Any]:
     """List the entries that hold these words, newest first."""
-    entries = log.of_agent(caller, agents.find(agent)) if agent else log.visible_to(caller)
-    found = log.matching(entries, q) if q.strip() else entries.reverse()
-    return found.prefetch_related("agent")
+    if q.strip() or agent:
+        entries = log.of_agent(caller, agents.find(agent)) if agent else log.visible_to(caller)
+        found = log.matching(entries, q) if q.strip() else entries.reverse()
+    else:
+        found = log.newest(caller, paging.page * paging.limit)
+    return page_of(found.prefetch_related("agent"), paging)
 
 
 @operation("GET /transcripts/hits", ANYONE, Page[HitOut])

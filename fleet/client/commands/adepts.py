@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fleet.client import progress
 from fleet.client.http import Api, Json
 from fleet.client.output import Options, read_text, show, show_table
 from fleet.client.parser import arg, command, flag
@@ -72,7 +73,8 @@ def ask(options: Options, operation: str, **arguments: Any) -> Json:
 
     pad = workpad(options, create=operation == "init")
     perform = (READS | WRITES)[operation]
-    return perform(pad, **arguments)
+    with progress.working("Reading the workpad"):
+        return perform(pad, **arguments)
 
 
 @command(
@@ -99,7 +101,8 @@ def roster(options: Options) -> None:
     if not options.no_drift:
         from adepts.workpad.drift import for_a_roster, phrases
 
-        drifts = phrases(for_a_roster(pad, recent))
+        with progress.working("Asking git what has changed"):
+            drifts = phrases(for_a_roster(pad, recent))
     show(options, None, text=domains.roster(recent, from_here(pad.root), drifts))
 
 

@@ -18,8 +18,8 @@ def sessions_list(options: Options) -> None:
     """Show the session log, newest first. An agent sees its own by default."""
     api = Api()
     if options.all:
-        snapshots = list(api.every("/snapshots", agent=options.agent))
-        sessions = list(api.every("/transcripts/sessions", agent=options.agent))
+        snapshots = api.all_of("/snapshots", agent=options.agent)
+        sessions = api.all_of("/transcripts/sessions", agent=options.agent)
     else:
         agent = options.agent
         if not agent:

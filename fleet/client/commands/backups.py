@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from fleet.client import progress
 from fleet.client.commands.service import manage
 from fleet.client.output import Options, show
 from fleet.client.parser import arg, command
@@ -27,6 +28,7 @@ def working_file(parent: Path | None = None) -> Iterator[Path]:
         yield working
 
 
+@progress.working("Checking the backup")
 def take_in(source: Path, working: Path) -> None:
     """Copy a backup, and refuse it unless it is whole."""
     import sqlite3
@@ -65,7 +67,7 @@ def back_up_to_standard_output() -> None:
             Path(regular_file.path).chmod(0o600)
     with working_file() as working:
         manage("copy_database", "backup")
-        with working.open("rb") as file:
+        with progress.working("Writing the backup"), working.open("rb") as file:
             shutil.copyfileobj(file, sys.stdout.buffer)
         sys.stdout.buffer.flush()  # so that a full disk is this command's error
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from fleet.client import progress
 from fleet.client.http import Api
 from fleet.client.output import Options, cell, show
 from fleet.client.parser import command
@@ -91,7 +92,8 @@ def doctor(options: Options) -> int:
     For an agent it shows whether hooks fire, context is read, gates hold and autopilot can act.
     It exits 1 if anything has failed. What has no evidence yet is marked ?, and is no failure.
     """
-    checks = list(every_check())
+    with progress.working("Checking"):
+        checks = list(every_check())
     brief_ones_first = sorted(checks, key=lambda item: bool(item["findings"]))
     lines = [line for item in brief_ones_first for line in describe(item)]
     verdicts = Counter(item["verdict"] for item in checks)

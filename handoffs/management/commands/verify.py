@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
+from fleet.client import progress
 from fleet.management.database import migrate_backup, require_migrated
 from handoffs.models import Snapshot
 
@@ -25,12 +26,13 @@ class Command(BaseCommand):
             require_migrated()
             database, mend = "default", "Restore these snapshots from a backup"
         kept = Snapshot.objects.using(database).exclude(state=Snapshot.State.PURGED)
-        checked = 0
         damaged = []
-        for pk, raw, digest in kept.values_list("pk", "raw", "sha256").iterator(chunk_size=100):
-            checked += 1
-            if hashlib.sha256(raw).hexdigest() != digest:
-                damaged.append(pk)
+        with progress.working("Checking snapshots", kept.count()) as work:
+            for pk, raw, digest in kept.values_list("pk", "raw", "sha256").iterator(chunk_size=100):
+                work.done += 1
+                if hashlib.sha256(raw).hexdigest() != digest:
+                    damaged.append(pk)
+        checked = work.done
 
         if options["json"]:
             self.stdout.write(json.dumps({"checked": checked, "damaged": damaged}))
