@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 
-from adepts.workpad import drift, references, texts, writing
+from adepts.workpad import drift, references, refreshing, texts, writing
 from adepts.workpad.answers import Mention
 from adepts.workpad.domains import Domain, find, verified_at
 from adepts.workpad.files import Pad
@@ -145,7 +145,8 @@ def pack(pad: Pad, domain: Domain) -> str:
     """The index, the handoff, the drift, the must-reads and the entries that the handoff names."""
     names = [domain.index_name, domain.handoff_name]
     names += [entry.path for entry in read_index(pad, domain).must_reads]
-    named = references.names(pad.read_or_nothing(domain.folder, domain.handoff_name))
+    handoff = pad.read_or_nothing(domain.folder, domain.handoff_name)
+    named = references.names(handoff)
     names += [name for name in domain.journal if name in named or posixpath.basename(name) in named]
     blocks = []
     room = PACK_BYTES
@@ -156,7 +157,10 @@ def pack(pad: Pad, domain: Domain) -> str:
         else:
             room -= len(text.encode())
         blocks.append((name, text))
-    blocks.insert(2, ("drift", drift.text(drift.of_one(pad, domain), PACK_DRIFT_LINES)))
+    moved = drift.text(drift.of_one(pad, domain), PACK_DRIFT_LINES)
+    for branch in refreshing.merged_since(pad, handoff):
+        moved += f"\n  The branch {branch} is listed as in flight, but its commits are merged now."
+    blocks.insert(2, ("drift", moved))
     return "\n\n".join(f"===== {name} =====\n{text}" for name, text in blocks)
 
 

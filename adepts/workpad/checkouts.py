@@ -33,6 +33,13 @@ def unmerged(checkout: Path) -> set[str]:
     return set(git.answer(checkout, *words).split()) if trunks else set()
 
 
+def merged_branches(checkout: Path) -> set[str]:
+    """Other than the one that is checked out, which may have uncommitted work."""
+    into = [f"--merged={ref}" for ref in trunk_refs(checkout)]
+    words = ("for-each-ref", "--format=%(refname:lstrip=2)", *into, "refs/heads")
+    return set(git.answer(checkout, *words).split()) - {branch_of(checkout)} if into else set()
+
+
 def branch_of(checkout: Path) -> str:
     """A detached worktree goes by its folder's name."""
     return git.answer(checkout, "branch", "--show-current") or checkout.name

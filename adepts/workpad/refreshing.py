@@ -11,6 +11,8 @@ from fleet.errors import Problem
 from fleet.text import lines
 
 STATE, IN_FLIGHT, OPEN_THREADS, READ_FIRST = texts.HANDOFF_SECTIONS
+LATEST = "The latest entries: "
+ENTRIES_NAMED = 3
 NOTHING = re.compile(r"\W*(none|nothing( in flight)?|n/a)?\W*", re.IGNORECASE)
 
 
@@ -54,13 +56,26 @@ def refresh(
             text = writing.with_verified_at(text, writing.checked_commit(pad, ""))
 
         name = writing.journal_name(pad, slug, topic or branch or "work")
-        named = f"`{name.removeprefix(f'{domain.folder}/')}`"
-        text, _ = with_bullet(text, READ_FIRST, named, label="The latest entry: ")
+        text = naming_entry(text, name.removeprefix(f"{domain.folder}/"))
         entry_text, text = writing.as_file("\n\n".join(entry)), writing.as_file(text)
         handoff = f"{domain.folder}/{domain.handoff_name}"
         pad.write(name, entry_text)
         pad.write(handoff, text)
     return Refreshed(written=[name, handoff], branch=branch, verified_at=verified_in(text) or None)
+
+
+def naming_entry(text: str, entry: str) -> str:
+    """A successor's pack has only the entries that the handoff names."""
+    earlier = [line for line in section_of(text, READ_FIRST) if line.startswith(f"- {LATEST}")]
+    names = [f"`{entry}`", *re.findall("`[^`]+`", " ".join(earlier))]
+    return with_bullet(text, READ_FIRST, ", ".join(names[:ENTRIES_NAMED]), label=LATEST)[0]
+
+
+def merged_since(pad: Pad, handoff: str) -> list[str]:
+    """The branches that are listed as in flight, although the trunk has all of them now."""
+    listed = re.findall(r"(?m)^- Branch `([^`]+)`", "\n".join(section_of(handoff, IN_FLIGHT)))
+    merged = checkouts.merged_branches(pad.checkout) if listed else set()
+    return [branch for branch in listed if branch in merged]
 
 
 def bounds_of(text: str, title: str) -> tuple[int, int] | None:

@@ -47,8 +47,12 @@ def test_work_on_a_branch_is_in_flight_and_is_verified_at_the_trunks_commit(flee
     pack = fleet("adepts", "pack", "billing")
     assert "(not merged)" in pack
     assert "In flight on the branch `refunds`, and not yet solid." in pack  # from the journal
-    git(billing.repo, "branch", "--force", "main", "refunds")
-    assert "(not merged)" not in fleet("adepts", "pack", "billing")
+    assert pack.count("===== journal/") == 3
+    assert "merged now" not in pack
+    git(billing.repo, "switch", "-C", "main")
+    pack = fleet("adepts", "pack", "billing")
+    assert "(not merged)" not in pack
+    assert "The branch refunds is listed as in flight, but its commits are merged now." in pack
 
 
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
