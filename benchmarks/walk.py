@@ -219,12 +219,15 @@ def bulk_costs(service, only):
     purging = ["snapshot", "purge", leaked["id"], "--reason", "A password.", "--secret"]
     jobs = {
         "backup": partial(cost_of, service, "backup", backup),
-        "verify": partial(cost_of, service, "verify", backup),
+        "verify": partial(cost_of, service, "verify"),
         "restore": partial(cost_of, service, "restore", backup, **empty),
         "export": partial(cost_of, service, "export", service.folder / "exported"),
         "purge": partial(cost_of, service, *purging, stdin=SECRET.encode()),
     }
-    costs = {name: job() for name, job in jobs.items() if re.search(only, name)}
+    costs = {}
+    for name in filter(re.compile(only).search, jobs):
+        costs[name] = jobs[name]()
+        print(f"{name}: {costs[name]}", file=PROGRESS)
     if url:
         archives.in_postgres(url, f"DROP DATABASE {empty['DATABASE_URL'].rpartition('/')[2]}")
     return costs

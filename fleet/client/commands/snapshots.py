@@ -12,6 +12,7 @@ from fleet.errors import Problem
 from handoffs.actions import Action
 
 FILE = arg("file", complete="file", help="or - for standard input")
+LONGEST_PURGE_SECONDS = 3600  # it reads every record
 PURGE_OPTIONS = (
     flag(
         "--secret",
@@ -92,7 +93,7 @@ def purge(options: Options) -> int:
             raise Problem("bad-secret", "No secret was given. Type it, or pipe it in.")
     # A person at a terminal is first told what else would change.
     if options.dry_run or (sys.stdin.isatty() and not options.yes):
-        planned = call(options, secret=secret, dry_run=True)
+        planned = call(options, Api(timeout=LONGEST_PURGE_SECONDS), secret=secret, dry_run=True)
         fate = "Only the secret would go" if options.only_secret else f"{target} would be erased"
         told = "\n".join([f"{fate}.", *(planned["effects"] or ["No other record would change."])])
         if options.dry_run:
@@ -102,7 +103,7 @@ def purge(options: Options) -> int:
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             print("Nothing was changed.", file=sys.stderr)
             return 1
-    purged = call(options, secret=secret)
+    purged = call(options, Api(timeout=LONGEST_PURGE_SECONDS), secret=secret)
     done = "The secret is cut out" if options.only_secret else f"{target} is purged"
     show(options, purged, text=f"{done}. {purged['detail']}")
     return 0
