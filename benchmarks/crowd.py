@@ -67,3 +67,7 @@ class Crowd:
 
     def begin_turns(self):
         (self.folder / "go").touch()
+
+    def events_so_far(self):
+        """The hooks that agents of the mode `tools` have run."""
+        return (self.folder / "events").stat().st_size

@@ -2,6 +2,7 @@
 # An agent light enough to run by the thousand. It draws captured screens of Claude Code.
 #   crowd.sh idle|busy FOLDER
 #   crowd.sh turns FOLDER HOOK TRANSCRIPT   works for 3 s in every 30, with hooks and a transcript
+#   crowd.sh tools FOLDER HOOK TRANSCRIPT   never rests: a tool call every 2 s, and ten to a turn
 mode=$1 hook=$3 transcript=$4
 ready=$(<"$2/ready") busy=$(<"$2/busy")
 stty -echo
@@ -15,7 +16,8 @@ report() { eval "$hook $1" >/dev/null <<<"{\"session_id\": \"$$\", \"transcript_
 write() {
     TZ=UTC printf -v now '%(%FT%TZ)T'
     local id="$$-$((++lines))"
-    local message="{\"id\": \"$id\", \"role\": \"$1\", \"content\": [{\"type\": \"text\", \"text\": \"$id $filling\"}]}"
+    local text="{\"type\": \"text\", \"text\": \"$id $filling\"}"
+    local message="{\"id\": \"$id\", \"role\": \"$1\", \"content\": [${2:-$text}]}"
     echo "{\"type\": \"$1\", \"uuid\": \"$id\", \"sessionId\": \"$$\", \"timestamp\": \"$now\", \"message\": $message}" >>"$transcript"
 }
 
@@ -31,6 +33,25 @@ take_turn() {
     draw "$ready"
 }
 
+use_tools() {
+    local call input='{"command": "make test"}'
+    draw "$busy"
+    write user
+    report UserPromptSubmit '"prompt": "Go on."' && echo >>"$1"
+    for _ in {1..10}; do
+        call="\"call-$$-$lines\""
+        write assistant "{\"type\": \"tool_use\", \"id\": $call, \"name\": \"Bash\", \"input\": $input}"
+        report PreToolUse "\"tool_name\": \"Bash\", \"tool_input\": $input" && echo >>"$1"
+        stream && pause 1
+        write user "{\"type\": \"tool_result\", \"tool_use_id\": $call, \"content\": \"$filling\"}"
+        report PostToolUse "\"tool_name\": \"Bash\", \"tool_input\": $input" && echo >>"$1"
+        stream && pause 1
+    done
+    write assistant
+    report Stop '"last_assistant_message": "Done."' && echo >>"$1"
+    draw "$ready"
+}
+
 draw "$ready"
 case $mode in
     idle) while read -rn1 _; do draw "$busy"; done ;;
@@ -39,5 +60,10 @@ case $mode in
         until [ -e "$2/go" ]; do pause 2; done
         pause "$((RANDOM % 30)).$RANDOM"
         while true; do take_turn; pause 27; done
+        ;;
+    tools)
+        until [ -e "$2/go" ]; do pause 1; done
+        pause "$((RANDOM % 5)).$RANDOM"
+        while true; do use_tools "$2/events"; pause 1; done
         ;;
 esac

@@ -1,16 +1,9 @@
-"""Four workers as four hosts, on PostgreSQL and Redis. One is lost, and returns.
-
-It also measures what one event costs each part, which says how far a deployment can grow.
-"""
+"""Four workers as four hosts, on PostgreSQL and Redis. One is lost, and returns."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
-import psutil
-import psycopg
-
-from benchmarks import compare, family
+from benchmarks import compare
 from benchmarks.crowd import Crowd
 from benchmarks.kills import audit
 from benchmarks.load import send_latency
@@ -20,7 +13,6 @@ from tests.support.service import Service
 
 HOSTS = ["north", "east", "south", "west"]
 AGENTS_ON_A_HOST = 15  # on two cores, more would measure the wait for a processor
-SECONDS = 30
 
 
 def env_of(service, host):
@@ -34,49 +26,6 @@ def start_worker(service, host):
 
     service.start(f"worker-{host}", **env_of(service, host))
     until(has_arrived, 60, service.log)
-
-
-def seconds_used(processes):
-    """PostgreSQL's first process counts those that have ended."""
-    return sum(sum(each.cpu_times()[:4]) for each in processes() if each.is_running())
-
-
-def used_in(seconds, parts):
-    before = {name: seconds_used(processes) for name, processes in parts.items()}
-    time.sleep(seconds)
-    return {name: seconds_used(processes) - before[name] for name, processes in parts.items()}
-
-
-def events_so_far(database):
-    """A turn is two hooks."""
-    with psycopg.connect(database.url) as connection:
-        counted = connection.execute("SELECT count(*) + count(ended_at) FROM handoffs_turn")
-        return counted.fetchone()[0]
-
-
-def print_cost_of_an_event(service, database, broker, crowds):
-    postgres = psutil.Process(int((database.folder / "data/postmaster.pid").read_text().split()[0]))
-    parts = {
-        "workers": lambda: [
-            psutil.Process(service.processes[f"worker-{host}"].pid) for host in HOSTS
-        ],
-        "web": partial(family, service, "serve"),
-        "PostgreSQL": lambda: [postgres, *postgres.children()],
-        "Redis": lambda: [psutil.Process(broker.process.pid)],
-    }
-    resting = used_in(SECONDS, parts)
-    for crowd in crowds:
-        crowd.begin_turns()
-    time.sleep(10)
-    before = events_so_far(database)
-    working = used_in(SECONDS, parts)
-    events = events_so_far(database) - before
-    print(f"{events / SECONDS:.1f} events a second; {len(postgres.children())} database processes")
-    for name in parts:
-        each = 1000 * (working[name] - resting[name]) / events
-        print(
-            f"{name}: {each:.1f} ms for an event, over {100 * resting[name] / SECONDS:.1f}% at rest"
-        )
 
 
 def blind(service):
@@ -122,6 +71,7 @@ if __name__ == "__main__":
             crowd.start(["turns"] * AGENTS_ON_A_HOST)
             crowd.bind()
         senders = [Fake(service, host=host) for host in HOSTS[:2]]
-        print_cost_of_an_event(service, database, broker, crowds)
+        for crowd in crowds:
+            crowd.begin_turns()
         lose_one(service, senders, crowds)
         assert "Traceback" not in service.log(), service.log()[-5000:]

@@ -18,6 +18,7 @@ from fleet.errors import Problem
 from fleet.home import home, make_private
 
 FLEET = [sys.executable, "-P", "-m", "fleet.client"]
+SETUP_LOCK = "setup.lock"
 START_SECONDS = 60
 STOP_SECONDS = 4
 PARENT_VARIABLE = "FLEET_SUPERVISOR"
@@ -38,6 +39,25 @@ def only_one() -> Iterator[None]:
             detail = f"`fleet up` is already running, at {where}. For a link, run `fleet login`."
             raise Problem("already-running", detail) from None
         yield
+
+
+@contextmanager
+def setting_up() -> Iterator[None]:
+    """While this lasts, a web server of this home reads neither the settings nor the database."""
+    path = home() / SETUP_LOCK
+    path.touch(mode=0o600)
+    with path.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def is_setting_up() -> bool:
+    try:
+        with (home() / SETUP_LOCK).open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def is_running() -> bool:
@@ -129,9 +149,16 @@ def up(port: int, when_ready: Callable[[Api], None]) -> None:
         address = f"127.0.0.1:{free_port(port)}"
         url = f"http://{address}"
         env = os.environ | {"FLEET_URL": url}
-        run_or_exit("setup", env=env)
-        env[PARENT_VARIABLE] = str(os.getpid())
-        children = [Child(["serve", "--bind", address], env), Child(["worker"], env)]
+        followed = env | {PARENT_VARIABLE: str(os.getpid())}
+        with setting_up():  # meanwhile the web server imports its libraries
+            server = Child(["serve", "--bind", address], followed)
+            try:
+                run_or_exit("setup", env=env)
+            except BaseException:
+                server.signal(signal.SIGKILL)
+                server.process.wait()
+                raise
+        children = [server, Child(["worker"], followed)]
         try:
             supervise(children, stop, url, when_ready)
         finally:

@@ -14,10 +14,6 @@ loglevel = "warning"
 control_socket_disable = True
 
 
-def post_fork(server: Any, worker: Any) -> None:
-    gc.disable()  # a sixth of the start, and imports leave next to no garbage
-
-
 def post_worker_init(worker: Any) -> None:
     from django.urls import get_resolver
 

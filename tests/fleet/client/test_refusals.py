@@ -26,7 +26,7 @@ def refusal(tmp_path):
         done = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True)
         assert (done.returncode, done.stdout) == (1, "")
         [line] = done.stderr.splitlines()
-        assert {path.name for path in files() - before} <= {"up.lock"}
+        assert {path.name for path in files() - before} <= {"up.lock", "setup.lock"}
         return line
 
     return run
