@@ -1,10 +1,12 @@
-"""Importing Claude Code's transcripts until they are searchable, beside agentsview.
+"""Importing Claude Code's transcripts until they are searchable, and replaying them.
 
-    tests/lab/loopback-only python -m benchmarks.transcripts [import] [large] [live]
+    tests/lab/loopback-only python -m benchmarks.transcripts [import] [large] [replay] [live]
 
-The baseline is `agentsview` from PyPI, on the PATH or named by AGENTSVIEW.
+With `--real FOLDER`, `import` and `replay` take the sessions in that folder, and not generated ones.
+The baseline of `import` is `agentsview` from PyPI, on the PATH or named by AGENTSVIEW.
 """
 
+import argparse
 import json
 import os
 import random
@@ -16,22 +18,34 @@ import tempfile
 import threading
 import time
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
-from benchmarks import compare, timed
+from benchmarks import compare, family, timed
+from fleet.home import fleet_program
 from tests.support import ROOT, until
 from tests.support.panes import Real
 from tests.support.service import Service
 
 MB = 1000 * 1000
+COMPACTS_AFTER = 2 * MB  # as real sessions do, roughly
 LAST_WORDS = "marzipan zeppelin"
 # Our own source stands in for what tools return, and our docs for what is said.
 CODE = "".join(file.read_text() for file in sorted(ROOT.glob("handoffs/**/*.py")))
 PROSE = "".join(file.read_text() for file in sorted(ROOT.glob("docs/**/*.md")))
+PARSE = """
+import json, pathlib, sys
+for file in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
+    for line in file.open("rb"):
+        try:
+            json.loads(line)
+        except ValueError:
+            pass
+"""
 
 
 class Conversation:
@@ -94,22 +108,70 @@ class Conversation:
         text += "".join(self.tool() for _ in range(self.chance.randrange(10)))
         return text + self.reply({"type": "text", "text": self.some(PROSE, 700)})
 
+    def compaction(self):
+        boundary = self.line("system", "", subtype="compact_boundary")
+        return boundary + self.line("user", self.some(PROSE, 8000), isCompactSummary=True)
 
-def write_projects(home, megabytes):
-    """Files of half a megabyte on average."""
+
+def write_projects(home, megabytes, mean_megabytes=0.5):
     chance = random.Random(1)
     folder = home / ".claude/projects/-home-user-shop"
     folder.mkdir(parents=True)
     written = 0
     while written < megabytes * MB:
         conversation = Conversation(chance)
-        end = min(written + chance.expovariate(2 / MB), megabytes * MB)
+        end = min(written + chance.expovariate(1 / (mean_megabytes * MB)), megabytes * MB)
         with (folder / f"{conversation.id}.jsonl").open("w") as file:
             while written < end:
-                written += file.write(conversation.turn())
+                turn = conversation.turn()
+                if file.tell() % COMPACTS_AFTER + len(turn) >= COMPACTS_AFTER:
+                    turn += conversation.compaction()
+                written += file.write(turn)
             if written >= megabytes * MB:
                 file.write(conversation.turn(LAST_WORDS))
     return folder.parent
+
+
+@contextmanager
+def sessions(real, megabytes, **shape):
+    """Claude Code's folder of projects, in a home of its own."""
+    with tempfile.TemporaryDirectory() as home:
+        if real:
+            yield shutil.copytree(real, Path(home, ".claude/projects/real")).parent
+        else:
+            yield write_projects(Path(home), megabytes, **shape)
+
+
+class Cost(NamedTuple):
+    """In milliseconds."""
+
+    wall: float
+    processor: float
+
+
+def cost_of(action, helpers=()):
+    """Of the commands that it runs, and of the processes that help them."""
+
+    def used():
+        return sum(os.times()[2:4]) + sum(sum(each.cpu_times()[:2]) for each in helpers)
+
+    before = used()
+    wall = timed(action)
+    return Cost(wall, 1000 * (used() - before))
+
+
+def report(label, ours, theirs, target):
+    """Each is a list of costs, of which the medians count."""
+    walls, processors = (
+        [statistics.median(cost[part] for cost in side) for side in (ours, theirs)]
+        for part in (0, 1)
+    )
+    compare(label, *walls, f"at most {target}")
+    compare("  processor time", *processors, "none")
+
+
+def size_of(projects):
+    return f"{sum(file.stat().st_size for file in projects.rglob('*.jsonl')) / MB:.0f} MB"
 
 
 class Peak(threading.Thread):
@@ -127,45 +189,65 @@ class Peak(threading.Thread):
                     self.megabytes = max(self.megabytes, process.memory_info().rss / MB)
 
 
-def our_import(projects):
-    """Milliseconds, and the peak in megabytes."""
+def our_import(projects, words):
+    """Its cost, and the peak in megabytes."""
     with Service() as service:
+        service.api.get("/transcripts", q=words)  # it is wholly up
 
         def until_searchable():
             service.fleet("import", projects)
-            assert service.api.get("/transcripts", q=LAST_WORDS)["items"]
+            assert service.api.get("/transcripts", q=words, limit=1)["items"]
 
         peak = Peak()
         peak.start()
-        milliseconds = timed(until_searchable)
+        cost = cost_of(until_searchable, family(service))
         peak.ended.set()
-    return milliseconds, peak.megabytes
+    return cost, peak.megabytes
 
 
 def their_import(home):
     program = os.environ.get("AGENTSVIEW") or shutil.which("agentsview")
     if not program or not os.environ.get("LOOPBACK_ONLY"):
         sys.exit("Install agentsview, and run this under tests/lab/loopback-only.")
+    shutil.rmtree(home / ".agentsview", ignore_errors=True)
     env = {"HOME": str(home), "PATH": os.environ["PATH"], "AGENTSVIEW_NO_DAEMON": "1"}
-    return timed(
+    return cost_of(
         lambda: subprocess.run([program, "sync"], env=env, check=True, capture_output=True)
     )
 
 
-def beside_agentsview():
-    with tempfile.TemporaryDirectory() as home:
-        projects = write_projects(Path(home), 50)
-        theirs = their_import(home)
-        compare("50 MB until searchable", our_import(projects)[0], theirs, "at most 1")
+def beside_agentsview(options):
+    ours, theirs = [], []
+    with sessions(options.real, 50) as projects:
+        for _ in range(options.rounds):
+            theirs.append(their_import(projects.parents[1]))
+            ours.append(our_import(projects, "the" if options.real else LAST_WORDS)[0])
+        report(f"{size_of(projects)} until searchable", ours, theirs, 0.5)
 
 
-def ten_times_as_much():
-    results = {}
-    for megabytes in (50, 500):
-        with tempfile.TemporaryDirectory() as home:
-            results[megabytes] = our_import(write_projects(Path(home), megabytes))
-    compare("500 MB against 50 MB", results[500][0], results[50][0], "about 10")
-    print(f"peak of one process at 500 MB: {results[500][1]:.0f} MB (target under 300)")
+def ten_times_as_much(options):
+    with sessions(None, 50) as projects:
+        small = [our_import(projects, LAST_WORDS)[0] for _ in range(options.rounds)]
+    with sessions(None, 500) as projects:
+        large, peak = our_import(projects, LAST_WORDS)
+    report("500 MB against 50 MB", [large], small, 11)
+    print(f"peak of one process at 500 MB: {peak:.0f} MB (target under 400)")
+
+
+def replay(options):
+    """Most generated files have a compaction. One with none would only be searched for it."""
+    with sessions(options.real, 500, mean_megabytes=5) as projects:
+
+        def run(*command):
+            return cost_of(
+                lambda: subprocess.run([*command, projects], check=True, capture_output=True)
+            )
+
+        ours, theirs = [], []
+        for _ in range(options.rounds):
+            theirs.append(run(sys.executable, "-c", PARSE))
+            ours.append(run(fleet_program(), "replay"))
+        report(f"replay of {size_of(projects)} on {os.cpu_count()} cores", ours, theirs, 2)
 
 
 def delay_of_one_turn(service, agent, word):
@@ -176,7 +258,7 @@ def delay_of_one_turn(service, agent, word):
     return time.time() - asked
 
 
-def live():
+def live(_options):
     with Service() as service:
         for runtime in ("claude", "codex", "gemini"):
             agent = Real(service, runtime)
@@ -188,8 +270,13 @@ def live():
             service.end_tmux(agent.socket)
 
 
-PARTS = {"import": beside_agentsview, "large": ten_times_as_much, "live": live}
+PARTS = {"import": beside_agentsview, "large": ten_times_as_much, "replay": replay, "live": live}
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or PARTS:
-        PARTS[name]()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    parser.add_argument("--real", type=Path, metavar="FOLDER")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    for name in options.parts:
+        PARTS[name](options)

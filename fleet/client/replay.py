@@ -3,15 +3,17 @@
 import shlex
 import statistics
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fleet.client import progress
 from fleet.client.http import Json
 from fleet.client.output import local_time
 from fleet.client.transcript_files import UNRECOGNISED, Source, sources_in, transcript_like
 from fleet.errors import Problem
 from fleet.terminal import runtimes
-from fleet.terminal.transcripts import files
+from fleet.terminal.transcripts import compressed, files
 from fleet.terminal.transcripts.entries import Occasion
 from fleet.terminal.transcripts.stores import not_a_transcript
 from fleet.text import one_line
@@ -19,6 +21,7 @@ from handoffs.carried.replay import End, Replay
 from handoffs.carried.words import Said
 from handoffs.formats.parts import size
 
+WORTH_SHARING = 5_000_000  # bytes, among several processes
 EXAMPLES = 4
 EXAMPLE_LENGTH = 150
 MOST_NAMED = 3  # files that were passed over
@@ -56,51 +59,77 @@ class History:
         }
 
 
+@dataclass
+class Replayed:
+    """One conversation."""
+
+    ends: list[End] = field(default_factory=list)
+    damaged: int = 0  # lines
+    failure: str = ""
+
+
 def read(path: Path) -> History:
     path.stat()  # says so, if there is no such file
     history = History(path)
-    sources: list[Source] = []
-    for file in sorted(transcript_like(path)):
-        try:
-            found = sources_in(file)
-        except (OSError, Problem) as error:
-            history.passed_over[file] = reason_of(error)
-            continue
-        if not found:
-            history.passed_over[file] = UNRECOGNISED
-        sources += found
-    if not sources and not path.is_dir():
-        raise not_a_transcript(path)
-
     # Of two copies of a compaction, the one with more history counts. The larger file mostly has it.
+    sources = sorted(conversations_in(history), key=lambda source: -source.size)
+    history.conversations = len(sources)
     ends: dict[str, tuple[End, Source]] = {}
-    lengths: dict[str, int] = {}
-    for source in sorted(sources, key=lambda source: -source.size):
-        if source.is_subagent:
-            continue
-        history.conversations += 1
-        try:
-            replay, folder = replay_of(source, history)
-        except (OSError, Problem) as error:
-            history.passed_over[source.path] = reason_of(error)
-            continue
-        wanted = [key for key, keys in replay.before.items() if len(keys) > lengths.get(key, -1)]
-        for end in replay.ends(folder, wanted):
-            ends[end.key], lengths[end.key] = (end, source), len(replay.before[end.key])
+    total = sum(source.size for source in sources)
+    with all_replayed(sources, total) as results, progress.working("Replaying", total) as work:
+        for source, replayed in zip(sources, results, strict=True):
+            work.done += source.size
+            if replayed.damaged:
+                history.damaged[source.path] = replayed.damaged
+            if replayed.failure:
+                history.passed_over[source.path] = replayed.failure
+            for end in replayed.ends:
+                if end.key not in ends or end.entries > ends[end.key][0].entries:
+                    ends[end.key] = end, source
     history.ends = sorted(ends.values(), key=lambda pair: pair[0].at)
     return history
 
 
-def replay_of(source: Source, history: History) -> tuple[Replay, str]:
-    """With the folder in which the agent worked."""
-    replay, folder = Replay(), ""
-    if files.may_hold_a_compaction(source.path, source.reader_class):
-        for stretch in files.read_whole(source.path, source.reader_class):
-            replay.take_in(stretch.batch)
-            folder = stretch.reader.memory.folder
-            if skipped := stretch.batch.skipped:
-                history.damaged[source.path] = history.damaged.get(source.path, 0) + skipped
-    return replay, folder
+def conversations_in(history: History) -> list[Source]:
+    sources: list[Source] = []
+    with progress.each("Finding transcripts", sorted(transcript_like(history.path))) as found:
+        for file in found:
+            try:
+                in_file = sources_in(file)
+            except (OSError, Problem) as error:
+                history.passed_over[file] = reason_of(error)
+                continue
+            if not in_file:
+                history.passed_over[file] = UNRECOGNISED
+            sources += in_file
+    if not sources and not history.path.is_dir():
+        raise not_a_transcript(history.path)
+    return [source for source in sources if not source.is_subagent]
+
+
+def all_replayed(sources: list[Source], total: int) -> AbstractContextManager[Iterator[Replayed]]:
+    if len(sources) < 2 or total < WORTH_SHARING:
+        return nullcontext(map(replay_of, sources))
+    from fleet.client import processes
+
+    compressed.forget()  # or one process would delete a copy that another reads
+    return processes.mapped(replay_of, sources)
+
+
+def replay_of(source: Source) -> Replayed:
+    replay, replayed, folder = Replay(), Replayed(), ""
+    try:
+        if files.may_hold_a_compaction(source.path, source.reader_class):
+            for stretch in files.read_whole(source.path, source.reader_class):
+                replay.take_in(stretch.batch)
+                folder = stretch.reader.memory.folder
+                replayed.damaged += stretch.batch.skipped
+        replayed.ends = list(replay.ends(folder))
+    except (OSError, Problem) as error:
+        replayed.failure = reason_of(error)
+    finally:
+        compressed.forget()  # a forked process does not tidy up as it ends
+    return replayed
 
 
 def reason_of(error: OSError | Problem) -> str:

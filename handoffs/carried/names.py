@@ -63,7 +63,7 @@ def files_and_links_in(text: str, folder: str, tokens: re.Pattern[str] = TOKEN) 
         text = text.replace(" a/", " ").replace(" b/", " ")
     if folder and not TOKEN.fullmatch(folder):  # a space in it would cut each path in two
         text = text.replace(f"{folder}/", "")
-    for token in dict.fromkeys(tokens.findall(text)):
+    for token in dict.fromkeys(tokens.findall(dotted_words(text, tokens is WITH_A_SLASH))):
         if "." not in token or len(token) > 2 * LONGEST_NAME:
             continue
         if "://" in token:
@@ -72,6 +72,13 @@ def files_and_links_in(text: str, folder: str, tokens: re.Pattern[str] = TOKEN) 
         elif path := as_file(token, folder):
             found[Sort.FILE, path] = None
     return list(found)
+
+
+def dotted_words(text: str, with_a_slash: bool) -> str:
+    """Only these can hold a name, and a pattern takes long over the rest."""
+    sign = "/" if with_a_slash else "."
+    lines = " ".join([line for line in text.split("\n") if sign in line and "." in line])
+    return " ".join([word for word in lines.split() if sign in word and "." in word])
 
 
 def as_link(token: str) -> str:

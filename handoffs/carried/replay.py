@@ -1,6 +1,6 @@
 """What would have been carried at each compaction of a past conversation."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -20,6 +20,7 @@ class End:
     """A compaction."""
 
     key: str  # the same in each copy of the conversation
+    entries: int  # that stood before it
     at: datetime
     summary: str  # the runtime's own, if the file has it
     briefing: str
@@ -55,12 +56,11 @@ class Replay:
             later = self.standing[first + 1 :]
             self.standing[first:] = [key for key in later if self.entries[key].at > rewind.until]
 
-    def ends(self, folder: str, wanted: Iterable[str]) -> Iterator[End]:
+    def ends(self, folder: str) -> Iterator[End]:
         trail = Trail(folder)
         words: list[Said] = []
         folded: list[str] = []
-        for key in wanted:
-            keys = self.before[key]
+        for key, keys in self.before.items():
             if keys[: len(folded)] != folded:
                 trail, words, folded = Trail(folder), [], []
             for each in keys[len(folded) :]:
@@ -74,6 +74,7 @@ class Replay:
             briefing = joined(Standing.of(trail).text, account.text())
             yield End(
                 key,
+                len(keys),
                 compaction.at,
                 compaction.text,
                 briefing,

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC
 from enum import StrEnum
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from django.db.models import BooleanField, DateTimeField, Field, JSONField, Mode
 from django.db.models.base import ModelState
 
 Row = TypeVar("Row", bound=Model)
+ROWS_AT_ONCE = 20
 
 
 def let_others_write() -> None:
@@ -39,10 +41,16 @@ def insert(model: type[Model], rows: Sequence[Mapping[str, object]]) -> None:
                 for row in zip(*columns, strict=True):
                     copy.write_row(row)
             return
-        places = ", ".join("%s" for _ in fields)
-        cursor.executemany(
-            f"INSERT INTO {table} VALUES ({places})", list(zip(*columns, strict=True))
-        )
+        # Most go many to a statement, since each statement waits its turn among Python's threads.
+        # With OR FAIL, SQLite keeps no journal to undo just that one.
+        statement = f"INSERT OR FAIL INTO {table} VALUES "
+        places = f"({', '.join('%s' for _ in fields)})"
+        values = zip(*columns, strict=True)
+        groups = [[*chain(*islice(values, ROWS_AT_ONCE))] for _ in range(len(rows) // ROWS_AT_ONCE)]
+        if groups:
+            cursor.executemany(statement + ", ".join([places] * ROWS_AT_ONCE), groups)
+        if rest := list(values):
+            cursor.executemany(statement + places, rest)
 
 
 def as_stored(field: "Field[Any, Any]", values: list[Any], connection: Any) -> list[Any]:

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from typing import Any
 
+import msgspec
 from django.db import connection
 from django.db.models import Lookup, QuerySet
 from django.db.models.expressions import RawSQL
@@ -42,6 +43,10 @@ LONG_RUNS = (
 )
 MOST_WORDS = 32
 LAST_ENTRY_FIRST = RawSQL("handoffs_entry_search.rowid", []).desc()
+ADD_ENTRIES = """
+    INSERT INTO handoffs_entry_search (rowid, words)
+    SELECT CAST(key AS INTEGER), value FROM json_each(%s)
+"""
 PAGES_AT_ONCE = 500
 SNIPPET = 90  # characters on each side of a match
 
@@ -155,8 +160,13 @@ def drop_deleted_words(index: type[SearchEntry | EntryWords]) -> None:
 
 
 def add_entries(words_by_id: dict[int, str]) -> None:
-    in_order = sorted(words_by_id.items())  # FTS5 writes a segment whenever an id steps back
-    bulk.insert(EntryWords, [{"entry_id": id, "words": words} for id, words in in_order])
+    """FTS5 writes a segment at each statement, and whenever an id steps back."""
+    in_order = sorted(words_by_id.items())
+    if connection.vendor != "sqlite":
+        bulk.insert(EntryWords, [{"entry_id": id, "words": words} for id, words in in_order])
+    elif in_order:
+        with connection.cursor() as cursor:
+            cursor.execute(ADD_ENTRIES, [msgspec.json.encode(dict(in_order)).decode()])
 
 
 def remove_entries(ids: list[int]) -> None:

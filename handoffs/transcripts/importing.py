@@ -70,21 +70,21 @@ def take(parts: list[Part], agent_name: str, dry_run: bool) -> list[Outcome]:
     if dry_run:
         return [count_new(part, fit, agent_name) for part, fit in zip(parts, fits, strict=True)]
     with transaction.atomic():
-        homes: dict[tuple[str, str], Home] = {}
-        for part in parts:
-            if (part.runtime, part.conversation) not in homes:
-                homes[part.runtime, part.conversation] = home_of(part, agent_name)
+        homes = homes_of(parts, agent_name)
         # In one order, since two requests of an import may be here at once.
         names = sorted({home.name for home in homes.values()}, key=str.lower)
         takers = {name: taker_named(name) for name in names}
         for (runtime, conversation), home in homes.items():
             if home.earlier and (agent := takers[home.name]):
                 hand_over(runtime, conversation, agent)
-        outcomes = []
+        outcomes, unindexed = [], storing.Unindexed()
         for part, fit in zip(parts, fits, strict=True):
             home = homes[part.runtime, part.conversation]
             agent = takers[home.name]
-            outcomes.append(take_part(part, fit, home, agent) if agent else refusal(home.name))
+            outcomes.append(
+                take_part(part, fit, home, agent, unindexed) if agent else refusal(home.name)
+            )
+        unindexed.index()
         return outcomes
 
 
@@ -103,6 +103,12 @@ class Home(NamedTuple):
 def transcripts_of(runtime: str, conversation: str) -> QuerySet[Transcript]:
     known = Transcript.objects.filter(runtime=runtime, conversation=conversation)
     return known.select_related("agent").order_by("imported", "pk")[:1]
+
+
+def homes_of(parts: list[Part], agent_name: str) -> dict[tuple[str, str], Home]:
+    """By runtime and conversation. Its first part decides."""
+    firsts = {(part.runtime, part.conversation): part for part in reversed(parts)}
+    return {names: home_of(part, agent_name) for names, part in firsts.items()}
 
 
 def home_of(part: Part, agent_name: str) -> Home:
@@ -143,7 +149,9 @@ def imports_of(runtime: str, conversation: str, subagent: str) -> QuerySet[Trans
     return Transcript.objects.filter(imported=True, **names).select_related("agent")
 
 
-def take_part(part: Part, fit: storing.Prepared, home: Home, agent: Agent) -> Outcome:
+def take_part(
+    part: Part, fit: storing.Prepared, home: Home, agent: Agent, unindexed: storing.Unindexed
+) -> Outcome:
     transcript = imports_of.first(part.runtime, part.conversation, part.subagent)
     if not transcript:
         transcript, _ = Transcript.objects.get_or_create(
@@ -154,7 +162,7 @@ def take_part(part: Part, fit: storing.Prepared, home: Home, agent: Agent) -> Ou
             imported=True,
         )
     place = storing.live_timeline if home.is_followed else imported_timeline
-    stored = storing.store(transcript, fit, place)
+    stored = storing.store(transcript, fit, place, unindexed)
     if home.is_followed:
         recording.from_entries(agent, stored)
     return Outcome(home.name, sum(not entry.revised for entry in stored))

@@ -125,19 +125,33 @@ def lock_entries_of(agent: Agent) -> None:
     agent.lock()
 
 
+class Unindexed(dict[int, str]):
+    """New entries' words, by id. The index takes those of many batches faster if it gets them at once."""
+
+    def index(self) -> None:
+        search.add_entries(self)
+        self.clear()
+
+
 def store(
-    transcript: Transcript, prepared: Prepared, place: Callable[[Transcript, Batch], Timeline]
+    transcript: Transcript,
+    prepared: Prepared,
+    place: Callable[[Transcript, Batch], Timeline],
+    unindexed: Unindexed | None = None,
 ) -> list[Entry]:
     """Call it in a transaction, after `lock_entries_of`.
 
     Returns the new entries in the file's order, after any earlier ones that it `revised`.
+    Whoever gives `unindexed` must `index` it before the transaction ends.
     """
     agent = transcript.agent
     obstacles = obstacles_to(agent, prepared.batch)
     batch, words, masker = wanted_of(agent, prepared, obstacles)
     new = Batch(dict(batch.entries), dict(batch.replies))
     revised = []
+    waiting = Unindexed() if unindexed is None else unindexed
     if obstacles.known_entries:
+        waiting.index()  # since an edit replaces its entry's words
         for row in Entry.objects.filter(key__in=list(new.entries)).order_by():
             if row.erased == Entry.Erased.PURGED:
                 drop_remarks_from(row, new)
@@ -155,11 +169,14 @@ def store(
     added = []
     if new.entries or new.replies:
         timeline = place(transcript, new)
-        added = add_entries(transcript, new.entries.values(), words, timeline)
+        added = add_entries(transcript, new.entries.values(), timeline)
+        waiting.update({entry.id: words[entry.key] for entry in added})
         rows = [
             place_of(transcript, timeline, r.at) | reply_fields(r) for r in new.replies.values()
         ]
         bulk.insert(ModelReply, rows)
+    if batch.new_texts or unindexed is None:
+        waiting.index()
     if batch.new_texts:
         for row in agent.entries.filter(key__in=batch.new_texts):
             text = masking.fit_as(row.kind, batch.new_texts[row.key], masker)
@@ -233,10 +250,7 @@ def without_lines(agent: Agent, purged: PurgedLines, prepared: Prepared) -> Prep
 
 
 def add_entries(
-    transcript: Transcript,
-    entries: Iterable[read.ReadEntry],
-    words: dict[str, str],
-    timeline: Timeline,
+    transcript: Transcript, entries: Iterable[read.ReadEntry], timeline: Timeline
 ) -> list[Entry]:
     untouched = {"rewound": False, "erased": "", "stored_at": clock.now()}
     rows = {e.key: place_of(transcript, timeline, e.at) | fields_of(e) | untouched for e in entries}
@@ -249,9 +263,7 @@ def add_entries(
     for key, pk, agent_id in found:
         if agent_id == transcript.agent_id:
             rows[key]["id"] = pk
-    added = [bulk.as_instance(Entry, row) for row in rows.values()]
-    search.add_entries({entry.id: words[entry.key] for entry in added})
-    return added
+    return [bulk.as_instance(Entry, row) for row in rows.values()]
 
 
 def place_of(transcript: Transcript, timeline: Timeline, moment: datetime) -> dict[str, object]:

@@ -70,7 +70,10 @@ LINE_NUMBER = re.compile(r"(?:[ \d]{0,8}[→\t])?")
 
 COOKIE_CLUE = "cookie"
 SHORT_FLAG_CLUE = " -[upabw]| --(?:proxy-)?user"
-BASE64_CLUE = r"""(?:^|[^!-~]|["'`])[a-z0-9+/]{20}"""
+BASE64_CLUE = (
+    r"""(?:key|token|secret|password|credential).*[ "'`][a-z0-9+/]{20}"""
+    r"|(?:^|[\n\t]|→)[a-z0-9+/]{20,}=*(?:[\r\n]|$)"
+)
 CLUES = (*PASSWORDS, *TOKENS, COOKIE_CLUE, SHORT_FLAG_CLUE, BASE64_CLUE)
 
 

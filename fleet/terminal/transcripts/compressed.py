@@ -22,6 +22,11 @@ def plain(path: Path) -> Path:
     return Path(unpacked(path, status.st_size, status.st_mtime_ns).name)
 
 
+def forget() -> None:
+    """Delete the copies."""
+    unpacked.cache_clear()
+
+
 @lru_cache(maxsize=4)
 def unpacked(path: Path, *_version: int) -> IO[bytes]:
     if sys.version_info >= (3, 14):

@@ -126,6 +126,8 @@ def test_the_clues_hide_nothing_from_the_rules(monkeypatch):
         name = chance.choice(["set", "DB_", "--", "api"]) + chance.choice(named.STEMS)
         link = "".join(chance.choices(signs, k=chance.randint(1, 4)))
         texts.append(f"{name}{link}{KEY[4:]}{chance.choice(signs)} | </a>")
+    for before in ("", "a\n", "  12→", "3\t", "Its keys are `", "A token, say '"):
+        texts += [f"{before}{KEY[4:]}{after}" for after in ("", "=", "==\r\n", "\nb", " b")]
     with_clues = list(map(secrets.spans, texts))
     assert sum(map(bool, with_clues)) > 1000
 

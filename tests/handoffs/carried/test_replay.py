@@ -8,6 +8,8 @@ import sys
 import pytest
 
 from benchmarks import carried
+from fleet.client import replay
+from fleet.home import fleet_program
 from tests.support import ROOT
 from tests.support.transcripts import ClaudeFile, append, lay_out
 
@@ -40,6 +42,21 @@ def test_each_compaction_is_told_once_with_all_that_was_said_before_it(fleet, fi
     assert RULE in first["briefing"] and "`src/cart.py`" in first["briefing"]
     assert "the till" not in first["briefing"]
     assert second["briefing"].index(RULE) < second["briefing"].index("Now the till.")
+
+
+def test_a_large_folder_gives_what_its_files_give_one_by_one(fleet, file):
+    """It is shared among processes."""
+    file.compaction("The user wants the cart fixed.")
+    other = ClaudeFile(file.path.with_name("two.jsonl"))
+    other.prompt("Now the till.")
+    other.tool("Bash", {"command": "make"}, "x" * replay.WORTH_SHARING)
+    other.compaction("Then the till.")
+    append(other.path, "damaged")
+    command = [fleet_program(), "replay", file.path.parent, "--json"]
+    found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    alone = [fleet("replay", each.path, "--json")["ends"][0] for each in (file, other)]
+    assert found["ends"] == alone
+    assert found["damaged"] == [{"file": str(other.path), "lines": 1}]
 
 
 def test_a_newcomer_is_told_on_one_screen_what_was_lost(fleet, file):

@@ -10,7 +10,7 @@ from fleet.errors import Problem
 from fleet.models import Agent, Session
 from handoffs.models import Entry, EntryWords, ModelReply
 from tests.support import rows
-from tests.support.transcripts import ClaudeFile, agent_here, follow, lay_out
+from tests.support.transcripts import ClaudeFile, agent_here, append, follow, lay_out
 
 pytestmark = [pytest.mark.both_stacks, pytest.mark.django_db]
 
@@ -137,6 +137,20 @@ def test_long_texts_come_in_masked_and_cut_in_requests_that_the_server_takes(bri
     assert Entry.objects.first().text == "Use [masked]"
     assert Entry.objects.count() == 21
     assert max(len(entry.text.encode()) for entry in Entry.objects.all()) < 66_000
+
+
+def test_an_entry_that_a_later_part_changes_is_found_by_its_last_words(
+    bring, operator, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("fleet.terminal.transcripts.files.BATCH_BYTES", 1)
+    file = ClaudeFile(tmp_path / "one.jsonl")
+    draft = file.prompt("a draft")
+    append(file.path, draft | {"message": {"role": "user", "content": "the final"}})
+    file.compaction("its summary")
+    file.answer("an answer")
+    bring(tmp_path)
+    words = ("draft", "final", "summary", "answer")
+    assert [len(operator.read("/transcripts", q=word)["items"]) for word in words] == [0, 1, 1, 1]
 
 
 def test_requests_overlap_unless_they_share_a_line(tmp_path, monkeypatch):
