@@ -24,7 +24,7 @@ def wheels(tmp_path_factory):
     """Tests have no network, so our dependencies are packed again from where they are installed."""
     folder = tmp_path_factory.mktemp("wheels")
     locked = (ROOT / "requirements.lock").read_text().splitlines()
-    for line in [*locked, "hatchling", *metadata.requires("hatchling")]:
+    for line in [*locked, "pip", "hatchling", *metadata.requires("hatchling")]:
         wanted = Requirement(line)
         if wanted.marker and not wanted.marker.evaluate():
             continue

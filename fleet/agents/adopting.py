@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db.models import Q
 
 from fleet import agents, install
-from fleet.agents import binding
+from fleet.agents import binding, protection
 from fleet.agents.adoption import Candidate, Survey
 from fleet.dispatch import polls
 from fleet.errors import Problem
@@ -132,6 +132,9 @@ def adopt(agent_id: int, socket_path: str, pane_id: str) -> None:
         binding.take_on(agent, socket_path, pane, process)
     if agent.terminal.loads_new_hooks and not had_hooks:
         await_hooks(agent)
+    # The answer to an adoption says whether it is protected, so that cannot wait for its owner.
+    for bound in agent.bindings.filter(ended_at=None, hooked=False):
+        protection.judge_now(agent, bound)
 
 
 def await_hooks(agent: Agent) -> None:

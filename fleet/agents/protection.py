@@ -23,6 +23,10 @@ def judge(agent: Agent) -> None:
         return
     if binding.pk in judged and binding.unprotected not in Binding.MENDED_IN_PLACE:
         return
+    judge_now(agent, binding)
+
+
+def judge_now(agent: Agent, binding: Binding) -> None:
     judged.add(binding.pk)
     with suppress(Problem, OSError):  # `fleet doctor` says why its settings cannot be read
         lack = lack_of(agent, binding)

@@ -9,7 +9,7 @@ from fleet.client.managers import Background, Manager
 from fleet.errors import Problem
 from fleet.home import kept_settings, make_private
 
-RUN_BY_HAND = "A `fleet up` that you started yourself is running."
+RUN_BY_HAND = "A `fleet up` is running that was started in another way."
 
 
 def install(manager: Manager) -> list[str]:

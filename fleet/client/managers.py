@@ -182,10 +182,7 @@ class Background(Manager):
         return self.process.poll() is not None
 
     def outlook(self) -> str:
-        return (
-            "It outlasts this terminal, but nothing here starts programs at login. "
-            "After a reboot, run: fleet service restart"
-        )
+        return "Nothing here starts programs at login. After a reboot, run: fleet service restart"
 
 
 def native() -> Manager:

@@ -61,6 +61,8 @@ def is_setting_up() -> bool:
 
 
 def is_running() -> bool:
+    if not home().exists():
+        return False
     try:
         with only_one():
             return False

@@ -155,7 +155,8 @@ def uninstall() -> list[str]:
     if is_installed():
         for server in running_servers():
             undo(server)
-        shutil.rmtree(folder())
+        our_file().unlink()  # first, since the service writes here while that exists
+        shutil.rmtree(folder(), ignore_errors=True)
         notes.append("Removed the status segment and the keys from tmux.")
     return notes
 

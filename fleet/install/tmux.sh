@@ -4,10 +4,11 @@ fleet=@fleet@
 
 case $1 in
 segment) # the service keeps one line there: its process, until when the line holds, and the count
+    pid='' until=''
     { read -r pid until count <"$FLEET_HOME/tmux/status"; } 2>/dev/null
-    if ! kill -0 "$pid" 2>/dev/null; then
+    if [ -n "$pid" ] && ! kill -0 "$pid" 2>/dev/null; then
         echo '#[reverse] fleet: not running #[noreverse] '
-    elif [ "$(date +%s)" -gt "$until" ] || [ "$count" = unknown ]; then
+    elif [ "$(date +%s)" -gt "${until:-0}" ] || [ "$count" = unknown ]; then
         echo 'fleet: unknown '
     elif [ "$count" = 0 ]; then
         echo 'fleet: ok '

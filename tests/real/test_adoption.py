@@ -13,6 +13,8 @@ ONLINE_SANDBOX = ["--sandbox=workspace-write", "-c", "sandbox_workspace_write.ne
 
 def test_a_shell_that_keeps_its_pane_gets_a_plain_terminal_back(service):
     agent = RealStray(service, "codex")
+    told = service.fleet("adopt", "--all", "--socket", agent.socket)
+    assert "until it has loaded our hooks" in told and "after a compaction" not in told
     agent.adopt()
 
     agent.hand_off("sleep")

@@ -17,20 +17,26 @@ def add(caller: Caller, typed: str) -> Destination:
     if len(urls := urls_in(typed)) != 1:
         raise Problem("bad-destination", "Give one URL. Write a space in it as %20.")
     [url] = urls
-    if url in [each.url for each in destinations.configured()]:
-        raise Problem("bad-destination", "Alerts go there already.")
     candidate = Destination("", url)
     if failure := notifying.send_unstored(checking.trial_alert(caller), [candidate])[candidate]:
         raise Problem("bad-destination", f"The test failed, so it was not added. {failure}")
 
-    # If it was here before, it would be sent all that it has missed since.
-    AlertChannel.objects.filter(key=candidate.key).delete()
+    if url not in [each.url for each in destinations.configured()]:
+        keep(caller, candidate)
     candidate.note_outcome("")
+    return configured_as(url)
+
+
+def keep(caller: Caller, new: Destination) -> None:
+    # If it was here before, it would be sent all that it has missed since.
+    AlertChannel.objects.filter(key=new.key).delete()
     with changing_settings() as stored:
-        stored[SETTING] = " ".join([*urls_in(stored.get(SETTING, "")), url])
-    added = next(each for each in destinations.configured() if each.url == url)
-    caller.audit("add destination", "fleet", added.label)
-    return added
+        stored[SETTING] = " ".join([*urls_in(stored.get(SETTING, "")), new.url])
+    caller.audit("add destination", "fleet", configured_as(new.url).label)
+
+
+def configured_as(url: str) -> Destination:
+    return next(each for each in destinations.configured() if each.url == url)
 
 
 def remove(caller: Caller, destination: Destination) -> None:

@@ -164,7 +164,8 @@ def uninstall_all(options: Options) -> int:
     lines = [*(account.removed or ["Found nothing of ours to remove."]), ""]
     if account.failed:
         lines += ["Not removed. Mend this, and run it again:", *map("  {}".format, account.failed)]
-    lines += ["Kept, as are your backups and exports:", *map("  {}".format, account.kept)]
+    if account.kept:
+        lines += ["Kept, as are your backups and exports:", *map("  {}".format, account.kept)]
     lines.append("An agent that is running may call our hooks until you restart it.")
     lines.append("To remove the program: uv tool uninstall fleet-handoffs, or the same with pipx")
     show(options, account._asdict(), text="\n".join(lines))

@@ -65,7 +65,7 @@ def status(options: Options) -> int:
     elif manager.file:
         lines.append("It does not start at login. For that: fleet service install")
     else:
-        lines.append("Nothing here starts programs at login. To start it: fleet service restart")
+        lines.append(manager.outlook())
     record = {
         "running": is_running,
         "url": url,

@@ -2,11 +2,12 @@
 
 import os
 import sys
+from contextlib import suppress
 
 from fleet.client.output import Options, read_text, show, show_table
 from fleet.client.parser import arg, command
 from fleet.errors import Problem
-from fleet.home import kept_settings, setting
+from fleet.home import host_name, kept_settings, setting
 
 NAME = arg("name", help="as `fleet settings list` gives it")
 HIDDEN = "(hidden)"
@@ -18,15 +19,15 @@ def list_settings(options: Options) -> None:
     from fleet.client import settings
 
     stored = kept_settings()
+    values = settings.loaded_with({})
+    given = {name: setting(name) for name in values if setting(name)}
+    with suppress(Problem):  # some defaults follow from other settings
+        values = settings.loaded_with(given)
     rows = []
-    for name, default in sorted(settings.loaded_with({}).items()):
-        value = setting(name)
-        source = "kept" if name in stored else "default"
-        if os.environ.get(name):
-            source = "environment"
-        if value and settings.is_secret(name):
-            value = HIDDEN
-        rows.append({"name": name, "value": value or str(default or ""), "source": source})
+    for name, loaded in sorted((values | {"FLEET_HOST": host_name()} | given).items()):
+        source = "environment" if os.environ.get(name) else "kept" if name in stored else "default"
+        value = HIDDEN if loaded and settings.is_secret(name) else str(loaded or "")
+        rows.append({"name": name, "value": value, "source": source})
     show_table(options, rows, "name", "value", "source", empty="")
 
 

@@ -100,7 +100,7 @@ def test_under_nohup_it_outlasts_a_hang_up_and_no_command_of_the_services_ends_i
         up = laptop.start("up", program=["nohup", laptop.program])
         until(lambda: "Sign in" in laptop.log(), 90, laptop.log)
         os.killpg(up.pid, signal.SIGHUP)
-        assert "that you started yourself" in laptop.fleet("service", "install")
+        assert "started in another way" in laptop.fleet("service", "install")
         assert "already-running" in laptop.fleet("service", "restart", code=1)
         assert "already-running" in laptop.fleet("uninstall", "--all", code=1)
         assert up.poll() is None and laptop.healthy()

@@ -21,6 +21,7 @@ def test_a_kept_setting_counts_until_a_variable_wins_or_it_is_unset(fleet, monke
     fleet("settings", "set", "port", "9000")
     monkeypatch.setenv("FLEET_PORT", "")
     assert (listed(fleet)["FLEET_PORT"], environment.port()) == (("9000", "kept"), 9000)
+    assert listed(fleet)["FLEET_URL"] == ("http://127.0.0.1:9000", "default")
     assert settings_file().stat().st_mode & 0o777 == 0o600
 
     monkeypatch.setenv("FLEET_PORT", "9001")

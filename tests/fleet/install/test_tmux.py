@@ -49,7 +49,7 @@ def test_it_goes_in_beside_a_users_settings_and_comes_out_clean(programs):
         run_tmux(laptop, later, "new-session", "-d")
         assert settings(running) == settings(later) == installed != before
         with terminal(["tmux", "-S", later, "attach"], laptop.env) as person:
-            person.shows("fleet: not running", 20)
+            person.shows("fleet: unknown", 20)
             person.shows("{mine}")
 
         laptop.fleet("tmux", "uninstall")

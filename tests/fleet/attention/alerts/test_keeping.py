@@ -26,7 +26,7 @@ def add(operator, url, status=201):
     return operator.call("/alerts/destinations", {"url": url}, status=status)
 
 
-def test_only_one_new_url_that_takes_a_test_is_kept(operator, phone):
+def test_a_url_is_kept_once_and_only_if_it_takes_a_test(operator, phone):
     phone.status = 401
     refusals = [add(operator, url, 422)["detail"] for url in (phone.url, SECRET, "a://b c://d", "")]
     assert refusals[0] == "The test failed, so it was not added. It answered 401."
@@ -34,7 +34,7 @@ def test_only_one_new_url_that_takes_a_test_is_kept(operator, phone):
 
     phone.status = 200
     assert add(operator, f" {phone.url}\n") == {"label": "FLEET_ALERT_URLS #1 (json)"}
-    refusals.append(add(operator, phone.url, 422)["detail"])
+    add(operator, phone.url)
     assert kept_settings() == {"FLEET_ALERT_URLS": phone.url}
     assert SECRET not in str(refusals)
 
