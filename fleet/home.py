@@ -67,14 +67,22 @@ def kept_settings() -> dict[str, str]:
 
 
 @contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """One holder at a time, among all threads and processes."""
+    import fcntl
+
+    with path.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@contextmanager
 def changing_settings() -> Iterator[dict[str, str]]:
     """What the block leaves in the dictionary is kept, unless it raises."""
-    import fcntl
     import json
 
     make_private()
-    with settings_file().with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(settings_file().with_suffix(".lock")):
         settings = kept_settings()
         yield settings
         write_file(settings_file(), json.dumps(settings, indent=2, sort_keys=True) + "\n")

@@ -24,6 +24,10 @@ def everyone() -> QuerySet[Agent]:
     return Agent.objects.select_related("binding", "socket", "session").order_by("name")
 
 
+def awake_in_tmux() -> QuerySet[Agent]:
+    return everyone().filter(retired_at=None, asleep=False).exclude(runtime=runtimes.MANUAL)
+
+
 @prepared
 def named(name: str) -> QuerySet[Agent]:
     return everyone().filter(name=name)
@@ -54,6 +58,11 @@ def in_service(agent: Agent) -> Agent:
     if agent.retired_at:
         raise Problem("agent-retired", f"{agent} is retired.", 409)
     return agent
+
+
+def refuse_if_asleep(agent: Agent) -> None:
+    if agent.asleep:
+        raise Problem("agent-asleep", f"{agent} is asleep. Use: fleet wake {agent}", 409)
 
 
 def absolute(path: str, what: str) -> str:
@@ -196,14 +205,12 @@ def set_launch_command(
     for name in env:
         if not re.fullmatch(r"[A-Za-z_]\w*", name):
             raise Problem("bad-variable", f"{name!r} is no name for an environment variable.")
-    program, *arguments = argv or agent.launch_commands.get(runtime) or [terminal.program]
-    missing_flags = [flag for flag in terminal.required_flags if flag not in arguments]
-    start, own = terminal.split_command([program, *arguments]) or ([program], arguments)
-    commands = agent.launch_commands | {runtime: [*start, *missing_flags, *own]}
+    command = argv or agent.launch_commands.get(runtime) or [terminal.program]
+    commands = agent.launch_commands | {runtime: terminal.with_required_flags(command)}
     agent.change(launch_commands=commands, launch_env=agent.launch_env | env)
     if runtime == agent.runtime and (argv or not env):
         agent.change(command_given_at=clock.now(), launch_doubt="")
-    caller.audit("set launch command", agent, program)
+    caller.audit("set launch command", agent, command[0])
 
 
 def need_launch_command(agent: Agent, runtime: str) -> None:
@@ -219,8 +226,7 @@ def need_launch_command(agent: Agent, runtime: str) -> None:
 
 def launch(caller: Caller, agent: Agent, socket_path: str) -> Agent:
     need_launch_command(agent, agent.runtime)
-    if in_service(agent).asleep:
-        raise Problem("agent-asleep", f"{agent} is asleep. Use: fleet wake {agent}", 409)
+    refuse_if_asleep(in_service(agent))
     path = absolute(socket_path, "socket") if socket_path else agent.socket_path
     jobs.Launch(agent.pk, path).ask(agent.host, path, wait=40)
     caller.audit("launch", agent)

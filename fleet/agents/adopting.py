@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db.models import Q
 
 from fleet import agents, install
-from fleet.agents import binding, protection
+from fleet.agents import binding, hook_evidence, protection
 from fleet.agents.adoption import Candidate, Survey
 from fleet.dispatch import polls
 from fleet.errors import Problem
@@ -60,7 +60,7 @@ def candidate_from(seen: Sighting) -> Candidate | None:
     if bound:
         command = bound.agent.launch_commands.get(bound.runtime, [])
         doubt = bound.agent.launch_doubt
-    missing_flags = [flag for flag in seen.runtime.required_flags if flag not in seen.argv]
+    missing_flags = seen.runtime.missing_flags(seen.argv)
     has_hooks = (
         seen.runtime.loads_new_hooks or bool(bound and bound.hooked) or started_with_hooks(seen)
     )
@@ -108,16 +108,13 @@ def conversation_of(seen: Sighting) -> str:
 
 
 def started_with_hooks(seen: Sighting) -> bool:
-    """Most runtimes read their hooks only when they start.
-
-    Its start is known only to a second. In doubt this advises a restart, where
-    `protection.lack_of` raises no alarm.
-    """
+    """In doubt this advises a restart."""
     with suppress(Problem, OSError):  # installing will say what is wrong
         found = installed.read(
             seen.runtime, Path(seen.folder), seen.argv, seen.process.environment()
         )
-        return any(file.path.stat().st_mtime < seen.started_at for file in found.with_our_hooks)
+        written = map(hook_evidence.written_at, found.with_our_hooks)
+        return any(hook_evidence.started_before(seen.process, each) is False for each in written)
     return False
 
 

@@ -51,7 +51,7 @@ def runtime_in(agent: Agent, pane: Pane) -> Process:
         detail = f"{runtime.label} does not run in pane {pane.id}; {running} does."
         raise Problem("wrong-runtime", detail, 409)
     process, argv = found
-    missing = " ".join(flag for flag in runtime.required_flags if flag not in argv)
+    missing = " ".join(runtime.missing_flags(argv))
     if missing:
         detail = f"Start {runtime.label} again with {missing}: {runtime.flags_reason}."
         raise Problem("flag-missing", detail, 409)
@@ -60,6 +60,11 @@ def runtime_in(agent: Agent, pane: Pane) -> Process:
 
 def is_running(agent: Agent) -> bool:
     return agent.binding is not None and panes.process_of(agent.binding).is_alive()
+
+
+def refuse_if_running(agent: Agent) -> None:
+    if is_running(agent):
+        raise Problem("already-running", f"{agent} is running. Use: fleet attach {agent}", 409)
 
 
 def bind(agent_id: int, socket_path: str, pane_id: str, claimed: str) -> None:

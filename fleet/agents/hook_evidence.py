@@ -12,7 +12,7 @@ from fleet.hooks import mailbox
 from fleet.hooks.backlog import overdue_events
 from fleet.install.installed import Installed, SettingsFile
 from fleet.models import Agent, Binding, Send
-from fleet.terminal.processes import UNREADABLE
+from fleet.terminal.processes import UNREADABLE, Process
 from fleet.terminal.runtime import Event
 
 REPORTS_WITHIN = 5  # seconds after a turn begins or ends
@@ -51,7 +51,7 @@ def weigh(agent: Agent, binding: Binding, settings: Installed) -> Finding:
         return silent(agent, binding, turn, written)
     if reported:
         return unproven("None has reported since its settings changed.", give_a_turn(agent))
-    if started_before(binding, written):
+    if started_before(panes.process_of(binding), written):
         evidence = "It started before its settings were written, and may not have loaded them."
         return unproven(evidence, give_a_turn(agent))
     return unproven("They are installed, and no turn has been seen yet.", give_a_turn(agent))
@@ -62,7 +62,7 @@ def silent(agent: Agent, binding: Binding, turn: datetime, written: datetime) ->
         return unproven("A turn has just begun.", "Run `fleet doctor` again in a moment.")
     evidence = f"It took a turn {clock.age(turn)} ago, and no hook has reported since."
     mend = f"{restart(agent)} {agent.terminal.accepting_hooks}"
-    if not binding.hooked and started_before(binding, written):
+    if not binding.hooked and started_before(panes.process_of(binding), written):
         return failed("It has not loaded its hooks.", evidence, mend)
     mend = f"Drop any flag that turns hooks off. {mend}"
     return failed("It has taken prompts, but no hook has reported.", evidence, mend)
@@ -75,7 +75,7 @@ def unreported_turn(agent: Agent, binding: Binding, reported: datetime | None) -
         return None
     if binding.sends.filter(state=Send.State.DELIVERED, reported=False).exists():
         return turn
-    was_past_its_start = started_before(binding, turn - STARTS_WITHIN)
+    was_past_its_start = started_before(panes.process_of(binding), turn - STARTS_WITHIN)
     return turn if was_past_its_start and binding.busy_at else None
 
 
@@ -90,12 +90,14 @@ def written_at(file: SettingsFile) -> datetime:
     return clock.from_host(file.path.stat().st_mtime)
 
 
-def started_before(binding: Binding, moment: datetime) -> bool:
-    process = panes.process_of(binding).find()
+def started_before(process: Process, moment: datetime) -> bool | None:
+    """Most runtimes read their hooks only when they start. None if it is too close to tell."""
     with suppress(*UNREADABLE):
-        if process:
-            return clock.from_host(process.create_time()) + START_IS_KNOWN_TO < moment
-    return False
+        if running := process.find():
+            earliest = clock.from_host(running.create_time())
+            if not earliest <= moment <= earliest + START_IS_KNOWN_TO:
+                return earliest < moment
+    return None
 
 
 def give_a_turn(agent: Agent) -> str:

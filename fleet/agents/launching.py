@@ -1,12 +1,10 @@
 """Starting an agent's process: the first, or one that follows another in its pane."""
 
-import fcntl
 import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 
 from django.conf import settings
 
@@ -15,6 +13,7 @@ from fleet.agents import binding, modes, panes, recipes, whereabouts
 from fleet.agents.recipes import Start
 from fleet.dispatch import polls
 from fleet.errors import Problem
+from fleet.home import locked
 from fleet.hooks import host_files
 from fleet.models import Agent, Binding
 from fleet.terminal import machine, seats, secrets, windows
@@ -64,11 +63,8 @@ def only_launch_of(agent_id: int) -> AbstractContextManager[None]:
     return only_one_at(f"launch-{agent_id}")
 
 
-@contextmanager
-def only_one_at(what: str) -> Iterator[None]:
-    with (settings.FLEET_HOME / f".{what}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # against this host's other workers
-        yield
+def only_one_at(what: str) -> AbstractContextManager[None]:
+    return locked(settings.FLEET_HOME / f".{what}.lock")
 
 
 def start(
@@ -80,8 +76,7 @@ def start(
     how: Start | None = None,
 ) -> None:
     """With a `conversation`, even an empty one, it is a revival."""
-    if binding.is_running(agent):
-        raise Problem("already-running", f"{agent} is running. Use: fleet attach {agent}", 409)
+    binding.refuse_if_running(agent)
     how = how or recipes.next_start(agent, conversation=conversation)
     patience = FIRST_SCREEN_SECONDS if conversation is None else REVIVAL_SECONDS
     tmux = machine.tmux(socket_path or str(settings.FLEET_HOME / "tmux.sock"), timeout=10)

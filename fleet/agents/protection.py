@@ -49,6 +49,6 @@ def lack_of(agent: Agent, binding: Binding) -> str:
     if installed.runtime.hooks_turned_off(installed):
         return Lack.OFF
     written = min(map(hook_evidence.written_at, installed.with_our_hooks))
-    if hook_evidence.started_before(binding, written) and not binding.heard:
+    if hook_evidence.started_before(panes.process_of(binding), written) and not binding.heard:
         return Lack.UNLOADED
     return Lack.UNTRUSTED if installed.runtime.hooks_not_accepted(installed) else ""

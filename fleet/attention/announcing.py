@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from fleet import clock
 from fleet.attention.probes import only_if_any
 from fleet.models import Alert, Episode, PurgedSecret
-from fleet.text import one_line
+from fleet.text import one_line, some
 
 Kind = Episode.Kind
 Group = tuple[str, ...]
@@ -136,7 +136,4 @@ def question_of(episode: Episode) -> str:
 
 
 def listed(names: list[str]) -> str:
-    shown = ", ".join(names[:MOST_NAMES])
-    if len(names) > MOST_NAMES:
-        return f"{shown} and {len(names) - MOST_NAMES} more"
-    return shown
+    return some(names, MOST_NAMES)

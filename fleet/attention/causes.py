@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from fleet import clock, sends
+from fleet.agents.hook_evidence import CLOCKS_DIFFER_BY
 from fleet.attention.probes import only_if_any
 from fleet.models import Agent, Binding, Cause, Episode, Send, Worker
 from fleet.models.sends import CLEARED, OWN_PROMPT
@@ -17,7 +18,6 @@ from fleet.text.moments import span
 Kind = Episode.Kind
 PATIENCE = 8  # seconds for a redraw, or for a hook's word to be applied
 STARTS_WITHIN = timedelta(seconds=45)  # till then a runtime may look busy, or show nothing
-CLOCKS_DIFFER_BY = timedelta(milliseconds=100)
 HEARD_AT = F("agent__event_at") + CLOCKS_DIFFER_BY
 PROMPTED_UNHEARD = Q(agent__prompted_at__gt=F("created_at")) & (
     Q(agent__event_at=None) | Q(agent__prompted_at__gt=HEARD_AT)
@@ -181,7 +181,7 @@ def troubled_sends() -> Iterator[Cause]:
         if send.reason == PaneState.OTHER_VIEW:
             said = f"Send {send.pk} is {send.state}. {send.detail}"
         path = send.get_absolute_url()
-        is_unserved = send.binding.socket.seen_at < clock.ago(settings.FLEET_WORKER_LOST_SECONDS)
+        is_unserved = send.binding.socket.is_unserved
         yield Cause(
             send.agent_id, Kind.SEND, str(send.pk), send.changed_at, said, path, is_unserved
         )

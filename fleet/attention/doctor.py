@@ -10,7 +10,6 @@ from fleet.attention.alerts import checking, destinations
 from fleet.diagnosis import Check, Verdict, check, summed_up
 from fleet.errors import Problem
 from fleet.models import Agent, Episode, Worker
-from fleet.terminal import runtimes
 from fleet.terminal.screen import PaneState
 
 AGENTS_IN_A_JOB = 10  # a host's jobs run side by side
@@ -18,8 +17,7 @@ ANSWER_WITHIN = 10  # seconds, for all hosts together
 
 
 def examine() -> Iterator[Check]:
-    awake = agents.everyone().filter(retired_at=None, asleep=False)
-    in_tmux = list(awake.exclude(runtime=runtimes.MANUAL).defer("binding__capture"))
+    in_tmux = list(agents.awake_in_tmux().defer("binding__capture"))
     lost = needs.lost_workers()
     for host in sorted({*Worker.alive().values_list("host", flat=True), *lost}):
         yield check(f"worker on {host}", lost[host].detail if host in lost else "")
@@ -44,8 +42,7 @@ def examine() -> Iterator[Check]:
 
 def advice() -> Iterator[Check]:
     """What leaves agents unprotected at night. `fleet status` says it too."""
-    awake = Agent.objects.filter(retired_at=None, asleep=False)
-    if not awake.exclude(runtime=runtimes.MANUAL).exists():
+    if not agents.awake_in_tmux().exists():
         return
     if not destinations.configured():
         mend = destinations.HOW_TO_ADD

@@ -10,10 +10,9 @@ from django.conf import settings
 from django.db.models import Max
 from django.urls import reverse
 
-from fleet import attention, clock
+from fleet import agents, attention, clock
 from fleet.attention import announcing, causes, rounds
 from fleet.models import Agent, Episode, Send, Socket, Worker
-from fleet.terminal import runtimes
 
 Kind = Episode.Kind
 WORKER = "worker"
@@ -93,8 +92,7 @@ def present(agent: Agent | None = None) -> list[Need]:
 def lost_workers() -> dict[str, Need]:
     """By host. With no worker anywhere, this host lacks one."""
     served = set(Worker.alive().values_list("host", flat=True))
-    awake = Agent.objects.filter(retired_at=None, asleep=False).exclude(runtime=runtimes.MANUAL)
-    unserved = awake.exclude(host__in=served).values_list("host")
+    unserved = agents.awake_in_tmux().exclude(host__in=served).values_list("host")
     last_seen = dict(unserved.annotate(Max("socket__seen_at")).order_by("host"))
     if not served and not last_seen:
         last_seen[settings.FLEET_HOST] = None

@@ -5,9 +5,8 @@ Eight of them can start at once, so this imports nothing that Python has not loa
 
 import os
 
+from fleet.terminal import SHELLS
 from fleet.terminal.lineage import Ancestor, key_of
-
-SHELLS = ("sh", "ash", "dash", "bash", "zsh", "ksh", "fish", "tcsh", "nu")
 
 
 def hand_over(words: list[str], lineage: list[Ancestor]) -> None:

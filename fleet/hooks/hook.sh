@@ -31,7 +31,7 @@ find_agent() {
     speaker=
     while look_at "$parent"; do
         case $name in
-            sh | ash | dash | bash | zsh | ksh | fish | tcsh | nu) ;;
+            @shells@) ;;
             *) speaker=${speaker:-$key} ;;
         esac
         if [ -e "$home/identities/$key.json" ]; then

@@ -1,12 +1,10 @@
 """Files that a host's worker and its agents' hooks share, besides the events in `mailbox`."""
 
-import fcntl
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from fleet.home import home, write_file
+from fleet.home import home, locked, write_file
 
 Stamp = tuple[int, int]
 
@@ -29,15 +27,12 @@ def fallback_file(agent: str) -> Path:
     return home() / "standby" / f"{agent}.json"
 
 
-@contextmanager
-def fallback_lock(agent: str) -> Iterator[None]:
+def fallback_lock(agent: str) -> AbstractContextManager[None]:
     """Held from reading to writing, so that nobody writes back words that a purge has removed."""
     path = fallback_file(agent).with_suffix(".lock")
     home().mkdir(mode=0o700, parents=True, exist_ok=True)
     path.parent.mkdir(mode=0o700, exist_ok=True)
-    with path.open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+    return locked(path)
 
 
 def fallback_stamp(agent: str) -> Stamp | None:

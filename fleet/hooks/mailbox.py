@@ -11,19 +11,18 @@ BOUND and HOOK are the keys of the agent's process and of the hook's own. A key 
 time of its process, so the names give the order of events whatever the clock does.
 """
 
-import fcntl
 import os
 import re
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
-from fleet.home import home, write_file
+from fleet.home import home, locked, write_file
 from fleet.terminal import machine
 from fleet.terminal.processes import Process
 
@@ -197,12 +196,9 @@ def open_letter(name: str) -> Letter | None:
     return Letter(path, writer, runtime, hook, int(part), speaker, size, status.st_mtime)
 
 
-@contextmanager
-def reading(bound: str) -> Iterator[None]:
+def reading(bound: str) -> AbstractContextManager[None]:
     """One reader at a time for each agent's process, among all threads and workers."""
-    with (folder() / f"{bound}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+    return locked(folder() / f"{bound}.lock")
 
 
 def processes_with_mail() -> set[str]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fleet.home import fleet_program, home, write_file
-from fleet.terminal import runtimes
+from fleet.terminal import SHELLS, runtimes
 from fleet.terminal.runtime import Event, Runtime
 
 SILENT = (Event.TURN_END, Event.COMPACTED, Event.END)  # they print nothing, so they do not wait
@@ -37,6 +37,7 @@ def text() -> str:
         "briefing_hooks": pattern_for(lambda each, event: event in (Event.START, each.briefs_on)),
         "silent_hooks": pattern_for(lambda _, event: event in SILENT),
         "routine_hooks": pattern_for(lambda _, event: event in ROUTINE),
+        "shells": " | ".join(SHELLS),
         "most_events": str(MOST_EVENTS),
     }.items():
         script = script.replace(f"@{name}@", value)

@@ -32,8 +32,12 @@ class Socket(Record):
         constraints = [models.UniqueConstraint(name="one_socket", fields=["host", "path"])]
 
     @property
+    def is_unserved(self) -> bool:
+        return self.seen_at < clock.ago(settings.FLEET_WORKER_LOST_SECONDS)
+
+    @property
     def trouble(self) -> str:
-        if self.seen_at < clock.ago(settings.FLEET_WORKER_LOST_SECONDS):
+        if self.is_unserved:
             return f"No worker serves {self.path} on {self.host}. Run `fleet worker` there."
         return self.error
 

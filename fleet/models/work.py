@@ -27,6 +27,8 @@ class Job(Record):
         DONE = "done"
         FAILED = "failed"
 
+    OPEN = (State.PENDING, State.RUNNING)
+
     kind = models.CharField(max_length=32)
     host = models.CharField(max_length=255)
     socket_path = models.CharField(max_length=255, default="")
@@ -50,4 +52,4 @@ class Job(Record):
 
     @property
     def is_open(self) -> bool:
-        return self.state in (self.State.PENDING, self.State.RUNNING)
+        return self.state in self.OPEN

@@ -59,7 +59,7 @@ def statements(agent: Agent) -> Iterator[tuple[bool, str]]:
         yield False, "stays down after a crash, until `fleet agent command` says how to start it"
     if policy.fallback:
         yield True, f"gives its work to {policy.fallback} in a long limit"
-    elif policy.fallback_runtime not in ("", agent.runtime):
+    elif policy.fallback_runtime:
         yield True, f"gives its work to a new {policy.fallback_runtime} agent in a long limit"
     elif agent.terminal.reports_limits:
         yield (

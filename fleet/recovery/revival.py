@@ -18,8 +18,7 @@ class Revivable(NamedTuple):
 def check(agent: Agent) -> None:
     if agents.in_service(agent).is_manual:
         raise Problem("manual-agent", f"{agent} runs outside tmux, so we cannot start it.")
-    if agent.asleep:
-        raise Problem("agent-asleep", f"{agent} is asleep. Use: fleet wake {agent}", 409)
+    agents.refuse_if_asleep(agent)
     agents.need_launch_command(agent, agent.runtime)
 
 

@@ -36,8 +36,7 @@ def down_episode(agent: Agent) -> Episode | None:
 def revive_job(agent_id: int, by: str) -> None:
     """For a person, who may also bring back an agent that was quit."""
     agent = agents.everyone().get(pk=agent_id)
-    if binding.is_running(agent):
-        raise Problem("already-running", f"{agent} is running. Use: fleet attach {agent}", 409)
+    binding.refuse_if_running(agent)
     episode = down_episode(agent)
     if episode:
         episode.change(tried_at=clock.now(), tried_by=by)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from fleet.repo import git
 from fleet.repo.git import ProbeFailed
-from fleet.text import on_disk
 
 MOST_MOVES = 1000
 FORMAT = "--format=%H%n%gd%n%gs%n%s"
@@ -60,8 +59,7 @@ def read(worktree: Path) -> Reflog:
 
 @lru_cache(maxsize=1024)
 def file_of(worktree: Path) -> Path:
-    place = git.git(worktree, "rev-parse", "--git-path", "logs/HEAD")
-    return worktree / on_disk(place.rstrip("\n"))
+    return git.own_file(worktree, "logs/HEAD")
 
 
 @lru_cache(maxsize=64)

@@ -35,6 +35,10 @@ def screen_changed(binding: Binding) -> Problem:
     return Problem("screen-changed", detail, 409, screen=binding.screen, capture=capture)
 
 
+def moved_on(send: Send) -> Problem:
+    return Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
+
+
 def do_on_screen(
     caller: Caller,
     agent: Agent,
@@ -137,7 +141,7 @@ def act(caller: Caller, send: Send, action: str, screen: str = "") -> Send:
     clears_a_leftover = action == SendAction.CLEAR and send.was_left_typed
     if not clears_a_leftover:
         if not send.is_open or send.state == Send.State.SENDING:
-            raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
+            raise moved_on(send)
         if action != SendAction.CANCEL and not send.typed:
             detail = "Nothing was typed. The send goes on by itself once the pane is ready."
             raise Problem("not-typed", detail, 409)

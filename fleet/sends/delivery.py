@@ -16,33 +16,29 @@ from django.db import IntegrityError
 from django.db.models import Exists, OuterRef, QuerySet
 
 from fleet import clock, dispatch
-from fleet.agents import panes, turns
+from fleet.agents import panes
 from fleet.agents.panes import Sight
 from fleet.dispatch import polls
 from fleet.models import Agent, Binding, Episode, Send, Worker
-from fleet.models.sends import CLEARED, WITHDRAWN
+from fleet.models.sends import WITHDRAWN
 from fleet.prepared import prepared
-from fleet.sends import succession, waiting
-from fleet.terminal.pasting import is_command
-from fleet.terminal.screen import PaneState, Reading, Screen, squeeze
+from fleet.sends import erasing, succession, waiting
+from fleet.sends.evidence import settle_by_screen
+from fleet.sends.waiting import SETTLE_SECONDS
+from fleet.terminal.screen import PaneState, Reading
 from fleet.terminal.tmux import TmuxError
 
 State = Send.State
 Step = Send.Step
 PASTE_SECONDS = 4.0
 START_SECONDS = 10
-SETTLE_SECONDS = 1.5  # a runtime is busy until its hooks return, and redraws after that
 ENTER_AGAIN_SECONDS = 0.7
 HOOK_SECONDS = 0.15  # in which a hook usually confirms a send
 MOST_ENTERS = 4
-MOST_ERASURES = 20
-ERASE_SECONDS = 10  # on a busy host, a runtime may take in every key before it draws again
 CLAIM_SECONDS = 60
 MIXED = "The composer holds something other than exactly our text."
 RESERVED = "reserved"  # the reason of a send that a guard keeps waiting
-ECHO_LENGTH = 40  # of the end of a text, which is looked for in the transcript
 Guard = Callable[[Send], str]  # says why a send must wait, if it must
-HIDE_THE_COMPOSER = (PaneState.DIALOG, PaneState.OTHER_VIEW, PaneState.COPY_MODE, PaneState.UNKNOWN)
 MAY_YET_SHOW_THE_TEXT = (PaneState.READY, PaneState.BUSY, PaneState.DRAFT, PaneState.UNKNOWN)
 
 
@@ -71,7 +67,7 @@ def deliver_next(agent: Agent, worker: Worker, guard: Guard) -> bool:
     if (send.state == State.SENDING or is_withdrawn) and is_in_other_hands(send, worker):
         pass
     elif is_withdrawn:
-        take_back(send, worker)
+        erasing.take_back(send, worker)
     elif send.state == State.SENDING:
         recover(send, worker, guard)
     elif not send.typed:
@@ -301,50 +297,6 @@ def enter_again(send: Send, sight: Sight, guard: Guard) -> bool:
     return True
 
 
-def settle_by_screen(send: Send, sight: Sight) -> bool:
-    found = evidence(send, sight)
-    if found:
-        delivered(send, found)
-    return bool(found)
-
-
-def evidence(send: Send, sight: Sight) -> str:
-    """What on the screen shows that the text was submitted. An empty composer alone does not."""
-    after = sight.reading
-    if not send.entered_at or not send.capture:
-        return ""
-    if after.state not in (PaneState.READY, PaneState.BUSY) or after.composer:
-        return ""
-    # Later on, a person may have emptied the composer and begun a turn of their own.
-    is_just_entered = send.entered_at > clock.ago(settings.FLEET_EVIDENCE_SECONDS + SETTLE_SECONDS)
-    if is_just_entered and after.state == PaneState.BUSY and send.state == State.SENDING:
-        return "The composer emptied and a turn began."
-    before = send.agent.terminal.read(Screen(send.capture))
-    if is_just_entered and is_command(send.text) and after.transcript != before.transcript:
-        return "The composer emptied and the command changed the screen."
-    if has_new_echo(send.to_type, before, after):
-        return "The text moved from the composer into the transcript."
-    return ""
-
-
-def has_new_echo(text: str, before: Reading, after: Reading) -> bool:
-    echo = squeeze(text)[-ECHO_LENGTH:]
-    old = squeeze("".join(before.transcript))
-    new = squeeze("".join(after.transcript))
-    if new.count(echo) > old.count(echo):
-        return True
-    if echo not in old or echo not in new:
-        return False
-    # An older copy may have scrolled away. A new one then lies nearer to the end.
-    return len(new) - new.rfind(echo) < len(old) - old.rfind(echo)
-
-
-def delivered(send: Send, found: str) -> None:
-    moved = send.move(State.DELIVERED, detail=found)
-    if moved and send.entered_at and not is_command(send.text):
-        turns.infer_beginning(send.agent, send.entered_at, send)
-
-
 def recover(send: Send, worker: Worker, guard: Guard) -> None:
     """Carry on where a worker stopped. Never paste: whether it did is unknown."""
     if not send.move(State.SENDING, "", "Taken over after an interruption.", claimed_by=worker):
@@ -360,57 +312,3 @@ def recover(send: Send, worker: Worker, guard: Guard) -> None:
         return
     detail = f"The worker stopped while {send.step}, and the screen does not say how far it got."
     send.move(State.UNCONFIRMED, PaneState.UNKNOWN, detail)
-
-
-def take_back(send: Send, worker: Worker) -> None:
-    """Cancel a withdrawn send, and delete its text if the composer shows that and nothing else.
-
-    A `/clear` that stayed there would hold the next send, and be one Enter from losing a context.
-    """
-    for _ in polls(SETTLE_SECONDS):  # the paste may not be drawn yet
-        sight = panes.look(send.binding)
-        if sight.state != PaneState.READY:
-            break
-    panes.record(send.binding, sight)
-    is_hidden = sight.state in HIDE_THE_COMPOSER
-    if is_hidden or (sight.state == PaneState.BUSY and sight.reading.composer):
-        return  # the pane's next change wakes the agent
-    if sight.state != PaneState.DRAFT or not send.agent.terminal.shows(sight.reading, send.to_type):
-        send.move(State.CANCELLED, WITHDRAWN, send.detail)
-        return
-    if not send.move(State.QUEUED, WITHDRAWN, send.detail, claimed_by=worker):
-        return
-    try:
-        after = erase(send, sight)
-    except TmuxError:
-        return
-    if after and after.reading.composer:
-        send.move(State.CANCELLED, WITHDRAWN, f"{send.detail} Some text is still in the composer.")
-    elif after and send.move(State.CANCELLED, WITHDRAWN, CLEARED):
-        send.change(unmasked="")
-
-
-def erase(send: Send, sight: Sight) -> Sight | None:
-    """Delete what shows, for as long as that uncovers more of our own text.
-
-    Returns the screen afterwards, or None if the pane changed before a key could go. Ctrl-C would
-    be shorter, but it arms "again to exit" and interrupts a turn.
-    """
-    for _ in range(MOST_ERASURES):
-        before = sight.reading.composer
-        key, times = send.agent.terminal.erasing(before)
-        if not sight.pane or not panes.tmux_of(send.binding).press(sight.pane, key, times):
-            return None
-        for _ in polls(ERASE_SECONDS):  # for the first sign of it
-            if panes.look(send.binding).reading.composer != before:
-                break
-        for _ in polls(2):  # and a little for the rest
-            sight = panes.look(send.binding)
-            if not sight.reading.composer:
-                break
-        left = sight.reading.composer
-        is_ours = squeeze(left) and squeeze(left) in squeeze(send.to_type)
-        if left == before or not is_ours or sight.state != PaneState.DRAFT:
-            break
-    panes.record(send.binding, sight)
-    return sight

@@ -6,9 +6,9 @@ from fleet.agents.panes import Sight
 from fleet.errors import Problem
 from fleet.models import Agent, Send, Worker
 from fleet.models.sends import CLEARED
-from fleet.sends import console, delivery
+from fleet.sends import console, delivery, erasing
 from fleet.terminal.menus import Menu, Option
-from fleet.terminal.screen import PaneState
+from fleet.terminal.screen import PaneState, squeeze
 from fleet.terminal.screen_reports import ScreenReport, report_of
 
 REDRAW_SECONDS = 4
@@ -115,7 +115,7 @@ def type_answer(agent_id: int, seen: str, by: str, text: str) -> None:
         menu, field = terminal.menu(screen), terminal.dialog_field(screen)
         if not menu or menu.wording != asked.wording or field is None:
             return None
-        return "".join(field.split())
+        return squeeze(field)
 
     if field_in(sight) is None:
         sight = point_at(agent, sight, console.option_for_own_words(agent, asked))
@@ -128,7 +128,7 @@ def type_answer(agent_id: int, seen: str, by: str, text: str) -> None:
         raise console.screen_changed(binding)
     for _ in dispatch.polls(REDRAW_SECONDS):
         sight = panes.look(binding)
-        if field_in(sight) == "".join(text.split()):
+        if field_in(sight) == squeeze(text):
             return submit(agent, sight, "Enter")
     panes.record(binding, sight)
     detail = "The field does not show exactly your text, so Enter was not pressed. Look again."
@@ -152,7 +152,7 @@ def our_text(agent_id: int, seen: str, send_id: int) -> tuple[Send, Sight]:
     agent, sight = same_screen(agent_id, seen)
     send = agent.sends.get(pk=send_id)
     if send.state not in Send.STUCK and not send.was_left_typed:
-        raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
+        raise console.moved_on(send)
     if not agent.terminal.shows(sight.reading, send.to_type):
         detail = "The composer does not show exactly our text. Mend it in the pane, or cancel."
         raise Problem("not-our-text", detail, 409)
@@ -164,7 +164,7 @@ def release(
 ) -> None:
     send, sight = our_text(agent_id, seen, send_id)
     if not send.is_open:
-        raise Problem("send-moved-on", f"Send {send.pk} is {send.state}.", 409)
+        raise console.moved_on(send)
     why = delivery.unsafe_to_enter(sight) or guard(send)
     if why:
         raise Problem("not-ready", f"Enter is still unsafe. {why}", 409)
@@ -176,7 +176,7 @@ def release(
 
 def clear(agent_id: int, seen: str, by: str, send_id: int) -> None:
     send, sight = our_text(agent_id, seen, send_id)
-    after = delivery.erase(send, sight)
+    after = erasing.erase(send, sight)
     if not after:
         raise console.screen_changed(send.binding)
     if after.reading.composer:

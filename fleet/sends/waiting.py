@@ -8,6 +8,7 @@ from fleet import clock
 from fleet.models import Send
 from fleet.terminal.screen import PaneState
 
+SETTLE_SECONDS = 1.5  # a runtime is busy until its hooks return, and redraws after that
 REPORTED_WITHIN = 1.5  # seconds after the pane has gone idle
 
 

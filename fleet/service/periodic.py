@@ -49,7 +49,7 @@ from handoffs.transfers import bundles
 
 ROUND_SECONDS = 2
 RETENTION_ROUND_SECONDS = 600
-OPEN_JOBS = partial(Job.objects.filter, state__in=(Job.State.PENDING, Job.State.RUNNING))
+OPEN_JOBS = partial(Job.objects.filter, state__in=Job.OPEN)
 OPEN_SENDS = partial(Send.objects.filter, state__in=Send.OPEN)
 OPEN_ASKS = partial(Ask.objects.filter, state=Ask.State.OPEN)
 DISABLED_USERS = partial(User.objects.filter, is_active=False)

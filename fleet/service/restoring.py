@@ -81,7 +81,7 @@ def drop_waiting_alerts() -> None:
 
 def keep_jobs_that_must_happen() -> None:
     """They only bring a host's files into line with the rows. Each begins afresh."""
-    unfinished = Job.objects.filter(state__in=(Job.State.PENDING, Job.State.RUNNING))
+    unfinished = Job.objects.filter(state__in=Job.OPEN)
     kinds = [name for name, kind in jobs.KINDS.items() if kind.declaration.must_happen]
     Job.objects.exclude(pk__in=unfinished.filter(kind__in=kinds)).delete()
     for kind in kinds:

@@ -4,10 +4,11 @@ import re
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from fleet.terminal import SHELLS
+
 INTERPRETER = re.compile(r"(?i)node(js)?[-\d.]*|bun|deno|python[\d.]*|ld-(linux|musl).*")
 # Those of an interpreter's flags whose value is the next word
 TAKE_A_VALUE = ("-r", "--require", "--import", "--loader", "--library-path", "--argv0", "-W", "-X")
-SHELL = re.compile(r"-?((a|ba|da|z|m?k|fi|t?c|ya|pw|elvi|xon)?sh|nu)")
 
 
 def plain_name(path: str) -> str:
@@ -18,7 +19,7 @@ def plain_name(path: str) -> str:
 
 
 def is_shell(argv: list[str]) -> bool:
-    return bool(SHELL.fullmatch(plain_name(program_of(argv))))
+    return plain_name(program_of(argv)).removeprefix("-") in SHELLS
 
 
 def without_interpreter(argv: list[str]) -> list[str]:
@@ -44,13 +45,9 @@ class Flags(NamedTuple):
 
     def lasting(self, arguments: list[str]) -> list[str]:
         """Words that belong to no flag are a prompt, or name a conversation, and so go too."""
-        kept: list[str] = []
-        for position, word in enumerate(arguments):
-            if word == "--":
-                break
-            if is_flag(word) and name_of(word) not in self.once.split():
-                kept += [word, *self.values_of(word, arguments[position + 1 :])]
-        return kept
+        flags = (group for group in self.groups(arguments) if is_flag(group[0]))
+        ending = ("--", *self.once.split())
+        return [word for group in flags if name_of(group[0]) not in ending for word in group]
 
     def without(self, names: tuple[str, ...], arguments: list[str]) -> list[str]:
         return self.setting(names, [], arguments)
@@ -59,15 +56,20 @@ class Flags(NamedTuple):
         self, names: tuple[str, ...], wanted: list[list[str]], arguments: list[str]
     ) -> list[str]:
         """The arguments, with no flag of these names but the wanted ones."""
-        given: list[list[str]] = []  # each flag with its values, and each other word by itself
-        while arguments:
-            word, *following = arguments
-            values = self.values_of(word, following) if is_flag(word) else []
-            given.append(arguments if word == "--" else [word, *values])
-            arguments = arguments[len(given[-1]) :]
+        given = self.groups(arguments)
         kept = [group for group in given if group in wanted or name_of(group[0]) not in names]
         added = [group for group in wanted if group not in given]
         return [word for group in (*added, *kept) for word in group]
+
+    def groups(self, arguments: list[str]) -> list[list[str]]:
+        """Each flag with its values, `--` with all that follows, and each other word by itself."""
+        found: list[list[str]] = []
+        while arguments:
+            word, *following = arguments
+            values = self.values_of(word, following) if is_flag(word) else []
+            found.append(arguments if word == "--" else [word, *values])
+            arguments = arguments[len(found[-1]) :]
+        return found
 
     def values_of(self, flag: str, following: list[str]) -> list[str]:
         holds_its_value = flag != name_of(flag)

@@ -36,7 +36,6 @@ class Sighting(NamedTuple):
     process: Process
     argv: list[str]
     folder: str
-    started_at: float
 
 
 def on_socket(socket: str) -> list[Sighting]:
@@ -81,7 +80,6 @@ def in_pane(socket: str, row: dict[str, str]) -> Sighting | None:
                 process=Process.of(process),
                 argv=processes.argv(process),
                 folder=runtime.working_folder(processes.argv(process), process.cwd()),
-                started_at=process.create_time(),
             )
     return None
 

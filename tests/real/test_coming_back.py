@@ -127,6 +127,25 @@ def test_all_three_outlast_a_restart_a_crash_and_a_reboot(runtime, habits):
         check()
 
 
+@pytest.mark.nightly
+def test_a_script_that_starts_codex_does_not_stop_at_its_update(service):
+    agent = RealStray(service, "codex", hooks=True)
+    agent.adopt()
+    agent.say("hello")
+    agent.idle()
+    script = agent.worktree / "start.sh"
+    script.write_text('exec codex --dangerously-bypass-hook-trust -c web_search=disabled "$@"\n')
+    service.api.post(f"/agents/{agent.name}/command", {"argv": ["sh", str(script)]})
+    Codex().fall_behind(agent)
+
+    agent.kill()
+    agent.needs("crashed")
+    assert "in its own conversation" in service.fleet("revive", agent.name)
+
+    agent.refresh_pane()
+    agent.shows("ready")
+
+
 @pytest.mark.parametrize(
     ("runtime", "key", "mode"),
     [

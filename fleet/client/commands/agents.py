@@ -5,7 +5,6 @@ import os
 import shlex
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from fleet.client.calling import absolute, call, report
 from fleet.client.commands.integrations import need_mcp_extra
@@ -16,9 +15,6 @@ from fleet.client.parser import arg, command, flag, prints
 from fleet.errors import Problem
 from fleet.home import host_name
 from fleet.terminal import runtimes
-
-if TYPE_CHECKING:
-    from fleet.terminal.runtime import Skill
 
 RUNTIME = ", ".join(runtimes.CHOICES)
 ENV = arg("--env", action="append", default=[], metavar="KEY=VALUE", help="stored, so no secrets")
@@ -92,13 +88,6 @@ def agent_command(options: Options) -> None:
     show(options, changed, text=said)
 
 
-def all_skills() -> "list[Skill]":
-    from adepts.workpad import texts
-    from handoffs.formats import skills
-
-    return [*skills.skills(), *texts.skills()]
-
-
 @command(
     "install",
     arg("runtime", help=RUNTIME),
@@ -111,6 +100,7 @@ def install(options: Options) -> None:
     """Merge our hooks and skills into a runtime's settings."""
     from fleet import install
     from fleet.install import hook_lines, mcp_server
+    from fleet.install.skills import all_skills
 
     runtime = runtimes.get(options.runtime)
     if options.print:
@@ -135,6 +125,7 @@ def install(options: Options) -> None:
 def uninstall(options: Options) -> int:
     """Take out what `install` put in. Without --project, also what `launch` put in worktrees."""
     from fleet.install import uninstall
+    from fleet.install.skills import all_skills
 
     if bool(options.runtime) == options.all or (options.all and options.project):
         raise Problem("bad-request", "Name one runtime, or pass only --all.")
@@ -158,6 +149,7 @@ def uninstall(options: Options) -> int:
 
 def uninstall_all(options: Options) -> int:
     from fleet.client import identity, leaving
+    from fleet.install.skills import all_skills
 
     identity.require_a_person()
     account = leaving.leave(all_skills(), manage)

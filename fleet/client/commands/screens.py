@@ -11,8 +11,8 @@ from fleet.client.output import Options, read_input, show
 from fleet.client.parser import arg, command, flag
 from fleet.errors import Problem
 from fleet.terminal import runtimes
+from fleet.terminal.command_lines import is_shell
 
-SHELL = r"-?(ba|z|da|k|c|tc|fi|a)?sh|nu|pwsh"
 LAUNCHER = r"node|bun|[\d.]+"  # an interpreter, or a program that is named after its version
 
 
@@ -48,7 +48,7 @@ def screen(options: Options) -> None:
         reading = runtime.read(captured)
         why = explain(runtime, captured) if options.explain else []
     else:
-        reading = Reading(PaneState.EXITED if re.fullmatch(SHELL, running) else PaneState.UNKNOWN)
+        reading = Reading(PaneState.EXITED if is_shell([running]) else PaneState.UNKNOWN)
         why = [f"The pane runs {running}, and not {runtime.label}."]
     found = {"state": reading.state, "composer": reading.composer}
     if not options.explain:

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from fleet import install
-from fleet.client.commands.agents import all_skills
+from fleet.install.skills import all_skills
 from fleet.terminal import runtimes
 from fleet.terminal.permissions import SKILL_STEPS
 from fleet.terminal.runtime import Skill

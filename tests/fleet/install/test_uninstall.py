@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from fleet import install
-from fleet.client.commands.agents import all_skills
+from fleet.install.skills import all_skills
 from fleet.terminal import runtimes
 from tests.support.documents import git, repository
 from tests.support.worktrees import linked_worktree

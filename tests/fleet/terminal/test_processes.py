@@ -76,6 +76,24 @@ def test_a_restart_keeps_flags_and_drops_the_conversation(runtime, running, rest
     assert runtimes.get(runtime).restart_command(shlex.split(running)) == shlex.split(restart)
 
 
+@pytest.mark.parametrize(
+    ("given", "revived"),
+    [
+        ("codex -m big", "codex resume ID {quiet} --no-daemon -m big"),
+        ("./start.sh big", "./start.sh big --no-daemon {quiet} resume ID"),
+        ("sh start.sh", "sh start.sh --no-daemon {quiet} resume ID"),
+        ("npx @openai/codex", "npx @openai/codex --no-daemon {quiet} resume ID"),
+    ],
+)
+def test_a_script_gets_our_flags_after_its_own_words(given, revived):
+    codex = runtimes.get("codex")
+    quiet = " ".join(word for flag in codex.unattended_flags for word in flag)
+    stored = codex.with_required_flags(given.split())
+    assert codex.with_required_flags(stored) == stored
+    command = codex.unattended(codex.revival_command(stored, "ID"))
+    assert command == revived.format(quiet=quiet).split()
+
+
 @pytest.mark.parametrize("flag", ["-C shop", "--cd=shop", "--cd /srv/shop"])
 def test_codex_works_where_its_flag_says_and_a_restart_begins_there(flag):
     codex = runtimes.get("codex")

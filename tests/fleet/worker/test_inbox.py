@@ -1,12 +1,16 @@
 """The host answers its own hooks: the real script, a real worker, and parts that go down."""
 
 import json
+import os
 import shlex
+import shutil
 import subprocess
 import sys
 
 import pytest
 
+from fleet.hooks import host_files, mailbox, script
+from fleet.terminal.lineage import key_of
 from tests.support import ROOT, until
 from tests.support.documents import snapshot
 from tests.support.freezing import frozen
@@ -29,12 +33,12 @@ def waiting_events(service):
 
 def causes(service, agent):
     """Of the agent's sessions, oldest first."""
-    script = (
+    code = (
         "from fleet.models import Session;"
         f"print(*Session.objects.filter(agent__name='{agent.name}').order_by('pk')"
         ".values_list('cause', flat=True))"
     )
-    command = [sys.executable, ROOT / "manage.py", "shell", "-v", "0", "-c", script]
+    command = [sys.executable, ROOT / "manage.py", "shell", "-v", "0", "-c", code]
     return subprocess.check_output(command, env=service.env, text=True).split()
 
 
@@ -129,6 +133,19 @@ def test_a_hook_that_starts_python_as_on_macos_is_answered_by_the_host_too(parts
     payload = json.dumps({"tool_name": "Bash", "tool_input": {"command": "git push"}})
     assert run_inside(agent, command, payload) == ""
     assert "No pushes." in run_inside(agent, command, payload)
+
+
+@pytest.mark.parametrize("name", ["bash", "mksh", "pwsh"])
+def test_the_shell_that_runs_a_hook_is_not_taken_for_its_runtime(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("FLEET_HOME", str(tmp_path))
+    runtime = key_of(os.getpid())
+    host_files.write_identity(runtime)
+    shell = shutil.copy("/bin/sh", tmp_path / name)
+    hook = shlex.join([script.program(), "hook", str(tmp_path), "codex", "Stop"])
+
+    subprocess.run([shell, "-c", f"{hook}; exit"], input=b"{}", check=True)
+
+    assert [letter.speaker for letter in mailbox.letters_for(runtime)] == [runtime]
 
 
 def test_a_runtime_that_the_agent_started_is_gated_but_is_not_the_agent(service):

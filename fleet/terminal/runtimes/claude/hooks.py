@@ -5,7 +5,7 @@ import time
 from datetime import datetime
 
 from fleet.terminal import secrets
-from fleet.terminal.payloads import ToolCall, as_list, as_object, clean, transcript_tail
+from fleet.terminal.payloads import as_list, as_object, clean, transcript_tail
 from fleet.terminal.quota import QuotaReading, readings_of
 from fleet.terminal.runtime import Event, Farewell, Json, Runtime, Stop, Usage
 from fleet.terminal.runtimes.claude.limits import GOES_ON
@@ -80,10 +80,6 @@ class ClaudeHooks(Runtime):
 
     def is_own_prompt(self, prompt: str) -> bool:
         return bool(GOES_ON.fullmatch(prompt))
-
-    def is_housekeeping(self, call: ToolCall) -> bool:
-        loads_our_skill = call.name == "Skill" and call.text("skill").startswith("fleet-")
-        return loads_our_skill or super().is_housekeeping(call)
 
     # Stopping and coming back
 

@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fleet.errors import Problem
 from fleet.home import fleet_program
 from fleet.terminal.command_lines import Flags
 from fleet.terminal.permissions import SKILL_STEPS
@@ -138,14 +137,9 @@ class Codex(CodexScreen, CodexHooks):
 
 
 def read_config(path: Path) -> Json:
-    import tomllib  # every hook that starts Python loads this module
+    from fleet.terminal import settings_files  # every hook that starts Python loads this module
 
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        return {}
-    except ValueError as error:
-        raise Problem("settings-unreadable", f"{path} is not TOML ({error}). Mend it.") from error
+    return settings_files.read(path)
 
 
 RUNTIME = Codex()

@@ -84,10 +84,6 @@ class CopilotHooks(Runtime):
         path = call.text("path")
         return [path] if path else patched_files(call.text("input", "command"))
 
-    def is_housekeeping(self, call: ToolCall) -> bool:
-        loads_our_skill = call.name.lower() == "skill" and call.text("skill").startswith("fleet-")
-        return loads_our_skill or super().is_housekeeping(call)
-
     def output(self, hook: str, report: Json, context: str = "", deny: str = "") -> str:
         """It has no setting that allows a command, so a hook allows our own steps and no others."""
         if self.event_of(hook) == Event.PERMISSION:

@@ -33,10 +33,6 @@ class OpenCodeHooks(Runtime):
         path = call.text("filePath")
         return [path] if path else patched_files(call.text("patchText"))
 
-    def is_housekeeping(self, call: ToolCall) -> bool:
-        loads_our_skill = call.name == "skill" and call.text("name").startswith("fleet-")
-        return loads_our_skill or super().is_housekeeping(call)
-
     def context_output(self, hook: str, text: str) -> Json:
         return {"context": text}
 
