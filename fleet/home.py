@@ -114,6 +114,17 @@ def fleet_program() -> str:
     return str(Path(for_user, "fleet"))
 
 
+def made_once(path: Path, proposal: str | bytes) -> bytes:
+    """What the file holds. Of all threads and processes that find none, the first one's counts."""
+    if not path.exists():
+        draft = path.with_suffix(f".{os.urandom(8).hex()}")
+        write_file(draft, proposal)
+        with suppress(FileExistsError):
+            path.hardlink_to(draft)
+        draft.unlink()
+    return path.read_bytes()
+
+
 def write_file(path: Path, content: str | bytes, mode: int = 0o600) -> None:
     """Replace a file in one step. Readers see the old content or the new, never a part."""
     import tempfile

@@ -19,7 +19,7 @@ from fleet.client.prepared import hand_over
 from fleet.errors import Problem
 from fleet.home import setting
 from fleet.hooks import host_files, script
-from fleet.terminal import gates, runtimes
+from fleet.terminal import gates, runtimes, surroundings
 from fleet.terminal.runtime import Event, Json, Runtime
 
 UNBRIEFED = "Fleet Handoffs could not fetch your briefing in time. Run `fleet brief` to read it."
@@ -123,7 +123,7 @@ def respond(runtime: Runtime, hook: str, part: int, payload: Json) -> str:
             process = key
         elif process:
             break
-    socket = os.environ.get("TMUX", "").rsplit(",", 2)[0]
+    socket = surroundings.own_socket()
     place = {"process": process, "socket": socket, "pane": os.environ.get("TMUX_PANE", "")}
     report: Json = runtime.report(hook, payload) | {"part": part, **place}
     if report["event"] == Event.PERMISSION:

@@ -30,7 +30,8 @@ def discover(path: Path) -> Iterator[tuple[Path, str]]:
         trees.append(root / (root / "redirect").read_text(encoding="utf-8-sig").strip())
     for tree in trees:
         for file in tree.glob("agents/*/sessions/*.md"):
-            yield file, file.parents[1].name.replace(NO_AGENT, "")
+            owner = file.parents[1].name
+            yield file, "" if owner == NO_AGENT else owner
         for file in tree.glob("restart/*.md"):
             yield file, file.stem
     for file in path.glob(".claude-session/working-memory*.md"):

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import secrets
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,20 +12,13 @@ from django.utils.functional import SimpleLazyObject
 
 from fleet import environment
 from fleet.environment import bad_setting, number, web_url
-from fleet.home import SQLITE_FILE, home, host_name, make_private, setting, write_file
+from fleet.home import SQLITE_FILE, home, host_name, made_once, make_private, setting
 
 environment.forget_celery_variables()
 
 
 def stored_secret() -> str:
-    path = FLEET_HOME / "secret-key"
-    if not path.exists():
-        proposal = path.with_suffix(f".{secrets.token_hex(8)}")
-        write_file(proposal, secrets.token_urlsafe(50))
-        with suppress(FileExistsError):  # another thread or process was first, and its key counts
-            path.hardlink_to(proposal)
-        proposal.unlink()
-    return path.read_text()
+    return made_once(FLEET_HOME / "secret-key", secrets.token_urlsafe(50)).decode()
 
 
 def sqlite(path: Path | str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from fleet.terminal import shell
-from fleet.terminal.payloads import LONGEST_PATH, patched_files
+from fleet.terminal.payloads import LONGEST_PATH
 
 MOST_FILES = 100
 LONGEST_LINE = 20_000  # of a command that is parsed for its files
@@ -27,9 +27,9 @@ def by_a_file_tool(paths: list[str], cwd: str, only_reads: bool) -> Touched:
     return Touched(read=found, edited=[]) if only_reads else Touched(read=[], edited=found)
 
 
-def by_a_shell(line: str, cwd: str) -> Touched:
+def by_a_shell(line: str, cwd: str, patched: list[str]) -> Touched:
     read: list[str] = []
-    edited = resolved(patched_files(line), cwd) if "apply_patch" in line else []
+    edited = resolved(patched, cwd)
     for command in shell.commands(line) if len(line) <= LONGEST_LINE else []:
         program, arguments = command.program, command.arguments
         if program == "cd" and arguments:

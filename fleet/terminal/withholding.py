@@ -8,10 +8,9 @@ import hmac
 import os
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from itertools import pairwise
 
-from fleet.home import home, write_file
+from fleet.home import home, made_once
 from fleet.terminal import secrets
 from fleet.terminal.command_lines import is_flag
 
@@ -40,14 +39,8 @@ values: dict[str, str] = {}  # by mark
 
 def mark_of(value: str) -> str:
     """The key stays on this host, so a backup's digests cannot be guessed at."""
-    key_file = home() / "withholding.key"
-    if not key_file.exists():
-        draft = key_file.with_suffix(f".{os.urandom(4).hex()}")
-        write_file(draft, os.urandom(32))
-        with suppress(FileExistsError):  # another worker was quicker
-            key_file.hardlink_to(draft)
-        draft.unlink()
-    digest = hmac.digest(key_file.read_bytes(), os.fsencode(value), "sha256")
+    key = made_once(home() / "withholding.key", os.urandom(32))
+    digest = hmac.digest(key, os.fsencode(value), "sha256")
     return f"[withheld {digest.hex()[:16]}]"
 
 

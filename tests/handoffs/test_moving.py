@@ -9,11 +9,11 @@ pytestmark = pytest.mark.both_stacks(nightly=True)
 
 
 def test_import_adds_each_file_once_and_export_gives_the_bytes_back(service, tmp_path):
-    sessions = tmp_path / "main/.thrum/agents/old_timer/sessions"
+    sessions = tmp_path / "main/.thrum/agents/bar_none/sessions"
     sessions.mkdir(parents=True)
     files = {
         "20260517T153218421Z-restart.md": snapshot().replace("\n", "\r\n").encode(),
-        "20260517T153218421Z-restart-1.md": b"# Restart Snapshot \xe2\x80\x94 old_timer\n=== USER ===\nhi\n",
+        "20260517T153218421Z-restart-1.md": b"# Restart Snapshot \xe2\x80\x94 bar_none\n=== USER ===\nhi\n",
         "20260601T000000000Z-restart.md": (
             SAMPLES / "standard-invalid-section-missing.md"
         ).read_bytes(),
@@ -33,20 +33,20 @@ def test_import_adds_each_file_once_and_export_gives_the_bytes_back(service, tmp
     assert imported("--dry-run") == (3, 0)
     assert imported() == (3, 0)
     assert imported() == (0, 3)
-    log = service.fleet("sessions", "list", "old_timer", "--json")["items"]
+    log = service.fleet("sessions", "list", "bar_none", "--json")["items"]
     assert [(each["saved_at"][:10], each["valid"]) for each in log][:2] == [
         ("2026-06-01", False),
         ("2026-05-17", True),
     ]
-    export = ("export", tmp_path / "out", "--agent", "old_timer", "--json")
+    export = ("export", tmp_path / "out", "--agent", "bar_none", "--json")
     assert service.fleet(*export)["written"] == 3
     assert service.fleet(*export)["written"] == 0
-    out = list((tmp_path / "out/.thrum/agents/old_timer/sessions").iterdir())
+    out = list((tmp_path / "out/.thrum/agents/bar_none/sessions").iterdir())
     assert {file.name for file in out} == set(files)
     assert {file.read_bytes() for file in out} == set(files.values())
     assert {file.stat().st_mode & 0o777 for file in out} == {0o600}
-    assert service.fleet("agent", "add", "old_timer", "--runtime", "manual", "--json")["token"]
-    assert "**whole cents**" in service.fleet("search", '"whole cents"', "--agent", "old_timer")
+    assert service.fleet("agent", "add", "bar_none", "--runtime", "manual", "--json")["token"]
+    assert "**whole cents**" in service.fleet("search", '"whole cents"', "--agent", "bar_none")
 
 
 def test_import_takes_working_memory_and_spools(service, tmp_path):

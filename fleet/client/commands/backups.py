@@ -112,10 +112,9 @@ def restore(options: Options) -> None:
 def verify(options: Options) -> None:
     """Check every snapshot of the database, or of a backup. Exits 1 if one is damaged."""
     words = ["verify", "--json"] if options.json else ["verify"]
-    backup_file = getattr(options, "file", None)
-    if backup_file:
+    if options.file:
         with working_file() as working:
-            take_in(backup_file, working)
+            take_in(options.file, working)
             manage(*words, "--backup")
     else:
         manage(*words)

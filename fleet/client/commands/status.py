@@ -16,6 +16,7 @@ from fleet.client.output import (
     table,
 )
 from fleet.client.parser import agent_arg, arg, command
+from fleet.text import some
 from fleet.text.moments import span
 from handoffs.formats.figures import dollars, rounded
 
@@ -138,10 +139,7 @@ def quota_text(found: Json) -> str:
 
 
 def listed(agents: list[str]) -> str:
-    names = ", ".join(agents[:NAMES_LISTED])
-    if len(agents) > NAMES_LISTED:
-        return f"{names} and {len(agents) - NAMES_LISTED} more"
-    return names
+    return some(agents, NAMES_LISTED)
 
 
 def time_since(timestamp: str) -> str:

@@ -182,10 +182,15 @@ class BaseHooks:
         path = call.text("file_path")
         return [path] if path else []
 
+    def files_patched_by(self, line: str) -> list[str]:
+        """For a runtime that gives its shell a command of its own to edit with."""
+        return []
+
     def touched_by(self, call: ToolCall) -> touches.Touched:
         if command := self.command_of(call):
             folder = str(Path(call.cwd, call.text("workdir", "dir_path"))) if call.cwd else ""
-            return touches.by_a_shell(clean(command), clean(folder))
+            line = clean(command)
+            return touches.by_a_shell(line, clean(folder), self.files_patched_by(line))
         only_reads = call.name.lower() in map(str.lower, self.reading_tools)
         return touches.by_a_file_tool(list(map(clean, self.files_of(call))), call.cwd, only_reads)
 

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 
 UNKNOWN_MODE = "unknown"
 AS_STARTED = "as-started"  # the mode of one whose flags and settings still decide
+# For `refused_text`
+LAST_MENTION = {r"(?:^|\s)@\S*\Z": "ends in @word, so Enter would pick a completion"}
+LAST_BACKSLASH = {r"\\\Z": "ends in a backslash, so Enter would add a line"}
+ANY_TAB = {r"\t": "holds a tab, which would arrive as spaces"}
 
 
 class BaseScreen:

@@ -7,6 +7,7 @@ from fleet.terminal.payloads import LONGEST_PATH
 from fleet.terminal.secrets.masker import Masker
 from fleet.terminal.transcripts.entries import Edit, Kind, PlanItem, ReadEntry
 from fleet.terminal.transcripts.values import IMAGE, as_name, as_text
+from fleet.text import one_line
 
 KEPT_AT_EACH_END = 32 * 1024  # bytes
 WORDS_KEPT_AT_EACH_END = 512 * 1024  # so a person's words are whole up to 1 MB
@@ -33,7 +34,7 @@ def fit_to_keep(entry: ReadEntry, masker: Masker = RULES) -> ReadEntry:
     fit = ReadEntry.__new__(ReadEntry)  # `replace` would take longer than the masking
     vars(fit).update(vars(entry))
     fit.text = fit_as(entry.kind, entry.text, masker)
-    fit.about = entry.about and shortened(fit_text(entry.about, mask))
+    fit.about = entry.about and one_line(fit_text(entry.about, mask), LONGEST_ABOUT)
     fit.command = fit_text(entry.command, mask)
     fit.edits = fit_edits(entry.edits[:MOST_ITEMS], mask)
     fit.plan = entry.plan and fit_plan(entry.plan[:MOST_ITEMS], mask)
@@ -84,11 +85,6 @@ def fit_text(text: str, mask: Mask = RULES.output, each_end: int = KEPT_AT_EACH_
     first = content[:each_end].decode(errors="ignore")
     last = content[-each_end:].decode(errors="ignore")
     return f"{first}\n[{left_out:,} bytes left out]\n{last}"
-
-
-def shortened(about: str) -> str:
-    line = " ".join(about.split())
-    return line if len(line) <= LONGEST_ABOUT else line[: LONGEST_ABOUT - 1] + "…"
 
 
 def fit_words(text: str, masker: Masker = RULES) -> str:

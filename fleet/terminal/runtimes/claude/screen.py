@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from fleet.terminal.composer import MARGIN, between_rules, read_composer
 from fleet.terminal.menus import Menu, read_menu
 from fleet.terminal.runtime import UNKNOWN_MODE, Runtime
+from fleet.terminal.runtime.screen import ANY_TAB, LAST_BACKSLASH, LAST_MENTION
 from fleet.terminal.runtimes.claude import limits, views
 from fleet.terminal.screen import LimitNotice, PaneState, Reading, Screen, utf16_length
 
@@ -34,11 +35,7 @@ class ClaudeScreen(Runtime):
     compacted = r"^\s*⎿\s+Compacted\b"
     compact_failed = r"^\s*⎿\s+(Error\b|Not enough messages to compact|Compaction cancell?ed)"
     banner = r"Claude Code v\d"
-    refused_text = {
-        r"(?:^|\s)@\S*\Z": "ends in @word, so Enter would pick a completion",
-        r"\\\Z": "ends in a backslash, so Enter would add a line",
-        r"\t": "holds a tab, which would arrive as spaces",
-    }
+    refused_text = LAST_MENTION | LAST_BACKSLASH | ANY_TAB
 
     def read(self, screen: Screen) -> Reading:
         frame = between_rules(screen, "❯!")

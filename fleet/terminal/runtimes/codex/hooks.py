@@ -72,6 +72,9 @@ class CodexHooks(Runtime):
             return patched_files(call.text("command"))
         return super().files_of(call)
 
+    def files_patched_by(self, line: str) -> list[str]:
+        return patched_files(line) if "apply_patch" in line else []
+
     def serves_handoff(self, command: Command, cwd: str) -> bool:
         if command.program != "apply_patch":
             return super().serves_handoff(command, cwd)

@@ -5,6 +5,7 @@ import re
 from fleet.terminal.composer import MARGIN, between_rules, read_composer, side_with_composer
 from fleet.terminal.menus import Menu, Option, read_menu
 from fleet.terminal.runtime import Runtime
+from fleet.terminal.runtime.screen import ANY_TAB, LAST_BACKSLASH
 from fleet.terminal.screen import PaneState, Reading, Screen
 
 WORKING = re.compile(r"^ [●◉◎○∙] \w|esc esc |Loading")
@@ -37,8 +38,8 @@ class CopilotScreen(Runtime):
     longest_text = 19_000  # of a longer paste, the model gets only the path of a file
     refused_text = {
         r"(?:^|\s)(@\S*|#\d*)\Z": "ends in @word or #number, so Enter would pick a completion",
-        r"\\\Z": "ends in a backslash, so Enter would add a line",
-        r"\t": "holds a tab, which would arrive as spaces",
+        **LAST_BACKSLASH,
+        **ANY_TAB,
     }
 
     def read(self, screen: Screen) -> Reading:

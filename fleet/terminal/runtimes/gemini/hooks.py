@@ -11,7 +11,7 @@ ESCAPES = (
     "Below, &lt; and &gt; stand for the less-than and greater-than signs. "
     "Write the signs themselves in files and commands.\n\n"
 )
-LIMIT = re.compile(r"quota|usage limit|RESOURCE_EXHAUSTED|\b429\b", re.IGNORECASE)
+LIMIT = re.compile(r"quota|usage limit|rate.?limit|RESOURCE_EXHAUSTED|\b429\b", re.IGNORECASE)
 
 
 class GeminiHooks(Runtime):

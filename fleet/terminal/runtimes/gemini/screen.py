@@ -5,6 +5,7 @@ from textwrap import dedent
 
 from fleet.terminal.menus import Menu, read_menu
 from fleet.terminal.runtime import Runtime
+from fleet.terminal.runtime.screen import LAST_BACKSLASH, LAST_MENTION
 from fleet.terminal.screen import PaneState, Reading, Screen, unwrap, utf16_length
 
 SPINNER = r"^ ?[\u2800-\u28ff] "
@@ -38,10 +39,7 @@ class GeminiScreen(Runtime):
         r"|Chat history compression (did not|failed))"
     )
     banner = r"Gemini CLI v\d|Tips for getting started"
-    refused_text = {
-        r"(?:^|\s)@\S*\Z": "ends in @word, so Enter would pick a completion",
-        r"\\\Z": "ends in a backslash, so Enter would add a line",
-    }
+    refused_text = LAST_MENTION | LAST_BACKSLASH
 
     def read(self, screen: Screen) -> Reading:
         ends_in_box = "".join(screen.filled()[-1:]).startswith(("╰", " ╰"))

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fleet.terminal.payloads import Json, as_object, as_objects
+from fleet.terminal.runtimes.gemini.hooks import LIMIT
 from fleet.terminal.transcripts.entries import (
     THE_PLAN,
     Edit,
@@ -39,7 +40,6 @@ NO_EXIT_STATUS = re.compile(
     r"^(Command (moved to|is running in) background|Command was (automatically )?cancelled|Signal: \w)",
     re.MULTILINE,
 )
-LIMIT_WORDS = re.compile(r"(?i)quota|usage limit|rate.?limit|\b429\b")
 UUID_LENGTH = 36
 PLAN_REFUSED = "Feedback: "  # these two open what the screen shows of `exit_plan_mode`
 PLAN_APPROVED = "Plan approved: "
@@ -155,7 +155,7 @@ class GeminiReader(Reader):
                 for call in as_objects(message.get("toolCalls")):
                     self.read_call(id, call)
             case "error" if "API Error" in text:
-                self.add_trouble(key, text, is_limit=bool(LIMIT_WORDS.search(text)))
+                self.add_trouble(key, text, is_limit=bool(LIMIT.search(text)))
             case "error" | "info" | "warning":
                 self.add(key, Kind.NOTICE, text)
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from fleet.terminal.composer import new_line
 from fleet.terminal.menus import Menu
 from fleet.terminal.runtime import UNKNOWN_MODE, Runtime
+from fleet.terminal.runtime.screen import ANY_TAB, LAST_MENTION
 from fleet.terminal.runtimes.opencode import dialogs
 from fleet.terminal.runtimes.opencode.hooks import LIMIT
 from fleet.terminal.screen import (
@@ -64,10 +65,7 @@ class OpenCodeScreen(Runtime):
     compacted = r"^ +▣ +Compaction · .* · [\dhm. ]+m?s$"
     banner = r"█▀▀█"
     skill_signs_with_a_menu = "/"
-    refused_text = {
-        r"(?:^|\s)@\S*\Z": "ends in @word, so Enter would pick a completion",
-        r"\t": "holds a tab, which would arrive as spaces",
-    }
+    refused_text = LAST_MENTION | ANY_TAB
 
     def read(self, screen: Screen) -> Reading:
         box = find_box(screen)
