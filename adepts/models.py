@@ -1,6 +1,9 @@
+from pathlib import Path
+
 from django.db import models
 from django.urls import reverse
 
+from adepts.workpad.files import Pad
 from fleet import clock
 from fleet.models import Agent
 from fleet.models.base import Record
@@ -19,6 +22,10 @@ class Workpad(Record):
     def get_absolute_url(self) -> str:
         return reverse("roster", args=[self.pk])
 
+    @property
+    def pad(self) -> Pad:
+        return Pad(Path(self.path), Path(self.checkout))
+
 
 class Use(Record):
     """A workpad as one agent's worktree has it, on that worktree's branch."""
@@ -33,6 +40,10 @@ class Use(Record):
     roster = models.TextField(default="")
     stamp = models.CharField(max_length=64, default="")  # changes with any domain's index
     read_at = models.DateTimeField(default=clock.now)
+
+    @property
+    def pad(self) -> Pad:
+        return Pad(Path(self.path), Path(self.checkout))
 
 
 class Reading(Record):

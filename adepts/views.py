@@ -1,7 +1,6 @@
 """The pages of workpads. All that they show is read by the worker of the workpad's host."""
 
 import posixpath
-import re
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,6 +12,7 @@ from adepts.links import file_url, linked_html
 from adepts.models import Workpad
 from adepts.workpad.domains import fields_of
 from adepts.workpad.index import without_title
+from adepts.workpad.references import slug_in
 from fleet.errors import Problem
 from fleet.models import Role
 from fleet.web.api import Request
@@ -21,7 +21,6 @@ from fleet.web.submissions import earlier_outcome
 from fleet.web.submitting import go_on, submit
 from handoffs.domains import suggestions, work
 
-INSIDE_A_DOMAIN = re.compile(r"adepts/(?P<slug>[^/_.][^/]*)/")
 BRIEF_TITLES = {
     "auto": "Brief for its adept",
     "founding": "Founding brief",
@@ -120,7 +119,6 @@ def document(request: Request, pk: int) -> HttpResponse:
     path = posixpath.normpath(request.GET.get("path", ""))
     found = workpads.read(workpad, "document", path=path)
     fields, body = fields_of(found["text"])
-    inside = INSIDE_A_DOMAIN.match(path)
     context = {
         "workpad": workpad,
         "reading": found,
@@ -128,7 +126,7 @@ def document(request: Request, pk: int) -> HttpResponse:
         "is_markdown": path.lower().endswith((".md", ".markdown")),
         "fields": fields,
         "html": linked_html(workpad, posixpath.dirname(path), body, found.get("targets", {})),
-        "slug": inside["slug"] if inside else "",
+        "slug": slug_in(path),
     }
     return render(request, "adepts/document.html", context)
 

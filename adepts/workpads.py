@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from django.db.models import Q, QuerySet
 
 from adepts import jobs
 from adepts.models import Reading, Use, Workpad
-from adepts.workpad import files, operations
+from adepts.workpad import files, operations, references
 from adepts.workpad.files import Pad
 from fleet import agents, clock
 from fleet.access import Caller
@@ -124,9 +123,14 @@ def run_job(workpad_id: int, operation: str, arguments: dict[str, Any]) -> Any:
     if not workpad:
         raise Problem("workpad-gone", "The workpad was removed.", 404)
     given = dict(arguments)
-    pad = pad_for(workpad, given.pop("agent_id", None), given.get("slug") or slug_in(given))
+    agent_id = given.pop("agent_id", None)
+    if agent_id and operation in operations.WRITES:  # never into another checkout in its place
+        pad = (workpad.uses.filter(agent=agent_id).exclude(path="").first() or workpad).pad
+    else:
+        slug = given.get("slug") or references.slug_in(given.get("path", ""))
+        pad = pad_for(workpad, agent_id, slug)
     if not pad.root.is_dir():
-        raise Problem("workpad-gone", f"{workpad.path} no longer exists on {workpad.host}.", 404)
+        raise Problem("workpad-gone", f"{pad.root} no longer exists on {workpad.host}.", 404)
     if operation in operations.WRITES:
         return spelled(operations.WRITES[operation](pad, **given))
     answer = spelled(operations.READS[operation](pad, **given))
@@ -135,19 +139,13 @@ def run_job(workpad_id: int, operation: str, arguments: dict[str, Any]) -> Any:
     return None
 
 
-def slug_in(arguments: dict[str, Any]) -> str:
-    """Of the domain that holds a document."""
-    inside = re.match(r"adepts/([^/]+)/", arguments.get("path", ""))
-    return inside[1] if inside else ""
-
-
 def pad_for(workpad: Workpad, agent_id: int | None, slug: str) -> Pad:
     """An agent is answered from its own worktree. So is anyone, of a domain that only that has."""
-    main = Pad(Path(workpad.path), Path(workpad.checkout))
+    main = workpad.pad
     is_elsewhere = slug and not main.has_folder(f"adepts/{slug}")
     if agent_id or is_elsewhere:
         for use in workpad.uses.exclude(path="").order_by("pk"):
-            pad = Pad(Path(use.path), Path(use.checkout))
+            pad = use.pad
             is_wanted = use.agent_id == agent_id if agent_id else pad.has_folder(f"adepts/{slug}")
             if is_wanted and pad.root.is_dir():
                 return pad
@@ -157,10 +155,10 @@ def pad_for(workpad: Workpad, agent_id: int | None, slug: str) -> Pad:
 def remember(host: str, pad: Pad, repository: str) -> Workpad:
     """The worktrees of a repository share one row, which is the main checkout's if that has one."""
     rows = Workpad.objects.filter(host=host, repository=repository).order_by("pk")
-    twins = [row for row in rows if pad.is_twin_of(Pad(Path(row.path), Path(row.checkout)))]
+    twins = [row for row in rows if pad.is_twin_of(row.pad)]
     chosen = pad.in_the_main_checkout()
     if not chosen:
-        chosen = Pad(Path(twins[0].path), Path(twins[0].checkout)) if twins else pad
+        chosen = twins[0].pad if twins else pad
     place = {"path": str(chosen.root), "checkout": str(chosen.checkout), "repository": repository}
     with transaction.atomic():
         workpad = Workpad.objects.filter(host=host, path=place["path"]).first()

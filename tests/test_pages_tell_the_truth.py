@@ -6,7 +6,7 @@ import pytest
 
 from fleet import clock
 from fleet.terminal.runtimes.claude.transcript import ClaudeReader
-from handoffs.models import Snapshot
+from handoffs.models import Snapshot, Transfer
 from tests.support import rows
 from tests.support.documents import snapshot
 from tests.support.forms import form_in
@@ -20,6 +20,24 @@ def test_a_limit_tells_of_its_reset_as_a_time_that_the_browser_can_convert(opera
         page = operator.page(path)
         assert 'resets <time datetime="' in page
         assert "Asia/Tokyo" not in page
+
+
+def test_the_board_has_each_need_in_one_line_for_a_phone(operator):
+    stops = [
+        episode(rows.bound_agent("ada"), "limit", 1),
+        episode(rows.bound_agent("bob"), "crashed", 1),
+    ]
+    folded = operator.page("/").partition("folded-needs")[2].partition("</ul>")[0]
+    assert all(f'href="{each.get_absolute_url()}"' in folded for each in stops)
+    assert "folded-needs" not in operator.page("/console/")
+
+
+def test_the_transfer_form_can_do_without_a_snapshot(operator):
+    for name in ("ada", "bob"):
+        rows.bound_agent(name)
+    form = form_in(operator.page("/agents/ada/actions/"), "BeginTransfer")
+    operator.post(form.url, form.filled("Transfer", {"taker": "bob", "rescue": "on"}))
+    assert Transfer.objects.get().why_rescued == "operator chose not to wait for one."
 
 
 def test_a_dismissed_question_is_on_the_page_that_follows_however_old_it_is(operator, agent):

@@ -33,6 +33,12 @@ def is_outside(address: str) -> bool:
     return bool(OUTSIDE.match(address))
 
 
+def slug_in(path: str) -> str:
+    """Of the domain that holds a file of the workpad, if one does."""
+    inside = re.match(rf"{DOMAIN_FOLDER.pattern}/", path)
+    return inside["slug"] if inside else ""
+
+
 def name_in(address: str) -> str:
     """The file that a link, or a name in backticks, stands for."""
     if is_outside(address):

@@ -35,11 +35,14 @@ def with_team(agent: Agent) -> list[Agent]:
     return [agent, *team_of(agent)]
 
 
+def leads() -> QuerySet[Agent]:
+    return Agent.objects.filter(is_lead=True, retired_at=None)
+
+
 def lead_of(agent: Agent) -> Agent | None:
     if not agent.coordinator:
         return None
-    leads = Agent.objects.filter(is_lead=True, retired_at=None).exclude(pk=agent.pk)
-    return leads.filter(name=agent.coordinator).first()
+    return leads().exclude(pk=agent.pk).filter(name=agent.coordinator).first()
 
 
 def check_coordinator(name: str, of: str) -> None:

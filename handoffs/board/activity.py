@@ -10,6 +10,7 @@ from django.utils.text import Truncator
 from pydantic import BaseModel, Field
 
 from fleet import agents
+from fleet.access import teams
 from fleet.models import Agent, Turn
 from fleet.terminal.screen import PaneState
 from fleet.terminal.transcripts.entries import Kind
@@ -93,7 +94,7 @@ class Sheet(NamedTuple):
 
 def in_teams() -> QuerySet[Agent]:
     """Every agent, with each lead just before those that it directs."""
-    leads = Agent.objects.filter(is_lead=True, retired_at=None).values("name")
+    leads = teams.leads().values("name")
     is_directed = Q(coordinator__in=leads) & ~Q(coordinator=F("name"))
     return (
         agents.everyone()
@@ -104,7 +105,7 @@ def in_teams() -> QuerySet[Agent]:
 
 
 def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
-    leads = set(Agent.objects.filter(is_lead=True, retired_at=None).values_list("name", flat=True))
+    leads = set(teams.leads().values_list("name", flat=True))
     statuses = status.of_each(shown)
     newest = Turn.objects.filter(newest_of_each(shown, Turn.objects.reverse()))
     last_turns = {turn.agent_id: turn for turn in newest.only("agent", "started_at", "ended_at")}

@@ -7,6 +7,7 @@ from django.db.models import Count, Exists, F, Min, OuterRef, QuerySet
 from django.urls import reverse
 
 from fleet import clock
+from fleet.access import teams
 from fleet.attention import causes
 from fleet.attention import review as episodes
 from fleet.attention.causes import PATIENCE
@@ -26,6 +27,7 @@ from handoffs.models import (
     Transfer,
 )
 from handoffs.queue import outlook
+from handoffs.snapshots import questions
 
 Kind = Episode.Kind
 WRITTEN_WITHIN = timedelta(seconds=5)
@@ -44,8 +46,8 @@ def paused_autopilots() -> Iterator[Cause]:
 def open_questions() -> Iterator[Cause]:
     """An agent that is known only from an import waits for no answer."""
     has_run = Exists(Token.objects.filter(agent=OuterRef("agent")))
-    questions = Question.objects.filter(has_run, is_open=True, agent__retired_at=None)
-    for row in questions.values("agent").annotate(count=Count("pk"), since=Min("created_at")):
+    asked = questions.open_questions().filter(has_run).order_by()
+    for row in asked.values("agent").annotate(count=Count("pk"), since=Min("created_at")):
         count = row["count"]
         said = "It has an open question." if count == 1 else f"It has {count} open questions."
         yield Cause(row["agent"], Kind.QUESTION, "", row["since"], said, reverse("questions"))
@@ -54,7 +56,7 @@ def open_questions() -> Iterator[Cause]:
 @only_if_any(lambda: Task.objects.filter(is_current=True, state=Task.State.WAITING))
 def waiting_tasks() -> Iterator[Cause]:
     """A question in answer to a lead's prompt is that lead's. One in a queued task has no listener."""
-    leads = Agent.objects.filter(is_lead=True, retired_at=None).values("name")
+    leads = teams.leads().values("name")
     waiting = Task.objects.filter(is_current=True, state=Task.State.WAITING)
     for task in waiting.exclude(agent__coordinator__in=leads, requested_by="").defer(
         "title", "summary"

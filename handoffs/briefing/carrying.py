@@ -15,9 +15,9 @@ from fleet.terminal.transcripts import masking
 from handoffs import holdings, tasks
 from handoffs.briefing import trails
 from handoffs.carried.words import TRANSFER
+from handoffs.limits import make_room
 from handoffs.memory import authors, gates, todo_list
 from handoffs.memory import directives as orders
-from handoffs.memory.limits import make_room
 from handoffs.models import Directive, Gate, Question, StateValue, Task, Todo, Transfer, Word
 
 
@@ -40,6 +40,9 @@ class Carried:
     new_words: list[int] = field(default_factory=list)
     lifted: list[int] = field(default_factory=list)  # the taker's directives, when work comes back
     values: list[int] = field(default_factory=list)
+    # The taker's own rows that work which came back has changed, as they were
+    outdated_values: list[tuple[int, str, str, str]] = field(default_factory=list)
+    closed_todos: list[tuple[int, str]] = field(default_factory=list)
 
 
 def check_room(giver: Agent, taker: Agent) -> None:
@@ -163,6 +166,9 @@ def copy_values(giver: Agent, taker: Agent, carried: Carried, is_coming_back: bo
             copy = taker.values.create(key=each.key, value=each.value, author=author)
             carried.values.append(copy.pk)
         elif is_coming_back and own.created_at < each.created_at and own.value != each.value:
+            carried.outdated_values.append(
+                (own.pk, own.value, own.author, own.created_at.isoformat())
+            )
             own.change(value=each.value, author=author, created_at=each.created_at)
 
 
@@ -191,6 +197,7 @@ def copy_todos(giver: Agent, taker: Agent, carried: Carried) -> None:
     finished = giver.todos.filter(status=Todo.Status.DONE).exclude(text__in=givers.values("text"))
     for done in finished.exclude(author=""):
         originals = takers.filter(text=done.text, created_at__lte=done.created_at)
+        carried.closed_todos += originals.values_list("pk", "status")
         originals.update(status=Todo.Status.DONE)
     for todo in givers:
         if not takers.filter(text=todo.text).exists():
@@ -208,6 +215,10 @@ def give_back(transfer: Transfer) -> None:
     StateValue.objects.filter(pk__in=carried.values).delete()
     Word.objects.filter(pk__in=carried.new_words).delete()
     Directive.objects.filter(pk__in=carried.lifted).update(retired_at=None)
+    for pk, value, author, created_at in carried.outdated_values:
+        StateValue.objects.filter(pk=pk).update(value=value, author=author, created_at=created_at)
+    for pk, status in carried.closed_todos:
+        Todo.objects.filter(pk=pk).update(status=status)
     giver, taker = None if transfer.spool else transfer.giver, transfer.taker
     said_to_the_taker = taker.words.exclude(pk__in=carried.words)
     said_to_the_taker.filter(task__in=[*carried.tasks, *carried.new_tasks]).update(

@@ -204,7 +204,10 @@ class Briefing:
 
     @property
     def account(self) -> Account:
-        return Account(self.words, self.followed.trail, self.is_rescue or not self.snapshot)
+        if self.is_rescue or not self.snapshot:
+            return Account(self.words, self.followed.trail, is_rescue=True)
+        told = bytes(self.snapshot.raw).decode()
+        return Account(self.words, self.followed.trail, is_rescue=False, snapshot_text=told)
 
     @property
     def standing(self) -> Standing | None:

@@ -39,12 +39,16 @@ def write_files(briefing: Briefing) -> None:
             fallback.leave_for_hooks(briefing)
 
 
+def probe_for(briefing: Briefing) -> None:
+    if briefing.snapshot:
+        grounding.probe_again(briefing.snapshot, briefing.agent.worktree)
+    worktrees.read_for(briefing.agent)
+
+
 def prepare_briefing(agent: Agent) -> Briefing:
     """Probe, and then write."""
     briefing = Briefing(agent)
-    if briefing.snapshot:
-        grounding.probe_again(briefing.snapshot, agent.worktree)
-    worktrees.read_for(agent)
+    probe_for(briefing)
     write_files(briefing)
     return briefing
 

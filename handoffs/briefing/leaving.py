@@ -19,8 +19,8 @@ from handoffs.carried.words import Said
 from handoffs.formats.amendments import amendments
 from handoffs.formats.document import Document
 from handoffs.formats.parts import joined
+from handoffs.limits import LONGEST_TEXT
 from handoffs.memory import directives
-from handoffs.memory.limits import LONGEST_TEXT
 from handoffs.models import Directive, Word
 from handoffs.tasks import words
 

@@ -39,7 +39,7 @@ class Account:
     trail: Trail
     is_rescue: bool  # otherwise a snapshot tells the plan and how the last turn ended
     to_another: bool = False
-    snapshot_text: str = ""
+    snapshot_text: str = ""  # the names that it cites are not repeated
 
     @property
     def is_empty(self) -> bool:

@@ -15,7 +15,7 @@ from handoffs.models.cycle import State
 def note_new_context(agent: Agent, event: HookEvent, handoff: Handoff | None) -> None:
     """Either the end of a handoff's action, or a context that was lost without one."""
     is_echo = is_second_half(agent, event)
-    if handoff and handoff.action_begun and not handoff.halted:
+    if handoff and handoff.is_carrying_out:
         reported = Action.CLEAR if event.source == "clear" else None
         if event.event == Event.COMPACTED and event.source != "auto":
             reported = Action.COMPACT

@@ -6,17 +6,15 @@ from pathlib import Path
 
 from django.conf import settings
 
-from adepts import worktrees
 from fleet.hooks.reports import HookEvent
 from fleet.models import Agent
 from fleet.repo import staging
 from fleet.terminal.runtime import Event
 from handoffs.briefing.composing import Briefing
-from handoffs.briefing.files import write_files
+from handoffs.briefing.files import probe_for, write_files
 from handoffs.cycle import preview, snapshot_request
 from handoffs.models import Handoff
 from handoffs.models.cycle import State
-from handoffs.snapshots import grounding
 
 HEADING = re.compile(r"^#{1,3} ", re.MULTILINE)
 LEAST_HEADINGS = 4  # in an answer that is a snapshot, not a word about one
@@ -25,11 +23,8 @@ BEFORE_THE_TURN_ENDS = 0.002  # seconds
 
 def probe_for_briefing(agent: Agent) -> None:
     briefing = Briefing(agent)
-    if briefing.just_probed:
-        return
-    if briefing.snapshot:
-        grounding.probe_again(briefing.snapshot, agent.worktree)
-    worktrees.read_for(agent)
+    if not briefing.just_probed:
+        probe_for(briefing)
 
 
 def write_briefing_file(briefing: Briefing) -> None:

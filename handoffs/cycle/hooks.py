@@ -40,7 +40,7 @@ def begins_handoff(prompt: str, handoff: Handoff | None) -> bool:
 
 def make_up_later(agent: Agent, event: HookEvent, handoff: Handoff | None) -> None:
     """The hook has gone, so what it was to say needs another way to the agent."""
-    resume_prompt_will_tell = handoff is not None and handoff.action_begun and not handoff.halted
+    resume_prompt_will_tell = handoff is not None and handoff.is_carrying_out
     if wants_briefing(agent, event) and not resume_prompt_will_tell:
         agent.change(briefing_owed=True)
     invoked = skills.INVOKED.match(event.prompt)

@@ -29,7 +29,7 @@ def note_next_compaction(agent: Agent) -> bool:
     """True if there was one. The session that it opens is what keeps it from counting twice."""
     storing.lock_entries_of(agent)
     handoff = Handoff.live(agent)
-    if handoff and handoff.action_begun and not handoff.halted:  # that opens its own session
+    if handoff and handoff.is_carrying_out:  # that opens its own session
         return False
     agent = agents.everyone().get(pk=agent.pk)
     session = agent.session

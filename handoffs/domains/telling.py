@@ -1,11 +1,9 @@
 """What an agent is told of a domain: at the first touch of its files, and in a briefing."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from adepts.atlas import Atlas
 from adepts.workpad import briefs, domains, drift
-from adepts.workpad.files import Pad
 from adepts.workpad.index import read_index
 from fleet import clock
 from fleet.errors import Problem
@@ -29,7 +27,7 @@ SEARCHED_CHARACTERS = 4000  # of each of a task's latest words
 
 def introduction(atlas: Atlas, touch: Touch) -> str:
     """On the host, once for a context and a domain. Its drift is read now, so that it is true."""
-    pad = Pad(Path(atlas.use.path), Path(atlas.use.checkout))
+    pad = atlas.use.pad
     with suppress(Problem, OSError):
         domain = domains.find(pad, touch.slug)
         listed = [entry.path for entry in read_index(pad, domain).must_reads]
@@ -49,7 +47,8 @@ def introduction(atlas: Atlas, touch: Touch) -> str:
 
 def described(slug: str, summary: str) -> str:
     said = one_line(summary, LONGEST_SUMMARY).replace('"', "'")
-    return f'**{one_line(slug)}**, which its notes sum up as "{said}"' if said else f"**{slug}**"
+    name = f"**{one_line(slug)}**"
+    return f'{name}, which its notes sum up as "{said}"' if said else name
 
 
 def own_domains(agent: Agent, atlas: Atlas | None, task: Task | None, words: list[str]) -> str:

@@ -5,7 +5,6 @@
 
 from contextlib import suppress
 from datetime import datetime, timedelta
-from pathlib import Path
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -68,8 +67,7 @@ class Visits:
         """It writes at a domain's first touch and its first edit, and at no other."""
         if not agent.session_id:
             return
-        is_closed = task and task.state in (Task.State.ACCEPTED, Task.State.DROPPED)
-        task_id = task.pk if task and not is_closed else None
+        task_id = task.pk if task and task.state not in Task.SETTLED else None
         for touch in self.touches(event):
             key = (touch.slug, agent.session_id, task_id)
             row = next((r for r in self.rows if (r.slug, r.session_id, r.task_id) == key), None)
@@ -86,7 +84,9 @@ class Visits:
                 )
                 self.rows.append(row)
             elif changed_at and not row.owes_notes:
-                row.change(changed_at=changed_at, refreshed_at=None)
+                # A task that is open again, as after a review, is asked again at its new end.
+                was_asked = row.was_asked and not (task and task.is_open)
+                row.change(changed_at=changed_at, refreshed_at=None, was_asked=was_asked)
 
     def mark_told(self, agent: Agent, slug: str) -> None:
         for row in self.rows:
@@ -99,7 +99,7 @@ class Visits:
 
     def note_refreshed(self) -> None:
         """On the host. A call says only that it tried, so the files have to show it."""
-        pad = Pad(Path(self.atlas.use.path), Path(self.atlas.use.checkout))
+        pad = self.atlas.use.pad
         for row in self.rows:
             if row.changed_at and not row.refreshed_at:
                 written = notes_written_at(pad, row.slug)

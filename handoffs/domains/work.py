@@ -9,6 +9,7 @@ from adepts.models import Use, Workpad
 from adepts.workpad.files import HANDOFF
 from adepts.workpad.texts import update_title
 from fleet.models import Agent
+from handoffs.carried.words import title_of
 from handoffs.models import DomainVisit, Task
 
 MOST_SHOWN = 20
@@ -38,7 +39,7 @@ def in_domain(workpad: Workpad, slug: str) -> Work:
 
 def updates(workpad: Workpad, slug: str) -> QuerySet[Task]:
     unfinished = Task.objects.filter(state__in=(Task.State.QUEUED, *Task.OPEN))
-    return unfinished.filter(repository=workpad.repository, title=update_title(slug))
+    return unfinished.filter(repository=workpad.repository, title=title_of(update_title(slug)))
 
 
 def notes_kept(task: Task, slugs: set[str], changed_files: list[str]) -> list[tuple[str, bool]]:

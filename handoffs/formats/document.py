@@ -212,10 +212,6 @@ def parse(content: bytes, expecting_form: bool = False) -> Document:
     return Document(text, structure, frontmatter.read(block), lines[: bounds[0]], parts, scanned)
 
 
-def says_finished(snapshot: str) -> bool:
-    return parse(snapshot.encode(errors="replace")).says_finished
-
-
 def own_end(title: Title, stop: int, candidates: list[Title], structure: Structure) -> int:
     """Where a section's own text ends: at a title that is not in the form, else at `stop`."""
     for other in candidates:

@@ -11,8 +11,8 @@ from fleet.text import one_line
 from handoffs.formats import parts
 from handoffs.formats.amendments import amendments
 from handoffs.formats.document import Document
+from handoffs.limits import checked
 from handoffs.memory import directives, todo_list
-from handoffs.memory.limits import checked
 from handoffs.models import Directive, Todo
 
 NAME_ROWS = ("todo-done", "directive-lift")

@@ -14,8 +14,8 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Role
 from fleet.repo import git
+from handoffs.limits import LONGEST_TEXT, check_list, checked, make_room, one_writer
 from handoffs.memory import authors, gates
-from handoffs.memory.limits import LONGEST_TEXT, check_list, checked, make_room, one_writer
 from handoffs.models import Directive, Snapshot
 
 Tag = Directive.Tag

@@ -7,8 +7,8 @@ from fleet.access import Caller
 from fleet.models import Session
 from fleet.web.base_form import ActionForm, Button, Layout, Pressed, hidden_text, one_line
 from fleet.web.submissions import Outcome
+from handoffs.limits import LONGEST_TEXT
 from handoffs.memory import notes
-from handoffs.memory.limits import LONGEST_TEXT
 from handoffs.models import Question
 
 

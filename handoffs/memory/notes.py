@@ -15,7 +15,7 @@ from fleet.terminal.screen import PaneState
 from fleet.terminal.secrets import MASK
 from fleet.text import one_line
 from handoffs.formats import parts
-from handoffs.memory.limits import checked
+from handoffs.limits import checked
 from handoffs.models import Handoff, Note, Question
 from handoffs.tasks import recording
 

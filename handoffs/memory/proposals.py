@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from fleet.access import Caller
 from fleet.models import Agent
-from handoffs.memory.limits import checked, make_room, one_writer
+from handoffs.limits import checked, make_room, one_writer
 from handoffs.models import Proposal
 
 

@@ -1,8 +1,8 @@
 """Values that an agent keeps for its later sessions."""
 
 from fleet.models import Agent
+from handoffs.limits import checked, make_room, one_writer
 from handoffs.memory import authors
-from handoffs.memory.limits import checked, make_room, one_writer
 
 
 def set_value(agent: Agent, key: str, value: str, author: str) -> bool:

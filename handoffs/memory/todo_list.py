@@ -4,8 +4,8 @@ from django.db.models import QuerySet
 
 from fleet.access import Caller
 from fleet.models import Agent
+from handoffs.limits import checked, make_room, one_writer
 from handoffs.memory import authors
-from handoffs.memory.limits import checked, make_room, one_writer
 from handoffs.models import Todo
 
 

@@ -164,11 +164,14 @@ class Handoff(Workflow):
         return self.stage != State.REQUESTED
 
     @property
+    def is_carrying_out(self) -> bool:
+        """Its action has begun, and it goes on to the resume prompt by itself."""
+        return self.action_begun and not self.halted
+
+    @property
     def reserves_pane(self) -> bool:
         """One that is held before its action lets an operator talk to the agent."""
-        if self.state != State.HELD:
-            return True
-        return self.action_begun and not self.halted
+        return self.state != State.HELD or self.is_carrying_out
 
     def begin(self, by: str) -> None:
         super().begin(by)
@@ -189,6 +192,7 @@ class Handoff(Workflow):
         return moved
 
     def tell_the_board(self) -> None:
+        """No page shows the text. Its change reaches whoever follows or caches the agent."""
         self.agent.change(notice=f"{self.action} {self.state}" if self.is_live else "")
 
 

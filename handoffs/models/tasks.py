@@ -21,6 +21,7 @@ class Task(Record):
         DROPPED = "dropped"
 
     OPEN = (State.WORKING, State.WAITING)
+    SETTLED = (State.ACCEPTED, State.DROPPED)  # its agent cannot reopen it
 
     # Who holds it, or held it last. Nobody, until it first leaves the queue.
     agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="tasks")

@@ -33,11 +33,14 @@ def open_to(agent: Agent) -> QuerySet[Task]:
     return queued().filter(its_own | Q(of_its_team, queued_for=None, repository=agent.repository))
 
 
+def possible_takers() -> QuerySet[Agent]:
+    return agents.everyone().filter(retired_at=None).exclude(runtime=runtimes.MANUAL)
+
+
 def takers_of(task: Task) -> QuerySet[Agent]:
-    in_service = agents.everyone().filter(retired_at=None).exclude(runtime=runtimes.MANUAL)
     if task.queued_for_id:
-        return in_service.filter(pk=task.queued_for_id)
-    anyone = in_service.filter(repository=task.repository, is_lead=False)
+        return possible_takers().filter(pk=task.queued_for_id)
+    anyone = possible_takers().filter(repository=task.repository, is_lead=False)
     return anyone.filter(coordinator=task.lead.name) if task.lead else anyone
 
 

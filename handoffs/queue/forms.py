@@ -6,7 +6,6 @@ from django.urls import reverse
 from fleet import agents
 from fleet.access import Caller
 from fleet.errors import Problem
-from fleet.terminal import runtimes
 from fleet.web.base_form import ActionForm, Button, Layout, Pressed, hidden_text
 from fleet.web.submissions import Outcome
 from handoffs import queue
@@ -28,8 +27,7 @@ class AddTask(ActionForm[None]):
 
     def prepare(self) -> None:
         """A repository's name has a slash, and an agent's has none."""
-        promptable = agents.everyone().filter(retired_at=None).exclude(runtime=runtimes.MANUAL)
-        places = list(promptable.values_list("name", "repository"))
+        places = list(queue.possible_takers().values_list("name", "repository"))
         repositories = sorted({repository for _, repository in places if repository})
         self.fields["whom"].widget.choices = [
             ("Any agent in", [(each, each) for each in repositories]),

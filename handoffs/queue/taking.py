@@ -10,7 +10,6 @@ from fleet.access import lead_prompts, revocation
 from fleet.errors import Problem
 from fleet.models import Agent, Episode, Role, Send
 from fleet.terminal.screen import PaneState
-from fleet.terminal.transcripts.entries import Kind
 from fleet.text import one_line
 from handoffs import holdings, queue, tasks
 from handoffs.carried.trail import closing_question
@@ -20,6 +19,7 @@ from handoffs.models import Ask, Handoff, Task, Transfer
 from handoffs.models.workflows import lock_agents
 from handoffs.queue import prompts
 from handoffs.snapshots import outbox
+from handoffs.tasks import recording
 from handoffs.transcripts import following
 from handoffs.transfers import relief
 
@@ -187,7 +187,7 @@ def ask_if_stopped(task: Task, agent: Agent) -> bool:
 
     outbox.collect_from(agent)
     following.catch_up(agent)
-    last_words = last_answer(agent)
+    last_words = recording.last_answer(agent.entries.all())
     if question := closing_question(last_words):  # some runtimes' hooks do not have the answer
         return wait_for_a_person(task, question)
     if task.was_asked:
@@ -208,12 +208,6 @@ def patience_with(task: Task, agent: Agent) -> timedelta:
     turn = agent.turns.order_by("pk").last()
     is_unattended = turn and turn.send_id and turn.ending == turn.Ending.ANSWERED
     return SETTLED if is_unattended else MAY_BE_AT_THE_PANE
-
-
-def last_answer(agent: Agent) -> str:
-    spoken = agent.entries.filter(kind__in=(Kind.PROMPT, Kind.ANSWER), subagent="", rewound=False)
-    kind, text = spoken.order_by("pk").values_list("kind", "text").last() or ("", "")
-    return text if kind == Kind.ANSWER else ""
 
 
 def as_it_was_read(task: Task) -> dict[str, object]:

@@ -103,8 +103,7 @@ def why_none(task: Task) -> str:
 
 
 def expire(cutoff: datetime) -> None:
-    closed = (Task.State.ACCEPTED, Task.State.DROPPED)
-    old = Task.objects.filter(state__in=closed, changed_at__lt=cutoff)
+    old = Task.objects.filter(state__in=Task.SETTLED, changed_at__lt=cutoff)
     FileDiff.objects.filter(task__in=old).delete()
     Comment.objects.filter(task__in=old).delete()
     kept = Stint.objects.filter(task__in=old, ended_at__lt=cutoff).exclude(doubt=EXPIRED)

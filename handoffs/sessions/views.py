@@ -38,7 +38,7 @@ def session_page(request: Request, pk: int) -> HttpResponse:
         return submit(request, AddNote, session)
 
     which = WhichStretch(session, request.GET)
-    stretch = which.stretch()
+    stretch, successor = which.stretch(), story.successor(session)
     is_live = not session.ended_at or session.ended_at > clock.ago(LAST_LINES_SECONDS)
     context = {
         "session": session,
@@ -48,12 +48,12 @@ def session_page(request: Request, pk: int) -> HttpResponse:
         "follows": not stretch.following and (stretch.is_behind or is_live),
         "has_journals": work.has_journals(session.agent),
         "may_purge": request.caller.role == Role.OPERATOR,
-        "successor": story.successor(session),
+        "successor": successor,
     }
     if is_htmx(request):
         return render(request, "handoffs/story/story.html", context)
     context["predecessor"] = story.predecessor(session)
-    context["ending"] = endings.ending_of(session, story.successor(session))
+    context["ending"] = endings.ending_of(session, successor)
     return render(request, "handoffs/session.html", context)
 
 

@@ -18,7 +18,7 @@ from handoffs.formats import changes, findings
 from handoffs.formats.claims import claims
 from handoffs.formats.document import Document
 from handoffs.formats.launcher import Choice
-from handoffs.memory.limits import checked
+from handoffs.limits import checked
 from handoffs.models import Finding, ProjectAnchor, Snapshot
 
 LATE_SECONDS = 60  # a first probe later than this says nothing about the time before it

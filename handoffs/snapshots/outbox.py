@@ -17,8 +17,8 @@ from fleet.repo import staging
 from fleet.text.lines import list_items
 from handoffs import snapshots, tasks
 from handoffs.formats.document import Document, tagged_items
+from handoffs.limits import check_list, one_writer
 from handoffs.memory import amending, directives, todo_list
-from handoffs.memory.limits import check_list, one_writer
 from handoffs.models import Todo
 from handoffs.snapshots import grounding, spools
 

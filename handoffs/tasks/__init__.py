@@ -15,10 +15,10 @@ from fleet.prepared import prepared
 from handoffs.carried.standing import Standing
 from handoffs.carried.trail import closing_question
 from handoffs.carried.words import is_request, persons_part, title_of
+from handoffs.limits import checked
 from handoffs.models import Snapshot, Task
 
 State = Task.State
-LONGEST_TEXT = 4000
 REPLACED = "A person began another task."
 NEW_TASK = re.compile(r"(?i)\W{0,5}(new|next|another) task ?[:.–—-]")
 THANKS = re.compile(  # an "ok" by itself may be a go-ahead
@@ -169,7 +169,7 @@ def ask(agent: Agent, question: str, at: datetime | None = None) -> Task:
     if not question:
         raise Problem("bad-text", "Say what you need to know.")
     task = locked_task(agent)
-    if task.state in (State.ACCEPTED, State.DROPPED):  # a person has closed that one
+    if task.state in Task.SETTLED:
         task = begin(agent, "")
     move(task, State.WAITING, question=question, at=at)
     return task
@@ -179,7 +179,7 @@ def ask(agent: Agent, question: str, at: datetime | None = None) -> Task:
 def finish(agent: Agent, summary: str, at: datetime | None = None) -> Task:
     summary = kept(summary)
     task = locked_task(agent)
-    if task.state not in (State.ACCEPTED, State.DROPPED) and not is_unknown_to(agent, task):
+    if task.state not in Task.SETTLED and not is_unknown_to(agent, task):
         withdraw_prompt(task, "The task was finished first.")
         move(task, State.FINISHED, summary=summary or task.summary, at=at)
         take_up_interrupted(agent)
@@ -249,7 +249,5 @@ def drop_all(agent: Agent, why: str) -> None:
 
 
 def kept(text: str) -> str:
-    text = text.replace("\r\n", "\n").strip()
-    if len(text) > LONGEST_TEXT:
-        raise Problem("bad-text", f"Write at most {LONGEST_TEXT} characters.")
-    return PurgedSecret.masker().words(text)
+    """Checked and masked. It may be empty."""
+    return PurgedSecret.masker().words(checked(text)) if text.strip() else ""

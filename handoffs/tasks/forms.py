@@ -9,7 +9,7 @@ from fleet.text import one_line
 from fleet.web.base_form import ActionForm, Button
 from fleet.web.submissions import Outcome
 from handoffs.briefing import leaving
-from handoffs.memory.limits import LONGEST_TEXT
+from handoffs.limits import LONGEST_TEXT
 from handoffs.tasks.listing import Line
 
 MOST_CHOICES = 40

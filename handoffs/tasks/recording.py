@@ -176,10 +176,15 @@ def from_import(agent: Agent, conversation: str) -> None:
 def question_before(entry: Entry) -> str:
     if entry.kind != Kind.PROMPT or len(entry.text) > SHORT_REPLY:
         return ""
-    earlier = Entry.objects.filter(transcript=entry.transcript_id, pk__lt=entry.pk, subagent="")
-    spoken = earlier.filter(kind__in=(Kind.PROMPT, Kind.ANSWER), rewound=False)
+    earlier = Entry.objects.filter(transcript=entry.transcript_id, pk__lt=entry.pk)
+    return closing_question(last_answer(earlier))
+
+
+def last_answer(entries: QuerySet[Entry]) -> str:
+    """The agent's own, unless a prompt has followed it."""
+    spoken = entries.filter(kind__in=(Kind.PROMPT, Kind.ANSWER), subagent="", rewound=False)
     kind, text = spoken.order_by("pk").values_list("kind", "text").last() or ("", "")
-    return closing_question(text) if kind == Kind.ANSWER else ""
+    return text if kind == Kind.ANSWER else ""
 
 
 def sends_of(agent: Agent, entries: list[Entry]) -> dict[int, Send]:

@@ -15,7 +15,7 @@ Entries are `agent.entries` and `session.entries`, oldest first. For a caller, s
   `result` has the same `call_id`, and says whether it `failed`.
 - `subagent` is empty for the agent itself. Otherwise it is an id, which the result of the call that
   began that subagent has as `started`.
-- `latest_plan` makes the runtime's plan or to-do list from entries' `plan_items`.
+- `Trail.note_plan` makes the runtime's plan or to-do list from entries' `plan_items`.
 - A `compaction` has the runtime's summary as its text. A `notice` with `trouble` is an API error or
   a usage limit.
 - An entry that is `erased` was purged or has expired. Its row stays, with no words. A purge sweeps

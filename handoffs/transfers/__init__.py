@@ -1,5 +1,5 @@
 """Handing work from one agent, the giver, to another, the taker.
 
 The moves are in `handoffs.models.transfers`, and `handoffs.holdings` says who has which work.
-What the taker is told and given is in `handoffs.briefing`: `parcel`, `carrying` and `transfer_*`.
+What the taker is told and given is in `handoffs.briefing`: `carrying` and `transfer_*`.
 """

@@ -8,14 +8,13 @@ from fleet import agents, clock, sends
 from fleet.access import Caller, lead_prompts, teams
 from fleet.errors import Problem
 from fleet.hooks.reports import HookEvent
-from fleet.models import Agent, PurgedSecret, Role
-from handoffs import holdings
+from fleet.models import Agent, Role
+from handoffs import holdings, tasks
 from handoffs.actions import Action
 from handoffs.briefing import carrying
 from handoffs.cycle import beginning as handoffs
 from handoffs.cycle import prompts, snapshot_request
 from handoffs.formats import skills
-from handoffs.memory.limits import checked
 from handoffs.models import Handoff, Transfer
 from handoffs.models.transfers import Move, State
 from handoffs.models.workflows import lock_agents
@@ -135,8 +134,7 @@ def send_spool(
 
 
 def create(by: str, note: str, **fields: Any) -> Transfer:
-    note = PurgedSecret.masker().words(checked(note)) if note.strip() else ""
-    transfer = Transfer(requested_by=by, note=note, **fields)
+    transfer = Transfer(requested_by=by, note=tasks.kept(note), **fields)
     transfer.begin(by)
     return transfer
 

@@ -59,3 +59,11 @@ def numbered(*texts):
         Said(text, AT + timedelta(minutes=number), number, entry=100 + number, **fields)
         for number, (text, fields) in enumerate(pairs, 1)
     ]
+
+
+def latest_plan(plans):
+    """The texts and the states of the list, after each of these in turn."""
+    trail = Trail("")
+    for plan in plans:
+        trail.note_plan(plan)
+    return [(item.text, item.status) for item in trail.plan.values()]

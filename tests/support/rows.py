@@ -3,6 +3,8 @@
 from django.test import Client
 
 from fleet import access, agents, clock
+from fleet.client.http import Api
+from fleet.errors import Problem
 from fleet.models import Agent, Socket, User
 
 
@@ -55,6 +57,20 @@ class Caller(Client):
         response = self.get(path, query)
         assert response.status_code == 200, response.content
         return response.content.decode()
+
+
+class ApiInPlace(Api):
+    """The command's client, whose requests go to the views of this process."""
+
+    def __init__(self, caller):
+        super().__init__("http://testserver", "the caller has it")
+        self.caller = caller
+
+    def exchange(self, method, target, body, headers):
+        answer = self.caller.generic(method, target, body or b"", headers["Content-Type"])
+        if answer.status_code >= 400:
+            raise Problem.from_json(answer.json())
+        return answer.content
 
 
 def person(role, name=""):

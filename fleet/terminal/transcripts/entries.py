@@ -1,6 +1,5 @@
 """What a transcript holds, whichever runtime wrote it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -158,17 +157,3 @@ class Batch:
 
     def entries_and_replies(self) -> list[ReadEntry | ReadReply]:
         return [*self.entries.values(), *self.replies.values()]
-
-
-def latest_plan(plans: Iterable[list[PlanItem]]) -> list[PlanItem]:
-    """The list as it stands after each of these, oldest first."""
-    items: dict[str, PlanItem] = {}
-    for plan in plans:
-        if not any(item.id for item in plan):
-            items = {f"item {number}": item for number, item in enumerate(plan)}
-            continue
-        for change in plan:
-            before = items.get(change.id, change)
-            status = change.status or before.status
-            items[change.id] = PlanItem(change.text or before.text, status, change.id)
-    return [item for item in items.values() if item.text and item.status != "deleted"]

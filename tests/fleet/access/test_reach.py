@@ -16,9 +16,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from adepts.models import Workpad
 from fleet import clock
 from fleet.client import mcp
-from fleet.client.http import Api
 from fleet.config.urls import api
-from fleet.errors import Problem
 from fleet.models import Agent
 from handoffs.models import Draft, Snapshot, Spool, Transfer
 from tests.support import rows
@@ -251,18 +249,6 @@ def test_no_route_reaches_an_agent_but_as_the_design_allows(callers, ids, is_lea
     assert found == {name: meant_for(name, FOR_ITS_LEAD if is_lead else ()) for name in found}
 
 
-class ApiInPlace(Api):
-    def __init__(self, caller):
-        super().__init__("http://testserver", "the caller has it")
-        self.caller = caller
-
-    def exchange(self, method, target, body, headers):
-        answer = self.caller.generic(method, target, body or b"", headers["Content-Type"])
-        if answer.status_code >= 400:
-            raise Problem.from_json(answer.json())
-        return answer.content
-
-
 def tool_gets_through(tool, ids):
     arguments = arguments_for(tool.input_schema)
     if "id" in arguments:
@@ -287,7 +273,7 @@ def test_no_tool_reaches_an_agent_but_as_the_design_allows(callers, ids, is_lead
     found = {tool.name: set() for tool in tried}
 
     for role, caller in callers.items():
-        monkeypatch.setattr(mcp, "Api", partial(ApiInPlace, caller))
+        monkeypatch.setattr(mcp, "Api", partial(rows.ApiInPlace, caller))
         for tool in tried:
             if tool_gets_through(tool, ids):
                 found[tool.name].add(role)

@@ -13,8 +13,9 @@ import pytest
 
 from fleet.terminal import runtimes
 from fleet.terminal.transcripts import files, stores
-from fleet.terminal.transcripts.entries import Edit, PlanItem, Tokens, latest_plan
+from fleet.terminal.transcripts.entries import Edit, PlanItem, Tokens
 from fleet.terminal.transcripts.masking import fit_to_keep
+from tests.support.carried import latest_plan
 from tests.support.transcripts import SAMPLES, ClaudeFile, append, lay_out, records_of
 
 RUNTIMES = ["claude", "codex", "gemini"]
@@ -175,7 +176,7 @@ def test_claude_codes_queued_prompts_and_changes_to_single_tasks(tmp_path):
 
     read = Read("claude", file.path)
     plan = latest_plan(entry.plan for entry in read.entries if entry.plan)
-    assert plan == [PlanItem("Step 1", "completed", "1"), PlanItem("Step 3", "pending", "3")]
+    assert plan == [("Step 1", "completed"), ("Step 3", "pending")]
     assert read.texts("prompt") == ["From human"]
 
 

@@ -133,6 +133,17 @@ def test_it_is_asked_once_in_the_turn_that_finishes_its_task(hand, fleet, way):
     assert Task.objects.get().state == "finished"
 
 
+def test_a_task_that_is_taken_up_again_is_asked_again_at_its_new_end(hand, fleet):
+    for _ in range(2):
+        hand.edits(PAY)
+        task = tasks.finish(hand.agent, "Done.")
+        assert ASKED in hand.uses("Bash", command="fleet task done Done.")
+        refresh(hand, fleet)
+        hand.uses("Bash", command="fleet adepts refresh billing --journal A --state B")
+        assert DomainVisit.objects.get().refreshed_at
+        tasks.move(task, Task.State.WORKING)
+
+
 def test_the_queue_asks_if_no_hook_could_and_then_goes_on_unanswered(hand):
     hand.edits(PAY)
     tasks.finish(hand.agent, "Done.")

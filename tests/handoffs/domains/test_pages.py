@@ -1,11 +1,13 @@
 """A domain's page shows the work there, and the roster suggests where a domain is missing."""
 
 import re
+import shutil
 
 import pytest
 
 from adepts import worktrees
 from adepts.models import Workpad
+from adepts.workpad import writing
 from fleet import dispatch
 from fleet.service.jobs import KINDS
 from handoffs import tasks
@@ -65,6 +67,29 @@ def test_words_of_a_transcript_go_into_the_journal_on_that_agents_branch(coordin
     assert entry.read_text().endswith(
         "the words of refunds:\n\n> Refunds round down.\n> # Always\n"
     )
+
+
+def test_words_go_into_no_other_checkout_once_the_worktree_is_gone(
+    coordinator, hand, main, pad, monkeypatch
+):
+    hand.edits("src/billing/pay.py")
+    talk = Conversation(hand.agent)
+    talk.add("answer", "Refunds round down.")
+    monkeypatch.chdir(main)
+    shutil.rmtree(hand.tree)
+
+    page = press(coordinator, talk.url, "JournalFromSession", "Add the latest words")
+
+    assert f"{hand.tree}/docs/workpad no longer exists" in page
+    assert not list(main.glob("docs/workpad/adepts/billing/journal/*"))
+
+
+def test_a_domain_with_a_long_name_is_brought_up_to_date_once(operator, main, pad):
+    slug, workpad = "billing-" * 7 + "core", Workpad.objects.get()
+    writing.found(workpad.pad, slug, "", "All of it.", ["src/"], [])
+    for _ in range(2):
+        operator.post(f"{pad}update/", {"slug": slug})
+    assert Task.objects.filter(state="queued").count() == 1
 
 
 def test_a_domain_is_suggested_where_work_has_none_and_founded_from_there(coordinator, hand, pad):

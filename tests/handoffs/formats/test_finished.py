@@ -1,8 +1,12 @@
 import pytest
 
 from handoffs.formats import checks
-from handoffs.formats.document import parse, says_finished
+from handoffs.formats.document import parse
 from tests.support.documents import snapshot
+
+
+def says_finished(text):
+    return parse(text.encode()).says_finished
 
 
 def is_valid(text):

@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from handoffs.memory.limits import MOST_ENTRIES
+from handoffs.limits import MOST_ENTRIES
 from handoffs.models import Directive, Snapshot, Todo
 
 pytestmark = pytest.mark.both_stacks

@@ -1,8 +1,10 @@
 import subprocess
+from functools import partial
 
 import pytest
 
 from fleet import clock
+from fleet.client import mcp
 from fleet.client.blaming import question_about
 from fleet.errors import Problem
 from fleet.repo import git
@@ -69,6 +71,47 @@ def test_a_line_is_found_from_a_clone_after_a_rename_and_a_move(operator, shop, 
     run_git(tmp_path, "clone", "shop", "copy")
     (tmp_path / "copy/till.py").write_text(f"import os\n{OWN}{WRITTEN}")
     assert blame(operator, tmp_path / "copy/till.py:3")["agent"] == "writer"
+
+
+@pytest.mark.parametrize("way", ["squash", "rebase"])
+def test_a_line_is_found_after_its_commit_was_rewritten(operator, shop, writer, way):
+    run_git(shop, "branch", "-m", "trunk")
+    run_git(shop, "switch", "-c", "prices")
+    commit(shop)
+    run_git(shop, "switch", "trunk")
+    (shop / "tax.py").write_text("RATE = 19\n")
+    commit(shop)
+    if way == "squash":
+        run_git(shop, "merge", "--squash", "prices")
+        commit(shop)
+    else:
+        run_git(shop, "rebase", "trunk", "prices")
+
+    assert question_about(f"{shop}/cart.py:2")["committed_at"]
+    assert blame(operator, shop / "cart.py:2")["entry"] == writer.entries.get(tool="Edit").pk
+
+
+def test_the_command_prints_who_wrote_it_and_what_was_asked(
+    operator, shop, writer, fleet, monkeypatch
+):
+    monkeypatch.setattr("fleet.client.commands.tasks.Api", partial(rows.ApiInPlace, operator))
+    entry = writer.entries.get(tool="Edit")
+
+    said = fleet("blame", f"{shop}/cart.py:2")
+    assert said.startswith("writer, ")
+    assert f"task {writer.tasks.get().pk}, session {entry.session_id}, entry {entry.pk}" in said
+    assert said.endswith(
+        f"/entries/{entry.pk}/\nA person had asked:\n    Add up the prices in the cart.\n"
+    )
+    assert fleet("blame", "12ab34c", "--json")["agent"] == "writer"
+    assert fleet("blame", f"{shop}/cart.py:1").startswith("Not known. ")
+
+
+def test_an_agents_tool_names_the_call(shop, writer, monkeypatch):
+    monkeypatch.setattr(mcp, "Api", partial(rows.ApiInPlace, rows.Caller(writer)))
+    monkeypatch.chdir(shop)
+    found = mcp.server._tool_manager.get_tool("blame").fn(target="cart.py:2")
+    assert found["entry"] == writer.entries.get(tool="Edit").pk
 
 
 def test_no_agent_is_named_for_a_persons_line_a_common_one_or_another_repositorys(

@@ -41,6 +41,21 @@ def test_a_rescue_stands_for_its_session_and_is_marked_as_derived(coordinator, t
     assert "Now rename" not in html
     assert "What was asked." in coordinator.page(talk.url)
 
+    assert "· reviewed" not in html
+    coordinator.call(f"/sessions/{talk.session.pk}/review", {})
+    assert "· reviewed" in coordinator.page("/log/")
+
+
+def test_a_search_folds_our_own_echoes_below_the_original(coordinator, talk):
+    talk.add("notice", "A hook repeats the quokka.")
+    talk.add("compaction", "A summary repeats the quokka.")
+    talk.add("prompt", "[fleet] Our prompt repeats the quokka.", by_person=False)
+    talk.add("result", "# Briefing for agent-1\nIts file repeats the quokka.")
+
+    above, fold, below = coordinator.page("/log/", q="quokka").partition("4 in briefings")
+    assert fold and "Now rename the <mark>" in above
+    assert (above.count("repeats"), below.count("repeats")) == (0, 4)
+
 
 def test_one_search_finds_both_and_a_hit_leads_to_its_entry(coordinator, talk):
     html = coordinator.page("/log/", q="quokka")

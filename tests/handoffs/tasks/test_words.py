@@ -190,3 +190,13 @@ def test_the_receipt_shows_what_the_summary_dropped_and_what_was_delivered(shop,
     form = form_in(coordinator.page(ended.get_absolute_url()), "RetireDirective")
     coordinator.post(form.url, form.filled("Retire", {}))
     assert not directives.directives(shop.agent)
+
+
+def test_a_planned_briefing_does_not_repeat_the_names_that_its_snapshot_has(crew, ann):
+    ann.is_asked("Round the prices.")
+    for name in ("cart.py", "tax.py"):
+        ann.says("tool", "Edit", edits=[{"path": name}])
+    ann.hands_off(s8="- `cart.py`: the rounding.")
+
+    told = Briefing(ann.agent).text()
+    assert (told.count("`cart.py`"), told.count("`tax.py`")) == (1, 1)

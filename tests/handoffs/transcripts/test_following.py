@@ -7,10 +7,10 @@ import pytest
 from fleet import agents, clock
 from fleet.hooks.reports import HookEvent
 from fleet.terminal.transcripts import files
-from fleet.terminal.transcripts.entries import latest_plan
 from handoffs.models import Transcript
 from handoffs.transcripts import following, storing
 from tests.support import rows
+from tests.support.carried import latest_plan
 from tests.support.transcripts import (
     ClaudeFile,
     agent_here,
@@ -54,7 +54,7 @@ def test_a_file_and_its_subagent_are_kept_once(tmp_path, runtime, prompts, calls
     [started] = {entry.started for entry in entries} - {""}
     assert {entry.subagent for entry in entries} == {"", started}
     planning = agent.entries.filter(plan__isnull=False, subagent="", rewound=False)
-    assert [task.text for task in latest_plan(entry.plan_items for entry in planning)] == [
+    assert [text for text, _ in latest_plan(entry.plan_items for entry in planning)] == [
         "Fix the total"
     ]
     assert [entry.trouble for entry in entries if entry.trouble] == ["limit"]

@@ -40,6 +40,17 @@ def test_the_chart_has_a_bar_for_each_day_in_proportion(operator):
     assert agent.session.get_absolute_url() in operator.page("/usage/", by="session")
 
 
+def test_usage_that_is_all_older_is_shown_and_the_chart_says_what_it_leaves_out(operator):
+    agent = rows.agent()
+    for days in (40, 400):
+        reply(agent, at=clock.ago(days * DAY), input=1_000_000)
+
+    page = operator.get("/usage/", follow=True).text
+    assert "$2.00" in page
+    assert "leaves out 1 day" in page
+    assert "Show older usage" in operator.page("/usage/", since="30d")
+
+
 def test_with_an_unpriced_model_the_chart_shows_tokens_and_its_name_stays_text(operator):
     agent = rows.agent()
     reply(agent, input=1_000_000)

@@ -5,7 +5,7 @@ import pytest
 from fleet.models import Episode
 from fleet.sends import console
 from fleet.service import retirement
-from handoffs.memory import directives
+from handoffs.memory import directives, state, todo_list
 from handoffs.models import Transfer
 from handoffs.transfers import settling
 from tests.support import rows
@@ -137,6 +137,22 @@ def test_a_cancel_before_the_prompt_is_typed_takes_everything_back(crew, ann, bo
     assert not bob.agent.directives.exists()
     ann.is_asked("Go on.")
     assert "your work is still yours" in ann.told[-1]
+
+
+def test_a_cancel_of_work_that_comes_back_restores_what_it_had_outdated(crew, ann, bob):
+    state.set_value(ann.agent, "port", "8123", "")
+    todo_list.save_todo(ann.agent, "Add the test.", "in_progress", "")
+    crew.finished(ann, bob)
+    before = [list(kept.values()) for kept in (ann.agent.values, ann.agent.todos)]
+    state.set_value(bob.agent, "port", "9000", "")
+    bob.agent.todos.update(status="done")
+    ann.dialog = True
+    back = crew.transfer(bob, ann)
+    crew.time_passes(1)
+    assert ann.agent.values.get().value == "9000"
+
+    settling.cancel(OPERATOR, Transfer.objects.get(pk=back.pk))
+    assert [list(kept.values()) for kept in (ann.agent.values, ann.agent.todos)] == before
 
 
 def test_a_prompt_that_a_person_dropped_is_typed_only_on_a_retry(crew, ann, bob, operator):
