@@ -47,7 +47,7 @@ def catalogue() -> tuple[ErrorCode, ...]:
 def page() -> str:
     lines = [INTRODUCTION]
     for subject, codes in groupby(catalogue(), key=lambda each: each.subject):
-        lines += [f"## {subject}", "", "| Code | Status | Meaning and mend |", "|---|---|---|"]
+        lines += [f"## {subject}", "", "| Code | Status | Meaning and fix |", "|---|---|---|"]
         for each in codes:
             statuses = ", ".join(map(str, each.statuses)) or "–"
             lines.append(f"| `{each.code}` | {statuses} | {each.meaning} |")

@@ -26,7 +26,7 @@ ROOT = Path(__file__).parent.parent
 SETTINGS = ROOT / "fleet/config/settings.py"
 TAKEN = ("json", "help", "version", "run", "operation", "passed_on")  # by every command
 PAGE = """\
-# Reference
+# Commands, tools, routes and settings
 
 This page is generated: `python scripts/write_reference.py`.
 [Errors](errors.md) lists what a command or a route can refuse with.
@@ -36,20 +36,19 @@ This page is generated: `python scripts/write_reference.py`.
 Each has `--help`. Times are relative and figures rounded; `--json` gives them exactly. A command that
 finds its work already done says so: it is refused, or exits 0 with "Nothing changed."
 
-The command speaks as the bound agent that it runs under. Otherwise it uses `FLEET_URL` and
-`FLEET_TOKEN`, or else what `fleet up` left in `FLEET_HOME`.
+[Access](access.md#who-a-command-runs-as) says who a command runs as.
 
 {commands}
 
 ## MCP tools
 
-[Agents](../how-to/protect-agents.md#with-mcp) says how to register them.
+[Connect by MCP](../how-to/mcp-and-curl.md#with-mcp) says how to register them.
 
 {tools}
 
 ## Routes
 
-They lie under `/api/v1`. [The API](api.md) has what they share. Each also checks whose record it is.
+They are under `/api/v1`. [The API](api.md) has what they share. Each also checks whose record it is.
 
 {routes}
 

@@ -226,7 +226,7 @@ class NativeCompose:
 @pytest.mark.nightly
 def test_the_compose_file_and_the_manuals_backup_steps_run_natively(servers, tmp_path):
     blocks = re.findall(
-        r"```sh\n(.*?)```", (ROOT / "docs/how-to/run-for-a-team.md").read_text(), re.DOTALL
+        r"```sh\n(.*?)```", (ROOT / "docs/how-to/back-up.md").read_text(), re.DOTALL
     )
     back_up, restore = [block for block in blocks if " -T " in block]
     compose = NativeCompose(servers)

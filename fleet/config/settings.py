@@ -47,7 +47,7 @@ FLEET_URL = FLEET_URL.rstrip("/")
 FLEET_PUBLIC_URL = web_url("FLEET_PUBLIC_URL").rstrip("/") or FLEET_URL
 #: Each has 16 threads, and counts the rate limits for itself.
 FLEET_WEB_PROCESSES = environment.web_processes()
-#: PostgreSQL, in place of SQLite. A home [remembers](../how-to/run-for-a-team.md#which-database) its database.
+#: PostgreSQL, in place of SQLite. A home [remembers](../how-to/back-up.md#which-database) its database.
 DATABASE_URL = environment.url("DATABASE_URL", "postgres", "postgresql", "pgsql")
 #: Redis, in place of the worker's own broker.
 REDIS_URL = environment.redis_url()

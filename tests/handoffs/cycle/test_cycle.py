@@ -345,7 +345,7 @@ def test_an_agent_with_only_curl_runs_the_cycle_as_the_docs_show(service):
     from tests.support import ROOT
 
     script = (
-        (ROOT / "docs/how-to/protect-agents.md")
+        (ROOT / "docs/how-to/mcp-and-curl.md")
         .read_text()
         .partition("## With only curl")[2]
         .split("```")[1]
