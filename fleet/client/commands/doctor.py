@@ -87,7 +87,7 @@ def describe(item: Check) -> Iterator[str]:
 
 @command("doctor")
 def doctor(options: Options) -> int:
-    """Check tmux, the CLIs, the server, workers and each agent, and say how to mend what is wrong.
+    """Check tmux, the CLIs, the server, workers and each agent, and say how to fix what is wrong.
 
     For an agent it shows whether hooks fire, context is read, gates hold and autopilot can act.
     It exits 1 if anything has failed. What has no evidence yet is marked ?, and is no failure.
