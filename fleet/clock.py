@@ -15,7 +15,7 @@ RESYNC_SECONDS = 60
 class Reading(NamedTuple):
     moment: datetime
     taken: float  # by `time.monotonic`
-    taken_by_wall: float = 0  # by `time.time`
+    taken_by_wall: float  # by `time.time`
 
     @property
     def age(self) -> float:

@@ -71,7 +71,7 @@ def locked(path: Path) -> Iterator[None]:
     """One holder at a time, among all threads and processes."""
     import fcntl
 
-    with path.open("w") as lock:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 

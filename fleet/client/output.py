@@ -54,6 +54,11 @@ def local_time(timestamp: str) -> str:
     return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
+def history_line(at: str, what: str, text: str, by: str) -> str:
+    line = f"  {local_time(at)}  {what}  {cell(text)}".rstrip()
+    return f"{line} (by {by})" if by else line
+
+
 def field(record: Json, name: str) -> str:
     """A field as people read it: a time is relative, and a percentage is whole."""
     value = record.get(name)

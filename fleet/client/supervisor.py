@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from fleet.client import identity
 from fleet.client.http import Api
 from fleet.errors import Problem
-from fleet.home import home, make_private
+from fleet.home import home, locked, make_private
 
 FLEET = [sys.executable, "-P", "-m", "fleet.client"]
 SETUP_LOCK = "setup.lock"
@@ -38,16 +38,6 @@ def only_one() -> Iterator[None]:
                 where = identity.stored()["url"]
             detail = f"`fleet up` is already running, at {where}. For a link, run `fleet login`."
             raise Problem("already-running", detail) from None
-        yield
-
-
-@contextmanager
-def setting_up() -> Iterator[None]:
-    """While this lasts, a web server of this home reads neither the settings nor the database."""
-    path = home() / SETUP_LOCK
-    path.touch(mode=0o600)
-    with path.open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
 
@@ -152,7 +142,8 @@ def up(port: int, when_ready: Callable[[Api], None]) -> None:
         url = f"http://{address}"
         env = os.environ | {"FLEET_URL": url}
         followed = env | {PARENT_VARIABLE: str(os.getpid())}
-        with setting_up():  # meanwhile the web server imports its libraries
+        # Meanwhile the web server imports its libraries, and reads no settings and no database.
+        with locked(home() / SETUP_LOCK):
             server = Child(["serve", "--bind", address], followed)
             try:
                 run_or_exit("setup", env=env)

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from fleet.repo import git
+from fleet.terminal import settings_files
 from fleet.terminal.runtime import Json, Runtime
-from fleet.terminal.settings_files import read_settings
 
 Env = Mapping[str, str] | None
 
@@ -51,7 +51,7 @@ def overriding_path(runtime: Runtime, project: Path) -> Path | None:
 
 
 def settings_in(runtime: Runtime, path: Path) -> Json:
-    return read_settings(path, runtime.settings_allow_comments)
+    return settings_files.read(path, runtime.settings_allow_comments)
 
 
 def has_tracked_settings(runtime: Runtime, project: Path) -> bool:

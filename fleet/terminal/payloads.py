@@ -5,6 +5,8 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from fleet.text import storable
@@ -59,6 +61,14 @@ def as_list(value: object) -> list[object]:
 
 def as_objects(value: object) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def object_in(path: Path) -> Json:
+    """A runtime's JSON file, which may be missing or half written."""
+    with suppress(OSError, ValueError, RecursionError):
+        if path.is_file():
+            return as_object(json.loads(path.read_bytes()))
+    return {}
 
 
 def transcript_tail(payload: Json, containing: bytes) -> Iterator[Json]:

@@ -1,12 +1,9 @@
 """What a runtime says of its subscription: who is signed in, and how much of each window is used."""
 
-import json
 import re
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
-from fleet.terminal.payloads import Json, as_object
+from fleet.terminal.payloads import Json
 
 MOST_WINDOWS = 8
 WINDOW_NAME = re.compile(r"[\w.:-]{1,64}", re.ASCII)
@@ -38,11 +35,3 @@ def readings_of(
                 if WINDOW_NAME.fullmatch(name) and used >= 0 and 0 < reset < LATEST_RESET:
                     readings.append(QuotaReading(name, min(used, 100), reset, written_at))
     return readings[:MOST_WINDOWS]
-
-
-def object_in(path: Path, key: str) -> Json:
-    """One member of a runtime's JSON file, which may be missing or half written."""
-    with suppress(OSError, ValueError, RecursionError):
-        if path.is_file():
-            return as_object(as_object(json.loads(path.read_bytes())).get(key))
-    return {}

@@ -23,7 +23,10 @@ def text_of(path: Path) -> str:
         return ""
 
 
-def read_settings(path: Path, allow_comments: bool = False) -> Json:
+def read(path: Path, allow_comments: bool = False) -> Json:
+    """JSON or TOML, as its name says."""
+    if path.suffix == ".toml":
+        return toml_in(path).unwrap()
     try:
         text = text_of(path)
         settings = jsonc.loads(text) if allow_comments else json.loads(text.rstrip() or "{}")
@@ -32,13 +35,6 @@ def read_settings(path: Path, allow_comments: bool = False) -> Json:
     if not isinstance(settings, dict):
         raise Problem("settings-unreadable", f"{path} must hold a JSON object. Mend it.")
     return settings
-
-
-def read(path: Path, allow_comments: bool = False) -> Json:
-    """JSON or TOML, as its name says."""
-    if path.suffix == ".toml":
-        return toml_in(path).unwrap()
-    return read_settings(path, allow_comments)
 
 
 def toml_in(path: Path) -> "TOMLDocument":

@@ -11,7 +11,8 @@ MOST_FILES = 100
 LONGEST_LINE = 20_000  # of a command that is parsed for its files
 CHANGE_THEIR_OPERANDS = ("rm", "mv", "tee", "touch", "truncate")
 ONLY_NAME_THEIRS = ("echo", "printf", "ls", "find", "fleet", "mkdir")
-IN_PLACE = re.compile(r"-[a-zA-Z]{0,4}i|--in-place")
+# Only switches may stand before the `i`. In `-Ilib` or `-Mstrict` it is part of a value.
+IN_PLACE = re.compile(r"-[\dEablnprsuwz]*i|--in-place")
 LIKE_A_FILE = re.compile(r"[^\s*?$=|:-][^\n*?$=|:]*")
 
 

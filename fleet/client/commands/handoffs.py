@@ -6,7 +6,7 @@ from pathlib import Path
 from fleet.client.calling import call, report, words_for
 from fleet.client.commands import EXIT_NEEDS_SOMEONE, EXIT_STILL_WAITING, timeout_arg
 from fleet.client.http import Api, Json
-from fleet.client.output import Options, cell, field_lines, local_time, show, table
+from fleet.client.output import Options, cell, field_lines, history_line, show, table
 from fleet.client.parser import arg, command, flag, prints
 from fleet.client.waiting import Wait
 from fleet.errors import Problem
@@ -77,13 +77,12 @@ def handoff_show(options: Options) -> None:
         lines.append("dismissed: yes")
     lines += [f"refused: {cell(cause['message'])}" for cause in found["causes"]]
     if found.get("moves"):
-        lines += ["history:", *map(history_line, found["moves"])]
+        lines += ["history:", *map(move_line, found["moves"])]
     report(options, found, "\n".join(lines))
 
 
-def history_line(move: Json) -> str:
-    line = f"  {local_time(move['created_at'])}  {move['state']:9}  {cell(move['text'])}"
-    return f"{line} (by {move['by']})" if move["by"] else line
+def move_line(move: Json) -> str:
+    return history_line(move["created_at"], f"{move['state']:9}", move["text"], move["by"])
 
 
 @command("handoff list")
@@ -164,7 +163,7 @@ def send_work(options: Options) -> int:
 @command("transfers show")
 def transfers_show(options: Options) -> None:
     found = call(options)
-    lines = [words_for(options, found), "history:", *map(history_line, found["moves"])]
+    lines = [words_for(options, found), "history:", *map(move_line, found["moves"])]
     report(options, found, "\n".join(lines))
 
 

@@ -10,12 +10,18 @@ from fleet.client.commands import (
     timeout_arg,
 )
 from fleet.client.http import Api, Json
-from fleet.client.output import Options, cell, field_lines, local_time, show
+from fleet.client.output import Options, field_lines, history_line, show
 from fleet.client.parser import command, flag, prints
 from fleet.client.waiting import TIMEOUT, Wait
 from fleet.text import inert
 
-EXITS = {"delivered": 0, "held": 3, "unconfirmed": 4, "queued": 5, "sending": 5}
+EXITS = {
+    "delivered": 0,
+    "held": EXIT_NEEDS_SOMEONE,
+    "unconfirmed": 4,
+    "queued": EXIT_STILL_WAITING,
+    "sending": EXIT_STILL_WAITING,
+}
 STUCK = ("held", "unconfirmed")
 
 
@@ -53,7 +59,7 @@ def sends_show(options: Options) -> None:
     """Show a send's receipt and, if it is stuck, the screen."""
     api = Api()
     found = call(options, api)
-    lines = [words_for(options, found), "history:", *map(history_line, found["steps"])]
+    lines = [words_for(options, found), "history:", *map(step_line, found["steps"])]
     if found["state"] in STUCK:
         pane = api.get(f"/agents/{found['agent']}/screen")
         found |= {"screen": pane["screen"], "capture": pane["capture"]}
@@ -61,9 +67,8 @@ def sends_show(options: Options) -> None:
     show(options, found, text="\n".join(lines))
 
 
-def history_line(step: Json) -> str:
-    line = f"  {local_time(step['created_at'])}  {step['what']:11}  {cell(step['detail'])}".rstrip()
-    return f"{line} (by {step['by']})" if step["by"] else line
+def step_line(step: Json) -> str:
+    return history_line(step["created_at"], f"{step['what']:11}", step["detail"], step["by"])
 
 
 @prints("dialog show")

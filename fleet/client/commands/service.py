@@ -16,6 +16,7 @@ SETTINGS = "fleet.config.settings"
 
 def manage(*words: str) -> None:
     """Run a management command in this process. What a user can mend is said in one line."""
+    import atexit
     import gc
     import logging
     import time
@@ -24,6 +25,7 @@ def manage(*words: str) -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import CommandError, call_command
     from django.db import Error as DatabaseError
+    from django.db import connections
 
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     logging.Formatter.converter = time.gmtime  # as the web server's log
@@ -33,6 +35,7 @@ def manage(*words: str) -> None:
             django.setup()
         gc.freeze()
         gc.enable()
+        atexit.register(connections.close_all)  # what is frozen is never collected, so never closed
         call_command(*words)
     except CommandError as error:
         raise SystemExit(f"fleet: {error}") from error

@@ -1,5 +1,6 @@
 """What any runtime is asked about its settings: what we put there, and what is in the way."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -42,6 +43,11 @@ class BaseInstalling(BaseHooks):
     # What it does in a linked git worktree
     reads_only_main_checkout = False
     prefers_main_checkout = False
+
+    def user_folder(self, env: Mapping[str, str]) -> Path:
+        """Where `movable_folder` lies for a process with these variables."""
+        moved = env.get(self.folder_variable)
+        return Path(moved) if moved else Path(env.get("HOME", "/"), self.movable_folder)
 
     def handler(self, hook: str, command: str) -> Json:
         return {"type": "command", "command": command, **self.hook_options}

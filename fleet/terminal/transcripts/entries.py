@@ -105,6 +105,13 @@ class Tokens:
     cache_read: int = 0
     cache_write: int = 0
 
+    @classmethod
+    def of_whole_input(
+        cls, whole: int, output: int, cache_read: int, cache_write: int = 0
+    ) -> "Tokens":
+        """For a runtime whose count of input includes the cache's."""
+        return cls(max(0, whole - cache_read - cache_write), output, cache_read, cache_write)
+
     def __add__(self, other: "Tokens") -> "Tokens":
         return Tokens(
             self.input + other.input,

@@ -6,10 +6,9 @@ import pytest
 
 from fleet import install
 from fleet.install.skills import all_skills
-from fleet.terminal import runtimes
+from fleet.terminal import runtimes, settings_files
 from fleet.terminal.permissions import SKILL_STEPS
 from fleet.terminal.runtime import Skill
-from fleet.terminal.settings_files import read_settings
 from tests.support.documents import commit, git
 from tests.support.worktrees import write_json
 
@@ -149,7 +148,7 @@ def test_comments_in_geminis_settings_stay_where_they_are(fleet, repo, text):
     fleet("install", "gemini", "--project", repo)
     comments = re.findall(r"(?<!a )(?://|/\*).*", text)
     assert re.findall(r"(?<!a )(?://|/\*).*", path.read_text()) == comments
-    assert "BeforeTool" in read_settings(path, allow_comments=True)["hooks"]
+    assert "BeforeTool" in settings_files.read(path, allow_comments=True)["hooks"]
     fleet("uninstall", "gemini", "--project", repo)
     assert path.read_text() == text
 
@@ -166,9 +165,9 @@ def test_opencodes_trailing_commas_are_read_and_kept(fleet, repo, text, line_end
     path = repo / "opencode.jsonc"
     content = text.replace("\n", line_end).encode()
     path.write_bytes(content)
-    theirs = read_settings(path, allow_comments=True)
+    theirs = settings_files.read(path, allow_comments=True)
     fleet("install", "opencode", "--project", repo)
-    both = read_settings(path, allow_comments=True)
+    both = settings_files.read(path, allow_comments=True)
     assert both["plugin"].pop()[0].endswith("opencode.js")
     assert both == {"plugin": []} | theirs
     fleet("uninstall", "opencode", "--project", repo)

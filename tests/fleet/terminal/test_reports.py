@@ -308,3 +308,40 @@ def test_copilot_is_spared_a_dialog_only_for_a_step_of_ours_alone(command, is_al
     copilot = runtimes.get("copilot")
     asked = report("copilot", "PermissionRequest", toolInput={"command": command})
     assert bool(copilot.output("PermissionRequest", dict(asked))) == is_allowed
+
+
+@pytest.mark.parametrize(
+    ("command", "edits"),
+    [
+        ("perl -Ilib t/cart.t", False),
+        ("perl -Mstrict t/cart.t", False),
+        ("perl -0777pi -e 1 t/cart.t", True),
+        ("sed -Ei.bak 1d t/cart.t", True),
+    ],
+)
+def test_only_the_switch_for_it_makes_perl_or_sed_edit_in_place(command, edits):
+    given = {"tool_name": "Bash", "tool_input": {"command": command}, "cwd": "/shop"}
+    event = report("claude", "PostToolUse", **given)
+    named = ["/shop/t/cart.t"]
+    assert (event.read, event.edited) == (([], named) if edits else (named, []))
+
+
+def test_a_damaged_record_of_another_session_does_not_hide_a_parked_ones_pane(tmp_path):
+    (tmp_path / "sessions").mkdir()
+    records = [[], {"parkedJobId": "a", "pid": None}, {"parkedJobId": "a", "pid": 7}]
+    for number, record in enumerate(records):
+        (tmp_path / f"sessions/{number}.json").write_text(json.dumps(record))
+    assert runtimes.get("claude").panes_showing({"CLAUDE_JOB_DIR": f"{tmp_path}/jobs/a"}) == [7]
+
+
+def test_a_limit_of_codex_ends_when_its_full_window_resets(tmp_path):
+    windows = {
+        "primary": {"used_percent": 100.0, "window_minutes": 300, "resets_at": 1798272000},
+        "secondary": {"used_percent": 40.0, "window_minutes": 10080, "resets_at": 1798772000},
+    }
+    error = {"message": "No more.", "codex_error_info": "usage_limit_exceeded"}
+    events = [{"rate_limits": windows}, {"type": "task_complete", "error": error}]
+    line = {"type": "event_msg", "timestamp": "2026-12-26T06:00:00Z"}
+    path = transcript(tmp_path, *(line | {"payload": event} for event in events))
+    stop, _ = runtimes.get("codex").stop_unreported(path, after=0)
+    assert (stop.is_limit, stop.resets_at) == (True, 1798272000)

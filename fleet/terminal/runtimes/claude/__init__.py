@@ -1,16 +1,14 @@
 """Claude Code: how it is launched, and what we put into its settings."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fleet.terminal import permissions
 from fleet.terminal.command_lines import Flags, without_interpreter
-from fleet.terminal.payloads import as_list, as_object, clean
-from fleet.terminal.quota import Login, object_in
+from fleet.terminal.payloads import as_list, as_object, clean, object_in
+from fleet.terminal.quota import Login
 from fleet.terminal.runtime import MCP_SERVER, Conversation, Json, Obstacle
 from fleet.terminal.runtimes.claude.hooks import ClaudeHooks
 from fleet.terminal.runtimes.claude.screen import ClaudeScreen
@@ -77,10 +75,8 @@ class Claude(ClaudeScreen, ClaudeHooks):
     def conversation_of(
         self, pid: int, env: Mapping[str, str], open_files: list[str]
     ) -> Conversation | None:
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            session = json.loads((self.sessions_folder(env) / f"{pid}.json").read_bytes())
-            return Conversation(str(session["sessionId"]))
-        return None
+        session = object_in(self.user_folder(env) / "sessions" / f"{pid}.json")
+        return Conversation(str(session["sessionId"])) if "sessionId" in session else None
 
     def is_teammate(self, argv: list[str]) -> bool:
         return any(word.partition("=")[0] in TEAMMATE_FLAGS for word in argv)
@@ -93,19 +89,15 @@ class Claude(ClaudeScreen, ClaudeHooks):
         if not env.get(self.hosted_variable):
             return []
         job = Path(env[self.hosted_variable])
-        pids = []
-        for path in job.parent.with_name("sessions").glob("*.json"):
-            with suppress(OSError, ValueError, KeyError):
-                session = json.loads(path.read_bytes())
-                if session["parkedJobId"] == job.name:
-                    pids.append(int(session["pid"]))
-        return pids
+        sessions = map(object_in, job.parent.with_name("sessions").glob("*.json"))
+        pids = [str(each.get("pid")) for each in sessions if each.get("parkedJobId") == job.name]
+        return [int(pid) for pid in pids if pid.isdecimal()]
 
     def login(self, env: Mapping[str, str], user_file: Callable[[str], Path]) -> Login:
         if variable := next(filter(env.get, OTHER_LOGINS), None):
             return Login(f"{variable}={env[variable]}", variable)
         state_file = user_file(self.user_mcp_file(is_moved=bool(env.get(self.folder_variable))))
-        account = object_in(state_file, "oauthAccount")
+        account = as_object(object_in(state_file).get("oauthAccount"))
         identity = f"{account.get('accountUuid')} {account.get('organizationUuid')}"
         return Login(identity, clean(account.get("emailAddress"))) if account else Login()
 

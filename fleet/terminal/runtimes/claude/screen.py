@@ -1,8 +1,6 @@
 """Reading Claude Code's screen, and the permission mode that its footer shows."""
 
 import re
-from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fleet.terminal.composer import MARGIN, between_rules, read_composer
@@ -76,14 +74,9 @@ class ClaudeScreen(Runtime):
     def lookalike_view(self, screen: Screen, process: "Process", transcript_path: str) -> str:
         if not self.hosted_variable:
             return ""
-        sessions = self.sessions_folder(process.environment())
+        sessions = self.user_folder(process.environment()) / "sessions"
         is_other = views.shows_other_session(screen, sessions, process.pid)
         return views.OTHER_SESSION if is_other else ""
-
-    def sessions_folder(self, env: Mapping[str, str]) -> Path:
-        """Each of its processes keeps a record there, named by its pid."""
-        folder = env.get(self.folder_variable) or Path(env.get("HOME", "/"), self.movable_folder)
-        return Path(folder, "sessions")
 
     def menu(self, screen: Screen) -> Menu | None:
         reading = self.read(screen)

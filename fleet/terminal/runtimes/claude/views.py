@@ -1,12 +1,9 @@
 """Claude Code's views that draw a composer, and send its text elsewhere."""
 
-import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from fleet.terminal.payloads import Json, as_object
+from fleet.terminal.payloads import object_in
 from fleet.terminal.screen import Screen
 
 SUBAGENT = "A subagent's view is open. Press ↓, choose main, and press Enter."
@@ -40,19 +37,13 @@ def shows_other_session(screen: Screen, sessions: Path, pid: int) -> bool:
 
     They all look alike, but each notes in a file of `sessions` whether a terminal shows it.
     """
-    parked = next(records([sessions / f"{pid}.json"]), {}).get("parkedJobId")
+    parked = object_in(sessions / f"{pid}.json").get("parkedJobId")
     if not parked:
         return False
-    jobs = [job for job in records(list(sessions.glob("*.json"))) if job.get("jobId")]
+    jobs = [job for job in map(object_in, sessions.glob("*.json")) if job.get("jobId")]
     shown = {job["jobId"]: job.get("name") for job in jobs if not job.get("unwatched")}
     if parked not in shown:
         return bool(shown) or any(job["jobId"] == parked for job in jobs)
     # Another terminal may show ours. The composer's upper rule has the name of this one's.
     name = screen.lines[screen.rules[-2]].strip("─ ")
     return name != shown[parked] and name in shown.values()
-
-
-def records(paths: list[Path]) -> Iterator[Json]:
-    for path in paths:
-        with suppress(OSError, ValueError):
-            yield as_object(json.loads(path.read_bytes()))

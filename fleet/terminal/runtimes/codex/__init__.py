@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from fleet.home import fleet_program
 from fleet.terminal.command_lines import Flags
+from fleet.terminal.payloads import as_object, object_in
 from fleet.terminal.permissions import SKILL_STEPS
-from fleet.terminal.quota import Login, object_in
+from fleet.terminal.quota import Login
 from fleet.terminal.runtime import MCP_WAIT_SECONDS, Conversation, Json, Obstacle
 from fleet.terminal.runtimes.codex.hooks import CodexHooks
 from fleet.terminal.runtimes.codex.screen import CodexScreen
@@ -62,7 +63,8 @@ class Codex(CodexScreen, CodexHooks):
 
     def login(self, env: Mapping[str, str], user_file: Callable[[str], Path]) -> Login:
         """No other file names the account. Nothing else is taken from this one."""
-        return Login(str(object_in(user_file(".codex/auth.json"), "tokens").get("account_id", "")))
+        tokens = as_object(object_in(user_file(".codex/auth.json")).get("tokens"))
+        return Login(str(tokens.get("account_id", "")))
 
     resume_newest = ("--last",)
 

@@ -107,10 +107,9 @@ class CodexHooks(Runtime):
 
         # Its message has the time of the reset only to the minute, and in no named zone.
         record = next(transcript_tail(file, b'"rate_limits"'), {})
-        limits = record.get("payload", {}).get("rate_limits") or {}
-        windows = filter(None, [limits.get("primary"), limits.get("secondary")])
-        full = [window for window in windows if (window.get("used_percent") or 0) >= 100]
-        resets = [window.get("resets_at") or 0 for window in full]
+        limits = as_object(record.get("payload", {}).get("rate_limits"))
+        readings = readings_of(windows_in(limits), "used_percent")
+        resets = [each.resets_at for each in readings if each.used_percent >= 100]
         resets_at = max((reset for reset in resets if reset > moment), default=None)
         return stop._replace(resets_at=resets_at), moment
 

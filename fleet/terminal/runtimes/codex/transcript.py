@@ -312,7 +312,5 @@ def command_in(arguments: Json) -> str:
 
 
 def tokens_in(usage: Json) -> Tokens:
-    cache_read = as_count(usage.get("cached_input_tokens"))
-    cache_write = as_count(usage.get("cache_write_input_tokens"))
-    uncached = max(0, as_count(usage.get("input_tokens")) - cache_read - cache_write)
-    return Tokens(uncached, as_count(usage.get("output_tokens")), cache_read, cache_write)
+    names = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
+    return Tokens.of_whole_input(*(as_count(usage.get(name)) for name in names))

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from pathlib import Path
 
 from fleet.terminal import housekeeping, permissions
 from fleet.terminal.payloads import ToolCall, as_object, clean, patched_files, transcript_tail
@@ -59,8 +58,7 @@ class CopilotHooks(Runtime):
         return report
 
     def transcript_of(self, conversation: str, env: Mapping[str, str]) -> str:
-        folder = env.get(self.folder_variable) or Path(env.get("HOME", ""), self.movable_folder)
-        return str(Path(folder, "session-state", conversation, "events.jsonl"))
+        return str(self.user_folder(env) / "session-state" / conversation / "events.jsonl")
 
     def answer(self, payload: Json) -> str:
         for record in own_records(payload, b'.message"'):

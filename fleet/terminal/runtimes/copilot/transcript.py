@@ -5,7 +5,12 @@ from dataclasses import astuple
 from operator import sub
 
 from fleet.terminal.payloads import Json, as_object
-from fleet.terminal.runtimes.copilot.hooks import as_typed, is_of_the_conversation, stop_in
+from fleet.terminal.runtimes.copilot.hooks import (
+    CopilotHooks,
+    as_typed,
+    is_of_the_conversation,
+    stop_in,
+)
 from fleet.terminal.transcripts import patches
 from fleet.terminal.transcripts.entries import (
     THE_PLAN,
@@ -99,7 +104,7 @@ class CopilotReader(Reader):
             key,
             tool,
             arguments,
-            as_text(arguments.get("command")) if tool in ("bash", "powershell") else "",
+            as_text(arguments.get("command")) if tool in CopilotHooks.command_tools else "",
             call_id=as_name(data.get("toolCallId")),
             edits=edits_of(tool, arguments),
         )
@@ -161,10 +166,8 @@ class CopilotReader(Reader):
 
 
 def tokens_in(usage: Json) -> Tokens:
-    cache_read = as_count(usage.get("cacheReadTokens"))
-    cache_write = as_count(usage.get("cacheWriteTokens"))
-    uncached = max(0, as_count(usage.get("inputTokens")) - cache_read - cache_write)
-    return Tokens(uncached, as_count(usage.get("outputTokens")), cache_read, cache_write)
+    names = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+    return Tokens.of_whole_input(*(as_count(usage.get(name)) for name in names))
 
 
 def sum_in(metrics: Json) -> list[int]:

@@ -148,10 +148,9 @@ class GeminiReader(Reader):
                 usage = as_object(message.get("tokens"))
                 if usage:
                     self.memory.model = as_name(message.get("model")) or self.memory.model
-                    cached = as_count(usage.get("cached"))
-                    uncached = max(0, as_count(usage.get("input")) - cached)
+                    whole, cached = as_count(usage.get("input")), as_count(usage.get("cached"))
                     output = as_count(usage.get("output")) + as_count(usage.get("thoughts"))
-                    self.add_reply(key, Tokens(uncached, output, cache_read=cached))
+                    self.add_reply(key, Tokens.of_whole_input(whole, output, cached))
                 for call in as_objects(message.get("toolCalls")):
                     self.read_call(id, call)
             case "error" if "API Error" in text:
