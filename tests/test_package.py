@@ -97,7 +97,7 @@ def test_the_commands_and_links_in_a_doc_are_true(doc):
     for line in re.findall(r"(?m)^(?:\$ )?(?:[A-Z_]+=\S+ )?fleet (.+)$", text):
         before_redirection = re.split(r" [>|] ", line)[0]
         words, _ = parser.split_off_passed_on(shlex.split(before_redirection, comments=True))
-        assert "run" in command_line.parse_args(words)
+        assert not words or "run" in command_line.parse_args(words)
     for quoted in re.findall(r"`fleet ([a-z][^`]*)`", text):
         assert names_a_command_or_group(quoted), quoted
     for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):

@@ -46,7 +46,9 @@ def weigh(agent: Agent, binding: Binding, settings: Installed) -> Finding:
 
     obstacle = settings.runtime.hooks_not_accepted(settings)
     if obstacle:
-        return failed("Its hooks are not trusted yet.", obstacle.evidence, obstacle.mend)
+        must_restart = binding.unprotected in Binding.MENDED_BY_A_RESTART
+        mend = f"{restart(agent)} {obstacle.mend}" if must_restart else obstacle.mend
+        return failed("Its hooks are not trusted yet.", obstacle.evidence, mend)
     if turn and turn > written:
         return silent(agent, binding, turn, written)
     if reported:

@@ -70,21 +70,27 @@ def kept(agent: Agent) -> Recipe | None:
 
 
 def remember(agent: Agent, running: Binding, learn_command: bool = False) -> None:
-    """Read its process once. A crash leaves nothing to read from."""
+    """Read its process and its place once. A crash leaves nothing to read from."""
+    if read_process(agent, running, learn_command):
+        whereabouts.note(running)
+
+
+def read_process(agent: Agent, running: Binding, learn_command: bool = False) -> bool:
+    """Whether it was read just now."""
     if running.process_key in read_here and not learn_command:
-        return
+        return False
     runtime = runtimes.get(running.runtime)
     recipe = Recipe.of(panes.process_of(running), runtime, running.server_pid)
     if not recipe:
-        return
+        return False
     before = kept(agent)
     was_read_in_part = not (before or agent.command_given_at)  # as after an upgrade or a restore
     if learn_command or (was_read_in_part and runtime.name in agent.launch_commands):
         adopt_command(agent, runtime, recipe)
     if not before or before.process != recipe.process:
         keep(agent, recipe)
-    whereabouts.note(running)
     read_here.add(running.process_key)
+    return True
 
 
 def keep(agent: Agent, recipe: Recipe) -> None:
@@ -101,9 +107,10 @@ def remember_start(agent: Agent, process: Process, tmux: Tmux, pane: Pane, how: 
 
 
 def remember_all() -> None:
+    """A worker starts with this, so it asks nothing of tmux, which may hang."""
     for agent in agents.everyone().filter(binding__socket__host=settings.FLEET_HOST):
         assert agent.binding
-        remember(agent, agent.binding)
+        read_process(agent, agent.binding)
     for agent in Agent.objects.filter(host=settings.FLEET_HOST).exclude(retired_at=None):
         file_of(agent).unlink(missing_ok=True)
 

@@ -10,7 +10,7 @@ from handoffs.formats import structures
 from handoffs.formats.compose import nonce_comment
 
 ACTIONS = {action.value: action.rules.purpose for action in Action.requestable()}
-# Gemini CLI gives a hook the skill's text, below a line with its name and the person's words.
+# A runtime may give a hook the skill's text, below a line with its name and the person's words.
 SIGN = r"\s*(?:[/$]|(?P<with_text>Skill: ))"
 HANDOFF = rf"fleet-(?:handoff +)?(?P<action>{'|'.join(ACTIONS)})(?P<extended>[ -]+extended)?"
 INVOKED = re.compile(rf"{SIGN}{HANDOFF}(?![\w-])", re.IGNORECASE)

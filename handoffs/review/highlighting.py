@@ -11,8 +11,6 @@ from typing import Any, NamedTuple
 
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
-from pygments.lexers import find_lexer_class_for_filename
-from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String
 
 from fleet.repo.lines import HUNK
 from fleet.text import UNSAFE_TO_SHOW
@@ -24,16 +22,13 @@ LONGEST_LINE = 2000
 # A lexer may take more than linear time over one token.
 LONGEST_LEXED_LINE, MOST_LEXED = 400, 16_000
 KINDS = {"+": "add", "-": "del", " ": "same", "@": "hunk"}
-CLASSES = [
-    (Comment, "c"),
-    (String, "s"),
-    (Number, "n"),
-    (Keyword, "k"),
-    (Operator.Word, "k"),
-    (Name.Tag, "k"),
-    (Name.Builtin, "n"),
-    *((kind, "f") for kind in (Name.Function, Name.Class, Name.Decorator, Generic.Heading)),
-]
+CLASSES = {  # by Pygments' kinds of token, each with those below it
+    "c": ["Comment"],
+    "s": ["Literal.String"],
+    "n": ["Literal.Number", "Name.Builtin"],
+    "k": ["Keyword", "Operator.Word", "Name.Tag"],
+    "f": ["Name.Function", "Name.Class", "Name.Decorator", "Generic.Heading"],
+}
 
 
 @dataclass
@@ -77,13 +72,16 @@ def shown(text: str) -> str:
 
 @lru_cache(maxsize=256)
 def lexer_for(name: str) -> Any:
+    from pygments.lexers import find_lexer_class_for_filename  # an idle service does without
+
     kind = find_lexer_class_for_filename(name)
     return kind() if kind else None
 
 
 @lru_cache(maxsize=256)
 def class_of(token: Any) -> str:
-    return next((name for kind, name in CLASSES if token in kind), "")
+    lineage = {".".join(each) for each in token.split()}
+    return next((name for name, kinds in CLASSES.items() if lineage.intersection(kinds)), "")
 
 
 def coloured(lines: list[str], lexer: Any) -> list[SafeString]:

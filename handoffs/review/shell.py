@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from fleet.terminal.touches import CHANGE_THEIR_OPERANDS, IN_PLACE
 from handoffs.carried.names import NO_WORK, TESTS
 
 TOKEN = re.compile(
     r"""(?P<comment>\#[^\n]*+)
     |(?P<redirection>\d?(?:&>>?|>&|>>?|<<<|<<-?|<))
     |(?P<joint>&&|\|\||\|&?|[;&\n])
-    |(?P<word>(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\\.|[^\s"'\\|&;<>])++)""",
+    |(?P<word>(?>(?:"(?>(?:[^"\\]|\\.)*)"?|'[^']*+'?|\\.|[^\s"'\\|&;<>])+))""",
     re.VERBOSE | re.DOTALL,
 )
 OPENS_A_DOCUMENT = re.compile(r"""(?<!<)<<-? ?["'\\]?(\w+)""")
@@ -20,12 +21,11 @@ ELSEWHERE = re.compile(
 )
 EDITS = re.compile(
     r"(?:(?:uv|poetry) run |npx |bunx |xargs )?"
-    r"(?:(?:sed|perl)(?: \S+){0,3}? (?:-[a-zA-Z]{0,3}i|--in-place)|(?:patch|apply_patch|black)\b"
+    rf"(?:(?:sed|perl)(?: \S+){{0,3}}? (?:{IN_PLACE.pattern})|(?:patch|black)\b"
     r"|git (?:apply|am|restore|revert|merge|rebase|pull|cherry-pick|stash(?! list| show)|mv|rm"
     r"|reset --hard|(?:checkout|switch)(?! -[bc]))(?: |$)"
     r"|(?:\S+ ){1,3}?(?:--fix|--write|fmt|format)(?: |$)|gofmt .{0,9}-w)"
 )
-CHANGE_THEIR_OPERANDS = ("rm", "mv", "tee", "touch", "truncate")
 WRITES_IN_A_SCRIPT = re.compile(r"\.write_text\(|\bwriteFile(?:Sync)?\(|, ?[\"'][wa]b?[\"']\)")
 
 

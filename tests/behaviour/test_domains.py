@@ -54,7 +54,7 @@ def test_a_task_is_told_of_its_domain_and_leaves_notes_for_the_next_agent(servic
     git(main, "merge", "refunds")
     commit(main, PAY, "rounded")
     later = Real(service, runtime, worktree=on_a_branch(main, "rates"))
-    later.say("/clear")  # it was bound too late to be briefed at its start
+    later.say("/clear", force=True)  # it was bound too late to be briefed at its start
     later.shows("ready")
     later.say("hello")
     briefing = "\n".join(later.turn_with("hello")["context"])

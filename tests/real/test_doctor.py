@@ -48,6 +48,7 @@ def test_claude_adopted_without_hooks_then_with_a_narrowed_tool_hook_then_turned
 def test_codex_runs_no_hook_until_it_is_trusted(service):
     agent = Real(service, "codex", hooks=False)
     carry_out(agent, finds(agent, "hooks", "failed", "not installed"))
+    until(lambda: "start it" in finds(agent, "hooks", "failed", "not trusted")["mend"])
     quit_and_start(agent, "codex --no-daemon")
     until(lambda: "Hooks need review" in agent.screen(), 60, agent.screen)
     agent.bind()

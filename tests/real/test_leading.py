@@ -1,10 +1,12 @@
 """A real CLI leads two others through the MCP server that `fleet install --mcp` registers."""
 
 import json
+import re
 from contextlib import contextmanager
 
 import psutil
 
+from tests.support import until
 from tests.support.documents import git, repository
 from tests.support.panes import Real
 
@@ -41,7 +43,7 @@ def kept_working(agent):
 
 def is_offered(agent, tool):
     agent.wait_for_our_tools()
-    return any(name.endswith(tool) for name in agent.requests()[-1]["tools"])
+    return any(re.search(rf"(?<![a-z]){tool}$", name) for name in agent.requests()[-1]["tools"])
 
 
 def times_given(agent, words):
@@ -73,6 +75,7 @@ def test_a_lead_gets_each_answer_once_across_its_own_compaction(service):
         handoff = lead.begin()
         lead.stage_and_end_turn(handoff)
         service.handoff_is(handoff, "done", seconds=90)
+        until(lambda: sum(RESUME in each for each in lead.prompts()) == 2, 60, lead.screen)
         briefing = "\n".join(lead.turn_with(RESUME)["context"])
         assert r"unanswered: “SAY plum\npudding”" in briefing
         assert r"you have had the answer: “SAY apple\npie”" in briefing

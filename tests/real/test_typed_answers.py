@@ -33,7 +33,7 @@ def test_typed_words_reach_only_the_question_that_was_seen(service, page, runtim
 
     expect(page.get_by_role("status")).to_contain_text("Typed your answer")
     agent.idle()
-    heard = json.dumps(agent.requests()[-1], ensure_ascii=False)
+    heard = json.dumps(agent.requests("tool_result")[-1], ensure_ascii=False)
     assert WORDS in heard
     assert "Unseen." not in heard
     [entry] = service.api.get("/audit", what="type answer", subject=agent.name)["items"]

@@ -127,8 +127,17 @@ class CheckedTour(Tour):
         self.call("POST /tasks/{id}/accept", id=task["id"])
         self.line_up_work()
         self.move_code()
+        self.type_an_answer()
         self.add_a_destination()
         return self
+
+    def type_an_answer(self):
+        """Only a real CLI's dialog takes one, so here it is refused."""
+        agent = Fake(self.service)
+        agent.seen_as("ready")
+        body = {"text": "DuckDB.", "screen": agent.screen_token()}
+        assert self.service.refusal(f"/agents/{agent.name}/type", body).code == "no-field"
+        self.visited.add("POST /agents/{name}/type")
 
     def add_a_destination(self):
         self.service.stop("serve")

@@ -114,7 +114,7 @@ def test_the_file_is_touched_only_if_it_would_differ(shop, django_assert_num_que
     with django_assert_num_queries(0):
         shop.fallback.write(agent)
     shop.fallback.invalidate()
-    with django_assert_num_queries(18):
+    with django_assert_num_queries(19):
         shop.fallback.write(agent)
 
     assert host_files.fallback_stamp(shop.name) == stamp

@@ -57,6 +57,8 @@ def test_only_a_command_that_ends_with_the_checks_status_proves_it():
 def test_edits_by_a_shell_command_are_seen():
     edits = ["sed -i s/a/b/ a.py", "echo a > a.py", "ruff check --fix", "git stash", "rm a.py"]
     others = ["sed -n 1p a.py", "ls > /dev/null", "git commit -m 'a > b'", "echo a > .fleet/a"]
+    edits.append("perl -pi -e s/a/b/ a.pl")
+    others.append("perl -Ilib t/a.t")
     assert [each for each in edits + others if shell.edits(shell.steps_of(each), "")] == edits
 
 

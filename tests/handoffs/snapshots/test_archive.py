@@ -103,7 +103,7 @@ def test_a_replayed_reading_or_one_of_unknown_size_triggers_nothing(operator):
     operator.call("/autopilot", {"mode": "handoff"})
     agent.event("prompt")
     assert percent_after(usage_key="a", usage_percent=90) is None
-    assert percent_after(usage_key="b", usage_tokens=900_000) is None
+    assert percent_after(usage_key="b", usage_tokens=150_000) is None
     assert "unknown" in operator.page("/")
     assert agent.read("/handoffs")["items"] == []
 

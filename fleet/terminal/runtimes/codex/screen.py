@@ -68,7 +68,7 @@ class CodexScreen(Runtime):
         lines = self.read(screen).dialog.splitlines()
         said = [y for y, line in enumerate(lines) if line.startswith(tuple("•■✗"))]
         start = max(said, default=-1) + 1
-        return read_menu(lines[start:], pointer=r"›(?= +\d+\. )")
+        return read_menu(lines[start:], pointer=r" *›(?= +\d+\. )")
 
     own_words_option = r"None of the above$"
     key_that_opens_a_field = "Tab"
