@@ -74,7 +74,7 @@ class History:
             name=f"agent-{number}" if number else BUSY,
             runtime="claude",
             host=settings.FLEET_HOST,
-            worktree=self.shop,
+            worktree=str(self.shop),
             repository=self.repository,
             account=self.account,
             headline="The cart now rounds to whole cents.",

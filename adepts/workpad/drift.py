@@ -18,6 +18,7 @@ from fleet.repo import git
 
 MOST_LISTED = 200  # commits
 UNMERGED = " (not merged)"
+IN_ONE_PIECE = {"GIT_FLUSH": "0"}  # or git wakes its reader for each commit
 HEAD = 1  # its bit in `Commit.reached_from`
 
 
@@ -140,7 +141,8 @@ def history(checkout: Path, tips: dict[str, int], specs: list[str]) -> Iterator[
     names = ("--name-only", "--no-renames", "--no-relative", "-c", "--format=%x00/%H %P%x00%h %s")
     words = ("log", "-z", "--stdin", *every_commit, *names, "--", *specs)
     reached = defaultdict(int, tips)
-    for record in git.git(checkout, *words, stdin=revisions).split("\0/")[1:]:
+    log = git.git(checkout, *words, stdin=revisions, environment=IN_ONE_PIECE)
+    for record in log.split("\0/")[1:]:
         ids, line, *files = record.split("\0")
         sha, *parents = ids.split()
         for parent in parents:
