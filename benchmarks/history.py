@@ -72,6 +72,7 @@ class History:
     def add_agent(self, number):
         agent = core.Agent.objects.create(
             name=f"agent-{number}" if number else BUSY,
+            coordinator=BUSY if number == 1 else "",
             runtime="claude",
             host=settings.FLEET_HOST,
             worktree=str(self.shop),

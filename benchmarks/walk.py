@@ -69,9 +69,10 @@ class Visitor:
         def newest(path, place=0, **query):
             return api.get(path, **query)["items"][place]["id"]
 
-        own = ("asks", "handoffs", "rescues", "sends", "snapshots", "transfers")
+        own = ("handoffs", "rescues", "sends", "snapshots", "transfers")
         ids = {name: newest(f"/{name}", agent=BUSY) for name in own}
         ids["tasks"] = max(each["id"] for each in api.every("/tasks", state="finished", agent=BUSY))
+        ids["asks"] = newest("/asks", agent="agent-1")  # which is in its team
         ids["older"] = newest("/snapshots", 1, agent=BUSY)
         ids["episodes"] = newest("/attention", all=True, agent=BUSY)
         [entry] = api.get("/transcripts", agent=BUSY, limit=1)["items"]
@@ -154,6 +155,7 @@ class TimedTour(CheckedTour):
     def __init__(self, service):
         Tour.__init__(self, service)
         self.times = {}
+        service.api.post("/recovery", {"mode": "alert"})  # the tour revives an agent by hand
 
     def call(self, operation, *arguments, **given):
         began = time.perf_counter()

@@ -150,6 +150,8 @@ class CheckedTour(Tour):
         agent = Fake(self.service, hooks=True)
         first = self.call("POST /tasks", {"text": "Round the prices.", "agent": agent.name})
         self.service.state_of(f"/tasks/{first['id']}", "working")
+        [prompt] = self.call("GET /sends", agent=agent.name)["items"]
+        self.service.send_is(prompt, "delivered")  # before that, it cannot be done with the task
         second = self.call("POST /tasks", {"text": "Round the refunds.", "agent": agent.name})
         self.call("POST /tasks/{id}/move", {"place": 1}, id=second["id"])
         self.call("POST /tasks/{id}/drop", id=second["id"])
