@@ -316,7 +316,7 @@ def test_the_demo_hands_off_recovers_releases_its_held_send_and_cleans_up(contex
         for recovered in ("Recovery revived it", "It is working again", "titles are indexed"):
             expect(page.locator("#agents")).to_contain_text(recovered, timeout=60_000)
         shipping = page.locator("tr", has_text="stand-in-shipping")
-        expect(shipping).to_contain_text(re.compile(r"charged by weight.*1 commit.*\$0\.\d", re.S))
+        expect(shipping).to_contain_text(re.compile(r"1 commit.*parcels by weight.*\$0\.\d", re.S))
 
         page.get_by_role("link", name="Timeline", exact=True).click()
         page.wait_for_url(re.compile("tz="))

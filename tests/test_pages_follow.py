@@ -1,5 +1,6 @@
 """In a browser: times are the viewer's, and what a page has said does not outlast its truth."""
 
+import sys
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -45,9 +46,14 @@ def test_a_question_appears_on_the_open_page(service, page):
 
 @pytest.mark.nightly
 def test_a_refusal_goes_once_the_agent_has_changed(service, page):
-    agent = Fake(service)
+    agent = Fake(service, bind=False)
+    hiding_its_command = [sys.executable, "-c", f"import subprocess; subprocess.run({agent.argv})"]
+    where = ["-P", "-F", "#{pane_id}", "-c", agent.worktree]
+    agent.pane = agent.tmux("new-window", *where, *hiding_its_command)
+    agent.shows("ready")
+    agent.bind()
     page.goto(f"{service.url}/agents/{agent.name}/")
-    page.get_by_label("Action").select_option("restart")  # it has no launch command
+    page.get_by_label("Action").select_option("restart")
     page.get_by_role("button", name="Request handoff").tap()
     expect(page.locator(".refusal")).to_be_visible()
 

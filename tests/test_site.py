@@ -14,6 +14,7 @@ from fleet.web.submissions import REPEAT
 from tests.support import browser
 from tests.support.crawling import Visitor, fetch
 from tests.support.full_demo import full_demo
+from tests.support.receivers import web_receiver
 from tests.test_forms import CASES, Case
 
 # These take away what other forms act on, so they go last, in this order.
@@ -21,6 +22,8 @@ TAKING_AWAY = (
     *("RemoveGate", "RetireDirective", "DiscardDraft", "WriteDraft", "PurgeSnapshot"),
     *("ReviveAllForm", "RecoveryForm", "RemoveWorkpad", "ChangeToken", "ChangeUser", "SignOut"),
 )
+# Nobody is signed in any more, or a plain redirect was followed without its message's cookie.
+TELL_NO_REPEAT = ("SignOut", "JournalFromSession", "JournalFromTask")
 # Where the demo needs other input than a case has
 TYPED_IN_THE_DEMO = {
     "BeginTransfer": {"taker": "stand-in-catalog", "anyway": "on"},
@@ -114,7 +117,9 @@ def test_every_form_keeps_bad_input_and_acts_once_when_submitted_twice_at_once(
 
     for name in [*sorted(set(places) - set(TAKING_AWAY)), *filter(places.get, TAKING_AWAY)]:
         case = next((case for case in CASES if case.form == name), Case(name, "", ""))
-        with subtests.test(name):
+        with subtests.test(name), web_receiver() as phone:
+            if name == "AddDestination":  # it is tested before it is added
+                case = Case(name, "", "", {"address": phone.url})
             try_form(demo, case, *find_form(page, visitor, case, places[name]))
         if name == "SetPassword":  # it ends the user's other sessions
             browser.sign_in(page, sign_in_link(demo, "operator"))
@@ -129,7 +134,7 @@ def try_form(demo, case, form, button):
     told = submit_twice_at_once(form.page, form, button)
     if case.form == "StartDraft":  # it says nothing, and opens the draft
         assert len({re.search('data-keep="(.*?)"', text)[1] for text in told}) == 1
-    elif case.form != "SignOut":  # whose repeat finds nobody signed in
+    elif case.form not in TELL_NO_REPEAT:
         assert [REPEAT in text for text in told].count(True) == 1, told
     assert set((audited(demo) - before).values()) <= {1}
 

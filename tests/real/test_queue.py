@@ -53,7 +53,9 @@ def review_the_night(service, context, first, agents):
         page.keyboard.press("Control+Enter")
         expect(page.locator("#to-return")).to_have_text("Send back (1)")
         page.keyboard.press("s")
+        expect(page.locator("#return textarea")).to_be_focused()
         page.keyboard.press("Control+Enter")
+        expect(page.get_by_role("status")).to_contain_text("was sent back")
     comment = "part_4.py:1\n> PART = 4\nWrite part 41."
     until(lambda: any(comment in each for agent in agents for each in agent.prompts()), 60)
     service.state_of(f"/tasks/{first}", "finished")
