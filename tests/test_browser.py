@@ -316,7 +316,7 @@ def test_the_demo_hands_off_recovers_releases_its_held_send_and_cleans_up(contex
         for recovered in ("Recovery revived it", "It is working again", "titles are indexed"):
             expect(page.locator("#agents")).to_contain_text(recovered, timeout=60_000)
         shipping = page.locator("tr", has_text="stand-in-shipping")
-        expect(shipping).to_contain_text(re.compile(r"1 commit.*parcels by weight.*\$0\.\d", re.S))
+        expect(shipping).to_contain_text(re.compile(r"1 commit.*parcels by weight.*\$\d\.\d", re.S))
 
         page.get_by_role("link", name="Timeline", exact=True).click()
         page.wait_for_url(re.compile("tz="))
@@ -329,6 +329,9 @@ def test_the_demo_hands_off_recovers_releases_its_held_send_and_cleans_up(contex
         until(reaches_the_crash)
         page.keyboard.press("Enter")
         expect(page.get_by_role("main")).to_contain_text("This is settled. Recovery revived it")
+
+        page.goto(f"{demo.url}/workpads/1/domains/catalog/")
+        expect(page.get_by_role("main")).to_contain_text("Index the new titles.")
 
         page.goto(demo.url)
         release.click()

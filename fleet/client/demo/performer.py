@@ -84,6 +84,7 @@ class Performer(StandIn):
             file.write(step.text)
         edit = {"file_path": str(path), "old_string": "", "new_string": step.text}
         self.record.add_call("Edit", edit, f"{step.file} was changed.")
+        self.hook("PostToolUse", tool_name="Edit", tool_input=edit, cwd=str(Path.cwd()))
         if step.commit:
             commit(Path.cwd(), step.commit, step.file)
 
