@@ -42,7 +42,7 @@ def written(binding: Binding, runtime: Runtime) -> str:
     running = panes.process_of(binding).find()
     if not running:
         return runtime.mode_written(binding.transcript_path)
-    paths = processes.open_files(running)
+    paths = list(processes.open_files(running))
     if binding.transcript_path in paths:
         return runtime.mode_written(binding.transcript_path)
     oldest = min((path for path in paths if re.search(runtime.mode_file, path)), default="")

@@ -30,6 +30,7 @@ def note(*bindings: Binding) -> None:
     places = {}
     with suppress(TmuxError):
         places = windows.places(machine.tmux(bindings[0].socket.path))
+    children_of = processes.census()
     for binding in bindings:
         process = panes.process_of(binding).find()
         if not process:  # so the server may be another, with other panes of the same ids
@@ -39,7 +40,7 @@ def note(*bindings: Binding) -> None:
             binding.change(place=list(place))
         if binding.hooked:
             continue
-        found = processes.conversation_of(process, runtimes.get(binding.runtime))
+        found = processes.conversation_of(process, runtimes.get(binding.runtime), children_of)
         if found and found.id != binding.conversation:
             binding.change(
                 {"hooked": False},

@@ -3,8 +3,10 @@
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from signal import SIGKILL, SIGTERM
 from typing import NamedTuple
@@ -19,6 +21,8 @@ ENDS_WITHIN = 5  # seconds, for each signal
 # On macOS, psutil raises SystemError for a process that is exiting.
 ENDED = (psutil.NoSuchProcess, SystemError)
 UNREADABLE = (psutil.Error, SystemError)
+
+ChildrenOf = Callable[[psutil.Process], list[psutil.Process]]
 
 
 class Process(NamedTuple):
@@ -127,19 +131,42 @@ def parents(process: psutil.Process) -> Iterator[psutil.Process]:
         yield process
 
 
-def open_files(process: psutil.Process) -> list[str]:
-    """With those of its children, since it may be only a launcher."""
-    paths = []
-    for each in (process, *children(process)):
-        with suppress(*UNREADABLE):
-            paths += [file.path for file in each.open_files()]
-    return paths
-
-
-def conversation_of(process: psutil.Process, runtime: Runtime) -> Conversation | None:
-    """As the process itself shows, with no hook."""
+def children(process: psutil.Process) -> list[psutil.Process]:
+    """To find them, psutil reads every process of the machine."""
     with suppress(*UNREADABLE):
-        return runtime.conversation_of(process.pid, process.environ(), open_files(process))
+        return process.children()
+    return []
+
+
+def census() -> ChildrenOf:
+    """`children` for many: the machine's processes are read once, when the first is asked for."""
+
+    @cache
+    def by_parent() -> dict[int, list[psutil.Process]]:
+        found = defaultdict(list)
+        for pid in psutil.pids():
+            with suppress(*UNREADABLE):
+                process = psutil.Process(pid)
+                found[process.ppid()].append(process)
+        return found
+
+    return lambda process: by_parent().get(process.pid, [])
+
+
+def open_files(process: psutil.Process, children_of: ChildrenOf = children) -> Iterator[str]:
+    """With those of its children, since it may be only a launcher."""
+    for each in (process, *children_of(process)):
+        with suppress(*UNREADABLE):
+            yield from (file.path for file in each.open_files())
+
+
+def conversation_of(
+    process: psutil.Process, runtime: Runtime, children_of: ChildrenOf = children
+) -> Conversation | None:
+    """As the process itself shows, with no hook. Few runtimes need its files, or pay for them."""
+    with suppress(*UNREADABLE):
+        files = open_files(process, children_of)
+        return runtime.conversation_of(process.pid, process.environ(), files)
     return None
 
 
@@ -152,12 +179,6 @@ def every(runtime: Runtime) -> list[psutil.Process]:
                 found[process] = process.ppid()
     pids = {process.pid for process in found}
     return [process for process, parent in found.items() if parent not in pids]
-
-
-def children(process: psutil.Process) -> list[psutil.Process]:
-    with suppress(*UNREADABLE):
-        return process.children()
-    return []
 
 
 def below(pane_pid: int, runtime: Runtime) -> tuple[Process, list[str]] | None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -104,7 +104,7 @@ class BaseLaunching:
     resumes_elsewhere = True  # else a conversation stays in the folder in which it began
 
     def conversation_of(
-        self, pid: int, env: Mapping[str, str], open_files: list[str]
+        self, pid: int, env: Mapping[str, str], open_files: Iterable[str]
     ) -> Conversation | None:
         """The one that a running process is in, if that shows without a hook."""
         return None

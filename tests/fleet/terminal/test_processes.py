@@ -1,10 +1,13 @@
 """Knowing a runtime's process however it was installed, and starting its like again."""
 
+import json
 import os
 import shlex
 import shutil
 import subprocess
+from contextlib import ExitStack
 from types import SimpleNamespace
+from unittest import mock
 
 import psutil
 import pytest
@@ -54,6 +57,29 @@ def test_a_runtime_is_found_behind_a_wrapper_script_and_a_link_of_another_name(t
         assert process.pid != wrapper.pid
         assert argv[0] == f"{tmp_path}/assistant"
         assert processes.below(wrapper.pid, runtimes.get("codex")) is None
+
+
+def test_the_conversations_of_many_launchers_are_found_in_one_reading_of_the_machine(tmp_path):
+    launchers = []
+    with ExitStack() as running:
+        for number in range(3):
+            rollout = tmp_path / f"rollout-{number}.jsonl"
+            rollout.write_text(json.dumps({"payload": {"id": number, "source": "cli"}}) + "\n")
+            argv = ["sh", "-c", """sh -c 'exec 3<"$0"; echo; read line' "$0"; true""", rollout]
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            launcher = running.enter_context(subprocess.Popen(argv, **pipes))
+            launcher.stdout.readline()
+            launchers.append(psutil.Process(launcher.pid))
+
+        def conversations(runtime):
+            children_of = processes.census()
+            return [processes.conversation_of(each, runtime, children_of) for each in launchers]
+
+        with mock.patch.object(psutil, "pids", wraps=psutil.pids) as readings:
+            assert conversations(runtimes.get("gemini")) == [None] * 3
+            assert readings.call_count == 0
+            assert [each.id for each in conversations(runtimes.get("codex"))] == ["0", "1", "2"]
+            assert readings.call_count == 1
 
 
 @pytest.mark.parametrize(

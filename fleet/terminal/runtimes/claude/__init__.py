@@ -1,7 +1,7 @@
 """Claude Code: how it is launched, and what we put into its settings."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -73,7 +73,7 @@ class Claude(ClaudeScreen, ClaudeHooks):
     resume_newest: tuple[str, ...] = ("--continue", "-c")
 
     def conversation_of(
-        self, pid: int, env: Mapping[str, str], open_files: list[str]
+        self, pid: int, env: Mapping[str, str], open_files: Iterable[str]
     ) -> Conversation | None:
         session = object_in(self.user_folder(env) / "sessions" / f"{pid}.json")
         return Conversation(str(session["sessionId"])) if "sessionId" in session else None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -69,7 +69,7 @@ class Codex(CodexScreen, CodexHooks):
     resume_newest = ("--last",)
 
     def conversation_of(
-        self, pid: int, env: Mapping[str, str], open_files: list[str]
+        self, pid: int, env: Mapping[str, str], open_files: Iterable[str]
     ) -> Conversation | None:
         """It holds the transcripts of subagents and side chats open too, and one that it has left."""
         by_time = {}
