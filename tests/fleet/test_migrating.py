@@ -17,6 +17,8 @@ from fleet.changes import triggers
 look, cursor = connection.introspection, connection.cursor()
 for table in look.table_names():
     for column in look.get_table_description(cursor, table):
+        if (table, column.name) == ("auth_group_permissions", "id"):
+            continue  # Django's own model makes it an integer, and Django's migration a bigint
         print(table, column.name, column.type_code, column.display_size, column.null_ok, column.default)
     for each in look.get_constraints(cursor, table).values():
         print(table, [each[key] for key in ("columns", "unique", "foreign_key", "check", "index")])

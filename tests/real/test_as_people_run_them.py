@@ -26,6 +26,12 @@ def record_of(agent):
     return agent.service.api.get(f"/agents/{agent.name}")
 
 
+def has_saved(agent, words):
+    """Claude Code writes a turn a moment after its end. Until then there is nothing to resume."""
+    transcripts = Path(agent.lab["home"]).glob(f".{agent.runtime}/*/**/*.jsonl")
+    return any(words in path.read_text(errors="replace") for path in transcripts)
+
+
 def remembers(agent, words):
     agent.say("Where were we?")
     return words in "\n".join(agent.turn_with("Where were we?")["context"])
@@ -113,6 +119,8 @@ def test_one_whose_worktree_was_moved_is_revived_there(service, runtime, resumes
     adopt(agent)
     agent.say("The till is yours.")
     agent.idle()
+    if resumes:
+        until(lambda: has_saved(agent, "The till is yours."))
     agent.kill()
     agent.needs("crashed")
     moved = worktree.with_name(f"{runtime}-new")
