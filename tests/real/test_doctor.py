@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from fleet import clock
+from fleet.agents.hook_evidence import started_before
 from tests.support import until
 from tests.support.doctor import (
     add_gate,
@@ -17,9 +19,15 @@ from tests.support.doctor import (
 from tests.support.panes import Real
 
 
+def install_after_its_start(agent):
+    """Of two moments in the same second, doctor cannot tell which came first."""
+    until(lambda: started_before(process_of(agent), clock.ago(0.1)))
+    carry_out(agent, finds(agent, "hooks", "failed", "not installed"))
+
+
 def test_claude_adopted_without_hooks_then_with_a_narrowed_tool_hook_then_turned_off(service):
     agent = Real(service, "claude", hooks=False)
-    carry_out(agent, finds(agent, "hooks", "failed", "not installed"))
+    install_after_its_start(agent)
     finds(agent, "hooks", "unproven", "may not have loaded them")
     path = agent.worktree / ".claude/settings.local.json"
     with editing(path) as settings:
@@ -81,7 +89,7 @@ def test_codex_runs_no_hook_until_it_is_trusted(service):
 def test_gemini_has_not_loaded_its_hooks_and_gives_no_share_of_its_context(service):
     unlisted_model = '{"model": {"name": "house-model"}}'
     agent = Real(service, "gemini", "--settings", unlisted_model, hooks=False)
-    carry_out(agent, finds(agent, "hooks", "failed", "not installed"))
+    install_after_its_start(agent)
     carry_out(agent, finds(agent, "hooks", "unproven", "may not have loaded them"))
     assert "--action restart" in finds(agent, "hooks", "failed", "has not loaded its hooks")["mend"]
     restart(agent, "gemini")

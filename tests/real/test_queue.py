@@ -44,7 +44,7 @@ def parts_in(diff):
     return [int(number) for number in re.findall(r"(?m)^\+PART = (\d+)$", diff)]
 
 
-def review_the_night(service, context, first, agents):
+def review_the_night(service, context, first, part, agents):
     """One task is sent back by keyboard. Then all are accepted on a phone."""
     with faultless(context.new_page()) as page:
         sign_in(page, service.fleet("login"))
@@ -56,8 +56,12 @@ def review_the_night(service, context, first, agents):
         expect(page.locator("#return textarea")).to_be_focused()
         page.keyboard.press("Control+Enter")
         expect(page.get_by_role("status")).to_contain_text("was sent back")
-    comment = "part_4.py:1\n> PART = 4\nWrite part 41."
-    until(lambda: any(comment in each for agent in agents for each in agent.prompts()), 60)
+    comment = f"part_{part}.py:1\n> PART = {part}\nWrite part 41."
+    until(
+        lambda: any(comment in each for agent in agents for each in agent.prompts()),
+        60,
+        lambda: [service.fleet("status"), *(agent.prompts()[-2:] for agent in agents)],
+    )
     service.state_of(f"/tasks/{first}", "finished")
     assert parts_in(service.fleet("task", "diff", first, "--view", "since")) == [41]
 
@@ -114,5 +118,8 @@ def test_twelve_tasks_go_through_a_limit_a_crash_a_compaction_and_a_question(con
         assert kinds == {"limit", "crashed", "question"}
         assert cy.requests("compact")
 
-        review_the_night(service, context, ids[4], (ann, bob, cy))
+        # The one that waits for an answer takes no task, not even one that is sent back.
+        holders = {part: service.api.get(f"/tasks/{pk}")["agent"] for part, pk in ids.items()}
+        part = max(part for part in ids if holders[part] != holders[UNSURE])
+        review_the_night(service, context, ids[part], part, (ann, bob, cy))
         assert "Traceback" not in service.log()

@@ -3,12 +3,14 @@
 import json
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 import pytest
 
 from fleet.terminal import discovery, runtimes
+from fleet.terminal.payloads import object_in
 from tests.support import until
 from tests.support.clis import as_options
 from tests.support.panes import Real
@@ -110,8 +112,9 @@ def resize(agent, width):
     agent.shows("ready")
 
 
-def holds_a_send(agent, view, text):
+def holds_a_send(agent, view, text, has_opened=lambda: True):
     take(agent, *view.opens)
+    until(has_opened, 30, agent.screen)
     agent.seen_as("other-view")
     send = agent.send(text)
     held = agent.service.send_is(send, "held")
@@ -181,8 +184,16 @@ def test_another_of_claudes_background_sessions_gets_no_send(service):
     agent = Real(service, "claude")
     agent.say(OURS)
     agent.idle()
+
+    def has_moved_to_the_background():
+        """Until then, going back shows the composer of the process that is being left."""
+        records = list(map(object_in, Path(agent.lab["home"]).glob(".claude/sessions/*.json")))
+        parked = {each["parkedJobId"] for each in records if each.get("parkedJobId")}
+        return parked & {each.get("jobId") for each in records}
+
     try:
-        holds_a_send(agent, View(("Left", "[to return]"), ("Enter",), "list of"), "Past the list.")
+        the_list = View(("Left", "[to return]"), ("Enter",), "list of")
+        holds_a_send(agent, the_list, "Past the list.", has_moved_to_the_background)
         take(agent, "Left", "[describe a task]")
         agent.paste("SAY another job")
         take(agent, "[enter to create]", "Enter")
