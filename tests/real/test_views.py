@@ -186,10 +186,10 @@ def test_another_of_claudes_background_sessions_gets_no_send(service):
     agent.idle()
 
     def has_moved_to_the_background():
-        """Until then, going back shows the composer of the process that is being left."""
+        """A session that has just started claims to be shown, until it notices that it is not."""
         records = list(map(object_in, Path(agent.lab["home"]).glob(".claude/sessions/*.json")))
         parked = {each["parkedJobId"] for each in records if each.get("parkedJobId")}
-        return parked & {each.get("jobId") for each in records}
+        return parked & {each.get("jobId") for each in records if each.get("unwatched")}
 
     try:
         the_list = View(("Left", "[to return]"), ("Enter",), "list of")
@@ -204,7 +204,8 @@ def test_another_of_claudes_background_sessions_gets_no_send(service):
     finally:
         shell = psutil.Process(int(agent.tmux("display", "-p", "-t", agent.pane, "#{pane_pid}")))
         for each in shell.children(recursive=True):  # its shared service would outlive tmux
-            each.kill()
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
 
 
 @pytest.mark.nightly
