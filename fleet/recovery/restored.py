@@ -32,9 +32,10 @@ def pane_in(agent: Agent, conversation: str) -> str:
     await_plugin(agent)
     runtime = agent.terminal
     sure, likely = [], []
+    children_of = processes.census()
     for process in processes.every(runtime):
         argv = processes.argv(process)
-        shown = processes.conversation_of(process, runtime)
+        shown = processes.conversation_of(process, runtime, children_of)
         may_be_loading = not shown or is_young(process.pid)
         if shown.id == conversation if shown else any(conversation in word for word in argv):
             sure.append(process)

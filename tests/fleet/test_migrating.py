@@ -17,9 +17,10 @@ from fleet.changes import triggers
 look, cursor = connection.introspection, connection.cursor()
 for table in look.table_names():
     for column in look.get_table_description(cursor, table):
-        if (table, column.name) == ("auth_group_permissions", "id"):
-            continue  # Django's own model makes it an integer, and Django's migration a bigint
-        print(table, column.name, column.type_code, column.display_size, column.null_ok, column.default)
+        kind = column.type_code, column.display_size
+        if (table, column.name) == ("auth_group_permissions", "id") and kind == (23, 4):
+            kind = 20, 8  # Django's own model makes it an integer, and Django's migration a bigint
+        print(table, column.name, *kind, column.null_ok, column.default)
     for each in look.get_constraints(cursor, table).values():
         print(table, [each[key] for key in ("columns", "unique", "foreign_key", "check", "index")])
     if table.startswith(("fleet_", "handoffs_", "adepts_")):

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
 import pytest
 
 from fleet.terminal import discovery, runtimes
@@ -14,6 +13,7 @@ from fleet.terminal.payloads import object_in
 from tests.support import until
 from tests.support.clis import as_options
 from tests.support.panes import Real
+from tests.support.service import kill_with_descendants
 from tests.support.strays import RealStray
 
 WIDTHS = (80, 170)
@@ -202,10 +202,8 @@ def test_another_of_claudes_background_sessions_gets_no_send(service):
         closes = ("Left", "[describe a task]", "Escape")
         holds_a_send(agent, View(opens, closes, "Another background"), "Past another session.")
     finally:
-        shell = psutil.Process(int(agent.tmux("display", "-p", "-t", agent.pane, "#{pane_pid}")))
-        for each in shell.children(recursive=True):  # its shared service would outlive tmux
-            with suppress(psutil.NoSuchProcess):
-                each.kill()
+        shell = int(agent.tmux("display", "-p", "-t", agent.pane, "#{pane_pid}"))
+        kill_with_descendants(shell)  # its shared service would outlive tmux
 
 
 @pytest.mark.nightly
