@@ -20,7 +20,9 @@ from fleet.models import Agent, Binding
 from fleet.presence import here
 from fleet.terminal import discovery, processes, recipes, surroundings
 from fleet.terminal.discovery import Sighting
+from fleet.terminal.processes import ChildrenOf
 from fleet.terminal.recipes import Recipe
+from fleet.terminal.runtime import Conversation
 from fleet.terminal.tmux import TmuxError
 
 SERVERS_AT_ONCE = 16  # so that the time limits of frozen ones do not add up
@@ -40,22 +42,28 @@ def search(socket: str = "", folder: str = "", current: str = "") -> dict[str, A
     with ThreadPoolExecutor(SERVERS_AT_ONCE) as pool:
         searches = {path: pool.submit(discovery.on_socket, path) for path in servers.values()}
     found = Survey(items=[], troubles=[])
+    children_of = processes.census()
     for path, done in searches.items():
         try:
-            found.items += filter(None, map(candidate_from, done.result()))
+            candidates = (candidate_from(seen, children_of) for seen in done.result())
+            found.items += filter(None, candidates)
         except TmuxError as error:
             found.troubles.append(f"{path}: {error.detail}")
     return found.model_dump()
 
 
-def candidate_from(seen: Sighting) -> Candidate | None:
+def candidate_from(seen: Sighting, children_of: ChildrenOf) -> Candidate | None:
     recipe = Recipe.of(seen.process, seen.runtime, seen.server_pid)
     if not recipe:
         return None
     # A binding is made to the outermost process of its runtime, and a sighting is of the same.
     live = Binding.objects.filter(ended_at=None, socket__host=settings.FLEET_HOST)
     bound = live.filter(pid=seen.process.pid, pid_started=seen.process.started).first()
-    agent = bound.agent if bound else earlier_agent_in(seen)
+    process = seen.process.find()
+    conversation = (
+        processes.conversation_of(process, seen.runtime, children_of) if process else None
+    )
+    agent = bound.agent if bound else earlier_agent_in(seen, conversation)
     command, doubt = recipe.command, recipe.doubt
     if bound:
         command = bound.agent.launch_commands.get(bound.runtime, [])
@@ -78,7 +86,7 @@ def candidate_from(seen: Sighting) -> Candidate | None:
         withheld_flags=recipes.withheld_flags(command),
         missing_flags=missing_flags,
         needs_restart=bool(missing_flags) or not has_hooks,
-        is_resumable=conversation_of(seen) != "",
+        is_resumable=conversation is not None,
     )
 
 
@@ -87,11 +95,11 @@ def as_text(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def earlier_agent_in(seen: Sighting) -> Agent | None:
+def earlier_agent_in(seen: Sighting, conversation: Conversation | None) -> Agent | None:
     """The agent that was started again in the same folder, and the same pane or conversation."""
     is_the_same = Q(binding__pane=seen.pane, binding__server_pid=seen.server_pid)
-    if conversation := conversation_of(seen):
-        is_the_same |= Q(binding__conversation=conversation)
+    if conversation:
+        is_the_same |= Q(binding__conversation=conversation.id)
     before = agents.everyone().filter(
         is_the_same, host=settings.FLEET_HOST, runtime=seen.runtime.name
     )
@@ -99,12 +107,6 @@ def earlier_agent_in(seen: Sighting) -> Agent | None:
         if os.path.realpath(agent.worktree) == seen.folder and not binding.is_running(agent):
             return agent
     return None
-
-
-def conversation_of(seen: Sighting) -> str:
-    process = seen.process.find()
-    found = processes.conversation_of(process, seen.runtime) if process else None
-    return found.id if found else ""
 
 
 def started_with_hooks(seen: Sighting) -> bool:

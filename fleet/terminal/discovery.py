@@ -9,7 +9,7 @@ from typing import NamedTuple
 import psutil
 
 from fleet.terminal import processes, runtimes
-from fleet.terminal.processes import UNREADABLE, Process
+from fleet.terminal.processes import UNREADABLE, ChildrenOf, Process
 from fleet.terminal.runtime import Runtime
 from fleet.terminal.tmux import Tmux
 
@@ -45,15 +45,16 @@ def on_socket(socket: str) -> list[Sighting]:
     # A window that is linked into several sessions is listed for each.
     rows = {row["pane_id"]: row for row in tmux.listing("list-panes -a", FIELDS)}
     sightings = []
+    children_of = processes.census()
     for row in rows.values():
         with suppress(*UNREADABLE, OSError, termios.error):  # it has ended, or is another user's
-            sighting = in_pane(socket, row)
+            sighting = in_pane(socket, row, children_of)
             if sighting:
                 sightings.append(sighting)
     return sightings
 
 
-def in_pane(socket: str, row: dict[str, str]) -> Sighting | None:
+def in_pane(socket: str, row: dict[str, str], children_of: ChildrenOf) -> Sighting | None:
     """The outermost runtime, if a person could type to it. Any below it are its helpers."""
     if row["pane_dead"] == "1":
         return None
@@ -62,7 +63,7 @@ def in_pane(socket: str, row: dict[str, str]) -> Sighting | None:
         if termios.tcgetattr(device)[LOCAL_MODES] & termios.ICANON:
             return None
     first = psutil.Process(int(row["pane_pid"]))
-    for process in (first, *first.children(recursive=True)):  # parents come before children
+    for process in processes.family_of(first, children_of):
         runtime = next(
             (each for each in runtimes.every() if processes.is_runtime(process, each)), None
         )

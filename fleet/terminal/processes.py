@@ -153,6 +153,14 @@ def census() -> ChildrenOf:
     return lambda process: by_parent().get(process.pid, [])
 
 
+def family_of(process: psutil.Process, children_of: ChildrenOf) -> Iterator[psutil.Process]:
+    """Itself and all below it, parents before their children."""
+    level = [process]
+    while level:
+        yield from level
+        level = [child for each in level for child in children_of(each)]
+
+
 def open_files(process: psutil.Process, children_of: ChildrenOf = children) -> Iterator[str]:
     """With those of its children, since it may be only a launcher."""
     for each in (process, *children_of(process)):
@@ -184,10 +192,7 @@ def every(runtime: Runtime) -> list[psutil.Process]:
 def below(pane_pid: int, runtime: Runtime) -> tuple[Process, list[str]] | None:
     """The outermost runtime in a pane, with its command line."""
     with suppress(*UNREADABLE):
-        level = [psutil.Process(pane_pid)]
-        while level:
-            for process in level:
-                if is_runtime(process, runtime) and Process.of(process).takes_input():
-                    return Process.of(process), argv(process)
-            level = [child for process in level for child in children(process)]
+        for process in family_of(psutil.Process(pane_pid), census()):
+            if is_runtime(process, runtime) and Process.of(process).takes_input():
+                return Process.of(process), argv(process)
     return None

@@ -13,7 +13,8 @@ from fleet import clock
 from fleet.agents import modes, panes
 from fleet.background import survive
 from fleet.models import Binding, Socket
-from fleet.terminal import machine
+from fleet.terminal import machine, processes
+from fleet.terminal.processes import ChildrenOf
 from fleet.terminal.screen import PaneState
 from fleet.terminal.tmux import Pane, Signs, TmuxError
 
@@ -67,10 +68,12 @@ class Watcher:
             return
         self.note_error("")
         due = [pk for pk, look in looks.items() if self.is_due(pk, look) or self.is_new(rows[pk])]
+        children_of = processes.census()
         for binding in bindings.filter(pk__in=due).select_related("agent__socket"):
-            self.read(binding, looks[binding.pk][0])
+            self.read(binding, looks[binding.pk][0], children_of)
         for pk in self.seen.keys() - rows.keys():
             del self.seen[pk]
+            self.words.pop(pk, None)
         self.rows = rows
         self.signs = signs
         self.asked_at = asked_at
@@ -100,10 +103,10 @@ class Watcher:
     def has_its_turn(self, pk: int, looks: int) -> bool:
         return (pk + self.looks) % looks == 0
 
-    def read(self, binding: Binding, pane: Pane | None) -> None:
+    def read(self, binding: Binding, pane: Pane | None, children_of: ChildrenOf) -> None:
         sight = panes.interpret(binding, pane)
         panes.record(binding, sight)
-        modes.note(binding, sight)
+        modes.note(binding, sight, children_of)
         self.note_progress(binding, sight)
         self.seen[binding.pk] = (pane, binding.fingerprint)
 
