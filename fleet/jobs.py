@@ -153,7 +153,6 @@ class OperatorJob(PaneJob):
     """An operator's act, which holds only for the screen that they saw."""
 
     seen: str  # that screen's fingerprint
-    by: str
 
 
 @dataclass(frozen=True)
@@ -188,6 +187,7 @@ class Release(OperatorJob):
     """Press the Enter that was withheld from a send."""
 
     kind = "release"
+    by: str
 
     send_id: int
 
@@ -197,5 +197,6 @@ class Clear(OperatorJob):
     """Take a send's text out of the composer, and cancel the send."""
 
     kind = "clear"
+    by: str
 
     send_id: int

@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -8,10 +7,8 @@ from ninja import Field, Schema
 
 from fleet import access
 from fleet.access import Caller, audit
-from fleet.attention import doctor as health
-from fleet.diagnosis import Topic, Verdict
 from fleet.models import Role, Token, User
-from fleet.web.api import ANYONE, OPERATORS, PEOPLE, Effect, Listing, Name, Page, Paging, page_of
+from fleet.web.api import ANYONE, OPERATORS, PEOPLE, Effect, Name, Page, Paging, page_of
 from fleet.web.declaring import Offer, command, operation
 from fleet.web.openapi import SHOWN_ONCE_NOTE
 
@@ -69,23 +66,6 @@ class AuditOut(Schema):
     subject: str
     detail: str
     text: str = Field(description="The words of the send, directive, dialog or command.")
-
-
-class AgentFindingOut(Schema):
-    topic: Topic
-    verdict: Verdict
-    problem: str
-    evidence: str
-    mend: str
-
-
-class CheckOut(Schema):
-    subject: str
-    ok: bool = Field(description="True only on evidence. `verdict` tells unproven from failed.")
-    problem: str
-    mend: str
-    verdict: Verdict
-    findings: list[AgentFindingOut]
 
 
 def shown_once(token: Token, secret: str, is_new_user: bool = False) -> NewToken:
@@ -218,9 +198,3 @@ def list_audit(
     """Show the latest entries of the audit log."""
     page = page_of(audit.entries(who, what, subject), paging)
     return page | {"items": audit.lines(page["items"])}
-
-
-@operation("GET /doctor", PEOPLE, Listing[CheckOut])
-def doctor() -> Iterable[object]:
-    """The server's part of `fleet doctor`."""
-    return health.examine()

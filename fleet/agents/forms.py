@@ -1,18 +1,42 @@
-"""The forms of an agent's page that say who directs whom, and where it works."""
+"""The forms that filter and adopt agents, and say who directs whom and where each works."""
 
 from django import forms
-from django.http import HttpResponse
+from django.contrib import messages
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from fleet import agents
 from fleet.access import Caller, teams
-from fleet.models import Agent, Role
+from fleet.agents import adoption
+from fleet.agents.adoption import Search
+from fleet.errors import Problem
+from fleet.models import Agent
 from fleet.terminal import runtimes
-from fleet.web.api import Request
-from fleet.web.base_form import ActionForm, Button, Layout, Pressed
-from fleet.web.pages import allow
+from fleet.web.base_form import ActionForm, Button, FilterForm, Layout, Pressed
 from fleet.web.submissions import Outcome
-from fleet.web.submitting import submit
+
+
+class AgentFilter(FilterForm):
+    q = forms.CharField(
+        label="",
+        required=False,
+        widget=forms.SearchInput(
+            {"aria-label": "Filter agents", "placeholder": "Name or repository"}
+        ),
+    )
+    retired = forms.BooleanField(required=False)
+
+    def narrow(self, agents: QuerySet[Agent]) -> QuerySet[Agent]:
+        agents = agents.filter(retired_at__isnull=not self.chosen["retired"])
+        words = self.chosen.get("q")
+        if not words:
+            return agents
+        return agents.filter(
+            Q(name__icontains=words)
+            | Q(repository__icontains=words)
+            | Q(coordinator__icontains=words)
+            | Q(host__icontains=words)
+        )
 
 
 class SetLead(ActionForm[Agent]):
@@ -79,19 +103,24 @@ class MoveAgent(ActionForm[Agent]):
         return Outcome(agents.after_a_move(agent))
 
 
-@allow(Role.OPERATOR, "POST")
-def move(request: Request, name: str) -> HttpResponse:
-    return submit(request, MoveAgent, agents.find(name))
+class AdoptAll(ActionForm[None]):
+    host = forms.CharField(max_length=255, widget=forms.HiddenInput)
 
+    def url(self) -> str:
+        return reverse("adopt")
 
-@allow(Role.OPERATOR, "POST")
-def set_lead(request: Request, name: str) -> HttpResponse:
-    return submit(request, SetLead, agents.find(name))
+    def buttons(self) -> list[Button]:
+        return [Button("Adopt all", style="primary", hint="Add them, and install their hooks")]
 
-
-@allow(Role.OPERATOR, "POST")
-def set_coordinator(request: Request, name: str) -> HttpResponse:
-    return submit(request, SetCoordinator, agents.find(name))
+    def act(self, caller: Caller) -> Outcome:
+        found = adoption.adopt(caller, self.cleaned_data["host"], Search()).items
+        adopted = [each.name for each in found if each.adopted]
+        remarks = [f"{each.name}: {remark}" for each in found for remark in each.remarks]
+        if not adopted:
+            raise Problem("no-such-pane", " ".join(["No agent was adopted.", *remarks]), 404)
+        for remark in remarks:
+            messages.warning(self.request, remark)
+        return Outcome(f"Adopted {', '.join(adopted)}.", url=reverse("board"))
 
 
 def runtime_choices() -> list[tuple[str, str]]:

@@ -1,6 +1,5 @@
 """What an agent's hooks have shown of themselves, where its settings look right."""
 
-import shlex
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -109,10 +108,5 @@ def give_a_turn(agent: Agent) -> str:
 def restart(agent: Agent) -> str:
     if agent.runtime in agent.launch_commands:
         return f"Restart it, and keep its work: `fleet handoff request {agent} --action restart`."
-    return f"Quit {agent.terminal.label}, start it again, and run `{bind_command(agent)}`."
-
-
-def bind_command(agent: Agent) -> str:
     assert agent.binding
-    where = ["--socket", agent.socket_path, "--pane", agent.binding.pane]
-    return shlex.join(["fleet", "agent", "bind", agent.name, *where])
+    return f"Quit {agent.terminal.label}, start it again, and run `{agent.binding.bind_command}`."

@@ -41,22 +41,15 @@ def make_way(old: Binding) -> None:
         seat.wipe()
 
 
-def launch_and_watch(agent_id: int, socket_path: str) -> None:
-    """For a person who waits to hear. A runtime may start, and then refuse its flags."""
+def launch(
+    agent_id: int, socket_path: str, tag: str, watch: bool = False, how: Start | None = None
+) -> None:
+    """Start its launch command, or `how`. A second call with the same tag adopts the first's pane.
+
+    `watch` waits for its first screen, since a runtime may start and then refuse its flags.
+    """
     with only_launch_of(agent_id):
-        start(agents.everyone().get(pk=agent_id), socket_path, "launch", watch=True)
-
-
-def launch(agent_id: int, socket_path: str, tag: str = "launch") -> None:
-    """Start the agent's launch command. A second call with the same tag adopts the first's pane."""
-    with only_launch_of(agent_id):
-        start(agents.everyone().get(pk=agent_id), socket_path, tag)
-
-
-def launch_as(how: Start, agent_id: int, socket_path: str, tag: str) -> None:
-    """For a new agent that is to start as another would."""
-    with only_launch_of(agent_id):
-        start(agents.everyone().get(pk=agent_id), socket_path, tag, watch=True, how=how)
+        start(agents.everyone().get(pk=agent_id), socket_path, tag, watch, how=how)
 
 
 def only_launch_of(agent_id: int) -> AbstractContextManager[None]:

@@ -1,23 +1,17 @@
 """An agent's page, and the parts of it that the browser keeps current."""
 
-from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 
 from fleet import agents, sends
-from fleet.access import Caller
 from fleet.agents import adoption
 from fleet.agents.adoption import Search, Survey
+from fleet.agents.forms import AdoptAll, MoveAgent, SetCoordinator, SetLead
 from fleet.attention import needs
 from fleet.errors import Problem
 from fleet.models import Agent, Episode, Role, Worker
-from fleet.sends.forms import PickOption, TypeAnswer
 from fleet.web.api import Request
-from fleet.web.base_form import ActionForm, Button
 from fleet.web.pages import allow
-from fleet.web.submissions import Outcome
 from fleet.web.submitting import submit
 
 MOST_STUCK = 5
@@ -58,40 +52,10 @@ def send_box(request: Request, name: str) -> HttpResponse:
     return render(request, "fleet/agent/send_box.html", send_box_of(agents.find(name)))
 
 
-@allow(Role.OPERATOR, "POST")
-def pick_option(request: Request, name: str) -> HttpResponse:
-    return submit(request, PickOption, agents.find(name))
-
-
-@allow(Role.OPERATOR, "POST")
-def type_answer(request: Request, name: str) -> HttpResponse:
-    return submit(request, TypeAnswer, agents.find(name))
-
-
-class AdoptAll(ActionForm[None]):
-    host = forms.CharField(max_length=255, widget=forms.HiddenInput)
-
-    def url(self) -> str:
-        return reverse("adopt")
-
-    def buttons(self) -> list[Button]:
-        return [Button("Adopt all", style="primary", hint="Add them, and install their hooks")]
-
-    def act(self, caller: Caller) -> Outcome:
-        found = adoption.adopt(caller, self.cleaned_data["host"], Search()).items
-        adopted = [each.name for each in found if each.adopted]
-        remarks = [f"{each.name}: {remark}" for each in found for remark in each.remarks]
-        if not adopted:
-            raise Problem("no-such-pane", " ".join(["No agent was adopted.", *remarks]), 404)
-        for remark in remarks:
-            messages.warning(self.request, remark)
-        return Outcome(f"Adopted {', '.join(adopted)}.", url=reverse("board"))
-
-
 @allow(Role.OPERATOR)
 def offer(request: Request) -> HttpResponse:
     surveys = []
-    for host in sorted(set(Worker.alive().values_list("host", flat=True))):
+    for host in sorted(Worker.served_hosts()):
         try:
             found = adoption.survey(host, Search())
             found.items = [each for each in found.items if not each.adopted]
@@ -108,3 +72,18 @@ def offer(request: Request) -> HttpResponse:
 @allow(Role.OPERATOR, "POST")
 def adopt(request: Request) -> HttpResponse:
     return submit(request, AdoptAll, None)
+
+
+@allow(Role.OPERATOR, "POST")
+def move(request: Request, name: str) -> HttpResponse:
+    return submit(request, MoveAgent, agents.find(name))
+
+
+@allow(Role.OPERATOR, "POST")
+def set_lead(request: Request, name: str) -> HttpResponse:
+    return submit(request, SetLead, agents.find(name))
+
+
+@allow(Role.OPERATOR, "POST")
+def set_coordinator(request: Request, name: str) -> HttpResponse:
+    return submit(request, SetCoordinator, agents.find(name))

@@ -19,7 +19,7 @@ ANSWER_WITHIN = 10  # seconds, for all hosts together
 def examine() -> Iterator[Check]:
     in_tmux = list(agents.awake_in_tmux().defer("binding__capture"))
     lost = needs.lost_workers()
-    for host in sorted({*Worker.alive().values_list("host", flat=True), *lost}):
+    for host in sorted({*Worker.served_hosts(), *lost}):
         yield check(f"worker on {host}", lost[host].detail if host in lost else "")
 
     present = needs.present()

@@ -91,7 +91,7 @@ def present(agent: Agent | None = None) -> list[Need]:
 
 def lost_workers() -> dict[str, Need]:
     """By host. With no worker anywhere, this host lacks one."""
-    served = set(Worker.alive().values_list("host", flat=True))
+    served = Worker.served_hosts()
     unserved = agents.awake_in_tmux().exclude(host__in=served).values_list("host")
     last_seen = dict(unserved.annotate(Max("socket__seen_at")).order_by("host"))
     if not served and not last_seen:

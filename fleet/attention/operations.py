@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated
 
@@ -6,8 +7,10 @@ from ninja import Field, Schema
 
 from fleet import agents, attention
 from fleet.access import Caller
+from fleet.attention import doctor as health
+from fleet.diagnosis import Topic, Verdict
 from fleet.models import Episode
-from fleet.web.api import OPERATORS, PEOPLE, Capture, Page
+from fleet.web.api import OPERATORS, PEOPLE, Capture, Listing, Page
 from fleet.web.declaring import OnlyOf, command, operation
 
 
@@ -30,6 +33,23 @@ class EpisodeOut(AttentionOut):
     resolution: str
 
 
+class AgentFindingOut(Schema):
+    topic: Topic
+    verdict: Verdict
+    problem: str
+    evidence: str
+    mend: str
+
+
+class CheckOut(Schema):
+    subject: str
+    ok: bool = Field(description="True only on evidence. `verdict` tells unproven from failed.")
+    problem: str
+    mend: str
+    verdict: Verdict
+    findings: list[AgentFindingOut]
+
+
 @command("attention")
 @operation("GET /attention", PEOPLE, Page[EpisodeOut])
 def list_episodes(
@@ -48,3 +68,9 @@ def dismiss_episode(caller: Caller, id: Annotated[int, "As `fleet attention` lis
     episode = attention.find(id)
     attention.dismiss(caller, episode)
     return episode
+
+
+@operation("GET /doctor", PEOPLE, Listing[CheckOut])
+def doctor() -> Iterable[object]:
+    """The server's part of `fleet doctor`."""
+    return health.examine()

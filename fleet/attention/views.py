@@ -4,14 +4,24 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Count, Model, QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.views.decorators.cache import cache_control
 
 from fleet.attention import causes, needs, readiness, rounds
 from fleet.errors import Problem
-from fleet.models import Send, Worker
+from fleet.models import Alert, Role, Send, Worker
 from fleet.terminal.html import palette_css
-from fleet.web.api import PEOPLE, problem_response
-from fleet.web.pages import public
+from fleet.web.api import PEOPLE, Request, problem_response
+from fleet.web.pages import allow, public
+from fleet.web.sharing import shared_by_viewers
+
+
+@allow(Role.COORDINATOR)
+@shared_by_viewers
+def pulse(request: Request) -> HttpResponse:
+    """The count for the navigation and the tab, and the alerts to notify of."""
+    context = {"count": len(needs.present()), "alerts": Alert.objects.order_by("-pk")[:5]}
+    return render(request, "fleet/pulse.html", context)
 
 
 def verdict(checks: dict[str, bool]) -> HttpResponse:

@@ -26,9 +26,9 @@ class Fact(NamedTuple):
     whose: str = "id = {row}.agent_id"  # picks the agents that it is about
 
 
-AGENT_FIELDS = """
-    role runtime coordinator is_lead worktree binding session asleep retired_at headline notice
-"""
+AGENT_FIELDS = (
+    "role runtime coordinator is_lead worktree binding session asleep retired_at headline"
+)
 MOVES = "state stage reason dismissed"
 
 FOLLOWED = [

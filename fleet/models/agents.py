@@ -1,3 +1,4 @@
+import shlex
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -76,9 +77,9 @@ class Agent(Record):
     followed_at = models.DateTimeField(null=True)  # the last end of a turn that another followed
     background = models.JSONField(default=list)
 
-    # Kept by the apps above, so that the board is one query
-    headline = models.TextField(default="")
-    notice = models.CharField(max_length=64, default="")
+    headline = models.TextField(
+        default=""
+    )  # kept by the apps above, so that the board is one query
     # Two hooks tell of each compaction. This is the event of the first, until the second comes.
     half_compaction = models.CharField(max_length=12, default="")
     briefing_owed = models.BooleanField(default=False)  # the hook that was to carry it had gone
@@ -240,6 +241,12 @@ class Binding(Record):
     @property
     def process_key(self) -> str:
         return f"{self.pid}-{self.pid_started}"
+
+    @property
+    def bind_command(self) -> str:
+        """It binds the agent to whatever runs in this pane now."""
+        where = ["--socket", self.socket.path, "--pane", self.pane]
+        return shlex.join(["fleet", "agent", "bind", self.agent.name, *where])
 
     def heard_at(self, event: Event) -> datetime | None:
         moment = self.heard.get(event)

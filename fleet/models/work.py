@@ -17,6 +17,10 @@ class Worker(Record):
     def alive(cls) -> "models.QuerySet[Worker]":
         return cls.objects.filter(seen_at__gt=clock.ago(settings.FLEET_WORKER_LOST_SECONDS))
 
+    @classmethod
+    def served_hosts(cls) -> set[str]:
+        return set(cls.alive().values_list("host", flat=True))
+
 
 class Job(Record):
     """Something that only a host can do. The web process asks, and the host's worker answers."""

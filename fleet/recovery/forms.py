@@ -1,7 +1,6 @@
 """The forms that bring agents back, settle an episode, and say what follows a stop."""
 
 from django import forms
-from django.http import HttpResponse
 from django.urls import reverse
 
 from fleet import agents, attention, jobs
@@ -9,14 +8,11 @@ from fleet.access import Caller
 from fleet.agents.forms import agent_or_runtime, runtime_choices
 from fleet.attention import recovery_policy
 from fleet.errors import Problem
-from fleet.models import Agent, Episode, Role
+from fleet.models import Agent, Episode
 from fleet.recovery import revival
 from fleet.terminal import runtimes
-from fleet.web.api import Request
 from fleet.web.base_form import ActionForm, Button, Layout, choices
-from fleet.web.pages import allow
 from fleet.web.submissions import Outcome
-from fleet.web.submitting import submit
 
 MODES = [("alert", "Alert, and wait for a person"), ("auto", "Alert, and recover")]
 
@@ -111,23 +107,3 @@ class RecoveryForm(ActionForm[Agent | None]):
             changed["fallback"], changed["fallback_runtime"] = agent_or_runtime(given["fallback"])
         policy = recovery_policy.configure(caller, self.subject, given["mode"], **changed)
         return Outcome(f"Recovery of {self.subject or 'the fleet'} is set to {policy.mode}.")
-
-
-@allow(Role.OPERATOR, "POST")
-def revive(request: Request, name: str) -> HttpResponse:
-    return submit(request, ReviveForm, agents.find(name))
-
-
-@allow(Role.OPERATOR, "POST")
-def revive_all(request: Request) -> HttpResponse:
-    return submit(request, ReviveAllForm, None)
-
-
-@allow(Role.OPERATOR, "POST")
-def dismiss(request: Request, pk: int) -> HttpResponse:
-    return submit(request, DismissForm, attention.find(pk))
-
-
-@allow(Role.OPERATOR, "POST")
-def set_recovery(request: Request, name: str = "") -> HttpResponse:
-    return submit(request, RecoveryForm, agents.find(name) if name else None)

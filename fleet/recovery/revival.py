@@ -33,7 +33,7 @@ def revive(caller: Caller, agent: Agent) -> str:
 def revivable() -> Revivable:
     """The hosts are asked, since the rows may not know yet that one was rebooted."""
     hosts = set(Agent.objects.exclude(binding=None).values_list("host", flat=True))
-    served = set(Worker.alive().values_list("host", flat=True))
+    served = Worker.served_hosts()
     names = []
     for host in sorted(served):
         names += jobs.FindRevivable().ask(host, wait=20)

@@ -160,7 +160,7 @@ def take_back_pane(agent: Agent, old: Binding) -> None:
     if not pane:
         return
     if not pane.flag("pane_dead") and machine.runtime_below(pane.pid, agent.terminal):
-        mend = f"fleet agent bind {agent} --socket {old.socket.path} --pane {old.pane}"
+        mend = old.bind_command
         detail = f"Someone has started {agent.terminal.label} in its pane. To keep that one: {mend}"
         raise Problem("pane-in-use", detail, 409)
     seat = Seat(panes.tmux_of(old), old.pane)

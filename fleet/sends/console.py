@@ -66,7 +66,7 @@ def answer(caller: Caller, agent: Agent, key: str, screen: str) -> None:
     if key not in KEYS:
         raise Problem("bad-key", f"Answer with one of: {', '.join(KEYS)}.")
     binding = binding_of(agent)
-    job = jobs.AnswerDialog(agent.pk, binding.fingerprint, caller.name, key)
+    job = jobs.AnswerDialog(agent.pk, binding.fingerprint, key)
     do_on_screen(caller, agent, screen, job, f"key {key}", question_at(binding))
 
 
@@ -76,7 +76,7 @@ def pick(caller: Caller, agent: Agent, position: int, screen: str) -> None:
     if screen != binding.screen:
         raise screen_changed(binding)
     option = option_at(binding.menu, position)
-    job = jobs.PickOption(agent.pk, binding.fingerprint, caller.name, position)
+    job = jobs.PickOption(agent.pk, binding.fingerprint, position)
     quote = f"{question_at(binding)}\n→ {option.label}"
     do_on_screen(caller, agent, screen, job, f"option {position}", quote)
 
@@ -96,7 +96,7 @@ def type_answer(caller: Caller, agent: Agent, text: str, screen: str) -> None:
         raise Problem(
             "text-unsafe", "It holds a secret, which would be stored. Type it in the pane."
         )
-    job = jobs.TypeAnswer(agent.pk, binding.fingerprint, caller.name, text)
+    job = jobs.TypeAnswer(agent.pk, binding.fingerprint, text)
     do_on_screen(caller, agent, screen, job, "own words", f"{question_at(binding)}\n→ {text}")
 
 
@@ -136,8 +136,6 @@ def left_in_composer(agent: Agent) -> Send | None:
 
 def act(caller: Caller, send: Send, action: str, screen: str = "") -> Send:
     """Release, clear, cancel or confirm a send."""
-    if action not in list(SendAction):
-        raise Problem("bad-action", f"Use one of these actions: {', '.join(SendAction)}.")
     clears_a_leftover = action == SendAction.CLEAR and send.was_left_typed
     if not clears_a_leftover:
         if not send.is_open or send.state == Send.State.SENDING:

@@ -1,7 +1,6 @@
-"""The forms that send text, answer a dialog, settle a send and filter the board."""
+"""The forms that send text, answer a dialog and settle a send."""
 
 from django import forms
-from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from fleet import sends
@@ -12,7 +11,6 @@ from fleet.terminal.screen import PaneState
 from fleet.web.base_form import (
     ActionForm,
     Button,
-    FilterForm,
     Layout,
     Pressed,
     PressedNumber,
@@ -22,29 +20,6 @@ from fleet.web.base_form import (
 from fleet.web.submissions import Outcome
 
 MOVING_KEYS = ("Escape", "Up", "Down", "Tab", "Space", "Enter")
-
-
-class AgentFilter(FilterForm):
-    q = forms.CharField(
-        label="",
-        required=False,
-        widget=forms.SearchInput(
-            {"aria-label": "Filter agents", "placeholder": "Name or repository"}
-        ),
-    )
-    retired = forms.BooleanField(required=False)
-
-    def narrow(self, agents: QuerySet[Agent]) -> QuerySet[Agent]:
-        agents = agents.filter(retired_at__isnull=not self.chosen["retired"])
-        words = self.chosen.get("q")
-        if not words:
-            return agents
-        return agents.filter(
-            Q(name__icontains=words)
-            | Q(repository__icontains=words)
-            | Q(coordinator__icontains=words)
-            | Q(host__icontains=words)
-        )
 
 
 class SendText(ActionForm[Agent]):
@@ -142,7 +117,7 @@ class AnswerDialog(ActionForm[Agent]):
 
 class SettleSend(ActionForm[Send]):
     screen = hidden_text()
-    action = Pressed("release", "clear", "cancel", "confirm")
+    action = Pressed(*console.SendAction)
 
     def url(self) -> str:
         return reverse("act-on-send", args=[self.subject.pk])

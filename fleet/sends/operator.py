@@ -59,13 +59,13 @@ def report_screen(agent_id: int) -> ScreenReport:
     return report_of(binding.runtime, sight.pane)
 
 
-def answer(agent_id: int, seen: str, by: str, key: str) -> None:
+def answer(agent_id: int, seen: str, key: str) -> None:
     agent, sight = open_dialog(agent_id, seen)
     press_and_look(agent, sight, key, seconds=1)
     dispatch.nudge(agent)
 
 
-def pick(agent_id: int, seen: str, by: str, position: int) -> None:
+def pick(agent_id: int, seen: str, position: int) -> None:
     """Enter goes once, when the same question shows the pointer at the option.
 
     A digit would be shorter, but some dialogs have none, and in others it only moves the pointer.
@@ -101,7 +101,7 @@ def submit(agent: Agent, sight: Sight, key: str) -> None:
         raise Problem("not-picked", detail, 409)
 
 
-def type_answer(agent_id: int, seen: str, by: str, text: str) -> None:
+def type_answer(agent_id: int, seen: str, text: str) -> None:
     """The text goes only into an empty field of the same question, and Enter once that shows it."""
     agent, sight = open_dialog(agent_id, seen)
     binding, terminal = console.binding_of(agent), agent.terminal

@@ -89,7 +89,7 @@ def move(agent_id: int, folder: str) -> None:
 
 def launch(agent_id: int, socket_path: str) -> None:
     gates.write_local(agent_id)  # the fleet's hold from its first command
-    launching.launch_and_watch(agent_id, socket_path)
+    launching.launch(agent_id, socket_path, "launch", watch=True)
     read_worktree(agent_id)
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from django import forms
 
 from fleet import clock
-from fleet.sends.forms import AgentFilter
+from fleet.agents.forms import AgentFilter
 from fleet.text import moments
 from handoffs.board.activity import DEFAULT_SINCE
 from handoffs.transcripts.usage_forms import SinceFilter

@@ -5,9 +5,9 @@ from django.db.models import Q
 from ninja import Field, Schema
 
 from fleet import agents, clock
-from fleet.access.operations import CheckOut
 from fleet.attention import doctor, needs
 from fleet.attention.needs import Need
+from fleet.attention.operations import CheckOut
 from fleet.quota import showing
 from fleet.quota.showing import AccountQuota
 from fleet.text import moments

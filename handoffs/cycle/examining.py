@@ -8,7 +8,6 @@ from fleet import clock, diagnosis
 from fleet.agents.binding import env_of
 from fleet.agents.hook_evidence import (
     REPORTS_WITHIN,
-    bind_command,
     give_a_turn,
     restart,
     written_at,
@@ -178,7 +177,8 @@ def gates_file_trouble(agent: Agent) -> Finding | None:
     path = gates_file(agent.name)
     fault = "differs from its gates" if path.exists() else "is missing"
     evidence = f"{path}, which decides while the worker is down, {fault}."
-    mend = f"Have it written again: {bind_command(agent)}"
+    assert agent.binding
+    mend = f"Have it written again: {agent.binding.bind_command}"
     return diagnosis.failed(Topic.GATES, NO_GATES, evidence, mend)
 
 

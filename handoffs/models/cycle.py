@@ -173,27 +173,15 @@ class Handoff(Workflow):
         """One that is held before its action lets an operator talk to the agent."""
         return self.state != State.HELD or self.is_carrying_out
 
-    def begin(self, by: str) -> None:
-        super().begin(by)
-        self.tell_the_board()
-
     def save_move(self, rule: Rule, changes: dict[str, Any]) -> bool:
         if rule.interrupts and self.is_claimed:
             return False
-        before = self.state
         changes["claimed_until"] = clock.after(rule.claims) if rule.claims else None
-        if before == State.HELD:
+        if self.state == State.HELD:
             held = changes["changed_at"] - self.changed_at
             changes["held_seconds"] = self.held_seconds + held.total_seconds()
         self.agent.lock()
-        moved = super().save_move(rule, changes)
-        if self.state != before:  # not at a dismissal: the agent may be in another handoff by then
-            self.tell_the_board()
-        return moved
-
-    def tell_the_board(self) -> None:
-        """No page shows the text. Its change reaches whoever follows or caches the agent."""
-        self.agent.change(notice=f"{self.action} {self.state}" if self.is_live else "")
+        return super().save_move(rule, changes)
 
 
 class HandoffMove(HistoryLine):

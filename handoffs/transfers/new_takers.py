@@ -85,7 +85,7 @@ def start(transfer: Transfer, taker: Agent) -> None:
         launch_env=giver.launch_env,
         command_given_at=clock.now(),
     )
-    launching.launch_as(how, taker.pk, giver.socket_path, tag=f"transfer-{transfer.pk}")
+    launching.launch(taker.pk, giver.socket_path, f"transfer-{transfer.pk}", watch=True, how=how)
 
 
 def withdraw(taker: Agent) -> None:

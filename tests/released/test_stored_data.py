@@ -21,7 +21,7 @@ MOVED = {"state", "reason", "detail", "version", "changed_at"}
 HISTORIES = ("handoffs_handoffmove", "handoffs_transfermove")
 # How a post had fared is now a delivery: see tests/fleet/attention/alerts/test_upgrade.py
 MIGRATED = {
-    "fleet_agent": {"due_at"},  # a worker's notes to itself, like the next
+    "fleet_agent": {"due_at", "notice"},  # the service's notes to itself, like the next
     "fleet_binding": {"parts_seen"},
     # Now rows of words: see tests/handoffs/tasks/test_upgrade.py
     "handoffs_transfer": {"asked", "account"},  # the latter is derived, and in its briefing
@@ -31,7 +31,6 @@ MIGRATED = {
 }
 # What a restore changes in any row, as it stops all that waited
 RESET = {
-    "fleet_agent": {"notice"},
     "fleet_episode": {"alert_due_at"},
     "fleet_send": {"claimed_by_id"},
     "fleet_signinlink": {"used"},

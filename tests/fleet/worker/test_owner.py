@@ -234,11 +234,11 @@ def test_an_agent_is_briefed_though_the_worker_dies_between_starting_and_binding
     world.exit()
     world.die_at("launched")
     with suppress(Killed):
-        launching.launch(world.agent_id, world.agent.socket_path)
+        launching.launch(world.agent_id, world.agent.socket_path, "launch")
     mailbox.turn_away(world.process.key)  # its first hook found it unbound
 
     world.die_at("never")
-    launching.launch(world.agent_id, world.agent.socket_path)
+    launching.launch(world.agent_id, world.agent.socket_path, "launch")
     assert "From yesterday." in answer_to(world, "prompt", prompt="Go on.")
 
 
