@@ -1,5 +1,6 @@
 """Choosing what to read of a session or of the log, and purging an entry."""
 
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -119,6 +120,11 @@ class LogFilter(ZoneFilter):
         until = self.cleaned_data.get("until")
         if since and until and until < since:
             self.add_error("until", f"It lies before {since}, so no day is left.")
+        # The calendar's ends leave nothing out, and in UTC they may lie beyond it.
+        if since == date.min:
+            self.cleaned_data["since"] = None
+        if until == date.max:
+            self.cleaned_data["until"] = None
 
 
 class TickedSnapshots(FilterForm):

@@ -76,6 +76,8 @@ def test_one_search_finds_both_and_a_hit_leads_to_its_entry(coordinator, talk):
         ({"agent": "other"}, False, False),
         ({"repository": "other"}, False, False),
         ({"until": "2020-01-01"}, False, False),
+        ({"since": "0001-01-01", "tz": "Asia/Tokyo"}, True, True),
+        ({"until": "9999-12-31", "tz": "America/Chicago"}, True, True),
     ],
 )
 def test_filters_narrow_both(coordinator, talk, query, filters, has_snapshot, has_transcript):
