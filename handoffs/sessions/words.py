@@ -60,7 +60,10 @@ class Words:
     @property
     def written(self) -> str:
         """A call's text opens with its tool's name, which the page shows by itself."""
-        return self.entry.text.removeprefix(self.entry.tool).strip("\n").removeprefix(" ")
+        text = self.entry.text
+        if self.entry.kind == Kind.TOOL:
+            text = text.removeprefix(self.entry.tool).removeprefix(" ")
+        return text.strip("\n")
 
     @property
     def is_cut(self) -> bool:

@@ -237,6 +237,13 @@ def test_only_the_end_of_a_session_that_may_grow_is_followed(coordinator, talk):
     assert "data-grows" in coordinator.get(talk.url, {"bookmark": 0}, headers=HTMX).text  # behind
 
 
+def test_output_keeps_the_indent_of_its_first_line(coordinator, talk):
+    talk.result(talk.call("git status -s"), " M cart.py\nM  shop.py")
+    html = coordinator.page(talk.url)
+    assert '<pre class="text">git status -s</pre>' in html
+    assert '<pre class="text"> M cart.py\nM  shop.py</pre>' in html
+
+
 def test_an_imported_session_does_not_lead_into_another_conversation(talk):
     def imported(conversation):
         session = talk.agent.sessions.create(cause=ImportedSession.CAUSE, ended_at=clock.now())
