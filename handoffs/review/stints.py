@@ -179,7 +179,8 @@ def read(stint_id: int, is_the_end: bool) -> bool:
         stint.changes = [asdict(beside.judged(change, top)) for change in work.changes]
         stint.commits = [[each.sha, each.subject] for each in work.commits]
         by_commit = {each.sha: each.changes for each in work.commits}
-        return by_commit | {FileDiff.UNCOMMITTED: work.uncommitted}
+        uncommitted = [beside.judged(change, top) for change in work.uncommitted]
+        return by_commit | {FileDiff.UNCOMMITTED: uncommitted}
 
     def files_of_the_task() -> tuple[list[str], list[FileDiff]]:
         views: dict[str, list[Change]] = {}

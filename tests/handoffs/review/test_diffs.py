@@ -160,12 +160,13 @@ def test_a_neighbours_files_are_named_and_left_out(crew, ann, shop):
     dan.hook("prompt", prompt="Write the refunds.")
     dan.hook("tool")
     dan.says("tool", "", edits=[{"path": "refunds.py", "new": "theirs\n"}], at=crew.now())
+    commit(shop, "ours.py", "ours\n")
     (shop / "refunds.py").write_text("theirs\n")
-    (shop / "ours.py").write_text("ours\n")
     crew.run()
     diff = finish(ann, task)
     assert (changed_lines(diff), left_out(diff)) == (["+ours"], {"refunds.py": "dan edited it"})
     assert "dan worked in the same worktree" in diff.notes[0]
+    assert left_out(diffs.of(task, "uncommitted")) == {"refunds.py": "dan edited it"}
 
 
 def test_one_begun_at_the_pane_has_it_while_it_works_waits_and_after_its_worktree(crew, bob):
