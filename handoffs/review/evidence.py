@@ -14,7 +14,7 @@ from fleet import clock
 from fleet.models import Agent, AuditEntry
 from fleet.terminal.transcripts.entries import Ending, Kind
 from fleet.text import one_line
-from handoffs.models import ModelReply, Task, TranscriptPause
+from handoffs.models import Entry, ModelReply, Task, TranscriptPause
 from handoffs.review import shell, spans
 from handoffs.review.shell import Proof
 from handoffs.review.spans import Span
@@ -104,12 +104,12 @@ def cost_of(task: Task) -> usage.Usage:
 
 
 def calls_in(all_spans: list[Span], agents: dict[int, Agent]) -> dict[int, list[Call]]:
-    """By task, oldest first. The edits' texts stay in the database."""
+    """By task, oldest first. Of most edits, only the first paths are read from the database."""
     acts = Q(kind=Kind.TOOL) & (~Q(command="") | Q(edits__isnull=False) | ~Q(erased=""))
     entries = spans.entries_in(all_spans).filter(acts | Q(kind=Kind.RESULT)).order_by()
-    rows = entries.annotate(path=KT("edits__0__path"), second=KT("edits__1__path")).values_list(
-        *("at", "pk", "agent", "kind", "call_id", "command"),
-        *("failed", "ending", "erased", "path", "second"),
+    rows = entries.values_list(
+        *("at", "pk", "agent", "kind", "call_id", "command", "failed", "ending", "erased"),
+        *(KT(f"edits__{number}__path") for number in range(3)),
     )
     by_agent = defaultdict(list)
     for span in all_spans:
@@ -120,6 +120,9 @@ def calls_in(all_spans: list[Span], agents: dict[int, Agent]) -> dict[int, list[
         if kind == Kind.TOOL:
             worktree = agents[agent].worktree
             has_edits = any(path and shell.is_work(path, worktree) for path in paths)
+            if paths[-1] and not has_edits:  # a patch of many files, which begins with notes
+                every = Entry.objects.only("edits").get(pk=pk).file_edits
+                has_edits = any(shell.is_work(edit.path, worktree) for edit in every)
             by_id[agent, call_id] = Call(pk, at, command, worktree, has_edits, bool(erased))
             task = next(span.task for span in by_agent[agent] if span.covers(at))
             calls[task].append(by_id[agent, call_id])

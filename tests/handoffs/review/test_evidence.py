@@ -75,6 +75,17 @@ def test_a_check_passes_only_after_the_last_edit(work):
     assert work.evidence().reasons == []
 
 
+@pytest.mark.parametrize(("last", "result"), [("cart.py", "stale"), ("adepts/c.md", "passed")])
+def test_a_patch_is_an_edit_wherever_in_it_the_code_comes(work, last, result):
+    work.run("make test")
+    work.edit()
+    work.evidence()
+    paths = ("adepts/a.md", "adepts/b.md", "run.log", last)
+    edits = [{"path": path, "new": "x"} for path in paths]
+    work.agent.entries.filter(tool="Edit").update(edits=edits)
+    assert evidence.of(work.task).check.result == result
+
+
 def test_a_background_run_proves_nothing_even_after_retention(work):
     work.run("make test", toolUseResult={"backgroundTaskId": "b1"})
     assert work.evidence().check.result == "unknown"
