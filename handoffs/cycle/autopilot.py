@@ -86,6 +86,10 @@ def start_waiting() -> None:
         return
     lowest = min(row.threshold for row in [*rows, Autopilot()])
     may_be_full = Q(session__context_percent__gte=lowest)
+    for runtime in runtimes.every():
+        if limit := runtime.compacts_itself_at:
+            sooner = limit - policies.AHEAD_OF_THE_RUNTIME
+            may_be_full |= Q(runtime=runtime.name, session__context_percent__gte=sooner)
     thresholds = [row.threshold_tokens for row in rows]
     thresholds += map(policies.tokens_ahead_of, runtimes.every())
     if in_tokens := [tokens for tokens in thresholds if tokens]:

@@ -127,6 +127,15 @@ def test_the_default_comes_before_a_runtime_compacts_a_large_window_by_itself(
     assert Handoff.objects.exists() == starts
 
 
+def test_one_that_waited_for_room_starts_before_its_runtime_compacts_by_itself(operator):
+    operator.call("/autopilot", {"mode": "handoff"})
+    claude, gemini = rows.bound_agent(), rows.bound_agent(runtime="gemini")
+    for agent in (claude, gemini):
+        agent.session.change(context_percent=40, prompts=1)
+    autopilot.start_waiting()
+    assert [handoff.agent for handoff in Handoff.objects.all()] == [gemini]
+
+
 def test_an_older_claude_codes_running_total_is_not_taken_for_its_context():
     last_call = {"input_tokens": 10, "cache_read_input_tokens": 59_990, "output_tokens": 5}
     window = {"used_percentage": 30, "total_input_tokens": 900_000, "current_usage": last_call}
