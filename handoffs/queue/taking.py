@@ -154,9 +154,8 @@ def hand_to(agent: Agent, task: Task) -> bool:
     task.words.create(agent=agent, carrier=agent, session=agent.session, occasion=occasion, **said)
     task.change(send=sends.enqueue(agent, text, AUTHOR))
     if given := holdings.stood_down_by(agent):
-        agent.notes.create(
-            author=AUTHOR, text=f"Your earlier work is with {given.taker}.", for_prompt=True
-        )
+        note = f"Your earlier work is with {holdings.present_holder(given)}."
+        agent.notes.create(author=AUTHOR, text=note, for_prompt=True)
         given.change(giver_told_at=now)
     return True
 

@@ -392,6 +392,15 @@ def test_a_giver_and_the_taker_started_in_its_worktree_take_turns_at_the_queue(c
         assert Task.objects.filter(state="working").count() == 1
 
 
+def test_a_giver_that_takes_a_task_is_told_who_has_its_earlier_work_now(crew, ann, bob, cy):
+    ann.is_asked(PRICES)
+    crew.finished(ann, bob, rescue=True)
+    crew.finished(bob, cy, rescue=True)
+    add(REFUNDS, ann)
+    crew.run()
+    assert "Your earlier work is with cy." in ann.told[-1]
+
+
 def test_late_word_of_the_last_task_does_not_finish_one_that_is_yet_to_be_read(crew, ann):
     first, second = add(PRICES, ann), add(REFUNDS, ann)
     crew.run()
