@@ -78,7 +78,8 @@ def from_entries(agent: Agent, entries: Sequence[Entry]) -> None:
     if any(entry.rewound for entry in own):
         SavedTrail.objects.filter(agent=agent).delete()
         began = agent.tasks.filter(words__entry__rewound=True, words__created_at=F("created_at"))
-        for task in began.reverse():
+        for task in began.distinct().reverse():
+            task.refresh_from_db()  # taking back the one after it has made it current
             tasks.take_back(task)
     if any(entry.revised and (entry.rewound or entry.by_person) for entry in own):
         words.retitle(agent.tasks.filter(is_current=True))

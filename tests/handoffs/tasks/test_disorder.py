@@ -232,6 +232,18 @@ def test_rewinding_a_new_task_brings_back_the_one_it_replaced(shop):
     assert "Do not do that work again" not in told
 
 
+def test_rewinding_past_two_new_tasks_takes_back_both(shop):
+    shop.ask("Tidy the cart.")
+    fork = shop.file.last
+    shop.ask("New task: rewrite it in Rust.")
+    shop.ask("New task: rewrite it in Go.")
+    shop.read()
+    shop.file.last = fork
+    shop.ask("Also round the prices.")
+    shop.read()
+    assert states() == [(shop.agent.name, "Tidy the cart.", "working", True)]
+
+
 def test_what_was_rewound_leaves_the_working_set(shop):
     shop.ask("Tidy the cart.")
     fork = shop.file.last
