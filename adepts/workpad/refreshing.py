@@ -37,8 +37,7 @@ def refresh(
         old = pad.read_or_empty(domain.folder, domain.handoff_name)
         text = old or texts.handoff_text(domain.title, {"updated": writing.this_hour()})
         notes = [f"{pathspecs.EXCLUDE}{pad.own_folder}"] if pad.own_folder else []
-        specs = pathspecs.for_git([*(pathspecs.included(domain.covers) or ["."]), *notes])
-        specs += [f":(top,exclude){each}" for each in pathspecs.excluded(domain.covers)]
+        specs = pathspecs.for_git([*(domain.covers or ["."]), *notes])
         branch = checkouts.branch_in_flight(pad.checkout, specs)
         if branch:
             entry.insert(0, f"In flight on the branch `{branch}`, and not yet solid.")
@@ -95,7 +94,8 @@ def bounds_of(text: str, title: str) -> tuple[int, int] | None:
 def section_of(text: str, title: str) -> list[str]:
     start, end = bounds_of(text, title) or (0, 0)
     body = "\n".join(text.split("\n")[start:end]).strip("\n")
-    return [] if NOTHING.fullmatch(body[:100]) else body.split("\n")
+    says_nothing = len(body) <= 100 and NOTHING.fullmatch(body)
+    return [] if says_nothing else body.split("\n")
 
 
 def with_section(text: str, title: str, body: list[str]) -> str:

@@ -55,6 +55,20 @@ def test_work_on_a_branch_is_in_flight_and_is_verified_at_the_trunks_commit(flee
     assert "The branch refunds is listed as in flight, but its commits are merged now." in pack
 
 
+def test_a_section_that_opens_with_a_long_rule_is_not_taken_for_empty(fleet, billing):
+    drawing = f"+{'-' * 110}+\n| Why cents? |"
+    billing.write("billing/handoff.md", f"## State\n\nFine.\n\n## Open threads\n\n{drawing}\n")
+    refresh(fleet, "Invoices work.", "--open", "Which tax?")
+    assert section(billing, "Open threads") == f"{drawing}\n- Which tax?"
+
+
+def test_a_change_that_covers_leave_out_is_not_in_flight(fleet, billing):
+    billing.index("", covers="src/billing/ :!src/billing/**/*.lock")
+    git(billing.repo, "switch", "-c", "bump")
+    commit(billing.repo, "src/billing/uv.lock")
+    assert "in flight" not in refresh(fleet, "Invoices work.")
+
+
 @pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
 def test_marking_as_verified_changes_one_line_whatever_the_line_ends(fleet, billing, start):
     old = start + b"---\r\nverified-at: 0000000\r\n---\r\n\r\n# State\n\nFine.\r\n"
