@@ -71,6 +71,8 @@ class Pad:
 
     def inside(self, *names: str) -> Path:
         """A path in the workpad, after `..` and links are followed."""
+        if any("\0" in name for name in names):  # as a link with %00 has
+            raise Problem("no-such-file", "No file has a NUL in its name.", 404)
         path = Path(os.path.realpath(self.root.joinpath(*map(on_disk, names))))
         if not path.is_relative_to(self.root):
             raise Problem("outside-workpad", f"{'/'.join(names)} leads outside the workpad.", 403)

@@ -58,3 +58,10 @@ def test_only_a_document_that_is_nowhere_is_missing(shop):
 def test_open_questions_are_counted_as_a_reader_would(shop, section, questions):
     shop.index(f"## Open questions\n{section}\n")
     assert len(shop.billing()["questions"]) == questions
+
+
+def test_a_link_that_no_file_could_have_is_only_missing(shop):
+    shop.index("## Must-read\n- [The map](map%00.md)\n- gotchas.md\n- `handoff.md`")
+    assert "gotchas.md" in shop.billing()["targets"]
+    assert "missing" in [each["rule"] for each in shop.read("lint")["items"]]
+    assert "# Gotchas" in shop.read("brief", slug="billing", kind="pack")["text"]
