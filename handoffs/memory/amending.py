@@ -11,8 +11,7 @@ from fleet.text import one_line
 from handoffs.formats import parts
 from handoffs.formats.amendments import amendments
 from handoffs.formats.document import Document
-from handoffs.limits import checked
-from handoffs.memory import directives, todo_list
+from handoffs.memory import directives, todo_list, verbatim
 from handoffs.models import Directive, Todo
 
 NAME_ROWS = ("todo-done", "directive-lift")
@@ -126,6 +125,6 @@ def change(agent: Agent, row: Todo | Directive, new_words: str) -> None:
         if not row.retired_at and directives.retire_directive(caller, row) and new_words:
             directives.add_directive(agent, new_words, row.tag, author="")
     elif new_words:
-        row.change(text=checked(new_words))
+        row.change(text=verbatim(new_words))
     else:
         todo_list.set_status(caller, row, Todo.Status.DONE)

@@ -14,8 +14,8 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.models import Agent, Role
 from fleet.repo import git
-from handoffs.limits import LONGEST_TEXT, check_list, checked, make_room, one_writer
-from handoffs.memory import authors, gates
+from handoffs.limits import LONGEST_TEXT, check_list, make_room, one_writer
+from handoffs.memory import authors, gates, verbatim
 from handoffs.models import Directive, Snapshot
 
 Tag = Directive.Tag
@@ -70,7 +70,7 @@ def listed(items: Iterable[tuple[str | None, str]]) -> Orders:
 
 
 def add_directive(agent: Agent, text: str, tag: str | None, author: str) -> Directive:
-    return add_all(agent, {checked(text): tag_named(tag)}, author)[0]
+    return add_all(agent, {verbatim(text): tag_named(tag)}, author)[0]
 
 
 def add_all(
@@ -107,7 +107,7 @@ def add_shared(caller: Caller, repository: str, text: str, tag: str | None) -> D
             "Only a person adds a directive for a repository or the fleet. Try `fleet propose`."
         )
         raise Problem("forbidden", detail, 403)
-    text, wanted = checked(text), tag_named(tag)
+    text, wanted = verbatim(text), tag_named(tag)
     repository = repository and repository_meant(repository)
     beside = shared().filter(repository=repository)
     directive = beside.filter(text=text, author=caller.name).first()

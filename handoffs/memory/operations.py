@@ -11,7 +11,7 @@ from fleet.access import Caller
 from fleet.errors import Problem
 from fleet.web.api import AGENTS, ANYONE, OPERATORS, PEOPLE, Effect, Listing, Page
 from fleet.web.declaring import Whose, command, operation
-from handoffs.memory import directives, gates, proposals, state, todo_list
+from handoffs.memory import directives, gates, proposals, state, todo_list, verbatim
 from handoffs.models import Directive, Gate, Proposal, Todo
 from handoffs.snapshots import author_of
 from handoffs.snapshots.review_operations import Entry
@@ -160,7 +160,7 @@ def set_state(
 ) -> ValueSet:
     """Keep a value for later briefings."""
     changed = state.set_value(agents.acted_for(caller, agent), key, value, author_of(caller))
-    return ValueSet(key=key, value=value, changed=changed)
+    return ValueSet(key=key, value=value and verbatim(value), changed=changed)
 
 
 @command("todo list", columns="id status text", empty="None. Try `fleet todo add TEXT`.")

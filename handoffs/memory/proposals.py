@@ -4,7 +4,8 @@ from django.db.models import QuerySet
 
 from fleet.access import Caller
 from fleet.models import Agent
-from handoffs.limits import checked, make_room, one_writer
+from handoffs.limits import make_room, one_writer
+from handoffs.memory import verbatim
 from handoffs.models import Proposal
 
 
@@ -15,7 +16,7 @@ def open_proposals() -> QuerySet[Proposal]:
 def propose(agent: Agent, text: str) -> Proposal:
     with one_writer(agent):
         make_room(open_proposals().filter(agent=agent), "open proposals")
-        return agent.proposals.create(text=checked(text))
+        return agent.proposals.create(text=verbatim(text))
 
 
 def close(caller: Caller, proposal: Proposal) -> None:

@@ -1,14 +1,14 @@
 """Values that an agent keeps for its later sessions."""
 
 from fleet.models import Agent
-from handoffs.limits import checked, make_room, one_writer
-from handoffs.memory import authors
+from handoffs.limits import make_room, one_writer
+from handoffs.memory import authors, verbatim
 
 
 def set_value(agent: Agent, key: str, value: str, author: str) -> bool:
     """An empty value removes the key. False if it was so already."""
     if value:
-        value = checked(value)
+        value = verbatim(value)
     with one_writer(agent):
         old = agent.values.filter(key=key).first()
         if value == (old.value if old else ""):

@@ -4,8 +4,8 @@ from django.db.models import QuerySet
 
 from fleet.access import Caller
 from fleet.models import Agent
-from handoffs.limits import checked, make_room, one_writer
-from handoffs.memory import authors
+from handoffs.limits import make_room, one_writer
+from handoffs.memory import authors, verbatim
 from handoffs.models import Todo
 
 
@@ -15,7 +15,7 @@ def todos(agent: Agent) -> QuerySet[Todo]:
 
 def save_todo(agent: Agent, text: str, status: str, author: str) -> Todo:
     """An open to-do with the same text takes the status, and is not added again."""
-    text = checked(text)
+    text = verbatim(text)
     with one_writer(agent):
         known = todos(agent).filter(text=text).first()
         if known:

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from fleet import clock
 from fleet.errors import Problem
+from fleet.models import PurgedSecret
 from fleet.text.lines import with_unix_newlines
 from handoffs.models import Draft
 
@@ -50,7 +51,9 @@ def merge(draft: Draft, edits: list[Edit]) -> dict[int, Overtaken]:
         raise gone()
     fields = current.fields
     overtaken = {}
-    for number, typed, seen in edits:
+    masker = PurgedSecret.masker()
+    for number, given, seen in edits:
+        typed = given._replace(text=masker.without_purged(given.text))
         stored = Wording.of(fields, number)
         if seen in ("", stored.version) or typed == stored:
             fields[str(number)] = typed.text

@@ -18,7 +18,7 @@ from handoffs.formats import changes, findings
 from handoffs.formats.claims import claims
 from handoffs.formats.document import Document
 from handoffs.formats.launcher import Choice
-from handoffs.limits import checked
+from handoffs.memory import verbatim
 from handoffs.models import Finding, ProjectAnchor, Snapshot
 
 LATE_SECONDS = 60  # a first probe later than this says nothing about the time before it
@@ -169,5 +169,5 @@ def resolve(caller: Caller, finding: Finding, keep: str, reason: str) -> None:
     if keep != Choice.REPO and not reason.strip():
         raise Problem("reason-needed", "The repository wins unless you give a reason.")
     if reason:
-        reason = checked(reason)
+        reason = verbatim(reason)
     finding.change(keep=keep, reason=reason, resolved_by=caller.name)

@@ -49,7 +49,7 @@ def take_spool(agent: Agent, content: bytes, version: str) -> None:
 
 
 def take_directives(agent: Agent, content: bytes, version: str) -> None:
-    document = snapshots.read(content)
+    _, document = snapshots.without_purged(content, snapshots.read(content))
     wanted = directives.listed(document.directives or tagged_items(document.scanned.lines))
     if not wanted and not amending.changes(document):
         raise Problem("no-items", "It has no list items. Start each with `- [auto]` or the like.")

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from fleet.models import PurgedSecret
 from handoffs.models import Draft, Snapshot
 from tests.support.documents import snapshot
 from tests.support.forms import HTMX, form_in
@@ -65,6 +66,14 @@ def test_nobody_replaces_or_archives_text_that_they_have_not_seen(draft, operato
 
     bob.type(over2=re.search(r'name="over2"\s+value="(\w+)"', answer.text)[1])
     assert stored(2) == ["By Bob, who types on."]
+
+
+def test_a_purged_secret_is_cut_from_what_is_typed(draft, coordinator):
+    PurgedSecret.remember("tulip-4711")
+    tab = Tab(coordinator, draft)
+    tab.type(s2="Sign in with tulip-4711.")
+    tab.type(s3="Ann.")
+    assert stored(2, 3) == ["Sign in with [purged].", "Ann."]
 
 
 def test_a_save_to_a_discarded_draft_says_that_it_is_gone(draft, operator, coordinator):

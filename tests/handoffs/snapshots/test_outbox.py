@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from fleet.models import PurgedSecret
 from fleet.repo import staging
 from handoffs.models import Spool
 from handoffs.snapshots import grounding, outbox, spools
@@ -133,3 +134,13 @@ def test_a_list_past_the_limit_stays_and_the_agent_is_told(writer, kind, mark):
     assert path.read_text() == text
     assert "the limit is 200" in writer.notes.get(for_prompt=True).text
     assert not getattr(writer, kind).exists()
+
+
+def test_a_purged_secret_is_cut_from_staged_files(writer):
+    PurgedSecret.remember("tulip-4711")
+    stage(writer, "directives", "- [auto] Sign in with tulip-4711.")
+    stage(writer, "todos", "- [ ] Rotate tulip-4711.")
+    outbox.collect(writer.pk)
+    assert writer.directives.get().text == "Sign in with [purged]."
+    assert writer.todos.get().text == "Rotate [purged]."
+    assert left(writer) == []
