@@ -117,7 +117,9 @@ def fetch(caller: Caller, transfer_id: int) -> str:
     if bundle and bundle.fetched_at:
         return f"They were fetched before. {bundle.outcome}"
     if not bundle or bundle.outcome or not holder.worktree:
-        why = bundle.outcome if bundle else f"Transfer {transfer.pk} took no files along."
+        why = f"Transfer {transfer.pk} took no files along."
+        if bundle:
+            why = bundle.outcome or f"{holder} has no worktree to bring the files into."
         place = f" They lie in {giver.worktree}, on {giver.host}." if giver else ""
         raise Problem("code-not-kept", why + place, 409)
     outcome = jobs.FetchBundle(holder.pk, bundle.pk).ask_once(holder.host, wait=FETCH_SECONDS)

@@ -15,6 +15,7 @@ from fleet.agents import launching, recipes
 from fleet.errors import Problem
 from fleet.models import Agent, Episode, RecoveryPolicy, User
 from fleet.terminal import runtimes
+from handoffs import tasks
 from handoffs.models import Autopilot, Transfer
 
 LONGEST_STEM = 40
@@ -93,4 +94,5 @@ def withdraw(taker: Agent) -> None:
     if not taker.binding and not taker.retired_at:
         taker.change(retired_at=clock.now())
         taker.close_session()
+        tasks.drop_all(taker, "The agent was retired, since its transfer is off.")
         taker.tokens.filter(revoked_at=None).update(revoked_at=clock.now())

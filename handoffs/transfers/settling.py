@@ -56,15 +56,15 @@ def call_off(
 
     transfer.withdraw_send(detail)
     bundles.discard(transfer)
-    is_starting = transfer.moves.filter(move=Move.START).exists() and not transfer.halted
-    if transfer.starts_taker and (move == Move.FAIL or not is_starting):
-        new_takers.withdraw(taker)
     if handoff and handoff.is_live:
         handoffs.call_off(handoff, "transfer", detail, by)
     if transfer.handed_at:
         carrying.give_back(transfer)
         if transfer.spool and transfer.snapshot:
             transfer.snapshot.change({"state": Snapshot.State.CONSUMED}, state=Snapshot.State.KEPT)
+    is_starting = transfer.moves.filter(move=Move.START).exists() and not transfer.halted
+    if transfer.starts_taker and (move == Move.FAIL or not is_starting):
+        new_takers.withdraw(taker)  # only now that it has none of the giver's tasks
     transfer.make(
         move,
         reason,

@@ -12,7 +12,8 @@ from fleet.repo import packing
 from fleet.service import jobs, restoring
 from handoffs import purge
 from handoffs.models import Bundle, Transfer
-from handoffs.transfers import bundles
+from handoffs.transfers import beginning, bundles
+from tests.support import rows
 from tests.support.crew import OPERATOR
 from tests.support.documents import commit, git
 from tests.support.forms import form_in
@@ -89,6 +90,15 @@ def test_only_who_has_the_work_fetches_it(crew, repo, ann, dan, handed):
     assert (repo.with_name("eve") / "notes.md").exists()
 
 
+def test_a_holder_with_no_worktree_is_told_why_it_cannot_fetch(operator, crew, repo, dan, handed):
+    eve = rows.agent("eve", host=dan.agent.host)
+    beginning.request(OPERATOR, dan.agent, eve, rescue=True)
+    crew.run()
+    crew.run_without_panes(eve)
+    refusal = operator.call(f"/transfers/{handed.pk}/fetch", status=409)["detail"]
+    assert refusal.startswith(f"eve has no worktree to bring the files into. They lie in {repo}")
+
+
 def test_work_that_comes_back_brings_its_old_worktree_up_to_date(crew, repo, ann, dan, handed):
     fetch(dan, handed)
     (repo.with_name("dan") / "notes.md").write_text("Refunds are done.\n")
@@ -157,6 +167,14 @@ def test_a_cancel_before_its_start_retires_the_new_agent(operator, ann):
     operator.call(f"/transfers/{begun['id']}/cancel")
     assert Agent.objects.get(name="ann-codex").retired_at
     assert to_codex(operator)["taker"] == "ann-codex-2"
+
+
+def test_a_task_that_waited_for_the_new_agent_is_dropped_when_that_is_retired(operator, ann):
+    ann.agent.change(launch_commands={"claude": ["claude"]})
+    begun = to_codex(operator)
+    task = operator.call("/tasks", {"text": "Round the refunds.", "agent": "ann-codex"}, 201)
+    operator.call(f"/transfers/{begun['id']}/cancel")
+    assert operator.read(f"/tasks/{task['id']}")["state"] == "dropped"
 
 
 def test_a_restore_leaves_no_agent_that_was_yet_to_start(operator, ann):
