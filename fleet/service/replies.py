@@ -114,7 +114,7 @@ def add_context(said: Answer, state: AgentState, event: HookEvent) -> None:
         if state.transfers or OWN_PROMPT in prompt:
             said.add(transfer_notices.with_prompt(agent, prompt, beside=said.context))
     if event.event == Event.TOOL_DONE and handoff:
-        said.add(hooks.during_the_turn(agent, event, handoff))
+        said.add(hooks.during_the_turn(event, handoff))
     if hooks.carries_owed_briefing(agent, event):
         owed = hooks.owed_briefing(agent, room=parts.PART_BYTES - parts.size(said.context))
         said.context = parts.joined(owed, said.context)

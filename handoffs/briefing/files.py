@@ -14,13 +14,6 @@ from handoffs.snapshots import grounding
 ACCOUNT_BYTES_IN_A_FILE = 200_000  # an agent in a sandbox can read this, and cannot ask the server
 
 
-def write_briefing(agent: Agent) -> Briefing:
-    """Returns what it composed, so that hooks can be answered from the same."""
-    briefing = Briefing(agent)
-    write_files(briefing)
-    return briefing
-
-
 def text_of_the_file(briefing: Briefing) -> str:
     return briefing.text(ACCOUNT_BYTES_IN_A_FILE)
 

@@ -1,1 +1,1 @@
-"""The life of a handoff: its moves, beginning, verifying, safety and autopilot."""
+"""The life of a handoff: its beginning, its steps, verifying, safety and autopilot."""

@@ -47,7 +47,7 @@ def on_event(agent: Agent, event: HookEvent, setting: Autopilot) -> str:
         return advise(agent, session, event, setting)
     handoff = start(agent, setting)
     if handoff and event.event == Event.TOOL_DONE:
-        return hooks.during_the_turn(agent, event, handoff)
+        return hooks.during_the_turn(event, handoff)
     return ""
 
 

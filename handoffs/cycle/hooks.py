@@ -90,7 +90,7 @@ def on_prompt(agent: Agent, event: HookEvent, handoff: Handoff | None) -> str:
     return ""
 
 
-def during_the_turn(agent: Agent, event: HookEvent, handoff: Handoff) -> str:
+def during_the_turn(event: HookEvent, handoff: Handoff) -> str:
     """A long turn has no idle point for our request, so the agent is told between two tools."""
     if event.subagent or not event.is_heard or handoff.stage != State.REQUESTED:
         return ""

@@ -279,6 +279,7 @@ def sleep(
     caller: Caller, agents: Several = [], all: All = False, runtime: Name = ""
 ) -> dict[str, Any]:
     """Have agents write a snapshot, and then end their processes."""
+    # `runtime` is in the released route, and is not read: a wake chooses one.
     everyone = beginning.running_agents() if all else None
     return for_each(agents, everyone, partial(beginning.put_to_sleep, caller))
 

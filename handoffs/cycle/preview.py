@@ -33,7 +33,7 @@ def preview_job(agent_id: int) -> str:
     if not staged or staged.age > JUST_WRITTEN_SECONDS:
         return ""
     try:
-        document = verify.verified(handoff, staged, verify.Activity.reported(agent), handoff.path)
+        document = verify.verified(handoff, staged, handoff.path)
     except Refused as refusal:
         return f"{CHECKED} As it stands, it will be refused. {refusal.detail}"
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from fleet import dispatch
 from fleet.models import Send
 from fleet.text import some
-from handoffs.cycle.verify import Activity
+from handoffs.cycle.verify import has_worked_since
 from handoffs.models import Handoff
 from handoffs.models.cycle import Move, State
 
@@ -35,10 +35,10 @@ def against_the_action(handoff: Handoff) -> str:
 
 def is_stale(handoff: Handoff) -> bool:
     assert handoff.written_at and handoff.verified_at
-    done = Activity.reported(handoff.agent)
-    if done.prompted and done.prompted > handoff.verified_at:
+    agent = handoff.agent
+    if agent.prompted_at and agent.prompted_at > handoff.verified_at:
         return True
-    return done.went_on_after(handoff.written_at) or was_seen_working(handoff)
+    return has_worked_since(agent, handoff.written_at) or was_seen_working(handoff)
 
 
 def was_seen_working(handoff: Handoff) -> bool:

@@ -14,7 +14,7 @@ from handoffs import holdings
 from handoffs.actions import Action, Process
 from handoffs.briefing import composing, receipts
 from handoffs.briefing.composing import Briefing
-from handoffs.briefing.files import prepare_briefing, text_of_the_file, write_briefing
+from handoffs.briefing.files import prepare_briefing, text_of_the_file, write_files
 from handoffs.cycle import process, prompts, safety, settling, verify, workflows
 from handoffs.models import Handoff, Transfer
 from handoffs.models.cycle import STOPPED, Move, State
@@ -67,19 +67,18 @@ def await_snapshot(handoff: Handoff) -> bool:
     if request and request.is_open:
         return False
 
-    done = verify.Activity.reported(agent)
     staged = staging.read(Path(handoff.path), settings.FLEET_SNAPSHOT_BYTES)
     is_written = staged is not None and handoff.nonce.encode() in staged.content
     if not is_written and agent.standing_stop():
         why = "A limit or an API error cut the turn short. The handoff goes on when the agent does."
         return handoff.hold(STOPPED, why)
     asked_at = max(handoff.asked_at, (request and request.entered_at) or handoff.asked_at)
-    turn_is_over = done.turn_ended is not None and done.turn_ended > asked_at
+    turn_is_over = agent.reported_end is not None and agent.reported_end > asked_at
     lies_finished = staged and is_written and staged.age > QUIET_SECONDS
     if not turn_is_over and not (lies_finished and agent.state == PaneState.READY):
         return False
     try:
-        verify.submit(handoff, staged, done, handoff.path)
+        verify.submit(handoff, staged, handoff.path)
     except verify.Refused as refusal:
         if isinstance(refusal.__cause__, OperationalError):  # no fault of the agent's: try again
             raise refusal.__cause__ from None
@@ -110,7 +109,7 @@ def start_action(handoff: Handoff) -> bool:
     if handoff.kind == Action.TRANSFER:
         return process.pane_is_free(handoff) and handoff.make(Move.LEAVE_TO_TRANSFER)
 
-    write_briefing(agent)  # now, so that it is there whatever goes down in the action
+    write_files(Briefing(agent))  # now, so that it is there whatever goes down in the action
     if not handoff.kind.keeps_process:
         return process.pane_is_free(handoff) and handoff.make(Move.ACT)
     text = agent.terminal.commands[handoff.action]

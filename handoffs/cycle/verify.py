@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError, transaction
@@ -23,29 +23,13 @@ from handoffs.formats import checks, structures
 from handoffs.formats.checks import Remark, remark
 from handoffs.formats.compose import nonce_comment
 from handoffs.formats.document import Document
-from handoffs.models import Handoff, Snapshot
+from handoffs.models import Handoff
 from handoffs.models.cycle import Move, State
 
 logger = logging.getLogger(__name__)
 MOST_REFUSALS = 2  # after these, the handoff is held
 MOST_COUNTED = 100
 GROUNDING_SECONDS = 3
-
-
-class Activity(NamedTuple):
-    """When an agent last did each thing."""
-
-    prompted: datetime | None
-    worked: datetime | None
-    turn_ended: datetime | None
-    followed: datetime | None = None  # the last end of a turn that another turn followed
-
-    @classmethod
-    def reported(cls, agent: Agent) -> "Activity":
-        return cls(agent.prompted_at, agent.worked_at, agent.reported_end, agent.followed_at)
-
-    def went_on_after(self, written: datetime) -> bool:
-        return any(moment and moment > written for moment in (self.worked, self.followed))
 
 
 class Refused(Problem):
@@ -62,9 +46,11 @@ class NonceSpent(Problem):
         super().__init__("not-awaiting-snapshot", detail, 409)
 
 
-def faults(
-    handoff: Handoff, document: Document, age: float, activity: Activity
-) -> Iterator[Remark]:
+def has_worked_since(agent: Agent, written: datetime) -> bool:
+    return any(moment and moment > written for moment in (agent.worked_at, agent.followed_at))
+
+
+def faults(handoff: Handoff, document: Document, age: float) -> Iterator[Remark]:
     if not document.text.strip():
         yield from checks.errors(document)
         return
@@ -78,7 +64,7 @@ def faults(
 
     if age > settings.FLEET_SNAPSHOT_AGE_SECONDS:
         yield remark("stale", f"The file was written {span(age)} ago. Write it again.")
-    elif activity.went_on_after(clock.ago(age)):
+    elif has_worked_since(handoff.agent, clock.ago(age)):
         yield remark("stale", "You went on working after writing it. Write it again, last of all.")
 
     if document.format not in structures.FORMS:
@@ -93,9 +79,7 @@ def faults(
         yield remark("no-pane", f"{agent} has no live pane to carry the action out in.")
 
 
-def verified(
-    handoff: Handoff, staged: Staged | None, activity: Activity, path: str = ""
-) -> Document:
+def verified(handoff: Handoff, staged: Staged | None, path: str) -> Document:
     """The parsed document, or Refused with every cause. `path` is where it was read, if anywhere."""
     if path and path != handoff.path:
         message = f"The snapshot belongs in {handoff.path}, not {path}."
@@ -111,17 +95,17 @@ def verified(
         if problem.status == 413 and not path:  # a body that is too large is refused as any is
             raise
         raise Refused([remark(problem.code, problem.detail)]) from problem
-    causes = list(faults(handoff, document, staged.age, activity))
+    causes = list(faults(handoff, document, staged.age))
     if causes:
         raise Refused(causes)
     return document
 
 
-def submit(handoff: Handoff, staged: Staged | None, activity: Activity, path: str = "") -> None:
+def submit(handoff: Handoff, staged: Staged | None, path: str) -> None:
     """Verify and archive. The action may start only once this transaction has committed."""
     while handoff.is_live and handoff.stage == State.REQUESTED:
         written_at = clock.ago(staged.age if staged else 0)
-        document = verified(handoff, staged, activity, path)
+        document = verified(handoff, staged, path)
         assert staged
         try:
             if accept(handoff, staged.content, document, written_at):
@@ -168,11 +152,11 @@ def accept(handoff: Handoff, content: bytes, document: Document, written_at: dat
     return True
 
 
-def submit_posted(handoff: Handoff, staged: Staged | None, path: str = "") -> Snapshot:
+def submit_posted(handoff: Handoff, staged: Staged | None, path: str) -> None:
     """For an agent that hands the text in itself, and reads the refusal in the answer."""
     agent = handoff.agent
     try:
-        submit(handoff, staged, Activity.reported(agent), path)
+        submit(handoff, staged, path)
     except Refused as refusal:
         refuse(handoff, refusal, prompt=False)
         if staged and staged.content.strip() and not path:  # no file has a copy of it
@@ -181,11 +165,9 @@ def submit_posted(handoff: Handoff, staged: Staged | None, path: str = "") -> Sn
                 draft = snapshots.keep_draft(agent.name, agent, staged.content, document)
                 refusal.extra["draft"] = draft.pk
         raise
-    snapshot = handoff.snapshot
-    assert snapshot
+    assert handoff.snapshot_id
     if agent.worktree:
-        jobs.Ground(snapshot.pk).start_and_wait(agent.host, wait=GROUNDING_SECONDS)
-    return snapshot
+        jobs.Ground(handoff.snapshot_id).start_and_wait(agent.host, wait=GROUNDING_SECONDS)
 
 
 def refuse(handoff: Handoff, refusal: Refused, prompt: bool) -> bool:
