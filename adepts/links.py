@@ -132,16 +132,8 @@ class Linker:
 
 
 def linked_html(
-    workpad: Workpad,
-    folder: str,
-    text: str,
-    targets: dict[str, str] | None = None,
-    prefix: str = SECTION,
+    workpad: Workpad, text: str, targets: dict[str, str], prefix: str = SECTION
 ) -> SafeString:
-    """Without the host's `targets`, every document that is named is taken to be in `folder`."""
-    if targets is None:
-        documents = (name for name in references.names(text) if name.endswith(".md"))
-        targets = {name: posixpath.join(folder, name) for name in documents}
     document = TreeParser(render(text)).document
     linker = Linker(workpad, targets, prefix)
     seen: Counter[str] = Counter()

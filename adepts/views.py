@@ -92,15 +92,14 @@ def domain(request: Request, pk: int, slug: str) -> HttpResponse:
     handoff_fields, handoff = fields_of(found["handoff"]["text"])
     handoff = without_title(handoff)
     head = found.get("head") or ""
-    is_verified = (found["verified_at"] or "").startswith(head) or found["drift"][
-        "state"
-    ] == "current"
+    is_current = found["drift"]["state"] == "current"
+    is_verified = is_current or (found["verified_at"] or "").startswith(head)
     context = {
         "workpad": workpad,
         "reading": found,
         "domain": as_shown(found),
-        "index": linked_html(workpad, folder, index, targets),
-        "handoff": linked_html(workpad, folder, handoff, targets, prefix="handoff-"),
+        "index": linked_html(workpad, index, targets),
+        "handoff": linked_html(workpad, handoff, targets, prefix="handoff-"),
         "handoff_fields": handoff_fields,
         "can_verify": head and found["covers"] and not is_verified,  # it would change the drift
         "can_update": workpad.repository and "successor" in found.get("briefs", []),
@@ -125,7 +124,7 @@ def document(request: Request, pk: int) -> HttpResponse:
         "title": path,
         "is_markdown": path.lower().endswith((".md", ".markdown")),
         "fields": fields,
-        "html": linked_html(workpad, posixpath.dirname(path), body, found.get("targets", {})),
+        "html": linked_html(workpad, body, found.get("targets", {})),
         "slug": slug_in(path),
     }
     return render(request, "adepts/document.html", context)

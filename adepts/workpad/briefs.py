@@ -58,7 +58,7 @@ WRAP_UP = (
 )
 
 
-def brief(pad: Pad, slug: str, kind: str = "auto", journal: str = "") -> str:
+def brief(pad: Pad, slug: str, kind: str, journal: str) -> str:
     if kind not in KINDS:
         raise Problem("unknown-brief", f"Use one of: {', '.join(KINDS)}.")
     folder = pad.inside("adepts", slug)

@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import cache
 
 from adepts.workpad import pathspecs
-from adepts.workpad.files import HANDOFF, INDEX, Pad, read_bytes
+from adepts.workpad.files import HANDOFF, INDEX, Pad, loose_text, read_bytes
 from fleet.errors import Problem
 from fleet.text import frontmatter
 from fleet.text.lines import decode
@@ -74,6 +74,10 @@ def stamp_of(name: str) -> str:
     return stamp[0] if stamp and real_hour(stamp[0]) else ""
 
 
+def hour_of(path: str) -> str:
+    return stamp_of(posixpath.basename(path))
+
+
 def fields_of(text: str) -> tuple[dict[str, frontmatter.Value], str]:
     block, body, _ = frontmatter.split(text)
     found = frontmatter.read(block, comments=True)
@@ -130,7 +134,7 @@ def read_domain(pad: Pad, slug: str, folder: str = "") -> Domain:
     try:
         # The files come first, so that a domain with a broken index still shows its activity.
         index_path = sort_files(domain, pad, folder or str(pad.inside("adepts", slug)))
-        stamps = {stamp_of(posixpath.basename(name)) for name in domain.journal} - {""}
+        stamps = set(map(hour_of, domain.journal)) - {""}
         domain.sessions = len(stamps)  # entries of one hour are one session's
         domain.last_active = max(stamps, default="")
         if not index_path:
@@ -167,8 +171,7 @@ def verified_at(pad: Pad, domain: Domain) -> str:
     if domain.handoff_name not in domain.documents:
         return ""
     with suppress(Problem, OSError):
-        content = read_bytes(f"{pad.root}/{domain.folder}/{domain.handoff_name}", HANDOFF)
-        return verified_in(decode(content.decode(errors="replace").encode()))
+        return verified_in(loose_text(f"{pad.root}/{domain.folder}/{domain.handoff_name}", HANDOFF))
     return ""
 
 

@@ -99,10 +99,8 @@ class Pad:
         return decode(read_bytes(self.file(name), name), name)
 
     def read_loosely(self, *names: str) -> str:
-        """For a reader, to whom a stray byte is no reason to withhold the rest."""
         name = "/".join(names)
-        content = read_bytes(self.file(name), name)
-        return decode(content.decode(errors="replace").encode(), name)
+        return loose_text(self.file(name), name)
 
     def read_or_nothing(self, *names: str) -> str:
         with suppress(Problem):
@@ -146,6 +144,11 @@ def read_bytes(path: Path | str, name: str) -> bytes:
     if len(content) > LARGEST_FILE:
         raise Problem("file-too-large", f"{name} is over 1 MB. Split it.", 413)
     return content
+
+
+def loose_text(path: Path | str, name: str) -> str:
+    """For a reader, to whom a stray byte is no reason to withhold the rest."""
+    return decode(read_bytes(path, name).decode(errors="replace").encode(), name)
 
 
 def tree_above(folder: Path) -> Path | None:

@@ -5,15 +5,11 @@ import re
 from collections import Counter
 from datetime import datetime, timedelta
 
-from adepts.workpad.domains import Domain, stamp_of, start_of
+from adepts.workpad.domains import Domain, hour_of, start_of
 from adepts.workpad.files import Pad
 from fleet.repo import git
 
 DAY = timedelta(days=1).total_seconds()  # enough for any writer's time zone
-
-
-def hour_of(name: str) -> str:
-    return stamp_of(posixpath.basename(name))
 
 
 def newest_first(pad: Pad, domain: Domain) -> list[str]:

@@ -88,9 +88,10 @@ def file_for(domain: Domain, pile: str) -> str:
     return domain.index_name if pile in STAYS_IN_THE_INDEX else pile
 
 
-def planned_files(pad: Pad, domain: Domain, moves: dict[str, str], hour: str) -> dict[str, str]:
+def planned_files(
+    pad: Pad, domain: Domain, moves: dict[str, str], relinker: Relinker, hour: str
+) -> dict[str, str]:
     """Each file's new text. Its name starts at the domain's folder."""
-    relinker = relinker_for(pad, domain, moves)
     index_path = f"{domain.folder}/{domain.index_name}"
     old_index = pad.read(index_path)
     piles = {
@@ -146,10 +147,9 @@ def reading_list(domain: Domain, names: set[str]) -> dict[str, list[str]]:
 
 
 def relinked_files(
-    pad: Pad, domain: Domain, moves: dict[str, str], files: dict[str, str]
+    pad: Pad, domain: Domain, relinker: Relinker, files: dict[str, str]
 ) -> dict[str, tuple[str, str]]:
     """The files that change only in their links: their texts before and after, by new path."""
-    relinker = relinker_for(pad, domain, moves)
     rewritten = {f"{domain.folder}/{name}" for name in files}
     is_the_whole_repository = pad.root == pad.checkout
     folders = ["adepts", "journals"] if is_the_whole_repository else ["."]
@@ -185,8 +185,9 @@ def migrate(pad: Pad, slug: str, apply: bool, version: str = "") -> Migration:
             raise Problem("nothing-to-migrate", f"{slug} {why}.", 409)
         hour = stamp_of(version) or writing.this_hour()
         moves = journal_moves(pad, domain)
-        files = planned_files(pad, domain, moves, hour)
-        relinked = relinked_files(pad, domain, moves, files)
+        relinker = relinker_for(pad, domain, moves)
+        files = planned_files(pad, domain, moves, relinker, hour)
+        relinked = relinked_files(pad, domain, relinker, files)
         entry = writing.journal_name(pad, slug, "migration", hour)
         files[posixpath.relpath(entry, domain.folder)] = account_of(moves, files, relinked)
         links = [
