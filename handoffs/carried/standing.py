@@ -34,7 +34,7 @@ class Standing:
     turn: Turn = Turn.NONE
 
     @classmethod
-    def working(cls, turn: Turn = Turn.NONE) -> Self:
+    def working(cls, turn: Turn) -> Self:
         return cls(State.WORKING, turn=turn)
 
     @classmethod

@@ -39,19 +39,8 @@ GO_AHEAD = """
     continue proceed resume go keep carry going on ahead lets let s looks sounds lgtm hello hi hey there
 """
 ACKNOWLEDGING = frozenset(GO_AHEAD.split())
-REPLYING = ACKNOWLEDGING | {
-    "yes",
-    "yeah",
-    "yep",
-    "y",
-    "no",
-    "nope",
-    "n",
-    "do",
-    "it",
-    "that",
-    "this",
-}
+YES_OR_NO = "yes yeah yep y no nope n do it that this"
+REPLYING = ACKNOWLEDGING.union(YES_OR_NO.split())
 
 
 class Spoken(Protocol):

@@ -31,7 +31,7 @@ class Interpretation(NamedTuple):
 
 
 def outline(
-    lines: list[Line], expecting_form: bool = False
+    lines: list[Line], expecting_form: bool
 ) -> tuple[Structure, dict[int, Title], list[Title]]:
     """The format, its sections by number, and every line that could be a title."""
     candidates = list(titles(lines))

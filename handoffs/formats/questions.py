@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from fleet.text.tree import Block, Kind, blocks
 from handoffs.formats import wording
+from handoffs.formats.titles import BOLD_LEVEL
 
-BOLD_LEVEL = 7  # below the six levels of heading
-NO_TITLE = 8
+NO_TITLE = BOLD_LEVEL + 1
 LONGEST_LEAD_IN = 80  # characters of a sentence such as "Two things need your call:"
 MOST_SETTLED = 500
 

@@ -31,7 +31,7 @@ class Structure(NamedTuple):
         subtitle = BIG_PICTURE_SUBTITLES.get(action, "what shipped this session")
         return f"{section.title} — {subtitle}"
 
-    def guidance(self, section: Section, action: str = "") -> str:
+    def guidance(self, section: Section, action: str) -> str:
         advice = BIG_PICTURE_ADVICE.get(action, "") if section.number == self.big_picture else ""
         return " ".join(filter(None, [section.guidance, advice, section.omit]))
 

@@ -1,6 +1,11 @@
 """Who wrote an entry of an agent's memory. An empty author is the agent itself."""
 
+from fleet.access import Caller
 from fleet.models import Agent, AuditEntry
+
+
+def author_of(caller: Caller) -> str:
+    return "" if caller.agent else caller.name
 
 
 def name_of(agent: Agent, author: str) -> str:

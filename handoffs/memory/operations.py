@@ -12,8 +12,8 @@ from fleet.errors import Problem
 from fleet.web.api import AGENTS, ANYONE, OPERATORS, PEOPLE, Effect, Listing, Page
 from fleet.web.declaring import Whose, command, operation
 from handoffs.memory import directives, gates, proposals, state, todo_list, verbatim
+from handoffs.memory.authors import author_of
 from handoffs.models import Directive, Gate, Proposal, Todo
-from handoffs.snapshots import author_of
 from handoffs.snapshots.review_operations import Entry
 
 

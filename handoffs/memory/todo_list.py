@@ -32,7 +32,7 @@ def set_status(caller: Caller, todo: Todo, status: str) -> None:
         todo.refresh_from_db()
         if todo.status == Todo.Status.DONE and status != Todo.Status.DONE:
             make_room(todos(todo.agent), "open to-dos")
-        move(todo, status, author="" if caller.agent else caller.name)
+        move(todo, status, authors.author_of(caller))
 
 
 def move(todo: Todo, status: str, author: str) -> None:

@@ -18,6 +18,7 @@ from handoffs.formats import checks, structures
 from handoffs.formats.compose import fields_of
 from handoffs.formats.document import Document, headline, parse
 from handoffs.memory import directives
+from handoffs.memory.authors import author_of
 from handoffs.models import Draft, Snapshot, Spool
 from handoffs.snapshots import names, questions, search
 
@@ -35,10 +36,6 @@ def read(content: bytes, expecting_form: bool = False) -> Document:
         limit = f"{settings.FLEET_SNAPSHOT_BYTES} bytes (FLEET_SNAPSHOT_BYTES)"
         raise Problem("snapshot-too-large", f"A snapshot is at most {limit}.", 413)
     return parse(content, expecting_form)
-
-
-def author_of(caller: Caller) -> str:
-    return "" if caller.agent else caller.name
 
 
 class Checked(NamedTuple):

@@ -1,4 +1,4 @@
-"""Spools, directives, to-dos and word of its task, which a sandboxed agent leaves as files at the end of its turn.
+"""The files in which a sandboxed agent leaves spools, directives, to-dos and word of its task.
 
 Each version of a file takes effect once, however often and by however many workers it is
 collected: its receipt is written in the same transaction as its effect, and only then is it removed.

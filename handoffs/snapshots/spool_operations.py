@@ -7,8 +7,9 @@ from ninja import Field, Schema
 from fleet.access import Caller
 from fleet.web.api import ANYONE, Page
 from fleet.web.declaring import Folder, Host, Whose, command, operation, tool
+from handoffs.memory.authors import author_of
 from handoffs.models import Spool
-from handoffs.snapshots import author_of, spools
+from handoffs.snapshots import spools
 
 Worktree = Annotated[Folder, "An agent's own is used, whatever it sends here"]
 

@@ -46,7 +46,7 @@ class Block(TypedDict):
     html: SafeString
 
 
-def rendered(document: Document, action: str = "") -> list[Block]:
+def rendered(document: Document, action: str) -> list[Block]:
     """A document as headed blocks of HTML, in the order written."""
     structure = document.structure
     preface = joined(document.preface)

@@ -158,8 +158,9 @@ def take_back(task: Task) -> None:
 
 def after_turn(task: Task | None, answer: str, at: datetime) -> None:
     """One that ends on a question waits until a person speaks. No prompt of ours is an answer."""
-    is_at_it = task and task.state == State.WORKING
-    if task and is_at_it and (question := closing_question(answer)) and not awaits_its_prompt(task):
+    if not task or task.state != State.WORKING:
+        return
+    if (question := closing_question(answer)) and not awaits_its_prompt(task):
         move(task, State.WAITING, question=question, at=at)
 
 

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from django.db.models import F, QuerySet
 
 from fleet.models import Agent, Send
-from fleet.models.sends import OWN_PROMPT
 from fleet.prepared import prepared
+from fleet.terminal.pasting import OWN_PROMPT
 from fleet.terminal.payloads import LONGEST_PROMPT
 from fleet.terminal.screen import squeeze
 from fleet.terminal.transcripts import masking

@@ -69,10 +69,8 @@ def of_task(task: Task) -> list[Said]:
 def unread(task: Task) -> list[Said]:
     if not task.request or not task.requested_at:
         return []
-    author, occasion = (
-        sender_of(task.requested_by, task.request),
-        REVIEW if task.begun_at else QUEUE,
-    )
+    author = sender_of(task.requested_by, task.request)
+    occasion = REVIEW if task.begun_at else QUEUE
     return [Said(task.request, task.requested_at, author=author, occasion=occasion)]
 
 

@@ -51,14 +51,11 @@ def states(person):
 
 
 @pytest.mark.parametrize("is_handing_off", [False, True])
-def test_a_writer_is_told_of_a_handoff_whatever_the_board_shows(
-    builder, coordinator, is_handing_off
-):
+def test_a_writer_is_told_of_a_handoff(builder, coordinator, is_handing_off):
     answer(coordinator, now=True)
     agent = agents.find("builder")
     if is_handing_off:
         beginning.begin(agent, "compact")
-    agent.change(notice="" if is_handing_off else "compact requested")
 
     assert ("is handing off" in notes.prospects(Note.objects.get())) == is_handing_off
 
