@@ -126,7 +126,7 @@ def apply_retention() -> None:
     ContextReading.objects.filter(created_at__lt=cutoff).delete()
     QuotaWindow.objects.filter(resets_at__lt=cutoff).delete()
     workpads.forget_readings(cutoff)
-    spools.expire(cutoff)
+    spools.expire()
     bundles.expire(cutoff)
     diffs.expire(cutoff)
     erasing.expire_results(cutoff)

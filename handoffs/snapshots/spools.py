@@ -197,7 +197,7 @@ def consume(snapshot: Snapshot, name: str) -> None:
         raise Problem("spool-consumed", f"Another session has just resumed {name}.", 409)
 
 
-def expire(_: datetime) -> None:
+def expire() -> None:
     too_old = Snapshot.objects.filter(
         format=structures.SPOOL.name,
         state=Snapshot.State.KEPT,
