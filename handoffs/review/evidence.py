@@ -19,7 +19,6 @@ from handoffs.review import shell, spans
 from handoffs.review.shell import Proof
 from handoffs.review.spans import Span
 from handoffs.transcripts import usage
-from handoffs.transcripts.usage_sums import subtotals
 
 AT_ONCE = 100  # tasks, since SQLite limits the depth of a condition
 LONGEST_COMMAND = 200
@@ -99,8 +98,7 @@ def of_all(tasks: Sequence[Task]) -> dict[int, Evidence]:
 
 
 def cost_of(task: Task) -> usage.Usage:
-    replies = ModelReply.objects.filter(spans.within(spans.of([task.pk])))
-    return usage.sum_of(subtotals(replies, "model"))
+    return usage.total_of(ModelReply.objects.filter(spans.within(spans.of([task.pk]))))
 
 
 def calls_in(all_spans: list[Span], agents: dict[int, Agent]) -> dict[int, list[Call]]:

@@ -13,7 +13,7 @@ COLOURS = ("work", "good", "extended", "warn", "bad")
 
 register = template.Library()
 register.filter("rounded", figures.rounded)
-register.simple_tag(usage.of_session, name="usage_of")
+register.simple_tag(usage.total_of, name="usage_of")
 
 
 @register.filter

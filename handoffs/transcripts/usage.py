@@ -67,8 +67,8 @@ def visible_to(caller: Caller, agent: Agent | None = None) -> QuerySet[ModelRepl
     return agent.replies.all()
 
 
-def of_session(session: Session) -> Usage:
-    return sum_of(subtotals(session.replies.all(), "model"))
+def total_of(replies: QuerySet[ModelReply]) -> Usage:
+    return sum_of(subtotals(replies, "model"))
 
 
 def report(
