@@ -60,8 +60,8 @@ def as_text(output: bytes) -> str:
     return output.decode(errors="backslashreplace")
 
 
-def run(folder: Path, argv: list[str], stdin: str = "", timeout: float = 10) -> str:
-    return as_text(output_of(folder, argv, stdin, timeout))
+def run(folder: Path, argv: list[str]) -> str:
+    return as_text(output_of(folder, argv))
 
 
 def git_bytes(

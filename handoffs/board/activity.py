@@ -83,7 +83,6 @@ class AgentRow(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    since: datetime
     rows: list[AgentRow]
     total: Usage
 
@@ -142,7 +141,7 @@ def sheet_for(shown: list[Agent], since: datetime) -> Sheet:
         )
 
     rows = [AgentRow(agent, activity_of(agent), statuses[agent.pk]) for agent in shown]
-    return Sheet(since, rows, used.total)
+    return Sheet(rows, used.total)
 
 
 def idle_since(agent: Agent, state: str, turn: Turn | None) -> datetime | None:

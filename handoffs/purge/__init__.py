@@ -25,6 +25,7 @@ from fleet.models import Agent, IdempotentReply, Job, PurgedSecret, Send, SendSt
 from fleet.repo import staging
 from fleet.terminal import secrets
 from fleet.terminal.secrets.masker import PURGED
+from fleet.text import some
 from handoffs import jobs, snapshots
 from handoffs.briefing import fallback, trails
 from handoffs.formats.document import NONCE
@@ -81,9 +82,7 @@ class Effect(NamedTuple):
         return max(0, len(self.rows) - LISTED)
 
     def __str__(self) -> str:
-        numbers = ", ".join(str(pk) for pk, _ in self.listed)
-        rest = f" and {self.more} more" if self.more else ""
-        return f"{self.what}: {self.kind} {numbers}{rest}"
+        return f"{self.what}: {self.kind} {some([str(row.pk) for row in self.rows], LISTED)}"
 
 
 @dataclass
