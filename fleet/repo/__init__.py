@@ -1,1 +1,1 @@
-"""Read-only probes of a repository and its tracker. No Django."""
+"""Reading a repository and its tracker, and moving work between worktrees. No Django."""

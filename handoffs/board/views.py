@@ -1,4 +1,4 @@
-"""The board, the console and an episode's page: what needs a person, and how each agent stands."""
+"""The board, the console, an episode's page and the timeline."""
 
 from datetime import timedelta
 from typing import NamedTuple
@@ -29,6 +29,9 @@ Kind = Episode.Kind
 MOST_CARDS = 50
 CARDS_ON_THE_BOARD = 8
 SENDS_ON_A_CARD = 3
+DEFAULT_SPAN = timedelta(hours=24)
+MARGIN = 0.03  # of the span, before its first mark
+WRITTEN_EARLY_BY = timedelta(seconds=2)  # a runtime may date a prompt before its hook
 
 
 class Card(NamedTuple):
@@ -135,11 +138,6 @@ def ids_in(shown: list[Need], kind: Episode.Kind) -> list[int]:
     """Of the sends or the handoffs that their episodes are about."""
     subjects = (each.subject for need in shown for each in need.episodes if each.kind == kind)
     return [int(subject) for subject in subjects if subject.isdecimal()]
-
-
-DEFAULT_SPAN = timedelta(hours=24)
-MARGIN = 0.03  # of the span, before its first mark
-WRITTEN_EARLY_BY = timedelta(seconds=2)  # a runtime may date a prompt before its hook
 
 
 @allow(Role.COORDINATOR)
