@@ -1,12 +1,10 @@
-// The timeline by keyboard: each row is one stop for Tab, and the arrows move along it.
+// The timeline by keyboard: each row is one stop for Tab, and the arrows move along it. Needs fleet.js.
 "use strict";
 
 const MARK = ".lane svg a";
-const readout = document.getElementById("readout");
+const readout = byId("readout");
 
-function marksBeside(mark) {
-  return [...mark.closest("svg").querySelectorAll("a")];
-}
+const marksBeside = (mark) => all("a", mark.closest("svg"));
 
 function makeTabStop(mark) {
   for (const other of marksBeside(mark)) {
@@ -15,12 +13,12 @@ function makeTabStop(mark) {
 }
 
 function prepareRows() {
-  for (const row of document.querySelectorAll(".lane svg:has(a)")) {
+  for (const row of all(".lane svg:has(a)")) {
     makeTabStop(row.querySelector("a:focus") ?? row.querySelector("a"));
   }
 }
 
-document.addEventListener("keydown", (event) => {
+on("keydown", (event) => {
   const mark = event.target.closest(MARK);
   if (!mark || event.altKey || event.metaKey) return;
 
@@ -34,7 +32,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 // A pointer gets a mark's title. The keyboard gets this.
-document.addEventListener("focusin", ({ target }) => {
+on("focusin", ({ target }) => {
   if (!readout) return;
   const mark = target.closest(MARK);
   readout.hidden = !mark;
@@ -43,5 +41,5 @@ document.addEventListener("focusin", ({ target }) => {
   readout.textContent = mark.getAttribute("aria-label");
 });
 
-document.addEventListener("htmx:afterSettle", prepareRows);
+on("htmx:afterSettle", prepareRows);
 prepareRows();
