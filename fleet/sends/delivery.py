@@ -39,7 +39,8 @@ CLAIM_SECONDS = 60
 MIXED = "The composer holds something other than exactly our text."
 RESERVED = "reserved"  # the reason of a send that a guard keeps waiting
 Guard = Callable[[Send], str]  # says why a send must wait, if it must
-MAY_YET_SHOW_THE_TEXT = (PaneState.READY, PaneState.BUSY, PaneState.DRAFT, PaneState.UNKNOWN)
+# Another view may pass: as a background session starts, Claude Code's records name one wrongly.
+WILL_NOT_SHOW_THE_TEXT = (PaneState.DIALOG, PaneState.COPY_MODE, PaneState.EXITED, PaneState.GONE)
 
 
 @prepared
@@ -223,7 +224,7 @@ def enter_when_shown(send: Send, guard: Guard) -> None:
                 break
             if holds_our_text(send, sight) and enter(send, sight, guard):
                 return
-        elif sight.state not in MAY_YET_SHOW_THE_TEXT:
+        elif sight.state in WILL_NOT_SHOW_THE_TEXT:
             break
     withhold_enter(send, sight, why)
 
