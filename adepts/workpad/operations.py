@@ -92,7 +92,10 @@ def as_meant(pad: Pad, path: str) -> str:
 
 
 def document(pad: Pad, path: str) -> Json:
-    pad.file(path)  # only a file that is missing, or lies outside, is refused
+    file = pad.file(path).relative_to(pad.root)
+    # A workpad may be a whole repository, whose `.git` and `.env` are no notes.
+    if file.suffix.lower() != ".md" and any(name.startswith(".") for name in file.parts):
+        raise Problem("outside-workpad", f"{path} is hidden, and no part of the workpad.", 403)
     text = pad.read_or_nothing(path)
     targets = references.targets(pad, posixpath.dirname(path), references.names(text))
     return {"path": path, "text": text, "flaw": pad.flaw_of(path), "targets": targets}

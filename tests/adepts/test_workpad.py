@@ -5,6 +5,9 @@ import subprocess
 
 import pytest
 
+from adepts.workpad import operations
+from adepts.workpad.files import Pad
+from fleet.errors import Problem
 from fleet.home import fleet_program
 from tests.support import SAMPLES
 from tests.support.documents import commit
@@ -213,3 +216,13 @@ def test_the_roster_prints_in_an_ascii_locale(adepts, tmp_path):
     env = {"PYTHONIOENCODING": "ascii", "FLEET_HOME": str(tmp_path)}
     done = subprocess.run([fleet_program(), "roster"], env=env, capture_output=True, check=True)
     assert done.stdout.decode().splitlines()[1:] == EXPECTED[1:]
+
+
+@pytest.mark.parametrize("path", [".git/config", ".env", "adepts/link.md"])
+def test_a_workpad_that_is_a_whole_repository_shows_no_hidden_file_but_markdown(repo, path):
+    for name in (".env", ".github/guide.md", "adepts/CLAUDE.md"):
+        commit(repo, name)
+    (repo / "adepts/link.md").symlink_to("../.env")
+    assert operations.document(Pad.at(repo), ".github/guide.md")["text"]
+    with pytest.raises(Problem, match="hidden"):
+        operations.document(Pad.at(repo), path)
