@@ -219,7 +219,7 @@ def give_back(transfer: Transfer) -> None:
         StateValue.objects.filter(pk=pk).update(value=value, author=author, created_at=created_at)
     for pk, status in carried.closed_todos:
         Todo.objects.filter(pk=pk).update(status=status)
-    giver, taker = None if transfer.spool else transfer.giver, transfer.taker
+    giver, taker = transfer.giver_of_work, transfer.taker
     said_to_the_taker = taker.words.exclude(pk__in=carried.words)
     said_to_the_taker.filter(task__in=[*carried.tasks, *carried.new_tasks]).update(
         task=carried.takers_task

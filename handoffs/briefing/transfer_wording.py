@@ -54,7 +54,7 @@ def prompt(transfer: Transfer) -> str:
 
 
 def briefing(transfer: Transfer) -> str:
-    giver = None if transfer.spool else transfer.giver
+    giver = transfer.giver_of_work
     news = f"The agent {giver} has stopped, and its work is yours now."
     if transfer.spool:
         news = f"You are sent {transfer.source}, a pointer to a long effort."

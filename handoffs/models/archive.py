@@ -182,7 +182,7 @@ class Spool(Record):
 
     @property
     def state(self) -> str:
-        """It expires on time, even if no chore has recorded that yet."""
+        """It expires on time, even if `spools.expire` has not recorded that yet."""
         too_old = self.snapshot.saved_at < clock.ago(self.LIFETIME_SECONDS)
         if too_old and self.snapshot.state == Snapshot.State.KEPT:
             return Snapshot.State.EXPIRED

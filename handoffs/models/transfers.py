@@ -165,11 +165,14 @@ class Transfer(Workflow):
         return WAITING_FOR[State(self.stage)].format(giver=self.giver, taker=self.taker)
 
     @property
+    def giver_of_work(self) -> Agent | None:
+        """None for a spool, whose sender gives nothing up."""
+        return None if self.spool_id else self.giver
+
+    @property
     def holder(self) -> Agent | None:
         """Who has the work, as far as this transfer goes. A spool waits with nobody."""
-        if self.handed_at:
-            return self.taker
-        return None if self.spool_id else self.giver
+        return self.taker if self.handed_at else self.giver_of_work
 
     @property
     def source(self) -> str:
@@ -190,6 +193,4 @@ class Bundle(Record):
     outline = models.JSONField(default=dict)  # a `Packed`, without its pack
     pack = models.BinaryField(default=b"")  # until it is fetched
     fetched_at = models.DateTimeField(null=True)
-    outcome = models.TextField(
-        default=""
-    )  # what the fetch brought, or why there is nothing to fetch
+    outcome = models.TextField(default="")  # of the fetch, or why there is nothing to fetch

@@ -208,16 +208,19 @@ class Workflow(Record):
         """It is held for as long as its send is, and halts if that ends undelivered."""
         send = self.send
         assert send
-        said = f"Send {send.pk} is {send.state}: {send.reason}. {send.detail}"
         if send.state in Send.STUCK:
-            return self.hold(SEND_HELD, said)
+            return self.hold(SEND_HELD, fate_of(send))
         if self.send_was_dropped:
-            return self.halt(f"send-{send.state}", said)
+            return self.halt(f"send-{send.state}", fate_of(send))
         return self.go_on_after(SEND_HELD)
 
     def go_on_after(self, reason: str) -> bool:
         """That obstacle is gone. End the hold, if it was for that."""
         return self.reason == reason and self.make("go-on")
+
+
+def fate_of(send: Send) -> str:
+    return f"Send {send.pk} is {send.state}: {send.reason}. {send.detail}"
 
 
 def lock_agents(*agents: Agent | None) -> None:

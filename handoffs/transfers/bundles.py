@@ -110,7 +110,7 @@ def fetch(caller: Caller, transfer_id: int) -> str:
     if not transfer.handed_at:
         detail = f"Transfer {transfer.pk} is {transfer.state}, and has handed nothing over."
         raise Problem("code-not-kept", detail, 409)
-    giver = None if transfer.spool_id else transfer.giver
+    giver = transfer.giver_of_work
     if giver and is_shared(giver, holder):
         return f"The work lies in the worktree of {holder} already."
     bundle = without_packs().filter(transfer=transfer).first()

@@ -42,18 +42,17 @@ def add(caller: Caller, giver: Agent, runtime: str) -> Agent:
 def command_for(giver: Agent, name: str) -> list[str]:
     """By itself, the runtime would run outside whatever sandbox is round the giver."""
     runtime = runtimes.get(name)
-    is_bare = not giver.is_manual and giver.terminal.runs(
-        giver.launch_commands.get(giver.runtime, [])
-    )
-    if name not in giver.launch_commands and is_bare and not giver.launch_doubt:
+    if name in giver.launch_commands:
+        return list(giver.launch_commands[name])
+    its_own = giver.launch_commands.get(giver.runtime, [])
+    is_bare = not giver.is_manual and giver.terminal.runs(its_own)
+    if is_bare and not giver.launch_doubt:
         return [runtime.program, *runtime.required_flags]
-    if name not in giver.launch_commands:
-        detail = (
-            f"{giver} may run in a sandbox, so an operator must say how to start {runtime.label} "
-            f"for it: `fleet agent command {giver} --runtime {name} -- PROGRAM ARGS`."
-        )
-        raise Problem("no-launch-command", detail, 409)
-    return list(giver.launch_commands[name])
+    detail = (
+        f"{giver} may run in a sandbox, so an operator must say how to start {runtime.label} "
+        f"for it: `fleet agent command {giver} --runtime {name} -- PROGRAM ARGS`."
+    )
+    raise Problem("no-launch-command", detail, 409)
 
 
 def free_name(giver: Agent, runtime: str) -> str:
@@ -64,7 +63,7 @@ def free_name(giver: Agent, runtime: str) -> str:
 
 
 def sharing_account(giver: Agent, runtime: str) -> list[Agent]:
-    """The agents that have met a limit lately, and whose settings folder a new taker would use."""
+    """The agents that have ever met a limit, and whose settings folder a new taker would use."""
     variables = filter(None, ["HOME", runtimes.get(runtime).folder_variable])
     folders = {name: giver.launch_env.get(name) for name in variables}
     others: QuerySet[Agent] = agents.everyone().filter(host=giver.host, runtime=runtime)

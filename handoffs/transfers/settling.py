@@ -76,9 +76,9 @@ def call_off(
         giver_told_at=None,
         task=None,
     )
-    if giver and not transfer.spool and (handoff or transfer.stage == State.HANDED):
+    if transfer.giver_of_work and (handoff or transfer.stage == State.HANDED):
         said = f"Transfer {transfer.pk} to {taker} is off, so your work is still yours."
-        giver.notes.create(author="fleet", text=said, for_prompt=True)
+        transfer.giver_of_work.notes.create(author="fleet", text=said, for_prompt=True)
     transfer.nudge()
 
 

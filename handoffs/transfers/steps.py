@@ -24,6 +24,7 @@ from handoffs.memory import gates
 from handoffs.models import Bundle, Handoff, Snapshot, Task, Transfer
 from handoffs.models.cycle import STOPPED
 from handoffs.models.transfers import Move, State
+from handoffs.models.workflows import fate_of
 from handoffs.snapshots import outbox, spools
 from handoffs.transcripts import following
 from handoffs.transfers import beginning, bundles, new_takers, relief, settling, whereabouts
@@ -215,8 +216,7 @@ def record_parcel(
 
 
 def await_taker(transfer: Transfer, taker: Agent) -> bool:
-    giver = transfer.giver
-    if giver and not transfer.spool:  # it may have gone on after all
+    if giver := transfer.giver_of_work:  # it may have gone on after all
         if here.serves(giver.host, giver.socket_path):
             giver = dispatch.current(giver.pk)
         else:  # its events reach the rows when its own worker applies them
@@ -317,8 +317,8 @@ def hand_over(transfer: Transfer) -> bool:
             return True
         carrying.carry(transfer, giver)
     briefing = transfer_wording.briefing(transfer)
-    if transfer.giver and not transfer.spool:
-        trails.forget(transfer.giver)
+    if transfer.giver_of_work:
+        trails.forget(transfer.giver_of_work)
     return transfer.make(
         Move.HAND_OVER,
         handed_at=clock.now(),
@@ -333,8 +333,7 @@ def hand_over(transfer: Transfer) -> bool:
 def prompt_taker(transfer: Transfer, taker: Agent) -> bool:
     send = transfer.send
     if send and transfer.send_was_dropped and not send.typed and send.state != Send.State.CANCELLED:
-        said = f"Send {send.pk} is {send.state}: {send.reason}. {send.detail}"
-        return transfer.make(Move.PROMPT_AGAIN, detail=said, send=None)
+        return transfer.make(Move.PROMPT_AGAIN, detail=fate_of(send), send=None)
     if send:
         return transfer.follow_send()
     if taker.is_manual:
@@ -374,8 +373,7 @@ def finish(transfer: Transfer, move: Move) -> bool:
         return False
     if transfer.note:
         tasks.after_notes(transfer.taker)
-    giver = transfer.giver
-    if giver and not transfer.spool:  # nothing that waited to make it go on is typed
+    if giver := transfer.giver_of_work:  # nothing that waited to make it go on is typed
         why = f"Its work went to {transfer.taker}, by {transfer}."
         stop = giver.standing_stop()
         if stop and stop.since < transfer.changed_at and not transfer.giver_told_at:
