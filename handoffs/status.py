@@ -42,7 +42,7 @@ def of_each(agents: Sequence[Agent]) -> dict[int, Status]:
     handoffs = handoffs_of(agents)
     transfers = transfers_of(agents)
     waiting = Task.objects.filter(agent__in=agents, is_current=True, state=Task.State.WAITING)
-    waiting_tasks = dict(waiting.values_list("agent", "pk"))
+    waiting_agents = set(waiting.values_list("agent", flat=True))
 
     def status_of(agent: Agent) -> Status:
         state = agent.state
@@ -60,7 +60,7 @@ def of_each(agents: Sequence[Agent]) -> dict[int, Status]:
             return Status(state, remark)
         if agent.worktree_lost_at:
             return Status(Kind.WORKTREE, "its folder is missing")
-        if agent.pk in waiting_tasks:
+        if agent.pk in waiting_agents:
             return Status("waiting", "for an answer")
         if transfer:
             return transfer

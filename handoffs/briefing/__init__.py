@@ -1,1 +1,1 @@
-"""What a successor is told, and its check against the repository."""
+"""What a successor is told, and what goes along with work that is transferred."""

@@ -143,13 +143,11 @@ def keep(agent: Agent, numbers: Collection[int], by: str) -> Kept:
     kept = Kept()
     for word in agent.words.filter(pk__in=numbers):
         said = carried[word.pk]
-        if len(standing_alone(said, said.text)) > LONGEST_TEXT:
+        text = standing_alone(said, said.text)
+        if len(text) > LONGEST_TEXT:
             kept.too_long.append(word.pk)
         else:
-            author = word.author or AT_THE_PANE
-            kept.directives.append(
-                make_directive(agent, word, standing_alone(said, said.text), author).pk
-            )
+            kept.directives.append(make_directive(agent, word, text, word.author or AT_THE_PANE).pk)
     if by != agent.name:
         return kept
     offered = agent.words.filter(is_offered=True).exclude(pk__in=kept.too_long)

@@ -116,11 +116,10 @@ def read_entry(agent: Agent, id: int) -> Recollection:
 
 
 def hit_of(agent: Agent, entry: Entry, text: str) -> Hit:
-    holder = agent if entry.agent_id == agent.pk else entry.agent
     source = source_of(entry)
-    if holder != agent:
+    if entry.agent_id != agent.pk:
         source = re.sub(r"^you(r?)\b", lambda you: "its" if you[1] else "it", source)
-        source = f"when the agent {holder} had the work, {source}"
+        source = f"when the agent {entry.agent} had the work, {source}"
     return Hit(entry.pk, entry.session_id, entry.kind, entry.at, source, text, text == entry.text)
 
 

@@ -1,7 +1,7 @@
 """Telling people why a task has not begun, and that the queue has run out."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from django.conf import settings
 from django.db import transaction
@@ -19,6 +19,7 @@ from handoffs.models import Task
 from handoffs.queue import taking
 
 State = Task.State
+MOST_NAMED = 5
 LEFT_BY_A_PERSON = (PaneState.DRAFT, PaneState.COPY_MODE, PaneState.OTHER_VIEW)
 IN_THE_WAY = Q(state__in=LEFT_BY_A_PERSON) | Q(is_unlike=True, state=PaneState.READY)
 
@@ -46,9 +47,8 @@ def of_task(task: Task) -> str:
     return f"It is number {queue.place_of(task)} in its queue. {of_agents(takers)}"
 
 
-def of_agents(agents: Iterable[Agent], most: int = 5) -> str:
-    agents = list(agents)
-    return f"Now {some(list(map(of_agent, agents[:most])), most, len(agents))}."
+def of_agents(agents: list[Agent]) -> str:
+    return f"Now {some(list(map(of_agent, agents[:MOST_NAMED])), MOST_NAMED, len(agents))}."
 
 
 @only_if_any(lambda: causes.bound().filter(IN_THE_WAY))

@@ -14,8 +14,7 @@ def beginning(task: Task, agent: Agent) -> str:
     if task.begun_at:
         news = (
             f"Task {task.pk}, which you had finished, is back from review. It is “{task.title}”, "
-            f"and `fleet task show "
-            f"{task.pk}` has all that was asked in it. {who} says:"
+            f"and `fleet task show {task.pk}` has all that was asked in it. {who} says:"
         )
     ending = f"That is the end of their words. {sections.how_a_task_ends(task, agent)}"
     return f"{SIGNATURE} {news}\n\n{task.request}\n\n{ending}"

@@ -179,7 +179,7 @@ def ask_if_stopped(task: Task, agent: Agent) -> bool:
     has_had_prompt = not task.send or ended > (task.send.entered_at or task.send.changed_at)
     if not has_had_prompt or why_not_free(agent):
         return False
-    wait = (ended + patience_with(task, agent) - clock.now()).total_seconds()
+    wait = (ended + patience_with(agent) - clock.now()).total_seconds()
     if wait > 0:
         dispatch.look_again(agent, wait)
         return False
@@ -201,7 +201,7 @@ def ask_if_stopped(task: Task, agent: Agent) -> bool:
     return True
 
 
-def patience_with(task: Task, agent: Agent) -> timedelta:
+def patience_with(agent: Agent) -> timedelta:
     if agent.background:
         return MAY_AWAIT_BACKGROUND
     turn = agent.turns.order_by("pk").last()

@@ -106,7 +106,7 @@ def give_with_prompt(lead: Agent, prompt: str, beside: str) -> str:
     blocks: list[str] = []
 
     def fits(block: str) -> bool:
-        return parts.size("\n\n".join([beside, BEGINNING, *blocks, block, END])) <= parts.PART_BYTES
+        return parts.size(parts.joined(beside, BEGINNING, *blocks, block, END)) <= parts.PART_BYTES
 
     for episode in Episode.objects.filter(notices__send=latest.send).order_by("pk"):
         detail = fenced(one_line(episode.detail))
@@ -119,4 +119,4 @@ def give_with_prompt(lead: Agent, prompt: str, beside: str) -> str:
         outcome = f"{headline_of(ask)} {ask.detail if ask.state == Ask.State.FAILED else words}"
         if fits(outcome) and ask.mark_received():
             blocks.append(outcome)
-    return "\n\n".join([BEGINNING, *blocks, END]) if blocks else ""
+    return parts.joined(BEGINNING, *blocks, END) if blocks else ""
