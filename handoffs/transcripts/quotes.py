@@ -28,5 +28,10 @@ def as_entries_have_them(lines: str) -> set[str]:
 
 
 def without(text: str, digests: Set[str]) -> str:
-    pieces = LINE_END.split(text)
-    return "".join(PURGED if digest_of(piece) in digests else piece for piece in pieces)
+    def cut(line: str) -> str:
+        if digest_of(line) in digests:
+            return PURGED
+        name, _, value = line.partition(": ")  # as a call's argument of one line is stored
+        return f"{name}: {PURGED}" if digest_of(value) in digests else line
+
+    return "".join(map(cut, LINE_END.split(text)))

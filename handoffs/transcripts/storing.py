@@ -241,6 +241,7 @@ def without_lines(agent: Agent, purged: PurgedLines, prepared: Prepared) -> Prep
             about=cut(entry.about),
             command=cut(entry.command),
             edits=edits,
+            plan=entry.plan and [replace(item, text=cut(item.text)) for item in entry.plan],
         )
         words[key] = search.index_words(entries[key].text)
     new_texts = {key: cut(text) for key, text in batch.new_texts.items()}

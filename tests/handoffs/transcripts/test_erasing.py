@@ -73,6 +73,7 @@ def test_a_snapshots_purge_covers_the_entries_that_hold_it(cart, file, operator,
     theirs.hook_context(text)
     follow(cart, file.path)
     follow(other, theirs.path)
+    file.tool("TodoWrite", {"todos": [{"content": SECRET, "status": "pending"}]}, "Planned.")
     file.hook_context(f"Briefing for cart\n{html.escape(text)}")  # not read before the purge
 
     operator.call(f"/snapshots/{posted['id']}/purge", {"reason": "a secret"})
