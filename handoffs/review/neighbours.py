@@ -53,6 +53,8 @@ def of(stint: Stint, until: datetime) -> Neighbours:
 
 
 def edited_by(agent: Agent, stint: Stint, until: datetime) -> set[str]:
-    calls = Entry.objects.filter(agent=agent, at__range=(stint.created_at, until))
-    edits = (edit for call in calls.exclude(edits=None).only("edits") for edit in call.file_edits)
+    entries = Entry.objects.filter(agent=agent, at__range=(stint.created_at, until))
+    failed = entries.filter(failed=True).exclude(call_id="").values("call_id")
+    calls = entries.exclude(edits=None).exclude(call_id__in=failed).only("edits")
+    edits = (edit for call in calls for edit in call.file_edits)
     return {os.path.realpath(Path(stint.worktree, edit.path)) for edit in edits}

@@ -160,6 +160,8 @@ def test_a_neighbours_files_are_named_and_left_out(crew, ann, shop):
     dan.hook("prompt", prompt="Write the refunds.")
     dan.hook("tool")
     dan.says("tool", "", edits=[{"path": "refunds.py", "new": "theirs\n"}], at=crew.now())
+    dan.says("tool", "", edits=[{"path": "ours.py", "new": "x"}], at=crew.now(), call_id="missed")
+    dan.says("result", "No match.", failed=True, at=crew.now(), call_id="missed")
     commit(shop, "ours.py", "ours\n")
     (shop / "refunds.py").write_text("theirs\n")
     crew.run()
