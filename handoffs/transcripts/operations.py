@@ -209,7 +209,5 @@ def show_keeping(caller: Caller, agent: OnlyOf = "") -> KeepingOut:
 def set_keeping(caller: Caller, on: bool, agent: OnlyOf = "") -> KeepingSet:
     """What is said while transcripts are off is never kept. What was kept before stays."""
     whose = agents.find(agent) if agent else None
-    was_on = pauses.is_on(whose)
-    pauses.turn(caller, whose, on)
-    is_on = pauses.is_on(whose)
-    return KeepingSet(on=is_on, agent=agent, changed=is_on != was_on)
+    changed = pauses.turn(caller, whose, on)
+    return KeepingSet(on=pauses.is_on(whose), agent=agent, changed=changed)

@@ -26,10 +26,13 @@ def covers(pause: TranscriptPause, moment: datetime) -> bool:
 
 
 @transaction.atomic
-def turn(caller: Caller, agent: Agent | None, on: bool) -> None:
+def turn(caller: Caller, agent: Agent | None, on: bool) -> bool:
+    """True if that changed its own setting, which the fleet's may overrule."""
     under_way = TranscriptPause.objects.filter(agent=agent, ended_at=None)
+    was_on = not under_way.exists()
     if on:
         under_way.update(ended_at=clock.now())
-    elif not under_way.exists():
+    elif was_on:
         TranscriptPause.objects.create(agent=agent)
     caller.audit("transcripts on" if on else "transcripts off", agent or "the fleet")
+    return on != was_on

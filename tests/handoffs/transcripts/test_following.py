@@ -289,6 +289,13 @@ def test_what_is_said_while_transcripts_are_off_is_never_kept(cart, file, operat
     assert texts(cart) == ["before", "after"]
 
 
+def test_turning_an_agents_off_counts_as_a_change_while_the_fleets_are_off(cart, operator):
+    def changes(**asked):
+        return operator.call("/transcripts/keeping", {"on": False, **asked})["changed"]
+
+    assert [changes(), changes(agent="cart"), changes(agent="cart")] == [True, True, False]
+
+
 def test_the_follower_asks_nothing_while_no_file_changes(
     cart, file, worker, django_assert_num_queries
 ):
