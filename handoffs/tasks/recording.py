@@ -135,8 +135,8 @@ def was_passed(word: Word, later: Word, agent: Agent) -> bool:
 
 
 def forget(unsaid: list[Word], awaited: list[Word]) -> None:
-    """With what they did to their task."""
-    for word in unsaid:
+    """With what they did to their task, so the latest goes first."""
+    for word in sorted(unsaid, key=lambda word: word.pk, reverse=True):
         awaited.remove(word)
         word.delete()
         if word.task and word.about and word.task.changed_at == word.created_at:

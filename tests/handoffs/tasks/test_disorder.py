@@ -244,6 +244,17 @@ def test_rewinding_past_two_new_tasks_takes_back_both(shop):
     assert states() == [(shop.agent.name, "Tidy the cart.", "working", True)]
 
 
+def test_two_new_tasks_that_another_hook_blocked_are_both_taken_back(shop):
+    shop.ask("Tidy the cart.")
+    shop.read()
+    shop.hook("prompt", prompt="New task: rewrite it in Rust.")
+    shop.hook("prompt", prompt="New task: rewrite it in Go.")
+    shop.ask("Also round the prices.")
+    shop.read()
+    assert states() == [(shop.agent.name, "Tidy the cart.", "working", True)]
+    assert "Also round the prices." in shop.lose_context()
+
+
 def test_what_was_rewound_leaves_the_working_set(shop):
     shop.ask("Tidy the cart.")
     fork = shop.file.last
