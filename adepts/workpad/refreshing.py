@@ -79,15 +79,19 @@ def merged_since(pad: Pad, handoff: str) -> list[str]:
 
 def bounds_of(text: str, title: str) -> tuple[int, int] | None:
     """The lines below a heading, up to the next that is not one of its own."""
-    start = level = 0
-    scanned = lines.scan(text).lines
-    for index, line in enumerate(scanned):
-        heading = lines.HEADING.match(line.prose)
-        if heading and start and len(heading[1]) <= level:
+    headings = [
+        (index, len(heading[1]), heading[2])
+        for index, line in enumerate(lines.scan(text).lines)
+        if (heading := lines.HEADING.match(line.prose))
+    ]
+    levels = [level for _, level, _ in headings]
+    has_a_title = len(levels) > 1 and levels[0] == 1 and levels.count(1) == 1
+    start = its_level = 0
+    for index, level, words in headings[has_a_title:]:
+        if start and level <= its_level:
             return start, index
-        is_the_one = heading and re.match(rf"(current )?{title}\b", heading[2], re.IGNORECASE)
-        if heading and is_the_one and not start:
-            start, level = index + 1, len(heading[1])
+        if not start and re.match(rf"(current )?{title}\b", words, re.IGNORECASE):
+            start, its_level = index + 1, level
     return (start, len(text.split("\n"))) if start else None
 
 

@@ -62,6 +62,14 @@ def test_a_section_that_opens_with_a_long_rule_is_not_taken_for_empty(fleet, bil
     assert section(billing, "Open threads") == f"{drawing}\n- Which tax?"
 
 
+def test_a_title_that_begins_like_a_section_is_not_taken_for_it(fleet, billing):
+    notes = "# State of billing\n\n## State\n\nFine.\n\n## Traps\n\nCents, not floats.\n"
+    billing.write("billing/handoff.md", notes)
+    refresh(fleet, "Invoices work.")
+    assert section(billing, "Traps") == "Cents, not floats."
+    assert section(billing, "State") == "Invoices work."
+
+
 def test_a_change_that_covers_leave_out_is_not_in_flight(fleet, billing):
     billing.index("", covers="src/billing/ :!src/billing/**/*.lock")
     git(billing.repo, "switch", "-c", "bump")
