@@ -44,8 +44,9 @@ def stamp_of(pad: Pad) -> str:
     written: list[object] = [pad]
     with suppress(FileNotFoundError), os.scandir(pad.root / "adepts") as folders:
         for folder in folders:
-            with suppress(OSError):
-                written.append((folder.name, os.stat(f"{folder.path}/{INDEX}").st_mtime_ns))  # noqa: PTH116
+            with suppress(OSError), os.scandir(folder) as files:
+                indexes = (file for file in files if file.name.lower() == INDEX.lower())
+                written += [(folder.name, index.stat().st_mtime_ns) for index in indexes]
     return hashlib.sha256(ascii(written).encode()).hexdigest()
 
 

@@ -28,3 +28,8 @@ class Problem(Exception):
     @classmethod
     def from_json(cls, body: dict[str, Any]) -> "Problem":
         return cls(**{key: value for key, value in body.items() if key != "title"})
+
+
+def first_line_of(error: BaseException | None) -> str:
+    """What may be logged or shown. After it, a database quotes the row that failed."""
+    return str(error).partition("\n")[0]

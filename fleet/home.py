@@ -114,6 +114,13 @@ def fleet_program() -> str:
     return str(Path(for_user, "fleet"))
 
 
+def fleet_command() -> str:
+    """For a shell. Runtimes allow it with no dialog only when it is spelled just so."""
+    import shlex
+
+    return shlex.quote(fleet_program())
+
+
 def made_once(path: Path, proposal: str | bytes) -> bytes:
     """What the file holds. Of all threads and processes that find none, the first one's counts."""
     if not path.exists():

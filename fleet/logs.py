@@ -4,6 +4,7 @@ import logging
 import traceback
 from typing import Any
 
+from fleet.errors import first_line_of
 from fleet.terminal import secrets
 
 
@@ -19,9 +20,8 @@ class Formatter(logging.Formatter):
         super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
 
     def formatException(self, ei: Any) -> str:
-        """Database errors quote the row that failed, after their first line."""
         kind, error, trace = ei
-        said = secrets.masked(str(error).partition("\n")[0])[:160]
+        said = secrets.masked(first_line_of(error))[:160]
         frames = "".join(traceback.format_tb(trace))
         return f"{frames}{kind.__name__}: {said}"
 

@@ -10,7 +10,7 @@ from adepts.workpad.domains import Domain, find, verified_at
 from adepts.workpad.files import Pad
 from adepts.workpad.index import read_index
 from fleet.errors import Problem
-from fleet.home import fleet_program
+from fleet.home import fleet_command
 from fleet.repo import git
 from fleet.text.lines import scan
 
@@ -65,7 +65,7 @@ def brief(pad: Pad, slug: str, kind: str, journal: str) -> str:
     branch = git.answer(pad.checkout, "branch", "--show-current")
     setting = f"The branch is {branch}. " if branch else ""
     setting += f"The session journal is {journal}. " if journal else ""
-    blanks = {"slug": slug, "folder": folder, "setting": setting, "fleet": program()}
+    blanks = {"slug": slug, "folder": folder, "setting": setting, "fleet": fleet_command()}
     if kind in ("auto", "founding") and not folder.exists():
         writing.check_slug(slug)
         return FOUNDING.format(first_step=CREATE.format(**blanks), **blanks)
@@ -92,13 +92,8 @@ def brief(pad: Pad, slug: str, kind: str, journal: str) -> str:
     return SUCCESSOR.format(title=domain.title, **blanks)
 
 
-def program() -> str:
-    """By its whole path, which is how runtimes allow it with no dialog."""
-    return shlex.quote(fleet_program())
-
-
 def command(step: str, slug: str) -> str:
-    return f"{program()} adepts {step} {shlex.quote(slug)}"
+    return f"{fleet_command()} adepts {step} {shlex.quote(slug)}"
 
 
 def update(pad: Pad, domain: Domain) -> str:
@@ -106,7 +101,7 @@ def update(pad: Pad, domain: Domain) -> str:
     is_in_each_worktree = pad.own_folder and git.is_tracked(pad.checkout, pad.own_folder)
     folder = pad.root / domain.folder
     place = folder.relative_to(pad.checkout) if is_in_each_worktree else folder
-    blanks = {"slug": domain.slug, "folder": place, "setting": "", "fleet": program()}
+    blanks = {"slug": domain.slug, "folder": place, "setting": "", "fleet": fleet_command()}
     found = drift.text(drift.of_one(pad, domain), TASK_DRIFT_LINES)
     return texts.paragraphs(
         [

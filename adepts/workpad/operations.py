@@ -6,6 +6,7 @@ The `fleet` command calls these directly. Pages and the API have the host's work
 import posixpath
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, cast
 
 from adepts.workpad import (
@@ -26,6 +27,7 @@ from adepts.workpad.answers import Survey, VersionedText
 from adepts.workpad.files import Pad
 from adepts.workpad.journal import last_active_at, newest_first
 from fleet.errors import Problem
+from fleet.repo import git
 
 Json = dict[str, Any]
 Operation = Callable[..., Json]  # given a Pad, and its own arguments by name
@@ -93,12 +95,20 @@ def as_meant(pad: Pad, path: str) -> str:
 
 def document(pad: Pad, path: str) -> Json:
     file = pad.file(path).relative_to(pad.root)
-    # A workpad may be a whole repository, whose `.git` and `.env` are no notes.
-    if file.suffix.lower() != ".md" and any(name.startswith(".") for name in file.parts):
-        raise Problem("outside-workpad", f"{path} is hidden, and no part of the workpad.", 403)
+    if file.suffix.lower() != ".md" and is_private(pad, file):
+        detail = f"{path} is hidden or ignored by git, and no part of the workpad."
+        raise Problem("outside-workpad", detail, 403)
     text = pad.read_or_nothing(path)
     targets = references.targets(pad, posixpath.dirname(path), references.names(text))
     return {"path": path, "text": text, "flaw": pad.flaw_of(path), "targets": targets}
+
+
+def is_private(pad: Pad, file: Path) -> bool:
+    """A workpad may be a whole repository, with its secrets. Or git may ignore all of it."""
+    if any(name.startswith(".") for name in file.parts):
+        return True
+    ignored = git.answer(pad.root, "check-ignore", "--", ".", f"./{file}").splitlines()
+    return bool(ignored) and "." not in ignored
 
 
 def survey(pad: Pad) -> Survey:

@@ -1,9 +1,8 @@
 """The files that `init` and `found` write, and the adept skill."""
 
 import json
-import shlex
 
-from fleet.home import fleet_program
+from fleet.home import fleet_command
 from fleet.terminal.runtime import Skill
 
 GENERATED = "---\nstatus: generated\n---\n"
@@ -84,7 +83,7 @@ def templates() -> dict[str, str]:
 
 
 def skills() -> list[Skill]:
-    fleet = shlex.quote(fleet_program())
+    fleet = fleet_command()
     body = f"""\
 # Adepts
 

@@ -18,6 +18,7 @@ from fleet import changes
 from fleet.changes import LoggedChange
 from fleet.changes.following import CATCH_UP_MILLISECONDS, HANDOVER, Follower
 from fleet.changes.sources import ACCESS
+from fleet.errors import first_line_of
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -92,7 +93,7 @@ class Streams:
                     self.tell(followers, lines, is_beat)
                 await asyncio.sleep(ROUND_SECONDS)
         except DatabaseError as error:
-            logger.warning("The log of changes cannot be read: %s", str(error).partition("\n")[0])
+            logger.warning("The log of changes cannot be read: %s", first_line_of(error))
         finally:
             for follower in list(self.outboxes):
                 self.end(follower)

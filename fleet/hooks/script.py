@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from fleet.home import fleet_program, home, write_file
+from fleet.home import fleet_command, fleet_program, home, write_file
 from fleet.terminal import SHELLS, runtimes
 from fleet.terminal.runtime import Event, Runtime
 
@@ -43,7 +43,7 @@ def text() -> str:
         script = script.replace(f"@{name}@", value)
     hosted = [f"${each.hosted_variable}" for each in runtimes.built_in() if each.hosted_variable]
     script = script.replace("@hosted@", "".join(hosted))
-    return script.replace("@fleet@", shlex.quote(fleet_program()))
+    return script.replace("@fleet@", fleet_command())
 
 
 def write() -> None:

@@ -1,9 +1,8 @@
 """The commands that our skills tell an agent to run, and so that it may run without a dialog."""
 
 import re
-import shlex
 
-from fleet.home import fleet_program
+from fleet.home import fleet_command
 from fleet.terminal.housekeeping import HANDOFF_STEPS
 
 # None directs other agents. In a session that is no agent of ours, the server is not asked at all.
@@ -31,7 +30,7 @@ PLAIN_ARGUMENTS = re.compile(r"""(?>( ++(?>([\w./:=,@%+-]|'[^']*+'|"[^"$`\\!]*+"
 
 def typed_steps() -> list[str]:
     """How each begins on a command line. Skills give the program's path, and prompts its name."""
-    programs = (shlex.quote(fleet_program()), "fleet")
+    programs = (fleet_command(), "fleet")
     return [f"{program} {step}" for program in programs for step in SKILL_STEPS]
 
 

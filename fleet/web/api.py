@@ -15,7 +15,7 @@ from ninja.security import HttpBearer
 from pydantic import AfterValidator, Field
 
 from fleet.access import Caller
-from fleet.errors import Problem
+from fleet.errors import Problem, first_line_of
 from fleet.models import PurgedSecret, Role
 from fleet.web.openapi import PROBLEM_JSON
 
@@ -166,8 +166,7 @@ def is_storage_failure(error: BaseException | None) -> bool:
 
 
 def log_storage_failure(error: BaseException | None) -> None:
-    first_line = str(error).partition("\n")[0]  # later lines quote the row
-    logger.error("The database failed: %s", first_line)
+    logger.error("The database failed: %s", first_line_of(error))
 
 
 def storage_failed(error: Exception) -> Problem:

@@ -11,7 +11,7 @@ from django.db import Error as DatabaseError
 from django.db import IntegrityError, transaction
 
 from fleet import clock
-from fleet.errors import Problem
+from fleet.errors import Problem, first_line_of
 from fleet.models import IdempotentReply
 
 logger = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ def keep(claim: IdempotentReply, status: int, body: object) -> None:
     try:
         claim.change(status=status, body=body)
     except DatabaseError as error:
-        logger.error("A reply was not stored: %s", str(error).partition("\n")[0])
+        logger.error("A reply was not stored: %s", first_line_of(error))
 
 
 def earlier(claim: IdempotentReply) -> IdempotentReply | None:

@@ -18,6 +18,7 @@ from adepts import worktrees as workpad_files
 from fleet import clock
 from fleet.agents import modes, worktrees
 from fleet.agents.binding import env_of, share_conversation
+from fleet.errors import first_line_of
 from fleet.hooks import mailbox
 from fleet.hooks.mailbox import Letter
 from fleet.hooks.reports import HostEvent
@@ -106,7 +107,7 @@ def take_or_note_failure(
             letter.leave_to_files()
             state.forget()
             note_doubtful_work(agent, letter.age)
-            cause = one_line(str(error).partition("\n")[0], 200)
+            cause = one_line(first_line_of(error), 200)
             binding.change(hook_error=f"{letter.hook}: {type(error).__name__}: {cause}")
         else:
             if binding.hook_error.startswith(f"{letter.hook}:"):

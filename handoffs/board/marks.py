@@ -133,6 +133,6 @@ def transfers(shown: list[Agent], since: datetime, until: datetime) -> Iterator[
         if transfer.taker in shown:
             took = f"took work from {transfer.source}"
             yield Mark(transfer.taker_id, Shape.TOOK, at, at, took, "transfer", transfer.pk)
-        if transfer.giver in shown and not transfer.spool:
+        if (giver := transfer.giver_of_work) and giver in shown:
             gave = f"gave its work to {transfer.taker}"
-            yield Mark(transfer.giver.pk, Shape.GAVE, at, at, gave, "transfer", transfer.pk)
+            yield Mark(giver.pk, Shape.GAVE, at, at, gave, "transfer", transfer.pk)

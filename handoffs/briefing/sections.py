@@ -3,12 +3,10 @@
 With `to_another`, a section is for the agent that takes this one's work.
 """
 
-import shlex
-
 from django.db.models import Q
 
 from fleet import clock
-from fleet.home import fleet_program
+from fleet.home import fleet_command
 from fleet.models import Agent
 from fleet.repo import staging
 from fleet.repo.anchors import Anchors
@@ -161,7 +159,7 @@ def surroundings(agent: Agent, snapshot: Snapshot | None) -> str:
 
 
 def how_a_task_ends(task: Task, agent: Agent) -> str:
-    fleet = shlex.quote(fleet_program())
+    fleet = fleet_command()
     check = task.check_command and (
         f"After your last edit, run `{task.check_command}` yourself, as a command of its own. It must pass. "
     )

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import DatabaseError, transaction
 
 from fleet import clock
-from fleet.errors import Problem
+from fleet.errors import Problem, first_line_of
 from fleet.models import Agent
 from fleet.repo.staging import Staged
 from fleet.text import one_line
@@ -111,7 +111,7 @@ def submit(handoff: Handoff, staged: Staged | None, path: str) -> None:
             if accept(handoff, staged.content, document, written_at):
                 return
         except DatabaseError as error:
-            logger.error("A snapshot was not stored: %s", str(error).partition("\n")[0])
+            logger.error("A snapshot was not stored: %s", first_line_of(error))
             handoff.refresh_from_db()
             message = "The snapshot could not be stored, through no fault of yours. Tell the user."
             raise Refused([remark("not-stored", message)]) from error

@@ -6,19 +6,18 @@ from django.shortcuts import get_object_or_404, render
 
 from fleet import agents
 from fleet.attention import recovery_policy
-from fleet.errors import Problem
 from fleet.models import Role
 from fleet.web.api import Request
 from fleet.web.pages import allow
-from fleet.web.submitting import posted_row, submit
+from fleet.web.submitting import submit
 from handoffs import tasks
 from handoffs.board.figures import week_in_figures
 from handoffs.briefing import composing
 from handoffs.cycle import beginning, policies, prompts
 from handoffs.cycle.charts import chart, threshold_height
 from handoffs.cycle.forms import RequestHandoff, SetAutopilot, SettleHandoff, Wake
-from handoffs.memory import directives, forms, todo_list
-from handoffs.models import Directive, Gate, Handoff
+from handoffs.memory import directives, todo_list
+from handoffs.models import Handoff
 from handoffs.sessions import listing
 
 
@@ -111,28 +110,3 @@ def show_or_settle(request: Request, pk: int) -> HttpResponse:
 def set_autopilot(request: Request) -> HttpResponse:
     name = request.POST.get("agent")
     return submit(request, SetAutopilot, agents.find(name) if name else None)
-
-
-@allow(Role.COORDINATOR, "POST")
-def change_memory(request: Request, name: str) -> HttpResponse:
-    agent = agents.find(name)
-    if "retire" in request.POST:
-        directive = posted_row(request, "retire", agent.directives.all())
-        return submit(request, forms.RetireDirective, directive)
-    if "done" in request.POST:
-        return submit(request, forms.FinishTodo, posted_row(request, "done", agent.todos.all()))
-    if "tag" in request.POST:
-        return submit(request, forms.AddDirective, agent)
-    return submit(request, forms.AddTodo, agent)
-
-
-@allow(Role.OPERATOR, "POST")
-def change_gate(request: Request) -> HttpResponse:
-    if "directive" in request.POST:
-        directive = posted_row(request, "directive", Directive.objects.all())
-        return submit(request, forms.AddGate, directive)
-    if "unlock" in request.POST:
-        return submit(request, forms.UnlockGate, posted_row(request, "unlock", Gate.objects.all()))
-    if "remove" in request.POST:
-        return submit(request, forms.RemoveGate, posted_row(request, "remove", Gate.objects.all()))
-    raise Problem("bad-request", "Add, unlock or remove a gate.")

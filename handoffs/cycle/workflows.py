@@ -12,7 +12,7 @@ from django.db.models import Q
 
 from fleet import clock, dispatch, sends
 from fleet.access import Caller, revocation
-from fleet.errors import Problem
+from fleet.errors import Problem, first_line_of
 from fleet.models import Agent, Cause, Episode, Role, Send
 from fleet.text import one_line
 from handoffs.actions import Action
@@ -122,8 +122,7 @@ def take_step(row: Workflow, agent: Agent, step: Callable[[], bool]) -> bool:
             reason, detail = "host-error", str(error)
         else:
             logger.exception("The %s step of %s failed", row.stage, row)
-            first_line = str(error).partition("\n")[0]  # a database quotes the row after it
-            reason, detail = "step-failed", f"{type(error).__name__}: {first_line}"
+            reason, detail = "step-failed", f"{type(error).__name__}: {first_line_of(error)}"
         row.refresh_from_db()  # the step's transaction was rolled back
         return row.halt(reason, one_line(detail, 1000))
     if not moved:  # hooks and the watcher wake us for most things, but a staged file wakes nobody

@@ -1,9 +1,8 @@
 """The skills that `fleet install` writes. A model picks one by its description, so each says when."""
 
 import re
-import shlex
 
-from fleet.home import fleet_program
+from fleet.home import fleet_command
 from fleet.terminal.runtime import Skill
 from handoffs.actions import Action
 from handoffs.formats import structures
@@ -271,7 +270,7 @@ The repository may have changed since, and it wins.
 
 
 def skills() -> list[Skill]:
-    fleet = shlex.quote(fleet_program())
+    fleet = fleet_command()
     return [
         compact_skill(fleet),
         handoff_skill(fleet),

@@ -121,7 +121,8 @@ def take(task: Task, agent: Agent) -> bool:
         return False
     assert task.requested_at
     if why := revocation.why_revoked(task.requested_by, task.requested_at, [agent], Role.OPERATOR):
-        if task.change({"state": State.QUEUED}, state=State.DROPPED, summary=why):
+        dropped = {"state": State.DROPPED, "summary": why, "changed_at": clock.now()}
+        if task.change({"state": State.QUEUED}, **dropped):
             revocation.audit("task", task.pk, agent, why)
         return False
     try:

@@ -10,7 +10,7 @@ from adepts.workpad.files import Pad
 from fleet.errors import Problem
 from fleet.home import fleet_program
 from tests.support import SAMPLES
-from tests.support.documents import commit
+from tests.support.documents import commit, git
 
 EXPECTED = (SAMPLES / "workpad/expected-roster.md").read_text().splitlines()
 
@@ -218,11 +218,21 @@ def test_the_roster_prints_in_an_ascii_locale(adepts, tmp_path):
     assert done.stdout.decode().splitlines()[1:] == EXPECTED[1:]
 
 
-@pytest.mark.parametrize("path", [".git/config", ".env", "adepts/link.md"])
+@pytest.mark.parametrize("path", [".git/config", ".env", "adepts/link.md", "secrets.yml"])
 def test_a_workpad_that_is_a_whole_repository_shows_no_hidden_file_but_markdown(repo, path):
     for name in (".env", ".github/guide.md", "adepts/CLAUDE.md"):
         commit(repo, name)
+    (repo / ".gitignore").write_text("secrets.yml\n")
+    (repo / "secrets.yml").write_text("key: quokka\n")
     (repo / "adepts/link.md").symlink_to("../.env")
     assert operations.document(Pad.at(repo), ".github/guide.md")["text"]
     with pytest.raises(Problem, match="hidden"):
         operations.document(Pad.at(repo), path)
+
+
+def test_a_workpad_that_git_ignores_shows_its_files(repo):
+    commit(repo, "notes/adepts/CLAUDE.md")
+    git(repo, "rm", "-r", "--cached", "notes")
+    (repo / ".gitignore").write_text("notes/\n")
+    (repo / "notes/schema.sql").write_text("create table cents;\n")
+    assert "cents" in operations.document(Pad.at(repo / "notes"), "schema.sql")["text"]

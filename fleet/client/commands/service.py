@@ -8,7 +8,7 @@ from fleet import environment
 from fleet.client.output import Options
 from fleet.client.parser import arg, command, flag
 from fleet.environment import USUAL_PORT
-from fleet.errors import Problem
+from fleet.errors import Problem, first_line_of
 from fleet.home import setting
 
 SETTINGS = "fleet.config.settings"
@@ -40,7 +40,7 @@ def manage(*words: str) -> None:
     except CommandError as error:
         raise SystemExit(f"fleet: {error}") from error
     except (DatabaseError, ImproperlyConfigured) as error:
-        cause = str(error).partition("\n")[0].rstrip(".")
+        cause = first_line_of(error).rstrip(".")
         if "psycopg" in cause:
             detail = "Install Fleet Handoffs with its extra: '.[postgres]'"
             raise Problem("extra-missing", detail) from error

@@ -97,6 +97,18 @@ def test_a_domain_that_is_founded_meanwhile_is_known_at_once(hand, fleet):
     assert "**search**" in hand.edits("src/search/index.py")
 
 
+@pytest.mark.parametrize("name", ["CLAUDE.md", "claude.md"])
+def test_an_index_that_a_person_edits_counts_from_the_next_prompt(hand, name):
+    folder = hand.tree / "docs/workpad/adepts/billing"
+    index = (folder / "CLAUDE.md").rename(folder / name)
+    hand.take("Go on.")
+    hand.report()
+    index.write_text(index.read_text().replace("src/billing/", "src/search/"))
+    hand.take("Now the search.")
+    hand.report()
+    assert "**billing**" in hand.edits("src/search/index.py")
+
+
 def test_a_briefing_names_the_tasks_domains_first_with_their_drift(hand):
     hand.edits("src/billing/tax.py")
     hand.take("/compact")
