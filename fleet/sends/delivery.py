@@ -39,7 +39,7 @@ CLAIM_SECONDS = 60
 MIXED = "The composer holds something other than exactly our text."
 RESERVED = "reserved"  # the reason of a send that a guard keeps waiting
 Guard = Callable[[Send], str]  # says why a send must wait, if it must
-# Another view may pass: as a background session starts, Claude Code's records name one wrongly.
+# Another view may pass: as a background session starts, a runtime's records name one wrongly.
 WILL_NOT_SHOW_THE_TEXT = (PaneState.DIALOG, PaneState.COPY_MODE, PaneState.EXITED, PaneState.GONE)
 
 

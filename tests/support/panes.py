@@ -303,8 +303,12 @@ class Real(Agent):
         self.control(quota_window=window)
         self.type(f"LIMIT {seconds}")
         if Path(self.lab["home"], ".claude/.credentials.json").exists():
-            until(lambda: self.reading().limit_notice, 30, self.screen)
-        return self.needs("limit")
+            until(lambda: self.reading().limit_notice or self.had_notice_closed(), 30, self.screen)
+        return until(lambda: [each for each in self.episodes() if each["kind"] == "limit"])[-1]
+
+    def had_notice_closed(self):
+        """For a fallback, the service may close it before a test has looked."""
+        return self.service.api.get("/audit", what="close limit notice", subject=self.name)["items"]
 
     def stage_and_end_turn(self, handoff, text=None):
         """The file is written last: one that lies for a while is taken without a turn."""

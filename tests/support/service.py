@@ -18,15 +18,20 @@ from fleet.client.http import Api
 from fleet.client.supervisor import PARENT_VARIABLE, healthy
 from fleet.errors import Problem
 from fleet.home import fleet_program
+from fleet.terminal.processes import Process
 from tests.support import free_port, migrated, stack, until
 
 
 def kill_with_descendants(pid):
+    """It waits for their ends: a tmux server that is dying still takes a client, and fails it."""
+    killed = []
     with suppress(psutil.Error):
         parent = psutil.Process(pid)
         for process in [*parent.children(recursive=True), parent]:
             with suppress(psutil.Error):
+                killed.append(Process.of(process))
                 process.kill()
+    until(lambda: not any(each.is_alive() for each in killed))
 
 
 class Service:
