@@ -192,7 +192,7 @@ def every(runtime: Runtime) -> list[psutil.Process]:
 def below(pane_pid: int, runtime: Runtime) -> tuple[Process, list[str]] | None:
     """The outermost runtime in a pane, with its command line."""
     with suppress(*UNREADABLE):
-        for process in family_of(psutil.Process(pane_pid), census()):
+        for process in family_of(psutil.Process(pane_pid), children):
             if is_runtime(process, runtime) and Process.of(process).takes_input():
                 return Process.of(process), argv(process)
     return None
