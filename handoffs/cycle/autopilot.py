@@ -88,7 +88,7 @@ def start_waiting() -> None:
     may_be_full = Q(session__context_percent__gte=lowest)
     for runtime in runtimes.every():
         if limit := runtime.compacts_itself_at:
-            sooner = limit - policies.AHEAD_OF_THE_RUNTIME
+            sooner = policies.percent_ahead_of(limit)
             may_be_full |= Q(runtime=runtime.name, session__context_percent__gte=sooner)
     thresholds = [row.threshold_tokens for row in rows]
     thresholds += map(policies.tokens_ahead_of, runtimes.every())

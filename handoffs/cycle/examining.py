@@ -218,7 +218,7 @@ def examine_autopilot(agent: Agent, context: Finding) -> Finding:
     own_limit = agent.terminal.compacts_itself_at
     if own_limit and not setting.threshold_tokens and setting.threshold >= own_limit:
         evidence += f" But unless told otherwise, {agent.terminal.label} compacts at {own_limit}%."
-        mend = f"fleet autopilot --agent {agent} --threshold {own_limit - policies.AHEAD_OF_THE_RUNTIME}"
+        mend = f"fleet autopilot --agent {agent} --threshold {policies.percent_ahead_of(own_limit)}"
         return diagnosis.unproven(Topic.AUTOPILOT, evidence, mend)
     return diagnosis.ok(Topic.AUTOPILOT, evidence)
 

@@ -54,8 +54,13 @@ def in_time_for(agent: Agent | None, setting: Autopilot) -> Autopilot:
         setting.sooner_at_tokens = tokens_ahead_of(agent.terminal)
     limit = agent.terminal.compacts_itself_at
     if limit and setting.threshold >= limit:
-        setting.threshold = limit - AHEAD_OF_THE_RUNTIME
+        setting.threshold = percent_ahead_of(limit)
     return setting
+
+
+def percent_ahead_of(limit: int) -> int:
+    """The threshold for a runtime that compacts itself at `limit` percent."""
+    return limit - AHEAD_OF_THE_RUNTIME
 
 
 def tokens_ahead_of(runtime: Runtime) -> int | None:
