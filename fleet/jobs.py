@@ -187,8 +187,8 @@ class Release(OperatorJob):
     """Press the Enter that was withheld from a send."""
 
     kind = "release"
-    by: str
 
+    by: str
     send_id: int
 
 
@@ -197,6 +197,6 @@ class Clear(OperatorJob):
     """Take a send's text out of the composer, and cancel the send."""
 
     kind = "clear"
-    by: str
 
+    by: str
     send_id: int

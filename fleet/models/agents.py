@@ -77,9 +77,8 @@ class Agent(Record):
     followed_at = models.DateTimeField(null=True)  # the last end of a turn that another followed
     background = models.JSONField(default=list)
 
-    headline = models.TextField(
-        default=""
-    )  # kept by the apps above, so that the board is one query
+    # Kept by the apps above, so that the board is one query
+    headline = models.TextField(default="")
     # Two hooks tell of each compaction. This is the event of the first, until the second comes.
     half_compaction = models.CharField(max_length=12, default="")
     briefing_owed = models.BooleanField(default=False)  # the hook that was to carry it had gone
